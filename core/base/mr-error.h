@@ -1,0 +1,37 @@
+/* The one error domain. A message names the object, the cause and the remedy. */
+#pragma once
+
+#include <gio/gio.h>
+#include <glib/gi18n.h>
+
+#define MR_ERROR (mr_error_quark ())
+
+typedef enum
+{
+  MR_ERROR_FAILED,
+  MR_ERROR_USAGE,      /* a wrong command line: exit status 2 */
+  MR_ERROR_NOT_FOUND,  /* an object, file or table that does not exist */
+  MR_ERROR_EXISTS,     /* a name that is taken */
+  MR_ERROR_SYNTAX,     /* text that does not parse */
+  MR_ERROR_INVALID,    /* a design that parses but cannot be right */
+  MR_ERROR_MISFIT,     /* a value that does not fit its type, or makes an expression fail */
+  MR_ERROR_DUPLICATE,  /* two rows under one key or unique index */
+  MR_ERROR_CONSTRAINT, /* any other constraint of a table */
+  MR_ERROR_DRIFT,      /* a table or file that no longer matches its datastore */
+  MR_ERROR_REFUSED,    /* a guard: ownership, scope, mass deletes, read-only */
+  MR_ERROR_BUSY,       /* a lock that someone else holds */
+  MR_ERROR_CONFLICT,   /* an edit to something that changed meanwhile */
+  MR_ERROR_IO,
+  MR_ERROR_DAMAGED, /* a repository, database or file that cannot be read as such */
+  MR_ERROR_LIMIT,   /* input past a stated limit */
+  MR_ERROR_CANCELLED,
+} MrError;
+
+GQuark mr_error_quark (void);
+
+/* Both set @error, for use as `return mr_fail (...)`. They return FALSE and NULL. */
+gboolean mr_fail (GError **error, MrError code, const char *format, ...) G_GNUC_PRINTF (3, 4);
+gpointer mr_fail_null (GError **error, MrError code, const char *format, ...) G_GNUC_PRINTF (3, 4);
+
+/* Returns FALSE with MR_ERROR_CANCELLED once @cancellable, which may be NULL, is cancelled. */
+gboolean mr_check_cancelled (GCancellable *cancellable, GError **error);

@@ -1,0 +1,5 @@
+core_sources += files(
+)
+
+subdir('file')
+subdir('sqlite')

@@ -1,0 +1,132 @@
+/* What a technology can do, and the calls that do it. A driver knows nothing of mappings. */
+#pragma once
+
+#include "base/mr-batch.h"
+#include "base/mr-error.h"
+#include "model/mr-datastore.h"
+#include "sql/mr-dialect.h"
+
+typedef struct _MrDriver MrDriver;
+
+/* Where a connection leads in one context. */
+typedef struct
+{
+  const MrDriver *driver;
+  char *connection; /* its name, for messages */
+  char *address;    /* expanded, and absolute if it is a path; NULL for a scratch database */
+  GTimeZone *zone;  /* the context's */
+} MrLocation;
+
+typedef enum
+{
+  MR_ACCESS_READ,  /* it must exist, and only work tables can be written */
+  MR_ACCESS_WRITE, /* made if it is missing, and removed again if nothing is ever committed */
+} MrAccess;
+
+/* An open connection. Calls block; one thread at a time makes them, and each gives up with
+ * MR_ERROR_CANCELLED soon after @cancellable fires. A driver embeds this as its first member. */
+typedef struct
+{
+  const MrDriver *driver;
+  MrLocation *location;
+  GCancellable *cancellable;
+  /* (nullable): name -> MrValue, bound wherever a statement says :name. The caller owns it. */
+  GHashTable *parameters;
+} MrSession;
+
+typedef enum
+{
+  MR_TABLE_USER,  /* a source or target, with values in the stored form */
+  MR_TABLE_WORK,  /* private to the session, in the working form */
+  MR_TABLE_STATE, /* kept between runs, in the working form */
+} MrTableRole;
+
+/* The SQL that differs by technology beyond expressions. None of it does I/O, and each function
+ * returns (transfer full). */
+typedef struct
+{
+  const MrDialect *(*get_dialect) (void);
+  /* The quoted name under which statements reach a table. */
+  char *(*table_name) (const char *name, MrTableRole role);
+  /* Creates @table if it is missing, with whatever part of its key is best there from the start. */
+  char *(*create_table) (const MrDatastore *table, MrTableRole role);
+  /* (nullable): creates the rest of the key, if it is missing, once the first rows are in. */
+  char *(*create_key) (const MrDatastore *table, MrTableRole role);
+  /* The working form of @column of a user's table, given the SQL that names it. That stays a plain
+   * column wherever it can, so that indexes serve; @out_plain says so. */
+  char *(*read_column) (const MrDatastore *table, const MrColumn *column, const char *sql,
+                        gboolean *out_plain);
+  /* (nullable): a condition that is true of each row of @table as @alias, but fails, naming the
+   * place, on a value in @columns (MrColumn) that is not of its type. */
+  char *(*check_columns) (const MrDatastore *table, const GPtrArray *columns, const char *alias);
+  /* The stored form for @column of @sql, which has the column's type. It fails, naming the column,
+   * on a value that the table would change or make up. */
+  char *(*store_column) (const MrDatastore *table, const MrColumn *column, const char *sql);
+} MrSyntax;
+
+struct _MrDriver
+{
+  const char *technology; /* the URL scheme */
+  const char *title;
+  gboolean is_path;       /* the address is a path */
+  gboolean infers_types;  /* types come from the data, so they may widen */
+  const MrSyntax *syntax; /* NULL: it runs no SQL, and has only the calls marked "all" */
+
+  /* All. */
+  MrSession *(*open) (const MrLocation *location, MrAccess access, GCancellable *cancellable,
+                      GError **error);
+  /* All. Rolls back open work. */
+  void (*close) (MrSession *self);
+
+  /* All. Returns: (transfer full): an MrDatastore, without columns, for each table, view or file
+   * that the glob @pattern (NULL: any) matches, Millrace's own aside. */
+  GPtrArray *(*list) (MrSession *self, const char *pattern, GError **error);
+  /* All. Returns: (transfer full): a copy of @known with the columns, key and references that its
+   * resource has now, or MR_ERROR_NOT_FOUND. If @examine, all the data is read to settle the types.
+   * Otherwise the call is quick, and a file's columns keep the types of @known, or are text. */
+  MrDatastore *(*describe) (MrSession *self, const MrDatastore *known, gboolean examine,
+                            GError **error);
+  /* All. Streams the @columns (MrColumn) of every row of a user's table. A value that is not of its
+   * column's type, or NULL in a required column, is MR_ERROR_MISFIT. */
+  MrReader *(*read) (MrSession *self, const MrDatastore *table, const GPtrArray *columns,
+                     GError **error);
+  /* All. Takes values of the types of @columns (MrColumn). A table gains the rows; a file is
+   * replaced by them, whole, at commit. A key met twice is MR_ERROR_DUPLICATE and is named. */
+  MrWriter *(*write) (MrSession *self, const MrDatastore *table, MrTableRole role,
+                      const GPtrArray *columns, GError **error);
+  /* All. Starts the one transaction that writes, waiting some seconds for other writers. */
+  gboolean (*begin) (MrSession *self, GError **error);
+  /* All. Each ends a transaction or a snapshot. */
+  gboolean (*commit) (MrSession *self, GError **error);
+  void (*rollback) (MrSession *self);
+
+  /* Starts reading from one consistent state, without holding up the writers of the database for
+   * long. Only @tables (MrDatastore) are read, or anything if that is NULL. */
+  gboolean (*snapshot) (MrSession *self, const GPtrArray *tables, GError **error);
+  /* Runs the statements of @sql. @out_rows, which may be NULL, counts the rows that the last of
+   * them changed. One that fails changes nothing, and leaves the transaction open if it can. */
+  gboolean (*execute) (MrSession *self, const char *sql, gint64 *out_rows, GError **error);
+  /* Streams a query, as @fields (MrField); with NULL, as whatever kinds the values have. Several
+   * can be open at once. */
+  MrReader *(*query) (MrSession *self, const char *sql, const GArray *fields, GError **error);
+  /* Within the transaction, gives an existing table the columns, types and key of @wanted. Its rows
+   * stay, as do all other columns, and whatever users built on it. */
+  gboolean (*alter) (MrSession *self, const MrDatastore *wanted, GError **error);
+  /* Returns: (transfer full): the columns of @table that are under a unique index. */
+  GStrv (*list_unique_columns) (MrSession *self, const MrDatastore *table, GError **error);
+};
+
+/* Returns: (transfer none): all drivers, up to a NULL. */
+const MrDriver *const *mr_drivers_get (void);
+/* Returns: (nullable): the driver of @url. The error does not repeat the URL. */
+const MrDriver *mr_driver_for_url (const char *url, GError **error);
+/* The driver that runs SQL for technologies that have none. */
+const MrDriver *mr_driver_get_embedded (void);
+
+static inline void
+mr_session_close (MrSession *self)
+{
+  self->driver->close (self);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrSession, mr_session_close)

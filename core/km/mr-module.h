@@ -1,0 +1,93 @@
+/* Knowledge modules: templates of steps, parsed from XML and rendered with Lua. */
+#pragma once
+
+#include "model/mr-project.h"
+
+typedef enum
+{
+  MR_MODULE_CAPTURE,
+  MR_MODULE_LOAD,
+  MR_MODULE_CHECK,
+  MR_MODULE_INTEGRATE,
+} MrModuleKind;
+
+typedef enum
+{
+  MR_ON_TARGET,
+  MR_ON_SOURCE,
+} MrStepSide;
+
+typedef enum
+{
+  MR_WHEN_CYCLE,     /* each cycle; the default */
+  MR_WHEN_SET_UP,    /* once per run, before the first cycle */
+  MR_WHEN_FIRST,     /* a cycle that finds the target empty */
+  MR_WHEN_LATER,     /* a cycle that does not */
+  MR_WHEN_TEAR_DOWN, /* when the run ends */
+} MrStepWhen;
+
+typedef enum
+{
+  MR_COUNTS_NOTHING,
+  MR_COUNTS_INSERTED,
+  MR_COUNTS_UPDATED,
+  MR_COUNTS_DELETED,
+} MrStepCounts;
+
+/* <step name on when counts if>, where `if` is a Lua condition. Its children are these templates,
+ * and the ones that it has decide what it does. */
+typedef enum
+{
+  MR_PART_SQL,         /* <sql>: statements to run */
+  MR_PART_ON_CONFLICT, /* <on-conflict>: statements to run instead if <sql> breaks a unique index */
+  MR_PART_READ,        /* <read>: a query, whose rows are streamed… */
+  MR_PART_EXCEPT,      /* <except>: …less the rows of this one, as signed rows… */
+  MR_PART_INTO,        /* <into>: …into this table */
+  MR_PART_FAIL_IF,     /* <fail-if>: a query; any row that it gives stops the run… */
+  MR_PART_MESSAGE,     /* <message>: …with this text, where {row} stands for that row */
+  MR_N_PARTS,
+} MrStepPart;
+
+typedef struct
+{
+  char *name;
+  MrStepSide side;
+  MrStepWhen when;
+  MrStepCounts counts;
+  char *parts[MR_N_PARTS]; /* without common indentation or blank lines; NULL where absent */
+} MrModuleStep;
+
+typedef struct _MrModuleCode MrModuleCode;
+
+/* Immutable, and safe to share between threads. */
+typedef struct
+{
+  char *name;
+  MrModuleKind kind;
+  char *description;
+  GStrv technologies;      /* empty: any */
+  MrPropertySpec *options; /* text, boolean, count or choice */
+  char *source;            /* its XML */
+  gboolean built_in;
+  MrModuleCode *code;
+} MrModule;
+
+MrModule *mr_module_parse (const char *source, GError **error);
+MrModule *mr_module_ref (MrModule *self);
+void mr_module_unref (MrModule *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrModule, mr_module_unref)
+
+/* Returns: (transfer full): the project's module @name, or else the built-in one. */
+MrModule *mr_module_find (const MrProject *project, const char *name, GError **error);
+/* Returns: (transfer full): every MrModule that parses, by name. */
+GPtrArray *mr_module_list (const MrProject *project);
+const char *mr_module_kind_get_name (MrModuleKind kind);
+gboolean mr_module_suits (const MrModule *self, const char *technology);
+
+/* Returns: (transfer full): the MrModuleStep of each step whose condition holds.
+ *
+ * Each entry of @globals (a{sv}; floating references are sunk) is a global of the templates, with
+ * dictionaries and arrays as tables. @options (name -> text; may be NULL) is checked against the
+ * module's options, and becomes the typed table `option`. */
+GPtrArray *mr_module_render (const MrModule *self, GVariant *globals, GHashTable *options,
+                             GError **error);

@@ -1,0 +1,35 @@
+core_dependencies = [
+  dependency('gio-2.0', version: '>= 2.74', include_type: 'system'),
+  dependency('sqlite3', version: '>= 3.40', include_type: 'system'),
+  dependency('libxml-2.0', include_type: 'system'),
+  dependency('lua5.4', include_type: 'system'),
+  dependency('yajl', include_type: 'system'),
+  dependency('zlib', include_type: 'system'),
+  cc.find_library('pg_query', has_headers: 'pg_query.h'),
+  cc.find_library('m'),
+]
+
+core_sources = []
+subdir('base')
+subdir('sql')
+subdir('model')
+subdir('edit')
+subdir('store')
+subdir('km')
+subdir('drivers')
+subdir('plan')
+subdir('run')
+
+core_include = [root_include, include_directories('.')]
+core_library = static_library(
+  'millrace-core',
+  core_sources,
+  data_sources,
+  include_directories: core_include,
+  dependencies: core_dependencies,
+)
+core = declare_dependency(
+  link_with: core_library,
+  include_directories: core_include,
+  dependencies: core_dependencies,
+)

@@ -1,0 +1,91 @@
+/* What a mapping means: the columns, key and checked expressions of each component, and all that is
+ * wrong with it. It does no I/O, and takes half-drawn mappings. */
+#pragma once
+
+#include "model/mr-project.h"
+#include "sql/mr-typing.h"
+
+typedef struct
+{
+  gboolean warning;     /* it does not stop a run */
+  int code;             /* MrError */
+  char *object;         /* the mapping or datastore */
+  char *component;      /* (nullable) */
+  const char *property; /* (nullable): the property at fault */
+  int item;             /* the index of the item at fault, or -1 */
+  char *text;           /* (nullable): the expression at fault */
+  MrSpan where;         /* within @text */
+  char *message;        /* cause and remedy */
+} MrProblem;
+
+/* Returns: (transfer full): an error about @object as a whole, for the caller to narrow down. */
+MrProblem *mr_problem_new (const char *object, int code, const char *message);
+MrProblem *mr_problem_copy (const MrProblem *self);
+void mr_problem_free (MrProblem *self);
+/* Returns: (transfer full): the object, the place, the message and an excerpt of the text. */
+char *mr_problem_to_string (const MrProblem *self);
+
+typedef struct _MrAnalysis MrAnalysis;
+typedef struct _MrNode MrNode;
+
+/* One checked item of a component. */
+typedef struct
+{
+  const MrItem *item;
+  MrExpr *expr; /* over the node's scope; NULL for a branch without a condition */
+} MrTerm;
+
+/* One analysed component. Unless it is @valid, any expression may be missing, and @columns holds
+ * what could be worked out. */
+struct _MrNode
+{
+  const MrComponent *component;
+  gboolean valid;    /* it and all upstream of it are free of errors */
+  GPtrArray *inputs; /* MrNode by port; NULL where unconnected */
+
+  GArray *scope;   /* MrScopeColumn: the columns of all inputs, one input after another */
+  GArray *columns; /* MrScopeColumn: what comes out */
+  /* int for each of @columns: the slot in @scope that it passes through, or -1 for its own. */
+  GArray *passes;
+  /* (nullable): int, indexes into @columns that tell its rows apart. Empty: at most one row. */
+  GArray *key;
+
+  /* The condition of a filter, join or lookup, an aggregate's having, or a target's scope, which
+   * alone is over @columns. NULL where there is none. */
+  MrExpr *condition;
+  GArray *groups; /* MrTerm */
+  /* MrTerm for each column or branch item. A target's are not yet fitted to their columns' types. A
+   * pivot's are its aggregate under the FILTER of each column. An unpivot's have one type. */
+  GArray *terms;
+  GArray *order;   /* MrOrder, from all order items */
+  GPtrArray *rows; /* values: an array of MrExpr for each row, in the columns' types */
+  /* Set, recursive, reuse: for each input, an array of int: the input's column that feeds each of
+   * @columns, or each column of the reusable mapping's input. */
+  GPtrArray *feeds;
+
+  const MrDatastore *datastore; /* source, target */
+  MrAnalysis *reused;           /* reuse */
+  MrNode *recursion;            /* previous: its recursive node */
+};
+
+/* Never fails: what is wrong is among the problems. Keeps references to both arguments. @mapping
+ * need not be in @project.
+ *
+ * A target's @columns are its column items, in their order, spelled and typed as in its datastore.
+ * Where that is generated or does not exist yet, they have the expressions' types, unless the user
+ * declared another; the same goes for a column that the datastore lacks. Its @key is the key
+ * property, or else the datastore's own key if it is not a generated one, or else derived. */
+MrAnalysis *mr_analysis_new (const MrProject *project, const MrMapping *mapping);
+MrAnalysis *mr_analysis_ref (MrAnalysis *self);
+void mr_analysis_unref (MrAnalysis *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrAnalysis, mr_analysis_unref)
+
+const MrMapping *mr_analysis_get_mapping (const MrAnalysis *self);
+/* Returns: (transfer none): MrNode, each after its inputs. */
+const GPtrArray *mr_analysis_get_nodes (const MrAnalysis *self);
+/* Returns: (nullable): as mr_mapping_find(). */
+const MrNode *mr_analysis_find_node (const MrAnalysis *self, const char *name);
+/* Returns: (transfer none): MrProblem. */
+const GPtrArray *mr_analysis_get_problems (const MrAnalysis *self);
+/* Fails with the first problem that is an error. */
+gboolean mr_analysis_check (const MrAnalysis *self, GError **error);

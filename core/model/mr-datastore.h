@@ -1,0 +1,62 @@
+/* A table, view or file, with its columns and keys. */
+#pragma once
+
+#include "base/mr-type.h"
+#include "model/mr-object.h"
+
+typedef struct
+{
+  char *name;
+  MrType type;
+  gboolean required; /* never NULL */
+  gboolean declared; /* the user chose the type, so neither `reverse` nor a mapping changes it */
+  char *native;      /* (nullable): the type as the database declares it */
+  char *format;      /* (nullable): how a file spells the values, such as DD/MM/YYYY */
+} MrColumn;
+
+/* A foreign key, from which joins are proposed. */
+typedef struct
+{
+  GStrv columns;
+  char *datastore; /* full name */
+  GStrv referenced;
+} MrReference;
+
+/* Named CONNECTION.NAME: the connection is all before the first dot. Properties:
+ *   resource      the table's name, or the file's name or glob; unset: NAME
+ *   key           the key's columns
+ *   key-declared  the user chose the key, so neither `reverse` nor a mapping changes it
+ *   generated     a mapping made this datastore, and its columns and key follow that mapping
+ *   view          it cannot be written
+ *   stamp         the column that tells when a row last changed
+ * and for files: separator, quote, header, skip, encoding, decimal, null, date-order. Those hold
+ * only what the user chose. */
+typedef struct
+{
+  MrObject object;
+  GPtrArray *columns;    /* MrColumn */
+  GPtrArray *references; /* MrReference */
+} MrDatastore;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrDatastore, mr_object_unref)
+
+MrColumn *mr_column_new (const char *name, MrType type);
+MrColumn *mr_column_copy (const MrColumn *self);
+void mr_column_free (MrColumn *self);
+/* An MrNameFunc. */
+const char *mr_column_get_name (gconstpointer self);
+MrReference *mr_reference_new (const char *const *columns, const char *datastore,
+                               const char *const *referenced);
+
+MrDatastore *mr_datastore_new (const char *connection, const char *name);
+/* Returns: (transfer full) */
+char *mr_datastore_dup_connection (const MrDatastore *self);
+/* The name without its connection. */
+const char *mr_datastore_get_short_name (const MrDatastore *self);
+const char *mr_datastore_get_resource (const MrDatastore *self);
+/* Returns: (transfer full): the key's column names; empty without a key. */
+GStrv mr_datastore_dup_key (const MrDatastore *self);
+/* Returns: (nullable): matched as by mr_name_find(). */
+MrColumn *mr_datastore_find_column (const MrDatastore *self, const char *name);
+/* Returns: (transfer none): the new last column. */
+MrColumn *mr_datastore_add_column (MrDatastore *self, const char *name, MrType type);

@@ -1,0 +1,121 @@
+/* Running mappings. Every call blocks, so the designer makes them on a worker thread. */
+#pragma once
+
+#include "base/mr-batch.h"
+#include "base/mr-error.h"
+#include "model/mr-project.h"
+
+typedef struct
+{
+  gint64 read, inserted, updated, deleted;
+} MrCounts;
+
+typedef enum
+{
+  MR_STATUS_RUNNING,
+  MR_STATUS_DONE,
+  MR_STATUS_FAILED,
+  MR_STATUS_STOPPED, /* cancelled, or its process died */
+} MrStatus;
+
+typedef struct
+{
+  char *name;
+  char *place;
+  char *sql;
+  gint64 rows;
+  gint64 duration; /* microseconds */
+  char *error;     /* (nullable) */
+} MrStepReport;
+
+/* What one run did for one mapping. */
+typedef struct
+{
+  gint64 id; /* in the history, or 0 */
+  char *mapping;
+  char *context;
+  MrStrategy strategy;
+  MrStatus status;
+  gint64 started;  /* microseconds since 1970 */
+  gint64 duration; /* microseconds */
+  MrCounts counts;
+  char *error;      /* (nullable) */
+  GPtrArray *steps; /* MrStepReport */
+} MrReport;
+
+typedef struct
+{
+  const char *mapping;
+  const char *step;
+  guint step_index, n_steps;
+  gint64 rows;     /* of this step, so far */
+  double fraction; /* of this step, or negative where it is unknown */
+} MrProgress;
+
+/* Each may be NULL, and is called on the thread that runs. */
+typedef struct
+{
+  void (*progress) (const MrProgress *progress, gpointer data);
+  /* Something that the user should hear of, such as a column added to a target. */
+  void (*notice) (const char *message, gpointer data);
+  /* A mapping's run ended, well or not. */
+  void (*report) (const MrReport *report, gpointer data);
+  /* File types widened, and @after should be saved in place of @before where that can be done. */
+  void (*widened) (const MrProject *before, const MrProject *after, gpointer data);
+  gpointer data;
+} MrRunCallbacks;
+
+typedef struct
+{
+  const char *context;   /* (nullable) */
+  GHashTable *variables; /* (nullable): name -> text, over the stored values */
+  MrStrategy strategy;   /* unset: each mapping's own */
+  gint64 every;          /* microseconds between the starts of cycles; 0: one cycle */
+  gboolean full;
+  gboolean dry_run;
+  gboolean adopt;
+  gboolean allow_deletes;
+  const char *history; /* (nullable): the path of the history file */
+  MrRunCallbacks callbacks;
+} MrRunOptions;
+
+/* Runs the mappings and load groups in @names (NULL: all), each after those that fill its sources.
+ * After a failure, what does not depend on it still runs; the error is the first one. */
+gboolean mr_run (const MrProject *project, const char *const *names, const MrRunOptions *options,
+                 GCancellable *cancellable, GError **error);
+
+/* Rows with their columns. */
+typedef struct
+{
+  GArray *fields; /* MrField */
+  MrBatch *rows;
+  gboolean more; /* a limit cut them short */
+} MrRows;
+
+void mr_rows_free (MrRows *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrRows, mr_rows_free)
+
+/* The first @limit rows (0: all) at @component (NULL: the first target, or the output) of @mapping,
+ * which need not be in @project, nor be valid downstream. Writes nothing. */
+MrRows *mr_preview (const MrProject *project, const MrMapping *mapping, const char *component,
+                    guint limit, const MrRunOptions *options, GCancellable *cancellable,
+                    GError **error);
+
+/* How one target differs from a fresh full result. */
+typedef struct
+{
+  char *datastore;
+  gint64 rows;    /* in the result */
+  gint64 missing; /* rows of the result that the target lacks */
+  gint64 extra;   /* rows of the target that should not be there */
+  MrRows *sample; /* some of them; the first column says "missing" or "extra" */
+} MrDifference;
+
+/* Returns: (transfer full): an MrDifference for each target. Writes nothing. */
+GPtrArray *mr_verify (const MrProject *project, const char *mapping, const MrRunOptions *options,
+                      GCancellable *cancellable, GError **error);
+
+/* Returns: (transfer full): every MrProblem of the mappings in @names (NULL: all): types, keys,
+ * modules, targets that clash, and sources that have drifted. Loads nothing. */
+GPtrArray *mr_check (const MrProject *project, const char *const *names,
+                     const MrRunOptions *options, GCancellable *cancellable, GError **error);

@@ -1,0 +1,46 @@
+/* How a technology spells checked expressions, so that they keep their meaning there. */
+#pragma once
+
+#include "sql/mr-expr.h"
+
+typedef struct _MrDialect MrDialect;
+
+/* On SQLite, values within a statement have the *working form*:
+ *   boolean, integer   INTEGER
+ *   float              REAL
+ *   decimal            INTEGER if whole and within 64 bits; else REAL if it has at most 15
+ *                      significant digits; else TEXT, without trailing zeros
+ *   bytes              BLOB
+ *   the rest           TEXT, in the canonical spelling of mr-value.h
+ * Equal values have equal forms, so =, GROUP BY, DISTINCT and indexes need no help. Order does, for
+ * intervals and for decimals that may be TEXT. Work tables hold the working form; users' tables
+ * hold the *stored form*, where a decimal declared wider than 15 digits is always TEXT with its
+ * full scale and any other is always a number. */
+const MrDialect *mr_dialect_sqlite (void);
+
+typedef struct
+{
+  const MrDialect *dialect;
+  /* Appends the SQL of a column, in a form that needs no brackets. */
+  void (*append_column) (gpointer data, const MrExpr *column, GString *out);
+  gpointer data;
+} MrPrinter;
+
+/* A parameter is printed as :name, which each driver binds in its own way. */
+void mr_print_expr (const MrPrinter *printer, const MrExpr *expr, GString *out);
+/* The same, in brackets unless it can stand beside any operator without. */
+void mr_print_operand (const MrPrinter *printer, const MrExpr *expr, GString *out);
+/* The same, in brackets unless it can stand beside AND without. */
+void mr_print_conjunct (const MrPrinter *printer, const MrExpr *expr, GString *out);
+/* The terms after ORDER BY, from an array of MrOrder. */
+void mr_print_order (const MrPrinter *printer, const GArray *order, GString *out);
+
+/* Whether @dialect gives @expr its proper meaning. If not, it must be evaluated elsewhere. */
+gboolean mr_dialect_supports (const MrDialect *dialect, const MrExpr *expr);
+const char *mr_dialect_get_name (const MrDialect *dialect);
+
+void mr_dialect_append_name (const MrDialect *dialect, const char *name, GString *out);
+/* Returns: (transfer full): @name in quotes. */
+char *mr_dialect_quote_name (const MrDialect *dialect, const char *name);
+/* Returns: (transfer full): @text as a string literal. */
+char *mr_dialect_quote_text (const MrDialect *dialect, const char *text);

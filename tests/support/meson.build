@@ -1,0 +1,8 @@
+test_support_sources = files(
+  'mr-test-files.c',
+)
+test_support = declare_dependency(
+  link_with: static_library('test-support', test_support_sources, dependencies: core),
+  include_directories: include_directories('.'),
+  dependencies: core,
+)
