@@ -4,44 +4,7 @@
 #include "base/mr-batch.h"
 #include "base/mr-error.h"
 #include "model/mr-project.h"
-
-typedef struct
-{
-  gint64 read, inserted, updated, deleted;
-} MrCounts;
-
-typedef enum
-{
-  MR_STATUS_RUNNING,
-  MR_STATUS_DONE,
-  MR_STATUS_FAILED,
-  MR_STATUS_STOPPED, /* cancelled, or its process died */
-} MrStatus;
-
-typedef struct
-{
-  char *name;
-  char *place;
-  char *sql;
-  gint64 rows;
-  gint64 duration; /* microseconds */
-  char *error;     /* (nullable) */
-} MrStepReport;
-
-/* What one run did for one mapping. */
-typedef struct
-{
-  gint64 id; /* in the history, or 0 */
-  char *mapping;
-  char *context;
-  MrStrategy strategy;
-  MrStatus status;
-  gint64 started;  /* microseconds since 1970 */
-  gint64 duration; /* microseconds */
-  MrCounts counts;
-  char *error;      /* (nullable) */
-  GPtrArray *steps; /* MrStepReport */
-} MrReport;
+#include "run/mr-report.h"
 
 typedef struct
 {

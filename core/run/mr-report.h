@@ -1,0 +1,55 @@
+/* What one run did for one mapping. */
+#pragma once
+
+#include "model/mr-mapping.h"
+
+typedef struct
+{
+  gint64 read, inserted, updated, deleted;
+} MrCounts;
+
+typedef enum
+{
+  MR_STATUS_RUNNING,
+  MR_STATUS_DONE,
+  MR_STATUS_FAILED,
+  MR_STATUS_STOPPED, /* cancelled, or its process died */
+} MrStatus;
+
+typedef struct
+{
+  char *name;
+  char *place;
+  char *sql;
+  gint64 rows;
+  gint64 duration; /* microseconds */
+  char *error;     /* (nullable) */
+} MrStepReport;
+
+/* It owns its strings, and so do its steps. */
+typedef struct
+{
+  gint64 id; /* in the history, or 0 */
+  char *mapping;
+  char *context;
+  MrStrategy strategy;
+  MrStatus status;
+  gint64 started;  /* microseconds since 1970 */
+  gint64 duration; /* microseconds */
+  MrCounts counts;
+  char *error;      /* (nullable) */
+  GPtrArray *steps; /* MrStepReport */
+} MrReport;
+
+/* Returns: (transfer full): a batch run in the default context, running since now. */
+MrReport *mr_report_new (const char *mapping);
+MrReport *mr_report_copy (const MrReport *self);
+void mr_report_free (MrReport *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrReport, mr_report_free)
+
+/* Returns: (transfer none): the new last step. The strings are copied; NULL becomes "". */
+MrStepReport *mr_report_add_step (MrReport *self, const char *name, const char *place,
+                                  const char *sql);
+
+/* "running", "done", "failed", "stopped": untranslated. */
+const char *mr_status_get_name (MrStatus status);
