@@ -1,0 +1,62 @@
+/* Reading datastores in. The calls that take a GCancellable block, and need only a project, so the
+ * designer makes them on a worker thread; mr_reverse_merge() does no I/O. @context may be NULL. */
+#pragma once
+
+#include "base/mr-error.h"
+#include "edit/mr-edit.h"
+
+/* Opens @connection for reading, and lists it. */
+gboolean mr_reverse_test (const MrProject *project, const char *connection, const char *context,
+                          GCancellable *cancellable, GError **error);
+/* Returns: (transfer full): an MrDatastore for each table, view or file that the glob @pattern
+ * (NULL: any) matches: the project's own where it has one, otherwise one without columns. */
+GPtrArray *mr_reverse_browse (const MrProject *project, const char *connection, const char *context,
+                              const char *pattern, GCancellable *cancellable, GError **error);
+
+/* What was read, ready to merge. */
+typedef struct
+{
+  MrConnection *connection; /* (nullable): a connection to add first */
+  GPtrArray *datastores;    /* MrDatastore, as the driver described them */
+  GPtrArray *gone;          /* names of datastores whose table or file is no longer there */
+  GPtrArray *failures;      /* messages, each naming a table or file that could not be read */
+} MrReversal;
+
+void mr_reversal_free (MrReversal *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrReversal, mr_reversal_free)
+
+/* Describes @chosen (MrDatastore of @connection, as from mr_reverse_browse()). */
+MrReversal *mr_reverse_describe (const MrProject *project, const char *connection,
+                                 const char *context, const GPtrArray *chosen,
+                                 GCancellable *cancellable, GError **error);
+/* The `reverse` command: describes all that @pattern matches, which must be something. @as
+ * (nullable) names the one table that it matches, or makes one datastore of a glob of files. */
+MrReversal *mr_reverse_read (const MrProject *project, const char *connection, const char *context,
+                             const char *pattern, const char *as, GCancellable *cancellable,
+                             GError **error);
+/* For a dropped database, delimited file or folder: a connection, unless one leads there already,
+ * and its datastores. */
+MrReversal *mr_reverse_read_path (const MrProject *project, const char *path,
+                                  GCancellable *cancellable, GError **error);
+
+typedef enum
+{
+  MR_REVERSED_ADDED,
+  MR_REVERSED_CHANGED,
+  MR_REVERSED_UNCHANGED,
+  MR_REVERSED_GONE, /* its datastore is kept, for the user to remove */
+} MrReversedState;
+
+typedef struct
+{
+  char *datastore;
+  MrReversedState state;
+  char *detail; /* "new column email; qty is now decimal(10,2)", or "" */
+} MrReversed;
+
+/* "added", "changed", "unchanged", "gone": untranslated. */
+const char *mr_reversed_state_get_name (MrReversedState state);
+
+/* Puts @reversal into the draft, keeping all that the user declared. Its failures are for the
+ * caller to show. Returns: (transfer full): an MrReversed for each datastore. */
+GPtrArray *mr_reverse_merge (MrEdit *edit, const MrReversal *reversal, GError **error);
