@@ -32,6 +32,9 @@ typedef struct
   GCancellable *cancellable;
   /* (nullable): name -> MrValue, bound wherever a statement says :name. The caller owns it. */
   GHashTable *parameters;
+  /* (nullable): describe() adds a string here for each doubt that does not stop it, such as dates
+   * that read two ways. The caller owns the array, which frees them with g_free(). */
+  GPtrArray *warnings;
 } MrSession;
 
 typedef enum
@@ -86,6 +89,10 @@ struct _MrDriver
    * Otherwise the call is quick, and a file's columns keep the types of @known, or are text. */
   MrDatastore *(*describe) (MrSession *self, const MrDatastore *known, gboolean examine,
                             GError **error);
+  /* Only with @infers_types, for use after a read gave MR_ERROR_MISFIT. Examines the data again.
+   * Returns: (transfer full) (nullable): a copy of @known in which undeclared columns are widened
+   * where nothing is lost, or NULL without an error if none can be. */
+  MrDatastore *(*widen) (MrSession *self, const MrDatastore *known, GError **error);
   /* All. Streams the @columns (MrColumn) of every row of a user's table. A value that is not of its
    * column's type, or NULL in a required column, is MR_ERROR_MISFIT. */
   MrReader *(*read) (MrSession *self, const MrDatastore *table, const GPtrArray *columns,
