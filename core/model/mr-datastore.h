@@ -47,6 +47,8 @@ void mr_column_free (MrColumn *self);
 const char *mr_column_get_name (gconstpointer self);
 MrReference *mr_reference_new (const char *const *columns, const char *datastore,
                                const char *const *referenced);
+MrReference *mr_reference_copy (const MrReference *self);
+void mr_reference_free (MrReference *self);
 
 MrDatastore *mr_datastore_new (const char *connection, const char *name);
 /* Returns: (transfer full) */

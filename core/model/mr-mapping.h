@@ -90,7 +90,7 @@ typedef struct
   const char *name;  /* the XML element */
   const char *title; /* untranslated, as is @help */
   const char *help;
-  const char *const *ports; /* the names of its inputs */
+  const char *const *ports; /* the names of its inputs, up to a NULL; none if @variadic */
   gboolean variadic;        /* any number of inputs instead */
   const MrPropertySpec *properties;
   const char *body; /* (nullable): the property that is the element's text in the XML */
@@ -131,7 +131,11 @@ const char *mr_item_role_get_name (MrItemRole role);
 const char *mr_strategy_get_name (MrStrategy strategy);
 gboolean mr_strategy_parse (const char *text, MrStrategy *out_strategy, GError **error);
 
-/* The new component has "" on each of its ports. */
+/* @name may be NULL, and a NULL @text is "". */
+MrItem *mr_item_new (MrItemRole role, const char *name, const char *text);
+void mr_item_free (MrItem *self);
+
+/* The new component has "" on each of its ports. A set starts with two, and a reuse with none. */
 MrComponent *mr_component_new (MrComponentKind kind, const char *name);
 MrComponent *mr_component_copy (const MrComponent *self);
 void mr_component_free (MrComponent *self);
@@ -145,6 +149,7 @@ void mr_component_set_input (MrComponent *self, guint port, const char *input);
 /* Returns: (transfer none): the new last item. */
 MrItem *mr_component_add_item (MrComponent *self, MrItemRole role, const char *name,
                                const char *text);
+guint mr_component_count_items (const MrComponent *self, MrItemRole role);
 
 MrMapping *mr_mapping_new (const char *name);
 /* Returns: (nullable): the component that @name names; SPLIT.BRANCH names the split. */

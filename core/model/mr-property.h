@@ -1,7 +1,7 @@
 /* Named settings of design objects. Tables of specs drive the XML, `set` and the editors. */
 #pragma once
 
-#include <glib.h>
+#include <glib/gi18n.h>
 
 typedef enum
 {
@@ -19,6 +19,13 @@ typedef enum
   MR_PROPERTY_COMPONENT,
 } MrPropertyKind;
 
+typedef enum
+{
+  MR_PROPERTY_PLAIN = 0,
+  MR_PROPERTY_FOR_FILES = 1 << 0, /* it means something only for a datastore that is a file */
+  MR_PROPERTY_INTERNAL = 1 << 1,  /* Millrace keeps it; editors do not offer it */
+} MrPropertyFlags;
+
 /* Tables of these end in one without a name. */
 typedef struct
 {
@@ -28,7 +35,15 @@ typedef struct
   const char *const *choices; /* MR_PROPERTY_CHOICE */
   const char *title;          /* untranslated, as is @help */
   const char *help;
+  MrPropertyFlags flags;
 } MrPropertySpec;
+
+/* The spec that every object and component has. */
+#define MR_DESCRIPTION_SPEC                                                                        \
+  {                                                                                                \
+    .name = "description", .title = N_ ("Description"),                                            \
+                                        .help = N_ ("What this is for, in your own words.")        \
+  }
 
 /* Returns: (nullable): the spec, or an error that lists the names and suggests the near one. */
 const MrPropertySpec *mr_property_spec_find (const MrPropertySpec *specs, const char *name,

@@ -1,0 +1,121 @@
+#include "model/mr-datastore.h"
+
+#include "base/mr-names.h"
+
+MrColumn *
+mr_column_new (const char *name, MrType type)
+{
+  MrColumn *self = g_new0 (MrColumn, 1);
+
+  self->name = g_strdup (name);
+  self->type = type;
+  return self;
+}
+
+MrColumn *
+mr_column_copy (const MrColumn *self)
+{
+  MrColumn *copy = g_memdup2 (self, sizeof *self);
+
+  copy->name = g_strdup (self->name);
+  copy->native = g_strdup (self->native);
+  copy->format = g_strdup (self->format);
+  return copy;
+}
+
+void
+mr_column_free (MrColumn *self)
+{
+  g_free (self->name);
+  g_free (self->native);
+  g_free (self->format);
+  g_free (self);
+}
+
+const char *
+mr_column_get_name (gconstpointer self)
+{
+  return ((const MrColumn *) self)->name;
+}
+
+MrReference *
+mr_reference_new (const char *const *columns, const char *datastore, const char *const *referenced)
+{
+  MrReference *self = g_new0 (MrReference, 1);
+
+  self->columns = g_strdupv ((char **) columns);
+  self->datastore = g_strdup (datastore);
+  self->referenced = g_strdupv ((char **) referenced);
+  return self;
+}
+
+MrReference *
+mr_reference_copy (const MrReference *self)
+{
+  return mr_reference_new ((const char *const *) self->columns, self->datastore,
+                           (const char *const *) self->referenced);
+}
+
+void
+mr_reference_free (MrReference *self)
+{
+  g_strfreev (self->columns);
+  g_free (self->datastore);
+  g_strfreev (self->referenced);
+  g_free (self);
+}
+
+MrDatastore *
+mr_datastore_new (const char *connection, const char *name)
+{
+  g_autofree char *full_name = g_strconcat (connection, ".", name, NULL);
+
+  return mr_object_new (MR_OBJECT_DATASTORE, full_name);
+}
+
+char *
+mr_datastore_dup_connection (const MrDatastore *self)
+{
+  return g_strndup (self->object.name, strcspn (self->object.name, "."));
+}
+
+const char *
+mr_datastore_get_short_name (const MrDatastore *self)
+{
+  const char *dot = strchr (self->object.name, '.');
+
+  return dot != NULL ? dot + 1 : self->object.name;
+}
+
+const char *
+mr_datastore_get_resource (const MrDatastore *self)
+{
+  const char *resource = mr_object_get (self, "resource");
+
+  return resource != NULL ? resource : mr_datastore_get_short_name (self);
+}
+
+GStrv
+mr_datastore_dup_key (const MrDatastore *self)
+{
+  const char *key = mr_object_get (self, "key");
+
+  return mr_name_list_parse (key != NULL ? key : "");
+}
+
+MrColumn *
+mr_datastore_find_column (const MrDatastore *self, const char *name)
+{
+  int index = mr_name_find (self->columns, mr_column_get_name, name);
+
+  return index >= 0 ? self->columns->pdata[index] : NULL;
+}
+
+MrColumn *
+mr_datastore_add_column (MrDatastore *self, const char *name, MrType type)
+{
+  MrColumn *column = mr_column_new (name, type);
+
+  g_ptr_array_add (self->columns, column);
+  return column;
+}

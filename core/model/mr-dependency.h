@@ -1,0 +1,14 @@
+/* What mappings read and write, and the order in which they must run. Nothing is analysed. */
+#pragma once
+
+#include "model/mr-project.h"
+
+/* Both return: (transfer full): names of datastores, each once, in the order of the components and
+ * as @project spells them where it has them. Sources are followed into reusable mappings. */
+GPtrArray *mr_mapping_list_sources (const MrProject *project, const MrMapping *mapping);
+GPtrArray *mr_mapping_list_targets (const MrProject *project, const MrMapping *mapping);
+
+/* Returns: (transfer container): @mappings, an array of MrMapping, with each one after those among
+ * them that fill its sources, and otherwise in the given order. A mapping may read its own target.
+ * Any longer cycle is an error that names its members. */
+GPtrArray *mr_mappings_order (const MrProject *project, const GPtrArray *mappings, GError **error);
