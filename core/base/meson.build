@@ -1,3 +1,11 @@
 core_sources += files(
+  'mr-batch.c',
+  'mr-calendar.c',
+  'mr-decimal.c',
   'mr-error.c',
+  'mr-interval.c',
+  'mr-names.c',
+  'mr-type.c',
+  'mr-value-convert.c',
+  'mr-value.c',
 )

@@ -3,6 +3,8 @@
 
 #include "base/mr-type.h"
 
+#include <string.h>
+
 __extension__ typedef __int128 MrInt128 __attribute__ ((aligned (8)));
 
 /* A value borrows its text, which need not end in NUL.
@@ -59,7 +61,8 @@ mr_value_text (const char *text)
 
 /* Reads @text as @type, in the spellings that PostgreSQL takes (ISO for dates). Nothing is rounded
  * or cut: what does not fit is MR_ERROR_MISFIT, with the value and the type in the message. A
- * timestamptz without an offset is in @zone (NULL: UTC). The result borrows @text or @scratch. */
+ * timestamptz without an offset is in @zone (NULL: UTC). The result borrows @text or @scratch;
+ * decoded bytes that outgrow @scratch last until the thread next parses such a value. */
 gboolean mr_value_parse (MrType type, const char *text, gsize length, GTimeZone *zone,
                          MrScratch *scratch, MrValue *out_value, GError **error);
 
@@ -68,6 +71,11 @@ gboolean mr_value_parse (MrType type, const char *text, gsize length, GTimeZone 
 gboolean mr_value_fit (const MrValue *value, MrType type, MrScratch *scratch, MrValue *out_value,
                        GError **error);
 
+/* Sets MR_ERROR_MISFIT, saying that @value does not fit @type. Returns: FALSE. */
+gboolean mr_value_fail_misfit (const MrValue *value, MrType type, GError **error);
+
+/* Returns: @value, which is a boolean or a number, as text in @scratch, with a NUL after it. */
+MrValue mr_value_spell (const MrValue *value, MrScratch *scratch);
 /* Appends the text that PostgreSQL would print, but true and false for booleans and the canonical
  * spelling for a timestamptz. Appends nothing for NULL. */
 void mr_value_append (const MrValue *value, GString *out);
