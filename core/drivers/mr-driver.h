@@ -65,6 +65,8 @@ typedef struct
   /* The stored form for @column of @sql, which has the column's type. It fails, naming the column,
    * on a value that the table would change or make up. */
   char *(*store_column) (const MrDatastore *table, const MrColumn *column, const char *sql);
+  /* Whether @existing, as described, stores the values of @wanted with no need of an alter. */
+  gboolean (*same_storage) (MrType wanted, const MrColumn *existing);
 } MrSyntax;
 
 struct _MrDriver
