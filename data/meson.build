@@ -1,1 +1,9 @@
 data_sources = []
+
+# The built-in modules. Core calls mr_modules_get_resource(), which keeps them linked in.
+data_sources += gnome.compile_resources(
+  'mr-modules',
+  'modules.gresource.xml',
+  source_dir: 'modules',
+  c_name: 'mr_modules',
+)

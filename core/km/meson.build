@@ -1,2 +1,9 @@
 core_sources += files(
+  'mr-lua-library.c',
+  'mr-module-parse.c',
+  'mr-module-render.c',
+  'mr-module.c',
+  'mr-output.c',
+  'mr-sandbox.c',
+  'mr-template.c',
 )

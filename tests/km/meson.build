@@ -1,2 +1,3 @@
 core_tests += {
+  'km-module': files('test-module.c'),
 }

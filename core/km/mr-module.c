@@ -1,0 +1,207 @@
+#include "km/mr-module-private.h"
+
+#include "base/mr-names.h"
+#include "data/mr-modules.h"
+
+#define BUILT_IN_FOLDER "/millrace/modules/"
+#define MAX_CACHED 64
+
+const char *const mr_module_kind_names[] = { "capture", "load", "check", "integrate", NULL };
+
+/* Parsed modules by their XML, so that planning many mappings parses each module once. */
+static GMutex cache_lock;
+static GHashTable *built_in_cache, *user_cache;
+
+MrModule *
+mr_module_new (const char *source)
+{
+  MrModule *self = g_atomic_rc_box_new0 (MrModule);
+
+  self->source = g_strdup (source);
+  self->description = g_strdup ("");
+  self->code = g_new0 (MrModuleCode, 1);
+  self->code->program = mr_program_new ();
+  self->code->steps = g_array_new (FALSE, FALSE, sizeof (MrStepCode));
+  self->code->options = g_array_sized_new (TRUE, TRUE, sizeof (MrPropertySpec), 1);
+  self->code->strings = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
+  return self;
+}
+
+static void
+clear_module (gpointer data)
+{
+  MrModule *self = data;
+
+  mr_program_free (self->code->program);
+  g_array_unref (self->code->steps);
+  g_array_unref (self->code->options);
+  g_ptr_array_unref (self->code->strings);
+  g_free (self->code);
+  g_free (self->name);
+  g_free (self->description);
+  g_strfreev (self->technologies);
+  g_free (self->source);
+}
+
+MrModule *
+mr_module_ref (MrModule *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+void
+mr_module_unref (MrModule *self)
+{
+  g_atomic_rc_box_release_full (self, clear_module);
+}
+
+gboolean
+mr_module_fail (const MrModule *self, const char *step, MrFault *fault, GError **error)
+{
+  g_autofree char *message = g_steal_pointer (&fault->message);
+
+  if (fault->line == 0)
+    return mr_fail (error, fault->code, "%s", message);
+  if (self->name == NULL)
+    return mr_fail (error, fault->code, _("Line %u of the module: %s"), fault->line, message);
+  if (step == NULL)
+    return mr_fail (error, fault->code,
+                    _("Module “%s”, line %u: %s"), self->name, fault->line, message);
+  return mr_fail (error, fault->code,
+                  _("Module “%s”, step “%s”, line %u: %s"), self->name, step, fault->line,
+                     message);
+}
+
+static MrModule *
+parse_once (const char *source, gboolean built_in, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache_lock);
+  GHashTable **cache = built_in ? &built_in_cache : &user_cache;
+  MrModule *module;
+
+  if (*cache == NULL)
+    *cache =
+        g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) mr_module_unref);
+
+  module = g_hash_table_lookup (*cache, source);
+  if (module == NULL)
+    {
+      module = mr_module_parse (source, error);
+      if (module == NULL)
+        return NULL;
+      module->built_in = built_in;
+      if (g_hash_table_size (*cache) == MAX_CACHED)
+        g_hash_table_remove_all (*cache);
+      g_hash_table_insert (*cache, module->source, module);
+    }
+  return mr_module_ref (module);
+}
+
+/* Returns: (transfer full) (nullable): the XML, which ends in a NUL beyond its size. */
+static GBytes *
+dup_built_in (const char *name)
+{
+  g_autofree char *path = g_strconcat (BUILT_IN_FOLDER, name, ".xml", NULL);
+
+  return g_resource_lookup_data (mr_modules_get_resource (), path, G_RESOURCE_LOOKUP_FLAGS_NONE,
+                                 NULL);
+}
+
+static int
+compare_names (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(const char *const *) a, *(const char *const *) b);
+}
+
+/* Returns: (transfer full): the name of every module, in order. */
+static GPtrArray *
+list_names (const MrProject *project)
+{
+  const GPtrArray *own = mr_project_list (project, MR_OBJECT_MODULE);
+  GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
+  g_auto (GStrv) files = g_resource_enumerate_children (mr_modules_get_resource (), BUILT_IN_FOLDER,
+                                                        G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+
+  for (guint i = 0; i < own->len; i++)
+    g_ptr_array_add (names, g_strdup (mr_object_get_name (own->pdata[i])));
+  for (guint i = 0; files != NULL && files[i] != NULL; i++)
+    {
+      *strrchr (files[i], '.') = '\0';
+      if (mr_project_get (project, MR_OBJECT_MODULE, files[i]) == NULL)
+        g_ptr_array_add (names, g_strdup (files[i]));
+    }
+  g_ptr_array_sort (names, compare_names);
+  return names;
+}
+
+static MrModule *
+find_as_typed (const MrProject *project, const char *name, GError **error)
+{
+  g_autoptr (GPtrArray) names = list_names (project);
+  g_autofree char *suggestion = NULL;
+  int index = mr_name_find (names, NULL, name);
+
+  if (index >= 0)
+    return mr_module_find (project, names->pdata[index], error);
+
+  suggestion = mr_name_suggest (names, NULL, name);
+  return mr_fail_null (error, MR_ERROR_NOT_FOUND,
+                       _("There is no module “%s”.%s"), name, suggestion);
+}
+
+MrModule *
+mr_module_find (const MrProject *project, const char *name, GError **error)
+{
+  const MrUserModule *own = mr_project_get (project, MR_OBJECT_MODULE, name);
+  g_autoptr (GBytes) built_in = NULL;
+  g_autofree char *quoted = NULL;
+  g_autoptr (GError) failure = NULL;
+  MrModule *module;
+
+  if (own == NULL)
+    {
+      built_in = dup_built_in (name);
+      return built_in != NULL ? parse_once (g_bytes_get_data (built_in, NULL), TRUE, error)
+                              : find_as_typed (project, name, error);
+    }
+
+  module = parse_once (own->source, FALSE, &failure);
+  if (module != NULL)
+    return module;
+
+  /* XML that is not well formed does not even give its module's name. */
+  quoted = g_strdup_printf ("“%s”", name);
+  if (strstr (failure->message, quoted) == NULL)
+    g_prefix_error (&failure, _("Cannot read the module “%s”. "), name);
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return NULL;
+}
+
+GPtrArray *
+mr_module_list (const MrProject *project)
+{
+  g_autoptr (GPtrArray) names = list_names (project);
+  GPtrArray *modules = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_module_unref);
+
+  for (guint i = 0; i < names->len; i++)
+    {
+      MrModule *module = mr_module_find (project, names->pdata[i], NULL);
+
+      if (module != NULL)
+        g_ptr_array_add (modules, module);
+    }
+  return modules;
+}
+
+const char *
+mr_module_kind_get_name (MrModuleKind kind)
+{
+  return mr_module_kind_names[kind];
+}
+
+gboolean
+mr_module_suits (const MrModule *self, const char *technology)
+{
+  return self->technologies[0] == NULL
+         || g_strv_contains ((const char *const *) self->technologies, technology);
+}
