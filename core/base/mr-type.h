@@ -36,6 +36,9 @@ typedef struct
   guint8 precision;
   gint8 scale;
   guint32 length; /* text: the most characters, or 0 for any */
+  /* A plain decimal that stems from a quotient, so that arithmetic on it may round to 15 digits.
+   * Equality of types ignores it. */
+  gboolean inexact;
 } MrType;
 
 static inline MrType

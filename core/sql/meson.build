@@ -1,2 +1,16 @@
 core_sources += files(
+  'mr-dialect-sqlite.c',
+  'mr-function-aggregates.c',
+  'mr-function-operators.c',
+  'mr-function-text.c',
+  'mr-function-time.c',
+  'mr-function.c',
+  'mr-print-order.c',
+  'mr-print.c',
+  'mr-scope.c',
+  'mr-time-unit.c',
+  'mr-typing-call.c',
+  'mr-typing-cast.c',
+  'mr-typing-window.c',
+  'mr-typing.c',
 )

@@ -41,13 +41,16 @@ MrExpr *mr_expr_check (MrExpr *parsed, const MrScope *scope, MrKind wanted, MrSp
                        GError **error);
 
 /* Builds a checked call from checked arguments, which it takes, up to a NULL. For generated trees:
- * a call that does not check is a programming error. */
+ * a call that does not check is a programming error. The caller sets the @order, @filter and @over
+ * of the new node, where it needs them. */
 MrExpr *mr_expr_call (const char *name, ...) G_GNUC_NULL_TERMINATED;
 MrExpr *mr_expr_callv (const char *name, MrExpr *const *args, guint n_args);
 
 /* These take @expr, and give it back unchanged if it has @type already. */
 MrExpr *mr_expr_cast (MrExpr *expr, MrType type);
 MrExpr *mr_expr_fit (MrExpr *expr, MrType type);
+/* The same, with @label, such as column “total” of dw.sales, at the start of the error. */
+MrExpr *mr_expr_fit_labelled (MrExpr *expr, MrType type, const char *label);
 /* Takes @message, a text. */
 MrExpr *mr_expr_fail (MrExpr *message, MrType type);
 /* Whether mr_expr_fit() can turn some values of @from into @to. */

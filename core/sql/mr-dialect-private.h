@@ -1,0 +1,72 @@
+/* What a dialect gives the printer, and what it can use of it. */
+#pragma once
+
+#include "sql/mr-dialect.h"
+#include "sql/mr-function.h"
+
+/* How tightly an operator binds. */
+typedef enum
+{
+  MR_LEVEL_ANY,
+  MR_LEVEL_OR,
+  MR_LEVEL_AND,
+  MR_LEVEL_NOT,
+  MR_LEVEL_COMPARE,
+  MR_LEVEL_ADD,
+  MR_LEVEL_MULTIPLY,
+  MR_LEVEL_CONCAT,
+  MR_LEVEL_PRIMARY,
+} MrLevel;
+
+/* The functions that turn a value into one that the database sorts rightly, and back. */
+typedef struct
+{
+  const char *compare; /* gives equal keys for equal values */
+  const char *encode, *decode;
+} MrSortKey;
+
+struct _MrDialect
+{
+  MrDialectId id;
+  const char *name;
+  char name_quote;
+  const char *same, *different; /* the operators IS NOT DISTINCT FROM and IS DISTINCT FROM */
+  const char *true_text, *false_text;
+
+  void (*append_text) (const char *text, gsize length, GString *out);
+  /* A literal other than NULL or a boolean. */
+  void (*append_literal) (const MrValue *value, MrLevel level, GString *out);
+  /* Prints a call in a way of the dialect's own, or returns FALSE. */
+  gboolean (*append_call) (const MrPrinter *printer, const MrExpr *call, MrLevel level,
+                           GString *out);
+  /* Returns NULL where the values of @expr sort rightly as they are. */
+  const MrSortKey *(*get_sort_key) (const MrExpr *expr);
+  /* The term in ORDER BY, or else @offset, of a RANGE frame that has an offset. */
+  void (*append_range_part) (const MrPrinter *printer, const MrWindow *window, const MrExpr *offset,
+                             GString *out);
+};
+
+/* Prints @expr, in brackets if it binds less tightly than @level. */
+void mr_print_at (const MrPrinter *printer, const MrExpr *expr, MrLevel level, GString *out);
+/* Prints a call by a spelling of the function table. */
+void mr_print_template (const MrPrinter *printer, const MrExpr *call, const char *spelling,
+                        GString *out);
+/* Prints @exprs with an associative operator, in groups that keep the database's tree shallow. */
+void mr_print_chain (const MrPrinter *printer, const GPtrArray *exprs, const char *separator,
+                     MrLevel own, MrLevel level, GString *out);
+/* Adds the operands of nested calls like @expr to @operands, without references. */
+void mr_print_flatten (const MrExpr *expr, GPtrArray *operands);
+/* Prints a comparison, BETWEEN or IN, with @prefix before each operand. */
+void mr_print_comparison (const MrPrinter *printer, const MrExpr *call, const char *prefix,
+                          gboolean negated, GString *out);
+void mr_print_window (const MrPrinter *printer, const MrWindow *window, GString *out);
+/* Prints @expr, within @function if that is not NULL. */
+void mr_print_within (const MrPrinter *printer, const char *function, const MrExpr *expr,
+                      GString *out);
+
+static inline void
+mr_print_bracket (gboolean needed, char bracket, GString *out)
+{
+  if (needed)
+    g_string_append_c (out, bracket);
+}

@@ -1,0 +1,413 @@
+/* Prints what all dialects have in common. */
+#include "sql/mr-dialect-private.h"
+
+/* The most operands in one pair of brackets. */
+#define CHAIN_GROUP 64
+
+static const MrExpr *
+get_arg (const MrExpr *call, guint index)
+{
+  return g_ptr_array_index (call->args, index);
+}
+
+void
+mr_print_within (const MrPrinter *printer, const char *function, const MrExpr *expr, GString *out)
+{
+  if (function != NULL)
+    g_string_append_printf (out, "%s(", function);
+  mr_print_expr (printer, expr, out);
+  mr_print_bracket (function != NULL, ')', out);
+}
+
+static void
+append_chain (const MrPrinter *printer, gpointer *exprs, guint n, const char *separator,
+              MrLevel own, GString *out)
+{
+  guint step = 1;
+
+  while (step * CHAIN_GROUP < n)
+    step *= CHAIN_GROUP;
+  for (guint i = 0; i < n; i += step)
+    {
+      g_string_append (out, i > 0 ? separator : "");
+      mr_print_bracket (step > 1, '(', out);
+      if (step > 1)
+        append_chain (printer, exprs + i, MIN (step, n - i), separator, own, out);
+      else
+        mr_print_at (printer, exprs[i], own, out);
+      mr_print_bracket (step > 1, ')', out);
+    }
+}
+
+void
+mr_print_chain (const MrPrinter *printer, const GPtrArray *exprs, const char *separator,
+                MrLevel own, MrLevel level, GString *out)
+{
+  mr_print_bracket (own < level, '(', out);
+  append_chain (printer, exprs->pdata, exprs->len, separator, own, out);
+  mr_print_bracket (own < level, ')', out);
+}
+
+void
+mr_print_flatten (const MrExpr *expr, GPtrArray *operands)
+{
+  for (guint i = 0; i < expr->args->len; i++)
+    {
+      const MrExpr *arg = get_arg (expr, i);
+
+      if (mr_expr_is_call (arg, expr->name))
+        mr_print_flatten (arg, operands);
+      else
+        g_ptr_array_add (operands, (gpointer) arg);
+    }
+}
+
+static const MrSortKey *
+find_sort_key (const MrPrinter *printer, const MrExpr *call)
+{
+  const MrSortKey *key = NULL;
+
+  if (call->function->flags & MR_FUNCTION_WITHIN_GROUP)
+    return printer->dialect->get_sort_key (g_array_index (call->order, MrOrder, 0).expr);
+  for (guint i = 0; i < call->args->len && key == NULL; i++)
+    key = printer->dialect->get_sort_key (get_arg (call, i));
+  return key;
+}
+
+static void
+append_args (const MrPrinter *printer, const MrExpr *call, const MrSortKey *key, GString *out)
+{
+  if (call->distinct && !(call->function->flags & MR_FUNCTION_ORDERED))
+    g_string_append (out, "DISTINCT ");
+  for (guint i = 0; i < call->args->len; i++)
+    {
+      g_string_append (out, i > 0 ? ", " : "");
+      mr_print_within (printer, key != NULL ? key->encode : NULL, get_arg (call, i), out);
+    }
+}
+
+/* A string with ! for DISTINCT and a letter for each term (a ascending, d descending, in capitals
+ * for NULLS FIRST), and then the terms. */
+static void
+append_order_as_args (const MrPrinter *printer, const MrExpr *call, GString *out)
+{
+  guint n_terms = call->order != NULL ? call->order->len : 0;
+
+  g_string_append (out, call->distinct ? "'!" : "'");
+  for (guint i = 0; i < n_terms; i++)
+    {
+      const MrOrder *term = &g_array_index (call->order, MrOrder, i);
+
+      g_string_append_c (out, (term->descending ? "dD" : "aA")[term->nulls_first != FALSE]);
+    }
+  g_string_append_c (out, '\'');
+  for (guint i = 0; i < n_terms; i++)
+    {
+      const MrExpr *term = g_array_index (call->order, MrOrder, i).expr;
+      const MrSortKey *key = printer->dialect->get_sort_key (term);
+
+      g_string_append (out, ", ");
+      mr_print_within (printer, key != NULL ? key->encode : NULL, term, out);
+    }
+}
+
+static void
+append_clauses (const MrPrinter *printer, const MrExpr *call, GString *out)
+{
+  if (call->filter != NULL)
+    {
+      g_string_append (out, " FILTER (WHERE ");
+      mr_print_expr (printer, call->filter, out);
+      g_string_append_c (out, ')');
+    }
+  if (call->over != NULL)
+    mr_print_window (printer, call->over, out);
+}
+
+static void
+append_placeholder (const MrPrinter *printer, const MrExpr *call, char letter, GString *out)
+{
+  const MrSortKey *key = strchr ("k()", letter) != NULL ? find_sort_key (printer, call) : NULL;
+
+  if (letter == '*' || letter == 'k')
+    append_args (printer, call, key, out);
+  else if (letter == '(' && key != NULL)
+    g_string_append_printf (out, "%s(", key->decode);
+  else if (letter == ')' && key != NULL)
+    g_string_append_c (out, ')');
+  else if (letter == 'o')
+    append_order_as_args (printer, call, out);
+  else if (letter == '@')
+    append_clauses (printer, call, out);
+  else if (g_ascii_isdigit (letter))
+    mr_print_expr (printer, get_arg (call, (guint) (letter - '1')), out);
+}
+
+static void
+append_type (const MrPrinter *printer, MrType type, GString *out)
+{
+  g_autofree char *name = mr_type_to_string (type);
+
+  printer->dialect->append_text (name, strlen (name), out);
+}
+
+void
+mr_print_template (const MrPrinter *printer, const MrExpr *call, const char *spelling, GString *out)
+{
+  for (const char *p = spelling; *p != '\0'; p++)
+    {
+      if (*p == '$')
+        append_placeholder (printer, call, *++p, out);
+      else if (*p == '%')
+        mr_print_operand (printer, get_arg (call, (guint) (*++p - '1')), out);
+      else if (*p == '#')
+        append_type (printer, (*++p == '0' ? call : get_arg (call, (guint) (*p - '1')))->type, out);
+      else
+        g_string_append_c (out, *p);
+    }
+  if (strpbrk (spelling, "(%$") == NULL)
+    {
+      g_string_append_c (out, '(');
+      append_args (printer, call, NULL, out);
+      g_string_append_c (out, ')');
+    }
+  if (strstr (spelling, "$@") == NULL)
+    append_clauses (printer, call, out);
+}
+
+static gboolean
+is_equality (const MrExpr *call)
+{
+  return mr_expr_is_call (call, "=") || mr_expr_is_call (call, "<>") || mr_expr_is_call (call, "in")
+         || mr_expr_is_call (call, "is not distinct from");
+}
+
+static const char *
+get_separator (const MrPrinter *printer, const MrExpr *call, guint index, gboolean negated)
+{
+  if (mr_expr_is_call (call, "in"))
+    return index > 1 ? "," : (negated ? "NOT IN" : "IN");
+  if (mr_expr_is_call (call, "between"))
+    return index > 1 ? "AND" : (negated ? "NOT BETWEEN" : "BETWEEN");
+  if (mr_expr_is_call (call, "is not distinct from"))
+    return negated ? printer->dialect->different : printer->dialect->same;
+  return call->name;
+}
+
+void
+mr_print_comparison (const MrPrinter *printer, const MrExpr *call, const char *prefix,
+                     gboolean negated, GString *out)
+{
+  gboolean list = mr_expr_is_call (call, "in");
+  const MrSortKey *key = find_sort_key (printer, call);
+
+  /* Equal decimals have equal forms. */
+  if (is_equality (call) && get_arg (call, 0)->type.kind == MR_KIND_DECIMAL)
+    key = NULL;
+  for (guint i = 0; i < call->args->len; i++)
+    {
+      if (i > 0)
+        g_string_append_printf (out, "%s%s %s", list && i > 1 ? "" : " ",
+                                get_separator (printer, call, i, negated),
+                                list && i == 1 ? "(" : "");
+      if (key != NULL)
+        mr_print_within (printer, key->compare, get_arg (call, i), out);
+      else
+        {
+          g_string_append (out, prefix);
+          mr_print_at (printer, get_arg (call, i),
+                       *prefix != '\0' ? MR_LEVEL_PRIMARY : MR_LEVEL_ADD, out);
+        }
+    }
+  mr_print_bracket (list, ')', out);
+}
+
+static gboolean
+is_test (const MrExpr *expr)
+{
+  return mr_expr_is_call (expr, "is null") || mr_expr_is_call (expr, "is true")
+         || mr_expr_is_call (expr, "is false");
+}
+
+static void
+append_test (const MrPrinter *printer, const MrExpr *call, gboolean negated, GString *out)
+{
+  const MrDialect *dialect = printer->dialect;
+  const char *value = mr_expr_is_call (call, "is true") ? dialect->true_text : dialect->false_text;
+
+  mr_print_at (printer, get_arg (call, 0), MR_LEVEL_ADD, out);
+  g_string_append_printf (out, " IS %s%s", negated ? "NOT " : "",
+                          mr_expr_is_call (call, "is null") ? "NULL" : value);
+}
+
+static void
+append_not (const MrPrinter *printer, const MrExpr *operand, MrLevel level, GString *out)
+{
+  gboolean infix = (mr_expr_is_call (operand, "in") || mr_expr_is_call (operand, "between")
+                    || mr_expr_is_call (operand, "is not distinct from"))
+                   && get_arg (operand, 0)->type.kind != MR_KIND_DECIMAL;
+
+  mr_print_bracket (MR_LEVEL_NOT < level, '(', out);
+  if (is_test (operand))
+    append_test (printer, operand, TRUE, out);
+  else if (infix)
+    mr_print_comparison (printer, operand, "", TRUE, out);
+  else
+    {
+      g_string_append (out, "NOT ");
+      mr_print_operand (printer, operand, out);
+    }
+  mr_print_bracket (MR_LEVEL_NOT < level, ')', out);
+}
+
+static void
+append_case (const MrPrinter *printer, const MrExpr *call, GString *out)
+{
+  g_string_append (out, "CASE");
+  /* A CASE within the ELSE of another continues it. */
+  for (; mr_expr_is_call (call, "case"); call = get_arg (call, call->args->len - 1))
+    for (guint i = 0; i + 1 < call->args->len; i++)
+      {
+        g_string_append (out, i % 2 == 0 ? " WHEN " : " THEN ");
+        mr_print_expr (printer, get_arg (call, i), out);
+      }
+  if (call->kind != MR_EXPR_LITERAL || call->value->kind != MR_KIND_NULL)
+    {
+      g_string_append (out, " ELSE ");
+      mr_print_expr (printer, call, out);
+    }
+  g_string_append (out, " END");
+}
+
+static void
+append_call (const MrPrinter *printer, const MrExpr *call, MrLevel level, GString *out)
+{
+  const char *spelling = call->function->spelling[printer->dialect->id];
+
+  if (printer->dialect->append_call (printer, call, level, out))
+    return;
+  if (spelling != NULL)
+    mr_print_template (printer, call, spelling, out);
+  else if (mr_expr_is_call (call, "and") || mr_expr_is_call (call, "or"))
+    {
+      g_autoptr (GPtrArray) operands = g_ptr_array_new ();
+      gboolean both = mr_expr_is_call (call, "and");
+
+      mr_print_flatten (call, operands);
+      mr_print_chain (printer, operands, both ? " AND " : " OR ", both ? MR_LEVEL_AND : MR_LEVEL_OR,
+                      level, out);
+    }
+  else if (mr_expr_is_call (call, "not"))
+    append_not (printer, get_arg (call, 0), level, out);
+  else if (mr_expr_is_call (call, "case"))
+    append_case (printer, call, out);
+  else
+    {
+      mr_print_bracket (MR_LEVEL_COMPARE < level, '(', out);
+      if (is_test (call))
+        append_test (printer, call, FALSE, out);
+      else
+        mr_print_comparison (printer, call, "", FALSE, out);
+      mr_print_bracket (MR_LEVEL_COMPARE < level, ')', out);
+    }
+}
+
+void
+mr_print_at (const MrPrinter *printer, const MrExpr *expr, MrLevel level, GString *out)
+{
+  const MrDialect *dialect = printer->dialect;
+
+  if (expr->kind == MR_EXPR_COLUMN)
+    printer->append_column (printer->data, expr, out);
+  else if (expr->kind == MR_EXPR_PARAMETER)
+    g_string_append_printf (out, ":%s", expr->name);
+  else if (expr->kind == MR_EXPR_CALL)
+    append_call (printer, expr, level, out);
+  else if (expr->value->kind == MR_KIND_NULL)
+    g_string_append (out, "NULL");
+  else if (expr->value->kind == MR_KIND_BOOLEAN)
+    g_string_append (out, expr->value->integer ? dialect->true_text : dialect->false_text);
+  else
+    dialect->append_literal (expr->value, level, out);
+}
+
+void
+mr_print_expr (const MrPrinter *printer, const MrExpr *expr, GString *out)
+{
+  mr_print_at (printer, expr, MR_LEVEL_ANY, out);
+}
+
+void
+mr_print_operand (const MrPrinter *printer, const MrExpr *expr, GString *out)
+{
+  mr_print_at (printer, expr, MR_LEVEL_PRIMARY, out);
+}
+
+void
+mr_print_conjunct (const MrPrinter *printer, const MrExpr *expr, GString *out)
+{
+  mr_print_at (printer, expr, MR_LEVEL_AND, out);
+}
+
+typedef struct
+{
+  MrDialectId dialect;
+  gboolean supported;
+} Support;
+
+static gboolean
+visit_support (MrExpr *expr, gpointer data)
+{
+  Support *support = data;
+
+  if (expr->kind == MR_EXPR_CALL && !(expr->function->flags & MR_FUNCTION_OPERATOR)
+      && expr->function->spelling[support->dialect] == NULL)
+    support->supported = FALSE;
+  return support->supported;
+}
+
+gboolean
+mr_dialect_supports (const MrDialect *dialect, const MrExpr *expr)
+{
+  Support support = { dialect->id, TRUE };
+
+  mr_expr_walk ((MrExpr *) expr, visit_support, &support);
+  return support.supported;
+}
+
+const char *
+mr_dialect_get_name (const MrDialect *dialect)
+{
+  return dialect->name;
+}
+
+void
+mr_dialect_append_name (const MrDialect *dialect, const char *name, GString *out)
+{
+  g_string_append_c (out, dialect->name_quote);
+  for (const char *p = name; *p != '\0'; p++)
+    {
+      if (*p == dialect->name_quote)
+        g_string_append_c (out, *p);
+      g_string_append_c (out, *p);
+    }
+  g_string_append_c (out, dialect->name_quote);
+}
+
+char *
+mr_dialect_quote_name (const MrDialect *dialect, const char *name)
+{
+  GString *out = g_string_new (NULL);
+
+  mr_dialect_append_name (dialect, name, out);
+  return g_string_free (out, FALSE);
+}
+
+char *
+mr_dialect_quote_text (const MrDialect *dialect, const char *text)
+{
+  GString *out = g_string_new (NULL);
+
+  dialect->append_text (text, strlen (text), out);
+  return g_string_free (out, FALSE);
+}
