@@ -5,6 +5,12 @@
 #include "model/mr-project.h"
 #include "sql/mr-typing.h"
 
+#define MR_MAPPING_MAX_COMPONENTS 2000
+#define MR_MAPPING_MAX_EXPANDED 20000 /* components, with each reusable mapping written out */
+#define MR_MAPPING_MAX_DEPTH 256      /* components in a row, through reusable mappings too */
+#define MR_MAPPING_MAX_NESTING 16     /* reusable mappings within each other */
+#define MR_MAPPING_MAX_COLUMNS 10000  /* going into or coming out of one component */
+
 typedef struct
 {
   gboolean warning;     /* it does not stop a run */
@@ -13,6 +19,7 @@ typedef struct
   char *component;      /* (nullable) */
   const char *property; /* (nullable): the property at fault */
   int item;             /* the index of the item at fault, or -1 */
+  char *item_name;      /* (nullable): that item for a message, such as: column “total” */
   char *text;           /* (nullable): the expression at fault */
   MrSpan where;         /* within @text */
   char *message;        /* cause and remedy */
@@ -36,7 +43,8 @@ typedef struct
 } MrTerm;
 
 /* One analysed component. Unless it is @valid, any expression may be missing, and @columns holds
- * what could be worked out. */
+ * what could be worked out, with MR_KIND_NULL for a type that could not. Its arrays borrow their
+ * names, which live as long as the analysis. */
 struct _MrNode
 {
   const MrComponent *component;
@@ -60,7 +68,9 @@ struct _MrNode
   GArray *order;   /* MrOrder, from all order items */
   GPtrArray *rows; /* values: an array of MrExpr for each row, in the columns' types */
   /* Set, recursive, reuse: for each input, an array of int: the input's column that feeds each of
-   * @columns, or each column of the reusable mapping's input. */
+   * @columns, or each column of the reusable mapping's input. Its type may differ: cast it for a
+   * set or a recursive (it may be text, where it is a string or NULL literal), and fit it for a
+   * reuse. */
   GPtrArray *feeds;
 
   const MrDatastore *datastore; /* source, target */
@@ -81,6 +91,11 @@ void mr_analysis_unref (MrAnalysis *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrAnalysis, mr_analysis_unref)
 
 const MrMapping *mr_analysis_get_mapping (const MrAnalysis *self);
+const MrProject *mr_analysis_get_project (const MrAnalysis *self);
+/* Returns: (nullable): the output node of a reusable mapping. */
+const MrNode *mr_analysis_get_output (const MrAnalysis *self);
+/* Returns: (transfer container): its input nodes, in the order of the ports that feed them. */
+GPtrArray *mr_analysis_list_inputs (const MrAnalysis *self);
 /* Returns: (transfer none): MrNode, each after its inputs. */
 const GPtrArray *mr_analysis_get_nodes (const MrAnalysis *self);
 /* Returns: (nullable): as mr_mapping_find(). */
@@ -89,3 +104,22 @@ const MrNode *mr_analysis_find_node (const MrAnalysis *self, const char *name);
 const GPtrArray *mr_analysis_get_problems (const MrAnalysis *self);
 /* Fails with the first problem that is an error. */
 gboolean mr_analysis_check (const MrAnalysis *self, GError **error);
+
+/* Returns: the index among a split's terms of the branch that feeds @port, or -1 if no split does.
+ */
+int mr_node_get_input_branch (const MrNode *self, guint port);
+/* Returns: (transfer none) (nullable): the expression over the scope that gives one of the node's
+ * own columns, where a single one does. */
+MrExpr *mr_node_get_column_expr (const MrNode *self, guint column);
+
+typedef struct
+{
+  const MrNode *node;
+  guint column; /* an index into its columns */
+} MrNodeColumn;
+
+/* Returns: the column of an input that is at @slot of the scope. @out_port may be NULL. */
+MrNodeColumn mr_node_locate_slot (const MrNode *self, guint slot, guint *out_port);
+/* Returns: (transfer full): MrNodeColumn, each once: the columns directly upstream whose values
+ * @column is made from. Conditions, which only choose rows, do not count. */
+GArray *mr_node_list_origins (const MrNode *self, guint column);
