@@ -2,6 +2,7 @@ core_sources += files(
   'mr-batch.c',
   'mr-calendar.c',
   'mr-decimal.c',
+  'mr-duration.c',
   'mr-error.c',
   'mr-interval.c',
   'mr-names.c',

@@ -1,4 +1,5 @@
 core_sources += files(
+  'mr-history.c',
   'mr-prefetch.c',
   'mr-row-bag.c',
   'mr-row-diff.c',

@@ -1,2 +1,3 @@
 core_tests += {
+  'base-duration': files('test-duration.c'),
 }

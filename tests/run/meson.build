@@ -1,2 +1,3 @@
 core_tests += {
+  'run-history': files('test-history.c'),
 }

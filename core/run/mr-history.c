@@ -1,0 +1,404 @@
+#include "run/mr-history.h"
+
+#include "base/mr-names.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#define APPLICATION_ID 0x4d524849 /* MRHI */
+#define VERSION 1
+#define BUSY_MILLISECONDS 10000
+
+/* A run holds a lock on the byte at its id in the file PATH-lock. Such a lock dies with its
+ * process, and unlike a process id it means the same in every container. The history file itself
+ * would not do: closing any descriptor of it drops the locks that SQLite holds there. */
+struct _MrHistory
+{
+  char *path, *lock_path;
+  sqlite3 *db; /* NULL until there is a file */
+  int holder;  /* the descriptor that holds the locks, or -1 */
+  int prober;  /* the one that tests them, since no descriptor sees its own */
+  gint64 polled_last, polled_alive;
+};
+
+static const char schema[] =
+    "CREATE TABLE run (id INTEGER PRIMARY KEY, mapping TEXT NOT NULL, context TEXT,"
+    " strategy TEXT NOT NULL, status TEXT NOT NULL, started INTEGER NOT NULL, duration INTEGER,"
+    " read INTEGER, inserted INTEGER, updated INTEGER, deleted INTEGER, error TEXT);"
+    "CREATE INDEX run_by_mapping ON run (mapping);"
+    "CREATE INDEX run_running ON run (id) WHERE status = 'running';"
+    "CREATE TABLE step (run INTEGER NOT NULL REFERENCES run ON DELETE CASCADE, name TEXT,"
+    " place TEXT, sql TEXT, rows INTEGER, duration INTEGER, error TEXT);"
+    "CREATE INDEX step_by_run ON step (run);"
+    "PRAGMA application_id = " G_STRINGIFY (APPLICATION_ID) ";"
+                                                            "PRAGMA user_version = " G_STRINGIFY (
+                                                                VERSION) ";";
+
+/* A run unlocks only after its last commit, which waits for readers. So within one statement, a
+ * run that is running and has no lock is dead. */
+#define SELECT_RUNS                                                                                \
+  "SELECT id, mapping, context, strategy,"                                                         \
+  " CASE WHEN status = 'running' AND NOT alive (id) THEN 'stopped' ELSE status END,"               \
+  " started, duration, read, inserted, updated, deleted, error FROM run "
+
+typedef void (*RowFunc) (sqlite3_stmt *row, gpointer data);
+
+static gboolean
+fail (MrHistory *self, GError **error)
+{
+  int code = sqlite3_errcode (self->db);
+
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+    return mr_fail (error, MR_ERROR_DAMAGED,
+                    _("The run history “%s” is damaged. Remove it; no load depends on it."),
+                       self->path);
+  return mr_fail (error, code == SQLITE_BUSY ? MR_ERROR_BUSY : MR_ERROR_IO,
+                  _("Cannot use the run history “%s”: %s."), self->path,
+                     sqlite3_errmsg (self->db));
+}
+
+static gboolean
+execute (MrHistory *self, const char *sql, GError **error)
+{
+  return sqlite3_exec (self->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail (self, error);
+}
+
+/* Runs @sql with a parameter for each letter of @types: t for text, i for a gint64. */
+static gboolean
+query (MrHistory *self, GError **error, RowFunc func, gpointer data, const char *sql,
+       const char *types, ...)
+{
+  sqlite3_stmt *statement;
+  va_list arguments;
+  int status;
+
+  if (sqlite3_prepare_v2 (self->db, sql, -1, &statement, NULL) != SQLITE_OK)
+    return fail (self, error);
+
+  va_start (arguments, types);
+  for (int i = 0; types[i] != '\0'; i++)
+    if (types[i] == 't')
+      sqlite3_bind_text (statement, i + 1, va_arg (arguments, const char *), -1, SQLITE_STATIC);
+    else
+      sqlite3_bind_int64 (statement, i + 1, va_arg (arguments, gint64));
+  va_end (arguments);
+
+  while ((status = sqlite3_step (statement)) == SQLITE_ROW)
+    func (statement, data);
+  if (status != SQLITE_DONE)
+    fail (self, error);
+  sqlite3_finalize (statement);
+  return status == SQLITE_DONE;
+}
+
+static void
+read_integers (sqlite3_stmt *row, gpointer data)
+{
+  gint64 *integers = data;
+
+  for (int i = 0; i < sqlite3_column_count (row); i++)
+    integers[i] = sqlite3_column_int64 (row, i);
+}
+
+static gboolean
+end_transaction (MrHistory *self, gboolean good, GError **error)
+{
+  if (good && execute (self, "COMMIT", error))
+    return TRUE;
+  execute (self, "ROLLBACK", NULL);
+  return FALSE;
+}
+
+static struct flock
+lock_of (gint64 id, short type)
+{
+  return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = id, .l_len = 1 };
+}
+
+static void
+is_alive (sqlite3_context *context, int n_arguments, sqlite3_value **arguments)
+{
+  MrHistory *self = sqlite3_user_data (context);
+  struct flock lock = lock_of (sqlite3_value_int64 (arguments[0]), F_WRLCK);
+
+  if (self->prober < 0)
+    self->prober = open (self->lock_path, O_RDONLY | O_CLOEXEC);
+  sqlite3_result_int (context,
+                      fcntl (self->prober, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK);
+}
+
+static gboolean
+hold (MrHistory *self, gint64 id, GError **error)
+{
+  struct flock lock = lock_of (id, F_RDLCK);
+
+  if (self->holder < 0)
+    self->holder = open (self->lock_path, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (self->holder < 0 || fcntl (self->holder, F_OFD_SETLK, &lock) != 0)
+    return mr_fail (error, MR_ERROR_IO,
+                    _("Cannot lock “%s”: %s."), self->lock_path, g_strerror (errno));
+  return TRUE;
+}
+
+static void
+release (MrHistory *self, gint64 id)
+{
+  struct flock lock = lock_of (id, F_UNLCK);
+
+  fcntl (self->holder, F_OFD_SETLK, &lock);
+}
+
+static gboolean
+connect_file (MrHistory *self, GError **error)
+{
+  sqlite3 *db;
+  gboolean opened;
+
+  if (self->db != NULL)
+    return TRUE;
+
+  opened = sqlite3_open (self->path, &self->db) == SQLITE_OK || fail (self, error);
+  if (opened)
+    {
+      sqlite3_busy_timeout (self->db, BUSY_MILLISECONDS);
+      sqlite3_create_function (self->db, "alive", 1, SQLITE_UTF8, self, is_alive, NULL, NULL);
+      if (execute (self, "PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON", error))
+        return TRUE;
+    }
+  db = g_steal_pointer (&self->db);
+  sqlite3_close (db);
+  return FALSE;
+}
+
+/* Sets *@out_ready to whether the file has its tables yet. */
+static gboolean
+check_file (MrHistory *self, gboolean *out_ready, GError **error)
+{
+  gint64 found[3] = { 0 };
+
+  *out_ready = FALSE;
+  if (self->db == NULL && !g_file_test (self->path, G_FILE_TEST_EXISTS))
+    return TRUE;
+  if (!connect_file (self, error)
+      || !query (self, error, read_integers, found,
+                 "SELECT * FROM pragma_schema_version, pragma_application_id, pragma_user_version",
+                 ""))
+    return FALSE;
+
+  *out_ready = found[0] != 0;
+  if (*out_ready && (found[1] != APPLICATION_ID || found[2] != VERSION))
+    return mr_fail (error, MR_ERROR_DAMAGED,
+                    _("“%s” is not a run history of this version of Millrace. Move it away."),
+                       self->path);
+  return TRUE;
+}
+
+MrHistory *
+mr_history_open (const char *path, GError **error)
+{
+  g_autoptr (MrHistory) self = g_new0 (MrHistory, 1);
+  gboolean ready;
+
+  self->path = g_canonicalize_filename (path, NULL);
+  self->lock_path = g_strconcat (self->path, "-lock", NULL);
+  self->holder = self->prober = -1;
+  self->polled_last = -1;
+  return check_file (self, &ready, error) ? g_steal_pointer (&self) : NULL;
+}
+
+void
+mr_history_free (MrHistory *self)
+{
+  sqlite3_close (self->db);
+  if (self->holder >= 0)
+    close (self->holder);
+  if (self->prober >= 0)
+    close (self->prober);
+  g_free (self->path);
+  g_free (self->lock_path);
+  g_free (self);
+}
+
+static gboolean
+tidy (MrHistory *self, const char *mapping, GError **error)
+{
+  return execute (self,
+                  "UPDATE run SET status = 'stopped' WHERE status = 'running' AND NOT alive (id)",
+                  error)
+         && query (self, error, NULL, NULL,
+                   "DELETE FROM run WHERE mapping = ?1 AND status <> 'running' AND id <="
+                   " (SELECT id FROM run WHERE mapping = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
+                   "ti", mapping, (gint64) MR_HISTORY_RUNS_PER_MAPPING);
+}
+
+static gboolean
+insert_run (MrHistory *self, const MrReport *report, gint64 *out_id, GError **error)
+{
+  gboolean ready;
+
+  return check_file (self, &ready, error) && (ready || execute (self, schema, error))
+         && query (self, error, read_integers, out_id,
+                   "INSERT INTO run (mapping, context, strategy, status, started)"
+                   " VALUES (?, ?, ?, 'running', ?) RETURNING id",
+                   "ttti", report->mapping, report->context,
+                   mr_strategy_get_name (MAX (report->strategy, MR_STRATEGY_BATCH)),
+                   report->started)
+         && hold (self, *out_id, error) && tidy (self, report->mapping, error);
+}
+
+gboolean
+mr_history_begin (MrHistory *self, MrReport *report, GError **error)
+{
+  gint64 id = 0;
+
+  if (!connect_file (self, error) || !execute (self, "BEGIN IMMEDIATE", error))
+    return FALSE;
+  if (!end_transaction (self, insert_run (self, report, &id, error), error))
+    {
+      release (self, id);
+      return FALSE;
+    }
+  report->id = id;
+  return TRUE;
+}
+
+static gboolean
+update_run (MrHistory *self, const MrReport *report, GError **error)
+{
+  const MrCounts *counts = &report->counts;
+
+  for (guint i = 0; i < report->steps->len; i++)
+    {
+      const MrStepReport *step = report->steps->pdata[i];
+
+      if (!query (self, error, NULL, NULL, "INSERT INTO step VALUES (?, ?, ?, ?, ?, ?, ?)",
+                  "itttiit", report->id, step->name, step->place, step->sql, step->rows,
+                  step->duration, step->error))
+        return FALSE;
+    }
+  return query (self, error, NULL, NULL,
+                "UPDATE run SET status = ?, duration = ?, read = ?, inserted = ?, updated = ?,"
+                " deleted = ?, error = ? WHERE id = ?",
+                "tiiiiiti", mr_status_get_name (report->status), report->duration, counts->read,
+                counts->inserted, counts->updated, counts->deleted, report->error, report->id);
+}
+
+gboolean
+mr_history_finish (MrHistory *self, const MrReport *report, GError **error)
+{
+  gboolean saved;
+
+  /* Its beginning could not be recorded, and the caller was told so then. */
+  if (report->id == 0)
+    return TRUE;
+
+  saved = execute (self, "BEGIN IMMEDIATE", error)
+          && end_transaction (self, update_run (self, report, error), error);
+  release (self, report->id);
+  return saved;
+}
+
+static const char *
+get_text (sqlite3_stmt *row, int column)
+{
+  const char *text = (const char *) sqlite3_column_text (row, column);
+
+  return text != NULL ? text : "";
+}
+
+static void
+read_run (sqlite3_stmt *row, gpointer reports)
+{
+  MrReport *report = mr_report_new (get_text (row, 1));
+
+  report->id = sqlite3_column_int64 (row, 0);
+  if (*get_text (row, 2) != '\0')
+    mr_set_string (&report->context, get_text (row, 2));
+  mr_strategy_parse (get_text (row, 3), &report->strategy, NULL);
+  while (report->status < MR_STATUS_STOPPED
+         && !g_str_equal (mr_status_get_name (report->status), get_text (row, 4)))
+    report->status++;
+  report->started = sqlite3_column_int64 (row, 5);
+  report->duration = sqlite3_column_int64 (row, 6);
+  report->counts = (MrCounts){ sqlite3_column_int64 (row, 7), sqlite3_column_int64 (row, 8),
+                               sqlite3_column_int64 (row, 9), sqlite3_column_int64 (row, 10) };
+  report->error = g_strdup ((const char *) sqlite3_column_text (row, 11));
+  g_ptr_array_add (reports, report);
+}
+
+static void
+read_step (sqlite3_stmt *row, gpointer report)
+{
+  MrStepReport *step =
+      mr_report_add_step (report, get_text (row, 0), get_text (row, 1), get_text (row, 2));
+
+  step->rows = sqlite3_column_int64 (row, 3);
+  step->duration = sqlite3_column_int64 (row, 4);
+  step->error = g_strdup ((const char *) sqlite3_column_text (row, 5));
+}
+
+/* @sql takes the text ?1 and the integer ?2. */
+static GPtrArray *
+list_runs (MrHistory *self, const char *sql, const char *text, gint64 integer, GError **error)
+{
+  g_autoptr (GPtrArray) reports = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_report_free);
+  gboolean ready;
+
+  if (!check_file (self, &ready, error)
+      || (ready && !query (self, error, read_run, reports, sql, "ti", text, integer)))
+    return NULL;
+  return g_steal_pointer (&reports);
+}
+
+GPtrArray *
+mr_history_list (MrHistory *self, const char *mapping, guint limit, GError **error)
+{
+  return list_runs (self,
+                    mapping != NULL ? SELECT_RUNS "WHERE mapping = ?1 ORDER BY id DESC LIMIT ?2"
+                                    : SELECT_RUNS "ORDER BY id DESC LIMIT ?2",
+                    mapping, limit > 0 ? (gint64) limit : -1, error);
+}
+
+MrReport *
+mr_history_get (MrHistory *self, gint64 id, GError **error)
+{
+  g_autoptr (GPtrArray) found = list_runs (self, SELECT_RUNS "WHERE id = ?2", NULL, id, error);
+
+  if (found == NULL)
+    return NULL;
+  if (found->len == 0)
+    return mr_fail_null (error, MR_ERROR_NOT_FOUND,
+                         _("The history has no run %lld."), (long long) id);
+  if (!query (self, error, read_step, found->pdata[0],
+              "SELECT name, place, sql, rows, duration, error FROM step WHERE run = ?"
+              " ORDER BY rowid",
+              "i", id))
+    return NULL;
+  return g_ptr_array_steal_index (found, 0);
+}
+
+gboolean
+mr_history_poll (MrHistory *self)
+{
+  gint64 found[2] = { 0 };
+  gboolean ready, read;
+
+  if (self->db == NULL && (!check_file (self, &ready, NULL) || !ready))
+    return FALSE;
+
+  /* A timer must not wait for a writer; the next tick will see what it wrote. */
+  sqlite3_busy_timeout (self->db, 0);
+  read = query (self, NULL, read_integers, found,
+                "SELECT (SELECT max (id) FROM run),"
+                " (SELECT count (*) FROM run WHERE status = 'running' AND alive (id))",
+                "");
+  sqlite3_busy_timeout (self->db, BUSY_MILLISECONDS);
+  if (!read || (found[0] == self->polled_last && found[1] == self->polled_alive))
+    return FALSE;
+
+  self->polled_last = found[0];
+  self->polled_alive = found[1];
+  return TRUE;
+}
