@@ -1,2 +1,3 @@
 core_tests += {
+  'sql-parse': files('test-parse.c'),
 }
