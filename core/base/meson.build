@@ -6,6 +6,7 @@ core_sources += files(
   'mr-error.c',
   'mr-interval.c',
   'mr-names.c',
+  'mr-row-bag.c',
   'mr-type.c',
   'mr-value-convert.c',
   'mr-value.c',

@@ -1,7 +1,6 @@
 core_sources += files(
   'mr-history.c',
   'mr-prefetch.c',
-  'mr-row-bag.c',
   'mr-row-diff.c',
   'mr-report.c',
 )

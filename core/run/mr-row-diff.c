@@ -1,6 +1,6 @@
 #include "run/mr-row-diff.h"
 
-#include "run/mr-row-bag.h"
+#include "base/mr-row-bag.h"
 
 #include <math.h>
 

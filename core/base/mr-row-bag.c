@@ -1,4 +1,4 @@
-#include "run/mr-row-bag.h"
+#include "base/mr-row-bag.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,176 @@
+#include "drivers/file/mr-file.h"
+
+#include "drivers/file/mr-csv-writer.h"
+#include "drivers/file/mr-file-catalog.h"
+#include "drivers/file/mr-file-reader.h"
+#include "drivers/file/mr-folder.h"
+#include "drivers/file/mr-key-guard.h"
+#include "drivers/mr-location.h"
+
+typedef struct
+{
+  MrSession session;
+  MrAccess access;
+  GPtrArray *finished; /* MrOutput, waiting for the commit */
+} FileSession;
+
+/* Adds to a format's writer what all formats share: the key, and the wait for the commit. */
+typedef struct
+{
+  MrWriter writer;
+  FileSession *session;
+  MrDatastore *table;
+  GPtrArray *columns;
+  MrFileOptions options;
+  MrKeyGuard *guard; /* (nullable) */
+  MrOutput *output;
+  MrWriter *format;
+} FileWriter;
+
+static gboolean
+file_writer_write (MrWriter *writer, const MrBatch *batch, GError **error)
+{
+  FileWriter *self = (FileWriter *) writer;
+
+  return mr_check_cancelled (self->session->session.cancellable, error)
+         && (self->guard == NULL || mr_key_guard_add (self->guard, batch, error))
+         && self->format->write (self->format, batch, error);
+}
+
+static gboolean
+file_writer_finish (MrWriter *writer, GError **error)
+{
+  FileWriter *self = (FileWriter *) writer;
+
+  if ((self->guard != NULL && !mr_key_guard_finish (self->guard, error))
+      || !self->format->finish (self->format, error) || !mr_output_finish (self->output, error))
+    return FALSE;
+  g_ptr_array_add (self->session->finished, g_steal_pointer (&self->output));
+  return TRUE;
+}
+
+static void
+file_writer_free (MrWriter *writer)
+{
+  FileWriter *self = (FileWriter *) writer;
+
+  g_clear_pointer (&self->format, mr_writer_free);
+  g_clear_pointer (&self->output, mr_output_free);
+  g_clear_pointer (&self->guard, mr_key_guard_free);
+  g_ptr_array_unref (self->columns);
+  mr_object_unref (self->table);
+  g_free (self);
+}
+
+static MrWriter *
+file_write (MrSession *session, const MrDatastore *table, MrTableRole role,
+            const GPtrArray *columns, GError **error)
+{
+  FileWriter *self = g_new0 (FileWriter, 1);
+  g_autoptr (MrWriter) writer = &self->writer;
+  g_autofree char *path = NULL;
+
+  *writer = (MrWriter){ file_writer_write, file_writer_finish, file_writer_free };
+  self->session = (FileSession *) session;
+  self->table = mr_object_copy (table);
+  self->columns = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_column_free);
+  for (guint i = 0; i < columns->len; i++)
+    g_ptr_array_add (self->columns, mr_column_copy (columns->pdata[i]));
+
+  if (self->session->access != MR_ACCESS_WRITE || role != MR_TABLE_USER)
+    return mr_fail_null (error, MR_ERROR_REFUSED,
+                         _("Cannot write “%s”: connection “%s” is open for reading, and a folder "
+                           "holds no work tables."),
+                            table->object.name, session->location->connection);
+
+  if (!mr_file_options_init (&self->options, self->table, error)
+      || (path = mr_folder_find_target (session->location->address, table, error)) == NULL
+      || (self->output = mr_output_new (path, error)) == NULL)
+    return NULL;
+  self->guard = mr_key_guard_new (table, columns, session->cancellable);
+  self->format = mr_csv_writer_new (self->output, path, self->columns, &self->options, error);
+  return self->format != NULL ? g_steal_pointer (&writer) : NULL;
+}
+
+static MrSession *
+file_open (const MrLocation *location, MrAccess access, GCancellable *cancellable, GError **error)
+{
+  FileSession *self;
+
+  if (!g_file_test (location->address, G_FILE_TEST_EXISTS))
+    {
+      if (access == MR_ACCESS_READ)
+        return mr_fail_null (error, MR_ERROR_NOT_FOUND,
+                             _("The folder “%s” of connection “%s” does not exist. Check the "
+                               "connection’s URL."),
+                                location->address, location->connection);
+    }
+  else if (!g_file_test (location->address, G_FILE_TEST_IS_DIR))
+    return mr_fail_null (error, MR_ERROR_INVALID,
+                         _("Connection “%s” leads to “%s”, which is not a folder. Connect to the "
+                           "folder that holds the file."),
+                            location->connection, location->address);
+
+  self = g_new0 (FileSession, 1);
+  self->session.driver = &mr_file_driver;
+  self->session.location = mr_location_copy (location);
+  g_set_object (&self->session.cancellable, cancellable);
+  self->access = access;
+  self->finished = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_output_free);
+  return &self->session;
+}
+
+static GPtrArray *
+file_list (MrSession *session, const char *pattern, GError **error)
+{
+  return mr_folder_list (session->location, pattern, error);
+}
+
+/* A file is replaced in one step, so writers have nothing to wait for. */
+static gboolean
+file_begin (MrSession *session, GError **error)
+{
+  return mr_check_cancelled (session->cancellable, error);
+}
+
+/* The latest goes first, so that a folder is empty by the turn of the file that made it. */
+static void
+file_rollback (MrSession *session)
+{
+  GPtrArray *finished = ((FileSession *) session)->finished;
+
+  while (finished->len > 0)
+    g_ptr_array_remove_index (finished, finished->len - 1);
+}
+
+static gboolean
+file_commit (MrSession *session, GError **error)
+{
+  GPtrArray *finished = ((FileSession *) session)->finished;
+  gboolean ok = mr_check_cancelled (session->cancellable, error);
+
+  for (guint i = 0; ok && i < finished->len; i++)
+    ok = mr_output_prepare (finished->pdata[i], error);
+  for (guint i = 0; ok && i < finished->len; i++)
+    ok = mr_output_publish (finished->pdata[i], error);
+  file_rollback (session);
+  return ok;
+}
+
+static void
+file_close (MrSession *session)
+{
+  file_rollback (session);
+  g_ptr_array_unref (((FileSession *) session)->finished);
+  mr_location_free (session->location);
+  g_clear_object (&session->cancellable);
+  g_free (session);
+}
+
+const MrDriver mr_file_driver = {
+  .technology = "file",
+  .title = N_("Folder of files"), .is_path = TRUE, .infers_types = TRUE, .open = file_open,
+               .close = file_close, .list = file_list, .describe = mr_file_describe,
+               .widen = mr_file_widen, .read = mr_file_reader_new, .write = file_write,
+               .begin = file_begin, .commit = file_commit, .rollback = file_rollback,
+  };

@@ -1,0 +1,190 @@
+#include "drivers/file/mr-input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define CHUNK 65536
+
+struct _MrInput
+{
+  const MrFileOptions *options;
+  int fd; /* owned by @stream */
+  gzFile stream;
+  struct stat opened;
+  GIConv converter; /* NULL for UTF-8 */
+  gsize start, end; /* the bytes of @raw that are not yet decoded */
+  char raw[CHUNK];
+};
+
+static gboolean
+open_stream (MrInput *self, const char *path, GError **error)
+{
+  /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+  self->fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (self->fd < 0 || fstat (self->fd, &self->opened) != 0)
+    {
+      int code = errno;
+
+      return mr_fail (error, code == ENOENT ? MR_ERROR_NOT_FOUND : MR_ERROR_IO,
+                      _("Cannot open the file “%s”: %s."), path, g_strerror (code));
+    }
+  if (!S_ISREG (self->opened.st_mode))
+    return mr_fail (error, MR_ERROR_IO, _("Cannot read “%s”: it is not a regular file."), path);
+  if (self->opened.st_size == 0)
+    return mr_fail (error, MR_ERROR_DAMAGED,
+                    _("The file “%s” is empty (zero bytes), as a failed export leaves it. Export "
+                      "it again; a file without rows still has its header line."),
+                       path);
+
+  /* zlib passes plain files through, and reads every member of a concatenated one. */
+  self->stream = gzdopen (self->fd, "rb");
+  if (self->stream == NULL)
+    return mr_fail (error, MR_ERROR_IO,
+                    _("Cannot open the file “%s”: %s."), path, g_strerror (ENOMEM));
+  gzbuffer (self->stream, CHUNK / 4);
+  return TRUE;
+}
+
+MrInput *
+mr_input_open (const char *path, const MrFileOptions *options, GError **error)
+{
+  MrInput *self = g_new0 (MrInput, 1);
+
+  self->options = options;
+  if (!open_stream (self, path, error))
+    {
+      mr_input_free (self);
+      return NULL;
+    }
+  if (options->encoding != NULL)
+    self->converter = g_iconv_open ("UTF-8", options->encoding);
+  return self;
+}
+
+void
+mr_input_free (MrInput *self)
+{
+  if (self->stream != NULL)
+    gzclose_r (self->stream);
+  else if (self->fd >= 0)
+    close (self->fd);
+  if (self->converter != NULL)
+    g_iconv_close (self->converter);
+  g_free (self);
+}
+
+/* Like g_utf8_validate_len(), but quick over ASCII, and NUL is a character like any other. */
+static gsize
+count_valid_bytes (const char *text, gsize length)
+{
+  gsize i = 0;
+
+  while (i < length)
+    {
+      guint64 word = G_MAXUINT64;
+
+      if (length - i >= sizeof word)
+        memcpy (&word, text + i, sizeof word);
+      if ((word & 0x8080808080808080U) == 0)
+        i += sizeof word;
+      else if ((guchar) text[i] < 0x80)
+        i++;
+      else if (g_utf8_get_char_validated (text + i, (gssize) (length - i)) <= 0x10ffff)
+        i += (gsize) g_utf8_skip[(guchar) text[i]];
+      else
+        break;
+    }
+  return i;
+}
+
+static gsize
+decode (MrInput *self, char *buffer, gsize size)
+{
+  char *in = self->raw + self->start;
+  gsize in_left = self->end - self->start;
+  gsize out_left = size;
+
+  if (self->converter == NULL)
+    {
+      gsize n = count_valid_bytes (in, MIN (in_left, size));
+
+      memcpy (buffer, in, n);
+      self->start += n;
+      return n;
+    }
+  g_iconv (self->converter, &in, &in_left, &buffer, &out_left);
+  self->start = self->end - in_left;
+  return size - out_left;
+}
+
+static gboolean
+fail_encoding (const MrInput *self, GError **error)
+{
+  g_autofree char *name = mr_file_options_dup_shell_name (self->options);
+
+  return mr_fail (error, MR_ERROR_DAMAGED,
+                  _("the byte 0x%02X is not valid in %s. Set the encoding that the file was saved "
+                    "in, as in “millrace set %s encoding windows-1252”."),
+                     (guchar) self->raw[self->start],
+                     self->options->encoding != NULL ? self->options->encoding : "UTF-8", name);
+}
+
+static gboolean
+check_end (MrInput *self, GError **error)
+{
+  int system_code = errno;
+  struct stat now;
+  int code;
+
+  if (fstat (self->fd, &now) != 0 || now.st_size != self->opened.st_size
+      || now.st_mtim.tv_sec != self->opened.st_mtim.tv_sec
+      || now.st_mtim.tv_nsec != self->opened.st_mtim.tv_nsec)
+    return mr_fail (error, MR_ERROR_BUSY,
+                    _("the file changed while it was being read. Run again once the program that "
+                      "writes it has finished."));
+
+  gzerror (self->stream, &code);
+  if (code == Z_ERRNO)
+    return mr_fail (error, MR_ERROR_IO, "%s.", g_strerror (system_code));
+  if (code != Z_OK)
+    return mr_fail (error, MR_ERROR_DAMAGED,
+                    _("the gzip data is cut off or damaged. Copy or export the file again."));
+  return self->start == self->end || fail_encoding (self, error);
+}
+
+gssize
+mr_input_read (MrInput *self, char *buffer, gsize size, GError **error)
+{
+  gsize n;
+
+  while ((n = decode (self, buffer, size)) == 0)
+    {
+      gsize left = self->end - self->start;
+      int got;
+
+      /* A few bytes may be the start of a character. More than that are not. */
+      if (left >= MR_INPUT_MIN_READ)
+        {
+          fail_encoding (self, error);
+          return -1;
+        }
+      memmove (self->raw, self->raw + self->start, left);
+      got = gzread (self->stream, self->raw + left, (unsigned) (CHUNK - left));
+      self->start = 0;
+      self->end = left + (gsize) MAX (got, 0);
+      if (got <= 0)
+        return check_end (self, error) ? 0 : -1;
+    }
+  return (gssize) n;
+}
+
+double
+mr_input_get_progress (const MrInput *self)
+{
+  double done = (double) gzoffset (self->stream) / (double) self->opened.st_size;
+
+  return CLAMP (done, 0, 1);
+}

@@ -1,0 +1,125 @@
+#include "drivers/file/mr-key-guard.h"
+
+#include "base/mr-decimal.h"
+#include "base/mr-names.h"
+#include "base/mr-row-bag.h"
+
+#define SHOWN_BYTES 200
+
+struct _MrKeyGuard
+{
+  char *datastore;
+  char *key;
+  GArray *indexes;
+  MrRowBag *bag;
+  GString *record; /* an MrRecord, whose key is the values as SQL would list them */
+};
+
+MrKeyGuard *
+mr_key_guard_new (const MrDatastore *table, const GPtrArray *columns, GCancellable *cancellable)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (table);
+  g_autoptr (GArray) indexes = g_array_new (FALSE, FALSE, sizeof (int));
+  MrKeyGuard *self;
+
+  for (char **name = key; *name != NULL; name++)
+    {
+      int index = mr_name_find (columns, mr_column_get_name, *name);
+
+      if (index < 0)
+        return NULL;
+      g_array_append_val (indexes, index);
+    }
+  if (indexes->len == 0)
+    return NULL;
+
+  self = g_new (MrKeyGuard, 1);
+  *self = (MrKeyGuard){ g_strdup (table->object.name), g_strjoinv (", ", key),
+                        g_steal_pointer (&indexes), mr_row_bag_new (MR_ROW_BAG_BUDGET, cancellable),
+                        g_string_new (NULL) };
+  return self;
+}
+
+void
+mr_key_guard_free (MrKeyGuard *self)
+{
+  g_free (self->datastore);
+  g_free (self->key);
+  g_array_unref (self->indexes);
+  mr_row_bag_free (self->bag);
+  g_string_free (self->record, TRUE);
+  g_free (self);
+}
+
+static void
+append_literal (GString *out, MrValue value)
+{
+  if (value.kind == MR_KIND_DECIMAL)
+    value = mr_value_decimal (mr_decimal_normalize (mr_decimal_from_value (&value)));
+  else if (value.kind == MR_KIND_FLOAT)
+    value.real += 0.0;
+
+  if (value.kind == MR_KIND_NULL)
+    g_string_append (out, "NULL");
+  else if (!mr_kind_is_spelled (value.kind))
+    mr_value_append (&value, out);
+  else
+    {
+      g_string_append_c (out, '\'');
+      for (guint32 i = 0; i < value.length; i++)
+        {
+          if (value.text[i] == '\'')
+            g_string_append_c (out, '\'');
+          g_string_append_c (out, value.text[i]);
+        }
+      g_string_append_c (out, '\'');
+    }
+}
+
+gboolean
+mr_key_guard_add (MrKeyGuard *self, const MrBatch *batch, GError **error)
+{
+  for (guint row = 0; row < batch->n_rows; row++)
+    {
+      MrRecord *record;
+      gsize length;
+
+      g_string_set_size (self->record, sizeof (MrRecord));
+      for (guint i = 0; i < self->indexes->len; i++)
+        {
+          if (i > 0)
+            g_string_append (self->record, ", ");
+          append_literal (self->record,
+                          mr_batch_get_row (batch, row)[g_array_index (self->indexes, int, i)]);
+        }
+      length = self->record->len - sizeof (MrRecord);
+      g_string_set_size (self->record, self->record->len + 7);
+
+      record = (MrRecord *) (gpointer) self->record->str;
+      mr_record_seal (record, length, length);
+      record->count = 1;
+      if (!mr_row_bag_add (self->bag, record, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+mr_key_guard_finish (MrKeyGuard *self, GError **error)
+{
+  g_autofree char *values = NULL;
+  const MrRecord *record;
+
+  do
+    if (!mr_row_bag_next (self->bag, &record, error))
+      return FALSE;
+  while (record != NULL && record->count == 1);
+  if (record == NULL)
+    return TRUE;
+
+  values = g_utf8_make_valid ((const char *) record->bytes, MIN (record->key_length, SHOWN_BYTES));
+  return mr_fail (error, MR_ERROR_DUPLICATE,
+                  _("Datastore “%s” would hold several rows with the key (%s) = (%s). Remove the "
+                    "duplicates, or choose a key that tells the rows apart."),
+                     self->datastore, self->key, values);
+}
