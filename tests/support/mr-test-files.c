@@ -1,5 +1,7 @@
 #include "mr-test-files.h"
 
+#include <glib/gstdio.h>
+
 #include <ftw.h>
 #include <stdio.h>
 
@@ -34,6 +36,8 @@ mr_test_write (const char *folder, const char *name, const char *contents, gssiz
   g_autofree char *parent = g_path_get_dirname (path);
 
   g_assert_no_errno (g_mkdir_with_parents (parent, 0755));
+  /* Some versions of GLib do not truncate a file that they write in place. */
+  g_unlink (path);
   g_file_set_contents_full (path, contents, length, G_FILE_SET_CONTENTS_NONE, 0644, &error);
   g_assert_no_error (error);
 }
