@@ -232,7 +232,7 @@ mr_csv_layout_detect (MrCsvScanner *scanner, const char *path, const MrFileOptio
                       MrCsvLayout *out_layout, GError **error)
 {
   g_autoptr (GHashTable) known = dup_known_names (options);
-  char announced = find_separator_line (scanner);
+  char announced = options->header ? find_separator_line (scanner) : 0;
   char separator = options->separator != 0 ? options->separator : announced;
   gint64 skipped = CLAMP (options->skip, announced != 0, G_MAXINT64 - 1);
   Sample sample;

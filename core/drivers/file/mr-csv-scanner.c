@@ -60,12 +60,6 @@ refill (MrCsvScanner *self, GError **error)
   gssize n = 1;
 
   memmove (self->buffer, self->next, used);
-  if (used > self->size / 2 && self->size <= MR_CSV_MAX_ROW_BYTES)
-    {
-      self->size = MIN (self->size * 2, MR_CSV_MAX_ROW_BYTES + MR_CSV_BUFFER_BYTES);
-      self->buffer = g_realloc (self->buffer, self->size + 1);
-      g_clear_pointer (&self->unescaped, g_free);
-    }
   while (self->size - used >= MR_INPUT_MIN_READ
          && (n = mr_input_read (self->input, self->buffer + used, self->size - used, error)) > 0)
     used += (gsize) n;
@@ -77,6 +71,22 @@ refill (MrCsvScanner *self, GError **error)
   return n >= 0
          || mr_prefix_line (error, self->path,
                             self->line + count_line_ends (self->next, self->end));
+}
+
+/* Doubling keeps the rescans of a long row linear in its length. */
+static void
+make_room_for_row (MrCsvScanner *self)
+{
+  gsize start = (gsize) (self->next - self->buffer);
+  gsize used = (gsize) (self->end - self->next);
+
+  if (used <= self->size / 2)
+    return;
+  self->size = MIN (self->size * 2, MR_CSV_MAX_ROW_BYTES + MR_CSV_BUFFER_BYTES);
+  self->buffer = g_realloc (self->buffer, self->size + 1);
+  self->next = self->buffer + start;
+  self->end = self->next + used;
+  g_clear_pointer (&self->unescaped, g_free);
 }
 
 MrCsvScanner *
@@ -287,6 +297,7 @@ mr_csv_scanner_next (MrCsvScanner *self, MrCsvRow *out_row, GError **error)
       if (result > SCAN_OPEN_QUOTE || self->ended
           || self->end - self->next > MR_CSV_MAX_ROW_BYTES + 2)
         return fail_scan (self, result, out_row->line, error);
+      make_room_for_row (self);
       if (!refill (self, error))
         return FALSE;
     }

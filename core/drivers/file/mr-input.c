@@ -120,6 +120,17 @@ decode (MrInput *self, char *buffer, gsize size)
   return size - out_left;
 }
 
+/* Some encodings hold a letter back in case an accent follows. */
+static gsize
+flush_converter (MrInput *self, char *buffer, gsize size)
+{
+  gsize out_left = size;
+
+  if (self->converter != NULL)
+    g_iconv (self->converter, NULL, NULL, &buffer, &out_left);
+  return size - out_left;
+}
+
 static gboolean
 fail_encoding (const MrInput *self, GError **error)
 {
@@ -176,7 +187,7 @@ mr_input_read (MrInput *self, char *buffer, gsize size, GError **error)
       self->start = 0;
       self->end = left + (gsize) MAX (got, 0);
       if (got <= 0)
-        return check_end (self, error) ? 0 : -1;
+        return check_end (self, error) ? (gssize) flush_converter (self, buffer, size) : -1;
     }
   return (gssize) n;
 }

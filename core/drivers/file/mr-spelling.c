@@ -148,6 +148,27 @@ read_as_sql (const MrSpelling *self, MrCell cell, MrScratch *scratch, MrValue *o
          || fail_misfit (self, cell, error);
 }
 
+static inline gboolean
+is_pair_below (const char *text, int limit)
+{
+  return g_ascii_isdigit (text[0]) && g_ascii_isdigit (text[1])
+         && (text[0] - '0') * 10 + (text[1] - '0') < limit;
+}
+
+/* Most dates and timestamps are already spelled as a value holds them. */
+static inline gboolean
+is_canonical (MrCell cell, MrKind kind)
+{
+  const char *text = cell.text;
+
+  if (kind == MR_KIND_DATE)
+    return mr_date_is_canonical (text, cell.length);
+  return kind == MR_KIND_TIMESTAMP && cell.length == strlen ("2031-04-02 08:00:00")
+         && mr_date_is_canonical (text, 10) && text[10] == ' ' && is_pair_below (text + 11, 24)
+         && text[13] == ':' && is_pair_below (text + 14, 60) && text[16] == ':'
+         && is_pair_below (text + 17, 60);
+}
+
 static gboolean
 read_moment (const MrSpelling *self, MrCell cell, MrScratch *scratch, MrValue *out_value,
              GError **error)
@@ -155,9 +176,9 @@ read_moment (const MrSpelling *self, MrCell cell, MrScratch *scratch, MrValue *o
   MrKind kind = self->column->type.kind;
   MrMoment moment;
 
-  if (kind == MR_KIND_DATE && mr_date_is_canonical (cell.text, cell.length))
+  if (is_canonical (cell, kind))
     {
-      *out_value = (MrValue){ .kind = MR_KIND_DATE, .length = cell.length, .text = cell.text };
+      *out_value = (MrValue){ .kind = kind, .length = cell.length, .text = cell.text };
       return TRUE;
     }
   if (!mr_moment_parse (cell, &moment))
