@@ -1,3 +1,5 @@
 core_sources += files(
   'mr-sqlite-value.c',
 )
+
+subdir('functions')
