@@ -1,4 +1,6 @@
 core_sources += files(
+  'mr-driver.c',
+  'mr-location.c',
 )
 
 subdir('file')

@@ -37,7 +37,7 @@ mr_sqlite_from_raw (const MrValue *raw, MrType type, GTimeZone *zone, MrScratch 
   if (raw->kind == MR_KIND_TEXT && type.kind != MR_KIND_BYTES)
     return mr_value_parse (type, raw->text, raw->length, zone, scratch, out_value, error);
   /* A column declared JSON has numeric affinity, which turns the document 12 into a number. */
-  if (type.kind == MR_KIND_JSON && mr_kind_is_number (raw->kind))
+  if ((type.kind == MR_KIND_JSON || type.kind == MR_KIND_BYTES) && mr_kind_is_number (raw->kind))
     {
       MrValue text = mr_value_spell (raw, scratch);
 

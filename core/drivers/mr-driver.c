@@ -1,0 +1,46 @@
+#include "drivers/mr-driver.h"
+
+#include "drivers/file/mr-file.h"
+#include "drivers/sqlite/mr-sqlite.h"
+
+static const MrDriver *const drivers[] = {
+  &mr_sqlite_driver,
+  &mr_file_driver,
+  NULL,
+};
+
+const MrDriver *const *
+mr_drivers_get (void)
+{
+  return drivers;
+}
+
+const MrDriver *
+mr_driver_for_url (const char *url, GError **error)
+{
+  g_autoptr (GString) schemes = g_string_new (NULL);
+  gsize length = strcspn (url, ":");
+
+  for (const MrDriver *const *driver = drivers; *driver != NULL; driver++)
+    {
+      const char *scheme = (*driver)->technology;
+
+      g_string_append_printf (schemes, "%s“%s:”", schemes->len > 0 ? ", " : "", scheme);
+      if (url[length] != ':' || length != strlen (scheme)
+          || g_ascii_strncasecmp (url, scheme, length) != 0)
+        continue;
+      if (url[length + 1] == '\0')
+        return mr_fail_null (error, MR_ERROR_INVALID,
+                             _("The URL names no place. Add a path after “%s:”."), scheme);
+      return *driver;
+    }
+  return mr_fail_null (
+      error, MR_ERROR_INVALID,
+      _("No driver takes this URL. Start it with one of %s, as in sqlite:shop.db."), schemes->str);
+}
+
+const MrDriver *
+mr_driver_get_embedded (void)
+{
+  return &mr_sqlite_driver;
+}

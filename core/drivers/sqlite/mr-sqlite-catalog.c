@@ -1,0 +1,233 @@
+/* What a database says of its tables. */
+#include "base/mr-names.h"
+#include "drivers/sqlite/mr-sqlite-column.h"
+#include "drivers/sqlite/mr-sqlite-session.h"
+
+static gboolean
+matches (const char *pattern, const char *name)
+{
+  g_autofree char *valid = g_utf8_make_valid (name, -1);
+  g_autofree char *folded_name = g_utf8_casefold (valid, -1);
+  g_autofree char *folded_pattern = g_utf8_casefold (pattern, -1);
+
+  return g_pattern_match_simple (folded_pattern, folded_name);
+}
+
+GPtrArray *
+mr_sqlite_list (MrSession *session, const char *pattern, GError **error)
+{
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
+      (MrSqlite *) session, error,
+      "SELECT name, type FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow'"
+      " AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'mr_*' ORDER BY name");
+  GPtrArray *tables;
+
+  if (rows == NULL)
+    return NULL;
+  tables = g_ptr_array_new_with_free_func (mr_object_unref);
+  for (guint i = 0; i < rows->len; i++)
+    {
+      GStrv row = rows->pdata[i];
+      MrDatastore *table;
+
+      if (pattern != NULL && !matches (pattern, row[0]))
+        continue;
+      table = mr_datastore_new (session->location->connection, row[0]);
+      if (g_str_equal (row[1], "view"))
+        mr_properties_set (table->object.properties, "view", "true");
+      g_ptr_array_add (tables, table);
+    }
+  return tables;
+}
+
+MrColumn *
+mr_sqlite_find_column (const GPtrArray *columns, const char *name)
+{
+  for (guint i = 0; i < columns->len; i++)
+    if (g_ascii_strcasecmp (mr_column_get_name (columns->pdata[i]), name) == 0)
+      return columns->pdata[i];
+  return NULL;
+}
+
+static char *
+format_native (MrSqlite *self, const char *schema, const char *table, const char *column,
+               const char *declared, gboolean is_rowid)
+{
+  const char *collation = NULL;
+
+  if (is_rowid)
+    return g_strconcat (declared, MR_SQLITE_ROWID, NULL);
+  if (*declared == '\0')
+    declared = MR_SQLITE_UNTYPED;
+  sqlite3_table_column_metadata (self->link->db, schema, table, column, NULL, &collation, NULL,
+                                 NULL, NULL);
+  if (collation != NULL && g_ascii_strcasecmp (collation, "BINARY") != 0)
+    return g_strconcat (declared, MR_SQLITE_COLLATE, collation, NULL);
+  return g_strdup (declared);
+}
+
+GPtrArray *
+mr_sqlite_list_columns (MrSqlite *self, const char *schema, const char *table, GError **error)
+{
+  /* A primary key without an index of its own is the rowid. */
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
+      self, error,
+      "SELECT name, iif(upper(type) = 'ANY' AND (SELECT strict FROM pragma_table_list(%Q) WHERE "
+      "schema = %Q), '', type), \"notnull\","
+      " pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(%Q, %Q) WHERE origin = 'pk')"
+      " FROM pragma_table_xinfo(%Q, %Q) WHERE hidden <> 1 ORDER BY cid",
+      table, schema, table, schema, table, schema);
+  GPtrArray *columns;
+
+  if (rows == NULL || (rows->len == 0 && !mr_sqlite_fail_no_table (self, table, error)))
+    return NULL;
+  columns = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_column_free);
+  for (guint i = 0; i < rows->len; i++)
+    {
+      GStrv row = rows->pdata[i];
+      MrColumn *column = mr_column_new (row[0], mr_sqlite_parse_native (row[1]));
+
+      column->native = format_native (self, schema, table, row[0], row[1], row[3][0] == '1');
+      column->required = row[2][0] == '1' || row[3][0] == '1';
+      g_ptr_array_add (columns, column);
+    }
+  return columns;
+}
+
+/* Returns: (transfer full): cell @index of the rows from @start on that have the same first cell.
+ */
+static GStrv
+dup_group (const GPtrArray *rows, guint start, guint index)
+{
+  g_autoptr (GStrvBuilder) cells = g_strv_builder_new ();
+
+  for (guint i = start;
+       i < rows->len && g_str_equal (((GStrv) rows->pdata[i])[0], ((GStrv) rows->pdata[start])[0]);
+       i++)
+    g_strv_builder_add (cells, ((GStrv) rows->pdata[i])[index]);
+  return g_strv_builder_end (cells);
+}
+
+/* Millrace's own index comes first, then the primary key, then a unique index that admits no NULL.
+ */
+static gboolean
+read_key (MrSqlite *self, MrDatastore *table, GError **error)
+{
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
+      self, error,
+      "WITH t(n) AS (VALUES (%Q)), c AS (SELECT x.* FROM t, pragma_table_xinfo(n, 'main') x)"
+      " SELECT '', name, 1 AS rank, pk AS position FROM c WHERE pk UNION ALL"
+      " SELECT l.name, i.name, iif(l.name GLOB '" MR_SQLITE_KEY_PREFIX "*', 0, 2) AS rank, i.seqno"
+      " FROM t, pragma_index_list(n, 'main') l, pragma_index_info(l.name, 'main') i"
+      " WHERE l.\"unique\" AND NOT l.partial AND (rank = 0 OR NOT EXISTS ("
+      "   SELECT 1 FROM pragma_index_info(l.name, 'main') WHERE cid NOT IN (SELECT cid FROM c "
+      "WHERE \"notnull\")))"
+      " ORDER BY 3, 1, 4",
+      mr_datastore_get_resource (table));
+  g_auto (GStrv) key = NULL;
+  g_autofree char *list = NULL;
+
+  if (rows == NULL)
+    return FALSE;
+  key = dup_group (rows, 0, 1);
+  list = mr_name_list_format ((const char *const *) key);
+  mr_properties_set (table->object.properties, "key", key[0] != NULL ? list : NULL);
+  return TRUE;
+}
+
+static gboolean
+read_references (MrSqlite *self, MrDatastore *table, GError **error)
+{
+  /* A foreign key may spell its parent in any case, and leave out the parent's primary key. */
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
+      self, error,
+      "SELECT f.id, f.\"from\", s.name, (SELECT name FROM pragma_table_xinfo(s.name, 'main')"
+      "   WHERE iif(f.\"to\" IS NULL, pk = f.seq + 1, name = f.\"to\" COLLATE NOCASE))"
+      " FROM pragma_foreign_key_list(%Q, 'main') f"
+      " JOIN main.sqlite_schema s ON s.type = 'table' AND s.name = f.\"table\" COLLATE NOCASE"
+      " ORDER BY f.id DESC, f.seq",
+      mr_datastore_get_resource (table));
+  g_autofree char *connection = mr_datastore_dup_connection (table);
+
+  g_ptr_array_set_size (table->references, 0);
+  for (guint start = 0; rows != NULL && start < rows->len;)
+    {
+      g_auto (GStrv) columns = dup_group (rows, start, 1);
+      g_auto (GStrv) referenced = dup_group (rows, start, 3);
+      g_autofree char *parent =
+          g_strconcat (connection, ".", ((GStrv) rows->pdata[start])[2], NULL);
+
+      if (!g_strv_contains ((const char *const *) referenced, ""))
+        g_ptr_array_add (table->references, mr_reference_new ((const char *const *) columns, parent,
+                                                              (const char *const *) referenced));
+      start += g_strv_length (columns);
+    }
+  return rows != NULL;
+}
+
+/* Without a look at the data, what an earlier look found stands while the declaration does. */
+static void
+keep_known_type (MrColumn *column, const MrColumn *known, gboolean examine)
+{
+  if (known == NULL)
+    return;
+  column->declared = known->declared;
+  if (known->declared
+      || (!examine
+          && (column->type.kind == MR_KIND_NULL || g_strcmp0 (known->native, column->native) == 0)))
+    column->type = known->type;
+}
+
+MrDatastore *
+mr_sqlite_describe (MrSession *session, const MrDatastore *known, gboolean examine, GError **error)
+{
+  MrSqlite *self = (MrSqlite *) session;
+  const char *name = mr_datastore_get_resource (known);
+  g_autoptr (GPtrArray) columns = mr_sqlite_list_columns (self, "main", name, error);
+  g_autoptr (MrDatastore) table = NULL;
+  gint64 is_view;
+
+  if (columns == NULL
+      || !mr_sqlite_fetch_number (
+          self, &is_view, error,
+          "SELECT 1 FROM main.sqlite_schema WHERE type = 'view' AND name = %Q COLLATE NOCASE",
+          name))
+    return NULL;
+  table = mr_object_copy (known);
+  mr_properties_set (table->object.properties, "view", is_view != 0 ? "true" : NULL);
+  g_ptr_array_set_size (table->columns, 0);
+  for (guint i = 0; i < columns->len; i++)
+    {
+      MrColumn *column = mr_column_copy (columns->pdata[i]);
+
+      keep_known_type (column, mr_sqlite_find_column (known->columns, column->name), examine);
+      g_ptr_array_add (table->columns, column);
+    }
+  if (!read_key (self, table, error) || !read_references (self, table, error)
+      || (examine && !mr_sqlite_examine (self, table, error)))
+    return NULL;
+
+  for (guint i = 0; i < table->columns->len; i++)
+    {
+      MrColumn *column = table->columns->pdata[i];
+
+      if (column->type.kind == MR_KIND_NULL)
+        column->type = mr_type_of (MR_KIND_TEXT);
+    }
+  return g_steal_pointer (&table);
+}
+
+GStrv
+mr_sqlite_list_unique_columns (MrSession *session, const MrDatastore *table, GError **error)
+{
+  /* An index on an expression, or with a WHERE clause, may depend on any column. */
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
+      (MrSqlite *) session, error,
+      "WITH t(n) AS (VALUES (%Q)) SELECT '', c.name FROM t, pragma_table_info(n, 'main') c WHERE "
+      "c.pk OR EXISTS ("
+      " SELECT 1 FROM pragma_index_list(n, 'main') l, pragma_index_info(l.name, 'main') i"
+      " WHERE l.\"unique\" AND (l.partial OR i.name IS NULL OR i.name = c.name)) ORDER BY c.cid",
+      mr_datastore_get_resource (table));
+
+  return rows != NULL ? dup_group (rows, 0, 1) : NULL;
+}

@@ -1,0 +1,117 @@
+#include "drivers/sqlite/mr-sqlite-ddl.h"
+
+#include <string.h>
+
+static const char *
+skip_past (const char *p, const char *closing)
+{
+  const char *end = strstr (p, closing);
+
+  return end != NULL ? end + strlen (closing) : p + strlen (p);
+}
+
+/* Skips spaces and comments. */
+static const char *
+skip_blanks (const char *p)
+{
+  for (;;)
+    {
+      if (g_ascii_isspace (*p))
+        p++;
+      else if (g_str_has_prefix (p, "--"))
+        p = skip_past (p, "\n");
+      else if (g_str_has_prefix (p, "/*"))
+        p = skip_past (p + 2, "*/");
+      else
+        return p;
+    }
+}
+
+static gboolean
+is_word_byte (char byte)
+{
+  return g_ascii_isalnum (byte) || byte == '_' || byte == '$' || (byte & 0x80) != 0;
+}
+
+static const char *
+skip_token (const char *p)
+{
+  const char quote[] = { *p, '\0' };
+
+  if (*p == '[')
+    return skip_past (p, "]");
+  if (*p == '"' || *p == '\'' || *p == '`')
+    {
+      while (*p == quote[0])
+        p = skip_past (p + 1, quote);
+      return p;
+    }
+  if (!is_word_byte (*p))
+    return p + (*p != '\0');
+  while (is_word_byte (*p))
+    p++;
+  return p;
+}
+
+/* Skips a token, or a bracket with all that it encloses. */
+static const char *
+skip_term (const char *p)
+{
+  int depth = 0;
+
+  do
+    {
+      p = skip_blanks (p);
+      depth += (*p == '(') - (*p == ')');
+      p = skip_token (p);
+    }
+  while (depth > 0 && *p != '\0');
+  return p;
+}
+
+/* Returns: (nullable): the place after the next @mark outside brackets. */
+static const char *
+find_mark (const char *p, char mark)
+{
+  for (p = skip_blanks (p); *p != mark; p = skip_blanks (skip_term (p)))
+    if (*p == '\0' || *p == ')')
+      return NULL;
+  return p + 1;
+}
+
+static gboolean
+ends_type (const char *p)
+{
+  static const char *const words[] = { "CONSTRAINT", "PRIMARY",   "NOT",     "NULL",
+                                       "UNIQUE",     "CHECK",     "DEFAULT", "COLLATE",
+                                       "REFERENCES", "GENERATED", "AS",      ",",
+                                       ")",          "",          NULL };
+  g_autofree char *word = g_ascii_strup (p, skip_token (p) - p);
+
+  return g_strv_contains (words, word);
+}
+
+gboolean
+mr_sqlite_ddl_set_type (GString *sql, guint index, const char *type)
+{
+  g_autofree char *spaced = g_strconcat (" ", type, NULL);
+  const char *start = find_mark (sql->str, '(');
+  const char *end;
+  gssize offset;
+
+  for (guint i = 0; start != NULL && i < index; i++)
+    start = find_mark (start, ',');
+  if (start == NULL)
+    return FALSE;
+  start = skip_term (start);
+  end = start;
+  while (!ends_type (skip_blanks (end)))
+    end = skip_term (end);
+
+  offset = start - sql->str;
+  g_string_erase (sql, offset, end - start);
+  if (is_word_byte (sql->str[offset]))
+    g_string_insert_c (sql, offset, ' ');
+  g_string_insert (sql, offset, spaced);
+  return TRUE;
+}

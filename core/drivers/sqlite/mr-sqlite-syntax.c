@@ -1,0 +1,228 @@
+/* The SQL for tables and columns. */
+#include "drivers/sqlite/mr-sqlite-column.h"
+#include "drivers/sqlite/mr-sqlite-session.h"
+
+/* SQLite allows a function 127 arguments. */
+#define COLUMNS_PER_CHECK 100
+
+static void
+append_name (GString *list, const char *name)
+{
+  g_autofree char *quoted = mr_sqlite_format ("%s\"%w\"", list->len > 0 ? ", " : "", name);
+
+  g_string_append (list, quoted);
+}
+
+char *
+mr_sqlite_format_names (const char *const *names)
+{
+  GString *list = g_string_new (NULL);
+
+  for (; *names != NULL; names++)
+    append_name (list, *names);
+  return g_string_free (list, FALSE);
+}
+
+char *
+mr_sqlite_format_columns (const GPtrArray *columns)
+{
+  GString *list = g_string_new (NULL);
+
+  for (guint i = 0; i < columns->len; i++)
+    append_name (list, mr_column_get_name (columns->pdata[i]));
+  return g_string_free (list, FALSE);
+}
+
+static const char *
+get_schema (MrTableRole role)
+{
+  return role == MR_TABLE_WORK ? "temp" : "main";
+}
+
+static char *
+table_name (const char *name, MrTableRole role)
+{
+  return mr_sqlite_format ("\"%w\".\"%w\"", get_schema (role), name);
+}
+
+/* Returns: (nullable): the key's column, if it has just one. */
+static const MrColumn *
+find_sole_key (const MrDatastore *table)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (table);
+
+  return g_strv_length (key) == 1 ? mr_datastore_find_column (table, key[0]) : NULL;
+}
+
+const MrColumn *
+mr_sqlite_find_integer_key (const MrDatastore *table)
+{
+  const MrColumn *column = find_sole_key (table);
+
+  return column != NULL && column->required && column->type.kind == MR_KIND_INTEGER ? column : NULL;
+}
+
+/* A decimal has no affinity, as its working form may be any of three storage classes. */
+static const char *
+get_working_type (MrKind kind)
+{
+  switch (kind)
+    {
+    case MR_KIND_BOOLEAN:
+    case MR_KIND_INTEGER:
+      return "INTEGER";
+    case MR_KIND_FLOAT:
+      return "REAL";
+    case MR_KIND_BYTES:
+      return "BLOB";
+    case MR_KIND_NULL:
+    case MR_KIND_DECIMAL:
+      return "";
+    default:
+      return "TEXT";
+    }
+}
+
+static char *
+create_table (const MrDatastore *table, MrTableRole role)
+{
+  g_autofree char *name = table_name (mr_datastore_get_resource (table), role);
+  const MrColumn *rowid = mr_sqlite_find_integer_key (table);
+  GString *sql = g_string_new (NULL);
+
+  g_string_printf (sql, "CREATE TABLE IF NOT EXISTS %s (", name);
+  for (guint i = 0; i < table->columns->len; i++)
+    {
+      const MrColumn *column = table->columns->pdata[i];
+      g_autofree char *type = role == MR_TABLE_USER
+                                  ? mr_sqlite_spell_type (column->type)
+                                  : g_strdup (get_working_type (column->type.kind));
+      g_autofree char *line = mr_sqlite_format ("%s\n  \"%w\" %s%s", i > 0 ? "," : "", column->name,
+                                                type, column == rowid ? MR_SQLITE_OWN_ROWID : "");
+
+      g_string_append (sql, g_strchomp (line));
+    }
+  /* Rows without columns can still be counted, but SQLite has no such table. */
+  g_string_append (sql, table->columns->len > 0 ? "\n)" : "\"mr_none\")");
+  return g_string_free (sql, FALSE);
+}
+
+char *
+mr_sqlite_format_key_index (const MrDatastore *table, const char *schema)
+{
+  const char *name = mr_datastore_get_resource (table);
+  g_auto (GStrv) key = mr_datastore_dup_key (table);
+  g_autofree char *list = mr_sqlite_format_names ((const char *const *) key);
+
+  if (key[0] == NULL)
+    return NULL;
+  return mr_sqlite_format ("CREATE UNIQUE INDEX IF NOT EXISTS \"%w\".\"" MR_SQLITE_KEY_PREFIX
+                           "%w\" ON \"%w\" (%s)",
+                           schema, name, name, list);
+}
+
+static char *
+create_key (const MrDatastore *table, MrTableRole role)
+{
+  return mr_sqlite_find_integer_key (table) != NULL
+             ? NULL
+             : mr_sqlite_format_key_index (table, get_schema (role));
+}
+
+/* Whether the stored values are in the working form, provided that their storage class is right. */
+static gboolean
+is_plain (const MrDatastore *table, const MrColumn *column)
+{
+  MrAffinity affinity = mr_sqlite_get_affinity (column);
+
+  switch (column->type.kind)
+    {
+    case MR_KIND_INTEGER:
+      return affinity == MR_AFFINITY_NUMERIC;
+    case MR_KIND_FLOAT:
+      return affinity == MR_AFFINITY_REAL;
+    case MR_KIND_TEXT:
+      return affinity == MR_AFFINITY_TEXT && column->type.length == 0;
+    case MR_KIND_BYTES: /* Programs often put text in a BLOB column, but hardly in a key. */
+      return column->native == NULL || find_sole_key (table) == column;
+    case MR_KIND_DATE:
+      return column->native == NULL || mr_sqlite_parse_native (column->native).kind == MR_KIND_DATE;
+    default:
+      return FALSE;
+    }
+}
+
+static char *
+read_column (const MrDatastore *table, const MrColumn *column, const char *sql, gboolean *out_plain)
+{
+  gboolean plain = is_plain (table, column);
+  MrSqliteGuard guard;
+
+  if (out_plain != NULL)
+    *out_plain = plain;
+  if (!plain)
+    {
+      guard = mr_sqlite_guard_for (table, column);
+      return mr_sqlite_format_guard_call ("mr_read", &guard, 1, sql);
+    }
+  /* SQLite does not tell the collation of a view's column. */
+  if (column->type.kind == MR_KIND_TEXT
+      && (mr_properties_get_boolean (table->object.properties, "view")
+          || (column->native != NULL && strstr (column->native, MR_SQLITE_COLLATE) != NULL)))
+    return g_strconcat (sql, " COLLATE BINARY", NULL);
+  return g_strdup (sql);
+}
+
+static char *
+check_columns (const MrDatastore *table, const GPtrArray *columns, const char *alias)
+{
+  g_autoptr (GString) sql = g_string_new (NULL);
+  g_autofree char *prefix = alias[0] == '"' ? g_strdup (alias) : mr_sqlite_format ("\"%w\"", alias);
+  guint next = 0;
+
+  while (next < columns->len)
+    {
+      g_autoptr (GString) arguments = g_string_new (NULL);
+      g_autofree char *call = NULL;
+      MrSqliteGuard guards[COLUMNS_PER_CHECK];
+      guint count = 0;
+
+      for (; next < columns->len && count < COLUMNS_PER_CHECK; next++)
+        {
+          const MrColumn *column = columns->pdata[next];
+          g_autofree char *argument = NULL;
+
+          if (!is_plain (table, column) || mr_sqlite_is_rowid (column))
+            continue;
+          argument = mr_sqlite_format ("%s%s.\"%w\"", count > 0 ? ", " : "", prefix, column->name);
+          g_string_append (arguments, argument);
+          guards[count++] = mr_sqlite_guard_for (table, column);
+        }
+      if (count == 0)
+        break;
+      call = mr_sqlite_format_guard_call ("mr_check", guards, count, arguments->str);
+      g_string_append_printf (sql, "%s%s", sql->len > 0 ? " AND " : "", call);
+    }
+  return sql->len > 0 ? g_strdup (sql->str) : NULL;
+}
+
+static char *
+store_column (const MrDatastore *table, const MrColumn *column, const char *sql)
+{
+  MrSqliteGuard guard = mr_sqlite_guard_for (table, column);
+
+  return mr_sqlite_guard_is_open (&guard)
+             ? g_strdup (sql)
+             : mr_sqlite_format_guard_call ("mr_store", &guard, 1, sql);
+}
+
+const MrSyntax mr_sqlite_syntax = {
+  .get_dialect = mr_dialect_sqlite,
+  .table_name = table_name,
+  .create_table = create_table,
+  .create_key = create_key,
+  .read_column = read_column,
+  .check_columns = check_columns,
+  .store_column = store_column,
+  .same_storage = mr_sqlite_same_storage,
+};

@@ -1,0 +1,224 @@
+/* Sessions and transactions. */
+#include "drivers/mr-location.h"
+#include "drivers/sqlite/mr-sqlite-session.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+#define DEFAULT_LOCK_WAIT 10.0
+#define LONGEST_LOCK_WAIT 1e9
+
+static gboolean
+read_lock_wait (MrSqlite *self, GError **error)
+{
+  const char *text = g_getenv ("MILLRACE_LOCK_WAIT");
+  double seconds = DEFAULT_LOCK_WAIT;
+  char *end = NULL;
+
+  if (text != NULL && *text != '\0')
+    seconds = g_ascii_strtod (text, &end);
+  if ((end != NULL && *end != '\0') || !(seconds >= 0))
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _("MILLRACE_LOCK_WAIT is “%s”. Set it to a number of seconds."), text);
+  self->lock_wait = (gint64) (MIN (seconds, LONGEST_LOCK_WAIT) * G_USEC_PER_SEC);
+  return TRUE;
+}
+
+static gboolean
+check_file (MrSqlite *self, const char *path, GError **error)
+{
+  const char *connection = self->session.location->connection;
+  GStatBuf status;
+  int cause = g_stat (path, &status) == 0 ? 0 : errno;
+
+  if (cause == 0 && !S_ISREG (status.st_mode))
+    return mr_fail (error, MR_ERROR_IO,
+                    _("“%s” is not a file. Give connection “%s” the path of a SQLite database."),
+                       path, connection);
+  if (self->access == MR_ACCESS_WRITE)
+    return TRUE;
+  if (cause == ENOENT)
+    return mr_fail (
+        error, MR_ERROR_NOT_FOUND,
+        _("Database “%s” does not exist. Restore it, or correct the URL of connection “%s”."),
+           path, connection);
+  if (cause == 0 && status.st_size == 0)
+    return mr_fail (
+        error, MR_ERROR_NOT_FOUND,
+        _("Database “%s” is an empty file. Restore it, or correct the URL of connection “%s”."),
+           path, connection);
+  return TRUE;
+}
+
+static gboolean
+connect_file (MrSqlite *self, const char *path, GError **error)
+{
+  gboolean writes = self->access == MR_ACCESS_WRITE;
+  gint64 pages;
+
+  if (!check_file (self, path, error))
+    return FALSE;
+  if (writes)
+    {
+      self->claim = mr_sqlite_claim_new (path, error);
+      if (self->claim == NULL)
+        return FALSE;
+    }
+  self->link = mr_sqlite_link_open (
+      self, path, writes ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY,
+      error);
+  if (self->link == NULL || !mr_sqlite_fetch_number (self, &pages, error, "PRAGMA main.page_count"))
+    return FALSE;
+  self->is_new = writes && pages == 0;
+  return TRUE;
+}
+
+/* The first load is quickest with a rollback journal, which has no old pages to keep. From then on
+ * WAL lets others read during a load. An open reader prevents the switch, so it is tried again. */
+static void
+switch_to_wal (MrSqlite *self)
+{
+  gint64 pages = 0;
+
+  if (self->is_new && mr_sqlite_fetch_number (self, &pages, NULL, "PRAGMA main.page_count")
+      && pages > 0)
+    self->is_new = !mr_sqlite_run (self, NULL, "PRAGMA main.journal_mode = WAL");
+}
+
+static void
+sqlite_rollback (MrSession *session)
+{
+  MrSqlite *self = (MrSqlite *) session;
+
+  self->writing = FALSE;
+  if (!sqlite3_get_autocommit (self->link->db))
+    mr_sqlite_tidy (self, "ROLLBACK");
+  mr_sqlite_drop_copy (self);
+}
+
+static void
+sqlite_close (MrSession *session)
+{
+  MrSqlite *self = (MrSqlite *) session;
+
+  g_clear_object (&session->cancellable);
+  self->lock_wait = 0;
+  if (self->link != NULL)
+    {
+      sqlite_rollback (session);
+      switch_to_wal (self);
+    }
+  if (self->claim != NULL)
+    mr_sqlite_claim_release (self->claim, self->link != NULL ? self->link->db : NULL);
+  g_clear_pointer (&self->link, mr_sqlite_link_unref);
+  mr_location_free (session->location);
+  g_free (self);
+}
+
+static MrSession *
+sqlite_open (const MrLocation *location, MrAccess access, GCancellable *cancellable, GError **error)
+{
+  MrSqlite *self = g_new0 (MrSqlite, 1);
+  g_autoptr (MrSession) session = &self->session;
+
+  session->driver = &mr_sqlite_driver;
+  session->location = mr_location_copy (location);
+  g_set_object (&session->cancellable, cancellable);
+  self->access = access;
+  if (!read_lock_wait (self, error))
+    return NULL;
+  if (location->address != NULL)
+    return connect_file (self, location->address, error) ? g_steal_pointer (&session) : NULL;
+  self->link = mr_sqlite_link_open (self, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
+  return self->link != NULL ? g_steal_pointer (&session) : NULL;
+}
+
+/* Deferring makes SQLite compile every statement anew, so it is done only where it can matter. */
+static gboolean
+defer_foreign_keys (MrSqlite *self, GError **error)
+{
+  gint64 any;
+
+  return mr_sqlite_fetch_number (
+             self, &any, error,
+             "SELECT 1 FROM main.sqlite_schema WHERE instr(upper(sql), 'REFERENCES') LIMIT 1")
+         && (any == 0 || mr_sqlite_run (self, error, "PRAGMA defer_foreign_keys = ON"));
+}
+
+static gboolean
+sqlite_begin (MrSession *session, GError **error)
+{
+  MrSqlite *self = (MrSqlite *) session;
+
+  /* A snapshot cannot wait for the right to write, so it ends here. */
+  if (!self->writing && !sqlite3_get_autocommit (self->link->db)
+      && !mr_sqlite_run (self, error, "COMMIT"))
+    return FALSE;
+  if (!mr_sqlite_run (self, error, self->access == MR_ACCESS_WRITE ? "BEGIN IMMEDIATE" : "BEGIN"))
+    return FALSE;
+  self->writing = TRUE;
+  if (defer_foreign_keys (self, error))
+    return TRUE;
+  sqlite_rollback (session);
+  return FALSE;
+}
+
+static void
+name_broken_reference (MrSqlite *self, GError **error)
+{
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
+      self, NULL,
+      "SELECT \"table\", parent, coalesce(\"rowid\", '?') FROM pragma_foreign_key_check LIMIT 1");
+  GStrv row;
+
+  if (rows == NULL || rows->len == 0)
+    return;
+  row = rows->pdata[0];
+  g_clear_error (error);
+  mr_fail (error, MR_ERROR_CONSTRAINT,
+           _("The load would break a foreign key in database “%s”: table “%s” refers, at rowid %s, to a row that “%s” lacks. Load that row too, or remove what refers to it."),
+              mr_sqlite_get_place (self), row[0], row[2], row[1]);
+}
+
+static gboolean
+sqlite_commit (MrSession *session, GError **error)
+{
+  MrSqlite *self = (MrSqlite *) session;
+  g_autoptr (GError) failure = NULL;
+
+  if ((self->writing || !sqlite3_get_autocommit (self->link->db))
+      && !mr_sqlite_run (self, &failure, "COMMIT"))
+    {
+      if (failure->code == MR_ERROR_CONSTRAINT)
+        name_broken_reference (self, &failure);
+      sqlite_rollback (session);
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  self->writing = FALSE;
+  mr_sqlite_drop_copy (self);
+  switch_to_wal (self);
+  return TRUE;
+}
+
+const MrDriver mr_sqlite_driver = {
+  .technology = "sqlite",
+  .title = "SQLite",
+  .is_path = TRUE,
+  .infers_types = TRUE,
+  .syntax = &mr_sqlite_syntax,
+  .open = sqlite_open,
+  .close = sqlite_close,
+  .list = mr_sqlite_list,
+  .describe = mr_sqlite_describe,
+  .read = mr_sqlite_read,
+  .write = mr_sqlite_write,
+  .begin = sqlite_begin,
+  .commit = sqlite_commit,
+  .rollback = sqlite_rollback,
+  .snapshot = mr_sqlite_snapshot,
+  .execute = mr_sqlite_execute,
+  .query = mr_sqlite_query,
+  .alter = mr_sqlite_alter,
+  .list_unique_columns = mr_sqlite_list_unique_columns,
+};
