@@ -14,6 +14,7 @@ typedef struct
   guint n_numeric; /* cells that look like numbers or dates */
   guint n_known;   /* cells that name a column of the datastore */
   gboolean after_gap;
+  gboolean is_remark; /* a # comment, or one cell padded out with separators */
 } Shape;
 
 /* The first rows, as one separator splits them. */
@@ -79,6 +80,8 @@ sample_add_row (const MrCsvRow *row, gpointer data)
       shape.n_known += names_known_column (self, cell);
     }
 
+  shape.is_remark = shape.n_filled == 1 && row->cells[0].length > 0
+                    && (*row->cells[0].text == '#' || row->n_cells > 1);
   self->in_gap = shape.n_filled == 0;
   if (self->in_gap)
     return TRUE;
@@ -138,7 +141,8 @@ is_header_under_titles (const Sample *self, guint index, guint widest_above)
     return wordy;
   if (!wordy || widest_above * 2 > row->n_filled + 1)
     return FALSE;
-  return has_numbers_below (self, index) || (widest_above == 1 && row->n_filled > 2);
+  return has_numbers_below (self, index)
+         || (widest_above == 1 && (row->n_filled > 2 || self->rows[index - 1].is_remark));
 }
 
 static guint
