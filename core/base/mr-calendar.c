@@ -96,6 +96,9 @@ take_word (Cursor *cursor, const char *word)
   if ((gsize) (cursor->end - cursor->p) < length
       || g_ascii_strncasecmp (cursor->p, word, length) != 0)
     return FALSE;
+  /* The "am" of America is no word. */
+  if (cursor->p + length < cursor->end && g_ascii_isalpha (cursor->p[length]))
+    return FALSE;
   cursor->p += length;
   return TRUE;
 }

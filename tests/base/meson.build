@@ -1,3 +1,4 @@
 core_tests += {
   'base-duration': files('test-duration.c'),
+  'base-value': files('test-value.c'),
 }
