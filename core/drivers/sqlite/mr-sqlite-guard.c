@@ -9,6 +9,7 @@ MrSqliteGuard
 mr_sqlite_guard_for (const MrDatastore *table, const MrColumn *column)
 {
   const char *key = mr_object_get (table, "key");
+  const MrColumn *rowid = mr_sqlite_find_integer_key (table);
 
   return (MrSqliteGuard){
     .datastore = table->object.name,
@@ -17,7 +18,8 @@ mr_sqlite_guard_for (const MrDatastore *table, const MrColumn *column)
     .name = column->name,
     .type = column->type,
     .affinity = mr_sqlite_get_affinity (column),
-    .is_rowid = mr_sqlite_is_rowid (column) || mr_sqlite_find_integer_key (table) == column,
+    .is_rowid =
+        mr_sqlite_is_rowid (column) || (rowid != NULL && g_str_equal (rowid->name, column->name)),
   };
 }
 

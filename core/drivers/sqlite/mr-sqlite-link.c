@@ -1,4 +1,5 @@
 /* Connections, and running statements on them. */
+#include "drivers/sqlite/functions/mr-sqlite-functions.h"
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
@@ -90,6 +91,7 @@ mr_sqlite_link_open (MrSqlite *self, const char *path, int flags, GError **error
       sqlite3_db_config (link->db, SQLITE_DBCONFIG_DQS_DDL, 0, NULL);
       sqlite3_db_config (link->db, SQLITE_DBCONFIG_ENABLE_FKEY, self->access == MR_ACCESS_WRITE,
                          NULL);
+      mr_sqlite_register_functions (link->db, self->session.location->zone);
       mr_sqlite_register_guards (link->db, self->session.location->zone);
       if (sqlite3_exec (link->db, settings, NULL, NULL, NULL) == SQLITE_OK)
         return g_steal_pointer (&link);
