@@ -1,2 +1,16 @@
 core_sources += files(
+  'mr-edit-canvas.c',
+  'mr-edit-column.c',
+  'mr-edit-item.c',
+  'mr-edit-map.c',
+  'mr-edit-object.c',
+  'mr-edit-replicate.c',
+  'mr-edit-set.c',
+  'mr-edit-settings.c',
+  'mr-edit.c',
+  'mr-generated.c',
+  'mr-path.c',
+  'mr-reference.c',
+  'mr-rewrite.c',
+  'mr-undo.c',
 )

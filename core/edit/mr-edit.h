@@ -24,6 +24,12 @@ const MrProject *mr_edit_get_draft (const MrEdit *self);
 
 /* Brings the generated datastores up to date. Returns: (transfer none): the result. */
 const MrProject *mr_edit_finish (MrEdit *self);
+/* What that does: makes the generated datastores of @project follow whatever has changed since
+ * @before, analysing only the mappings that the change can reach. */
+void mr_project_follow_mappings (MrProject *project, const MrProject *before);
+
+/* The rules that every stored object keeps, such as that no URL holds a password. */
+gboolean mr_edit_check_object (gconstpointer object, GError **error);
 
 /* The general command. Takes @object, also on failure, in place of any of its kind and name. */
 gboolean mr_edit_put (MrEdit *self, gpointer object, GError **error);
@@ -114,3 +120,8 @@ gboolean mr_edit_remove_object (MrEdit *self, MrObjectKind kind, const char *nam
                                 GError **error);
 /* Returns: (transfer container): each MrObject that stands in the way of removing @object. */
 GPtrArray *mr_project_list_users (const MrProject *project, gconstpointer object);
+
+/* Returns: (transfer container): each MrDatastore of @connection whose name or resource the glob
+ * @pattern (NULL: any) matches, in any letter case. */
+GPtrArray *mr_project_match_datastores (const MrProject *project, const char *connection,
+                                        const char *pattern);

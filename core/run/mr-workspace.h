@@ -4,6 +4,7 @@
 
 #include "edit/mr-edit.h"
 #include "edit/mr-undo.h"
+#include "store/mr-export.h"
 
 typedef struct _MrWorkspace MrWorkspace;
 
@@ -43,11 +44,6 @@ gboolean mr_workspace_redo (MrWorkspace *self, GError **error);
 /* Picks up what other processes saved. It takes microseconds when they saved nothing, and never
  * waits for them. Returns: (transfer full): an MrChange for each object that they changed. */
 GArray *mr_workspace_refresh (MrWorkspace *self, GError **error);
-
-typedef struct
-{
-  guint written, unchanged, removed; /* files */
-} MrExportCounts;
 
 /* @out_counts may be NULL. */
 gboolean mr_workspace_export (MrWorkspace *self, const char *folder, MrExportCounts *out_counts,

@@ -1,2 +1,7 @@
 core_sources += files(
+  'mr-export.c',
+  'mr-object-read.c',
+  'mr-object-write.c',
+  'mr-repository.c',
+  'mr-xml.c',
 )

@@ -1,0 +1,575 @@
+#include "store/mr-repository.h"
+
+#include "base/mr-error.h"
+#include "store/mr-object-xml.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sqlite3.h>
+
+#define APPLICATION_ID 0x4D696C6C /* "Mill" */
+#define WAIT_MS 10000
+
+/* The state's revision counts saves, and an object's is that of the save that wrote it. A link says
+ * by which case-folded names an object is reached: see list_links(). */
+static const char schema[] =
+    "BEGIN;"
+    "CREATE TABLE state (revision INTEGER NOT NULL);"
+    "INSERT INTO state VALUES (1);"
+    "CREATE TABLE object (kind TEXT NOT NULL, name TEXT NOT NULL, revision INTEGER NOT NULL,"
+    " xml TEXT NOT NULL, layout TEXT, PRIMARY KEY (kind, name));"
+    "CREATE TABLE link (kind TEXT NOT NULL, name TEXT NOT NULL, link TEXT NOT NULL,"
+    " PRIMARY KEY (kind, name, link)) WITHOUT ROWID;"
+    "CREATE INDEX link_by_link ON link (link);"
+    "PRAGMA application_id = " G_STRINGIFY (APPLICATION_ID) ";"
+                                                            "PRAGMA user_version = " G_STRINGIFY (
+                                                                MR_FORMAT_VERSION) ";"
+                                                                                   "COMMIT";
+
+#define SELECT_OBJECTS "SELECT kind, name, revision, xml, layout FROM object"
+
+struct _MrRepository
+{
+  char *path;
+  sqlite3 *db;
+  GHashTable *statements; /* SQL -> sqlite3_stmt */
+  gint64 revision;        /* of the last complete load, or 0 */
+  GHashTable *revisions;  /* object key -> gint64 */
+};
+
+/* What one load found. It counts only once all of it has been read. */
+typedef struct
+{
+  MrProject *project;
+  GHashTable *revisions;
+} Load;
+
+static void
+load_clear (Load *load)
+{
+  g_clear_pointer (&load->project, mr_project_unref);
+  g_clear_pointer (&load->revisions, g_hash_table_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Load, load_clear)
+
+/* A statement in use, which is reset when it goes out of scope. */
+typedef sqlite3_stmt Query;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Query, sqlite3_reset)
+
+static GHashTable *
+revisions_new (void)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+}
+
+static char *
+dup_key (MrObjectKind kind, const char *name)
+{
+  return g_strconcat (mr_object_kind_get_name (kind), ":", name, NULL);
+}
+
+static gint64
+get_revision (GHashTable *revisions, const char *key)
+{
+  const gint64 *revision = g_hash_table_lookup (revisions, key);
+
+  return revision != NULL ? *revision : 0;
+}
+
+static void
+set_revision (GHashTable *revisions, const char *key, gint64 revision)
+{
+  g_hash_table_insert (revisions, g_strdup (key), g_memdup2 (&revision, sizeof revision));
+}
+
+static gboolean
+fail_damaged (MrRepository *self, const char *cause, GError **error)
+{
+  return mr_fail (error, MR_ERROR_DAMAGED,
+                  _("“%s” is damaged, or is not a Millrace repository (%s). Restore it, or import an export into a new one."),
+                     self->path, cause);
+}
+
+static gboolean
+fail (MrRepository *self, GError **error)
+{
+  const char *cause = sqlite3_errmsg (self->db);
+
+  switch (sqlite3_errcode (self->db))
+    {
+    case SQLITE_BUSY:
+      return mr_fail (
+          error, MR_ERROR_BUSY,
+          _("Repository “%s” is locked by another program. Try again when that is done."),
+             self->path);
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+    case SQLITE_ERROR:
+      return fail_damaged (self, cause, error);
+    default:
+      return mr_fail (
+          error, MR_ERROR_IO,
+          _("Cannot use repository “%s”: %s. Check its permissions and the free space."),
+             self->path, cause);
+    }
+}
+
+static gboolean
+execute (MrRepository *self, const char *sql, GError **error)
+{
+  return sqlite3_exec (self->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail (self, error);
+}
+
+/* Commits if all went @well, and otherwise rolls back. */
+static gboolean
+end (MrRepository *self, gboolean well, GError **error)
+{
+  if (well && execute (self, "COMMIT", error))
+    return TRUE;
+  execute (self, "ROLLBACK", NULL);
+  return FALSE;
+}
+
+/* Binds as many of @texts, which may be NULL, as @sql has parameters. */
+static Query *
+prepare (MrRepository *self, const char *sql, const char *const *texts, GError **error)
+{
+  sqlite3_stmt *statement = g_hash_table_lookup (self->statements, sql);
+
+  if (statement == NULL)
+    {
+      if (sqlite3_prepare_v2 (self->db, sql, -1, &statement, NULL) != SQLITE_OK)
+        {
+          fail (self, error);
+          return NULL;
+        }
+      g_hash_table_insert (self->statements, (gpointer) sql, statement);
+    }
+  for (int i = 0; texts != NULL && i < sqlite3_bind_parameter_count (statement); i++)
+    sqlite3_bind_text (statement, i + 1, texts[i], -1, SQLITE_TRANSIENT);
+  return statement;
+}
+
+#define TEXTS(...) ((const char *const[]){ __VA_ARGS__ })
+
+/* Runs @sql. @out_number, which may be NULL, is its first value, or 0 if it gives no row. */
+static gboolean
+run (MrRepository *self, const char *sql, const char *const *texts, gint64 *out_number,
+     GError **error)
+{
+  g_autoptr (Query) query = prepare (self, sql, texts, error);
+  int status;
+
+  if (query == NULL)
+    return FALSE;
+  status = sqlite3_step (query);
+  if (status != SQLITE_ROW && status != SQLITE_DONE)
+    return fail (self, error);
+  if (out_number != NULL)
+    *out_number = status == SQLITE_ROW ? sqlite3_column_int64 (query, 0) : 0;
+  return TRUE;
+}
+
+static void
+finalize_statement (gpointer statement)
+{
+  sqlite3_finalize (statement);
+}
+
+static MrRepository *
+connect_to (const char *path, GError **error)
+{
+  g_autoptr (MrRepository) self = g_new0 (MrRepository, 1);
+  /* An absolute path is never taken for a URI or for :memory:. */
+  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
+
+  self->path = g_strdup (path);
+  self->statements = g_hash_table_new_full (NULL, NULL, NULL, finalize_statement);
+  self->revisions = revisions_new ();
+  if (sqlite3_open_v2 (absolute, &self->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)
+      != SQLITE_OK)
+    {
+      fail (self, error);
+      return NULL;
+    }
+  sqlite3_busy_timeout (self->db, WAIT_MS);
+  return g_steal_pointer (&self);
+}
+
+MrRepository *
+mr_repository_create (const char *path, GError **error)
+{
+  g_autoptr (MrRepository) self = NULL;
+  int fd = g_open (path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+
+  if (fd < 0 && errno == EEXIST)
+    return mr_fail_null (error, MR_ERROR_EXISTS,
+                         _("“%s” exists already. Choose another name."), path);
+  if (fd < 0)
+    return mr_fail_null (error, MR_ERROR_IO,
+                         _("Cannot create repository “%s”: %s."), path, g_strerror (errno));
+  g_close (fd, NULL);
+
+  self = connect_to (path, error);
+  if (self != NULL && execute (self, schema, error))
+    return g_steal_pointer (&self);
+  g_unlink (path);
+  return NULL;
+}
+
+MrRepository *
+mr_repository_open (const char *path, GError **error)
+{
+  g_autoptr (MrRepository) self = NULL;
+  gint64 id = 0, version = 0;
+
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    return mr_fail_null (
+        error, MR_ERROR_NOT_FOUND,
+        _("There is no repository “%s”. Check the path, or make one with “millrace init”."), path);
+  self = connect_to (path, error);
+  if (self == NULL || !run (self, "PRAGMA application_id", NULL, &id, error)
+      || !run (self, "PRAGMA user_version", NULL, &version, error))
+    return NULL;
+  if (id != APPLICATION_ID)
+    return mr_fail_null (
+        error, MR_ERROR_DAMAGED,
+        _("“%s” is not a Millrace repository. Name a file that “millrace init” made."), path);
+  if (version > MR_FORMAT_VERSION)
+    return mr_fail_null (
+        error, MR_ERROR_DAMAGED,
+        _("A newer Millrace wrote repository “%s”, in format %d. Upgrade Millrace to use it."),
+           path, (int) version);
+  return g_steal_pointer (&self);
+}
+
+void
+mr_repository_free (MrRepository *self)
+{
+  g_hash_table_unref (self->statements);
+  g_hash_table_unref (self->revisions);
+  sqlite3_close (self->db);
+  g_free (self->path);
+  g_free (self);
+}
+
+static const char *
+get_text (Query *query, int column)
+{
+  const char *text = (const char *) sqlite3_column_text (query, column);
+
+  return text != NULL ? text : "";
+}
+
+static gboolean
+parse_object (MrRepository *self, MrProject *project, MrObjectKind kind, const char *name,
+              const char *xml, const char *layout, GError **error)
+{
+  g_autofree char *origin = g_strdup_printf (_("Repository “%s”, %s “%s”"), self->path,
+                                                mr_object_kind_get_name (kind), name);
+  MrObject *object = mr_object_from_xml (kind, name, origin, xml, strlen (xml), error);
+
+  if (object == NULL)
+    return FALSE;
+  mr_project_put (project, object);
+  if (!g_str_equal (object->name, name))
+    return fail_damaged (self, _("an object is stored under another’s name"), error);
+  return layout == NULL || *layout == '\0'
+         || mr_layout_from_xml (project, origin, layout, strlen (layout), error);
+}
+
+/* Parses the object of the current row, unless it is loaded at that revision. If it is new to this
+ * load, it is added to @found, which may be NULL. */
+static gboolean
+load_row (MrRepository *self, Load *load, Query *query, GPtrArray *found, GError **error)
+{
+  const char *name = get_text (query, 1);
+  gint64 revision = sqlite3_column_int64 (query, 2);
+  g_autofree char *key = NULL;
+  guint kind = 0;
+
+  while (kind < MR_N_OBJECT_KINDS
+         && !g_str_equal (mr_object_kind_get_name (kind), get_text (query, 0)))
+    kind++;
+  if (kind == MR_N_OBJECT_KINDS || revision <= 0)
+    return fail_damaged (self, _("an object is of no known kind"), error);
+
+  key = dup_key (kind, name);
+  if (g_hash_table_contains (load->revisions, key))
+    return TRUE;
+  set_revision (load->revisions, key, revision);
+  if (get_revision (self->revisions, key) != revision
+      && !parse_object (self, load->project, kind, name, get_text (query, 3), get_text (query, 4),
+                        error))
+    return FALSE;
+  if (found != NULL)
+    g_ptr_array_add (found, (gpointer) mr_project_get (load->project, kind, name));
+  return TRUE;
+}
+
+/* Returns: the number of rows, or -1. */
+static int
+load_rows (MrRepository *self, Load *load, const char *sql, const char *text, GPtrArray *found,
+           GError **error)
+{
+  g_autoptr (Query) query = prepare (self, sql, TEXTS (text), error);
+  int status, rows = 0;
+
+  if (query == NULL)
+    return -1;
+  for (; (status = sqlite3_step (query)) == SQLITE_ROW; rows++)
+    if (!load_row (self, load, query, found, error))
+      return -1;
+  return status == SQLITE_DONE || fail (self, error) ? rows : -1;
+}
+
+static void
+drop_removed (Load *load)
+{
+  for (guint kind = 0; kind < MR_N_OBJECT_KINDS; kind++)
+    for (guint i = mr_project_list (load->project, kind)->len; i-- > 0;)
+      {
+        const MrObject *object = mr_project_list (load->project, kind)->pdata[i];
+        g_autofree char *key = dup_key (kind, object->name);
+
+        if (!g_hash_table_contains (load->revisions, key))
+          mr_project_remove (load->project, kind, object->name);
+      }
+}
+
+static MrProject *
+finish_load (MrRepository *self, Load *load, gint64 revision)
+{
+  g_hash_table_unref (self->revisions);
+  self->revisions = g_steal_pointer (&load->revisions);
+  self->revision = revision;
+  return g_steal_pointer (&load->project);
+}
+
+static MrProject *
+load_changes (MrRepository *self, const MrProject *project, GError **error)
+{
+  g_auto (Load) load = { 0 };
+  gint64 revision = 0;
+
+  if (!run (self, "SELECT revision FROM state", NULL, &revision, error))
+    return NULL;
+  if (revision == self->revision && revision != 0)
+    return mr_project_ref (project);
+
+  load = (Load){ mr_project_copy (project), revisions_new () };
+  if (load_rows (self, &load, SELECT_OBJECTS " ORDER BY kind, name", NULL, NULL, error) < 0)
+    return NULL;
+  drop_removed (&load);
+  return finish_load (self, &load, revision);
+}
+
+MrProject *
+mr_repository_load (MrRepository *self, const MrProject *project, gboolean wait, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  MrProject *loaded = NULL;
+
+  sqlite3_busy_timeout (self->db, wait ? WAIT_MS : 0);
+  if (execute (self, "BEGIN", &cause))
+    loaded = load_changes (self, project, &cause);
+  end (self, FALSE, NULL);
+  sqlite3_busy_timeout (self->db, WAIT_MS);
+
+  if (!wait && g_error_matches (cause, MR_ERROR, MR_ERROR_BUSY))
+    return mr_project_ref (project);
+  if (cause != NULL)
+    g_propagate_error (error, g_steal_pointer (&cause));
+  return loaded;
+}
+
+static void
+add_link (GPtrArray *links, const char *relation, const char *name)
+{
+  g_autofree char *valid = name != NULL ? g_utf8_make_valid (name, -1) : NULL;
+  g_autofree char *folded = name != NULL ? g_utf8_casefold (valid, -1) : NULL;
+
+  if (name != NULL)
+    g_ptr_array_add (links, g_strconcat (relation, ":", folded, NULL));
+}
+
+/* Adds the links by which @object is reached: its name, and a mapping's group and targets. With
+ * @needed, also those that reach what it reads, so that following them all gives what a run needs.
+ */
+static void
+list_links (const MrObject *object, gboolean needed, GPtrArray *links)
+{
+  const GPtrArray *components;
+
+  if (!needed)
+    add_link (links, mr_object_kind_get_name (object->kind), object->name);
+  if (object->kind != MR_OBJECT_MAPPING)
+    return;
+
+  add_link (links, "group", mr_object_get (object, "group"));
+  components = ((const MrMapping *) object)->components;
+  for (guint i = 0; i < components->len; i++)
+    {
+      const MrComponent *component = components->pdata[i];
+
+      if (component->kind == MR_COMPONENT_TARGET)
+        add_link (links, "target", mr_component_get (component, "datastore"));
+      if (needed
+          && (component->kind == MR_COMPONENT_TARGET || component->kind == MR_COMPONENT_SOURCE))
+        add_link (links, "datastore", mr_component_get (component, "datastore"));
+      if (needed && component->kind == MR_COMPONENT_REUSE)
+        add_link (links, "mapping", mr_component_get (component, "mapping"));
+    }
+}
+
+/* Loads what @links reach, and all that that needs. @out_missed counts the links that reach
+ * nothing. */
+static gboolean
+follow_links (MrRepository *self, Load *load, GPtrArray *links, guint *out_missed, GError **error)
+{
+  g_autoptr (GHashTable) followed = g_hash_table_new (g_str_hash, g_str_equal);
+
+  for (guint i = 0; i < links->len; i++)
+    {
+      g_autoptr (GPtrArray) found = g_ptr_array_new ();
+      int rows;
+
+      if (!g_hash_table_add (followed, links->pdata[i]))
+        continue;
+      rows = load_rows (self, load, SELECT_OBJECTS " JOIN link USING (kind, name) WHERE link = ?",
+                        links->pdata[i], found, error);
+      if (rows < 0)
+        return FALSE;
+      *out_missed += rows == 0;
+      for (guint j = 0; j < found->len; j++)
+        list_links (found->pdata[j], TRUE, links);
+    }
+  return TRUE;
+}
+
+/* @out_enough is FALSE if something is missing, since an error then wants all names to suggest
+ * from. */
+static gboolean
+load_needed (MrRepository *self, Load *load, const char *const *names, gboolean *out_enough,
+             GError **error)
+{
+  g_autoptr (GPtrArray) links = g_ptr_array_new_with_free_func (g_free);
+  guint missed = 0;
+
+  for (; *names != NULL; names++)
+    {
+      gint64 is_group = 0;
+
+      add_link (links, "group", *names);
+      if (!run (self, "SELECT 1 FROM link WHERE link = ?", TEXTS (links->pdata[links->len - 1]),
+                &is_group, error))
+        return FALSE;
+      if (!is_group)
+        g_ptr_array_remove_index (links, links->len - 1);
+      add_link (links, "mapping", *names);
+    }
+  if (!follow_links (self, load, links, &missed, error))
+    return FALSE;
+  *out_enough = missed == 0;
+
+  for (guint kind = 0; kind < MR_N_OBJECT_KINDS; kind++)
+    if (kind != MR_OBJECT_MAPPING && kind != MR_OBJECT_DATASTORE
+        && load_rows (self, load, SELECT_OBJECTS " WHERE kind = ?", mr_object_kind_get_name (kind),
+                      NULL, error)
+               < 0)
+      return FALSE;
+  return TRUE;
+}
+
+MrProject *
+mr_repository_load_for (MrRepository *self, const MrProject *project, const char *const *names,
+                        GError **error)
+{
+  g_auto (Load) load = { mr_project_copy (project), revisions_new () };
+  g_autoptr (MrProject) part = NULL;
+  gboolean enough = FALSE;
+
+  if (!execute (self, "BEGIN", error)
+      || !end (self, load_needed (self, &load, names, &enough, error), error))
+    return NULL;
+  part = finish_load (self, &load, 0);
+  return enough ? g_steal_pointer (&part) : mr_repository_load (self, part, TRUE, error);
+}
+
+static gboolean
+write_object (MrRepository *self, const MrObject *object, GError **error)
+{
+  const char *kind = mr_object_kind_get_name (object->kind);
+  g_autofree char *xml = mr_object_to_xml (object);
+  g_autofree char *layout = mr_object_layout_to_xml (object);
+  g_autoptr (MrProject) scratch = mr_project_new ("");
+  g_autoptr (GPtrArray) links = g_ptr_array_new_with_free_func (g_free);
+
+  /* One object that cannot be read back would lock the user out of all the others. */
+  if (!parse_object (self, scratch, object->kind, object->name, xml, layout, error))
+    {
+      g_prefix_error (error, "%s ", _("The change cannot be saved."));
+      return FALSE;
+    }
+  if (!run (self, "INSERT INTO object SELECT ?, ?, revision, ?, ? FROM state",
+            TEXTS (kind, object->name, xml, layout), NULL, error))
+    return FALSE;
+
+  list_links (object, FALSE, links);
+  for (guint i = 0; i < links->len; i++)
+    if (!run (self, "INSERT OR IGNORE INTO link VALUES (?, ?, ?)",
+              TEXTS (kind, object->name, links->pdata[i]), NULL, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+write_change (MrRepository *self, const MrChange *change, GError **error)
+{
+  const MrObject *object = change->after != NULL ? change->after : change->before;
+  const char *const identity[] = { mr_object_kind_get_name (object->kind), object->name };
+  g_autofree char *key = dup_key (object->kind, object->name);
+  gint64 stored = 0;
+
+  if (!run (self, "SELECT revision FROM object WHERE kind = ? AND name = ?", identity, &stored,
+            error))
+    return FALSE;
+  if (stored != get_revision (self->revisions, key))
+    return mr_fail (error, MR_ERROR_CONFLICT,
+                    _("Another program has changed the %s “%s” meanwhile, so nothing was saved. Look at it, and try again."),
+                       identity[0], identity[1]);
+  return run (self, "DELETE FROM object WHERE kind = ? AND name = ?", identity, NULL, error)
+         && run (self, "DELETE FROM link WHERE kind = ? AND name = ?", identity, NULL, error)
+         && (change->after == NULL || write_object (self, object, error));
+}
+
+gboolean
+mr_repository_save (MrRepository *self, const GArray *changes, GError **error)
+{
+  gint64 revision = 0;
+  gboolean well;
+
+  if (!execute (self, "BEGIN IMMEDIATE", error))
+    return FALSE;
+  well = run (self, "UPDATE state SET revision = revision + 1 RETURNING revision", NULL, &revision,
+              error)
+         && (revision > 0 || fail_damaged (self, _("it has no revision"), error));
+  for (guint i = 0; well && i < changes->len; i++)
+    well = write_change (self, &g_array_index (changes, MrChange, i), error);
+  if (!end (self, well, error))
+    return FALSE;
+
+  for (guint i = 0; i < changes->len; i++)
+    {
+      const MrChange *change = &g_array_index (changes, MrChange, i);
+      const MrObject *object = change->after != NULL ? change->after : change->before;
+      g_autofree char *key = dup_key (object->kind, object->name);
+
+      set_revision (self->revisions, key, change->after != NULL ? revision : 0);
+    }
+  if (self->revision != 0 && self->revision == revision - 1)
+    self->revision = revision;
+  return TRUE;
+}
