@@ -40,18 +40,18 @@ mr_duration_parse (const char *text, gint64 *out_duration, GError **error)
 
       if (!has_number || unit == 0)
         return mr_fail (error, MR_ERROR_SYNTAX,
-                        _("“%s” is not a length of time. Write one such as 500ms, 5s, 10m, "
-                          "1h30m or 1d."),
-                           text);
+                        _ ("“%s” is not a length of time. Write one such as 500ms, 5s, 10m, "
+                           "1h30m or 1d."),
+                        text);
       if (count > (guint64) ((MAX_DURATION - total) / unit))
-        return mr_fail (error, MR_ERROR_LIMIT, _("“%s” is longer than the limit of 366d."), text);
+        return mr_fail (error, MR_ERROR_LIMIT, _ ("“%s” is longer than the limit of 366d."), text);
       total += (gint64) count * unit;
     }
   while (*rest != '\0');
 
   if (total == 0)
-    return mr_fail (error, MR_ERROR_INVALID,
-                    _("“%s” is no time at all. Write 1ms or more."), text);
+    return mr_fail (error, MR_ERROR_INVALID, _ ("“%s” is no time at all. Write 1ms or more."),
+                    text);
   *out_duration = total;
   return TRUE;
 }
@@ -63,10 +63,10 @@ mr_duration_describe (gint64 duration)
   int milliseconds = (int) (duration % G_TIME_SPAN_SECOND / G_TIME_SPAN_MILLISECOND);
 
   if (seconds < 1)
-    return g_strdup_printf (_("%d ms"), milliseconds);
+    return g_strdup_printf (_ ("%d ms"), milliseconds);
   if (seconds < 60)
-    return g_strdup_printf (_("%d.%d s"), seconds, milliseconds / 100);
+    return g_strdup_printf (_ ("%d.%d s"), seconds, milliseconds / 100);
   if (seconds < 3600)
-    return g_strdup_printf (_("%d min %02d s"), seconds / 60, seconds % 60);
-  return g_strdup_printf (_("%d h %02d min"), seconds / 3600, seconds / 60 % 60);
+    return g_strdup_printf (_ ("%d min %02d s"), seconds / 60, seconds % 60);
+  return g_strdup_printf (_ ("%d h %02d min"), seconds / 3600, seconds / 60 % 60);
 }

@@ -91,12 +91,12 @@ add_field (lua_State *lua, luaL_Buffer *buffer, int item, const char *name, size
   else if (strcmp (lua_tostring (lua, -1), "item") == 0)
     lua_copy (lua, item, -1);
   else
-    luaL_error (lua, _("list() has plain items here, so write $item in place of $%s"),
-                        lua_tostring (lua, -1));
+    luaL_error (lua, _ ("list() has plain items here, so write $item in place of $%s"),
+                lua_tostring (lua, -1));
 
   if (mr_lua_to_text (lua, -1, NULL) == NULL)
-    luaL_error (lua, _("an item of list() has no text in its field “%s”"),
-                        lua_pushlstring (lua, name, length));
+    luaL_error (lua, _ ("an item of list() has no text in its field “%s”"),
+                lua_pushlstring (lua, name, length));
   luaL_addvalue (buffer);
 }
 
@@ -137,14 +137,14 @@ library_list (lua_State *lua)
   count = (lua_Integer) lua_rawlen (lua, 1);
   /* Fields that are empty add nothing, so the memory cap alone would not end this loop. */
   if ((double) count * (double) (strlen (pattern) + 1) > 1e8)
-    return luaL_error (lua, "%s", _("the result of list() would be too long"));
+    return luaL_error (lua, "%s", _ ("the result of list() would be too long"));
 
   lua_settop (lua, item);
   luaL_buffinit (lua, &buffer);
   for (lua_Integer i = 1; i <= count; i++)
     {
       if (lua_rawgeti (lua, 1, i) == LUA_TNIL)
-        return luaL_error (lua, "%s", _("an item of list() is nil"));
+        return luaL_error (lua, "%s", _ ("an item of list() is nil"));
       lua_replace (lua, item);
       if (i > 1)
         luaL_addstring (&buffer, separator);
@@ -194,7 +194,7 @@ library_replace (lua_State *lua)
   luaL_Buffer buffer;
 
   luaL_checkstring (lua, 1);
-  luaL_argcheck (lua, *old != '\0', 2, _("it is empty"));
+  luaL_argcheck (lua, *old != '\0', 2, _ ("it is empty"));
   luaL_buffinit (lua, &buffer);
   add_replaced (lua, &buffer, old, new);
   luaL_pushresult (&buffer);
@@ -210,7 +210,7 @@ library_find (lua_State *lua)
   lua_Integer start = luaL_optinteger (lua, 3, 1);
   const char *found = NULL;
 
-  luaL_argcheck (lua, start >= 1, 3, _("it must be 1 or more"));
+  luaL_argcheck (lua, start >= 1, 3, _ ("it must be 1 or more"));
   if ((size_t) start - 1 <= length)
     found = memmem (text + start - 1, length - (size_t) (start - 1), part, part_length);
   if (found == NULL)
@@ -227,8 +227,8 @@ static int
 library_no_patterns (lua_State *lua)
 {
   return luaL_error (lua, "%s",
-                     _("templates have no string patterns; use find or replace, "
-                       "which take plain text"));
+                     _ ("templates have no string patterns; use find or replace, "
+                        "which take plain text"));
 }
 
 static int
@@ -258,7 +258,7 @@ mr_lua_get_refusal (lua_State *lua, int index)
 static int
 refuse_change (lua_State *lua)
 {
-  return luaL_error (lua, "%s", _("the built-in libraries cannot be changed"));
+  return luaL_error (lua, "%s", _ ("the built-in libraries cannot be changed"));
 }
 
 /* Returns a view of a table that cannot be written through. Unlike an empty table with a

@@ -51,7 +51,7 @@ choose (Parser *parser, const xmlNode *node, const char *what, const char *name,
       return i;
 
   allowed = g_strjoinv (", ", (char **) names);
-  complain (parser, node, _("Unknown %s “%s”. Use one of: %s."), what, name, allowed);
+  complain (parser, node, _ ("Unknown %s “%s”. Use one of: %s."), what, name, allowed);
   return -1;
 }
 
@@ -87,7 +87,7 @@ require_attribute (Parser *parser, const xmlNode *node, const char *name)
 
   if (value != NULL && *value != '\0')
     return value;
-  complain (parser, node, _("<%s> needs the attribute “%s”."), (const char *) node->name, name);
+  complain (parser, node, _ ("<%s> needs the attribute “%s”."), (const char *) node->name, name);
   return NULL;
 }
 
@@ -97,17 +97,17 @@ choose_attribute (Parser *parser, const xmlNode *node, const char *name, const c
 {
   const char *value = get_attribute (parser, node, name);
 
-  return value != NULL ? choose (parser, node, _("value"), value, names) : 0;
+  return value != NULL ? choose (parser, node, _ ("value"), value, names) : 0;
 }
 
 static gboolean
 check_attributes (Parser *parser, const xmlNode *node, const char *const *names)
 {
   if (names[0] == NULL && node->properties != NULL)
-    return complain (parser, node, _("<%s> takes no attributes."), (const char *) node->name);
+    return complain (parser, node, _ ("<%s> takes no attributes."), (const char *) node->name);
 
   for (const xmlAttr *attribute = node->properties; attribute != NULL; attribute = attribute->next)
-    if (choose (parser, node, _("attribute"), (const char *) attribute->name, names) < 0)
+    if (choose (parser, node, _ ("attribute"), (const char *) attribute->name, names) < 0)
       return FALSE;
   return TRUE;
 }
@@ -122,9 +122,8 @@ dup_text (Parser *parser, const xmlNode *node)
     {
       if (child->type != XML_TEXT_NODE && child->type != XML_CDATA_SECTION_NODE)
         {
-          complain (parser, child,
-                    _("<%s> holds only text. Wrap it in <![CDATA[ and ]]>."),
-                       (const char *) node->name);
+          complain (parser, child, _ ("<%s> holds only text. Wrap it in <![CDATA[ and ]]>."),
+                    (const char *) node->name);
           return NULL;
         }
       g_string_append (text, (const char *) child->content);
@@ -172,14 +171,14 @@ parse_children (Parser *parser, const xmlNode *node, const char *const *names, g
       if (child->type == XML_COMMENT_NODE || xmlIsBlankNode (child))
         continue;
       if (child->type != XML_ELEMENT_NODE)
-        return complain (parser, node,
-                         _("<%s> holds text outside its elements."), (const char *) node->name);
+        return complain (parser, node, _ ("<%s> holds text outside its elements."),
+                         (const char *) node->name);
 
-      index = choose (parser, child, _("element"), (const char *) child->name, names);
+      index = choose (parser, child, _ ("element"), (const char *) child->name, names);
       if (index < 0)
         return FALSE;
       if (seen & once & (1U << index))
-        return complain (parser, child, _("<%s> is given twice. Keep one."), names[index]);
+        return complain (parser, child, _ ("<%s> is given twice. Keep one."), names[index]);
       seen |= 1U << index;
       if (!func (parser, child, index, data))
         return FALSE;
@@ -250,8 +249,8 @@ parse_step (Parser *parser, const xmlNode *node)
     return FALSE;
   if (!parts_fit (&step))
     return complain (parser, node, "%s",
-                     _("A step holds <sql>, with or without <on-conflict>; or <read> and <into>, "
-                       "with or without <except>; or <fail-if> and <message>."));
+                     _ ("A step holds <sql>, with or without <on-conflict>; or <read> and <into>, "
+                        "with or without <except>; or <fail-if> and <message>."));
 
   step.step = (MrModuleStep){ (char *) parser->step, side, when, counts };
   g_array_append_val (parser->module->code->steps, step);
@@ -297,14 +296,14 @@ parse_option (Parser *parser, const xmlNode *node)
 
   for (guint i = 0; i < options->len; i++)
     if (mr_name_equal (g_array_index (options, MrPropertySpec, i).name, spec.name))
-      return complain (parser, node, _("The option “%s” is declared twice."), spec.name);
+      return complain (parser, node, _ ("The option “%s” is declared twice."), spec.name);
 
   spec.kind = (MrPropertyKind) type;
   spec.title = spec.name;
   spec.help = keep (parser, help);
   spec.choices = keep_all (parser, split_words (choices, " ,"));
   if ((spec.kind == MR_PROPERTY_CHOICE) != (spec.choices[0] != NULL))
-    return complain (parser, node, "%s", _("Give “choices” and the type “choice” together."));
+    return complain (parser, node, "%s", _ ("Give “choices” and the type “choice” together."));
   if (spec.kind != MR_PROPERTY_CHOICE)
     spec.choices = NULL;
   if (!parse_default (parser, node, &spec))
@@ -336,7 +335,7 @@ parse_module_child (Parser *parser, const xmlNode *node, int index, gpointer dat
       return module->description != NULL && check_attributes (parser, node, NAMES (NULL));
     case CHILD_LUA:
       if (module->code->steps->len > 0)
-        return complain (parser, node, "%s", _("Move <lua> above the steps, which use it."));
+        return complain (parser, node, "%s", _ ("Move <lua> above the steps, which use it."));
       return parse_code (parser, node, MR_CODE_STATEMENTS, &unused);
     case CHILD_OPTION:
       return parse_option (parser, node);
@@ -351,14 +350,13 @@ parse_root (Parser *parser, const xmlNode *node)
   MrModule *module = parser->module;
   int kind;
 
-  if (choose (parser, node, _("element"), (const char *) node->name, NAMES ("module")) < 0
-              || (module->name = g_strdup (require_attribute (parser, node, "name"))) == NULL
-              || !check_attributes (parser, node, NAMES ("name", "kind", "technologies"))
-              || require_attribute (parser, node, "kind") == NULL
-              || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
-              || !parse_children (parser, node, NAMES ("description", "lua", "option", "step"),
-                                  1U << CHILD_DESCRIPTION | 1U << CHILD_LUA, parse_module_child,
-                                  NULL))
+  if (choose (parser, node, _ ("element"), (const char *) node->name, NAMES ("module")) < 0
+      || (module->name = g_strdup (require_attribute (parser, node, "name"))) == NULL
+      || !check_attributes (parser, node, NAMES ("name", "kind", "technologies"))
+      || require_attribute (parser, node, "kind") == NULL
+      || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
+      || !parse_children (parser, node, NAMES ("description", "lua", "option", "step"),
+                          1U << CHILD_DESCRIPTION | 1U << CHILD_LUA, parse_module_child, NULL))
     return FALSE;
 
   module->kind = (MrModuleKind) kind;
@@ -387,7 +385,7 @@ refuse_doctype (void *data, const xmlChar *name, const xmlChar *public, const xm
 
   if (parser->fault.message == NULL)
     parser->fault = (MrFault){ MR_ERROR_SYNTAX, (guint) context->input->line,
-                               g_strdup (_("A module has no DOCTYPE. Remove it.")) };
+                               g_strdup (_ ("A module has no DOCTYPE. Remove it.")) };
   xmlStopParser (context);
 }
 
@@ -412,7 +410,7 @@ parse_document (Parser *parser, const char *source)
   document = xmlCtxtReadMemory (context, source, (int) strlen (source), NULL, "UTF-8",
                                 XML_PARSE_NONET | XML_PARSE_IGNORE_ENC);
   if (document == NULL && parser->fault.message == NULL)
-    parser->fault = (MrFault){ MR_ERROR_SYNTAX, 1, g_strdup (_("The text is not XML.")) };
+    parser->fault = (MrFault){ MR_ERROR_SYNTAX, 1, g_strdup (_ ("The text is not XML.")) };
 
   parsed = parser->fault.message == NULL && parse_root (parser, xmlDocGetRootElement (document));
   xmlFreeDoc (document);
@@ -429,8 +427,8 @@ check_size (const char *source, GError **error)
     lines += source[bytes] == '\n';
   if (bytes <= MAX_BYTES && lines <= MAX_LINES)
     return TRUE;
-  return mr_fail (error, MR_ERROR_LIMIT,
-                  _("A module can have at most %d bytes in %d lines."), MAX_BYTES, MAX_LINES);
+  return mr_fail (error, MR_ERROR_LIMIT, _ ("A module can have at most %d bytes in %d lines."),
+                  MAX_BYTES, MAX_LINES);
 }
 
 MrModule *

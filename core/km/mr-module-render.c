@@ -34,14 +34,14 @@ set_option (const MrModule *self, GVariantDict *typed, const char *name, const c
   g_autofree char *normal = NULL;
 
   if (self->options[0].name == NULL)
-    return mr_fail (error, MR_ERROR_INVALID,
-                    _("The module “%s” has no options. Remove “%s”."), self->name, name);
+    return mr_fail (error, MR_ERROR_INVALID, _ ("The module “%s” has no options. Remove “%s”."),
+                    self->name, name);
 
   spec = mr_property_spec_find (self->options, name, error);
   normal = spec != NULL ? mr_property_spec_normalize (spec, value, error) : NULL;
   if (normal == NULL)
     {
-      g_prefix_error (error, _("Options of the module “%s”: "), self->name);
+      g_prefix_error (error, _ ("Options of the module “%s”: "), self->name);
       return FALSE;
     }
   g_variant_dict_insert_value (typed, spec->name, type_option (spec, normal));

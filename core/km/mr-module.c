@@ -63,13 +63,12 @@ mr_module_fail (const MrModule *self, const char *step, MrFault *fault, GError *
   if (fault->line == 0)
     return mr_fail (error, fault->code, "%s", message);
   if (self->name == NULL)
-    return mr_fail (error, fault->code, _("Line %u of the module: %s"), fault->line, message);
+    return mr_fail (error, fault->code, _ ("Line %u of the module: %s"), fault->line, message);
   if (step == NULL)
-    return mr_fail (error, fault->code,
-                    _("Module “%s”, line %u: %s"), self->name, fault->line, message);
-  return mr_fail (error, fault->code,
-                  _("Module “%s”, step “%s”, line %u: %s"), self->name, step, fault->line,
-                     message);
+    return mr_fail (error, fault->code, _ ("Module “%s”, line %u: %s"), self->name, fault->line,
+                    message);
+  return mr_fail (error, fault->code, _ ("Module “%s”, step “%s”, line %u: %s"), self->name, step,
+                  fault->line, message);
 }
 
 static MrModule *
@@ -145,8 +144,8 @@ find_as_typed (const MrProject *project, const char *name, GError **error)
     return mr_module_find (project, names->pdata[index], error);
 
   suggestion = mr_name_suggest (names, NULL, name);
-  return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                       _("There is no module “%s”.%s"), name, suggestion);
+  return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("There is no module “%s”.%s"), name,
+                       suggestion);
 }
 
 MrModule *
@@ -172,7 +171,7 @@ mr_module_find (const MrProject *project, const char *name, GError **error)
   /* XML that is not well formed does not even give its module's name. */
   quoted = g_strdup_printf ("“%s”", name);
   if (strstr (failure->message, quoted) == NULL)
-    g_prefix_error (&failure, _("Cannot read the module “%s”. "), name);
+    g_prefix_error (&failure, _ ("Cannot read the module “%s”. "), name);
   g_propagate_error (error, g_steal_pointer (&failure));
   return NULL;
 }

@@ -80,9 +80,9 @@ check_limits (lua_State *lua, lua_Debug *event)
 
   self->past_limit = TRUE;
   luaL_error (lua,
-              _("it ran past the limit of %d instructions or %d seconds; look for a loop that "
-                     "does not end"),
-                 MR_SANDBOX_MAX_INSTRUCTIONS, MR_SANDBOX_MAX_SECONDS);
+              _ ("it ran past the limit of %d instructions or %d seconds; look for a loop that "
+                 "does not end"),
+              MR_SANDBOX_MAX_INSTRUCTIONS, MR_SANDBOX_MAX_SECONDS);
 }
 
 static int
@@ -218,7 +218,7 @@ index_lazily (lua_State *lua, GVariant *dictionary, const char *complaint)
 static int
 index_options (lua_State *lua)
 {
-  return index_lazily (lua, get_self (lua)->options, _("the module declares no option “%s”"));
+  return index_lazily (lua, get_self (lua)->options, _ ("the module declares no option “%s”"));
 }
 
 static int
@@ -230,7 +230,7 @@ index_globals (lua_State *lua)
   lua_pushvalue (lua, 2);
   if (lua_rawget (lua, -2) != LUA_TNIL)
     return 1;
-  return index_lazily (lua, self->globals, _("“%s” is not defined"));
+  return index_lazily (lua, self->globals, _ ("“%s” is not defined"));
 }
 
 static void
@@ -253,16 +253,16 @@ get_printable (lua_State *lua, size_t *out_length)
   lua_settop (lua, 1);
   text = mr_lua_to_text (lua, 1, out_length);
   if (text == NULL)
-    luaL_error (lua, _("the value to print is %s, and not text or a number"),
-                        luaL_typename (lua, 1));
+    luaL_error (lua, _ ("the value to print is %s, and not text or a number"),
+                luaL_typename (lua, 1));
   if (!g_utf8_validate_len (text, *out_length, NULL))
-    luaL_error (lua, "%s", _("the value to print is not UTF-8 text"));
+    luaL_error (lua, "%s", _ ("the value to print is not UTF-8 text"));
 
   self->printed += *out_length;
   if (self->printed > MR_SANDBOX_MAX_OUTPUT_MB * MEGABYTE)
     {
       self->past_limit = TRUE;
-      luaL_error (lua, _("it printed more than the limit of %d MB"), MR_SANDBOX_MAX_OUTPUT_MB);
+      luaL_error (lua, _ ("it printed more than the limit of %d MB"), MR_SANDBOX_MAX_OUTPUT_MB);
     }
   return text;
 }
@@ -323,7 +323,7 @@ run_program (lua_State *lua)
   lua_pushcfunction (lua, print_value);
   lua_call (lua, 3, 1);
   if (!lua_istable (lua, -1))
-    return luaL_error (lua, "%s", _("the shared code must not return"));
+    return luaL_error (lua, "%s", _ ("the shared code must not return"));
   lua_rawseti (lua, LUA_REGISTRYINDEX, self->slots);
   return 0;
 }
@@ -388,14 +388,14 @@ call (MrSandbox *self, lua_CFunction function, MrFault *fault)
     fault->line = mr_program_map_line (self->program, self->line);
 
   if (status == LUA_ERRMEM)
-    fault->message = g_strdup_printf (_("it needs more than the limit of %d MB of memory"),
-                                         MR_SANDBOX_MAX_MEMORY_MB);
+    fault->message = g_strdup_printf (_ ("it needs more than the limit of %d MB of memory"),
+                                      MR_SANDBOX_MAX_MEMORY_MB);
   else if (lua_type (lua, -1) == LUA_TSTRING)
     fault->message = g_utf8_make_valid (skip_position (lua_tostring (lua, -1), &ignored), -1);
   else if ((refusal = mr_lua_get_refusal (lua, -1)) != NULL)
     *fault = (MrFault){ MR_ERROR_INVALID, 0, g_utf8_make_valid (refusal, -1) };
   else
-    fault->message = g_strdup (_("it raised an error without a message"));
+    fault->message = g_strdup (_ ("it raised an error without a message"));
   return FALSE;
 }
 

@@ -67,7 +67,7 @@ add_template (MrProgram *self, const char *source, guint line, MrFault *fault)
       if (close == NULL)
         {
           *fault = (MrFault){ MR_ERROR_SYNTAX, line,
-                              g_strdup (_("This tag is never closed. End it with “%>”.")) };
+                              g_strdup (_ ("This tag is never closed. End it with “%>”.")) };
           return FALSE;
         }
 

@@ -52,11 +52,11 @@ fail (MrHistory *self, GError **error)
 
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
     return mr_fail (error, MR_ERROR_DAMAGED,
-                    _("The run history “%s” is damaged. Remove it; no load depends on it."),
-                       self->path);
+                    _ ("The run history “%s” is damaged. Remove it; no load depends on it."),
+                    self->path);
   return mr_fail (error, code == SQLITE_BUSY ? MR_ERROR_BUSY : MR_ERROR_IO,
-                  _("Cannot use the run history “%s”: %s."), self->path,
-                     sqlite3_errmsg (self->db));
+                  _ ("Cannot use the run history “%s”: %s."), self->path,
+                  sqlite3_errmsg (self->db));
 }
 
 static gboolean
@@ -137,8 +137,8 @@ hold (MrHistory *self, gint64 id, GError **error)
   if (self->holder < 0)
     self->holder = open (self->lock_path, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
   if (self->holder < 0 || fcntl (self->holder, F_OFD_SETLK, &lock) != 0)
-    return mr_fail (error, MR_ERROR_IO,
-                    _("Cannot lock “%s”: %s."), self->lock_path, g_strerror (errno));
+    return mr_fail (error, MR_ERROR_IO, _ ("Cannot lock “%s”: %s."), self->lock_path,
+                    g_strerror (errno));
   return TRUE;
 }
 
@@ -190,8 +190,8 @@ check_file (MrHistory *self, gboolean *out_ready, GError **error)
   *out_ready = found[0] != 0;
   if (*out_ready && (found[1] != APPLICATION_ID || found[2] != VERSION))
     return mr_fail (error, MR_ERROR_DAMAGED,
-                    _("“%s” is not a run history of this version of Millrace. Move it away."),
-                       self->path);
+                    _ ("“%s” is not a run history of this version of Millrace. Move it away."),
+                    self->path);
   return TRUE;
 }
 
@@ -369,8 +369,8 @@ mr_history_get (MrHistory *self, gint64 id, GError **error)
   if (found == NULL)
     return NULL;
   if (found->len == 0)
-    return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                         _("The history has no run %lld."), (long long) id);
+    return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("The history has no run %lld."),
+                         (long long) id);
   if (!query (self, error, read_step, found->pdata[0],
               "SELECT name, place, sql, rows, duration, error FROM step WHERE run = ?"
               " ORDER BY rowid",
