@@ -2,7 +2,9 @@
 #include "drivers/sqlite/mr-sqlite.h"
 #include "mr-test-files.h"
 
+#include <signal.h>
 #include <sqlite3.h>
+#include <sys/resource.h>
 
 #define SERIES(n)                                                                                  \
   "WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < " #n ") "
@@ -406,6 +408,52 @@ test_new_file (Fixture *f, gconstpointer sql)
   assert_failed (f, MR_ERROR_DAMAGED, "new.db");
 }
 
+static void
+test_file_size_limit (Fixture *f, gconstpointer sql)
+{
+  struct rlimit usual, limited;
+
+  g_assert_cmpint (getrlimit (RLIMIT_FSIZE, &usual), ==, 0);
+  limited = (struct rlimit){ 1000000, usual.rlim_max };
+  signal (SIGXFSZ, SIG_IGN);
+  g_assert_true (driver->begin (f->session, NULL));
+  run (f, "CREATE TABLE t (a); INSERT INTO t VALUES (zeroblob(2000000))");
+  setrlimit (RLIMIT_FSIZE, &limited);
+  driver->commit (f->session, &f->error);
+  setrlimit (RLIMIT_FSIZE, &usual);
+  assert_failed (f, MR_ERROR_IO, "disk is full");
+  mr_session_close (g_steal_pointer (&f->session));
+  g_assert_false (g_file_test (f->path, G_FILE_TEST_EXISTS));
+}
+
+static void
+test_write_while_reading (Fixture *f, gconstpointer sql)
+{
+  g_autoptr (MrDatastore) table = mr_datastore_new ("db", "w");
+  g_autoptr (GHashTable) parameters = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (MrBatch) batch = mr_batch_new (1);
+  g_autoptr (MrReader) reader = NULL;
+  g_autoptr (MrWriter) writer = NULL;
+  g_autofree char *create = NULL;
+  MrValue step = mr_value_integer (7919);
+
+  add_column (table, "id", "integer")->required = TRUE;
+  mr_properties_set (table->object.properties, "key", "id");
+  create = driver->syntax->create_table (table, MR_TABLE_WORK);
+  run (f, create);
+  g_hash_table_insert (parameters, "step", &step);
+  f->session->parameters = parameters;
+  reader = driver->query (
+      f->session, SERIES (40000) "SELECT i * :step % 40000 FROM s UNION ALL SELECT id FROM t", NULL,
+      NULL);
+  writer = driver->write (f->session, table, MR_TABLE_WORK, table->columns, NULL);
+  while (reader->read (reader, batch, &f->error) && batch->n_rows > 0)
+    g_assert_true (writer->write (writer, batch, NULL));
+  g_assert_true (writer->finish (writer, NULL));
+  assert_query (f, "SELECT count(*), sum(id) FROM temp.w", "40000|799980000|");
+  f->session->parameters = NULL;
+}
+
 static gpointer
 cancel_soon (gpointer cancellable)
 {
@@ -505,5 +553,8 @@ main (int argc, char **argv)
   g_test_add ("/sqlite/lock-and-cancel", Fixture, write_sql, set_up, test_lock_and_cancel,
               tear_down);
   g_test_add ("/sqlite/snapshot", Fixture, snapshot_sql, set_up, test_snapshot, tear_down);
+  g_test_add ("/sqlite/file-size-limit", Fixture, "", set_up, test_file_size_limit, tear_down);
+  g_test_add ("/sqlite/write-while-reading", Fixture, write_sql, set_up, test_write_while_reading,
+              tear_down);
   return g_test_run ();
 }

@@ -52,6 +52,9 @@ explain_io (MrSqlite *self, sqlite3 *db, GError **error)
   const char *place = mr_sqlite_get_place (self);
   int cause = sqlite3_system_errno (db);
 
+  /* A failed commit leaves its cause only with the file. */
+  if (cause == 0)
+    sqlite3_file_control (db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
   if ((sqlite3_errcode (db) & 0xff) == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT
       || cause == EFBIG)
     return mr_fail (error, MR_ERROR_IO,
