@@ -2,5 +2,11 @@
 <gresources>
   <!-- Each file is named after the module in it. -->
   <gresource prefix="/millrace/modules">
+    <file>append.xml</file>
+    <file>file.xml</file>
+    <file>full.xml</file>
+    <file>merge.xml</file>
+    <file>stream.xml</file>
+    <file>sync.xml</file>
   </gresource>
 </gresources>

@@ -67,6 +67,16 @@ typedef struct
   char *(*store_column) (const MrDatastore *table, const MrColumn *column, const char *sql);
   /* Whether @existing, as described, stores the values of @wanted with no need of an alter. */
   gboolean (*same_storage) (MrType wanted, const MrColumn *existing);
+  /* Creates a plain index on @columns, a list in SQL, if it is missing. */
+  char *(*create_index) (const MrDatastore *table, MrTableRole role, const char *columns);
+  /* (transfer none): a value for @column that no other row has, if only for a moment… */
+  const char *(*unlike_any) (const MrColumn *column);
+  /* …and statements that run @sql without the table's CHECK constraints, which it may not meet. */
+  char *(*without_checks) (const char *sql);
+  /* The hidden column that finds a row of any table that has no key. */
+  const char *row_id;
+  /* Goes before a value that is looked up in a column, so that the column's index can serve. */
+  const char *probe_prefix;
 } MrSyntax;
 
 struct _MrDriver

@@ -313,11 +313,40 @@ parse_option (Parser *parser, const xmlNode *node)
   return TRUE;
 }
 
+static gboolean
+parse_mark (Parser *parser, const xmlNode *node)
+{
+  const MrPropertySpec *options = (MrPropertySpec *) (gpointer) parser->module->code->options->data;
+  const char *option;
+  int current;
+
+  if (!check_attributes (parser, node, NAMES ("option", "current"))
+      || (option = require_attribute (parser, node, "option")) == NULL
+      || (current = choose_attribute (parser, node, "current", NAMES ("true", "false"))) < 0)
+    return FALSE;
+  if (mr_property_spec_find (options, option, NULL) == NULL)
+    return complain (parser, node, _("Declare the option “%s” above <mark>."), option);
+  parser->module->mark_option = option;
+  parser->module->mark_current = current == 0;
+  return TRUE;
+}
+
+static gboolean
+parse_follows (Parser *parser, const xmlNode *node)
+{
+  int follows = choose_attribute (parser, node, "follows", NAMES ("all", "updates", "inserts"));
+
+  parser->module->deletes = follows == 0;
+  parser->module->updates = follows <= 1;
+  return follows >= 0;
+}
+
 enum
 {
   CHILD_DESCRIPTION,
   CHILD_LUA,
   CHILD_OPTION,
+  CHILD_MARK,
   CHILD_STEP,
 };
 
@@ -339,6 +368,8 @@ parse_module_child (Parser *parser, const xmlNode *node, int index, gpointer dat
       return parse_code (parser, node, MR_CODE_STATEMENTS, &unused);
     case CHILD_OPTION:
       return parse_option (parser, node);
+    case CHILD_MARK:
+      return parse_mark (parser, node);
     default:
       return parse_step (parser, node);
     }
@@ -350,13 +381,15 @@ parse_root (Parser *parser, const xmlNode *node)
   MrModule *module = parser->module;
   int kind;
 
-  if (choose (parser, node, _ ("element"), (const char *) node->name, NAMES ("module")) < 0
-      || (module->name = g_strdup (require_attribute (parser, node, "name"))) == NULL
-      || !check_attributes (parser, node, NAMES ("name", "kind", "technologies"))
-      || require_attribute (parser, node, "kind") == NULL
-      || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
-      || !parse_children (parser, node, NAMES ("description", "lua", "option", "step"),
-                          1U << CHILD_DESCRIPTION | 1U << CHILD_LUA, parse_module_child, NULL))
+  if (choose (parser, node, _("element"), (const char *) node->name, NAMES ("module")) < 0
+              || (module->name = g_strdup (require_attribute (parser, node, "name"))) == NULL
+              || !check_attributes (parser, node, NAMES ("name", "kind", "technologies", "follows"))
+              || !parse_follows (parser, node) || require_attribute (parser, node, "kind") == NULL
+              || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
+              || !parse_children (parser, node,
+                                  NAMES ("description", "lua", "option", "mark", "step"),
+                                  1U << CHILD_DESCRIPTION | 1U << CHILD_LUA | 1U << CHILD_MARK,
+                                  parse_module_child, NULL))
     return FALSE;
 
   module->kind = (MrModuleKind) kind;

@@ -204,3 +204,25 @@ mr_module_suits (const MrModule *self, const char *technology)
   return self->technologies[0] == NULL
          || g_strv_contains ((const char *const *) self->technologies, technology);
 }
+
+gboolean
+mr_module_mirrors (const MrModule *self)
+{
+  return self->updates && self->deletes;
+}
+
+const char *
+mr_module_get_mark (const MrModule *self, GHashTable *options)
+{
+  const char *column;
+  GHashTableIter iter;
+  gpointer name, value;
+
+  if (self->mark_option == NULL)
+    return NULL;
+  column = mr_property_spec_find (self->options, self->mark_option, NULL)->fallback;
+  for (g_hash_table_iter_init (&iter, options); g_hash_table_iter_next (&iter, &name, &value);)
+    if (mr_name_equal (name, self->mark_option))
+      column = value;
+  return column != NULL && *column != '\0' ? column : NULL;
+}

@@ -69,6 +69,10 @@ typedef struct
   MrPropertySpec *options; /* text, boolean, count or choice */
   char *source;            /* its XML */
   gboolean built_in;
+  /* From the attribute `follows`: which changes of the result reach the target, inserts aside. */
+  gboolean updates, deletes;
+  const char *mark_option; /* (nullable): from <mark>, the option that names a boolean column… */
+  gboolean mark_current;   /* …which has this value in the rows of the current result */
   MrModuleCode *code;
 } MrModule;
 
@@ -82,6 +86,11 @@ MrModule *mr_module_find (const MrProject *project, const char *name, GError **e
 /* Returns: (transfer full): every MrModule that parses, by name. */
 GPtrArray *mr_module_list (const MrProject *project);
 const char *mr_module_kind_get_name (MrModuleKind kind);
+/* Whether the target holds the result and nothing else. */
+gboolean mr_module_mirrors (const MrModule *self);
+/* Returns: (nullable): the name of the mark's column under @options (name -> text), if it has one.
+ */
+const char *mr_module_get_mark (const MrModule *self, GHashTable *options);
 gboolean mr_module_suits (const MrModule *self, const char *technology);
 
 /* Returns: (transfer full): the MrModuleStep of each step whose condition holds.

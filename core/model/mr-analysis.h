@@ -123,3 +123,7 @@ MrNodeColumn mr_node_locate_slot (const MrNode *self, guint slot, guint *out_por
 /* Returns: (transfer full): MrNodeColumn, each once: the columns directly upstream whose values
  * @column is made from. Conditions, which only choose rows, do not count. */
 GArray *mr_node_list_origins (const MrNode *self, guint column);
+
+/* The find_variable of an MrScope whose data is @project. */
+gboolean mr_project_find_variable (gconstpointer project, const char *name, const char **out_name,
+                                   MrType *out_type, GError **error);

@@ -1,39 +1,86 @@
-/* Mappings, a strategy and a context, compiled to steps. Planning does no I/O. */
+/* Mappings, a strategy and a context, compiled to steps. Planning does no I/O.
+ *
+ * A plan owns everything that it points to, and never changes. */
 #pragma once
 
 #include "drivers/mr-driver.h"
 #include "km/mr-module.h"
+#include "plan/mr-pool.h"
 
 /* A database or folder that steps run in. Connections that lead to one file share a place. */
 typedef struct
 {
-  char *connection;
+  guint index;
+  const char *connection;
+  const char *identity;
   const MrDriver *driver;
   gboolean embedded; /* the engine that works for the folder @connection, or for no connection */
   gboolean written;
-  GPtrArray *reads;      /* the MrDatastore that are read there */
-  gboolean reads_native; /* native SQL reads what else it likes */
+  gboolean reads_native; /* native SQL reads what it likes there */
 } MrPlace;
 
-/* Rows to stream: a query, or else columns of a datastore. */
+/* The columns of a source that a mapping uses. */
 typedef struct
 {
   MrPlace *place;
-  char *sql;
-  GArray *fields; /* MrField */
-  MrDatastore *datastore;
+  const char *mapping;
+  const MrDatastore *datastore;
   GPtrArray *columns; /* MrColumn */
+} MrRead;
+
+/* Rows to stream: a query, or else columns of a file. */
+typedef struct
+{
+  MrPlace *place;
+  const char *sql; /* for a file, only to be shown */
+  GArray *fields;  /* MrField, or NULL for whatever the query gives */
+  const MrDatastore *file;
+  GPtrArray *columns;   /* MrColumn of @file */
+  gboolean from_source; /* its rows count as read */
 } MrFlow;
 
 /* A table that steps fill. */
 typedef struct
 {
   MrPlace *place;
-  MrDatastore *datastore;
+  const MrDatastore *datastore;
   MrTableRole role;
+  const char *name;   /* in SQL */
+  GPtrArray *columns; /* the MrColumn that a transfer fills */
 } MrTable;
 
-typedef struct _MrTarget MrTarget;
+/* What a run found at a target, which the steps must suit. */
+typedef struct
+{
+  MrDatastore *table; /* as described; NULL if it is missing */
+  gboolean adopted;   /* its types and key are the user's, and stay as they are */
+  GStrv unique_columns;
+  GStrv other_scopes; /* of the other mappings that load it */
+  char *former_scope; /* (nullable): this mapping's at its last run, if that was another */
+  GStrv dropped;      /* columns that this mapping filled then, and no longer does */
+} MrTargetFacts;
+
+MrTargetFacts *mr_target_facts_new (void);
+void mr_target_facts_free (MrTargetFacts *self);
+
+/* One target component of one mapping. */
+typedef struct
+{
+  guint index;
+  const MrMapping *mapping;
+  const char *component;
+  MrPlace *place;  /* where the table or file is */
+  MrPlace *engine; /* where its SQL runs */
+  const MrModule *module;
+  const MrDatastore *datastore; /* the columns that the mapping fills, and the key to enforce */
+  MrTable *table;               /* what the steps write: the table itself, or a file's stand-in */
+  const char *scope;            /* (nullable): as typed */
+  gboolean keyed;
+  gboolean from_files;   /* a source is a file, which may have been cut off */
+  const char *probe;     /* a query that gives a row unless the table is empty */
+  const char *clear;     /* a statement that deletes the mapping's rows */
+  MrFlow *result, *rows; /* for comparing: what it should hold, and what it does */
+} MrTarget;
 
 typedef enum
 {
@@ -46,51 +93,58 @@ typedef enum
 typedef struct
 {
   MrStepKind kind;
-  char *name;
-  char *module;     /* (nullable): the module that wrote it */
-  char *mapping;    /* (nullable) */
-  MrTarget *target; /* (nullable): the target that it works for */
+  const char *name;
+  const char *module;  /* (nullable): the module that wrote it */
+  const char *mapping; /* (nullable) */
+  MrTarget *target;    /* (nullable): the target that it works for */
   MrStepWhen when;
   MrStepCounts counts;
   MrPlace *place;
-  char *sql;
-  char *on_conflict;
+  const char *sql;
+  const char *on_conflict;
   MrFlow *read, *except;
   MrTable *into;
-  char *message;
+  const char *message;
+  gboolean restores;  /* it reads a file target into its stand-in */
+  gboolean publishes; /* it writes a file target, if anything changed */
 } MrStep;
-
-/* One target component of one mapping. */
-struct _MrTarget
-{
-  MrMapping *mapping;
-  char *component;
-  MrPlace *place;         /* where the table or file is */
-  MrDatastore *datastore; /* with the columns that the mapping fills, and its key */
-  MrTable *table;         /* what the steps write: the table itself, or a file's stand-in */
-  char *scope;            /* (nullable): as typed */
-  gboolean from_files;    /* a source is a file, which may have been cut off */
-};
 
 typedef struct
 {
+  MrPool *pool;
   MrStrategy strategy;
-  GPtrArray *places;  /* MrPlace */
-  GPtrArray *tables;  /* MrTable */
-  GPtrArray *targets; /* MrTarget */
-  GPtrArray *steps;   /* MrStep, in order */
-  GPtrArray *notes;   /* strings: what a reader of the plan should know */
+  GPtrArray *places;   /* MrPlace */
+  GPtrArray *reads;    /* MrRead */
+  GPtrArray *targets;  /* MrTarget */
+  GPtrArray *steps;    /* MrStep, in order */
+  GPtrArray *notes;    /* strings: what a reader of the plan should know */
+  GPtrArray *analyses; /* MrAnalysis, one for each mapping */
+  MrFlow *rows;        /* of mr_plan_new_for_rows() */
+  gboolean monotone;   /* a part of each source gives a part of @rows */
 } MrPlan;
 
 typedef struct
 {
   const char *context; /* (nullable) */
   MrStrategy strategy; /* unset: the mappings' own */
+  /* (nullable): MrTargetFacts by the targets' index. Without them, tables are taken to be as
+   * Millrace would make them. */
+  const GPtrArray *facts;
+  /* (nullable). Returns: (transfer full) (nullable): the same text for all that lead to one place.
+   */
+  char *(*identify) (const MrLocation *location);
 } MrPlanOptions;
 
 /* Plans @mappings (MrMapping), which commit together. */
 MrPlan *mr_plan_new (const MrProject *project, const GPtrArray *mappings,
                      const MrPlanOptions *options, GError **error);
+/* A plan that only reads: after its steps, each target's @result and @rows can be streamed. */
+MrPlan *mr_plan_new_for_comparing (const MrProject *project, const MrMapping *mapping,
+                                   const MrPlanOptions *options, GError **error);
+/* The same for the first @limit (0: all) rows at @component (NULL: the first target or output). */
+MrPlan *mr_plan_new_for_rows (const MrProject *project, const MrMapping *mapping,
+                              const char *component, guint limit, const MrPlanOptions *options,
+                              GError **error);
 void mr_plan_free (MrPlan *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrPlan, mr_plan_free)
 

@@ -216,6 +216,32 @@ store_column (const MrDatastore *table, const MrColumn *column, const char *sql)
              : mr_sqlite_format_guard_call ("mr_store", &guard, 1, sql);
 }
 
+static char *
+create_index (const MrDatastore *table, MrTableRole role, const char *columns)
+{
+  const char *name = mr_datastore_get_resource (table);
+
+  return mr_sqlite_format ("CREATE INDEX IF NOT EXISTS \"%w\".\"mr_index_%w_%08x\" ON \"%w\" (%s)",
+                           get_schema (role), name, g_str_hash (columns), name, columns);
+}
+
+/* A STRICT table takes only the storage class that it declares. */
+static const char *
+unlike_any (const MrColumn *column)
+{
+  if (column->type.kind == MR_KIND_BYTES)
+    return "randomblob(16)";
+  return mr_sqlite_get_affinity (column) == MR_AFFINITY_TEXT ? "hex(randomblob(16))" : "random()";
+}
+
+static char *
+without_checks (const char *sql)
+{
+  return g_strdup_printf ("PRAGMA ignore_check_constraints = ON;\n%s;\n"
+                          "PRAGMA ignore_check_constraints = OFF",
+                          sql);
+}
+
 const MrSyntax mr_sqlite_syntax = {
   .get_dialect = mr_dialect_sqlite,
   .table_name = table_name,
@@ -225,4 +251,10 @@ const MrSyntax mr_sqlite_syntax = {
   .check_columns = check_columns,
   .store_column = store_column,
   .same_storage = mr_sqlite_same_storage,
+  .create_index = create_index,
+  .unlike_any = unlike_any,
+  .without_checks = without_checks,
+  .row_id = "_rowid_",
+  /* It takes the affinity off a value, which would otherwise have to suit the index. */
+  .probe_prefix = "+",
 };

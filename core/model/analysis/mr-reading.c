@@ -168,9 +168,9 @@ restore_column (MrExpr *expr, gpointer data)
   return meaning;
 }
 
-static gboolean
-find_variable (gconstpointer project, const char *name, const char **out_name, MrType *out_type,
-               GError **error)
+gboolean
+mr_project_find_variable (gconstpointer project, const char *name, const char **out_name,
+                          MrType *out_type, GError **error)
 {
   const MrObject *variable = mr_project_find (project, MR_OBJECT_VARIABLE, name, error);
 
@@ -184,7 +184,7 @@ static MrExpr *
 bind_and_check (Binder *self, MrExpr *parsed)
 {
   MrScope scope = { .allow = self->reading.allow,
-                    .find_variable = find_variable,
+                    .find_variable = mr_project_find_variable,
                     .data = self->work->analysis->project };
   g_autoptr (MrExpr) numbered = NULL;
   g_autoptr (MrExpr) checked = NULL;

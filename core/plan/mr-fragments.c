@@ -1,0 +1,447 @@
+/* The names and ready SQL that capture and integrate modules are rendered with. In all of it the
+ * target is t, and a row of the changes is c. docs/modules.md lists each one. */
+#include "plan/mr-target.h"
+
+#include "base/mr-names.h"
+
+typedef struct
+{
+  const char *name;   /* quoted */
+  const char *read;   /* the value in t, in the working form */
+  const char *stored; /* the value in c, as the table stores it */
+  const char *match;  /* whether t and c agree on it, in a way that an index of t can serve */
+  const char *same;   /* the same, for any spelling in t */
+  const MrColumn *column;
+  gboolean plain;
+  gboolean in_key;
+  gboolean unique; /* under a unique index of the user's */
+} Column;
+
+typedef struct
+{
+  MrPool *pool;
+  const MrTargetPlan *plan;
+  const MrSyntax *syntax;
+  const MrTable *table;
+  GPtrArray *columns; /* Column */
+  GPtrArray *key;
+  const char *changes;
+  const char *count;  /* the name of the changes' signed count */
+  const char *row_id; /* the columns of t that find one row */
+  const char *owned;  /* " AND …", or "" */
+  const char *current;
+} Fragments;
+
+#define FIELD(name) G_STRUCT_OFFSET (Column, name)
+
+/* Returns: the string at @field of each of @columns, after @prefix, with @separator between. */
+static const char *
+list (const Fragments *self, const GPtrArray *columns, const char *prefix, glong field,
+      const char *separator)
+{
+  GString *out = mr_pool_string (self->pool);
+
+  for (guint i = 0; i < columns->len; i++)
+    g_string_append_printf (out, "%s%s%s", i > 0 ? separator : "", prefix,
+                            G_STRUCT_MEMBER (const char *, columns->pdata[i], field));
+  return out->str;
+}
+
+static const char *
+names (const Fragments *self, const GPtrArray *columns, const char *prefix)
+{
+  return list (self, columns, prefix, FIELD (name), ", ");
+}
+
+static const char *
+quote (const MrTargetPlan *plan, const char *name)
+{
+  return mr_planner_quote (plan->planner, plan->target->engine, name);
+}
+
+static const char *
+read_column (const MrTargetPlan *plan, guint index, gboolean *out_plain)
+{
+  MrPool *pool = plan->planner->pool;
+  const MrTable *table = plan->target->table;
+  const MrColumn *column = table->columns->pdata[index];
+  const char *sql = mr_pool_printf (pool, "t.%s", quote (plan, column->name));
+
+  *out_plain = TRUE;
+  if (table->role != MR_TABLE_USER)
+    return sql;
+  return mr_pool_text (
+      pool, table->place->driver->syntax->read_column (table->datastore, column, sql, out_plain));
+}
+
+const char *
+mr_fragments_print_condition (const MrTargetPlan *self, MrExpr *condition)
+{
+  MrPool *pool = self->planner->pool;
+  GPtrArray *spellings = mr_pool_list (pool);
+  gboolean plain;
+
+  if (condition == NULL)
+    return NULL;
+  for (guint i = 0; i < self->columns->len; i++)
+    g_ptr_array_add (spellings, (char *) read_column (self, i, &plain));
+  return mr_expr_to_sql (pool, condition, self->target->engine->driver->syntax,
+                         self->stored->columns, spellings);
+}
+
+static const char *
+store (const Fragments *self, const MrColumn *column, const char *sql)
+{
+  if (self->table->role != MR_TABLE_USER)
+    return sql;
+  return mr_pool_text (self->pool,
+                       self->syntax->store_column (self->table->datastore, column, sql));
+}
+
+static Column *
+describe_column (const Fragments *self, guint index)
+{
+  MrPool *pool = self->pool;
+  const MrTargetFacts *facts = self->plan->facts;
+  Column *column = mr_pool_alloc (pool, sizeof *column);
+  const char *changed;
+  const char *held;
+
+  column->column = self->table->columns->pdata[index];
+  column->name = quote (self->plan, column->column->name);
+  changed = mr_pool_printf (pool, "c.%s", column->name);
+  column->read = read_column (self->plan, index, &column->plain);
+  column->stored = store (self, column->column, changed);
+  held = column->plain ? column->read : mr_pool_printf (pool, "t.%s", column->name);
+  column->match =
+      mr_pool_printf (pool, "%s IS NOT DISTINCT FROM %s%s", held, self->syntax->probe_prefix,
+                      column->plain ? changed : column->stored);
+  column->same = mr_pool_printf (pool, "%s IS NOT DISTINCT FROM %s%s", changed,
+                                 self->syntax->probe_prefix, column->read);
+  column->in_key = g_ptr_array_find (self->plan->key, self->plan->columns->pdata[index], NULL);
+  column->unique =
+      facts != NULL && facts->unique_columns != NULL && !column->in_key
+      && g_strv_contains ((const char *const *) facts->unique_columns, column->column->name);
+  return column;
+}
+
+static const char *
+find_row_id (const Fragments *self)
+{
+  const MrTargetFacts *facts = self->plan->facts;
+  const MrDatastore *table =
+      self->table->role == MR_TABLE_USER && facts != NULL && facts->adopted && facts->table != NULL
+          ? facts->table
+          : self->table->datastore;
+  g_auto (GStrv) key = mr_datastore_dup_key (table);
+  GPtrArray *columns = mr_pool_list (self->pool);
+
+  for (guint i = 0; key[i] != NULL; i++)
+    if (mr_datastore_find_column (table, key[i])->required)
+      g_ptr_array_add (columns,
+                       (char *) mr_pool_printf (self->pool, "t.%s", quote (self->plan, key[i])));
+  if (key[0] == NULL || columns->len < g_strv_length (key))
+    return mr_pool_printf (self->pool, "t.%s", self->syntax->row_id);
+  return mr_pool_join (self->pool, columns, ", ");
+}
+
+static const char *
+and_condition (const Fragments *self, MrExpr *condition)
+{
+  const char *sql = mr_fragments_print_condition (self->plan, condition);
+
+  return sql != NULL ? mr_pool_printf (self->pool, " AND %s", sql) : "";
+}
+
+static const char *
+key_match (const Fragments *self, const char *restriction)
+{
+  return mr_pool_printf (self->pool, "%s%s", list (self, self->key, "", FIELD (match), " AND "),
+                         restriction);
+}
+
+/* Returns: a condition on t that holds for the rows in @numbered, a FROM and WHERE, whose number
+ * within @partition passes @test. */
+static const char *
+pick_numbered (const Fragments *self, const char *numbered, const char *partition,
+               const char *extra, const char *test)
+{
+  return mr_pool_printf (self->pool,
+                         "(%s) IN (\n  SELECT %s FROM (\n"
+                         "    SELECT %s%s, row_number() OVER (PARTITION BY %s) AS mr_copy\n"
+                         "    FROM %s) AS t\n  WHERE mr_copy %s)",
+                         self->row_id, self->row_id,
+                         g_str_has_suffix (self->row_id, self->syntax->row_id) ? mr_pool_printf (
+                             self->pool, "%s AS %s", self->row_id, self->syntax->row_id)
+                                                                               : self->row_id,
+                         extra, partition, numbered, test);
+}
+
+static const char *
+select_deleted (const Fragments *self)
+{
+  MrPool *pool = self->pool;
+
+  if (self->key->len == 0)
+    return pick_numbered (
+        self,
+        mr_pool_printf (pool, "%s AS t CROSS JOIN %s AS c\n    WHERE c.%s < 0 AND %s%s",
+                        self->table->name, self->changes, self->count,
+                        list (self, self->columns, "", FIELD (same), " AND "), self->current),
+        names (self, self->columns, "c."), mr_pool_printf (pool, ", -c.%s AS mr_gone", self->count),
+        "<= mr_gone");
+  return mr_pool_printf (pool,
+                         "(%s) IN (\n  SELECT %s\n"
+                         "  FROM (SELECT %s FROM %s GROUP BY %s HAVING max(%s) < 0) AS c\n"
+                         "  CROSS JOIN %s AS t\n  WHERE %s)",
+                         self->row_id, self->row_id, names (self, self->key, ""), self->changes,
+                         names (self, self->key, ""), self->count, self->table->name,
+                         key_match (self, self->current));
+}
+
+static const char *
+select_inserted (const Fragments *self)
+{
+  const char *stored = list (self, self->columns, "", FIELD (stored), ", ");
+  const char *all = names (self, self->columns, "");
+
+  if (self->key->len == 0)
+    return mr_pool_printf (self->pool,
+                           "WITH RECURSIVE c AS (\n  SELECT %s, %s FROM %s WHERE %s > 0\n"
+                           "  UNION ALL SELECT %s, %s - 1 FROM c WHERE %s > 1)\nSELECT %s FROM c",
+                           all, self->count, self->changes, self->count, all, self->count,
+                           self->count, stored);
+  return mr_pool_printf (self->pool,
+                         "SELECT %s\nFROM %s AS c\nWHERE c.%s > 0\n"
+                         "  AND NOT EXISTS (SELECT 1 FROM %s AS t WHERE %s)\nORDER BY %s",
+                         stored, self->changes, self->count, self->table->name,
+                         key_match (self, self->owned), names (self, self->key, "c."));
+}
+
+/* The result holds, of each key, as many rows as the target does plus the changes' counts. */
+static const char *
+select_doubled_changes (const Fragments *self)
+{
+  const char *key = names (self, self->key, "");
+
+  return mr_pool_printf (
+      self->pool,
+      "SELECT %s\nFROM (SELECT %s, sum(%s) AS %s FROM %s GROUP BY %s) AS c\n"
+      "WHERE c.%s > 0\n  AND c.%s + (SELECT count(*) FROM %s AS t WHERE %s) > 1\n"
+      "LIMIT 1",
+      key, key, self->count, self->count, self->changes, key, self->count, self->count,
+      self->table->name, key_match (self, self->current));
+}
+
+static const char *
+key_values (const Fragments *self)
+{
+  GPtrArray *values = mr_pool_list (self->pool);
+
+  for (guint i = 0; i < self->key->len; i++)
+    {
+      const Column *column = self->key->pdata[i];
+
+      g_ptr_array_add (values, column->plain
+                                   ? (char *) column->read
+                                   : (char *) mr_pool_printf (self->pool, "t.%s", column->name));
+    }
+  return mr_pool_join (self->pool, values, ", ");
+}
+
+/* Returns: (nullable): a query for a key that the table holds twice, if that can be. */
+static const char *
+select_doubled_rows (const Fragments *self, const char *create_key)
+{
+  if (create_key == NULL && mr_target_plan_is_enforced (self->plan)
+      && !g_str_has_suffix (self->row_id, self->syntax->row_id))
+    return NULL;
+  return mr_pool_printf (
+      self->pool, "SELECT %s FROM %s AS t WHERE 1 = 1%s\nGROUP BY %s HAVING count(*) > 1 LIMIT 1",
+      names (self, self->key, "t."), self->table->name, self->owned, key_values (self));
+}
+
+/* Returns: (nullable): a statement that respells the keys of an adopted table as Millrace does. */
+static const char *
+respell_key (const Fragments *self)
+{
+  GPtrArray *sets = mr_pool_list (self->pool);
+  GPtrArray *tests = mr_pool_list (self->pool);
+
+  for (guint i = 0; i < self->key->len; i++)
+    {
+      const Column *column = self->key->pdata[i];
+      const char *proper = store (self, column->column, column->read);
+
+      if (column->plain)
+        continue;
+      g_ptr_array_add (sets, (char *) mr_pool_printf (self->pool, "%s = %s", column->name, proper));
+      g_ptr_array_add (tests, (char *) mr_pool_printf (self->pool, "t.%s IS DISTINCT FROM %s",
+                                                       column->name, proper));
+    }
+  if (sets->len == 0)
+    return NULL;
+  return mr_pool_printf (self->pool, "UPDATE %s AS t SET %s\nWHERE (%s)%s", self->table->name,
+                         mr_pool_join (self->pool, sets, ", "),
+                         mr_pool_join (self->pool, tests, " OR "), self->owned);
+}
+
+/* Returns: (nullable): statements that move the updated rows out of each other's way. */
+static const char *
+set_aside (const Fragments *self, const char *updated)
+{
+  GPtrArray *sets = mr_pool_list (self->pool);
+
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      const Column *column = self->columns->pdata[i];
+
+      if (column->unique)
+        g_ptr_array_add (sets, (char *) mr_pool_printf (self->pool, "%s = %s", column->name,
+                                                        self->syntax->unlike_any (column->column)));
+    }
+  if (sets->len == 0)
+    return NULL;
+  return mr_pool_text (self->pool, self->syntax->without_checks (mr_pool_printf (
+                                       self->pool, "UPDATE %s AS t SET %s\nFROM %s AS c\nWHERE %s",
+                                       self->table->name, mr_pool_join (self->pool, sets, ", "),
+                                       self->changes, updated)));
+}
+
+static void
+add_columns (GVariantBuilder *builder, const char *key, const GPtrArray *columns, int in_key)
+{
+  GVariantBuilder items = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+
+  for (guint i = 0; i < columns->len; i++)
+    {
+      const Column *column = columns->pdata[i];
+      GVariantBuilder item = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+
+      if (in_key >= 0 && column->in_key != in_key)
+        continue;
+      mr_globals_add (&item, "name", column->name);
+      mr_globals_add (&item, "title", column->column->name);
+      mr_globals_add (&item, "type", mr_kind_get_name (column->column->type.kind));
+      mr_globals_add (&item, "old", column->read);
+      mr_globals_add (&item, "new", column->stored);
+      g_variant_builder_add_value (&items, g_variant_builder_end (&item));
+    }
+  g_variant_builder_add (builder, "{sv}", key, g_variant_builder_end (&items));
+}
+
+static void
+add_key_fragments (const Fragments *self, GVariantBuilder *builder)
+{
+  const MrTargetPlan *plan = self->plan;
+  const MrDatastore *datastore = self->table->datastore;
+  gboolean adopted = plan->facts != NULL && plan->facts->adopted;
+  gboolean enforced = mr_target_plan_is_enforced (plan);
+  const char *index =
+      mr_pool_text (self->pool, self->syntax->create_index (datastore, self->table->role,
+                                                            names (self, self->key, "")));
+  const char *create_key = NULL;
+
+  if (!enforced)
+    create_key = index;
+  else if (!adopted)
+    create_key = mr_pool_text (self->pool, self->syntax->create_key (datastore, self->table->role));
+  mr_globals_add (builder, "create_key", create_key);
+  mr_globals_add (builder, "create_index", index);
+  mr_globals_add (builder, "duplicates", select_doubled_rows (self, create_key));
+  if (adopted)
+    mr_globals_add (builder, "respell", respell_key (self));
+  if (adopted && !enforced)
+    mr_globals_add (builder, "repeated",
+                    pick_numbered (self,
+                                   mr_pool_printf (self->pool, "%s AS t WHERE 1 = 1%s",
+                                                   self->table->name, self->owned),
+                                   key_values (self), "", "> 1"));
+}
+
+static GVariant *
+describe_target (const Fragments *self)
+{
+  const MrTargetPlan *plan = self->plan;
+  GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+
+  mr_globals_add (&builder, "name", plan->target->datastore->object.name);
+  mr_globals_add (&builder, "technology", self->table->place->driver->technology);
+  mr_globals_add (&builder, "table", self->table->name);
+  mr_globals_add (&builder, "create", mr_planner_create_table (plan->planner, self->table));
+  mr_globals_add (&builder, "query", plan->target->rows->sql);
+  mr_globals_add (&builder, "scope", mr_fragments_print_condition (plan, plan->owned));
+  if (plan->mark != NULL)
+    mr_globals_add (&builder, "mark",
+                    ((Column *) self->columns->pdata[self->columns->len - 1])->name);
+  mr_globals_add_flag (&builder, "keyed", self->key->len > 0);
+  add_columns (&builder, "columns", self->columns, -1);
+  add_columns (&builder, "key", self->key, -1);
+  add_columns (&builder, "values", self->columns, FALSE);
+  if (self->key->len > 0)
+    add_key_fragments (self, &builder);
+  return g_variant_builder_end (&builder);
+}
+
+static GVariant *
+describe_changes (const Fragments *self, const MrTable *changes)
+{
+  GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+
+  mr_globals_add (&builder, "table", changes->name);
+  mr_globals_add (&builder, "create", mr_planner_create_table (self->plan->planner, changes));
+  mr_globals_add (&builder, "count", self->count);
+  mr_globals_add (&builder, "deleted", select_deleted (self));
+  mr_globals_add (&builder, "inserted", select_inserted (self));
+  if (self->key->len > 0)
+    {
+      const char *updated = mr_pool_printf (self->pool, "c.%s > 0 AND %s", self->count,
+                                            key_match (self, self->owned));
+
+      mr_globals_add (&builder, "duplicates", select_doubled_changes (self));
+      mr_globals_add (&builder, "updated", updated);
+      mr_globals_add (&builder, "set_aside", set_aside (self, updated));
+    }
+  return g_variant_builder_end (&builder);
+}
+
+GVariant *
+mr_fragments_new (const MrTargetPlan *self, const MrTable *changes, const MrFlow *stream,
+                  const char *query)
+{
+  MrPool *pool = self->planner->pool;
+  const MrColumn *count = changes->columns->pdata[changes->columns->len - 1];
+  Fragments fragments = { pool,
+                          self,
+                          self->target->engine->driver->syntax,
+                          self->target->table,
+                          mr_pool_list (pool),
+                          mr_pool_list (pool),
+                          changes->name,
+                          quote (self, count->name) };
+  GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+  GVariantBuilder result = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+
+  for (guint i = 0; i < self->columns->len; i++)
+    g_ptr_array_add (fragments.columns, describe_column (&fragments, i));
+  for (guint i = 0, index; i < self->key->len; i++)
+    if (g_ptr_array_find (self->columns, self->key->pdata[i], &index))
+      g_ptr_array_add (fragments.key, fragments.columns->pdata[index]);
+  fragments.row_id = find_row_id (&fragments);
+  fragments.owned = and_condition (&fragments, self->owned);
+  fragments.current = and_condition (&fragments, self->current);
+
+  mr_globals_add (&result, "stream", stream->sql);
+  mr_globals_add (&result, "query", query);
+  mr_globals_add (&builder, "mapping", self->target->mapping->object.name);
+  mr_globals_add (
+      &builder, "duplicate_key",
+      mr_pool_printf (pool, _("Two rows for “%s” have the key {row}. Mend the source, choose "
+                                    "another key, or pick the winner with “millrace set %s order …”."),
+                               self->target->datastore->object.name,
+                               self->target->mapping->object.name));
+  g_variant_builder_add (&builder, "{sv}", "result", g_variant_builder_end (&result));
+  g_variant_builder_add (&builder, "{sv}", "target", describe_target (&fragments));
+  g_variant_builder_add (&builder, "{sv}", "changes", describe_changes (&fragments, changes));
+  return g_variant_builder_end (&builder);
+}

@@ -1,0 +1,13 @@
+/* From analysed components to relational operators. */
+#pragma once
+
+#include "model/mr-analysis.h"
+#include "plan/mr-rel.h"
+
+/* Lowers the nodes of one analysis, each of them once. */
+typedef struct _MrLowering MrLowering;
+
+MrLowering *mr_lowering_new (MrPool *pool);
+/* Returns: the rows at @node, which must be valid, with exactly its columns. For a split, @branch
+ * names the output, or is NULL for its input. A target's rows are not yet fitted to its types. */
+MrRel *mr_lower (MrLowering *self, const MrNode *node, const char *branch);

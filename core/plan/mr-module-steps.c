@@ -1,0 +1,158 @@
+/* From the rendered text of a module's steps to steps that know their places, flows and tables. */
+#include "plan/mr-planner.h"
+
+void
+mr_globals_add (GVariantBuilder *builder, const char *key, const char *text)
+{
+  if (text != NULL)
+    g_variant_builder_add (builder, "{sv}", key, g_variant_new_string (text));
+}
+
+void
+mr_globals_add_flag (GVariantBuilder *builder, const char *key, gboolean value)
+{
+  g_variant_builder_add (builder, "{sv}", key, g_variant_new_boolean (value));
+}
+
+const MrModule *
+mr_planner_find_module (MrPlanner *self, const char *name, MrModuleKind kind, const MrPlace *place,
+                        GError **error)
+{
+  MrModule *module = mr_pool_keep (self->pool, mr_module_find (self->project, name, error),
+                                   (GDestroyNotify) mr_module_unref);
+
+  if (module == NULL)
+    return NULL;
+  if (module->kind != kind)
+    return mr_fail_null (
+        error, MR_ERROR_INVALID,
+        _("The module “%s” is of the kind %s, where one of the kind %s is needed. "
+                           "Pick another; “millrace list modules” shows them."),
+           module->name, mr_module_kind_get_name (module->kind), mr_module_kind_get_name (kind));
+  if (place != NULL && !mr_module_suits (module, place->driver->technology))
+    return mr_fail_null (error, MR_ERROR_INVALID,
+                         _("The module “%s” is not written for %s. Pick another, or add that "
+                           "technology to a copy of it."),
+                            module->name, place->driver->technology);
+  return module;
+}
+
+/* Returns: the flow that the planner offered as @sql, or else a query of the module's own. */
+static MrFlow *
+resolve_flow (MrPlanner *self, const char *sql, MrPlace *place, const MrTable *into, guint n_extra,
+              GError **error)
+{
+  MrFlow *flow;
+
+  /* The latest offer wins, as two targets may each have the same query in their own engine. */
+  for (guint i = self->flows->len; into != NULL && i-- > 0;)
+    if (g_str_equal (((MrFlow *) self->flows->pdata[i])->sql, sql))
+      return self->flows->pdata[i];
+  if (place->driver->syntax == NULL)
+    return mr_fail_null (
+        error, MR_ERROR_INVALID,
+        _("A file runs no SQL, so it can only be read by the query as it is given."));
+  flow = mr_pool_alloc (self->pool, sizeof *flow);
+  flow->place = place;
+  flow->sql = sql;
+  if (into == NULL)
+    return flow;
+  flow->fields = mr_pool_keep (self->pool, mr_fields_new (), (GDestroyNotify) g_array_unref);
+  for (guint i = 0; i + n_extra < into->columns->len; i++)
+    {
+      const MrColumn *column = into->columns->pdata[i];
+
+      mr_fields_add (flow->fields, column->name, column->type);
+    }
+  return flow;
+}
+
+static MrTable *
+resolve_table (MrPlanner *self, const char *name, GError **error)
+{
+  for (guint i = self->tables->len; i-- > 0;)
+    if (g_str_equal (((MrTable *) self->tables->pdata[i])->name, name))
+      return self->tables->pdata[i];
+  return mr_fail_null (
+      error, MR_ERROR_INVALID,
+      _("Rows cannot be streamed into %s. Name one of the tables that the planner "
+                         "gives, such as target.table."),
+         name);
+}
+
+static gboolean
+fits (const MrFlow *flow, const MrTable *into, guint n_extra, GError **error)
+{
+  gboolean same = flow->fields->len + n_extra == into->columns->len;
+
+  for (guint i = 0; same && i < flow->fields->len; i++)
+    same = g_array_index (flow->fields, MrField, i).type.kind
+           == ((MrColumn *) into->columns->pdata[i])->type.kind;
+  return same
+         || mr_fail (error, MR_ERROR_INVALID,
+                     _("The rows that are read do not have the columns of %s."), into->name);
+}
+
+static gboolean
+resolve_transfer (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *target,
+                  GError **error)
+{
+  guint n_extra = parts[MR_PART_EXCEPT] != NULL ? 1 : 0;
+
+  step->kind = n_extra > 0 ? MR_STEP_COMPARE : MR_STEP_TRANSFER;
+  step->into = resolve_table (self, parts[MR_PART_INTO], error);
+  if (step->into == NULL)
+    return FALSE;
+  step->read = resolve_flow (self, parts[MR_PART_READ], step->place, step->into, n_extra, error);
+  step->place = step->into->place;
+  if (step->read == NULL || !fits (step->read, step->into, n_extra, error))
+    return FALSE;
+  if (n_extra == 0)
+    return TRUE;
+  step->except = resolve_flow (self, parts[MR_PART_EXCEPT], target, step->into, n_extra, error);
+  return step->except != NULL && fits (step->except, step->into, n_extra, error);
+}
+
+static gboolean
+resolve_step (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *target, GError **error)
+{
+  if (parts[MR_PART_READ] != NULL)
+    return resolve_transfer (self, step, parts, target, error);
+  if (step->place->driver->syntax == NULL)
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _("It runs SQL on “%s”, which holds files."), step->place->connection);
+  step->sql = parts[MR_PART_SQL];
+  step->on_conflict = parts[MR_PART_ON_CONFLICT];
+  if (parts[MR_PART_FAIL_IF] != NULL)
+    {
+      step->kind = MR_STEP_ASSERT;
+      step->message = parts[MR_PART_MESSAGE];
+      step->read = resolve_flow (self, parts[MR_PART_FAIL_IF], step->place, NULL, 0, error);
+    }
+  return TRUE;
+}
+
+gboolean
+mr_planner_add_module (MrPlanner *self, const MrModule *module, GVariant *globals,
+                       GHashTable *options, MrPlace *source, MrPlace *target, GError **error)
+{
+  GPtrArray *steps = mr_pool_keep (self->pool, mr_module_render (module, globals, options, error),
+                                   (GDestroyNotify) g_ptr_array_unref);
+
+  for (guint i = 0; steps != NULL && i < steps->len; i++)
+    {
+      const MrModuleStep *rendered = steps->pdata[i];
+      MrStep *step = mr_planner_add_step (self, MR_STEP_SQL, rendered->name,
+                                          rendered->side == MR_ON_SOURCE ? source : target);
+
+      step->module = module->name;
+      step->when = rendered->when;
+      step->counts = rendered->counts;
+      if (!resolve_step (self, step, rendered->parts, target, error))
+        {
+          g_prefix_error (error, _("Module “%s”, step “%s”: "), module->name, step->name);
+          return FALSE;
+        }
+    }
+  return steps != NULL;
+}

@@ -1,0 +1,233 @@
+/* Plans that load targets. */
+#include "plan/mr-optimize.h"
+#include "plan/mr-target.h"
+
+#include "base/mr-names.h"
+
+GPtrArray *
+mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **error)
+{
+  MrAnalysis *analysis = mr_planner_enter (planner, mapping);
+  const GPtrArray *nodes = mr_analysis_get_nodes (analysis);
+  MrLowering *lowering = mr_lowering_new (planner->pool);
+  GPtrArray *targets = mr_pool_list (planner->pool);
+  GPtrArray *results = mr_pool_list (planner->pool);
+
+  if (mr_mapping_is_reusable (mapping))
+    return mr_fail_null (error, MR_ERROR_INVALID,
+                         _("The mapping “%s” is a reusable one, and has no target. Use it within "
+                           "another mapping, or preview it."),
+                            mapping->object.name);
+  if (!mr_analysis_check (analysis, error))
+    return NULL;
+  for (guint i = 0; i < nodes->len; i++)
+    {
+      const MrNode *node = nodes->pdata[i];
+      MrTargetPlan *target;
+
+      if (node->component->kind != MR_COMPONENT_TARGET)
+        continue;
+      target = mr_target_plan_new (planner, lowering, node, error);
+      if (target == NULL)
+        return mr_planner_blame (planner, error);
+      g_ptr_array_add (targets, target);
+      g_ptr_array_add (results, target->result);
+    }
+  mr_settle_shared_ties (results);
+  for (guint i = 0; i < targets->len; i++)
+    {
+      MrTargetPlan *target = targets->pdata[i];
+      guint first = planner->plan->reads->len;
+
+      target->result = mr_optimize (target->result, error);
+      if (target->result == NULL || !mr_planner_note_reads (planner, target->result, error))
+        return mr_planner_blame (planner, error);
+      target->reads =
+          mr_pool_slice (planner->pool, planner->plan->reads, first, planner->plan->reads->len);
+    }
+  return targets;
+}
+
+static gboolean
+reads_any_target (const MrTargetPlan *self, const GPtrArray *targets)
+{
+  for (guint r = 0; r < self->reads->len; r++)
+    for (guint t = 0; t < targets->len; t++)
+      {
+        const MrRead *read = self->reads->pdata[r];
+        const MrTarget *target = ((MrTargetPlan *) targets->pdata[t])->target;
+
+        if (read->place == target->place
+            && mr_name_equal (mr_datastore_get_resource (read->datastore),
+                              mr_datastore_get_resource (target->datastore)))
+          return TRUE;
+      }
+  return FALSE;
+}
+
+/* Computes the whole result before anything that it reads is changed. */
+static gboolean
+hold_result (MrTargetPlan *self, GError **error)
+{
+  MrPlanner *planner = self->planner;
+  MrPlace *engine = self->target->engine;
+  MrFlow *flow = mr_planner_flow (planner, self->result, self->names, engine, error);
+
+  self->result =
+      flow != NULL ? mr_planner_stage (planner, self->result, flow, engine, error) : NULL;
+  return self->result != NULL;
+}
+
+static gboolean
+step_mentions (const MrStep *step, const char *name)
+{
+  const char *texts[] = { step->sql, step->on_conflict, step->read != NULL ? step->read->sql : NULL,
+                          step->except != NULL ? step->except->sql : NULL };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    if (texts[i] != NULL && strstr (texts[i], name) != NULL)
+      return TRUE;
+  return FALSE;
+}
+
+/* A result that streams straight from its source is offered to modules as a query in the target
+ * too. The steps from @start to @end stage it for that, and go again if no later step wants it. */
+static void
+drop_unused_staging (MrPlanner *planner, guint start, guint end, const char *table)
+{
+  GPtrArray *steps = planner->plan->steps;
+
+  for (guint i = end; i < steps->len; i++)
+    if (step_mentions (steps->pdata[i], table))
+      return;
+  g_ptr_array_remove_range (steps, start, end - start);
+  g_hash_table_remove_all (planner->staged);
+}
+
+static MrTable *
+add_changes_table (const MrTargetPlan *self)
+{
+  MrPool *pool = self->planner->pool;
+  MrExpr *count = mr_pool_column (pool, "mr_count", mr_type_of (MR_KIND_INTEGER), FALSE);
+
+  return mr_planner_add_work_table (
+      self->planner, self->target->engine, "changes",
+      mr_pool_concat (pool, self->stored->columns, mr_pool_list_of (pool, count, NULL)));
+}
+
+static void
+describe_table (const MrTargetPlan *self)
+{
+  MrPool *pool = self->planner->pool;
+  MrTarget *target = self->target;
+  const char *owned = mr_fragments_print_condition (self, self->owned);
+
+  target->place->written = target->engine->written = TRUE;
+  target->rows =
+      mr_planner_flow_in (self->planner, mr_target_plan_read (self), self->names, target->engine);
+  target->rows->from_source = FALSE;
+  target->probe = mr_pool_printf (pool, "SELECT 1 FROM %s LIMIT 1", target->table->name);
+  target->clear = mr_pool_printf (pool, "DELETE FROM %s AS t%s%s", target->table->name,
+                                  owned != NULL ? " WHERE " : "", owned != NULL ? owned : "");
+  for (guint i = 0; i < self->reads->len; i++)
+    target->from_files |= ((MrRead *) self->reads->pdata[i])->place->driver->syntax == NULL;
+}
+
+static gboolean
+add_modules (MrTargetPlan *self, const char *query, GError **error)
+{
+  MrPlanner *planner = self->planner;
+  MrTarget *target = self->target;
+  const char *name = mr_object_get (planner->mapping, "capture");
+  const MrModule *capture = mr_planner_find_module (planner, name != NULL ? name : "full",
+                                                    MR_MODULE_CAPTURE, NULL, error);
+  g_autoptr (GVariant) globals =
+      g_variant_ref_sink (mr_fragments_new (self, add_changes_table (self), target->result, query));
+  MrPlace *source = target->result->place;
+
+  return capture != NULL
+         && mr_planner_add_module (planner, capture, globals, NULL, source, target->engine, error)
+         && mr_planner_add_module (planner, target->module, globals, self->options, source,
+                                   target->engine, error);
+}
+
+static gboolean
+add_target_steps (MrTargetPlan *self, GError **error)
+{
+  MrPlanner *planner = self->planner;
+  MrTarget *target = self->target;
+  GPtrArray *steps = planner->plan->steps;
+  gboolean is_file = target->place != target->engine;
+  MrRel *staged = NULL;
+  guint start;
+  guint end;
+
+  describe_table (self);
+  if (is_file)
+    mr_file_target_restore (self);
+  if (!mr_scope_add_guards (self, error))
+    return FALSE;
+  target->result = mr_planner_flow (planner, self->result, self->names, target->engine, error);
+  if (target->result == NULL)
+    return FALSE;
+  start = steps->len;
+  if (target->result->place != target->engine
+      && (staged = mr_planner_stage (planner, self->result, target->result, target->engine, error))
+             == NULL)
+    return FALSE;
+  end = steps->len;
+  if (!add_modules (self,
+                    staged != NULL
+                        ? mr_planner_flow_in (planner, staged, self->names, target->engine)->sql
+                        : target->result->sql,
+                    error))
+    return FALSE;
+  if (end > start)
+    drop_unused_staging (planner, start, end, staged->sql);
+  if (is_file)
+    mr_file_target_publish (self, self->result, target->result);
+  return TRUE;
+}
+
+static gboolean
+add_mapping (MrPlanner *planner, const MrMapping *mapping, GError **error)
+{
+  GPtrArray *targets = mr_target_plans_new (planner, mapping, error);
+
+  for (guint i = 0; targets != NULL && i < targets->len; i++)
+    if (reads_any_target (targets->pdata[i], targets) && !hold_result (targets->pdata[i], error))
+      targets = mr_planner_blame (planner, error);
+  for (guint i = 0; targets != NULL && i < targets->len; i++)
+    {
+      planner->target = ((MrTargetPlan *) targets->pdata[i])->target;
+      if (!add_target_steps (targets->pdata[i], error))
+        targets = mr_planner_blame (planner, error);
+    }
+  return targets != NULL;
+}
+
+static int
+phase_of (const MrStep *step)
+{
+  return step->when == MR_WHEN_SET_UP ? 0 : step->when == MR_WHEN_TEAR_DOWN ? 2 : 1;
+}
+
+static int
+compare_phases (gconstpointer a, gconstpointer b)
+{
+  return phase_of (*(MrStep *const *) a) - phase_of (*(MrStep *const *) b);
+}
+
+MrPlan *
+mr_plan_new (const MrProject *project, const GPtrArray *mappings, const MrPlanOptions *options,
+             GError **error)
+{
+  MrPlanner *planner = mr_planner_new (project, options);
+  g_autoptr (MrPlan) plan = planner->plan;
+
+  for (guint i = 0; i < mappings->len; i++)
+    if (!add_mapping (planner, mappings->pdata[i], error))
+      return NULL;
+  g_ptr_array_sort (plan->steps, compare_phases);
+  return g_steal_pointer (&plan);
+}

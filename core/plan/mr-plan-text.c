@@ -1,0 +1,102 @@
+/* Plans, as people read them. */
+#include "plan/mr-plan.h"
+
+static char *
+describe_place (const MrPlace *place)
+{
+  return g_strdup (place->embedded ? _("embedded SQLite") : place->connection);
+}
+
+char *
+mr_step_describe_place (const MrStep *self)
+{
+  g_autofree char *place = describe_place (self->place);
+  g_autofree char *source = NULL;
+
+  if (self->read == NULL || self->read->place == self->place)
+    return g_steal_pointer (&place);
+  source = describe_place (self->read->place);
+  return g_strdup_printf ("%s → %s", source, place);
+}
+
+char *
+mr_step_describe_when (const MrStep *self)
+{
+  static const char *const names[] = {
+    [MR_WHEN_CYCLE] = N_("each cycle"),    [MR_WHEN_SET_UP] = N_("set-up"),
+                                                                   [MR_WHEN_FIRST] = N_("first load"),    [MR_WHEN_LATER] = N_("later loads"),
+                                                                                                                           [MR_WHEN_TEAR_DOWN] = N_("tear-down"),
+                                                                                                                           };
+
+  return g_strdup (self->publishes ? _("after changes") : _(names[self->when]));
+}
+
+/* Names are users' text, so each of their lines is commented out. */
+static void append_comment (GString *out, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+static void
+append_comment (GString *out, const char *format, ...)
+{
+  g_autofree char *text = NULL;
+  g_auto (GStrv) lines = NULL;
+  va_list arguments;
+
+  va_start (arguments, format);
+  text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  lines = g_strsplit_set (text, "\r\n", -1);
+  for (guint i = 0; lines[i] != NULL; i++)
+    g_string_append_printf (out, "-- %s\n", lines[i]);
+}
+
+char *
+mr_step_describe_sql (const MrStep *self)
+{
+  GString *out = g_string_new (NULL);
+
+  if (self->kind == MR_STEP_ASSERT)
+    append_comment (out, _("Fails if this gives a row:"));
+  else if (self->into != NULL)
+    append_comment (out, _("Streams into %s the rows of:"), self->into->name);
+  g_string_append_printf (out, "%s;", self->read != NULL ? self->read->sql : self->sql);
+  if (self->except != NULL)
+    {
+      append_comment (g_string_append_c (out, '\n'), _("…less the rows of:"));
+      g_string_append_printf (out, "%s;", self->except->sql);
+    }
+  if (self->on_conflict != NULL)
+    {
+      append_comment (g_string_append_c (out, '\n'), _("Instead, if that breaks a unique index:"));
+      g_string_append_printf (out, "%s;", self->on_conflict);
+    }
+  return g_string_free (out, FALSE);
+}
+
+char *
+mr_plan_to_string (const MrPlan *self)
+{
+  GString *out = g_string_new (NULL);
+
+  for (guint i = 0; i < self->targets->len; i++)
+    {
+      const MrTarget *target = self->targets->pdata[i];
+
+      append_comment (out, _("%s → %s: strategy %s, module %s"), target->mapping->object.name,
+                              target->datastore->object.name, mr_strategy_get_name (self->strategy),
+                              target->module->name);
+    }
+  for (guint i = 0; i < self->notes->len; i++)
+    append_comment (out, "%s", (char *) self->notes->pdata[i]);
+  for (guint i = 0; i < self->steps->len; i++)
+    {
+      const MrStep *step = self->steps->pdata[i];
+      g_autofree char *place = mr_step_describe_place (step);
+      g_autofree char *when = mr_step_describe_when (step);
+      g_autofree char *sql = mr_step_describe_sql (step);
+
+      append_comment (g_string_append_c (out, '\n'), "%u. %s [%s; %s]", i + 1, step->name, place,
+                      when);
+      g_string_append_printf (out, "%s\n", sql);
+    }
+  return g_string_free (out, FALSE);
+}

@@ -1,0 +1,233 @@
+#include "plan/mr-planner.h"
+
+#include "drivers/mr-location.h"
+
+static GHashTable *
+table_new (MrPool *pool)
+{
+  return mr_pool_keep (pool, g_hash_table_new (g_str_hash, g_str_equal),
+                       (GDestroyNotify) g_hash_table_unref);
+}
+
+MrPlanner *
+mr_planner_new (const MrProject *project, const MrPlanOptions *options)
+{
+  MrPool *pool = mr_pool_new ();
+  MrPlanner *self = mr_pool_alloc (pool, sizeof *self);
+  MrPlan *plan = mr_pool_alloc (pool, sizeof *plan);
+
+  plan->pool = pool;
+  plan->strategy = MR_STRATEGY_BATCH;
+  plan->places = mr_pool_list (pool);
+  plan->reads = mr_pool_list (pool);
+  plan->targets = mr_pool_list (pool);
+  plan->steps = mr_pool_list (pool);
+  plan->notes = mr_pool_list (pool);
+  plan->analyses = mr_pool_list (pool);
+  self->pool = pool;
+  self->plan = plan;
+  self->project = mr_pool_keep (pool, mr_project_ref (project), (GDestroyNotify) mr_project_unref);
+  self->options = options;
+  self->places = table_new (pool);
+  return self;
+}
+
+void
+mr_plan_free (MrPlan *self)
+{
+  mr_pool_free (self->pool);
+}
+
+MrAnalysis *
+mr_planner_enter (MrPlanner *self, const MrMapping *mapping)
+{
+  MrAnalysis *analysis = mr_analysis_new (self->project, mapping);
+
+  self->mapping = mapping;
+  self->target = NULL;
+  self->staged = table_new (self->pool);
+  self->flows = mr_pool_list (self->pool);
+  self->tables = mr_pool_list (self->pool);
+  g_ptr_array_add (self->plan->analyses, analysis);
+  return mr_pool_keep (self->pool, analysis, (GDestroyNotify) mr_analysis_unref);
+}
+
+gpointer
+mr_planner_blame (MrPlanner *self, GError **error)
+{
+  g_prefix_error (error, _("Mapping “%s”: "), self->mapping->object.name);
+  return NULL;
+}
+
+static MrPlace *
+find_or_add_place (MrPlanner *self, const char *connection, const char *identity,
+                   const MrDriver *driver)
+{
+  GPtrArray *places = self->plan->places;
+  MrPlace *place;
+
+  for (guint i = 0; i < places->len; i++)
+    {
+      place = places->pdata[i];
+      if (place->driver == driver && g_str_equal (place->identity, identity))
+        return place;
+    }
+  place = mr_pool_alloc (self->pool, sizeof *place);
+  *place = (MrPlace){ places->len, connection, identity, driver };
+  g_ptr_array_add (places, place);
+  return place;
+}
+
+static const char *
+identify (MrPlanner *self, const char *connection)
+{
+  /* A plan can be read without the environment that the URLs need. */
+  g_autoptr (MrLocation) location =
+      mr_location_new (self->project, connection, self->options->context, NULL);
+  char *identity = NULL;
+
+  if (location == NULL)
+    return mr_pool_printf (self->pool, "connection %s", connection);
+  if (self->options->identify != NULL)
+    identity = self->options->identify (location);
+  return mr_pool_text (self->pool, identity != NULL ? identity : g_strdup (location->address));
+}
+
+MrPlace *
+mr_planner_get_place (MrPlanner *self, const char *connection, GError **error)
+{
+  MrPlace *place = g_hash_table_lookup (self->places, connection);
+  const MrObject *object;
+  const MrDriver *driver;
+
+  if (place != NULL)
+    return place;
+  object = mr_project_find (self->project, MR_OBJECT_CONNECTION, connection, error);
+  if (object == NULL)
+    return NULL;
+  driver = mr_connection_get_driver (self->project, object->name, self->options->context, error);
+  if (driver == NULL)
+    return NULL;
+  place = find_or_add_place (self, object->name, identify (self, object->name), driver);
+  g_hash_table_insert (self->places, (char *) mr_pool_text (self->pool, g_strdup (connection)),
+                       place);
+  return place;
+}
+
+MrPlace *
+mr_planner_get_place_of (MrPlanner *self, const MrDatastore *datastore, GError **error)
+{
+  g_autofree char *connection = mr_datastore_dup_connection (datastore);
+
+  return mr_planner_get_place (self, connection, error);
+}
+
+MrPlace *
+mr_planner_get_engine (MrPlanner *self, MrPlace *place)
+{
+  MrPlace *engine;
+
+  if (place != NULL && place->driver->syntax != NULL)
+    return place;
+  engine = find_or_add_place (
+      self, place != NULL ? place->connection : NULL,
+      mr_pool_printf (self->pool, "engine %s", place != NULL ? place->identity : ""),
+      mr_driver_get_embedded ());
+  engine->embedded = TRUE;
+  return engine;
+}
+
+MrStep *
+mr_planner_add_step (MrPlanner *self, MrStepKind kind, const char *name, MrPlace *place)
+{
+  MrStep *step = mr_pool_alloc (self->pool, sizeof *step);
+
+  step->kind = kind;
+  step->name = name;
+  step->place = place;
+  step->mapping = self->mapping != NULL ? self->mapping->object.name : NULL;
+  step->target = self->target;
+  g_ptr_array_add (self->plan->steps, step);
+  return step;
+}
+
+MrStep *
+mr_planner_add_sql (MrPlanner *self, const char *name, MrPlace *place, const char *sql)
+{
+  MrStep *step = mr_planner_add_step (self, MR_STEP_SQL, name, place);
+
+  step->sql = sql;
+  return step;
+}
+
+MrStep *
+mr_planner_add_transfer (MrPlanner *self, const char *name, MrFlow *read, MrTable *into)
+{
+  MrStep *step = mr_planner_add_step (self, MR_STEP_TRANSFER, name, into->place);
+
+  step->read = read;
+  step->into = into;
+  return step;
+}
+
+const char *
+mr_planner_quote (MrPlanner *self, const MrPlace *place, const char *name)
+{
+  const MrSyntax *syntax = place->driver->syntax;
+
+  if (syntax == NULL)
+    syntax = mr_driver_get_embedded ()->syntax;
+  return mr_pool_text (self->pool, mr_dialect_quote_name (syntax->get_dialect (), name));
+}
+
+MrTable *
+mr_planner_add_table (MrPlanner *self, MrPlace *place, const MrDatastore *datastore,
+                      MrTableRole role)
+{
+  MrTable *table = mr_pool_alloc (self->pool, sizeof *table);
+  const MrSyntax *syntax = place->driver->syntax;
+  const char *resource = mr_datastore_get_resource (datastore);
+
+  table->place = place;
+  table->datastore = datastore;
+  table->role = role;
+  table->name = syntax != NULL ? mr_pool_text (self->pool, syntax->table_name (resource, role))
+                               : mr_planner_quote (self, place, resource);
+  table->columns = datastore->columns;
+  g_ptr_array_add (self->tables, table);
+  return table;
+}
+
+MrTable *
+mr_planner_add_work_table (MrPlanner *self, MrPlace *place, const char *name,
+                           const GPtrArray *columns)
+{
+  const char *unique = mr_pool_printf (self->pool, "mr_%u_%s", ++self->n_work_tables, name);
+  MrDatastore *shape = mr_pool_keep (
+      self->pool, mr_datastore_new (place->connection != NULL ? place->connection : "work", unique),
+      mr_object_unref);
+  GPtrArray *names = mr_columns_name_uniquely (self->pool, columns);
+
+  for (guint i = 0; i < columns->len; i++)
+    {
+      const MrExpr *column = columns->pdata[i];
+
+      mr_datastore_add_column (shape, names->pdata[i], column->type)->required = !column->nullable;
+    }
+  return mr_planner_add_table (self, place, shape, MR_TABLE_WORK);
+}
+
+const char *
+mr_planner_create_table (MrPlanner *self, const MrTable *table)
+{
+  return mr_pool_text (self->pool,
+                       table->place->driver->syntax->create_table (table->datastore, table->role));
+}
+
+MrRel *
+mr_planner_read_table (MrPlanner *self, const MrTable *table, const char *name)
+{
+  if (table->role == MR_TABLE_USER)
+    return mr_rel_scan (self->pool, name, table->datastore, table->columns);
+  return mr_rel_table (self->pool, name, table->name, table->columns);
+}

@@ -1,0 +1,429 @@
+#include "plan/mr-sql-writer.h"
+
+#include "plan/mr-sql-block.h"
+
+/* Past these, a part of the query is set apart: databases limit the tables of a join and the depth
+ * of an expression, and an expression that is used twice is otherwise written out twice. */
+#define MAX_JOINED_TABLES 30
+#define MAX_INLINED_NODES 120
+
+static MrBlock *write_rel (MrStatement *statement, MrRel *rel);
+
+static MrBlock *
+write_simple (MrStatement *statement, MrRel *rel)
+{
+  MrBlock *block = write_rel (statement, rel);
+
+  return mr_block_is_simple (block) ? block : mr_block_wrap (block, rel->columns, FALSE);
+}
+
+/* Whether all tables declare columns of @type alike, so that an index on one serves another. */
+static MrAtomKind
+stored_kind (MrType type)
+{
+  return type.kind == MR_KIND_INTEGER || type.kind == MR_KIND_TEXT ? MR_ATOM_TYPED : MR_ATOM_COLUMN;
+}
+
+static MrBlock *
+write_stored (MrStatement *statement, MrRel *rel)
+{
+  MrPool *pool = statement->pool;
+  const MrSyntax *syntax = statement->syntax;
+  MrBlock *block = mr_block_new (statement, rel->name);
+  const char *alias = mr_statement_alias (statement, rel->name);
+  const char *table = rel->sql;
+  const char *check = NULL;
+
+  if (rel->kind == MR_REL_SCAN)
+    table = mr_pool_text (
+        pool, syntax->table_name (mr_datastore_get_resource (rel->datastore), MR_TABLE_USER));
+  else if (rel->kind == MR_REL_NATIVE)
+    {
+      table = mr_statement_alias (statement, mr_pool_printf (pool, "mr_%s", rel->name));
+      mr_statement_define (statement, table, mr_columns_name_uniquely (pool, rel->columns),
+                           rel->sql, TRUE);
+    }
+  g_string_append_printf (block->from, "%s AS %s", table, alias);
+  for (guint i = 0; i < rel->columns->len; i++)
+    {
+      const MrColumn *column = rel->stored->pdata[i];
+      const char *sql =
+          mr_pool_printf (pool, "%s.%s", alias, mr_statement_quote (statement, column->name));
+      gboolean plain = TRUE;
+
+      if (rel->datastore != NULL)
+        sql = mr_pool_text (pool, syntax->read_column (rel->datastore, column, sql, &plain));
+      mr_slots_set (block->columns, rel->columns->pdata[i],
+                    mr_statement_atom (statement, sql, rel->columns->pdata[i],
+                                       plain ? stored_kind (column->type) : MR_ATOM_COMPUTED));
+    }
+  if (rel->datastore != NULL)
+    check = mr_pool_text (pool, syntax->check_columns (rel->datastore, rel->stored, alias));
+  if (check != NULL)
+    g_ptr_array_add (block->checks, mr_statement_condition (statement, check));
+  return block;
+}
+
+/* Returns: a block that reads @query, whose columns are those of @rel. */
+static MrBlock *
+read_query (MrStatement *statement, MrRel *rel, const char *name, const char *query,
+            MrAtomKind kind)
+{
+  GPtrArray *names = mr_columns_name_uniquely (statement->pool, rel->columns);
+
+  if (query != NULL)
+    mr_statement_define (statement, name, names, query, FALSE);
+  return mr_block_new_from (statement, rel->name, name, rel->columns, names, kind);
+}
+
+static const char *
+name_query (MrStatement *statement, const MrRel *rel)
+{
+  return mr_statement_alias (statement, mr_pool_printf (statement->pool, "mr_%s", rel->name));
+}
+
+static MrBlock *
+write_values (MrStatement *statement, MrRel *rel)
+{
+  GString *query = g_string_append (mr_pool_string (statement->pool), "  VALUES ");
+  MrBlock *block;
+
+  /* SQL has no VALUES without rows, so one row of NULLs is written and filtered out. */
+  for (guint r = 0; r < MAX (rel->exprs->len, 1); r++)
+    {
+      g_string_append (query, r > 0 ? ",\n         (" : "(");
+      for (guint c = 0; c < MAX (rel->columns->len, 1); c++)
+        {
+          g_string_append (query, c > 0 ? ", " : "");
+          if (rel->exprs->len == 0 || rel->columns->len == 0)
+            g_string_append (query, "NULL");
+          else
+            mr_print_expr (&statement->printer, ((GPtrArray *) rel->exprs->pdata[r])->pdata[c],
+                           query);
+        }
+      g_string_append_c (query, ')');
+    }
+  block = read_query (statement, rel, name_query (statement, rel), query->str, MR_ATOM_COMPUTED);
+  if (rel->exprs->len == 0)
+    g_ptr_array_add (block->where, mr_pool_boolean (statement->pool, FALSE));
+  return block;
+}
+
+static const char *
+print_arms (MrStatement *statement, MrRel *rel, const char *separator)
+{
+  GPtrArray *arms = mr_pool_list (statement->pool);
+
+  for (guint i = 0; i < rel->inputs->len; i++)
+    {
+      MrRel *input = mr_rel_input (rel, i);
+      MrBlock *block = write_rel (statement, input);
+
+      if (block->order != NULL || mr_block_is_cut (block))
+        block = mr_block_wrap (block, input->columns, FALSE);
+      g_ptr_array_add (arms, (char *) mr_block_print (block, input->columns, NULL));
+    }
+  return mr_pool_join (statement->pool, arms, separator);
+}
+
+static MrBlock *
+write_recursive (MrStatement *statement, MrRel *rel)
+{
+  const char *name = name_query (statement, rel);
+
+  g_hash_table_insert (statement->recursions, (gpointer) rel->recursion, (char *) name);
+  return read_query (statement, rel, name,
+                     print_arms (statement, rel, rel->distinct ? "\n  UNION\n" : "\n  UNION ALL\n"),
+                     MR_ATOM_COLUMN);
+}
+
+static MrBlock *
+write_previous (MrStatement *statement, MrRel *rel)
+{
+  MrBlock *block =
+      read_query (statement, rel, g_hash_table_lookup (statement->recursions, rel->recursion), NULL,
+                  MR_ATOM_COLUMN);
+
+  block->recursive = TRUE;
+  return block;
+}
+
+static gboolean
+count_node (MrExpr *expr, gpointer n_nodes)
+{
+  return ++*(guint *) n_nodes < 100 * MAX_INLINED_NODES;
+}
+
+static guint
+count_nodes (MrExpr *expr)
+{
+  guint n_nodes = 0;
+
+  mr_expr_walk (expr, count_node, &n_nodes);
+  return n_nodes;
+}
+
+/* Returns: @block, or one over it if its expressions would swell @exprs too much. */
+static MrBlock *
+make_room (MrBlock *block, const MrRel *input, const GPtrArray *exprs)
+{
+  for (guint i = 0; !block->recursive && i < exprs->len; i++)
+    {
+      MrExpr *expr = exprs->pdata[i];
+
+      if (expr->kind == MR_EXPR_CALL
+          && count_nodes (mr_block_bind (block, expr)) > count_nodes (expr) + MAX_INLINED_NODES)
+        return mr_block_wrap (block, input->columns, TRUE);
+    }
+  return block;
+}
+
+/* Makes @exprs the last columns of @rel in @block. */
+static void
+bind_columns (MrBlock *block, const MrRel *rel, const GPtrArray *exprs)
+{
+  GPtrArray *bound = mr_pool_substitute_all (rel->pool, exprs, block->columns);
+  guint first = rel->columns->len - exprs->len;
+
+  if (first == 0)
+    block->columns = mr_slots_new (rel->pool);
+  for (guint i = 0; i < exprs->len; i++)
+    mr_slots_set (block->columns, rel->columns->pdata[first + i], bound->pdata[i]);
+  block->name = rel->name;
+}
+
+static MrBlock *
+write_filter (MrStatement *statement, MrRel *rel)
+{
+  MrRel *input = mr_rel_input (rel, 0);
+  GPtrArray *conjuncts = mr_pool_conjuncts (rel->pool, rel->condition);
+  MrBlock *block = make_room (write_rel (statement, input), input, conjuncts);
+
+  if (block->windowed || mr_block_is_cut (block)
+      || (block->groups != NULL && block->groups->len == 0))
+    block = mr_block_wrap (block, input->columns, FALSE);
+  g_ptr_array_extend (block->groups != NULL ? block->having : block->where,
+                      mr_pool_substitute_all (rel->pool, conjuncts, block->columns), NULL, NULL);
+  return block;
+}
+
+static MrBlock *
+write_computed (MrStatement *statement, MrRel *rel)
+{
+  MrRel *input = mr_rel_input (rel, 0);
+  MrBlock *block =
+      rel->kind == MR_REL_PROJECT ? write_rel (statement, input) : write_simple (statement, input);
+
+  block = make_room (block, input, rel->exprs);
+  if (rel->kind == MR_REL_AGGREGATE)
+    block->groups = mr_pool_substitute_all (
+        rel->pool, mr_pool_slice (rel->pool, rel->exprs, 0, rel->n_groups), block->columns);
+  block->windowed |= rel->kind == MR_REL_WINDOW;
+  bind_columns (block, rel, rel->exprs);
+  return block;
+}
+
+static MrBlock *
+write_sort (MrStatement *statement, MrRel *rel)
+{
+  MrRel *input = mr_rel_input (rel, 0);
+  MrBlock *block = write_rel (statement, input);
+
+  /* Without GROUP BY, SQL takes a query for an aggregate by its select list alone. */
+  if (mr_block_is_cut (block) || (block->groups != NULL && block->groups->len == 0))
+    block = mr_block_wrap (block, input->columns, FALSE);
+  if (rel->order->len > 0)
+    block->order = mr_pool_substitute_order (rel->pool, rel->order, block->columns);
+  block->limit = rel->limit;
+  block->offset = rel->offset;
+  return block;
+}
+
+static gboolean
+has_computed_columns (const MrBlock *block, const MrRel *rel)
+{
+  for (guint i = 0; i < rel->columns->len; i++)
+    if (mr_slots_get (block->columns, rel->columns->pdata[i])->kind != MR_EXPR_COLUMN)
+      return TRUE;
+  return FALSE;
+}
+
+/* A join finds its rows quickly only by columns. So keys that are computed become columns of rows
+ * that the database holds, and can index. Returns: the block, and the keys as atoms in @keys. */
+static MrBlock *
+hold_keys (MrBlock *block, const MrRel *rel, GPtrArray *keys)
+{
+  MrPool *pool = rel->pool;
+  GPtrArray *columns = mr_pool_concat (pool, rel->columns, NULL);
+
+  for (guint i = 0; !block->recursive && i < keys->len; i++)
+    {
+      MrExpr *key = mr_block_bind (block, keys->pdata[i]);
+
+      if (mr_statement_get_atom_kind (block->statement, key) != MR_ATOM_COMPUTED)
+        continue;
+      keys->pdata[i] = mr_pool_column_for (pool, "mr_key", key);
+      mr_slots_set (block->columns, keys->pdata[i], key);
+      g_ptr_array_add (columns, keys->pdata[i]);
+    }
+  return columns->len > rel->columns->len ? mr_block_wrap (block, columns, TRUE) : block;
+}
+
+/* Returns: the conjuncts of the join, over atoms. */
+static GPtrArray *
+bind_terms (MrBlock *left, MrBlock *right, const MrJoinTerms *terms)
+{
+  MrStatement *statement = left->statement;
+  MrPool *pool = statement->pool;
+  GPtrArray *others = mr_pool_concat (
+      pool, mr_pool_concat (pool, terms->left_only, terms->right_only), terms->mixed);
+  GPtrArray *conjuncts = mr_pool_list (pool);
+  GHashTableIter iter;
+  gpointer slot, atom;
+
+  g_hash_table_iter_init (&iter, right->columns);
+  while (g_hash_table_iter_next (&iter, &slot, &atom))
+    g_hash_table_insert (left->columns, slot, atom);
+  for (guint i = 0; i < terms->equalities->len; i++)
+    {
+      MrExpr *equality = mr_pool_expr (pool, mr_expr_copy (terms->equalities->pdata[i]));
+      MrExpr *probe = mr_block_bind (left, terms->left->pdata[i]);
+      MrExpr *key = mr_block_bind (left, terms->right->pdata[i]);
+
+      if (mr_statement_get_atom_kind (statement, probe) != MR_ATOM_TYPED
+          || mr_statement_get_atom_kind (statement, key) != MR_ATOM_TYPED)
+        {
+          GString *sql = g_string_append (mr_pool_string (pool), statement->syntax->probe_prefix);
+
+          mr_print_operand (&statement->printer, probe, sql);
+          probe = mr_statement_atom (statement, sql->str, probe, MR_ATOM_COMPUTED);
+        }
+      g_ptr_array_set_size (equality->args, 0);
+      g_ptr_array_add (equality->args, mr_expr_ref (probe));
+      g_ptr_array_add (equality->args, mr_expr_ref (key));
+      g_ptr_array_add (conjuncts, equality);
+    }
+  return mr_pool_concat (pool, conjuncts, mr_pool_substitute_all (pool, others, left->columns));
+}
+
+/* Returns: @rel as one table that a join can read. */
+static MrBlock *
+write_joined (MrStatement *statement, MrRel *rel, MrJoinKind kind, GPtrArray *keys)
+{
+  MrBlock *block = write_simple (statement, rel);
+  MrBlock *held = hold_keys (block, rel, keys);
+  gboolean compound = block->n_tables > 1 || block->nested;
+
+  if (held != block || block->recursive)
+    return held;
+  /* Within EXISTS a join would be done again for each row. */
+  if (compound || (kind == MR_JOIN_LEFT && has_computed_columns (block, rel)))
+    return mr_block_wrap (block, rel->columns,
+                          block->n_tables > MAX_JOINED_TABLES
+                              || (compound && (kind == MR_JOIN_SEMI || kind == MR_JOIN_ANTI)));
+  return block;
+}
+
+static MrBlock *
+write_join (MrStatement *statement, MrRel *rel)
+{
+  MrPool *pool = rel->pool;
+  MrJoinTerms terms =
+      mr_rel_split_condition (mr_rel_input (rel, 0), mr_rel_input (rel, 1), rel->condition);
+  MrBlock *left = write_simple (statement, mr_rel_input (rel, 0));
+  MrBlock *right = write_joined (statement, mr_rel_input (rel, 1), rel->join, terms.right);
+  GPtrArray *on;
+  const char *condition;
+
+  if (left->n_tables > MAX_JOINED_TABLES && !left->recursive)
+    left = mr_block_wrap (left, mr_rel_input (rel, 0)->columns, TRUE);
+  on = bind_terms (left, right, &terms);
+  left->name = rel->name;
+  if (rel->join == MR_JOIN_INNER)
+    {
+      g_ptr_array_extend (left->checks, right->checks, NULL, NULL);
+      g_ptr_array_extend (left->where, right->recursive ? on : mr_pool_list (pool), NULL, NULL);
+      g_ptr_array_extend (left->where, right->where, NULL, NULL);
+    }
+  else
+    on = mr_pool_concat (pool, mr_pool_concat (pool, right->checks, right->where), on);
+  condition = on->len > 0 ? mr_block_print_conditions (left, on, " AND ") : "1 = 1";
+
+  if (rel->join == MR_JOIN_SEMI || rel->join == MR_JOIN_ANTI)
+    {
+      const char *sql =
+          mr_pool_printf (pool, "%sEXISTS (SELECT 1 FROM %s WHERE %s)",
+                          rel->join == MR_JOIN_ANTI ? "NOT " : "", right->from->str, condition);
+
+      g_ptr_array_add (left->where, mr_statement_condition (statement, sql));
+      left->nested = TRUE;
+      return left;
+    }
+  if (right->recursive)
+    g_string_append_printf (left->from, ", %s", right->from->str);
+  else
+    g_string_append_printf (left->from, "\n  %sJOIN %s ON %s",
+                            rel->join == MR_JOIN_LEFT ? "LEFT " : "", right->from->str, condition);
+  left->n_tables += right->n_tables;
+  left->recursive |= right->recursive;
+  return left;
+}
+
+static MrBlock *
+write_rel (MrStatement *statement, MrRel *rel)
+{
+  switch (rel->kind)
+    {
+    case MR_REL_SCAN:
+    case MR_REL_NATIVE:
+    case MR_REL_TABLE:
+      return write_stored (statement, rel);
+    case MR_REL_VALUES:
+      return write_values (statement, rel);
+    case MR_REL_FILTER:
+      return write_filter (statement, rel);
+    case MR_REL_PROJECT:
+    case MR_REL_AGGREGATE:
+    case MR_REL_WINDOW:
+      return write_computed (statement, rel);
+    case MR_REL_JOIN:
+      return write_join (statement, rel);
+    case MR_REL_UNION:
+      return read_query (statement, rel, name_query (statement, rel),
+                         print_arms (statement, rel, "\n  UNION ALL\n"), MR_ATOM_COMPUTED);
+    case MR_REL_SORT:
+      return write_sort (statement, rel);
+    case MR_REL_RECURSIVE:
+      return write_recursive (statement, rel);
+    case MR_REL_PREVIOUS:
+      return write_previous (statement, rel);
+    default:
+      g_assert_not_reached ();
+    }
+}
+
+const char *
+mr_rel_to_sql (MrRel *rel, const MrSyntax *syntax, const GPtrArray *names)
+{
+  MrStatement *statement = mr_statement_new (rel->pool, syntax);
+  const char *query = mr_block_print (write_rel (statement, rel), rel->columns, names);
+
+  /* Only the first line loses its indentation, as others may lie within a string. */
+  return mr_statement_finish (statement, query + strspn (query, " "));
+}
+
+const char *
+mr_expr_to_sql (MrPool *pool, MrExpr *expr, const MrSyntax *syntax, const GPtrArray *columns,
+                const GPtrArray *spellings)
+{
+  MrStatement *statement = mr_statement_new (pool, syntax);
+  MrSlots *atoms = mr_slots_new (pool);
+  GString *out = mr_pool_string (pool);
+
+  for (guint i = 0; i < columns->len; i++)
+    mr_slots_set (
+        atoms, columns->pdata[i],
+        mr_statement_atom (statement, spellings->pdata[i], columns->pdata[i], MR_ATOM_COMPUTED));
+  mr_print_operand (&statement->printer, mr_pool_substitute (pool, expr, atoms), out);
+  return out->str;
+}

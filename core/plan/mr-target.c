@@ -1,0 +1,302 @@
+/* The shape of a target: its columns and key, and the result fitted to them. */
+#include "plan/mr-target.h"
+
+#include "base/mr-names.h"
+
+static gboolean
+is_file (const MrTargetPlan *self)
+{
+  return self->target->place != self->target->engine;
+}
+
+static GHashTable *
+options_of (MrPool *pool, const MrComponent *component)
+{
+  GHashTable *options = mr_pool_keep (pool, g_hash_table_new (g_str_hash, g_str_equal),
+                                      (GDestroyNotify) g_hash_table_unref);
+
+  for (guint i = 0; i < component->items->len; i++)
+    {
+      const MrItem *item = component->items->pdata[i];
+
+      if (item->role == MR_ITEM_OPTION)
+        g_hash_table_insert (options, item->name, item->text);
+    }
+  return options;
+}
+
+/* Returns: (nullable): the column that the table has already under @name. */
+static const MrColumn *
+find_existing (const MrTargetPlan *self, const char *name)
+{
+  if (self->facts == NULL || self->facts->table == NULL)
+    return NULL;
+  return mr_datastore_find_column (self->facts->table, name);
+}
+
+static void
+add_column (MrTargetPlan *self, MrDatastore *shape, const char *name, MrType type,
+            gboolean required)
+{
+  const MrColumn *existing = find_existing (self, name);
+  const MrColumn *known = mr_datastore_find_column (self->node->datastore, name);
+  MrColumn *column;
+
+  if (existing != NULL && self->facts->adopted && !is_file (self))
+    {
+      column = mr_column_copy (existing);
+      /* What the user said of a column is more exact than what its table declares. */
+      if (known != NULL && known->declared)
+        column->type = known->type;
+      g_ptr_array_add (shape->columns, column);
+    }
+  else
+    {
+      /* Mappings that share a table must agree on it, and its datastore suits them all. */
+      gboolean shared = self->target->scope != NULL && known != NULL;
+
+      column = mr_datastore_add_column (shape, name, shared ? known->type : type);
+      column->required = required && !shared && !is_file (self);
+      column->declared = is_file (self);
+      column->format = g_strdup (known != NULL ? known->format : NULL);
+    }
+  g_ptr_array_add (self->columns, column);
+  g_ptr_array_add (self->names, column->name);
+}
+
+/* Adds the column by which the module marks the current rows, if it has one. */
+static gboolean
+add_mark (MrTargetPlan *self, MrDatastore *shape, GError **error)
+{
+  const MrModule *module = self->target->module;
+  const char *name = mr_module_get_mark (module, self->options);
+
+  if (name == NULL)
+    return TRUE;
+  if (mr_datastore_find_column (shape, name) != NULL)
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _("The module “%s” keeps the column “%s” of “%s” itself. Do not map it."),
+                       module->name, name, shape->object.name);
+  add_column (self, shape, name, mr_type_of (MR_KIND_BOOLEAN), FALSE);
+  self->mark = mr_pool_boolean (self->planner->pool, module->mark_current);
+  return TRUE;
+}
+
+static void
+set_key (MrTargetPlan *self, MrDatastore *shape)
+{
+  const GArray *key = self->node->key;
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) names = NULL;
+  g_autofree char *text = NULL;
+
+  for (guint i = 0; key != NULL && i < key->len; i++)
+    {
+      MrColumn *column = self->columns->pdata[g_array_index (key, int, i)];
+
+      g_ptr_array_add (self->key, column);
+      g_strv_builder_add (builder, column->name);
+    }
+  names = g_strv_builder_end (builder);
+  self->target->keyed = self->key->len > 0;
+  /* Mappings that share a table each have a key only within their own rows. */
+  if (self->facts != NULL && self->facts->table != NULL && self->facts->adopted)
+    text = g_strdup (mr_object_get (self->facts->table, "key"));
+  else if (self->target->keyed && self->target->scope == NULL)
+    text = mr_name_list_format ((const char *const *) names);
+  mr_properties_set (shape->object.properties, "key", text);
+}
+
+static MrDatastore *
+make_shape (MrTargetPlan *self, GError **error)
+{
+  const MrNode *node = self->node;
+  MrDatastore *shape =
+      mr_pool_keep (self->planner->pool, mr_object_copy (node->datastore), mr_object_unref);
+
+  g_ptr_array_set_size (shape->columns, 0);
+  for (guint i = 0; i < node->columns->len; i++)
+    {
+      const MrScopeColumn *column = &g_array_index (node->columns, MrScopeColumn, i);
+
+      add_column (self, shape, column->name, column->type, !column->nullable);
+    }
+  if (!add_mark (self, shape, error))
+    return NULL;
+  set_key (self, shape);
+  return shape;
+}
+
+/* A file is written whole, so its stand-in also carries the columns that others put there. */
+static MrTable *
+make_stand_in (MrTargetPlan *self, MrDatastore *shape)
+{
+  MrPlanner *planner = self->planner;
+  const MrDatastore *file = self->facts != NULL ? self->facts->table : NULL;
+  MrTable *table;
+
+  for (guint i = 0; file != NULL && i < file->columns->len; i++)
+    {
+      const char *name = ((MrColumn *) file->columns->pdata[i])->name;
+
+      if (mr_datastore_find_column (shape, name) == NULL
+          && !g_strv_contains ((const char *const *) self->facts->dropped, name))
+        mr_datastore_add_column (shape, name, mr_type_of (MR_KIND_TEXT))->declared = TRUE;
+    }
+  table =
+      mr_planner_add_work_table (planner, self->target->engine, "file",
+                                 mr_rel_scan (planner->pool, "", shape, shape->columns)->columns);
+  table->columns = mr_pool_slice (planner->pool, table->datastore->columns, 0, self->columns->len);
+  return table;
+}
+
+static MrExpr *
+fit_column (const MrTargetPlan *self, MrExpr *expr, const MrColumn *column, GError **error)
+{
+  MrPool *pool = self->planner->pool;
+  const char *label =
+      mr_pool_printf (pool, "%s.%s", self->node->datastore->object.name, column->name);
+
+  if (expr->type.kind == column->type.kind && mr_type_holds (column->type, expr->type))
+    return expr;
+  if (!mr_type_can_fit (expr->type, column->type))
+    return mr_fail_null (
+        error, MR_ERROR_INVALID,
+        _("The column “%s” is %s in the table, and cannot take values of the type "
+                           "%s. Cast them, or change the table."),
+           label, mr_pool_text (pool, mr_type_to_string (column->type)),
+           mr_pool_text (pool, mr_type_to_string (expr->type)));
+  return mr_pool_expr (pool, mr_expr_fit_labelled (mr_expr_ref (expr), column->type, label));
+}
+
+static gboolean
+fit_result (MrTargetPlan *self, MrRel *rows, GError **error)
+{
+  GPtrArray *exprs = mr_pool_list (rows->pool);
+
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      MrExpr *expr = i < rows->columns->len ? rows->columns->pdata[i] : self->mark;
+
+      expr = fit_column (self, expr, self->columns->pdata[i], error);
+      if (expr == NULL)
+        return FALSE;
+      g_ptr_array_add (exprs, expr);
+    }
+  self->result = mr_rel_project (rows, exprs, self->names);
+  return TRUE;
+}
+
+static MrExpr *
+current_condition (const MrTargetPlan *self)
+{
+  MrPool *pool = self->planner->pool;
+  GPtrArray *conjuncts = mr_pool_conjuncts (pool, self->owned);
+
+  if (self->mark != NULL)
+    {
+      MrExpr *mark =
+          fit_column (self, self->mark, self->columns->pdata[self->columns->len - 1], NULL);
+      /* A row from before the mark's column was added has NULL there. */
+      MrExpr *held = mr_pool_call (pool, "coalesce", mr_rel_last_column (self->stored), mark, NULL);
+
+      g_ptr_array_add (conjuncts, mr_pool_call (pool, "=", held, mark, NULL));
+    }
+  return mr_pool_and (pool, conjuncts);
+}
+
+static MrTarget *
+add_target (MrPlanner *planner, const MrNode *node, GError **error)
+{
+  MrTarget *target = mr_pool_alloc (planner->pool, sizeof *target);
+
+  if (node->datastore == NULL)
+    return mr_fail_null (
+        error, MR_ERROR_NOT_FOUND,
+        _("The target “%s” is not a datastore of the repository. Save the mapping "
+                           "again, which registers it."),
+           mr_component_get (node->component, "datastore"));
+  target->index = planner->plan->targets->len;
+  target->mapping = planner->mapping;
+  target->component = node->component->name;
+  target->scope = node->condition != NULL ? mr_component_get (node->component, "scope") : NULL;
+  target->place = mr_planner_get_place_of (planner, node->datastore, error);
+  if (target->place == NULL)
+    return NULL;
+  target->engine = mr_planner_get_engine (planner, target->place);
+  target->module = mr_planner_find_module (planner, mr_component_get (node->component, "module"),
+                                           MR_MODULE_INTEGRATE, target->place, error);
+  g_ptr_array_add (planner->plan->targets, target);
+  return target->module != NULL ? target : NULL;
+}
+
+MrTargetPlan *
+mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node, GError **error)
+{
+  MrPool *pool = planner->pool;
+  MrTargetPlan *self = mr_pool_alloc (pool, sizeof *self);
+  const GPtrArray *facts = planner->options->facts;
+  MrTarget *target = add_target (planner, node, error);
+  MrDatastore *shape;
+
+  if (target == NULL)
+    return NULL;
+  *self = (MrTargetPlan){ planner,
+                          node,
+                          target,
+                          facts != NULL ? facts->pdata[target->index] : NULL,
+                          options_of (pool, node->component),
+                          mr_pool_list (pool),
+                          mr_pool_list (pool),
+                          mr_pool_list (pool) };
+  shape = make_shape (self, error);
+  if (shape == NULL || !fit_result (self, mr_lower (lowering, node, NULL), error))
+    return NULL;
+  target->datastore = shape;
+  target->table = is_file (self)
+                      ? make_stand_in (self, shape)
+                      : mr_planner_add_table (planner, target->place, shape, MR_TABLE_USER);
+  self->stored = mr_planner_read_table (planner, target->table, "t");
+  if (!mr_scope_apply (self, error))
+    return NULL;
+  self->current = current_condition (self);
+  return self;
+}
+
+MrRel *
+mr_target_plan_read (const MrTargetPlan *self)
+{
+  return mr_rel_filter (self->stored, self->current);
+}
+
+gboolean
+mr_target_plan_is_enforced (const MrTargetPlan *self)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (self->target->table->datastore);
+
+  for (guint i = 0; i < self->key->len; i++)
+    if (!g_strv_contains ((const char *const *) key, ((MrColumn *) self->key->pdata[i])->name))
+      return FALSE;
+  return self->key->len > 0 && self->key->len == g_strv_length (key);
+}
+
+MrTargetFacts *
+mr_target_facts_new (void)
+{
+  MrTargetFacts *self = g_new0 (MrTargetFacts, 1);
+
+  self->other_scopes = g_new0 (char *, 1);
+  self->dropped = g_new0 (char *, 1);
+  return self;
+}
+
+void
+mr_target_facts_free (MrTargetFacts *self)
+{
+  g_clear_pointer (&self->table, mr_object_unref);
+  g_strfreev (self->unique_columns);
+  g_strfreev (self->other_scopes);
+  g_free (self->former_scope);
+  g_strfreev (self->dropped);
+  g_free (self);
+}

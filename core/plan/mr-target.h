@@ -1,0 +1,65 @@
+/* The planning of one target. Private to core/plan. */
+#pragma once
+
+#include "plan/mr-lower.h"
+#include "plan/mr-planner.h"
+
+typedef struct
+{
+  MrPlanner *planner;
+  const MrNode *node;
+  MrTarget *target;
+  const MrTargetFacts *facts; /* (nullable) */
+  GHashTable *options;        /* of its module */
+
+  GPtrArray *columns; /* MrColumn that the result fills */
+  GPtrArray *names;   /* theirs */
+  GPtrArray *key;     /* those of them that make the key */
+  MrExpr *mark;       /* (nullable): what the last of them, the module's own, is in current rows */
+  MrRel *result;      /* fitted to @columns */
+  GPtrArray *reads;   /* the MrRead of @result */
+
+  /* These are over @stored, which reads @columns from the table. Each may be NULL, for all rows. */
+  MrRel *stored;
+  MrExpr *owned;   /* the rows that the mapping may change */
+  MrExpr *current; /* those of them that should equal the result */
+} MrTargetPlan;
+
+/* mr-target.c */
+
+/* Adds a target to the plan, with no steps yet. */
+MrTargetPlan *mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node,
+                                  GError **error);
+/* Returns: the current rows, read from the table or from its stand-in. */
+MrRel *mr_target_plan_read (const MrTargetPlan *self);
+/* Whether the table's own key is the target's. */
+gboolean mr_target_plan_is_enforced (const MrTargetPlan *self);
+
+/* mr-plan-load.c */
+
+/* Returns: an MrTargetPlan for each target of @mapping, with its result optimised. */
+GPtrArray *mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **error);
+
+/* mr-scope.c */
+
+/* Returns: the scope @text as a condition over @columns (MrExpr), which match the target's. */
+MrExpr *mr_scope_bind (const MrTargetPlan *self, const char *text, const GPtrArray *columns,
+                       GError **error);
+/* Sets @owned, and makes the result fail on a row outside the scope. */
+gboolean mr_scope_apply (MrTargetPlan *self, GError **error);
+/* Adds steps that fail if the scope overlaps that of another mapping. */
+gboolean mr_scope_add_guards (MrTargetPlan *self, GError **error);
+
+/* mr-fragments.c */
+
+/* Returns: (transfer floating): what the target's modules are rendered with. */
+GVariant *mr_fragments_new (const MrTargetPlan *self, const MrTable *changes, const MrFlow *stream,
+                            const char *query);
+/* Returns: (nullable): @condition, over @stored, as SQL over the table as t. */
+const char *mr_fragments_print_condition (const MrTargetPlan *self, MrExpr *condition);
+
+/* mr-file-target.c */
+
+/* Steps before and after the modules', for a target that is a file. */
+void mr_file_target_restore (MrTargetPlan *self);
+void mr_file_target_publish (MrTargetPlan *self, MrRel *result, MrFlow *stream);

@@ -1,0 +1,178 @@
+/* Finding what is wrong with mappings, without loading them. */
+#include "base/mr-names.h"
+#include "model/mr-analysis.h"
+#include "model/mr-dependency.h"
+#include "run/mr-selection.h"
+#include "run/mr-sessions.h"
+
+typedef struct
+{
+  const MrProject *project;
+  MrSessions *sessions;
+  GHashTable *writers; /* a datastore's name, case folded -> its Writer, in an array */
+  GPtrArray *problems;
+} Check;
+
+typedef struct
+{
+  const MrMapping *mapping;
+  const MrComponent *component;
+} Writer;
+
+static MrProblem *
+add_problem (Check *self, const MrMapping *mapping, int code, const char *message)
+{
+  g_autofree char *prefix = g_strdup_printf (_("Mapping “%s”: "), mapping->object.name);
+  MrProblem *problem =
+      mr_problem_new (mapping->object.name, code,
+                      g_str_has_prefix (message, prefix) ? message + strlen (prefix) : message);
+
+  g_ptr_array_add (self->problems, problem);
+  return problem;
+}
+
+static GArray *
+writers_of (const Check *self, const char *datastore)
+{
+  g_autofree char *key = g_utf8_casefold (datastore, -1);
+  GArray *writers = g_hash_table_lookup (self->writers, key);
+
+  if (writers == NULL)
+    {
+      writers = g_array_new (FALSE, FALSE, sizeof (Writer));
+      g_hash_table_insert (self->writers, g_steal_pointer (&key), writers);
+    }
+  return writers;
+}
+
+static void
+list_writers (Check *self)
+{
+  const GPtrArray *mappings = mr_project_list (self->project, MR_OBJECT_MAPPING);
+
+  for (guint m = 0; m < mappings->len; m++)
+    {
+      const MrMapping *mapping = mappings->pdata[m];
+
+      for (guint i = 0; i < mapping->components->len; i++)
+        {
+          Writer writer = { mapping, mapping->components->pdata[i] };
+
+          if (writer.component->kind == MR_COMPONENT_TARGET
+              && mr_component_get (writer.component, "datastore") != NULL)
+            g_array_append_val (writers_of (self, mr_component_get (writer.component, "datastore")),
+                                writer);
+        }
+    }
+}
+
+static void
+check_sharing (Check *self, const MrTarget *target)
+{
+  const GArray *writers = writers_of (self, target->datastore->object.name);
+
+  for (guint i = 0; i < writers->len; i++)
+    {
+      const Writer *other = &g_array_index (writers, Writer, i);
+      const char *scope = mr_component_get (other->component, "scope");
+      g_autofree char *message = NULL;
+
+      if ((other->mapping == target->mapping
+           && g_str_equal (other->component->name, target->component))
+          || (scope != NULL && target->scope != NULL && !g_str_equal (scope, target->scope)))
+        continue;
+      message =
+          g_strdup_printf (_("The mapping “%s” also loads “%s”. Give each a scope that no row "
+                                   "of the other meets, or load two tables."),
+                              other->mapping->object.name, target->datastore->object.name);
+      add_problem (self, target->mapping, MR_ERROR_REFUSED, message)->component =
+          g_strdup (target->component);
+      return;
+    }
+}
+
+static void
+check_sources (Check *self, const MrMapping *mapping, const MrPlan *plan)
+{
+  g_autoptr (GHashTable) said = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+
+  for (guint i = 0; i < plan->reads->len; i++)
+    {
+      MrRead read = *(MrRead *) plan->reads->pdata[i];
+      MrPlace place = *read.place;
+      g_autoptr (GError) failure = NULL;
+
+      place.written = FALSE;
+      read.place = &place;
+      /* What another mapping loads takes its shape when that runs. */
+      if (mr_sessions_check_read (self->sessions, &read, &failure)
+          || (writers_of (self, read.datastore->object.name)->len > 0
+              && (failure->code == MR_ERROR_NOT_FOUND || failure->code == MR_ERROR_DRIFT)))
+        continue;
+      if (g_hash_table_add (said, g_strdup (failure->message)))
+        add_problem (self, mapping, failure->code, failure->message);
+    }
+}
+
+/* Returns: whether any of them is an error. */
+static gboolean
+add_analysed (Check *self, const MrAnalysis *analysis)
+{
+  const GPtrArray *problems = mr_analysis_get_problems (analysis);
+
+  for (guint i = 0; i < problems->len; i++)
+    g_ptr_array_add (self->problems, mr_problem_copy (problems->pdata[i]));
+  return !mr_analysis_check (analysis, NULL);
+}
+
+static void
+check_mapping (Check *self, const MrMapping *mapping)
+{
+  MrPlanOptions options = mr_sessions_get_plan_options (self->sessions);
+  g_autoptr (GPtrArray) one = g_ptr_array_new ();
+  g_autoptr (MrAnalysis) analysis = NULL;
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (MrPlan) plan = NULL;
+
+  g_ptr_array_add (one, (gpointer) mapping);
+  if (!mr_mapping_is_reusable (mapping))
+    plan = mr_plan_new (self->project, one, &options, &failure);
+  analysis = plan != NULL ? mr_analysis_ref (plan->analyses->pdata[0])
+                          : mr_analysis_new (self->project, mapping);
+  if (!add_analysed (self, analysis) && failure != NULL)
+    add_problem (self, mapping, failure->code, failure->message);
+  for (guint i = 0; plan != NULL && i < plan->targets->len; i++)
+    check_sharing (self, plan->targets->pdata[i]);
+  if (plan != NULL)
+    check_sources (self, mapping, plan);
+}
+
+GPtrArray *
+mr_check (const MrProject *project, const char *const *names, const MrRunOptions *options,
+          GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GPtrArray) problems =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) mr_problem_free);
+  g_autoptr (GHashTable) writers =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  g_autoptr (GPtrArray) mappings = mr_select_mappings (project, names, TRUE, error);
+  g_autoptr (MrSessions) sessions =
+      mappings != NULL ? mr_sessions_new (project, options, cancellable, error) : NULL;
+  g_autoptr (GPtrArray) loads = NULL;
+  g_autoptr (GError) cycle = NULL;
+  Check self = { project, sessions, writers, problems };
+
+  if (sessions == NULL)
+    return NULL;
+  list_writers (&self);
+  for (guint i = 0; i < mappings->len; i++)
+    {
+      if (!mr_check_cancelled (cancellable, error))
+        return NULL;
+      check_mapping (&self, mappings->pdata[i]);
+    }
+  loads = mr_split_into_loads (project, mappings, options->context, &cycle);
+  if (loads == NULL)
+    add_problem (&self, mappings->pdata[0], cycle->code, cycle->message);
+  return g_steal_pointer (&problems);
+}

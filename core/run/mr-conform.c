@@ -1,0 +1,120 @@
+#include "run/mr-conform.h"
+
+#include "run/mr-step-run.h"
+
+gboolean
+mr_conform_file_differs (const MrTarget *target, const MrTargetFacts *facts)
+{
+  const GPtrArray *columns = target->datastore->columns;
+
+  if (facts->table == NULL || facts->table->columns->len != columns->len)
+    return TRUE;
+  for (guint i = 0; i < columns->len; i++)
+    if (!g_str_equal (mr_column_get_name (columns->pdata[i]),
+                      mr_column_get_name (facts->table->columns->pdata[i])))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+key_differs (const MrDatastore *wanted, const MrDatastore *table)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (wanted);
+  g_auto (GStrv) held = mr_datastore_dup_key (table);
+
+  if (g_strv_length (key) != g_strv_length (held))
+    return TRUE;
+  for (guint i = 0; key[i] != NULL; i++)
+    {
+      const MrColumn *column = mr_datastore_find_column (table, key[i]);
+
+      if (column != mr_datastore_find_column (table, held[i])
+          || (column->required && !mr_datastore_find_column (wanted, key[i])->required))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* Tells the user of each column that is to change. Returns: whether any is, or the key. */
+static gboolean
+announce (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessions)
+{
+  const MrSyntax *syntax = target->engine->driver->syntax;
+  const MrDatastore *wanted = target->datastore;
+  gboolean differs = !facts->adopted && key_differs (wanted, facts->table);
+
+  for (guint i = 0; i < wanted->columns->len; i++)
+    {
+      const MrColumn *column = wanted->columns->pdata[i];
+      const MrColumn *held = mr_datastore_find_column (facts->table, column->name);
+      g_autofree char *type = mr_type_to_string (column->type);
+
+      if (held != NULL && (facts->adopted || syntax->same_storage (column->type, held)))
+        continue;
+      mr_sessions_notice (sessions, held == NULL ? _("%s: adding the column “%s”, %s.")
+                                                 : _("%s: changing the column “%s” to %s."),
+                                                      wanted->object.name, column->name, type);
+      differs = TRUE;
+    }
+  return differs;
+}
+
+static gboolean
+alter (const MrTarget *target, const MrTargetFacts *facts, MrSession *session, MrSessions *sessions,
+       GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+
+  if (session->driver->alter (session, target->datastore, &failure))
+    return TRUE;
+  /* A mirror holds nothing that the load will not bring back, so rows that do not suit the new
+   * shape can go, unless users keep columns of their own beside them. */
+  if ((failure->code == MR_ERROR_MISFIT || failure->code == MR_ERROR_DUPLICATE)
+      && mr_module_mirrors (target->module) && !facts->adopted && target->scope == NULL
+      && facts->table->columns->len
+             <= target->datastore->columns->len + g_strv_length (facts->dropped))
+    {
+      mr_sessions_notice (sessions,
+                          _("%s: loading all rows again, as they do not suit the new design."),
+                             target->datastore->object.name);
+      return session->driver->execute (session, target->clear, NULL, error)
+             && session->driver->alter (session, target->datastore, error);
+    }
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+/* A column that the mapping no longer fills would hold stale values. */
+static void
+drop_columns (const MrTarget *target, const MrTargetFacts *facts, MrSession *session,
+              MrSessions *sessions)
+{
+  const MrDialect *dialect = session->driver->syntax->get_dialect ();
+
+  for (guint i = 0; facts->dropped[i] != NULL; i++)
+    {
+      g_autofree char *name = mr_dialect_quote_name (dialect, facts->dropped[i]);
+      gboolean dropped = mr_session_run (session, NULL, "ALTER TABLE %s DROP COLUMN %s",
+                                         target->table->name, name);
+
+      mr_sessions_notice (sessions, dropped
+                          ? _("%s: dropping the column “%s”, which is no longer mapped.")
+                          : _("%s: the column “%s” is no longer mapped, but stays as it is "
+                                      "because an index, view or trigger uses it."),
+                               target->datastore->object.name, facts->dropped[i]);
+    }
+}
+
+gboolean
+mr_conform_target (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessions,
+                   GError **error)
+{
+  MrSession *session = mr_sessions_get (sessions, target->engine, NULL);
+
+  if (facts->table == NULL || target->place != target->engine)
+    return TRUE;
+  if (announce (target, facts, sessions) && !alter (target, facts, session, sessions, error))
+    return FALSE;
+  drop_columns (target, facts, session, sessions);
+  return TRUE;
+}

@@ -1,0 +1,347 @@
+#include "run/mr-ownership.h"
+
+#include "base/mr-names.h"
+#include "run/mr-step-run.h"
+
+#define OWNER_TABLE "mr_owner"
+
+enum
+{
+  OWNER_TARGET,  /* the table or file, in lower case */
+  OWNER_MAPPING, /* its name at its last run */
+  OWNER_PART,    /* which of that mapping's targets into this table */
+  OWNER_SCOPE,
+  OWNER_ADOPTED,
+  OWNER_COLUMNS, /* those that it fills */
+  N_OWNER_COLUMNS,
+};
+
+/* The claim of one target. */
+typedef struct
+{
+  const MrProject *project;
+  const MrPlan *plan;
+  const MrTarget *target;
+  MrSessions *sessions;
+  MrSession *session;
+  MrDatastore *record; /* the shape of mr_owner */
+  char *table;         /* its name in SQL */
+  char *resource;
+  gint64 part;
+  MrBatch *kept; /* the rows of mr_owner for this table, as they will be */
+  MrTargetFacts *facts;
+} Claim;
+
+static void
+claim_clear (Claim *self)
+{
+  g_clear_pointer (&self->record, mr_object_unref);
+  g_free (self->table);
+  g_free (self->resource);
+  g_clear_pointer (&self->kept, mr_batch_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Claim, claim_clear)
+
+static MrDatastore *
+owner_table_new (const char *connection)
+{
+  static const MrField fields[N_OWNER_COLUMNS] = {
+    { "target", { MR_KIND_TEXT } },     { "mapping", { MR_KIND_TEXT } },
+    { "part", { MR_KIND_INTEGER } },    { "scope", { MR_KIND_TEXT } },
+    { "adopted", { MR_KIND_BOOLEAN } }, { "columns", { MR_KIND_TEXT } },
+  };
+  MrDatastore *table = mr_datastore_new (connection, OWNER_TABLE);
+
+  for (guint i = 0; i < N_OWNER_COLUMNS; i++)
+    mr_datastore_add_column (table, fields[i].name, fields[i].type);
+  return table;
+}
+
+static gboolean
+is_same_table (const MrTarget *a, const MrTarget *b)
+{
+  return a->place == b->place
+         && mr_name_equal (mr_datastore_get_resource (a->datastore),
+                           mr_datastore_get_resource (b->datastore));
+}
+
+/* Returns: how many earlier targets of the plan go into the same table, of @mapping or of any. */
+static gint64
+count_earlier (const Claim *self, const MrMapping *mapping)
+{
+  gint64 count = 0;
+
+  for (guint i = 0; i < self->target->index; i++)
+    {
+      const MrTarget *other = self->plan->targets->pdata[i];
+
+      count +=
+          is_same_table (other, self->target) && (mapping == NULL || other->mapping == mapping);
+    }
+  return count;
+}
+
+static gboolean
+was_named (const MrMapping *mapping, const char *name)
+{
+  const char *formerly = mr_object_get (mapping, "formerly");
+  g_auto (GStrv) names = mr_name_list_parse (formerly != NULL ? formerly : "");
+
+  return g_str_equal (mapping->object.name, name)
+         || g_strv_contains ((const char *const *) names, name);
+}
+
+/* Returns: (nullable): the target component that a recorded owner is in today's design. */
+static const MrComponent *
+find_component (const Claim *self, const char *name, gint64 part, const MrMapping **out_mapping)
+{
+  const GPtrArray *mappings = mr_project_list (self->project, MR_OBJECT_MAPPING);
+
+  for (guint m = 0; m < mappings->len; m++)
+    {
+      const MrMapping *mapping = mappings->pdata[m];
+      gint64 seen = 0;
+
+      for (guint i = 0; was_named (mapping, name) && i < mapping->components->len; i++)
+        {
+          const MrComponent *component = mapping->components->pdata[i];
+          const char *datastore = component->kind == MR_COMPONENT_TARGET
+                                      ? mr_component_get (component, "datastore")
+                                      : NULL;
+
+          *out_mapping = mapping;
+          if (datastore != NULL && mr_name_equal (datastore, self->target->datastore->object.name)
+              && seen++ == part)
+            return component;
+        }
+    }
+  return NULL;
+}
+
+/* Takes note of what changed since this mapping, recorded in @row, last loaded the table. */
+static void
+compare_with_last_run (Claim *self, const MrValue *row)
+{
+  const MrTarget *target = self->target;
+  g_autofree char *scope = mr_value_to_string (&row[OWNER_SCOPE]);
+  g_autofree char *columns = mr_value_to_string (&row[OWNER_COLUMNS]);
+  g_auto (GStrv) filled = mr_name_list_parse (columns != NULL ? columns : "");
+  g_autoptr (GStrvBuilder) dropped = g_strv_builder_new ();
+
+  if (target->scope != NULL && g_strcmp0 (scope, target->scope) != 0)
+    self->facts->former_scope = g_strdup (scope != NULL ? scope : "true");
+  for (guint i = 0; filled[i] != NULL; i++)
+    if (mr_datastore_find_column (target->datastore, filled[i]) == NULL
+        && mr_datastore_find_column (self->facts->table, filled[i]) != NULL && !self->facts->adopted
+        && target->scope == NULL && mr_module_mirrors (target->module))
+      g_strv_builder_add (dropped, filled[i]);
+  g_strfreev (self->facts->dropped);
+  self->facts->dropped = g_strv_builder_end (dropped);
+}
+
+/* Lets another owner stay, beside this mapping, or takes the table from it, or refuses. */
+static gboolean
+meet_other_owner (Claim *self, const MrValue *row, GStrvBuilder *scopes, GError **error)
+{
+  const MrTarget *target = self->target;
+  const char *table = target->datastore->object.name;
+  g_autofree char *name = mr_value_to_string (&row[OWNER_MAPPING]);
+  g_autofree char *recorded = mr_value_to_string (&row[OWNER_SCOPE]);
+  const MrMapping *mapping = NULL;
+  const MrComponent *component = find_component (self, name, row[OWNER_PART].integer, &mapping);
+  const char *scope = component != NULL ? mr_component_get (component, "scope") : recorded;
+  gboolean adopt = mr_sessions_get_options (self->sessions)->adopt;
+
+  /* An owner that left the design keeps its rows, unless this mapping takes its very place. */
+  if (scope != NULL && target->scope != NULL
+      && (component != NULL || !g_str_equal (scope, target->scope)))
+    {
+      g_strv_builder_add (scopes, scope);
+      mr_batch_copy_row (self->kept, row);
+      return TRUE;
+    }
+  if (component != NULL)
+    return mr_fail (
+        error, MR_ERROR_REFUSED,
+        _("“%s” is owned by the mapping “%s”. Two mappings can share a target only if "
+                      "each has a disjoint scope, as in: millrace set %s scope \"channel = 'web'\""),
+           table, mapping->object.name, target->mapping->object.name);
+  if (adopt)
+    return TRUE;
+  return mr_fail (
+      error, MR_ERROR_REFUSED,
+      _("“%s” is owned by the mapping “%s”, which does not load it in this design. Run "
+                    "once with --adopt to take it over, or load another table."),
+         table, name);
+}
+
+static gboolean
+meet_owners (Claim *self, const MrBatch *owners, GError **error)
+{
+  g_autoptr (GStrvBuilder) scopes = g_strv_builder_new ();
+  MrTargetFacts *facts = self->facts;
+  gboolean owned = FALSE;
+
+  facts->adopted = owners->n_rows == 0 ? facts->table != NULL
+                                       : mr_batch_get_row (owners, 0)[OWNER_ADOPTED].integer != 0;
+  for (guint i = 0; i < owners->n_rows; i++)
+    {
+      const MrValue *row = mr_batch_get_row (owners, i);
+      g_autofree char *name = mr_value_to_string (&row[OWNER_MAPPING]);
+
+      if (was_named (self->target->mapping, name) && row[OWNER_PART].integer == self->part)
+        {
+          owned = TRUE;
+          if (facts->table != NULL)
+            compare_with_last_run (self, row);
+        }
+      else if (!meet_other_owner (self, row, scopes, error))
+        return FALSE;
+    }
+  g_strfreev (facts->other_scopes);
+  facts->other_scopes = g_strv_builder_end (scopes);
+  if (owned || !facts->adopted || mr_sessions_get_options (self->sessions)->adopt)
+    return TRUE;
+  return mr_fail (error, MR_ERROR_REFUSED,
+                  _("“%s” exists already, and this mapping does not own it. Run once with --adopt "
+                    "to let it change the rows there, or load another table."),
+                     self->target->datastore->object.name);
+}
+
+static char *
+list_columns (const MrTarget *target)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new ();
+
+  for (guint i = 0; i < target->table->columns->len; i++)
+    g_ptr_array_add (names, ((MrColumn *) target->table->columns->pdata[i])->name);
+  g_ptr_array_add (names, NULL);
+  return mr_name_list_format ((const char *const *) names->pdata);
+}
+
+static gboolean
+has_row (const MrBatch *batch, const MrValue *row)
+{
+  for (guint r = 0; r < batch->n_rows; r++)
+    {
+      guint c = 0;
+
+      while (c < N_OWNER_COLUMNS
+             && mr_value_compare (&mr_batch_get_row (batch, r)[c], &row[c]) == 0)
+        c++;
+      if (c == N_OWNER_COLUMNS)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+static gboolean
+record (Claim *self, const MrBatch *before, const char *condition, GError **error)
+{
+  g_autofree char *columns = list_columns (self->target);
+  g_autoptr (MrWriter) writer = NULL;
+  const MrValue row[N_OWNER_COLUMNS] = {
+    mr_value_text (self->resource),
+    mr_value_text (self->target->mapping->object.name),
+    mr_value_integer (self->part),
+    mr_value_text (self->target->scope),
+    { .kind = MR_KIND_BOOLEAN, .integer = self->facts->adopted },
+    mr_value_text (columns),
+  };
+
+  /* A run that changes nothing writes nothing. */
+  if (has_row (before, row) && before->n_rows == self->kept->n_rows + 1)
+    return TRUE;
+  mr_batch_copy_row (self->kept, row);
+  if (!mr_session_run (self->session, error, "DELETE FROM %s WHERE %s", self->table, condition))
+    return FALSE;
+  writer = self->session->driver->write (self->session, self->record, MR_TABLE_STATE,
+                                         self->record->columns, error);
+  return writer != NULL && writer->write (writer, self->kept, error)
+         && writer->finish (writer, error);
+}
+
+static gboolean
+inspect (Claim *self, GError **error)
+{
+  const MrTarget *target = self->target;
+  g_autoptr (GError) failure = NULL;
+
+  self->facts->table = mr_sessions_describe_target (self->sessions, target, &failure);
+  /* A file that cannot be read still exists, and has an owner or not. */
+  if (failure != NULL && target->place != target->engine && failure->code != MR_ERROR_IO
+      && mr_module_mirrors (target->module) && target->scope == NULL)
+    self->facts->table = mr_datastore_new (target->place->connection, "unreadable");
+  else if (failure != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  if (self->facts->table == NULL || target->place != target->engine)
+    return TRUE;
+  if (mr_properties_get_boolean (self->facts->table->object.properties, "view"))
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _("“%s” is a view, which cannot be loaded. Load a table."),
+                       target->datastore->object.name);
+  self->facts->unique_columns =
+      self->session->driver->list_unique_columns (self->session, self->facts->table, error);
+  return self->facts->unique_columns != NULL;
+}
+
+static gboolean
+claim (Claim *self, GError **error)
+{
+  const MrSyntax *syntax = self->session->driver->syntax;
+  g_autoptr (GArray) fields = mr_fields_new ();
+  g_autoptr (MrBatch) owners = NULL;
+  g_autoptr (MrBatch) none = mr_batch_new (N_OWNER_COLUMNS);
+  g_autofree char *literal = NULL;
+  g_autofree char *condition = NULL;
+  g_autofree char *create = NULL;
+  g_autofree char *query = NULL;
+
+  self->record = owner_table_new (self->target->place->connection);
+  self->table = syntax->table_name (OWNER_TABLE, MR_TABLE_STATE);
+  self->resource = g_utf8_strdown (mr_datastore_get_resource (self->target->datastore), -1);
+  self->part = count_earlier (self, self->target->mapping);
+  self->kept = mr_batch_new (N_OWNER_COLUMNS);
+  for (guint i = 0; i < N_OWNER_COLUMNS; i++)
+    mr_fields_add (fields, "", ((MrColumn *) self->record->columns->pdata[i])->type);
+  literal = mr_dialect_quote_text (syntax->get_dialect (), self->resource);
+  condition = g_strdup_printf ("target = %s", literal);
+  create = syntax->create_table (self->record, MR_TABLE_STATE);
+  query = g_strdup_printf ("SELECT * FROM %s WHERE %s", self->table, condition);
+
+  if (!inspect (self, error) || !self->session->driver->execute (self->session, create, NULL, error)
+      || (owners = mr_session_fetch (self->session, query, fields, 0, error)) == NULL)
+    return FALSE;
+  /* The owners of a table that is gone own nothing, unless this very run is about to make it. */
+  return meet_owners (self,
+                      self->facts->table != NULL || count_earlier (self, NULL) > 0 ? owners : none,
+                      error)
+         && record (self, owners, condition, error);
+}
+
+GPtrArray *
+mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *sessions,
+                    GError **error)
+{
+  g_autoptr (GPtrArray) facts =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) mr_target_facts_free);
+
+  for (guint i = 0; i < plan->targets->len; i++)
+    {
+      g_auto (Claim) self = { project, plan, plan->targets->pdata[i], sessions };
+
+      self.facts = mr_target_facts_new ();
+      g_ptr_array_add (facts, self.facts);
+      self.session = mr_sessions_get (sessions, self.target->engine, error);
+      if (self.session == NULL || !claim (&self, error))
+        {
+          g_prefix_error (error, _("Mapping “%s”: "), self.target->mapping->object.name);
+          return NULL;
+        }
+    }
+  return g_steal_pointer (&facts);
+}

@@ -1,0 +1,10 @@
+/* Which mapping owns which table. The target database keeps the record, in the table mr_owner, so
+ * that it holds for every repository and machine. */
+#pragma once
+
+#include "run/mr-sessions.h"
+
+/* Within the transaction: looks at each target of @plan, refuses one that its mapping may not
+ * write, and records the owners. Returns: (transfer full): their MrTargetFacts. */
+GPtrArray *mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *sessions,
+                               GError **error);

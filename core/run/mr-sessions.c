@@ -1,0 +1,389 @@
+#include "run/mr-sessions.h"
+
+#include "base/mr-calendar.h"
+#include "base/mr-names.h"
+#include "drivers/mr-location.h"
+#include "run/mr-prefetch.h"
+
+/* In a folder of files: who owns which of them, and the lock of those who write there. */
+#define FOLDER_STATE ".millrace-state"
+
+struct _MrSessions
+{
+  const MrProject *project;
+  const MrRunOptions *options;
+  GCancellable *cancellable;
+  GTimeZone *zone;
+  GHashTable *parameters;
+  GHashTable *open;      /* a place's identity -> MrSession */
+  GHashTable *described; /* a source's name -> MrDatastore, as it is now */
+};
+
+static gboolean
+bind_variable (MrSessions *self, const MrVariable *variable, const char *text, GError **error)
+{
+  MrScratch scratch;
+  MrValue value;
+  MrType type;
+
+  if (text == NULL)
+    return TRUE;
+  if (!mr_type_parse (mr_object_get (variable, "type"), &type, error)
+      || !mr_value_parse (type, text, strlen (text), self->zone, &scratch, &value, error))
+    {
+      g_prefix_error (error, _("Variable “%s”: "), variable->object.name);
+      return FALSE;
+    }
+  g_hash_table_insert (self->parameters,
+                       g_strconcat (MR_PARAMETER_VARIABLE, variable->object.name, NULL),
+                       mr_value_dup (&value));
+  return TRUE;
+}
+
+static gboolean
+bind_variables (MrSessions *self, GError **error)
+{
+  const GPtrArray *variables = mr_project_list (self->project, MR_OBJECT_VARIABLE);
+  const char *context =
+      self->options->context != NULL ? self->options->context : MR_DEFAULT_CONTEXT;
+  const MrObject *known = mr_project_find (self->project, MR_OBJECT_CONTEXT, context, NULL);
+  GHashTableIter iter;
+  gpointer name, text;
+
+  for (guint i = 0; i < variables->len; i++)
+    {
+      const MrVariable *variable = variables->pdata[i];
+
+      if (!bind_variable (
+              self, variable,
+              mr_context_lookup (variable->values, known != NULL ? known->name : context), error))
+        return FALSE;
+    }
+  if (self->options->variables == NULL)
+    return TRUE;
+  g_hash_table_iter_init (&iter, self->options->variables);
+  while (g_hash_table_iter_next (&iter, &name, &text))
+    {
+      const MrVariable *variable = mr_project_find (self->project, MR_OBJECT_VARIABLE, name, error);
+
+      if (variable == NULL || !bind_variable (self, variable, text, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static void
+bind_clock (MrSessions *self)
+{
+  MrScratch scratch;
+  MrValue now = { .kind = MR_KIND_TIMESTAMPTZ, .text = scratch.text };
+
+  now.length = (guint32) mr_timestamptz_format (g_get_real_time (), scratch.text);
+  g_hash_table_insert (self->parameters, g_strdup (MR_PARAMETER_NOW), mr_value_dup (&now));
+}
+
+MrSessions *
+mr_sessions_new (const MrProject *project, const MrRunOptions *options, GCancellable *cancellable,
+                 GError **error)
+{
+  g_autoptr (MrSessions) self = g_new0 (MrSessions, 1);
+
+  self->project = project;
+  self->options = options;
+  self->cancellable = cancellable;
+  self->parameters = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  self->open =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) mr_session_close);
+  self->described = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, mr_object_unref);
+  self->zone = mr_context_dup_zone (project, options->context, error);
+  if (self->zone == NULL || !bind_variables (self, error))
+    return NULL;
+  bind_clock (self);
+  return g_steal_pointer (&self);
+}
+
+void
+mr_sessions_free (MrSessions *self)
+{
+  g_hash_table_unref (self->open);
+  g_hash_table_unref (self->described);
+  g_hash_table_unref (self->parameters);
+  g_clear_pointer (&self->zone, g_time_zone_unref);
+  g_free (self);
+}
+
+const MrRunOptions *
+mr_sessions_get_options (const MrSessions *self)
+{
+  return self->options;
+}
+
+GCancellable *
+mr_sessions_get_cancellable (const MrSessions *self)
+{
+  return self->cancellable;
+}
+
+/* Links are followed, so that two paths to one file do not lock each other out. */
+static char *
+identify (const MrLocation *location)
+{
+  g_autofree char *folder = NULL;
+  g_autofree char *name = NULL;
+  char *path;
+
+  if (!location->driver->is_path)
+    return NULL;
+  path = realpath (location->address, NULL);
+  if (path != NULL)
+    return path;
+  /* A target that is yet to be made must keep its identity once it has been. */
+  name = g_path_get_basename (location->address);
+  folder = g_path_get_dirname (location->address);
+  path = identify (&(MrLocation){ .driver = location->driver, .address = folder });
+  g_free (folder);
+  folder = path;
+  return g_build_filename (folder, name, NULL);
+}
+
+MrPlanOptions
+mr_sessions_get_plan_options (const MrSessions *self)
+{
+  return (MrPlanOptions){ self->options->context, self->options->strategy, NULL, identify };
+}
+
+void
+mr_sessions_notice (const MrSessions *self, const char *format, ...)
+{
+  const MrRunCallbacks *callbacks = &self->options->callbacks;
+  g_autofree char *message = NULL;
+  va_list arguments;
+
+  va_start (arguments, format);
+  message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  if (callbacks->notice != NULL)
+    callbacks->notice (message, callbacks->data);
+}
+
+static MrLocation *
+locate (const MrSessions *self, const MrPlace *place, GError **error)
+{
+  g_autoptr (MrLocation) folder = NULL;
+  g_autofree char *path = NULL;
+
+  if (place->connection == NULL)
+    return mr_location_new_embedded (_("embedded SQLite"), NULL, self->zone);
+  folder = mr_location_new (self->project, place->connection, self->options->context, error);
+  if (folder == NULL || !place->embedded)
+    return g_steal_pointer (&folder);
+  path = g_build_filename (folder->address, FOLDER_STATE, NULL);
+  return mr_location_new_embedded (place->connection, path, self->zone);
+}
+
+static MrSession *
+open_place (const MrSessions *self, const MrPlace *place, GError **error)
+{
+  g_autoptr (MrLocation) location = locate (self, place, error);
+
+  if (location == NULL)
+    return NULL;
+  if (place->written && self->options->dry_run && place->driver == mr_driver_get_embedded ()
+      && !g_file_test (location->address, G_FILE_TEST_EXISTS))
+    g_clear_pointer (&location->address, g_free);
+  return place->driver->open (
+      location, place->written || location->address == NULL ? MR_ACCESS_WRITE : MR_ACCESS_READ,
+      self->cancellable, error);
+}
+
+MrSession *
+mr_sessions_get (MrSessions *self, const MrPlace *place, GError **error)
+{
+  g_autofree char *key = g_strconcat (place->driver->technology, ":", place->identity, NULL);
+  MrSession *session = g_hash_table_lookup (self->open, key);
+
+  if (session == NULL && (session = open_place (self, place, error)) != NULL)
+    {
+      session->parameters = self->parameters;
+      g_hash_table_insert (self->open, g_steal_pointer (&key), session);
+    }
+  return session;
+}
+
+static MrDatastore *
+describe (MrSessions *self, const MrPlace *place, const MrDatastore *datastore, GError **error)
+{
+  MrSession *session = mr_sessions_get (self, place, error);
+
+  return session != NULL ? session->driver->describe (session, datastore, FALSE, error) : NULL;
+}
+
+MrDatastore *
+mr_sessions_describe_target (MrSessions *self, const MrTarget *target, GError **error)
+{
+  g_autoptr (MrDatastore) probe = mr_object_copy (target->datastore);
+  g_autoptr (GError) failure = NULL;
+  MrDatastore *found;
+
+  g_ptr_array_set_size (probe->columns, 0);
+  mr_properties_set (probe->object.properties, "key", NULL);
+  mr_properties_set (probe->object.properties, "key-declared", NULL);
+  found = describe (self, target->place, probe, &failure);
+  if (found == NULL && !g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND))
+    g_propagate_error (error, g_steal_pointer (&failure));
+  return found;
+}
+
+gboolean
+mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
+{
+  const char *name = read->datastore->object.name;
+  MrDatastore *found = g_hash_table_lookup (self->described, name);
+
+  if (found == NULL)
+    {
+      found = describe (self, read->place, read->datastore, error);
+      if (found == NULL)
+        return FALSE;
+      g_hash_table_insert (self->described, g_strdup (name), found);
+    }
+  for (guint i = 0; i < read->columns->len; i++)
+    {
+      const MrColumn *column = read->columns->pdata[i];
+      g_autofree char *near = NULL;
+
+      if (mr_datastore_find_column (found, column->name) != NULL)
+        continue;
+      near = mr_name_suggest (found->columns, mr_column_get_name, column->name);
+      return mr_fail (error, MR_ERROR_DRIFT,
+                      _("The source “%s” no longer has the column “%s”.%s Put it back, or run "
+                        "“millrace reverse %s” and mend the mapping."),
+                         name, column->name, near, read->place->connection);
+    }
+  return TRUE;
+}
+
+static gboolean
+is_loaded_by (const MrPlan *plan, const MrRead *read)
+{
+  for (guint i = 0; read->place->written && i < plan->targets->len; i++)
+    if (g_str_equal (((MrTarget *) plan->targets->pdata[i])->datastore->object.name,
+                     read->datastore->object.name))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+mr_sessions_check_sources (MrSessions *self, const MrPlan *plan, GError **error)
+{
+  for (guint i = 0; i < plan->reads->len; i++)
+    {
+      const MrRead *read = plan->reads->pdata[i];
+
+      /* A file's reader checks its own header, in each file of a glob. */
+      if (read->place->driver->syntax != NULL && !is_loaded_by (plan, read)
+          && !mr_sessions_check_read (self, read, error))
+        {
+          g_prefix_error (error, _("Mapping “%s”: "), read->mapping);
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
+static int
+compare_identities (gconstpointer a, gconstpointer b)
+{
+  const MrPlace *first = *(MrPlace *const *) a;
+  const MrPlace *second = *(MrPlace *const *) b;
+  int order = (first->driver->syntax == NULL) - (second->driver->syntax == NULL);
+
+  return order != 0 ? order : strcmp (first->identity, second->identity);
+}
+
+/* All runners lock in one order, so that none waits for another that waits for it. Files come last,
+ * so that each has its owner on record by the time that it appears. */
+static GPtrArray *
+list_written (const MrPlan *plan)
+{
+  GPtrArray *places = g_ptr_array_new ();
+
+  for (guint i = 0; i < plan->places->len; i++)
+    if (((MrPlace *) plan->places->pdata[i])->written)
+      g_ptr_array_add (places, plan->places->pdata[i]);
+  g_ptr_array_sort (places, compare_identities);
+  return places;
+}
+
+gboolean
+mr_sessions_begin (MrSessions *self, const MrPlan *plan, GError **error)
+{
+  g_autoptr (GPtrArray) places = list_written (plan);
+
+  for (guint i = 0; i < places->len; i++)
+    {
+      MrSession *session = mr_sessions_get (self, places->pdata[i], error);
+
+      if (session == NULL || !session->driver->begin (session, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+mr_sessions_commit (MrSessions *self, const MrPlan *plan, GError **error)
+{
+  g_autoptr (GPtrArray) places = list_written (plan);
+
+  if (!mr_check_cancelled (self->cancellable, error))
+    return FALSE;
+  for (guint i = 0; i < places->len; i++)
+    {
+      MrSession *session = mr_sessions_get (self, places->pdata[i], NULL);
+
+      if (!session->driver->commit (session, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+mr_sessions_snapshot (MrSessions *self, const MrPlan *plan, GError **error)
+{
+  for (guint p = 0; p < plan->places->len; p++)
+    {
+      const MrPlace *place = plan->places->pdata[p];
+      g_autoptr (GPtrArray) tables = g_ptr_array_new ();
+      MrSession *session;
+
+      for (guint i = 0; i < plan->reads->len; i++)
+        {
+          const MrRead *read = plan->reads->pdata[i];
+
+          if (read->place == place && !g_ptr_array_find (tables, read->datastore, NULL))
+            g_ptr_array_add (tables, (gpointer) read->datastore);
+        }
+      if (place->written || place->driver->syntax == NULL
+          || (tables->len == 0 && !place->reads_native))
+        continue;
+      session = mr_sessions_get (self, place, error);
+      if (session == NULL
+          || !session->driver->snapshot (session, place->reads_native ? NULL : tables, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+MrReader *
+mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside, GError **error)
+{
+  MrSession *session = mr_sessions_get (self, flow->place, error);
+  MrReader *reader;
+
+  if (session == NULL)
+    return NULL;
+  reader = flow->file != NULL ? session->driver->read (session, flow->file, flow->columns, error)
+                              : session->driver->query (session, flow->sql, flow->fields, error);
+  return reader == NULL || beside == NULL || flow->place == beside ? reader
+                                                                   : mr_prefetch_new (reader);
+}

@@ -1,0 +1,42 @@
+/* The open connections of one run, and the values that its statements are bound to. */
+#pragma once
+
+#include "plan/mr-plan.h"
+#include "run/mr-run.h"
+
+typedef struct _MrSessions MrSessions;
+
+/* Reads the variables, and the clock. Borrows all its arguments. */
+MrSessions *mr_sessions_new (const MrProject *project, const MrRunOptions *options,
+                             GCancellable *cancellable, GError **error);
+/* Rolls back what was not committed. */
+void mr_sessions_free (MrSessions *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrSessions, mr_sessions_free)
+
+const MrRunOptions *mr_sessions_get_options (const MrSessions *self);
+GCancellable *mr_sessions_get_cancellable (const MrSessions *self);
+/* Returns: the options to plan with, without facts. */
+MrPlanOptions mr_sessions_get_plan_options (const MrSessions *self);
+void mr_sessions_notice (const MrSessions *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Returns: (transfer none): the session of @place, opened at the first call. It serves the same
+ * place in other plans too. In a dry run, a scratch database stands in for a missing target. */
+MrSession *mr_sessions_get (MrSessions *self, const MrPlace *place, GError **error);
+/* Returns: (transfer full): the columns and key that the table or file of @target has now, whatever
+ * the design says. Where it is missing, NULL without an error. */
+MrDatastore *mr_sessions_describe_target (MrSessions *self, const MrTarget *target, GError **error);
+/* Fails if the source of @read is missing, or lacks a column that is used. */
+gboolean mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error);
+/* Checks each source of @plan that it does not load itself. */
+gboolean mr_sessions_check_sources (MrSessions *self, const MrPlan *plan, GError **error);
+
+/* Takes the write lock of each place that @plan writes. */
+gboolean mr_sessions_begin (MrSessions *self, const MrPlan *plan, GError **error);
+/* Starts a snapshot in each database that @plan only reads. */
+gboolean mr_sessions_snapshot (MrSessions *self, const MrPlan *plan, GError **error);
+gboolean mr_sessions_commit (MrSessions *self, const MrPlan *plan, GError **error);
+
+/* Returns: (transfer full): the rows of @flow, read ahead on a second thread unless @beside, the
+ * place that the caller uses meanwhile, is NULL or their own. */
+MrReader *mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside,
+                            GError **error);

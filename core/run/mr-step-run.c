@@ -1,0 +1,186 @@
+#include "run/mr-step-run.h"
+
+#include "run/mr-row-diff.h"
+
+/* Counts the rows that pass, and may tell the user of them. */
+typedef struct
+{
+  MrReader reader;
+  MrReader *inner;
+  gint64 *count;
+  const MrRunCallbacks *callbacks;
+  MrProgress *progress;
+} Counter;
+
+static gboolean
+counter_read (MrReader *reader, MrBatch *batch, GError **error)
+{
+  Counter *self = (Counter *) reader;
+
+  if (!self->inner->read (self->inner, batch, error))
+    return FALSE;
+  *self->count += batch->n_rows;
+  reader->progress = self->inner->progress;
+  if (self->callbacks != NULL && self->callbacks->progress != NULL)
+    {
+      self->progress->rows = *self->count;
+      self->progress->fraction = reader->progress;
+      self->callbacks->progress (self->progress, self->callbacks->data);
+    }
+  return TRUE;
+}
+
+static void
+counter_free (MrReader *reader)
+{
+  mr_reader_free (((Counter *) reader)->inner);
+  g_free (reader);
+}
+
+MrReader *
+mr_counting_reader_new (MrReader *inner, gint64 *count)
+{
+  Counter *self = g_new0 (Counter, 1);
+
+  self->reader = (MrReader){ counter_read, counter_free, inner->n_columns, -1 };
+  self->inner = inner;
+  self->count = count;
+  return &self->reader;
+}
+
+MrBatch *
+mr_session_fetch (MrSession *session, const char *sql, const GArray *fields, guint limit,
+                  GError **error)
+{
+  g_autoptr (MrReader) reader = session->driver->query (session, sql, fields, error);
+
+  return reader != NULL ? mr_reader_collect (reader, limit, error) : NULL;
+}
+
+gboolean
+mr_session_run (MrSession *session, GError **error, const char *format, ...)
+{
+  g_autofree char *sql = NULL;
+  va_list arguments;
+
+  va_start (arguments, format);
+  sql = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  return session->driver->execute (session, sql, NULL, error);
+}
+
+static gboolean
+run_sql (const MrStep *step, MrSession *session, MrStepResult *result, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+
+  if (session->driver->execute (session, step->sql, &result->rows, &failure))
+    return TRUE;
+  if (step->on_conflict != NULL && g_error_matches (failure, MR_ERROR, MR_ERROR_DUPLICATE))
+    return session->driver->execute (session, step->on_conflict, &result->rows, error);
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+static char *
+describe_row (const MrBatch *batch, const GArray *fields)
+{
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < batch->n_columns; i++)
+    {
+      g_autofree char *value = mr_value_describe (&batch->values[i]);
+
+      g_string_append (text, i > 0 ? ", " : "");
+      if (fields != NULL && i < fields->len)
+        g_string_append_printf (text, "%s = ", g_array_index (fields, MrField, i).name);
+      g_string_append (text, value);
+    }
+  return g_string_free (text, FALSE);
+}
+
+static gboolean
+run_assert (const MrStep *step, MrSession *session, GError **error)
+{
+  g_autoptr (MrBatch) found = mr_session_fetch (session, step->read->sql, NULL, 1, error);
+  g_autoptr (GString) message = g_string_new (step->message);
+  g_autofree char *row = NULL;
+
+  if (found == NULL || found->n_rows == 0)
+    return found != NULL;
+  row = describe_row (found, step->read->fields);
+  g_string_replace (message, "{row}", row, 1);
+  return mr_fail (error, MR_ERROR_REFUSED, "%s", message->str);
+}
+
+static MrReader *
+open_rows (const MrStep *step, MrSessions *sessions, MrProgress *progress, MrStepResult *result,
+           GError **error)
+{
+  g_autoptr (MrReader) rows = mr_sessions_read (
+      sessions, step->read, step->except != NULL ? step->except->place : step->place, error);
+  MrReader *others;
+
+  if (rows == NULL)
+    return NULL;
+  rows = mr_counting_reader_new (rows, &result->read);
+  ((Counter *) rows)->callbacks = &mr_sessions_get_options (sessions)->callbacks;
+  ((Counter *) rows)->progress = progress;
+  if (step->except == NULL)
+    return g_steal_pointer (&rows);
+  others = mr_sessions_read (sessions, step->except, NULL, error);
+  if (others == NULL)
+    return NULL;
+  return mr_row_diff_new (g_steal_pointer (&rows),
+                          mr_counting_reader_new (others, &result->compared),
+                          mr_sessions_get_cancellable (sessions));
+}
+
+static gboolean
+run_transfer (const MrStep *step, MrSession *session, MrReader *reader, gint64 most,
+              MrStepResult *result, GError **error)
+{
+  const MrTable *into = step->into;
+  g_autoptr (MrBatch) batch = mr_batch_new (reader->n_columns);
+  g_autoptr (MrWriter) writer =
+      session->driver->write (session, into->datastore, into->role, into->columns, error);
+
+  if (writer == NULL)
+    return FALSE;
+  while (most == 0 || result->rows < most)
+    {
+      if (!mr_check_cancelled (session->cancellable, error) || !reader->read (reader, batch, error))
+        return FALSE;
+      if (batch->n_rows == 0)
+        break;
+      if (!writer->write (writer, batch, error))
+        return FALSE;
+      result->rows += batch->n_rows;
+    }
+  return writer->finish (writer, error);
+}
+
+gboolean
+mr_step_run (const MrStep *step, MrSessions *sessions, MrProgress *progress, gint64 most,
+             MrStepResult *result, GError **error)
+{
+  const MrRunCallbacks *callbacks = &mr_sessions_get_options (sessions)->callbacks;
+  MrSession *session = mr_sessions_get (sessions, step->place, error);
+  g_autoptr (MrReader) reader = NULL;
+
+  *result = (MrStepResult){ 0 };
+  if (session == NULL || !mr_check_cancelled (session->cancellable, error))
+    return FALSE;
+  progress->mapping = step->mapping;
+  progress->step = step->name;
+  progress->rows = 0;
+  progress->fraction = -1;
+  if (callbacks->progress != NULL)
+    callbacks->progress (progress, callbacks->data);
+  if (step->kind == MR_STEP_SQL)
+    return run_sql (step, session, result, error);
+  if (step->kind == MR_STEP_ASSERT)
+    return run_assert (step, session, error);
+  reader = open_rows (step, sessions, progress, result, error);
+  return reader != NULL && run_transfer (step, session, reader, most, result, error);
+}

@@ -1,0 +1,14 @@
+/* Types that were inferred for a file widen by themselves, when the file needs it. */
+#pragma once
+
+#include "run/mr-sessions.h"
+
+/* Sets *@out_plan to the plan that it worked from, if it got that far, even when it fails. */
+typedef gboolean (*MrAttemptFunc) (const MrProject *project, MrSessions *sessions, gpointer data,
+                                   MrPlan **out_plan, GError **error);
+
+/* Calls @attempt with new sessions. If a value does not fit, and the types of a file that it reads
+ * can widen with nothing lost, calls it again with a project that has them; on success, that
+ * project replaces *@project. */
+gboolean mr_with_widening (MrProject **project, MrAttemptFunc attempt, gpointer data,
+                           const MrRunOptions *options, GCancellable *cancellable, GError **error);

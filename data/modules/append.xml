@@ -1,0 +1,41 @@
+<module name="append" kind="integrate" follows="inserts">
+  <description>
+    The target only grows. A key that it holds is not added again; without a key, neither is a row.
+  </description>
+
+  <step name="Create the target" when="set-up">
+    <sql><![CDATA[<%= target.create %>]]></sql>
+  </step>
+
+  <step name="Spell the keys one way" when="set-up" if="target.respell">
+    <sql><![CDATA[<%= target.respell %>]]></sql>
+  </step>
+
+  <step name="Load all rows" when="first" counts="inserted">
+    <read><![CDATA[<%= result.stream %>]]></read>
+    <into><![CDATA[<%= target.table %>]]></into>
+  </step>
+
+  <step name="Index the key" if="target.create_key">
+    <sql><![CDATA[<%= target.create_key %>]]></sql>
+    <!-- Only so that the next check can name the key. -->
+    <on-conflict><![CDATA[<%= target.create_index %>]]></on-conflict>
+  </step>
+
+  <step name="Check the key" when="first" if="target.duplicates">
+    <fail-if><![CDATA[<%= target.duplicates %>]]></fail-if>
+    <message><![CDATA[<%= duplicate_key %>]]></message>
+  </step>
+
+  <step name="Check the key" when="later" if="target.keyed">
+    <fail-if><![CDATA[<%= changes.duplicates %>]]></fail-if>
+    <message><![CDATA[<%= duplicate_key %>]]></message>
+  </step>
+
+  <step name="Insert the new rows" when="later" counts="inserted">
+    <sql><![CDATA[
+      INSERT INTO <%= target.table %> (<%= list(target.columns, "$name") %>)
+      <%= changes.inserted %>
+    ]]></sql>
+  </step>
+</module>

@@ -1,0 +1,73 @@
+<module name="merge" kind="integrate" follows="updates">
+  <description>
+    The target takes inserts and updates. Rows that left the result stay, flagged if you wish.
+  </description>
+
+  <option name="flag">
+    The name of a column that is added to the target, and is true in rows that left the result.
+  </option>
+  <mark option="flag" current="false"/>
+
+  <lua><![CDATA[
+    if not target.keyed then
+      fail("Cannot merge into “" .. target.name .. "”: it has no key. Give the mapping one with "
+        .. "“millrace set " .. mapping .. " key COLUMNS”, or use the module sync or append.")
+    end
+    update = "UPDATE " .. target.table .. " AS t\nSET " .. list(target.values, "$name = $new")
+      .. "\nFROM " .. changes.table .. " AS c\nWHERE " .. changes.updated
+  ]]></lua>
+
+  <step name="Create the target" when="set-up">
+    <sql><![CDATA[<%= target.create %>]]></sql>
+  </step>
+
+  <step name="Spell the keys one way" when="set-up" if="target.respell">
+    <sql><![CDATA[<%= target.respell %>]]></sql>
+  </step>
+
+  <step name="Load all rows" when="first" counts="inserted">
+    <read><![CDATA[<%= result.stream %>]]></read>
+    <into><![CDATA[<%= target.table %>]]></into>
+  </step>
+
+  <step name="Index the key" if="target.create_key">
+    <sql><![CDATA[<%= target.create_key %>]]></sql>
+    <!-- Only so that the next check can name the key. -->
+    <on-conflict><![CDATA[<%= target.create_index %>]]></on-conflict>
+  </step>
+
+  <step name="Check the key" when="first" if="target.duplicates">
+    <fail-if><![CDATA[<%= target.duplicates %>]]></fail-if>
+    <message><![CDATA[<%= duplicate_key %>]]></message>
+  </step>
+
+  <step name="Check the key" when="later">
+    <fail-if><![CDATA[<%= changes.duplicates %>]]></fail-if>
+    <message><![CDATA[<%= duplicate_key %>]]></message>
+  </step>
+
+  <step name="Flag the rows that left" when="later" counts="deleted" if="target.mark">
+    <sql><![CDATA[
+      UPDATE <%= target.table %> AS t SET <%= target.mark %> = true
+      WHERE <%= changes.deleted %>
+    ]]></sql>
+  </step>
+
+  <step name="Update the rows that differ" when="later" counts="updated" if="#target.values > 0">
+    <sql><![CDATA[<%= update %>]]></sql>
+    <!-- Two rows may swap values that are under a unique index. -->
+    <on-conflict><![CDATA[
+      <% if changes.set_aside then %>
+      <%= changes.set_aside %>;
+      <% end %>
+      <%= update %>
+    ]]></on-conflict>
+  </step>
+
+  <step name="Insert the new rows" when="later" counts="inserted">
+    <sql><![CDATA[
+      INSERT INTO <%= target.table %> (<%= list(target.columns, "$name") %>)
+      <%= changes.inserted %>
+    ]]></sql>
+  </step>
+</module>

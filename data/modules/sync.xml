@@ -1,0 +1,66 @@
+<module name="sync" kind="integrate">
+  <description>
+    The target mirrors the result, deletes included. Only rows that differ are written.
+  </description>
+
+  <lua><![CDATA[
+    update = "UPDATE " .. target.table .. " AS t\nSET " .. list(target.values, "$name = $new")
+      .. "\nFROM " .. changes.table .. " AS c\nWHERE " .. (changes.updated or "")
+  ]]></lua>
+
+  <step name="Create the target" when="set-up">
+    <sql><![CDATA[<%= target.create %>]]></sql>
+  </step>
+
+  <step name="Spell the keys one way" when="set-up" if="target.respell">
+    <sql><![CDATA[<%= target.respell %>]]></sql>
+  </step>
+
+  <step name="Delete repeats of a key" when="set-up" counts="deleted" if="target.repeated">
+    <sql><![CDATA[DELETE FROM <%= target.table %> AS t WHERE <%= target.repeated %>]]></sql>
+  </step>
+
+  <step name="Load all rows" when="first" counts="inserted">
+    <read><![CDATA[<%= result.stream %>]]></read>
+    <into><![CDATA[<%= target.table %>]]></into>
+  </step>
+
+  <step name="Index the key" if="target.create_key">
+    <sql><![CDATA[<%= target.create_key %>]]></sql>
+    <!-- Only so that the next check can name the key. -->
+    <on-conflict><![CDATA[<%= target.create_index %>]]></on-conflict>
+  </step>
+
+  <step name="Check the key" when="first" if="target.duplicates">
+    <fail-if><![CDATA[<%= target.duplicates %>]]></fail-if>
+    <message><![CDATA[<%= duplicate_key %>]]></message>
+  </step>
+
+  <step name="Check the key" when="later" if="target.keyed">
+    <fail-if><![CDATA[<%= changes.duplicates %>]]></fail-if>
+    <message><![CDATA[<%= duplicate_key %>]]></message>
+  </step>
+
+  <step name="Delete the rows that left" when="later" counts="deleted">
+    <sql><![CDATA[DELETE FROM <%= target.table %> AS t WHERE <%= changes.deleted %>]]></sql>
+  </step>
+
+  <step name="Update the rows that differ" when="later" counts="updated"
+        if="target.keyed and #target.values > 0">
+    <sql><![CDATA[<%= update %>]]></sql>
+    <!-- Two rows may swap values that are under a unique index. -->
+    <on-conflict><![CDATA[
+      <% if changes.set_aside then %>
+      <%= changes.set_aside %>;
+      <% end %>
+      <%= update %>
+    ]]></on-conflict>
+  </step>
+
+  <step name="Insert the new rows" when="later" counts="inserted">
+    <sql><![CDATA[
+      INSERT INTO <%= target.table %> (<%= list(target.columns, "$name") %>)
+      <%= changes.inserted %>
+    ]]></sql>
+  </step>
+</module>
