@@ -325,7 +325,7 @@ parse_mark (Parser *parser, const xmlNode *node)
       || (current = choose_attribute (parser, node, "current", NAMES ("true", "false"))) < 0)
     return FALSE;
   if (mr_property_spec_find (options, option, NULL) == NULL)
-    return complain (parser, node, _("Declare the option “%s” above <mark>."), option);
+    return complain (parser, node, _ ("Declare the option “%s” above <mark>."), option);
   parser->module->mark_option = option;
   parser->module->mark_current = current == 0;
   return TRUE;
@@ -381,15 +381,14 @@ parse_root (Parser *parser, const xmlNode *node)
   MrModule *module = parser->module;
   int kind;
 
-  if (choose (parser, node, _("element"), (const char *) node->name, NAMES ("module")) < 0
-              || (module->name = g_strdup (require_attribute (parser, node, "name"))) == NULL
-              || !check_attributes (parser, node, NAMES ("name", "kind", "technologies", "follows"))
-              || !parse_follows (parser, node) || require_attribute (parser, node, "kind") == NULL
-              || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
-              || !parse_children (parser, node,
-                                  NAMES ("description", "lua", "option", "mark", "step"),
-                                  1U << CHILD_DESCRIPTION | 1U << CHILD_LUA | 1U << CHILD_MARK,
-                                  parse_module_child, NULL))
+  if (choose (parser, node, _ ("element"), (const char *) node->name, NAMES ("module")) < 0
+      || (module->name = g_strdup (require_attribute (parser, node, "name"))) == NULL
+      || !check_attributes (parser, node, NAMES ("name", "kind", "technologies", "follows"))
+      || !parse_follows (parser, node) || require_attribute (parser, node, "kind") == NULL
+      || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
+      || !parse_children (parser, node, NAMES ("description", "lua", "option", "mark", "step"),
+                          1U << CHILD_DESCRIPTION | 1U << CHILD_LUA | 1U << CHILD_MARK,
+                          parse_module_child, NULL))
     return FALSE;
 
   module->kind = (MrModuleKind) kind;

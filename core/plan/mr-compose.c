@@ -186,13 +186,13 @@ join_first (MrRel *input, MrRel *matches, guint width, const GPtrArray *partitio
       for (guint i = 0; i < used->len; i++)
         if (mr_exprs_find (input->columns, used->pdata[i]) >= 0)
           g_ptr_array_add (shown, used->pdata[i]);
-      message =
-          mr_pool_printf (pool, shown->len > 0
-                          ? _("The lookup “%s” finds more than one row for {row}. Narrow its "
-                             "condition, or let it take the first by an order.")
-                          : _("The lookup “%s” finds more than one row. Narrow its condition, or "
-                             "let it take the first by an order."),
-                               lookup->name);
+      message = mr_pool_printf (
+          pool,
+          shown->len > 0 ? _ ("The lookup “%s” finds more than one row for {row}. Narrow its "
+                              "condition, or let it take the first by an order.")
+                         : _ ("The lookup “%s” finds more than one row. Narrow its condition, or "
+                              "let it take the first by an order."),
+          lookup->name);
       rel = mr_rel_filter (rel, mr_pool_forbid (pool, several, message, shown));
     }
   return mr_rel_project (rel, mr_pool_slice (pool, rel->columns, 0, input->columns->len + width),

@@ -41,7 +41,7 @@ mr_file_target_restore (MrTargetPlan *self)
     return;
   flow = mr_planner_flow_of_file (planner, target->place, target->datastore, columns);
   flow->from_source = FALSE;
-  mr_planner_add_transfer (planner, _("Read the file as it is"), flow, table)->restores = TRUE;
+  mr_planner_add_transfer (planner, _ ("Read the file as it is"), flow, table)->restores = TRUE;
 }
 
 static gboolean
@@ -74,7 +74,7 @@ mr_file_target_publish (MrTargetPlan *self, MrRel *result, MrFlow *stream)
     }
   flow->from_source = FALSE;
   mr_planner_add_transfer (
-      planner, _("Write the file"), flow,
-                  mr_planner_add_table (planner, target->place, target->datastore, MR_TABLE_USER))
-                   ->publishes = TRUE;
+      planner, _ ("Write the file"), flow,
+      mr_planner_add_table (planner, target->place, target->datastore, MR_TABLE_USER))
+      ->publishes = TRUE;
 }

@@ -436,10 +436,10 @@ mr_fragments_new (const MrTargetPlan *self, const MrTable *changes, const MrFlow
   mr_globals_add (&builder, "mapping", self->target->mapping->object.name);
   mr_globals_add (
       &builder, "duplicate_key",
-      mr_pool_printf (pool, _("Two rows for “%s” have the key {row}. Mend the source, choose "
-                                    "another key, or pick the winner with “millrace set %s order …”."),
-                               self->target->datastore->object.name,
-                               self->target->mapping->object.name));
+      mr_pool_printf (pool,
+                      _ ("Two rows for “%s” have the key {row}. Mend the source, choose "
+                         "another key, or pick the winner with “millrace set %s order …”."),
+                      self->target->datastore->object.name, self->target->mapping->object.name));
   g_variant_builder_add (&builder, "{sv}", "result", g_variant_builder_end (&result));
   g_variant_builder_add (&builder, "{sv}", "target", describe_target (&fragments));
   g_variant_builder_add (&builder, "{sv}", "changes", describe_changes (&fragments, changes));

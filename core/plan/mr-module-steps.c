@@ -26,14 +26,14 @@ mr_planner_find_module (MrPlanner *self, const char *name, MrModuleKind kind, co
   if (module->kind != kind)
     return mr_fail_null (
         error, MR_ERROR_INVALID,
-        _("The module “%s” is of the kind %s, where one of the kind %s is needed. "
-                           "Pick another; “millrace list modules” shows them."),
-           module->name, mr_module_kind_get_name (module->kind), mr_module_kind_get_name (kind));
+        _ ("The module “%s” is of the kind %s, where one of the kind %s is needed. "
+           "Pick another; “millrace list modules” shows them."),
+        module->name, mr_module_kind_get_name (module->kind), mr_module_kind_get_name (kind));
   if (place != NULL && !mr_module_suits (module, place->driver->technology))
     return mr_fail_null (error, MR_ERROR_INVALID,
-                         _("The module “%s” is not written for %s. Pick another, or add that "
-                           "technology to a copy of it."),
-                            module->name, place->driver->technology);
+                         _ ("The module “%s” is not written for %s. Pick another, or add that "
+                            "technology to a copy of it."),
+                         module->name, place->driver->technology);
   return module;
 }
 
@@ -51,7 +51,7 @@ resolve_flow (MrPlanner *self, const char *sql, MrPlace *place, const MrTable *i
   if (place->driver->syntax == NULL)
     return mr_fail_null (
         error, MR_ERROR_INVALID,
-        _("A file runs no SQL, so it can only be read by the query as it is given."));
+        _ ("A file runs no SQL, so it can only be read by the query as it is given."));
   flow = mr_pool_alloc (self->pool, sizeof *flow);
   flow->place = place;
   flow->sql = sql;
@@ -75,9 +75,9 @@ resolve_table (MrPlanner *self, const char *name, GError **error)
       return self->tables->pdata[i];
   return mr_fail_null (
       error, MR_ERROR_INVALID,
-      _("Rows cannot be streamed into %s. Name one of the tables that the planner "
-                         "gives, such as target.table."),
-         name);
+      _ ("Rows cannot be streamed into %s. Name one of the tables that the planner "
+         "gives, such as target.table."),
+      name);
 }
 
 static gboolean
@@ -90,7 +90,7 @@ fits (const MrFlow *flow, const MrTable *into, guint n_extra, GError **error)
            == ((MrColumn *) into->columns->pdata[i])->type.kind;
   return same
          || mr_fail (error, MR_ERROR_INVALID,
-                     _("The rows that are read do not have the columns of %s."), into->name);
+                     _ ("The rows that are read do not have the columns of %s."), into->name);
 }
 
 static gboolean
@@ -119,8 +119,8 @@ resolve_step (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *target
   if (parts[MR_PART_READ] != NULL)
     return resolve_transfer (self, step, parts, target, error);
   if (step->place->driver->syntax == NULL)
-    return mr_fail (error, MR_ERROR_INVALID,
-                    _("It runs SQL on “%s”, which holds files."), step->place->connection);
+    return mr_fail (error, MR_ERROR_INVALID, _ ("It runs SQL on “%s”, which holds files."),
+                    step->place->connection);
   step->sql = parts[MR_PART_SQL];
   step->on_conflict = parts[MR_PART_ON_CONFLICT];
   if (parts[MR_PART_FAIL_IF] != NULL)
@@ -150,7 +150,7 @@ mr_planner_add_module (MrPlanner *self, const MrModule *module, GVariant *global
       step->counts = rendered->counts;
       if (!resolve_step (self, step, rendered->parts, target, error))
         {
-          g_prefix_error (error, _("Module “%s”, step “%s”: "), module->name, step->name);
+          g_prefix_error (error, _ ("Module “%s”, step “%s”: "), module->name, step->name);
           return FALSE;
         }
     }

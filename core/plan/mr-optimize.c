@@ -376,8 +376,8 @@ mr_optimize (MrRel *rel, GError **error)
 
   if (mr_pool_is_exhausted (rel->pool))
     return mr_fail_null (error, MR_ERROR_LIMIT,
-                         _("The mapping uses its components too many times over to be planned. "
-                           "Load a part of it into a table of its own, and read that."));
+                         _ ("The mapping uses its components too many times over to be planned. "
+                            "Load a part of it into a table of its own, and read that."));
   return optimized;
 }
 

@@ -20,9 +20,9 @@ mr_planner_note_reads (MrPlanner *self, MrRel *rel, GError **error)
       if (rel->kind == MR_REL_NATIVE && place->driver->syntax == NULL)
         return mr_fail (
             error, MR_ERROR_INVALID,
-            _("The component “%s” holds native SQL, but the connection “%s” runs none. "
-                          "Use source components to read its files."),
-               rel->name, place->connection);
+            _ ("The component “%s” holds native SQL, but the connection “%s” runs none. "
+               "Use source components to read its files."),
+            rel->name, place->connection);
       *read = (MrRead){ place, self->mapping->object.name, rel->datastore, rel->stored };
       if (rel->kind == MR_REL_SCAN)
         g_ptr_array_add (self->plan->reads, read);

@@ -15,9 +15,9 @@ mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **erro
 
   if (mr_mapping_is_reusable (mapping))
     return mr_fail_null (error, MR_ERROR_INVALID,
-                         _("The mapping “%s” is a reusable one, and has no target. Use it within "
-                           "another mapping, or preview it."),
-                            mapping->object.name);
+                         _ ("The mapping “%s” is a reusable one, and has no target. Use it within "
+                            "another mapping, or preview it."),
+                         mapping->object.name);
   if (!mr_analysis_check (analysis, error))
     return NULL;
   for (guint i = 0; i < nodes->len; i++)

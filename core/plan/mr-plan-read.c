@@ -80,12 +80,11 @@ find_node (const MrAnalysis *analysis, const char *component, GError **error)
     return node;
   if (component == NULL)
     return mr_fail_null (error, MR_ERROR_INVALID,
-                         _("The mapping “%s” has no target. Name a component to preview."),
-                            mapping->object.name);
+                         _ ("The mapping “%s” has no target. Name a component to preview."),
+                         mapping->object.name);
   near = mr_name_suggest (mapping->components, mr_component_get_name, component);
-  return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                       _("The mapping “%s” has no component “%s”.%s"), mapping->object.name,
-                          component, near);
+  return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("The mapping “%s” has no component “%s”.%s"),
+                       mapping->object.name, component, near);
 }
 
 static gboolean
@@ -126,8 +125,8 @@ check_branch (const MrNode *node, const char *branch, GError **error)
   for (guint i = 0; node->component->kind == MR_COMPONENT_SPLIT && i < node->terms->len; i++)
     if (mr_name_equal (g_array_index (node->terms, MrTerm, i).item->name, branch))
       return TRUE;
-  return mr_fail (error, MR_ERROR_NOT_FOUND,
-                  _("The component “%s” has no branch “%s”."), node->component->name, branch);
+  return mr_fail (error, MR_ERROR_NOT_FOUND, _ ("The component “%s” has no branch “%s”."),
+                  node->component->name, branch);
 }
 
 static gboolean

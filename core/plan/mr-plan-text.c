@@ -4,7 +4,7 @@
 static char *
 describe_place (const MrPlace *place)
 {
-  return g_strdup (place->embedded ? _("embedded SQLite") : place->connection);
+  return g_strdup (place->embedded ? _ ("embedded SQLite") : place->connection);
 }
 
 char *
@@ -23,12 +23,12 @@ char *
 mr_step_describe_when (const MrStep *self)
 {
   static const char *const names[] = {
-    [MR_WHEN_CYCLE] = N_("each cycle"),    [MR_WHEN_SET_UP] = N_("set-up"),
-                                                                   [MR_WHEN_FIRST] = N_("first load"),    [MR_WHEN_LATER] = N_("later loads"),
-                                                                                                                           [MR_WHEN_TEAR_DOWN] = N_("tear-down"),
-                                                                                                                           };
+    [MR_WHEN_CYCLE] = N_ ("each cycle"),    [MR_WHEN_SET_UP] = N_ ("set-up"),
+    [MR_WHEN_FIRST] = N_ ("first load"),    [MR_WHEN_LATER] = N_ ("later loads"),
+    [MR_WHEN_TEAR_DOWN] = N_ ("tear-down"),
+  };
 
-  return g_strdup (self->publishes ? _("after changes") : _(names[self->when]));
+  return g_strdup (self->publishes ? _ ("after changes") : _ (names[self->when]));
 }
 
 /* Names are users' text, so each of their lines is commented out. */
@@ -55,18 +55,18 @@ mr_step_describe_sql (const MrStep *self)
   GString *out = g_string_new (NULL);
 
   if (self->kind == MR_STEP_ASSERT)
-    append_comment (out, _("Fails if this gives a row:"));
+    append_comment (out, _ ("Fails if this gives a row:"));
   else if (self->into != NULL)
-    append_comment (out, _("Streams into %s the rows of:"), self->into->name);
+    append_comment (out, _ ("Streams into %s the rows of:"), self->into->name);
   g_string_append_printf (out, "%s;", self->read != NULL ? self->read->sql : self->sql);
   if (self->except != NULL)
     {
-      append_comment (g_string_append_c (out, '\n'), _("…less the rows of:"));
+      append_comment (g_string_append_c (out, '\n'), _ ("…less the rows of:"));
       g_string_append_printf (out, "%s;", self->except->sql);
     }
   if (self->on_conflict != NULL)
     {
-      append_comment (g_string_append_c (out, '\n'), _("Instead, if that breaks a unique index:"));
+      append_comment (g_string_append_c (out, '\n'), _ ("Instead, if that breaks a unique index:"));
       g_string_append_printf (out, "%s;", self->on_conflict);
     }
   return g_string_free (out, FALSE);
@@ -81,9 +81,9 @@ mr_plan_to_string (const MrPlan *self)
     {
       const MrTarget *target = self->targets->pdata[i];
 
-      append_comment (out, _("%s → %s: strategy %s, module %s"), target->mapping->object.name,
-                              target->datastore->object.name, mr_strategy_get_name (self->strategy),
-                              target->module->name);
+      append_comment (out, _ ("%s → %s: strategy %s, module %s"), target->mapping->object.name,
+                      target->datastore->object.name, mr_strategy_get_name (self->strategy),
+                      target->module->name);
     }
   for (guint i = 0; i < self->notes->len; i++)
     append_comment (out, "%s", (char *) self->notes->pdata[i]);

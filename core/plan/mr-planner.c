@@ -55,7 +55,7 @@ mr_planner_enter (MrPlanner *self, const MrMapping *mapping)
 gpointer
 mr_planner_blame (MrPlanner *self, GError **error)
 {
-  g_prefix_error (error, _("Mapping “%s”: "), self->mapping->object.name);
+  g_prefix_error (error, _ ("Mapping “%s”: "), self->mapping->object.name);
   return NULL;
 }
 

@@ -42,8 +42,8 @@ mr_scope_bind (const MrTargetPlan *self, const char *text, const GPtrArray *colu
     expr = mr_pool_expr (pool, mr_expr_check (expr, &scope, MR_KIND_BOOLEAN, NULL, error));
   if (expr == NULL)
     g_prefix_error (error,
-                    _("The scope “%s” of “%s” must be about columns that this mapping fills: "),
-                       text, self->node->datastore->object.name);
+                    _ ("The scope “%s” of “%s” must be about columns that this mapping fills: "),
+                    text, self->node->datastore->object.name);
   return mr_pool_substitute (pool, expr, slots);
 }
 
@@ -101,10 +101,10 @@ mr_scope_apply (MrTargetPlan *self, GError **error)
       self->result,
       mr_pool_forbid (pool, is_not_true (pool, scope),
                       mr_pool_printf (pool,
-                                      _("The row with {row} lies outside the scope “%s” of “%s”. "
-                                        "Filter it out, or widen the scope."),
-                                         text, name),
-                                      mr_pool_used_columns (pool, scope)));
+                                      _ ("The row with {row} lies outside the scope “%s” of “%s”. "
+                                         "Filter it out, or widen the scope."),
+                                      text, name),
+                      mr_pool_used_columns (pool, scope)));
   for (const char *const *other = other_scopes (self); *other != NULL; other++)
     {
       MrExpr *theirs = mr_scope_bind (self, *other, self->result->columns, error);
@@ -116,10 +116,10 @@ mr_scope_apply (MrTargetPlan *self, GError **error)
           mr_pool_forbid (
               pool, theirs,
               mr_pool_printf (pool,
-                              _("The row with {row} also lies in the scope “%s” of "
-                                            "another mapping into “%s”. Make the scopes disjoint."),
-                                 *other, name),
-                              mr_pool_used_columns (pool, theirs)));
+                              _ ("The row with {row} also lies in the scope “%s” of "
+                                 "another mapping into “%s”. Make the scopes disjoint."),
+                              *other, name),
+              mr_pool_used_columns (pool, theirs)));
     }
   self->owned = mr_scope_bind (self, text, self->stored->columns, NULL);
   return self->facts == NULL || self->facts->former_scope == NULL || add_former_scope (self, error);
@@ -210,9 +210,10 @@ add_guard (MrTargetPlan *self, const char *name, MrRel *rows, MrExpr *both, cons
 
   step->read = mr_planner_flow_in (planner, mr_rel_sort (shared, NULL, 1, 0), NULL, step->place);
   step->message =
-      mr_pool_printf (pool, _("The scope “%s” overlaps the scope “%s” of another mapping into "
-                                    "“%s”: both hold for a row with {row}. Make them disjoint."),
-                               self->target->scope, other, self->node->datastore->object.name);
+      mr_pool_printf (pool,
+                      _ ("The scope “%s” overlaps the scope “%s” of another mapping into "
+                         "“%s”: both hold for a row with {row}. Make them disjoint."),
+                      self->target->scope, other, self->node->datastore->object.name);
 }
 
 gboolean
@@ -235,8 +236,8 @@ mr_scope_add_guards (MrTargetPlan *self, GError **error)
       mr_expr_walk (both, find_fallible, &fallible);
       witnesses = fallible ? NULL : list_witnesses (pool, both);
       if (witnesses != NULL)
-        add_guard (self, _("Check that the scopes are disjoint"), witnesses, both, *text);
-      add_guard (self, _("Check that no row lies in two scopes"), self->stored, both, *text);
+        add_guard (self, _ ("Check that the scopes are disjoint"), witnesses, both, *text);
+      add_guard (self, _ ("Check that no row lies in two scopes"), self->stored, both, *text);
     }
   return TRUE;
 }

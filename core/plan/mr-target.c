@@ -75,8 +75,8 @@ add_mark (MrTargetPlan *self, MrDatastore *shape, GError **error)
     return TRUE;
   if (mr_datastore_find_column (shape, name) != NULL)
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("The module “%s” keeps the column “%s” of “%s” itself. Do not map it."),
-                       module->name, name, shape->object.name);
+                    _ ("The module “%s” keeps the column “%s” of “%s” itself. Do not map it."),
+                    module->name, name, shape->object.name);
   add_column (self, shape, name, mr_type_of (MR_KIND_BOOLEAN), FALSE);
   self->mark = mr_pool_boolean (self->planner->pool, module->mark_current);
   return TRUE;
@@ -162,10 +162,10 @@ fit_column (const MrTargetPlan *self, MrExpr *expr, const MrColumn *column, GErr
   if (!mr_type_can_fit (expr->type, column->type))
     return mr_fail_null (
         error, MR_ERROR_INVALID,
-        _("The column “%s” is %s in the table, and cannot take values of the type "
-                           "%s. Cast them, or change the table."),
-           label, mr_pool_text (pool, mr_type_to_string (column->type)),
-           mr_pool_text (pool, mr_type_to_string (expr->type)));
+        _ ("The column “%s” is %s in the table, and cannot take values of the type "
+           "%s. Cast them, or change the table."),
+        label, mr_pool_text (pool, mr_type_to_string (column->type)),
+        mr_pool_text (pool, mr_type_to_string (expr->type)));
   return mr_pool_expr (pool, mr_expr_fit_labelled (mr_expr_ref (expr), column->type, label));
 }
 
@@ -213,9 +213,9 @@ add_target (MrPlanner *planner, const MrNode *node, GError **error)
   if (node->datastore == NULL)
     return mr_fail_null (
         error, MR_ERROR_NOT_FOUND,
-        _("The target “%s” is not a datastore of the repository. Save the mapping "
-                           "again, which registers it."),
-           mr_component_get (node->component, "datastore"));
+        _ ("The target “%s” is not a datastore of the repository. Save the mapping "
+           "again, which registers it."),
+        mr_component_get (node->component, "datastore"));
   target->index = planner->plan->targets->len;
   target->mapping = planner->mapping;
   target->component = node->component->name;

@@ -22,7 +22,7 @@ typedef struct
 static MrProblem *
 add_problem (Check *self, const MrMapping *mapping, int code, const char *message)
 {
-  g_autofree char *prefix = g_strdup_printf (_("Mapping “%s”: "), mapping->object.name);
+  g_autofree char *prefix = g_strdup_printf (_ ("Mapping “%s”: "), mapping->object.name);
   MrProblem *problem =
       mr_problem_new (mapping->object.name, code,
                       g_str_has_prefix (message, prefix) ? message + strlen (prefix) : message);
@@ -82,9 +82,9 @@ check_sharing (Check *self, const MrTarget *target)
           || (scope != NULL && target->scope != NULL && !g_str_equal (scope, target->scope)))
         continue;
       message =
-          g_strdup_printf (_("The mapping “%s” also loads “%s”. Give each a scope that no row "
-                                   "of the other meets, or load two tables."),
-                              other->mapping->object.name, target->datastore->object.name);
+          g_strdup_printf (_ ("The mapping “%s” also loads “%s”. Give each a scope that no row "
+                              "of the other meets, or load two tables."),
+                           other->mapping->object.name, target->datastore->object.name);
       add_problem (self, target->mapping, MR_ERROR_REFUSED, message)->component =
           g_strdup (target->component);
       return;

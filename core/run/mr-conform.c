@@ -51,9 +51,10 @@ announce (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessio
 
       if (held != NULL && (facts->adopted || syntax->same_storage (column->type, held)))
         continue;
-      mr_sessions_notice (sessions, held == NULL ? _("%s: adding the column “%s”, %s.")
-                                                 : _("%s: changing the column “%s” to %s."),
-                                                      wanted->object.name, column->name, type);
+      mr_sessions_notice (sessions,
+                          held == NULL ? _ ("%s: adding the column “%s”, %s.")
+                                       : _ ("%s: changing the column “%s” to %s."),
+                          wanted->object.name, column->name, type);
       differs = TRUE;
     }
   return differs;
@@ -75,8 +76,8 @@ alter (const MrTarget *target, const MrTargetFacts *facts, MrSession *session, M
              <= target->datastore->columns->len + g_strv_length (facts->dropped))
     {
       mr_sessions_notice (sessions,
-                          _("%s: loading all rows again, as they do not suit the new design."),
-                             target->datastore->object.name);
+                          _ ("%s: loading all rows again, as they do not suit the new design."),
+                          target->datastore->object.name);
       return session->driver->execute (session, target->clear, NULL, error)
              && session->driver->alter (session, target->datastore, error);
     }
@@ -97,11 +98,12 @@ drop_columns (const MrTarget *target, const MrTargetFacts *facts, MrSession *ses
       gboolean dropped = mr_session_run (session, NULL, "ALTER TABLE %s DROP COLUMN %s",
                                          target->table->name, name);
 
-      mr_sessions_notice (sessions, dropped
-                          ? _("%s: dropping the column “%s”, which is no longer mapped.")
-                          : _("%s: the column “%s” is no longer mapped, but stays as it is "
-                                      "because an index, view or trigger uses it."),
-                               target->datastore->object.name, facts->dropped[i]);
+      mr_sessions_notice (sessions,
+                          dropped
+                              ? _ ("%s: dropping the column “%s”, which is no longer mapped.")
+                              : _ ("%s: the column “%s” is no longer mapped, but stays as it is "
+                                   "because an index, view or trigger uses it."),
+                          target->datastore->object.name, facts->dropped[i]);
     }
 }
 

@@ -213,17 +213,17 @@ look_at_targets (const MrPlan *plan, MrSessions *sessions, GError **error)
           return NULL;
         }
       if (facts->table == NULL)
-        mr_sessions_notice (sessions, _("“%s” does not exist yet."),
-                                         target->datastore->object.name);
+        mr_sessions_notice (sessions, _ ("“%s” does not exist yet."),
+                            target->datastore->object.name);
       for (guint c = 0; facts->table != NULL && c < target->table->columns->len; c++)
         {
           const char *name = mr_column_get_name (target->table->columns->pdata[c]);
 
           if (mr_datastore_find_column (facts->table, name) == NULL)
             return mr_fail_null (error, MR_ERROR_DRIFT,
-                                 _("“%s” lacks the column “%s”. Run the mapping “%s” to add it."),
-                                    target->datastore->object.name, name,
-                                    target->mapping->object.name);
+                                 _ ("“%s” lacks the column “%s”. Run the mapping “%s” to add it."),
+                                 target->datastore->object.name, name,
+                                 target->mapping->object.name);
         }
     }
   return g_steal_pointer (&all);

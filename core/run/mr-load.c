@@ -128,7 +128,7 @@ run_step (Load *self, guint index, GError **error)
     {
       entry->error = g_strdup (failure->message);
       g_propagate_prefixed_error (error, g_steal_pointer (&failure),
-                                  _("Mapping “%s”, step “%s”: "), step->mapping, step->name);
+                                  _ ("Mapping “%s”, step “%s”: "), step->mapping, step->name);
       return FALSE;
     }
   count (&report->counts, step, &result);
@@ -166,7 +166,7 @@ conform_targets (Load *self, GError **error)
 
       if (!mr_conform_target (target, self->facts->pdata[i], self->sessions, error))
         {
-          g_prefix_error (error, _("Mapping “%s”: "), target->mapping->object.name);
+          g_prefix_error (error, _ ("Mapping “%s”: "), target->mapping->object.name);
           return FALSE;
         }
       if (target->place != target->engine)
@@ -206,11 +206,11 @@ guard_deletes (const Load *self, GError **error)
       if (!target->from_files || outcome->held < MASS_DELETE_ROWS || lost * 2 <= outcome->held)
         continue;
       message =
-          g_strdup_printf (_("Mapping “%s”: the load would delete %lld of the %lld rows of "
-                                   "“%s”, as a file that was cut off would. Check the source files; "
-                                   "if they are right, run with --allow-deletes."),
-                              target->mapping->object.name, (long long) lost,
-                              (long long) outcome->held, target->datastore->object.name);
+          g_strdup_printf (_ ("Mapping “%s”: the load would delete %lld of the %lld rows of "
+                              "“%s”, as a file that was cut off would. Check the source files; "
+                              "if they are right, run with --allow-deletes."),
+                           target->mapping->object.name, (long long) lost,
+                           (long long) outcome->held, target->datastore->object.name);
       if (!self->options->dry_run)
         return mr_fail (error, MR_ERROR_REFUSED, "%s", message);
       mr_sessions_notice (self->sessions, "%s", message);

@@ -164,16 +164,16 @@ meet_other_owner (Claim *self, const MrValue *row, GStrvBuilder *scopes, GError 
   if (component != NULL)
     return mr_fail (
         error, MR_ERROR_REFUSED,
-        _("“%s” is owned by the mapping “%s”. Two mappings can share a target only if "
-                      "each has a disjoint scope, as in: millrace set %s scope \"channel = 'web'\""),
-           table, mapping->object.name, target->mapping->object.name);
+        _ ("“%s” is owned by the mapping “%s”. Two mappings can share a target only if "
+           "each has a disjoint scope, as in: millrace set %s scope \"channel = 'web'\""),
+        table, mapping->object.name, target->mapping->object.name);
   if (adopt)
     return TRUE;
   return mr_fail (
       error, MR_ERROR_REFUSED,
-      _("“%s” is owned by the mapping “%s”, which does not load it in this design. Run "
-                    "once with --adopt to take it over, or load another table."),
-         table, name);
+      _ ("“%s” is owned by the mapping “%s”, which does not load it in this design. Run "
+         "once with --adopt to take it over, or load another table."),
+      table, name);
 }
 
 static gboolean
@@ -204,9 +204,9 @@ meet_owners (Claim *self, const MrBatch *owners, GError **error)
   if (owned || !facts->adopted || mr_sessions_get_options (self->sessions)->adopt)
     return TRUE;
   return mr_fail (error, MR_ERROR_REFUSED,
-                  _("“%s” exists already, and this mapping does not own it. Run once with --adopt "
-                    "to let it change the rows there, or load another table."),
-                     self->target->datastore->object.name);
+                  _ ("“%s” exists already, and this mapping does not own it. Run once with --adopt "
+                     "to let it change the rows there, or load another table."),
+                  self->target->datastore->object.name);
 }
 
 static char *
@@ -282,8 +282,8 @@ inspect (Claim *self, GError **error)
     return TRUE;
   if (mr_properties_get_boolean (self->facts->table->object.properties, "view"))
     return mr_fail (error, MR_ERROR_REFUSED,
-                    _("“%s” is a view, which cannot be loaded. Load a table."),
-                       target->datastore->object.name);
+                    _ ("“%s” is a view, which cannot be loaded. Load a table."),
+                    target->datastore->object.name);
   self->facts->unique_columns =
       self->session->driver->list_unique_columns (self->session, self->facts->table, error);
   return self->facts->unique_columns != NULL;
@@ -339,7 +339,7 @@ mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *se
       self.session = mr_sessions_get (sessions, self.target->engine, error);
       if (self.session == NULL || !claim (&self, error))
         {
-          g_prefix_error (error, _("Mapping “%s”: "), self.target->mapping->object.name);
+          g_prefix_error (error, _ ("Mapping “%s”: "), self.target->mapping->object.name);
           return NULL;
         }
     }

@@ -33,7 +33,7 @@ static void
 give_up_history (Run *self, GError *failure)
 {
   const MrRunCallbacks *callbacks = &self->options->callbacks;
-  g_autofree char *message = g_strdup_printf (_("This run is not recorded. %s"), failure->message);
+  g_autofree char *message = g_strdup_printf (_ ("This run is not recorded. %s"), failure->message);
 
   if (callbacks->notice != NULL)
     callbacks->notice (message, callbacks->data);
@@ -97,8 +97,8 @@ check_upstream (const Run *self, const GPtrArray *mappings, GError **error)
       for (guint i = 0; i < sources->len; i++)
         if (g_hash_table_contains (self->spoiled, sources->pdata[i]))
           return mr_fail (error, MR_ERROR_FAILED,
-                          _("Mapping “%s” was not run, as the load of its source “%s” failed."),
-                             mr_object_get_name (mappings->pdata[m]), (char *) sources->pdata[i]);
+                          _ ("Mapping “%s” was not run, as the load of its source “%s” failed."),
+                          mr_object_get_name (mappings->pdata[m]), (char *) sources->pdata[i]);
     }
   return TRUE;
 }

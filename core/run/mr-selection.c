@@ -91,9 +91,9 @@ place (Load *self, GPtrArray *ordered, GError **error)
   if (self->visiting)
     return mr_fail (
         error, MR_ERROR_INVALID,
-        _("The load group of “%s” both feeds and reads a mapping outside it, so neither "
-                      "can go first. Put that mapping in the group, or split the group."),
-           first->name);
+        _ ("The load group of “%s” both feeds and reads a mapping outside it, so neither "
+           "can go first. Put that mapping in the group, or split the group."),
+        first->name);
   self->visiting = TRUE;
   for (guint i = 0; i < self->needs->len; i++)
     if (!place (self->needs->pdata[i], ordered, error))

@@ -31,7 +31,7 @@ bind_variable (MrSessions *self, const MrVariable *variable, const char *text, G
   if (!mr_type_parse (mr_object_get (variable, "type"), &type, error)
       || !mr_value_parse (type, text, strlen (text), self->zone, &scratch, &value, error))
     {
-      g_prefix_error (error, _("Variable “%s”: "), variable->object.name);
+      g_prefix_error (error, _ ("Variable “%s”: "), variable->object.name);
       return FALSE;
     }
   g_hash_table_insert (self->parameters,
@@ -173,7 +173,7 @@ locate (const MrSessions *self, const MrPlace *place, GError **error)
   g_autofree char *path = NULL;
 
   if (place->connection == NULL)
-    return mr_location_new_embedded (_("embedded SQLite"), NULL, self->zone);
+    return mr_location_new_embedded (_ ("embedded SQLite"), NULL, self->zone);
   folder = mr_location_new (self->project, place->connection, self->options->context, error);
   if (folder == NULL || !place->embedded)
     return g_steal_pointer (&folder);
@@ -256,9 +256,9 @@ mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
         continue;
       near = mr_name_suggest (found->columns, mr_column_get_name, column->name);
       return mr_fail (error, MR_ERROR_DRIFT,
-                      _("The source “%s” no longer has the column “%s”.%s Put it back, or run "
-                        "“millrace reverse %s” and mend the mapping."),
-                         name, column->name, near, read->place->connection);
+                      _ ("The source “%s” no longer has the column “%s”.%s Put it back, or run "
+                         "“millrace reverse %s” and mend the mapping."),
+                      name, column->name, near, read->place->connection);
     }
   return TRUE;
 }
@@ -284,7 +284,7 @@ mr_sessions_check_sources (MrSessions *self, const MrPlan *plan, GError **error)
       if (read->place->driver->syntax != NULL && !is_loaded_by (plan, read)
           && !mr_sessions_check_read (self, read, error))
         {
-          g_prefix_error (error, _("Mapping “%s”: "), read->mapping);
+          g_prefix_error (error, _ ("Mapping “%s”: "), read->mapping);
           return FALSE;
         }
     }

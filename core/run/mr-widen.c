@@ -13,8 +13,8 @@ announce (MrSessions *sessions, const MrDatastore *before, const MrDatastore *af
       g_autofree char *to = now != NULL ? mr_type_to_string (now->type) : NULL;
 
       if (to != NULL && !g_str_equal (from, to))
-        mr_sessions_notice (sessions, _("%s: widening the column “%s” from %s to %s."),
-                                         before->object.name, was->name, from, to);
+        mr_sessions_notice (sessions, _ ("%s: widening the column “%s” from %s to %s."),
+                            before->object.name, was->name, from, to);
     }
 }
 
@@ -22,7 +22,7 @@ announce (MrSessions *sessions, const MrDatastore *before, const MrDatastore *af
 static MrProject *
 widen (const MrProject *project, const MrPlan *plan, MrSessions *sessions)
 {
-  g_autoptr (MrEdit) edit = mr_edit_new (project, _("Widen types"));
+  g_autoptr (MrEdit) edit = mr_edit_new (project, _ ("Widen types"));
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
   gboolean widened = FALSE;
 

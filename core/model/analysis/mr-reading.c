@@ -58,8 +58,9 @@ find_slot (const Binder *self, const MrExpr *name, GError **error)
   if (self->reading.index == NULL)
     {
       mr_fail (error, MR_ERROR_INVALID,
-               _("“%s” is read as a column, but only a constant can stand here. Put text in single quotes."),
-                  name->name);
+               _ ("“%s” is read as a column, but only a constant can stand here. Put text in "
+                  "single quotes."),
+               name->name);
       return -1;
     }
   if (qualifier != NULL && self->reading.synonym != NULL)
@@ -229,7 +230,8 @@ find_ungrouped (MrExpr *expr, gpointer data)
       self->failed = n_aggregates > 1;
       if (self->failed)
         mr_fail (&self->error, MR_ERROR_INVALID,
-                 _("This aggregates a column that is an aggregate already. Add a second aggregate component for it."));
+                 _ ("This aggregates a column that is an aggregate already. Add a second aggregate "
+                    "component for it."));
       self->where = expr->span;
       return FALSE;
     }
@@ -247,8 +249,9 @@ find_ungrouped (MrExpr *expr, gpointer data)
   self->failed = TRUE;
   self->where = expr->span;
   return mr_fail (&self->error, MR_ERROR_INVALID,
-                  _("Column “%s” can differ within a group. Add it to the groups, or put it in an aggregate such as max()."),
-                     expr->name);
+                  _ ("Column “%s” can differ within a group. Add it to the groups, or put it in an "
+                     "aggregate such as max()."),
+                  expr->name);
 }
 
 static MrExpr *
@@ -295,7 +298,7 @@ require_text (MrWork *self, MrPlace place)
 {
   if (!mr_is_blank (place.text))
     return TRUE;
-  mr_work_fail (self, place, MR_ERROR_INVALID, _("It is empty. Type an expression."));
+  mr_work_fail (self, place, MR_ERROR_INVALID, _ ("It is empty. Type an expression."));
   return FALSE;
 }
 
@@ -331,8 +334,8 @@ mr_work_read_condition (MrWork *self, MrPlace place, MrReading reading)
 
   mr_work_fail (
       self, place, MR_ERROR_INVALID,
-      _("A condition must be true or false, but this is of type %s. Compare it with something."),
-         mr_kind_get_name (condition->type.kind));
+      _ ("A condition must be true or false, but this is of type %s. Compare it with something."),
+      mr_kind_get_name (condition->type.kind));
   return NULL;
 }
 
