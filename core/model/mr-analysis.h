@@ -74,6 +74,7 @@ struct _MrNode
   GPtrArray *feeds;
 
   const MrDatastore *datastore; /* source, target */
+  gboolean matches_once;        /* lookup: keys prove that no row has several matches */
   MrAnalysis *reused;           /* reuse */
   MrNode *recursion;            /* previous: its recursive node */
 };
@@ -108,6 +109,8 @@ gboolean mr_analysis_check (const MrAnalysis *self, GError **error);
 /* Returns: the index among a split's terms of the branch that feeds @port, or -1 if no split does.
  */
 int mr_node_get_input_branch (const MrNode *self, guint port);
+/* Returns: (nullable): the recursive node whose previous round this node's rows are made from. */
+const MrNode *mr_node_get_recursion (const MrNode *self);
 /* Returns: (transfer none) (nullable): the expression over the scope that gives one of the node's
  * own columns, where a single one does. */
 MrExpr *mr_node_get_column_expr (const MrNode *self, guint column);

@@ -39,6 +39,21 @@ mr_analyse_join (MrWork *self)
                        padding, self->node.condition, self->node.scope);
 }
 
+/* Whether a lone row of the input would still be alone after the join. */
+static gboolean
+matches_once (const MrWork *self)
+{
+  g_autoptr (MrFacts) row = mr_facts_new (mr_work_get_input (self, 0)->node.columns->len);
+  g_autoptr (MrFacts) joined = NULL;
+  g_autoptr (GArray) key = NULL;
+
+  mr_facts_add_leading_key (row, 0);
+  joined = mr_facts_join (row, mr_work_get_input (self, 1)->facts, MR_PAD_RIGHT,
+                          self->node.condition, self->node.scope);
+  key = mr_facts_dup_key (joined);
+  return key != NULL && key->len == 0;
+}
+
 void
 mr_analyse_lookup (MrWork *self)
 {
@@ -52,6 +67,8 @@ mr_analyse_lookup (MrWork *self)
   mr_work_read_order (self);
   if (!self->node.valid)
     return;
+
+  self->node.matches_once = matches_once (self);
 
   /* Each row meets at most one, as if the table had no more. */
   match = mr_facts_new (mr_work_get_input (self, 1)->node.columns->len);

@@ -7,6 +7,14 @@ mr_node_get_input_branch (const MrNode *self, guint port)
   return g_array_index (((const MrWork *) self)->branches, int, port);
 }
 
+const MrNode *
+mr_node_get_recursion (const MrNode *self)
+{
+  const MrWork *round = ((const MrWork *) self)->round;
+
+  return round != NULL ? round->node.recursion : NULL;
+}
+
 MrExpr *
 mr_node_get_column_expr (const MrNode *self, guint column)
 {

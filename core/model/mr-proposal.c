@@ -1,0 +1,325 @@
+#include "model/mr-proposal.h"
+
+#include "base/mr-names.h"
+#include "sql/mr-parse.h"
+
+static const MrScopeColumn *
+column_at (const MrNode *node, guint index)
+{
+  return &g_array_index (node->columns, MrScopeColumn, index);
+}
+
+static char *
+format_column (const MrNode *node, guint index)
+{
+  return mr_format_column (column_at (node, index)->qualifier, column_at (node, index)->name);
+}
+
+/* Returns: (transfer full): @name without letter case, spaces and underscores. */
+static char *
+squeeze (const char *name)
+{
+  char *squeezed = g_utf8_casefold (name, -1);
+  char *end = squeezed;
+
+  for (const char *p = squeezed; *p != '\0'; p++)
+    if (*p != ' ' && *p != '_')
+      *end++ = *p;
+  *end = '\0';
+  return squeezed;
+}
+
+/* Returns: (transfer full): squeezed name -> an array of the indexes of the columns with it. */
+static GHashTable *
+index_columns (const MrNode *node)
+{
+  GHashTable *index =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+
+  for (guint i = 0; i < node->columns->len; i++)
+    {
+      g_autofree char *name = squeeze (column_at (node, i)->name);
+
+      if (column_at (node, i)->shadowed)
+        continue;
+      if (!g_hash_table_contains (index, name))
+        g_hash_table_insert (index, g_strdup (name), g_array_new (FALSE, FALSE, sizeof (guint)));
+      g_array_append_val (g_hash_table_lookup (index, name), i);
+    }
+  return index;
+}
+
+static int
+find_namesake (const MrNode *node, GHashTable *index, const char *name)
+{
+  g_autofree char *squeezed = squeeze (name);
+  const GArray *candidates = g_hash_table_lookup (index, squeezed);
+  int best = -1;
+  int best_score = -1;
+
+  for (guint i = 0; candidates != NULL && i < candidates->len; i++)
+    {
+      const char *candidate = column_at (node, g_array_index (candidates, guint, i))->name;
+      int score = g_str_equal (candidate, name) + mr_name_equal (candidate, name);
+
+      if (score > best_score)
+        best = g_array_index (candidates, int, i);
+      best_score = MAX (best_score, score);
+    }
+  return best;
+}
+
+static char *
+propose_column (const MrNode *input, GHashTable *index, const char *name)
+{
+  int column = find_namesake (input, index, name);
+
+  return column >= 0 ? format_column (input, (guint) column) : NULL;
+}
+
+char *
+mr_propose_column (const MrNode *input, const char *name)
+{
+  g_autoptr (GHashTable) index = index_columns (input);
+
+  return propose_column (input, index, name);
+}
+
+/* Adds an item for a column of the input, under its own name or as near to it as is free. */
+static void
+copy_column (MrComponent *component, GPtrArray *names, const MrNode *input, guint column)
+{
+  g_autofree char *name = mr_name_make_unique (names, NULL, column_at (input, column)->name);
+  g_autofree char *text = format_column (input, column);
+
+  g_ptr_array_add (names, mr_component_add_item (component, MR_ITEM_COLUMN, name, text)->name);
+}
+
+guint
+mr_component_map_by_name (MrComponent *component, const MrNode *input, const MrDatastore *datastore)
+{
+  g_autoptr (GHashTable) index = index_columns (input);
+  g_autoptr (GPtrArray) names = g_ptr_array_new ();
+  guint count = 0;
+
+  for (guint i = 0; i < component->items->len; i++)
+    {
+      MrItem *item = component->items->pdata[i];
+      g_autofree char *text = NULL;
+
+      if (item->role != MR_ITEM_COLUMN || item->name == NULL)
+        continue;
+      g_ptr_array_add (names, item->name);
+      text = *item->text == '\0' ? propose_column (input, index, item->name) : NULL;
+      if (text != NULL)
+        mr_set_string (&item->text, text);
+      count += text != NULL;
+    }
+
+  if (datastore == NULL && names->len == 0)
+    {
+      for (guint i = 0; i < input->columns->len; i++)
+        if (!column_at (input, i)->shadowed)
+          copy_column (component, names, input, i);
+      return names->len;
+    }
+
+  for (guint i = 0; datastore != NULL && i < datastore->columns->len; i++)
+    {
+      const char *name = mr_column_get_name (datastore->columns->pdata[i]);
+      g_autofree char *text = mr_name_find (names, NULL, name) == MR_NAME_MISSING
+                                  ? propose_column (input, index, name)
+                                  : NULL;
+
+      if (text != NULL)
+        mr_component_add_item (component, MR_ITEM_COLUMN, name, text);
+      count += text != NULL;
+    }
+  return count;
+}
+
+/* Returns: the column of a source that @column copies, or one without a node. */
+static MrNodeColumn
+trace (const MrNode *node, guint column)
+{
+  MrNodeColumn at = { node, column };
+
+  while (at.node->component->kind != MR_COMPONENT_SOURCE)
+    {
+      const MrExpr *expr = mr_node_get_column_expr (at.node, at.column);
+      int slot = expr != NULL && expr->kind == MR_EXPR_COLUMN
+                     ? expr->slot
+                     : g_array_index (at.node->passes, int, at.column);
+
+      if (slot < 0)
+        return (MrNodeColumn){ NULL, 0 };
+      at = mr_node_locate_slot (at.node, (guint) slot, NULL);
+    }
+  return at;
+}
+
+/* One side of a join. */
+typedef struct
+{
+  const MrNode *node;
+  GArray *origins;    /* MrNodeColumn by column, from trace() */
+  GPtrArray *sources; /* MrNode: those among the origins */
+  GHashTable *index;
+  gboolean is_left;
+} Side;
+
+static void
+init_side (Side *side, const MrNode *node, gboolean is_left)
+{
+  *side = (Side){ node, g_array_new (FALSE, FALSE, sizeof (MrNodeColumn)), g_ptr_array_new (),
+                  index_columns (node), is_left };
+  for (guint i = 0; i < node->columns->len; i++)
+    {
+      MrNodeColumn origin = trace (node, i);
+
+      g_array_append_val (side->origins, origin);
+      if (origin.node != NULL && !g_ptr_array_find (side->sources, origin.node, NULL))
+        g_ptr_array_add (side->sources, (gpointer) origin.node);
+    }
+}
+
+static void
+clear_side (Side *side)
+{
+  g_array_unref (side->origins);
+  g_ptr_array_unref (side->sources);
+  g_hash_table_unref (side->index);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Side, clear_side)
+
+static int
+find_copy (const Side *side, const MrNode *source, const char *name)
+{
+  for (guint i = 0; i < side->origins->len; i++)
+    {
+      MrNodeColumn origin = g_array_index (side->origins, MrNodeColumn, i);
+
+      if (origin.node == source && mr_name_equal (column_at (source, origin.column)->name, name))
+        return (int) i;
+    }
+  return -1;
+}
+
+/* Returns: whether both columns exist and can be compared. */
+static gboolean
+append_equality (GString *out, const Side *a, int a_column, const Side *b, int b_column)
+{
+  g_autofree char *first = NULL;
+  g_autofree char *second = NULL;
+  MrType type;
+
+  if (a_column < 0 || b_column < 0
+      || !mr_type_unify (column_at (a->node, (guint) a_column)->type,
+                         column_at (b->node, (guint) b_column)->type, &type))
+    return FALSE;
+
+  first = format_column (a->node, (guint) a_column);
+  second = format_column (b->node, (guint) b_column);
+  g_string_append_printf (out, "%s%s = %s", out->len > 0 ? " AND " : "",
+                          a->is_left ? first : second, a->is_left ? second : first);
+  return !g_str_equal (first, second);
+}
+
+static char *
+follow_reference (const Side *child, const MrNode *source, const MrReference *reference,
+                  const Side *parent)
+{
+  for (guint i = 0; i < parent->sources->len; i++)
+    {
+      const MrNode *referenced = parent->sources->pdata[i];
+      g_autoptr (GString) out = g_string_new (NULL);
+      gboolean matched =
+          mr_name_equal (referenced->datastore->object.name, reference->datastore)
+          && g_strv_length (reference->columns) == g_strv_length (reference->referenced);
+
+      for (guint j = 0; matched && reference->columns[j] != NULL; j++)
+        matched =
+            append_equality (out, child, find_copy (child, source, reference->columns[j]), parent,
+                             find_copy (parent, referenced, reference->referenced[j]));
+      if (matched && out->len > 0)
+        return g_strdup (out->str);
+    }
+  return NULL;
+}
+
+static char *
+propose_by_reference (const Side *child, const Side *parent)
+{
+  char *condition = NULL;
+
+  for (guint i = 0; i < child->sources->len && condition == NULL; i++)
+    {
+      const MrNode *source = child->sources->pdata[i];
+
+      for (guint j = 0; j < source->datastore->references->len && condition == NULL; j++)
+        condition =
+            follow_reference (child, source, source->datastore->references->pdata[j], parent);
+    }
+  return condition;
+}
+
+/* For the id of customers: customers_id, or else customer_id. */
+static int
+find_prefixed (const Side *side, const char *table, const char *column)
+{
+  g_autofree char *plural = g_strconcat (table, column, NULL);
+  g_autofree char *singular = g_strdup_printf (
+      "%.*s%s", (int) strlen (table) - g_str_has_suffix (table, "s"), table, column);
+  int found = find_namesake (side->node, side->index, plural);
+
+  return found >= 0 ? found : find_namesake (side->node, side->index, singular);
+}
+
+/* Two tables that each call their own key "id" are not thereby related. */
+static int
+find_counterpart (const Side *child, const Side *parent, guint column)
+{
+  const char *name = column_at (parent->node, column)->name;
+  const MrNode *source = g_array_index (parent->origins, MrNodeColumn, column).node;
+  int found = source != NULL
+                  ? find_prefixed (child, mr_datastore_get_short_name (source->datastore), name)
+                  : -1;
+
+  return found >= 0 || mr_name_equal (name, "id") ? found
+                                                  : find_namesake (child->node, child->index, name);
+}
+
+static char *
+propose_by_key (const Side *child, const Side *parent)
+{
+  const GArray *key = parent->node->key;
+  g_autoptr (GString) out = g_string_new (NULL);
+
+  for (guint i = 0; key != NULL && i < key->len; i++)
+    if (!append_equality (out, child,
+                          find_counterpart (child, parent, g_array_index (key, guint, i)), parent,
+                          g_array_index (key, int, i)))
+      return NULL;
+  return out->len > 0 ? g_strdup (out->str) : NULL;
+}
+
+char *
+mr_propose_join (const MrNode *left, const MrNode *right)
+{
+  static char *(*const ways[]) (const Side *, const Side *) = { propose_by_reference,
+                                                                propose_by_key };
+  g_auto (Side) first = { 0 };
+  g_auto (Side) second = { 0 };
+  char *condition = NULL;
+
+  init_side (&first, left, TRUE);
+  init_side (&second, right, FALSE);
+  for (gsize i = 0; i < G_N_ELEMENTS (ways) && condition == NULL; i++)
+    {
+      condition = ways[i](&first, &second);
+      if (condition == NULL)
+        condition = ways[i](&second, &first);
+    }
+  return condition;
+}
