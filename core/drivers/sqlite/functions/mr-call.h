@@ -58,7 +58,7 @@ typedef struct
 extern const MrScalar mr_scalars_bytes[], mr_scalars_cast[], mr_scalars_decimal[],
     mr_scalars_interval[], mr_scalars_json[], mr_scalars_like[], mr_scalars_math[],
     mr_scalars_number_format[], mr_scalars_regexp[], mr_scalars_text[], mr_scalars_time[],
-    mr_scalars_time_field[], mr_scalars_time_format[];
+    mr_scalars_time_field[], mr_scalars_time_format[], mr_scalars_time_parse[];
 extern const MrAggregate mr_aggregates_ordered[], mr_aggregates_statistics[], mr_aggregates_sum[];
 
 void mr_call_fail (MrCall *call, const char *format, ...) G_GNUC_PRINTF (2, 3);
@@ -99,6 +99,10 @@ MrDecimal mr_call_decimal (MrCall *call, int index);
 /* The microseconds of a date, time, timestamp or timestamptz. */
 gint64 mr_call_moment (MrCall *call, int index, MrKind kind);
 MrInterval mr_call_interval (MrCall *call, int index);
+/* A type, as mr_type_to_string() writes it. */
+MrType mr_call_type (MrCall *call, int index);
+/* Appends @value, read from the first argument, as a cast to text gives it. */
+void mr_call_append_value (MrCall *call, const MrValue *value, GString *out);
 /* Borrowed until the call ends. The zone of the context if there is no such argument. */
 GTimeZone *mr_call_zone (MrCall *call, int index);
 
@@ -116,8 +120,10 @@ void mr_call_return_inexact_real (MrCall *call, double real);
 void mr_call_return_quotient (MrCall *call, MrDecimal dividend, MrDecimal divisor);
 void mr_call_return_moment (MrCall *call, MrInt128 usec, MrKind kind);
 void mr_call_return_interval (MrCall *call, MrInt128 months, MrInt128 days, MrInt128 usec);
-MrInterval mr_call_scale_interval (MrCall *call, MrInterval interval, double factor, double divisor);
-void mr_call_return_scaled_interval (MrCall *call, MrInterval interval, double factor, double divisor);
+MrInterval mr_call_scale_interval (MrCall *call, MrInterval interval, double factor,
+                                   double divisor);
+void mr_call_return_scaled_interval (MrCall *call, MrInterval interval, double factor,
+                                     double divisor);
 
 /* Orders two raw values of one type, neither of them NULL. */
 int mr_raw_compare (const MrValue *a, const MrValue *b);
@@ -129,7 +135,7 @@ int mr_days_get_iso_week (gint32 days, int *out_year);
 int mr_days_get_weekday (gint32 days);
 /* Appends an offset in seconds as +05 or +05:30. */
 void mr_append_zone_offset (gint64 seconds, GString *out);
-/* Appends the argument, a JSON scalar, as the key of an object. */
+/* Appends @key, a JSON scalar, as the key of an object. */
 void mr_call_append_json_key (MrCall *call, const MrValue *key, GString *out);
 /* Returns: (transfer full) (nullable): a SIMILAR TO pattern as a regular expression. */
 char *mr_call_translate_similar (MrCall *call, const char *pattern, const char *escape);

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-static MrType
-get_type (MrCall *call, int index)
+MrType
+mr_call_type (MrCall *call, int index)
 {
   const MrType *cached = sqlite3_get_auxdata (call->context, index);
   const char *text;
@@ -31,14 +31,13 @@ mr_append_zone_offset (gint64 seconds, GString *out)
     g_string_append_printf (out, ":%02d", size % 60);
 }
 
-static void
-cast_to_text (MrCall *call, const MrValue *value, MrType to)
+void
+mr_call_append_value (MrCall *call, const MrValue *value, GString *out)
 {
-  GString *out = g_string_new (NULL);
-
   if (value->kind == MR_KIND_TIMESTAMPTZ)
     {
-      gint64 utc = mr_call_moment (call, 0, value->kind), local = mr_zone_to_local (call->zone, utc);
+      gint64 utc = mr_call_moment (call, 0, value->kind),
+             local = mr_zone_to_local (call->zone, utc);
       MrScratch scratch;
 
       if (mr_timestamp_in_range (local))
@@ -49,7 +48,16 @@ cast_to_text (MrCall *call, const MrValue *value, MrType to)
     }
   else
     mr_value_append (value, out);
-  if (to.length > 0 && g_utf8_validate_len (out->str, out->len, NULL) && g_utf8_strlen (out->str, -1) > to.length)
+}
+
+static void
+cast_to_text (MrCall *call, const MrValue *value, MrType to)
+{
+  GString *out = g_string_new (NULL);
+
+  mr_call_append_value (call, value, out);
+  if (to.length > 0 && g_utf8_validate_len (out->str, out->len, NULL)
+      && g_utf8_strlen (out->str, -1) > to.length)
     g_string_truncate (out, (gsize) (g_utf8_offset_to_pointer (out->str, to.length) - out->str));
   mr_call_return_string (call, out);
 }
@@ -125,7 +133,8 @@ return_fitted (MrCall *call, const MrValue *value, MrType to)
   MrValue result;
 
   if (value->kind == MR_KIND_TEXT && to.kind != MR_KIND_TEXT
-          ? mr_value_parse (to, value->text, value->length, call->zone, &scratch, &result, &call->error)
+          ? mr_value_parse (to, value->text, value->length, call->zone, &scratch, &result,
+                            &call->error)
           : mr_value_fit (value, to, &scratch, &result, &call->error))
     mr_sqlite_result (call->context, &result);
 }
@@ -152,7 +161,8 @@ cast (MrCall *call, MrValue value, MrType to)
     return;
   if (value.kind == MR_KIND_JSON || (value.kind == MR_KIND_TEXT && to.kind == MR_KIND_DECIMAL))
     {
-      MrType via = mr_type_of (mr_kind_is_number (to.kind) && to.kind != MR_KIND_FLOAT ? MR_KIND_DECIMAL : to.kind);
+      MrType via = mr_type_of (
+          mr_kind_is_number (to.kind) && to.kind != MR_KIND_FLOAT ? MR_KIND_DECIMAL : to.kind);
 
       if (!mr_value_parse (via, value.text, value.length, NULL, &scratch, &value, &call->error))
         return;
@@ -166,7 +176,7 @@ cast (MrCall *call, MrValue value, MrType to)
 static void
 run_convert (MrCall *call)
 {
-  MrType from = get_type (call, 1), to = get_type (call, 2);
+  MrType from = mr_call_type (call, 1), to = mr_call_type (call, 2);
   gboolean exact = call->variant;
   MrScratch scratch;
   MrValue value;
@@ -189,8 +199,7 @@ run_convert (MrCall *call)
 static void
 run_fail (MrCall *call)
 {
-  g_autofree char *message = g_utf8_make_valid (mr_call_is_null (call, 0) ? _("An expression failed.")
-                                                    : (const char *) sqlite3_value_text (call->args[0]), -1);
+  g_autofree char *message = g_utf8_make_valid (mr_call_is_null (call, 0) ? _("An expression failed.") : (const char *) sqlite3_value_text (call->args[0]), -1);
 
   mr_call_fail (call, "%s", message);
 }

@@ -11,10 +11,16 @@ typedef struct
 } Binding;
 
 static const MrScalar *const scalar_tables[] = {
-  mr_scalars_cast, mr_scalars_decimal, mr_scalars_interval, mr_scalars_math, mr_scalars_time, mr_scalars_time_field, };
+  mr_scalars_bytes,       mr_scalars_cast,       mr_scalars_decimal, mr_scalars_interval,
+  mr_scalars_json,        mr_scalars_like,       mr_scalars_math,    mr_scalars_number_format,
+  mr_scalars_regexp,      mr_scalars_text,       mr_scalars_time,    mr_scalars_time_field,
+  mr_scalars_time_format, mr_scalars_time_parse,
+};
 
 static const MrAggregate *const aggregate_tables[] = {
-  mr_aggregates_statistics, mr_aggregates_sum,
+  mr_aggregates_ordered,
+  mr_aggregates_statistics,
+  mr_aggregates_sum,
 };
 
 static inline gboolean
@@ -125,9 +131,9 @@ mr_sqlite_register_functions (sqlite3 *db, GTimeZone *zone)
     zone = NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (scalar_tables); i++)
     for (const MrScalar *row = scalar_tables[i]; row->name != NULL; row++)
-      sqlite3_create_function_v2 (db, row->name, -1,
-                                  row->flags & MR_CALL_VOLATILE ? PURE & ~SQLITE_DETERMINISTIC : PURE,
-                                  new_binding (row, zone), run_scalar, NULL, NULL, free_binding);
+      sqlite3_create_function_v2 (
+          db, row->name, -1, row->flags & MR_CALL_VOLATILE ? PURE & ~SQLITE_DETERMINISTIC : PURE,
+          new_binding (row, zone), run_scalar, NULL, NULL, free_binding);
   for (gsize i = 0; i < G_N_ELEMENTS (aggregate_tables); i++)
     for (const MrAggregate *row = aggregate_tables[i]; row->name != NULL; row++)
       sqlite3_create_window_function (db, row->name, -1, PURE, new_binding (row, zone), run_step,
