@@ -14,7 +14,7 @@ fail_missing (MrWork *self, MrPlace place, const char *name)
       mr_name_suggest (self->analysis->mapping->components, mr_component_get_name, name);
 
   mr_work_fail (self, place, MR_ERROR_NOT_FOUND,
-                _("There is no component “%s”.%s Connect one that exists."), name, suggestion);
+                _ ("There is no component “%s”.%s Connect one that exists."), name, suggestion);
 }
 
 static int
@@ -29,8 +29,8 @@ find_branch (MrWork *self, const MrComponent *from, const char *input)
     {
       if (from->kind == MR_COMPONENT_SPLIT)
         mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                      _("“%s” is a split. Connect one of its branches, as %s.BRANCH."), from->name,
-                         from->name);
+                      _ ("“%s” is a split. Connect one of its branches, as %s.BRANCH."), from->name,
+                      from->name);
       return -1;
     }
 
@@ -47,8 +47,8 @@ find_branch (MrWork *self, const MrComponent *from, const char *input)
 
   suggestion = mr_name_suggest (names, NULL, dot + 1);
   mr_work_fail (self, MR_WHOLE, MR_ERROR_NOT_FOUND,
-                _("“%s” has no branch “%s”.%s Connect one that exists."), from->name, dot + 1,
-                   suggestion);
+                _ ("“%s” has no branch “%s”.%s Connect one that exists."), from->name, dot + 1,
+                suggestion);
   return -1;
 }
 
@@ -63,15 +63,15 @@ connect_port (MrWork *self, guint port)
 
   if (*name == '\0' && spec->variadic)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("Its input %u is not connected. Link a component to it."), port + 1);
+                  _ ("Its input %u is not connected. Link a component to it."), port + 1);
   else if (*name == '\0')
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("Its port “%s” is not connected. Link a component to it."), spec->ports[port]);
+                  _ ("Its port “%s” is not connected. Link a component to it."), spec->ports[port]);
   else if (input == NULL)
     fail_missing (self, MR_WHOLE, name);
   else if (input->node.component->kind == MR_COMPONENT_TARGET)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("“%s” is a target, which feeds nothing. Connect its input instead."), name);
+                  _ ("“%s” is a target, which feeds nothing. Connect its input instead."), name);
 
   if (input != NULL)
     input->used = TRUE;
@@ -90,7 +90,7 @@ connect_previous (MrWork *self)
     self->node.recursion = &recursive->node;
   else if (recursive != NULL)
     mr_work_fail (self, place, MR_ERROR_INVALID,
-                  _("“%s” is not a recursive component. Name one that is."), name);
+                  _ ("“%s” is not a recursive component. Name one that is."), name);
   else if (name != NULL)
     fail_missing (self, place, name);
 }
@@ -130,8 +130,9 @@ put_in_order (MrWork *self)
       if (input == NULL || input->ordered)
         continue;
       mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                    _("It reads “%s”, which is made from its own rows. Remove a link of this cycle; to repeat a step, use a recursive component."),
-                       input->node.component->name);
+                    _ ("It reads “%s”, which is made from its own rows. Remove a link of this "
+                       "cycle; to repeat a step, use a recursive component."),
+                    input->node.component->name);
       self->node.inputs->pdata[port] = NULL;
     }
 
@@ -140,8 +141,8 @@ put_in_order (MrWork *self)
   if (seed != NULL && !seed->ordered)
     {
       mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                    _("It feeds the seed of “%s”. Use it only in the step."),
-                       self->node.recursion->component->name);
+                    _ ("It feeds the seed of “%s”. Use it only in the step."),
+                    self->node.recursion->component->name);
       self->node.recursion = NULL;
     }
 
@@ -180,14 +181,9 @@ follow_round (MrWork *self)
 
       if (self->round != NULL)
         mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                      _("Both its inputs read a previous round, but a step can read only one, once. Change one input."));
-      else if (!can_repeat (self, port))
-        mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                      _("It reads “%s”, the previous round of “%s”. That can go only to the step, through filters, "
-                        "expressions, inner joins and the left side of left joins. Move this component after “%s”."),
-                         round->node.component->name, round->node.recursion->component->name,
-                         round->node.recursion->component->name);
-      if (self->round == NULL)
+                      _ ("Both its inputs read a previous round, but a step can read only one, "
+                         "once. Change one input."));
+      else
         self->round = round;
     }
 }
@@ -199,7 +195,22 @@ mark_step (MrWork *self)
     return;
   self->in_step = TRUE;
   for (guint port = 0; port < self->node.inputs->len; port++)
-    mark_step (mr_work_get_input (self, port));
+    {
+      MrWork *input = mr_work_get_input (self, port);
+      const MrWork *round = self->round;
+
+      if (input == NULL || input->round != round)
+        continue;
+      if (!can_repeat (self, port))
+        mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
+                      _ ("It reads “%s”, the previous round of “%s”. That can go only to the step, "
+                         "through filters, "
+                         "expressions, inner joins and the left side of left joins. Move this "
+                         "component after “%s”."),
+                      round->node.component->name, round->node.recursion->component->name,
+                      round->node.recursion->component->name);
+      mark_step (input);
+    }
 }
 
 static void
@@ -224,9 +235,10 @@ check_stray (MrWork *self)
     first |= mr_work_get_input (self, port) != NULL && mr_work_get_input (self, port)->in_step;
   if (first)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("It has the previous round of “%s” outside its step. Lead it to the step of “%s”, or remove it."),
-                     self->round->node.recursion->component->name,
-                     self->round->node.recursion->component->name);
+                  _ ("It has the previous round of “%s” outside its step. Lead it to the step of "
+                     "“%s”, or remove it."),
+                  self->round->node.recursion->component->name,
+                  self->round->node.recursion->component->name);
 }
 
 static void
@@ -237,12 +249,12 @@ check_name (MrWork *self)
 
   if (*component->name == '\0' || strchr (component->name, '.') != NULL)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("A component needs a name without a dot. Rename it."));
+                  _ ("A component needs a name without a dot. Rename it."));
   for (guint i = 0; components->pdata[i] != component; i++)
     if (mr_name_equal (mr_component_get_name (components->pdata[i]), component->name))
       {
         mr_work_fail (self, MR_WHOLE, MR_ERROR_EXISTS,
-                      _("Another component has this name. Rename one of them."));
+                      _ ("Another component has this name. Rename one of them."));
         return;
       }
 }
