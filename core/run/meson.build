@@ -1,4 +1,6 @@
 core_sources += files(
+  'mr-reverse-merge.c',
+  'mr-reverse.c',
   'mr-check.c',
   'mr-conform.c',
   'mr-history.c',

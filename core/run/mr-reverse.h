@@ -20,6 +20,8 @@ typedef struct
   GPtrArray *datastores;    /* MrDatastore, as the driver described them */
   GPtrArray *gone;          /* names of datastores whose table or file is no longer there */
   GPtrArray *failures;      /* messages, each naming a table or file that could not be read */
+  GPtrArray
+      *warnings; /* messages about doubts that stopped nothing, such as dates that read two ways */
 } MrReversal;
 
 void mr_reversal_free (MrReversal *self);

@@ -1,0 +1,341 @@
+/* The half of reverse engineering that does I/O. */
+#include "run/mr-reverse.h"
+
+#include "base/mr-names.h"
+#include "drivers/mr-location.h"
+
+#include <fnmatch.h>
+#include <glib/gstdio.h>
+
+void
+mr_reversal_free (MrReversal *self)
+{
+  g_clear_pointer (&self->connection, mr_object_unref);
+  g_ptr_array_unref (self->datastores);
+  g_ptr_array_unref (self->gone);
+  g_ptr_array_unref (self->failures);
+  g_ptr_array_unref (self->warnings);
+  g_free (self);
+}
+
+static MrSession *
+open_session (const MrProject *project, const char *connection, const char *context,
+              GCancellable *cancellable, GError **error)
+{
+  g_autoptr (MrLocation) location = mr_location_new (project, connection, context, error);
+
+  return location != NULL ? location->driver->open (location, MR_ACCESS_READ, cancellable, error)
+                          : NULL;
+}
+
+static gboolean
+is_glob (const char *text)
+{
+  return strpbrk (text, "*?[") != NULL;
+}
+
+static gboolean
+is_generated (const MrDatastore *datastore)
+{
+  return mr_properties_get_boolean (datastore->object.properties, "generated");
+}
+
+static const char *
+get_resource (gconstpointer datastore)
+{
+  return mr_datastore_get_resource (datastore);
+}
+
+/* Returns: (nullable): the one of @known that stands for the same table or file as @listed. One
+ * that is listed itself, in another letter case, is another file. */
+static const MrDatastore *
+find_known (const GPtrArray *known, const GPtrArray *all_listed, const MrDatastore *listed)
+{
+  int index = mr_name_find (known, get_resource, get_resource (listed));
+  int rival;
+
+  /* A file's resource may leave out its extension. */
+  if (index < 0)
+    index = mr_name_find (known, get_resource, mr_datastore_get_short_name (listed));
+  if (index < 0)
+    return NULL;
+  rival = mr_name_find (all_listed, get_resource, get_resource (known->pdata[index]));
+  return rival < 0 || all_listed->pdata[rival] == listed ? known->pdata[index] : NULL;
+}
+
+static MrDatastore *
+copy_as (const MrDatastore *datastore, const char *name, const char *resource)
+{
+  MrDatastore *copy = mr_object_copy (datastore);
+
+  mr_set_string (&copy->object.name, name);
+  mr_properties_set (copy->object.properties, "resource",
+                     g_str_equal (resource, mr_datastore_get_short_name (copy)) ? NULL : resource);
+  return copy;
+}
+
+static GPtrArray *
+browse (MrSession *session, const MrProject *project, const char *pattern, GError **error)
+{
+  g_autoptr (GPtrArray) listed = session->driver->list (session, pattern, error);
+  g_autoptr (GPtrArray) known =
+      mr_project_match_datastores (project, session->location->connection, NULL);
+  g_autoptr (GPtrArray) taken = g_ptr_array_new ();
+  GPtrArray *found;
+
+  if (listed == NULL)
+    return NULL;
+  g_ptr_array_extend (taken, known, NULL, NULL);
+  g_ptr_array_extend (taken, listed, NULL, NULL);
+
+  found = g_ptr_array_new_with_free_func (mr_object_unref);
+  for (guint i = 0; i < listed->len; i++)
+    {
+      const MrDatastore *each = listed->pdata[i];
+      const MrDatastore *own = find_known (known, listed, each);
+      g_autofree char *name = NULL;
+
+      /* The user may have given its name to something else. */
+      if (own == NULL
+          && mr_project_find (project, MR_OBJECT_DATASTORE, each->object.name, NULL) != NULL)
+        name = mr_name_make_unique (taken, mr_object_get_name, each->object.name);
+      g_ptr_array_add (found, name != NULL ? copy_as (each, name, get_resource (each))
+                                           : mr_object_ref (own != NULL ? own : each));
+    }
+  return found;
+}
+
+GPtrArray *
+mr_reverse_browse (const MrProject *project, const char *connection, const char *context,
+                   const char *pattern, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (MrSession) session = open_session (project, connection, context, cancellable, error);
+
+  return session != NULL ? browse (session, project, pattern, error) : NULL;
+}
+
+gboolean
+mr_reverse_test (const MrProject *project, const char *connection, const char *context,
+                 GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GPtrArray) found =
+      mr_reverse_browse (project, connection, context, NULL, cancellable, error);
+
+  return found != NULL;
+}
+
+static gboolean
+describe_one (MrSession *session, const MrProject *project, const MrDatastore *datastore,
+              MrReversal *reversal, GError **error)
+{
+  const char *name = datastore->object.name;
+  g_autoptr (GError) cause = NULL;
+  MrDatastore *described = NULL;
+
+  if (is_generated (datastore))
+    described = mr_object_ref (datastore);
+  else if (mr_object_check_name (MR_OBJECT_DATASTORE, name, &cause))
+    described = session->driver->describe (session, datastore, TRUE, &cause);
+
+  if (described != NULL)
+    g_ptr_array_add (reversal->datastores, described);
+  else if (g_error_matches (cause, MR_ERROR, MR_ERROR_NOT_FOUND)
+           && mr_project_get (project, MR_OBJECT_DATASTORE, name) == datastore)
+    g_ptr_array_add (reversal->gone, g_strdup (name));
+  else
+    g_ptr_array_add (reversal->failures,
+                     g_strdup_printf (_("“%s” was not read in. %s"), name, cause->message));
+  return mr_check_cancelled (session->cancellable, error);
+}
+
+static MrReversal *
+describe (MrSession *session, const MrProject *project, const GPtrArray *chosen, GError **error)
+{
+  g_autoptr (MrReversal) reversal = g_new0 (MrReversal, 1);
+  gboolean well = TRUE;
+
+  reversal->datastores = g_ptr_array_new_with_free_func (mr_object_unref);
+  reversal->gone = g_ptr_array_new_with_free_func (g_free);
+  reversal->failures = g_ptr_array_new_with_free_func (g_free);
+  reversal->warnings = g_ptr_array_new_with_free_func (g_free);
+
+  session->warnings = reversal->warnings;
+  for (guint i = 0; well && i < chosen->len; i++)
+    well = describe_one (session, project, chosen->pdata[i], reversal, error);
+  session->warnings = NULL;
+
+  if (well && chosen->len == 1 && reversal->failures->len == 1)
+    return mr_fail_null (error, MR_ERROR_FAILED, "%s", (char *) reversal->failures->pdata[0]);
+  return well ? g_steal_pointer (&reversal) : NULL;
+}
+
+MrReversal *
+mr_reverse_describe (const MrProject *project, const char *connection, const char *context,
+                     const GPtrArray *chosen, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (MrSession) session = open_session (project, connection, context, cancellable, error);
+
+  return session != NULL ? describe (session, project, chosen, error) : NULL;
+}
+
+static gboolean
+is_part_of_glob (const GPtrArray *known, const MrDatastore *file)
+{
+  for (guint i = 0; i < known->len; i++)
+    {
+      const char *resource = get_resource (known->pdata[i]);
+
+      if (is_glob (resource)
+          && (fnmatch (resource, get_resource (file), FNM_CASEFOLD | FNM_PATHNAME) == 0
+              || fnmatch (resource, mr_datastore_get_short_name (file), FNM_CASEFOLD) == 0))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* Adds to @found the datastores that no listing shows: globs, second names, and those that are
+ * gone. The files of a glob are not read in one by one, unless one is asked for by name. */
+static void
+add_unlisted (MrSession *session, const MrProject *project, const char *pattern, GPtrArray *found)
+{
+  const char *connection = session->location->connection;
+  g_autoptr (GPtrArray) known = mr_project_match_datastores (project, connection, NULL);
+  g_autoptr (GPtrArray) matching = mr_project_match_datastores (project, connection, pattern);
+  gboolean by_name = pattern != NULL && !is_glob (pattern);
+
+  for (guint i = found->len; session->driver->syntax == NULL && !by_name && i-- > 0;)
+    if (!g_ptr_array_find (known, found->pdata[i], NULL)
+        && is_part_of_glob (known, found->pdata[i]))
+      g_ptr_array_remove_index (found, i);
+  for (guint i = 0; i < matching->len; i++)
+    if (!is_generated (matching->pdata[i]) && !g_ptr_array_find (found, matching->pdata[i], NULL))
+      g_ptr_array_add (found, mr_object_ref (matching->pdata[i]));
+}
+
+/* Replaces @found with one datastore named @as. */
+static gboolean
+name_as (MrSession *session, const MrProject *project, const char *pattern, const char *as,
+         GPtrArray *found, GError **error)
+{
+  g_autofree char *prefix = g_strconcat (session->location->connection, ".", NULL);
+  g_autofree char *name = g_strconcat (g_str_has_prefix (as, prefix) ? "" : prefix, as, NULL);
+  const MrDatastore *known = mr_project_find (project, MR_OBJECT_DATASTORE, name, NULL);
+  gboolean glob = session->driver->syntax == NULL && pattern != NULL && is_glob (pattern);
+  const char *resource = glob ? pattern : get_resource (found->pdata[0]);
+  g_autoptr (MrDatastore) blank = mr_object_new (MR_OBJECT_DATASTORE, name);
+  MrDatastore *named;
+
+  if (!glob && found->len > 1)
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _("%u tables or files cannot all be “%s”. Name one, or a glob of files."),
+                       found->len, name);
+  if (known != NULL
+      && (is_generated (known) || (!glob && !mr_name_equal (get_resource (known), resource))))
+    return mr_fail (error, MR_ERROR_EXISTS,
+                    _("Datastore “%s” stands for “%s” already. Choose another name."),
+                       known->object.name, get_resource (known));
+
+  named = known != NULL ? copy_as (known, known->object.name, resource)
+                        : copy_as (blank, name, resource);
+  g_ptr_array_set_size (found, 0);
+  g_ptr_array_add (found, named);
+  return TRUE;
+}
+
+MrReversal *
+mr_reverse_read (const MrProject *project, const char *connection, const char *context,
+                 const char *pattern, const char *as, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (MrSession) session = open_session (project, connection, context, cancellable, error);
+  g_autoptr (GPtrArray) found = session != NULL ? browse (session, project, pattern, error) : NULL;
+
+  if (found == NULL)
+    return NULL;
+  if (as == NULL)
+    add_unlisted (session, project, pattern, found);
+  if (found->len == 0)
+    return mr_fail_null (error, MR_ERROR_NOT_FOUND,
+                         _("No table or file of connection “%s” matches “%s”. Check the pattern and the connection’s URL."),
+                            connection, pattern != NULL ? pattern : "*");
+  return as == NULL || name_as (session, project, pattern, as, found, error)
+             ? describe (session, project, found, error)
+             : NULL;
+}
+
+static gboolean
+is_database (const char *path)
+{
+  static const char magic[] = "SQLite format 3";
+  char head[sizeof magic] = "";
+  FILE *file = g_fopen (path, "rbe");
+  gboolean read = file != NULL && fread (head, sizeof head, 1, file) == 1;
+
+  if (file != NULL)
+    fclose (file);
+  return read && memcmp (head, magic, sizeof magic) == 0;
+}
+
+static const char *
+find_connection_to (const MrProject *project, const char *technology, const char *address)
+{
+  const GPtrArray *connections = mr_project_list (project, MR_OBJECT_CONNECTION);
+
+  for (guint i = 0; i < connections->len; i++)
+    {
+      const char *name = mr_object_get_name (connections->pdata[i]);
+      g_autoptr (MrLocation) location = mr_location_new (project, name, NULL, NULL);
+
+      if (location != NULL && g_str_equal (location->driver->technology, technology)
+          && g_strcmp0 (location->address, address) == 0)
+        return name;
+    }
+  return NULL;
+}
+
+/* A place at or below the repository's folder is named from there, so the two can move together. */
+static MrConnection *
+connection_new (const MrProject *project, const char *technology, const char *address)
+{
+  g_autoptr (GFile) home = g_file_new_for_path (mr_project_get_folder (project));
+  g_autoptr (GFile) place = g_file_new_for_path (address);
+  g_autofree char *relative =
+      g_file_equal (home, place) ? g_strdup (".") : g_file_get_relative_path (home, place);
+  g_autofree char *base = g_filename_display_basename (address);
+  g_autofree char *stem = g_strndup (base, strcspn (base, "."));
+  g_autofree char *name =
+      mr_name_make_unique (mr_project_list (project, MR_OBJECT_CONNECTION), mr_object_get_name,
+                           *stem != '\0' ? stem : technology);
+  MrConnection *connection = mr_object_new (MR_OBJECT_CONNECTION, name);
+
+  g_hash_table_insert (connection->urls, g_strdup (MR_DEFAULT_CONTEXT),
+                       g_strconcat (technology, ":", relative != NULL ? relative : address, NULL));
+  return connection;
+}
+
+MrReversal *
+mr_reverse_read_path (const MrProject *project, const char *path, GCancellable *cancellable,
+                      GError **error)
+{
+  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
+  gboolean plain = g_file_test (absolute, G_FILE_TEST_IS_REGULAR);
+  gboolean database = plain && is_database (absolute);
+  const char *technology = database ? "sqlite" : "file";
+  g_autofree char *address =
+      plain && !database ? g_path_get_dirname (absolute) : g_strdup (absolute);
+  g_autofree char *pattern = plain && !database ? g_path_get_basename (absolute) : NULL;
+  const char *name = find_connection_to (project, technology, address);
+  g_autoptr (MrProject) extended = mr_project_copy (project);
+  MrConnection *added = NULL;
+  MrReversal *reversal;
+
+  if (name == NULL)
+    {
+      added = connection_new (project, technology, address);
+      name = added->object.name;
+      mr_project_put (extended, added);
+    }
+  reversal = mr_reverse_read (extended, name, NULL, pattern, NULL, cancellable, error);
+  if (reversal != NULL && added != NULL)
+    reversal->connection = mr_object_ref (added);
+  return reversal;
+}
