@@ -48,26 +48,26 @@ typedef struct
   gboolean all_distinct; /* SELECT DISTINCT: dropping a column would drop rows */
   gboolean one_group;    /* aggregated without GROUP BY */
   const char *where, *group, *having, *distinct_on, *order, *limit, *offset;
-} MrBlock;
+} MrExportBlock;
 
 typedef struct
 {
   const char *name;
   GPtrArray *columns; /* names */
   gboolean *used;
-  GPtrArray *parts;      /* MrBlock */
+  GPtrArray *parts;      /* MrExportBlock */
   const char *operation; /* between the parts, if there are several */
-} MrTable;
+} MrExportTable;
 
 /* One statement. It owns every string, block and table. */
 typedef struct
 {
   GStringChunk *strings;
   GPtrArray *blocks, *tables;
-  GPtrArray *defined; /* MrTable, each after those that it reads */
+  GPtrArray *defined; /* MrExportTable, each after those that it reads */
   GHashTable *aliases, *table_names;
   gboolean recursive;
-} MrStatement;
+} MrExport;
 
 static inline MrCell *
 mr_cell_at (const GArray *cells, guint index)
@@ -76,36 +76,36 @@ mr_cell_at (const GArray *cells, guint index)
 }
 
 /* mr-statement.c */
-MrStatement *mr_statement_new (void);
-void mr_statement_free (MrStatement *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrStatement, mr_statement_free)
-const char *mr_statement_printf (MrStatement *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
+MrExport *mr_export_new (void);
+void mr_export_free (MrExport *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrExport, mr_export_free)
+const char *mr_export_printf (MrExport *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 /* @list, which may be NULL, then @separator and @item. */
-const char *mr_statement_extend (MrStatement *self, const char *list, const char *separator,
-                                 const char *item);
-const char *mr_statement_quote (MrStatement *self, const char *text);
-const char *mr_statement_name (MrStatement *self, const char *name);
-const char *mr_statement_cast (MrStatement *self, const char *sql, MrKind kind);
-MrBlock *mr_statement_add_block (MrStatement *self);
+const char *mr_export_extend (MrExport *self, const char *list, const char *separator,
+                              const char *item);
+const char *mr_export_quote (MrExport *self, const char *text);
+const char *mr_export_name (MrExport *self, const char *name);
+const char *mr_export_cast (MrExport *self, const char *sql, MrKind kind);
+MrExportBlock *mr_export_add_block (MrExport *self);
 /* A table with no parts yet, and the names of @cells made unique. */
-MrTable *mr_statement_add_table (MrStatement *self, const char *name, const GArray *cells);
+MrExportTable *mr_export_add_table (MrExport *self, const char *name, const GArray *cells);
 /* Returns: a block that reads @from under a new alias. @columns holds names. With @list_columns,
  * the alias gives them to @from. */
-MrBlock *mr_statement_read (MrStatement *self, const char *from, const char *alias,
-                            const GPtrArray *columns, gboolean list_columns);
-MrBlock *mr_statement_read_table (MrStatement *self, MrTable *table);
-MrTable *mr_statement_define (MrStatement *self, MrBlock *block, const char *name);
+MrExportBlock *mr_export_read (MrExport *self, const char *from, const char *alias,
+                               const GPtrArray *columns, gboolean list_columns);
+MrExportBlock *mr_export_read_table (MrExport *self, MrExportTable *table);
+MrExportTable *mr_export_define (MrExport *self, MrExportBlock *block, const char *name);
 /* Returns: a new block that reads the rows of @block. */
-MrBlock *mr_statement_close (MrStatement *self, MrBlock *block, const char *name);
+MrExportBlock *mr_export_close (MrExport *self, MrExportBlock *block, const char *name);
 /* Returns: (transfer full): the text, with @block as the main SELECT. */
-char *mr_statement_finish (MrStatement *self, MrBlock *block, const char *name);
+char *mr_export_finish (MrExport *self, MrExportBlock *block, const char *name);
 /* Returns: the cell's SQL, noting that it is read. */
 const char *mr_cell_use (const MrCell *cell);
 
 /* mr-splice.c: an author's text, with each column replaced by the SQL of its cell. */
 typedef struct
 {
-  MrStatement *statement;
+  MrExport *statement;
   const MrNode *node;
   const GArray *cells; /* by slot */
   const GArray *own;   /* (nullable): the cells of the node's own columns so far */
@@ -123,24 +123,32 @@ const char *mr_splice_order (const MrSplice *self);
 gboolean mr_splice_can_write (const GArray *cells, MrExpr *expr);
 
 /* mr-clauses.c: these give the block of @node, given those of its inputs. */
-MrBlock *mr_write_leaf (MrStatement *statement, const MrNode *node);
-MrBlock *mr_write_filter (MrStatement *statement, const MrNode *node, MrBlock *block);
-MrBlock *mr_write_branch (MrStatement *statement, const MrNode *node, MrBlock *block, guint branch);
-MrBlock *mr_write_projection (MrStatement *statement, const MrNode *node, MrBlock *block);
-MrBlock *mr_write_target (MrStatement *statement, const MrNode *node, MrBlock *block);
-MrBlock *mr_write_aggregate (MrStatement *statement, const MrNode *node, MrBlock *block);
-MrBlock *mr_write_distinct (MrStatement *statement, const MrNode *node, MrBlock *block);
-MrBlock *mr_write_sort (MrStatement *statement, const MrNode *node, MrBlock *block);
-MrTable *mr_write_unpivot (MrStatement *statement, const MrNode *node, MrBlock *block);
+MrExportBlock *mr_export_write_leaf (MrExport *statement, const MrNode *node);
+MrExportBlock *mr_export_write_filter (MrExport *statement, const MrNode *node,
+                                       MrExportBlock *block);
+MrExportBlock *mr_export_write_branch (MrExport *statement, const MrNode *node,
+                                       MrExportBlock *block, guint branch);
+MrExportBlock *mr_export_write_projection (MrExport *statement, const MrNode *node,
+                                           MrExportBlock *block);
+MrExportBlock *mr_export_write_target (MrExport *statement, const MrNode *node,
+                                       MrExportBlock *block);
+MrExportBlock *mr_export_write_aggregate (MrExport *statement, const MrNode *node,
+                                          MrExportBlock *block);
+MrExportBlock *mr_export_write_distinct (MrExport *statement, const MrNode *node,
+                                         MrExportBlock *block);
+MrExportBlock *mr_export_write_sort (MrExport *statement, const MrNode *node, MrExportBlock *block);
+MrExportTable *mr_export_write_unpivot (MrExport *statement, const MrNode *node,
+                                        MrExportBlock *block);
 
 /* mr-join-clauses.c */
-MrBlock *mr_write_join (MrStatement *statement, const MrNode *node, MrBlock *left, MrBlock *right);
+MrExportBlock *mr_export_write_join (MrExport *statement, const MrNode *node, MrExportBlock *left,
+                                     MrExportBlock *right);
 
 /* Returns: a block that reads @block, under the name of the input at @port. */
-static inline MrBlock *
-mr_close_input (MrStatement *statement, const MrNode *node, guint port, MrBlock *block)
+static inline MrExportBlock *
+mr_close_input (MrExport *statement, const MrNode *node, guint port, MrExportBlock *block)
 {
   g_autofree char *name = g_strdup (node->component->inputs->pdata[port]);
 
-  return mr_statement_close (statement, block, g_strdelimit (name, ".", '_'));
+  return mr_export_close (statement, block, g_strdelimit (name, ".", '_'));
 }

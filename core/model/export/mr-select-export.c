@@ -7,16 +7,16 @@
 /* One use of a mapping: the one being shown, or a reusable one within it. */
 typedef struct
 {
-  MrStatement *statement;
+  MrExport *statement;
   GHashTable *readers; /* MrNode -> how many ports it feeds */
-  GHashTable *tables;  /* MrNode -> MrTable */
+  GHashTable *tables;  /* MrNode -> MrExportTable */
   GHashTable *open;    /* the recursive nodes whose steps are being written */
 } Frame;
 
-static MrBlock *write_node (Frame *frame, const MrNode *node);
+static MrExportBlock *write_node (Frame *frame, const MrNode *node);
 
 static void
-init_frame (Frame *frame, MrStatement *statement, const MrAnalysis *analysis)
+init_frame (Frame *frame, MrExport *statement, const MrAnalysis *analysis)
 {
   const GPtrArray *nodes = mr_analysis_get_nodes (analysis);
 
@@ -46,31 +46,32 @@ clear_frame (Frame *frame)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Frame, clear_frame)
 
-static MrBlock *
-read_new_table (Frame *frame, const MrNode *node, MrTable *table)
+static MrExportBlock *
+read_new_table (Frame *frame, const MrNode *node, MrExportTable *table)
 {
   g_hash_table_insert (frame->tables, (gpointer) node, table);
-  return mr_statement_read_table (frame->statement, table);
+  return mr_export_read_table (frame->statement, table);
 }
 
-static MrBlock *
+static MrExportBlock *
 write_input (Frame *frame, const MrNode *node, guint port)
 {
   const MrNode *input = node->inputs->pdata[port];
   int branch = mr_node_get_input_branch (node, port);
-  MrBlock *block = write_node (frame, input);
+  MrExportBlock *block = write_node (frame, input);
 
-  return branch >= 0 ? mr_write_branch (frame->statement, input, block, (guint) branch) : block;
+  return branch >= 0 ? mr_export_write_branch (frame->statement, input, block, (guint) branch)
+                     : block;
 }
 
 /* Returns: the input at @port with the columns that its feed picks, as those of @shape. Numbers
  * are left for a set to widen, unless @cast_all. */
-static MrBlock *
+static MrExportBlock *
 write_feed (Frame *frame, const MrNode *node, guint port, const MrNode *shape, gboolean cast_all)
 {
   const MrNode *input = node->inputs->pdata[port];
   const GArray *feed = node->feeds->pdata[port];
-  MrBlock *block = write_input (frame, node, port);
+  MrExportBlock *block = write_input (frame, node, port);
   g_autoptr (GArray) from = NULL;
 
   if (block->all_distinct && (cast_all || feed->len != block->cells->len))
@@ -88,7 +89,7 @@ write_feed (Frame *frame, const MrNode *node, guint port, const MrNode *shape, g
       cell.name = column->name;
       if (kind != column->type.kind && (cast_all || (kind == MR_KIND_TEXT && !cell.literal)))
         {
-          cell.sql = mr_statement_cast (frame->statement, cell.sql, column->type.kind);
+          cell.sql = mr_export_cast (frame->statement, cell.sql, column->type.kind);
           cell.computed = TRUE;
         }
       g_array_append_val (block->cells, cell);
@@ -96,15 +97,15 @@ write_feed (Frame *frame, const MrNode *node, guint port, const MrNode *shape, g
   return block;
 }
 
-static MrBlock *
+static MrExportBlock *
 write_stack (Frame *frame, const MrNode *node)
 {
-  MrStatement *statement = frame->statement;
-  MrBlock *first = write_feed (frame, node, 0, node, FALSE);
-  MrTable *table = mr_statement_add_table (statement, node->component->name, first->cells);
+  MrExport *statement = frame->statement;
+  MrExportBlock *first = write_feed (frame, node, 0, node, FALSE);
+  MrExportTable *table = mr_export_add_table (statement, node->component->name, first->cells);
   g_autofree char *operation = g_ascii_strup (mr_component_get (node->component, "operation"), -1);
 
-  table->operation = mr_statement_printf (statement, "%s", operation);
+  table->operation = mr_export_printf (statement, "%s", operation);
   statement->recursive |= node->component->kind == MR_COMPONENT_RECURSIVE;
   g_ptr_array_add (table->parts, first);
 
@@ -115,20 +116,20 @@ write_stack (Frame *frame, const MrNode *node)
   g_hash_table_remove (frame->open, node);
 
   g_ptr_array_add (statement->defined, table);
-  return mr_statement_read_table (statement, table);
+  return mr_export_read_table (statement, table);
 }
 
 /* Asked for by itself, a node of a step shows the rows of all rounds. */
-static MrBlock *
+static MrExportBlock *
 write_previous (Frame *frame, const MrNode *node)
 {
-  MrBlock *block = write_node (frame, node->recursion);
+  MrExportBlock *block = write_node (frame, node->recursion);
 
   block->in_round = g_hash_table_contains (frame->open, node->recursion);
   return block;
 }
 
-static MrBlock *
+static MrExportBlock *
 write_reuse (Frame *frame, const MrNode *node)
 {
   g_autoptr (GPtrArray) parameters = mr_analysis_list_inputs (node->reused);
@@ -138,51 +139,51 @@ write_reuse (Frame *frame, const MrNode *node)
   for (guint port = 0; port < parameters->len; port++)
     {
       const MrNode *parameter = parameters->pdata[port];
-      MrBlock *argument = write_feed (frame, node, port, parameter, TRUE);
+      MrExportBlock *argument = write_feed (frame, node, port, parameter, TRUE);
 
       g_hash_table_insert (
           inner.tables, (gpointer) parameter,
-          mr_statement_define (frame->statement, argument, parameter->component->name));
+          mr_export_define (frame->statement, argument, parameter->component->name));
     }
   return read_new_table (
       frame, node,
-      mr_statement_define (frame->statement,
-                           write_node (&inner, mr_analysis_get_output (node->reused)),
-                           node->component->name));
+      mr_export_define (frame->statement,
+                        write_node (&inner, mr_analysis_get_output (node->reused)),
+                        node->component->name));
 }
 
-static MrBlock *
+static MrExportBlock *
 write_component (Frame *frame, const MrNode *node)
 {
-  MrStatement *statement = frame->statement;
-  MrBlock *left;
+  MrExport *statement = frame->statement;
+  MrExportBlock *left;
 
   switch (node->component->kind)
     {
     case MR_COMPONENT_TARGET:
-      return mr_write_target (statement, node, write_input (frame, node, 0));
+      return mr_export_write_target (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_FILTER:
-      return mr_write_filter (statement, node, write_input (frame, node, 0));
+      return mr_export_write_filter (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_EXPRESSION:
     case MR_COMPONENT_WINDOW:
     case MR_COMPONENT_OUTPUT:
-      return mr_write_projection (statement, node, write_input (frame, node, 0));
+      return mr_export_write_projection (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_JOIN:
     case MR_COMPONENT_LOOKUP:
       left = write_input (frame, node, 0);
-      return mr_write_join (statement, node, left, write_input (frame, node, 1));
+      return mr_export_write_join (statement, node, left, write_input (frame, node, 1));
     case MR_COMPONENT_AGGREGATE:
     case MR_COMPONENT_PIVOT:
-      return mr_write_aggregate (statement, node, write_input (frame, node, 0));
+      return mr_export_write_aggregate (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_DISTINCT:
-      return mr_write_distinct (statement, node, write_input (frame, node, 0));
+      return mr_export_write_distinct (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_SORT:
-      return mr_write_sort (statement, node, write_input (frame, node, 0));
+      return mr_export_write_sort (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_SPLIT:
       return write_input (frame, node, 0);
     case MR_COMPONENT_UNPIVOT:
-      return read_new_table (frame, node,
-                             mr_write_unpivot (statement, node, write_input (frame, node, 0)));
+      return read_new_table (
+          frame, node, mr_export_write_unpivot (statement, node, write_input (frame, node, 0)));
     case MR_COMPONENT_SET:
     case MR_COMPONENT_RECURSIVE:
       return write_stack (frame, node);
@@ -191,19 +192,19 @@ write_component (Frame *frame, const MrNode *node)
     case MR_COMPONENT_REUSE:
       return write_reuse (frame, node);
     default:
-      return mr_write_leaf (statement, node);
+      return mr_export_write_leaf (statement, node);
     }
 }
 
-static MrBlock *
+static MrExportBlock *
 write_node (Frame *frame, const MrNode *node)
 {
-  MrTable *table = g_hash_table_lookup (frame->tables, node);
+  MrExportTable *table = g_hash_table_lookup (frame->tables, node);
   MrComponentKind kind = node->component->kind;
-  MrBlock *block;
+  MrExportBlock *block;
 
   if (table != NULL)
-    return mr_statement_read_table (frame->statement, table);
+    return mr_export_read_table (frame->statement, table);
 
   block = write_component (frame, node);
   if (GPOINTER_TO_UINT (g_hash_table_lookup (frame->readers, node)) < 2
@@ -211,16 +212,16 @@ write_node (Frame *frame, const MrNode *node)
       || g_hash_table_contains (frame->tables, node))
     return block;
   return read_new_table (frame, node,
-                         mr_statement_define (frame->statement, block, node->component->name));
+                         mr_export_define (frame->statement, block, node->component->name));
 }
 
 static char *
 format_node (const MrAnalysis *analysis, const MrNode *node, const char *branch, GError **error)
 {
-  g_autoptr (MrStatement) statement = mr_statement_new ();
+  g_autoptr (MrExport) statement = mr_export_new ();
   g_auto (Frame) frame = { 0 };
   const MrNode *recursion = mr_node_get_recursion (node);
-  MrBlock *block;
+  MrExportBlock *block;
 
   init_frame (&frame, statement, analysis);
   if (!node->valid || (recursion != NULL && !recursion->valid))
@@ -234,11 +235,11 @@ format_node (const MrAnalysis *analysis, const MrNode *node, const char *branch,
   for (guint i = 0;
        branch != NULL && node->component->kind == MR_COMPONENT_SPLIT && i < node->terms->len; i++)
     if (mr_name_equal (g_array_index (node->terms, MrTerm, i).item->name, branch))
-      return mr_statement_finish (statement, mr_write_branch (statement, node, block, i), "");
+      return mr_export_finish (statement, mr_export_write_branch (statement, node, block, i), "");
   if (branch != NULL)
-    return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                         _("Component “%s” has no branch “%s”."), node->component->name, branch);
-  return mr_statement_finish (statement, block, "");
+    return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("Component “%s” has no branch “%s”."),
+                         node->component->name, branch);
+  return mr_export_finish (statement, block, "");
 }
 
 static char *
@@ -285,7 +286,6 @@ mr_analysis_to_select (const MrAnalysis *self, const char *component, GError **e
         self, node, strchr (component, '.') != NULL ? strchr (component, '.') + 1 : NULL, error);
 
   suggestion = mr_name_suggest (mapping->components, mr_component_get_name, component);
-  return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                       _("Mapping “%s” has no component “%s”.%s"), mapping->object.name, component,
-                          suggestion);
+  return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("Mapping “%s” has no component “%s”.%s"),
+                       mapping->object.name, component, suggestion);
 }
