@@ -2,7 +2,7 @@
 #include "model/export/mr-export-private.h"
 
 static const char *
-format_values (MrExport *statement, const MrNode *node)
+format_values (MrShown *statement, const MrNode *node)
 {
   g_autoptr (GString) rows = g_string_new (NULL);
 
@@ -15,15 +15,15 @@ format_values (MrExport *statement, const MrNode *node)
                                 item->text, strstr (item->text, "--") != NULL ? "\n" : "");
     }
   if (rows->len > 0)
-    return mr_export_printf (statement, "(VALUES%s)", rows->str);
+    return mr_shown_printf (statement, "(VALUES%s)", rows->str);
 
   for (guint i = 0; i < node->columns->len; i++)
     g_string_append (rows, i > 0 ? ", NULL" : "NULL");
-  return mr_export_printf (statement, "(SELECT %s WHERE false)", rows->str);
+  return mr_shown_printf (statement, "(SELECT %s WHERE false)", rows->str);
 }
 
-MrExportBlock *
-mr_export_write_leaf (MrExport *statement, const MrNode *node)
+MrShownBlock *
+mr_shown_write_leaf (MrShown *statement, const MrNode *node)
 {
   const MrComponent *component = node->component;
   g_autoptr (GPtrArray) names = g_ptr_array_new ();
@@ -37,30 +37,30 @@ mr_export_write_leaf (MrExport *statement, const MrNode *node)
     {
     case MR_COMPONENT_SOURCE:
       connection = mr_datastore_dup_connection (node->datastore);
-      from = mr_export_printf (
-          statement, "%s.%s", mr_export_name (statement, connection),
-          mr_export_name (statement, mr_datastore_get_short_name (node->datastore)));
-      return mr_export_read (statement, from, component->name, names, FALSE);
+      from = mr_shown_printf (
+          statement, "%s.%s", mr_shown_name (statement, connection),
+          mr_shown_name (statement, mr_datastore_get_short_name (node->datastore)));
+      return mr_shown_read (statement, from, component->name, names, FALSE);
     case MR_COMPONENT_NATIVE:
       from =
-          mr_export_printf (statement, "native_sql(%s, %s)",
-                            mr_export_quote (statement, mr_component_get (component, "connection")),
-                            mr_export_quote (statement, mr_component_get (component, "sql")));
-      return mr_export_read (statement, from, component->name, names, TRUE);
+          mr_shown_printf (statement, "native_sql(%s, %s)",
+                           mr_shown_quote (statement, mr_component_get (component, "connection")),
+                           mr_shown_quote (statement, mr_component_get (component, "sql")));
+      return mr_shown_read (statement, from, component->name, names, TRUE);
     case MR_COMPONENT_VALUES:
       if (names->len == 0)
-        return mr_export_add_block (statement);
-      return mr_export_read (statement, format_values (statement, node), component->name, names,
-                             TRUE);
+        return mr_shown_add_block (statement);
+      return mr_shown_read (statement, format_values (statement, node), component->name, names,
+                            TRUE);
     default:
-      return mr_export_read (statement, mr_export_name (statement, component->name),
-                             component->name, names, FALSE);
+      return mr_shown_read (statement, mr_shown_name (statement, component->name), component->name,
+                            names, FALSE);
     }
 }
 
 /* With @copies, a term that is only a column is fine whatever that column is. */
 static gboolean
-can_write_terms (const MrExportBlock *block, const GArray *terms, gboolean copies)
+can_write_terms (const MrShownBlock *block, const GArray *terms, gboolean copies)
 {
   for (guint i = 0; i < terms->len; i++)
     {
@@ -73,7 +73,7 @@ can_write_terms (const MrExportBlock *block, const GArray *terms, gboolean copie
 }
 
 static gboolean
-can_write_order (const MrExportBlock *block, const GArray *order)
+can_write_order (const MrShownBlock *block, const GArray *order)
 {
   for (guint i = 0; i < order->len; i++)
     {
@@ -89,8 +89,8 @@ can_write_order (const MrExportBlock *block, const GArray *order)
 }
 
 /* Returns: a block that has not gone past @stage, and that all of the node's expressions fit in. */
-static MrExportBlock *
-make_room (MrExport *statement, const MrNode *node, MrExportBlock *block, MrStage stage,
+static MrShownBlock *
+make_room (MrShown *statement, const MrNode *node, MrShownBlock *block, MrStage stage,
            gboolean copies)
 {
   MrExpr *condition = node->component->kind != MR_COMPONENT_TARGET ? node->condition : NULL;
@@ -103,15 +103,15 @@ make_room (MrExport *statement, const MrNode *node, MrExportBlock *block, MrStag
 }
 
 static void
-add_condition (MrExport *statement, MrExportBlock *block, const char *condition)
+add_condition (MrShown *statement, MrShownBlock *block, const char *condition)
 {
   const char **clause = block->stage == MR_STAGE_GROUPED ? &block->having : &block->where;
 
-  *clause = mr_export_extend (statement, *clause, MR_AND, condition);
+  *clause = mr_shown_extend (statement, *clause, MR_AND, condition);
 }
 
-MrExportBlock *
-mr_export_write_filter (MrExport *statement, const MrNode *node, MrExportBlock *block)
+MrShownBlock *
+mr_shown_write_filter (MrShown *statement, const MrNode *node, MrShownBlock *block)
 {
   MrSplice splice = { statement, node, NULL, NULL, NULL };
 
@@ -123,8 +123,8 @@ mr_export_write_filter (MrExport *statement, const MrNode *node, MrExportBlock *
   return block;
 }
 
-MrExportBlock *
-mr_export_write_branch (MrExport *statement, const MrNode *node, MrExportBlock *block, guint branch)
+MrShownBlock *
+mr_shown_write_branch (MrShown *statement, const MrNode *node, MrShownBlock *block, guint branch)
 {
   const MrTerm *own = &g_array_index (node->terms, MrTerm, branch);
   gboolean first = g_str_equal (mr_component_get (node->component, "match"), "first");
@@ -140,8 +140,8 @@ mr_export_write_branch (MrExport *statement, const MrNode *node, MrExportBlock *
         add_condition (statement, block, mr_splice_conjunct (&splice, term->item->text, NULL));
       else if (term->expr != NULL && (own->expr == NULL || (first && i < branch)))
         add_condition (statement, block,
-                       mr_export_printf (statement, "%s IS NOT TRUE",
-                                         mr_splice_operand (&splice, term->item->text)));
+                       mr_shown_printf (statement, "%s IS NOT TRUE",
+                                        mr_splice_operand (&splice, term->item->text)));
     }
   return block;
 }
@@ -162,7 +162,7 @@ append_passed_cells (GArray *cells, const MrNode *node, const GArray *from)
 
 /* Returns: (transfer full): the cells that the block had. */
 static GArray *
-project (MrExport *statement, const MrNode *node, MrExportBlock *block)
+project (MrShown *statement, const MrNode *node, MrShownBlock *block)
 {
   GArray *from = block->cells;
   MrSplice splice = { statement, node, from, NULL, NULL };
@@ -195,8 +195,8 @@ only_renames (const MrNode *node)
   return n_seen == node->scope->len;
 }
 
-MrExportBlock *
-mr_export_write_projection (MrExport *statement, const MrNode *node, MrExportBlock *block)
+MrShownBlock *
+mr_shown_write_projection (MrShown *statement, const MrNode *node, MrShownBlock *block)
 {
   gboolean windows = node->component->kind == MR_COMPONENT_WINDOW;
   gboolean anywhere = !windows && (!block->all_distinct || only_renames (node));
@@ -210,29 +210,29 @@ mr_export_write_projection (MrExport *statement, const MrNode *node, MrExportBlo
 
 /* A literal would be taken for a position, or refused. */
 static const char *
-add_grouping (MrExport *statement, const char *list, const MrCell *cell, MrKind kind)
+add_grouping (MrShown *statement, const char *list, const MrCell *cell, MrKind kind)
 {
-  return mr_export_extend (statement, list, ", ",
-                           cell->literal ? mr_export_cast (statement, cell->sql, kind)
-                                         : mr_cell_use (cell));
+  return mr_shown_extend (statement, list, ", ",
+                          cell->literal ? mr_shown_cast (statement, cell->sql, kind)
+                                        : mr_cell_use (cell));
 }
 
 static void
-keep_first_rows (const MrSplice *splice, MrExportBlock *block, const char *groups)
+keep_first_rows (const MrSplice *splice, MrShownBlock *block, const char *groups)
 {
   block->distinct_on = groups;
-  block->order = mr_export_extend (splice->statement, groups, ", ", mr_splice_order (splice));
+  block->order = mr_shown_extend (splice->statement, groups, ", ", mr_splice_order (splice));
   block->stage = MR_STAGE_ORDERED;
 }
 
-MrExportBlock *
-mr_export_write_target (MrExport *statement, const MrNode *node, MrExportBlock *block)
+MrShownBlock *
+mr_shown_write_target (MrShown *statement, const MrNode *node, MrShownBlock *block)
 {
   g_autoptr (GArray) from = NULL;
   const char *groups = NULL;
 
   if (node->order->len == 0)
-    return mr_export_write_projection (statement, node, block);
+    return mr_shown_write_projection (statement, node, block);
 
   block = make_room (statement, node, block, MR_STAGE_WINDOWED, TRUE);
   from = project (statement, node, block);
@@ -255,14 +255,14 @@ splice_pivot_cell (MrSplice splice, const MrTerm *term)
   gboolean plain =
       value->kind == MR_EXPR_LITERAL && value->value != NULL && value->value->kind != MR_KIND_NULL;
 
-  splice.filter = mr_export_printf (
+  splice.filter = mr_shown_printf (
       splice.statement, "%s %s %s", mr_splice_operand (&splice, mr_component_get (component, "on")),
       plain ? "=" : "IS NOT DISTINCT FROM", mr_splice_operand (&splice, term->item->text));
   return mr_splice_cell (&splice, mr_component_get (component, "value"), NULL);
 }
 
-MrExportBlock *
-mr_export_write_aggregate (MrExport *statement, const MrNode *node, MrExportBlock *block)
+MrShownBlock *
+mr_shown_write_aggregate (MrShown *statement, const MrNode *node, MrShownBlock *block)
 {
   gboolean pivot = node->component->kind == MR_COMPONENT_PIVOT;
   MrSplice splice = { statement, node, NULL, NULL, NULL };
@@ -301,8 +301,8 @@ mr_export_write_aggregate (MrExport *statement, const MrNode *node, MrExportBloc
   return block;
 }
 
-MrExportBlock *
-mr_export_write_distinct (MrExport *statement, const MrNode *node, MrExportBlock *block)
+MrShownBlock *
+mr_shown_write_distinct (MrShown *statement, const MrNode *node, MrShownBlock *block)
 {
   MrSplice splice = { statement, node, NULL, NULL, NULL };
   const char *groups = NULL;
@@ -328,8 +328,8 @@ mr_export_write_distinct (MrExport *statement, const MrNode *node, MrExportBlock
   return block;
 }
 
-MrExportBlock *
-mr_export_write_sort (MrExport *statement, const MrNode *node, MrExportBlock *block)
+MrShownBlock *
+mr_shown_write_sort (MrShown *statement, const MrNode *node, MrShownBlock *block)
 {
   block = make_room (statement, node, block, MR_STAGE_DISTINCT, FALSE);
   block->order = mr_splice_order (&(MrSplice){ statement, node, block->cells, NULL, NULL });
@@ -339,11 +339,11 @@ mr_export_write_sort (MrExport *statement, const MrNode *node, MrExportBlock *bl
   return block;
 }
 
-MrExportTable *
-mr_export_write_unpivot (MrExport *statement, const MrNode *node, MrExportBlock *block)
+MrShownTable *
+mr_shown_write_unpivot (MrShown *statement, const MrNode *node, MrShownBlock *block)
 {
   gboolean keep_nulls = mr_properties_get_boolean (node->component->properties, "keep-nulls");
-  MrExportTable *table = NULL;
+  MrShownTable *table = NULL;
 
   block = make_room (statement, node, block, MR_STAGE_ROWS, FALSE);
   if (block->joined || block->where != NULL)
@@ -353,19 +353,19 @@ mr_export_write_unpivot (MrExport *statement, const MrNode *node, MrExportBlock 
     {
       const MrItem *item = g_array_index (node->terms, MrTerm, i).item;
       MrSplice splice = { statement, node, block->cells, NULL, NULL };
-      MrExportBlock *part = mr_export_add_block (statement);
+      MrShownBlock *part = mr_shown_add_block (statement);
 
       part->from = block->from;
       append_passed_cells (part->cells, node, block->cells);
       append_cell (part->cells, node,
-                   (MrCell){ .sql = mr_export_quote (statement, item->name), .computed = TRUE });
+                   (MrCell){ .sql = mr_shown_quote (statement, item->name), .computed = TRUE });
       append_cell (part->cells, node, mr_splice_cell (&splice, item->text, NULL));
       if (!keep_nulls)
         part->where =
-            mr_export_printf (statement, "%s IS NOT NULL", mr_splice_operand (&splice, item->text));
+            mr_shown_printf (statement, "%s IS NOT NULL", mr_splice_operand (&splice, item->text));
 
       if (table == NULL)
-        table = mr_export_define (statement, part, node->component->name);
+        table = mr_shown_define (statement, part, node->component->name);
       else
         g_ptr_array_add (table->parts, part);
     }

@@ -48,26 +48,26 @@ typedef struct
   gboolean all_distinct; /* SELECT DISTINCT: dropping a column would drop rows */
   gboolean one_group;    /* aggregated without GROUP BY */
   const char *where, *group, *having, *distinct_on, *order, *limit, *offset;
-} MrExportBlock;
+} MrShownBlock;
 
 typedef struct
 {
   const char *name;
   GPtrArray *columns; /* names */
   gboolean *used;
-  GPtrArray *parts;      /* MrExportBlock */
+  GPtrArray *parts;      /* MrShownBlock */
   const char *operation; /* between the parts, if there are several */
-} MrExportTable;
+} MrShownTable;
 
 /* One statement. It owns every string, block and table. */
 typedef struct
 {
   GStringChunk *strings;
   GPtrArray *blocks, *tables;
-  GPtrArray *defined; /* MrExportTable, each after those that it reads */
+  GPtrArray *defined; /* MrShownTable, each after those that it reads */
   GHashTable *aliases, *table_names;
   gboolean recursive;
-} MrExport;
+} MrShown;
 
 static inline MrCell *
 mr_cell_at (const GArray *cells, guint index)
@@ -76,36 +76,36 @@ mr_cell_at (const GArray *cells, guint index)
 }
 
 /* mr-statement.c */
-MrExport *mr_export_new (void);
-void mr_export_free (MrExport *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrExport, mr_export_free)
-const char *mr_export_printf (MrExport *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
+MrShown *mr_shown_new (void);
+void mr_shown_free (MrShown *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrShown, mr_shown_free)
+const char *mr_shown_printf (MrShown *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 /* @list, which may be NULL, then @separator and @item. */
-const char *mr_export_extend (MrExport *self, const char *list, const char *separator,
-                              const char *item);
-const char *mr_export_quote (MrExport *self, const char *text);
-const char *mr_export_name (MrExport *self, const char *name);
-const char *mr_export_cast (MrExport *self, const char *sql, MrKind kind);
-MrExportBlock *mr_export_add_block (MrExport *self);
+const char *mr_shown_extend (MrShown *self, const char *list, const char *separator,
+                             const char *item);
+const char *mr_shown_quote (MrShown *self, const char *text);
+const char *mr_shown_name (MrShown *self, const char *name);
+const char *mr_shown_cast (MrShown *self, const char *sql, MrKind kind);
+MrShownBlock *mr_shown_add_block (MrShown *self);
 /* A table with no parts yet, and the names of @cells made unique. */
-MrExportTable *mr_export_add_table (MrExport *self, const char *name, const GArray *cells);
+MrShownTable *mr_shown_add_table (MrShown *self, const char *name, const GArray *cells);
 /* Returns: a block that reads @from under a new alias. @columns holds names. With @list_columns,
  * the alias gives them to @from. */
-MrExportBlock *mr_export_read (MrExport *self, const char *from, const char *alias,
-                               const GPtrArray *columns, gboolean list_columns);
-MrExportBlock *mr_export_read_table (MrExport *self, MrExportTable *table);
-MrExportTable *mr_export_define (MrExport *self, MrExportBlock *block, const char *name);
+MrShownBlock *mr_shown_read (MrShown *self, const char *from, const char *alias,
+                             const GPtrArray *columns, gboolean list_columns);
+MrShownBlock *mr_shown_read_table (MrShown *self, MrShownTable *table);
+MrShownTable *mr_shown_define (MrShown *self, MrShownBlock *block, const char *name);
 /* Returns: a new block that reads the rows of @block. */
-MrExportBlock *mr_export_close (MrExport *self, MrExportBlock *block, const char *name);
+MrShownBlock *mr_shown_close (MrShown *self, MrShownBlock *block, const char *name);
 /* Returns: (transfer full): the text, with @block as the main SELECT. */
-char *mr_export_finish (MrExport *self, MrExportBlock *block, const char *name);
+char *mr_shown_finish (MrShown *self, MrShownBlock *block, const char *name);
 /* Returns: the cell's SQL, noting that it is read. */
 const char *mr_cell_use (const MrCell *cell);
 
 /* mr-splice.c: an author's text, with each column replaced by the SQL of its cell. */
 typedef struct
 {
-  MrExport *statement;
+  MrShown *statement;
   const MrNode *node;
   const GArray *cells; /* by slot */
   const GArray *own;   /* (nullable): the cells of the node's own columns so far */
@@ -123,32 +123,28 @@ const char *mr_splice_order (const MrSplice *self);
 gboolean mr_splice_can_write (const GArray *cells, MrExpr *expr);
 
 /* mr-clauses.c: these give the block of @node, given those of its inputs. */
-MrExportBlock *mr_export_write_leaf (MrExport *statement, const MrNode *node);
-MrExportBlock *mr_export_write_filter (MrExport *statement, const MrNode *node,
-                                       MrExportBlock *block);
-MrExportBlock *mr_export_write_branch (MrExport *statement, const MrNode *node,
-                                       MrExportBlock *block, guint branch);
-MrExportBlock *mr_export_write_projection (MrExport *statement, const MrNode *node,
-                                           MrExportBlock *block);
-MrExportBlock *mr_export_write_target (MrExport *statement, const MrNode *node,
-                                       MrExportBlock *block);
-MrExportBlock *mr_export_write_aggregate (MrExport *statement, const MrNode *node,
-                                          MrExportBlock *block);
-MrExportBlock *mr_export_write_distinct (MrExport *statement, const MrNode *node,
-                                         MrExportBlock *block);
-MrExportBlock *mr_export_write_sort (MrExport *statement, const MrNode *node, MrExportBlock *block);
-MrExportTable *mr_export_write_unpivot (MrExport *statement, const MrNode *node,
-                                        MrExportBlock *block);
+MrShownBlock *mr_shown_write_leaf (MrShown *statement, const MrNode *node);
+MrShownBlock *mr_shown_write_filter (MrShown *statement, const MrNode *node, MrShownBlock *block);
+MrShownBlock *mr_shown_write_branch (MrShown *statement, const MrNode *node, MrShownBlock *block,
+                                     guint branch);
+MrShownBlock *mr_shown_write_projection (MrShown *statement, const MrNode *node,
+                                         MrShownBlock *block);
+MrShownBlock *mr_shown_write_target (MrShown *statement, const MrNode *node, MrShownBlock *block);
+MrShownBlock *mr_shown_write_aggregate (MrShown *statement, const MrNode *node,
+                                        MrShownBlock *block);
+MrShownBlock *mr_shown_write_distinct (MrShown *statement, const MrNode *node, MrShownBlock *block);
+MrShownBlock *mr_shown_write_sort (MrShown *statement, const MrNode *node, MrShownBlock *block);
+MrShownTable *mr_shown_write_unpivot (MrShown *statement, const MrNode *node, MrShownBlock *block);
 
 /* mr-join-clauses.c */
-MrExportBlock *mr_export_write_join (MrExport *statement, const MrNode *node, MrExportBlock *left,
-                                     MrExportBlock *right);
+MrShownBlock *mr_shown_write_join (MrShown *statement, const MrNode *node, MrShownBlock *left,
+                                   MrShownBlock *right);
 
 /* Returns: a block that reads @block, under the name of the input at @port. */
-static inline MrExportBlock *
-mr_close_input (MrExport *statement, const MrNode *node, guint port, MrExportBlock *block)
+static inline MrShownBlock *
+mr_close_input (MrShown *statement, const MrNode *node, guint port, MrShownBlock *block)
 {
   g_autofree char *name = g_strdup (node->component->inputs->pdata[port]);
 
-  return mr_export_close (statement, block, g_strdelimit (name, ".", '_'));
+  return mr_shown_close (statement, block, g_strdelimit (name, ".", '_'));
 }

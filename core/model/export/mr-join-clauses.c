@@ -2,7 +2,7 @@
 #include "model/export/mr-export-private.h"
 
 static gboolean
-has_computed_cell (const MrExportBlock *block)
+has_computed_cell (const MrShownBlock *block)
 {
   for (guint i = 0; i < block->cells->len; i++)
     if (mr_cell_at (block->cells, i)->computed)
@@ -12,29 +12,29 @@ has_computed_cell (const MrExportBlock *block)
 
 /* Whether @block is only a FROM and a WHERE, which another block can take over. */
 static gboolean
-is_bare (const MrExportBlock *block)
+is_bare (const MrShownBlock *block)
 {
   return block->stage == MR_STAGE_ROWS && block->from != NULL && !has_computed_cell (block);
 }
 
 static const char *
-format_subquery (MrExport *statement, const char *what, const MrExportBlock *block,
+format_subquery (MrShown *statement, const char *what, const MrShownBlock *block,
                  const char *condition)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  const char *where = mr_export_extend (statement, block->where, MR_AND, condition);
+  const char *where = mr_shown_extend (statement, block->where, MR_AND, condition);
 
   g_string_printf (text, "SELECT %s FROM %s", what, block->from);
   if (where != NULL)
     g_string_append_printf (text, " WHERE %s", where);
   g_string_replace (text, MR_AND, " AND ", 0);
-  return mr_export_printf (statement, "%s", g_strdelimit (text->str, MR_BREAK, ' '));
+  return mr_shown_printf (statement, "%s", g_strdelimit (text->str, MR_BREAK, ' '));
 }
 
 /* Every column's subquery must pick the same row, so ties are broken by the table's key, or else
  * by all of its columns. */
 static const char *
-format_first_match (const MrSplice *splice, const MrExportBlock *table)
+format_first_match (const MrSplice *splice, const MrShownBlock *table)
 {
   const MrNode *input = splice->node->inputs->pdata[1];
   const char *order = mr_splice_order (splice);
@@ -45,15 +45,15 @@ format_first_match (const MrSplice *splice, const MrExportBlock *table)
       guint column = input->key != NULL ? g_array_index (input->key, guint, i) : i;
 
       if (g_array_index (input->columns, MrScopeColumn, column).type.kind != MR_KIND_JSON)
-        order = mr_export_extend (splice->statement, order, ", ",
-                                  mr_cell_use (mr_cell_at (table->cells, column)));
+        order = mr_shown_extend (splice->statement, order, ", ",
+                                 mr_cell_use (mr_cell_at (table->cells, column)));
     }
-  return order != NULL ? mr_export_printf (splice->statement, " ORDER BY %s LIMIT 1", order)
+  return order != NULL ? mr_shown_printf (splice->statement, " ORDER BY %s LIMIT 1", order)
                        : " LIMIT 1";
 }
 
 static void
-add_subqueries (const MrSplice *splice, MrExportBlock *left, const MrExportBlock *right,
+add_subqueries (const MrSplice *splice, MrShownBlock *left, const MrShownBlock *right,
                 const char *condition)
 {
   gboolean first = g_str_equal (mr_component_get (splice->node->component, "multiple"), "first");
@@ -65,33 +65,33 @@ add_subqueries (const MrSplice *splice, MrExportBlock *left, const MrExportBlock
       MrCell cell = { .name = from->name, .used = from->used, .computed = TRUE };
 
       cell.sql =
-          mr_export_printf (splice->statement, "(%s%s)",
-                            format_subquery (splice->statement, from->sql, right, condition), tail);
+          mr_shown_printf (splice->statement, "(%s%s)",
+                           format_subquery (splice->statement, from->sql, right, condition), tail);
       g_array_append_val (left->cells, cell);
     }
 }
 
 static void
-add_join (MrExport *statement, MrExportBlock *left, const MrExportBlock *right, const char *type,
+add_join (MrShown *statement, MrShownBlock *left, const MrShownBlock *right, const char *type,
           const char *condition)
 {
   g_autofree char *keyword = g_ascii_strup (type, -1);
   const char *join =
-      g_str_equal (type, "inner") ? "JOIN" : mr_export_printf (statement, "%s JOIN", keyword);
+      g_str_equal (type, "inner") ? "JOIN" : mr_shown_printf (statement, "%s JOIN", keyword);
 
-  left->from = mr_export_printf (statement, "%s" MR_BREAK "%s %s", left->from, join, right->from);
+  left->from = mr_shown_printf (statement, "%s" MR_BREAK "%s %s", left->from, join, right->from);
   if (!g_str_equal (type, "cross"))
     left->from =
-        mr_export_extend (statement, left->from, " ON ", condition != NULL ? condition : "true");
-  left->where = mr_export_extend (statement, left->where, MR_AND, right->where);
+        mr_shown_extend (statement, left->from, " ON ", condition != NULL ? condition : "true");
+  left->where = mr_shown_extend (statement, left->where, MR_AND, right->where);
   left->joined = TRUE;
   left->in_round |= right->in_round;
   g_array_append_vals (left->cells, right->cells->data, right->cells->len);
 }
 
-MrExportBlock *
-mr_export_write_join (MrExport *statement, const MrNode *node, MrExportBlock *left,
-                      MrExportBlock *right)
+MrShownBlock *
+mr_shown_write_join (MrShown *statement, const MrNode *node, MrShownBlock *left,
+                     MrShownBlock *right)
 {
   gboolean lookup = node->component->kind == MR_COMPONENT_LOOKUP;
   const char *type = lookup ? "left" : mr_component_get (node->component, "type");
@@ -116,10 +116,10 @@ mr_export_write_join (MrExport *statement, const MrNode *node, MrExportBlock *le
     condition = mr_splice_conjunct (&splice, mr_component_get (node->component, "condition"), NULL);
 
   if (exists)
-    left->where = mr_export_extend (
+    left->where = mr_shown_extend (
         statement, left->where, MR_AND,
-        mr_export_printf (statement, "%sEXISTS (%s)", g_str_equal (type, "anti") ? "NOT " : "",
-                          format_subquery (statement, "1", right, condition)));
+        mr_shown_printf (statement, "%sEXISTS (%s)", g_str_equal (type, "anti") ? "NOT " : "",
+                         format_subquery (statement, "1", right, condition)));
   else if (subqueries)
     add_subqueries (&splice, left, right, condition);
   else

@@ -7,16 +7,16 @@
 /* One use of a mapping: the one being shown, or a reusable one within it. */
 typedef struct
 {
-  MrExport *statement;
+  MrShown *statement;
   GHashTable *readers; /* MrNode -> how many ports it feeds */
-  GHashTable *tables;  /* MrNode -> MrExportTable */
+  GHashTable *tables;  /* MrNode -> MrShownTable */
   GHashTable *open;    /* the recursive nodes whose steps are being written */
 } Frame;
 
-static MrExportBlock *write_node (Frame *frame, const MrNode *node);
+static MrShownBlock *write_node (Frame *frame, const MrNode *node);
 
 static void
-init_frame (Frame *frame, MrExport *statement, const MrAnalysis *analysis)
+init_frame (Frame *frame, MrShown *statement, const MrAnalysis *analysis)
 {
   const GPtrArray *nodes = mr_analysis_get_nodes (analysis);
 
@@ -46,32 +46,32 @@ clear_frame (Frame *frame)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Frame, clear_frame)
 
-static MrExportBlock *
-read_new_table (Frame *frame, const MrNode *node, MrExportTable *table)
+static MrShownBlock *
+read_new_table (Frame *frame, const MrNode *node, MrShownTable *table)
 {
   g_hash_table_insert (frame->tables, (gpointer) node, table);
-  return mr_export_read_table (frame->statement, table);
+  return mr_shown_read_table (frame->statement, table);
 }
 
-static MrExportBlock *
+static MrShownBlock *
 write_input (Frame *frame, const MrNode *node, guint port)
 {
   const MrNode *input = node->inputs->pdata[port];
   int branch = mr_node_get_input_branch (node, port);
-  MrExportBlock *block = write_node (frame, input);
+  MrShownBlock *block = write_node (frame, input);
 
-  return branch >= 0 ? mr_export_write_branch (frame->statement, input, block, (guint) branch)
+  return branch >= 0 ? mr_shown_write_branch (frame->statement, input, block, (guint) branch)
                      : block;
 }
 
 /* Returns: the input at @port with the columns that its feed picks, as those of @shape. Numbers
  * are left for a set to widen, unless @cast_all. */
-static MrExportBlock *
+static MrShownBlock *
 write_feed (Frame *frame, const MrNode *node, guint port, const MrNode *shape, gboolean cast_all)
 {
   const MrNode *input = node->inputs->pdata[port];
   const GArray *feed = node->feeds->pdata[port];
-  MrExportBlock *block = write_input (frame, node, port);
+  MrShownBlock *block = write_input (frame, node, port);
   g_autoptr (GArray) from = NULL;
 
   if (block->all_distinct && (cast_all || feed->len != block->cells->len))
@@ -89,7 +89,7 @@ write_feed (Frame *frame, const MrNode *node, guint port, const MrNode *shape, g
       cell.name = column->name;
       if (kind != column->type.kind && (cast_all || (kind == MR_KIND_TEXT && !cell.literal)))
         {
-          cell.sql = mr_export_cast (frame->statement, cell.sql, column->type.kind);
+          cell.sql = mr_shown_cast (frame->statement, cell.sql, column->type.kind);
           cell.computed = TRUE;
         }
       g_array_append_val (block->cells, cell);
@@ -97,15 +97,15 @@ write_feed (Frame *frame, const MrNode *node, guint port, const MrNode *shape, g
   return block;
 }
 
-static MrExportBlock *
+static MrShownBlock *
 write_stack (Frame *frame, const MrNode *node)
 {
-  MrExport *statement = frame->statement;
-  MrExportBlock *first = write_feed (frame, node, 0, node, FALSE);
-  MrExportTable *table = mr_export_add_table (statement, node->component->name, first->cells);
+  MrShown *statement = frame->statement;
+  MrShownBlock *first = write_feed (frame, node, 0, node, FALSE);
+  MrShownTable *table = mr_shown_add_table (statement, node->component->name, first->cells);
   g_autofree char *operation = g_ascii_strup (mr_component_get (node->component, "operation"), -1);
 
-  table->operation = mr_export_printf (statement, "%s", operation);
+  table->operation = mr_shown_printf (statement, "%s", operation);
   statement->recursive |= node->component->kind == MR_COMPONENT_RECURSIVE;
   g_ptr_array_add (table->parts, first);
 
@@ -116,20 +116,20 @@ write_stack (Frame *frame, const MrNode *node)
   g_hash_table_remove (frame->open, node);
 
   g_ptr_array_add (statement->defined, table);
-  return mr_export_read_table (statement, table);
+  return mr_shown_read_table (statement, table);
 }
 
 /* Asked for by itself, a node of a step shows the rows of all rounds. */
-static MrExportBlock *
+static MrShownBlock *
 write_previous (Frame *frame, const MrNode *node)
 {
-  MrExportBlock *block = write_node (frame, node->recursion);
+  MrShownBlock *block = write_node (frame, node->recursion);
 
   block->in_round = g_hash_table_contains (frame->open, node->recursion);
   return block;
 }
 
-static MrExportBlock *
+static MrShownBlock *
 write_reuse (Frame *frame, const MrNode *node)
 {
   g_autoptr (GPtrArray) parameters = mr_analysis_list_inputs (node->reused);
@@ -139,51 +139,50 @@ write_reuse (Frame *frame, const MrNode *node)
   for (guint port = 0; port < parameters->len; port++)
     {
       const MrNode *parameter = parameters->pdata[port];
-      MrExportBlock *argument = write_feed (frame, node, port, parameter, TRUE);
+      MrShownBlock *argument = write_feed (frame, node, port, parameter, TRUE);
 
       g_hash_table_insert (
           inner.tables, (gpointer) parameter,
-          mr_export_define (frame->statement, argument, parameter->component->name));
+          mr_shown_define (frame->statement, argument, parameter->component->name));
     }
   return read_new_table (
       frame, node,
-      mr_export_define (frame->statement,
-                        write_node (&inner, mr_analysis_get_output (node->reused)),
-                        node->component->name));
+      mr_shown_define (frame->statement, write_node (&inner, mr_analysis_get_output (node->reused)),
+                       node->component->name));
 }
 
-static MrExportBlock *
+static MrShownBlock *
 write_component (Frame *frame, const MrNode *node)
 {
-  MrExport *statement = frame->statement;
-  MrExportBlock *left;
+  MrShown *statement = frame->statement;
+  MrShownBlock *left;
 
   switch (node->component->kind)
     {
     case MR_COMPONENT_TARGET:
-      return mr_export_write_target (statement, node, write_input (frame, node, 0));
+      return mr_shown_write_target (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_FILTER:
-      return mr_export_write_filter (statement, node, write_input (frame, node, 0));
+      return mr_shown_write_filter (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_EXPRESSION:
     case MR_COMPONENT_WINDOW:
     case MR_COMPONENT_OUTPUT:
-      return mr_export_write_projection (statement, node, write_input (frame, node, 0));
+      return mr_shown_write_projection (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_JOIN:
     case MR_COMPONENT_LOOKUP:
       left = write_input (frame, node, 0);
-      return mr_export_write_join (statement, node, left, write_input (frame, node, 1));
+      return mr_shown_write_join (statement, node, left, write_input (frame, node, 1));
     case MR_COMPONENT_AGGREGATE:
     case MR_COMPONENT_PIVOT:
-      return mr_export_write_aggregate (statement, node, write_input (frame, node, 0));
+      return mr_shown_write_aggregate (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_DISTINCT:
-      return mr_export_write_distinct (statement, node, write_input (frame, node, 0));
+      return mr_shown_write_distinct (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_SORT:
-      return mr_export_write_sort (statement, node, write_input (frame, node, 0));
+      return mr_shown_write_sort (statement, node, write_input (frame, node, 0));
     case MR_COMPONENT_SPLIT:
       return write_input (frame, node, 0);
     case MR_COMPONENT_UNPIVOT:
       return read_new_table (
-          frame, node, mr_export_write_unpivot (statement, node, write_input (frame, node, 0)));
+          frame, node, mr_shown_write_unpivot (statement, node, write_input (frame, node, 0)));
     case MR_COMPONENT_SET:
     case MR_COMPONENT_RECURSIVE:
       return write_stack (frame, node);
@@ -192,19 +191,19 @@ write_component (Frame *frame, const MrNode *node)
     case MR_COMPONENT_REUSE:
       return write_reuse (frame, node);
     default:
-      return mr_export_write_leaf (statement, node);
+      return mr_shown_write_leaf (statement, node);
     }
 }
 
-static MrExportBlock *
+static MrShownBlock *
 write_node (Frame *frame, const MrNode *node)
 {
-  MrExportTable *table = g_hash_table_lookup (frame->tables, node);
+  MrShownTable *table = g_hash_table_lookup (frame->tables, node);
   MrComponentKind kind = node->component->kind;
-  MrExportBlock *block;
+  MrShownBlock *block;
 
   if (table != NULL)
-    return mr_export_read_table (frame->statement, table);
+    return mr_shown_read_table (frame->statement, table);
 
   block = write_component (frame, node);
   if (GPOINTER_TO_UINT (g_hash_table_lookup (frame->readers, node)) < 2
@@ -212,16 +211,16 @@ write_node (Frame *frame, const MrNode *node)
       || g_hash_table_contains (frame->tables, node))
     return block;
   return read_new_table (frame, node,
-                         mr_export_define (frame->statement, block, node->component->name));
+                         mr_shown_define (frame->statement, block, node->component->name));
 }
 
 static char *
 format_node (const MrAnalysis *analysis, const MrNode *node, const char *branch, GError **error)
 {
-  g_autoptr (MrExport) statement = mr_export_new ();
+  g_autoptr (MrShown) statement = mr_shown_new ();
   g_auto (Frame) frame = { 0 };
   const MrNode *recursion = mr_node_get_recursion (node);
-  MrExportBlock *block;
+  MrShownBlock *block;
 
   init_frame (&frame, statement, analysis);
   if (!node->valid || (recursion != NULL && !recursion->valid))
@@ -235,11 +234,11 @@ format_node (const MrAnalysis *analysis, const MrNode *node, const char *branch,
   for (guint i = 0;
        branch != NULL && node->component->kind == MR_COMPONENT_SPLIT && i < node->terms->len; i++)
     if (mr_name_equal (g_array_index (node->terms, MrTerm, i).item->name, branch))
-      return mr_export_finish (statement, mr_export_write_branch (statement, node, block, i), "");
+      return mr_shown_finish (statement, mr_shown_write_branch (statement, node, block, i), "");
   if (branch != NULL)
     return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("Component “%s” has no branch “%s”."),
                          node->component->name, branch);
-  return mr_export_finish (statement, block, "");
+  return mr_shown_finish (statement, block, "");
 }
 
 static char *

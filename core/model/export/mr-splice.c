@@ -71,11 +71,11 @@ add_filter (Pass *pass, const MrExpr *call)
   if (call->filter == NULL)
     {
       add_edit (pass, call->span.end, call->span.end,
-                mr_export_printf (splice->statement, " FILTER (WHERE %s)", splice->filter));
+                mr_shown_printf (splice->statement, " FILTER (WHERE %s)", splice->filter));
       return;
     }
   add_edit (pass, call->filter->span.start, call->filter->span.start,
-            mr_export_printf (splice->statement, "%s AND (", splice->filter));
+            mr_shown_printf (splice->statement, "%s AND (", splice->filter));
   add_edit (pass, call->filter->span.end, call->filter->span.end, ")");
 }
 
@@ -83,7 +83,7 @@ static gboolean
 collect_edit (MrExpr *expr, gpointer data)
 {
   Pass *pass = data;
-  MrExport *statement = pass->splice->statement;
+  MrShown *statement = pass->splice->statement;
   const MrFunction *function =
       expr->kind == MR_EXPR_CALL && expr->over == NULL ? mr_function_find (expr->name) : NULL;
   const MrCell *cell =
@@ -101,7 +101,7 @@ collect_edit (MrExpr *expr, gpointer data)
 
       pass->aggregated |= cell->aggregated;
       add_edit (pass, expr->span.start, expr->span.end,
-                cell->compound && expr != pass->root ? mr_export_printf (statement, "(%s)", sql)
+                cell->compound && expr != pass->root ? mr_shown_printf (statement, "(%s)", sql)
                                                      : sql);
     }
   return TRUE;
@@ -140,8 +140,8 @@ apply_edits (Pass *pass, const char *text)
   g_string_append (out, text + done);
 
   /* A comment at the end must not swallow what follows. */
-  return mr_export_printf (pass->splice->statement, strstr (text, "--") != NULL ? "%s\n" : "%s",
-                           g_strstrip (out->str));
+  return mr_shown_printf (pass->splice->statement, strstr (text, "--") != NULL ? "%s\n" : "%s",
+                          g_strstrip (out->str));
 }
 
 static gboolean
@@ -178,7 +178,7 @@ mr_splice_operand (const MrSplice *self, const char *text)
 {
   MrCell cell = mr_splice_cell (self, text, NULL);
 
-  return mr_export_printf (self->statement, cell.compound ? "(%s)" : "%s", mr_cell_use (&cell));
+  return mr_shown_printf (self->statement, cell.compound ? "(%s)" : "%s", mr_cell_use (&cell));
 }
 
 const char *
@@ -188,7 +188,7 @@ mr_splice_conjunct (const MrSplice *self, const char *text, MrExpr *checked)
   MrCell cell = mr_splice_cell (self, text, checked);
   gboolean loose = parsed->kind == MR_EXPR_COLUMN ? cell.compound : mr_expr_is_call (parsed, "or");
 
-  return mr_export_printf (self->statement, loose ? "(%s)" : "%s", mr_cell_use (&cell));
+  return mr_shown_printf (self->statement, loose ? "(%s)" : "%s", mr_cell_use (&cell));
 }
 
 static const char *
@@ -223,7 +223,7 @@ mr_splice_order (const MrSplice *self)
       const MrItem *item = items->pdata[i];
 
       if (item->role == MR_ITEM_ORDER)
-        list = mr_export_extend (self->statement, list, ", ", splice_order_item (self, item->text));
+        list = mr_shown_extend (self->statement, list, ", ", splice_order_item (self, item->text));
     }
   return list;
 }

@@ -7,14 +7,14 @@
 static void
 free_block (gpointer data)
 {
-  g_array_unref (((MrExportBlock *) data)->cells);
+  g_array_unref (((MrShownBlock *) data)->cells);
   g_free (data);
 }
 
 static void
 free_table (gpointer data)
 {
-  MrExportTable *table = data;
+  MrShownTable *table = data;
 
   g_ptr_array_unref (table->columns);
   g_ptr_array_unref (table->parts);
@@ -28,10 +28,10 @@ name_set_new (void)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
-MrExport *
-mr_export_new (void)
+MrShown *
+mr_shown_new (void)
 {
-  MrExport *self = g_new0 (MrExport, 1);
+  MrShown *self = g_new0 (MrShown, 1);
 
   self->strings = g_string_chunk_new (4096);
   self->blocks = g_ptr_array_new_with_free_func (free_block);
@@ -43,7 +43,7 @@ mr_export_new (void)
 }
 
 void
-mr_export_free (MrExport *self)
+mr_shown_free (MrShown *self)
 {
   g_string_chunk_free (self->strings);
   g_ptr_array_unref (self->blocks);
@@ -55,7 +55,7 @@ mr_export_free (MrExport *self)
 }
 
 const char *
-mr_export_printf (MrExport *self, const char *format, ...)
+mr_shown_printf (MrShown *self, const char *format, ...)
 {
   g_autofree char *text = NULL;
   va_list args;
@@ -67,24 +67,24 @@ mr_export_printf (MrExport *self, const char *format, ...)
 }
 
 const char *
-mr_export_extend (MrExport *self, const char *list, const char *separator, const char *item)
+mr_shown_extend (MrShown *self, const char *list, const char *separator, const char *item)
 {
   if (list == NULL || item == NULL)
     return list != NULL ? list : item;
-  return mr_export_printf (self, "%s%s%s", list, separator, item);
+  return mr_shown_printf (self, "%s%s%s", list, separator, item);
 }
 
 const char *
-mr_export_quote (MrExport *self, const char *text)
+mr_shown_quote (MrShown *self, const char *text)
 {
   g_autoptr (GString) escaped = g_string_new (text);
 
   g_string_replace (escaped, "'", "''", 0);
-  return mr_export_printf (self, "'%s'", escaped->str);
+  return mr_shown_printf (self, "'%s'", escaped->str);
 }
 
 const char *
-mr_export_name (MrExport *self, const char *name)
+mr_shown_name (MrShown *self, const char *name)
 {
   g_autofree char *formatted = mr_format_name (name);
 
@@ -92,38 +92,38 @@ mr_export_name (MrExport *self, const char *name)
 }
 
 const char *
-mr_export_cast (MrExport *self, const char *sql, MrKind kind)
+mr_shown_cast (MrShown *self, const char *sql, MrKind kind)
 {
-  return mr_export_printf (self, "CAST(%s AS %s)", sql,
-                           kind == MR_KIND_BYTES ? "bytea" : mr_kind_get_name (kind));
+  return mr_shown_printf (self, "CAST(%s AS %s)", sql,
+                          kind == MR_KIND_BYTES ? "bytea" : mr_kind_get_name (kind));
 }
 
 /* Returns: @base, or as near to it as is not yet in @taken in any letter case. */
 static const char *
-take_name (MrExport *self, GHashTable *taken, const char *base)
+take_name (MrShown *self, GHashTable *taken, const char *base)
 {
   const char *name = g_string_chunk_insert_const (self->strings, base);
 
   for (guint number = 2; !g_hash_table_add (taken, g_utf8_casefold (name, -1)); number++)
-    name = mr_export_printf (self, "%s_%u", base, number);
+    name = mr_shown_printf (self, "%s_%u", base, number);
   return name;
 }
 
-MrExportBlock *
-mr_export_add_block (MrExport *self)
+MrShownBlock *
+mr_shown_add_block (MrShown *self)
 {
-  MrExportBlock *block = g_new0 (MrExportBlock, 1);
+  MrShownBlock *block = g_new0 (MrShownBlock, 1);
 
   block->cells = g_array_new (FALSE, FALSE, sizeof (MrCell));
   g_ptr_array_add (self->blocks, block);
   return block;
 }
 
-MrExportTable *
-mr_export_add_table (MrExport *self, const char *name, const GArray *cells)
+MrShownTable *
+mr_shown_add_table (MrShown *self, const char *name, const GArray *cells)
 {
   g_autoptr (GHashTable) taken = name_set_new ();
-  MrExportTable *table = g_new0 (MrExportTable, 1);
+  MrShownTable *table = g_new0 (MrShownTable, 1);
 
   table->name = take_name (self, self->table_names, name);
   table->columns = g_ptr_array_new ();
@@ -136,22 +136,22 @@ mr_export_add_table (MrExport *self, const char *name, const GArray *cells)
   return table;
 }
 
-MrExportBlock *
-mr_export_read (MrExport *self, const char *from, const char *alias, const GPtrArray *columns,
-                gboolean list_columns)
+MrShownBlock *
+mr_shown_read (MrShown *self, const char *from, const char *alias, const GPtrArray *columns,
+               gboolean list_columns)
 {
-  MrExportBlock *block = mr_export_add_block (self);
+  MrShownBlock *block = mr_shown_add_block (self);
   g_autoptr (GString) text = g_string_new (from);
 
-  alias = mr_export_name (self, take_name (self, self->aliases, alias));
+  alias = mr_shown_name (self, take_name (self, self->aliases, alias));
   if (!g_str_equal (alias, from))
     g_string_append_printf (text, " AS %s", alias);
 
   for (guint i = 0; i < columns->len; i++)
     {
-      const char *name = mr_export_name (self, columns->pdata[i]);
+      const char *name = mr_shown_name (self, columns->pdata[i]);
       MrCell cell = { .name = columns->pdata[i],
-                      .sql = mr_export_printf (self, "%s.%s", alias, name) };
+                      .sql = mr_shown_printf (self, "%s.%s", alias, name) };
 
       g_array_append_val (block->cells, cell);
       if (list_columns)
@@ -162,18 +162,18 @@ mr_export_read (MrExport *self, const char *from, const char *alias, const GPtrA
   return block;
 }
 
-MrExportBlock *
-mr_export_read_table (MrExport *self, MrExportTable *table)
+MrShownBlock *
+mr_shown_read_table (MrShown *self, MrShownTable *table)
 {
-  MrExportBlock *block =
-      mr_export_read (self, mr_export_name (self, table->name), table->name, table->columns, FALSE);
+  MrShownBlock *block =
+      mr_shown_read (self, mr_shown_name (self, table->name), table->name, table->columns, FALSE);
 
   for (guint i = 0; i < block->cells->len; i++)
     {
       mr_cell_at (block->cells, i)->used = &table->used[i];
       if (table->parts->len > 0)
         mr_cell_at (block->cells, i)->name =
-            mr_cell_at (((MrExportBlock *) table->parts->pdata[0])->cells, i)->name;
+            mr_cell_at (((MrShownBlock *) table->parts->pdata[0])->cells, i)->name;
     }
   return block;
 }
@@ -188,7 +188,7 @@ mr_cell_use (const MrCell *cell)
 
 /* Returns: whether the list holds an aggregate. With a NULL @used, it holds every column. */
 static gboolean
-append_select_list (MrExport *self, const MrExportBlock *block, const GPtrArray *names,
+append_select_list (MrShown *self, const MrShownBlock *block, const GPtrArray *names,
                     const gboolean *used, const char *indent, GString *out)
 {
   g_autoptr (GPtrArray) items = g_ptr_array_new ();
@@ -198,14 +198,14 @@ append_select_list (MrExport *self, const MrExportBlock *block, const GPtrArray 
   for (guint i = 0; i < block->cells->len; i++)
     {
       const MrCell *cell = mr_cell_at (block->cells, i);
-      const char *name = mr_export_name (self, names->pdata[i]);
+      const char *name = mr_shown_name (self, names->pdata[i]);
       const char *item;
 
       if (used != NULL && !used[i] && !cell->written && !block->all_distinct)
         continue;
       item = mr_cell_use (cell);
-      if (cell->computed || !g_str_has_suffix (item, mr_export_printf (self, ".%s", name)))
-        item = mr_export_printf (self, "%s AS %s", item, name);
+      if (cell->computed || !g_str_has_suffix (item, mr_shown_printf (self, ".%s", name)))
+        item = mr_shown_printf (self, "%s AS %s", item, name);
       g_ptr_array_add (items, (gpointer) item);
       aggregated |= cell->aggregated;
       length += strlen (item) + 2;
@@ -239,7 +239,7 @@ append_clause (const char *keyword, const char *text, const char *indent, GStrin
 }
 
 static void
-append_block (MrExport *self, const MrExportBlock *block, const GPtrArray *names,
+append_block (MrShown *self, const MrShownBlock *block, const GPtrArray *names,
               const gboolean *used, const char *indent, GString *out)
 {
   const char *having = block->having;
@@ -262,10 +262,10 @@ append_block (MrExport *self, const MrExportBlock *block, const GPtrArray *names
   append_clause ("OFFSET", block->offset, indent, out);
 }
 
-MrExportTable *
-mr_export_define (MrExport *self, MrExportBlock *block, const char *name)
+MrShownTable *
+mr_shown_define (MrShown *self, MrShownBlock *block, const char *name)
 {
-  MrExportTable *table = mr_export_add_table (self, name, block->cells);
+  MrShownTable *table = mr_shown_add_table (self, name, block->cells);
 
   g_ptr_array_add (table->parts, block);
   if (!block->in_round)
@@ -273,33 +273,33 @@ mr_export_define (MrExport *self, MrExportBlock *block, const char *name)
   return table;
 }
 
-MrExportBlock *
-mr_export_close (MrExport *self, MrExportBlock *block, const char *name)
+MrShownBlock *
+mr_shown_close (MrShown *self, MrShownBlock *block, const char *name)
 {
-  MrExportTable *table = mr_export_define (self, block, name);
+  MrShownTable *table = mr_shown_define (self, block, name);
   g_autoptr (GString) subquery = g_string_new ("(");
-  MrExportBlock *reader;
+  MrShownBlock *reader;
 
   if (!block->in_round)
-    return mr_export_read_table (self, table);
+    return mr_shown_read_table (self, table);
 
   /* No other CTE can read a recursive one while it is being defined. */
   append_block (self, block, table->columns, NULL, "    ", subquery);
   reader =
-      mr_export_read (self, g_string_append_c (subquery, ')')->str, name, table->columns, FALSE);
+      mr_shown_read (self, g_string_append_c (subquery, ')')->str, name, table->columns, FALSE);
   reader->in_round = TRUE;
   return reader;
 }
 
 static const char *
-format_table (MrExport *self, const MrExportTable *table)
+format_table (MrShown *self, const MrShownTable *table)
 {
   g_autoptr (GString) out = g_string_new (NULL);
   gboolean stacked = table->operation != NULL;
 
   for (guint i = 0; i < table->parts->len; i++)
     {
-      const MrExportBlock *part = table->parts->pdata[i];
+      const MrShownBlock *part = table->parts->pdata[i];
       gboolean bracketed = stacked && part->stage == MR_STAGE_ORDERED;
 
       if (i > 0)
@@ -308,18 +308,18 @@ format_table (MrExport *self, const MrExportTable *table)
       append_block (self, part, table->columns, stacked ? NULL : table->used, "  ", out);
       g_string_append (out, bracketed ? ")" : "");
     }
-  return mr_export_printf (self, "%s AS (%s\n)", mr_export_name (self, table->name), out->str);
+  return mr_shown_printf (self, "%s AS (%s\n)", mr_shown_name (self, table->name), out->str);
 }
 
 /* The text is made from the end, so that each table knows which of its columns are read. */
 char *
-mr_export_finish (MrExport *self, MrExportBlock *block, const char *name)
+mr_shown_finish (MrShown *self, MrShownBlock *block, const char *name)
 {
   g_autoptr (GString) body = g_string_new (NULL);
   g_autoptr (GPtrArray) tables = g_ptr_array_new ();
   GString *out = g_string_new (NULL);
 
-  append_block (self, block, mr_export_add_table (self, name, block->cells)->columns, NULL, "",
+  append_block (self, block, mr_shown_add_table (self, name, block->cells)->columns, NULL, "",
                 body);
   for (guint i = self->defined->len; i > 0; i--)
     g_ptr_array_add (tables, (gpointer) format_table (self, self->defined->pdata[i - 1]));
