@@ -142,12 +142,12 @@ mr_edit_rename_component (MrEdit *self, const char *mapping, const char *compone
   if (mr_is_empty (new_name) || strchr (new_name, '.') != NULL
       || !g_utf8_validate (new_name, -1, NULL))
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("Component “%s” needs a name in UTF-8 text, without a dot."), own->name);
+                    _ ("Component “%s” needs a name in UTF-8 text, without a dot."), own->name);
   other = mr_mapping_find (holder, new_name);
   if (other != NULL && other != own)
     return mr_fail (error, MR_ERROR_EXISTS,
-                    _("Mapping “%s” has a component “%s” already. Choose another name."),
-                       holder->object.name, other->name);
+                    _ ("Mapping “%s” has a component “%s” already. Choose another name."),
+                    holder->object.name, other->name);
   g_hash_table_insert (names, mr_fold (own->name), g_strdup (new_name));
   mr_mapping_rename_components (holder, names);
   return TRUE;
@@ -190,16 +190,16 @@ spell_output (const MrComponent *from, const char *output, GError **error)
     return g_strdup (from->name);
   return mr_fail_null (
       error, MR_ERROR_NOT_FOUND,
-      _("There is no output “%s”. Name a component, or a split’s branch as SPLIT.BRANCH."),
-         output);
+      _ ("There is no output “%s”. Name a component, or a split’s branch as SPLIT.BRANCH."),
+      output);
 }
 
 static gboolean
 check_port (const MrComponent *component, guint port, guint n_ports, GError **error)
 {
   return port < n_ports
-         || mr_fail (error, MR_ERROR_INVALID,
-                     _("Component “%s” has no input number %u."), component->name, port + 1);
+         || mr_fail (error, MR_ERROR_INVALID, _ ("Component “%s” has no input number %u."),
+                     component->name, port + 1);
 }
 
 gboolean
@@ -218,8 +218,8 @@ mr_edit_link (MrEdit *self, const char *mapping, const char *output, const char 
     return FALSE;
   if (depends_on (holder, from, to))
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("“%s” cannot feed “%s”: rows would go round in a loop."), from->name,
-                       to->name);
+                    _ ("“%s” cannot feed “%s”: rows would go round in a loop."), from->name,
+                    to->name);
   mr_component_set_input (to, port, spelled);
   return TRUE;
 }

@@ -203,11 +203,11 @@ static gboolean
 check_new_name (const char *holder, const char *new_name, gboolean taken, GError **error)
 {
   if (mr_is_empty (new_name) || !g_utf8_validate (new_name, -1, NULL))
-    return mr_fail (error, MR_ERROR_INVALID,
-                    _("A column of “%s” needs a name, in UTF-8 text."), holder);
+    return mr_fail (error, MR_ERROR_INVALID, _ ("A column of “%s” needs a name, in UTF-8 text."),
+                    holder);
   return !taken
-         || mr_fail (error, MR_ERROR_EXISTS,
-                     _("“%s” has a “%s” already. Choose another name."), holder, new_name);
+         || mr_fail (error, MR_ERROR_EXISTS, _ ("“%s” has a “%s” already. Choose another name."),
+                     holder, new_name);
 }
 
 gboolean
@@ -284,8 +284,8 @@ mr_edit_rename_item (MrEdit *self, const char *mapping, const char *component, g
                           new_name != NULL && is_taken (maker, old, new_name), error))
     return FALSE;
   if (old->role == MR_ITEM_ORDER || old->role == MR_ITEM_ROW)
-    return mr_fail (error, MR_ERROR_INVALID,
-                    _("The orders and rows of “%s” have no names."), maker->name);
+    return mr_fail (error, MR_ERROR_INVALID, _ ("The orders and rows of “%s” have no names."),
+                    maker->name);
 
   rename.name = old->name;
   datastore = mr_component_find_datastore (maker, before);

@@ -42,8 +42,8 @@ mr_edit_add_item (MrEdit *self, const char *mapping, const char *component, MrIt
     return -1;
   if ((mr_component_kind_get_spec (own->kind)->roles & (1U << role)) != 0)
     return insert_item (own, role, name, text);
-  mr_fail (error, MR_ERROR_INVALID,
-           _("Component “%s” takes no %s."), own->name, mr_item_role_get_name (role));
+  mr_fail (error, MR_ERROR_INVALID, _ ("Component “%s” takes no %s."), own->name,
+           mr_item_role_get_name (role));
   return -1;
 }
 
@@ -187,7 +187,7 @@ mr_edit_auto_map (MrEdit *self, const char *mapping, const char *target, GError 
     return FALSE;
   if ((mr_component_kind_get_spec (own->kind)->roles & (1U << MR_ITEM_COLUMN)) == 0)
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("Component “%s” has no columns of its own to fill."), own->name);
+                    _ ("Component “%s” has no columns of its own to fill."), own->name);
 
   analysis = mr_analysis_new (before, mr_project_find (before, MR_OBJECT_MAPPING, mapping, NULL));
   node = mr_analysis_find_node (analysis, own->name);

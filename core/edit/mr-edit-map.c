@@ -160,7 +160,7 @@ apply_settings (MrEdit *self, const char *mapping, const MrTargetSettings *setti
       g_autofree char *property = NULL;
 
       if (equals == NULL || equals == *option)
-        return mr_fail (error, MR_ERROR_USAGE, _("Write option “%s” as NAME=VALUE."), *option);
+        return mr_fail (error, MR_ERROR_USAGE, _ ("Write option “%s” as NAME=VALUE."), *option);
       property = g_strdup_printf ("option.%.*s", (int) (equals - *option), *option);
       if (!mr_edit_set_property (self, MR_OBJECT_MAPPING, mapping, property, equals + 1, error))
         return FALSE;

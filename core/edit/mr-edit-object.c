@@ -124,8 +124,8 @@ dup_datastore_name (const MrProject *project, const MrDatastore *datastore, cons
   else if (dotted && mr_project_find (project, MR_OBJECT_CONNECTION, head, NULL) != NULL)
     return mr_fail_null (
         error, MR_ERROR_INVALID,
-        _("Datastore “%s” cannot move to connection “%s”. Give it a name within “%s”."),
-           datastore->object.name, head, connection);
+        _ ("Datastore “%s” cannot move to connection “%s”. Give it a name within “%s”."),
+        datastore->object.name, head, connection);
   return g_strconcat (connection, ".", typed, NULL);
 }
 
@@ -170,8 +170,8 @@ mr_edit_rename_object (MrEdit *self, MrObjectKind kind, const char *name, const 
   if (kind == MR_OBJECT_CONTEXT
       && (mr_names (name, MR_DEFAULT_CONTEXT) || mr_names (new_name, MR_DEFAULT_CONTEXT)))
     return mr_fail (error, MR_ERROR_REFUSED,
-                    _("Context “%s” is the one that the others fall back on, and keeps its name."),
-                       MR_DEFAULT_CONTEXT);
+                    _ ("Context “%s” is the one that the others fall back on, and keeps its name."),
+                    MR_DEFAULT_CONTEXT);
   full = kind == MR_OBJECT_DATASTORE
              ? dup_datastore_name (before, (const MrDatastore *) object, new_name, error)
              : g_strdup (new_name);
@@ -232,13 +232,13 @@ check_unused (const char *name, const GPtrArray *users, MrNameFunc get_name, GEr
   g_autoptr (GString) list = g_string_new (NULL);
 
   for (guint i = 0; i < MIN (users->len, most); i++)
-    g_string_append_printf (list, _("%s“%s”"), i > 0 ? ", " : "", get_name (users->pdata[i]));
+    g_string_append_printf (list, _ ("%s“%s”"), i > 0 ? ", " : "", get_name (users->pdata[i]));
   if (users->len > most)
-    g_string_append_printf (list, _(" and %u more"), users->len - most);
+    g_string_append_printf (list, _ (" and %u more"), users->len - most);
   return users->len == 0
          || mr_fail (error, MR_ERROR_REFUSED,
-                     _("“%s” cannot be removed: it is used by %s. Change or remove those first."),
-                        name, list->str);
+                     _ ("“%s” cannot be removed: it is used by %s. Change or remove those first."),
+                     name, list->str);
 }
 
 gboolean

@@ -186,8 +186,8 @@ replicate (MrEdit *edit, const MrProject *before, const GPtrArray *datastores, c
       if (g_str_equal (from, self.into))
         return mr_fail_null (
             error, MR_ERROR_INVALID,
-            _("“%s” cannot be copied onto itself. Name another connection to copy it into."),
-               datastore->object.name);
+            _ ("“%s” cannot be copied onto itself. Name another connection to copy it into."),
+            datastore->object.name);
       mapping = earlier != NULL ? mr_object_copy (earlier) : copier_new (&self, datastore, group);
       follow_columns (mapping, datastore);
       mr_edit_store (edit, mapping);
@@ -228,7 +228,8 @@ mr_edit_replicate (MrEdit *self, const char *connection, const char *pattern, co
   chosen = mr_project_match_datastores (before, from->name, pattern);
   if (chosen->len == 0)
     return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                         _("No datastore of connection “%s” matches “%s”. Read its tables in with “millrace reverse”."),
-                            from->name, pattern != NULL ? pattern : "*");
+                         _ ("No datastore of connection “%s” matches “%s”. Read its tables in with "
+                            "“millrace reverse”."),
+                         from->name, pattern != NULL ? pattern : "*");
   return replicate (self, before, chosen, into, error);
 }

@@ -29,7 +29,7 @@ set_by_spec (MrProperties *properties, const char *property, const char *value, 
     return FALSE;
   if ((spec->flags & MR_PROPERTY_INTERNAL) != 0)
     return mr_fail (error, MR_ERROR_REFUSED,
-                    _("Millrace keeps property “%s” itself, so it cannot be set."), spec->name);
+                    _ ("Millrace keeps property “%s” itself, so it cannot be set."), spec->name);
   if (!mr_is_empty (value) && (normal = mr_property_spec_normalize (spec, value, error)) == NULL)
     return FALSE;
   mr_properties_set (properties, spec->name, normal);
@@ -51,14 +51,14 @@ set_key (MrProperties *properties, const GPtrArray *columns, const char *owner, 
 
       if (index < 0)
         return mr_fail (error, MR_ERROR_NOT_FOUND,
-                        _("“%s” has no column “%s” to use in its key.%s"), owner, names[i],
-                           suggestion);
+                        _ ("“%s” has no column “%s” to use in its key.%s"), owner, names[i],
+                        suggestion);
       mr_set_string (&names[i], columns->pdata[index]);
       for (guint j = 0; j < i; j++)
         if (g_str_equal (names[i], names[j]))
           return mr_fail (error, MR_ERROR_INVALID,
-                          _("The key of “%s” has column “%s” twice. Name it once."), owner,
-                             names[i]);
+                          _ ("The key of “%s” has column “%s” twice. Name it once."), owner,
+                          names[i]);
     }
   list = mr_name_list_format ((const char *const *) names);
   mr_properties_set (properties, "key", *names != NULL ? list : NULL);
@@ -154,12 +154,12 @@ set_on_mapping (MrMapping *mapping, const char *property, const char *value, GEr
       target = mapping->components->pdata[i];
   if (n_targets == 0)
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("“%s” belongs to a target, and mapping “%s” has none. Add one first."),
-                       property, mapping->object.name);
+                    _ ("“%s” belongs to a target, and mapping “%s” has none. Add one first."),
+                    property, mapping->object.name);
   if (n_targets > 1)
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("Mapping “%s” has several targets. Name one, as in “%s.%s”."),
-                       mapping->object.name, mapping->object.name, target->name);
+                    _ ("Mapping “%s” has several targets. Name one, as in “%s.%s”."),
+                    mapping->object.name, mapping->object.name, target->name);
   return mr_component_apply_setting (target, property, value, error);
 }
 
@@ -271,8 +271,8 @@ mr_edit_set (MrEdit *self, const char *path, const char *property, const char *v
     return mr_edit_set_component (self, place.object->name, place.component->name, property, value,
                                   error);
   if (!is (property, "expression"))
-    return mr_fail (error, MR_ERROR_NOT_FOUND,
-                    _("“%s” has no property “%s”, only “expression”."), path, property);
+    return mr_fail (error, MR_ERROR_NOT_FOUND, _ ("“%s” has no property “%s”, only “expression”."),
+                    path, property);
   return mr_edit_set_item (self, place.object->name, place.component->name, (guint) place.item,
                            value, error);
 }

@@ -32,8 +32,10 @@ check_url (const MrObject *connection, const char *url, GError **error)
                              G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_RAW, 0))
     return TRUE;
   return mr_fail (error, MR_ERROR_REFUSED,
-                  _("The URL of connection “%s” holds a password, which Millrace never stores. Write ${VARIABLE} in its place, within single quotes in a shell, and set that variable in the environment."),
-                     connection->name);
+                  _ ("The URL of connection “%s” holds a password, which Millrace never stores. "
+                     "Write ${VARIABLE} in its place, within single quotes in a shell, and set "
+                     "that variable in the environment."),
+                  connection->name);
 }
 
 static gboolean
@@ -46,7 +48,7 @@ check_value (const MrObject *variable, const char *text, GError **error)
   if (mr_type_parse (mr_object_get (variable, "type"), &type, error)
       && mr_value_parse (type, text, strlen (text), NULL, &scratch, &value, error))
     return TRUE;
-  g_prefix_error (error, _("Variable “%s”: "), variable->name);
+  g_prefix_error (error, _ ("Variable “%s”: "), variable->name);
   return FALSE;
 }
 
@@ -61,8 +63,8 @@ check_zone (const MrObject *context, GError **error)
   return zone != NULL
          || mr_fail (
              error, MR_ERROR_INVALID,
-             _("Context “%s”: there is no time zone “%s”. Name one such as UTC or Europe/Berlin."),
-                context->name, name);
+             _ ("Context “%s”: there is no time zone “%s”. Name one such as UTC or Europe/Berlin."),
+             context->name, name);
 }
 
 static gboolean
@@ -70,12 +72,12 @@ check_module (const MrObject *module, GError **error)
 {
   if (strlen (module->name) > MAX_MODULE_NAME)
     return mr_fail (error, MR_ERROR_LIMIT,
-                    _("The name of module “%s” is longer than %d bytes. Shorten it."),
-                       module->name, MAX_MODULE_NAME);
+                    _ ("The name of module “%s” is longer than %d bytes. Shorten it."),
+                    module->name, MAX_MODULE_NAME);
   return mr_object_get (module, "description") == NULL
          || mr_fail (error, MR_ERROR_INVALID,
-                     _("The description of module “%s” is in its XML. Change it there."),
-                        module->name);
+                     _ ("The description of module “%s” is in its XML. Change it there."),
+                     module->name);
 }
 
 gboolean
@@ -140,14 +142,14 @@ mr_edit_connect (MrEdit *self, const char *name, const char *url, const char *co
   if (strstr (name, "://") != NULL)
     return mr_fail (
         error, MR_ERROR_INVALID,
-        _("A connection cannot be named by a URL. Give its name first, then the URL."));
+        _ ("A connection cannot be named by a URL. Give its name first, then the URL."));
 
   connection = copy_or_new (self, MR_OBJECT_CONNECTION, name);
   if (!set_for_context (self, connection, context, mr_is_empty (url) ? NULL : url, error))
     return FALSE;
   if (g_hash_table_size (mr_object_get_by_context (connection)) == 0)
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("Connection “%s” needs a URL, such as sqlite:shop.db."), name);
+                    _ ("Connection “%s” needs a URL, such as sqlite:shop.db."), name);
   return mr_edit_put (self, g_steal_pointer (&connection), error);
 }
 

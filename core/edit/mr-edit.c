@@ -159,9 +159,8 @@ mr_edit_check_free (MrEdit *self, MrObjectKind kind, const char *name, gconstpoi
   if (!mr_object_check_name (kind, name, error))
     return FALSE;
   return other == NULL || other == except
-         || mr_fail (error, MR_ERROR_EXISTS,
-                     _("There is a %s “%s” already. Choose another name."),
-                        mr_object_kind_get_name (kind), other->name);
+         || mr_fail (error, MR_ERROR_EXISTS, _ ("There is a %s “%s” already. Choose another name."),
+                     mr_object_kind_get_name (kind), other->name);
 }
 
 gboolean
@@ -182,9 +181,8 @@ mr_mapping_require (const MrMapping *mapping, const char *component, GError **er
   if (found != NULL)
     return found;
   suggestion = mr_name_suggest (mapping->components, mr_component_get_name, component);
-  return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                       _("Mapping “%s” has no component “%s”.%s"), mapping->object.name, component,
-                          suggestion);
+  return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("Mapping “%s” has no component “%s”.%s"),
+                       mapping->object.name, component, suggestion);
 }
 
 MrComponent *
@@ -207,9 +205,8 @@ mr_datastore_require (const MrDatastore *datastore, const char *column, GError *
   if (found != NULL)
     return found;
   suggestion = mr_name_suggest (datastore->columns, mr_column_get_name, column);
-  return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                       _("Datastore “%s” has no column “%s”.%s"), datastore->object.name, column,
-                          suggestion);
+  return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("Datastore “%s” has no column “%s”.%s"),
+                       datastore->object.name, column, suggestion);
 }
 
 MrItem *
@@ -233,8 +230,8 @@ mr_component_require_item (const MrComponent *component, guint index, GError **e
 {
   if (index < component->items->len)
     return component->items->pdata[index];
-  return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                       _("Component “%s” has no item number %u."), component->name, index + 1);
+  return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("Component “%s” has no item number %u."),
+                       component->name, index + 1);
 }
 
 const MrDatastore *

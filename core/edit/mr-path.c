@@ -69,8 +69,8 @@ fail_part (const MrObject *holder, const char *rest, GError **error)
   component = mr_mapping_require ((const MrMapping *) holder, rest, error);
   return component != NULL
          && mr_fail (error, MR_ERROR_NOT_FOUND,
-                     _("Component “%s” of mapping “%s” has no column “%s”."), component->name,
-                        holder->name, strchr (rest, '.') + 1);
+                     _ ("Component “%s” of mapping “%s” has no column “%s”."), component->name,
+                     holder->name, strchr (rest, '.') + 1);
 }
 
 static gboolean
@@ -86,10 +86,9 @@ fail_missing (const MrProject *project, guint kinds, const char *text, GError **
       g_ptr_array_extend (objects, (GPtrArray *) mr_project_list (project, kind), NULL, NULL);
     }
   suggestion = mr_name_suggest (objects, mr_object_get_name, text);
-  return mr_fail (error, MR_ERROR_NOT_FOUND,
-                  _("Nothing is named “%s”. %s"), text,
-                     *suggestion != '\0' ? g_strchug (suggestion)
-                                         : _("“millrace list” shows what there is."));
+  return mr_fail (error, MR_ERROR_NOT_FOUND, _ ("Nothing is named “%s”. %s"), text,
+                  *suggestion != '\0' ? g_strchug (suggestion)
+                                      : _ ("“millrace list” shows what there is."));
 }
 
 gboolean
@@ -127,9 +126,9 @@ mr_path_resolve (const MrProject *project, const char *path, MrPath *out_path, G
   if (found->len == 1 || out_path->object->kind == g_array_index (found, MrPath, 1).object->kind)
     return TRUE;
   return mr_fail (error, MR_ERROR_INVALID,
-                  _("“%s” names more than one thing. Write “%s:%s” or “%s:%s”."), path,
-                     mr_object_kind_get_name (out_path->object->kind), path,
-                     mr_object_kind_get_name (g_array_index (found, MrPath, 1).object->kind), path);
+                  _ ("“%s” names more than one thing. Write “%s:%s” or “%s:%s”."), path,
+                  mr_object_kind_get_name (out_path->object->kind), path,
+                  mr_object_kind_get_name (g_array_index (found, MrPath, 1).object->kind), path);
 }
 
 static gboolean

@@ -83,8 +83,8 @@ mr_undo_peek (const MrUndo *self, MrUndoDirection direction, const MrProject *pr
 
   if (step == NULL)
     return mr_fail_null (error, MR_ERROR_NOT_FOUND, "%s",
-                         direction == MR_UNDO ? _("There is nothing to undo.")
-                                              : _("There is nothing to redo."));
+                         direction == MR_UNDO ? _ ("There is nothing to undo.")
+                                              : _ ("There is nothing to redo."));
 
   for (guint i = 0; i < step->changes->len; i++)
     {
@@ -95,8 +95,9 @@ mr_undo_peek (const MrUndo *self, MrUndoDirection direction, const MrProject *pr
 
       if (mr_project_get (project, object->kind, object->name) != from)
         return mr_fail_null (error, MR_ERROR_CONFLICT,
-                             _("The %s “%s” has been changed elsewhere since “%s”, and that work would be lost. Change it by hand instead."),
-                                mr_object_kind_get_name (object->kind), object->name, step->label);
+                             _ ("The %s “%s” has been changed elsewhere since “%s”, and that work "
+                                "would be lost. Change it by hand instead."),
+                             mr_object_kind_get_name (object->kind), object->name, step->label);
       if (to != NULL)
         mr_project_put (result, mr_object_ref (to));
       else

@@ -103,27 +103,27 @@ explain (GString *detail, const MrDatastore *known, const MrDatastore *merged)
       g_autofree char *type = mr_type_to_string (column->type);
 
       if (old == NULL)
-        g_string_append_printf (next_clause (detail), _("new column “%s”"), column->name);
+        g_string_append_printf (next_clause (detail), _ ("new column “%s”"), column->name);
       else if (!mr_type_equal (old->type, column->type))
-        g_string_append_printf (next_clause (detail), _("“%s” is now %s"), column->name, type);
+        g_string_append_printf (next_clause (detail), _ ("“%s” is now %s"), column->name, type);
       else if (!old->required != !column->required)
         g_string_append_printf (next_clause (detail),
-                                column->required ? _("“%s” is now required")
-                                                 : _("“%s” can now be NULL"), column->name);
+                                column->required ? _ ("“%s” is now required")
+                                                 : _ ("“%s” can now be NULL"),
+                                column->name);
     }
   for (guint i = 0; i < known->columns->len; i++)
     if (mr_datastore_find_column (merged, mr_column_get_name (known->columns->pdata[i])) == NULL)
-      g_string_append_printf (next_clause (detail),
-                              _("column “%s” is gone"),
-                                 mr_column_get_name (known->columns->pdata[i]));
+      g_string_append_printf (next_clause (detail), _ ("column “%s” is gone"),
+                              mr_column_get_name (known->columns->pdata[i]));
 
   if (key != NULL && g_strcmp0 (key, mr_object_get (known, "key")) != 0)
-    g_string_append_printf (next_clause (detail), _("the key is now %s"), key);
+    g_string_append_printf (next_clause (detail), _ ("the key is now %s"), key);
   else if (key == NULL && mr_object_get (known, "key") != NULL)
-    g_string_append (next_clause (detail), _("the key is gone"));
+    g_string_append (next_clause (detail), _ ("the key is gone"));
   if (!g_str_equal (mr_datastore_get_resource (known), mr_datastore_get_resource (merged)))
-    g_string_append_printf (next_clause (detail), _("it now reads “%s”"),
-                                                     mr_datastore_get_resource (merged));
+    g_string_append_printf (next_clause (detail), _ ("it now reads “%s”"),
+                            mr_datastore_get_resource (merged));
 }
 
 /* Returns: (transfer full): CONNECTION.RESOURCE -> name, where no datastore has the former as its

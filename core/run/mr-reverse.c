@@ -22,7 +22,9 @@ static MrSession *
 open_session (const MrProject *project, const char *connection, const char *context,
               GCancellable *cancellable, GError **error)
 {
-  g_autoptr (MrLocation) location = mr_location_new (project, connection, context, error);
+  const MrObject *found = mr_project_find (project, MR_OBJECT_CONNECTION, connection, error);
+  g_autoptr (MrLocation) location =
+      found != NULL ? mr_location_new (project, found->name, context, error) : NULL;
 
   return location != NULL ? location->driver->open (location, MR_ACCESS_READ, cancellable, error)
                           : NULL;
@@ -144,7 +146,7 @@ describe_one (MrSession *session, const MrProject *project, const MrDatastore *d
     g_ptr_array_add (reversal->gone, g_strdup (name));
   else
     g_ptr_array_add (reversal->failures,
-                     g_strdup_printf (_("“%s” was not read in. %s"), name, cause->message));
+                     g_strdup_printf (_ ("“%s” was not read in. %s"), name, cause->message));
   return mr_check_cancelled (session->cancellable, error);
 }
 
@@ -227,13 +229,13 @@ name_as (MrSession *session, const MrProject *project, const char *pattern, cons
 
   if (!glob && found->len > 1)
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("%u tables or files cannot all be “%s”. Name one, or a glob of files."),
-                       found->len, name);
+                    _ ("%u tables or files cannot all be “%s”. Name one, or a glob of files."),
+                    found->len, name);
   if (known != NULL
       && (is_generated (known) || (!glob && !mr_name_equal (get_resource (known), resource))))
     return mr_fail (error, MR_ERROR_EXISTS,
-                    _("Datastore “%s” stands for “%s” already. Choose another name."),
-                       known->object.name, get_resource (known));
+                    _ ("Datastore “%s” stands for “%s” already. Choose another name."),
+                    known->object.name, get_resource (known));
 
   named = known != NULL ? copy_as (known, known->object.name, resource)
                         : copy_as (blank, name, resource);
@@ -255,8 +257,9 @@ mr_reverse_read (const MrProject *project, const char *connection, const char *c
     add_unlisted (session, project, pattern, found);
   if (found->len == 0)
     return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                         _("No table or file of connection “%s” matches “%s”. Check the pattern and the connection’s URL."),
-                            connection, pattern != NULL ? pattern : "*");
+                         _ ("No table or file of connection “%s” matches “%s”. Check the pattern "
+                            "and the connection’s URL."),
+                         connection, pattern != NULL ? pattern : "*");
   return as == NULL || name_as (session, project, pattern, as, found, error)
              ? describe (session, project, found, error)
              : NULL;

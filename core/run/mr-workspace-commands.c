@@ -11,11 +11,9 @@ mr_workspace_connect (MrEdit *edit, const char *name, const char *url, const cha
 {
   if (!mr_edit_connect (edit, name, url, context, error))
     return FALSE;
-  /* A URL that starts with a variable shows its scheme only when it is used. */
-  if (url == NULL || *url == '\0' || g_str_has_prefix (url, "${")
-      || mr_driver_for_url (url, error) != NULL)
+  if (url == NULL || *url == '\0' || mr_driver_for_url (url, error) != NULL)
     return TRUE;
-  g_prefix_error (error, _("Connection “%s”: "), name);
+  g_prefix_error (error, _ ("Connection “%s”: "), name);
   return FALSE;
 }
 
@@ -32,6 +30,20 @@ mr_workspace_copy_module (MrEdit *edit, const char *module, const char *name, GE
          && mr_edit_set_module (edit, name, original->source, error);
 }
 
+gboolean
+mr_workspace_remove (MrEdit *edit, const char *path, gboolean force, GError **error)
+{
+  g_autoptr (MrProject) empty = mr_project_new (".");
+  g_autoptr (MrModule) built_in = NULL;
+  MrPath place;
+
+  if (!mr_path_resolve (mr_edit_get_draft (edit), path, &place, error))
+    return FALSE;
+  if (place.object->kind == MR_OBJECT_MODULE)
+    built_in = mr_module_find (empty, place.object->name, NULL);
+  return mr_edit_remove (edit, path, force || built_in != NULL, error);
+}
+
 char *
 mr_workspace_copy_components (const MrMapping *mapping, const char *const *names)
 {
@@ -42,7 +54,7 @@ GStrv
 mr_workspace_paste_components (MrEdit *edit, const char *mapping, const char *text, int dx, int dy,
                                GError **error)
 {
-  g_autoptr (MrMapping) pasted = mr_components_from_xml (_("The clipboard"), text, error);
+  g_autoptr (MrMapping) pasted = mr_components_from_xml (_ ("The clipboard"), text, error);
 
   return pasted != NULL ? mr_edit_add_components (edit, mapping, pasted->components, dx, dy, error)
                         : NULL;

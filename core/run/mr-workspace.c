@@ -64,7 +64,7 @@ open_repository (const char *path, MrRepository *repository, const char *const *
 static MrProject *
 read_export (const char *folder, GError **error)
 {
-  g_autoptr (MrProject) project = mr_export_read (folder, error);
+  g_autoptr (MrProject) project = mr_project_from_export (folder, error);
 
   for (guint kind = 0; project != NULL && kind < MR_N_OBJECT_KINDS; kind++)
     for (guint i = 0; i < mr_project_list (project, kind)->len; i++)
@@ -90,13 +90,14 @@ find_repository (GError **error)
       if (found != NULL)
         return mr_fail_null (
             error, MR_ERROR_USAGE,
-            _("This folder holds several repositories, such as “%s” and “%s”. Name one with -r."),
-               found, name);
+            _ ("This folder holds several repositories, such as “%s” and “%s”. Name one with -r."),
+            found, name);
       found = g_strdup (name);
     }
   if (found == NULL)
     return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                         _("There is no repository in this folder. Make one with “millrace init NAME.millrace”, or name one with -r."));
+                         _ ("There is no repository in this folder. Make one with “millrace init "
+                            "NAME.millrace”, or name one with -r."));
   return g_steal_pointer (&found);
 }
 
@@ -175,8 +176,9 @@ check_writable (MrWorkspace *self, GError **error)
 {
   return self->repository != NULL
          || mr_fail (error, MR_ERROR_REFUSED,
-                     _("“%s” is an exported folder, which is read-only. Import it into a repository to change it."),
-                        self->path);
+                     _ ("“%s” is an exported folder, which is read-only. Import it into a "
+                        "repository to change it."),
+                     self->path);
 }
 
 /* Returns: (transfer full): the current project with the difference between @before and @after. An
@@ -197,8 +199,9 @@ merge (MrWorkspace *self, const MrProject *before, const MrProject *after, GErro
         continue;
       if (!mr_object_equal (current, change->before))
         return mr_fail_null (error, MR_ERROR_CONFLICT,
-                             _("The %s “%s” has changed meanwhile, so nothing was saved. Look at it, and try again."),
-                                mr_object_kind_get_name (object->kind), object->name);
+                             _ ("The %s “%s” has changed meanwhile, so nothing was saved. Look at "
+                                "it, and try again."),
+                             mr_object_kind_get_name (object->kind), object->name);
       if (change->after != NULL)
         mr_project_put (merged, mr_object_ref (object));
       else
@@ -316,7 +319,7 @@ mr_workspace_export (MrWorkspace *self, const char *folder, MrExportCounts *out_
                      GError **error)
 {
   return (!self->partial || load_all (self, error))
-         && mr_export_write (self->project, folder, out_counts, error);
+         && mr_project_to_export (self->project, folder, out_counts, error);
 }
 
 gboolean
@@ -326,5 +329,5 @@ mr_workspace_import (MrWorkspace *self, const char *folder, GError **error)
       check_writable (self, error) ? read_export (folder, error) : NULL;
 
   return imported != NULL && load_all (self, error)
-         && apply (self, self->project, imported, _("Import"), NULL, error);
+         && apply (self, self->project, imported, _ ("Import"), NULL, error);
 }

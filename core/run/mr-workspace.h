@@ -59,6 +59,8 @@ gboolean mr_workspace_connect (MrEdit *edit, const char *name, const char *url, 
 /* Copies the built-in or user's module @module into the repository as @name (NULL: the same). */
 gboolean mr_workspace_copy_module (MrEdit *edit, const char *module, const char *name,
                                    GError **error);
+/* mr_edit_remove(), but a module that hides a built-in one may go while mappings pick it. */
+gboolean mr_workspace_remove (MrEdit *edit, const char *path, gboolean force, GError **error);
 /* Returns: (transfer full): XML text for the clipboard, of the components in @names. */
 char *mr_workspace_copy_components (const MrMapping *mapping, const char *const *names);
 /* mr_edit_add_components() from such text. Returns: (transfer full): the new names. */

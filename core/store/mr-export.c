@@ -27,7 +27,7 @@ dup_kind_folder (const char *folder, guint kind)
 static gboolean
 fail_io (GError **error, const char *path, const char *cause)
 {
-  return mr_fail (error, MR_ERROR_IO, _("Cannot use “%s”: %s."), path, cause);
+  return mr_fail (error, MR_ERROR_IO, _ ("Cannot use “%s”: %s."), path, cause);
 }
 
 static int
@@ -67,8 +67,8 @@ read_file (const char *path, gsize *out_length, GError **error)
   if (g_stat (path, &status) == 0
       && (!S_ISREG (status.st_mode) || status.st_size > MR_XML_MAX_SIZE))
     return mr_fail_null (error, MR_ERROR_LIMIT,
-                         _("“%s” is not a plain file of up to %d MiB. Move it out of the export."),
-                            path, MR_XML_MAX_SIZE >> 20);
+                         _ ("“%s” is not a plain file of up to %d MiB. Move it out of the export."),
+                         path, MR_XML_MAX_SIZE >> 20);
   if (!g_file_get_contents (path, &text, out_length, &cause))
     return mr_fail_null (error, MR_ERROR_IO, "%s", cause->message);
   return text;
@@ -95,12 +95,12 @@ check_root_file (const char *path, GError **error)
   if (version == NULL)
     return FALSE;
   if (!g_ascii_string_to_unsigned (version, 10, 1, G_MAXUINT64, &number, NULL))
-    return mr_element_fail (root, error, _("“%s” must be a whole number."), "version");
+    return mr_element_fail (root, error, _ ("“%s” must be a whole number."), "version");
   if (number > MR_FORMAT_VERSION)
     return mr_element_fail (
         root, error,
-        _("A newer Millrace wrote this export, in format %s. Upgrade Millrace to use it."),
-           version);
+        _ ("A newer Millrace wrote this export, in format %s. Upgrade Millrace to use it."),
+        version);
   return mr_element_check (root, MR_HOLDS_NOTHING, MR_ATTRIBUTES ("version"), error);
 }
 
@@ -125,14 +125,14 @@ read_object_file (MrProject *project, guint kind, const char *folder, const char
     return FALSE;
   if (mr_project_get (project, kind, object->name) != NULL)
     return mr_fail (error, MR_ERROR_DAMAGED,
-                    _("%s: Another file holds the %s “%s” too. Rename or remove one."), path,
-                       get_element (kind), object->name);
+                    _ ("%s: Another file holds the %s “%s” too. Rename or remove one."), path,
+                    get_element (kind), object->name);
   mr_project_put (project, g_steal_pointer (&object));
   return TRUE;
 }
 
 MrProject *
-mr_export_read (const char *folder, GError **error)
+mr_project_from_export (const char *folder, GError **error)
 {
   g_autofree char *root = g_build_filename (folder, ROOT_FILE, NULL);
   g_autofree char *absolute = g_canonicalize_filename (folder, NULL);
@@ -142,8 +142,8 @@ mr_export_read (const char *folder, GError **error)
   if (!g_file_test (root, G_FILE_TEST_EXISTS))
     return mr_fail_null (
         error, MR_ERROR_NOT_FOUND,
-        _("“%s” is not an export: there is no “%s”. Name a folder that “millrace export” wrote."),
-           folder, root);
+        _ ("“%s” is not an export: there is no “%s”. Name a folder that “millrace export” wrote."),
+        folder, root);
   if (!check_root_file (root, error))
     return NULL;
 
@@ -307,13 +307,14 @@ check_destination (const char *folder, GError **error)
   return present != NULL
          && (present->len == 0
              || mr_fail (error, MR_ERROR_REFUSED,
-                         _("Folder “%s” holds other files and is not an export. Name a new or empty folder."),
-                            folder));
+                         _ ("Folder “%s” holds other files and is not an export. Name a new or "
+                            "empty folder."),
+                         folder));
 }
 
 gboolean
-mr_export_write (const MrProject *project, const char *folder, MrExportCounts *out_counts,
-                 GError **error)
+mr_project_to_export (const MrProject *project, const char *folder, MrExportCounts *out_counts,
+                      GError **error)
 {
   g_autoptr (GString) root = mr_xml_new ();
   MrExportCounts counts = { 0 };

@@ -10,7 +10,7 @@ typedef struct
 
 /* Writes the files that differ, and removes those of objects that are gone. @folder must be
  * missing, empty or an export. @out_counts may be NULL. */
-gboolean mr_export_write (const MrProject *project, const char *folder, MrExportCounts *out_counts,
-                          GError **error);
+gboolean mr_project_to_export (const MrProject *project, const char *folder,
+                               MrExportCounts *out_counts, GError **error);
 /* Relative paths in the project's URLs count from the folder that contains @folder. */
-MrProject *mr_export_read (const char *folder, GError **error);
+MrProject *mr_project_from_export (const char *folder, GError **error);

@@ -106,7 +106,7 @@ read_component (const MrElement *element, MrMapping *mapping, GHashTable *taken,
       || !g_hash_table_add (taken, g_utf8_casefold (name, -1)))
     return mr_element_fail (
         element, error,
-        _("A component cannot be named “%s”. Give it a name of its own, without a dot."), name);
+        _ ("A component cannot be named “%s”. Give it a name of its own, without a dot."), name);
 
   component = mr_component_new (spec->kind, name);
   g_ptr_array_add (mapping->components, component);
@@ -136,7 +136,7 @@ read_coordinate (const MrElement *element, const char *attribute, int *out_value
   if (text == NULL)
     return FALSE;
   if (!g_ascii_string_to_signed (text, 10, G_MININT, G_MAXINT, &value, NULL))
-    return mr_element_fail (element, error, _("“%s” must be a whole number."), attribute);
+    return mr_element_fail (element, error, _ ("“%s” must be a whole number."), attribute);
   *out_value = (int) value;
   return TRUE;
 }
@@ -228,8 +228,8 @@ read_by_context (const MrElement *element, GHashTable *table, GError **error)
   if (context == NULL)
     context = MR_DEFAULT_CONTEXT;
   if (!g_hash_table_insert (table, g_strdup (context), g_strdup (element->text)))
-    return mr_element_fail (
-        element, error, _("Context “%s” has a second <%s>. Keep one."), context, element->name);
+    return mr_element_fail (element, error, _ ("Context “%s” has a second <%s>. Keep one."),
+                            context, element->name);
   return mr_element_check (element, MR_HOLDS_TEXT, MR_ATTRIBUTES ("context"), error);
 }
 
@@ -239,9 +239,8 @@ read_child (const MrElement *child, MrObject *object, GHashTable *columns, GErro
   if (object->kind == MR_OBJECT_DATASTORE && mr_element_is (child, "column"))
     return read_column (child, (MrDatastore *) object, error)
            && (g_hash_table_add (columns, (gpointer) mr_element_get (child, "name"))
-               || mr_element_fail (child, error,
-                                   _("There is a second column “%s”. Keep one."),
-                                      mr_element_get (child, "name")));
+               || mr_element_fail (child, error, _ ("There is a second column “%s”. Keep one."),
+                                   mr_element_get (child, "name")));
   if (object->kind == MR_OBJECT_DATASTORE && mr_element_is (child, "reference"))
     return read_reference (child, (MrDatastore *) object, error);
   if (object->kind == MR_OBJECT_CONNECTION && mr_element_is (child, "url"))
@@ -283,8 +282,8 @@ read_module (const char *name, const char *origin, const char *text, gsize lengt
   if (length > MR_XML_MAX_SIZE || !g_utf8_validate_len (text, length, NULL)
       || !mr_object_check_name (MR_OBJECT_MODULE, name, NULL))
     return mr_fail_null (error, MR_ERROR_DAMAGED,
-                         _("%s: A module and its name must be UTF-8 text, of up to %d MiB."),
-                            origin, MR_XML_MAX_SIZE >> 20);
+                         _ ("%s: A module and its name must be UTF-8 text, of up to %d MiB."),
+                         origin, MR_XML_MAX_SIZE >> 20);
   if (!mr_xml_check_conflict (origin, text, error))
     return NULL;
   module = mr_object_new (MR_OBJECT_MODULE, name);

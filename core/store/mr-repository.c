@@ -88,8 +88,9 @@ static gboolean
 fail_damaged (MrRepository *self, const char *cause, GError **error)
 {
   return mr_fail (error, MR_ERROR_DAMAGED,
-                  _("“%s” is damaged, or is not a Millrace repository (%s). Restore it, or import an export into a new one."),
-                     self->path, cause);
+                  _ ("“%s” is damaged, or is not a Millrace repository (%s). Restore it, or import "
+                     "an export into a new one."),
+                  self->path, cause);
 }
 
 static gboolean
@@ -102,8 +103,8 @@ fail (MrRepository *self, GError **error)
     case SQLITE_BUSY:
       return mr_fail (
           error, MR_ERROR_BUSY,
-          _("Repository “%s” is locked by another program. Try again when that is done."),
-             self->path);
+          _ ("Repository “%s” is locked by another program. Try again when that is done."),
+          self->path);
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
     case SQLITE_ERROR:
@@ -111,8 +112,8 @@ fail (MrRepository *self, GError **error)
     default:
       return mr_fail (
           error, MR_ERROR_IO,
-          _("Cannot use repository “%s”: %s. Check its permissions and the free space."),
-             self->path, cause);
+          _ ("Cannot use repository “%s”: %s. Check its permissions and the free space."),
+          self->path, cause);
     }
 }
 
@@ -205,11 +206,11 @@ mr_repository_create (const char *path, GError **error)
   int fd = g_open (path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
 
   if (fd < 0 && errno == EEXIST)
-    return mr_fail_null (error, MR_ERROR_EXISTS,
-                         _("“%s” exists already. Choose another name."), path);
+    return mr_fail_null (error, MR_ERROR_EXISTS, _ ("“%s” exists already. Choose another name."),
+                         path);
   if (fd < 0)
-    return mr_fail_null (error, MR_ERROR_IO,
-                         _("Cannot create repository “%s”: %s."), path, g_strerror (errno));
+    return mr_fail_null (error, MR_ERROR_IO, _ ("Cannot create repository “%s”: %s."), path,
+                         g_strerror (errno));
   g_close (fd, NULL);
 
   self = connect_to (path, error);
@@ -228,7 +229,7 @@ mr_repository_open (const char *path, GError **error)
   if (!g_file_test (path, G_FILE_TEST_EXISTS))
     return mr_fail_null (
         error, MR_ERROR_NOT_FOUND,
-        _("There is no repository “%s”. Check the path, or make one with “millrace init”."), path);
+        _ ("There is no repository “%s”. Check the path, or make one with “millrace init”."), path);
   self = connect_to (path, error);
   if (self == NULL || !run (self, "PRAGMA application_id", NULL, &id, error)
       || !run (self, "PRAGMA user_version", NULL, &version, error))
@@ -236,12 +237,12 @@ mr_repository_open (const char *path, GError **error)
   if (id != APPLICATION_ID)
     return mr_fail_null (
         error, MR_ERROR_DAMAGED,
-        _("“%s” is not a Millrace repository. Name a file that “millrace init” made."), path);
+        _ ("“%s” is not a Millrace repository. Name a file that “millrace init” made."), path);
   if (version > MR_FORMAT_VERSION)
     return mr_fail_null (
         error, MR_ERROR_DAMAGED,
-        _("A newer Millrace wrote repository “%s”, in format %d. Upgrade Millrace to use it."),
-           path, (int) version);
+        _ ("A newer Millrace wrote repository “%s”, in format %d. Upgrade Millrace to use it."),
+        path, (int) version);
   return g_steal_pointer (&self);
 }
 
@@ -267,15 +268,15 @@ static gboolean
 parse_object (MrRepository *self, MrProject *project, MrObjectKind kind, const char *name,
               const char *xml, const char *layout, GError **error)
 {
-  g_autofree char *origin = g_strdup_printf (_("Repository “%s”, %s “%s”"), self->path,
-                                                mr_object_kind_get_name (kind), name);
+  g_autofree char *origin = g_strdup_printf (_ ("Repository “%s”, %s “%s”"), self->path,
+                                             mr_object_kind_get_name (kind), name);
   MrObject *object = mr_object_from_xml (kind, name, origin, xml, strlen (xml), error);
 
   if (object == NULL)
     return FALSE;
   mr_project_put (project, object);
   if (!g_str_equal (object->name, name))
-    return fail_damaged (self, _("an object is stored under another’s name"), error);
+    return fail_damaged (self, _ ("an object is stored under another’s name"), error);
   return layout == NULL || *layout == '\0'
          || mr_layout_from_xml (project, origin, layout, strlen (layout), error);
 }
@@ -294,7 +295,7 @@ load_row (MrRepository *self, Load *load, Query *query, GPtrArray *found, GError
          && !g_str_equal (mr_object_kind_get_name (kind), get_text (query, 0)))
     kind++;
   if (kind == MR_N_OBJECT_KINDS || revision <= 0)
-    return fail_damaged (self, _("an object is of no known kind"), error);
+    return fail_damaged (self, _ ("an object is of no known kind"), error);
 
   key = dup_key (kind, name);
   if (g_hash_table_contains (load->revisions, key))
@@ -510,7 +511,7 @@ write_object (MrRepository *self, const MrObject *object, GError **error)
   /* One object that cannot be read back would lock the user out of all the others. */
   if (!parse_object (self, scratch, object->kind, object->name, xml, layout, error))
     {
-      g_prefix_error (error, "%s ", _("The change cannot be saved."));
+      g_prefix_error (error, "%s ", _ ("The change cannot be saved."));
       return FALSE;
     }
   if (!run (self, "INSERT INTO object SELECT ?, ?, revision, ?, ? FROM state",
@@ -538,8 +539,9 @@ write_change (MrRepository *self, const MrChange *change, GError **error)
     return FALSE;
   if (stored != get_revision (self->revisions, key))
     return mr_fail (error, MR_ERROR_CONFLICT,
-                    _("Another program has changed the %s “%s” meanwhile, so nothing was saved. Look at it, and try again."),
-                       identity[0], identity[1]);
+                    _ ("Another program has changed the %s “%s” meanwhile, so nothing was saved. "
+                       "Look at it, and try again."),
+                    identity[0], identity[1]);
   return run (self, "DELETE FROM object WHERE kind = ? AND name = ?", identity, NULL, error)
          && run (self, "DELETE FROM link WHERE kind = ? AND name = ?", identity, NULL, error)
          && (change->after == NULL || write_object (self, object, error));
@@ -555,7 +557,7 @@ mr_repository_save (MrRepository *self, const GArray *changes, GError **error)
     return FALSE;
   well = run (self, "UPDATE state SET revision = revision + 1 RETURNING revision", NULL, &revision,
               error)
-         && (revision > 0 || fail_damaged (self, _("it has no revision"), error));
+         && (revision > 0 || fail_damaged (self, _ ("it has no revision"), error));
   for (guint i = 0; well && i < changes->len; i++)
     well = write_change (self, &g_array_index (changes, MrChange, i), error);
   if (!end (self, well, error))

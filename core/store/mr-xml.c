@@ -33,7 +33,7 @@ typedef struct
 static gboolean
 fail_at (GError **error, const char *origin, int line, const char *message)
 {
-  return mr_fail (error, MR_ERROR_DAMAGED, _("%s, line %d: %s"), origin, line, message);
+  return mr_fail (error, MR_ERROR_DAMAGED, _ ("%s, line %d: %s"), origin, line, message);
 }
 
 static void
@@ -85,7 +85,7 @@ on_start (void *data, const xmlChar *name, const xmlChar *prefix, const xmlChar 
 
   if (parser->depth == MAX_DEPTH)
     {
-      stop (parser, _("Elements are nested more deeply than in any design object."));
+      stop (parser, _ ("Elements are nested more deeply than in any design object."));
       return;
     }
 
@@ -131,7 +131,7 @@ on_text (void *data, const xmlChar *text, int length)
 static void
 on_doctype (void *data, const xmlChar *name, const xmlChar *public_id, const xmlChar *system_id)
 {
-  stop (data, _("A DOCTYPE is not allowed. Remove it."));
+  stop (data, _ ("A DOCTYPE is not allowed. Remove it."));
 }
 
 static void
@@ -144,8 +144,8 @@ on_error (void *data, xmlError *problem)
   if (problem->level == XML_ERR_WARNING || parser->error != NULL)
     return;
   cause = g_utf8_make_valid (problem->message != NULL ? problem->message : "", -1);
-  message = g_strdup_printf (_("The XML is damaged (%s). Mend it, or restore an earlier version."),
-                                g_strdelimit (g_strchomp (cause), "\n", ' '));
+  message = g_strdup_printf (_ ("The XML is damaged (%s). Mend it, or restore an earlier version."),
+                             g_strdelimit (g_strchomp (cause), "\n", ' '));
   fail_at (&parser->error, parser->origin, problem->line, message);
 }
 
@@ -156,7 +156,7 @@ mr_xml_check_conflict (const char *origin, const char *text, GError **error)
     {
       if (g_str_has_prefix (text, "<<<<<<<"))
         return fail_at (error, origin, line,
-                        _("A merge left conflict markers here. Resolve the conflict first."));
+                        _ ("A merge left conflict markers here. Resolve the conflict first."));
       text = strchr (text, '\n');
       if (text != NULL)
         text++;
@@ -175,8 +175,8 @@ mr_document_parse (const char *origin, const char *text, gsize length, GError **
   self->blocks = g_ptr_array_new_full (32, g_free);
   if (length > MR_XML_MAX_SIZE)
     return mr_fail_null (error, MR_ERROR_LIMIT,
-                         _("%s: One object can take up to %d MiB of XML. Split it."), origin,
-                            MR_XML_MAX_SIZE >> 20);
+                         _ ("%s: One object can take up to %d MiB of XML. Split it."), origin,
+                         MR_XML_MAX_SIZE >> 20);
 
   parser.origin = g_string_chunk_insert (self->strings, origin);
   parser.context = xmlCreateMemoryParserCtxt (text, (int) length);
@@ -198,7 +198,7 @@ mr_document_parse (const char *origin, const char *text, gsize length, GError **
     }
 
   if (parser.error == NULL && (self->root == NULL || parser.depth != 0))
-    fail_at (&parser.error, origin, 1, _("It is empty or cut short. Restore an earlier version."));
+    fail_at (&parser.error, origin, 1, _ ("It is empty or cut short. Restore an earlier version."));
   if (parser.error == NULL)
     return g_steal_pointer (&self);
   if (mr_xml_check_conflict (origin, text, error))
@@ -220,9 +220,8 @@ mr_document_get_root (const MrDocument *self, const char *name, GError **error)
 {
   if (mr_element_is (self->root, name))
     return self->root;
-  mr_element_fail (self->root, error,
-                   _("There is <%s> where <%s> belongs. Move it elsewhere."), self->root->name,
-                      name);
+  mr_element_fail (self->root, error, _ ("There is <%s> where <%s> belongs. Move it elsewhere."),
+                   self->root->name, name);
   return NULL;
 }
 
@@ -247,8 +246,8 @@ mr_element_require (const MrElement *self, const char *attribute, GError **error
   const char *value = mr_element_get (self, attribute);
 
   if (value == NULL)
-    mr_element_fail (self, error,
-                     _("<%s> lacks the attribute “%s”. Add it."), self->name, attribute);
+    mr_element_fail (self, error, _ ("<%s> lacks the attribute “%s”. Add it."), self->name,
+                     attribute);
   return value;
 }
 
@@ -260,7 +259,7 @@ mr_element_get_boolean (const MrElement *self, const char *attribute, gboolean *
 
   *out_value = g_strcmp0 (value, "true") == 0;
   return *out_value || value == NULL || g_str_equal (value, "false")
-         || mr_element_fail (self, error, _("“%s” must be true or false."), attribute);
+         || mr_element_fail (self, error, _ ("“%s” must be true or false."), attribute);
 }
 
 gboolean
@@ -270,7 +269,7 @@ mr_element_check (const MrElement *self, MrContent content, const char *const *a
   if (content != MR_HOLDS_ELEMENTS && self->children != NULL)
     return mr_element_fail_unknown (self->children, error);
   if (content != MR_HOLDS_TEXT && self->text[strspn (self->text, " \t\r\n")] != '\0')
-    return mr_element_fail (self, error, _("<%s> holds stray text. Remove it."), self->name);
+    return mr_element_fail (self, error, _ ("<%s> holds stray text. Remove it."), self->name);
   for (const char **pair = self->attributes; attributes != NULL && *pair != NULL; pair += 2)
     if (!g_strv_contains (attributes, pair[0]))
       return mr_element_fail_attribute (self, pair[0], error);
@@ -293,14 +292,14 @@ gboolean
 mr_element_fail_unknown (const MrElement *self, GError **error)
 {
   return mr_element_fail (
-      self, error, _("The element <%s> does not belong here. Mend or remove it."), self->name);
+      self, error, _ ("The element <%s> does not belong here. Mend or remove it."), self->name);
 }
 
 gboolean
 mr_element_fail_attribute (const MrElement *self, const char *attribute, GError **error)
 {
-  return mr_element_fail (
-      self, error, _("<%s> takes no attribute “%s”. Mend or remove it."), self->name, attribute);
+  return mr_element_fail (self, error, _ ("<%s> takes no attribute “%s”. Mend or remove it."),
+                          self->name, attribute);
 }
 
 /* Only what must be escaped is, so that expressions read as they were typed. */

@@ -1,4 +1,5 @@
 core_tests += {
+  'run-workspace': files('test-workspace.c'),
   'run-history': files('test-history.c'),
   'run-streams': files('test-streams.c'),
 }

@@ -1,2 +1,3 @@
 core_tests += {
+  'store-forms': files('test-store.c'),
 }
