@@ -74,21 +74,21 @@ read_file (const char *path, gsize *out_length, GError **error)
   return text;
 }
 
-static MrDocument *
+static MrXmlTree *
 parse_file (const char *path, GError **error)
 {
   gsize length = 0;
   g_autofree char *text = read_file (path, &length, error);
 
-  return text != NULL ? mr_document_parse (path, text, length, error) : NULL;
+  return text != NULL ? mr_xml_tree_parse (path, text, length, error) : NULL;
 }
 
 static gboolean
 check_root_file (const char *path, GError **error)
 {
-  g_autoptr (MrDocument) document = parse_file (path, error);
+  g_autoptr (MrXmlTree) document = parse_file (path, error);
   const MrElement *root =
-      document != NULL ? mr_document_get_root (document, "millrace", error) : NULL;
+      document != NULL ? mr_xml_tree_get_root (document, "millrace", error) : NULL;
   const char *version = root != NULL ? mr_element_require (root, "version", error) : NULL;
   guint64 number = 0;
 
@@ -246,7 +246,7 @@ write_file (const char *folder, const char *name, const char *text, MrExportCoun
 static gboolean
 is_own_file (const char *path, guint kind)
 {
-  g_autoptr (MrDocument) document = NULL;
+  g_autoptr (MrXmlTree) document = NULL;
   gsize length = 0;
 
   /* A module may be half typed, so it need not parse. */
@@ -257,7 +257,7 @@ is_own_file (const char *path, guint kind)
       return text != NULL && strstr (text, "<module") != NULL;
     }
   document = parse_file (path, NULL);
-  return document != NULL && mr_document_get_root (document, get_element (kind), NULL) != NULL;
+  return document != NULL && mr_xml_tree_get_root (document, get_element (kind), NULL) != NULL;
 }
 
 static gboolean

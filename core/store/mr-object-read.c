@@ -295,15 +295,15 @@ gpointer
 mr_object_from_xml (MrObjectKind kind, const char *name, const char *origin, const char *text,
                     gsize length, GError **error)
 {
-  g_autoptr (MrDocument) document = NULL;
+  g_autoptr (MrXmlTree) document = NULL;
   g_autoptr (MrObject) object = NULL;
   const MrElement *root;
 
   if (kind == MR_OBJECT_MODULE)
     return read_module (name, origin, text, length, error);
 
-  document = mr_document_parse (origin, text, length, error);
-  root = document != NULL ? mr_document_get_root (document, mr_object_kind_get_name (kind), error)
+  document = mr_xml_tree_parse (origin, text, length, error);
+  root = document != NULL ? mr_xml_tree_get_root (document, mr_object_kind_get_name (kind), error)
                           : NULL;
   name = root != NULL ? mr_element_require (root, "name", error) : NULL;
   if (name == NULL)
@@ -316,9 +316,9 @@ gboolean
 mr_layout_from_xml (MrProject *project, const char *origin, const char *text, gsize length,
                     GError **error)
 {
-  g_autoptr (MrDocument) document = mr_document_parse (origin, text, length, error);
+  g_autoptr (MrXmlTree) document = mr_xml_tree_parse (origin, text, length, error);
   const MrElement *root =
-      document != NULL ? mr_document_get_root (document, "layout", error) : NULL;
+      document != NULL ? mr_xml_tree_get_root (document, "layout", error) : NULL;
   const char *name = root != NULL ? mr_element_require (root, "mapping", error) : NULL;
   const MrMapping *mapping;
 
@@ -334,9 +334,9 @@ mr_layout_from_xml (MrProject *project, const char *origin, const char *text, gs
 MrMapping *
 mr_components_from_xml (const char *origin, const char *text, GError **error)
 {
-  g_autoptr (MrDocument) document = mr_document_parse (origin, text, strlen (text), error);
+  g_autoptr (MrXmlTree) document = mr_xml_tree_parse (origin, text, strlen (text), error);
   const MrElement *root =
-      document != NULL ? mr_document_get_root (document, "components", error) : NULL;
+      document != NULL ? mr_xml_tree_get_root (document, "components", error) : NULL;
   g_autoptr (MrMapping) mapping = mr_mapping_new (origin);
 
   if (root == NULL || !mr_element_check (root, MR_HOLDS_ELEMENTS, NO_ATTRIBUTES, error)

@@ -7,7 +7,7 @@
 #define MAX_DEPTH 8
 
 /* Built from SAX events, which takes a third of the time of libxml2's own tree. */
-struct _MrDocument
+struct _MrXmlTree
 {
   GStringChunk *strings;
   GPtrArray *blocks;
@@ -16,7 +16,7 @@ struct _MrDocument
 
 typedef struct
 {
-  MrDocument *document;
+  MrXmlTree *document;
   const char *origin;
   xmlParserCtxt *context;
   GString *text; /* of all open elements, the innermost last */
@@ -164,10 +164,10 @@ mr_xml_check_conflict (const char *origin, const char *text, GError **error)
   return TRUE;
 }
 
-MrDocument *
-mr_document_parse (const char *origin, const char *text, gsize length, GError **error)
+MrXmlTree *
+mr_xml_tree_parse (const char *origin, const char *text, gsize length, GError **error)
 {
-  g_autoptr (MrDocument) self = g_new0 (MrDocument, 1);
+  g_autoptr (MrXmlTree) self = g_new0 (MrXmlTree, 1);
   g_autoptr (GString) pending = g_string_sized_new (256);
   Parser parser = { .document = self, .text = pending, .open[0].tail = &self->root };
 
@@ -208,7 +208,7 @@ mr_document_parse (const char *origin, const char *text, gsize length, GError **
 }
 
 void
-mr_document_free (MrDocument *self)
+mr_xml_tree_free (MrXmlTree *self)
 {
   g_string_chunk_free (self->strings);
   g_ptr_array_unref (self->blocks);
@@ -216,7 +216,7 @@ mr_document_free (MrDocument *self)
 }
 
 const MrElement *
-mr_document_get_root (const MrDocument *self, const char *name, GError **error)
+mr_xml_tree_get_root (const MrXmlTree *self, const char *name, GError **error)
 {
   if (mr_element_is (self->root, name))
     return self->root;

@@ -20,14 +20,14 @@ struct _MrElement
   MrElement *next;
 };
 
-typedef struct _MrDocument MrDocument;
+typedef struct _MrXmlTree MrXmlTree;
 
 /* Refuses a DTD, so no entity is defined and nothing else is ever opened. */
-MrDocument *mr_document_parse (const char *origin, const char *text, gsize length, GError **error);
-void mr_document_free (MrDocument *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrDocument, mr_document_free)
+MrXmlTree *mr_xml_tree_parse (const char *origin, const char *text, gsize length, GError **error);
+void mr_xml_tree_free (MrXmlTree *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrXmlTree, mr_xml_tree_free)
 /* Returns: (nullable): the root element, if it is a @name. */
-const MrElement *mr_document_get_root (const MrDocument *self, const char *name, GError **error);
+const MrElement *mr_xml_tree_get_root (const MrXmlTree *self, const char *name, GError **error);
 gboolean mr_xml_check_conflict (const char *origin, const char *text, GError **error);
 
 gboolean mr_element_is (const MrElement *self, const char *name);
