@@ -34,4 +34,6 @@ root_include = include_directories('.')
 
 subdir('data')
 subdir('core')
+subdir('ui')
+subdir('app')
 subdir('tests')

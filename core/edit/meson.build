@@ -12,5 +12,6 @@ core_sources += files(
   'mr-path.c',
   'mr-reference.c',
   'mr-rewrite.c',
+  'mr-successor.c',
   'mr-undo.c',
 )

@@ -1,0 +1,1 @@
+designer_sources = files('main.c')

@@ -1,0 +1,60 @@
+#include "common/mr-ui.h"
+
+#include <gtksourceview/gtksource.h>
+
+static void
+load_styles (GdkDisplay *display)
+{
+  g_auto (GStrv) names = g_resources_enumerate_children (MR_RESOURCES "/css", 0, NULL);
+
+  for (guint i = 0; names != NULL && names[i] != NULL; i++)
+    {
+      g_autoptr (GtkCssProvider) provider = gtk_css_provider_new ();
+      g_autofree char *path = g_strconcat (MR_RESOURCES "/css/", names[i], NULL);
+
+      gtk_css_provider_load_from_resource (provider, path);
+      gtk_style_context_add_provider_for_display (display, GTK_STYLE_PROVIDER (provider),
+                                                  GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+    }
+}
+
+void
+mr_ui_init (void)
+{
+  adw_init ();
+  gtk_source_init ();
+  load_styles (gdk_display_get_default ());
+  gtk_icon_theme_add_resource_path (gtk_icon_theme_get_for_display (gdk_display_get_default ()),
+                                    MR_RESOURCES "/icons");
+}
+
+void
+mr_widget_set_label (gpointer widget, const char *label)
+{
+  gtk_accessible_update_property (GTK_ACCESSIBLE (widget), GTK_ACCESSIBLE_PROPERTY_LABEL, label,
+                                  -1);
+}
+
+void
+mr_label_show_error (GtkLabel *label, const GError *error)
+{
+  g_autofree char *text = g_utf8_make_valid (error != NULL ? error->message : "", -1);
+
+  gtk_label_set_text (label, text);
+  gtk_widget_set_visible (GTK_WIDGET (label), error != NULL);
+}
+
+const char *
+mr_object_kind_get_icon (MrObjectKind kind)
+{
+  static const char *const icons[MR_N_OBJECT_KINDS] = {
+    [MR_OBJECT_CONTEXT] = "mr-context-symbolic",
+    [MR_OBJECT_CONNECTION] = "mr-connection-symbolic",
+    [MR_OBJECT_VARIABLE] = "mr-variable-symbolic",
+    [MR_OBJECT_MODULE] = "application-x-addon-symbolic",
+    [MR_OBJECT_DATASTORE] = "mr-datastore-symbolic",
+    [MR_OBJECT_MAPPING] = "mr-mapping-symbolic",
+  };
+
+  return icons[kind] != NULL ? icons[kind] : "text-x-generic-symbolic";
+}

@@ -1,0 +1,22 @@
+/* What all of the designer shares. */
+#pragma once
+
+#include "model/mr-object.h"
+
+#include <adwaita.h>
+#include <glib/gi18n.h>
+
+#define MR_APP_ID "org.millrace.Designer"
+/* Every style sheet under MR_RESOURCES "/css" is loaded, and icons are found under
+ * MR_RESOURCES "/icons/scalable/actions". */
+#define MR_RESOURCES "/org/millrace/Designer"
+
+/* Sets up the libraries, styles and icons. It needs a display. */
+void mr_ui_init (void);
+
+/* Gives @widget the name by which screen readers know it. */
+void mr_widget_set_label (gpointer widget, const char *label);
+/* Shows the message of @error in @label, or hides @label if that is NULL. */
+void mr_label_show_error (GtkLabel *label, const GError *error);
+
+const char *mr_object_kind_get_icon (MrObjectKind kind);
