@@ -24,3 +24,28 @@ foreach name, sources : core_tests
     timeout: 300,
   )
 endforeach
+
+# Debian's own Python, whose sqlite3 module uses the same SQLite as Millrace.
+python = find_program('/usr/bin/python3', 'python3', required: false, disabler: true)
+python_environment = test_environment
+python_environment.set('MILLRACE', millrace.full_path())
+python_environment.set('PYTHONPATH', meson.current_source_dir() / 'support')
+python_environment.set('PYTHONDONTWRITEBYTECODE', '1')
+
+# Test name, which starts with its suite -> its script.
+python_tests = {}
+subdir('cli')
+subdir('project')
+
+foreach name, script : python_tests
+  test(
+    name,
+    python,
+    args: script,
+    depends: millrace,
+    env: python_environment,
+    protocol: 'tap',
+    suite: name.split('-')[0],
+    timeout: 600,
+  )
+endforeach

@@ -1,7 +1,6 @@
 #include "model/mr-dependency.h"
 
 #include "base/mr-error.h"
-#include "base/mr-names.h"
 
 static void
 add_datastore (const MrProject *project, const char *name, GPtrArray *names)
@@ -206,55 +205,4 @@ mr_mappings_order (const MrProject *project, const GPtrArray *mappings, GError *
     if (!add_after_needs (&g_array_index (vertices, Vertex, i), ordered, error))
       return NULL;
   return g_steal_pointer (&ordered);
-}
-
-/* Adds the members of the load group @name, or with NULL of any or none. Returns: how many. */
-static guint
-choose_members (const MrProject *project, const char *name, GHashTable *chosen)
-{
-  const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
-  guint count = 0;
-
-  for (guint i = 0; i < all->len; i++)
-    {
-      const char *group = mr_object_get (all->pdata[i], "group");
-
-      if ((name == NULL || (group != NULL && mr_name_equal (group, name)))
-          && !mr_mapping_is_reusable (all->pdata[i]))
-        {
-          g_hash_table_add (chosen, all->pdata[i]);
-          count++;
-        }
-    }
-  return count;
-}
-
-GPtrArray *
-mr_mappings_select (const MrProject *project, const char *const *names, GError **error)
-{
-  const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
-  g_autoptr (GHashTable) chosen = g_hash_table_new (NULL, NULL);
-  GPtrArray *mappings;
-
-  if (names == NULL)
-    choose_members (project, NULL, chosen);
-  for (; names != NULL && *names != NULL; names++)
-    {
-      g_autoptr (GError) unknown = NULL;
-      gconstpointer mapping = mr_project_find (project, MR_OBJECT_MAPPING, *names, &unknown);
-
-      if (mapping != NULL)
-        g_hash_table_add (chosen, (gpointer) mapping);
-      else if (choose_members (project, *names, chosen) == 0)
-        {
-          g_propagate_error (error, g_steal_pointer (&unknown));
-          return NULL;
-        }
-    }
-
-  mappings = g_ptr_array_new ();
-  for (guint i = 0; i < all->len; i++)
-    if (g_hash_table_contains (chosen, all->pdata[i]))
-      g_ptr_array_add (mappings, all->pdata[i]);
-  return mappings;
 }

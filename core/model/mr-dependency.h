@@ -12,7 +12,3 @@ GPtrArray *mr_mapping_list_targets (const MrProject *project, const MrMapping *m
  * them that fill its sources, and otherwise in the given order. A mapping may read its own target.
  * Any longer cycle is an error that names its members. */
 GPtrArray *mr_mappings_order (const MrProject *project, const GPtrArray *mappings, GError **error);
-
-/* Returns: (transfer container): the MrMapping that @names name, each once: a mapping, or else the
- * members of a load group, in any letter case. With NULL, all that are not reusable. */
-GPtrArray *mr_mappings_select (const MrProject *project, const char *const *names, GError **error);

@@ -125,8 +125,8 @@ mr_sessions_get_cancellable (const MrSessions *self)
 }
 
 /* Links are followed, so that two paths to one file do not lock each other out. */
-static char *
-identify (const MrLocation *location)
+char *
+mr_sessions_identify (const MrLocation *location)
 {
   g_autofree char *folder = NULL;
   g_autofree char *name = NULL;
@@ -140,7 +140,7 @@ identify (const MrLocation *location)
   /* A target that is yet to be made must keep its identity once it has been. */
   name = g_path_get_basename (location->address);
   folder = g_path_get_dirname (location->address);
-  path = identify (&(MrLocation){ .driver = location->driver, .address = folder });
+  path = mr_sessions_identify (&(MrLocation){ .driver = location->driver, .address = folder });
   g_free (folder);
   folder = path;
   return g_build_filename (folder, name, NULL);
@@ -149,7 +149,8 @@ identify (const MrLocation *location)
 MrPlanOptions
 mr_sessions_get_plan_options (const MrSessions *self)
 {
-  return (MrPlanOptions){ self->options->context, self->options->strategy, NULL, identify };
+  return (MrPlanOptions){ self->options->context, self->options->strategy, NULL,
+                          mr_sessions_identify };
 }
 
 void

@@ -40,3 +40,6 @@ gboolean mr_sessions_commit (MrSessions *self, const MrPlan *plan, GError **erro
  * place that the caller uses meanwhile, is NULL or their own. */
 MrReader *mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside,
                             GError **error);
+
+/* For MrPlanOptions: which file or folder @location leads to, through any links. */
+char *mr_sessions_identify (const MrLocation *location);

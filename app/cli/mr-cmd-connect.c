@@ -1,0 +1,30 @@
+#include "mr-commands.h"
+
+static gboolean
+run (MrCli *cli, GError **error)
+{
+  const MrOption options[] = {
+    { "context", "C", N_ ("Set the URL for this context only"), .value = &cli->context },
+    { NULL },
+  };
+
+  return mr_cli_parse (cli, options, error) && mr_cli_begin_edit (cli, error)
+         && mr_workspace_connect (cli->edit, mr_cli_get_argument (cli, 0),
+                                  mr_cli_get_argument (cli, 1), cli->context, error)
+         && mr_cli_save (cli, error);
+}
+
+const MrCommand mr_command_connect = {
+  .name = "connect",
+  .synopsis = "NAME URL [--context C]",
+  .summary = N_ ("Name a database or a folder of files"),
+  .details =
+      N_ ("A URL is sqlite:PATH or file:FOLDER. A relative path counts from the folder of the\n"
+          "repository. ${VARIABLE} is read from the environment whenever the connection is used."),
+  .examples = "shop sqlite:shop.db\n"
+              "files file:incoming\n"
+              "shop 'sqlite:${DATA}/shop.db' --context production",
+  .min_arguments = 2,
+  .max_arguments = 2,
+  .run = run,
+};

@@ -1,0 +1,28 @@
+#include "mr-commands.h"
+
+#include "mr-terminal.h"
+
+static gboolean
+run (MrCli *cli, GError **error)
+{
+  MrExportCounts counts;
+
+  if (!mr_cli_parse (cli, NULL, error) || !mr_cli_open (cli, NULL, error)
+      || !mr_workspace_export (cli->workspace, mr_cli_get_argument (cli, 0), &counts, error))
+    return FALSE;
+
+  mr_terminal_say (_ ("Files in “%s”: %u written, %u unchanged, %u removed."),
+                   mr_cli_get_argument (cli, 0), counts.written, counts.unchanged, counts.removed);
+  return TRUE;
+}
+
+const MrCommand mr_command_export = {
+  .name = "export",
+  .synopsis = "FOLDER",
+  .summary = N_ ("Write the design as XML files, one for each object"),
+  .details = N_ ("The folder is for version control. “-r FOLDER” runs from it, read-only."),
+  .examples = "design/",
+  .min_arguments = 1,
+  .max_arguments = 1,
+  .run = run,
+};

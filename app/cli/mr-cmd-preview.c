@@ -1,0 +1,52 @@
+#include "mr-commands.h"
+
+#include "mr-terminal.h"
+
+static gboolean
+run (MrCli *cli, GError **error)
+{
+  const char *component = NULL, *limit_text = NULL;
+  const MrOption options[] = {
+    { "at", "COMPONENT", N_ ("Show the rows that leave this component"), .value = &component },
+    { "limit", "N", N_ ("Show N rows at most (default 100); 0 shows all"), .value = &limit_text },
+    MR_OPTION_CONTEXT (cli),
+    MR_OPTION_SET (cli),
+    { NULL },
+  };
+  MrRunOptions run_options = { 0 };
+  g_autoptr (MrRows) rows = NULL;
+  g_autoptr (MrListing) listing = NULL;
+  const MrMapping *mapping;
+  guint limit = 100;
+
+  if (!mr_cli_parse (cli, options, error)
+      || !mr_cli_parse_count ("--limit", limit_text, &limit, error)
+      || !mr_cli_fill_run_options (cli, &run_options, error) || !mr_cli_open (cli, NULL, error))
+    return FALSE;
+
+  mapping = mr_project_find (cli->project, MR_OBJECT_MAPPING, mr_cli_get_argument (cli, 0), error);
+  if (mapping == NULL)
+    return FALSE;
+  rows = mr_preview (cli->project, mapping, component, limit, &run_options,
+                     mr_cli_get_cancellable (), error);
+  if (rows == NULL)
+    return FALSE;
+
+  listing = mr_listing_new_for_rows (cli->format, rows);
+  mr_listing_print (listing);
+  if (rows->more)
+    mr_terminal_say (_ ("There are more rows. “--limit 0” shows all."));
+  return TRUE;
+}
+
+const MrCommand mr_command_preview = {
+  .name = "preview",
+  .synopsis = "NAME [--at COMPONENT] [--limit N]",
+  .summary = N_ ("Show the first rows that a mapping gives, without loading"),
+  .examples = "sales\n"
+              "sales --at orders --limit 5\n"
+              "sales --limit 0 --format csv",
+  .min_arguments = 1,
+  .max_arguments = 1,
+  .run = run,
+};

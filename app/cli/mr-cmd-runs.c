@@ -1,0 +1,131 @@
+#include "mr-commands.h"
+
+#include "run/mr-history.h"
+
+#define COLUMNS "id mapping context strategy status started " MR_LISTING_COUNTS " error"
+
+/* Local time for people, and UTC for scripts. */
+static char *
+format_time (MrCli *cli, gint64 microseconds)
+{
+  gboolean local = cli->format == MR_FORMAT_TABLE;
+  gint64 seconds = microseconds / G_USEC_PER_SEC;
+  g_autoptr (GDateTime) time =
+      local ? g_date_time_new_from_unix_local (seconds) : g_date_time_new_from_unix_utc (seconds);
+
+  return time != NULL ? g_date_time_format (time, local ? "%F %T" : "%FT%TZ") : NULL;
+}
+
+static void
+add_run (MrCli *cli, MrListing *listing, const MrReport *report)
+{
+  mr_listing_add_integer (listing, report->id);
+  mr_listing_add_text (listing, report->mapping);
+  mr_listing_add_text (listing, report->context);
+  mr_listing_add_text (listing, mr_strategy_get_name (report->strategy));
+  mr_listing_add_text (listing, mr_status_get_name (report->status));
+  mr_listing_take_text (listing, format_time (cli, report->started));
+  mr_listing_add_counts (listing, report);
+  mr_listing_add_text (listing, report->error);
+}
+
+static gboolean
+list_runs (MrCli *cli, MrHistory *history, const char *name, guint limit, GError **error)
+{
+  g_autoptr (GError) unknown = NULL;
+  g_autoptr (MrListing) listing = mr_listing_new (cli->format, COLUMNS);
+  g_autoptr (GPtrArray) reports = NULL;
+  const MrObject *mapping =
+      name != NULL ? mr_project_find (cli->project, MR_OBJECT_MAPPING, name, &unknown) : NULL;
+
+  reports = mr_history_list (history, mapping != NULL ? mapping->name : name, limit, error);
+  if (reports == NULL)
+    return FALSE;
+  /* A mapping that was removed or renamed still has its runs. */
+  if (reports->len == 0 && unknown != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&unknown));
+      return FALSE;
+    }
+
+  for (guint i = 0; i < reports->len; i++)
+    add_run (cli, listing, reports->pdata[i]);
+  mr_listing_print (listing);
+  return TRUE;
+}
+
+static gboolean
+show_run (MrCli *cli, MrHistory *history, guint id, GError **error)
+{
+  g_autoptr (MrReport) report = mr_history_get (history, id, error);
+  g_autoptr (MrListing) listing =
+      mr_listing_new (cli->format, "step name place rows duration error");
+  gboolean with_sql = cli->format != MR_FORMAT_TABLE;
+  MrListing *facts;
+
+  if (report == NULL)
+    return FALSE;
+
+  facts = mr_listing_new (cli->format, COLUMNS);
+  add_run (cli, facts, report);
+  mr_listing_set_facts (listing, facts, "steps");
+  if (with_sql)
+    mr_listing_add_column (listing, "sql");
+
+  for (guint i = 0; i < report->steps->len; i++)
+    {
+      const MrStepReport *step = report->steps->pdata[i];
+
+      mr_listing_add_integer (listing, i + 1);
+      mr_listing_add_text (listing, step->name);
+      mr_listing_add_text (listing, step->place);
+      mr_listing_add_integer (listing, step->rows);
+      mr_listing_add_duration (listing, step->duration);
+      mr_listing_add_text (listing, step->error);
+      if (with_sql)
+        mr_listing_add_text (listing, step->sql);
+    }
+  mr_listing_print (listing);
+  return TRUE;
+}
+
+static gboolean
+run (MrCli *cli, GError **error)
+{
+  const char *id_text = NULL, *limit_text = NULL, *path;
+  const MrOption options[] = {
+    { "id", "N", N_ ("Show this run with its steps"), .value = &id_text },
+    { "limit", "N", N_ ("Show N runs at most (default 50); 0 shows all"), .value = &limit_text },
+    { NULL },
+  };
+  g_autoptr (MrHistory) history = NULL;
+  guint id = 0, limit = 50;
+
+  if (!mr_cli_parse (cli, options, error) || !mr_cli_parse_count ("--id", id_text, &id, error)
+      || !mr_cli_parse_count ("--limit", limit_text, &limit, error)
+      || !mr_cli_open (cli, NULL, error))
+    return FALSE;
+
+  path = mr_workspace_get_history_path (cli->workspace);
+  if (path == NULL)
+    return mr_fail (error, MR_ERROR_NOT_FOUND,
+                    _ ("The exported folder “%s” keeps no history. Name a repository with -r."),
+                    mr_workspace_get_path (cli->workspace));
+  history = mr_history_open (path, error);
+  if (history == NULL)
+    return FALSE;
+  return id_text != NULL ? show_run (cli, history, id, error)
+                         : list_runs (cli, history, mr_cli_get_argument (cli, 0), limit, error);
+}
+
+const MrCommand mr_command_runs = {
+  .name = "runs",
+  .synopsis = "[NAME] [--id N] [--limit N]",
+  .summary = N_ ("Show the history of runs, newest first"),
+  .details = N_ ("With --id, one run is shown with its steps. CSV and JSON also give their SQL."),
+  .examples = "sales --limit 5\n"
+              "--id 12",
+  .min_arguments = 0,
+  .max_arguments = 1,
+  .run = run,
+};

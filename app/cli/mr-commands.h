@@ -1,0 +1,25 @@
+/* Each command is in a file of its own, mr-cmd-NAME.c. */
+#pragma once
+
+#include "mr-cli.h"
+
+extern const MrCommand mr_command_init;
+extern const MrCommand mr_command_connect;
+extern const MrCommand mr_command_reverse;
+extern const MrCommand mr_command_map;
+extern const MrCommand mr_command_replicate;
+extern const MrCommand mr_command_set;
+extern const MrCommand mr_command_variable;
+extern const MrCommand mr_command_module;
+extern const MrCommand mr_command_list;
+extern const MrCommand mr_command_show;
+extern const MrCommand mr_command_rename;
+extern const MrCommand mr_command_remove;
+extern const MrCommand mr_command_check;
+extern const MrCommand mr_command_plan;
+extern const MrCommand mr_command_preview;
+extern const MrCommand mr_command_run;
+extern const MrCommand mr_command_verify;
+extern const MrCommand mr_command_runs;
+extern const MrCommand mr_command_export;
+extern const MrCommand mr_command_import;

@@ -1,0 +1,423 @@
+#include "mr-listing.h"
+
+#include "base/mr-duration.h"
+#include "base/mr-names.h"
+#include "mr-terminal.h"
+
+#include <math.h>
+
+/* A longer cell is printed whole, but does not widen its column for the others. */
+#define MAX_PADDED_WIDTH 60
+#define OUTPUT_CHUNK 65536
+
+struct _MrListing
+{
+  MrFormat format;
+  gboolean spells_null;
+  GPtrArray *names;
+  GArray *columns;  /* Column */
+  GPtrArray *cells; /* those not printed yet, spelled for the format */
+  guint printed_rows;
+  gboolean begun;
+  MrListing *facts;
+  const char *rows_name;
+};
+
+typedef struct
+{
+  gsize width;
+  gboolean numeric;
+} Column;
+
+gboolean
+mr_format_parse (const char *text, MrFormat *out_format, GError **error)
+{
+  static const char *const names[] = { "table", "csv", "json" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
+    if (g_str_equal (text, names[i]))
+      {
+        *out_format = (MrFormat) i;
+        return TRUE;
+      }
+  return mr_fail (error, MR_ERROR_USAGE, _ ("Unknown format “%s”. Use table, csv or json."), text);
+}
+
+/* Empty text is quoted, which sets it apart from NULL. */
+static void
+append_csv (GString *out, const char *text, gsize length)
+{
+  gboolean quoted = length == 0 || strcspn (text, ",\"\r\n") < length;
+
+  g_string_append (out, quoted ? "\"" : "");
+  for (gsize i = 0; i < length; i++)
+    {
+      if (text[i] == '"')
+        g_string_append_c (out, '"');
+      g_string_append_c (out, text[i]);
+    }
+  g_string_append (out, quoted ? "\"" : "");
+}
+
+static void
+append_json (GString *out, const char *text, gsize length)
+{
+  const char *end = text + length;
+
+  g_string_append_c (out, '"');
+  while (text < end)
+    {
+      gunichar character = *text != '\0' ? g_utf8_get_char_validated (text, end - text) : 0;
+      gboolean valid = g_unichar_validate (character);
+
+      if (character == '"' || character == '\\')
+        g_string_append_printf (out, "\\%c", *text);
+      else if (character == '\n')
+        g_string_append (out, "\\n");
+      else if (!valid || g_unichar_iscntrl (character))
+        g_string_append_printf (out, "\\u%04x", valid ? character : 0xfffd);
+      else
+        g_string_append_unichar (out, character);
+      text = valid ? g_utf8_next_char (text) : text + 1;
+    }
+  g_string_append_c (out, '"');
+}
+
+static gboolean
+is_json_literal (const MrValue *value)
+{
+  if (value->kind == MR_KIND_FLOAT)
+    return isfinite (value->real);
+  return value->kind == MR_KIND_BOOLEAN || mr_kind_is_number (value->kind);
+}
+
+static GString *
+spell (const MrListing *self, const MrValue *value)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  GString *out = g_string_new (NULL);
+
+  mr_value_append (value, text);
+  if (value->kind == MR_KIND_NULL && self->format == MR_FORMAT_JSON)
+    g_string_append (out, "null");
+  else if (value->kind == MR_KIND_NULL)
+    g_string_append (out, self->format == MR_FORMAT_TABLE && self->spells_null ? "NULL" : "");
+  else if (is_json_literal (value))
+    g_string_append (out, text->str);
+  else if (self->format == MR_FORMAT_JSON)
+    append_json (out, text->str, text->len);
+  else if (self->format == MR_FORMAT_CSV)
+    append_csv (out, text->str, text->len);
+  else if (self->spells_null && text->len == 4 && g_str_equal (text->str, "NULL"))
+    g_string_append (out, "'NULL'");
+  else
+    mr_text_append_visible (out, text->str, text->len, "");
+  return out;
+}
+
+static void
+free_string (gpointer string)
+{
+  g_string_free (string, TRUE);
+}
+
+MrListing *
+mr_listing_new (MrFormat format, const char *columns)
+{
+  g_auto (GStrv) names = g_strsplit (columns, " ", -1);
+  MrListing *self = g_new0 (MrListing, 1);
+
+  self->format = format;
+  self->names = g_ptr_array_new_with_free_func (free_string);
+  self->columns = g_array_new (FALSE, TRUE, sizeof (Column));
+  self->cells = g_ptr_array_new_with_free_func (free_string);
+  for (guint i = 0; names[i] != NULL; i++)
+    mr_listing_add_column (self, names[i]);
+  return self;
+}
+
+MrListing *
+mr_listing_add_column (MrListing *self, const char *name)
+{
+  MrValue value = mr_value_text (name);
+
+  g_ptr_array_add (self->names, spell (self, &value));
+  g_array_set_size (self->columns, self->names->len);
+  return self;
+}
+
+MrListing *
+mr_listing_new_for_rows (MrFormat format, const MrRows *rows)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
+  MrListing *self = mr_listing_new (format, "");
+
+  /* A join can give two columns one name, and a JSON object would keep only one of them. */
+  for (guint i = 0; i < rows->fields->len; i++)
+    {
+      const char *name = g_array_index (rows->fields, MrField, i).name;
+
+      g_ptr_array_add (names, mr_name_make_unique (names, NULL, name));
+      mr_listing_add_column (self, names->pdata[i]);
+    }
+
+  self->spells_null = TRUE;
+  for (guint row = 0; row < rows->rows->n_rows; row++)
+    for (guint i = 0; i < rows->fields->len; i++)
+      mr_listing_add_value (self, mr_batch_get_row (rows->rows, row) + i);
+  return self;
+}
+
+void
+mr_listing_free (MrListing *self)
+{
+  g_clear_pointer (&self->facts, mr_listing_free);
+  g_ptr_array_unref (self->names);
+  g_array_unref (self->columns);
+  g_ptr_array_unref (self->cells);
+  g_free (self);
+}
+
+static Column *
+get_next_column (MrListing *self)
+{
+  return &g_array_index (self->columns, Column, self->cells->len % self->columns->len);
+}
+
+void
+mr_listing_add_value (MrListing *self, const MrValue *value)
+{
+  get_next_column (self)->numeric |= mr_kind_is_number (value->kind);
+  g_ptr_array_add (self->cells, spell (self, value));
+}
+
+void
+mr_listing_add_text (MrListing *self, const char *text)
+{
+  MrValue value = mr_value_text (text);
+
+  mr_listing_add_value (self, &value);
+}
+
+void
+mr_listing_take_text (MrListing *self, char *text)
+{
+  mr_listing_add_text (self, text);
+  g_free (text);
+}
+
+void
+mr_listing_add_integer (MrListing *self, gint64 integer)
+{
+  MrValue value = mr_value_integer (integer);
+
+  mr_listing_add_value (self, &value);
+}
+
+void
+mr_listing_add_boolean (MrListing *self, gboolean value)
+{
+  if (self->format == MR_FORMAT_TABLE)
+    mr_listing_add_text (self, value ? _ ("yes") : NULL);
+  else
+    mr_listing_add_value (self, &(MrValue){ .kind = MR_KIND_BOOLEAN, .integer = value != FALSE });
+}
+
+void
+mr_listing_add_duration (MrListing *self, gint64 duration)
+{
+  MrValue seconds = { .kind = MR_KIND_DECIMAL, .scale = 3, .digits = duration / 1000 };
+
+  get_next_column (self)->numeric = TRUE;
+  if (self->format == MR_FORMAT_TABLE)
+    mr_listing_take_text (self, mr_duration_describe (duration));
+  else
+    mr_listing_add_value (self, &seconds);
+}
+
+void
+mr_listing_add_counts (MrListing *self, const MrReport *report)
+{
+  mr_listing_add_integer (self, report->counts.read);
+  mr_listing_add_integer (self, report->counts.inserted);
+  mr_listing_add_integer (self, report->counts.updated);
+  mr_listing_add_integer (self, report->counts.deleted);
+  mr_listing_add_duration (self, report->duration);
+}
+
+void
+mr_listing_set_facts (MrListing *self, MrListing *facts, const char *name)
+{
+  self->facts = facts;
+  self->rows_name = name;
+}
+
+static void
+append_spaces (GString *out, gsize count)
+{
+  for (gsize i = 0; i < count; i++)
+    g_string_append_c (out, ' ');
+}
+
+static void
+measure (MrListing *self, const GPtrArray *cells)
+{
+  for (guint i = 0; i < cells->len; i++)
+    {
+      Column *column = &g_array_index (self->columns, Column, i % self->columns->len);
+      gsize width = mr_text_get_width (((GString *) cells->pdata[i])->str);
+
+      column->width = MAX (column->width, MIN (width, MAX_PADDED_WIDTH));
+    }
+}
+
+static void
+append_table_row (const MrListing *self, GString *out, GString *const *cells)
+{
+  gsize pending = 0; /* spaces, which are written only before something */
+
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      const Column *column = &g_array_index (self->columns, Column, i);
+      gsize width = mr_text_get_width (cells[i]->str);
+      gsize padding = column->width - MIN (width, column->width);
+
+      pending += column->numeric ? padding : 0;
+      if (cells[i]->len > 0)
+        {
+          append_spaces (out, pending);
+          g_string_append (out, cells[i]->str);
+          pending = 0;
+        }
+      pending += (column->numeric ? 0 : padding) + 2;
+    }
+  g_string_append_c (out, '\n');
+}
+
+static void
+append_csv_row (const MrListing *self, GString *out, GString *const *cells)
+{
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      g_string_append (out, i > 0 ? "," : "");
+      g_string_append_len (out, cells[i]->str, (gssize) cells[i]->len);
+    }
+  g_string_append_c (out, '\n');
+}
+
+static void
+append_json_members (const MrListing *self, GString *out, GString *const *cells)
+{
+  for (guint i = 0; i < self->columns->len; i++)
+    g_string_append_printf (out, "%s%s: %s", i > 0 ? ", " : "",
+                            ((GString *) self->names->pdata[i])->str, cells[i]->str);
+}
+
+static void
+append_row (MrListing *self, GString *out, GString *const *cells)
+{
+  if (self->format == MR_FORMAT_TABLE)
+    append_table_row (self, out, cells);
+  else if (self->format == MR_FORMAT_CSV)
+    append_csv_row (self, out, cells);
+  else
+    {
+      g_string_append (out, self->printed_rows > 0 ? ",\n  {" : "\n  {");
+      append_json_members (self, out, cells);
+      g_string_append_c (out, '}');
+    }
+  self->printed_rows++;
+}
+
+static void
+append_table_facts (const MrListing *facts, GString *out)
+{
+  GString *const *names = (GString *const *) facts->names->pdata;
+  GString *const *cells = (GString *const *) facts->cells->pdata;
+  gsize width = 0;
+
+  for (guint i = 0; i < facts->cells->len; i++)
+    width = MAX (width, mr_text_get_width (names[i]->str));
+  for (guint i = 0; i < facts->cells->len; i++)
+    if (cells[i]->len > 0)
+      {
+        g_string_append (out, names[i]->str);
+        append_spaces (out, width - mr_text_get_width (names[i]->str) + 2);
+        g_string_append_printf (out, "%s\n", cells[i]->str);
+      }
+}
+
+static void
+append_table_head (MrListing *self, GString *out)
+{
+  if (self->facts != NULL)
+    {
+      append_table_facts (self->facts, out);
+      if (self->cells->len == 0)
+        return;
+      g_string_append_c (out, '\n');
+    }
+
+  append_table_row (self, out, (GString *const *) self->names->pdata);
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      g_autofree char *rule = g_strnfill (g_array_index (self->columns, Column, i).width, '-');
+
+      g_string_append_printf (out, "%s%s", i > 0 ? "  " : "", rule);
+    }
+  g_string_append_c (out, '\n');
+}
+
+static void
+append_head (MrListing *self, GString *out)
+{
+  if (self->format == MR_FORMAT_TABLE)
+    append_table_head (self, out);
+  else if (self->format == MR_FORMAT_CSV)
+    append_csv_row (self, out, (GString *const *) self->names->pdata);
+  else if (self->facts == NULL)
+    g_string_append_c (out, '[');
+  else
+    {
+      g_string_append_c (out, '{');
+      append_json_members (self->facts, out, (GString *const *) self->facts->cells->pdata);
+      g_string_append_printf (out, ", \"%s\": [", self->rows_name);
+    }
+}
+
+void
+mr_listing_flush (MrListing *self)
+{
+  g_autoptr (GString) out = g_string_new (NULL);
+
+  if (self->format == MR_FORMAT_TABLE)
+    {
+      measure (self, self->names);
+      measure (self, self->cells);
+    }
+  if (!self->begun)
+    append_head (self, out);
+  self->begun = TRUE;
+
+  for (guint i = 0; i < self->cells->len; i += self->columns->len)
+    {
+      append_row (self, out, (GString *const *) self->cells->pdata + i);
+      if (out->len >= OUTPUT_CHUNK)
+        {
+          mr_terminal_write (out->str, out->len);
+          g_string_truncate (out, 0);
+        }
+    }
+  mr_terminal_write (out->str, out->len);
+  g_ptr_array_set_size (self->cells, 0);
+}
+
+void
+mr_listing_print (MrListing *self)
+{
+  mr_listing_flush (self);
+  if (self->format != MR_FORMAT_JSON)
+    return;
+  mr_terminal_print (self->printed_rows > 0 ? "\n]" : "]");
+  mr_terminal_print (self->facts != NULL ? "}\n" : "\n");
+}

@@ -1,0 +1,2 @@
+SELECT id AS product_id, name, category
+FROM shop.products

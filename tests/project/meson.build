@@ -1,0 +1,3 @@
+python_tests += {
+  'project-layers': files('test_layers.py'),
+}

@@ -1,0 +1,141 @@
+"""Lints, builds and tests Millrace, and counts the test cases. `./run test` calls it.
+
+With arguments, only those stages run: format, tests, tidy, sanitizers.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+JOBS = len(os.sched_getaffinity(0))
+TAP_RESULT = re.compile(r"^(ok|not ok) \d+ (?:- )?(.*?)\s*(# SKIP.*)?$", re.MULTILINE)
+
+# Sets, so that a case that passes in both builds counts once.
+passed, failed, skipped = set(), set(), set()
+
+
+def call(*command, **options):
+    return subprocess.run(command, cwd=ROOT, check=False, **options)
+
+
+def record(name, good):
+    (passed if good else failed).add(name)
+    return good
+
+
+def list_sources(glob):
+    return call("tools/list-sources", glob, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+
+
+def lint(command, files):
+    """Each file at fault is a failure; a clean tree is one pass."""
+
+    def check(file):
+        return call(*command, file, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+    clean = True
+    with ThreadPoolExecutor(JOBS) as pool:
+        for file, result in zip(files, pool.map(check, files)):
+            if result.returncode != 0:
+                print(result.stdout, flush=True)
+                clean = record(f"{command[0]}: {file}", False)
+    if clean:
+        record(command[0], True)
+
+
+def build(folder, *options):
+    verb = "configure" if (ROOT / folder / "build.ninja").exists() else "setup"
+    good = call("meson", verb, folder, "-Dwerror=true", *options).returncode == 0
+    good = good and call("ninja", "-C", folder, f"-j{JOBS + 1}").returncode == 0
+    return record(f"{folder}: compile", good)
+
+
+def count_program(folder, program):
+    name = program["name"].rpartition(" / ")[2]
+    results = TAP_RESULT.findall(program.get("stdout", ""))
+    for result, case, skip in results:
+        if result != "ok":
+            failed.add(f"{folder}: {name} {case}")
+        else:
+            (skipped if skip else passed).add(f"{name} {case}")
+
+    # A crash, a timeout or a leak fails a program without failing any one case.
+    if program["result"] not in ("OK", "SKIP"):
+        if all(result == "ok" for result, _, _ in results):
+            failed.add(f"{folder}: {name} ({program['result']})")
+    elif not results:
+        (passed if program["result"] == "OK" else skipped).add(name)
+
+
+def test(folder, *options):
+    log = ROOT / folder / "meson-logs" / "testlog.json"
+    log.unlink(missing_ok=True)
+    before = len(failed)
+    command = ["meson", "test", "-C", folder, "--no-rebuild", "--print-errorlogs"]
+    status = call(*command, "--num-processes", str(JOBS), *options).returncode
+
+    if log.exists():
+        for line in log.read_text().splitlines():
+            count_program(folder, json.loads(line))
+    if status != 0 and len(failed) == before:
+        failed.add(f"{folder}: meson test")
+
+
+def stage_format():
+    lint(["clang-format", "--dry-run", "--Werror", "--ferror-limit=3"], list_sources("*.[ch]"))
+
+
+def stage_tests():
+    if build("build"):
+        test("build")
+
+
+def stage_tidy():
+    # It reads the compiler's options and the generated headers from the build.
+    if build("build"):
+        lint(["clang-tidy", "--quiet", "-p", "build"], list_sources("*.c"))
+
+
+def stage_sanitizers():
+    os.environ["UBSAN_OPTIONS"] = "halt_on_error=1:print_stacktrace=1:exitcode=99"
+    os.environ["ASAN_OPTIONS"] = "exitcode=99"
+    options = ["-Db_sanitize=address,undefined", "-Db_lundef=false", "-Dbuildtype=debug"]
+    if build("build-asan", *options, "-Ddesigner=disabled"):
+        test("build-asan", "--suite=core", "--suite=cli", "--timeout-multiplier=2")
+
+
+STAGES = {
+    "format": stage_format,
+    "tests": stage_tests,
+    "tidy": stage_tidy,
+    "sanitizers": stage_sanitizers,
+}
+
+
+def main(names):
+    if not set(names) <= set(STAGES):
+        print(__doc__, file=sys.stderr)
+        return 2
+
+    for name in names or STAGES:
+        start = time.monotonic()
+        print(f"== {name}", flush=True)
+        STAGES[name]()
+        print(f"== {name} took {time.monotonic() - start:.0f} s", flush=True)
+
+    for name in sorted(failed):
+        print(f"FAILED {name}")
+    only_skipped = skipped - passed
+    summary = f"{len(passed)} passed, {len(failed)} failed"
+    print(summary + (f", {len(only_skipped)} skipped" if only_skipped else ""))
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
