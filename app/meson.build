@@ -1,5 +1,9 @@
 subdir('cli')
-millrace = executable('millrace', cli_sources, dependencies: core, install: true)
+# The runner does not link without the SELECT importer.
+millrace = disabler()
+if import('fs').is_dir('../core/model/import')
+  millrace = executable('millrace', cli_sources, dependencies: core, install: true)
+endif
 
 programs = [millrace]
 if build_designer
