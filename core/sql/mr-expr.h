@@ -67,6 +67,8 @@ typedef struct
   MrBound start, end;
   MrExpr *start_offset, *end_offset;
   MrExclusion exclusion;
+  MrSpan span;    /* what follows OVER */
+  gboolean named; /* that text names a window of the WINDOW clause */
 } MrWindow;
 
 /* Operators and special forms are calls too, under these names:

@@ -81,7 +81,6 @@ mr_select_new (void)
   self->outputs = g_ptr_array_new_with_free_func (output_free);
   self->from = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_from_free);
   self->grouping_sets = g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
-  self->window_uses = g_array_new (FALSE, FALSE, sizeof (MrWindowUse));
   self->rows = g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
   self->order = mr_order_new ();
   return self;
@@ -99,7 +98,6 @@ select_clear (gpointer data)
   mr_expr_unref (self->where);
   g_ptr_array_unref (self->grouping_sets);
   mr_expr_unref (self->having);
-  g_array_unref (self->window_uses);
   g_ptr_array_unref (self->rows);
   g_clear_pointer (&self->left, mr_select_unref);
   g_clear_pointer (&self->right, mr_select_unref);

@@ -58,14 +58,6 @@ typedef struct
   MrSelect *select;
 } MrCte;
 
-/* A window named after OVER or within another window. Expressions hold the window it stands for. */
-typedef struct
-{
-  MrSpan name;
-  MrSpan definition; /* what is between the brackets in the WINDOW clause */
-  gboolean bare;     /* OVER w, as against OVER (w …) */
-} MrWindowUse;
-
 typedef enum
 {
   MR_SELECT_PLAIN,
@@ -89,7 +81,6 @@ struct _MrSelect
   MrExpr *where;
   GPtrArray *grouping_sets; /* arrays of MrExpr: one for a plain GROUP BY, none without */
   MrExpr *having;
-  GArray *window_uses; /* MrWindowUse */
 
   GPtrArray *rows; /* values: arrays of MrExpr */
 

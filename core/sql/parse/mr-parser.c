@@ -50,7 +50,7 @@ fail_at_token (MrParser *self, int index)
     return mr_parser_fail (self, token->span, MR_ERROR_SYNTAX,
                            _ ("Syntax error at “%s”. Check what comes before it; if it is a name, "
                               "put it in double quotes."),
-                              word);
+                           word);
   return mr_parser_fail (self, token->span, MR_ERROR_SYNTAX,
                          _ ("Syntax error at “%s”. Check it and what comes before it."), word);
 }
@@ -120,7 +120,7 @@ mr_parser_start (MrParser *self, const char *text, const char *opening)
   if (strlen (text) > MR_PARSE_MAX_BYTES)
     return mr_parser_fail (self, (MrSpan){ 0, 0 }, MR_ERROR_LIMIT,
                            _ ("The SQL is longer than %d MB. Put long lists of values in a table."),
-                              MR_PARSE_MAX_BYTES >> 20);
+                           MR_PARSE_MAX_BYTES >> 20);
   if (!g_utf8_validate (text, -1, &end))
     return mr_parser_fail (self, (MrSpan){ (int) (end - text), (int) (end - text) + 1 },
                            MR_ERROR_SYNTAX, _ ("The text is not valid UTF-8. Save it as UTF-8."));

@@ -232,7 +232,7 @@ read_collate (MrParser *self, const PgQuery__CollateClause *node)
     return mr_parser_fail (self, span, MR_ERROR_INVALID,
                            _ ("Collation “%s” is not supported: text compares byte by byte. "
                               "Use lower() to ignore letter case."),
-                              name);
+                           name);
   expr = mr_read_expr (self, node->arg);
   if (expr != NULL)
     expr->span = mr_span_balance (self, mr_span_join (expr->span, span));

@@ -150,7 +150,8 @@ mr_read_from (MrParser *self, const PgQuery__Node *node, MrSpan *extent)
       return mr_parser_fail (
           self, mr_token (self, mr_token_find (self, index, MR_TOKEN (TABLESAMPLE)))->span,
           MR_ERROR_INVALID,
-          _ ("TABLESAMPLE gives other rows each time. Filter on a key instead, as in id %% 10 = 0."));
+          _ ("TABLESAMPLE gives other rows each time. Filter on a key instead, as in id %% 10 = "
+             "0."));
     case MR_PG_NODE (RANGE_FUNCTION):
       function = node->range_function->functions[0]->list->items[0];
       if (function->node_case == MR_PG_NODE (FUNC_CALL))

@@ -55,7 +55,7 @@ static gboolean read_window (MrParser *self, const PgQuery__WindowDef *node, MrW
 
 /* Fills @window from the WINDOW clause. While a definition is read, only those before it count. */
 static const PgQuery__WindowDef *
-read_named_window (MrParser *self, const char *name, MrWindowUse use, MrWindow *window)
+read_named_window (MrParser *self, const char *name, MrSpan use, MrWindow *window)
 {
   const PgQuery__SelectStmt *statement = self->statement;
 
@@ -63,23 +63,19 @@ read_named_window (MrParser *self, const char *name, MrWindowUse use, MrWindow *
        i++)
     {
       const PgQuery__WindowDef *definition = statement->window_clause[i]->window_def;
-      int open = mr_token_at (self, definition->location);
       PgQuery__SelectStmt earlier = *statement;
       gboolean read;
 
       if (!g_str_equal (definition->name, name))
         continue;
-      use.definition.start = mr_token (self, open + 1)->span.start;
-      use.definition.end =
-          MAX (mr_token (self, mr_token (self, open)->partner - 1)->span.end, use.definition.start);
-      g_array_append_val (self->select->window_uses, use);
+      window->named = TRUE;
       earlier.n_window_clause = i;
       self->statement = &earlier;
       read = read_window (self, definition, window);
       self->statement = statement;
       return read ? definition : NULL;
     }
-  return mr_parser_fail (self, use.name, MR_ERROR_INVALID,
+  return mr_parser_fail (self, use, MR_ERROR_INVALID,
                          _ ("There is no window “%s”. Write it out in brackets after OVER."), name);
 }
 
@@ -88,7 +84,7 @@ read_window (MrParser *self, const PgQuery__WindowDef *node, MrWindow *window)
 {
   int index = mr_token_at (self, node->location);
   gboolean bare = mr_token (self, index)->type != '(';
-  MrWindowUse use = { .name = mr_token (self, bare ? index : index + 1)->span, .bare = bare };
+  MrSpan use = mr_token (self, bare ? index : index + 1)->span;
 
   if (bare)
     return read_named_window (self, node->name, use, window) != NULL;
@@ -101,10 +97,10 @@ read_window (MrParser *self, const PgQuery__WindowDef *node, MrWindow *window)
       if (node->n_partition_clause > 0 || (base->frame_options & FRAME_GIVEN)
           || (node->n_order_clause > 0 && window->order->len > 0))
         {
-          mr_parser_fail (self, use.name, MR_ERROR_INVALID,
+          mr_parser_fail (self, use, MR_ERROR_INVALID,
                           _ ("Window “%s” can only be given an order or a frame that it lacks. "
                              "Write the whole window out instead."),
-                             node->refname);
+                          node->refname);
           return FALSE;
         }
     }
@@ -142,8 +138,9 @@ read_clauses (MrParser *self, const PgQuery__FuncCall *node, MrExpr *call)
     {
       const MrToken *start = mr_token (self, mr_token_at (self, node->over->location));
 
-      call->span = mr_span_join (call->span, mr_token (self, start->partner)->span);
       call->over = mr_window_new ();
+      call->over->span = mr_span_join (start->span, mr_token (self, start->partner)->span);
+      call->span = mr_span_join (call->span, call->over->span);
       read_window (self, node->over, call->over);
     }
   return self->error == NULL;

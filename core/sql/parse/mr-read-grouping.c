@@ -21,7 +21,7 @@ check_count (MrParser *self, gsize n_sets)
     return TRUE;
   mr_parser_fail (self, self->select->span, MR_ERROR_LIMIT,
                   _ ("GROUP BY makes more than %d grouping sets. List only those that you need."),
-                     MR_SELECT_MAX_GROUPING_SETS);
+                  MR_SELECT_MAX_GROUPING_SETS);
   return FALSE;
 }
 

@@ -99,7 +99,7 @@ read_cte (MrParser *self, const PgQuery__CommonTableExpr *node)
     mr_parser_fail (self, cte->name.span, MR_ERROR_INVALID,
                     _ ("SEARCH and CYCLE are not supported. Keep a depth or a path in a column of "
                        "“%s”."),
-                       cte->name.text);
+                    cte->name.text);
   else
     cte->select = mr_read_select (self, node->ctequery->select_stmt);
   return cte->select != NULL;

@@ -135,7 +135,7 @@ mr_tokens_read (MrParser *self, const PgQuery__ScanResult *scan)
           && (int) levels->len + height (top (levels)) > MR_PARSE_MAX_DEPTH)
         mr_parser_fail (self, (MrSpan){ token->start, token->end }, MR_ERROR_LIMIT,
                         _ ("The SQL nests more than %d levels deep. Split it into steps."),
-                           MR_PARSE_MAX_DEPTH);
+                        MR_PARSE_MAX_DEPTH);
     }
   while (in_case (self, levels))
     close_level (levels);
