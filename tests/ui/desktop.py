@@ -1,0 +1,286 @@
+"""A private X server and accessibility bus, and the designer on them, used as a person would.
+
+Widgets are found through AT-SPI, by role and accessible name; input is real X events.
+$MILLRACE_DESIGNER is the program; without it, build/app/millrace-designer.
+"""
+
+import atexit
+import functools
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+DESIGNER = os.path.abspath(os.environ.get("MILLRACE_DESIGNER", ROOT / "build/app/millrace-designer"))
+TIMEOUT = int(os.environ.get("MILLRACE_UI_TIMEOUT", 30))
+SCREEN = "1440x900x24"
+
+# It starts no services, so nothing outlives the test.
+BUS_CONFIG = """<busconfig><type>session</type><listen>unix:dir={folder}</listen>
+<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
+</policy></busconfig>"""
+
+
+def _serve(*command, **options):
+    process = subprocess.Popen(command, stderr=subprocess.DEVNULL, text=True, **options)
+    atexit.register(process.wait)
+    atexit.register(process.terminate)
+    return process
+
+
+@functools.cache
+def start_desktop():
+    """Starts the servers, once for each process. Returns pyatspi, which needs them to import."""
+    folder = Path(tempfile.mkdtemp(prefix="millrace-desktop-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    (folder / "bus.conf").write_text(BUS_CONFIG.format(folder=folder))
+    piped = dict(stdout=subprocess.PIPE)
+    screen = _serve("Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", SCREEN, **piped)
+    bus = _serve("dbus-daemon", f"--config-file={folder}/bus.conf", "--print-address", **piped)
+    address = bus.stdout.readline().strip()
+    os.environ.update(
+        DISPLAY=":" + screen.stdout.readline().strip(),
+        DBUS_SESSION_BUS_ADDRESS=address,
+        AT_SPI_BUS_ADDRESS=address,
+        XDG_RUNTIME_DIR=str(folder),
+    )
+    _serve("/usr/libexec/at-spi2-registryd", stdout=subprocess.DEVNULL)
+    wait = ["gdbus", "wait", "--session", f"--timeout={TIMEOUT}", "org.a11y.atspi.Registry"]
+    subprocess.run(wait, check=True)
+    import pyatspi
+
+    return pyatspi
+
+
+def xdotool(*arguments):
+    command = ["xdotool", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+def _matches(pattern, text):
+    if isinstance(pattern, re.Pattern):
+        return pattern.search(text) is not None
+    return pattern is None or pattern == text
+
+
+class Designer:
+    """A running designer. A name is exact, a compiled pattern, or None for any; so is a role.
+
+    Where a method takes a target, that is a widget, a name, a (role, name) or a point (x, y).
+    """
+
+    def __init__(self, *arguments, cwd=None, home=None, env=None):
+        self.atspi = start_desktop()
+        self.scratch = tempfile.TemporaryDirectory(prefix="millrace-home-")
+        home = Path(home or self.scratch.name)
+        settings = home / ".config/gtk-4.0/settings.ini"
+        settings.parent.mkdir(parents=True, exist_ok=True)
+        settings.write_text("[Settings]\ngtk-enable-animations=0\ngtk-cursor-blink=0\n")
+        self.log = Path(self.scratch.name) / "log"
+        environment = {
+            **{k: v for k, v in os.environ.items() if not re.fullmatch("XDG_.*_HOME", k)},
+            "HOME": str(home),
+            "G_DEBUG": "fatal-criticals",
+            "GDK_BACKEND": "x11",
+            "GDK_DEBUG": "gl-disable",
+            "GSK_RENDERER": "cairo",
+            "GSETTINGS_BACKEND": "memory",
+            "GTK_A11Y": "atspi",
+            **(env or {}),
+        }
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [DESIGNER, *map(str, arguments)], cwd=cwd, env=environment, stdout=log, stderr=log
+            )
+        atexit.register(self.process.kill)
+        self.app = None
+        self.app = self.wait(self._find_app, "the designer's window")
+        self.wait(self._surfaces, "the designer's window")
+        xdotool("mousemove", 1439, 899)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        self.close()
+
+    def close(self):
+        """Ends the program, and fails if it had crashed or warned."""
+        status = self.process.poll()
+        self.process.kill()
+        self.process.wait()
+        log = self.log.read_text() if self.log.exists() else ""
+        self.scratch.cleanup()
+        assert not status and not re.search(r"-(CRITICAL|WARNING) \*\*", log), f"{status}\n{log}"
+
+    # Looking
+
+    def _find_app(self):
+        for app in self.atspi.Registry.getDesktop(0):
+            if app and app.get_process_id() == self.process.pid and app.childCount:
+                return app
+        return None
+
+    def wait(self, condition, what="a condition"):
+        """Returns the first true result of @condition."""
+        from gi.repository import GLib
+
+        deadline = time.monotonic() + TIMEOUT
+        while True:
+            try:
+                if result := condition():
+                    return result
+            except GLib.Error:
+                pass  # A widget went away while it was being read.
+            assert self.process.poll() is None, f"the designer ended:\n{self.log.read_text()}"
+            assert time.monotonic() < deadline, f"waited in vain for {what}\n{self.dump()}"
+            time.sleep(0.05)
+
+    def _walk(self, widget, depth=0):
+        """The newest window and the last child come first, as they are on top."""
+        for index in reversed(range(widget.childCount)):
+            if child := widget.getChildAtIndex(index):
+                yield child, depth
+                yield from self._walk(child, depth + 1)
+
+    def _search(self, role, name, within):
+        for widget, _ in self._walk(within or self.app):
+            if _matches(name, widget.name or "") and _matches(role, widget.getRoleName()):
+                yield widget
+
+    def find_all(self, role=None, name=None, within=None):
+        """What there is now, in reading order."""
+        return self.wait(lambda: [list(self._search(role, name, within))])[0][::-1]
+
+    def find(self, role=None, name=None, within=None):
+        """Waits for a widget."""
+        return self.wait(lambda: next(self._search(role, name, within), None), f"{role} {name!r}")
+
+    def wait_gone(self, role=None, name=None, within=None):
+        self.wait(lambda: not any(self._search(role, name, within)), f"no {role} {name!r}")
+
+    def _widget(self, target):
+        if isinstance(target, (str, re.Pattern)):
+            return self.find(None, target)
+        return self.find(*target) if isinstance(target, tuple) else target
+
+    def has_state(self, target, state):
+        """@state is such as "focused", "sensitive", "checked" or "selected"."""
+        state = getattr(self.atspi, "STATE_" + state.upper())
+        return self._widget(target).getState().contains(state)
+
+    def text(self, target):
+        return self._widget(target).queryText().getText(0, -1)
+
+    def dump(self, within=None):
+        """The widgets that have names, as an outline."""
+        root = within or self.app
+        found = [(d, w.getRoleName(), w.name) for w, d in self._walk(root)] if root else []
+        return "\n".join(f"{' ' * d}{role}: {name}" for d, role, name in found[::-1] if name)
+
+    def _surfaces(self):
+        """The X windows that are shown, topmost last, as (id, x, y, width, height)."""
+        search = ["search", "--onlyvisible", "--maxdepth", 1, "--name", ""]
+        shell = xdotool(*search, "getwindowgeometry", "--shell", "%@")
+        found = re.findall(r"WINDOW=(\d+)\nX=(\S+)\nY=(\S+)\nWIDTH=(\d+)\nHEIGHT=(\d+)", shell)
+        return [tuple(map(int, surface)) for surface in found[1:]]
+
+    def _extents(self, widget):
+        return widget.queryComponent().getExtents(self.atspi.WINDOW_COORDS)
+
+    def _surface_of(self, window):
+        """The X window of a top-level widget, which is that and an even border."""
+        size = self._extents(window)
+
+        def misfit(surface):
+            return abs(surface[3] - size.width) + abs(surface[4] - size.height)
+
+        return min(reversed(self._surfaces()), key=misfit)
+
+    def box(self, target):
+        """The (x, y, width, height) of a widget on the screen, once it has stopped moving."""
+        widget = window = self._widget(target)
+        while window.parent.getRoleName() != "application":
+            window = window.parent
+        seen = [None]
+
+        def settled():
+            _, x, y, width, height = self._surface_of(window)
+            size, box = self._extents(window), self._extents(widget)
+            x += (width - size.width) // 2 + box.x
+            y += (height - size.height) // 2 + box.y
+            seen.append((x, y, box.width, box.height))
+            return box.width > 0 and seen[-1] == seen[-2] and seen[-1]
+
+        return self.wait(settled, f"a place for {widget.name!r}")
+
+    def point(self, target):
+        if isinstance(target, tuple) and isinstance(target[0], int):
+            return target
+        x, y, width, height = self.box(target)
+        return x + width // 2, y + height // 2
+
+    def screenshot(self, path):
+        """Saves the screen as PNG, once two pictures in a row are alike."""
+        seen = [None]
+
+        def still():
+            time.sleep(0.2)
+            seen[:] = seen[-1], subprocess.check_output(["xwd", "-root", "-silent"])
+            return seen[0] == seen[1]
+
+        any(still() for _ in range(10))
+        with open(path, "wb") as png:
+            convert = "xwdtopnm -quiet | pamdepth 255 | pnmtopng -quiet"
+            subprocess.run(convert, shell=True, input=seen[1], stdout=png, check=True)
+
+    # Acting
+
+    def _focus_top_window(self):
+        """Does a window manager's job."""
+        window = self.app.getChildAtIndex(self.app.childCount - 1)
+        surface = self._surface_of(window)[0]
+        if xdotool("getwindowfocus", "-f").strip() != str(surface):
+            xdotool("windowfocus", "--sync", surface)
+        return True
+
+    def hover(self, target):
+        xdotool("mousemove", *self.point(target))
+
+    def click(self, target, button=1, count=1):
+        self.hover(target)
+        self.wait(self._focus_top_window)
+        xdotool("click", "--repeat", count, "--delay", 30, button)
+
+    def double_click(self, target):
+        self.click(target, count=2)
+
+    def drag(self, source, target):
+        """GTK starts a drag only after several moves, some time apart."""
+        (x0, y0), (x1, y1) = self.point(source), self.point(target)
+        self.wait(self._focus_top_window)
+        moves = []
+        for step in range(1, 9):
+            x, y = x0 + (x1 - x0) * step // 8, y0 + (y1 - y0) * step // 8
+            moves += ["sleep", 0.06, "mousemove", x, y]
+        rest = ["sleep", 0.1, "mousemove", x1 + 1, y1, "sleep", 0.1, "mouseup", 1]
+        xdotool("mousemove", x0, y0, "mousedown", 1, *moves, *rest)
+
+    def key(self, *keys):
+        """Such as key("ctrl+z", "Return")."""
+        self.wait(self._focus_top_window)
+        xdotool("key", *keys)
+
+    def type(self, text):
+        self.wait(self._focus_top_window)
+        xdotool("type", "--delay", 4, "--", text)
+
+    def fill(self, target, text):
+        """Replaces the text of an entry."""
+        self.click(target)
+        self.key("ctrl+a", "BackSpace")
+        self.type(text)
