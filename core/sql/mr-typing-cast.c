@@ -142,7 +142,7 @@ read_string (MrChecker *checker, MrExpr *expr, MrKind kind)
 }
 
 static MrExpr *
-convert_integer (MrExpr *expr, MrKind kind)
+widen_number (MrExpr *expr, MrKind kind)
 {
   const MrValue *constant = mr_expr_get_constant (expr);
   MrValue value = { .kind = (guint8) kind };
@@ -150,7 +150,7 @@ convert_integer (MrExpr *expr, MrKind kind)
   if (constant == NULL)
     return mr_expr_cast (expr, kind == MR_KIND_FLOAT ? mr_type_of (kind) : mr_type_decimal (0, 0));
   if (kind == MR_KIND_FLOAT)
-    value.real = (double) constant->integer;
+    value.real = mr_decimal_to_double (mr_decimal_from_value (constant));
   else
     value.digits = constant->integer;
   return replace_literal (expr, &value,
@@ -169,8 +169,8 @@ mr_checker_convert (MrChecker *checker, MrExpr *expr, MrKind kind)
   /* A NULL must not make the scale of the values beside it unknown. */
   if (mr_expr_is_untyped (expr) && kind == MR_KIND_DECIMAL)
     type = mr_type_decimal (1, 0);
-  if (expr->type.kind == MR_KIND_INTEGER && mr_kind_is_number (kind))
-    return convert_integer (expr, kind);
+  if (mr_kind_is_number (expr->type.kind) && mr_kind_is_number (kind) && expr->type.kind < kind)
+    return widen_number (expr, kind);
   type.inexact = expr->type.kind == MR_KIND_FLOAT && kind == MR_KIND_DECIMAL;
   return mr_expr_cast (expr, type);
 }
@@ -180,13 +180,12 @@ mr_checker_cast (MrChecker *checker, MrExpr *expr, MrType type)
 {
   if (!can_cast (expr->type, type))
     {
-      mr_checker_fail (checker, expr,
-                       _("A value of type %s cannot be cast to %s."),
-                          mr_kind_get_name (expr->type.kind), mr_kind_get_name (type.kind));
+      mr_checker_fail (checker, expr, _ ("A value of type %s cannot be cast to %s."),
+                       mr_kind_get_name (expr->type.kind), mr_kind_get_name (type.kind));
       mr_expr_unref (expr);
       return NULL;
     }
-  if (type.kind == MR_KIND_DECIMAL && type.scale == MR_SCALE_ANY)
+  if (type.kind == MR_KIND_FLOAT || (type.kind == MR_KIND_DECIMAL && type.scale == MR_SCALE_ANY))
     return mr_checker_convert (checker, expr, type.kind);
   if (mr_expr_is_untyped (expr))
     expr = mr_checker_convert (checker, expr, type.kind);

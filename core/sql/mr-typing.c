@@ -63,9 +63,9 @@ check_variable (MrChecker *checker, const MrExpr *call)
 
   if (typed == NULL || typed->kind != MR_KIND_TEXT)
     return mr_checker_fail (checker, call,
-                            _("Write the name of a variable in quotes: var('name')."));
+                            _ ("Write the name of a variable in quotes: var('name')."));
   if (scope->find_variable == NULL)
-    return mr_checker_fail (checker, call, _("Variables cannot be used here."));
+    return mr_checker_fail (checker, call, _ ("Variables cannot be used here."));
   if (!scope->find_variable (scope->data, typed->text, &name, &type, &checker->error))
     {
       checker->where = get_arg (call, 0)->span;
@@ -141,7 +141,7 @@ check_rows (MrChecker *checker, const MrExpr *call)
       if (!mr_expr_is_call (other, "row") || other->args->len != row->args->len
           || row->args->len == 0 || row->args->len > MR_FUNCTION_MAX_ARGS)
         return mr_checker_fail (checker, other,
-                                _("A row compares only with a row of the same length."));
+                                _ ("A row compares only with a row of the same length."));
       if (between)
         name = i == 1 ? ">=" : "<=";
       g_ptr_array_add (all->args, expand_rows (name, call->span, row, other));
@@ -196,8 +196,8 @@ check_children (MrChecker *checker, MrExpr *call)
   if (call->filter != NULL && call->filter->type.kind != MR_KIND_BOOLEAN)
     {
       mr_checker_fail (checker, call->filter,
-                       _("FILTER needs a condition, not a value of type %s."),
-                          mr_kind_get_name (call->filter->type.kind));
+                       _ ("FILTER needs a condition, not a value of type %s."),
+                       mr_kind_get_name (call->filter->type.kind));
       return FALSE;
     }
   return over == NULL
@@ -215,30 +215,31 @@ find_misuse (const MrChecker *checker, const MrFunction *function, const MrExpr 
   guint n_terms = call->order != NULL ? call->order->len : 0;
 
   if (!aggregate && (call->distinct || n_terms > 0 || call->filter != NULL))
-    return _("it is not an aggregate, so it takes no DISTINCT, ORDER BY or FILTER");
+    return _ ("it is not an aggregate, so it takes no DISTINCT, ORDER BY or FILTER");
   if (function->flags & MR_FUNCTION_WITHIN_GROUP)
     {
       if (n_terms != 1 || call->distinct || call->over != NULL)
-        return _("it needs WITHIN GROUP (ORDER BY …) with one term, and takes no DISTINCT or OVER");
+        return _ (
+            "it needs WITHIN GROUP (ORDER BY …) with one term, and takes no DISTINCT or OVER");
     }
   if (call->distinct && !(function->flags & MR_FUNCTION_ORDERED) && call->args->len != 1)
-    return _("it takes DISTINCT only with one argument");
+    return _ ("it takes DISTINCT only with one argument");
   if (call->over == NULL)
     {
       if (function->flags & MR_FUNCTION_WINDOW)
-        return _("it is a window function, so it needs OVER (…)");
+        return _ ("it is a window function, so it needs OVER (…)");
       if (aggregate && !(checker->allow & MR_ALLOW_AGGREGATE))
-        return _("an aggregate is not allowed here. It belongs in the columns of an aggregate "
-                 "component, or in SELECT or HAVING, and not within another aggregate");
+        return _ ("an aggregate is not allowed here. It belongs in the columns of an aggregate "
+                  "component, or in SELECT or HAVING, and not within another aggregate");
       return NULL;
     }
   if (!aggregate && !(function->flags & MR_FUNCTION_WINDOW))
-    return _("it is not an aggregate or a window function, so it takes no OVER");
+    return _ ("it is not an aggregate or a window function, so it takes no OVER");
   if (call->distinct || n_terms > 0)
-    return _("with OVER it takes no DISTINCT or ORDER BY of its own");
+    return _ ("with OVER it takes no DISTINCT or ORDER BY of its own");
   if (!(checker->allow & MR_ALLOW_WINDOW))
-    return _("a window function is not allowed here. Compute it first, in a window component or a "
-             "subquery");
+    return _ ("a window function is not allowed here. Compute it first, in a window component or a "
+              "subquery");
   return NULL;
 }
 
@@ -270,7 +271,7 @@ check_distinct_order (MrChecker *checker, const MrExpr *call)
       if (!found)
         {
           mr_checker_fail (checker, term,
-                           _("With DISTINCT, an aggregate can be ordered only by its arguments."));
+                           _ ("With DISTINCT, an aggregate can be ordered only by its arguments."));
           return FALSE;
         }
     }
@@ -295,6 +296,8 @@ check_function (MrChecker *checker, const MrFunction *function, const MrExpr *pa
 
   if (mr_expr_is_call (call, "cast"))
     return mr_checker_cast (checker, mr_expr_ref (get_arg (call, 0)), call->type);
+  if (mr_expr_is_call (call, "date") && call->args->len == 1)
+    return mr_checker_cast (checker, mr_expr_ref (get_arg (call, 0)), mr_type_of (MR_KIND_DATE));
   if (mr_expr_is_call (call, "age") && call->args->len == 1)
     g_ptr_array_insert (
         call->args, 0,
@@ -303,6 +306,13 @@ check_function (MrChecker *checker, const MrFunction *function, const MrExpr *pa
     return resolve_within_group (checker, g_steal_pointer (&call));
   if (!(function->flags & MR_FUNCTION_ORDERED))
     g_clear_pointer (&call->order, g_array_unref);
+  else if (call->distinct && call->order == NULL && call->args->len > 0
+           && !mr_expr_is_untyped (get_arg (call, 0)))
+    {
+      /* Distinct values come in their own order, not in that of their JSON. */
+      call->order = mr_order_new ();
+      mr_order_add (call->order, mr_expr_ref (get_arg (call, 0)), FALSE, FALSE);
+    }
 
   call = mr_checker_resolve (checker, g_steal_pointer (&call));
   if (call == NULL || (call->over != NULL && !mr_checker_check_window (checker, call)))
@@ -326,7 +336,7 @@ check_call (MrChecker *checker, const MrExpr *call)
 
   if (mr_expr_is_call (call, "row"))
     return mr_checker_fail (checker, call,
-                            _("A row of values can only be compared with another row."));
+                            _ ("A row of values can only be compared with another row."));
   if (function == NULL || (function->flags & MR_FUNCTION_INTERNAL))
     {
       g_autofree char *message = mr_function_explain_missing (call->name);
@@ -335,13 +345,13 @@ check_call (MrChecker *checker, const MrExpr *call)
     }
   misuse = find_misuse (checker, function, call);
   if (misuse != NULL)
-    return mr_checker_fail (checker, call, _("Cannot use “%s”: %s."), call->name, misuse);
+    return mr_checker_fail (checker, call, _ ("Cannot use “%s”: %s."), call->name, misuse);
   if (!(function->flags & MR_FUNCTION_OPERATOR)
       && call->args->len + (call->order != NULL ? call->order->len : 0) > MR_FUNCTION_MAX_ARGS)
     {
       mr_checker_fail (checker, call,
-                       _("Function “%s” takes at most %d arguments. Nest several calls."),
-                          call->name, MR_FUNCTION_MAX_ARGS);
+                       _ ("Function “%s” takes at most %d arguments. Nest several calls."),
+                       call->name, MR_FUNCTION_MAX_ARGS);
       checker->error->code = MR_ERROR_LIMIT;
       return NULL;
     }
@@ -374,8 +384,8 @@ check (MrChecker *checker, MrExpr *parsed)
     case MR_EXPR_SUBQUERY:
       return mr_checker_fail (
           checker, parsed,
-          _("A subquery is not allowed here. Bring its table in with a join or "
-                                "a lookup."));
+          _ ("A subquery is not allowed here. Bring its table in with a join or "
+             "a lookup."));
     default:
       return mr_expr_ref (parsed);
     }

@@ -1,3 +1,22 @@
 core_tests += {
   'sql-parse': files('test-parse.c'),
+  'sql-typing': files('sample-table.c', 'test-typing.c'),
 }
+
+libpq = dependency('libpq', required: false, include_type: 'system')
+if libpq.found()
+  test(
+    'sql-conformance',
+    executable(
+      'test-sql-conformance',
+      files('sample-table.c', 'test-conformance.c'),
+      dependencies: [test_support, libpq],
+    ),
+    env: test_environment,
+    protocol: 'tap',
+    suite: 'core',
+    timeout: 300,
+  )
+else
+  message('libpq is not installed: expressions will not be compared with PostgreSQL')
+endif

@@ -73,7 +73,7 @@ read_format (MrCall *call)
       else if (i == G_N_ELEMENTS (codes))
         g_string_append_len (format.items, (char[]){ LITERAL, *p }, 2);
       else if (codes[i][1][0] == '\0')
-        mr_call_fail (call, _("Number formats do not take the code %s."), codes[i][0]);
+        mr_call_fail (call, _ ("Number formats do not take the code %s."), codes[i][0]);
       else
         {
           add_code (&format, (char) (*p == 't' ? 't' : codes[i][1][0]), &in_fraction);
@@ -102,7 +102,7 @@ lay_out_digits (const Format *format, const char *number)
   gboolean overflow;
 
   /* The zero before the point is written only if nothing else would be. */
-  if (number[0] == '0' && (format->n_fraction > 0 || format->n_whole == 0))
+  if (number[0] == '0' && format->n_fraction > 0 && format->n_whole > 0)
     n_whole = 0;
   overflow = n_whole > format->n_whole || !g_ascii_isdigit (number[0]);
   for (int i = 0; i < format->n_whole - n_whole; i++)
@@ -271,8 +271,8 @@ run_to_number (MrCall *call)
   if (strpbrk (rest, G_CSET_DIGITS) != NULL || !mr_decimal_parse (number->str, number->len, &value)
       || value.scale > format.n_fraction)
     {
-      mr_call_fail (call, _("Cannot read “%s” as a number in the format “%s”."), text,
-                             mr_call_text (call, 1));
+      mr_call_fail (call, _ ("Cannot read “%s” as a number in the format “%s”."), text,
+                    mr_call_text (call, 1));
       return;
     }
   rest = text + strcspn (text, G_CSET_DIGITS);
