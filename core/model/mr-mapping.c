@@ -9,6 +9,27 @@ get_strategy_spec (void)
   return mr_property_spec_find (mr_object_kind_get_specs (MR_OBJECT_MAPPING), "strategy", NULL);
 }
 
+const MrStrategySpec *
+mr_strategy_get_spec (MrStrategy strategy)
+{
+  static const MrStrategySpec specs[MR_N_STRATEGIES] = {
+    [MR_STRATEGY_BATCH] = { N_ ("Batch"),
+                            N_ ("Computes the whole result, and writes what differs."),
+                            N_ ("Hours or a day"), N_ ("Read access"), "full" },
+    [MR_STRATEGY_MINI] = { N_ ("Mini-batch"),
+                           N_ ("Asks the sources what changed, and works on that alone."),
+                           N_ ("Minutes"), N_ ("Read access"), "query" },
+    [MR_STRATEGY_MICRO] = { N_ ("Micro-batch"), N_ ("Reads a journal of changes at intervals."),
+                            N_ ("Seconds"), N_ ("The right to add triggers and a journal"),
+                            "trigger" },
+    [MR_STRATEGY_REALTIME] = { N_ ("Real-time"), N_ ("Keeps running, and is woken by each commit."),
+                               N_ ("Milliseconds"), N_ ("The right to add triggers and a journal"),
+                               "trigger" },
+  };
+
+  return &specs[MAX (strategy, MR_STRATEGY_BATCH)];
+}
+
 /* The choices of the property are in the order of MrStrategy. */
 const char *
 mr_strategy_get_name (MrStrategy strategy)
@@ -31,8 +52,8 @@ mr_strategy_parse (const char *text, MrStrategy *out_strategy, GError **error)
       }
 
   list = g_strjoinv (", ", (char **) names);
-  return mr_fail (error, MR_ERROR_INVALID,
-                  _ ("There is no strategy “%s”. Choose among: %s."), text, list);
+  return mr_fail (error, MR_ERROR_INVALID, _ ("There is no strategy “%s”. Choose among: %s."), text,
+                  list);
 }
 
 MrItem *

@@ -114,7 +114,21 @@ typedef enum
 {
   MR_STRATEGY_UNSET,
   MR_STRATEGY_BATCH,
+  MR_STRATEGY_MINI,
+  MR_STRATEGY_MICRO,
+  MR_STRATEGY_REALTIME,
+  MR_N_STRATEGIES,
 } MrStrategy;
+
+/* The texts are untranslated. */
+typedef struct
+{
+  const char *title;
+  const char *help;
+  const char *latency;
+  const char *needs;   /* from the source */
+  const char *capture; /* the module that it uses unless another is chosen */
+} MrStrategySpec;
 
 /* Properties: strategy (batch), capture and load (modules; unset: chosen by Millrace), group (its
  * load group), formerly (the names that it had before, by which targets still know it). */
@@ -128,6 +142,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrMapping, mr_object_unref)
 
 const MrComponentSpec *mr_component_kind_get_spec (MrComponentKind kind);
 const char *mr_item_role_get_name (MrItemRole role);
+const MrStrategySpec *mr_strategy_get_spec (MrStrategy strategy);
 const char *mr_strategy_get_name (MrStrategy strategy);
 gboolean mr_strategy_parse (const char *text, MrStrategy *out_strategy, GError **error);
 
