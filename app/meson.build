@@ -1,9 +1,5 @@
 subdir('cli')
-# The runner does not link without the SELECT importer.
-millrace = disabler()
-if import('fs').is_dir('../core/model/import')
-  millrace = executable('millrace', cli_sources, dependencies: core, install: true)
-endif
+millrace = executable('millrace', cli_sources, dependencies: core, install: true)
 
 programs = [millrace]
 if build_designer

@@ -28,6 +28,6 @@ gboolean
 mr_check_cancelled (GCancellable *cancellable, GError **error)
 {
   if (g_cancellable_is_cancelled (cancellable))
-    return mr_fail (error, MR_ERROR_CANCELLED, _("Stopped on request."));
+    return mr_fail (error, MR_ERROR_CANCELLED, _ ("Stopped on request."));
   return TRUE;
 }

@@ -99,7 +99,7 @@ mr_name_suggest (const GPtrArray *items, MrNameFunc get_name, const char *name)
           nearest = name_at (items, get_name, i);
         }
     }
-  return nearest != NULL ? g_strdup_printf (_(" Did you mean “%s”?"), nearest) : g_strdup ("");
+  return nearest != NULL ? g_strdup_printf (_ (" Did you mean “%s”?"), nearest) : g_strdup ("");
 }
 
 char *

@@ -83,9 +83,9 @@ fail_temporary_file (GError **error)
   const char *cause = g_strerror (errno);
 
   return mr_fail (error, MR_ERROR_IO,
-                  _("Cannot use a temporary file in “%s” to compare rows: %s. Make room there, or "
-                    "set TMPDIR to another folder."),
-                     g_get_tmp_dir (), cause);
+                  _ ("Cannot use a temporary file in “%s” to compare rows: %s. Make room there, or "
+                     "set TMPDIR to another folder."),
+                  g_get_tmp_dir (), cause);
 }
 
 static Partition *
@@ -245,7 +245,7 @@ spill (MrRowBag *self, GError **error)
 
   if (self->level == MAX_LEVEL)
     return mr_fail (error, MR_ERROR_LIMIT,
-                    _("Cannot compare rows: too many different ones have the same hash."));
+                    _ ("Cannot compare rows: too many different ones have the same hash."));
 
   while ((record = next_in_table (self)) != NULL)
     {

@@ -103,15 +103,15 @@ mr_type_parse (const char *text, MrType *out_type, GError **error)
   if (type.kind == MR_KIND_NULL)
     return mr_fail (
         error, MR_ERROR_SYNTAX,
-        _("“%s” is not a type. Use boolean, integer, decimal(10,2), float, text, bytes, "
-                      "date, time, timestamp, timestamptz, uuid or json."),
-           text);
+        _ ("“%s” is not a type. Use boolean, integer, decimal(10,2), float, text, bytes, "
+           "date, time, timestamp, timestamptz, uuid or json."),
+        text);
   if (sizes != NULL && !parse_sizes (sizes, &type))
     return mr_fail (
         error, MR_ERROR_SYNTAX,
-        _("Type “%s” cannot have that size. A decimal takes 1 to 38 digits and a scale "
-                      "no larger, as in decimal(10,2); text takes a length, as in text(40)."),
-           text);
+        _ ("Type “%s” cannot have that size. A decimal takes 1 to 38 digits and a scale "
+           "no larger, as in decimal(10,2); text takes a length, as in text(40)."),
+        text);
   *out_type = type;
   return TRUE;
 }

@@ -21,7 +21,7 @@ mr_value_fail_misfit (const MrValue *value, MrType type, GError **error)
     return FALSE;
   shown = mr_value_describe (value);
   name = mr_type_to_string (type);
-  return mr_fail (error, MR_ERROR_MISFIT, _("The value %s does not fit type %s."), shown, name);
+  return mr_fail (error, MR_ERROR_MISFIT, _ ("The value %s does not fit type %s."), shown, name);
 }
 
 static inline gboolean

@@ -31,12 +31,12 @@ mr_driver_for_url (const char *url, GError **error)
         continue;
       if (url[length + 1] == '\0')
         return mr_fail_null (error, MR_ERROR_INVALID,
-                             _("The URL names no place. Add a path after “%s:”."), scheme);
+                             _ ("The URL names no place. Add a path after “%s:”."), scheme);
       return *driver;
     }
   return mr_fail_null (
       error, MR_ERROR_INVALID,
-      _("No driver takes this URL. Start it with one of %s, as in sqlite:shop.db."), schemes->str);
+      _ ("No driver takes this URL. Start it with one of %s, as in sqlite:shop.db."), schemes->str);
 }
 
 const MrDriver *

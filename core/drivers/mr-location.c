@@ -27,8 +27,8 @@ mr_context_dup_zone (const MrProject *project, const char *context, GError **err
   zone = g_time_zone_new_identifier (name);
   if (zone == NULL)
     mr_fail (error, MR_ERROR_INVALID,
-             _("Context “%s” has the unknown time zone “%s”. Use a name such as Europe/Paris."),
-                object->name, name);
+             _ ("Context “%s” has the unknown time zone “%s”. Use a name such as Europe/Paris."),
+             object->name, name);
   return zone;
 }
 
@@ -47,11 +47,11 @@ find_driver (const MrProject *project, const char *name, const char *context, co
   if (*out_url == NULL)
     return mr_fail_null (
         error, MR_ERROR_NOT_FOUND,
-        _("Connection “%s” has no URL in context “%s”. Give it one with `millrace connect`."),
-           name, context);
+        _ ("Connection “%s” has no URL in context “%s”. Give it one with `millrace connect`."),
+        name, context);
   driver = mr_driver_for_url (*out_url, error);
   if (driver == NULL)
-    g_prefix_error (error, _("Connection “%s”: "), name);
+    g_prefix_error (error, _ ("Connection “%s”: "), name);
   return driver;
 }
 
@@ -77,15 +77,15 @@ expand (const char *connection, const char *text, GError **error)
 
       if (end == NULL)
         return mr_fail_null (error, MR_ERROR_SYNTAX,
-                             _("The URL of connection “%s” has a “${” without its “}”."),
-                                connection);
+                             _ ("The URL of connection “%s” has a “${” without its “}”."),
+                             connection);
       name = g_strndup (start + 2, (gsize) (end - start - 2));
       value = g_getenv (name);
       if (value == NULL)
         return mr_fail_null (
             error, MR_ERROR_NOT_FOUND,
-            _("Connection “%s” needs the environment variable “%s”. Set it, and try again."),
-               connection, name);
+            _ ("Connection “%s” needs the environment variable “%s”. Set it, and try again."),
+            connection, name);
       g_string_append_len (out, text, start - text);
       g_string_append (out, value);
       text = end + 1;
@@ -94,8 +94,8 @@ expand (const char *connection, const char *text, GError **error)
   if (out->len == 0)
     return mr_fail_null (
         error, MR_ERROR_INVALID,
-        _("The URL of connection “%s” names no place, as its environment variable is empty."),
-           connection);
+        _ ("The URL of connection “%s” names no place, as its environment variable is empty."),
+        connection);
   return g_string_free (g_steal_pointer (&out), FALSE);
 }
 

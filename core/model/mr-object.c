@@ -187,8 +187,8 @@ mr_object_check_name (MrObjectKind kind, const char *name, GError **error)
     return TRUE;
 
   shown = g_utf8_make_valid (name, -1);
-  return mr_fail (error, MR_ERROR_INVALID,
-                  _ ("A %s cannot be named “%s”. %s"), mr_object_kind_get_name (kind), shown, rule);
+  return mr_fail (error, MR_ERROR_INVALID, _ ("A %s cannot be named “%s”. %s"),
+                  mr_object_kind_get_name (kind), shown, rule);
 }
 
 const char *

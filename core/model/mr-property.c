@@ -31,15 +31,14 @@ mr_property_spec_find (const MrPropertySpec *specs, const char *name, GError **e
   list = g_strjoinv (", ", (char **) names->pdata);
   return mr_fail_null (error, MR_ERROR_NOT_FOUND,
                        _ ("There is no property “%s”.%s The properties are: %s."), name, suggestion,
-                          list);
+                       list);
 }
 
 static gpointer
 refuse (const MrPropertySpec *spec, const char *value, const char *expected, GError **error)
 {
-  return mr_fail_null (error, MR_ERROR_INVALID,
-                       _ ("Property “%s” cannot be “%s”. It takes: %s."), spec->name, value,
-                          expected);
+  return mr_fail_null (error, MR_ERROR_INVALID, _ ("Property “%s” cannot be “%s”. It takes: %s."),
+                       spec->name, value, expected);
 }
 
 static char *
@@ -85,7 +84,7 @@ mr_property_spec_normalize (const MrPropertySpec *spec, const char *value, GErro
   if (!g_utf8_validate (value, -1, NULL))
     return mr_fail_null (error, MR_ERROR_INVALID,
                          _ ("The value of property “%s” is not UTF-8 text. Type it again."),
-                            spec->name);
+                         spec->name);
 
   switch (spec->kind)
     {

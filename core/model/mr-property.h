@@ -42,7 +42,7 @@ typedef struct
 #define MR_DESCRIPTION_SPEC                                                                        \
   {                                                                                                \
     .name = "description", .title = N_ ("Description"),                                            \
-                                        .help = N_ ("What this is for, in your own words.")        \
+    .help = N_ ("What this is for, in your own words.")                                            \
   }
 
 /* Returns: (nullable): the spec, or an error that lists the names and suggests the near one. */

@@ -7,18 +7,19 @@ typedef struct
 } NamePair;
 
 static const MrFunctionCategory categories[] = {
-  { N_("Conditions and choices"), mr_functions_logic },
-    { N_("Arithmetic"), mr_functions_arithmetic },
-      { N_("Numbers"), mr_functions_number },
-        { N_("Text"), mr_functions_text },
-          { N_("Patterns"), mr_functions_pattern },
-            { N_("Dates and times"), mr_functions_time },
-              { N_("Formats"), mr_functions_format },
-                { N_("Hashes and bytes"), mr_functions_bytes },
-                  { N_("JSON"), mr_functions_json },
-                    { N_("Aggregates"), mr_functions_aggregate },
-                      { N_("Window functions"), mr_functions_window }, { NULL },
-                    };
+  { N_ ("Conditions and choices"), mr_functions_logic },
+  { N_ ("Arithmetic"), mr_functions_arithmetic },
+  { N_ ("Numbers"), mr_functions_number },
+  { N_ ("Text"), mr_functions_text },
+  { N_ ("Patterns"), mr_functions_pattern },
+  { N_ ("Dates and times"), mr_functions_time },
+  { N_ ("Formats"), mr_functions_format },
+  { N_ ("Hashes and bytes"), mr_functions_bytes },
+  { N_ ("JSON"), mr_functions_json },
+  { N_ ("Aggregates"), mr_functions_aggregate },
+  { N_ ("Window functions"), mr_functions_window },
+  { NULL },
+};
 
 static const NamePair aliases[] = {
   { "ceiling", "ceil" },
@@ -181,21 +182,21 @@ mr_function_explain_missing (const char *name)
 
   if (g_strv_contains (volatile_names, name))
     return g_strdup_printf (
-        _("Function “%s” gives a new value each time, so two loads of the same "
-                              "rows would differ. Derive the value from the row, as in "
-                              "md5(id::text), or use now()."),
-           name);
+        _ ("Function “%s” gives a new value each time, so two loads of the same "
+           "rows would differ. Derive the value from the row, as in "
+           "md5(id::text), or use now()."),
+        name);
   for (gsize i = 0; i < G_N_ELEMENTS (habits); i++)
     if (g_str_equal (habits[i].name, name))
       return g_strdup_printf (
-          _("There is no function “%s”. Expressions follow PostgreSQL: write %s."), name,
-             habits[i].other);
+          _ ("There is no function “%s”. Expressions follow PostgreSQL: write %s."), name,
+          habits[i].other);
   if (!g_ascii_isalpha (name[0]))
-    return g_strdup_printf (_("There is no operator or function “%s”."), name);
+    return g_strdup_printf (_ ("There is no operator or function “%s”."), name);
 
   names = mr_function_list_names ();
   suggestion = mr_name_suggest (names, NULL, name);
-  return g_strdup_printf (_("There is no function “%s”.%s"), name, suggestion);
+  return g_strdup_printf (_ ("There is no function “%s”.%s"), name, suggestion);
 }
 
 gboolean

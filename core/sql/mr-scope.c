@@ -53,17 +53,16 @@ fail_missing (const GArray *columns, const char *qualifier, const char *name, GE
   if (qualifier != NULL && names->len == 0)
     {
       suggestion = mr_name_suggest (qualifiers, NULL, qualifier);
-      mr_fail (error, MR_ERROR_INVALID,
-               _("There is no input “%s” to take column “%s” from.%s"), qualifier, name,
-                  suggestion);
+      mr_fail (error, MR_ERROR_INVALID, _ ("There is no input “%s” to take column “%s” from.%s"),
+               qualifier, name, suggestion);
       return -1;
     }
   suggestion = mr_name_suggest (names, NULL, name);
   if (qualifier != NULL)
-    mr_fail (error, MR_ERROR_INVALID,
-             _("There is no column “%s” in “%s”.%s"), name, qualifier, suggestion);
+    mr_fail (error, MR_ERROR_INVALID, _ ("There is no column “%s” in “%s”.%s"), name, qualifier,
+             suggestion);
   else
-    mr_fail (error, MR_ERROR_INVALID, _("There is no column “%s”.%s"), name, suggestion);
+    mr_fail (error, MR_ERROR_INVALID, _ ("There is no column “%s”.%s"), name, suggestion);
   return -1;
 }
 
@@ -73,8 +72,8 @@ fail_ambiguous (const char *name, const MrScopeColumn *a, const MrScopeColumn *b
   g_autofree char *first = mr_format_column (a->qualifier, a->name);
   g_autofree char *second = mr_format_column (b->qualifier, b->name);
 
-  mr_fail (error, MR_ERROR_INVALID,
-           _("Column “%s” is ambiguous: write %s or %s."), name, first, second);
+  mr_fail (error, MR_ERROR_INVALID, _ ("Column “%s” is ambiguous: write %s or %s."), name, first,
+           second);
   return -1;
 }
 

@@ -50,8 +50,8 @@ fail_unknown (const char *text, gsize length, GError **error)
   for (gsize i = 0; i < G_N_ELEMENTS (units); i++)
     g_ptr_array_add (names, (gpointer) units[i].name);
   suggestion = mr_name_suggest (names, NULL, name);
-  return mr_fail (error, MR_ERROR_MISFIT,
-                  _("“%s” is not a unit of time, such as year or day.%s"), name, suggestion);
+  return mr_fail (error, MR_ERROR_MISFIT, _ ("“%s” is not a unit of time, such as year or day.%s"),
+                  name, suggestion);
 }
 
 gboolean

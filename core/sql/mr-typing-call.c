@@ -92,9 +92,9 @@ fail_no_signature (MrChecker *checker, const MrFunction *first, const MrExpr *ca
   if (first->flags & MR_FUNCTION_OPERATOR)
     {
       mr_checker_fail (checker, call,
-                       _("Operator “%s” does not take (%s). Convert a value with a cast, as in "
-                         "x::decimal or x::text."),
-                          g_str_equal (first->name, "neg") ? "-" : first->name, given->str);
+                       _ ("Operator “%s” does not take (%s). Convert a value with a cast, as in "
+                          "x::decimal or x::text."),
+                       g_str_equal (first->name, "neg") ? "-" : first->name, given->str);
       return FALSE;
     }
   for (const MrFunction *row = first; row != NULL; row = mr_function_next (row))
@@ -105,8 +105,8 @@ fail_no_signature (MrChecker *checker, const MrFunction *first, const MrExpr *ca
     }
   mr_checker_fail (
       checker, call,
-      _("Function “%s” does not take (%s). It takes %s. Add a cast where a type differs."),
-         first->name, given->str, taken->str);
+      _ ("Function “%s” does not take (%s). It takes %s. Add a cast where a type differs."),
+      first->name, given->str, taken->str);
   return FALSE;
 }
 
@@ -129,10 +129,10 @@ find_common_kind (MrChecker *checker, const MrExpr *call)
         {
           mr_checker_fail (
               checker, call->args->len == 2 ? call : arg,
-              _("Types %s and %s do not go together in “%s”. Convert one with a cast, "
-                             "as in x::%s."),
-                 mr_kind_get_name (common), mr_kind_get_name (kind), call->name,
-                 mr_kind_get_name (common));
+              _ ("Types %s and %s do not go together in “%s”. Convert one with a cast, "
+                 "as in x::%s."),
+              mr_kind_get_name (common), mr_kind_get_name (kind), call->name,
+              mr_kind_get_name (common));
           return MR_KIND_NULL;
         }
     }
@@ -166,8 +166,8 @@ convert_args (MrChecker *checker, MrExpr *call)
       && checker->scope != NULL)
     {
       mr_checker_fail (checker, call,
-                       _("JSON values cannot be compared. Read a field as text with "
-                                        "->>, or cast the value to text."));
+                       _ ("JSON values cannot be compared. Read a field as text with "
+                          "->>, or cast the value to text."));
       return FALSE;
     }
   for (guint i = 0; i < call->args->len; i++)
@@ -303,8 +303,8 @@ check_constants (MrChecker *checker, const MrExpr *call)
 
   if ((call->function->flags & MR_FUNCTION_PAIRS) && call->args->len % 2 != 0)
     {
-      mr_checker_fail (checker, call,
-                       _("Function “%s” takes a value after each key."), call->name);
+      mr_checker_fail (checker, call, _ ("Function “%s” takes a value after each key."),
+                       call->name);
       return FALSE;
     }
   if (!(call->function->flags & MR_FUNCTION_UNIT))

@@ -18,14 +18,13 @@ convert_offset (MrChecker *checker, MrExpr **offset, MrKind kind)
   if (given != MR_KIND_NULL && given != kind
       && !(mr_kind_is_number (given) && mr_kind_is_number (kind) && given < kind))
     {
-      mr_checker_fail (checker, *offset,
-                       _("This offset must be of type %s, not %s."), mr_kind_get_name (kind),
-                          mr_kind_get_name (given));
+      mr_checker_fail (checker, *offset, _ ("This offset must be of type %s, not %s."),
+                       mr_kind_get_name (kind), mr_kind_get_name (given));
       return FALSE;
     }
   if (mr_expr_get_constant (*offset) == NULL)
     return refuse (checker, *offset,
-                   _("This offset must be a constant, such as 3 or interval '7 days'."));
+                   _ ("This offset must be a constant, such as 3 or interval '7 days'."));
   *offset = mr_checker_convert (checker, *offset, kind);
   return *offset != NULL;
 }
@@ -37,18 +36,18 @@ check_range_offset (MrChecker *checker, const MrWindow *window, MrExpr **offset)
 
   if (window->order->len != 1)
     return refuse (checker, *offset,
-                   _("RANGE with an offset needs exactly one term in ORDER BY."));
+                   _ ("RANGE with an offset needs exactly one term in ORDER BY."));
   key = g_array_index (window->order, MrOrder, 0).expr->type;
   if (key.kind == MR_KIND_DECIMAL && key.scale == MR_SCALE_ANY)
     return refuse (
         checker, *offset,
-        _("RANGE with an offset needs a decimal of known scale. Round the term in ORDER BY."));
+        _ ("RANGE with an offset needs a decimal of known scale. Round the term in ORDER BY."));
   if (mr_kind_is_number (key.kind))
     return convert_offset (checker, offset, key.kind);
   if (key.kind < MR_KIND_DATE || key.kind > MR_KIND_TIMESTAMPTZ)
     return refuse (
         checker, *offset,
-        _("RANGE with an offset needs a number, date or time in ORDER BY. Use ROWS or GROUPS."));
+        _ ("RANGE with an offset needs a number, date or time in ORDER BY. Use ROWS or GROUPS."));
   return convert_offset (checker, offset, MR_KIND_INTERVAL);
 }
 
@@ -67,15 +66,15 @@ check_offset (MrChecker *checker, const MrWindow *window, MrExpr **offset)
   value = mr_expr_get_constant (*offset);
   if (value == NULL)
     return refuse (checker, *offset,
-                   _("This offset must be a constant, such as 3 or interval '7 days'."));
+                   _ ("This offset must be a constant, such as 3 or interval '7 days'."));
   if (value->kind == MR_KIND_INTERVAL ? memchr (value->text, '-', value->length) != NULL
                                       : mr_value_compare (value, &zero) < 0)
-    return refuse (checker, *offset, _("The offset of a frame must not be negative."));
+    return refuse (checker, *offset, _ ("The offset of a frame must not be negative."));
   if (value->kind == MR_KIND_INTERVAL && mr_interval_parse (value->text, value->length, &interval)
       && interval.months != 0)
     return refuse (checker, *offset,
-                   _("A frame cannot span months or years, whose length varies. Count in days, or "
-                     "order by extract(year FROM d) * 12 + extract(month FROM d)."));
+                   _ ("A frame cannot span months or years, whose length varies. Count in days, or "
+                      "order by extract(year FROM d) * 12 + extract(month FROM d)."));
   return TRUE;
 }
 
@@ -87,7 +86,7 @@ check_neighbour (MrChecker *checker, MrExpr *call)
   const MrValue *value = mr_expr_get_constant (offset);
 
   if (value == NULL || value->integer == G_MININT64)
-    return refuse (checker, offset, _("The offset of lag and lead must be a constant."));
+    return refuse (checker, offset, _ ("The offset of lag and lead must be a constant."));
   if (value->integer < 0)
     {
       mr_set_string (&call->name, mr_expr_is_call (call, "lag") ? "lead" : "lag");
@@ -104,7 +103,7 @@ mr_checker_check_window (MrChecker *checker, MrExpr *call)
   MrWindow *window = call->over;
 
   if (window->mode == MR_FRAME_GROUPS && window->order->len == 0)
-    return refuse (checker, call, _("A frame in GROUPS needs an ORDER BY."));
+    return refuse (checker, call, _ ("A frame in GROUPS needs an ORDER BY."));
   if ((mr_expr_is_call (call, "lag") || mr_expr_is_call (call, "lead")) && call->args->len > 1
       && !check_neighbour (checker, call))
     return FALSE;

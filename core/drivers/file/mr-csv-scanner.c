@@ -264,26 +264,26 @@ fail_scan (const MrCsvScanner *self, ScanResult result, gint64 line, GError **er
   g_autofree char *name = mr_file_options_dup_shell_name (self->options);
 
   if (result == SCAN_TOO_WIDE)
-    mr_fail (error, MR_ERROR_LIMIT,
-             _("the row has more than %d fields, which is the limit."), MR_CSV_MAX_FIELDS);
+    mr_fail (error, MR_ERROR_LIMIT, _ ("the row has more than %d fields, which is the limit."),
+             MR_CSV_MAX_FIELDS);
   else if (result == SCAN_SHORT)
-    mr_fail (error, MR_ERROR_LIMIT,
-             _("the row is longer than %d MiB, which is the limit."), MR_CSV_MAX_ROW_BYTES >> 20);
+    mr_fail (error, MR_ERROR_LIMIT, _ ("the row is longer than %d MiB, which is the limit."),
+             MR_CSV_MAX_ROW_BYTES >> 20);
   else if (result == SCAN_OPEN_QUOTE && !self->ended)
     mr_fail (error, MR_ERROR_LIMIT,
-             _("a quote opens here and is not closed within %d MiB, the limit for a row."),
-                MR_CSV_MAX_ROW_BYTES >> 20);
+             _ ("a quote opens here and is not closed within %d MiB, the limit for a row."),
+             MR_CSV_MAX_ROW_BYTES >> 20);
   else if (result == SCAN_OPEN_QUOTE)
     mr_fail (error, MR_ERROR_SYNTAX,
-             _("a quote opens here and is never closed. Close it; or, if quotes are plain text in "
-               "this file, run “millrace set %s quote none”."),
-                name);
+             _ ("a quote opens here and is never closed. Close it; or, if quotes are plain text in "
+                "this file, run “millrace set %s quote none”."),
+             name);
   else
     mr_fail (error, MR_ERROR_SYNTAX,
-             _("a quote opens here and is not closed at the end of a field. Close it, and double "
-               "any quote within; or, if quotes are plain text in this file, run “millrace set %s "
-               "quote none”."),
-                name);
+             _ ("a quote opens here and is not closed at the end of a field. Close it, and double "
+                "any quote within; or, if quotes are plain text in this file, run “millrace set %s "
+                "quote none”."),
+             name);
   return mr_prefix_line (error, self->path, line);
 }
 

@@ -135,15 +135,15 @@ scan_first_row (CsvSheet *self, GError **error)
   if (self->row.n_cells == 0)
     return mr_fail (
         error, MR_ERROR_DAMAGED,
-        _("The file “%s” has no header line and no rows. Export it again, or check the "
-                      "“skip” property of datastore “%s”."),
-           self->sheet.path, self->options->datastore->object.name);
+        _ ("The file “%s” has no header line and no rows. Export it again, or check the "
+           "“skip” property of datastore “%s”."),
+        self->sheet.path, self->options->datastore->object.name);
   self->sheet.line = self->row.line;
   if (mr_csv_row_get_extent (&self->row) <= MR_SHEET_MAX_COLUMNS)
     return TRUE;
 
-  mr_fail (error, MR_ERROR_LIMIT,
-           _("there are more than %d columns, which is the limit."), MR_SHEET_MAX_COLUMNS);
+  mr_fail (error, MR_ERROR_LIMIT, _ ("there are more than %d columns, which is the limit."),
+           MR_SHEET_MAX_COLUMNS);
   return mr_prefix_line (error, self->sheet.path, self->row.line);
 }
 
@@ -160,9 +160,9 @@ read_header (CsvSheet *self, GError **error)
       if (memchr (row->cells[i].text, '\0', row->cells[i].length) != NULL)
         {
           mr_fail (error, MR_ERROR_DAMAGED,
-                   _("the header holds a NUL byte. Save the file as text, or set the “encoding” "
-                     "property of datastore “%s” to the one it has, such as UTF-16LE."),
-                      self->options->datastore->object.name);
+                   _ ("the header holds a NUL byte. Save the file as text, or set the “encoding” "
+                      "property of datastore “%s” to the one it has, such as UTF-16LE."),
+                   self->options->datastore->object.name);
           return mr_prefix_line (error, self->sheet.path, row->line);
         }
       mr_sheet_add_column (&self->sheet, row->cells[i].text, row->cells[i].length);

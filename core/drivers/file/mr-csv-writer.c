@@ -30,10 +30,10 @@ prefix_row (const CsvWriter *self, GError **error)
   const char *name = self->options->datastore->object.name;
 
   if (self->n_rows == 0)
-    g_prefix_error (error, _("Cannot write the header of datastore “%s”: "), name);
+    g_prefix_error (error, _ ("Cannot write the header of datastore “%s”: "), name);
   else
-    g_prefix_error (error, _("Cannot write row %lld of datastore “%s”: "),
-                              (long long) self->n_rows, name);
+    g_prefix_error (error, _ ("Cannot write row %lld of datastore “%s”: "),
+                    (long long) self->n_rows, name);
   return FALSE;
 }
 
@@ -42,9 +42,8 @@ fail_cell (const CsvWriter *self, guint index, MrCell cell, const char *cause, G
 {
   g_autofree char *value = mr_cell_describe (cell);
 
-  mr_fail (error, MR_ERROR_MISFIT,
-           _("in column “%s”, %s %s"), mr_column_get_name (self->columns->pdata[index]), value,
-              cause);
+  mr_fail (error, MR_ERROR_MISFIT, _ ("in column “%s”, %s %s"),
+           mr_column_get_name (self->columns->pdata[index]), value, cause);
   return prefix_row (self, error);
 }
 
@@ -103,7 +102,7 @@ append_cell (CsvWriter *self, guint index, MrCell cell, GError **error)
       bits |= (guchar) cell.text[i];
     }
   if (bits >= 0x80 && !is_valid_text (cell))
-    return fail_cell (self, index, cell, _("is not valid UTF-8. Mend it in the source."), error);
+    return fail_cell (self, index, cell, _ ("is not valid UTF-8. Mend it in the source."), error);
   if (!quoted)
     {
       g_string_append_len (self->text, cell.text, cell.length);
@@ -112,7 +111,7 @@ append_cell (CsvWriter *self, guint index, MrCell cell, GError **error)
   if (quote == 0)
     return fail_cell (
         self, index, cell,
-        _("cannot be written without quotes. Set the “quote” property to a character."), error);
+        _ ("cannot be written without quotes. Set the “quote” property to a character."), error);
 
   g_string_append_c (self->text, quote);
   for (guint32 i = 0; i < cell.length; i++)
@@ -145,7 +144,7 @@ append_value (CsvWriter *self, guint index, const MrValue *value, GError **error
   cell = (MrCell){ spelled->str, (guint32) spelled->len };
   if (mr_cell_is_missing (cell, self->options))
     return fail_cell (self, index, cell,
-                      _("would read back as NULL. Set the “null” property to other text."), error);
+                      _ ("would read back as NULL. Set the “null” property to other text."), error);
   return append_cell (self, index, cell, error);
 }
 
@@ -166,8 +165,8 @@ encode (CsvWriter *self, GError **error)
         {
           mr_fail (
               error, MR_ERROR_MISFIT,
-              _("the encoding %s has no “%.*s”. Set the “encoding” property to one that has."),
-                 self->options->encoding, g_utf8_skip[(guchar) *in], in);
+              _ ("the encoding %s has no “%.*s”. Set the “encoding” property to one that has."),
+              self->options->encoding, g_utf8_skip[(guchar) *in], in);
           return prefix_row (self, error);
         }
       if (!mr_output_write (self->output, room, (gsize) (out - room), error))
@@ -193,8 +192,8 @@ end_row (CsvWriter *self, gsize start, GError **error)
 {
   if (self->text->len - start > MR_CSV_MAX_ROW_BYTES)
     {
-      mr_fail (error, MR_ERROR_LIMIT,
-               _("it is longer than %d MiB, which is the limit."), MR_CSV_MAX_ROW_BYTES >> 20);
+      mr_fail (error, MR_ERROR_LIMIT, _ ("it is longer than %d MiB, which is the limit."),
+               MR_CSV_MAX_ROW_BYTES >> 20);
       return prefix_row (self, error);
     }
   g_string_append_c (self->text, '\n');
@@ -216,8 +215,8 @@ mark_null_row (CsvWriter *self, gsize start, GError **error)
         return TRUE;
       }
   mr_fail (error, MR_ERROR_MISFIT,
-           _("all its values are NULL, so it would read back as an empty line. Set the “null” "
-             "property to a text that stands for NULL."));
+           _ ("all its values are NULL, so it would read back as an empty line. Set the “null” "
+              "property to a text that stands for NULL."));
   return prefix_row (self, error);
 }
 
@@ -297,15 +296,15 @@ check_shape (const CsvWriter *self, GError **error)
   if (self->columns->len == 0 || self->columns->len > MR_SHEET_MAX_COLUMNS
       || options->skip > MAX_SKIP)
     return mr_fail (error, MR_ERROR_LIMIT,
-                    _("Cannot write datastore “%s”: a file has 1 to %d columns, and at most %d "
-                      "lines to skip."),
-                       options->datastore->object.name, MR_SHEET_MAX_COLUMNS, MAX_SKIP);
+                    _ ("Cannot write datastore “%s”: a file has 1 to %d columns, and at most %d "
+                       "lines to skip."),
+                    options->datastore->object.name, MR_SHEET_MAX_COLUMNS, MAX_SKIP);
   for (gsize i = 0; i < options->null_length; i++)
     if (self->needs_quotes[(guchar) options->null[i]])
       return mr_fail (error, MR_ERROR_INVALID,
-                      _("Cannot write datastore “%s”: its “null” property holds a separator, a "
-                        "quote or a line break. Choose other text."),
-                         options->datastore->object.name);
+                      _ ("Cannot write datastore “%s”: its “null” property holds a separator, a "
+                         "quote or a line break. Choose other text."),
+                      options->datastore->object.name);
   return TRUE;
 }
 

@@ -78,17 +78,17 @@ tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
 
   if (ends_in_total)
     warn (self,
-          _("File “%s”, line %lld: the last row looks like a total, and is read like any other. "
-            "Remove it, or filter it out in the mapping."),
-             sheet->path, (long long) sheet->line);
+          _ ("File “%s”, line %lld: the last row looks like a total, and is read like any other. "
+             "Remove it, or filter it out in the mapping."),
+          sheet->path, (long long) sheet->line);
   return TRUE;
 }
 
 static void
 warn_of_partial_column (const Survey *self, const char *name, const char *path)
 {
-  warn (self, _("The file “%s” has no column “%s”, so datastore “%s” leaves that column out."),
-                 path, name, self->options.datastore->object.name);
+  warn (self, _ ("The file “%s” has no column “%s”, so datastore “%s” leaves that column out."),
+        path, name, self->options.datastore->object.name);
 }
 
 static gboolean
@@ -108,15 +108,15 @@ survey_sheet (Survey *self, MrSheet *sheet, gboolean examine, GError **error)
   if (n_shared == 0)
     return mr_fail (
         error, MR_ERROR_DRIFT,
-        _("The file “%s” shares no column with the other files of datastore “%s”. Move "
-                      "it away, or narrow the resource."),
-           sheet->path, self->options.datastore->object.name);
+        _ ("The file “%s” shares no column with the other files of datastore “%s”. Move "
+           "it away, or narrow the resource."),
+        sheet->path, self->options.datastore->object.name);
 
   if (sheet->titled && sheet == self->first && self->options.datastore->columns->len == 0)
     warn (self,
-          _("File “%s”: line %lld is taken for the header, and the text above it for a title. If "
-            "that is wrong, set the “skip” property of datastore “%s”."),
-             sheet->path, (long long) sheet->line, self->options.datastore->object.name);
+          _ ("File “%s”: line %lld is taken for the header, and the text above it for a title. If "
+             "that is wrong, set the “skip” property of datastore “%s”."),
+          sheet->path, (long long) sheet->line, self->options.datastore->object.name);
   return !examine || tally_rows (self, sheet, indexes, error);
 }
 

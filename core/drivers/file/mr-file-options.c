@@ -23,9 +23,9 @@ parse_character (const MrDatastore *datastore, const char *property, char *out, 
       }
   if (strlen (text) != 1 || g_ascii_isalnum (*text) || *text == '\r' || *text == '\n')
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("The %s of datastore “%s” is “%s”. Set it to one ASCII character that is no "
-                      "letter or digit, or to a word such as “tab”."),
-                       property, datastore->object.name, text);
+                    _ ("The %s of datastore “%s” is “%s”. Set it to one ASCII character that is no "
+                       "letter or digit, or to a word such as “tab”."),
+                    property, datastore->object.name, text);
   *out = *text;
   return TRUE;
 }
@@ -44,8 +44,8 @@ parse_characters (MrFileOptions *self, GError **error)
 
   if (self->quote == ' ' || (self->quote != 0 && self->quote == self->separator))
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("The quote of datastore “%s” is a space or its separator. Choose another."),
-                       self->datastore->object.name);
+                    _ ("The quote of datastore “%s” is a space or its separator. Choose another."),
+                    self->datastore->object.name);
   return TRUE;
 }
 
@@ -60,9 +60,9 @@ check_encoding (const MrFileOptions *self, GError **error)
   /* A suffix such as //IGNORE would drop characters without a word. */
   if (converter == NULL || strchr (self->encoding, '/') != NULL)
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("Datastore “%s” has the unknown encoding “%s”. “iconv --list” shows the "
-                      "known ones."),
-                       self->datastore->object.name, self->encoding);
+                    _ ("Datastore “%s” has the unknown encoding “%s”. “iconv --list” shows the "
+                       "known ones."),
+                    self->datastore->object.name, self->encoding);
   return TRUE;
 }
 

@@ -33,9 +33,9 @@ fail_dropped (const FileReader *self, const char *name, GError **error)
 
   mr_fail (
       error, MR_ERROR_DRIFT,
-      _("the header has no column “%s”, which datastore “%s” has. Put it back, or run “%s” and "
-             "mend the mappings that use it.%s"),
-         name, self->table->object.name, reverse, hint);
+      _ ("the header has no column “%s”, which datastore “%s” has. Put it back, or run “%s” and "
+         "mend the mappings that use it.%s"),
+      name, self->table->object.name, reverse, hint);
   return mr_prefix_line (error, self->sheet->path, self->sheet->line);
 }
 
@@ -76,7 +76,7 @@ add_row (const FileReader *self, const MrCell *cells, MrBatch *batch, GError **e
 
       if (!mr_spelling_read (&field->spelling, &cells[field->index], &scratch, &row[i], error))
         {
-          g_prefix_error (error, _("in column “%s”, "), field->column->name);
+          g_prefix_error (error, _ ("in column “%s”, "), field->column->name);
           return mr_prefix_line (error, self->sheet->path, self->sheet->line);
         }
       if (mr_kind_is_spelled (row[i].kind))

@@ -79,9 +79,9 @@ file_write (MrSession *session, const MrDatastore *table, MrTableRole role,
 
   if (self->session->access != MR_ACCESS_WRITE || role != MR_TABLE_USER)
     return mr_fail_null (error, MR_ERROR_REFUSED,
-                         _("Cannot write “%s”: connection “%s” is open for reading, and a folder "
-                           "holds no work tables."),
-                            table->object.name, session->location->connection);
+                         _ ("Cannot write “%s”: connection “%s” is open for reading, and a folder "
+                            "holds no work tables."),
+                         table->object.name, session->location->connection);
 
   if (!mr_file_options_init (&self->options, self->table, error)
       || (path = mr_folder_find_target (session->location->address, table, error)) == NULL
@@ -101,15 +101,15 @@ file_open (const MrLocation *location, MrAccess access, GCancellable *cancellabl
     {
       if (access == MR_ACCESS_READ)
         return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                             _("The folder “%s” of connection “%s” does not exist. Check the "
-                               "connection’s URL."),
-                                location->address, location->connection);
+                             _ ("The folder “%s” of connection “%s” does not exist. Check the "
+                                "connection’s URL."),
+                             location->address, location->connection);
     }
   else if (!g_file_test (location->address, G_FILE_TEST_IS_DIR))
     return mr_fail_null (error, MR_ERROR_INVALID,
-                         _("Connection “%s” leads to “%s”, which is not a folder. Connect to the "
-                           "folder that holds the file."),
-                            location->connection, location->address);
+                         _ ("Connection “%s” leads to “%s”, which is not a folder. Connect to the "
+                            "folder that holds the file."),
+                         location->connection, location->address);
 
   self = g_new0 (FileSession, 1);
   self->session.driver = &mr_file_driver;
@@ -169,8 +169,17 @@ file_close (MrSession *session)
 
 const MrDriver mr_file_driver = {
   .technology = "file",
-  .title = N_("Folder of files"), .is_path = TRUE, .infers_types = TRUE, .open = file_open,
-               .close = file_close, .list = file_list, .describe = mr_file_describe,
-               .widen = mr_file_widen, .read = mr_file_reader_new, .write = file_write,
-               .begin = file_begin, .commit = file_commit, .rollback = file_rollback,
-  };
+  .title = N_ ("Folder of files"),
+  .is_path = TRUE,
+  .infers_types = TRUE,
+  .open = file_open,
+  .close = file_close,
+  .list = file_list,
+  .describe = mr_file_describe,
+  .widen = mr_file_widen,
+  .read = mr_file_reader_new,
+  .write = file_write,
+  .begin = file_begin,
+  .commit = file_commit,
+  .rollback = file_rollback,
+};

@@ -82,8 +82,8 @@ search_below (Search *search, const char *below, char **segments, GError **error
   dir = g_dir_open (path, 0, &cause);
   if (dir == NULL)
     return mr_fail (error, cause->code == G_FILE_ERROR_NOENT ? MR_ERROR_NOT_FOUND : MR_ERROR_IO,
-                    _("%s. Check the connection’s URL and the folder’s permissions."),
-                       cause->message);
+                    _ ("%s. Check the connection’s URL and the folder’s permissions."),
+                    cause->message);
 
   while ((name = g_dir_read_name (dir)) != NULL)
     {
@@ -189,9 +189,9 @@ dup_resource (const char *folder, const MrDatastore *datastore, GError **error)
 
   if (g_path_is_absolute (resource) || g_strv_contains ((const char *const *) segments, ".."))
     return mr_fail_null (error, MR_ERROR_INVALID,
-                         _("The file “%s” of datastore “%s” lies outside the folder “%s”. Make a "
-                           "connection to its own folder."),
-                            resource, datastore->object.name, folder);
+                         _ ("The file “%s” of datastore “%s” lies outside the folder “%s”. Make a "
+                            "connection to its own folder."),
+                         resource, datastore->object.name, folder);
   if (stem != NULL || (chosen && strchr (base, '.') != NULL))
     return g_strdup (resource);
   return g_strconcat (resource, ".csv", NULL);
@@ -215,13 +215,13 @@ fail_missing (const char *folder, const char *resource, const MrDatastore *datas
 
   if (is_pattern (resource, path))
     return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                         _("No file matches “%s”, the resource of datastore “%s”. Put the files "
-                           "there, or set another resource."),
-                            path, datastore->object.name);
+                         _ ("No file matches “%s”, the resource of datastore “%s”. Put the files "
+                            "there, or set another resource."),
+                         path, datastore->object.name);
   return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                       _("The file “%s” of datastore “%s” does not exist. Put it there, or set "
-                         "another resource.%s"),
-                          path, datastore->object.name, hint);
+                       _ ("The file “%s” of datastore “%s” does not exist. Put it there, or set "
+                          "another resource.%s"),
+                       path, datastore->object.name, hint);
 }
 
 GPtrArray *
@@ -273,9 +273,9 @@ mr_folder_find_target (const char *folder, const MrDatastore *datastore, GError 
   if (is_pattern (resource, path))
     return mr_fail_null (
         error, MR_ERROR_REFUSED,
-        _("Cannot write datastore “%s”: its resource “%s” is a pattern. Set it to "
-                           "the name of one file."),
-           datastore->object.name, resource);
+        _ ("Cannot write datastore “%s”: its resource “%s” is a pattern. Set it to "
+           "the name of one file."),
+        datastore->object.name, resource);
 
   existing = mr_folder_find_sources (folder, datastore, NULL);
   return existing != NULL ? g_ptr_array_steal_index (existing, 0) : g_steal_pointer (&path);

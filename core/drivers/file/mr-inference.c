@@ -216,12 +216,12 @@ dup_warning (const MrColumn *column, const MrExample *example, const char *cause
   g_autofree char *reverse = mr_file_options_dup_reverse_command (options);
 
   if (column->declared)
-    return g_strdup_printf (_("File “%s”, line %lld: in column “%s”, %s"), example->path,
-                               (long long) example->line, column->name, cause);
+    return g_strdup_printf (_ ("File “%s”, line %lld: in column “%s”, %s"), example->path,
+                            (long long) example->line, column->name, cause);
   return g_strdup_printf (
-      _("File “%s”, line %lld: in column “%s”, %s The column is text until you "
-                            "then run “%s”."),
-         example->path, (long long) example->line, column->name, cause, reverse);
+      _ ("File “%s”, line %lld: in column “%s”, %s The column is text until you "
+         "then run “%s”."),
+      example->path, (long long) example->line, column->name, cause, reverse);
 }
 
 /* Returns: (nullable): the first cell that is not of the type that most have. */
@@ -257,9 +257,9 @@ explain (const MrColumn *column, const MrTally *tally, const Verdict *verdict,
   if (verdict->doubt != NULL)
     cause = mr_spelling_dup_doubt (options, verdict->doubt_is_number, example->value);
   else
-    cause = g_strdup_printf (_("%s is not of the type that most values have. Mend it; or, if it "
-                               "stands for a missing value, name it with “millrace set %s null”."),
-                                example->value, name);
+    cause = g_strdup_printf (_ ("%s is not of the type that most values have. Mend it; or, if it "
+                                "stands for a missing value, name it with “millrace set %s null”."),
+                             example->value, name);
   return dup_warning (column, example, cause, options);
 }
 

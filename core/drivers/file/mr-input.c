@@ -29,21 +29,21 @@ open_stream (MrInput *self, const char *path, GError **error)
       int code = errno;
 
       return mr_fail (error, code == ENOENT ? MR_ERROR_NOT_FOUND : MR_ERROR_IO,
-                      _("Cannot open the file “%s”: %s."), path, g_strerror (code));
+                      _ ("Cannot open the file “%s”: %s."), path, g_strerror (code));
     }
   if (!S_ISREG (self->opened.st_mode))
-    return mr_fail (error, MR_ERROR_IO, _("Cannot read “%s”: it is not a regular file."), path);
+    return mr_fail (error, MR_ERROR_IO, _ ("Cannot read “%s”: it is not a regular file."), path);
   if (self->opened.st_size == 0)
     return mr_fail (error, MR_ERROR_DAMAGED,
-                    _("The file “%s” is empty (zero bytes), as a failed export leaves it. Export "
-                      "it again; a file without rows still has its header line."),
-                       path);
+                    _ ("The file “%s” is empty (zero bytes), as a failed export leaves it. Export "
+                       "it again; a file without rows still has its header line."),
+                    path);
 
   /* zlib passes plain files through, and reads every member of a concatenated one. */
   self->stream = gzdopen (self->fd, "rb");
   if (self->stream == NULL)
-    return mr_fail (error, MR_ERROR_IO,
-                    _("Cannot open the file “%s”: %s."), path, g_strerror (ENOMEM));
+    return mr_fail (error, MR_ERROR_IO, _ ("Cannot open the file “%s”: %s."), path,
+                    g_strerror (ENOMEM));
   gzbuffer (self->stream, CHUNK / 4);
   return TRUE;
 }
@@ -137,10 +137,10 @@ fail_encoding (const MrInput *self, GError **error)
   g_autofree char *name = mr_file_options_dup_shell_name (self->options);
 
   return mr_fail (error, MR_ERROR_DAMAGED,
-                  _("the byte 0x%02X is not valid in %s. Set the encoding that the file was saved "
-                    "in, as in “millrace set %s encoding windows-1252”."),
-                     (guchar) self->raw[self->start],
-                     self->options->encoding != NULL ? self->options->encoding : "UTF-8", name);
+                  _ ("the byte 0x%02X is not valid in %s. Set the encoding that the file was saved "
+                     "in, as in “millrace set %s encoding windows-1252”."),
+                  (guchar) self->raw[self->start],
+                  self->options->encoding != NULL ? self->options->encoding : "UTF-8", name);
 }
 
 static gboolean
@@ -154,15 +154,15 @@ check_end (MrInput *self, GError **error)
       || now.st_mtim.tv_sec != self->opened.st_mtim.tv_sec
       || now.st_mtim.tv_nsec != self->opened.st_mtim.tv_nsec)
     return mr_fail (error, MR_ERROR_BUSY,
-                    _("the file changed while it was being read. Run again once the program that "
-                      "writes it has finished."));
+                    _ ("the file changed while it was being read. Run again once the program that "
+                       "writes it has finished."));
 
   gzerror (self->stream, &code);
   if (code == Z_ERRNO)
     return mr_fail (error, MR_ERROR_IO, "%s.", g_strerror (system_code));
   if (code != Z_OK)
     return mr_fail (error, MR_ERROR_DAMAGED,
-                    _("the gzip data is cut off or damaged. Copy or export the file again."));
+                    _ ("the gzip data is cut off or damaged. Copy or export the file again."));
   return self->start == self->end || fail_encoding (self, error);
 }
 

@@ -119,7 +119,7 @@ mr_key_guard_finish (MrKeyGuard *self, GError **error)
 
   values = g_utf8_make_valid ((const char *) record->bytes, MIN (record->key_length, SHOWN_BYTES));
   return mr_fail (error, MR_ERROR_DUPLICATE,
-                  _("Datastore “%s” would hold several rows with the key (%s) = (%s). Remove the "
-                    "duplicates, or choose a key that tells the rows apart."),
-                     self->datastore, self->key, values);
+                  _ ("Datastore “%s” would hold several rows with the key (%s) = (%s). Remove the "
+                     "duplicates, or choose a key that tells the rows apart."),
+                  self->datastore, self->key, values);
 }

@@ -28,10 +28,10 @@ fail_write (const MrOutput *self, GError **error)
   if (code == ENOSPC || code == EDQUOT || code == EFBIG)
     return mr_fail (
         error, MR_ERROR_IO,
-        _("Cannot write the file “%s”: the disk is full (%s). Make room and run again."),
-           self->path, g_strerror (code));
-  return mr_fail (error, MR_ERROR_IO,
-                  _("Cannot write the file “%s”: %s."), self->path, g_strerror (code));
+        _ ("Cannot write the file “%s”: the disk is full (%s). Make room and run again."),
+        self->path, g_strerror (code));
+  return mr_fail (error, MR_ERROR_IO, _ ("Cannot write the file “%s”: %s."), self->path,
+                  g_strerror (code));
 }
 
 static gboolean

@@ -88,7 +88,7 @@ mr_sheet_add_column (MrSheet *self, const char *name, gsize length)
 gboolean
 mr_prefix_line (GError **error, const char *path, gint64 line)
 {
-  g_prefix_error (error, _("File “%s”, line %lld: "), path, (long long) line);
+  g_prefix_error (error, _ ("File “%s”, line %lld: "), path, (long long) line);
   return FALSE;
 }
 

@@ -40,13 +40,13 @@ mr_spelling_dup_doubt (const MrFileOptions *options, gboolean is_number, const c
   g_autofree char *name = mr_file_options_dup_shell_name (options);
 
   if (is_number)
-    return g_strdup_printf (_("%s is ambiguous: the mark may start a fraction or stand between "
-                              "thousands. Run “millrace set %s decimal comma” or “millrace set %s "
-                              "decimal point”."),
-                               value, name, name);
-  return g_strdup_printf (_("%s is ambiguous: nothing shows the order of day, month and year. Run "
-                            "“millrace set %s date-order dmy”, or the same with mdy or ymd."),
-                             value, name);
+    return g_strdup_printf (_ ("%s is ambiguous: the mark may start a fraction or stand between "
+                               "thousands. Run “millrace set %s decimal comma” or “millrace set %s "
+                               "decimal point”."),
+                            value, name, name);
+  return g_strdup_printf (_ ("%s is ambiguous: nothing shows the order of day, month and year. Run "
+                             "“millrace set %s date-order dmy”, or the same with mdy or ymd."),
+                          value, name);
 }
 
 static gboolean
@@ -71,17 +71,17 @@ fail_misfit (const MrSpelling *self, MrCell cell, GError **error)
   if (self->untyped)
     return mr_fail (
         error, MR_ERROR_MISFIT,
-        _("%s is the first value in a column that was empty. Run “%s” to give it a type."), value,
-           reverse);
+        _ ("%s is the first value in a column that was empty. Run “%s” to give it a type."), value,
+        reverse);
   if (self->column->declared)
     return mr_fail (error, MR_ERROR_MISFIT,
-                    _("%s does not fit the declared type %s. Mend the value, or declare another "
-                      "type."),
-                       value, form);
+                    _ ("%s does not fit the declared type %s. Mend the value, or declare another "
+                       "type."),
+                    value, form);
   return mr_fail (error, MR_ERROR_MISFIT,
-                  _("%s does not fit the type %s. Mend the value, or run “%s” to take the types "
-                    "from the file as it is now."),
-                     value, form, reverse);
+                  _ ("%s does not fit the type %s. Mend the value, or run “%s” to take the types "
+                     "from the file as it is now."),
+                  value, form, reverse);
 }
 
 static gboolean
@@ -94,9 +94,9 @@ read_null (const MrSpelling *self, MrValue *out_value, GError **error)
     return TRUE;
   reverse = mr_file_options_dup_reverse_command (self->options);
   return mr_fail (error, MR_ERROR_MISFIT,
-                  _("the value is missing (NULL), but the column is required. Fill it in, or run "
-                    "“%s”."),
-                     reverse);
+                  _ ("the value is missing (NULL), but the column is required. Fill it in, or run "
+                     "“%s”."),
+                  reverse);
 }
 
 /* Most numbers are a few plain digits. */

@@ -151,8 +151,9 @@ check_key_is_free (const Change *change, GError **error)
 
   if (rows != NULL && rows->len > 0)
     return mr_fail (error, MR_ERROR_REFUSED,
-                    _("Table “%s” has a foreign key to its present key. Keep that key, or remove the foreign key."),
-                       ((GStrv) rows->pdata[0])[0]);
+                    _ ("Table “%s” has a foreign key to its present key. Keep that key, or remove "
+                       "the foreign key."),
+                    ((GStrv) rows->pdata[0])[0]);
   return rows != NULL;
 }
 
@@ -174,8 +175,8 @@ edit_definition (const Change *change, GString *definition, GError **error)
           || !mr_sqlite_ddl_set_type (definition, i, type))
         return mr_fail (
             error, MR_ERROR_REFUSED,
-            _("It is no ordinary table, so the type of column “%s” must be changed by hand."),
-               column->name);
+            _ ("It is no ordinary table, so the type of column “%s” must be changed by hand."),
+            column->name);
     }
   return keeps_rowid || g_string_replace (definition, MR_SQLITE_OWN_ROWID, "", 1) == 0
          || check_key_is_free (change, error);
@@ -249,7 +250,7 @@ mr_sqlite_alter (MrSession *session, const MrDatastore *wanted, GError **error)
   if (apply (&change, error) && mr_sqlite_run (change.session, error, "RELEASE mr_alter"))
     return TRUE;
   mr_sqlite_tidy (change.session, "ROLLBACK TO mr_alter; RELEASE mr_alter");
-  g_prefix_error (error, _("Cannot change the table of “%s” and keep what it holds. "),
-                            wanted->object.name);
+  g_prefix_error (error, _ ("Cannot change the table of “%s” and keep what it holds. "),
+                  wanted->object.name);
   return FALSE;
 }

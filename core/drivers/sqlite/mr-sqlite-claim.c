@@ -55,8 +55,8 @@ mr_sqlite_claim_new (const char *path, GError **error)
 
       return mr_fail_null (
           error, MR_ERROR_IO,
-          _("Cannot make the folder for database “%s”: %s. Check the path and its permissions."),
-             path, cause);
+          _ ("Cannot make the folder for database “%s”: %s. Check the path and its permissions."),
+          path, cause);
     }
   claim = g_new0 (MrSqliteClaim, 1);
   claim->path = g_strdup (path);

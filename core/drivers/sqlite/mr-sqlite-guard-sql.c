@@ -103,7 +103,7 @@ get_spec (sqlite3_context *context, int argc, sqlite3_value **argv)
     spec = spec_parse ((const char *) sqlite3_value_text (argv[argc - 1]), argc - 1);
   if (spec == NULL)
     {
-      sqlite3_result_error (context, _("the last argument does not describe the columns"), -1);
+      sqlite3_result_error (context, _ ("the last argument does not describe the columns"), -1);
       return NULL;
     }
   sqlite3_set_auxdata (context, argc - 1, spec, spec_free);

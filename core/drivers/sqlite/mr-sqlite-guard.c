@@ -103,8 +103,9 @@ fail_too_wide (const MrSqliteGuard *guard, const MrValue *value, GError **error)
   g_autofree char *shown = mr_value_describe (value);
 
   return mr_fail (error, MR_ERROR_MISFIT,
-                  _("The value %s has more than the 15 digits that a number keeps in SQLite. Declare the column wide: `millrace set %s.%s type \"decimal(38,%d)\"`."),
-                     shown, guard->datastore, guard->name, value->scale);
+                  _ ("The value %s has more than the 15 digits that a number keeps in SQLite. "
+                     "Declare the column wide: `millrace set %s.%s type \"decimal(38,%d)\"`."),
+                  shown, guard->datastore, guard->name, value->scale);
 }
 
 static inline gboolean
@@ -118,7 +119,7 @@ store (const MrSqliteGuard *guard, const MrValue *given, MrScratch *scratch, MrV
   if (given->kind == MR_KIND_NULL && guard->is_rowid)
     return mr_fail (
         error, MR_ERROR_MISFIT,
-        _("It is the key, and cannot be NULL. Filter out such rows, or give them a key."));
+        _ ("It is the key, and cannot be NULL. Filter out such rows, or give them a key."));
   if (!mr_value_fit (given, guard->type, scratch, &value, error))
     return FALSE;
   if (guard->affinity == MR_AFFINITY_TEXT && mr_kind_is_number (value.kind))
@@ -136,8 +137,9 @@ store (const MrSqliteGuard *guard, const MrValue *given, MrScratch *scratch, MrV
 
   shown = mr_value_describe (&value);
   return mr_fail (error, MR_ERROR_MISFIT,
-                  _("Its declared type would make SQLite change the value %s. Change that type, or cast the value."),
-                     shown);
+                  _ ("Its declared type would make SQLite change the value %s. Change that type, "
+                     "or cast the value."),
+                  shown);
 }
 
 gboolean
@@ -146,7 +148,7 @@ mr_sqlite_guard_store (const MrSqliteGuard *guard, const MrValue *value, MrScrat
 {
   if (store (guard, value, scratch, out_raw, error))
     return TRUE;
-  g_prefix_error (error, _("Cannot write column “%s” of “%s”. "), guard->name, guard->datastore);
+  g_prefix_error (error, _ ("Cannot write column “%s” of “%s”. "), guard->name, guard->datastore);
   return FALSE;
 }
 
@@ -191,7 +193,7 @@ locate (const MrSqliteGuard *guard, sqlite3 *db, const MrValue *raw)
         cells = mr_sqlite_describe_cells ((const char *const *) key, values);
     }
   sqlite3_finalize (statement);
-  return cells != NULL ? g_strdup_printf (_("the row with %s"), cells) : g_strdup (_("one row"));
+  return cells != NULL ? g_strdup_printf (_ ("the row with %s"), cells) : g_strdup (_ ("one row"));
 }
 
 gboolean
@@ -205,9 +207,11 @@ mr_sqlite_guard_fail_read (const MrSqliteGuard *guard, sqlite3 *db, const MrValu
 
   if (raw->kind == MR_KIND_NULL)
     return mr_fail (error, MR_ERROR_MISFIT,
-                    _("Column “%s” of “%s” is required, but is NULL in %s. Correct the row, or run `millrace reverse %s`."),
-                       guard->name, guard->datastore, row, connection);
+                    _ ("Column “%s” of “%s” is required, but is NULL in %s. Correct the row, or "
+                       "run `millrace reverse %s`."),
+                    guard->name, guard->datastore, row, connection);
   return mr_fail (error, MR_ERROR_MISFIT,
-                  _("Column “%s” of “%s” holds %s in %s, which does not fit type %s. Correct the row, or run `millrace reverse %s` to widen the type."),
-                     guard->name, guard->datastore, shown, row, type, connection);
+                  _ ("Column “%s” of “%s” holds %s in %s, which does not fit type %s. Correct the "
+                     "row, or run `millrace reverse %s` to widen the type."),
+                  guard->name, guard->datastore, shown, row, type, connection);
 }

@@ -129,7 +129,7 @@ bind_parameters (MrSqlite *self, sqlite3_stmt *handle, GError **error)
       value = parameters != NULL ? g_hash_table_lookup (parameters, name + 1) : NULL;
       if (value == NULL)
         return mr_fail (error, MR_ERROR_NOT_FOUND,
-                        _("A statement uses the parameter “%s”, which has no value."), name);
+                        _ ("A statement uses the parameter “%s”, which has no value."), name);
       if (!mr_sqlite_to_working (value, &scratch, &raw, error))
         return FALSE;
       if (mr_sqlite_bind_raw (handle, i, &raw, SQLITE_TRANSIENT) != SQLITE_OK)
@@ -216,8 +216,8 @@ run_script (MrSqlite *self, const char *sql, GPtrArray *rows, gint64 *out_change
   if (self->writing && sqlite3_get_autocommit (db))
     return mr_fail (
         error, MR_ERROR_FAILED,
-        _("The transaction in database “%s” was undone by an earlier error. Run the load again."),
-           mr_sqlite_get_place (self));
+        _ ("The transaction in database “%s” was undone by an earlier error. Run the load again."),
+        mr_sqlite_get_place (self));
 
   while (*sql != '\0')
     {

@@ -32,8 +32,8 @@ fail_cell (Reader *self, guint index, const MrValue *raw, GError **error)
   if (self->table == NULL)
     {
       mr_value_fail_misfit (raw, self->types[index], error);
-      g_prefix_error (error, _("Column “%s”: "),
-                                sqlite3_column_name (self->statement->handle, (int) index));
+      g_prefix_error (error, _ ("Column “%s”: "),
+                      sqlite3_column_name (self->statement->handle, (int) index));
       return FALSE;
     }
   guard = mr_sqlite_guard_for (self->table, self->table->columns->pdata[index]);
@@ -100,8 +100,8 @@ mr_sqlite_query (MrSession *session, const char *sql, const GArray *fields, GErr
   count = fields != NULL ? fields->len : given;
   if (given == 0 || (count != given && count > 0))
     return mr_fail_null (error, MR_ERROR_INVALID,
-                         _("A query in database “%s” gives %u columns, where %u are expected."),
-                            mr_sqlite_get_place ((MrSqlite *) session), given, MAX (count, 1));
+                         _ ("A query in database “%s” gives %u columns, where %u are expected."),
+                         mr_sqlite_get_place ((MrSqlite *) session), given, MAX (count, 1));
 
   self = g_new0 (Reader, 1);
   self->reader = (MrReader){ reader_read, reader_free, count, -1 };
@@ -126,7 +126,7 @@ mr_sqlite_read (MrSession *session, const MrDatastore *table, const GPtrArray *c
 
   if (self == NULL)
     {
-      g_prefix_error (error, _("Cannot read “%s”. "), table->object.name);
+      g_prefix_error (error, _ ("Cannot read “%s”. "), table->object.name);
       return NULL;
     }
   self->reader.n_columns = columns->len;

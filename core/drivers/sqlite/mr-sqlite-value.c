@@ -98,7 +98,7 @@ mr_sqlite_to_working (const MrValue *value, MrScratch *scratch, MrValue *out_raw
       return TRUE;
     }
   if (value->kind == MR_KIND_FLOAT && isnan (value->real))
-    return mr_fail (error, MR_ERROR_MISFIT, _("SQLite cannot hold the value NaN."));
+    return mr_fail (error, MR_ERROR_MISFIT, _ ("SQLite cannot hold the value NaN."));
 
   *out_raw = *value;
   if (value->kind == MR_KIND_BOOLEAN)
@@ -123,8 +123,8 @@ mr_sqlite_to_stored (const MrValue *value, MrType type, MrScratch *scratch, MrVa
     return FALSE;
   if (given.kind == MR_KIND_DECIMAL && out_raw->kind == MR_KIND_TEXT)
     return mr_fail (error, MR_ERROR_MISFIT,
-                    _("The value %s has more than the 15 digits that a number keeps in SQLite."),
-                       out_raw->text);
+                    _ ("The value %s has more than the 15 digits that a number keeps in SQLite."),
+                    out_raw->text);
   return TRUE;
 }
 

@@ -122,15 +122,16 @@ name_row (Writer *self, const MrValue *row, const char *message, GError **failur
     {
       cells = mr_sqlite_describe_cells (names, values);
       mr_fail (failure, code,
-               _("Two rows for “%s” have the same key: %s. Remove the duplicate, or choose a key that is unique."),
-                  self->table->object.name, cells);
+               _ ("Two rows for “%s” have the same key: %s. Remove the duplicate, or choose a key "
+                  "that is unique."),
+               self->table->object.name, cells);
       return;
     }
   cells = mr_sqlite_describe_cells ((const char *const *) self->names, row);
   mr_fail (
       failure, code,
-      _("The row with %s breaks a constraint of “%s”: %s. Correct the data, or the constraint."),
-         cells, self->table->object.name, message);
+      _ ("The row with %s breaks a constraint of “%s”: %s. Correct the data, or the constraint."),
+      cells, self->table->object.name, message);
 }
 
 /* Returns: (transfer full) (nullable): the spilled row at @position in the order of insertion. */
@@ -182,7 +183,7 @@ convert (Writer *self, const Slot *slot, const MrValue *value, MrScratch *scratc
     return mr_sqlite_guard_store (&slot->guard, value, scratch, out_raw, error);
   if (mr_sqlite_to_working (value, scratch, out_raw, error))
     return TRUE;
-  g_prefix_error (error, _("Column “%s”: "), slot->guard.name);
+  g_prefix_error (error, _ ("Column “%s”: "), slot->guard.name);
   return FALSE;
 }
 
@@ -220,7 +221,7 @@ insert (Writer *self, MrSqliteStatement **statement, const MrValue *rows, guint 
           g_autofree char *cells =
               mr_sqlite_describe_cells ((const char *const *) self->names, &rows[index - (int) i]);
 
-          g_prefix_error (error, _("In the row with %s: "), cells);
+          g_prefix_error (error, _ ("In the row with %s: "), cells);
           return FALSE;
         }
   return step (self, *statement, rows, error);
@@ -330,8 +331,8 @@ fill_slots (Writer *self, const char *schema, const GPtrArray *columns, GError *
       if (actual == NULL)
         return mr_fail (
             error, MR_ERROR_DRIFT,
-            _("The table of “%s” has no column “%s”. Add it, or leave it out of the mapping."),
-               self->table->object.name, column->name);
+            _ ("The table of “%s” has no column “%s”. Add it, or leave it out of the mapping."),
+            self->table->object.name, column->name);
       self->names[i] = g_strdup (column->name);
       slot->guard = mr_sqlite_guard_for (self->table, actual);
       slot->guard.name = self->names[i];

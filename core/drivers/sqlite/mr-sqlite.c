@@ -19,7 +19,7 @@ read_lock_wait (MrSqlite *self, GError **error)
     seconds = g_ascii_strtod (text, &end);
   if ((end != NULL && *end != '\0') || !(seconds >= 0))
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("MILLRACE_LOCK_WAIT is “%s”. Set it to a number of seconds."), text);
+                    _ ("MILLRACE_LOCK_WAIT is “%s”. Set it to a number of seconds."), text);
   self->lock_wait = (gint64) (MIN (seconds, LONGEST_LOCK_WAIT) * G_USEC_PER_SEC);
   return TRUE;
 }
@@ -33,20 +33,20 @@ check_file (MrSqlite *self, const char *path, GError **error)
 
   if (cause == 0 && !S_ISREG (status.st_mode))
     return mr_fail (error, MR_ERROR_IO,
-                    _("“%s” is not a file. Give connection “%s” the path of a SQLite database."),
-                       path, connection);
+                    _ ("“%s” is not a file. Give connection “%s” the path of a SQLite database."),
+                    path, connection);
   if (self->access == MR_ACCESS_WRITE)
     return TRUE;
   if (cause == ENOENT)
     return mr_fail (
         error, MR_ERROR_NOT_FOUND,
-        _("Database “%s” does not exist. Restore it, or correct the URL of connection “%s”."),
-           path, connection);
+        _ ("Database “%s” does not exist. Restore it, or correct the URL of connection “%s”."),
+        path, connection);
   if (cause == 0 && status.st_size == 0)
     return mr_fail (
         error, MR_ERROR_NOT_FOUND,
-        _("Database “%s” is an empty file. Restore it, or correct the URL of connection “%s”."),
-           path, connection);
+        _ ("Database “%s” is an empty file. Restore it, or correct the URL of connection “%s”."),
+        path, connection);
   return TRUE;
 }
 
@@ -176,8 +176,9 @@ name_broken_reference (MrSqlite *self, GError **error)
   row = rows->pdata[0];
   g_clear_error (error);
   mr_fail (error, MR_ERROR_CONSTRAINT,
-           _("The load would break a foreign key in database “%s”: table “%s” refers, at rowid %s, to a row that “%s” lacks. Load that row too, or remove what refers to it."),
-              mr_sqlite_get_place (self), row[0], row[2], row[1]);
+           _ ("The load would break a foreign key in database “%s”: table “%s” refers, at rowid "
+              "%s, to a row that “%s” lacks. Load that row too, or remove what refers to it."),
+           mr_sqlite_get_place (self), row[0], row[2], row[1]);
 }
 
 static gboolean

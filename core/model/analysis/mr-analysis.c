@@ -55,8 +55,8 @@ take_inputs (MrWork *self)
     {
       mr_work_fail (
           self, MR_WHOLE, MR_ERROR_LIMIT,
-          _("It has more than %d columns. Pick those that you need with an expression component."),
-             MR_MAPPING_MAX_COLUMNS);
+          _ ("It has more than %d columns. Pick those that you need with an expression component."),
+          MR_MAPPING_MAX_COLUMNS);
       self->partial = TRUE;
       return FALSE;
     }
@@ -82,7 +82,7 @@ fail_duplicate (MrWork *self, const char *name)
         && mr_name_equal (mr_work_get_item (self, i)->name, name))
       place.item = (int) i;
   mr_work_fail (self, place, MR_ERROR_EXISTS,
-                _("Two of its columns are named “%s”. Rename one of them."), name);
+                _ ("Two of its columns are named “%s”. Rename one of them."), name);
 }
 
 /* Own columns come last. They hide passed ones of the same name, and must differ from each other:
@@ -134,8 +134,9 @@ analyse_node (MrWork *self)
 
   if (self->depth > MR_MAPPING_MAX_DEPTH && self->node.valid)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_LIMIT,
-                  _("It ends a chain of more than %d components. Split the mapping in two, with a table between them."),
-                     MR_MAPPING_MAX_DEPTH);
+                  _ ("It ends a chain of more than %d components. Split the mapping in two, with a "
+                     "table between them."),
+                  MR_MAPPING_MAX_DEPTH);
   if (self->facts == NULL)
     self->facts = mr_facts_new (self->node.columns->len);
   if (self->node.component->kind != MR_COMPONENT_TARGET)
@@ -146,8 +147,8 @@ static void
 warn_unused (MrWork *self)
 {
   mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                _("Its rows go nowhere. Link it to another component, or remove it."))->warning =
-                    TRUE;
+                _ ("Its rows go nowhere. Link it to another component, or remove it."))
+      ->warning = TRUE;
   self->node.valid = TRUE;
 }
 
@@ -159,13 +160,15 @@ check_role (MrWork *self, gboolean has_end)
 
   if (kind == MR_COMPONENT_OUTPUT && self != output)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("A reusable mapping has one output. Remove this second one."));
+                  _ ("A reusable mapping has one output. Remove this second one."));
   else if (kind == MR_COMPONENT_TARGET && output != NULL)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("A mapping with an output runs only within others, so it cannot have a target. Remove one of the two."));
+                  _ ("A mapping with an output runs only within others, so it cannot have a "
+                     "target. Remove one of the two."));
   else if (kind == MR_COMPONENT_INPUT && output == NULL && has_end)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("Only a reusable mapping can have an input. End the mapping in an output, or use a source here."));
+                  _ ("Only a reusable mapping can have an input. End the mapping in an output, or "
+                     "use a source here."));
   else if (kind != MR_COMPONENT_OUTPUT && kind != MR_COMPONENT_TARGET && has_end && !self->used
            && self->node.valid)
     warn_unused (self);
@@ -200,7 +203,7 @@ analyse_nodes (MrAnalysis *self)
     }
   if (!has_end)
     fail_mapping (self, MR_ERROR_INVALID,
-                  _("The mapping has no target. Add one, or an output to make it reusable."));
+                  _ ("The mapping has no target. Add one, or an output to make it reusable."));
 }
 
 MrAnalysis *
@@ -219,8 +222,8 @@ mr_analysis_new_within (const MrProject *project, const MrMapping *mapping, MrSe
   if (mapping->components->len > MR_MAPPING_MAX_COMPONENTS)
     {
       g_autofree char *message =
-          g_strdup_printf (_("The mapping has more than %d components. Split it into several."),
-                              MR_MAPPING_MAX_COMPONENTS);
+          g_strdup_printf (_ ("The mapping has more than %d components. Split it into several."),
+                           MR_MAPPING_MAX_COMPONENTS);
 
       fail_mapping (self, MR_ERROR_LIMIT, message);
       return self;
@@ -341,7 +344,7 @@ mr_analysis_check (const MrAnalysis *self, GError **error)
       if (problem->warning)
         continue;
       text = mr_problem_to_string (problem);
-      return mr_fail (error, (MrError) problem->code, _("Mapping %s"), text);
+      return mr_fail (error, (MrError) problem->code, _ ("Mapping %s"), text);
     }
   return TRUE;
 }

@@ -105,9 +105,9 @@ mr_column_index_find (const MrColumnIndex *self, const char *qualifier, const ch
     {
       mr_fail (
           error, MR_ERROR_INVALID,
-          _("“%s.%s” is ambiguous, because “%s” reaches this component along two paths. Put an "
-                 "expression component on one path and use its name, or add a second source."),
-             twin->qualifier, twin->name, twin->qualifier);
+          _ ("“%s.%s” is ambiguous, because “%s” reaches this component along two paths. Put an "
+             "expression component on one path and use its name, or add a second source."),
+          twin->qualifier, twin->name, twin->qualifier);
       return -1;
     }
 

@@ -42,8 +42,9 @@ mr_find_common_type (const GArray *feeds, MrType *out_type, guint *out_fault, GE
       *out_fault = i;
       if (!is_untyped (feed->expr) && !mr_type_unify (type, feed->type, &type))
         return mr_fail (error, MR_ERROR_INVALID,
-                        _("Values of type %s and of type %s cannot share a column. Cast one to the other’s type."),
-                           mr_kind_get_name (type.kind), mr_kind_get_name (feed->type.kind));
+                        _ ("Values of type %s and of type %s cannot share a column. Cast one to "
+                           "the other’s type."),
+                        mr_kind_get_name (type.kind), mr_kind_get_name (feed->type.kind));
     }
   if (type.kind == MR_KIND_NULL)
     type = mr_type_of (MR_KIND_TEXT);

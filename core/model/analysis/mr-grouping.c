@@ -65,10 +65,12 @@ mr_analyse_distinct (MrWork *self)
 
   if (has_groups && has_columns)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("It has both columns and groups. Keep the columns for their distinct values, or the groups for the first row of each."));
+                  _ ("It has both columns and groups. Keep the columns for their distinct values, "
+                     "or the groups for the first row of each."));
   else if (!has_groups && mr_component_count_items (component, MR_ITEM_ORDER) > 0)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("Its order picks the first row of each group, but it has no group. Add one, or remove the order."));
+                  _ ("Its order picks the first row of each group, but it has no group. Add one, "
+                     "or remove the order."));
 
   if (has_groups)
     {
@@ -117,7 +119,7 @@ read_pivot_value (MrWork *self)
   if (aggregates)
     return g_steal_pointer (&value);
   mr_work_fail (self, place, MR_ERROR_INVALID,
-                _("Several rows can go to one cell. Use an aggregate, such as sum() or max()."));
+                _ ("Several rows can go to one cell. Use an aggregate, such as sum() or max()."));
   return NULL;
 }
 

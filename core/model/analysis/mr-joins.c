@@ -27,7 +27,8 @@ mr_analyse_join (MrWork *self)
     self->node.condition = mr_work_read_condition (self, place, (MrReading){ 0 });
   else if (!mr_is_blank (place.text))
     mr_work_fail (self, place, MR_ERROR_INVALID,
-                  _("A cross join pairs all rows, so it takes no condition. Remove it, or make the join an inner one."));
+                  _ ("A cross join pairs all rows, so it takes no condition. Remove it, or make "
+                     "the join an inner one."));
   if (!self->node.valid)
     return;
 

@@ -17,8 +17,8 @@ add_source_key (MrWork *self)
         {
           mr_work_fail (
               self, mr_work_at_property (self, "datastore"), MR_ERROR_INVALID,
-              _("The key of “%s” names a column “%s” that it does not have. Set its key again."),
-                 datastore->object.name, names[i]);
+              _ ("The key of “%s” names a column “%s” that it does not have. Set its key again."),
+              datastore->object.name, names[i]);
           return;
         }
       g_array_append_val (key, column);
@@ -91,8 +91,9 @@ read_row (MrWork *self, MrPlace place, guint width)
   if (parsed->len != width)
     {
       mr_work_fail (self, place, MR_ERROR_INVALID,
-                    _("The number of values is %u, but that of columns is %u. Give one value for each column."),
-                       parsed->len, width);
+                    _ ("The number of values is %u, but that of columns is %u. Give one value for "
+                       "each column."),
+                    parsed->len, width);
       return NULL;
     }
 

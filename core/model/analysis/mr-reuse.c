@@ -24,13 +24,13 @@ check_path (MrWork *self, const MrMapping *mapping)
 
   if (cycle->len > 0)
     mr_work_fail (self, place, MR_ERROR_INVALID,
-                  _("A mapping cannot use itself: %s“%s”. Break this cycle."), cycle->str,
-                     mapping->object.name);
+                  _ ("A mapping cannot use itself: %s“%s”. Break this cycle."), cycle->str,
+                  mapping->object.name);
   else if (path->len > MR_MAPPING_MAX_NESTING)
     mr_work_fail (
         self, place, MR_ERROR_LIMIT,
-        _("Reusable mappings are nested more than %d deep. Load one of them into a table."),
-           MR_MAPPING_MAX_NESTING);
+        _ ("Reusable mappings are nested more than %d deep. Load one of them into a table."),
+        MR_MAPPING_MAX_NESTING);
   return cycle->len == 0 && path->len <= MR_MAPPING_MAX_NESTING;
 }
 
@@ -48,8 +48,8 @@ analyse_reused (MrWork *self)
     {
       mr_work_fail (
           self, mr_work_at_property (self, "mapping"), MR_ERROR_INVALID,
-          _("“%s” is not reusable. End it in an output, or read its target with a source."),
-             mapping->object.name);
+          _ ("“%s” is not reusable. End it in an output, or read its target with a source."),
+          mapping->object.name);
       return NULL;
     }
 
@@ -83,15 +83,15 @@ feed_parameter (MrWork *self, const MrWork *input, const MrNode *parameter)
 
       if (column < 0)
         mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                      _("“%s” must have the columns of input “%s”. %s"),
-                         input->node.component->name, parameter->component->name, error->message);
+                      _ ("“%s” must have the columns of input “%s”. %s"),
+                      input->node.component->name, parameter->component->name, error->message);
       else if (type.kind != MR_KIND_NULL && wanted->type.kind != MR_KIND_NULL
                && !mr_type_can_fit (type, wanted->type))
         mr_work_fail (
             self, MR_WHOLE, MR_ERROR_INVALID,
-            _("Column “%s” of “%s” is of type %s, but input “%s” takes %s. Convert it first."),
-               wanted->name, input->node.component->name, mr_kind_get_name (type.kind),
-               parameter->component->name, mr_kind_get_name (wanted->type.kind));
+            _ ("Column “%s” of “%s” is of type %s, but input “%s” takes %s. Convert it first."),
+            wanted->name, input->node.component->name, mr_kind_get_name (type.kind),
+            parameter->component->name, mr_kind_get_name (wanted->type.kind));
       g_array_append_val (feed, column);
     }
 }
@@ -105,8 +105,8 @@ feed_parameters (MrWork *self)
     {
       mr_work_fail (
           self, MR_WHOLE, MR_ERROR_INVALID,
-          _("The number of its inputs is %u, but “%s” takes %u. Link one component for each."),
-             self->node.inputs->len, self->node.reused->mapping->object.name, parameters->len);
+          _ ("The number of its inputs is %u, but “%s” takes %u. Link one component for each."),
+          self->node.inputs->len, self->node.reused->mapping->object.name, parameters->len);
       return;
     }
   for (guint port = 0; port < parameters->len; port++)
@@ -122,8 +122,9 @@ count_expansion (MrWork *self)
   self->analysis->n_expanded += reused->n_expanded;
   if (self->analysis->n_expanded > MR_MAPPING_MAX_EXPANDED)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_LIMIT,
-                  _("With its reusable mappings written out, the mapping has more than %d components. Load some of them into tables."),
-                     MR_MAPPING_MAX_EXPANDED);
+                  _ ("With its reusable mappings written out, the mapping has more than %d "
+                     "components. Load some of them into tables."),
+                  MR_MAPPING_MAX_EXPANDED);
 }
 
 void

@@ -82,7 +82,7 @@ add_named_term (MrWork *self, guint item, MrExpr *expr, GHashTable *names)
 
   if (*name != '\0' && !g_hash_table_add (names, (gpointer) name))
     mr_work_fail (self, (MrPlace){ NULL, (int) item, NULL }, MR_ERROR_EXISTS,
-                  _("The name is used twice. Rename one of them."));
+                  _ ("The name is used twice. Rename one of them."));
   g_array_append_val (self->node.terms, term);
 }
 
@@ -102,7 +102,7 @@ mr_analyse_split (MrWork *self)
       if (rest && has_rest)
         mr_work_fail (
             self, place, MR_ERROR_INVALID,
-            _("Only one branch can take the remaining rows. Give this one a condition."));
+            _ ("Only one branch can take the remaining rows. Give this one a condition."));
       has_rest |= rest;
       add_named_term (self, i, rest ? NULL : mr_work_read_condition (self, place, (MrReading){ 0 }),
                       names);

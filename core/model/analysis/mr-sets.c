@@ -47,8 +47,8 @@ match_names (MrWork *self, const MrNode *input, GArray *feed)
       if (error != NULL)
         {
           mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                        _("“%s” must have the same columns as “%s”. %s"), input->component->name,
-                           first->component->name, error->message);
+                        _ ("“%s” must have the same columns as “%s”. %s"), input->component->name,
+                        first->component->name, error->message);
           return FALSE;
         }
     }
@@ -76,9 +76,9 @@ match_inputs (MrWork *self, gboolean by_name)
 
       if (feed->len != width)
         mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                      _("Its inputs differ in their number of columns: %u in “%s” and %u in “%s”. Make them alike with an expression component."),
-                         width, first->node.component->name, feed->len,
-                         input->node.component->name);
+                      _ ("Its inputs differ in their number of columns: %u in “%s” and %u in “%s”. "
+                         "Make them alike with an expression component."),
+                      width, first->node.component->name, feed->len, input->node.component->name);
       if (feed->len != width || (by_name && !match_names (self, &input->node, feed)))
         g_array_set_size (feed, 0);
     }
@@ -114,7 +114,7 @@ add_stacked_column (MrWork *self, guint column)
 
   if (known && !mr_find_common_type (feeds, &type, &fault, &error))
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("Its inputs do not match in column “%s”. %s"), name, error->message);
+                  _ ("Its inputs do not match in column “%s”. %s"), name, error->message);
   mr_work_add_column (self, name, type, nullable, NULL);
 }
 
@@ -183,7 +183,8 @@ settle_types (MrWork *self, const MrNode *previous)
 
   if (changed && analysis->n_passes >= MAX_PASSES)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_LIMIT,
-                  _("The types of its columns change from round to round. Cast the seed’s columns to the types of the step’s."));
+                  _ ("The types of its columns change from round to round. Cast the seed’s columns "
+                     "to the types of the step’s."));
   else if (changed)
     {
       g_hash_table_insert (analysis->widened, (gpointer) self->node.component,
@@ -200,7 +201,8 @@ mr_analyse_recursive (MrWork *self)
   stack_inputs (self, FALSE);
   if (self->node.valid && step->round == NULL)
     mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                  _("Its step does not read the previous round. Begin the step with a previous component, or use a set."));
+                  _ ("Its step does not read the previous round. Begin the step with a previous "
+                     "component, or use a set."));
   if (self->node.valid)
     settle_types (self, &step->round->node);
 }

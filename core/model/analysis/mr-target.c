@@ -38,8 +38,8 @@ check_rivals (MrWork *self, const char *name)
         {
           mr_work_fail (
               self, mr_work_at_property (self, "datastore"), MR_ERROR_INVALID,
-              _("Target “%s” fills “%s” too. Give each a scope, or stack their rows with a set."),
-                 other->node.component->name, name);
+              _ ("Target “%s” fills “%s” too. Give each a scope, or stack their rows with a set."),
+              other->node.component->name, name);
           return;
         }
     }
@@ -62,8 +62,8 @@ find_datastore (MrWork *self)
     mr_work_fail_with (self, place, error);
   else if (datastore != NULL && mr_properties_get_boolean (datastore->object.properties, "view"))
     mr_work_fail (self, place, MR_ERROR_INVALID,
-                  _("“%s” is a view, which cannot be written. Choose a table or a file."),
-                     datastore->object.name);
+                  _ ("“%s” is a view, which cannot be written. Choose a table or a file."),
+                  datastore->object.name);
   check_rivals (self, name);
 }
 
@@ -97,8 +97,9 @@ add_target_column (MrWork *self, guint item, const MrColumn *stored)
       g_autofree char *type = mr_type_to_string (stored->type);
 
       mr_work_fail (self, place, MR_ERROR_INVALID,
-                    _("A value of type %s cannot go into this column, which is of type %s in “%s”. Convert it, or change the column’s type."),
-                       mr_kind_get_name (expr->type.kind), type, self->node.datastore->object.name);
+                    _ ("A value of type %s cannot go into this column, which is of type %s in "
+                       "“%s”. Convert it, or change the column’s type."),
+                    mr_kind_get_name (expr->type.kind), type, self->node.datastore->object.name);
     }
 }
 
@@ -143,12 +144,13 @@ take_key (MrWork *self, GStrv names, const MrColumnIndex *index, gboolean from_d
 
       if (first < 0 && from_datastore)
         mr_work_fail (self, place, MR_ERROR_INVALID,
-                      _("Column “%s”, of the key of “%s”, is not mapped. Map it, or give this target another key."),
-                         names[i], self->node.datastore->object.name);
+                      _ ("Column “%s”, of the key of “%s”, is not mapped. Map it, or give this "
+                         "target another key."),
+                      names[i], self->node.datastore->object.name);
       else if (first < 0)
         mr_work_fail (self, place, MR_ERROR_INVALID,
-                      _("Key column “%s” is not mapped. Map it, or take it out of the key."),
-                         names[i]);
+                      _ ("Key column “%s” is not mapped. Map it, or take it out of the key."),
+                      names[i]);
       if (first < 0)
         return;
 
@@ -207,5 +209,6 @@ mr_analyse_target (MrWork *self)
 
   if (self->node.valid && self->node.key == NULL && self->node.order->len > 0)
     mr_work_fail (self, mr_work_at_property (self, "key"), MR_ERROR_INVALID,
-                  _("Its order picks the winner among rows of one key, but it has no key. Set one, or remove the order."));
+                  _ ("Its order picks the winner among rows of one key, but it has no key. Set "
+                     "one, or remove the order."));
 }

@@ -137,7 +137,7 @@ mr_work_require (MrWork *self, const char *property)
   if (!mr_is_blank (value))
     return value;
   mr_work_fail (self, mr_work_at_property (self, property), MR_ERROR_INVALID,
-                _("It is not set. Fill it in."));
+                _ ("It is not set. Fill it in."));
   return NULL;
 }
 
@@ -159,8 +159,8 @@ mr_work_require_items (MrWork *self, MrItemRole role)
 {
   if (mr_component_count_items (self->node.component, role) > 0)
     return TRUE;
-  mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID,
-                _("It has no %s. Add at least one."), mr_item_role_get_name (role));
+  mr_work_fail (self, MR_WHOLE, MR_ERROR_INVALID, _ ("It has no %s. Add at least one."),
+                mr_item_role_get_name (role));
   return FALSE;
 }
 
@@ -172,7 +172,7 @@ mr_work_require_name (MrWork *self, guint item)
   if (name != NULL && *name != '\0')
     return name;
   mr_work_fail (self, (MrPlace){ NULL, (int) item, NULL }, MR_ERROR_INVALID,
-                _("It has no name. Give it one."));
+                _ ("It has no name. Give it one."));
   return "";
 }
 

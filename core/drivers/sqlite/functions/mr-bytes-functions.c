@@ -30,7 +30,7 @@ get_format (MrCall *call)
 
   if (g_ascii_strcasecmp (format, "hex") != 0 && g_ascii_strcasecmp (format, "base64") != 0
       && g_ascii_strcasecmp (format, "escape") != 0)
-    mr_call_fail (call, _("There is no format “%.40s”. Use hex, base64 or escape."), format);
+    mr_call_fail (call, _ ("There is no format “%.40s”. Use hex, base64 or escape."), format);
   return g_ascii_tolower (format[0]);
 }
 
@@ -101,7 +101,7 @@ run_decode (MrCall *call)
   MrValue value;
 
   if (format == 'b' && !decode_base64 (call, text))
-    mr_call_fail (call, _("The text “%.40s” is not valid base64."), text);
+    mr_call_fail (call, _ ("The text “%.40s” is not valid base64."), text);
   else if (format != 'b' && call->error == NULL
            && mr_value_parse (mr_type_of (MR_KIND_BYTES), literal, strlen (literal), NULL, &scratch,
                               &value, &call->error))
@@ -123,7 +123,7 @@ run_convert (MrCall *call)
                                        to_text ? encoding : "UTF-8", NULL, &length, &error);
 
   if (result == NULL)
-    mr_call_fail (call, _("Cannot convert with encoding “%.40s”: %s."), name, error->message);
+    mr_call_fail (call, _ ("Cannot convert with encoding “%.40s”: %s."), name, error->message);
   else if (!to_text)
     mr_call_return_bytes (call, result, length);
   else if (g_utf8_validate_len (result, length, NULL))

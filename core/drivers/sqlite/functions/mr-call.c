@@ -27,18 +27,21 @@ void
 mr_call_fail_range (MrCall *call, MrKind kind)
 {
   if (kind == MR_KIND_INTEGER)
-    mr_call_fail (call, _("Integer overflow: a result is out of range for 64 bits. Cast an operand to decimal."));
+    mr_call_fail (
+        call,
+        _ ("Integer overflow: a result is out of range for 64 bits. Cast an operand to decimal."));
   else if (kind == MR_KIND_DECIMAL)
-    mr_call_fail (call, _("A decimal result is out of range: it needs more than 38 digits. Round an "
-                          "operand, or cast it to float."));
+    mr_call_fail (call,
+                  _ ("A decimal result is out of range: it needs more than 38 digits. Round an "
+                     "operand, or cast it to float."));
   else
-    mr_call_fail (call, _("A result is out of range for type %s."), mr_kind_get_name (kind));
+    mr_call_fail (call, _ ("A result is out of range for type %s."), mr_kind_get_name (kind));
 }
 
 void
 mr_call_fail_zero (MrCall *call)
 {
-  mr_call_fail (call, _("Division by zero. To get NULL instead, divide by nullif(x, 0)."));
+  mr_call_fail (call, _ ("Division by zero. To get NULL instead, divide by nullif(x, 0)."));
 }
 
 MrValue
@@ -46,7 +49,8 @@ mr_call_bytes (const MrCall *call, int index)
 {
   const char *bytes = sqlite3_value_blob (call->args[index]);
 
-  return (MrValue){ .kind = MR_KIND_BYTES, .length = (guint32) sqlite3_value_bytes (call->args[index]),
+  return (MrValue){ .kind = MR_KIND_BYTES,
+                    .length = (guint32) sqlite3_value_bytes (call->args[index]),
                     .text = bytes != NULL ? bytes : "" };
 }
 
@@ -57,11 +61,13 @@ mr_call_text (MrCall *call, int index)
   g_autofree char *shown = NULL;
   MrValue raw;
 
-  if (text == NULL || g_utf8_validate_len (text, (gsize) sqlite3_value_bytes (call->args[index]), NULL))
+  if (text == NULL
+      || g_utf8_validate_len (text, (gsize) sqlite3_value_bytes (call->args[index]), NULL))
     return text != NULL ? text : "";
   raw = mr_sqlite_value_get_raw (call->args[index]);
   shown = mr_value_describe (&raw);
-  mr_call_fail (call, _("The text %s holds a NUL or is not UTF-8. Correct it in the source."), shown);
+  mr_call_fail (call, _ ("The text %s holds a NUL or is not UTF-8. Correct it in the source."),
+                shown);
   return "";
 }
 
@@ -138,7 +144,8 @@ mr_call_zone (MrCall *call, int index)
   zone = load_zone (mr_call_text (call, index));
   if (zone == NULL)
     {
-      mr_call_fail (call, _("There is no time zone “%.60s”. Use a name such as Europe/Paris or UTC."),
+      mr_call_fail (call,
+                    _ ("There is no time zone “%.60s”. Use a name such as Europe/Paris or UTC."),
                     mr_call_text (call, index));
       return NULL;
     }
@@ -180,7 +187,7 @@ void
 mr_call_return_real (MrCall *call, double real)
 {
   if (isnan (real))
-    mr_call_fail (call, _("The result of %s is not a number: an argument is out of its range."),
+    mr_call_fail (call, _ ("The result of %s is not a number: an argument is out of its range."),
                   call->name + strlen ("mr_"));
   else
     sqlite3_result_double (call->context, real);
@@ -220,7 +227,8 @@ get_magnitude (MrDecimal decimal)
 static MrInt128
 align_digits (MrDecimal decimal)
 {
-  return ABS (decimal.digits) * mr_decimal_power (MR_DECIMAL_MAX_DIGITS - mr_decimal_count_digits (decimal));
+  return ABS (decimal.digits)
+         * mr_decimal_power (MR_DECIMAL_MAX_DIGITS - mr_decimal_count_digits (decimal));
 }
 
 void
@@ -247,7 +255,8 @@ mr_call_return_moment (MrCall *call, MrInt128 usec, MrKind kind)
 
   if (usec != (gint64) usec || !mr_timestamp_in_range ((gint64) usec))
     {
-      mr_call_fail (call, _("A %s is out of range: years run from 1 to 9999."), mr_kind_get_name (kind));
+      mr_call_fail (call, _ ("A %s is out of range: years run from 1 to 9999."),
+                    mr_kind_get_name (kind));
       return;
     }
   if (kind == MR_KIND_DATE)

@@ -199,7 +199,10 @@ run_convert (MrCall *call)
 static void
 run_fail (MrCall *call)
 {
-  g_autofree char *message = g_utf8_make_valid (mr_call_is_null (call, 0) ? _("An expression failed.") : (const char *) sqlite3_value_text (call->args[0]), -1);
+  g_autofree char *message = g_utf8_make_valid (
+      mr_call_is_null (call, 0) ? _ ("An expression failed.")
+                                : (const char *) sqlite3_value_text (call->args[0]),
+      -1);
 
   mr_call_fail (call, "%s", message);
 }

@@ -80,7 +80,8 @@ run_add (MrCall *call)
   gboolean exact = TRUE;
 
   for (int i = 1; i < call->n_args && exact; i++)
-    exact = (call->variant == '+' ? mr_decimal_add : mr_decimal_sub) (total, mr_call_decimal (call, i), &total);
+    exact = (call->variant == '+' ? mr_decimal_add
+                                  : mr_decimal_sub) (total, mr_call_decimal (call, i), &total);
   return_if (call, exact, &total);
 }
 
@@ -92,9 +93,12 @@ run_multiply (MrCall *call)
   int scale = a.scale + b.scale;
   gint64 digits;
 
-  /* Money times a quantity. With 15 digits at most, the division is whole only if the decimal is. */
-  if (a.digits == (gint64) a.digits && b.digits == (gint64) b.digits && scale < (int) G_N_ELEMENTS (powers)
-      && !__builtin_mul_overflow ((gint64) a.digits, (gint64) b.digits, &digits) && fabs ((double) digits) < 1e15)
+  /* Money times a quantity. With 15 digits at most, the division is whole only if the decimal is.
+   */
+  if (a.digits == (gint64) a.digits && b.digits == (gint64) b.digits
+      && scale < (int) G_N_ELEMENTS (powers)
+      && !__builtin_mul_overflow ((gint64) a.digits, (gint64) b.digits, &digits)
+      && fabs ((double) digits) < 1e15)
     {
       double real = (double) digits / powers[scale];
 
@@ -118,7 +122,8 @@ divide_whole (MrDecimal a, MrDecimal b, MrDecimal *out)
 {
   MrDecimal rest;
 
-  return mr_decimal_mod (a, b, &rest) && mr_decimal_sub (a, rest, &a) && mr_decimal_div (a, b, 0, out);
+  return mr_decimal_mod (a, b, &rest) && mr_decimal_sub (a, rest, &a)
+         && mr_decimal_div (a, b, 0, out);
 }
 
 static void
@@ -129,7 +134,8 @@ run_remainder (MrCall *call)
   if (b.digits == 0)
     mr_call_fail_zero (call);
   else
-    return_if (call, (call->variant == '%' ? mr_decimal_mod : divide_whole) (a, b, &result), &result);
+    return_if (call, (call->variant == '%' ? mr_decimal_mod : divide_whole) (a, b, &result),
+               &result);
 }
 
 static void
@@ -150,8 +156,10 @@ run_round (MrCall *call)
   gint64 places = mr_call_integer_or (call, 1, 0);
   MrDecimal result;
 
-  return_if (call, mr_decimal_round (mr_call_decimal (call, 0), (int) CLAMP (places, -100, 100),
-                                     (MrRounding) call->variant, &result), &result);
+  return_if (call,
+             mr_decimal_round (mr_call_decimal (call, 0), (int) CLAMP (places, -100, 100),
+                               (MrRounding) call->variant, &result),
+             &result);
 }
 
 static void
@@ -168,7 +176,7 @@ run_width_bucket (MrCall *call)
   int direction = mr_decimal_compare (high, low);
 
   if (count.digits <= 0 || direction == 0)
-    mr_call_fail (call, _("width_bucket needs two different bounds and a count above zero."));
+    mr_call_fail (call, _ ("width_bucket needs two different bounds and a count above zero."));
   else if (mr_decimal_compare (value, low) * direction < 0)
     mr_call_return_integer (call, 0);
   else if (mr_decimal_compare (value, high) * direction >= 0)
@@ -186,11 +194,12 @@ run_ticks (MrCall *call)
   gint64 scale = mr_call_integer (call, 1);
   MrDecimal value;
 
-  if (scale >= 0 && scale <= MR_DECIMAL_MAX_DIGITS && mr_decimal_rescale (mr_call_decimal (call, 0), (int) scale, &value)
+  if (scale >= 0 && scale <= MR_DECIMAL_MAX_DIGITS
+      && mr_decimal_rescale (mr_call_decimal (call, 0), (int) scale, &value)
       && value.digits == (gint64) value.digits)
     mr_call_return_integer (call, value.digits);
   else
-    mr_call_fail (call, _("RANGE with an offset takes decimals of up to 18 digits in ORDER BY."));
+    mr_call_fail (call, _ ("RANGE with an offset takes decimals of up to 18 digits in ORDER BY."));
 }
 
 static void
@@ -203,7 +212,8 @@ run_key (MrCall *call)
   Unsigned128 fraction = (Unsigned128) ((rest < 0 ? rest + unit : rest)
                                         * mr_decimal_power (MR_DECIMAL_MAX_DIGITS - value.scale));
   Key key = { .order = { GUINT64_TO_BE ((guint64) (whole >> 64)), GUINT64_TO_BE ((guint64) whole),
-                         GUINT64_TO_BE ((guint64) (fraction >> 64)), GUINT64_TO_BE ((guint64) fraction) },
+                         GUINT64_TO_BE ((guint64) (fraction >> 64)),
+                         GUINT64_TO_BE ((guint64) fraction) },
               .scale = (guint64) value.scale };
 
   memcpy (key.digits, &value.digits, sizeof key.digits);

@@ -24,7 +24,8 @@ mr_exact_sum_add (MrExactSum *self, double value)
 {
   GDoubleIEEE754 parts = { .v_double = value };
   guint exponent = parts.mpn.biased_exponent;
-  guint64 mantissa = (guint64) (exponent > 0) << 52 | (guint64) parts.mpn.mantissa_high << 32 | parts.mpn.mantissa_low;
+  guint64 mantissa = (guint64) (exponent > 0) << 52 | (guint64) parts.mpn.mantissa_high << 32
+                     | parts.mpn.mantissa_low;
   guint place = exponent > 0 ? exponent - 1 : 0;
   Unsigned128 bits = (Unsigned128) mantissa << (place % 32);
   gint64 sign = parts.mpn.sign ? -1 : 1;

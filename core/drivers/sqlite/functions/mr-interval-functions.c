@@ -42,7 +42,8 @@ mr_call_scale_interval (MrCall *call, MrInterval interval, double factor, double
   double spilled = round_to_millionths ((months - trunc (months)) * DAYS_PER_MONTH);
   double seconds = round_to_millionths ((days - trunc (days) + spilled - trunc (spilled)) * 86400);
   double extra = trunc (seconds / 86400);
-  double usec = rint ((double) interval.microseconds * factor / divisor + (seconds - extra * 86400) * 1e6);
+  double usec =
+      rint ((double) interval.microseconds * factor / divisor + (seconds - extra * 86400) * 1e6);
 
   days = trunc (days) + trunc (spilled) + extra;
   if (fabs (months) < G_MAXINT32 && fabs (days) < G_MAXINT32 && fabs (usec) < 0x1p63)
@@ -81,7 +82,8 @@ run_make (MrCall *call)
     parts[i] = mr_call_integer_or (call, i, 0);
   if (fabs (usec) < 0x1p63)
     mr_call_return_interval (call, parts[0] * 12 + parts[1], parts[2] * 7 + parts[3],
-                             parts[4] * MR_USEC_PER_HOUR + parts[5] * MR_USEC_PER_MINUTE + (gint64) usec);
+                             parts[4] * MR_USEC_PER_HOUR + parts[5] * MR_USEC_PER_MINUTE
+                                 + (gint64) usec);
   else
     mr_call_fail_range (call, MR_KIND_INTERVAL);
 }
@@ -112,8 +114,11 @@ static void
 run_key (MrCall *call)
 {
   MrInterval interval = mr_call_interval (call, 0);
-  MrInt128 span = ((MrInt128) interval.months * DAYS_PER_MONTH + interval.days) * MR_USEC_PER_DAY + interval.microseconds;
-  Key key = { { GUINT64_TO_BE ((guint64) (span >> 64) ^ (G_GUINT64_CONSTANT (1) << 63)), GUINT64_TO_BE ((guint64) span) }, interval };
+  MrInt128 span = ((MrInt128) interval.months * DAYS_PER_MONTH + interval.days) * MR_USEC_PER_DAY
+                  + interval.microseconds;
+  Key key = { { GUINT64_TO_BE ((guint64) (span >> 64) ^ (G_GUINT64_CONSTANT (1) << 63)),
+                GUINT64_TO_BE ((guint64) span) },
+              interval };
 
   mr_call_return_bytes (call, &key, call->variant ? sizeof key : sizeof key.span);
 }

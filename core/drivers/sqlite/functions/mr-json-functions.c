@@ -92,7 +92,7 @@ unescape (MrCall *call, const char *p)
             }
           if (c == 0 || !g_unichar_validate (c))
             {
-              mr_call_fail (call, _("The JSON escape %.6s has no form as text."), p);
+              mr_call_fail (call, _ ("The JSON escape %.6s has no form as text."), p);
               break;
             }
           g_string_append_unichar (out, c);
@@ -215,7 +215,7 @@ run_path (MrCall *call)
       json = find_step (call, json, *p == '"' ? step->str : g_strchomp (step->str));
     }
   if (*path != '{' || *end != '}')
-    mr_call_fail (call, _("“%s” is not a JSON path. Write it as '{a,b,0}'."), path);
+    mr_call_fail (call, _ ("“%s” is not a JSON path. Write it as '{a,b,0}'."), path);
   return_value (call, json);
 }
 
@@ -251,7 +251,7 @@ run_array_length (MrCall *call)
   if (*json == '[')
     mr_call_return_integer (call, count_elements (json));
   else
-    mr_call_fail (call, _("json_array_length needs an array. Test for one with json_typeof."));
+    mr_call_fail (call, _ ("json_array_length needs an array. Test for one with json_typeof."));
 }
 
 static void
@@ -317,7 +317,7 @@ mr_call_append_json_key (MrCall *call, const MrValue *key, GString *out)
 
   if (key->kind != MR_KIND_TEXT || key->text[0] == '{' || key->text[0] == '[')
     {
-      mr_call_fail (call, _("The key of a JSON object must be a single value, and not NULL."));
+      mr_call_fail (call, _ ("The key of a JSON object must be a single value, and not NULL."));
       return;
     }
   quote = key->text[0] == '"' ? "" : "\"";

@@ -15,7 +15,7 @@ static gunichar
 get_escape (MrCall *call, const char *escape)
 {
   if (*escape != '\0' && *g_utf8_next_char (escape) != '\0')
-    mr_call_fail (call, _("The ESCAPE of a pattern must be one character, or empty."));
+    mr_call_fail (call, _ ("The ESCAPE of a pattern must be one character, or empty."));
   return g_utf8_get_char (escape);
 }
 
@@ -32,7 +32,7 @@ match_like (MrCall *call, const char *text, const char *pattern, gunichar escape
 
       if (escaped && *pattern == '\0')
         {
-          mr_call_fail (call, _("A LIKE pattern must not end with its escape character."));
+          mr_call_fail (call, _ ("A LIKE pattern must not end with its escape character."));
           return FALSE;
         }
       if (escaped)
@@ -81,7 +81,7 @@ mr_call_translate_similar (MrCall *call, const char *pattern, const char *escape
       if (c == escape_char && *pattern == '"' && !in_class)
         {
           if (n_markers == G_N_ELEMENTS (markers))
-            mr_call_fail (call, _("A SIMILAR pattern may mark only one part."));
+            mr_call_fail (call, _ ("A SIMILAR pattern may mark only one part."));
           else
             g_string_append (out, markers[n_markers++]);
           pattern++;

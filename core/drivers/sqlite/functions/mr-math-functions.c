@@ -50,26 +50,10 @@ cotangent (double radians)
 }
 
 static double (*const unary[]) (double) = {
-  [ROUND] = rint,
-  [TRUNC] = trunc,
-  [CEIL] = ceil,
-  [FLOOR] = floor,
-  [SQRT] = sqrt,
-  [CBRT] = cbrt,
-  [EXP] = exp,
-  [LN] = log,
-  [LOG] = log10,
-  [DEGREES] = to_degrees,
-  [RADIANS] = to_radians,
-  [SIN] = sin,
-  [COS] = cos,
-  [TAN] = tan,
-  [COT] = cotangent,
-  [ASIN] = asin,
-  [ACOS] = acos,
-  [ATAN] = atan,
-  [SINH] = sinh,
-  [COSH] = cosh,
+  [ROUND] = rint,         [TRUNC] = trunc, [CEIL] = ceil, [FLOOR] = floor, [SQRT] = sqrt,
+  [CBRT] = cbrt,          [EXP] = exp,     [LN] = log,    [LOG] = log10,   [DEGREES] = to_degrees,
+  [RADIANS] = to_radians, [SIN] = sin,     [COS] = cos,   [TAN] = tan,     [COT] = cotangent,
+  [ASIN] = asin,          [ACOS] = acos,   [ATAN] = atan, [SINH] = sinh,   [COSH] = cosh,
   [TANH] = tanh,
 };
 
@@ -77,7 +61,7 @@ static void
 return_checked (MrCall *call, double result, gboolean may_be_infinite)
 {
   if (isinf (result) && !may_be_infinite)
-    mr_call_fail (call, _("The result of %s is out of range."), call->name + strlen ("mr_"));
+    mr_call_fail (call, _ ("The result of %s is out of range."), call->name + strlen ("mr_"));
   else if (call->variant & DECIMAL)
     mr_call_return_inexact_real (call, result);
   else
@@ -91,9 +75,11 @@ run_unary (MrCall *call)
   double value = mr_call_real (call, 0);
 
   if (which == LOG && call->n_args == 2)
-    return_checked (call, value > 0 ? (double) (logl (mr_call_real (call, 1)) / logl (value)) : NAN, FALSE);
+    return_checked (call, value > 0 ? (double) (logl (mr_call_real (call, 1)) / logl (value)) : NAN,
+                    FALSE);
   else
-    return_checked (call, unary[which](value), isinf (value) || which == COT || which == SINH || which == COSH);
+    return_checked (call, unary[which](value),
+                    isinf (value) || which == COT || which == SINH || which == COSH);
 }
 
 static double
@@ -140,8 +126,12 @@ run_decimal_power (MrCall *call)
 {
   MrDecimal base = mr_call_decimal (call, 0), exponent = mr_call_decimal (call, 1);
 
-  return_checked (call, (double) powl ((long double) base.digits / (long double) mr_decimal_power (base.scale),
-                                       (long double) exponent.digits / (long double) mr_decimal_power (exponent.scale)), FALSE);
+  return_checked (
+      call,
+      (double) powl ((long double) base.digits / (long double) mr_decimal_power (base.scale),
+                     (long double) exponent.digits
+                         / (long double) mr_decimal_power (exponent.scale)),
+      FALSE);
 }
 
 static void
@@ -153,17 +143,20 @@ run_pi (MrCall *call)
 static void
 run_width_bucket (MrCall *call)
 {
-  double value = mr_call_real (call, 0), low = mr_call_real (call, 1), high = mr_call_real (call, 2);
+  double value = mr_call_real (call, 0), low = mr_call_real (call, 1),
+         high = mr_call_real (call, 2);
   MrInt128 count = mr_call_integer (call, 3);
 
   if (count <= 0 || low == high || !isfinite (high - low))
-    mr_call_fail (call, _("width_bucket needs two different bounds and a count above zero."));
+    mr_call_fail (call, _ ("width_bucket needs two different bounds and a count above zero."));
   else if (low < high ? value < low : value > low)
     mr_call_return_integer (call, 0);
   else if (low < high ? value >= high : value <= high)
     mr_call_return_integer (call, count + 1);
   else
-    mr_call_return_integer (call, (MrInt128) MIN ((double) count * (value - low) / (high - low), (double) count - 1) + 1);
+    mr_call_return_integer (
+        call,
+        (MrInt128) MIN ((double) count * (value - low) / (high - low), (double) count - 1) + 1);
 }
 
 const MrScalar mr_scalars_math[] = {

@@ -36,9 +36,10 @@ step_rows (MrCall *call, gpointer state, int sign)
 
   if (rows->values == NULL)
     *rows = (Rows){ g_array_new (FALSE, FALSE, sizeof (MrValue)), g_string_chunk_new (256),
-                    g_strdup (mr_call_text (call, call->variant)), (guint) call->variant, (guint) call->n_args - 1 };
+                    g_strdup (mr_call_text (call, call->variant)), (guint) call->variant,
+                    (guint) call->n_args - 1 };
   if (strlen (get_directions (rows)) != rows->width - rows->n_own)
-    mr_call_fail (call, _("Function %s has too few arguments."), call->name);
+    mr_call_fail (call, _ ("Function %s has too few arguments."), call->name);
   else if (sign < 0)
     rows->n_removed++;
   else
@@ -184,7 +185,7 @@ get_fraction (MrCall *call, const GPtrArray *sorted, double *out_fraction)
   *out_fraction = to_real (sorted->pdata[0]);
   if (*out_fraction >= 0 && *out_fraction <= 1)
     return TRUE;
-  mr_call_fail (call, _("The percentile %g is not between 0 and 1."), *out_fraction);
+  mr_call_fail (call, _ ("The percentile %g is not between 0 and 1."), *out_fraction);
   return FALSE;
 }
 
@@ -195,13 +196,15 @@ result_discrete (MrCall *call, gpointer state)
   double fraction;
 
   if (get_fraction (call, sorted, &fraction))
-    mr_sqlite_result_raw (call->context, get_term (sorted, fmax (ceil (fraction * sorted->len) - 1, 0)));
+    mr_sqlite_result_raw (call->context,
+                          get_term (sorted, fmax (ceil (fraction * sorted->len) - 1, 0)));
 }
 
 static void
 return_between_intervals (MrCall *call, MrInterval low, MrInterval high, double share)
 {
-  MrInterval step = { (gint32) ((gint64) high.months - low.months), (gint32) ((gint64) high.days - low.days),
+  MrInterval step = { (gint32) ((gint64) high.months - low.months),
+                      (gint32) ((gint64) high.days - low.days),
                       (gint64) ((MrInt128) high.microseconds - low.microseconds) };
 
   step = mr_call_scale_interval (call, step, share, 1);
@@ -222,11 +225,13 @@ result_continuous (MrCall *call, gpointer state)
   low = get_term (sorted, floor (place));
   high = get_term (sorted, ceil (place));
   if (low->kind == MR_KIND_BYTES)
-    return_between_intervals (call, mr_interval_from_key (low), mr_interval_from_key (high), place - floor (place));
+    return_between_intervals (call, mr_interval_from_key (low), mr_interval_from_key (high),
+                              place - floor (place));
   else if (low == high)
     mr_call_return_real (call, to_real (low));
   else
-    mr_call_return_real (call, to_real (low) + (place - floor (place)) * (to_real (high) - to_real (low)));
+    mr_call_return_real (call, to_real (low)
+                                   + (place - floor (place)) * (to_real (high) - to_real (low)));
 }
 
 static void

@@ -105,8 +105,8 @@ read_flags (MrCall *call, const char *letters)
         flags = (flags & ~lines) | (strchr ("ws", *p) != NULL ? G_REGEX_DOTALL : 0)
                 | (strchr ("nmw", *p) != NULL ? G_REGEX_MULTILINE : 0);
       else if (*p != 'q' && !(*p == 'g' && call->variant == 'r'))
-        mr_call_fail (call, _("“%s” holds a flag that %s does not take."), letters,
-                               call->name + strlen ("mr_"));
+        mr_call_fail (call, _ ("“%s” holds a flag that %s does not take."), letters,
+                      call->name + strlen ("mr_"));
     }
   return flags;
 }
@@ -129,9 +129,9 @@ compile (MrCall *call, const char *options)
   pattern = translate (plain != NULL ? plain : given);
   regex = call->error == NULL ? g_regex_new (pattern, flags, 0, &error) : NULL;
   if (error != NULL)
-    mr_call_fail (call, _("“%s” is not a valid regular expression:%s."), given,
-                           strrchr (error->message, ':') != NULL ? strrchr (error->message, ':') + 1
-                                                                 : error->message);
+    mr_call_fail (call, _ ("“%s” is not a valid regular expression:%s."), given,
+                  strrchr (error->message, ':') != NULL ? strrchr (error->message, ':') + 1
+                                                        : error->message);
   return regex;
 }
 
@@ -144,7 +144,7 @@ search_new (MrCall *call, const char *options, gint64 start)
 
   search.length = (gssize) strlen (search.text);
   if (start < 1)
-    mr_call_fail (call, _("The start of a search must be 1 or more."));
+    mr_call_fail (call, _ ("The start of a search must be 1 or more."));
   else if (start > 1)
     search.next = (int) (start - 1 > g_utf8_strlen (search.text, -1)
                              ? search.length + 1
@@ -188,7 +188,7 @@ static gboolean
 search_find (Search *search, gint64 n, gint64 group)
 {
   if (n < 1 || group < 0)
-    mr_call_fail (search->call, _("Matches count from 1, and groups from 0."));
+    mr_call_fail (search->call, _ ("Matches count from 1, and groups from 0."));
   while (search_next (search))
     if (--n == 0)
       return get_group (search,
@@ -238,7 +238,7 @@ run_instr (MrCall *call)
   gint64 after = mr_call_integer_or (call, 4, 0);
 
   if (after != 0 && after != 1)
-    mr_call_fail (call, _("The fifth argument of regexp_instr must be 0 or 1."));
+    mr_call_fail (call, _ ("The fifth argument of regexp_instr must be 0 or 1."));
   else if (search_find (&search, mr_call_integer_or (call, 3, 1), mr_call_integer_or (call, 6, 0)))
     mr_call_return_integer (call,
                             g_utf8_strlen (search.text, after ? search.end : search.start) + 1);
@@ -287,7 +287,7 @@ replace (MrCall *call, const char *flags, gint64 start, gint64 n)
   int copied = 0;
 
   if (n < 0)
-    mr_call_fail (call, _("Matches count from 1, and groups from 0."));
+    mr_call_fail (call, _ ("Matches count from 1, and groups from 0."));
   for (gint64 i = 1; (n == 0 || i <= n) && search_next (&search); i++)
     if (n == 0 || i == n)
       {

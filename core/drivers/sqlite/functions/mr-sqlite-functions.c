@@ -28,7 +28,7 @@ should_run (MrCall *call, int min_args, MrCallFlags flags)
 {
   if (G_UNLIKELY (call->n_args < min_args))
     {
-      mr_call_fail (call, _("Function %s has too few arguments."), call->name);
+      mr_call_fail (call, _ ("Function %s has too few arguments."), call->name);
       return FALSE;
     }
   for (int i = 0; i < call->n_args && !(flags & MR_CALL_TAKES_NULL); i++)

@@ -84,7 +84,8 @@ split (MrCall *call, const MrExactSum *sum, double *parts)
 
 /* n Σab − Σa Σb */
 static double
-get_spread (MrCall *call, gint64 count, const MrExactSum *a, const MrExactSum *b, const MrExactSum *ab)
+get_spread (MrCall *call, gint64 count, const MrExactSum *a, const MrExactSum *b,
+            const MrExactSum *ab)
 {
   double a_parts[N_PARTS], b_parts[N_PARTS], ab_parts[N_PARTS];
   MrExactSum spread = { 0 };
@@ -153,7 +154,8 @@ result_fit (MrCall *call, gpointer state)
   else if (call->variant == SLOPE)
     mr_call_return_real (call, xy / xx);
   else
-    mr_call_return_real (call, (mr_exact_sum_get (&m->y) - mr_exact_sum_get (&m->x) * xy / xx) / (double) m->count);
+    mr_call_return_real (call, (mr_exact_sum_get (&m->y) - mr_exact_sum_get (&m->x) * xy / xx)
+                                   / (double) m->count);
 }
 
 static const MrAccumulator singles = { offsetof (Moments, x), step_single };

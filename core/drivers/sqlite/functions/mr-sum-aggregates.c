@@ -92,7 +92,8 @@ result_float (MrCall *call, gpointer state)
   double total = mr_exact_sum_get (&sum->total);
 
   if (sum->n_infinite[0] > 0 || sum->n_infinite[1] > 0)
-    mr_call_return_real (call, (sum->n_infinite[0] > 0 ? -INFINITY : 0) + (sum->n_infinite[1] > 0 ? INFINITY : 0));
+    mr_call_return_real (call, (sum->n_infinite[0] > 0 ? -INFINITY : 0)
+                                   + (sum->n_infinite[1] > 0 ? INFINITY : 0));
   else if (isinf (total))
     mr_call_fail_range (call, MR_KIND_FLOAT);
   else if (sum->count > 0)
@@ -120,8 +121,9 @@ result_interval (MrCall *call, gpointer state)
     return;
   mr_call_return_interval (call, sum->months, sum->days, sum->usec);
   if (call->variant == AVERAGE)
-    mr_call_return_scaled_interval (call, (MrInterval){ (gint32) sum->months, (gint32) sum->days, (gint64) sum->usec },
-                                    1, (double) sum->count);
+    mr_call_return_scaled_interval (
+        call, (MrInterval){ (gint32) sum->months, (gint32) sum->days, (gint64) sum->usec }, 1,
+        (double) sum->count);
 }
 
 static const MrAccumulator integers = { sizeof (DecimalSum), step_integer };

@@ -48,7 +48,7 @@ run_substring (MrCall *call)
   MrInt128 to = call->n_args > 2 ? from + mr_call_integer (call, 2) : G_MAXINT64;
 
   if (call->n_args > 2 && to < from)
-    mr_call_fail (call, _("The length of a substring must not be negative."));
+    mr_call_fail (call, _ ("The length of a substring must not be negative."));
   else if (call->variant == MR_KIND_BYTES)
     {
       MrValue bytes = mr_call_bytes (call, 0);
@@ -87,7 +87,7 @@ run_overlay (MrCall *call)
   GString *out = g_string_append (g_string_new_len (text, skip (text, from) - text), part);
 
   if (from < 0)
-    mr_call_fail (call, _("The start of an overlay must be 1 or more."));
+    mr_call_fail (call, _ ("The start of an overlay must be 1 or more."));
   mr_call_return_string (
       call, g_string_append (
                 out, skip (text, from + mr_call_integer_or (call, 3, g_utf8_strlen (part, -1)))));
@@ -97,8 +97,8 @@ static gboolean
 check_size (MrCall *call, MrInt128 bytes)
 {
   if (bytes > MR_CALL_MAX_BYTES)
-    mr_call_fail (call, _("The result of %s would be longer than 1 GB."),
-                           call->name + strlen ("mr_"));
+    mr_call_fail (call, _ ("The result of %s would be longer than 1 GB."),
+                  call->name + strlen ("mr_"));
   return bytes <= MR_CALL_MAX_BYTES;
 }
 
@@ -180,7 +180,7 @@ run_split_part (MrCall *call)
   gint64 n = mr_call_integer (call, 2);
 
   if (n == 0)
-    mr_call_fail (call, _("The fields of split_part count from 1, or from -1 at the end."));
+    mr_call_fail (call, _ ("The fields of split_part count from 1, or from -1 at the end."));
   if (n < 0)
     {
       n += 2;
@@ -220,7 +220,7 @@ run_chr (MrCall *call)
   if (code > 0 && code <= G_MAXINT32 && g_unichar_validate ((gunichar) code))
     mr_call_return_text (call, bytes, g_unichar_to_utf8 ((gunichar) code, bytes));
   else
-    mr_call_fail (call, _("There is no character with the code %lld."), (long long) code);
+    mr_call_fail (call, _ ("There is no character with the code %lld."), (long long) code);
 }
 
 static void
@@ -264,7 +264,7 @@ quote (MrCall *call, int index, char style)
   if (mr_call_is_null (call, index))
     {
       if (style == 'I')
-        mr_call_fail (call, _("NULL cannot be formatted as a name."));
+        mr_call_fail (call, _ ("NULL cannot be formatted as a name."));
       return g_string_new ("NULL");
     }
   /* PostgreSQL would fold the capitals of a bare name. */
@@ -302,9 +302,9 @@ append_field (MrCall *call, const char *spec, gint64 *index, GString *out)
   if (*end == '$')
     number = g_ascii_strtoll (end + 1, &end, 10);
   if (*end == '\0' || strchr ("sIL", *end) == NULL)
-    mr_call_fail (call, _("The template of format takes %%s, %%I, %%L and %%%%."));
+    mr_call_fail (call, _ ("The template of format takes %%s, %%I, %%L and %%%%."));
   else if (*index < 1 || *index >= call->n_args)
-    mr_call_fail (call, _("The template of format needs more arguments."));
+    mr_call_fail (call, _ ("The template of format needs more arguments."));
   if (call->error != NULL || !check_size (call, ABS ((MrInt128) number)))
     return "";
 

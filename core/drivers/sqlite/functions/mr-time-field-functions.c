@@ -3,13 +3,16 @@
 #include "sql/mr-time-unit.h"
 
 static const gint64 unit_usec[] = {
-  [MR_UNIT_MICROSECOND] = 1, [MR_UNIT_MILLISECOND] = 1000, [MR_UNIT_SECOND] = MR_USEC_PER_SECOND,
-  [MR_UNIT_MINUTE] = MR_USEC_PER_MINUTE, [MR_UNIT_HOUR] = MR_USEC_PER_HOUR,
+  [MR_UNIT_MICROSECOND] = 1,
+  [MR_UNIT_MILLISECOND] = 1000,
+  [MR_UNIT_SECOND] = MR_USEC_PER_SECOND,
+  [MR_UNIT_MINUTE] = MR_USEC_PER_MINUTE,
+  [MR_UNIT_HOUR] = MR_USEC_PER_HOUR,
 };
 
 static const int unit_months[] = {
-  [MR_UNIT_MONTH] = 1, [MR_UNIT_QUARTER] = 3, [MR_UNIT_YEAR] = 12, [MR_UNIT_DECADE] = 120,
-  [MR_UNIT_CENTURY] = 1200, [MR_UNIT_MILLENNIUM] = 12000,
+  [MR_UNIT_MONTH] = 1,    [MR_UNIT_QUARTER] = 3,    [MR_UNIT_YEAR] = 12,
+  [MR_UNIT_DECADE] = 120, [MR_UNIT_CENTURY] = 1200, [MR_UNIT_MILLENNIUM] = 12000,
 };
 
 static MrTimeUnit
@@ -25,8 +28,8 @@ get_unit (MrCall *call)
 static void
 fail_unit (MrCall *call)
 {
-  mr_call_fail (call, _("The unit “%s” does not apply here to a value of type %s."), mr_call_text (call, 0),
-                mr_kind_get_name ((MrKind) call->variant));
+  mr_call_fail (call, _ ("The unit “%s” does not apply here to a value of type %s."),
+                mr_call_text (call, 0), mr_kind_get_name ((MrKind) call->variant));
 }
 
 int
@@ -58,7 +61,8 @@ return_clock_field (MrCall *call, MrTimeUnit unit, gint64 time)
   else if (unit == MR_UNIT_MINUTE)
     mr_call_return_integer (call, time / MR_USEC_PER_MINUTE % 60);
   else
-    mr_sqlite_result_decimal (call->context, (MrDecimal){ time % MR_USEC_PER_MINUTE, 3 * (int) unit });
+    mr_sqlite_result_decimal (call->context,
+                              (MrDecimal){ time % MR_USEC_PER_MINUTE, 3 * (int) unit });
 }
 
 static int
@@ -69,20 +73,31 @@ get_day_field (MrTimeUnit unit, gint32 days)
 
   switch (unit)
     {
-    case MR_UNIT_DAY: return civil.day;
-    case MR_UNIT_WEEK: return mr_days_get_iso_week (days, &year);
-    case MR_UNIT_MONTH: return civil.month;
-    case MR_UNIT_QUARTER: return (civil.month + 2) / 3;
-    case MR_UNIT_DECADE: return civil.year / 10;
-    case MR_UNIT_CENTURY: return (civil.year + 99) / 100;
-    case MR_UNIT_MILLENNIUM: return (civil.year + 999) / 1000;
-    case MR_UNIT_DOW: return mr_days_get_weekday (days);
-    case MR_UNIT_ISODOW: return days - get_monday (days) + 1;
-    case MR_UNIT_DOY: return days - mr_civil_to_days ((MrCivil){ civil.year, 1, 1 }) + 1;
+    case MR_UNIT_DAY:
+      return civil.day;
+    case MR_UNIT_WEEK:
+      return mr_days_get_iso_week (days, &year);
+    case MR_UNIT_MONTH:
+      return civil.month;
+    case MR_UNIT_QUARTER:
+      return (civil.month + 2) / 3;
+    case MR_UNIT_DECADE:
+      return civil.year / 10;
+    case MR_UNIT_CENTURY:
+      return (civil.year + 99) / 100;
+    case MR_UNIT_MILLENNIUM:
+      return (civil.year + 999) / 1000;
+    case MR_UNIT_DOW:
+      return mr_days_get_weekday (days);
+    case MR_UNIT_ISODOW:
+      return days - get_monday (days) + 1;
+    case MR_UNIT_DOY:
+      return days - mr_civil_to_days ((MrCivil){ civil.year, 1, 1 }) + 1;
     case MR_UNIT_ISOYEAR:
       mr_days_get_iso_week (days, &year);
       return year;
-    default: return civil.year;
+    default:
+      return civil.year;
     }
 }
 
@@ -116,18 +131,21 @@ run_extract_interval (MrCall *call)
   MrTimeUnit unit = get_unit (call);
   MrInterval value = mr_call_interval (call, 1);
   /* A year has 365¼ days and a month 30. */
-  MrInt128 quarter_days = (MrInt128) (value.months / 12) * 1461 + ((MrInt128) (value.months % 12) * 30 + value.days) * 4;
+  MrInt128 quarter_days = (MrInt128) (value.months / 12) * 1461
+                          + ((MrInt128) (value.months % 12) * 30 + value.days) * 4;
 
   if (unit <= MR_UNIT_HOUR)
     return_clock_field (call, unit, value.microseconds);
   else if (unit == MR_UNIT_DAY)
     mr_call_return_integer (call, value.days);
   else if (unit == MR_UNIT_MONTH || unit == MR_UNIT_QUARTER)
-    mr_call_return_integer (call, unit == MR_UNIT_MONTH ? value.months % 12 : value.months % 12 / 3 + 1);
+    mr_call_return_integer (call,
+                            unit == MR_UNIT_MONTH ? value.months % 12 : value.months % 12 / 3 + 1);
   else if (unit >= MR_UNIT_YEAR && unit <= MR_UNIT_MILLENNIUM)
     mr_call_return_integer (call, value.months / unit_months[unit]);
   else if (unit == MR_UNIT_EPOCH)
-    mr_sqlite_result_decimal (call->context, (MrDecimal){ quarter_days * (MR_USEC_PER_DAY / 4) + value.microseconds, 6 });
+    mr_sqlite_result_decimal (
+        call->context, (MrDecimal){ quarter_days * (MR_USEC_PER_DAY / 4) + value.microseconds, 6 });
   else
     fail_unit (call);
 }
@@ -143,7 +161,8 @@ truncate_days (MrTimeUnit unit, gint32 days)
   if (unit <= MR_UNIT_WEEK)
     return unit == MR_UNIT_DAY ? days : get_monday (days);
   months -= (months - first) % unit_months[unit];
-  return months >= 12 ? mr_civil_to_days ((MrCivil){ months / 12, months % 12 + 1, 1 }) : MR_DATE_MIN - 2;
+  return months >= 12 ? mr_civil_to_days ((MrCivil){ months / 12, months % 12 + 1, 1 })
+                      : MR_DATE_MIN - 2;
 }
 
 static void
@@ -158,7 +177,8 @@ run_truncate (MrCall *call)
   if (unit <= MR_UNIT_HOUR)
     mr_call_return_moment (call, usec - time % unit_usec[unit], kind);
   else if (unit <= MR_UNIT_MILLENNIUM)
-    mr_call_return_moment (call, mr_zone_to_utc (zone, truncate_days (unit, days) * MR_USEC_PER_DAY), kind);
+    mr_call_return_moment (
+        call, mr_zone_to_utc (zone, truncate_days (unit, days) * MR_USEC_PER_DAY), kind);
   else
     fail_unit (call);
 }
@@ -170,7 +190,8 @@ run_truncate_interval (MrCall *call)
   MrInterval value = mr_call_interval (call, 1);
 
   if (unit <= MR_UNIT_HOUR)
-    mr_call_return_interval (call, value.months, value.days, value.microseconds - value.microseconds % unit_usec[unit]);
+    mr_call_return_interval (call, value.months, value.days,
+                             value.microseconds - value.microseconds % unit_usec[unit]);
   else if (unit == MR_UNIT_DAY)
     mr_call_return_interval (call, value.months, value.days, 0);
   else if (unit >= MR_UNIT_MONTH && unit <= MR_UNIT_MILLENNIUM)

@@ -167,8 +167,8 @@ run_to_char (MrCall *call)
     if (token.field == MR_FIELD_LITERAL)
       g_string_append_len (out, token.text, (gssize) token.length);
     else if (interval && !is_in_interval (token.field))
-      mr_call_fail (call, _("The format code %.*s needs a date, not an interval."),
-                             (int) token.length, token.text);
+      mr_call_fail (call, _ ("The format code %.*s needs a date, not an interval."),
+                    (int) token.length, token.text);
     else
       append_field (&token, &parts, out);
   mr_call_return_string (call, out);

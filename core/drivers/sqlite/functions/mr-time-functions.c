@@ -19,7 +19,9 @@ check_range (MrCall *call, MrInt128 usec)
 static void
 run_date_add (MrCall *call)
 {
-  mr_call_return_moment (call, mr_call_moment (call, 0, MR_KIND_DATE) + SIGN (call) * mr_call_integer (call, 1) * MR_USEC_PER_DAY,
+  mr_call_return_moment (call,
+                         mr_call_moment (call, 0, MR_KIND_DATE)
+                             + SIGN (call) * mr_call_integer (call, 1) * MR_USEC_PER_DAY,
                          MR_KIND_DATE);
 }
 
@@ -66,7 +68,8 @@ run_timestamp_add (MrCall *call)
 static void
 run_time_add (MrCall *call)
 {
-  gint64 step = (gint64) SIGN (call) * (mr_call_interval (call, 1).microseconds % MR_USEC_PER_DAY), time;
+  gint64 step = (gint64) SIGN (call) * (mr_call_interval (call, 1).microseconds % MR_USEC_PER_DAY),
+         time;
 
   mr_timestamp_split (mr_call_moment (call, 0, MR_KIND_TIME) + step, &time);
   mr_call_return_moment (call, time, MR_KIND_TIME);
@@ -107,10 +110,12 @@ run_bin (MrCall *call)
 {
   MrInterval interval = mr_call_interval (call, 0);
   MrInt128 stride = (MrInt128) interval.days * MR_USEC_PER_DAY + interval.microseconds;
-  gint64 usec = mr_call_moment (call, 1, KIND (call)), origin = mr_call_moment (call, 2, KIND (call));
+  gint64 usec = mr_call_moment (call, 1, KIND (call)),
+         origin = mr_call_moment (call, 2, KIND (call));
 
   if (interval.months != 0 || stride <= 0)
-    mr_call_fail (call, _("The stride of date_bin must be above zero, and without months or years."));
+    mr_call_fail (call,
+                  _ ("The stride of date_bin must be above zero, and without months or years."));
   else
     mr_call_return_moment (call, usec - ((usec - origin) % stride + stride) % stride, KIND (call));
 }
@@ -121,19 +126,23 @@ run_zone (MrCall *call)
   GTimeZone *zone = mr_call_zone (call, 0);
   gint64 usec = mr_call_moment (call, 1, MR_KIND_TIMESTAMP);
 
-  mr_call_return_moment (call, (KIND (call) == MR_KIND_TIMESTAMP ? mr_zone_to_local : mr_zone_to_utc) (zone, usec), KIND (call));
+  mr_call_return_moment (
+      call, (KIND (call) == MR_KIND_TIMESTAMP ? mr_zone_to_local : mr_zone_to_utc) (zone, usec),
+      KIND (call));
 }
 
 static gint64
 read_date (MrCall *call)
 {
-  gint64 year = mr_call_integer (call, 0), month = mr_call_integer (call, 1), day = mr_call_integer (call, 2);
-  MrCivil civil = { (int) CLAMP (year, 0, 10000), (int) CLAMP (month, 0, 13), (int) CLAMP (day, 0, 32) };
+  gint64 year = mr_call_integer (call, 0), month = mr_call_integer (call, 1),
+         day = mr_call_integer (call, 2);
+  MrCivil civil = { (int) CLAMP (year, 0, 10000), (int) CLAMP (month, 0, 13),
+                    (int) CLAMP (day, 0, 32) };
 
   if (mr_civil_is_valid (civil))
     return mr_civil_to_days (civil) * MR_USEC_PER_DAY;
-  mr_call_fail (call, _("There is no date with year %lld, month %lld and day %lld."), (long long) year,
-                (long long) month, (long long) day);
+  mr_call_fail (call, _ ("There is no date with year %lld, month %lld and day %lld."),
+                (long long) year, (long long) month, (long long) day);
   return 0;
 }
 
@@ -145,8 +154,8 @@ read_time (MrCall *call, int first)
 
   if (hour >= 0 && hour < 24 && minute >= 0 && minute < 60 && second >= 0 && second <= 60)
     return hour * MR_USEC_PER_HOUR + minute * MR_USEC_PER_MINUTE + llrint (second * 1e6);
-  mr_call_fail (call, _("There is no time with hour %lld, minute %lld and second %g."), (long long) hour,
-                (long long) minute, second);
+  mr_call_fail (call, _ ("There is no time with hour %lld, minute %lld and second %g."),
+                (long long) hour, (long long) minute, second);
   return 0;
 }
 
@@ -168,8 +177,9 @@ run_from_epoch (MrCall *call)
 {
   double seconds = CLAMP (mr_call_real (call, 0), -1e12, 1e12);
 
-  mr_call_return_moment (call, (gint64) seconds * MR_USEC_PER_SECOND + llrint ((seconds - trunc (seconds)) * 1e6),
-                         MR_KIND_TIMESTAMPTZ);
+  mr_call_return_moment (
+      call, (gint64) seconds * MR_USEC_PER_SECOND + llrint ((seconds - trunc (seconds)) * 1e6),
+      MR_KIND_TIMESTAMPTZ);
 }
 
 /* (time, whether the frame counts days) */
@@ -177,8 +187,8 @@ static void
 run_ticks (MrCall *call)
 {
   if (KIND (call) == MR_KIND_TIMESTAMPTZ && call->zone != NULL && mr_call_integer (call, 1))
-    mr_call_fail (call, _("A frame of days over a timestamptz needs the time zone UTC, where all "
-                          "days are equally long. Count in hours, or order by x::timestamp."));
+    mr_call_fail (call, _ ("A frame of days over a timestamptz needs the time zone UTC, where all "
+                           "days are equally long. Count in hours, or order by x::timestamp."));
   else
     mr_call_return_integer (call, mr_call_moment (call, 0, KIND (call)));
 }

@@ -208,7 +208,7 @@ run_parse (MrCall *call)
       || !get_time (&reader, &time) || get (&reader, MR_FIELD_ZONE_HOUR, 0) > 15
       || get (&reader, MR_FIELD_ZONE_MINUTE, 0) > 59)
     {
-      mr_call_fail (call, _("Cannot read “%s” as a date in the format “%s”."), text, format);
+      mr_call_fail (call, _ ("Cannot read “%s” as a date in the format “%s”."), text, format);
       return;
     }
   usec = days * MR_USEC_PER_DAY + time;
