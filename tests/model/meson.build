@@ -3,4 +3,5 @@ core_tests += {
   'model-drawing': files('mr-test-design.c', 'test-drawing.c'),
   'model-project': files('mr-test-design.c', 'test-project.c'),
   'model-select-export': files('mr-test-design.c', 'test-select-export.c'),
+  'model-select-import': files('mr-test-design.c', 'test-select-import.c'),
 }

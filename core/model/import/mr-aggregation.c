@@ -18,6 +18,7 @@ typedef struct
   GPtrArray *sets;    /* lists of groups */
   MrPhrase *having;   /* (nullable): unless it needs a filter */
   gboolean lifting;   /* the aggregates and groups that are met become columns */
+  MrExpr *negated;    /* the operand of the last NOT that was met, if that is typed within it */
 } Grouping;
 
 static Item *
@@ -175,10 +176,15 @@ visit (MrExpr *expr, gpointer data)
   Grouping *self = data;
   MrImport *import = self->query->import;
   MrHolds kind = mr_import_classify (expr);
-  Item *item = is_replaceable (expr) ? find_item (self->groups, expr) : NULL;
+  Item *item =
+      expr != self->negated && is_replaceable (expr) ? find_item (self->groups, expr) : NULL;
 
   if (import->error != NULL)
     return FALSE;
+  /* To SQL, x IS NOT NULL is not made of x IS NULL. */
+  if (mr_expr_is_call (expr, "not")
+      && ((MrExpr *) expr->args->pdata[0])->span.start == expr->span.start)
+    self->negated = expr->args->pdata[0];
   if (item == NULL && kind == MR_HOLDS_COLUMN)
     require_grouped (self, import->pins->pdata[expr->slot], expr->span);
   else if (item == NULL && kind == MR_HOLDS_SUBQUERY)

@@ -18,13 +18,6 @@ mr_level_new (MrImport *import, MrQuery *outer, MrUse use)
   return self;
 }
 
-static GHashTable *
-table_new (MrImport *import)
-{
-  return mr_import_keep (import, g_hash_table_new (NULL, NULL),
-                         (GDestroyNotify) g_hash_table_unref);
-}
-
 MrQuery *
 mr_query_new (MrLevel *level, MrWith *with, const MrSelect *select)
 {
@@ -39,8 +32,8 @@ mr_query_new (MrLevel *level, MrWith *with, const MrSelect *select)
                      .names = mr_names_new (import),
                      .open_joins = mr_import_list (import),
                      .withs_used = mr_import_list (import),
-                     .moved = table_new (import),
-                     .computed = table_new (import),
+                     .moved = mr_import_table (import),
+                     .computed = mr_import_table (import),
                      .results = mr_import_list (import),
                      .keys = mr_import_list (import),
                      .distinct_on = mr_import_list (import),

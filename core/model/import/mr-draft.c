@@ -165,17 +165,21 @@ mr_draft_add_pin (MrDraft *self, const char *name)
   return pin;
 }
 
-static gboolean
-has_own_namesake (const MrPin *pin)
+/* Each name remembers its last number, so that many columns of one name take linear time. */
+static void
+make_unique (MrPin *pin)
 {
-  for (guint i = 0; i < pin->owner->pins->len; i++)
-    {
-      const MrPin *other = pin->owner->pins->pdata[i];
+  MrDraft *draft = pin->owner;
+  MrPin base = *pin;
+  guint number;
 
-      if (other->folded == pin->folded && other != pin && other->owner == pin->owner)
-        return TRUE;
-    }
-  return FALSE;
+  if (draft->numbers == NULL)
+    draft->numbers = mr_import_table (draft->import);
+  number = MAX (GPOINTER_TO_UINT (g_hash_table_lookup (draft->numbers, base.folded)), 1);
+  while (g_hash_table_contains (draft->numbers, pin->folded))
+    mr_pin_rename (pin, mr_import_printf (draft->import, "%s_%u", base.name, ++number));
+  g_hash_table_insert (draft->numbers, (gpointer) pin->folded, NULL);
+  g_hash_table_insert (draft->numbers, (gpointer) base.folded, GUINT_TO_POINTER (number));
 }
 
 MrPin *
@@ -183,16 +187,7 @@ mr_draft_add_column (MrDraft *self, MrItemRole role, const char *name, MrPhrase 
 {
   MrEntry entry = { .role = role, .pin = mr_draft_add_pin (self, name), .phrase = phrase };
 
-  if (self->import->error == NULL && has_own_namesake (entry.pin))
-    {
-      g_autoptr (GPtrArray) taken = g_ptr_array_new ();
-      g_autofree char *unique = NULL;
-
-      for (guint i = 0; i < self->pins->len; i++)
-        g_ptr_array_add (taken, (gpointer) ((MrPin *) self->pins->pdata[i])->name);
-      unique = mr_name_make_unique (taken, NULL, name);
-      mr_pin_rename (entry.pin, unique);
-    }
+  make_unique (entry.pin);
   g_array_append_val (self->entries, entry);
   return entry.pin;
 }

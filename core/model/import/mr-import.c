@@ -37,6 +37,12 @@ mr_import_list (MrImport *self)
   return mr_import_keep (self, g_ptr_array_new (), (GDestroyNotify) g_ptr_array_unref);
 }
 
+GHashTable *
+mr_import_table (MrImport *self)
+{
+  return mr_import_keep (self, g_hash_table_new (NULL, NULL), (GDestroyNotify) g_hash_table_unref);
+}
+
 GArray *
 mr_import_array (MrImport *self, guint element_size)
 {
@@ -81,17 +87,17 @@ static gboolean
 settle_names (MrQuery *query)
 {
   MrImport *import = query->import;
-  GPtrArray *taken = mr_import_list (import);
+  MrDraft *taken = mr_draft_new (import, MR_COMPONENT_OUTPUT, NULL, NULL, query->select->span);
 
   for (int named = TRUE; named >= FALSE; named--)
     for (guint i = 0; i < query->results->len; i++)
       {
         MrResult *result = query->results->pdata[i];
-        char *name;
+        const char *name;
 
         if (result->named != named)
           continue;
-        name = mr_import_keep (import, mr_name_make_unique (taken, NULL, result->name), g_free);
+        name = mr_draft_add_column (taken, MR_ITEM_COLUMN, result->name, result->phrase)->name;
         if (named && !g_str_equal (name, result->name))
           {
             mr_import_fail (import, result->span, MR_ERROR_EXISTS,
@@ -99,7 +105,6 @@ settle_names (MrQuery *query)
             return FALSE;
           }
         result->name = name;
-        g_ptr_array_add (taken, name);
       }
   return TRUE;
 }

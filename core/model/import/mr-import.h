@@ -33,6 +33,7 @@ typedef struct
 gpointer mr_import_keep (MrImport *self, gpointer object, GDestroyNotify destroy);
 #define mr_import_new(self, Type) ((Type *) mr_import_keep (self, g_new0 (Type, 1), g_free))
 GPtrArray *mr_import_list (MrImport *self);
+GHashTable *mr_import_table (MrImport *self);
 GArray *mr_import_array (MrImport *self, guint element_size);
 const char *mr_import_printf (MrImport *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 gpointer mr_import_fail (MrImport *self, MrSpan where, MrError code, const char *format, ...)
@@ -111,7 +112,8 @@ struct _MrDraft
   MrSpan span;
   GPtrArray *inputs;
   GPtrArray *pins;
-  GArray *entries; /* MrEntry */
+  GArray *entries;     /* MrEntry */
+  GHashTable *numbers; /* an own column's folded name -> the last number put after it */
 
   gboolean pads[2];   /* by port: an outer join may fill that side with NULLs */
   gboolean shared;    /* its pins are those of a WITH query */
