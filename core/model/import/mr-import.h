@@ -326,7 +326,7 @@ MrRelation *mr_query_draw_table (MrQuery *self, const MrFrom *from, MrNames *bef
 /* Returns: the unshadowed @names under the alias and column names of @from, or else @name. */
 MrNames *mr_import_alias (MrImport *self, const MrNames *names, const MrFrom *from,
                           const char *name);
-gboolean mr_query_draw_aggregation (MrQuery *self);
+gboolean mr_query_draw_aggregation (MrQuery *query);
 
 /* mr-correlation.c, mr-subquery.c */
 
