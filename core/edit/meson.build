@@ -1,6 +1,8 @@
 core_sources += files(
   'mr-edit-canvas.c',
   'mr-edit-column.c',
+  'mr-edit-drop.c',
+  'mr-edit-gesture.c',
   'mr-edit-item.c',
   'mr-edit-map.c',
   'mr-edit-object.c',

@@ -153,8 +153,8 @@ mr_edit_rename_component (MrEdit *self, const char *mapping, const char *compone
   return TRUE;
 }
 
-static gboolean
-depends_on (const MrMapping *mapping, const MrComponent *start, const MrComponent *sought)
+gboolean
+mr_mapping_depends_on (const MrMapping *mapping, const MrComponent *start, const MrComponent *sought)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
   g_autoptr (GPtrArray) queue = g_ptr_array_new ();
@@ -216,7 +216,7 @@ mr_edit_link (MrEdit *self, const char *mapping, const char *output, const char 
                       to->inputs->len + (mr_component_kind_get_spec (to->kind)->variadic ? 1 : 0),
                       error))
     return FALSE;
-  if (depends_on (holder, from, to))
+  if (mr_mapping_depends_on (holder, from, to))
     return mr_fail (error, MR_ERROR_INVALID,
                     _ ("“%s” cannot feed “%s”: rows would go round in a loop."), from->name,
                     to->name);

@@ -52,6 +52,16 @@ gboolean mr_datastore_is_generated (const MrDatastore *datastore);
  * it or its connection. */
 char *mr_project_spell_datastore (const MrProject *project, const char *name, GError **error);
 
+/* mr-edit-canvas.c */
+
+/* Whether @start is @sought, or is downstream of it. */
+gboolean mr_mapping_depends_on (const MrMapping *mapping, const MrComponent *start, const MrComponent *sought);
+
+/* mr-edit-gesture.c */
+
+/* Returns: (transfer full): the analysis of a mapping as the draft has it now. */
+MrAnalysis *mr_edit_analyse (MrEdit *self, const char *mapping, GError **error);
+
 /* mr-edit-settings.c */
 
 /* Returns: (nullable): a connection's URLs or a variable's values, by context. */

@@ -40,6 +40,7 @@ core_sources += files(
   'mr-mapping.c',
   'mr-object-specs.c',
   'mr-object.c',
+  'mr-outline.c',
   'mr-project.c',
   'mr-property.c',
   'mr-proposal.c',

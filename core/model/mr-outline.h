@@ -1,0 +1,78 @@
+/* What a drawing of a mapping shows: a card for each component, and how columns flow between the
+ * cards. A card lists the columns that its component makes, not those that only pass through. */
+#pragma once
+
+#include "model/mr-analysis.h"
+
+/* Every card is this wide, and a column of cards starts this far from the one before. */
+#define MR_CARD_WIDTH 220
+#define MR_CARD_PITCH 300
+/* A card with more columns than this starts collapsed, until it is given a place. */
+#define MR_CARD_WIDE 16
+
+typedef struct _MrCard MrCard;
+
+typedef struct
+{
+  MrCard *card;
+  guint index; /* in the card */
+  const char *name;
+  MrType type;
+  const char *text; /* (nullable): its expression */
+  int item;         /* the index of its item, or -1 */
+  gboolean key;
+  gboolean unmapped; /* a column of a target's datastore that gets no value */
+  gboolean faulty;
+  GPtrArray *sources; /* MrFlow: into it */
+  GPtrArray *readers; /* MrFlow: out of it */
+} MrCardColumn;
+
+/* A column being read by another, or by a condition or an order. */
+typedef struct
+{
+  const MrCardColumn *from;
+  const MrCard *card;
+  const MrCardColumn *to; /* (nullable): a column of @card */
+  MrNodeColumn entry;     /* @from, as it comes out of an input of @card */
+} MrFlow;
+
+struct _MrCard
+{
+  const MrNode *node;
+  const char *name;
+  char *subtitle;     /* its datastore, or its kind */
+  char *summary;      /* (nullable): its condition, or the like */
+  char *problem;      /* (nullable): all that is wrong with it, a line for each */
+  gboolean failed;    /* an error is among that */
+  gboolean collapsed; /* it shows only the columns in use */
+  GPtrArray *inputs;  /* the name of each port; a set has a spare one after those connected */
+  GPtrArray *outputs; /* what to link from: its name, or SPLIT.BRANCH for each branch */
+  GPtrArray *columns; /* MrCardColumn */
+  GPtrArray *flows;   /* MrFlow: all into it */
+};
+
+typedef struct _MrOutline MrOutline;
+
+/* Keeps a reference to @analysis. */
+MrOutline *mr_outline_new (MrAnalysis *analysis);
+void mr_outline_free (MrOutline *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrOutline, mr_outline_free)
+
+const MrAnalysis *mr_outline_get_analysis (const MrOutline *self);
+/* Returns: (transfer none): MrCard, each after its inputs. */
+const GPtrArray *mr_outline_get_cards (const MrOutline *self);
+
+/* Whether a collapsed card still shows the column. */
+gboolean mr_card_column_is_in_use (const MrCardColumn *self);
+/* Returns: (transfer container): each MrFlow on the way from the sources to @self, and from there
+ * to the targets. */
+GPtrArray *mr_card_column_list_path (const MrCardColumn *self);
+
+typedef struct
+{
+  const MrNode *node;
+  guint port;
+} MrHop;
+
+/* Returns: (transfer full): an MrHop for each link that the flow takes, the last one first. */
+GArray *mr_flow_list_hops (const MrFlow *self);
