@@ -154,7 +154,8 @@ mr_edit_rename_component (MrEdit *self, const char *mapping, const char *compone
 }
 
 gboolean
-mr_mapping_depends_on (const MrMapping *mapping, const MrComponent *start, const MrComponent *sought)
+mr_mapping_depends_on (const MrMapping *mapping, const MrComponent *start,
+                       const MrComponent *sought)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
   g_autoptr (GPtrArray) queue = g_ptr_array_new ();

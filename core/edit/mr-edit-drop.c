@@ -52,7 +52,8 @@ gives (const MrNode *node, MrNodeColumn at)
 static gboolean
 is_upstream (const Drop *drop, const MrNode *first, const MrNode *later)
 {
-  return mr_mapping_depends_on (mr_analysis_get_mapping (drop->analysis), later->component, first->component);
+  return mr_mapping_depends_on (mr_analysis_get_mapping (drop->analysis), later->component,
+                                first->component);
 }
 
 /* Returns: (nullable): the one node that @node feeds. */
@@ -77,7 +78,8 @@ find_tail (const Drop *drop, MrNodeColumn at, const MrNode *other)
   const MrNode *tail = at.node;
 
   for (const MrNode *next = find_sole_reader (drop, tail);
-       gives (next, at) && next->component->kind != MR_COMPONENT_SPLIT && !is_upstream (drop, other, next);
+       gives (next, at) && next->component->kind != MR_COMPONENT_SPLIT
+       && !is_upstream (drop, other, next);
        next = find_sole_reader (drop, tail))
     tail = next;
   return tail;
@@ -87,7 +89,8 @@ find_tail (const Drop *drop, MrNodeColumn at, const MrNode *other)
 static char *
 conjoin (const char *condition, const char *more)
 {
-  g_autoptr (MrExpr) parsed = mr_is_empty (condition) ? NULL : mr_parse_expr (condition, NULL, NULL);
+  g_autoptr (MrExpr) parsed =
+      mr_is_empty (condition) ? NULL : mr_parse_expr (condition, NULL, NULL);
   const char *gap;
 
   if (mr_is_empty (condition))
@@ -140,26 +143,31 @@ extend_join (Drop *drop, const MrNode *join, MrNodeColumn left, MrNodeColumn rig
   g_autofree char *condition = conjoin (mr_component_get (component, "condition"), equality);
 
   if (equates (join, equality, mirrored))
-    return mr_fail_null (error, MR_ERROR_EXISTS, _("“%s” joins on %s already."), component->name, equality);
-  if (component->kind == MR_COMPONENT_JOIN && g_str_equal (mr_component_get (component, "type"), "cross")
+    return mr_fail_null (error, MR_ERROR_EXISTS, _ ("“%s” joins on %s already."), component->name,
+                         equality);
+  if (component->kind == MR_COMPONENT_JOIN
+      && g_str_equal (mr_component_get (component, "type"), "cross")
       && !mr_edit_set_component (drop->edit, drop->mapping, component->name, "type", NULL, error))
     return NULL;
-  if (!mr_edit_set_component (drop->edit, drop->mapping, component->name, "condition", condition, error))
+  if (!mr_edit_set_component (drop->edit, drop->mapping, component->name, "condition", condition,
+                              error))
     return NULL;
   drop->changed = g_strdup (component->name);
-  return g_strdup_printf (_("Join on %s"), equality);
+  return g_strdup_printf (_ ("Join on %s"), equality);
 }
 
 /* Fills the free port of a half-drawn join that gives the column @inside. */
 static char *
-complete_join (Drop *drop, const MrNode *join, MrNodeColumn inside, MrNodeColumn outside, GError **error)
+complete_join (Drop *drop, const MrNode *join, MrNodeColumn inside, MrNodeColumn outside,
+               GError **error)
 {
   guint port = join->inputs->pdata[0] == NULL ? 0 : 1;
 
   if (!mr_edit_link (drop->edit, drop->mapping, find_tail (drop, outside, join)->component->name,
                      join->component->name, port, error))
     return NULL;
-  return extend_join (drop, join, port == 0 ? outside : inside, port == 0 ? inside : outside, error);
+  return extend_join (drop, join, port == 0 ? outside : inside, port == 0 ? inside : outside,
+                      error);
 }
 
 static char *
@@ -169,11 +177,13 @@ add_join (Drop *drop, MrNodeColumn left, MrNodeColumn right, GError **error)
                           find_tail (drop, right, left.node)->component->name, NULL };
   g_autofree char *equality = format_equality (left, right);
 
-  drop->changed = mr_edit_insert (drop->edit, drop->mapping, MR_COMPONENT_JOIN, NULL, &(MrSpot){ .after = after }, error);
+  drop->changed = mr_edit_insert (drop->edit, drop->mapping, MR_COMPONENT_JOIN, NULL,
+                                  &(MrSpot){ .after = after }, error);
   if (drop->changed == NULL
-      || !mr_edit_set_component (drop->edit, drop->mapping, drop->changed, "condition", equality, error))
+      || !mr_edit_set_component (drop->edit, drop->mapping, drop->changed, "condition", equality,
+                                 error))
     return NULL;
-  return g_strdup_printf (_("Join on %s"), equality);
+  return g_strdup_printf (_ ("Join on %s"), equality);
 }
 
 static char *
@@ -194,8 +204,10 @@ join_columns (Drop *drop, MrNodeColumn a, MrNodeColumn b, GError **error)
     {
       const MrNode *node = nodes->pdata[i];
 
-      if (is_join (node) && g_ptr_array_find (node->inputs, NULL, NULL) && gives (node, a) != gives (node, b))
-        return gives (node, a) ? complete_join (drop, node, a, b, error) : complete_join (drop, node, b, a, error);
+      if (is_join (node) && g_ptr_array_find (node->inputs, NULL, NULL)
+          && gives (node, a) != gives (node, b))
+        return gives (node, a) ? complete_join (drop, node, a, b, error)
+                               : complete_join (drop, node, b, a, error);
     }
   /* The branch that is further along stays on the left, so that a chain of joins reads in order. */
   if (find_tail (drop, a, b.node) == a.node && find_tail (drop, b, a.node) != b.node)
@@ -219,14 +231,16 @@ bring_into_scope (Drop *drop, GError **error)
   if (input == NULL)
     return mr_edit_link (drop->edit, drop->mapping, tail->component->name, to->name, 0, error);
   if (is_upstream (drop, drop->from.node, drop->to))
-    return mr_fail (error, MR_ERROR_INVALID,
-                    _("Column “%s” does not get as far as “%s”. Add it to the components in between first."),
-                    get_column (drop->from)->name, to->name);
+    return mr_fail (
+        error, MR_ERROR_INVALID,
+        _ ("Column “%s” does not get as far as “%s”. Add it to the components in between first."),
+        get_column (drop->from)->name, to->name);
 
   condition = mr_propose_join (input, tail);
   if (condition == NULL)
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("“%s” is not joined to what feeds “%s”. Drag a column of one onto its match in the other first."),
+                    _ ("“%s” is not joined to what feeds “%s”. Drag a column of one onto its match "
+                       "in the other first."),
                     drop->from.node->component->name, to->name);
   join = mr_edit_insert (drop->edit, drop->mapping, MR_COMPONENT_JOIN, NULL,
                          &(MrSpot){ .after = after, .before = to->name }, error);
@@ -241,10 +255,10 @@ add_item (Drop *drop, MrItemRole role, const char *name, const char *text, GErro
   if (mr_edit_add_item (drop->edit, drop->mapping, to->name, role, name, text, error) < 0)
     return NULL;
   if (role == MR_ITEM_GROUP)
-    return g_strdup_printf (_("Group by %s"), text);
+    return g_strdup_printf (_ ("Group by %s"), text);
   if (role == MR_ITEM_ORDER)
-    return g_strdup_printf (_("Sort by %s"), text);
-  return g_strdup_printf (_("Add %s as “%s”"), text, name);
+    return g_strdup_printf (_ ("Sort by %s"), text);
+  return g_strdup_printf (_ ("Add %s as “%s”"), text, name);
 }
 
 static char *
@@ -256,7 +270,7 @@ fill_item (Drop *drop, const MrItem *item, const char *text, GError **error)
   g_ptr_array_find (to->items, item, &index);
   if (!mr_edit_set_item (drop->edit, drop->mapping, to->name, index, text, error))
     return NULL;
-  return g_strdup_printf (_("Fill “%s” from %s"), item->name, text);
+  return g_strdup_printf (_ ("Fill “%s” from %s"), item->name, text);
 }
 
 /* A table that exists takes only the columns that it has. */
@@ -272,7 +286,8 @@ map_to_target (Drop *drop, const char *text, GError **error)
   if (item != NULL && (fixed || drop->onto != NULL))
     return fill_item (drop, item, text, error);
   if (fixed && stored == NULL)
-    return mr_fail_null (error, MR_ERROR_NOT_FOUND, _("“%s” has no column “%s”. Drop it on the column to fill."),
+    return mr_fail_null (error, MR_ERROR_NOT_FOUND,
+                         _ ("“%s” has no column “%s”. Drop it on the column to fill."),
                          datastore->object.name, name);
   return add_item (drop, MR_ITEM_COLUMN, stored != NULL ? stored->name : name, text, error);
 }
@@ -283,11 +298,13 @@ map_to_aggregate (Drop *drop, const MrItem *blank, const char *text, GError **er
 {
   const MrScopeColumn *column = get_column (drop->from);
   gboolean amount = column->type.kind == MR_KIND_DECIMAL || column->type.kind == MR_KIND_FLOAT;
-  g_autofree char *total = g_strdup_printf ("%s(%s)", mr_kind_is_number (column->type.kind) ? "sum" : "count", text);
+  g_autofree char *total =
+      g_strdup_printf ("%s(%s)", mr_kind_is_number (column->type.kind) ? "sum" : "count", text);
 
   if (blank != NULL)
     return fill_item (drop, blank, total, error);
-  return add_item (drop, amount ? MR_ITEM_COLUMN : MR_ITEM_GROUP, column->name, amount ? total : text, error);
+  return add_item (drop, amount ? MR_ITEM_COLUMN : MR_ITEM_GROUP, column->name,
+                   amount ? total : text, error);
 }
 
 static gboolean
@@ -295,9 +312,10 @@ takes_columns (const MrNode *node)
 {
   MrComponentKind kind = node->component->kind;
 
-  return kind == MR_COMPONENT_TARGET || kind == MR_COMPONENT_OUTPUT || kind == MR_COMPONENT_EXPRESSION
-         || kind == MR_COMPONENT_AGGREGATE || kind == MR_COMPONENT_DISTINCT || kind == MR_COMPONENT_SORT
-         || kind == MR_COMPONENT_PIVOT || kind == MR_COMPONENT_UNPIVOT;
+  return kind == MR_COMPONENT_TARGET || kind == MR_COMPONENT_OUTPUT
+         || kind == MR_COMPONENT_EXPRESSION || kind == MR_COMPONENT_AGGREGATE
+         || kind == MR_COMPONENT_DISTINCT || kind == MR_COMPONENT_SORT || kind == MR_COMPONENT_PIVOT
+         || kind == MR_COMPONENT_UNPIVOT;
 }
 
 static char *
@@ -305,7 +323,8 @@ map_column (Drop *drop, GError **error)
 {
   const MrComponent *to = drop->to->component;
   const char *name = get_column (drop->from)->name;
-  const MrItem *item = drop->onto != NULL ? mr_component_find_item (to, MR_ITEM_COLUMN, drop->onto) : NULL;
+  const MrItem *item =
+      drop->onto != NULL ? mr_component_find_item (to, MR_ITEM_COLUMN, drop->onto) : NULL;
   g_autofree char *text = format (drop->from);
 
   if (!bring_into_scope (drop, error))
@@ -337,13 +356,16 @@ decide (Drop *drop, GError **error)
   if (from->kind == MR_COMPONENT_TARGET || from->kind == MR_COMPONENT_OUTPUT
       || is_upstream (drop, drop->to, drop->from.node))
     return mr_fail_null (error, MR_ERROR_INVALID,
-                         _("Rows do not go from “%s” to “%s”. Drag columns towards the target."), from->name, to->name);
-  if (takes_columns (drop->to) && (ends || downstream || onto < 0 || drop->to->inputs->pdata[0] == NULL))
+                         _ ("Rows do not go from “%s” to “%s”. Drag columns towards the target."),
+                         from->name, to->name);
+  if (takes_columns (drop->to)
+      && (ends || downstream || onto < 0 || drop->to->inputs->pdata[0] == NULL))
     return map_column (drop, error);
   if (onto >= 0 && !downstream)
     return join_columns (drop, drop->from, (MrNodeColumn){ drop->to, (guint) onto }, error);
   return mr_fail_null (error, MR_ERROR_INVALID,
-                       _("“%s” takes no columns. Drop it on a column of another table to join them, or on a target, expression or aggregate."),
+                       _ ("“%s” takes no columns. Drop it on a column of another table to join "
+                          "them, or on a target, expression or aggregate."),
                        to->name);
 }
 
@@ -357,15 +379,17 @@ mr_edit_drop_column (MrEdit *self, const char *mapping, const char *from, const 
   char *outcome;
   int index;
 
-  if (analysis == NULL || mr_mapping_require (mr_analysis_get_mapping (analysis), from, error) == NULL
+  if (analysis == NULL
+      || mr_mapping_require (mr_analysis_get_mapping (analysis), from, error) == NULL
       || mr_mapping_require (mr_analysis_get_mapping (analysis), to, error) == NULL)
     return NULL;
   drop.from.node = mr_analysis_find_node (analysis, from);
   drop.to = mr_analysis_find_node (analysis, to);
   index = drop.from.node != NULL && drop.to != NULL
-              ? find_column (drop.from.node->columns, drop.from.node->component->name, column) : -1;
+              ? find_column (drop.from.node->columns, drop.from.node->component->name, column)
+              : -1;
   if (index < 0)
-    return mr_fail_null (error, MR_ERROR_NOT_FOUND, _("“%s” gives no column “%s”."), from, column);
+    return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("“%s” gives no column “%s”."), from, column);
   drop.from.column = (guint) index;
 
   outcome = decide (&drop, error);

@@ -2,7 +2,7 @@
 #include "edit/mr-edit-gesture.h"
 
 #include "edit/mr-edit-private.h"
-#include "model/mr-outline.h"
+#include "model/mr-diagram.h"
 #include "model/mr-proposal.h"
 
 MrAnalysis *
@@ -31,7 +31,8 @@ propose_condition (MrEdit *self, const char *mapping, const char *join, GError *
 static gboolean
 lacks_condition (const MrComponent *component)
 {
-  if (component->kind == MR_COMPONENT_JOIN && g_str_equal (mr_component_get (component, "type"), "cross"))
+  if (component->kind == MR_COMPONENT_JOIN
+      && g_str_equal (mr_component_get (component, "type"), "cross"))
     return FALSE;
   return (component->kind == MR_COMPONENT_JOIN || component->kind == MR_COMPONENT_LOOKUP)
          && mr_is_empty (mr_component_get (component, "condition"));
@@ -70,10 +71,11 @@ mr_edit_attach (MrEdit *self, const char *mapping, const char *output, const cha
     port = own->inputs->len == 1 ? 0 : find_free_port (own);
   if (port < 0 && own->inputs->len == 0)
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("“%s” has no input. To combine its rows with others, use a join or a set."), own->name);
+                    _ ("“%s” has no input. To combine its rows with others, use a join or a set."),
+                    own->name);
   if (port < 0)
     return mr_fail (error, MR_ERROR_INVALID,
-                    _("Every input of “%s” is connected. Link to the one to replace."), own->name);
+                    _ ("Every input of “%s” is connected. Link to the one to replace."), own->name);
 
   if (!mr_edit_link (self, mapping, output, component, (guint) port, error))
     return FALSE;
@@ -85,7 +87,8 @@ mr_edit_attach (MrEdit *self, const char *mapping, const char *output, const cha
 
 /* Returns: whether @output fed any component but @except. Those now read @replacement. */
 static gboolean
-hand_over (MrMapping *mapping, const char *output, const char *replacement, const MrComponent *except)
+hand_over (MrMapping *mapping, const char *output, const char *replacement,
+           const MrComponent *except)
 {
   gboolean found = FALSE;
 
@@ -123,7 +126,8 @@ make_room (MrMapping *mapping, const MrComponent *component)
     {
       MrComponent *other = mapping->components->pdata[i];
 
-      if (other == component || !other->placed || !mr_mapping_depends_on (mapping, other, component))
+      if (other == component || !other->placed
+          || !mr_mapping_depends_on (mapping, other, component))
         continue;
       g_ptr_array_add (later, other);
       distance = MAX (distance, x + MR_CARD_PITCH - other->x);
@@ -150,18 +154,22 @@ furnish (MrComponent *component)
 }
 
 static gboolean
-feed_readers (MrEdit *self, const char *mapping, const char *name, const MrSpot *spot, GError **error)
+feed_readers (MrEdit *self, const char *mapping, const char *name, const MrSpot *spot,
+              GError **error)
 {
   MrMapping *holder = NULL;
   MrComponent *own = mr_edit_change_component (self, mapping, name, &holder, NULL);
-  g_autofree char *output = g_strconcat (name, own->kind == MR_COMPONENT_SPLIT ? ".matching" : "", NULL);
+  g_autofree char *output =
+      g_strconcat (name, own->kind == MR_COMPONENT_SPLIT ? ".matching" : "", NULL);
 
-  if (own->kind == MR_COMPONENT_TARGET || own->kind == MR_COMPONENT_OUTPUT)
+  if (spot->forks || own->kind == MR_COMPONENT_TARGET || own->kind == MR_COMPONENT_OUTPUT)
     return TRUE;
-  if (spot->before != NULL && !mr_edit_link (self, mapping, output, spot->before, spot->port, error))
+  if (spot->before != NULL
+      && !mr_edit_link (self, mapping, output, spot->before, spot->port, error))
     return FALSE;
   for (guint i = 0; spot->before == NULL && i < own->inputs->len; i++)
-    if (!mr_is_empty (own->inputs->pdata[i]) && hand_over (holder, own->inputs->pdata[i], output, own))
+    if (!mr_is_empty (own->inputs->pdata[i])
+        && hand_over (holder, own->inputs->pdata[i], output, own))
       break;
   make_room (holder, own);
   return TRUE;
@@ -171,8 +179,10 @@ char *
 mr_edit_insert (MrEdit *self, const char *mapping, MrComponentKind kind, const char *subject,
                 const MrSpot *spot, GError **error)
 {
-  g_autofree char *name = mr_edit_add_component (self, mapping, kind, NULL, subject, spot->x, spot->y, error);
-  MrComponent *own = name != NULL ? mr_edit_change_component (self, mapping, name, NULL, error) : NULL;
+  g_autofree char *name =
+      mr_edit_add_component (self, mapping, kind, NULL, subject, spot->x, spot->y, error);
+  MrComponent *own =
+      name != NULL ? mr_edit_change_component (self, mapping, name, NULL, error) : NULL;
   guint n_ports;
   guint port = 0;
 
@@ -211,7 +221,8 @@ mr_edit_turn_round (MrEdit *self, const char *mapping, const char *component, GE
   if (old == NULL)
     return FALSE;
   if (old->kind != MR_COMPONENT_SOURCE && old->kind != MR_COMPONENT_TARGET)
-    return mr_fail (error, MR_ERROR_INVALID, _("“%s” is neither a source nor a target."), old->name);
+    return mr_fail (error, MR_ERROR_INVALID, _ ("“%s” is neither a source nor a target."),
+                    old->name);
   mr_edit_remove_component (self, mapping, old->name, NULL);
   name = mr_edit_add_component (
       self, mapping, old->kind == MR_COMPONENT_SOURCE ? MR_COMPONENT_TARGET : MR_COMPONENT_SOURCE,

@@ -19,6 +19,7 @@ typedef struct
    * first of @after fed, or the second if the first fed nothing. */
   const char *before;
   guint port;
+  gboolean forks;  /* it takes over nothing, and starts a branch of its own */
   gboolean placed; /* at @x, @y; otherwise it is left to mr_edit_lay_out() */
   int x, y;
 } MrSpot;

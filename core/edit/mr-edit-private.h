@@ -55,7 +55,8 @@ char *mr_project_spell_datastore (const MrProject *project, const char *name, GE
 /* mr-edit-canvas.c */
 
 /* Whether @start is @sought, or is downstream of it. */
-gboolean mr_mapping_depends_on (const MrMapping *mapping, const MrComponent *start, const MrComponent *sought);
+gboolean mr_mapping_depends_on (const MrMapping *mapping, const MrComponent *start,
+                                const MrComponent *sought);
 
 /* mr-edit-gesture.c */
 

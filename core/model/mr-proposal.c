@@ -323,3 +323,28 @@ mr_propose_join (const MrNode *left, const MrNode *right)
     }
   return condition;
 }
+
+const MrConnection *
+mr_propose_target_connection (const MrProject *project)
+{
+  const GPtrArray *connections = mr_project_list (project, MR_OBJECT_CONNECTION);
+  const GPtrArray *datastores = mr_project_list (project, MR_OBJECT_DATASTORE);
+  g_autofree gint64 *scores = g_new0 (gint64, connections->len + 1);
+  guint best = 0;
+
+  for (guint i = 0; i < datastores->len; i++)
+    {
+      const MrDatastore *datastore = datastores->pdata[i];
+      g_autofree char *name = mr_datastore_dup_connection (datastore);
+      int index = mr_name_find (connections, mr_object_get_name, name);
+
+      if (index >= 0)
+        scores[index] += mr_properties_get_boolean (datastore->object.properties, "generated")
+                             ? (gint64) datastores->len
+                             : -1;
+    }
+  for (guint i = 1; i < connections->len; i++)
+    if (scores[i] > scores[best])
+      best = i;
+  return connections->len > 0 ? connections->pdata[best] : NULL;
+}

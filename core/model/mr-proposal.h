@@ -18,3 +18,7 @@ char *mr_propose_column (const MrNode *input, const char *name);
  * Returns: how many columns it mapped. */
 guint mr_component_map_by_name (MrComponent *component, const MrNode *input,
                                 const MrDatastore *datastore);
+
+/* Returns: (nullable): the connection that a new target most likely belongs in: the one with the
+ * most generated datastores, and of equals the one with the fewest others. */
+const MrConnection *mr_propose_target_connection (const MrProject *project);

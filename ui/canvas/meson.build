@@ -1,1 +1,26 @@
-ui_sources += files()
+ui_sources += files(
+  'mr-canvas-edit.c',
+  'mr-canvas-insert.c',
+  'mr-canvas-keys.c',
+  'mr-canvas-menu.c',
+  'mr-canvas-node.c',
+  'mr-canvas-paint.c',
+  'mr-canvas-pane.c',
+  'mr-canvas-parts.c',
+  'mr-canvas-pointer.c',
+  'mr-canvas-port.c',
+  'mr-canvas-row.c',
+  'mr-canvas-selection.c',
+  'mr-canvas-view.c',
+  'mr-canvas-wire.c',
+  'mr-canvas.c',
+  'mr-palette.c',
+  'mr-subject-dialog.c',
+  'mr-target-dialog.c',
+)
+ui_sources += gnome.compile_resources(
+  'mr-canvas-resources',
+  'canvas.gresource.xml',
+  source_dir: ['.', '../editors', '../../data/icons'],
+  c_name: 'mr_canvas',
+)

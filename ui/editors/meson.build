@@ -8,3 +8,4 @@ ui_sources += files(
 )
 
 ui_sources += files()
+ui_sources += files('mr-mapping-page.c')

@@ -1,6 +1,6 @@
-#include "model/mr-outline.h"
+#include "model/mr-diagram.h"
 
-struct _MrOutline
+struct _MrDiagram
 {
   MrAnalysis *analysis;
   GPtrArray *cards;
@@ -43,14 +43,19 @@ add_column (MrCard *card, const char *name, MrType type)
 {
   MrCardColumn *column = g_new (MrCardColumn, 1);
 
-  *column = (MrCardColumn){ .card = card, .index = card->columns->len, .name = name, .type = type,
-                            .item = -1, .sources = g_ptr_array_new (), .readers = g_ptr_array_new () };
+  *column = (MrCardColumn){ .card = card,
+                            .index = card->columns->len,
+                            .name = name,
+                            .type = type,
+                            .item = -1,
+                            .sources = g_ptr_array_new (),
+                            .readers = g_ptr_array_new () };
   g_ptr_array_add (card->columns, column);
   return column;
 }
 
 static void
-add_flow (MrOutline *self, MrCard *card, MrCardColumn *to, MrNodeColumn entry)
+add_flow (MrDiagram *self, MrCard *card, MrCardColumn *to, MrNodeColumn entry)
 {
   MrCardColumn *from = g_hash_table_lookup (self->by_column, get_column (entry));
   MrFlow *flow;
@@ -90,7 +95,7 @@ find_item (GHashTable *items, const char *name)
 }
 
 static MrCardColumn *
-add_own_column (MrOutline *self, MrCard *card, guint index, GHashTable *items)
+add_own_column (MrDiagram *self, MrCard *card, guint index, GHashTable *items)
 {
   const MrScopeColumn *own = get_column ((MrNodeColumn){ card->node, index });
   MrCardColumn *column = add_column (card, own->name, own->type);
@@ -122,7 +127,7 @@ add_unmapped_columns (MrCard *card, GHashTable *items)
 }
 
 static void
-add_columns (MrOutline *self, MrCard *card)
+add_columns (MrDiagram *self, MrCard *card)
 {
   const MrNode *node = card->node;
   g_autoptr (GHashTable) items = index_items (node->component);
@@ -131,16 +136,19 @@ add_columns (MrOutline *self, MrCard *card)
     {
       int slot = g_array_index (node->passes, int, i);
       MrCardColumn *column =
-          slot < 0 ? add_own_column (self, card, i, items)
-                   : g_hash_table_lookup (self->by_column,
-                                          get_column (mr_node_locate_slot (node, (guint) slot, NULL)));
+          slot < 0
+              ? add_own_column (self, card, i, items)
+              : g_hash_table_lookup (self->by_column,
+                                     get_column (mr_node_locate_slot (node, (guint) slot, NULL)));
 
-      g_hash_table_insert (self->by_column, (gpointer) get_column ((MrNodeColumn){ node, i }), column);
+      g_hash_table_insert (self->by_column, (gpointer) get_column ((MrNodeColumn){ node, i }),
+                           column);
     }
   for (guint i = 0; node->key != NULL && i < node->key->len; i++)
     {
       MrCardColumn *column = g_hash_table_lookup (
-          self->by_column, get_column ((MrNodeColumn){ node, g_array_index (node->key, guint, i) }));
+          self->by_column,
+          get_column ((MrNodeColumn){ node, g_array_index (node->key, guint, i) }));
 
       if (column != NULL && column->card == card)
         column->key = TRUE;
@@ -166,7 +174,7 @@ mark_terms (const GArray *terms, gboolean *read)
 
 /* The columns that choose or order rows. A target's scope reads its own columns, not these. */
 static void
-add_conditions (MrOutline *self, MrCard *card)
+add_conditions (MrDiagram *self, MrCard *card)
 {
   const MrNode *node = card->node;
   MrComponentKind kind = node->component->kind;
@@ -197,7 +205,7 @@ add_ports (MrCard *card)
   if (component->kind == MR_COMPONENT_SET && !g_ptr_array_find (card->node->inputs, NULL, NULL))
     n_inputs++;
   for (guint i = 0; i < n_inputs; i++)
-    g_ptr_array_add (card->inputs, spec->variadic ? g_strdup_printf (_("input %u"), i + 1)
+    g_ptr_array_add (card->inputs, spec->variadic ? g_strdup_printf (_ ("input %u"), i + 1)
                                                   : g_strdup (spec->ports[i]));
 
   for (guint i = 0; i < component->items->len; i++)
@@ -221,7 +229,7 @@ dup_subtitle (const MrComponent *component)
     [MR_COMPONENT_REUSE] = "mapping",    [MR_COMPONENT_NATIVE] = "connection",
     [MR_COMPONENT_PREVIOUS] = "of",
   };
-  const char *title = _(mr_component_kind_get_spec (component->kind)->title);
+  const char *title = _ (mr_component_kind_get_spec (component->kind)->title);
   const char *property = subjects[component->kind];
   const char *subject = property != NULL ? mr_component_get (component, property) : NULL;
 
@@ -265,7 +273,7 @@ dup_summary (const MrComponent *component)
 }
 
 static MrCard *
-add_card (MrOutline *self, const MrNode *node)
+add_card (MrDiagram *self, const MrNode *node)
 {
   MrCard *card = g_new0 (MrCard, 1);
 
@@ -280,8 +288,8 @@ add_card (MrOutline *self, const MrNode *node)
   add_ports (card);
   add_columns (self, card);
   add_conditions (self, card);
-  card->collapsed = node->component->collapsed
-                    || (!node->component->placed && card->columns->len > MR_CARD_WIDE);
+  card->collapsed =
+      node->component->collapsed || (!node->component->placed && card->columns->len > MR_CARD_WIDE);
   g_ptr_array_add (self->cards, card);
   return card;
 }
@@ -292,9 +300,10 @@ add_card (MrOutline *self, const MrNode *node)
 static void
 add_problem (MrCard *card, const MrProblem *problem)
 {
-  g_autofree char *line = problem->item_name != NULL
-                              ? g_strdup_printf (_("In %s: %s"), problem->item_name, problem->message)
-                              : g_strdup (problem->message);
+  g_autofree char *line =
+      problem->item_name != NULL
+          ? g_strdup_printf (_ ("In %s: %s"), problem->item_name, problem->message)
+          : g_strdup (problem->message);
 
   if (!problem->warning && !card->failed)
     g_clear_pointer (&card->problem, g_free);
@@ -311,13 +320,13 @@ add_problem (MrCard *card, const MrProblem *problem)
     }
 }
 
-MrOutline *
-mr_outline_new (MrAnalysis *analysis)
+MrDiagram *
+mr_diagram_new (MrAnalysis *analysis)
 {
   const GPtrArray *nodes = mr_analysis_get_nodes (analysis);
   const GPtrArray *problems = mr_analysis_get_problems (analysis);
   g_autoptr (GHashTable) by_name = g_hash_table_new (g_str_hash, g_str_equal);
-  MrOutline *self = g_new0 (MrOutline, 1);
+  MrDiagram *self = g_new0 (MrDiagram, 1);
 
   self->analysis = mr_analysis_ref (analysis);
   self->cards = g_ptr_array_new_with_free_func (free_card);
@@ -331,7 +340,8 @@ mr_outline_new (MrAnalysis *analysis)
   for (guint i = 0; i < problems->len; i++)
     {
       const MrProblem *problem = problems->pdata[i];
-      MrCard *card = problem->component != NULL ? g_hash_table_lookup (by_name, problem->component) : NULL;
+      MrCard *card =
+          problem->component != NULL ? g_hash_table_lookup (by_name, problem->component) : NULL;
 
       if (card != NULL)
         add_problem (card, problem);
@@ -340,7 +350,7 @@ mr_outline_new (MrAnalysis *analysis)
 }
 
 void
-mr_outline_free (MrOutline *self)
+mr_diagram_free (MrDiagram *self)
 {
   g_hash_table_unref (self->by_column);
   g_ptr_array_unref (self->cards);
@@ -349,13 +359,13 @@ mr_outline_free (MrOutline *self)
 }
 
 const MrAnalysis *
-mr_outline_get_analysis (const MrOutline *self)
+mr_diagram_get_analysis (const MrDiagram *self)
 {
   return self->analysis;
 }
 
 const GPtrArray *
-mr_outline_get_cards (const MrOutline *self)
+mr_diagram_get_cards (const MrDiagram *self)
 {
   return self->cards;
 }
@@ -414,7 +424,8 @@ mr_flow_list_hops (const MrFlow *self)
   while (at.node != self->from->card->node)
     {
       hop.node = at.node;
-      at = mr_node_locate_slot (at.node, g_array_index (at.node->passes, guint, at.column), &hop.port);
+      at = mr_node_locate_slot (at.node, g_array_index (at.node->passes, guint, at.column),
+                                &hop.port);
       g_array_append_val (hops, hop);
     }
   return hops;

@@ -51,16 +51,16 @@ struct _MrCard
   GPtrArray *flows;   /* MrFlow: all into it */
 };
 
-typedef struct _MrOutline MrOutline;
+typedef struct _MrDiagram MrDiagram;
 
 /* Keeps a reference to @analysis. */
-MrOutline *mr_outline_new (MrAnalysis *analysis);
-void mr_outline_free (MrOutline *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrOutline, mr_outline_free)
+MrDiagram *mr_diagram_new (MrAnalysis *analysis);
+void mr_diagram_free (MrDiagram *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrDiagram, mr_diagram_free)
 
-const MrAnalysis *mr_outline_get_analysis (const MrOutline *self);
+const MrAnalysis *mr_diagram_get_analysis (const MrDiagram *self);
 /* Returns: (transfer none): MrCard, each after its inputs. */
-const GPtrArray *mr_outline_get_cards (const MrOutline *self);
+const GPtrArray *mr_diagram_get_cards (const MrDiagram *self);
 
 /* Whether a collapsed card still shows the column. */
 gboolean mr_card_column_is_in_use (const MrCardColumn *self);
