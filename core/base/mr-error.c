@@ -1,6 +1,38 @@
 #include "base/mr-error.h"
 
-G_DEFINE_QUARK (millrace, mr_error)
+typedef MrTextPlace MrErrorPrivate;
+
+static void
+mr_error_private_init (MrErrorPrivate *place)
+{
+  *place = (MrTextPlace){ 0 };
+}
+
+static void
+mr_error_private_copy (const MrErrorPrivate *place, MrErrorPrivate *copy)
+{
+  *copy = *place;
+}
+
+static void
+mr_error_private_clear (MrErrorPrivate *place)
+{
+}
+
+G_DEFINE_EXTENDED_ERROR (MrError, mr_error)
+
+void
+mr_error_set_place (GError **error, MrTextPlace place)
+{
+  if (error != NULL && *error != NULL && (*error)->domain == MR_ERROR)
+    *mr_error_get_private (*error) = place;
+}
+
+MrTextPlace
+mr_error_get_place (const GError *error)
+{
+  return error->domain == MR_ERROR ? *mr_error_get_private (error) : (MrTextPlace){ 0 };
+}
 
 gboolean
 mr_fail (GError **error, MrError code, const char *format, ...)

@@ -35,3 +35,13 @@ gpointer mr_fail_null (GError **error, MrError code, const char *format, ...) G_
 
 /* Returns FALSE with MR_ERROR_CANCELLED once @cancellable, which may be NULL, is cancelled. */
 gboolean mr_check_cancelled (GCancellable *cancellable, GError **error);
+
+/* Where an error lies in a SELECT or a module, for an editor to mark. */
+typedef struct
+{
+  guint line;     /* from 1; 0: unknown */
+  int start, end; /* bytes; equal where only the line is known */
+} MrTextPlace;
+
+void mr_error_set_place (GError **error, MrTextPlace place);
+MrTextPlace mr_error_get_place (const GError *error);

@@ -6,6 +6,7 @@ core_sources += files(
   'mr-edit-item.c',
   'mr-edit-map.c',
   'mr-edit-object.c',
+  'mr-edit-recipe.c',
   'mr-edit-replicate.c',
   'mr-edit-set.c',
   'mr-edit-settings.c',

@@ -63,12 +63,14 @@ mr_module_fail (const MrModule *self, const char *step, MrFault *fault, GError *
   if (fault->line == 0)
     return mr_fail (error, fault->code, "%s", message);
   if (self->name == NULL)
-    return mr_fail (error, fault->code, _ ("Line %u of the module: %s"), fault->line, message);
-  if (step == NULL)
-    return mr_fail (error, fault->code, _ ("Module “%s”, line %u: %s"), self->name, fault->line,
-                    message);
-  return mr_fail (error, fault->code, _ ("Module “%s”, step “%s”, line %u: %s"), self->name, step,
-                  fault->line, message);
+    mr_fail (error, fault->code, _ ("Line %u of the module: %s"), fault->line, message);
+  else if (step == NULL)
+    mr_fail (error, fault->code, _ ("Module “%s”, line %u: %s"), self->name, fault->line, message);
+  else
+    mr_fail (error, fault->code, _ ("Module “%s”, step “%s”, line %u: %s"), self->name, step,
+             fault->line, message);
+  mr_error_set_place (error, (MrTextPlace){ .line = fault->line });
+  return FALSE;
 }
 
 static MrModule *

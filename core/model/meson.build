@@ -33,6 +33,7 @@ core_sources += files(
   'export/mr-select-export.c',
   'export/mr-splice.c',
   'export/mr-statement.c',
+  'mr-completion.c',
   'mr-component-specs.c',
   'mr-datastore.c',
   'mr-dependency.c',

@@ -59,3 +59,49 @@ mr_workspace_paste_components (MrEdit *edit, const char *mapping, const char *te
   return pasted != NULL ? mr_edit_add_components (edit, mapping, pasted->components, dx, dy, error)
                         : NULL;
 }
+
+static void
+set_module (MrComponent *target, const MrModule *module)
+{
+  mr_properties_set (target->properties, "module", module->name);
+  for (guint i = target->items->len; i-- > 0;)
+    {
+      const MrItem *item = target->items->pdata[i];
+
+      if (item->role == MR_ITEM_OPTION
+          && mr_property_spec_find (module->options, item->name, NULL) == NULL)
+        g_ptr_array_remove_index (target->items, i);
+    }
+}
+
+gboolean
+mr_workspace_use_module (MrEdit *edit, const char *mapping, const char *module, GError **error)
+{
+  g_autoptr (MrModule) found = mr_module_find (mr_edit_get_draft (edit), module, error);
+  MrMapping *own = found != NULL ? mr_edit_change (edit, MR_OBJECT_MAPPING, mapping, error) : NULL;
+
+  if (own == NULL)
+    return FALSE;
+  if (found->kind != MR_MODULE_INTEGRATE)
+    return mr_edit_set_property (edit, MR_OBJECT_MAPPING, mapping,
+                                 mr_module_kind_get_name (found->kind), found->name, error);
+
+  for (guint i = 0; i < own->components->len; i++)
+    if (((MrComponent *) own->components->pdata[i])->kind == MR_COMPONENT_TARGET)
+      set_module (own->components->pdata[i], found);
+  return TRUE;
+}
+
+gboolean
+mr_workspace_set_target_module (MrEdit *edit, const char *mapping, const char *target,
+                                const char *module, GError **error)
+{
+  g_autoptr (MrModule) found = mr_module_find (mr_edit_get_draft (edit), module, error);
+  MrMapping *own = NULL;
+
+  if (found == NULL || !mr_edit_set_component (edit, mapping, target, "module", found->name, error))
+    return FALSE;
+  own = mr_edit_change (edit, MR_OBJECT_MAPPING, mapping, error);
+  set_module (mr_mapping_find (own, target), found);
+  return TRUE;
+}

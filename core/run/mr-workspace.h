@@ -66,3 +66,9 @@ char *mr_workspace_copy_components (const MrMapping *mapping, const char *const 
 /* mr_edit_add_components() from such text. Returns: (transfer full): the new names. */
 GStrv mr_workspace_paste_components (MrEdit *edit, const char *mapping, const char *text, int dx,
                                      int dy, GError **error);
+/* Makes @mapping use @module for the work of its kind, in each of its targets. */
+gboolean mr_workspace_use_module (MrEdit *edit, const char *mapping, const char *module,
+                                  GError **error);
+/* The same for one target. Both drop the options that the module does not have. */
+gboolean mr_workspace_set_target_module (MrEdit *edit, const char *mapping, const char *target,
+                                         const char *module, GError **error);

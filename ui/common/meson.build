@@ -6,3 +6,11 @@ ui_sources += files(
   'mr-ui.c',
   'mr-worker.c',
 )
+
+ui_sources += files('mr-code-view.c')
+ui_sources += import('gnome').compile_resources(
+  'languages-resources',
+  'languages/languages.gresource.xml',
+  source_dir: 'languages',
+  c_name: 'mr_languages',
+)
