@@ -7,3 +7,10 @@ data_sources += gnome.compile_resources(
   source_dir: 'modules',
   c_name: 'mr_modules',
 )
+
+data_sources += gnome.compile_resources(
+  'mr-examples',
+  'examples.gresource.xml',
+  source_dir: 'examples',
+  c_name: 'mr_examples',
+)

@@ -36,13 +36,17 @@ python_environment.set('PYTHONDONTWRITEBYTECODE', '1')
 python_tests = {}
 subdir('cli')
 subdir('project')
+if build_designer
+  python_environment.set('MILLRACE_DESIGNER', designer.full_path())
+  subdir('ui')
+endif
 
 foreach name, script : python_tests
   test(
     name,
     python,
     args: script,
-    depends: millrace,
+    depends: name.startswith('ui-') ? programs : millrace,
     env: python_environment,
     protocol: 'tap',
     suite: name.split('-')[0],

@@ -3,6 +3,7 @@ core_sources += files(
   'mr-edit-column.c',
   'mr-edit-drop.c',
   'mr-edit-gesture.c',
+  'mr-edit-duplicate.c',
   'mr-edit-item.c',
   'mr-edit-map.c',
   'mr-edit-object.c',

@@ -113,6 +113,11 @@ gboolean mr_edit_rename_object (MrEdit *self, MrObjectKind kind, const char *nam
 gboolean mr_edit_rename_column (MrEdit *self, const char *datastore, const char *column,
                                 const char *new_name, GError **error);
 
+/* Adds a copy under the full name @new_name. A datastore's reads the same table, and a mapping's
+ * fills new tables in place of the generated ones. For modules, see mr_workspace_copy_module(). */
+gboolean mr_edit_duplicate (MrEdit *self, MrObjectKind kind, const char *name, const char *new_name,
+                            GError **error);
+
 /* Each is MR_ERROR_REFUSED, naming the users, while something refers to it, unless @force. A
  * connection takes its datastores with it, and a mapping the generated ones that only it used. */
 gboolean mr_edit_remove (MrEdit *self, const char *path, gboolean force, GError **error);

@@ -164,6 +164,20 @@ mr_project_find (const MrProject *self, MrObjectKind kind, const char *name, GEr
                        *suggestion != '\0' ? g_strchug (suggestion) : get_remedy (kind));
 }
 
+const char **
+mr_project_list_contexts (const MrProject *self)
+{
+  const GPtrArray *contexts = mr_project_list (self, MR_OBJECT_CONTEXT);
+  const char **names = g_new0 (const char *, contexts->len + 2);
+  guint count = 0;
+
+  names[count++] = MR_DEFAULT_CONTEXT;
+  for (guint i = 0; i < contexts->len; i++)
+    if (!g_str_equal (mr_object_get_name (contexts->pdata[i]), MR_DEFAULT_CONTEXT))
+      names[count++] = mr_object_get_name (contexts->pdata[i]);
+  return names;
+}
+
 void
 mr_project_put (MrProject *self, gpointer object)
 {

@@ -23,6 +23,9 @@ gconstpointer mr_project_get (const MrProject *self, MrObjectKind kind, const ch
 gconstpointer mr_project_find (const MrProject *self, MrObjectKind kind, const char *name,
                                GError **error);
 
+/* Returns: (transfer container): the names of the contexts, the default one first, up to a NULL. */
+const char **mr_project_list_contexts (const MrProject *self);
+
 /* Takes @object, in place of any of its kind and name. */
 void mr_project_put (MrProject *self, gpointer object);
 void mr_project_remove (MrProject *self, MrObjectKind kind, const char *name);

@@ -3,6 +3,7 @@ core_sources += files(
   'mr-reverse.c',
   'mr-check.c',
   'mr-conform.c',
+  'mr-example.c',
   'mr-history.c',
   'mr-inspect.c',
   'mr-load.c',

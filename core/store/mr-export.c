@@ -331,3 +331,11 @@ mr_project_to_export (const MrProject *project, const char *folder, MrExportCoun
     *out_counts = counts;
   return TRUE;
 }
+
+gboolean
+mr_export_exists (const char *folder)
+{
+  g_autofree char *path = g_build_filename (folder, ROOT_FILE, NULL);
+
+  return g_file_test (path, G_FILE_TEST_EXISTS);
+}

@@ -14,3 +14,5 @@ gboolean mr_project_to_export (const MrProject *project, const char *folder,
                                MrExportCounts *out_counts, GError **error);
 /* Relative paths in the project's URLs count from the folder that contains @folder. */
 MrProject *mr_project_from_export (const char *folder, GError **error);
+/* Whether @folder looks like an export, which may still be damaged. */
+gboolean mr_export_exists (const char *folder);

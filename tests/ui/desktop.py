@@ -19,6 +19,13 @@ DESIGNER = os.path.abspath(os.environ.get("MILLRACE_DESIGNER", ROOT / "build/app
 TIMEOUT = int(os.environ.get("MILLRACE_UI_TIMEOUT", 30))
 SCREEN = "1440x900x24"
 
+SETTINGS = """[Settings]
+gtk-enable-animations=0
+gtk-cursor-blink=0
+gtk-font-name=Cantarell 11
+gtk-decoration-layout=:close
+"""
+
 # It starts no services, so nothing outlives the test.
 BUS_CONFIG = """<busconfig><type>session</type><listen>unix:dir={folder}</listen>
 <policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
@@ -79,7 +86,7 @@ class Designer:
         home = Path(home or self.scratch.name)
         settings = home / ".config/gtk-4.0/settings.ini"
         settings.parent.mkdir(parents=True, exist_ok=True)
-        settings.write_text("[Settings]\ngtk-enable-animations=0\ngtk-cursor-blink=0\n")
+        settings.write_text(SETTINGS)
         self.log = Path(self.scratch.name) / "log"
         environment = {
             **{k: v for k, v in os.environ.items() if not re.fullmatch("XDG_.*_HOME", k)},
@@ -204,15 +211,18 @@ class Designer:
     def box(self, target):
         """The (x, y, width, height) of a widget on the screen, once it has stopped moving."""
         widget = window = self._widget(target)
+        # A popover is an X window of its own.
         while window.parent.getRoleName() != "application":
-            window = window.parent
+            inner, window = window, window.parent
+            if inner.name == "GtkPopoverContent":
+                break
         seen = [None]
 
         def settled():
             _, x, y, width, height = self._surface_of(window)
             size, box = self._extents(window), self._extents(widget)
-            x += (width - size.width) // 2 + box.x
-            y += (height - size.height) // 2 + box.y
+            x += (width - size.width) // 2 + box.x - size.x
+            y += (height - size.height) // 2 + box.y - size.y
             seen.append((x, y, box.width, box.height))
             return box.width > 0 and seen[-1] == seen[-2] and seen[-1]
 

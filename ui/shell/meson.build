@@ -1,5 +1,27 @@
 ui_sources += files(
   'mr-application.c',
-  'mr-pages.c',
+  'mr-chooser.c',
+  'mr-contexts-dialog.c',
+  'mr-document-actions.c',
+  'mr-keys.c',
+  'mr-main-menu.c',
   'mr-main-window.c',
+  'mr-navigator-row.c',
+  'mr-navigator.c',
+  'mr-object-dialogs.c',
+  'mr-outline.c',
+  'mr-pages.c',
+  'mr-problems-panel.c',
+  'mr-start-page.c',
+  'mr-state.c',
+  'mr-tabs.c',
+  'mr-variable-page.c',
+  'mr-welcome-page.c',
+  'mr-workbench.c',
+)
+ui_sources += gnome.compile_resources(
+  'mr-shell-resources',
+  'shell.gresource.xml',
+  source_dir: ['.', '../../data/icons'],
+  c_name: 'mr_shell',
 )

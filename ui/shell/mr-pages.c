@@ -1,14 +1,23 @@
 #include "shell/mr-pages.h"
 
+#include "editors/mr-connection-page.h"
+#include "editors/mr-datastore-page.h"
 #include "editors/mr-mapping-page.h"
+#include "shell/mr-variable-page.h"
 
 MrPage *
 mr_pages_new (MrDocument *document, MrObjectKind kind, const char *name)
 {
   switch (kind)
     {
+    case MR_OBJECT_CONNECTION:
+      return mr_connection_page_new (document, name);
+    case MR_OBJECT_DATASTORE:
+      return mr_datastore_page_new (document, name);
     case MR_OBJECT_MAPPING:
       return mr_mapping_page_new (document, name);
+    case MR_OBJECT_VARIABLE:
+      return mr_variable_page_new (document, name);
     default:
       return NULL;
     }
