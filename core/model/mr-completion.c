@@ -174,6 +174,7 @@ free_completion (gpointer data)
   g_free (self->label);
   g_free (self->detail);
   g_free (self->help);
+  g_free (self->signatures);
   g_free (self->text);
   g_free (self);
 }
@@ -257,17 +258,17 @@ offer_variables (Search *self, const MrProject *project, gboolean in_quotes)
 }
 
 static char *
-dup_function_help (const char *name, const MrFunction *function)
+dup_signatures (const char *name, const MrFunction *function)
 {
-  GString *help = g_string_new (function->help != NULL ? _ (function->help) : "");
+  GString *lines = g_string_new (NULL);
 
   for (; function != NULL; function = mr_function_next (function))
     {
       g_autofree char *signature = mr_function_format_signature (function);
 
-      g_string_append_printf (help, "\n%s%s", name, signature);
+      g_string_append_printf (lines, "%s%s%s", lines->len > 0 ? "\n" : "", name, signature);
     }
-  return g_string_free (help, FALSE);
+  return g_string_free (lines, FALSE);
 }
 
 static void
@@ -291,7 +292,8 @@ offer_functions (Search *self, MrAllow allow)
                                         ? function->usage
                                         : completion->text);
       completion->back = function->signature[0] != ':' || mr_function_next (function) != NULL;
-      completion->help = dup_function_help (name, function);
+      completion->help = function->help != NULL ? g_strdup (_ (function->help)) : NULL;
+      completion->signatures = dup_signatures (name, function);
     }
 }
 

@@ -20,9 +20,10 @@ typedef struct
 {
   MrCompletionKind kind;
   char *label;
-  char *detail; /* (nullable): a type */
-  char *help;   /* (nullable) */
-  char *text;   /* to put in place of all from the byte @start to the cursor */
+  char *detail;     /* (nullable): a type */
+  char *help;       /* (nullable) */
+  char *signatures; /* (nullable): a function's types, one way to call it on each line */
+  char *text;       /* to put in place of all from the byte @start to the cursor */
   guint start;
   guint back; /* how many characters before the end of @text the cursor then goes */
 } MrCompletion;

@@ -9,3 +9,23 @@ ui_sources += files(
 
 ui_sources += files()
 ui_sources += files('mr-mapping-page.c')
+
+subdir('component')
+ui_sources += files(
+  'mr-completer.c',
+  'mr-component-editor.c',
+  'mr-how-page.c',
+  'mr-module-page.c',
+  'mr-plan-view.c',
+  'mr-select-editor.c',
+  'mr-sql-dialog.c',
+  'mr-sql-page.c',
+  'mr-step-card.c',
+  'mr-strategy-card.c',
+  'mr-target-rows.c',
+)
+ui_sources += import('gnome').compile_resources(
+  'mapping-editors-resources',
+  'mapping-editors.gresource.xml',
+  c_name: 'mr_mapping_editors',
+)

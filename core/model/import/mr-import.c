@@ -172,7 +172,8 @@ mr_mapping_from_select (const MrProject *project, const char *name, const char *
   for (int i = 0; i < import.where.start; i++)
     line += sql[i] == '\n';
   excerpt = mr_format_excerpt (sql, import.where);
-  return mr_fail_null (error, (MrError) import.error->code,
-                       _ ("Mapping “%s”, line %d of the SQL: %s\n%s"), name, line,
-                       import.error->message, excerpt);
+  mr_fail_null (error, (MrError) import.error->code, _ ("Mapping “%s”, line %d of the SQL: %s\n%s"),
+                name, line, import.error->message, excerpt);
+  mr_error_set_place (error, (MrTextPlace){ (guint) line, import.where.start, import.where.end });
+  return NULL;
 }

@@ -1,0 +1,17 @@
+ui_sources += files(
+  'mr-choices.c',
+  'mr-column-list.c',
+  'mr-entry-list.c',
+  'mr-entry-row.c',
+  'mr-expression-field.c',
+  'mr-form-field.c',
+  'mr-forms.c',
+  'mr-item-detail.c',
+  'mr-item-list.c',
+  'mr-pick-field.c',
+  'mr-picker.c',
+  'mr-port-list.c',
+  'mr-subject.c',
+  'mr-switch-field.c',
+  'mr-text-field.c',
+)
