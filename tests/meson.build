@@ -34,6 +34,7 @@ python_environment.set('PYTHONDONTWRITEBYTECODE', '1')
 
 # Test name, which starts with its suite -> its script.
 python_tests = {}
+subdir('bench')
 subdir('cli')
 subdir('project')
 if build_designer

@@ -1,2 +1,3 @@
 core_tests += {
+  'edit-gesture': files('../model/mr-test-design.c', 'test-gesture.c'),
 }

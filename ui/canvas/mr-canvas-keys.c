@@ -226,6 +226,16 @@ mr_canvas_add_shortcuts (GtkWidgetClass *widget_class)
     { "<Control>0|<Control>KP_0", "canvas.zoom-reset" },
     { "<Control>9", "canvas.zoom-fit" },
   };
+  static const struct
+  {
+    guint key;
+    MrComponentKind kind;
+  } additions[] = {
+    { GDK_KEY_i, MR_COMPONENT_SOURCE },
+    { GDK_KEY_t, MR_COMPONENT_TARGET },
+    { GDK_KEY_j, MR_COMPONENT_JOIN },
+    { GDK_KEY_g, MR_COMPONENT_AGGREGATE },
+  };
 
   for (gsize i = 0; i < G_N_ELEMENTS (shortcuts); i++)
     {
@@ -235,6 +245,7 @@ mr_canvas_add_shortcuts (GtkWidgetClass *widget_class)
 
       gtk_widget_class_add_shortcut (widget_class, shortcut);
     }
-  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_t, GDK_CONTROL_MASK, "canvas.add", "u",
-                                       MR_COMPONENT_TARGET);
+  for (gsize i = 0; i < G_N_ELEMENTS (additions); i++)
+    gtk_widget_class_add_binding_action (widget_class, additions[i].key, GDK_CONTROL_MASK,
+                                         "canvas.add", "u", additions[i].kind);
 }

@@ -77,5 +77,6 @@ mr_subject_dialog_new (MrDocument *document, MrObjectKind kind)
       self->empty,
       reuses ? _ ("No reusable mapping was found. One that ends in an Output can be reused.")
              : _ ("No datastore was found. Add a connection and read its tables in."));
+  gtk_widget_grab_focus (GTK_WIDGET (self->search));
   return GTK_WINDOW (self);
 }

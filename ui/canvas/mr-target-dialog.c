@@ -1,5 +1,6 @@
 #include "canvas/mr-target-dialog.h"
 
+#include "editors/mr-connection-dialog.h"
 #include "model/mr-proposal.h"
 
 struct _MrTargetDialog
@@ -75,6 +76,21 @@ list_connections (MrTargetDialog *self)
   adw_combo_row_set_selected (self->connection, proposed);
 }
 
+/* Only a change to the connections may take the user's choice away. */
+static void
+follow_connections (MrTargetDialog *self)
+{
+  if (mr_project_list (mr_document_get_project (self->document), MR_OBJECT_CONNECTION)->len
+      != g_list_model_get_n_items (adw_combo_row_get_model (self->connection)))
+    list_connections (self);
+}
+
+static void
+add_connection (MrTargetDialog *self)
+{
+  mr_connection_dialog_present (GTK_WIDGET (self), self->document);
+}
+
 static void
 mr_target_dialog_finalize (GObject *object)
 {
@@ -99,6 +115,7 @@ mr_target_dialog_class_init (MrTargetDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrTargetDialog, add);
   gtk_widget_class_bind_template_callback (widget_class, check);
   gtk_widget_class_bind_template_callback (widget_class, choose);
+  gtk_widget_class_bind_template_callback (widget_class, add_connection);
 }
 
 static void
@@ -115,6 +132,8 @@ mr_target_dialog_new (MrDocument *document, const char *mapping)
 
   self->document = g_object_ref (document);
   list_connections (self);
+  g_signal_connect_object (document, "changed", G_CALLBACK (follow_connections), self,
+                           G_CONNECT_SWAPPED);
   gtk_editable_set_text (self->table, mapping);
   gtk_widget_grab_focus (GTK_WIDGET (self->table));
   return GTK_WINDOW (self);

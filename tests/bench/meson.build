@@ -1,0 +1,3 @@
+if build_designer
+  executable('bench-canvas', 'bench-canvas.c', dependencies: [ui, test_support])
+endif
