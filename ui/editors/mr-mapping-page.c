@@ -2,6 +2,9 @@
 
 #include "base/mr-names.h"
 #include "canvas/mr-canvas-pane.h"
+#include "editors/mr-component-editor.h"
+#include "editors/mr-how-page.h"
+#include "editors/mr-sql-page.h"
 #include "panels/mr-history-panel.h"
 #include "panels/mr-preview-panel.h"
 #include "panels/mr-run-button.h"
@@ -52,6 +55,10 @@ show_view (MrMappingPage *self)
     return;
   gtk_widget_set_sensitive (self->toggles,
                             g_str_equal (gtk_stack_get_visible_child_name (self->views), "design"));
+  if (is_wanted (self, self->sql_slot))
+    mr_sql_page_set_mapping (get_part (self, self->sql_slot, mr_sql_page_new), self->mapping);
+  if (is_wanted (self, self->how_slot))
+    mr_how_page_set_mapping (get_part (self, self->how_slot, mr_how_page_new), self->mapping);
   if (is_wanted (self, self->runs_slot))
     mr_history_panel_set_mapping (get_part (self, self->runs_slot, mr_history_panel_new),
                                   self->mapping);
@@ -61,6 +68,8 @@ static void
 show_component (MrMappingPage *self)
 {
   mr_set_string (&self->component, mr_canvas_get_current (get_canvas (self)));
+  mr_component_editor_show (get_part (self, self->editor_slot, mr_component_editor_new),
+                            self->mapping, self->component);
   mr_preview_panel_show (get_part (self, self->preview_slot, mr_preview_panel_new), self->mapping,
                          self->component);
 }
@@ -76,6 +85,8 @@ static void
 edit_item (MrMappingPage *self, int item)
 {
   gtk_toggle_button_set_active (self->show_editor, TRUE);
+  mr_component_editor_focus_item (get_part (self, self->editor_slot, mr_component_editor_new),
+                                  item);
 }
 
 static void
