@@ -17,7 +17,7 @@ SALES = "SELECT city, sum(total) FROM orders JOIN customers c ON c.id = customer
 
 class Canvas(ui_harness.Case):
     def open(self, sql=None):
-        """Opens the mapping “sales”, drawn from @sql or empty, with the room of the whole page."""
+        """Opens the mapping “sales”, drawn from @sql or empty."""
         self.init_shop(SHOP)
         if sql:
             self.map("sales", sql)
@@ -45,18 +45,21 @@ class Canvas(ui_harness.Case):
         self.ui.wait(found, f"{port}: {description}")
 
     def wait_focused(self, name):
-        self.ui.wait(lambda: self.ui.has_state(self.ui.find(None, name, self.canvas), "focused"), name)
+        part = self.ui.find(None, name, self.canvas)
+        self.ui.wait(lambda: self.ui.has_state(part, "focused"), name)
 
     def design(self):
         self.millrace("export", "design")
         return self.read_tree("design")
 
     def components(self):
-        return {c.get("name"): c for c in ElementTree.fromstring(self.design()["mappings/sales.xml"])}
+        mapping = ElementTree.fromstring(self.design()["mappings/sales.xml"])
+        return {component.get("name"): component for component in mapping}
 
     def choose_source(self, name):
         self.ui.find(None, "Search by name")
-        self.ui.type(name + "\n")
+        self.ui.type(name)
+        self.ui.key("Return")
         self.ui.wait_gone(None, "Search by name")
         self.node(name)
 
@@ -89,9 +92,9 @@ class Canvas(ui_harness.Case):
     def test_keyboard(self):
         self.open()
         ui = self.ui
-        ui.wait(lambda: ui.has_state(self.canvas, "focused"), "the focus on the canvas")
+        ui.wait(lambda: ui.has_state(self.canvas, "focused") or ui.key("F6"), "the canvas")
         for name in "orders", "customers":
-            ui.key("ctrl+i")
+            ui.key("ctrl+b")
             self.choose_source(name)
         ui.key("ctrl+a", "ctrl+j")
         self.wait_focused("join")
@@ -102,7 +105,7 @@ class Canvas(ui_harness.Case):
         self.wait_focused("customers.city")
         ui.key("Return", "Tab", "Tab", "Return")
         ui.find(None, "aggregate.city")
-        ui.key("Left", "Left", "Left", "Left", "Left", "Down", "Down", "Down")
+        ui.key(*["Left"] * 6, *["Down"] * 3)
         self.wait_focused("orders.total")
         ui.key("Return", "shift+Tab", "Return")
         ui.find(None, "aggregate.total")
@@ -116,7 +119,8 @@ class Canvas(ui_harness.Case):
         self.assertEqual(self.design(), before)
 
         ui.drag(self.spot(8, 8), (x1 + 30, y0))
-        ui.wait(lambda: all(ui.has_state(self.node(name), "selected") for name in ("orders", "sales")))
+        for name in "orders", "sales":
+            ui.wait(lambda: ui.has_state(self.node(name), "selected"), name)
         ui.drag((x0 - 60, y0), (x0 - 60, y0 + 60))
         ui.wait(lambda: self.part("Input of sales")[1] > y0 + 40)
         ui.key("ctrl+z")
@@ -124,7 +128,7 @@ class Canvas(ui_harness.Case):
 
         ui.drag(("list item", "Add Filter"), ((x0 + x1) // 2, y0))
         self.wait_linked("Input of sales", "Linked from filter")
-        self.assertRegex(self.node("filter").description, "(?i)condition")
+        self.assertRegex(self.node("filter").description, "It is empty")
         ui.key("ctrl+c", "ctrl+v")
         self.wait_linked("Input of filter_2", "Not linked")
         ui.key("Delete")

@@ -219,7 +219,7 @@ mr_canvas_add_shortcuts (GtkWidgetClass *widget_class)
     { "<Control>x", "canvas.cut" },
     { "<Control>v", "canvas.paste" },
     { "<Control>d", "canvas.duplicate" },
-    { "<Control>h", "canvas.fold" },
+    { "<Control>u", "canvas.fold" },
     { "<Control>l", "canvas.lay-out" },
     { "<Control>plus|<Control>equal|<Control>KP_Add", "canvas.zoom-in" },
     { "<Control>minus|<Control>KP_Subtract", "canvas.zoom-out" },
@@ -231,7 +231,7 @@ mr_canvas_add_shortcuts (GtkWidgetClass *widget_class)
     guint key;
     MrComponentKind kind;
   } additions[] = {
-    { GDK_KEY_i, MR_COMPONENT_SOURCE },
+    { GDK_KEY_b, MR_COMPONENT_SOURCE },
     { GDK_KEY_t, MR_COMPONENT_TARGET },
     { GDK_KEY_j, MR_COMPONENT_JOIN },
     { GDK_KEY_g, MR_COMPONENT_AGGREGATE },

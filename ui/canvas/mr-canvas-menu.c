@@ -76,7 +76,7 @@ fill_for_nodes (MrCanvas *self, GMenu *menu)
                   "canvas.turn-round", NULL);
   if (card->columns->len > 0)
     add_item (section, card->collapsed ? _ ("S_how All Columns") : _ ("_Hide Unused Columns"),
-              "canvas.fold", "<Control>h");
+              "canvas.fold", "<Control>u");
 
   if (self->request.after[0] != NULL)
     {
