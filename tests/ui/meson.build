@@ -1,4 +1,5 @@
 ui_tests = [
+  'canvas',
 ]
 foreach name : ui_tests
   python_tests += {'ui-' + name: files('test_@0@.py'.format(name))}
