@@ -46,7 +46,8 @@ def start_desktop():
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     (folder / "bus.conf").write_text(BUS_CONFIG.format(folder=folder))
     piped = dict(stdout=subprocess.PIPE)
-    screen = _serve("Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", SCREEN, **piped)
+    options = ["-displayfd", "1", "-noreset", "-fbdir", folder, "-screen", "0", SCREEN]
+    screen = _serve("Xvfb", *options, **piped)
     bus = _serve("dbus-daemon", f"--config-file={folder}/bus.conf", "--print-address", **piped)
     address = bus.stdout.readline().strip()
     os.environ.update(
@@ -71,7 +72,8 @@ def xdotool(*arguments):
 def _matches(pattern, text):
     if isinstance(pattern, re.Pattern):
         return pattern.search(text) is not None
-    return pattern is None or pattern == text
+    # GTK names a button by its label and then again by the widget that shows it.
+    return pattern is None or text == pattern or text.replace("_", "", 1) == f"{pattern} {pattern}"
 
 
 class Designer:
@@ -208,9 +210,20 @@ class Designer:
 
         return min(reversed(self._surfaces()), key=misfit)
 
+    def _placed(self, target):
+        """The first match that has a size: a message dialog holds each of its buttons twice."""
+        if not isinstance(target, (str, re.Pattern, tuple)):
+            return target
+        role, name, within = (*target, None)[:3] if isinstance(target, tuple) else (None, target, None)
+
+        def first():
+            return next((w for w in self._search(role, name, within) if self._extents(w).width), None)
+
+        return self.wait(first, f"{role} {name!r}")
+
     def box(self, target):
         """The (x, y, width, height) of a widget on the screen, once it has stopped moving."""
-        widget = window = self._widget(target)
+        widget = window = self._placed(target)
         # A popover is an X window of its own.
         while window.parent.getRoleName() != "application":
             inner, window = window, window.parent
@@ -236,11 +249,13 @@ class Designer:
 
     def screenshot(self, path):
         """Saves the screen as PNG, once two pictures in a row are alike."""
+        # xwd would leave out dialogs and popovers, which have colour maps of their own.
+        framebuffer = Path(os.environ["XDG_RUNTIME_DIR"]) / "Xvfb_screen0"
         seen = [None]
 
         def still():
             time.sleep(0.2)
-            seen[:] = seen[-1], subprocess.check_output(["xwd", "-root", "-silent"])
+            seen[:] = seen[-1], framebuffer.read_bytes()
             return seen[0] == seen[1]
 
         any(still() for _ in range(10))

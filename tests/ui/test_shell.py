@@ -26,11 +26,13 @@ class Shell(Case):
         ui.key("Return")
         ui.wait_gone("text", "Name")
 
-    def choose(self, ui, path):
+    def choose(self, ui, path, button):
         """Answers a file chooser."""
         ui.find("push button", re.compile("Cancel"))
         ui.key("ctrl+l", "ctrl+a")
-        ui.type(f"{path}\n")
+        ui.type(str(path))
+        ui.wait(lambda: ui.has_state(("push button", button), "sensitive"))
+        ui.click(("push button", button))
 
     def test_example_is_the_demo_and_is_remembered(self):
         ui = self.designer()
@@ -53,7 +55,7 @@ class Shell(Case):
     def test_new_repository(self):
         ui = self.designer()
         ui.click(("push button", re.compile("New Repository")))
-        self.choose(ui, self.folder / "first")
+        self.choose(ui, self.folder / "first", "Create")
         ui.find("label", "Start With Your Data")
         self.millrace("-r", "first.millrace", "connect", "<b>&", "sqlite:late.db")
         ui.find("label", "<b>&")
@@ -100,19 +102,20 @@ class Shell(Case):
         ui.click(("push button", "New Variable"))
         self.answer(ui, "least")
         ui.click("Context")
-        ui.key("End", "Return")
+        ui.click(("menu item", "Manage Contexts…"))
         ui.click(("push button", "New Context"))
         self.answer(ui, "test")
         ui.find("push button", "Remove “test”")
-        ui.fill("Time zone", "Mars/Olympus\n")
+        ui.fill(("text", "Time zone"), "Mars/Olympus")
+        ui.key("Return")
         ui.find("label", re.compile("Mars/Olympus"))
-        ui.fill("Time zone", "Europe/Oslo")
+        ui.fill(("text", "Time zone"), "Europe/Oslo")
         ui.key("Escape")
         ui.wait_gone("push button", "New Context")
         self.assertIn("Europe/Oslo", self.shown("context:test"))
 
         # What is half typed when the window closes is kept.
-        ui.fill("Value in “test”", "4711")
+        ui.fill(("text", "Value in “test”"), "4711")
         ui.key("ctrl+q")
         self.assertEqual(ui.process.wait(30), 0)
         self.assertIn("4711", self.shown("least"))
@@ -123,12 +126,13 @@ class Shell(Case):
         ui = self.designer("w.millrace")
         ui.find(*row("big"))
         ui.key("ctrl+shift+e")
-        self.choose(ui, self.folder / "design")
+        self.choose(ui, self.folder / "design", "Export")
         ui.find("label", re.compile("^Exported"))
         self.millrace("remove", "mapping:big")
         ui.wait_gone(*row("big"))
-        ui.key("F10", "alt+i")
-        self.choose(ui, self.folder / "design")
+        ui.click("Main Menu")
+        ui.click(("menu item", "Import…"))
+        self.choose(ui, self.folder / "design", "Import")
         ui.find(*row("big"))
 
         ui = self.designer("design")

@@ -144,6 +144,7 @@ static const Action actions[] = {
   { "add-files", add_files, TRUE },
   { "new-connection", mr_connection_dialog_present, TRUE },
   { "new-mapping", new_mapping, TRUE },
+  { "new-from-sql", mr_sql_dialog_present, TRUE, TRUE },
   { "replicate", mr_replicate_dialog_present, TRUE, TRUE },
   { "new-variable", new_variable, TRUE },
   { "contexts", mr_contexts_dialog_present },

@@ -3,6 +3,7 @@
 #include "editors/mr-connection-page.h"
 #include "editors/mr-datastore-page.h"
 #include "editors/mr-mapping-page.h"
+#include "editors/mr-module-page.h"
 #include "shell/mr-variable-page.h"
 
 MrPage *
@@ -16,6 +17,8 @@ mr_pages_new (MrDocument *document, MrObjectKind kind, const char *name)
       return mr_datastore_page_new (document, name);
     case MR_OBJECT_MAPPING:
       return mr_mapping_page_new (document, name);
+    case MR_OBJECT_MODULE:
+      return mr_module_page_new (document, name);
     case MR_OBJECT_VARIABLE:
       return mr_variable_page_new (document, name);
     default:
