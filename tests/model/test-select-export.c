@@ -1,4 +1,5 @@
 #include "model/mr-select-export.h"
+#include "model/mr-select-import.h"
 #include "mr-test-design.h"
 #include "mr-test-files.h"
 
@@ -80,6 +81,41 @@ test_text (void)
 }
 
 static void
+assert_taken_back (const MrAnalysis *analysis)
+{
+  const MrProject *project = mr_analysis_get_project (analysis);
+  const MrNode *node = mr_test_get_last_node (analysis);
+  g_autofree char *sql = mr_analysis_to_select (analysis, node->component->name, NULL);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (MrMapping) mapping = mr_mapping_from_select (project, "again", sql, NULL, &error);
+  g_autoptr (MrAnalysis) again = NULL;
+  const GArray *columns;
+
+  g_assert_no_error (error);
+  again = mr_analysis_new (project, mapping);
+  mr_analysis_check (again, &error);
+  g_assert_no_error (error);
+
+  columns = mr_analysis_get_output (again)->columns;
+  g_assert_cmpuint (columns->len, ==, node->columns->len);
+  for (guint i = 0; i < columns->len; i++)
+    g_assert_cmpint (g_array_index (columns, MrScopeColumn, i).type.kind, ==,
+                     g_array_index (node->columns, MrScopeColumn, i).type.kind);
+}
+
+static void
+test_import_again (void)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (MrAnalysis) analysis = mr_test_analyse (cases[i][0]);
+
+      if (mr_test_get_last_node (analysis)->component->kind != MR_COMPONENT_NATIVE)
+        assert_taken_back (analysis);
+    }
+}
+
+static void
 test_ends (void)
 {
   g_autoptr (MrAnalysis) two = mr_test_analyse (
@@ -100,6 +136,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/select-export/text", test_text);
+  g_test_add_func ("/select-export/import-again", test_import_again);
   g_test_add_func ("/select-export/ends", test_ends);
   return g_test_run ();
 }
