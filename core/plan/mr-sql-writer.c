@@ -109,6 +109,25 @@ write_values (MrStatement *statement, MrRel *rel)
   return block;
 }
 
+/* Has the database count the rows and the text that the step of a recursion makes. */
+static void
+limit_recursion (MrBlock *step, const GPtrArray *columns, const char *name)
+{
+  MrPool *pool = step->statement->pool;
+  MrExpr *label = mr_pool_expr (pool, mr_expr_new_text (name));
+  GPtrArray *exprs = mr_pool_list (pool);
+
+  for (guint i = 0; i < columns->len; i++)
+    {
+      MrExpr *expr = mr_slots_get (step->columns, columns->pdata[i]);
+
+      g_ptr_array_add (exprs, i == 0 || expr->type.kind == MR_KIND_TEXT
+                                  ? mr_pool_call (pool, "recursed", expr, label, NULL)
+                                  : expr);
+    }
+  step->columns = mr_slots_new_for (pool, columns, exprs);
+}
+
 static const char *
 print_arms (MrStatement *statement, MrRel *rel, const char *separator)
 {
@@ -121,6 +140,8 @@ print_arms (MrStatement *statement, MrRel *rel, const char *separator)
 
       if (block->order != NULL || mr_block_is_cut (block))
         block = mr_block_wrap (block, input->columns, FALSE);
+      if (rel->kind == MR_REL_RECURSIVE && i > 0)
+        limit_recursion (block, input->columns, rel->name);
       g_ptr_array_add (arms, (char *) mr_block_print (block, input->columns, NULL));
     }
   return mr_pool_join (statement->pool, arms, separator);

@@ -63,6 +63,7 @@ const MrFunction mr_functions_logic[] = {
           N_ ("Converts, rounding numbers and cutting text to the type.")) },
   { "fit", "*?t:*", { NULL }, OPERATOR | INTERNAL },
   { "fail", "t:*", { "mr_fail" }, INTERNAL | NEVER_NULL },
+  { "recursed", "At:A", { "mr_recursed" }, INTERNAL },
   { "coalesce",
     "A:A",
     { "%1" },

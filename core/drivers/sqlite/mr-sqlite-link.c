@@ -127,6 +127,14 @@ bind_parameters (MrSqlite *self, sqlite3_stmt *handle, GError **error)
       if (name == NULL || name[0] != ':')
         continue;
       value = parameters != NULL ? g_hash_table_lookup (parameters, name + 1) : NULL;
+      if (value == NULL && g_str_has_prefix (name + 1, MR_PARAMETER_VARIABLE))
+        {
+          name += strlen (":" MR_PARAMETER_VARIABLE);
+          return mr_fail (error, MR_ERROR_NOT_FOUND,
+                          _ ("The variable “%s” has no value in this context. Give it one with "
+                             "“millrace variable %s VALUE”, or run with --set %s=VALUE."),
+                          name, name, name);
+        }
       if (value == NULL)
         return mr_fail (error, MR_ERROR_NOT_FOUND,
                         _ ("A statement uses the parameter “%s”, which has no value."), name);

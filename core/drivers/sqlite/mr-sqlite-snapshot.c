@@ -1,4 +1,4 @@
-/* One consistent state of a source. Outside WAL mode a reader locks writers out, so much data is
+/* One consistent state of a source. Outside WAL mode a reader locks writers out, so the data is
  * first copied to a private database, which then stands in as "main". */
 #include "drivers/sqlite/mr-sqlite-session.h"
 
@@ -47,7 +47,7 @@ choose_copy (MrSqlite *self, const GPtrArray *tables, Copy *out, GError **error)
       || !mr_sqlite_fetch_number (self, &page_size, error, "PRAGMA main.page_size"))
     return FALSE;
   small = SMALL_BYTES / MAX (page_size, 1);
-  if (self->access == MR_ACCESS_WRITE || self->session.location->address == NULL || pages < small)
+  if (self->access == MR_ACCESS_WRITE || self->session.location->address == NULL)
     return TRUE;
   if (!mr_sqlite_fetch_number (self, &stay, error,
                                "SELECT journal_mode = 'wal' OR EXISTS (SELECT 1 FROM "
@@ -56,10 +56,10 @@ choose_copy (MrSqlite *self, const GPtrArray *tables, Copy *out, GError **error)
   if (stay != 0)
     return TRUE;
 
+  /* Even a little data is copied, as the query over it or the rest of the load may be slow. */
   most = MAX (small, pages / ROW_COPY_COST);
-  used = tables != NULL ? count_pages (self, tables, most) : most;
-  if (used >= small)
-    *out = used < most ? COPY_TABLES : COPY_FILE;
+  used = tables != NULL && pages >= small ? count_pages (self, tables, most) : most;
+  *out = used < most ? COPY_TABLES : COPY_FILE;
   return TRUE;
 }
 

@@ -122,8 +122,8 @@ name_row (Writer *self, const MrValue *row, const char *message, GError **failur
     {
       cells = mr_sqlite_describe_cells (names, values);
       mr_fail (failure, code,
-               _ ("Two rows for “%s” have the same key: %s. Remove the duplicate, or choose a key "
-                  "that is unique."),
+               _ ("Two rows for “%s” have the same key: %s. Mend the source, choose another key, "
+                  "or give the target an order that picks the winner."),
                self->table->object.name, cells);
       return;
     }

@@ -23,25 +23,60 @@ mr_call_fail_misfit (MrCall *call, int index, MrKind kind)
     mr_value_fail_misfit (&raw, mr_type_of (kind), &call->error);
 }
 
+/* Fails with @message and the operands, by which the row can be found. */
+static void
+fail_showing (MrCall *call, const char *message)
+{
+  char *shown[2] = { NULL };
+
+  for (int i = 0; i < MIN (call->n_args, 2); i++)
+    {
+      MrValue raw = mr_sqlite_value_get_raw (call->args[i]);
+
+      shown[i] = mr_value_describe (&raw);
+    }
+  if (shown[1] != NULL)
+    mr_call_fail (call, _ ("%s The values were %s and %s."), message, shown[0], shown[1]);
+  else if (shown[0] != NULL)
+    mr_call_fail (call, _ ("%s The value was %s."), message, shown[0]);
+  else
+    mr_call_fail (call, "%s", message);
+  g_free (shown[0]);
+  g_free (shown[1]);
+}
+
 void
 mr_call_fail_range (MrCall *call, MrKind kind)
 {
+  g_autofree char *other =
+      g_strdup_printf (_ ("A result is out of range for type %s."), mr_kind_get_name (kind));
+
   if (kind == MR_KIND_INTEGER)
-    mr_call_fail (
+    fail_showing (
         call,
         _ ("Integer overflow: a result is out of range for 64 bits. Cast an operand to decimal."));
   else if (kind == MR_KIND_DECIMAL)
-    mr_call_fail (call,
+    fail_showing (call,
                   _ ("A decimal result is out of range: it needs more than 38 digits. Round an "
                      "operand, or cast it to float."));
   else
-    mr_call_fail (call, _ ("A result is out of range for type %s."), mr_kind_get_name (kind));
+    fail_showing (call, other);
 }
 
 void
 mr_call_fail_zero (MrCall *call)
 {
-  mr_call_fail (call, _ ("Division by zero. To get NULL instead, divide by nullif(x, 0)."));
+  fail_showing (call, _ ("Division by zero. To get NULL instead, divide by nullif(x, 0)."));
+}
+
+static void
+fail_domain (MrCall *call)
+{
+  g_autofree char *message =
+      g_strdup_printf (_ ("The result of %s is not a number: an argument is out of its range."),
+                       call->name + strlen ("mr_"));
+
+  fail_showing (call, message);
 }
 
 MrValue
@@ -187,8 +222,7 @@ void
 mr_call_return_real (MrCall *call, double real)
 {
   if (isnan (real))
-    mr_call_fail (call, _ ("The result of %s is not a number: an argument is out of its range."),
-                  call->name + strlen ("mr_"));
+    fail_domain (call);
   else
     sqlite3_result_double (call->context, real);
 }

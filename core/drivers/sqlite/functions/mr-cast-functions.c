@@ -207,6 +207,42 @@ run_fail (MrCall *call)
   mr_call_fail (call, "%s", message);
 }
 
+/* A recursion makes at most this many rows, where so many bytes of a text count as one more. */
+#define RECURSION_ROWS 50000000
+#define RECURSION_ROW_BYTES 100
+
+typedef struct
+{
+  gint64 rows, limit;
+} Recursion;
+
+/* (value, name): gives the value, and counts it. SQLite keeps the count with the constant name. */
+static void
+run_recursed (MrCall *call)
+{
+  Recursion *recursion = sqlite3_get_auxdata (call->context, 1);
+
+  sqlite3_result_value (call->context, call->args[0]);
+  if (recursion == NULL)
+    {
+      const char *chosen = g_getenv ("MILLRACE_RECURSION_ROWS");
+
+      recursion = g_new0 (Recursion, 1);
+      recursion->limit = chosen != NULL ? g_ascii_strtoll (chosen, NULL, 10) : RECURSION_ROWS;
+      sqlite3_set_auxdata (call->context, 1, recursion, g_free);
+      return;
+    }
+  recursion->rows++;
+  if (sqlite3_value_type (call->args[0]) == SQLITE_TEXT)
+    recursion->rows += sqlite3_value_bytes (call->args[0]) / RECURSION_ROW_BYTES;
+  if (recursion->rows >= recursion->limit)
+    mr_call_fail (call,
+                  _ ("The recursion “%s” has passed the limit of %lld rows, and may never end. "
+                     "Look for a cycle in the data, add a condition that stops it, or raise "
+                     "MILLRACE_RECURSION_ROWS."),
+                  mr_call_text (call, 1), (long long) recursion->limit);
+}
+
 static void
 run_extreme (MrCall *call)
 {
@@ -238,6 +274,7 @@ const MrScalar mr_scalars_cast[] = {
   { "mr_fit", 3, run_convert, TRUE },
   /* SQLite may evaluate a deterministic call with a constant message before any row reaches it. */
   { "mr_fail", 1, run_fail, 0, MR_CALL_TAKES_NULL | MR_CALL_VOLATILE },
+  { "mr_recursed", 2, run_recursed, 0, MR_CALL_TAKES_NULL | MR_CALL_VOLATILE },
   { "mr_greatest", 1, run_extreme, 1, MR_CALL_TAKES_NULL },
   { "mr_least", 1, run_extreme, -1, MR_CALL_TAKES_NULL },
   { "mr_num_nulls", 1, run_count_nulls, TRUE, MR_CALL_TAKES_NULL },
