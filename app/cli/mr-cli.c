@@ -1,5 +1,6 @@
 #include "mr-cli.h"
 
+#include "km/mr-module.h"
 #include "mr-terminal.h"
 
 #include <errno.h>
@@ -36,6 +37,30 @@ mr_cli_begin_edit (MrCli *self, GError **error)
   if (!mr_cli_open (self, NULL, error))
     return FALSE;
   self->edit = mr_edit_new (self->project, self->command->name);
+  return TRUE;
+}
+
+gboolean
+mr_cli_check_modules (MrCli *self, GError **error)
+{
+  const MrProject *base = mr_edit_get_base (self->edit), *draft = mr_edit_get_draft (self->edit);
+  g_autoptr (GArray) changes = mr_project_diff (base, draft);
+
+  for (guint i = 0; i < changes->len; i++)
+    {
+      const MrChange *change = &g_array_index (changes, MrChange, i);
+
+      /* What was wrong already may take several edits to mend. */
+      if (change->after == NULL || change->after->kind != MR_OBJECT_MAPPING
+          || (change->before != NULL
+              && !mr_mapping_check_modules (base, (const MrMapping *) change->before, NULL)))
+        continue;
+      if (!mr_mapping_check_modules (draft, (const MrMapping *) change->after, error))
+        {
+          g_prefix_error (error, _ ("Mapping “%s”: "), change->after->name);
+          return FALSE;
+        }
+    }
   return TRUE;
 }
 

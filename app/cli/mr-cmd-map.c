@@ -1,7 +1,5 @@
 #include "mr-commands.h"
 
-#include "km/mr-module.h"
-
 typedef struct
 {
   const char *into, *sql, *file;
@@ -29,15 +27,6 @@ check_usage (const Request *request, const GPtrArray *options, GError **error)
 }
 
 static gboolean
-check_module (MrCli *cli, const char *name, GError **error)
-{
-  g_autoptr (MrModule) module = NULL;
-
-  return name == NULL || *name == '\0'
-         || (module = mr_module_find (cli->project, name, error)) != NULL;
-}
-
-static gboolean
 run (MrCli *cli, GError **error)
 {
   g_autoptr (GPtrArray) module_options = g_ptr_array_new_null_terminated (1, NULL, TRUE);
@@ -62,10 +51,10 @@ run (MrCli *cli, GError **error)
   if (module_options->len > 0)
     request.settings.options = (const char *const *) module_options->pdata;
 
-  return mr_cli_begin_edit (cli, error) && check_module (cli, request.settings.module, error)
+  return mr_cli_begin_edit (cli, error)
          && mr_edit_map (cli->edit, mr_cli_get_argument (cli, 0), request.sql, request.into,
                          &request.settings, error)
-         && mr_cli_save (cli, error);
+         && mr_cli_check_modules (cli, error) && mr_cli_save (cli, error);
 }
 
 const MrCommand mr_command_map = {

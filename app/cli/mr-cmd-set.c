@@ -6,7 +6,7 @@ run (MrCli *cli, GError **error)
   return mr_cli_parse (cli, NULL, error) && mr_cli_begin_edit (cli, error)
          && mr_edit_set (cli->edit, mr_cli_get_argument (cli, 0), mr_cli_get_argument (cli, 1),
                          mr_cli_get_argument (cli, 2), error)
-         && mr_cli_save (cli, error);
+         && mr_cli_check_modules (cli, error) && mr_cli_save (cli, error);
 }
 
 const MrCommand mr_command_set = {

@@ -228,11 +228,13 @@ mr_edit_set_column (MrEdit *self, const char *datastore, const char *column, con
     return FALSE;
 
   if (spec->kind == MR_PROPERTY_BOOLEAN)
-    own->required = g_strcmp0 (normal, "true") == 0;
-  else if (spec->kind == MR_PROPERTY_TEXT)
+    {
+      own->required = g_strcmp0 (normal, "true") == 0;
+      own->required_declared = normal != NULL;
+      return TRUE;
+    }
+  if (spec->kind == MR_PROPERTY_TEXT)
     mr_set_string (&own->format, normal);
-  if (spec->kind == MR_PROPERTY_BOOLEAN)
-    return TRUE;
 
   /* A format is inferred along with the type, so choosing either must stop both being replaced. */
   if (spec->kind == MR_PROPERTY_TYPE || normal != NULL)

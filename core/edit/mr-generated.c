@@ -3,6 +3,8 @@
  */
 #include "edit/mr-edit-private.h"
 
+#include "km/mr-module.h"
+
 /* Mappings that feed each other in a circle might never settle. */
 #define MAX_VISITS 64
 
@@ -286,12 +288,55 @@ add_columns (Shape *shape, const GArray *columns)
       ((MrColumn *) shape->fresh->columns->pdata[i])->required = FALSE;
 }
 
-static void
-add_target (Shape *shape, const MrNode *node)
+static gboolean
+is_in_key (const MrNode *node, guint column)
 {
-  add_columns (shape, node->columns);
+  for (guint i = 0; node->key != NULL && i < node->key->len; i++)
+    if (g_array_index (node->key, int, i) == (int) column)
+      return TRUE;
+  return FALSE;
+}
+
+/* Returns: (transfer full): the MrScopeColumn of the table, as the module of @node leaves it. */
+static GArray *
+list_stored_columns (const MrProject *project, const MrNode *node)
+{
+  g_autoptr (MrModule) module =
+      mr_module_find (project, mr_component_get (node->component, "module"), NULL);
+  g_autoptr (GHashTable) options = mr_component_dup_options (node->component);
+  const char *mark = module != NULL ? mr_module_get_mark (module, options) : NULL;
+  GArray *columns = mr_scope_columns_new ();
+
+  for (guint i = 0; i < node->columns->len; i++)
+    {
+      const MrScopeColumn *given = &g_array_index (node->columns, MrScopeColumn, i);
+      /* A row that outlives the result has NULL in the columns that are added after it. */
+      gboolean kept = module != NULL && !mr_module_mirrors (module) && !is_in_key (node, i);
+      MrScopeColumn column = { g_strdup (""), g_strdup (given->name), given->type,
+                               given->nullable || kept };
+
+      if (mr_names (mark, given->name))
+        mark = NULL;
+      g_array_append_val (columns, column);
+    }
+  if (mark != NULL)
+    {
+      MrScopeColumn column = { g_strdup (""), g_strdup (mark), mr_type_of (MR_KIND_BOOLEAN), TRUE };
+
+      g_array_append_val (columns, column);
+    }
+  return columns;
+}
+
+static void
+add_target (Shape *shape, const MrProject *project, const MrNode *node)
+{
+  g_autoptr (GArray) columns = list_stored_columns (project, node);
+
+  add_columns (shape, columns);
   shape->n_targets++;
-  shape->keyless |= node->key == NULL || node->key->len == 0;
+  /* Within a scope, a key tells apart only that mapping's rows. */
+  shape->keyless |= node->key == NULL || node->key->len == 0 || node->condition != NULL;
   for (guint i = 0; !shape->keyless && i < node->key->len; i++)
     {
       const MrScopeColumn *part =
@@ -317,7 +362,7 @@ add_writer (Shape *shape, const MrProject *project, const MrMapping *mapping)
 
       if (node->component->kind == MR_COMPONENT_TARGET
           && mr_component_find_datastore (node->component, project) == shape->old)
-        add_target (shape, node);
+        add_target (shape, project, node);
     }
   return TRUE;
 }
@@ -338,6 +383,13 @@ derive (const MrProject *project, const MrDatastore *datastore, const GPtrArray 
   if (shape.n_targets == 0)
     return NULL;
 
+  for (guint i = 0; i < fresh->columns->len; i++)
+    {
+      MrColumn *column = fresh->columns->pdata[i];
+
+      if (column->required_declared)
+        column->required = mr_datastore_find_column (datastore, column->name)->required;
+    }
   list = shape.keyless ? NULL : mr_name_list_format ((const char *const *) key->pdata);
   if (!mr_properties_get_boolean (fresh->object.properties, "key-declared"))
     mr_properties_set (fresh->object.properties, "key", list);

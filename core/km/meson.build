@@ -1,5 +1,6 @@
 core_sources += files(
   'mr-lua-library.c',
+  'mr-module-choice.c',
   'mr-module-parse.c',
   'mr-module-render.c',
   'mr-module.c',

@@ -28,3 +28,6 @@ MrModule *mr_module_new (const char *source);
 gboolean mr_module_fail (const MrModule *self, const char *step, MrFault *fault, GError **error);
 
 extern const char *const mr_module_kind_names[];
+
+/* Returns: (transfer full) (nullable): an a{sv} with every option of the module. */
+GVariant *mr_module_type_options (const MrModule *self, GHashTable *options, GError **error);

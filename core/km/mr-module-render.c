@@ -48,9 +48,8 @@ set_option (const MrModule *self, GVariantDict *typed, const char *name, const c
   return TRUE;
 }
 
-/* Returns: (transfer full) (nullable): an a{sv} with every option of the module. */
-static GVariant *
-type_options (const MrModule *self, GHashTable *options, GError **error)
+GVariant *
+mr_module_type_options (const MrModule *self, GHashTable *options, GError **error)
 {
   g_auto (GVariantDict) typed = G_VARIANT_DICT_INIT (NULL);
   GHashTableIter iter;
@@ -111,7 +110,7 @@ GPtrArray *
 mr_module_render (const MrModule *self, GVariant *globals, GHashTable *options, GError **error)
 {
   g_autoptr (GVariant) held_globals = g_variant_ref_sink (globals);
-  g_autoptr (GVariant) typed_options = type_options (self, options, error);
+  g_autoptr (GVariant) typed_options = mr_module_type_options (self, options, error);
   g_autoptr (GPtrArray) steps = g_ptr_array_new_with_free_func (free_step);
   g_autoptr (MrSandbox) sandbox = NULL;
 

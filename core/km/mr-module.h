@@ -83,6 +83,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrModule, mr_module_unref)
 
 /* Returns: (transfer full): the project's module @name, or else the built-in one. */
 MrModule *mr_module_find (const MrProject *project, const char *name, GError **error);
+MrModule *mr_module_find_of_kind (const MrProject *project, const char *name, MrModuleKind kind,
+                                  GError **error);
+/* Whether the modules that @mapping picks exist, are of the right kinds and take its options. */
+gboolean mr_mapping_check_modules (const MrProject *project, const MrMapping *mapping,
+                                   GError **error);
+/* Returns: (transfer container): name -> text, for each option of a target. */
+GHashTable *mr_component_dup_options (const MrComponent *component);
 /* Returns: (transfer full): every MrModule that parses, by name. */
 GPtrArray *mr_module_list (const MrProject *project);
 const char *mr_module_kind_get_name (MrModuleKind kind);

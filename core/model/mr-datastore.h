@@ -10,8 +10,9 @@ typedef struct
   MrType type;
   gboolean required; /* never NULL */
   gboolean declared; /* the user chose the type, so neither `reverse` nor a mapping changes it */
-  char *native;      /* (nullable): the type as the database declares it */
-  char *format;      /* (nullable): how a file spells the values, such as DD/MM/YYYY */
+  gboolean required_declared; /* the same for @required */
+  char *native;               /* (nullable): the type as the database declares it */
+  char *format;               /* (nullable): how a file spells the values, such as DD/MM/YYYY */
 } MrColumn;
 
 /* A foreign key, from which joins are proposed. */

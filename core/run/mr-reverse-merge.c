@@ -73,6 +73,11 @@ merge (const MrDatastore *known, const MrDatastore *described, GHashTable *renam
       const MrColumn *old =
           known != described ? mr_datastore_find_column (known, column->name) : NULL;
 
+      if (old != NULL && old->required_declared)
+        {
+          column->required_declared = TRUE;
+          column->required = old->required;
+        }
       if (old != NULL && old->declared)
         {
           column->declared = TRUE;

@@ -60,6 +60,35 @@ open_repository (const char *path, MrRepository *repository, const char *const *
   return g_steal_pointer (&self);
 }
 
+static gboolean
+lacks_a_target (const MrProject *project, const MrMapping *mapping)
+{
+  for (guint i = 0; i < mapping->components->len; i++)
+    {
+      const MrComponent *component = mapping->components->pdata[i];
+      const char *name =
+          component->kind == MR_COMPONENT_TARGET ? mr_component_get (component, "datastore") : NULL;
+
+      if (name != NULL && mr_project_find (project, MR_OBJECT_DATASTORE, name, NULL) == NULL)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* Generates the targets of mappings that were written by hand. Analysing every mapping would slow
+ * each command on a large folder. */
+static void
+register_targets (MrProject *project)
+{
+  g_autoptr (MrProject) before = mr_project_copy (project);
+  const GPtrArray *mappings = mr_project_list (project, MR_OBJECT_MAPPING);
+
+  for (guint i = 0; i < mappings->len; i++)
+    if (lacks_a_target (project, mappings->pdata[i]))
+      mr_project_remove (before, MR_OBJECT_MAPPING, mr_object_get_name (mappings->pdata[i]));
+  mr_project_follow_mappings (project, before);
+}
+
 /* An export may have been edited by hand, so it is held to the rules of the commands. */
 static MrProject *
 read_export (const char *folder, GError **error)
@@ -73,6 +102,8 @@ read_export (const char *folder, GError **error)
           g_prefix_error (error, "%s: ", folder);
           return NULL;
         }
+  if (project != NULL)
+    register_targets (project);
   return g_steal_pointer (&project);
 }
 
@@ -328,6 +359,8 @@ mr_workspace_import (MrWorkspace *self, const char *folder, GError **error)
   g_autoptr (MrProject) imported =
       check_writable (self, error) ? read_export (folder, error) : NULL;
 
-  return imported != NULL && load_all (self, error)
-         && apply (self, self->project, imported, _ ("Import"), NULL, error);
+  if (imported == NULL || !load_all (self, error))
+    return FALSE;
+  mr_project_follow_mappings (imported, self->project);
+  return apply (self, self->project, imported, _ ("Import"), NULL, error);
 }

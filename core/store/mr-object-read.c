@@ -196,10 +196,12 @@ read_column (const MrElement *element, MrDatastore *datastore, GError **error)
   column->native = g_strdup (mr_element_get (element, "native"));
   column->format = g_strdup (mr_element_get (element, "format"));
   return mr_element_get_boolean (element, "required", &column->required, error)
+         && mr_element_get_boolean (element, "required-declared", &column->required_declared, error)
          && mr_element_get_boolean (element, "declared", &column->declared, error)
-         && mr_element_check (
-             element, MR_HOLDS_NOTHING,
-             MR_ATTRIBUTES ("name", "type", "required", "native", "declared", "format"), error);
+         && mr_element_check (element, MR_HOLDS_NOTHING,
+                              MR_ATTRIBUTES ("name", "type", "required", "required-declared",
+                                             "native", "declared", "format"),
+                              error);
 }
 
 static gboolean

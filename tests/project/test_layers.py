@@ -13,7 +13,7 @@ BELOW = {
     "base": [],
     "sql": ["base"],
     "model": ["sql"],
-    "edit": ["model"],
+    "edit": ["km"],
     "store": ["model"],
     "km": ["model"],
     "drivers": ["model"],

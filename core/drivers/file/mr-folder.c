@@ -224,6 +224,20 @@ fail_missing (const char *folder, const char *resource, const MrDatastore *datas
                        path, datastore->object.name, hint);
 }
 
+/* A glob without an extension stands for all that `reverse` lists under it. */
+static GPtrArray *
+find_files (const char *folder, const char *resource, const char *typed, GError **error)
+{
+  gboolean by_stem = strpbrk (typed, WILDCARDS) != NULL && !g_str_equal (resource, typed);
+  GPtrArray *paths = find_matches (folder, by_stem ? typed : resource, by_stem, error);
+
+  for (guint i = by_stem && paths != NULL ? paths->len : 0; i-- > 0;)
+    if (!mr_path_has_extension (paths->pdata[i], ".csv")
+        && !mr_path_has_extension (paths->pdata[i], ".tsv"))
+      g_ptr_array_remove_index (paths, i);
+  return paths;
+}
+
 GPtrArray *
 mr_folder_find_sources (const char *folder, const MrDatastore *datastore, GError **error)
 {
@@ -243,8 +257,9 @@ mr_folder_find_sources (const char *folder, const MrDatastore *datastore, GError
     }
 
   /* This also finds a plain name in another letter case, where only one file has it. */
-  paths = g_file_test (folder, G_FILE_TEST_EXISTS) ? find_matches (folder, resource, FALSE, error)
-                                                   : g_ptr_array_new ();
+  paths = g_file_test (folder, G_FILE_TEST_EXISTS)
+              ? find_files (folder, resource, mr_datastore_get_resource (datastore), error)
+              : g_ptr_array_new ();
   if (paths == NULL)
     return NULL;
   if (paths->len == 0 || (paths->len > 1 && !is_pattern (resource, path)))

@@ -341,7 +341,7 @@ mr_column_widen (MrColumn *column, const MrTally *tally, const MrConventions *co
   gboolean untyped = !column->declared && g_strcmp0 (column->format, MR_FORMAT_EMPTY) == 0;
   MrType type = untyped ? verdict.type : widen_type (column, &verdict, tally);
   const char *format = untyped ? verdict.format : widen_format (column, type, &verdict, tally);
-  gboolean required = column->required && !has_nulls (tally, type);
+  gboolean required = column->required && (column->required_declared || !has_nulls (tally, type));
   gboolean changed = !mr_type_equal (type, column->type) || required != column->required
                      || g_strcmp0 (format, column->format) != 0;
 

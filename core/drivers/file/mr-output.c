@@ -161,11 +161,34 @@ mr_output_prepare (MrOutput *self, GError **error)
          || fail_write (self, error);
 }
 
+static gboolean
+same_content (const char *first, const char *second)
+{
+  int fds[] = { open (first, O_RDONLY | O_CLOEXEC), open (second, O_RDONLY | O_CLOEXEC) };
+  char blocks[2][16384];
+  gssize length = 1;
+  gboolean same = fds[0] >= 0 && fds[1] >= 0;
+
+  while (same && length > 0)
+    {
+      length = read (fds[0], blocks[0], sizeof blocks[0]);
+      same = length >= 0 && read (fds[1], blocks[1], sizeof blocks[1]) == length
+             && memcmp (blocks[0], blocks[1], (gsize) length) == 0;
+    }
+  for (gsize i = 0; i < G_N_ELEMENTS (fds); i++)
+    if (fds[i] >= 0)
+      close (fds[i]);
+  return same;
+}
+
 gboolean
 mr_output_publish (MrOutput *self, GError **error)
 {
   int folder;
 
+  /* Programs that watch the file are not woken for nothing. */
+  if (same_content (self->hidden, self->path))
+    return TRUE;
   if (g_rename (self->hidden, self->path) != 0)
     return fail_write (self, error);
   g_clear_pointer (&self->hidden, g_free);

@@ -92,6 +92,10 @@ read_null (const MrSpelling *self, MrValue *out_value, GError **error)
   *out_value = (MrValue){ .kind = MR_KIND_NULL };
   if (!self->column->required)
     return TRUE;
+  if (self->column->required_declared)
+    return mr_fail (error, MR_ERROR_MISFIT,
+                    _ ("the value is missing (NULL), but the column is required. Fill it in, or "
+                       "unset the column’s property “required”."));
   reverse = mr_file_options_dup_reverse_command (self->options);
   return mr_fail (error, MR_ERROR_MISFIT,
                   _ ("the value is missing (NULL), but the column is required. Fill it in, or run "
