@@ -25,6 +25,16 @@ match_columns (const MrTargetPlan *self, GPtrArray *file_columns)
   return table;
 }
 
+/* Whether the file holds the mapping's result and nothing else. */
+static gboolean
+is_whole_mirror (const MrTargetPlan *self)
+{
+  const MrTarget *target = self->target;
+
+  return mr_module_mirrors (target->module) && target->scope == NULL
+         && target->datastore->columns->len == self->columns->len;
+}
+
 void
 mr_file_target_restore (MrTargetPlan *self)
 {
@@ -35,6 +45,10 @@ mr_file_target_restore (MrTargetPlan *self)
   MrFlow *flow;
 
   if (self->facts != NULL && self->facts->table == NULL)
+    return;
+  /* Its rows may clash under a new key, and the load brings them all back. */
+  if (self->facts != NULL && self->facts->rekeyed && !self->facts->adopted
+      && is_whole_mirror (self))
     return;
   table = match_columns (self, columns);
   if (columns->len == 0)
@@ -61,8 +75,8 @@ mr_file_target_publish (MrTargetPlan *self, MrRel *result, MrFlow *stream)
   MrFlow *flow = mr_pool_alloc (planner->pool, sizeof *flow);
 
   /* The stand-in keeps old rows where they were, which would undo the mapping's order. */
-  if (is_sorted (result) && mr_module_mirrors (target->module) && target->scope == NULL
-      && target->datastore->columns->len == self->columns->len)
+  self->target->ordered = is_sorted (result) && is_whole_mirror (self);
+  if (target->ordered)
     *flow = *stream;
   else
     {

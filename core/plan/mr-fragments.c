@@ -125,6 +125,22 @@ describe_column (const Fragments *self, guint index)
   return column;
 }
 
+/* Whether the table may hold a key twice, because nothing has kept it from that so far. */
+static gboolean
+may_repeat_keys (const Fragments *self)
+{
+  const MrTargetFacts *facts = self->plan->facts;
+
+  if (facts == NULL || facts->table == NULL)
+    return FALSE;
+  if (self->table->role != MR_TABLE_USER)
+    return TRUE;
+  if (facts->adopted)
+    return !mr_target_plan_is_enforced (self->plan);
+  return facts->rekeyed
+         || (mr_object_get (facts->table, "key") == NULL && self->plan->target->scope == NULL);
+}
+
 static const char *
 find_row_id (const Fragments *self)
 {
@@ -140,7 +156,9 @@ find_row_id (const Fragments *self)
     if (mr_datastore_find_column (table, key[i])->required)
       g_ptr_array_add (columns,
                        (char *) mr_pool_printf (self->pool, "t.%s", quote (self->plan, key[i])));
-  if (key[0] == NULL || columns->len < g_strv_length (key))
+  /* Until a new key is loaded, rows may share it or lack it. */
+  if (key[0] == NULL || columns->len < g_strv_length (key)
+      || (may_repeat_keys (self) && !facts->adopted))
     return mr_pool_printf (self->pool, "t.%s", self->syntax->row_id);
   return mr_pool_join (self->pool, columns, ", ");
 }
@@ -330,6 +348,28 @@ add_columns (GVariantBuilder *builder, const char *key, const GPtrArray *columns
   g_variant_builder_add (builder, "{sv}", key, g_variant_builder_end (&items));
 }
 
+/* Returns: @sql, a query of the key's columns, whose row a message can then show with their names.
+ */
+static const char *
+offer_key_query (const Fragments *self, const char *sql)
+{
+  MrFlow *flow = mr_pool_alloc (self->pool, sizeof *flow);
+
+  if (sql == NULL)
+    return NULL;
+  flow->place = self->table->place;
+  flow->sql = sql;
+  flow->fields = mr_pool_keep (self->pool, mr_fields_new (), (GDestroyNotify) g_array_unref);
+  for (guint i = 0; i < self->key->len; i++)
+    {
+      const MrColumn *column = ((Column *) self->key->pdata[i])->column;
+
+      mr_fields_add (flow->fields, column->name, column->type);
+    }
+  g_ptr_array_add (self->plan->planner->flows, flow);
+  return sql;
+}
+
 static void
 add_key_fragments (const Fragments *self, GVariantBuilder *builder)
 {
@@ -348,10 +388,11 @@ add_key_fragments (const Fragments *self, GVariantBuilder *builder)
     create_key = mr_pool_text (self->pool, self->syntax->create_key (datastore, self->table->role));
   mr_globals_add (builder, "create_key", create_key);
   mr_globals_add (builder, "create_index", index);
-  mr_globals_add (builder, "duplicates", select_doubled_rows (self, create_key));
+  mr_globals_add (builder, "duplicates",
+                  offer_key_query (self, select_doubled_rows (self, create_key)));
   if (adopted)
     mr_globals_add (builder, "respell", respell_key (self));
-  if (adopted && !enforced)
+  if (may_repeat_keys (self))
     mr_globals_add (builder, "repeated",
                     pick_numbered (self,
                                    mr_pool_printf (self->pool, "%s AS t WHERE 1 = 1%s",
@@ -398,7 +439,8 @@ describe_changes (const Fragments *self, const MrTable *changes)
       const char *updated = mr_pool_printf (self->pool, "c.%s > 0 AND %s", self->count,
                                             key_match (self, self->owned));
 
-      mr_globals_add (&builder, "duplicates", select_doubled_changes (self));
+      mr_globals_add (&builder, "duplicates",
+                      offer_key_query (self, select_doubled_changes (self)));
       mr_globals_add (&builder, "updated", updated);
       mr_globals_add (&builder, "set_aside", set_aside (self, updated));
     }

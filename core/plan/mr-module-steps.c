@@ -18,17 +18,12 @@ const MrModule *
 mr_planner_find_module (MrPlanner *self, const char *name, MrModuleKind kind, const MrPlace *place,
                         GError **error)
 {
-  MrModule *module = mr_pool_keep (self->pool, mr_module_find (self->project, name, error),
-                                   (GDestroyNotify) mr_module_unref);
+  MrModule *module =
+      mr_pool_keep (self->pool, mr_module_find_of_kind (self->project, name, kind, error),
+                    (GDestroyNotify) mr_module_unref);
 
   if (module == NULL)
     return NULL;
-  if (module->kind != kind)
-    return mr_fail_null (
-        error, MR_ERROR_INVALID,
-        _ ("The module “%s” is of the kind %s, where one of the kind %s is needed. "
-           "Pick another; “millrace list modules” shows them."),
-        module->name, mr_module_kind_get_name (module->kind), mr_module_kind_get_name (kind));
   if (place != NULL && !mr_module_suits (module, place->driver->technology))
     return mr_fail_null (error, MR_ERROR_INVALID,
                          _ ("The module “%s” is not written for %s. Pick another, or add that "
@@ -45,7 +40,7 @@ resolve_flow (MrPlanner *self, const char *sql, MrPlace *place, const MrTable *i
   MrFlow *flow;
 
   /* The latest offer wins, as two targets may each have the same query in their own engine. */
-  for (guint i = self->flows->len; into != NULL && i-- > 0;)
+  for (guint i = self->flows->len; i-- > 0;)
     if (g_str_equal (((MrFlow *) self->flows->pdata[i])->sql, sql))
       return self->flows->pdata[i];
   if (place->driver->syntax == NULL)

@@ -54,6 +54,7 @@ typedef struct
 {
   MrDatastore *table; /* as described; NULL if it is missing */
   gboolean adopted;   /* its types and key are the user's, and stay as they are */
+  gboolean rekeyed;   /* its rows were not loaded under the present key */
   GStrv unique_columns;
   GStrv other_scopes; /* of the other mappings that load it */
   char *former_scope; /* (nullable): this mapping's at its last run, if that was another */
@@ -75,7 +76,9 @@ typedef struct
   const MrDatastore *datastore; /* the columns that the mapping fills, and the key to enforce */
   MrTable *table;               /* what the steps write: the table itself, or a file's stand-in */
   const char *scope;            /* (nullable): as typed */
+  const char *key;              /* (nullable): the list of the columns that match rows */
   gboolean keyed;
+  gboolean ordered;      /* a file whose rows are in the mapping's order */
   gboolean from_files;   /* a source is a file, which may have been cut off */
   const char *probe;     /* a query that gives a row unless the table is empty */
   const char *clear;     /* a statement that deletes the mapping's rows */

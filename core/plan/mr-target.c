@@ -9,22 +9,6 @@ is_file (const MrTargetPlan *self)
   return self->target->place != self->target->engine;
 }
 
-static GHashTable *
-options_of (MrPool *pool, const MrComponent *component)
-{
-  GHashTable *options = mr_pool_keep (pool, g_hash_table_new (g_str_hash, g_str_equal),
-                                      (GDestroyNotify) g_hash_table_unref);
-
-  for (guint i = 0; i < component->items->len; i++)
-    {
-      const MrItem *item = component->items->pdata[i];
-
-      if (item->role == MR_ITEM_OPTION)
-        g_hash_table_insert (options, item->name, item->text);
-    }
-  return options;
-}
-
 /* Returns: (nullable): the column that the table has already under @name. */
 static const MrColumn *
 find_existing (const MrTargetPlan *self, const char *name)
@@ -99,11 +83,14 @@ set_key (MrTargetPlan *self, MrDatastore *shape)
     }
   names = g_strv_builder_end (builder);
   self->target->keyed = self->key->len > 0;
+  if (self->target->keyed)
+    self->target->key =
+        mr_pool_text (self->planner->pool, mr_name_list_format ((const char *const *) names));
   /* Mappings that share a table each have a key only within their own rows. */
   if (self->facts != NULL && self->facts->table != NULL && self->facts->adopted)
     text = g_strdup (mr_object_get (self->facts->table, "key"));
   else if (self->target->keyed && self->target->scope == NULL)
-    text = mr_name_list_format ((const char *const *) names);
+    text = g_strdup (self->target->key);
   mr_properties_set (shape->object.properties, "key", text);
 }
 
@@ -245,7 +232,8 @@ mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node
                           node,
                           target,
                           facts != NULL ? facts->pdata[target->index] : NULL,
-                          options_of (pool, node->component),
+                          mr_pool_keep (pool, mr_component_dup_options (node->component),
+                                        (GDestroyNotify) g_hash_table_unref),
                           mr_pool_list (pool),
                           mr_pool_list (pool),
                           mr_pool_list (pool) };

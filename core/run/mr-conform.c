@@ -7,7 +7,9 @@ mr_conform_file_differs (const MrTarget *target, const MrTargetFacts *facts)
 {
   const GPtrArray *columns = target->datastore->columns;
 
-  if (facts->table == NULL || facts->table->columns->len != columns->len)
+  /* Comparing rows does not show that their order changed. */
+  if (target->ordered || facts->rekeyed || facts->table == NULL
+      || facts->table->columns->len != columns->len)
     return TRUE;
   for (guint i = 0; i < columns->len; i++)
     if (!g_str_equal (mr_column_get_name (columns->pdata[i]),
@@ -61,19 +63,57 @@ announce (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessio
 }
 
 static gboolean
+has_users_columns (const MrTarget *target, const MrTargetFacts *facts)
+{
+  for (guint i = 0; i < facts->table->columns->len; i++)
+    {
+      const char *name = mr_column_get_name (facts->table->columns->pdata[i]);
+
+      if (mr_datastore_find_column (target->datastore, name) == NULL
+          && !g_strv_contains ((const char *const *) facts->dropped, name))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* Sets the columns that change their type to NULL, but for those that rows are known by. */
+static gboolean
+empty_retyped_columns (const MrTarget *target, const MrTargetFacts *facts, MrSession *session)
+{
+  const MrSyntax *syntax = session->driver->syntax;
+  g_auto (GStrv) key = mr_datastore_dup_key (target->datastore);
+
+  for (guint i = 0; i < target->datastore->columns->len; i++)
+    {
+      const MrColumn *column = target->datastore->columns->pdata[i];
+      const MrColumn *held = mr_datastore_find_column (facts->table, column->name);
+      g_autofree char *name = mr_dialect_quote_name (syntax->get_dialect (), column->name);
+
+      if (held != NULL && !syntax->same_storage (column->type, held)
+          && !g_strv_contains ((const char *const *) key, column->name)
+          && !mr_session_run (session, NULL, "UPDATE %s SET %s = NULL", target->table->name, name))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
 alter (const MrTarget *target, const MrTargetFacts *facts, MrSession *session, MrSessions *sessions,
        GError **error)
 {
   g_autoptr (GError) failure = NULL;
+  gboolean renewable;
 
   if (session->driver->alter (session, target->datastore, &failure))
     return TRUE;
-  /* A mirror holds nothing that the load will not bring back, so rows that do not suit the new
-   * shape can go, unless users keep columns of their own beside them. */
-  if ((failure->code == MR_ERROR_MISFIT || failure->code == MR_ERROR_DUPLICATE)
-      && mr_module_mirrors (target->module) && !facts->adopted && target->scope == NULL
-      && facts->table->columns->len
-             <= target->datastore->columns->len + g_strv_length (facts->dropped))
+  /* A mirror holds nothing that the load will not bring back, so values that do not suit the new
+   * shape can go. So can whole rows, unless users keep columns of their own beside them. */
+  renewable = (failure->code == MR_ERROR_MISFIT || failure->code == MR_ERROR_DUPLICATE)
+              && mr_module_mirrors (target->module) && !facts->adopted && target->scope == NULL;
+  if (renewable && empty_retyped_columns (target, facts, session)
+      && session->driver->alter (session, target->datastore, NULL))
+    return TRUE;
+  if (renewable && !has_users_columns (target, facts))
     {
       mr_sessions_notice (sessions,
                           _ ("%s: loading all rows again, as they do not suit the new design."),

@@ -13,6 +13,7 @@ enum
   OWNER_SCOPE,
   OWNER_ADOPTED,
   OWNER_COLUMNS, /* those that it fills */
+  OWNER_KEY,
   N_OWNER_COLUMNS,
 };
 
@@ -47,9 +48,10 @@ static MrDatastore *
 owner_table_new (const char *connection)
 {
   static const MrField fields[N_OWNER_COLUMNS] = {
-    { "target", { MR_KIND_TEXT } },     { "mapping", { MR_KIND_TEXT } },
-    { "part", { MR_KIND_INTEGER } },    { "scope", { MR_KIND_TEXT } },
-    { "adopted", { MR_KIND_BOOLEAN } }, { "columns", { MR_KIND_TEXT } },
+    { "target", { MR_KIND_TEXT } },      { "mapping", { MR_KIND_TEXT } },
+    { "part", { MR_KIND_INTEGER } },     { "scope", { MR_KIND_TEXT } },
+    { "adopted", { MR_KIND_BOOLEAN } },  { "columns", { MR_KIND_TEXT } },
+    { "key_columns", { MR_KIND_TEXT } },
   };
   MrDatastore *table = mr_datastore_new (connection, OWNER_TABLE);
 
@@ -126,9 +128,11 @@ compare_with_last_run (Claim *self, const MrValue *row)
   const MrTarget *target = self->target;
   g_autofree char *scope = mr_value_to_string (&row[OWNER_SCOPE]);
   g_autofree char *columns = mr_value_to_string (&row[OWNER_COLUMNS]);
+  g_autofree char *key = mr_value_to_string (&row[OWNER_KEY]);
   g_auto (GStrv) filled = mr_name_list_parse (columns != NULL ? columns : "");
   g_autoptr (GStrvBuilder) dropped = g_strv_builder_new ();
 
+  self->facts->rekeyed = g_strcmp0 (key, target->key) != 0;
   if (target->scope != NULL && g_strcmp0 (scope, target->scope) != 0)
     self->facts->former_scope = g_strdup (scope != NULL ? scope : "true");
   for (guint i = 0; filled[i] != NULL; i++)
@@ -183,6 +187,7 @@ meet_owners (Claim *self, const MrBatch *owners, GError **error)
   MrTargetFacts *facts = self->facts;
   gboolean owned = FALSE;
 
+  facts->rekeyed = TRUE;
   facts->adopted = owners->n_rows == 0 ? facts->table != NULL
                                        : mr_batch_get_row (owners, 0)[OWNER_ADOPTED].integer != 0;
   for (guint i = 0; i < owners->n_rows; i++)
@@ -248,6 +253,7 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
     mr_value_text (self->target->scope),
     { .kind = MR_KIND_BOOLEAN, .integer = self->facts->adopted },
     mr_value_text (columns),
+    mr_value_text (self->target->key),
   };
 
   /* A run that changes nothing writes nothing. */

@@ -1,3 +1,14 @@
-foreach name : ['design', 'examples', 'run', 'usage']
+foreach name : [
+  'bad_input',
+  'chinook',
+  'components',
+  'design',
+  'examples',
+  'modules',
+  'run',
+  'sources',
+  'targets',
+  'usage',
+]
   python_tests += {'cli-' + name: files('test_@0@.py'.format(name))}
 endforeach
