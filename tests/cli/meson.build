@@ -4,6 +4,7 @@ foreach name : [
   'components',
   'design',
   'examples',
+  'manual',
   'modules',
   'run',
   'sources',
