@@ -1,5 +1,6 @@
 #include "base/mr-error.h"
 #include "edit/mr-edit-canvas.h"
+#include "edit/mr-successor.h"
 #include "mr-test-files.h"
 #include "store/mr-object-xml.h"
 
@@ -221,6 +222,58 @@ test_items (void)
   g_assert_null (mr_mapping_find (mr_project_get (project, MR_OBJECT_MAPPING, "big"), split));
 }
 
+static void
+test_duplicate (void)
+{
+  g_autoptr (MrProject) project = project_new ();
+  g_autoptr (MrEdit) edit = mr_edit_new (project, "");
+  const MrProject *result;
+
+  g_assert_true (mr_edit_duplicate (edit, MR_OBJECT_MAPPING, "big", "twin", NULL));
+  g_assert_true (mr_edit_duplicate (edit, MR_OBJECT_DATASTORE, "shop.sale", "shop.again", NULL));
+  result = mr_edit_finish (edit);
+  g_assert_cmpstr (
+      mr_component_get (mr_mapping_find (mr_project_get (result, MR_OBJECT_MAPPING, "twin"), "t"),
+                        "datastore"),
+      ==, "dw.twin");
+  g_assert_cmpstr (
+      mr_datastore_get_resource (mr_project_get (result, MR_OBJECT_DATASTORE, "shop.again")), ==,
+      "sale");
+  g_assert_false (mr_edit_duplicate (edit, MR_OBJECT_MAPPING, "big", "after", NULL));
+}
+
+static void
+test_successors (void)
+{
+  static const struct
+  {
+    const char *command;
+    MrObjectKind kind;
+    const char *gone, *heir;
+  } rows[] = {
+    { "rename|mapping:big|large", MR_OBJECT_MAPPING, "big", "large" },
+    { "rename|shop|store", MR_OBJECT_DATASTORE, "shop.sale", "store.sale" },
+    { "remove|mapping:after", MR_OBJECT_MAPPING, "after", NULL },
+  };
+  g_autoptr (MrProject) project = project_new ();
+
+  for (gsize i = 0; i < G_N_ELEMENTS (rows); i++)
+    {
+      g_autoptr (MrEdit) edit = mr_edit_new (project, "");
+      g_autoptr (GArray) changes = NULL;
+      g_autoptr (GHashTable) successors = NULL;
+      const MrObject *heir;
+
+      g_assert_true (run_command (edit, rows[i].command, NULL));
+      changes = mr_project_diff (project, mr_edit_finish (edit));
+      successors = mr_changes_find_successors (changes);
+      g_assert_true (g_hash_table_lookup_extended (
+          successors, mr_project_get (project, rows[i].kind, rows[i].gone), NULL,
+          (gpointer *) &heir));
+      g_assert_cmpstr (heir != NULL ? heir->name : NULL, ==, rows[i].heir);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -233,5 +286,7 @@ main (int argc, char **argv)
     }
   g_test_add_func ("/edit/paste", test_paste);
   g_test_add_func ("/edit/items", test_items);
+  g_test_add_func ("/edit/duplicate", test_duplicate);
+  g_test_add_func ("/edit/successors", test_successors);
   return g_test_run ();
 }
