@@ -243,9 +243,20 @@ mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
 
   if (found == NULL)
     {
-      found = describe (self, read->place, read->datastore, error);
+      g_autoptr (GError) failure = NULL;
+
+      found = describe (self, read->place, read->datastore, &failure);
+      if (g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND)
+          && mr_properties_get_boolean (read->datastore->object.properties, "generated"))
+        return mr_fail (error, MR_ERROR_NOT_FOUND,
+                        _ ("The source “%s” has not been loaded. First run the mapping that fills "
+                           "it, without --dry-run."),
+                        name);
       if (found == NULL)
-        return FALSE;
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return FALSE;
+        }
       g_hash_table_insert (self->described, g_strdup (name), found);
     }
   for (guint i = 0; i < read->columns->len; i++)

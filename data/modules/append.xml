@@ -27,6 +27,13 @@
     <message><![CDATA[<%= duplicate_key %>]]></message>
   </step>
 
+  <step name="Check the key of the rows there" when="later" if="target.repeated and target.duplicates">
+    <fail-if><![CDATA[<%= target.duplicates %>]]></fail-if>
+    <message><![CDATA[
+      “<%= target.name %>” already holds several rows with the key {row}. Delete all but one, or choose another key.
+    ]]></message>
+  </step>
+
   <step name="Check the key" when="later" if="target.keyed">
     <fail-if><![CDATA[<%= changes.duplicates %>]]></fail-if>
     <message><![CDATA[<%= duplicate_key %>]]></message>

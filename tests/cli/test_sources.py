@@ -134,11 +134,11 @@ class Sources(Case):
         self.fails("run", "--all", saying="“a” was not run")
         self.assertEqual(len(self.rows("m")), 3)
 
-    def test_source_that_was_never_loaded_names_its_mapping(self):
+    def test_source_that_was_never_loaded(self):
         self.init_shop()
         self.map("z", ORDERS)
         self.map("a", "SELECT * FROM dw.z")
-        self.fails("run", "a", saying="“z”")
+        self.fails("run", "a", saying="“dw.z” has not been loaded")
 
     def test_group_commits_together(self):
         self.init_shop()

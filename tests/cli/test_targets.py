@@ -221,14 +221,16 @@ class Evolving(TargetCase):
         self.load("o")
         self.assertEqual(self.rows("id, customer, total"), ROWS)
 
-    def test_key_changes_under_merge_or_a_scope(self):
+    def test_key_changes_under_kept_rows_or_a_scope(self):
         self.map("m", ORDERS, "--module", "merge")
+        self.map("a", ORDERS, "--module", "append")
         self.map("s", ORDERS)
         self.millrace("set", "s", "scope", "total > 0")
-        self.millrace("run", "m", "s")
-        for name in "ms":
+        self.millrace("run", "m", "a", "s")
+        for name in "mas":
             self.map(name, "SELECT customer, sum(total) AS total FROM shop.orders GROUP BY 1")
-        self.fails("run", "m", saying="customer = 'Ada'")
+        for name in "ma":
+            self.fails("run", name, saying="customer = 'Ada'")
         self.load("s")
         self.assertEqual(self.rows("customer, total", "s"), [("Ada", 10.6), ("Bo", 20.25)])
 

@@ -209,7 +209,7 @@ run_fail (MrCall *call)
 
 /* A recursion makes at most this many rows, where so many bytes of a text count as one more. */
 #define RECURSION_ROWS 50000000
-#define RECURSION_ROW_BYTES 100
+#define RECURSION_ROW_BYTES 25
 
 typedef struct
 {
