@@ -30,7 +30,7 @@ static void
 put_back (MrCanvas *self)
 {
   self->unplaced = TRUE;
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  mr_canvas_queue_layout (self);
 }
 
 gboolean

@@ -121,6 +121,7 @@ void mr_canvas_set_hint (MrCanvas *self, const char *hint);
 /* mr-canvas-view.c */
 
 void mr_canvas_view_init (MrCanvas *self);
+void mr_canvas_queue_layout (MrCanvas *self);
 void mr_canvas_set_adjustment (MrCanvas *self, GtkOrientation orientation,
                                GtkAdjustment *adjustment);
 void mr_canvas_size_allocate (GtkWidget *widget, int width, int height, int baseline);

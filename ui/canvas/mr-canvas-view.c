@@ -24,6 +24,14 @@ mr_canvas_from_model (MrCanvas *self, graphene_point_t point)
                               point.y * self->zoom - round (self->top));
 }
 
+/* A request for allocation alone can be lost on its way up, which leaves the canvas undrawn. One
+ * for a resize marks every ancestor. */
+void
+mr_canvas_queue_layout (MrCanvas *self)
+{
+  gtk_widget_queue_resize (GTK_WIDGET (self));
+}
+
 int
 mr_canvas_snap (double coordinate)
 {
@@ -163,7 +171,7 @@ mr_canvas_scroll_by (MrCanvas *self, double dx, double dy)
   self->left += dx;
   self->top += dy;
   self->fit = MR_FIT_NONE;
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  mr_canvas_queue_layout (self);
 }
 
 void
@@ -182,14 +190,14 @@ void
 mr_canvas_fit (MrCanvas *self)
 {
   self->fit = MR_FIT_ALL;
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  mr_canvas_queue_layout (self);
 }
 
 void
 mr_canvas_scroll_to (MrCanvas *self, gpointer part)
 {
   g_set_weak_pointer (&self->revealed, part);
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  mr_canvas_queue_layout (self);
 }
 
 GtkWidget *

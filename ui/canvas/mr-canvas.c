@@ -223,7 +223,7 @@ mr_canvas_show (MrCanvas *self, MrDocument *document, const char *mapping)
     g_clear_weak_pointer (&self->link);
   if (had_focus && mr_canvas_get_focused (self) == NULL)
     gtk_widget_grab_focus (GTK_WIDGET (self));
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  mr_canvas_queue_layout (self);
   mr_canvas_selection_changed (self);
   g_signal_emit_by_name (self, "redrawn");
 }
