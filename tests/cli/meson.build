@@ -9,7 +9,7 @@ foreach name : [
   'run',
   'sources',
   'targets',
-  'usage',
+  'scale', 'usage',
 ]
   python_tests += {'cli-' + name: files('test_@0@.py'.format(name))}
 endforeach

@@ -7,7 +7,9 @@
 #define MAX_KEPT_SQL ((gsize) 64 * 1024)
 #define STEPS_BETWEEN_CHECKS 20000
 #define LONGEST_NAP_MS 20
-#define STATEMENT_JOURNAL_IN_MEMORY (1024 * 1024)
+/* When it grows past this it goes to disk in one write, and SQLite takes one of 128 kB or more for
+ * a full disk. */
+#define STATEMENT_JOURNAL_IN_MEMORY (120 * 1024)
 
 /* Work tables keep their journal, without which a failed statement would damage them. It holds only
  * pages that were in use before, and is never synced. Each sorter thread takes a cache's worth. */
