@@ -77,6 +77,9 @@ typedef struct
   const char *row_id;
   /* Goes before a value that is looked up in a column, so that the column's index can serve. */
   const char *probe_prefix;
+  /* (nullable): a query for one row that the database takes for many. A correlated subquery starts
+   * from it, so that the table it searches gets an index for the while instead of many scans. */
+  const char *repeated_row;
 } MrSyntax;
 
 struct _MrDriver

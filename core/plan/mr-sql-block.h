@@ -16,10 +16,11 @@ typedef struct
   MrPool *pool;
   const MrSyntax *syntax;
   MrPrinter printer;
-  GPtrArray *atoms;       /* by an atom's slot */
-  GHashTable *names;      /* the aliases and WITH names in use, case folded */
-  GPtrArray *definitions; /* the text of each WITH query */
-  GHashTable *recursions; /* what pairs a recursion with its previous round -> MrBlock */
+  GPtrArray *atoms;         /* by an atom's slot */
+  GHashTable *names;        /* the aliases and WITH names in use, case folded */
+  GPtrArray *definitions;   /* the text of each WITH query */
+  GHashTable *recursions;   /* what pairs a recursion with its previous round -> MrBlock */
+  const char *repeated_row; /* the WITH name of the syntax's, once it is defined */
 } MrStatement;
 
 /* Its expressions are over atoms: columns that stand for a piece of SQL. */

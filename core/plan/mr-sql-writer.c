@@ -345,6 +345,23 @@ write_joined (MrStatement *statement, MrRel *rel, MrJoinKind kind, GPtrArray *ke
   return block;
 }
 
+/* Returns: the FROM list of a subquery that searches @block for each row of another. */
+static const char *
+print_searched (MrStatement *statement, const MrBlock *block)
+{
+  if (statement->syntax->repeated_row == NULL)
+    return block->from->str;
+  if (statement->repeated_row == NULL)
+    {
+      statement->repeated_row = mr_statement_alias (statement, "mr_each");
+      mr_statement_define (
+          statement, statement->repeated_row, NULL,
+          mr_pool_printf (statement->pool, "  %s", statement->syntax->repeated_row), TRUE);
+    }
+  return mr_pool_printf (statement->pool, "%s CROSS JOIN %s", statement->repeated_row,
+                         block->from->str);
+}
+
 static MrBlock *
 write_join (MrStatement *statement, MrRel *rel)
 {
@@ -372,9 +389,10 @@ write_join (MrStatement *statement, MrRel *rel)
 
   if (rel->join == MR_JOIN_SEMI || rel->join == MR_JOIN_ANTI)
     {
-      const char *sql =
-          mr_pool_printf (pool, "%sEXISTS (SELECT 1 FROM %s WHERE %s)",
-                          rel->join == MR_JOIN_ANTI ? "NOT " : "", right->from->str, condition);
+      const char *from =
+          terms.equalities->len > 0 ? print_searched (statement, right) : right->from->str;
+      const char *sql = mr_pool_printf (pool, "%sEXISTS (SELECT 1 FROM %s WHERE %s)",
+                                        rel->join == MR_JOIN_ANTI ? "NOT " : "", from, condition);
 
       g_ptr_array_add (left->where, mr_statement_condition (statement, sql));
       left->nested = TRUE;

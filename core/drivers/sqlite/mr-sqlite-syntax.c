@@ -2,8 +2,9 @@
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
-/* SQLite allows a function 127 arguments. */
-#define COLUMNS_PER_CHECK 100
+/* The description follows the columns, and SQLite keeps the parsed form of only the first 32
+ * arguments from row to row. */
+#define COLUMNS_PER_CHECK 31
 
 static void
 append_name (GString *list, const char *name)
@@ -257,4 +258,7 @@ const MrSyntax mr_sqlite_syntax = {
   .row_id = "_rowid_",
   /* It takes the affinity off a value, which would otherwise have to suit the index. */
   .probe_prefix = "+",
+  /* SQLite plans a subquery as if it ran once, but expects many rows of any recursion. */
+  .repeated_row = "WITH RECURSIVE once AS (SELECT 1 UNION ALL SELECT 1 FROM once WHERE 0)"
+                  " SELECT 1 FROM once",
 };
