@@ -17,9 +17,10 @@
 struct _MrHistory
 {
   char *path, *lock_path;
-  sqlite3 *db; /* NULL until there is a file */
-  int holder;  /* the descriptor that holds the locks, or -1 */
-  int prober;  /* the one that tests them, since no descriptor sees its own */
+  sqlite3 *db;     /* NULL until there is a file */
+  int holder;      /* the descriptor that holds the locks, or -1 */
+  int prober;      /* the one that tests them, since no descriptor sees its own */
+  guint n_running; /* the runs begun here and not finished */
   gint64 polled_last, polled_alive;
 };
 
@@ -224,9 +225,11 @@ mr_history_free (MrHistory *self)
 static gboolean
 tidy (MrHistory *self, const char *mapping, GError **error)
 {
-  return execute (self,
-                  "UPDATE run SET status = 'stopped' WHERE status = 'running' AND NOT alive (id)",
-                  error)
+  /* Once is enough for a load group, each of whose runs would test the locks of all before it. */
+  return (self->n_running > 0
+          || execute (
+              self, "UPDATE run SET status = 'stopped' WHERE status = 'running' AND NOT alive (id)",
+              error))
          && query (self, error, NULL, NULL,
                    "DELETE FROM run WHERE mapping = ?1 AND status <> 'running' AND id <="
                    " (SELECT id FROM run WHERE mapping = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
@@ -261,6 +264,7 @@ mr_history_begin (MrHistory *self, MrReport *report, GError **error)
       return FALSE;
     }
   report->id = id;
+  self->n_running++;
   return TRUE;
 }
 
@@ -297,6 +301,7 @@ mr_history_finish (MrHistory *self, const MrReport *report, GError **error)
   saved = execute (self, "BEGIN IMMEDIATE", error)
           && end_transaction (self, update_run (self, report, error), error);
   release (self, report->id);
+  self->n_running--;
   return saved;
 }
 

@@ -49,6 +49,23 @@ mr_sqlite_find_column (const GPtrArray *columns, const char *name)
   return NULL;
 }
 
+/* Runs @sql with :schema and :table bound, so that it is compiled once for all tables. */
+static GPtrArray *
+fetch_about (MrSqlite *self, const char *schema, const char *table, const char *sql, GError **error)
+{
+  g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
+  GHashTable *parameters = self->session.parameters;
+  MrValue values[] = { mr_value_text (schema), mr_value_text (table) };
+  GPtrArray *rows;
+
+  g_hash_table_insert (names, "schema", &values[0]);
+  g_hash_table_insert (names, "table", &values[1]);
+  self->session.parameters = names;
+  rows = mr_sqlite_fetch (self, error, "%s", sql);
+  self->session.parameters = parameters;
+  return rows;
+}
+
 static char *
 format_native (MrSqlite *self, const char *schema, const char *table, const char *column,
                const char *declared, gboolean is_rowid)
@@ -70,13 +87,14 @@ GPtrArray *
 mr_sqlite_list_columns (MrSqlite *self, const char *schema, const char *table, GError **error)
 {
   /* A primary key without an index of its own is the rowid. */
-  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
-      self, error,
-      "SELECT name, iif(upper(type) = 'ANY' AND (SELECT strict FROM pragma_table_list(%Q) WHERE "
-      "schema = %Q), '', type), \"notnull\","
-      " pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(%Q, %Q) WHERE origin = 'pk')"
-      " FROM pragma_table_xinfo(%Q, %Q) WHERE hidden <> 1 ORDER BY cid",
-      table, schema, table, schema, table, schema);
+  g_autoptr (GPtrArray) rows = fetch_about (
+      self, schema, table,
+      "SELECT name, iif(upper(type) = 'ANY' AND (SELECT strict FROM pragma_table_list(:table) "
+      "WHERE "
+      "schema = :schema), '', type), \"notnull\","
+      " pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(:table, :schema) WHERE origin = 'pk')"
+      " FROM pragma_table_xinfo(:table, :schema) WHERE hidden <> 1 ORDER BY cid",
+      error);
   GPtrArray *columns;
 
   if (rows == NULL || (rows->len == 0 && !mr_sqlite_fail_no_table (self, table, error)))
@@ -113,9 +131,9 @@ dup_group (const GPtrArray *rows, guint start, guint index)
 static gboolean
 read_key (MrSqlite *self, MrDatastore *table, GError **error)
 {
-  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
-      self, error,
-      "WITH t(n) AS (VALUES (%Q)), c AS (SELECT x.* FROM t, pragma_table_xinfo(n, 'main') x)"
+  g_autoptr (GPtrArray) rows = fetch_about (
+      self, "main", mr_datastore_get_resource (table),
+      "WITH t(n) AS (VALUES (:table)), c AS (SELECT x.* FROM t, pragma_table_xinfo(n, 'main') x)"
       " SELECT '', name, 1 AS rank, pk AS position FROM c WHERE pk UNION ALL"
       " SELECT l.name, i.name, iif(l.name GLOB '" MR_SQLITE_KEY_PREFIX "*', 0, 2) AS rank, i.seqno"
       " FROM t, pragma_index_list(n, 'main') l, pragma_index_info(l.name, 'main') i"
@@ -123,7 +141,7 @@ read_key (MrSqlite *self, MrDatastore *table, GError **error)
       "   SELECT 1 FROM pragma_index_info(l.name, 'main') WHERE cid NOT IN (SELECT cid FROM c "
       "WHERE \"notnull\")))"
       " ORDER BY 3, 1, 4",
-      mr_datastore_get_resource (table));
+      error);
   g_auto (GStrv) key = NULL;
   g_autofree char *list = NULL;
 
@@ -139,14 +157,14 @@ static gboolean
 read_references (MrSqlite *self, MrDatastore *table, GError **error)
 {
   /* A foreign key may spell its parent in any case, and leave out the parent's primary key. */
-  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
-      self, error,
+  g_autoptr (GPtrArray) rows = fetch_about (
+      self, "main", mr_datastore_get_resource (table),
       "SELECT f.id, f.\"from\", s.name, (SELECT name FROM pragma_table_xinfo(s.name, 'main')"
       "   WHERE iif(f.\"to\" IS NULL, pk = f.seq + 1, name = f.\"to\" COLLATE NOCASE))"
-      " FROM pragma_foreign_key_list(%Q, 'main') f"
-      " JOIN main.sqlite_schema s ON s.type = 'table' AND s.name = f.\"table\" COLLATE NOCASE"
+      " FROM pragma_foreign_key_list(:table, :schema) f"
+      " CROSS JOIN main.sqlite_schema s ON s.type = 'table' AND s.name = f.\"table\" COLLATE NOCASE"
       " ORDER BY f.id DESC, f.seq",
-      mr_datastore_get_resource (table));
+      error);
   g_autofree char *connection = mr_datastore_dup_connection (table);
 
   g_ptr_array_set_size (table->references, 0);
@@ -185,16 +203,16 @@ mr_sqlite_describe (MrSession *session, const MrDatastore *known, gboolean exami
   const char *name = mr_datastore_get_resource (known);
   g_autoptr (GPtrArray) columns = mr_sqlite_list_columns (self, "main", name, error);
   g_autoptr (MrDatastore) table = NULL;
-  gint64 is_view;
+  gboolean is_view;
 
-  if (columns == NULL
-      || !mr_sqlite_fetch_number (
-          self, &is_view, error,
-          "SELECT 1 FROM main.sqlite_schema WHERE type = 'view' AND name = %Q COLLATE NOCASE",
-          name))
+  if (columns == NULL)
     return NULL;
+  /* It has columns, and this call knows every table but no view. */
+  is_view = sqlite3_table_column_metadata (self->link->db, "main", name, NULL, NULL, NULL, NULL,
+                                           NULL, NULL)
+            != SQLITE_OK;
   table = mr_object_copy (known);
-  mr_properties_set (table->object.properties, "view", is_view != 0 ? "true" : NULL);
+  mr_properties_set (table->object.properties, "view", is_view ? "true" : NULL);
   g_ptr_array_set_size (table->columns, 0);
   for (guint i = 0; i < columns->len; i++)
     {
@@ -221,13 +239,14 @@ GStrv
 mr_sqlite_list_unique_columns (MrSession *session, const MrDatastore *table, GError **error)
 {
   /* An index on an expression, or with a WHERE clause, may depend on any column. */
-  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
-      (MrSqlite *) session, error,
-      "WITH t(n) AS (VALUES (%Q)) SELECT '', c.name FROM t, pragma_table_info(n, 'main') c WHERE "
+  g_autoptr (GPtrArray) rows = fetch_about (
+      (MrSqlite *) session, "main", mr_datastore_get_resource (table),
+      "WITH t(n) AS (VALUES (:table)) SELECT '', c.name FROM t, pragma_table_info(n, 'main') c "
+      "WHERE "
       "c.pk OR EXISTS ("
       " SELECT 1 FROM pragma_index_list(n, 'main') l, pragma_index_info(l.name, 'main') i"
       " WHERE l.\"unique\" AND (l.partial OR i.name IS NULL OR i.name = c.name)) ORDER BY c.cid",
-      mr_datastore_get_resource (table));
+      error);
 
   return rows != NULL ? dup_group (rows, 0, 1) : NULL;
 }
