@@ -12,6 +12,7 @@ typedef struct
   const char *match;  /* whether t and c agree on it, in a way that an index of t can serve */
   const char *same;   /* the same, for any spelling in t */
   const MrColumn *column;
+  GVariant *global; /* as modules see it; the lists that share it own it */
   gboolean plain;
   gboolean in_key;
   gboolean unique; /* under a unique index of the user's */
@@ -326,6 +327,19 @@ set_aside (const Fragments *self, const char *updated)
                                        self->changes, updated)));
 }
 
+static GVariant *
+describe_for_module (const Column *column)
+{
+  GVariantBuilder item = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+
+  mr_globals_add (&item, "name", column->name);
+  mr_globals_add (&item, "title", column->column->name);
+  mr_globals_add (&item, "type", mr_kind_get_name (column->column->type.kind));
+  mr_globals_add (&item, "old", column->read);
+  mr_globals_add (&item, "new", column->stored);
+  return g_variant_builder_end (&item);
+}
+
 static void
 add_columns (GVariantBuilder *builder, const char *key, const GPtrArray *columns, int in_key)
 {
@@ -333,17 +347,13 @@ add_columns (GVariantBuilder *builder, const char *key, const GPtrArray *columns
 
   for (guint i = 0; i < columns->len; i++)
     {
-      const Column *column = columns->pdata[i];
-      GVariantBuilder item = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+      Column *column = columns->pdata[i];
 
       if (in_key >= 0 && column->in_key != in_key)
         continue;
-      mr_globals_add (&item, "name", column->name);
-      mr_globals_add (&item, "title", column->column->name);
-      mr_globals_add (&item, "type", mr_kind_get_name (column->column->type.kind));
-      mr_globals_add (&item, "old", column->read);
-      mr_globals_add (&item, "new", column->stored);
-      g_variant_builder_add_value (&items, g_variant_builder_end (&item));
+      if (column->global == NULL)
+        column->global = describe_for_module (column);
+      g_variant_builder_add_value (&items, column->global);
     }
   g_variant_builder_add (builder, "{sv}", key, g_variant_builder_end (&items));
 }

@@ -5,7 +5,9 @@ void
 mr_globals_add (GVariantBuilder *builder, const char *key, const char *text)
 {
   if (text != NULL)
-    g_variant_builder_add (builder, "{sv}", key, g_variant_new_string (text));
+    g_variant_builder_add_value (
+        builder, g_variant_new_dict_entry (g_variant_new_string (key),
+                                           g_variant_new_variant (g_variant_new_string (text))));
 }
 
 void

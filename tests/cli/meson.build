@@ -7,9 +7,10 @@ foreach name : [
   'manual',
   'modules',
   'run',
+  'scale',
   'sources',
   'targets',
-  'scale', 'usage',
+  'usage',
 ]
   python_tests += {'cli-' + name: files('test_@0@.py'.format(name))}
 endforeach

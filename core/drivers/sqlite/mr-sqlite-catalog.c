@@ -196,8 +196,8 @@ keep_known_type (MrColumn *column, const MrColumn *known, gboolean examine)
     column->type = known->type;
 }
 
-MrDatastore *
-mr_sqlite_describe (MrSession *session, const MrDatastore *known, gboolean examine, GError **error)
+static MrDatastore *
+describe (MrSession *session, const MrDatastore *known, gboolean examine, GError **error)
 {
   MrSqlite *self = (MrSqlite *) session;
   const char *name = mr_datastore_get_resource (known);
@@ -235,15 +235,30 @@ mr_sqlite_describe (MrSession *session, const MrDatastore *known, gboolean exami
   return g_steal_pointer (&table);
 }
 
+MrDatastore *
+mr_sqlite_describe (MrSession *session, const MrDatastore *known, gboolean examine, GError **error)
+{
+  MrSqlite *self = (MrSqlite *) session;
+  MrDatastore *table;
+
+  if (examine || !sqlite3_get_autocommit (self->link->db))
+    return describe (session, known, examine, error);
+  /* The few quick queries share one lock on the file. */
+  if (!mr_sqlite_run (self, error, "BEGIN"))
+    return NULL;
+  table = describe (session, known, FALSE, error);
+  mr_sqlite_tidy (self, "COMMIT");
+  return table;
+}
+
 GStrv
 mr_sqlite_list_unique_columns (MrSession *session, const MrDatastore *table, GError **error)
 {
   /* An index on an expression, or with a WHERE clause, may depend on any column. */
   g_autoptr (GPtrArray) rows = fetch_about (
       (MrSqlite *) session, "main", mr_datastore_get_resource (table),
-      "WITH t(n) AS (VALUES (:table)) SELECT '', c.name FROM t, pragma_table_info(n, 'main') c "
-      "WHERE "
-      "c.pk OR EXISTS ("
+      "WITH t(n) AS (VALUES (:table)) SELECT '', c.name FROM t, pragma_table_info(n, 'main') c"
+      " WHERE c.pk OR EXISTS ("
       " SELECT 1 FROM pragma_index_list(n, 'main') l, pragma_index_info(l.name, 'main') i"
       " WHERE l.\"unique\" AND (l.partial OR i.name IS NULL OR i.name = c.name)) ORDER BY c.cid",
       error);
