@@ -55,7 +55,9 @@ make_plans (MrCli *cli, const MrPlanOptions *options, GError **error)
   g_autoptr (GPtrArray) mappings =
       mr_select_mappings (cli->project, mr_cli_get_names (cli), FALSE, error);
   g_autoptr (GPtrArray) loads =
-      mappings != NULL ? mr_split_into_loads (cli->project, mappings, cli->context, error) : NULL;
+      mappings != NULL
+          ? mr_split_into_loads (cli->project, mappings, cli->context, options->strategy, error)
+          : NULL;
 
   if (loads == NULL)
     return NULL;

@@ -30,7 +30,8 @@ add_report (const MrReport *report, gpointer data)
   if (watcher->first_error == NULL)
     watcher->first_error = g_strdup (report->error);
 
-  if (watcher->options->every > 0)
+  if (watcher->options->every > 0
+      || (report->strategy == MR_STRATEGY_REALTIME && !watcher->options->until_idle))
     mr_listing_flush (watcher->listing);
   if (mr_terminal_get_failure () != 0)
     g_cancellable_cancel (mr_cli_get_cancellable ());
@@ -86,6 +87,8 @@ run (MrCli *cli, GError **error)
     MR_OPTION_CONTEXT (cli),
     MR_OPTION_SET (cli),
     { "every", "TIME", N_ ("Repeat until stopped, as in 5s, 10m or 1h"), .value = &every },
+    { "until-idle", NULL, N_ ("End a real-time run once it has caught up"),
+      &run_options.until_idle },
     { "full", NULL, N_ ("Read the sources in full, whatever the strategy"), &run_options.full },
     { "dry-run", NULL, N_ ("Count the changes, and write nothing"), &run_options.dry_run },
     { "adopt", NULL, N_ ("Take over a target that Millrace did not make"), &run_options.adopt },
@@ -117,7 +120,8 @@ const MrCommand mr_command_run = {
   .examples = "sales\n"
               "--all --context production\n"
               "sales --set since=2031-01-01 --dry-run\n"
-              "sales --every 5m",
+              "sales --strategy micro --every 5s\n"
+              "sales --strategy realtime --until-idle",
   .min_arguments = 0,
   .max_arguments = G_MAXUINT,
   .run = run,

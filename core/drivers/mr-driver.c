@@ -44,3 +44,11 @@ mr_driver_get_embedded (void)
 {
   return &mr_sqlite_driver;
 }
+
+void
+mr_source_facts_free (MrSourceFacts *self)
+{
+  g_ptr_array_unref (self->identity);
+  g_clear_pointer (&self->details, g_variant_unref);
+  g_free (self);
+}

@@ -35,6 +35,7 @@ typedef struct
   /* (nullable): describe() adds a string here for each doubt that does not stop it, such as dates
    * that read two ways. The caller owns the array, which frees them with g_free(). */
   GPtrArray *warnings;
+  gint64 patience; /* microseconds to wait for a lock, if that is less than usual; 0: as usual */
 } MrSession;
 
 typedef enum
@@ -73,6 +74,15 @@ typedef struct
   const char *(*unlike_any) (const MrColumn *column);
   /* …and statements that run @sql without the table's CHECK constraints, which it may not meet. */
   char *(*without_checks) (const char *sql);
+  /* Goes after a state table's alias, so that the index that create_index() made is used. */
+  char *(*use_index) (const MrDatastore *table, const char *columns);
+  /* Statements after which any change to the rows of a user's table runs @statement… */
+  char *(*watch) (const MrDatastore *table, const char *name, const char *statement);
+  /* …those that end that, and a query that gives a row if it has ended. */
+  char *(*unwatch) (const char *name);
+  char *(*is_unwatched) (const MrDatastore *table, const char *name);
+  /* An inner join that reads its left side first. */
+  const char *driven_join;
   /* The hidden column that finds a row of any table that has no key. */
   const char *row_id;
   /* Goes before a value that is looked up in a column, so that the column's index can serve. */
@@ -81,6 +91,22 @@ typedef struct
    * from it, so that the table it searches gets an index for the while instead of many scans. */
   const char *repeated_row;
 } MrSyntax;
+
+/* What capturing the changes of a table must know of it. */
+typedef struct
+{
+  GPtrArray *identity; /* the MrColumn that tell its rows apart, hidden or not; empty for a view */
+  GVariant *details;   /* (nullable): a{sv}, for the capture modules of its technology */
+} MrSourceFacts;
+
+void mr_source_facts_free (MrSourceFacts *self);
+
+/* Numbers that differ from what they were in the same session, once others have changed things. */
+typedef struct
+{
+  gint64 schema; /* also once the database was replaced */
+  gint64 data;
+} MrVersions;
 
 struct _MrDriver
 {
@@ -123,7 +149,8 @@ struct _MrDriver
   void (*rollback) (MrSession *self);
 
   /* Starts reading from one consistent state, without holding up the writers of the database for
-   * long. Only @tables (MrDatastore) are read, or anything if that is NULL. */
+   * long. Only @tables (MrDatastore) are read, or anything if that is NULL. With none, the caller
+   * reads what it likes, and is quick about it. */
   gboolean (*snapshot) (MrSession *self, const GPtrArray *tables, GError **error);
   /* Runs the statements of @sql. @out_rows, which may be NULL, counts the rows that the last of
    * them changed. One that fails changes nothing, and leaves the transaction open if it can. */
@@ -136,6 +163,12 @@ struct _MrDriver
   gboolean (*alter) (MrSession *self, const MrDatastore *wanted, GError **error);
   /* Returns: (transfer full): the columns of @table that are under a unique index. */
   GStrv (*list_unique_columns) (MrSession *self, const MrDatastore *table, GError **error);
+  /* Returns: (transfer full). A column of the identity is that of @table where it has one. */
+  MrSourceFacts *(*describe_source) (MrSession *self, const MrDatastore *table, GError **error);
+  /* (nullable). Quick enough to poll. */
+  gboolean (*get_versions) (MrSession *self, MrVersions *out_versions, GError **error);
+  /* Takes the lock @name until the session closes or its process dies, waiting as begin() does. */
+  gboolean (*lock) (MrSession *self, const char *name, GError **error);
 };
 
 /* Returns: (transfer none): all drivers, up to a NULL. */

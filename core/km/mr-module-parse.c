@@ -12,7 +12,8 @@
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 static const char *const part_names[] = {
-  "sql", "on-conflict", "read", "except", "into", "fail-if", "message", NULL,
+  "sql",     "on-conflict", "read",      "except",   "into",
+  "fail-if", "message",     "resync-if", "position", NULL,
 };
 G_STATIC_ASSERT (G_N_ELEMENTS (part_names) == MR_N_PARTS + 1);
 
@@ -221,7 +222,9 @@ parts_fit (const MrStepCode *step)
 
   return (parts & ~(1U << MR_PART_ON_CONFLICT)) == 1U << MR_PART_SQL
          || (parts & ~(1U << MR_PART_EXCEPT)) == (1U << MR_PART_READ | 1U << MR_PART_INTO)
-         || parts == (1U << MR_PART_FAIL_IF | 1U << MR_PART_MESSAGE);
+         || parts == (1U << MR_PART_FAIL_IF | 1U << MR_PART_MESSAGE)
+         || parts == (1U << MR_PART_RESYNC_IF | 1U << MR_PART_MESSAGE)
+         || parts == 1U << MR_PART_POSITION;
 }
 
 static gboolean
@@ -229,14 +232,17 @@ parse_step (Parser *parser, const xmlNode *node)
 {
   /* In the order of their enumerations. */
   static const char *const sides[] = { "target", "source", NULL };
-  static const char *const whens[] = { "cycle", "set-up", "first", "later", "tear-down", NULL };
+  static const char *const whens[] = { "cycle", "set-up",  "first",     "later",       "tear-down",
+                                       "check", "install", "subscribe", "acknowledge", NULL };
+  static const char *const passes[] = { "any", "full", "changes", NULL };
   static const char *const countings[] = { "nothing", "inserted", "updated", "deleted", NULL };
   MrStepCode step = { .line = (guint) xmlGetLineNo (node) };
   const char *condition = get_attribute (parser, node, "if");
-  int side, when, counts;
+  int side, when, pass, counts;
 
   if ((parser->step = require_attribute (parser, node, "name")) == NULL
-      || !check_attributes (parser, node, NAMES ("name", "on", "when", "counts", "if"))
+      || !check_attributes (parser, node, NAMES ("name", "on", "when", "pass", "counts", "if"))
+      || (pass = choose_attribute (parser, node, "pass", passes)) < 0
       || (side = choose_attribute (parser, node, "on", sides)) < 0
       || (when = choose_attribute (parser, node, "when", whens)) < 0
       || (counts = choose_attribute (parser, node, "counts", countings)) < 0)
@@ -248,11 +254,12 @@ parse_step (Parser *parser, const xmlNode *node)
   if (!parse_children (parser, node, part_names, G_MAXUINT, parse_part, &step))
     return FALSE;
   if (!parts_fit (&step))
-    return complain (parser, node, "%s",
-                     _ ("A step holds <sql>, with or without <on-conflict>; or <read> and <into>, "
-                        "with or without <except>; or <fail-if> and <message>."));
+    return complain (
+        parser, node, "%s",
+        _ ("A step holds <sql>, with or without <on-conflict>; or <read> and <into>, "
+           "with or without <except>; or <fail-if> or <resync-if>, and <message>; or <position>."));
 
-  step.step = (MrModuleStep){ (char *) parser->step, side, when, counts };
+  step.step = (MrModuleStep){ (char *) parser->step, side, when, counts, pass };
   g_array_append_val (parser->module->code->steps, step);
   parser->step = NULL;
   return TRUE;
@@ -383,7 +390,9 @@ parse_root (Parser *parser, const xmlNode *node)
 
   if (choose (parser, node, _ ("element"), (const char *) node->name, NAMES ("module")) < 0
       || (module->name = g_strdup (require_attribute (parser, node, "name"))) == NULL
-      || !check_attributes (parser, node, NAMES ("name", "kind", "technologies", "follows"))
+      || !check_attributes (
+          parser, node, NAMES ("name", "kind", "technologies", "follows", "strategies", "needs"))
+      || choose_attribute (parser, node, "needs", NAMES ("identity")) < 0
       || !parse_follows (parser, node) || require_attribute (parser, node, "kind") == NULL
       || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
       || !parse_children (parser, node, NAMES ("description", "lua", "option", "mark", "step"),
@@ -392,6 +401,13 @@ parse_root (Parser *parser, const xmlNode *node)
     return FALSE;
 
   module->kind = (MrModuleKind) kind;
+  module->strategies = split_words (get_attribute (parser, node, "strategies"), " ,");
+  module->needs_identity = get_attribute (parser, node, "needs") != NULL;
+  for (guint i = 0; module->strategies[i] != NULL; i++)
+    if (choose (parser, node, _ ("strategy"), module->strategies[i],
+                NAMES ("mini", "micro", "realtime"))
+        < 0)
+      return FALSE;
   module->technologies = split_words (get_attribute (parser, node, "technologies"), " ,");
   module->options = (MrPropertySpec *) (gpointer) module->code->options->data;
   mr_program_finish (module->code->program);

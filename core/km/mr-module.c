@@ -40,6 +40,7 @@ clear_module (gpointer data)
   g_free (self->name);
   g_free (self->description);
   g_strfreev (self->technologies);
+  g_strfreev (self->strategies);
   g_free (self->source);
 }
 
@@ -227,4 +228,12 @@ mr_module_get_mark (const MrModule *self, GHashTable *options)
     if (mr_name_equal (name, self->mark_option))
       column = value;
   return column != NULL && *column != '\0' ? column : NULL;
+}
+
+gboolean
+mr_module_serves (const MrModule *self, MrStrategy strategy)
+{
+  if (self->strategies[0] == NULL)
+    return strategy == MR_STRATEGY_BATCH;
+  return g_strv_contains ((const char *const *) self->strategies, mr_strategy_get_name (strategy));
 }

@@ -24,7 +24,20 @@ typedef enum
   MR_WHEN_FIRST,     /* a cycle that finds the target empty */
   MR_WHEN_LATER,     /* a cycle that does not */
   MR_WHEN_TEAR_DOWN, /* when the run ends */
+  /* Only in modules that capture the changes of one source. These run there. */
+  MR_WHEN_CHECK,       /* whether capture is installed as it should be, if the schema may be new */
+  MR_WHEN_INSTALL,     /* before a full sync, if a check says that it is not */
+  MR_WHEN_SUBSCRIBE,   /* before each full sync */
+  MR_WHEN_ACKNOWLEDGE, /* some time after the target has committed */
 } MrStepWhen;
+
+/* A cycle either syncs in full, as each of a batch does, or follows changes. */
+typedef enum
+{
+  MR_PASS_ANY,
+  MR_PASS_FULL,
+  MR_PASS_CHANGES,
+} MrStepPass;
 
 typedef enum
 {
@@ -34,8 +47,8 @@ typedef enum
   MR_COUNTS_DELETED,
 } MrStepCounts;
 
-/* <step name on when counts if>, where `if` is a Lua condition. Its children are these templates,
- * and the ones that it has decide what it does. */
+/* <step name on when pass counts if>, where `if` is a Lua condition. Its children are these
+ * templates, and the ones that it has decide what it does. */
 typedef enum
 {
   MR_PART_SQL,         /* <sql>: statements to run */
@@ -45,6 +58,8 @@ typedef enum
   MR_PART_INTO,        /* <into>: …into this table */
   MR_PART_FAIL_IF,     /* <fail-if>: a query; any row that it gives stops the run… */
   MR_PART_MESSAGE,     /* <message>: …with this text, where {row} stands for that row */
+  MR_PART_RESYNC_IF,   /* <resync-if>: a query; any row calls for a full sync, for <message> */
+  MR_PART_POSITION,    /* <position>: a query for one value, which changes when the source does */
   MR_N_PARTS,
 } MrStepPart;
 
@@ -54,6 +69,7 @@ typedef struct
   MrStepSide side;
   MrStepWhen when;
   MrStepCounts counts;
+  MrStepPass pass;
   char *parts[MR_N_PARTS]; /* without common indentation or blank lines; NULL where absent */
 } MrModuleStep;
 
@@ -69,6 +85,11 @@ typedef struct
   MrPropertySpec *options; /* text, boolean, count or choice */
   char *source;            /* its XML */
   gboolean built_in;
+  /* A capture module with `strategies` captures the changes of one source under those; one without
+   * compares a whole result with its target. */
+  GStrv strategies;
+  gboolean
+      needs_identity; /* needs="identity": it serves only sources whose rows can be told apart */
   /* From the attribute `follows`: which changes of the result reach the target, inserts aside. */
   gboolean updates, deletes;
   const char *mark_option; /* (nullable): from <mark>, the option that names a boolean column… */
@@ -98,6 +119,7 @@ gboolean mr_module_mirrors (const MrModule *self);
 /* Returns: (nullable): the name of the mark's column under @options (name -> text), if it has one.
  */
 const char *mr_module_get_mark (const MrModule *self, GHashTable *options);
+gboolean mr_module_serves (const MrModule *self, MrStrategy strategy);
 gboolean mr_module_suits (const MrModule *self, const char *technology);
 
 /* Returns: (transfer full): the MrModuleStep of each step whose condition holds.

@@ -222,8 +222,8 @@ lookup_by_value (MrRel *input, MrRel *table, const MrLookup *lookup)
                      mr_pool_same (pool, outer, values->columns), lookup);
 }
 
-static gboolean
-matches_at_most_one (const MrRel *table, const MrJoinTerms *terms)
+gboolean
+mr_compose_matches_at_most_one (const MrRel *table, const MrJoinTerms *terms)
 {
   GPtrArray *columns = mr_pool_list (table->pool);
   const MrRel *base = table;
@@ -243,7 +243,7 @@ mr_compose_lookup (MrRel *input, MrRel *table, const MrLookup *lookup)
   MrPool *pool = input->pool;
   MrJoinTerms terms = mr_rel_split_condition (input, table, lookup->condition);
 
-  if (matches_at_most_one (table, &terms))
+  if (mr_compose_matches_at_most_one (table, &terms))
     return mr_rel_join (MR_JOIN_LEFT, input, table, lookup->condition);
   if (terms.mixed->len > 0)
     return lookup_by_value (input, table, lookup);

@@ -18,6 +18,8 @@ typedef struct
   gboolean strict; /* several matches are an error */
 } MrLookup;
 
+/* Whether the equalities of a join are certain to find at most one row of @table. */
+gboolean mr_compose_matches_at_most_one (const MrRel *table, const MrJoinTerms *terms);
 MrRel *mr_compose_lookup (MrRel *input, MrRel *table, const MrLookup *lookup);
 /* The first row of each partition. */
 MrRel *mr_compose_first (MrRel *input, const GPtrArray *partition, const GArray *order,

@@ -1,6 +1,6 @@
 /* The names and ready SQL that capture and integrate modules are rendered with. In all of it the
  * target is t, and a row of the changes is c. docs/modules.md lists each one. */
-#include "plan/mr-target.h"
+#include "plan/mr-state.h"
 
 #include "base/mr-names.h"
 
@@ -172,11 +172,26 @@ and_condition (const Fragments *self, MrExpr *condition)
   return sql != NULL ? mr_pool_printf (self->pool, " AND %s", sql) : "";
 }
 
+/* Following changes, a target without a key is searched by an index on all its columns. */
+static gboolean
+is_indexed_bag (const Fragments *self)
+{
+  return self->key->len == 0 && self->plan->planner->plan->engine != NULL
+         && g_str_has_suffix (self->row_id, self->syntax->row_id);
+}
+
+/* Returns: the columns by which rows are searched. */
+static GPtrArray *
+identity (const Fragments *self)
+{
+  return self->key->len > 0 ? self->key : self->columns;
+}
+
 static const char *
 key_match (const Fragments *self, const char *restriction)
 {
-  return mr_pool_printf (self->pool, "%s%s", list (self, self->key, "", FIELD (match), " AND "),
-                         restriction);
+  return mr_pool_printf (self->pool, "%s%s",
+                         list (self, identity (self), "", FIELD (match), " AND "), restriction);
 }
 
 /* Returns: a condition on t that holds for the rows in @numbered, a FROM and WHERE, whose number
@@ -201,6 +216,11 @@ select_deleted (const Fragments *self)
 {
   MrPool *pool = self->pool;
 
+  if (is_indexed_bag (self))
+    return mr_pool_printf (pool, "%s IN (\n%s)", self->row_id,
+                           mr_sql_pick_copies (pool, self->syntax, self->table->name, "",
+                                               self->changes, self->count,
+                                               key_match (self, self->current)));
   if (self->key->len == 0)
     return pick_numbered (
         self,
@@ -287,9 +307,9 @@ respell_key (const Fragments *self)
   GPtrArray *sets = mr_pool_list (self->pool);
   GPtrArray *tests = mr_pool_list (self->pool);
 
-  for (guint i = 0; i < self->key->len; i++)
+  for (guint i = 0; i < identity (self)->len; i++)
     {
-      const Column *column = self->key->pdata[i];
+      const Column *column = identity (self)->pdata[i];
       const char *proper = store (self, column->column, column->read);
 
       if (column->plain)
@@ -431,6 +451,16 @@ describe_target (const Fragments *self)
   add_columns (&builder, "values", self->columns, FALSE);
   if (self->key->len > 0)
     add_key_fragments (self, &builder);
+  else if (is_indexed_bag (self))
+    {
+      mr_globals_add (&builder, "create_key",
+                      mr_pool_text (self->pool, self->syntax->create_index (
+                                                    self->table->datastore, self->table->role,
+                                                    names (self, self->columns, ""))));
+      mr_globals_add (&builder, "create_index", "");
+      if (plan->facts != NULL && plan->facts->adopted)
+        mr_globals_add (&builder, "respell", respell_key (self));
+    }
   return g_variant_builder_end (&builder);
 }
 
@@ -457,10 +487,10 @@ describe_changes (const Fragments *self, const MrTable *changes)
   return g_variant_builder_end (&builder);
 }
 
-GVariant *
-mr_fragments_new (const MrTargetPlan *self, const MrTable *changes, const MrFlow *stream,
-                  const char *query)
+static Fragments
+fragments_new (const MrTargetPlan *self)
 {
+  const MrTable *changes = self->changes;
   MrPool *pool = self->planner->pool;
   const MrColumn *count = changes->columns->pdata[changes->columns->len - 1];
   Fragments fragments = { pool,
@@ -471,8 +501,6 @@ mr_fragments_new (const MrTargetPlan *self, const MrTable *changes, const MrFlow
                           mr_pool_list (pool),
                           changes->name,
                           quote (self, count->name) };
-  GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
-  GVariantBuilder result = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
 
   for (guint i = 0; i < self->columns->len; i++)
     g_ptr_array_add (fragments.columns, describe_column (&fragments, i));
@@ -482,6 +510,26 @@ mr_fragments_new (const MrTargetPlan *self, const MrTable *changes, const MrFlow
   fragments.row_id = find_row_id (&fragments);
   fragments.owned = and_condition (&fragments, self->owned);
   fragments.current = and_condition (&fragments, self->current);
+  return fragments;
+}
+
+const char *
+mr_fragments_select_held (const MrTargetPlan *self, const MrTable *keys)
+{
+  Fragments fragments = fragments_new (self);
+
+  return mr_pool_printf (fragments.pool, "SELECT %s, -1\nFROM %s AS c CROSS JOIN %s AS t\nWHERE %s",
+                         list (&fragments, fragments.columns, "", FIELD (read), ", "), keys->name,
+                         fragments.table->name, key_match (&fragments, fragments.current));
+}
+
+GVariant *
+mr_fragments_new (const MrTargetPlan *self, const MrFlow *stream, const char *query)
+{
+  MrPool *pool = self->planner->pool;
+  Fragments fragments = fragments_new (self);
+  GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+  GVariantBuilder result = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
 
   mr_globals_add (&result, "stream", stream->sql);
   mr_globals_add (&result, "query", query);
@@ -494,6 +542,6 @@ mr_fragments_new (const MrTargetPlan *self, const MrTable *changes, const MrFlow
                       self->target->datastore->object.name, self->target->mapping->object.name));
   g_variant_builder_add (&builder, "{sv}", "result", g_variant_builder_end (&result));
   g_variant_builder_add (&builder, "{sv}", "target", describe_target (&fragments));
-  g_variant_builder_add (&builder, "{sv}", "changes", describe_changes (&fragments, changes));
+  g_variant_builder_add (&builder, "{sv}", "changes", describe_changes (&fragments, self->changes));
   return g_variant_builder_end (&builder);
 }

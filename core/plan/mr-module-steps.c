@@ -67,9 +67,9 @@ resolve_flow (MrPlanner *self, const char *sql, MrPlace *place, const MrTable *i
 static MrTable *
 resolve_table (MrPlanner *self, const char *name, GError **error)
 {
-  for (guint i = self->tables->len; i-- > 0;)
-    if (g_str_equal (((MrTable *) self->tables->pdata[i])->name, name))
-      return self->tables->pdata[i];
+  for (guint i = self->plan->tables->len; i-- > 0;)
+    if (g_str_equal (((MrTable *) self->plan->tables->pdata[i])->name, name))
+      return self->plan->tables->pdata[i];
   return mr_fail_null (
       error, MR_ERROR_INVALID,
       _ ("Rows cannot be streamed into %s. Name one of the tables that the planner "
@@ -102,6 +102,7 @@ resolve_transfer (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *ta
     return FALSE;
   step->read = resolve_flow (self, parts[MR_PART_READ], step->place, step->into, n_extra, error);
   step->place = step->into->place;
+  step->fills = step->into;
   if (step->read == NULL || !fits (step->read, step->into, n_extra, error))
     return FALSE;
   if (n_extra == 0)
@@ -113,6 +114,16 @@ resolve_transfer (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *ta
 static gboolean
 resolve_step (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *target, GError **error)
 {
+  static const struct
+  {
+    MrStepPart part;
+    MrStepKind kind;
+  } questions[] = {
+    { MR_PART_FAIL_IF, MR_STEP_ASSERT },
+    { MR_PART_RESYNC_IF, MR_STEP_RESYNC },
+    { MR_PART_POSITION, MR_STEP_POSITION },
+  };
+
   if (parts[MR_PART_READ] != NULL)
     return resolve_transfer (self, step, parts, target, error);
   if (step->place->driver->syntax == NULL)
@@ -120,12 +131,13 @@ resolve_step (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *target
                     step->place->connection);
   step->sql = parts[MR_PART_SQL];
   step->on_conflict = parts[MR_PART_ON_CONFLICT];
-  if (parts[MR_PART_FAIL_IF] != NULL)
-    {
-      step->kind = MR_STEP_ASSERT;
-      step->message = parts[MR_PART_MESSAGE];
-      step->read = resolve_flow (self, parts[MR_PART_FAIL_IF], step->place, NULL, 0, error);
-    }
+  step->message = parts[MR_PART_MESSAGE];
+  for (gsize i = 0; i < G_N_ELEMENTS (questions); i++)
+    if (parts[questions[i].part] != NULL)
+      {
+        step->kind = questions[i].kind;
+        step->read = resolve_flow (self, parts[questions[i].part], step->place, NULL, 0, error);
+      }
   return TRUE;
 }
 
@@ -144,6 +156,7 @@ mr_planner_add_module (MrPlanner *self, const MrModule *module, GVariant *global
 
       step->module = module->name;
       step->when = rendered->when;
+      step->pass = rendered->pass;
       step->counts = rendered->counts;
       if (!resolve_step (self, step, rendered->parts, target, error))
         {

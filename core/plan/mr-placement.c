@@ -251,12 +251,10 @@ with_a_column (MrRel *rel, gboolean of_file)
 {
   MrPool *pool = rel->pool;
 
-  if (rel->columns->len > 0)
-    return rel;
-  if (of_file)
+  if (rel->columns->len == 0 && of_file)
     return mr_rel_scan (pool, rel->name, rel->datastore,
                         mr_pool_slice (pool, rel->datastore->columns, 0, 1));
-  return mr_rel_project (rel, mr_pool_list_of (pool, mr_pool_integer (pool, 1), NULL), NULL);
+  return mr_rel_with_a_column (rel);
 }
 
 /* Whether @rel pairs each row with every other, which is far more to move than its inputs. */

@@ -115,8 +115,8 @@ add_changes_table (const MrTargetPlan *self)
       mr_pool_concat (pool, self->stored->columns, mr_pool_list_of (pool, count, NULL)));
 }
 
-static void
-describe_table (const MrTargetPlan *self)
+void
+mr_target_plan_open (MrTargetPlan *self)
 {
   MrPool *pool = self->planner->pool;
   MrTarget *target = self->target;
@@ -126,6 +126,8 @@ describe_table (const MrTargetPlan *self)
   target->rows =
       mr_planner_flow_in (self->planner, mr_target_plan_read (self), self->names, target->engine);
   target->rows->from_source = FALSE;
+  self->changes = add_changes_table (self);
+  target->size = mr_pool_printf (pool, "SELECT count(*) FROM (%s) AS t", target->rows->sql);
   target->probe = mr_pool_printf (pool, "SELECT 1 FROM %s LIMIT 1", target->table->name);
   target->clear = mr_pool_printf (pool, "DELETE FROM %s AS t%s%s", target->table->name,
                                   owned != NULL ? " WHERE " : "", owned != NULL ? owned : "");
@@ -133,20 +135,32 @@ describe_table (const MrTargetPlan *self)
     target->from_files |= ((MrRead *) self->reads->pdata[i])->place->driver->syntax == NULL;
 }
 
-static gboolean
-add_modules (MrTargetPlan *self, const char *query, GError **error)
+/* A mapping's choice of a module that captures changes is for the strategies that follow them. */
+static const MrModule *
+find_comparer (MrPlanner *planner, GError **error)
+{
+  const char *usual = mr_strategy_get_spec (MR_STRATEGY_BATCH)->capture;
+  const char *name = mr_object_get (planner->mapping, "capture");
+  const MrModule *module =
+      mr_planner_find_module (planner, name != NULL ? name : usual, MR_MODULE_CAPTURE, NULL, error);
+
+  if (module == NULL || mr_module_serves (module, MR_STRATEGY_BATCH))
+    return module;
+  return mr_planner_find_module (planner, usual, MR_MODULE_CAPTURE, NULL, error);
+}
+
+gboolean
+mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **error)
 {
   MrPlanner *planner = self->planner;
   MrTarget *target = self->target;
-  const char *name = mr_object_get (planner->mapping, "capture");
-  const MrModule *capture = mr_planner_find_module (planner, name != NULL ? name : "full",
-                                                    MR_MODULE_CAPTURE, NULL, error);
+  const MrModule *comparer = find_comparer (planner, error);
   g_autoptr (GVariant) globals =
-      g_variant_ref_sink (mr_fragments_new (self, add_changes_table (self), target->result, query));
+      g_variant_ref_sink (mr_fragments_new (self, target->result, query));
   MrPlace *source = target->result->place;
 
-  return capture != NULL
-         && mr_planner_add_module (planner, capture, globals, NULL, source, target->engine, error)
+  return comparer != NULL
+         && mr_planner_add_module (planner, comparer, globals, NULL, source, target->engine, error)
          && mr_planner_add_module (planner, target->module, globals, self->options, source,
                                    target->engine, error);
 }
@@ -162,7 +176,7 @@ add_target_steps (MrTargetPlan *self, GError **error)
   guint start;
   guint end;
 
-  describe_table (self);
+  mr_target_plan_open (self);
   if (is_file)
     mr_file_target_restore (self);
   if (!mr_scope_add_guards (self, error))
@@ -176,11 +190,11 @@ add_target_steps (MrTargetPlan *self, GError **error)
              == NULL)
     return FALSE;
   end = steps->len;
-  if (!add_modules (self,
-                    staged != NULL
-                        ? mr_planner_flow_in (planner, staged, self->names, target->engine)->sql
-                        : target->result->sql,
-                    error))
+  if (!mr_target_plan_add_modules (
+          self,
+          staged != NULL ? mr_planner_flow_in (planner, staged, self->names, target->engine)->sql
+                         : target->result->sql,
+          error))
     return FALSE;
   if (end > start)
     drop_unused_staging (planner, start, end, staged->sql);
@@ -190,9 +204,11 @@ add_target_steps (MrTargetPlan *self, GError **error)
 }
 
 static gboolean
-add_mapping (MrPlanner *planner, const MrMapping *mapping, GError **error)
+add_batch (MrPlanner *planner, const GPtrArray *targets, GError **error)
 {
-  GPtrArray *targets = mr_target_plans_new (planner, mapping, error);
+  planner->mapping = ((MrTargetPlan *) targets->pdata[0])->target->mapping;
+  planner->target = NULL;
+  g_hash_table_remove_all (planner->staged);
 
   for (guint i = 0; targets != NULL && i < targets->len; i++)
     if (reads_any_target (targets->pdata[i], targets) && !hold_result (targets->pdata[i], error))
@@ -218,15 +234,81 @@ compare_phases (gconstpointer a, gconstpointer b)
   return phase_of (*(MrStep *const *) a) - phase_of (*(MrStep *const *) b);
 }
 
+MrStrategy
+mr_strategy_for_load (const GPtrArray *mappings, MrStrategy chosen)
+{
+  MrStrategy quickest = MR_STRATEGY_BATCH;
+
+  for (guint i = 0; i < mappings->len; i++)
+    quickest = MAX (quickest, mr_mapping_get_strategy (mappings->pdata[i]));
+  return chosen != MR_STRATEGY_UNSET ? chosen : quickest;
+}
+
+/* Returns: (nullable): why no state can be kept for @targets, which are those of one mapping. */
+static const char *
+find_obstacle (const GPtrArray *targets, const MrPlace *engine)
+{
+  for (guint i = 0; i < targets->len; i++)
+    {
+      const MrTargetPlan *self = targets->pdata[i];
+
+      if (self->target->place != self->target->engine)
+        return _ ("a file can only be written whole");
+      if (self->target->place != engine)
+        return _ ("the targets lie in several databases");
+      if (reads_any_target (self, targets))
+        return _ ("the mapping reads its own target");
+    }
+  return NULL;
+}
+
+/* Returns: (nullable): all targets in @groups, if they can follow changes. */
+static GPtrArray *
+list_followers (MrPlanner *planner, const GPtrArray *groups)
+{
+  GPtrArray *all = mr_pool_list (planner->pool);
+
+  if (planner->plan->strategy == MR_STRATEGY_BATCH || groups->len == 0)
+    return NULL;
+  for (guint i = 0; i < groups->len; i++)
+    {
+      const char *obstacle =
+          find_obstacle (groups->pdata[i], ((MrTarget *) planner->plan->targets->pdata[0])->place);
+
+      if (obstacle != NULL)
+        {
+          g_ptr_array_add (
+              planner->plan->notes,
+              (char *) mr_pool_printf (
+                  planner->pool, _ ("Each cycle computes the whole result, as %s."), obstacle));
+          return NULL;
+        }
+      g_ptr_array_extend (all, groups->pdata[i], NULL, NULL);
+    }
+  return all;
+}
+
 MrPlan *
 mr_plan_new (const MrProject *project, const GPtrArray *mappings, const MrPlanOptions *options,
              GError **error)
 {
   MrPlanner *planner = mr_planner_new (project, options);
   g_autoptr (MrPlan) plan = planner->plan;
+  GPtrArray *groups = mr_pool_list (plan->pool);
+  GPtrArray *followers;
 
+  plan->strategy = mr_strategy_for_load (mappings, options->strategy);
   for (guint i = 0; i < mappings->len; i++)
-    if (!add_mapping (planner, mappings->pdata[i], error))
+    {
+      g_ptr_array_add (groups, mr_target_plans_new (planner, mappings->pdata[i], error));
+      if (groups->pdata[i] == NULL)
+        return NULL;
+    }
+  followers = list_followers (planner, groups);
+  if (followers != NULL && !mr_plan_follow (planner, followers, error))
+    return NULL;
+  for (guint i = 0; followers == NULL && i < groups->len; i++)
+    if (!add_batch (planner, groups->pdata[i], error))
       return NULL;
   g_ptr_array_sort (plan->steps, compare_phases);
   return g_steal_pointer (&plan);

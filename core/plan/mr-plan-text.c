@@ -23,11 +23,21 @@ char *
 mr_step_describe_when (const MrStep *self)
 {
   static const char *const names[] = {
-    [MR_WHEN_CYCLE] = N_ ("each cycle"),    [MR_WHEN_SET_UP] = N_ ("set-up"),
-    [MR_WHEN_FIRST] = N_ ("first load"),    [MR_WHEN_LATER] = N_ ("later loads"),
+    [MR_WHEN_CYCLE] = N_ ("each cycle"),
+    [MR_WHEN_SET_UP] = N_ ("set-up"),
+    [MR_WHEN_FIRST] = N_ ("first load"),
+    [MR_WHEN_LATER] = N_ ("later loads"),
     [MR_WHEN_TEAR_DOWN] = N_ ("tear-down"),
+    [MR_WHEN_CHECK] = N_ ("start"),
+    [MR_WHEN_INSTALL] = N_ ("installing capture"),
+    [MR_WHEN_SUBSCRIBE] = N_ ("before a full sync"),
+    [MR_WHEN_ACKNOWLEDGE] = N_ ("after the commit"),
   };
 
+  if (self->pass == MR_PASS_CHANGES && self->when != MR_WHEN_CHECK)
+    return g_strdup (_ ("changes"));
+  if (self->pass == MR_PASS_FULL && self->when != MR_WHEN_FIRST && self->when != MR_WHEN_SET_UP)
+    return g_strdup (_ ("full sync"));
   return g_strdup (self->publishes ? _ ("after changes") : _ (names[self->when]));
 }
 
@@ -56,6 +66,8 @@ mr_step_describe_sql (const MrStep *self)
 
   if (self->kind == MR_STEP_ASSERT)
     append_comment (out, _ ("Fails if this gives a row:"));
+  else if (self->kind == MR_STEP_RESYNC)
+    append_comment (out, _ ("Calls for a full sync if this gives a row:"));
   else if (self->into != NULL)
     append_comment (out, _ ("Streams into %s the rows of:"), self->into->name);
   g_string_append_printf (out, "%s;", self->read != NULL ? self->read->sql : self->sql);

@@ -45,9 +45,25 @@ typedef struct
   MrPlace *place;
   const MrDatastore *datastore;
   MrTableRole role;
+  guint index;        /* among the plan's */
+  const char *title;  /* what it is for, as an alias */
   const char *name;   /* in SQL */
   GPtrArray *columns; /* the MrColumn that a transfer fills */
 } MrTable;
+
+/* A source whose changes are captured. */
+typedef struct
+{
+  guint index;
+  const char *name; /* under which its position is stored */
+  MrPlace *place;
+  const MrDatastore *datastore;
+  gboolean is_native;
+  const MrModule *module;
+  GPtrArray *steps; /* the MrStep of that module */
+  MrTable *replica;
+  MrTable *delta; /* its changes, with a signed count after the replica's columns */
+} MrFeed;
 
 /* What a run found at a target, which the steps must suit. */
 typedef struct
@@ -78,10 +94,12 @@ typedef struct
   const char *scope;            /* (nullable): as typed */
   const char *key;              /* (nullable): the list of the columns that match rows */
   gboolean keyed;
-  gboolean ordered;      /* a file whose rows are in the mapping's order */
-  gboolean from_files;   /* a source is a file, which may have been cut off */
-  const char *probe;     /* a query that gives a row unless the table is empty */
-  const char *clear;     /* a statement that deletes the mapping's rows */
+  gboolean ordered;    /* a file whose rows are in the mapping's order */
+  gboolean from_files; /* a source is a file, which may have been cut off */
+  const char *probe;   /* a query that gives a row unless the table is empty */
+  const char *size;    /* one that counts its current rows */
+  const char *claim; /* names its share of the table, for the load group that keeps state for it */
+  const char *clear; /* a statement that deletes the mapping's rows */
   MrFlow *result, *rows; /* for comparing: what it should hold, and what it does */
 } MrTarget;
 
@@ -91,6 +109,8 @@ typedef enum
   MR_STEP_TRANSFER, /* streams @read into @into */
   MR_STEP_COMPARE,  /* the same, less the rows of @except, with a signed count as last column */
   MR_STEP_ASSERT,   /* fails with @message if @read gives a row */
+  MR_STEP_RESYNC,   /* calls for a full sync, for @message, if @read gives a row */
+  MR_STEP_POSITION, /* @read gives the position of @feed */
 } MrStepKind;
 
 typedef struct
@@ -108,6 +128,11 @@ typedef struct
   MrFlow *read, *except;
   MrTable *into;
   const char *message;
+  MrStepPass pass;
+  MrFeed *feed;   /* (nullable): the source that it captures */
+  MrTable *fills; /* (nullable): the work table that it adds rows to */
+  /* (nullable): MrTable. When it follows changes, it runs only if one of each list has rows. */
+  GPtrArray *needs, *also;
   gboolean restores;  /* it reads a file target into its stand-in */
   gboolean publishes; /* it writes a file target, if anything changed */
 } MrStep;
@@ -124,7 +149,22 @@ typedef struct
   GPtrArray *analyses; /* MrAnalysis, one for each mapping */
   MrFlow *rows;        /* of mr_plan_new_for_rows() */
   gboolean monotone;   /* a part of each source gives a part of @rows */
+  GPtrArray *tables;   /* MrTable */
+
+  /* Only where it follows changes. Otherwise each cycle is a batch, whatever the strategy. */
+  MrPlace *engine;      /* the target database, which keeps the state */
+  GPtrArray *feeds;     /* MrFeed */
+  const char *state;    /* the name of that state */
+  const char *teardown; /* statements that remove it */
+  gboolean timed;       /* the result changes with the clock */
 } MrPlan;
+
+/* The table of load groups, in the engine, and a statement's parameters while it captures. */
+#define MR_GROUP_TABLE "mr_group"
+#define MR_PARAMETER_SUBSCRIBER "mr_subscriber"
+#define MR_PARAMETER_LABEL "mr_label"
+#define MR_PARAMETER_FROM "mr_from"
+#define MR_PARAMETER_TO "mr_to"
 
 typedef struct
 {
@@ -136,7 +176,11 @@ typedef struct
   /* (nullable). Returns: (transfer full) (nullable): the same text for all that lead to one place.
    */
   char *(*identify) (const MrLocation *location);
+  GHashTable *sources; /* (nullable): a datastore's name -> MrSourceFacts */
 } MrPlanOptions;
+
+/* Returns: @chosen, or if that is unset the quickest of the strategies of @mappings. */
+MrStrategy mr_strategy_for_load (const GPtrArray *mappings, MrStrategy chosen);
 
 /* Plans @mappings (MrMapping), which commit together. */
 MrPlan *mr_plan_new (const MrProject *project, const GPtrArray *mappings,

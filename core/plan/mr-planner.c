@@ -23,12 +23,17 @@ mr_planner_new (const MrProject *project, const MrPlanOptions *options)
   plan->targets = mr_pool_list (pool);
   plan->steps = mr_pool_list (pool);
   plan->notes = mr_pool_list (pool);
+  plan->tables = mr_pool_list (pool);
+  plan->feeds = mr_pool_list (pool);
   plan->analyses = mr_pool_list (pool);
   self->pool = pool;
   self->plan = plan;
   self->project = mr_pool_keep (pool, mr_project_ref (project), (GDestroyNotify) mr_project_unref);
   self->options = options;
   self->places = table_new (pool);
+  self->flows = mr_pool_list (pool);
+  self->feeds = table_new (pool);
+  self->teardown = mr_pool_list (pool);
   return self;
 }
 
@@ -46,8 +51,7 @@ mr_planner_enter (MrPlanner *self, const MrMapping *mapping)
   self->mapping = mapping;
   self->target = NULL;
   self->staged = table_new (self->pool);
-  self->flows = mr_pool_list (self->pool);
-  self->tables = mr_pool_list (self->pool);
+
   g_ptr_array_add (self->plan->analyses, analysis);
   return mr_pool_keep (self->pool, analysis, (GDestroyNotify) mr_analysis_unref);
 }
@@ -194,17 +198,19 @@ mr_planner_add_table (MrPlanner *self, MrPlace *place, const MrDatastore *datast
   table->name = syntax != NULL ? mr_pool_text (self->pool, syntax->table_name (resource, role))
                                : mr_planner_quote (self, place, resource);
   table->columns = datastore->columns;
-  g_ptr_array_add (self->tables, table);
+  table->index = self->plan->tables->len;
+  table->title = resource;
+  g_ptr_array_add (self->plan->tables, table);
   return table;
 }
 
-MrTable *
-mr_planner_add_work_table (MrPlanner *self, MrPlace *place, const char *name,
-                           const GPtrArray *columns)
+MrDatastore *
+mr_planner_new_shape (MrPlanner *self, const MrPlace *place, const char *resource,
+                      const GPtrArray *columns)
 {
-  const char *unique = mr_pool_printf (self->pool, "mr_%u_%s", ++self->n_work_tables, name);
   MrDatastore *shape = mr_pool_keep (
-      self->pool, mr_datastore_new (place->connection != NULL ? place->connection : "work", unique),
+      self->pool,
+      mr_datastore_new (place->connection != NULL ? place->connection : "work", resource),
       mr_object_unref);
   GPtrArray *names = mr_columns_name_uniquely (self->pool, columns);
 
@@ -214,7 +220,19 @@ mr_planner_add_work_table (MrPlanner *self, MrPlace *place, const char *name,
 
       mr_datastore_add_column (shape, names->pdata[i], column->type)->required = !column->nullable;
     }
-  return mr_planner_add_table (self, place, shape, MR_TABLE_WORK);
+  return shape;
+}
+
+MrTable *
+mr_planner_add_work_table (MrPlanner *self, MrPlace *place, const char *name,
+                           const GPtrArray *columns)
+{
+  const char *resource = mr_pool_printf (self->pool, "mr_%u_%s", ++self->n_work_tables, name);
+  MrTable *table = mr_planner_add_table (
+      self, place, mr_planner_new_shape (self, place, resource, columns), MR_TABLE_WORK);
+
+  table->title = name;
+  return table;
 }
 
 const char *

@@ -15,9 +15,12 @@ typedef struct
   MrTarget *target;         /* (nullable): likewise */
   GHashTable *places;       /* connection -> MrPlace */
   GHashTable *staged;       /* what a work table holds -> that MrTable, for this mapping */
-  GPtrArray *flows;         /* MrFlow and MrTable that a module's steps may name, likewise */
-  GPtrArray *tables;
+  GPtrArray *flows;         /* MrFlow that a module's steps may name */
   guint n_work_tables;
+
+  GHashTable *feeds;   /* by name */
+  GPtrArray *teardown; /* statements */
+  guint n_states;
 } MrPlanner;
 
 /* mr-planner.c */
@@ -36,6 +39,9 @@ MrStep *mr_planner_add_sql (MrPlanner *self, const char *name, MrPlace *place, c
 MrStep *mr_planner_add_transfer (MrPlanner *self, const char *name, MrFlow *read, MrTable *into);
 MrTable *mr_planner_add_table (MrPlanner *self, MrPlace *place, const MrDatastore *datastore,
                                MrTableRole role);
+/* Returns: the shape of a table of Millrace's own, for rows of @columns (MrExpr). */
+MrDatastore *mr_planner_new_shape (MrPlanner *self, const MrPlace *place, const char *resource,
+                                   const GPtrArray *columns);
 /* Returns: a new work table for rows of @columns (MrExpr). */
 MrTable *mr_planner_add_work_table (MrPlanner *self, MrPlace *place, const char *name,
                                     const GPtrArray *columns);

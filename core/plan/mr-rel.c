@@ -10,6 +10,7 @@ mr_rel_new (MrPool *pool, MrRelKind kind, const char *name)
   self->name = name;
   self->columns = mr_pool_list (pool);
   self->inputs = mr_pool_list (pool);
+  self->hint = "";
   return self;
 }
 
@@ -355,4 +356,31 @@ mr_rel_split_condition (const MrRel *left, const MrRel *right, MrExpr *condition
         g_ptr_array_add (terms.mixed, conjunct);
     }
   return terms;
+}
+
+GPtrArray *
+mr_join_terms_list_others (MrPool *pool, const MrJoinTerms *self)
+{
+  return mr_pool_concat (pool, mr_pool_concat (pool, self->left_only, self->right_only),
+                         self->mixed);
+}
+
+GPtrArray *
+mr_join_terms_list_operators (MrPool *pool, const MrJoinTerms *self)
+{
+  GPtrArray *operators = mr_pool_list (pool);
+
+  for (guint i = 0; i < self->equalities->len; i++)
+    g_ptr_array_add (operators, ((MrExpr *) self->equalities->pdata[i])->name);
+  return operators;
+}
+
+MrRel *
+mr_rel_with_a_column (MrRel *input)
+{
+  MrPool *pool = input->pool;
+
+  if (input->columns->len > 0)
+    return input;
+  return mr_rel_project (input, mr_pool_list_of (pool, mr_pool_integer (pool, 1), NULL), NULL);
 }

@@ -49,7 +49,8 @@ struct _MrRel
   guint n_groups;
   MrExpr *condition; /* filter; join, where NULL is true */
   MrJoinKind join;
-  GArray *order; /* sort */
+  gboolean driven; /* join: the left side is small, and is read first */
+  GArray *order;   /* sort; join: only the first @limit matches in this order count */
   gint64 limit, offset;
   gboolean tied;     /* window, sort: the order still needs tie-breakers */
   gboolean distinct; /* recursive: a row that was seen before is dropped */
@@ -57,6 +58,8 @@ struct _MrRel
   const MrDatastore *datastore; /* scan, native */
   GPtrArray *stored;            /* scan, native, table: the MrColumn behind each column */
   const char *sql;              /* native: the query; table: its quoted name */
+  gpointer state;               /* table: the MrState that it reads, if any */
+  const char *hint;             /* table: names the index to use */
   gconstpointer recursion;      /* recursive, previous: what pairs them */
 };
 
@@ -91,6 +94,8 @@ MrRel *mr_rel_filter (MrRel *input, MrExpr *condition);
 MrRel *mr_rel_project (MrRel *input, const GPtrArray *exprs, const GPtrArray *names);
 /* Gives the values of @exprs under the numbers of @columns. */
 MrRel *mr_rel_project_as (MrRel *input, const GPtrArray *exprs, const GPtrArray *columns);
+/* Returns: @input, with a constant column if it has none: a table needs one. */
+MrRel *mr_rel_with_a_column (MrRel *input);
 /* The same rows, under new column numbers. */
 MrRel *mr_rel_renumber (MrRel *input);
 MrRel *mr_rel_join (MrJoinKind kind, MrRel *left, MrRel *right, MrExpr *condition);
@@ -116,3 +121,7 @@ typedef struct
 } MrJoinTerms;
 
 MrJoinTerms mr_rel_split_condition (const MrRel *left, const MrRel *right, MrExpr *condition);
+/* Returns: the conjuncts that are no equalities. */
+GPtrArray *mr_join_terms_list_others (MrPool *pool, const MrJoinTerms *self);
+/* Returns: the name of each equality's operator. */
+GPtrArray *mr_join_terms_list_operators (MrPool *pool, const MrJoinTerms *self);

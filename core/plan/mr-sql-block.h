@@ -30,6 +30,7 @@ typedef struct
   const char *name;
   MrSlots *columns;
   GString *from;
+  const char *table, *alias; /* of the first table that it reads, if that is a stored one */
   guint n_tables;
   GPtrArray *checks; /* conditions that go before all others */
   GPtrArray *where;

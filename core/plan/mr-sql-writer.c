@@ -43,7 +43,9 @@ write_stored (MrStatement *statement, MrRel *rel)
       mr_statement_define (statement, table, mr_columns_name_uniquely (pool, rel->columns),
                            rel->sql, TRUE);
     }
-  g_string_append_printf (block->from, "%s AS %s", table, alias);
+  g_string_append_printf (block->from, "%s AS %s%s", table, alias, rel->hint);
+  block->table = table;
+  block->alias = alias;
   for (guint i = 0; i < rel->columns->len; i++)
     {
       const MrColumn *column = rel->stored->pdata[i];
@@ -296,8 +298,7 @@ bind_terms (MrBlock *left, MrBlock *right, const MrJoinTerms *terms)
 {
   MrStatement *statement = left->statement;
   MrPool *pool = statement->pool;
-  GPtrArray *others = mr_pool_concat (
-      pool, mr_pool_concat (pool, terms->left_only, terms->right_only), terms->mixed);
+  GPtrArray *others = mr_join_terms_list_others (pool, terms);
   GPtrArray *conjuncts = mr_pool_list (pool);
   GHashTableIter iter;
   gpointer slot, atom;
@@ -362,6 +363,26 @@ print_searched (MrStatement *statement, const MrBlock *block)
                          block->from->str);
 }
 
+/* Joins just the first few matches. The subquery takes the table's own alias, and so its atoms. */
+static MrBlock *
+join_first (MrBlock *left, const MrBlock *right, const MrRel *rel, const char *condition)
+{
+  MrStatement *statement = left->statement;
+  const MrSyntax *syntax = statement->syntax;
+
+  g_string_append_printf (
+      left->from, "\n  %s %s AS %s ON %s.%s IN (\n    SELECT %s.%s FROM %s WHERE %s",
+      rel->join == MR_JOIN_LEFT ? "LEFT JOIN" : syntax->driven_join, right->table, right->alias,
+      right->alias, syntax->row_id, right->alias, syntax->row_id, right->from->str, condition);
+  if (rel->order->len > 0)
+    mr_print_order (&statement->printer,
+                    mr_pool_substitute_order (rel->pool, rel->order, left->columns),
+                    g_string_append (left->from, "\n    ORDER BY "));
+  g_string_append_printf (left->from, " LIMIT %" G_GINT64_FORMAT ")", rel->limit);
+  left->n_tables++;
+  return left;
+}
+
 static MrBlock *
 write_join (MrStatement *statement, MrRel *rel)
 {
@@ -377,7 +398,7 @@ write_join (MrStatement *statement, MrRel *rel)
     left = mr_block_wrap (left, mr_rel_input (rel, 0)->columns, TRUE);
   on = bind_terms (left, right, &terms);
   left->name = rel->name;
-  if (rel->join == MR_JOIN_INNER)
+  if (rel->join == MR_JOIN_INNER && rel->order == NULL)
     {
       g_ptr_array_extend (left->checks, right->checks, NULL, NULL);
       g_ptr_array_extend (left->where, right->recursive ? on : mr_pool_list (pool), NULL, NULL);
@@ -387,10 +408,13 @@ write_join (MrStatement *statement, MrRel *rel)
     on = mr_pool_concat (pool, mr_pool_concat (pool, right->checks, right->where), on);
   condition = on->len > 0 ? mr_block_print_conditions (left, on, " AND ") : "1 = 1";
 
+  if (rel->order != NULL)
+    return join_first (left, right, rel, condition);
   if (rel->join == MR_JOIN_SEMI || rel->join == MR_JOIN_ANTI)
     {
-      const char *from =
-          terms.equalities->len > 0 ? print_searched (statement, right) : right->from->str;
+      const char *from = terms.equalities->len > 0 && !rel->driven
+                             ? print_searched (statement, right)
+                             : right->from->str;
       const char *sql = mr_pool_printf (pool, "%sEXISTS (SELECT 1 FROM %s WHERE %s)",
                                         rel->join == MR_JOIN_ANTI ? "NOT " : "", from, condition);
 
@@ -401,8 +425,11 @@ write_join (MrStatement *statement, MrRel *rel)
   if (right->recursive)
     g_string_append_printf (left->from, ", %s", right->from->str);
   else
-    g_string_append_printf (left->from, "\n  %sJOIN %s ON %s",
-                            rel->join == MR_JOIN_LEFT ? "LEFT " : "", right->from->str, condition);
+    g_string_append_printf (left->from, "\n  %s %s ON %s",
+                            rel->join == MR_JOIN_LEFT ? "LEFT JOIN"
+                            : rel->driven             ? statement->syntax->driven_join
+                                                      : "JOIN",
+                            right->from->str, condition);
   left->n_tables += right->n_tables;
   left->recursive |= right->recursive;
   return left;

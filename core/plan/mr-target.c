@@ -192,6 +192,22 @@ current_condition (const MrTargetPlan *self)
   return mr_pool_and (pool, conjuncts);
 }
 
+/* A table's state is known by the table, so that renaming a mapping or a group keeps it. Mappings
+ * that share one are told apart by their first names. */
+static const char *
+name_claim (MrPool *pool, const MrTarget *target)
+{
+  const char *formerly = mr_object_get (target->mapping, "formerly");
+  g_auto (GStrv) names = mr_name_list_parse (formerly != NULL ? formerly : "");
+  const char *table =
+      mr_pool_text (pool, g_utf8_strdown (mr_datastore_get_resource (target->datastore), -1));
+
+  if (target->scope == NULL)
+    return table;
+  return mr_pool_printf (pool, "%s/%s", table,
+                         names[0] != NULL ? names[0] : target->mapping->object.name);
+}
+
 static MrTarget *
 add_target (MrPlanner *planner, const MrNode *node, GError **error)
 {
@@ -241,6 +257,7 @@ mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node
   if (shape == NULL || !fit_result (self, mr_lower (lowering, node, NULL), error))
     return NULL;
   target->datastore = shape;
+  target->claim = name_claim (pool, target);
   target->table = is_file (self)
                       ? make_stand_in (self, shape)
                       : mr_planner_add_table (planner, target->place, shape, MR_TABLE_USER);

@@ -21,8 +21,9 @@ typedef struct
 
   /* These are over @stored, which reads @columns from the table. Each may be NULL, for all rows. */
   MrRel *stored;
-  MrExpr *owned;   /* the rows that the mapping may change */
-  MrExpr *current; /* those of them that should equal the result */
+  MrExpr *owned;    /* the rows that the mapping may change */
+  MrExpr *current;  /* those of them that should equal the result */
+  MrTable *changes; /* what the integrate module applies */
 } MrTargetPlan;
 
 /* mr-target.c */
@@ -40,6 +41,16 @@ gboolean mr_target_plan_is_enforced (const MrTargetPlan *self);
 /* Returns: an MrTargetPlan for each target of @mapping, with its result optimised. */
 GPtrArray *mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **error);
 
+/* Makes the target one that is written, and the table for its changes. */
+void mr_target_plan_open (MrTargetPlan *self);
+/* Adds the steps of the module that compares the result with the target, then the target's own. */
+gboolean mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **error);
+
+/* mr-plan-follow.c */
+
+/* Adds the steps by which @targets (MrTargetPlan) follow the changes of their sources. */
+gboolean mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error);
+
 /* mr-scope.c */
 
 /* Returns: the scope @text as a condition over @columns (MrExpr), which match the target's. */
@@ -53,10 +64,13 @@ gboolean mr_scope_add_guards (MrTargetPlan *self, GError **error);
 /* mr-fragments.c */
 
 /* Returns: (transfer floating): what the target's modules are rendered with. */
-GVariant *mr_fragments_new (const MrTargetPlan *self, const MrTable *changes, const MrFlow *stream,
-                            const char *query);
+GVariant *mr_fragments_new (const MrTargetPlan *self, const MrFlow *stream, const char *query);
 /* Returns: (nullable): @condition, over @stored, as SQL over the table as t. */
 const char *mr_fragments_print_condition (const MrTargetPlan *self, MrExpr *condition);
+
+/* Returns: a query for the current rows, each with a count of -1, that match a row of @keys, a
+ * table with the columns of the key, or with all columns where there is no key. */
+const char *mr_fragments_select_held (const MrTargetPlan *self, const MrTable *keys);
 
 /* mr-file-target.c */
 

@@ -171,7 +171,7 @@ mr_check (const MrProject *project, const char *const *names, const MrRunOptions
         return NULL;
       check_mapping (&self, mappings->pdata[i]);
     }
-  loads = mr_split_into_loads (project, mappings, options->context, &cycle);
+  loads = mr_split_into_loads (project, mappings, options->context, MR_STRATEGY_BATCH, &cycle);
   if (loads == NULL)
     add_problem (&self, mappings->pdata[0], cycle->code, cycle->message);
   return g_steal_pointer (&problems);

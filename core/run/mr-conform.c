@@ -37,7 +37,8 @@ key_differs (const MrDatastore *wanted, const MrDatastore *table)
   return FALSE;
 }
 
-/* Tells the user of each column that is to change. Returns: whether any is, or the key. */
+/* Tells the user, through @sessions unless that is NULL, of each column that is to change.
+ * Returns: whether any is, or the key. */
 static gboolean
 announce (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessions)
 {
@@ -53,10 +54,11 @@ announce (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessio
 
       if (held != NULL && (facts->adopted || syntax->same_storage (column->type, held)))
         continue;
-      mr_sessions_notice (sessions,
-                          held == NULL ? _ ("%s: adding the column “%s”, %s.")
-                                       : _ ("%s: changing the column “%s” to %s."),
-                          wanted->object.name, column->name, type);
+      if (sessions != NULL)
+        mr_sessions_notice (sessions,
+                            held == NULL ? _ ("%s: adding the column “%s”, %s.")
+                                         : _ ("%s: changing the column “%s” to %s."),
+                            wanted->object.name, column->name, type);
       differs = TRUE;
     }
   return differs;
@@ -159,4 +161,10 @@ mr_conform_target (const MrTarget *target, const MrTargetFacts *facts, MrSession
     return FALSE;
   drop_columns (target, facts, session, sessions);
   return TRUE;
+}
+
+gboolean
+mr_conform_is_needed (const MrTarget *target, const MrTargetFacts *facts)
+{
+  return facts->table == NULL || announce (target, facts, NULL);
 }

@@ -9,3 +9,5 @@ gboolean mr_conform_target (const MrTarget *target, const MrTargetFacts *facts,
                             MrSessions *sessions, GError **error);
 /* Whether the columns of a file differ from the target's, so that it must be written again. */
 gboolean mr_conform_file_differs (const MrTarget *target, const MrTargetFacts *facts);
+/* Whether a table is missing, or has not the shape that @target needs. */
+gboolean mr_conform_is_needed (const MrTarget *target, const MrTargetFacts *facts);

@@ -3,7 +3,6 @@
 #include "run/mr-conform.h"
 #include "run/mr-ownership.h"
 #include "run/mr-step-run.h"
-#include "run/mr-widen.h"
 
 /* A file that would delete over half of this many rows or more is taken to be cut off. */
 #define MASS_DELETE_ROWS 1000
@@ -16,41 +15,63 @@ typedef enum
 } Content;
 
 /* How one target fares. */
-typedef struct
+struct _MrOutcome
 {
   Content content;
   MrCounts counts;
-  gint64 held; /* its rows before the load */
+
   gboolean rewrite;
-} Outcome;
+};
 
-typedef struct
+void
+mr_load_init (MrLoad *self, const MrProject *project, const GPtrArray *mappings,
+              MrSessions *sessions)
 {
-  const MrProject *project;
-  const GPtrArray *mappings;
-  const MrRunOptions *options;
-  GHashTable *reports; /* a mapping's name -> MrReport */
-  MrSessions *sessions;
-  MrPlan *plan;
-  GPtrArray *facts;
-  Outcome *outcomes; /* by target */
-} Load;
+  *self = (MrLoad){ project, mappings, mr_sessions_get_options (sessions), sessions };
+  self->sources = g_hash_table_new_full (g_str_hash, g_str_equal, g_free,
+                                         (GDestroyNotify) mr_source_facts_free);
+}
 
-static void
-load_clear (Load *self)
+void
+mr_load_clear (MrLoad *self)
 {
   g_clear_pointer (&self->plan, mr_plan_free);
   g_clear_pointer (&self->facts, g_ptr_array_unref);
-  g_clear_pointer (&self->reports, g_hash_table_unref);
+  g_clear_pointer (&self->sources, g_hash_table_unref);
+  g_clear_pointer (&self->reports, g_ptr_array_unref);
+  g_clear_pointer (&self->versions, g_free);
   g_clear_pointer (&self->outcomes, g_free);
+  g_clear_pointer (&self->entries, g_free);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Load, load_clear)
+void
+mr_load_use_reports (MrLoad *self, const GPtrArray *reports)
+{
+  if (reports == self->reports)
+    return;
+  g_clear_pointer (&self->reports, g_ptr_array_unref);
+  self->reports = g_ptr_array_ref ((GPtrArray *) reports);
+  g_free (self->entries);
+  self->entries = g_new0 (MrStepReport *, self->plan->steps->len);
+}
+
+void
+mr_load_start_cycle (MrLoad *self)
+{
+  memset (self->outcomes, 0, self->plan->targets->len * sizeof *self->outcomes);
+}
+
+void
+mr_load_assume_rows (MrLoad *self)
+{
+  for (guint i = 0; i < self->plan->targets->len; i++)
+    self->outcomes[i].content = CONTENT_ROWS;
+}
 
 static gboolean
-find_content (Load *self, const MrTarget *target, GError **error)
+find_content (MrLoad *self, const MrTarget *target, GError **error)
 {
-  Outcome *outcome = &self->outcomes[target->index];
+  MrOutcome *outcome = &self->outcomes[target->index];
   g_autoptr (MrBatch) row = NULL;
 
   if (outcome->content != CONTENT_UNKNOWN)
@@ -63,9 +84,9 @@ find_content (Load *self, const MrTarget *target, GError **error)
 }
 
 static gboolean
-is_due (Load *self, const MrStep *step, gboolean *out_due, GError **error)
+is_due (MrLoad *self, const MrStep *step, gboolean *out_due, GError **error)
 {
-  const Outcome *outcome = step->target != NULL ? &self->outcomes[step->target->index] : NULL;
+  const MrOutcome *outcome = step->target != NULL ? &self->outcomes[step->target->index] : NULL;
 
   *out_due = TRUE;
   if (outcome == NULL)
@@ -95,7 +116,7 @@ count (MrCounts *counts, const MrStep *step, const MrStepResult *result)
 
 /* A file that a mapping mirrors is written afresh if it no longer reads as the mapping's types. */
 static gboolean
-forget_file (Load *self, const MrStep *step, const GError *failure)
+forget_file (MrLoad *self, const MrStep *step, const GError *failure)
 {
   const MrTarget *target = step->target;
   MrSession *session = mr_sessions_get (self->sessions, target->engine, NULL);
@@ -108,22 +129,47 @@ forget_file (Load *self, const MrStep *step, const GError *failure)
   return session->driver->execute (session, target->clear, NULL, NULL);
 }
 
-static gboolean
-run_step (Load *self, guint index, GError **error)
+static MrReport *
+find_report (const MrLoad *self, const MrStep *step)
+{
+  guint i = 0;
+
+  while (mr_object_get_name (self->mappings->pdata[i]) != step->mapping)
+    i++;
+  return self->reports->pdata[i];
+}
+
+static MrStepReport *
+find_entry (MrLoad *self, MrReport *report, guint index)
 {
   const MrStep *step = self->plan->steps->pdata[index];
-  MrReport *report = g_hash_table_lookup (self->reports, step->mapping);
+
+  if (self->entries[index] == NULL)
+    {
+      g_autofree char *place = mr_step_describe_place (step);
+      g_autofree char *sql = mr_step_describe_sql (step);
+
+      self->entries[index] = mr_report_add_step (report, step->name, place, sql);
+    }
+  return self->entries[index];
+}
+
+static gboolean
+run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
+{
+  const MrStep *step = self->plan->steps->pdata[index];
+  MrReport *report = find_report (self, step);
   MrProgress progress = { .step_index = index, .n_steps = self->plan->steps->len };
-  g_autofree char *place = mr_step_describe_place (step);
-  g_autofree char *sql = mr_step_describe_sql (step);
   g_autoptr (GError) failure = NULL;
-  MrStepReport *entry = mr_report_add_step (report, step->name, place, sql);
+  MrStepReport *entry = find_entry (self, report, index);
   gint64 started = g_get_monotonic_time ();
   MrStepResult result;
   gboolean done = mr_step_run (step, self->sessions, &progress, 0, &result, &failure);
 
-  entry->duration = g_get_monotonic_time () - started;
-  entry->rows = result.rows;
+  entry->duration += g_get_monotonic_time () - started;
+  entry->rows += result.rows;
+  if (out_rows != NULL)
+    *out_rows = result.rows;
   if (!done && (step->target == NULL || !forget_file (self, step, failure)))
     {
       entry->error = g_strdup (failure->message);
@@ -133,32 +179,46 @@ run_step (Load *self, guint index, GError **error)
     }
   count (&report->counts, step, &result);
   if (step->target != NULL)
-    {
-      count (&self->outcomes[step->target->index].counts, step, &result);
-      self->outcomes[step->target->index].held += result.compared;
-    }
+    count (&self->outcomes[step->target->index].counts, step, &result);
   return TRUE;
+}
+
+gboolean
+mr_load_run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
+{
+  gboolean due;
+
+  return is_due (self, self->plan->steps->pdata[index], &due, error)
+         && (!due || run_step (self, index, out_rows, error));
 }
 
 /* Runs the steps from *@index on that are set-up, or else all that are left. */
 static gboolean
-run_steps (Load *self, guint *index, gboolean set_up, GError **error)
+run_steps (MrLoad *self, guint *index, gboolean set_up, GError **error)
 {
   for (; *index < self->plan->steps->len; ++*index)
     {
       const MrStep *step = self->plan->steps->pdata[*index];
-      gboolean due;
 
       if (set_up && step->when != MR_WHEN_SET_UP)
         break;
-      if (!is_due (self, step, &due, error) || (due && !run_step (self, *index, error)))
+      if (step->pass != MR_PASS_CHANGES && !mr_load_run_step (self, *index, NULL, error))
         return FALSE;
     }
   return TRUE;
 }
 
-static gboolean
-conform_targets (Load *self, GError **error)
+gboolean
+mr_load_is_conformed (const MrLoad *self)
+{
+  for (guint i = 0; i < self->plan->targets->len; i++)
+    if (mr_conform_is_needed (self->plan->targets->pdata[i], self->facts->pdata[i]))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+mr_load_conform (MrLoad *self, GError **error)
 {
   for (guint i = 0; i < self->plan->targets->len; i++)
     {
@@ -176,8 +236,8 @@ conform_targets (Load *self, GError **error)
 }
 
 /* A table that this load made for one target may lack the columns of another that shares it. */
-static gboolean
-conform_new_shared_tables (Load *self, GError **error)
+gboolean
+mr_load_conform_shared (MrLoad *self, GError **error)
 {
   for (guint i = 0; i < self->plan->targets->len; i++)
     {
@@ -192,25 +252,41 @@ conform_new_shared_tables (Load *self, GError **error)
   return TRUE;
 }
 
-static gboolean
-guard_deletes (const Load *self, GError **error)
+/* Returns: the rows that @target had before the cycle, or -1. */
+static gint64
+count_held (const MrLoad *self, const MrTarget *target, GError **error)
+{
+  const MrCounts *counts = &self->outcomes[target->index].counts;
+  g_autoptr (MrBatch) row = mr_session_fetch (
+      mr_sessions_get (self->sessions, target->engine, NULL), target->size, NULL, 1, error);
+
+  return row != NULL ? row->values[0].integer + counts->deleted - counts->inserted : -1;
+}
+
+gboolean
+mr_load_guard_deletes (const MrLoad *self, GError **error)
 {
   for (guint i = 0; !self->options->allow_deletes && i < self->plan->targets->len; i++)
     {
       const MrTarget *target = self->plan->targets->pdata[i];
-      const Outcome *outcome = &self->outcomes[i];
+      const MrOutcome *outcome = &self->outcomes[i];
       /* Without a key, a row that changes is a delete and an insert. */
       gint64 lost = outcome->counts.deleted - (target->keyed ? 0 : outcome->counts.inserted);
       g_autofree char *message = NULL;
+      gint64 held;
 
-      if (!target->from_files || outcome->held < MASS_DELETE_ROWS || lost * 2 <= outcome->held)
+      if (!target->from_files || lost * 2 <= MASS_DELETE_ROWS)
+        continue;
+      if ((held = count_held (self, target, error)) < 0)
+        return FALSE;
+      if (held < MASS_DELETE_ROWS || lost * 2 <= held)
         continue;
       message =
           g_strdup_printf (_ ("Mapping “%s”: the load would delete %lld of the %lld rows of "
                               "“%s”, as a file that was cut off would. Check the source files; "
                               "if they are right, run with --allow-deletes."),
-                           target->mapping->object.name, (long long) lost,
-                           (long long) outcome->held, target->datastore->object.name);
+                           target->mapping->object.name, (long long) lost, (long long) held,
+                           target->datastore->object.name);
       if (!self->options->dry_run)
         return mr_fail (error, MR_ERROR_REFUSED, "%s", message);
       mr_sessions_notice (self->sessions, "%s", message);
@@ -218,17 +294,75 @@ guard_deletes (const Load *self, GError **error)
   return TRUE;
 }
 
-/* Plans once to learn the places, and again for what is found there. */
+/* Versions are read before facts, so that facts that are already out of date show as such. */
 static gboolean
-prepare (Load *self, GError **error)
+read_versions (MrLoad *self, GError **error)
+{
+  self->versions = g_new0 (MrVersions, self->plan->places->len);
+  for (guint i = 0; self->plan->strategy != MR_STRATEGY_BATCH && i < self->plan->places->len; i++)
+    {
+      const MrPlace *place = self->plan->places->pdata[i];
+      MrSession *session = mr_sessions_get (self->sessions, place, error);
+
+      if (session == NULL
+          || (place->driver->get_versions != NULL
+              && !place->driver->get_versions (session, &self->versions[i], error)))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+describe_sources (MrLoad *self, GError **error)
+{
+  for (guint i = 0; i < self->plan->feeds->len; i++)
+    {
+      const MrFeed *feed = self->plan->feeds->pdata[i];
+      MrSession *session = mr_sessions_get (self->sessions, feed->place, NULL);
+      g_autoptr (GError) failure = NULL;
+      MrSourceFacts *facts;
+
+      if (feed->is_native || session->driver->describe_source == NULL)
+        continue;
+      facts = session->driver->describe_source (session, feed->datastore, &failure);
+      if (facts != NULL)
+        g_hash_table_insert (self->sources, g_strdup (feed->name), facts);
+      /* A table that is missing here is one that this load is about to make. */
+      else if (failure->code != MR_ERROR_NOT_FOUND)
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
+static gboolean
+lock_group (MrLoad *self, GError **error)
+{
+  const MrPlan *plan = self->plan;
+  MrSession *session =
+      plan->engine != NULL ? mr_sessions_get (self->sessions, plan->engine, error) : NULL;
+
+  if (plan->engine == NULL
+      || (session != NULL && session->driver->lock (session, plan->state, error)))
+    return TRUE;
+  g_prefix_error (error, _ ("Mapping “%s”: "), mr_object_get_name (self->mappings->pdata[0]));
+  return FALSE;
+}
+
+gboolean
+mr_load_prepare (MrLoad *self, GError **error)
 {
   MrPlanOptions options = mr_sessions_get_plan_options (self->sessions);
   MrPlan *plan;
 
   self->plan = mr_plan_new (self->project, self->mappings, &options, error);
   if (self->plan == NULL || !mr_sessions_check_sources (self->sessions, self->plan, error)
-      || !mr_sessions_begin (self->sessions, self->plan, error))
+      || !lock_group (self, error) || !mr_sessions_begin (self->sessions, self->plan, error)
+      || !read_versions (self, error) || !describe_sources (self, error))
     return FALSE;
+  options.sources = self->sources;
   options.facts = self->facts =
       mr_ownership_claim (self->project, self->plan, self->sessions, error);
   if (self->facts == NULL
@@ -236,55 +370,17 @@ prepare (Load *self, GError **error)
     return FALSE;
   mr_plan_free (self->plan);
   self->plan = plan;
-  self->outcomes = g_new0 (Outcome, plan->targets->len);
+  self->outcomes = g_new0 (MrOutcome, plan->targets->len);
   return TRUE;
 }
 
-static gboolean
-attempt (Load *self, GError **error)
+gboolean
+mr_load_run_batch (MrLoad *self, GError **error)
 {
   guint index = 0;
 
-  return prepare (self, error) && conform_targets (self, error)
-         && mr_sessions_snapshot (self->sessions, self->plan, error)
-         && run_steps (self, &index, TRUE, error) && conform_new_shared_tables (self, error)
-         && run_steps (self, &index, FALSE, error) && guard_deletes (self, error)
+  return mr_load_conform (self, error) && mr_sessions_snapshot (self->sessions, self->plan, error)
+         && run_steps (self, &index, TRUE, error) && mr_load_conform_shared (self, error)
+         && run_steps (self, &index, FALSE, error) && mr_load_guard_deletes (self, error)
          && (self->options->dry_run || mr_sessions_commit (self->sessions, self->plan, error));
-}
-
-typedef struct
-{
-  const GPtrArray *mappings;
-  const GPtrArray *reports;
-} Request;
-
-static gboolean
-load_once (const MrProject *project, MrSessions *sessions, gpointer data, MrPlan **out_plan,
-           GError **error)
-{
-  const Request *request = data;
-  g_auto (Load) self = { project, request->mappings, mr_sessions_get_options (sessions),
-                         g_hash_table_new (g_str_hash, g_str_equal), sessions };
-  gboolean done;
-
-  for (guint i = 0; i < request->reports->len; i++)
-    {
-      MrReport *report = request->reports->pdata[i];
-
-      report->counts = (MrCounts){ 0 };
-      g_ptr_array_set_size (report->steps, 0);
-      g_hash_table_insert (self.reports, report->mapping, report);
-    }
-  done = attempt (&self, error);
-  *out_plan = g_steal_pointer (&self.plan);
-  return done;
-}
-
-gboolean
-mr_load (MrProject **project, const GPtrArray *mappings, const GPtrArray *reports,
-         const MrRunOptions *options, GCancellable *cancellable, GError **error)
-{
-  Request request = { mappings, reports };
-
-  return mr_with_widening (project, load_once, &request, options, cancellable, error);
 }

@@ -1,12 +1,47 @@
-/* One load of mappings that commit together: from their plan to the commit. */
+/* Mappings that commit together, from their plan to the steps of one cycle. Private to core/run. */
 #pragma once
 
 #include "run/mr-sessions.h"
 
-/* Loads @mappings (MrMapping), adding the steps and counts to the item of @reports at the same
- * index. Unless it succeeds, and in a dry run, no target changes.
- *
- * If a value in a file needs a wider type, the types widen and the load starts again: *@project is
- * then replaced by one with those types. */
-gboolean mr_load (MrProject **project, const GPtrArray *mappings, const GPtrArray *reports,
-                  const MrRunOptions *options, GCancellable *cancellable, GError **error);
+typedef struct _MrOutcome MrOutcome;
+
+typedef struct
+{
+  const MrProject *project;
+  const GPtrArray *mappings;
+  const MrRunOptions *options;
+  MrSessions *sessions;
+  MrPlan *plan;
+  GPtrArray *facts;       /* MrTargetFacts, by target */
+  GHashTable *sources;    /* a datastore's name -> MrSourceFacts */
+  MrVersions *versions;   /* by place: as they were before it was last read */
+  MrOutcome *outcomes;    /* by target */
+  GPtrArray *reports;     /* (nullable): MrReport, by mapping */
+  MrStepReport **entries; /* by step: its totals among those, once it has run */
+} MrLoad;
+
+/* Borrows its arguments. */
+void mr_load_init (MrLoad *self, const MrProject *project, const GPtrArray *mappings,
+                   MrSessions *sessions);
+void mr_load_clear (MrLoad *self);
+
+/* Plans, takes the targets' locks, claims them, and plans again for what is found there. */
+gboolean mr_load_prepare (MrLoad *self, GError **error);
+/* Steps and counts are added to @reports from now on. */
+void mr_load_use_reports (MrLoad *self, const GPtrArray *reports);
+/* Runs all steps of a plan that follows no changes, and commits unless it is a dry run. */
+gboolean mr_load_run_batch (MrLoad *self, GError **error);
+
+/* The parts of a cycle, in their order. */
+void mr_load_start_cycle (MrLoad *self);
+/* Whether each target exists, with the shape that it should have. */
+gboolean mr_load_is_conformed (const MrLoad *self);
+gboolean mr_load_conform (MrLoad *self, GError **error);
+/* Lets no target have a first load, even if it is empty. */
+void mr_load_assume_rows (MrLoad *self);
+/* For after the set-up steps. */
+gboolean mr_load_conform_shared (MrLoad *self, GError **error);
+/* Runs a step, unless it is for a first load and this is a later one, or the other way round.
+ * @out_rows, which may be NULL, gets the rows that it wrote. */
+gboolean mr_load_run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error);
+gboolean mr_load_guard_deletes (const MrLoad *self, GError **error);

@@ -1,185 +1,404 @@
-/* Runs loads in order, and keeps their history. */
+/* Running loads in their order: once, at intervals, or whenever their sources change. */
 #include "run/mr-run.h"
 
-#include "base/mr-names.h"
 #include "model/mr-dependency.h"
-#include "run/mr-history.h"
-#include "run/mr-load.h"
+#include "run/mr-loader.h"
+#include "run/mr-recorder.h"
 #include "run/mr-selection.h"
+#include "run/mr-waker.h"
+
+#define MILLISECOND G_TIME_SPAN_MILLISECOND
+#define SECOND G_TIME_SPAN_SECOND
+
+/* A commit shows only a moment after its last write. So a write starts polls: these many, this far
+ * apart, and then ever fewer, down to a timer that makes up for any write that was missed. */
+#define QUICK_POLLS 40
+#define QUICK_POLL 250
+#define SLOW_POLL SECOND
+/* What only a cycle can find out takes at most a tenth of the time. */
+#define BLIND_SHARE 10
+#define FIRST_RETRY (100 * MILLISECOND)
+#define LAST_RETRY (30 * SECOND)
+/* A source's own writers should seldom meet the lock that purging its journal takes. */
+#define ACKNOWLEDGE_EVERY (2 * SECOND)
+#define ACKNOWLEDGE_PATIENCE (20 * MILLISECOND)
+/* A real-time load's history has the totals of such an interval. */
+#define REPORT_EVERY (60 * SECOND)
+
+/* Times are on the monotonic clock. */
+typedef struct
+{
+  MrLoader *loader;
+  GPtrArray *reports;  /* (nullable): those still running */
+  gint64 reported;     /* when they began */
+  gboolean unreported; /* they hold a cycle's work */
+  gint64 next;         /* when its next cycle is due, unless news comes first */
+  gint64 acknowledged;
+  gint64 retry;     /* the pause after its last cycle failed, or 0 */
+  gboolean started; /* a cycle has succeeded */
+  gboolean ended;
+  GError *failure; /* (nullable): of its last cycle */
+} Job;
 
 typedef struct
 {
   MrProject *project;
   const MrRunOptions *options;
   GCancellable *cancellable;
-  MrHistory *history;  /* (nullable) */
-  GHashTable *spoiled; /* datastores whose load failed in this round */
-  GError *failure;     /* the first */
+  MrRecorder recorder;
+  MrWaker *waker;
+  GArray *jobs;
 } Run;
+
+static void
+job_clear (gpointer data)
+{
+  Job *job = data;
+
+  mr_loader_free (job->loader);
+  g_clear_pointer (&job->reports, g_ptr_array_unref);
+  g_clear_error (&job->failure);
+}
 
 static void
 run_clear (Run *self)
 {
+  g_array_unref (self->jobs);
+  mr_waker_free (self->waker);
+  mr_recorder_clear (&self->recorder);
   mr_project_unref (self->project);
-  g_clear_pointer (&self->history, mr_history_free);
-  g_hash_table_unref (self->spoiled);
-  g_clear_error (&self->failure);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Run, run_clear)
 
-/* No load depends on the history, so it goes on without one that cannot be written. */
-static void
-give_up_history (Run *self, GError *failure)
+static Job *
+job_at (const Run *self, guint index)
 {
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
-  g_autofree char *message = g_strdup_printf (_ ("This run is not recorded. %s"), failure->message);
-
-  if (callbacks->notice != NULL)
-    callbacks->notice (message, callbacks->data);
-  g_clear_pointer (&self->history, mr_history_free);
-  g_error_free (failure);
-}
-
-static GPtrArray *
-begin_reports (Run *self, const GPtrArray *mappings)
-{
-  GPtrArray *reports = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_report_free);
-
-  for (guint i = 0; i < mappings->len; i++)
-    {
-      MrReport *report = mr_report_new (mr_object_get_name (mappings->pdata[i]));
-      GError *failure = NULL;
-
-      if (self->options->context != NULL)
-        mr_set_string (&report->context, self->options->context);
-      if (self->history != NULL && !mr_history_begin (self->history, report, &failure))
-        give_up_history (self, failure);
-      g_ptr_array_add (reports, report);
-    }
-  return reports;
-}
-
-static void
-finish_reports (Run *self, const GPtrArray *reports, const GError *failure)
-{
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
-  gint64 now = g_get_real_time ();
-
-  for (guint i = 0; i < reports->len; i++)
-    {
-      MrReport *report = reports->pdata[i];
-      GError *unrecorded = NULL;
-
-      report->duration = now - report->started;
-      report->status = failure == NULL                       ? MR_STATUS_DONE
-                       : failure->code == MR_ERROR_CANCELLED ? MR_STATUS_STOPPED
-                                                             : MR_STATUS_FAILED;
-      if (failure != NULL)
-        {
-          report->error = g_strdup (failure->message);
-          report->counts = (MrCounts){ .read = report->counts.read };
-        }
-      if (self->history != NULL && !mr_history_finish (self->history, report, &unrecorded))
-        give_up_history (self, unrecorded);
-      if (callbacks->report != NULL)
-        callbacks->report (report, callbacks->data);
-    }
+  return &g_array_index (self->jobs, Job, index);
 }
 
 static gboolean
-check_upstream (const Run *self, const GPtrArray *mappings, GError **error)
+is_realtime (const Run *self, const Job *job)
 {
-  for (guint m = 0; g_hash_table_size (self->spoiled) > 0 && m < mappings->len; m++)
-    {
-      g_autoptr (GPtrArray) sources = mr_mapping_list_sources (self->project, mappings->pdata[m]);
-
-      for (guint i = 0; i < sources->len; i++)
-        if (g_hash_table_contains (self->spoiled, sources->pdata[i]))
-          return mr_fail (error, MR_ERROR_FAILED,
-                          _ ("Mapping “%s” was not run, as the load of its source “%s” failed."),
-                          mr_object_get_name (mappings->pdata[m]), (char *) sources->pdata[i]);
-    }
-  return TRUE;
+  return mr_loader_get_strategy (job->loader) == MR_STRATEGY_REALTIME && !self->options->dry_run;
 }
 
 static void
-spoil (Run *self, const GPtrArray *mappings)
+begin_reports (Run *self, Job *job)
 {
+  job->reports = mr_recorder_begin (&self->recorder, mr_loader_get_mappings (job->loader),
+                                    mr_loader_get_strategy (job->loader));
+  job->reported = g_get_monotonic_time ();
+}
+
+static void
+end_reports (Run *self, Job *job, const GError *failure)
+{
+  if (job->reports != NULL)
+    mr_recorder_finish (&self->recorder, job->reports, failure);
+  g_clear_pointer (&job->reports, g_ptr_array_unref);
+  job->unreported = FALSE;
+}
+
+static gboolean
+fills (const Run *self, const Job *job, const char *datastore)
+{
+  const GPtrArray *mappings = mr_loader_get_mappings (job->loader);
+
   for (guint m = 0; m < mappings->len; m++)
     {
       g_autoptr (GPtrArray) targets = mr_mapping_list_targets (self->project, mappings->pdata[m]);
 
-      for (guint i = 0; i < targets->len; i++)
-        g_hash_table_add (self->spoiled, g_strdup (targets->pdata[i]));
+      if (g_ptr_array_find_with_equal_func (targets, datastore, g_str_equal, NULL))
+        return TRUE;
     }
+  return FALSE;
+}
+
+static gboolean
+check_upstream (const Run *self, const Job *job, GError **error)
+{
+  const GPtrArray *mappings = mr_loader_get_mappings (job->loader);
+
+  for (const Job *earlier = job_at (self, 0); earlier < job; earlier++)
+    for (guint m = 0; earlier->failure != NULL && m < mappings->len; m++)
+      {
+        g_autoptr (GPtrArray) sources = mr_mapping_list_sources (self->project, mappings->pdata[m]);
+
+        for (guint i = 0; i < sources->len; i++)
+          if (fills (self, earlier, sources->pdata[i]))
+            return mr_fail (error, earlier->failure->code,
+                            _ ("Mapping “%s” was not run, as the load of its source “%s” failed."),
+                            mr_object_get_name (mappings->pdata[m]), (char *) sources->pdata[i]);
+      }
+  return TRUE;
 }
 
 static void
-run_load (Run *self, const GPtrArray *mappings)
+acknowledge (Run *self, Job *job, gboolean last)
+{
+  const MrRunCallbacks *callbacks = &self->options->callbacks;
+  g_autoptr (GError) failure = NULL;
+  g_autofree char *message = NULL;
+
+  job->acknowledged = g_get_monotonic_time ();
+  if (mr_loader_acknowledge (job->loader, last ? SECOND : ACKNOWLEDGE_PATIENCE, &failure)
+      || failure->code == MR_ERROR_BUSY || failure->code == MR_ERROR_CANCELLED
+      || callbacks->notice == NULL)
+    return;
+  message = g_strdup_printf (_ ("The rows are loaded, but the source was not told so. %s"),
+                             failure->message);
+  callbacks->notice (message, callbacks->data);
+}
+
+/* Tells the caller what a cycle added to the counts, which were @before. */
+static void
+announce (const Run *self, const Job *job, const MrCounts *before, MrCycleNews news)
+{
+  const MrRunCallbacks *callbacks = &self->options->callbacks;
+
+  for (guint i = 0; callbacks->cycle != NULL && i < job->reports->len; i++)
+    {
+      const MrReport *report = job->reports->pdata[i];
+
+      news.mapping = report->mapping;
+      news.counts = (MrCounts){ report->counts.read - before[i].read,
+                                report->counts.inserted - before[i].inserted,
+                                report->counts.updated - before[i].updated,
+                                report->counts.deleted - before[i].deleted };
+      callbacks->cycle (&news, callbacks->data);
+    }
+}
+
+/* A real-time load outlasts what time or a mended row can cure, and reports each cause once. */
+static void
+note_failure (Run *self, Job *job, GError *failure)
+{
+  gboolean repeated = job->failure != NULL && g_str_equal (job->failure->message, failure->message);
+  gboolean realtime = is_realtime (self, job);
+
+  if (job->unreported)
+    end_reports (self, job, NULL);
+  if (!realtime || !(repeated || (job->started && failure->code == MR_ERROR_CANCELLED)))
+    {
+      if (job->reports == NULL)
+        begin_reports (self, job);
+      end_reports (self, job, failure);
+    }
+  g_clear_error (&job->failure);
+  job->failure = failure;
+  if (!realtime)
+    return;
+  job->ended = self->options->until_idle || (!job->started && failure->code != MR_ERROR_MISFIT);
+  job->retry = CLAMP (2 * job->retry, FIRST_RETRY, LAST_RETRY);
+  job->next = g_get_monotonic_time () + job->retry;
+}
+
+static gboolean
+load (Run *self, Job *job, GError **error)
 {
   const MrRunCallbacks *callbacks = &self->options->callbacks;
   g_autoptr (MrProject) before = mr_project_ref (self->project);
-  g_autoptr (GPtrArray) reports = begin_reports (self, mappings);
-  g_autoptr (GError) failure = NULL;
+  gboolean done = check_upstream (self, job, error)
+                  && mr_loader_cycle (job->loader, &self->project, job->reports, error);
+  g_auto (GStrv) paths = job->started && done ? NULL : mr_loader_list_paths (job->loader);
 
-  if (!check_upstream (self, mappings, &failure)
-      || !mr_load (&self->project, mappings, reports, self->options, self->cancellable, &failure))
-    spoil (self, mappings);
   if (self->project != before && callbacks->widened != NULL && !self->options->dry_run)
     callbacks->widened (before, self->project, callbacks->data);
-  finish_reports (self, reports, failure);
-  if (self->failure == NULL)
-    self->failure = g_steal_pointer (&failure);
+  for (guint i = 0; paths != NULL && paths[i] != NULL && is_realtime (self, job); i++)
+    mr_waker_watch (self->waker, paths[i]);
+  return done;
 }
 
-/* Returns: FALSE if it was cancelled before @moment, on the monotonic clock. */
+/* Returns: whether it found anything to do. @woken is when the first sign of that came. */
 static gboolean
-wait_until (gint64 moment, GCancellable *cancellable)
+run_cycle (Run *self, Job *job, gint64 woken)
 {
-  GPollFD watch = { .fd = -1 };
-  gboolean watching = g_cancellable_make_pollfd (cancellable, &watch);
-  gint64 left;
+  gint64 started = g_get_monotonic_time ();
+  g_autofree MrCounts *before = NULL;
+  GError *failure = NULL;
+  gboolean busy;
+  gint64 now;
 
-  while (!g_cancellable_is_cancelled (cancellable) && (left = moment - g_get_monotonic_time ()) > 0)
-    g_poll (&watch, 1, (int) MIN (left / 1000 + 1, G_MAXINT));
-  if (watching)
-    g_cancellable_release_fd (cancellable);
-  return !g_cancellable_is_cancelled (cancellable);
+  if (job->reports == NULL)
+    begin_reports (self, job);
+  before = g_new (MrCounts, job->reports->len);
+  for (guint i = 0; i < job->reports->len; i++)
+    before[i] = ((MrReport *) job->reports->pdata[i])->counts;
+  job->next = started + self->options->every;
+  job->ended = !is_realtime (self, job) && self->options->every == 0;
+  if (!load (self, job, &failure))
+    {
+      note_failure (self, job, failure);
+      return FALSE;
+    }
+
+  now = g_get_monotonic_time ();
+  busy = !job->started || mr_loader_count_changes (job->loader) > 0;
+  if (busy || !is_realtime (self, job))
+    announce (self, job, before,
+              (MrCycleNews){ .changes = mr_loader_count_changes (job->loader),
+                             .duration = now - started,
+                             .lag = now - woken });
+  g_clear_error (&job->failure);
+  job->retry = 0;
+  job->started = job->unreported = TRUE;
+  if (is_realtime (self, job))
+    job->next = now + MAX (SLOW_POLL, BLIND_SHARE * (now - started));
+  else
+    {
+      acknowledge (self, job, TRUE);
+      end_reports (self, job, NULL);
+    }
+  return busy;
+}
+
+static gboolean
+is_due (const Run *self, Job *job, gboolean written, gint64 now)
+{
+  MrNews news;
+
+  if (!is_realtime (self, job) || (!job->started && job->failure == NULL))
+    return now >= job->next;
+  if (job->failure != NULL)
+    return now >= job->next || (written && now >= job->next - job->retry + FIRST_RETRY);
+  news = mr_loader_get_news (job->loader);
+  return news == MR_NEWS_SOME || (news == MR_NEWS_UNKNOWN && now >= job->next);
+}
+
+static void
+tidy (Run *self, Job *job, gint64 now)
+{
+  if (job->failure == NULL && now >= job->acknowledged + ACKNOWLEDGE_EVERY)
+    acknowledge (self, job, FALSE);
+  if (job->unreported && now >= job->reported + REPORT_EVERY)
+    {
+      end_reports (self, job, NULL);
+      begin_reports (self, job);
+    }
+}
+
+/* Runs each job that is due. Returns: whether a real-time one found anything to do. */
+static gboolean
+run_round (Run *self, gboolean written, gint64 woken)
+{
+  gboolean busy = FALSE;
+
+  for (guint i = 0; i < self->jobs->len; i++)
+    {
+      Job *job = job_at (self, i);
+
+      if (job->ended)
+        continue;
+      if (g_cancellable_is_cancelled (self->cancellable) && job->started)
+        break;
+      if (is_due (self, job, written, g_get_monotonic_time ()))
+        busy |= run_cycle (self, job, woken) && is_realtime (self, job);
+      if (job->failure != NULL && job->failure->code == MR_ERROR_CANCELLED)
+        break;
+      /* Connections are let go at once, as a thousand mappings may follow. */
+      if (job->ended)
+        mr_loader_close (job->loader);
+    }
+  return busy;
+}
+
+/* Returns: when to look again at the latest, or 0 if all have ended. */
+static gint64
+plan_sleep (Run *self, gboolean busy, gint64 poll)
+{
+  gint64 now = g_get_monotonic_time ();
+  gint64 until = 0;
+
+  for (guint i = 0; i < self->jobs->len; i++)
+    {
+      Job *job = job_at (self, i);
+      gboolean watching = is_realtime (self, job) && job->failure == NULL;
+
+      job->ended |= self->options->until_idle && !busy;
+      if (job->ended)
+        continue;
+      if (watching && !self->options->until_idle)
+        tidy (self, job, now);
+      until = MIN (until > 0 ? until : G_MAXINT64, watching ? now + (busy ? 0 : poll) : job->next);
+    }
+  return until;
+}
+
+static void
+run_jobs (Run *self)
+{
+  gint64 woken = g_get_monotonic_time ();
+  guint n_polls = 0;
+  gboolean written = FALSE;
+
+  while (TRUE)
+    {
+      gboolean busy = run_round (self, written, woken);
+      gint64 poll =
+          MIN (SLOW_POLL, (gint64) QUICK_POLL << MIN (n_polls - MIN (n_polls, QUICK_POLLS), 16));
+      gint64 until = plan_sleep (self, busy, poll);
+
+      if (until == 0 || g_cancellable_is_cancelled (self->cancellable))
+        return;
+      written = mr_waker_sleep (self->waker, until);
+      if (busy || n_polls > QUICK_POLLS)
+        woken = g_get_monotonic_time ();
+      n_polls = written ? 0 : n_polls + 1;
+    }
+}
+
+/* Returns: FALSE, with the first error, unless all ended well. A signal ends a repeating run well.
+ */
+static gboolean
+finish (Run *self, GError **error)
+{
+  const GError *first = NULL;
+
+  for (guint i = 0; i < self->jobs->len; i++)
+    {
+      Job *job = job_at (self, i);
+      gboolean repeats =
+          self->options->every > 0 || (is_realtime (self, job) && !self->options->until_idle);
+
+      if (job->failure == NULL && is_realtime (self, job))
+        acknowledge (self, job, TRUE);
+      end_reports (self, job, job->unreported || job->started ? NULL : job->failure);
+      if (first == NULL && job->failure != NULL
+          && !(repeats && job->failure->code == MR_ERROR_CANCELLED))
+        first = job->failure;
+    }
+  if (first != NULL)
+    g_propagate_error (error, g_error_copy (first));
+  return first == NULL;
 }
 
 gboolean
 mr_run (const MrProject *project, const char *const *names, const MrRunOptions *options,
         GCancellable *cancellable, GError **error)
 {
-  g_auto (Run) self = { mr_project_ref (project), options, cancellable, NULL,
-                        g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
+  g_auto (Run) self = { mr_project_ref (project),
+                        options,
+                        cancellable,
+                        { 0 },
+                        mr_waker_new (cancellable),
+                        g_array_new (FALSE, FALSE, sizeof (Job)) };
   g_autoptr (GPtrArray) mappings = mr_select_mappings (project, names, FALSE, error);
   g_autoptr (GPtrArray) loads =
-      mappings != NULL ? mr_split_into_loads (project, mappings, options->context, error) : NULL;
-  GError *unrecorded = NULL;
-  gint64 started;
+      mappings != NULL
+          ? mr_split_into_loads (project, mappings, options->context, options->strategy, error)
+          : NULL;
 
   if (loads == NULL)
     return FALSE;
-  if (options->history != NULL && !options->dry_run
-      && (self.history = mr_history_open (options->history, &unrecorded)) == NULL)
-    give_up_history (&self, unrecorded);
-  do
+  mr_recorder_init (&self.recorder, options);
+  g_array_set_clear_func (self.jobs, job_clear);
+  for (guint i = 0; i < loads->len; i++)
     {
-      started = g_get_monotonic_time ();
-      g_clear_error (&self.failure);
-      g_hash_table_remove_all (self.spoiled);
-      for (guint i = 0; i < loads->len && !g_cancellable_is_cancelled (cancellable); i++)
-        run_load (&self, loads->pdata[i]);
-      if (self.failure == NULL && options->every == 0 && loads->len > 1)
-        mr_check_cancelled (cancellable, &self.failure);
-    }
-  while (options->every > 0 && wait_until (started + options->every, cancellable));
+      Job job = { mr_loader_new (loads->pdata[i], options, cancellable) };
 
-  /* A signal is how a repeating run ends. */
-  if (self.failure == NULL || (options->every > 0 && self.failure->code == MR_ERROR_CANCELLED))
-    return TRUE;
-  g_propagate_error (error, g_steal_pointer (&self.failure));
-  return FALSE;
+      g_array_append_val (self.jobs, job);
+    }
+  run_jobs (&self);
+  return finish (&self, error);
 }

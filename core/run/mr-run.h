@@ -15,6 +15,16 @@ typedef struct
   double fraction; /* of this step, or negative where it is unknown */
 } MrProgress;
 
+/* One cycle that found changes, or was the first. */
+typedef struct
+{
+  const char *mapping;
+  MrCounts counts;
+  gint64 changes;  /* captured, for all its load group */
+  gint64 duration; /* microseconds */
+  gint64 lag;      /* microseconds from the first sign of the changes to their commit */
+} MrCycleNews;
+
 /* Each may be NULL, and is called on the thread that runs. */
 typedef struct
 {
@@ -26,6 +36,7 @@ typedef struct
   /* File types widened, and @after should be saved in place of @before where that can be done. */
   void (*widened) (const MrProject *before, const MrProject *after, gpointer data);
   gpointer data;
+  void (*cycle) (const MrCycleNews *news, gpointer data);
 } MrRunCallbacks;
 
 typedef struct
@@ -34,6 +45,7 @@ typedef struct
   GHashTable *variables; /* (nullable): name -> text, over the stored values */
   MrStrategy strategy;   /* unset: each mapping's own */
   gint64 every;          /* microseconds between the starts of cycles; 0: one cycle */
+  gboolean until_idle;   /* real-time loads end once they have caught up */
   gboolean full;
   gboolean dry_run;
   gboolean adopt;
@@ -43,7 +55,8 @@ typedef struct
 } MrRunOptions;
 
 /* Runs the mappings and load groups in @names (NULL: all), each after those that fill its sources.
- * After a failure, what does not depend on it still runs; the error is the first one. */
+ * After a failure, what does not depend on it still runs; the error is the first one.
+ * With real-time loads among them, or with @every, it goes on until it is cancelled. */
 gboolean mr_run (const MrProject *project, const char *const *names, const MrRunOptions *options,
                  GCancellable *cancellable, GError **error);
 

@@ -3,28 +3,39 @@
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
 #include "model/mr-dependency.h"
+#include "plan/mr-plan.h"
+
+static void
+add_members (const MrProject *project, const char *group, GPtrArray *members)
+{
+  const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
+
+  for (guint i = 0; i < all->len; i++)
+    {
+      const char *own = mr_object_get (all->pdata[i], "group");
+
+      if (own != NULL && mr_name_equal (own, group) && !mr_mapping_is_reusable (all->pdata[i]))
+        g_ptr_array_add (members, all->pdata[i]);
+    }
+}
 
 static gboolean
 add_named (const MrProject *project, const char *name, GPtrArray *selected, GError **error)
 {
-  const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
+  g_autoptr (GPtrArray) found = g_ptr_array_new ();
   g_autoptr (GError) missing = NULL;
-  const MrMapping *named = mr_project_find (project, MR_OBJECT_MAPPING, name, &missing);
-  gboolean found = FALSE;
+  gconstpointer named = mr_project_find (project, MR_OBJECT_MAPPING, name, &missing);
 
-  for (guint i = 0; i < all->len; i++)
-    {
-      const char *group = mr_object_get (all->pdata[i], "group");
-
-      if (named != NULL ? all->pdata[i] != named : group == NULL || !mr_name_equal (group, name))
-        continue;
-      found = TRUE;
-      if (!g_ptr_array_find (selected, all->pdata[i], NULL))
-        g_ptr_array_add (selected, all->pdata[i]);
-    }
-  if (!found)
+  if (named != NULL)
+    g_ptr_array_add (found, (gpointer) named);
+  else
+    add_members (project, name, found);
+  for (guint i = 0; i < found->len; i++)
+    if (!g_ptr_array_find (selected, found->pdata[i], NULL))
+      g_ptr_array_add (selected, found->pdata[i]);
+  if (found->len == 0)
     g_propagate_error (error, g_steal_pointer (&missing));
-  return found;
+  return found->len > 0;
 }
 
 GPtrArray *
@@ -68,6 +79,8 @@ dup_load_key (const MrProject *project, const MrMapping *mapping, const char *co
 {
   const char *group = mr_object_get (mapping, "group");
   g_autoptr (GPtrArray) targets = group != NULL ? mr_mapping_list_targets (project, mapping) : NULL;
+  g_autofree char *key = NULL;
+  const char *first;
 
   for (guint i = 0; targets != NULL && i < targets->len; i++)
     {
@@ -78,7 +91,12 @@ dup_load_key (const MrProject *project, const MrMapping *mapping, const char *co
       if (driver == NULL || driver->syntax == NULL)
         return NULL;
     }
-  return group != NULL ? g_utf8_casefold (group, -1) : NULL;
+  if (group == NULL)
+    return NULL;
+  /* Only one database can commit at once. */
+  first = targets->len > 0 ? targets->pdata[0] : "";
+  key = g_strdup_printf ("%.*s.%s", (int) strcspn (first, "."), first, group);
+  return g_utf8_casefold (key, -1);
 }
 
 static gboolean
@@ -126,11 +144,36 @@ link_load (const MrProject *project, const MrMapping *mapping, Load *load, GHash
     }
 }
 
+/* Returns: (transfer container): @mappings, and the rest of each group that shares its state. */
+static GPtrArray *
+complete_groups (const MrProject *project, const GPtrArray *mappings, MrStrategy strategy)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+  GPtrArray *all = g_ptr_array_new ();
+
+  g_ptr_array_extend (all, (GPtrArray *) mappings, NULL, NULL);
+  for (guint m = 0; m < mappings->len; m++)
+    {
+      const char *group = mr_object_get (mappings->pdata[m], "group");
+      g_autoptr (GPtrArray) members = g_ptr_array_new ();
+
+      if (group == NULL || !g_hash_table_add (seen, (char *) group))
+        continue;
+      add_members (project, group, members);
+      for (guint i = 0;
+           mr_strategy_for_load (members, strategy) != MR_STRATEGY_BATCH && i < members->len; i++)
+        if (!g_ptr_array_find (all, members->pdata[i], NULL))
+          g_ptr_array_add (all, members->pdata[i]);
+    }
+  return all;
+}
+
 GPtrArray *
 mr_split_into_loads (const MrProject *project, const GPtrArray *mappings, const char *context,
-                     GError **error)
+                     MrStrategy strategy, GError **error)
 {
-  g_autoptr (GPtrArray) sorted = mr_mappings_order (project, mappings, error);
+  g_autoptr (GPtrArray) complete = complete_groups (project, mappings, strategy);
+  g_autoptr (GPtrArray) sorted = mr_mappings_order (project, complete, error);
   g_autoptr (GPtrArray) loads = g_ptr_array_new_with_free_func (load_free);
   g_autoptr (GPtrArray) ordered =
       g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);

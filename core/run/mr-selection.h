@@ -10,6 +10,7 @@ GPtrArray *mr_select_mappings (const MrProject *project, const char *const *name
                                gboolean reusable, GError **error);
 
 /* Returns: (transfer full): for each commit, an array of the MrMapping among @mappings that share
- * it. Each mapping comes after those that fill its sources. */
+ * it. Each mapping comes after those that fill its sources. A group that follows changes, under
+ * @strategy or its own, is taken whole. */
 GPtrArray *mr_split_into_loads (const MrProject *project, const GPtrArray *mappings,
-                                const char *context, GError **error);
+                                const char *context, MrStrategy strategy, GError **error);

@@ -72,8 +72,8 @@ bind_variables (MrSessions *self, GError **error)
   return TRUE;
 }
 
-static void
-bind_clock (MrSessions *self)
+void
+mr_sessions_read_clock (MrSessions *self)
 {
   MrScratch scratch;
   MrValue now = { .kind = MR_KIND_TIMESTAMPTZ, .text = scratch.text };
@@ -98,7 +98,7 @@ mr_sessions_new (const MrProject *project, const MrRunOptions *options, GCancell
   self->zone = mr_context_dup_zone (project, options->context, error);
   if (self->zone == NULL || !bind_variables (self, error))
     return NULL;
-  bind_clock (self);
+  mr_sessions_read_clock (self);
   return g_steal_pointer (&self);
 }
 
@@ -149,8 +149,9 @@ mr_sessions_identify (const MrLocation *location)
 MrPlanOptions
 mr_sessions_get_plan_options (const MrSessions *self)
 {
-  return (MrPlanOptions){ self->options->context, self->options->strategy, NULL,
-                          mr_sessions_identify };
+  return (MrPlanOptions){ self->options->context,
+                          self->options->dry_run ? MR_STRATEGY_BATCH : self->options->strategy,
+                          NULL, mr_sessions_identify };
 }
 
 void
@@ -197,10 +198,10 @@ open_place (const MrSessions *self, const MrPlace *place, GError **error)
       self->cancellable, error);
 }
 
-MrSession *
-mr_sessions_get (MrSessions *self, const MrPlace *place, GError **error)
+static MrSession *
+get_session (MrSessions *self, const MrPlace *place, const char *use, GError **error)
 {
-  g_autofree char *key = g_strconcat (place->driver->technology, ":", place->identity, NULL);
+  g_autofree char *key = g_strconcat (use, place->driver->technology, ":", place->identity, NULL);
   MrSession *session = g_hash_table_lookup (self->open, key);
 
   if (session == NULL && (session = open_place (self, place, error)) != NULL)
@@ -209,6 +210,35 @@ mr_sessions_get (MrSessions *self, const MrPlace *place, GError **error)
       g_hash_table_insert (self->open, g_steal_pointer (&key), session);
     }
   return session;
+}
+
+MrSession *
+mr_sessions_get (MrSessions *self, const MrPlace *place, GError **error)
+{
+  return get_session (self, place, "", error);
+}
+
+MrSession *
+mr_sessions_get_writer (MrSessions *self, const MrPlace *place, GError **error)
+{
+  MrPlace written = *place;
+
+  written.written = TRUE;
+  return get_session (self, &written, place->written ? "" : "writer of ", error);
+}
+
+void
+mr_sessions_bind (MrSessions *self, const char *name, const char *text)
+{
+  MrValue value = mr_value_text (text);
+
+  g_hash_table_insert (self->parameters, g_strdup (name), mr_value_dup (&value));
+}
+
+const MrValue *
+mr_sessions_get_parameter (const MrSessions *self, const char *name)
+{
+  return g_hash_table_lookup (self->parameters, name);
 }
 
 static MrDatastore *

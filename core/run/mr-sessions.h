@@ -19,6 +19,13 @@ GCancellable *mr_sessions_get_cancellable (const MrSessions *self);
 MrPlanOptions mr_sessions_get_plan_options (const MrSessions *self);
 void mr_sessions_notice (const MrSessions *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
+void mr_sessions_read_clock (MrSessions *self);
+/* Gives the parameter @name a @text, which may be NULL. */
+void mr_sessions_bind (MrSessions *self, const char *name, const char *text);
+const MrValue *mr_sessions_get_parameter (const MrSessions *self, const char *name);
+
+/* Returns: (transfer none): a session that can write to @place, even if that is a source. */
+MrSession *mr_sessions_get_writer (MrSessions *self, const MrPlace *place, GError **error);
 /* Returns: (transfer none): the session of @place, opened at the first call. It serves the same
  * place in other plans too. In a dry run, a scratch database stands in for a missing target. */
 MrSession *mr_sessions_get (MrSessions *self, const MrPlace *place, GError **error);

@@ -131,9 +131,7 @@ open_rows (const MrStep *step, MrSessions *sessions, MrProgress *progress, MrSte
   others = mr_sessions_read (sessions, step->except, NULL, error);
   if (others == NULL)
     return NULL;
-  return mr_row_diff_new (g_steal_pointer (&rows),
-                          mr_counting_reader_new (others, &result->compared),
-                          mr_sessions_get_cancellable (sessions));
+  return mr_row_diff_new (g_steal_pointer (&rows), others, mr_sessions_get_cancellable (sessions));
 }
 
 static gboolean

@@ -5,9 +5,9 @@
 
 typedef struct
 {
-  gint64 rows;     /* that it wrote or changed */
-  gint64 read;     /* that its flow gave */
-  gint64 compared; /* that they were compared with */
+  gint64 rows; /* that it wrote or changed */
+  gint64 read; /* that its flow gave */
+
 } MrStepResult;
 
 /* @progress names the step; its rows and fraction are filled in on the way. A transfer stops after

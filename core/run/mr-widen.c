@@ -18,15 +18,14 @@ announce (MrSessions *sessions, const MrDatastore *before, const MrDatastore *af
     }
 }
 
-/* Returns: (transfer full) (nullable): @project with wider types for the files of @plan. */
-static MrProject *
-widen (const MrProject *project, const MrPlan *plan, MrSessions *sessions)
+MrProject *
+mr_widen (const MrProject *project, const MrPlan *plan, MrSessions *sessions, const GError *failure)
 {
   g_autoptr (MrEdit) edit = mr_edit_new (project, _ ("Widen types"));
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
   gboolean widened = FALSE;
 
-  for (guint i = 0; i < plan->reads->len; i++)
+  for (guint i = 0; failure->code == MR_ERROR_MISFIT && i < plan->reads->len; i++)
     {
       const MrRead *read = plan->reads->pdata[i];
       MrSession *session;
@@ -54,8 +53,8 @@ attempt_once (const MrProject *project, MrAttemptFunc attempt, gpointer data,
     return FALSE;
   if (attempt (project, sessions, data, &plan, error))
     return TRUE;
-  if (out_wider != NULL && plan != NULL && g_error_matches (*error, MR_ERROR, MR_ERROR_MISFIT))
-    *out_wider = widen (project, plan, sessions);
+  if (out_wider != NULL && plan != NULL)
+    *out_wider = mr_widen (project, plan, sessions, *error);
   return FALSE;
 }
 

@@ -3,6 +3,11 @@
 
 #include "run/mr-sessions.h"
 
+/* Returns: (transfer full) (nullable): @project with wider types for the files of @plan, if
+ * @failure is about a value that does not fit and they can widen with nothing lost. */
+MrProject *mr_widen (const MrProject *project, const MrPlan *plan, MrSessions *sessions,
+                     const GError *failure);
+
 /* Sets *@out_plan to the plan that it worked from, if it got that far, even when it fails. */
 typedef gboolean (*MrAttemptFunc) (const MrProject *project, MrSessions *sessions, gpointer data,
                                    MrPlan **out_plan, GError **error);

@@ -7,7 +7,7 @@
     <sql><![CDATA[<%= target.create %>]]></sql>
   </step>
 
-  <step name="Spell the keys one way" when="set-up" if="target.respell">
+  <step name="Spell the keys one way" when="set-up" pass="full" if="target.respell">
     <sql><![CDATA[<%= target.respell %>]]></sql>
   </step>
 
@@ -16,7 +16,7 @@
     <into><![CDATA[<%= target.table %>]]></into>
   </step>
 
-  <step name="Index the key" if="target.create_key">
+  <step name="Index the key" pass="full" if="target.create_key">
     <sql><![CDATA[<%= target.create_key %>]]></sql>
     <!-- Only so that the next check can name the key. -->
     <on-conflict><![CDATA[<%= target.create_index %>]]></on-conflict>
@@ -27,7 +27,8 @@
     <message><![CDATA[<%= duplicate_key %>]]></message>
   </step>
 
-  <step name="Check the key of the rows there" when="later" if="target.repeated and target.duplicates">
+  <step name="Check the key of the rows there" when="later" pass="full"
+        if="target.repeated and target.duplicates">
     <fail-if><![CDATA[<%= target.duplicates %>]]></fail-if>
     <message><![CDATA[
       “<%= target.name %>” already holds several rows with the key {row}. Delete all but one, or choose another key.

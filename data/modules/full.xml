@@ -7,7 +7,7 @@
     <sql><![CDATA[<%= changes.create %>]]></sql>
   </step>
 
-  <step name="Compare the result with the target" when="later">
+  <step name="Compare the result with the target" when="later" pass="full">
     <read><![CDATA[<%= result.stream %>]]></read>
     <except><![CDATA[<%= target.query %>]]></except>
     <into><![CDATA[<%= changes.table %>]]></into>

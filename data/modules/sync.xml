@@ -12,11 +12,12 @@
     <sql><![CDATA[<%= target.create %>]]></sql>
   </step>
 
-  <step name="Spell the keys one way" when="set-up" if="target.respell">
+  <step name="Spell the keys one way" when="set-up" pass="full" if="target.respell">
     <sql><![CDATA[<%= target.respell %>]]></sql>
   </step>
 
-  <step name="Delete repeats of a key" when="set-up" counts="deleted" if="target.repeated">
+  <step name="Delete repeats of a key" when="set-up" pass="full" counts="deleted"
+        if="target.repeated">
     <sql><![CDATA[DELETE FROM <%= target.table %> AS t WHERE <%= target.repeated %>]]></sql>
   </step>
 
@@ -25,7 +26,7 @@
     <into><![CDATA[<%= target.table %>]]></into>
   </step>
 
-  <step name="Index the key" if="target.create_key">
+  <step name="Index the key" pass="full" if="target.create_key">
     <sql><![CDATA[<%= target.create_key %>]]></sql>
     <!-- Only so that the next check can name the key. -->
     <on-conflict><![CDATA[<%= target.create_index %>]]></on-conflict>

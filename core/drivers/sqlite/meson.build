@@ -8,6 +8,8 @@ core_sources += files(
   'mr-sqlite-guard-sql.c',
   'mr-sqlite-guard.c',
   'mr-sqlite-link.c',
+  'mr-sqlite-lock.c',
+  'mr-sqlite-source.c',
   'mr-sqlite-reader.c',
   'mr-sqlite-snapshot.c',
   'mr-sqlite-syntax.c',

@@ -46,7 +46,8 @@ wait_for_lock (void *data, int attempts)
 
   if (attempts == 0)
     self->waiting_since = now;
-  if (is_cancelled (self) || now - self->waiting_since >= self->lock_wait)
+  if (is_cancelled (self) || now - self->waiting_since >= self->lock_wait
+      || (self->session.patience > 0 && now - self->waiting_since >= self->session.patience))
     return FALSE;
   g_usleep ((gulong) MIN (attempts + 1, LONGEST_NAP_MS) * 1000);
   return TRUE;

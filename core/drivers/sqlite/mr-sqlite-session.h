@@ -26,6 +26,8 @@ typedef struct
   gint64 lock_wait;     /* microseconds */
   gint64 waiting_since;
   guint n_spills;
+  char *lock_path; /* (nullable): the file of the lock that it holds, open as @lock_fd */
+  int lock_fd;
 } MrSqlite;
 
 typedef struct
@@ -92,3 +94,12 @@ MrReader *mr_sqlite_read (MrSession *session, const MrDatastore *table, const GP
 MrWriter *mr_sqlite_write (MrSession *session, const MrDatastore *table, MrTableRole role,
                            const GPtrArray *columns, GError **error);
 gboolean mr_sqlite_alter (MrSession *session, const MrDatastore *wanted, GError **error);
+
+/* mr-sqlite-source.c */
+MrSourceFacts *mr_sqlite_describe_source (MrSession *session, const MrDatastore *table,
+                                          GError **error);
+gboolean mr_sqlite_get_versions (MrSession *session, MrVersions *out_versions, GError **error);
+
+/* mr-sqlite-lock.c */
+gboolean mr_sqlite_lock (MrSession *session, const char *name, GError **error);
+void mr_sqlite_unlock (MrSqlite *self);

@@ -47,7 +47,8 @@ choose_copy (MrSqlite *self, const GPtrArray *tables, Copy *out, GError **error)
       || !mr_sqlite_fetch_number (self, &page_size, error, "PRAGMA main.page_size"))
     return FALSE;
   small = SMALL_BYTES / MAX (page_size, 1);
-  if (self->access == MR_ACCESS_WRITE || self->session.location->address == NULL)
+  if (self->access == MR_ACCESS_WRITE || self->session.location->address == NULL
+      || (tables != NULL && tables->len == 0))
     return TRUE;
   if (!mr_sqlite_fetch_number (self, &stay, error,
                                "SELECT journal_mode = 'wal' OR EXISTS (SELECT 1 FROM "

@@ -226,6 +226,58 @@ create_index (const MrDatastore *table, MrTableRole role, const char *columns)
                            get_schema (role), name, g_str_hash (columns), name, columns);
 }
 
+static char *
+use_index (const MrDatastore *table, const char *columns)
+{
+  return mr_sqlite_format (" INDEXED BY \"mr_index_%w_%08x\"", mr_datastore_get_resource (table),
+                           g_str_hash (columns));
+}
+
+static const char *const events[] = { "INSERT", "UPDATE", "DELETE" };
+
+static char *
+watch (const MrDatastore *table, const char *name, const char *statement)
+{
+  g_autofree char *columns = mr_sqlite_format_columns (table->columns);
+  GString *sql = g_string_new (NULL);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (events); i++)
+    {
+      gboolean update = g_str_equal (events[i], "UPDATE");
+      g_autofree char *trigger = mr_sqlite_format (
+          "%sCREATE TRIGGER \"main\".\"%w_%s\" AFTER %s%s%s ON \"%w\"\nBEGIN %s; END",
+          i > 0 ? ";\n" : "", name, events[i], events[i], update ? " OF " : "",
+          update ? columns : "", mr_datastore_get_resource (table), statement);
+
+      g_string_append (sql, trigger);
+    }
+  return g_string_free (sql, FALSE);
+}
+
+static char *
+unwatch (const char *name)
+{
+  GString *sql = g_string_new (NULL);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (events); i++)
+    {
+      g_autofree char *drop = mr_sqlite_format ("%sDROP TRIGGER IF EXISTS \"main\".\"%w_%s\"",
+                                                i > 0 ? ";\n" : "", name, events[i]);
+
+      g_string_append (sql, drop);
+    }
+  return g_string_free (sql, FALSE);
+}
+
+static char *
+is_unwatched (const MrDatastore *table, const char *name)
+{
+  return mr_sqlite_format (
+      "SELECT 1 WHERE (SELECT count(*) FROM main.sqlite_schema\n"
+      "  WHERE type = 'trigger' AND name GLOB '%q_*' AND tbl_name = %Q COLLATE NOCASE) <> 3",
+      name, mr_datastore_get_resource (table));
+}
+
 /* A STRICT table takes only the storage class that it declares. */
 static const char *
 unlike_any (const MrColumn *column)
@@ -253,6 +305,11 @@ const MrSyntax mr_sqlite_syntax = {
   .store_column = store_column,
   .same_storage = mr_sqlite_same_storage,
   .create_index = create_index,
+  .use_index = use_index,
+  .watch = watch,
+  .unwatch = unwatch,
+  .is_unwatched = is_unwatched,
+  .driven_join = "CROSS JOIN",
   .unlike_any = unlike_any,
   .without_checks = without_checks,
   .row_id = "_rowid_",

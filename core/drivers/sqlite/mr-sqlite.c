@@ -108,6 +108,7 @@ sqlite_close (MrSession *session)
       sqlite_rollback (session);
       switch_to_wal (self);
     }
+  mr_sqlite_unlock (self);
   if (self->claim != NULL)
     mr_sqlite_claim_release (self->claim, self->link != NULL ? self->link->db : NULL);
   g_clear_pointer (&self->link, mr_sqlite_link_unref);
@@ -221,5 +222,8 @@ const MrDriver mr_sqlite_driver = {
   .execute = mr_sqlite_execute,
   .query = mr_sqlite_query,
   .alter = mr_sqlite_alter,
+  .describe_source = mr_sqlite_describe_source,
+  .get_versions = mr_sqlite_get_versions,
+  .lock = mr_sqlite_lock,
   .list_unique_columns = mr_sqlite_list_unique_columns,
 };

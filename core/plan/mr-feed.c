@@ -1,0 +1,424 @@
+/* Feeds: how the changes of each source are captured, and its replica is kept. */
+#include "plan/mr-state.h"
+
+#include "base/mr-names.h"
+
+#define ROW_COLUMN "mr_row"
+
+typedef struct
+{
+  MrFeed feed;
+  const MrMapping *mapping;   /* the first that reads it */
+  const MrSourceFacts *facts; /* (nullable) */
+  MrRel *source;              /* reads the replica's columns from the source */
+  guint n_identity;           /* how many of the first of them tell its rows apart */
+  GPtrArray *columns;         /* the replica's, as MrExpr */
+  MrState *replica;
+  MrTable *captured; /* (nullable): touched rows as they are now */
+  gboolean applied;
+} Feed;
+
+static const char *
+name_feed (MrPool *pool, const MrRel *source)
+{
+  const char *name = source->datastore->object.name;
+
+  if (source->kind == MR_REL_SCAN)
+    return name;
+  return mr_pool_printf (
+      pool, "%s %s", name,
+      mr_pool_text (pool, g_compute_checksum_for_string (G_CHECKSUM_MD5, source->sql, -1)));
+}
+
+static Feed *
+find_feed (MrPlanner *planner, const MrRel *source)
+{
+  return g_hash_table_lookup (planner->feeds, name_feed (planner->pool, source));
+}
+
+static int
+find_stored (const MrRel *source, const MrColumn *column)
+{
+  for (guint i = 0; i < source->stored->len; i++)
+    if (g_str_equal (mr_column_get_name (source->stored->pdata[i]), column->name))
+      return (int) i;
+  return -1;
+}
+
+static void
+use_column (Feed *self, const MrColumn *column)
+{
+  MrRel *source = self->source;
+
+  if (find_stored (source, column) >= 0)
+    return;
+  g_ptr_array_add (source->stored, (gpointer) column);
+  g_ptr_array_add (source->columns,
+                   mr_pool_column (source->pool, column->name, column->type, !column->required));
+}
+
+/* Returns: the MrColumn that tell rows apart, as the source was found or as Millrace would make it.
+ */
+static GPtrArray *
+list_identity (const Feed *self, MrPool *pool)
+{
+  const MrDatastore *datastore = self->feed.datastore;
+  const MrSyntax *syntax = self->feed.place->driver->syntax;
+  g_auto (GStrv) key = mr_datastore_dup_key (datastore);
+  MrColumn *column = g_strv_length (key) == 1 ? mr_datastore_find_column (datastore, key[0]) : NULL;
+
+  if (self->facts != NULL)
+    return self->facts->identity;
+  if (syntax == NULL || self->source->kind == MR_REL_NATIVE
+      || mr_properties_get_boolean (datastore->object.properties, "view"))
+    return mr_pool_list (pool);
+  if (column == NULL || !column->required || column->type.kind != MR_KIND_INTEGER)
+    {
+      column = mr_pool_keep (pool, mr_column_new (syntax->row_id, mr_type_of (MR_KIND_INTEGER)),
+                             (GDestroyNotify) mr_column_free);
+      column->required = TRUE;
+    }
+  return mr_pool_list_of (pool, column, NULL);
+}
+
+static Feed *
+add_feed (MrPlanner *planner, const MrMapping *mapping, const MrRel *source)
+{
+  MrPool *pool = planner->pool;
+  Feed *self = mr_pool_alloc (pool, sizeof *self);
+  GHashTable *facts = planner->options->sources;
+  GPtrArray *identity;
+
+  self->feed.index = planner->plan->feeds->len;
+  self->feed.name = name_feed (pool, source);
+  self->feed.datastore = source->datastore;
+  self->feed.is_native = source->kind == MR_REL_NATIVE;
+  self->feed.place = mr_planner_get_place_of (planner, source->datastore, NULL);
+  self->mapping = mapping;
+  self->facts =
+      facts != NULL && !self->feed.is_native ? g_hash_table_lookup (facts, self->feed.name) : NULL;
+  self->source = mr_rel_copy (source, NULL);
+  self->source->name = "s";
+  self->source->columns = mr_pool_list (pool);
+  self->source->stored = mr_pool_list (pool);
+  identity = list_identity (self, pool);
+  for (guint i = 0; i < identity->len; i++)
+    use_column (self, identity->pdata[i]);
+  self->n_identity = identity->len;
+  g_ptr_array_add (planner->plan->feeds, self);
+  g_hash_table_insert (planner->feeds, (char *) self->feed.name, self);
+  return self;
+}
+
+static GPtrArray *
+list_sources (MrRel *result)
+{
+  GPtrArray *sources = mr_pool_list (result->pool);
+
+  mr_rel_collect (result, MR_REL_SCAN, sources);
+  mr_rel_collect (result, MR_REL_NATIVE, sources);
+  return sources;
+}
+
+void
+mr_feeds_add (MrPlanner *planner, const MrMapping *mapping, MrRel *result)
+{
+  GPtrArray *sources = list_sources (result);
+
+  for (guint s = 0; s < sources->len; s++)
+    {
+      const MrRel *source = sources->pdata[s];
+      Feed *self = find_feed (planner, source);
+
+      if (self == NULL)
+        self = add_feed (planner, mapping, source);
+      for (guint i = 0; i < source->stored->len; i++)
+        use_column (self, source->stored->pdata[i]);
+    }
+}
+
+static gboolean
+can_capture (const Feed *self, const MrModule *module, MrStrategy strategy)
+{
+  return mr_module_serves (module, strategy)
+         && mr_module_suits (module, self->feed.place->driver->technology)
+         && (!module->needs_identity || self->n_identity > 0);
+}
+
+/* A mapping's choice, and then its strategy's, applies to the sources that it can serve. */
+static const MrModule *
+choose_module (MrPlanner *planner, const Feed *self, GError **error)
+{
+  MrStrategy strategy = planner->plan->strategy;
+  const char *names[] = { mr_object_get (self->mapping, "capture"),
+                          mr_strategy_get_spec (strategy)->capture,
+                          mr_strategy_get_spec (MR_STRATEGY_MINI)->capture };
+  const MrModule *module = NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
+    {
+      if (names[i] == NULL)
+        continue;
+      module = mr_planner_find_module (planner, names[i], MR_MODULE_CAPTURE, NULL, error);
+      if (module == NULL || can_capture (self, module, strategy))
+        break;
+    }
+  return module;
+}
+
+static const char *
+quote (MrPlanner *planner, const Feed *self, const char *name)
+{
+  return mr_planner_quote (planner, self->feed.place, name);
+}
+
+static GVariant *
+describe_columns (MrPlanner *planner, const Feed *self, guint start, guint end)
+{
+  MrPool *pool = planner->pool;
+  const MrSyntax *syntax = self->feed.place->driver->syntax;
+  GVariantBuilder items = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+
+  for (guint i = start; i < end; i++)
+    {
+      const MrColumn *column = self->source->stored->pdata[i];
+      const char *name = quote (planner, self, column->name);
+      GVariantBuilder item = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+      gboolean plain;
+
+      mr_globals_add (&item, "name", name);
+      mr_globals_add (&item, "title", column->name);
+      mr_globals_add (
+          &item, "replica",
+          quote (planner, self, mr_column_get_name (self->replica->table->columns->pdata[i])));
+      if (syntax != NULL)
+        mr_globals_add (
+            &item, "read",
+            mr_pool_text (pool, syntax->read_column (self->feed.datastore, column,
+                                                     mr_pool_printf (pool, "s.%s", name), &plain)));
+      g_variant_builder_add_value (&items, g_variant_builder_end (&item));
+    }
+  return g_variant_builder_end (&items);
+}
+
+static GVariant *
+describe_source (MrPlanner *planner, const Feed *self, const MrFlow *flow)
+{
+  MrPool *pool = planner->pool;
+  const MrDatastore *datastore = self->feed.datastore;
+  const MrSyntax *syntax = self->feed.place->driver->syntax;
+  const char *resource = mr_datastore_get_resource (datastore);
+  GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+
+  mr_globals_add (&builder, "name", datastore->object.name);
+  mr_globals_add (&builder, "technology", self->feed.place->driver->technology);
+  mr_globals_add (&builder, "resource", resource);
+  mr_globals_add (&builder, "query", flow->sql);
+  if (syntax != NULL && !self->feed.is_native)
+    {
+      mr_globals_add (&builder, "table",
+                      mr_pool_text (pool, syntax->table_name (resource, MR_TABLE_USER)));
+      mr_globals_add (
+          &builder, "check",
+          mr_pool_text (pool, syntax->check_columns (datastore, self->source->stored, "s")));
+    }
+  g_variant_builder_add (&builder, "{sv}", "identity",
+                         describe_columns (planner, self, 0, self->n_identity));
+  g_variant_builder_add (&builder, "{sv}", "values",
+                         describe_columns (planner, self, self->n_identity, self->columns->len));
+  if (self->facts != NULL && self->facts->details != NULL)
+    g_variant_builder_add (&builder, "{sv}", "details", self->facts->details);
+  return g_variant_builder_end (&builder);
+}
+
+static GVariant *
+describe_feed (MrPlanner *planner, const Feed *self, const MrFlow *flow)
+{
+  MrRel *replica = mr_state_read (self->replica, planner, self->columns);
+  GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+  GVariantBuilder work = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+
+  mr_globals_add (&work, "table", self->replica->table->name);
+  mr_globals_add (&work, "query",
+                  mr_planner_flow_in (planner, replica, NULL, planner->plan->engine)->sql);
+  mr_globals_add (&work, "changes", self->feed.delta->name);
+  mr_globals_add (&work, "touched", self->captured != NULL ? self->captured->name : NULL);
+  g_variant_builder_add (&builder, "{sv}", "source", describe_source (planner, self, flow));
+  g_variant_builder_add (&builder, "{sv}", "replica", g_variant_builder_end (&work));
+  return g_variant_builder_end (&builder);
+}
+
+static void
+add_tables (MrPlanner *planner, Feed *self)
+{
+  MrPool *pool = planner->pool;
+  const MrSyntax *syntax = self->feed.place->driver->syntax;
+  const char *name = mr_datastore_get_short_name (self->feed.datastore);
+  GPtrArray *touched = mr_pool_list (pool);
+
+  if (self->source->columns->len == 0)
+    use_column (self, self->feed.datastore->columns->pdata[0]);
+  self->columns = mr_pool_list (pool);
+  for (guint i = 0; i < self->source->columns->len; i++)
+    {
+      const MrExpr *column = self->source->columns->pdata[i];
+      gboolean hidden = syntax != NULL && g_str_equal (column->name, syntax->row_id);
+
+      g_ptr_array_add (self->columns,
+                       mr_pool_column_for (pool, hidden ? ROW_COLUMN : column->name, column));
+      g_ptr_array_add (touched, self->columns->pdata[i]);
+    }
+  self->replica = mr_state_new (planner, name, self->columns,
+                                mr_pool_slice (pool, self->columns, 0, self->n_identity), NULL);
+  self->feed.replica = self->replica->table;
+  self->feed.delta = mr_planner_add_scratch (
+      planner, name,
+      mr_pool_concat (pool, self->columns,
+                      mr_pool_list_of (pool, mr_planner_new_count (planner), NULL)));
+  g_ptr_array_add (touched,
+                   mr_pool_column (pool, "mr_present", mr_type_of (MR_KIND_BOOLEAN), FALSE));
+  if (self->n_identity > 0)
+    self->captured = mr_planner_add_scratch (planner, name, touched);
+}
+
+static gboolean
+add_capture (MrPlanner *planner, Feed *self, GError **error)
+{
+  MrPlace *engine = planner->plan->engine;
+  GPtrArray *steps = planner->plan->steps;
+  gboolean fills_touched = FALSE;
+  guint first;
+  MrFlow *flow;
+
+  planner->mapping = self->mapping;
+  self->feed.module = choose_module (planner, self, error);
+  if (self->feed.module == NULL)
+    return FALSE;
+  add_tables (planner, self);
+  flow = mr_planner_flow_direct (planner, self->source, NULL, engine);
+  first = steps->len;
+  if (!mr_planner_add_module (planner, self->feed.module, describe_feed (planner, self, flow), NULL,
+                              self->feed.place, engine, error))
+    return FALSE;
+  self->feed.steps = mr_pool_slice (planner->pool, steps, first, steps->len);
+  for (guint i = first; i < steps->len; i++)
+    {
+      MrStep *step = steps->pdata[i];
+
+      step->feed = &self->feed;
+      step->name =
+          mr_pool_printf (planner->pool, "%s: %s", self->feed.datastore->object.name, step->name);
+      fills_touched |= step->fills != NULL && step->fills == self->captured;
+      if (step->into != NULL && step->read->place == self->feed.place)
+        step->read->from_source = TRUE;
+    }
+  if (!fills_touched)
+    self->captured = NULL;
+  mr_state_index_here (self->replica, planner);
+  mr_planner_note (planner, self->feed.datastore->object.name,
+                   _ ("captured by the module %s, into the replica %s."), self->feed.module->name,
+                   self->replica->table->name);
+  return TRUE;
+}
+
+gboolean
+mr_feeds_capture (MrPlanner *planner, MrRel *result, GError **error)
+{
+  const MrMapping *mapping = planner->mapping;
+  GPtrArray *sources = result != NULL ? list_sources (result) : planner->plan->feeds;
+
+  for (guint i = 0; i < sources->len; i++)
+    {
+      Feed *self = result != NULL ? find_feed (planner, sources->pdata[i]) : sources->pdata[i];
+
+      if (self->replica == NULL && (result != NULL || self->feed.place != planner->plan->engine)
+          && !add_capture (planner, self, error))
+        return mr_planner_blame (planner, error) != NULL;
+    }
+  planner->mapping = mapping;
+  return TRUE;
+}
+
+/* Turns rows as they are now into changes. One to a column that is not in use ends here. */
+static void
+add_diff (MrPlanner *planner, Feed *self)
+{
+  MrPool *pool = planner->pool;
+  guint width = self->columns->len;
+  MrRel *touched = mr_planner_read_table (planner, self->captured, "c");
+  MrRel *replica = mr_state_read (self->replica, planner, self->columns);
+  GPtrArray *keys = mr_pool_slice (pool, self->columns, 0, self->n_identity);
+  MrRel *both = mr_probe_join (
+      planner, MR_JOIN_LEFT, touched, replica, keys,
+      mr_pool_same (pool, mr_pool_slice (pool, touched->columns, 0, self->n_identity), keys));
+  GPtrArray *rows[] = { mr_pool_slice (pool, both->columns, width + 1, both->columns->len),
+                        mr_pool_slice (pool, both->columns, 0, width) };
+  MrExpr *exists[] = { mr_pool_call (pool, "not",
+                                     mr_pool_call (pool, "is null", rows[0]->pdata[0], NULL), NULL),
+                       mr_rel_last_column (touched) };
+  GPtrArray *tests = mr_pool_list_of (pool, exists[0], exists[1], NULL);
+  MrExpr *differs;
+
+  for (guint i = self->n_identity; i < width; i++)
+    g_ptr_array_add (tests, mr_pool_call (pool, "is not distinct from", rows[0]->pdata[i],
+                                          rows[1]->pdata[i], NULL));
+  differs = mr_pool_call (pool, "not", mr_pool_and (pool, tests), NULL);
+  for (int side = 0; side < 2; side++)
+    mr_planner_fill (
+        planner,
+        mr_pool_printf (pool, side == 0 ? _ ("%s: find the old rows") : _ ("%s: find the new rows"),
+                        self->feed.datastore->object.name),
+        self->feed.delta,
+        mr_delta_new (mr_rel_filter (both, mr_pool_call (pool, "and", exists[side], differs, NULL)),
+                      rows[side], mr_pool_integer (pool, 2 * side - 1)),
+        mr_pool_list_of (pool, self->captured, NULL), NULL);
+}
+
+static void
+add_apply (MrPlanner *planner, Feed *self)
+{
+  MrPool *pool = planner->pool;
+  MrRel *delta = mr_planner_read_table (planner, self->feed.delta, "c");
+  MrExpr *count = mr_rel_last_column (delta);
+  MrExpr *zero = mr_pool_integer (pool, 0);
+  MrKeys keys = { mr_pool_slice (pool, delta->columns, 0, self->n_identity),
+                  mr_pool_slice (pool, self->columns, 0, self->n_identity) };
+
+  if (self->n_identity == 0)
+    mr_state_apply (self->replica, planner, self->columns, keys.keys, self->feed.delta);
+  else
+    mr_state_replace (
+        self->replica, planner, self->columns,
+        mr_rel_filter (delta, mr_pool_call (pool, "<", count, zero, NULL)), &keys,
+        mr_rel_project (mr_rel_filter (delta, mr_pool_call (pool, ">", count, zero, NULL)),
+                        mr_pool_slice (pool, delta->columns, 0, self->columns->len), NULL),
+        mr_pool_list_of (pool, self->feed.delta, NULL));
+}
+
+MrKept
+mr_feeds_read (MrPlanner *planner, MrRel *source)
+{
+  MrPool *pool = planner->pool;
+  Feed *self = find_feed (planner, source);
+  GPtrArray *columns =
+      mr_rel_renumber (mr_state_read (self->replica, planner, self->columns))->columns;
+  GPtrArray *picked = mr_pool_list (pool);
+  MrKept kept = {
+    mr_state_read (self->replica, planner, columns),
+    mr_planner_read_as (
+        planner, self->feed.delta,
+        mr_pool_concat (pool, columns,
+                        mr_pool_list_of (pool, mr_planner_new_count (planner), NULL))),
+    mr_pool_list_of (pool, self->feed.delta, NULL),
+  };
+
+  if (!self->applied && self->captured != NULL)
+    add_diff (planner, self);
+  if (!self->applied)
+    add_apply (planner, self);
+  self->applied = TRUE;
+  kept.now->name = kept.delta->name = source->name;
+  for (guint i = 0; i < source->stored->len; i++)
+    g_ptr_array_add (picked, columns->pdata[find_stored (self->source, source->stored->pdata[i])]);
+  return mr_kept_project (kept, picked, source->columns);
+}

@@ -1,0 +1,165 @@
+/* Plans that follow changes: capture, the delta rules, and then the targets' own modules. */
+#include "plan/mr-state.h"
+
+static const char *
+name_state (MrPool *pool, const GPtrArray *targets)
+{
+  const char *first = NULL;
+  g_autofree char *hash = NULL;
+
+  for (guint i = 0; i < targets->len; i++)
+    {
+      const MrTarget *target = targets->pdata[i];
+
+      if (first == NULL || strcmp (target->claim, first) < 0)
+        first = target->claim;
+    }
+  hash = g_compute_checksum_for_string (G_CHECKSUM_SHA256, first, -1);
+  return mr_pool_printf (pool, "%.10s", hash);
+}
+
+/* A target that keeps old rows differs from the result by more than the result's own changes. So
+ * the keys that changed are compared, as a batch compares all. */
+static MrKept
+compare_touched (MrTargetPlan *self, MrKept result)
+{
+  MrPlanner *planner = self->planner;
+  MrPool *pool = planner->pool;
+  const GPtrArray *columns = result.now->columns;
+  MrKeys keys = { NULL,
+                  self->key->len > 0 ? mr_pool_list (pool) : mr_pool_concat (pool, columns, NULL) };
+  GPtrArray *names = self->key->len > 0 ? mr_pool_list (pool) : self->names;
+  MrRel *touched, *rows;
+  MrTable *both;
+  MrStep *step;
+
+  for (guint i = 0, index; i < self->key->len; i++)
+    if (g_ptr_array_find (self->columns, self->key->pdata[i], &index))
+      {
+        g_ptr_array_add (keys.keys, columns->pdata[index]);
+        g_ptr_array_add (names, self->names->pdata[index]);
+      }
+  result = mr_kept_index (planner, result, keys.keys, FALSE, FALSE);
+  touched = mr_rel_aggregate (result.delta, keys.keys, NULL);
+  touched = mr_planner_hold (planner, _ ("Find the keys that changed"),
+                             mr_rel_project (touched, touched->columns, names), &result.needs);
+  keys.values = touched->columns;
+  rows = mr_delta_new (mr_probe (planner, touched, result.now, &keys), columns,
+                       mr_pool_integer (pool, 1));
+  both = mr_planner_add_scratch (planner, "compared", rows->columns);
+  mr_planner_fill (planner, _ ("Read those keys from the result"), both, rows, result.needs, NULL);
+  step = mr_planner_fill (planner, _ ("Read those keys from the target"), both, rows, result.needs,
+                          NULL);
+  step->sql = mr_pool_printf (pool, "INSERT INTO %s\n%s", both->name,
+                              mr_fragments_select_held (self, result.needs->pdata[0]));
+  return (MrKept){ result.now, mr_planner_read_as (planner, both, rows->columns),
+                   mr_pool_list_of (pool, both, NULL) };
+}
+
+/* What others do to the table calls for a full sync. Those who share it by scope are not watched.
+ */
+static void
+add_watch (MrTargetPlan *self, guint first)
+{
+  MrPlanner *planner = self->planner;
+  MrPool *pool = planner->pool;
+  MrPlan *plan = planner->plan;
+  const MrSyntax *syntax = plan->engine->driver->syntax;
+  const MrDatastore *table = self->target->datastore;
+  const char *name = mr_pool_printf (pool, "mr_%s_watch_%u", plan->state, self->target->index);
+  const char *mark = mr_pool_printf (
+      pool, "UPDATE " MR_GROUP_TABLE " SET disturbed = true WHERE id = '%s' AND NOT disturbed",
+      plan->state);
+  MrStep *step;
+
+  if (self->target->scope != NULL)
+    return;
+  mr_planner_add_sql (planner, _ ("Watch for changes by others"), plan->engine,
+                      mr_pool_text (pool, syntax->watch (table, name, mark)))
+      ->pass = MR_PASS_FULL;
+  g_ptr_array_add (planner->teardown, (char *) mr_pool_text (pool, syntax->unwatch (name)));
+  step = mr_planner_add_step (planner, MR_STEP_RESYNC,
+                              _ ("Check that the target is the same table"), plan->engine);
+  step->when = MR_WHEN_CHECK;
+  step->read = mr_pool_alloc (pool, sizeof *step->read);
+  *step->read = (MrFlow){ plan->engine, mr_pool_text (pool, syntax->is_unwatched (table, name)) };
+  step->message = mr_pool_printf (pool, _ ("“%s” was made anew"), table->object.name);
+  g_ptr_array_insert (plan->steps, (int) first,
+                      g_ptr_array_steal_index (plan->steps, plan->steps->len - 1));
+}
+
+static gboolean
+add_target (MrTargetPlan *self, GError **error)
+{
+  MrPlanner *planner = self->planner;
+  MrPool *pool = planner->pool;
+  GPtrArray *steps = planner->plan->steps;
+  MrTarget *target = self->target;
+  guint first = steps->len;
+  guint own;
+  MrKept result;
+
+  planner->target = target;
+  mr_target_plan_open (self);
+  if (!mr_scope_add_guards (self, error))
+    return FALSE;
+  for (guint i = first; i < steps->len; i++)
+    ((MrStep *) steps->pdata[i])->pass = MR_PASS_FULL;
+
+  result = mr_keep (planner, self->result);
+  target->result = mr_planner_flow_in (planner, result.now, self->names, target->engine);
+  target->result->from_source = FALSE;
+  if (result.delta != NULL && !mr_module_mirrors (target->module))
+    result = compare_touched (self, result);
+  if (result.delta != NULL)
+    mr_planner_fill (planner, _ ("Net the changes of the result"), self->changes,
+                     mr_delta_fold (result.delta), result.needs, NULL);
+
+  own = steps->len;
+  if (!mr_target_plan_add_modules (self, target->result->sql, error))
+    return FALSE;
+  for (guint i = own; i < steps->len; i++)
+    {
+      MrStep *step = steps->pdata[i];
+
+      if (step->when == MR_WHEN_LATER || step->when == MR_WHEN_CYCLE)
+        step->needs = mr_pool_list_of (pool, self->changes, NULL);
+    }
+  add_watch (self, first);
+  return TRUE;
+}
+
+gboolean
+mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
+{
+  MrPlan *plan = planner->plan;
+
+  plan->engine = ((MrTargetPlan *) targets->pdata[0])->target->engine;
+  for (guint i = 0; i < targets->len; i++)
+    {
+      const MrTargetPlan *self = targets->pdata[i];
+
+      mr_feeds_add (planner, self->target->mapping, self->result);
+    }
+  plan->state = name_state (planner->pool, plan->targets);
+  /* Sources are read first, so that their snapshots can end early. */
+  if (!mr_feeds_capture (planner, NULL, error))
+    return FALSE;
+  for (guint i = 0; i < targets->len; i++)
+    {
+      MrTargetPlan *self = targets->pdata[i];
+
+      planner->mapping = self->target->mapping;
+      planner->target = NULL;
+      if (!mr_feeds_capture (planner, self->result, error))
+        return FALSE;
+      if (!add_target (self, error))
+        return mr_planner_blame (planner, error) != NULL;
+    }
+  /* A state that nothing is looked up in has no index. */
+  for (guint i = plan->steps->len; i-- > 0;)
+    if (g_strcmp0 (((MrStep *) plan->steps->pdata[i])->sql, "") == 0)
+      g_ptr_array_remove_index (plan->steps, i);
+  plan->teardown = mr_pool_join (planner->pool, planner->teardown, ";\n");
+  return TRUE;
+}

@@ -1,0 +1,349 @@
+/* The tables of an incremental plan, and the steps that fill them. */
+#include "plan/mr-state.h"
+
+#include "base/mr-names.h"
+
+/* Past these, more terms of an order are not worth their room in an index. */
+#define MAX_INDEXED_ORDER 6
+
+static const MrSyntax *
+syntax_of (const MrPlanner *self)
+{
+  return self->plan->engine->driver->syntax;
+}
+
+void
+mr_planner_note (MrPlanner *self, const char *component, const char *format, ...)
+{
+  g_autofree char *text = NULL;
+  const char *note;
+  va_list arguments;
+
+  va_start (arguments, format);
+  text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  note = mr_pool_printf (self->pool, "%s: %s", component, text);
+  if (!g_ptr_array_find_with_equal_func (self->plan->notes, note, g_str_equal, NULL))
+    g_ptr_array_add (self->plan->notes, (char *) note);
+}
+
+static MrExpr *
+new_count (MrPool *pool)
+{
+  return mr_pool_column (pool, "mr_count", mr_type_of (MR_KIND_INTEGER), FALSE);
+}
+
+MrExpr *
+mr_planner_new_count (MrPlanner *self)
+{
+  return new_count (self->pool);
+}
+
+const char *
+mr_planner_write (MrPlanner *self, MrRel *rel)
+{
+  return mr_rel_to_sql (rel, syntax_of (self), NULL);
+}
+
+MrTable *
+mr_planner_add_scratch (MrPlanner *self, const char *name, const GPtrArray *columns)
+{
+  MrTable *table = mr_planner_add_work_table (self, self->plan->engine, name, columns);
+  MrStep *step = mr_planner_add_sql (self, _ ("Prepare a work table"), table->place,
+                                     mr_planner_create_table (self, table));
+
+  step->when = MR_WHEN_SET_UP;
+  step->pass = MR_PASS_ANY;
+  step->feed = NULL;
+  return table;
+}
+
+static MrStep *
+add_change_step (MrPlanner *self, const char *title, const char *sql, GPtrArray *needs)
+{
+  MrStep *step = mr_planner_add_sql (self, title, self->plan->engine, sql);
+
+  step->pass = MR_PASS_CHANGES;
+  step->needs = needs;
+  return step;
+}
+
+static const char *
+insert_rows (MrPlanner *self, const MrTable *table, MrRel *rows)
+{
+  return mr_pool_printf (self->pool, "INSERT INTO %s\n%s", table->name,
+                         mr_planner_write (self, rows));
+}
+
+MrStep *
+mr_planner_fill (MrPlanner *self, const char *title, MrTable *table, MrRel *rows, GPtrArray *needs,
+                 GPtrArray *also)
+{
+  MrStep *step = add_change_step (self, title, insert_rows (self, table, rows), needs);
+
+  step->also = also;
+  step->fills = table;
+  return step;
+}
+
+MrRel *
+mr_planner_read_as (MrPlanner *self, const MrTable *table, const GPtrArray *columns)
+{
+  MrRel *rel = mr_rel_new (self->pool, MR_REL_TABLE, table->title);
+
+  rel->sql = table->name;
+  rel->stored = mr_pool_slice (self->pool, table->columns, 0, columns->len);
+  rel->columns = mr_pool_concat (self->pool, columns, NULL);
+  return rel;
+}
+
+MrRel *
+mr_planner_hold (MrPlanner *self, const char *title, MrRel *rows, GPtrArray **needs)
+{
+  MrTable *table = mr_planner_add_scratch (self, rows->name, rows->columns);
+
+  mr_planner_fill (self, title, table, rows, *needs, NULL);
+  *needs = mr_pool_list_of (self->pool, table, NULL);
+  return mr_planner_read_as (self, table, rows->columns);
+}
+
+MrRel *
+mr_delta_new (MrRel *rel, const GPtrArray *columns, MrExpr *count)
+{
+  MrPool *pool = rel->pool;
+
+  return mr_rel_project_as (
+      rel, mr_pool_concat (pool, columns, mr_pool_list_of (pool, count, NULL)),
+      mr_pool_concat (pool, columns, mr_pool_list_of (pool, new_count (pool), NULL)));
+}
+
+MrRel *
+mr_delta_fold (MrRel *delta)
+{
+  MrPool *pool = delta->pool;
+  GPtrArray *columns = mr_pool_slice (pool, delta->columns, 0, delta->columns->len - 1);
+  MrExpr *sum = mr_pool_call (pool, "sum", mr_rel_last_column (delta), NULL);
+  MrRel *rel = mr_rel_aggregate (delta, columns, mr_pool_list_of (pool, sum, NULL));
+
+  rel = mr_rel_filter (
+      rel, mr_pool_call (pool, "<>", mr_rel_last_column (rel), mr_pool_integer (pool, 0), NULL));
+  return mr_rel_project_as (rel, rel->columns, delta->columns);
+}
+
+MrState *
+mr_state_new (MrPlanner *planner, const char *name, const GPtrArray *columns, const GPtrArray *key,
+              MrRel *rows)
+{
+  MrPool *pool = planner->pool;
+  MrPlan *plan = planner->plan;
+  MrState *self = mr_pool_alloc (pool, sizeof *self);
+  const char *resource =
+      mr_pool_printf (pool, "mr_%s_%u_%s", plan->state, ++planner->n_states, name);
+  MrDatastore *shape = mr_planner_new_shape (planner, plan->engine, resource, columns);
+  const MrExpr *only = key != NULL && key->len == 1 ? key->pdata[0] : NULL;
+  const char *sql;
+
+  if (only != NULL && only->type.kind == MR_KIND_INTEGER && !only->nullable)
+    {
+      const char *column =
+          mr_column_get_name (shape->columns->pdata[mr_exprs_find (columns, only)]);
+
+      mr_properties_set (
+          shape->object.properties, "key",
+          mr_pool_text (pool, mr_name_list_format ((const char *const[]){ column, NULL })));
+    }
+  self->table = mr_planner_add_table (planner, plan->engine, shape, MR_TABLE_STATE);
+  self->table->title = name;
+  self->indexes = mr_pool_keep (pool, g_hash_table_new (g_str_hash, g_str_equal),
+                                (GDestroyNotify) g_hash_table_unref);
+  g_ptr_array_add (planner->teardown,
+                   (char *) mr_pool_printf (pool, "DROP TABLE IF EXISTS %s", self->table->name));
+  sql = mr_planner_create_table (planner, self->table);
+  if (rows != NULL)
+    sql = mr_pool_printf (pool, "%s;\n%s", sql, insert_rows (planner, self->table, rows));
+  mr_planner_add_sql (planner, mr_pool_printf (pool, _ ("Build the state of %s"), name),
+                      plan->engine, sql)
+      ->pass = MR_PASS_FULL;
+  if (rows != NULL)
+    mr_state_index_here (self, planner);
+  return self;
+}
+
+void
+mr_state_index_here (MrState *self, MrPlanner *planner)
+{
+  self->indexing = mr_planner_add_sql (
+      planner, mr_pool_printf (planner->pool, _ ("Index the state of %s"), self->table->title),
+      planner->plan->engine, "");
+  self->indexing->pass = MR_PASS_FULL;
+}
+
+MrRel *
+mr_state_read (MrState *self, MrPlanner *planner, const GPtrArray *columns)
+{
+  MrRel *rel = mr_planner_read_as (planner, self->table, columns);
+
+  rel->state = self;
+  return rel;
+}
+
+static const char *
+stored_name (MrPlanner *planner, const MrRel *table, const MrExpr *column)
+{
+  return mr_planner_quote (
+      planner, planner->plan->engine,
+      mr_column_get_name (table->stored->pdata[mr_exprs_find (table->columns, column)]));
+}
+
+static gboolean
+has_key_among (const MrRel *table, const GPtrArray *columns)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (((MrState *) table->state)->table->datastore);
+
+  for (guint i = 0; key[0] != NULL && i < columns->len; i++)
+    if (g_str_equal (key[0],
+                     mr_column_get_name (
+                         table->stored->pdata[mr_exprs_find (table->columns, columns->pdata[i])])))
+      return TRUE;
+  return FALSE;
+}
+
+/* Returns: the list of an index that already begins with @list, or else @list. */
+static const char *
+find_index (const MrState *self, const char *list)
+{
+  GHashTableIter iter;
+  gpointer other;
+  const char *best = NULL;
+
+  for (g_hash_table_iter_init (&iter, self->indexes); g_hash_table_iter_next (&iter, &other, NULL);)
+    if (g_str_has_prefix (other, list) && strchr (",", ((char *) other)[strlen (list)]) != NULL
+        && (best == NULL || strcmp (other, best) < 0))
+      best = other;
+  return best != NULL ? best : list;
+}
+
+MrRel *
+mr_state_use_index (MrPlanner *planner, MrRel *table, const GPtrArray *columns, const GArray *order)
+{
+  MrPool *pool = planner->pool;
+  MrState *self = table->state;
+  const MrSyntax *syntax = syntax_of (planner);
+  GPtrArray *terms = mr_pool_list (pool);
+  const char *list;
+
+  for (guint i = 0; i < columns->len; i++)
+    if (mr_exprs_find (columns, columns->pdata[i]) == (int) i)
+      g_ptr_array_add (terms, (char *) stored_name (planner, table, columns->pdata[i]));
+  /* An index can be read backwards, so only turns of direction count. */
+  for (guint i = 0; order != NULL && i < MIN (order->len, MAX_INDEXED_ORDER); i++)
+    {
+      const MrOrder *term = &g_array_index (order, MrOrder, i);
+      gboolean turns = term->descending != g_array_index (order, MrOrder, 0).descending;
+
+      g_ptr_array_add (terms, (char *) mr_pool_printf (pool, "%s%s",
+                                                       stored_name (planner, table, term->expr),
+                                                       turns ? " DESC" : ""));
+    }
+  if (terms->len == 0 || has_key_among (table, columns))
+    return table;
+  list = find_index (self, mr_pool_join (pool, terms, ", "));
+  if (g_hash_table_add (self->indexes, (char *) list))
+    self->indexing->sql = mr_pool_printf (
+        pool, "%s%s%s", self->indexing->sql, *self->indexing->sql != '\0' ? ";\n" : "",
+        mr_pool_text (pool, syntax->create_index (self->table->datastore, MR_TABLE_STATE, list)));
+  table = mr_rel_copy (table, NULL);
+  table->hint = mr_pool_text (pool, syntax->use_index (self->table->datastore, list));
+  return table;
+}
+
+static const char *
+state_title (MrPlanner *planner, const MrState *self)
+{
+  return mr_pool_printf (planner->pool, _ ("Update the state of %s"), self->table->title);
+}
+
+void
+mr_state_replace (MrState *self, MrPlanner *planner, const GPtrArray *columns, MrRel *touched,
+                  const MrKeys *keys, MrRel *rows, GPtrArray *needs)
+{
+  MrPool *pool = planner->pool;
+  const char *row_id = syntax_of (planner)->row_id;
+  const char *where = "";
+
+  if (keys->keys->len > 0)
+    {
+      MrRel *table = mr_state_read (self, planner, columns);
+      MrExpr *id = mr_pool_column (pool, row_id, mr_type_of (MR_KIND_INTEGER), FALSE);
+      MrRel *found;
+
+      g_ptr_array_add (table->columns, id);
+      g_ptr_array_add (table->stored, mr_pool_keep (pool, mr_column_new (row_id, id->type),
+                                                    (GDestroyNotify) mr_column_free));
+      found = mr_rel_project (mr_probe (planner, touched, table, keys),
+                              mr_pool_list_of (pool, id, NULL), NULL);
+      where =
+          mr_pool_printf (pool, " WHERE %s IN (\n%s)", row_id, mr_planner_write (planner, found));
+    }
+  add_change_step (planner, state_title (planner, self),
+                   mr_pool_printf (pool, "DELETE FROM %s%s;\n%s", self->table->name, where,
+                                   insert_rows (planner, self->table, rows)),
+                   needs);
+}
+
+/* Each copy is found by one step along the index, however many there are. */
+const char *
+mr_sql_pick_copies (MrPool *pool, const MrSyntax *syntax, const char *table, const char *hint,
+                    const char *changes, const char *count, const char *match)
+{
+  const char *id = syntax->row_id;
+  const char *next =
+      mr_pool_printf (pool, "SELECT t.%s FROM %s AS t%s WHERE %s", id, table, hint, match);
+
+  return mr_pool_printf (
+      pool,
+      "WITH RECURSIVE mr_pick (change, id, more) AS (\n"
+      "  SELECT c.%s, (%s ORDER BY t.%s LIMIT 1), -c.%s - 1\n  FROM %s AS c WHERE c.%s < 0\n"
+      "  UNION ALL\n"
+      "  SELECT c.%s, (%s AND t.%s > mr_pick.id ORDER BY t.%s LIMIT 1), mr_pick.more - 1\n"
+      "  FROM mr_pick CROSS JOIN %s AS c WHERE mr_pick.more > 0 AND c.%s = mr_pick.change)\n"
+      "SELECT id FROM mr_pick",
+      id, next, id, count, changes, count, id, next, id, id, changes, id);
+}
+
+void
+mr_state_apply (MrState *self, MrPlanner *planner, const GPtrArray *columns, const GPtrArray *first,
+                MrTable *delta)
+{
+  MrPool *pool = planner->pool;
+  const MrSyntax *syntax = syntax_of (planner);
+  MrPlace *engine = planner->plan->engine;
+  MrRel *table = mr_state_read (self, planner, columns);
+  const char *count =
+      mr_planner_quote (planner, engine, mr_column_get_name (delta->columns->pdata[columns->len]));
+  GPtrArray *names = mr_pool_list (pool);
+  GPtrArray *match = mr_pool_list (pool);
+  const char *list;
+
+  table = mr_state_use_index (planner, table, mr_pool_concat (pool, first, columns), NULL);
+  for (guint i = 0; i < columns->len; i++)
+    {
+      const char *name = stored_name (planner, table, columns->pdata[i]);
+
+      g_ptr_array_add (names, (char *) name);
+      g_ptr_array_add (match, (char *) mr_pool_printf (pool, "t.%s IS NOT DISTINCT FROM %sc.%s",
+                                                       name, syntax->probe_prefix, name));
+    }
+  list = mr_pool_join (pool, names, ", ");
+  add_change_step (
+      planner, state_title (planner, self),
+      mr_pool_printf (pool,
+                      "DELETE FROM %s WHERE %s IN (\n%s);\nINSERT INTO %s\nWITH RECURSIVE c AS (\n"
+                      "  SELECT %s, %s FROM %s WHERE %s > 0\n"
+                      "  UNION ALL SELECT %s, %s - 1 FROM c WHERE %s > 1)\nSELECT %s FROM c",
+                      self->table->name, syntax->row_id,
+                      mr_sql_pick_copies (pool, syntax, self->table->name, table->hint, delta->name,
+                                          count, mr_pool_join (pool, match, " AND ")),
+                      self->table->name, list, count, delta->name, count, list, count, count, list),
+      mr_pool_list_of (pool, delta, NULL));
+}

@@ -1,0 +1,116 @@
+/* The parts of an incremental plan. Private to core/plan; its README explains the rules. */
+#pragma once
+
+#include "plan/mr-target.h"
+
+/* A table that is kept between cycles. */
+typedef struct
+{
+  MrTable *table;
+  MrStep *indexing; /* gains a statement for each index that turns out to be needed */
+  GHashTable *indexes;
+} MrState;
+
+/* A relation that is kept up to date. */
+typedef struct
+{
+  MrRel *now;       /* its rows after the cycle's changes, read from replicas and states */
+  MrRel *delta;     /* (nullable): those changes, with a signed count after the same columns */
+  GPtrArray *needs; /* MrTable: unless one of these has rows, there are no changes */
+} MrKept;
+
+/* What a lookup goes by: each of @keys must match the item of @values at its index. */
+typedef struct
+{
+  GPtrArray *values;
+  GPtrArray *keys;
+  GPtrArray *operators; /* "=" or "is not distinct from"; NULL: whichever takes NULL for NULL */
+} MrKeys;
+
+/* mr-state.c */
+
+void mr_planner_note (MrPlanner *self, const char *component, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
+MrExpr *mr_planner_new_count (MrPlanner *self);
+const char *mr_planner_write (MrPlanner *self, MrRel *rel);
+/* Returns: a work table in the engine, made at set-up and emptied after each cycle. */
+MrTable *mr_planner_add_scratch (MrPlanner *self, const char *name, const GPtrArray *columns);
+/* Adds a step that adds @rows to @table, if one of @needs has rows and so does one of @also. */
+MrStep *mr_planner_fill (MrPlanner *self, const char *title, MrTable *table, MrRel *rows,
+                         GPtrArray *needs, GPtrArray *also);
+/* Returns: a node that reads the first columns of @table as @columns. */
+MrRel *mr_planner_read_as (MrPlanner *self, const MrTable *table, const GPtrArray *columns);
+/* Returns: @rows, read from a work table that they are put in once. *@needs becomes that table. */
+MrRel *mr_planner_hold (MrPlanner *self, const char *title, MrRel *rows, GPtrArray **needs);
+/* Returns: @delta with equal rows netted, and without those that cancel. */
+MrRel *mr_delta_fold (MrRel *delta);
+/* Returns: @columns of @rel, followed by @count under a new number. */
+MrRel *mr_delta_new (MrRel *rel, const GPtrArray *columns, MrExpr *count);
+
+/* Makes a table for @columns, unique in @key (may be NULL). A full sync creates it, and fills it
+ * with @rows unless that is NULL. */
+MrState *mr_state_new (MrPlanner *planner, const char *name, const GPtrArray *columns,
+                       const GPtrArray *key, MrRel *rows);
+/* Puts the indexes of a state that was made without rows after the steps so far. */
+void mr_state_index_here (MrState *self, MrPlanner *planner);
+MrRel *mr_state_read (MrState *self, MrPlanner *planner, const GPtrArray *columns);
+/* Returns: @table, a node that reads a state, using an index on @columns and then @order. */
+MrRel *mr_state_use_index (MrPlanner *planner, MrRel *table, const GPtrArray *columns,
+                           const GArray *order);
+/* Adds steps that delete the rows whose @keys, among @columns, match a row of
+ * @touched, and then add @rows. */
+void mr_state_replace (MrState *self, MrPlanner *planner, const GPtrArray *columns, MrRel *touched,
+                       const MrKeys *keys, MrRel *rows, GPtrArray *needs);
+/* Adds steps that apply the folded changes in @delta to a state that may hold a row many times. It
+ * is searched by @first, then by its other @columns. */
+void mr_state_apply (MrState *self, MrPlanner *planner, const GPtrArray *columns,
+                     const GPtrArray *first, MrTable *delta);
+/* Returns: a query for the hidden row ids of as many rows of @table as each negative row of
+ * @changes counts. @match compares a row t of the first with a row c of the second. */
+const char *mr_sql_pick_copies (MrPool *pool, const MrSyntax *syntax, const char *table,
+                                const char *hint, const char *changes, const char *count,
+                                const char *match);
+
+/* mr-probe.c */
+
+MrKept mr_kept_filter (MrKept self, MrExpr *condition);
+MrKept mr_kept_project (MrKept self, const GPtrArray *exprs, const GPtrArray *columns);
+/* Adds a column for each of @exprs that is none, and puts it in that place of the list. */
+MrKept mr_kept_extend (MrKept self, GPtrArray *exprs);
+/* Returns: @self in a form in which rows are found quickly by @keys, which become columns. With
+ * @one_table, that is one table; @strict says that no NULL is looked for. */
+MrKept mr_kept_index (MrPlanner *planner, MrKept self, GPtrArray *keys, gboolean strict,
+                      gboolean one_table);
+MrExpr *mr_keys_condition (MrPool *pool, const MrKeys *keys);
+/* Returns: each row of @driver beside each row of @now that it finds, in time that follows those.
+ */
+MrRel *mr_probe (MrPlanner *planner, MrRel *driver, MrRel *now, const MrKeys *keys);
+/* The same as a join of @kind, where @now is one table, under @condition, which uses @keys. */
+MrRel *mr_probe_join (MrPlanner *planner, MrJoinKind kind, MrRel *driver, MrRel *now,
+                      const GPtrArray *keys, MrExpr *condition);
+/* The same for only the first @limit rows in @order. It may add columns to @self, and store it. */
+MrRel *mr_probe_first (MrPlanner *planner, MrJoinKind kind, MrRel *driver, MrKept self,
+                       const MrKeys *keys, const GArray *order, gint64 limit);
+
+/* mr-delta.c, mr-delta-join.c and mr-delta-aggregate.c */
+
+/* Adds the steps that keep @rel up to date. Its sources must have feeds. */
+MrKept mr_keep (MrPlanner *planner, MrRel *rel);
+/* Keeps @rel, over @input, by computing again each partition that a change touches. */
+MrKept mr_keep_by_partition (MrPlanner *planner, MrRel *rel, MrKept input,
+                             const GPtrArray *partition);
+MrKept mr_keep_join (MrPlanner *planner, MrRel *rel);
+MrKept mr_keep_aggregate (MrPlanner *planner, MrRel *rel, MrKept input);
+/* The distinct values of @exprs, under new columns. */
+MrKept mr_keep_distinct (MrPlanner *planner, MrKept input, const GPtrArray *exprs,
+                         const char *name);
+
+/* mr-feed.c */
+
+/* Sees that each source of @result has a feed, with the columns that are used there. */
+void mr_feeds_add (MrPlanner *planner, const MrMapping *mapping, MrRel *result);
+/* Adds the capture steps of those feeds that have none yet: of sources outside the engine, or else
+ * of those that @result reads. */
+gboolean mr_feeds_capture (MrPlanner *planner, MrRel *result, GError **error);
+/* Returns: the replica behind a scan or a native query. */
+MrKept mr_feeds_read (MrPlanner *planner, MrRel *source);

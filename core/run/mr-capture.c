@@ -1,0 +1,155 @@
+#include "run/mr-capture.h"
+
+#include "base/mr-names.h"
+#include "run/mr-step-run.h"
+
+void
+mr_capture_bind (MrSessions *sessions, const MrFeedPosition *position)
+{
+  mr_sessions_bind (sessions, MR_PARAMETER_FROM, position->from);
+  mr_sessions_bind (sessions, MR_PARAMETER_TO, position->to);
+}
+
+char *
+mr_capture_ask (const MrStep *step, MrSession *session, GError **error)
+{
+  g_autoptr (MrBatch) row = mr_session_fetch (session, step->read->sql, NULL, 1, error);
+
+  if (row == NULL || row->n_rows == 0)
+    return NULL;
+  return row->values[0].kind != MR_KIND_NULL ? mr_value_to_string (&row->values[0]) : g_strdup ("");
+}
+
+static gboolean
+has_steps (const MrFeed *feed, MrStepWhen when)
+{
+  for (guint i = 0; i < feed->steps->len; i++)
+    if (((MrStep *) feed->steps->pdata[i])->when == when)
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+run_steps (const MrFeed *feed, MrStepWhen when, MrSession *session, GError **error)
+{
+  for (guint i = 0; i < feed->steps->len; i++)
+    {
+      const MrStep *step = feed->steps->pdata[i];
+
+      if (step->when == when && !session->driver->execute (session, step->sql, NULL, error))
+        {
+          g_prefix_error (error, _ ("Mapping “%s”, step “%s”: "), step->mapping, step->name);
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
+gboolean
+mr_capture_subscribe (const MrFeed *feed, MrSession *session, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autofree char *stale = NULL;
+
+  /* A later check may read what an earlier one found missing. */
+  for (guint i = 0; stale == NULL && failure == NULL && i < feed->steps->len; i++)
+    if (((MrStep *) feed->steps->pdata[i])->when == MR_WHEN_CHECK)
+      stale = mr_capture_ask (feed->steps->pdata[i], session, &failure);
+  if (failure != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  return (stale == NULL || run_steps (feed, MR_WHEN_INSTALL, session, error))
+         && run_steps (feed, MR_WHEN_SUBSCRIBE, session, error);
+}
+
+typedef struct
+{
+  const MrPlan *plan;
+  MrSessions *sessions;
+  MrFeedPosition *positions; /* NULL: subscribe */
+  gint64 patience;
+} Visit;
+
+static gboolean
+is_wanted (const Visit *self, const MrFeed *feed)
+{
+  const MrFeedPosition *position = self->positions != NULL ? &self->positions[feed->index] : NULL;
+
+  if (position == NULL)
+    return feed->place != self->plan->engine
+           && (has_steps (feed, MR_WHEN_INSTALL) || has_steps (feed, MR_WHEN_SUBSCRIBE));
+  return g_strcmp0 (position->from, position->acknowledged) != 0
+         && has_steps (feed, MR_WHEN_ACKNOWLEDGE);
+}
+
+static gboolean
+visit_feed (const Visit *self, const MrFeed *feed, MrSession *session, GError **error)
+{
+  char *reached;
+
+  if (self->positions == NULL)
+    return mr_capture_subscribe (feed, session, error);
+  reached = self->positions[feed->index].from;
+  mr_capture_bind (self->sessions, &(MrFeedPosition){ reached, reached });
+  return run_steps (feed, MR_WHEN_ACKNOWLEDGE, session, error);
+}
+
+static gboolean
+visit_place (const Visit *self, const MrPlace *place, GError **error)
+{
+  g_autoptr (GPtrArray) feeds = g_ptr_array_new ();
+  MrSession *session;
+  gboolean done;
+
+  for (guint i = 0; i < self->plan->feeds->len; i++)
+    {
+      MrFeed *feed = self->plan->feeds->pdata[i];
+
+      if (feed->place == place && is_wanted (self, feed))
+        g_ptr_array_add (feeds, feed);
+    }
+  if (feeds->len == 0)
+    return TRUE;
+  session = mr_sessions_get_writer (self->sessions, place, error);
+  if (session == NULL)
+    return FALSE;
+  session->patience = self->patience;
+  done = session->driver->begin (session, error);
+  for (guint i = 0; done && i < feeds->len; i++)
+    done = visit_feed (self, feeds->pdata[i], session, error);
+  done = done && session->driver->commit (session, error);
+  session->patience = 0;
+  if (!done)
+    session->driver->rollback (session);
+  for (guint i = 0; done && self->positions != NULL && i < feeds->len; i++)
+    {
+      MrFeedPosition *position = &self->positions[((MrFeed *) feeds->pdata[i])->index];
+
+      mr_set_string (&position->acknowledged, position->from);
+    }
+  return done;
+}
+
+static gboolean
+visit (const Visit *self, GError **error)
+{
+  for (guint i = 0; i < self->plan->places->len; i++)
+    if (!visit_place (self, self->plan->places->pdata[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+mr_capture_subscribe_all (const MrPlan *plan, MrSessions *sessions, GError **error)
+{
+  return visit (&(Visit){ plan, sessions }, error);
+}
+
+gboolean
+mr_capture_acknowledge (const MrPlan *plan, MrSessions *sessions, MrFeedPosition *positions,
+                        gint64 patience, GError **error)
+{
+  return visit (&(Visit){ plan, sessions, positions, patience }, error);
+}

@@ -1,0 +1,30 @@
+/* Running the steps of capture modules that write to a source: installing, subscribing and
+ * acknowledging. Each source is written in a short transaction of its own. */
+#pragma once
+
+#include "run/mr-sessions.h"
+
+/* Where a feed stands. */
+typedef struct
+{
+  char *from;         /* (nullable): the position that the target has stored */
+  char *to;           /* (nullable): the one that this cycle reaches */
+  char *acknowledged; /* (nullable): the last that the source was told of */
+} MrFeedPosition;
+
+/* Binds :mr_from and :mr_to. */
+void mr_capture_bind (MrSessions *sessions, const MrFeedPosition *position);
+/* Returns: (transfer full) (nullable): the first value that the query of @step gives in @session,
+ * as text; "" for NULL. Without a row, NULL and no error. */
+char *mr_capture_ask (const MrStep *step, MrSession *session, GError **error);
+
+/* Within a transaction of @session, which can write the source: installs the capture of @feed if a
+ * check says so, and subscribes to it. */
+gboolean mr_capture_subscribe (const MrFeed *feed, MrSession *session, GError **error);
+/* The same for each feed outside the target's database. */
+gboolean mr_capture_subscribe_all (const MrPlan *plan, MrSessions *sessions, GError **error);
+
+/* Tells each source of the positions, by feed, that it has not yet heard of. It waits for a
+ * source's own writers for at most @patience microseconds, or as usual with 0. */
+gboolean mr_capture_acknowledge (const MrPlan *plan, MrSessions *sessions,
+                                 MrFeedPosition *positions, gint64 patience, GError **error);

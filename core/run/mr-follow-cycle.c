@@ -1,0 +1,494 @@
+#include "run/mr-follow-cycle.h"
+
+#include "base/mr-names.h"
+#include "run/mr-step-run.h"
+
+/* With this many changes, to over half of a table, a full sync is the quicker way. */
+#define BULK_CHANGES 50000
+
+typedef struct
+{
+  MrFollow *follow;
+  MrLoad *load;
+  const MrPlan *plan;
+  MrSessions *sessions;
+  MrSession *engine;
+  MrStepPass pass;
+  const MrFeed *feed; /* (nullable): the one whose steps are running */
+  gboolean reading;   /* the sources' snapshots are open */
+  gboolean reopen;
+  char *resync; /* (nullable): why */
+} Cycle;
+
+gboolean
+mr_follow_open (MrFollow *self, GError **error)
+{
+  const MrPlan *plan = self->load.plan;
+  MrSession *engine = mr_sessions_get (self->load.sessions, plan->engine, NULL);
+
+  self->fresh = TRUE;
+  self->design = mr_group_hash_design (plan, self->load.sessions);
+  self->positions = g_new0 (MrFeedPosition, plan->feeds->len);
+  self->filled = g_new0 (gint64, plan->tables->len);
+  return mr_group_create_tables (engine, error);
+}
+
+void
+mr_follow_clear (MrFollow *self)
+{
+  for (guint i = 0; self->positions != NULL && i < self->load.plan->feeds->len; i++)
+    {
+      g_free (self->positions[i].from);
+      g_free (self->positions[i].to);
+      g_free (self->positions[i].acknowledged);
+    }
+  g_free (self->design);
+  g_free (self->positions);
+  g_free (self->filled);
+  g_clear_pointer (&self->group, mr_group_free);
+  mr_load_clear (&self->load);
+  *self = (MrFollow){ 0 };
+}
+
+/* Notes the versions of @place, and whether its schema is no longer the one that was planned for.
+ */
+static gboolean
+look_at (Cycle *self, const MrPlace *place, GError **error)
+{
+  MrSession *session = mr_sessions_get (self->sessions, place, error);
+  MrVersions *known = &self->load->versions[place->index];
+  MrVersions now = *known;
+
+  if (session == NULL
+      || (session->driver->get_versions != NULL
+          && !session->driver->get_versions (session, &now, error)))
+    return FALSE;
+  known->data = now.data;
+  /* The first cycle has held the target's lock since it looked, and may have changed it itself. */
+  if (self->follow->fresh && place == self->plan->engine)
+    known->schema = now.schema;
+  self->reopen |= now.schema != known->schema && self->pass == MR_PASS_CHANGES;
+  return TRUE;
+}
+
+static gboolean
+has_position (const MrFeed *feed)
+{
+  for (guint i = 0; i < feed->steps->len; i++)
+    if (((MrStep *) feed->steps->pdata[i])->kind == MR_STEP_POSITION)
+      return TRUE;
+  return FALSE;
+}
+
+/* Following a journal takes a moment, which is not worth a copy of the source. */
+static gboolean
+start_snapshot (Cycle *self, const MrPlace *place, GError **error)
+{
+  g_autoptr (GPtrArray) tables = g_ptr_array_new ();
+  MrSession *session = mr_sessions_get (self->sessions, place, error);
+  gboolean brief = FALSE;
+
+  for (guint i = 0; i < self->plan->feeds->len; i++)
+    {
+      const MrFeed *feed = self->plan->feeds->pdata[i];
+
+      if (feed->place == place)
+        {
+          g_ptr_array_add (tables, (gpointer) feed->datastore);
+          brief |= self->pass == MR_PASS_CHANGES && has_position (feed);
+        }
+    }
+  if (brief)
+    g_ptr_array_set_size (tables, 0);
+  /* The versions of a copy say nothing, so there they are read first. */
+  return session != NULL && (brief || look_at (self, place, error))
+         && (place->driver->snapshot == NULL
+             || place->driver->snapshot (session, place->reads_native && !brief ? NULL : tables,
+                                         error))
+         && (!brief || look_at (self, place, error));
+}
+
+static gboolean
+start_snapshots (Cycle *self, GError **error)
+{
+  self->reading = TRUE;
+  for (guint i = 0; i < self->plan->places->len; i++)
+    if (self->plan->places->pdata[i] != self->plan->engine
+        && !start_snapshot (self, self->plan->places->pdata[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+static void
+end_snapshots (Cycle *self)
+{
+  for (guint i = 0; self->reading && i < self->plan->places->len; i++)
+    {
+      const MrPlace *place = self->plan->places->pdata[i];
+
+      if (place != self->plan->engine)
+        place->driver->rollback (mr_sessions_get (self->sessions, place, NULL));
+    }
+  self->reading = FALSE;
+}
+
+static char *
+ask (Cycle *self, const MrStep *step, GError **error)
+{
+  MrSession *session = mr_sessions_get (self->sessions, step->place, error);
+  char *answer = session != NULL ? mr_capture_ask (step, session, error) : NULL;
+
+  g_prefix_error (error, _ ("Mapping “%s”, step “%s”: "), step->mapping, step->name);
+  return answer;
+}
+
+static gboolean
+read_position (Cycle *self, const MrStep *step, GError **error)
+{
+  MrFeedPosition *position = &self->follow->positions[step->feed->index];
+  g_autoptr (GError) failure = NULL;
+  char *reached = ask (self, step, &failure);
+
+  if (failure != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  g_free (position->to);
+  position->to = reached != NULL ? reached : g_strdup ("");
+  mr_capture_bind (self->sessions, position);
+  return TRUE;
+}
+
+static gboolean
+test_for_resync (Cycle *self, const MrStep *step, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autofree char *found = ask (self, step, &failure);
+
+  if (found != NULL)
+    self->resync = g_strdup (step->message);
+  if (failure != NULL)
+    g_propagate_error (error, g_steal_pointer (&failure));
+  return found != NULL || error == NULL || *error == NULL;
+}
+
+static gboolean
+any_filled (const Cycle *self, const GPtrArray *tables)
+{
+  for (guint i = 0; tables != NULL && i < tables->len; i++)
+    if (self->follow->filled[((MrTable *) tables->pdata[i])->index] > 0)
+      return TRUE;
+  return tables == NULL;
+}
+
+static gboolean
+is_wanted (const Cycle *self, const MrStep *step)
+{
+  const MrFeedPosition *position =
+      step->feed != NULL ? &self->follow->positions[step->feed->index] : NULL;
+
+  if ((step->pass != MR_PASS_ANY && step->pass != self->pass) || step->when == MR_WHEN_INSTALL
+      || step->when == MR_WHEN_SUBSCRIBE || step->when == MR_WHEN_ACKNOWLEDGE)
+    return FALSE;
+  if (step->when == MR_WHEN_SET_UP || step->when == MR_WHEN_CHECK)
+    return self->follow->fresh && (step->when == MR_WHEN_SET_UP || self->pass == MR_PASS_CHANGES);
+  if (self->pass == MR_PASS_FULL)
+    return step->kind != MR_STEP_POSITION || position == NULL || position->to == NULL;
+  if (position != NULL && position->to != NULL && g_strcmp0 (position->from, position->to) == 0)
+    return FALSE;
+  return any_filled (self, step->needs) && any_filled (self, step->also);
+}
+
+static gboolean
+test_for_bulk (Cycle *self, const MrStep *step, gint64 n_rows, GError **error)
+{
+  /* Among changes, an update is two rows. */
+  gint64 n_changed = step->fills == step->feed->delta ? n_rows / 2 : n_rows;
+  g_autofree char *sql = NULL;
+  g_autoptr (MrBatch) row = NULL;
+
+  self->follow->n_changes += n_rows;
+  if (n_changed < BULK_CHANGES)
+    return TRUE;
+  sql = g_strdup_printf ("SELECT 1 FROM %s LIMIT 1 OFFSET %" G_GINT64_FORMAT,
+                         step->feed->replica->name, 2 * n_changed);
+  row = mr_session_fetch (self->engine, sql, NULL, 1, error);
+  if (row != NULL && row->n_rows == 0)
+    self->resync =
+        g_strdup_printf (_ ("most of “%s” has changed"), step->feed->datastore->object.name);
+  return row != NULL;
+}
+
+/* A source in the target's own database may be a table that this very cycle has made. */
+static gboolean
+enter_feed (Cycle *self, const MrStep *step, GError **error)
+{
+  const MrFeed *feed = step->feed;
+
+  if (step->when == MR_WHEN_SET_UP || feed == self->feed)
+    return TRUE;
+  self->feed = feed;
+  if (feed == NULL)
+    return TRUE;
+  mr_capture_bind (self->sessions, &self->follow->positions[feed->index]);
+  return self->pass != MR_PASS_FULL || feed->place != self->plan->engine
+         || mr_capture_subscribe (feed, self->engine, error);
+}
+
+static gboolean
+run_step (Cycle *self, guint index, GError **error)
+{
+  const MrStep *step = self->plan->steps->pdata[index];
+  gint64 n_rows = 0;
+
+  if (!is_wanted (self, step))
+    return TRUE;
+  if (!enter_feed (self, step, error))
+    return FALSE;
+  if (step->kind == MR_STEP_POSITION)
+    return step->feed == NULL || read_position (self, step, error);
+  if (step->kind == MR_STEP_RESYNC)
+    return self->pass == MR_PASS_FULL || test_for_resync (self, step, error);
+  if (!mr_load_run_step (self->load, index, &n_rows, error))
+    return FALSE;
+  if (step->fills == NULL || step->fills->role != MR_TABLE_WORK)
+    return TRUE;
+  self->follow->filled[step->fills->index] += n_rows;
+  return step->feed == NULL || self->pass != MR_PASS_CHANGES
+         || test_for_bulk (self, step, n_rows, error);
+}
+
+/* Returns: the index after the last step that reads a source outside the target's database. */
+static guint
+find_end_of_reading (const MrPlan *plan)
+{
+  guint end = plan->steps->len;
+
+  while (end > 0)
+    {
+      const MrStep *step = plan->steps->pdata[end - 1];
+
+      if (step->when != MR_WHEN_TEAR_DOWN
+          && (step->place != plan->engine
+              || (step->read != NULL && step->read->place != plan->engine)))
+        break;
+      end--;
+    }
+  return end;
+}
+
+static gboolean
+run_steps (Cycle *self, GError **error)
+{
+  const GPtrArray *steps = self->plan->steps;
+  guint end_of_reading = find_end_of_reading (self->plan);
+  gboolean set_up = self->follow->fresh;
+
+  for (guint i = 0; i < steps->len && self->resync == NULL; i++)
+    {
+      if (i == end_of_reading)
+        end_snapshots (self);
+      if (set_up && ((MrStep *) steps->pdata[i])->when != MR_WHEN_SET_UP)
+        {
+          set_up = FALSE;
+          if (!mr_load_conform_shared (self->load, error))
+            return FALSE;
+        }
+      if (!run_step (self, i, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static void
+bind_subscriber (Cycle *self)
+{
+  const MrTarget *first = self->plan->targets->pdata[0];
+  const char *group = mr_object_get (first->mapping, "group");
+  g_autofree char *label =
+      g_strdup_printf ("%s → %s", group != NULL ? group : first->mapping->object.name,
+                       self->plan->engine->connection);
+
+  mr_sessions_bind (self->sessions, MR_PARAMETER_SUBSCRIBER, self->follow->group->subscriber);
+  mr_sessions_bind (self->sessions, MR_PARAMETER_LABEL, label);
+}
+
+/* Replaces the state of any group that held one of these targets by an empty record. */
+static gboolean
+replace_group (Cycle *self, GError **error)
+{
+  MrFollow *follow = self->follow;
+  g_autoptr (GPtrArray) groups = mr_group_list (self->engine, NULL, error);
+  g_autofree char *subscriber =
+      follow->group != NULL ? g_strdup (follow->group->subscriber) : g_uuid_string_random ();
+
+  for (guint i = 0; groups != NULL && i < groups->len; i++)
+    if (mr_group_overlaps (groups->pdata[i], self->plan)
+        && !mr_group_drop (groups->pdata[i], self->engine, error))
+      return FALSE;
+  if (groups == NULL
+      || !self->engine->driver->execute (self->engine, self->plan->teardown, NULL, error))
+    return FALSE;
+  g_clear_pointer (&follow->group, mr_group_free);
+  follow->group = mr_group_add (self->engine, self->plan, subscriber, follow->design, error);
+  return follow->group != NULL;
+}
+
+/* Positions are read before the rows. What commits in between is then captured again, harmlessly.
+ */
+static gboolean
+start_full_sync (Cycle *self, GError **error)
+{
+  if (!replace_group (self, error) || !mr_load_conform (self->load, error))
+    return FALSE;
+  bind_subscriber (self);
+  if (!mr_capture_subscribe_all (self->plan, self->sessions, error))
+    return FALSE;
+  for (guint i = 0; i < self->plan->steps->len; i++)
+    {
+      const MrStep *step = self->plan->steps->pdata[i];
+
+      if (step->kind == MR_STEP_POSITION && step->feed != NULL
+          && step->feed->place != self->plan->engine && !run_step (self, i, error))
+        return FALSE;
+    }
+  self->feed = NULL;
+  return TRUE;
+}
+
+static gboolean
+start_following (Cycle *self, GError **error)
+{
+  g_autoptr (GHashTable) stored = mr_group_get_positions (self->follow->group, self->engine, error);
+
+  for (guint i = 0; stored != NULL && i < self->plan->feeds->len; i++)
+    mr_set_string (&self->follow->positions[i].from,
+                   g_hash_table_lookup (stored, ((MrFeed *) self->plan->feeds->pdata[i])->name));
+  bind_subscriber (self);
+  mr_load_assume_rows (self->load);
+  return stored != NULL;
+}
+
+/* Returns: (nullable): why the state in the target is of no use; "" if there is none yet. */
+static const char *
+find_reason (const MrFollow *self)
+{
+  if (self->group == NULL)
+    return "";
+  if (!g_str_equal (self->group->design, self->design))
+    return _ ("its design, its variables or a source's shape changed");
+  if (self->group->disturbed)
+    return _ ("something else changed its target");
+  return self->fresh && !mr_load_is_conformed (&self->load)
+             ? _ ("its target is missing or was altered")
+             : NULL;
+}
+
+static gboolean
+find_group (Cycle *self, GError **error)
+{
+  g_autoptr (GPtrArray) groups = mr_group_list (self->engine, self->plan->state, error);
+
+  g_clear_pointer (&self->follow->group, mr_group_free);
+  if (groups != NULL && groups->len > 0)
+    self->follow->group = g_ptr_array_steal_index (groups, 0);
+  return groups != NULL;
+}
+
+static gboolean
+finish (Cycle *self, GError **error)
+{
+  MrFollow *follow = self->follow;
+  const MrPlan *plan = self->plan;
+
+  if (!mr_load_guard_deletes (self->load, error))
+    return FALSE;
+  for (guint i = 0; i < plan->tables->len; i++)
+    if (follow->filled[i] > 0
+        && !mr_session_run (self->engine, error, "DELETE FROM %s",
+                            ((MrTable *) plan->tables->pdata[i])->name))
+      return FALSE;
+  for (guint i = 0; i < plan->feeds->len; i++)
+    {
+      MrFeedPosition *position = &follow->positions[i];
+
+      if (position->to != NULL && g_strcmp0 (position->from, position->to) != 0
+          && !mr_group_set_position (follow->group, self->sessions, self->engine,
+                                     ((MrFeed *) plan->feeds->pdata[i])->name, position->to, error))
+        return FALSE;
+    }
+  if (!mr_group_settle (follow->group, self->engine, error)
+      || !mr_sessions_commit (self->sessions, plan, error))
+    return FALSE;
+  for (guint i = 0; i < plan->feeds->len; i++)
+    if (follow->positions[i].to != NULL)
+      mr_set_string (&follow->positions[i].from, follow->positions[i].to);
+  follow->fresh = FALSE;
+  return TRUE;
+}
+
+static gboolean
+run_cycle (Cycle *self, const char *reason, GError **error)
+{
+  MrFollow *follow = self->follow;
+  const MrTarget *first = self->plan->targets->pdata[0];
+
+  if ((!follow->fresh && !mr_sessions_begin (self->sessions, self->plan, error))
+      || !look_at (self, self->plan->engine, error))
+    return FALSE;
+  if (self->reopen)
+    return TRUE;
+  if (!find_group (self, error))
+    return FALSE;
+  if (reason == NULL)
+    reason = find_reason (follow);
+  /* A full sync starts from what the target is now, as only a fresh look can tell. */
+  if (reason != NULL && !follow->fresh)
+    self->resync = g_strdup (reason);
+  if (self->resync != NULL)
+    return TRUE;
+  if (reason != NULL && *reason != '\0')
+    mr_sessions_notice (self->sessions, _ ("%s: syncing in full, as %s."),
+                        first->mapping->object.name, reason);
+  self->pass = reason != NULL ? MR_PASS_FULL : MR_PASS_CHANGES;
+  if (!(reason != NULL ? start_full_sync (self, error) : start_following (self, error))
+      || !start_snapshots (self, error))
+    return FALSE;
+  if (self->reopen)
+    return TRUE;
+  if (!run_steps (self, error))
+    return FALSE;
+  end_snapshots (self);
+  return self->resync != NULL || finish (self, error);
+}
+
+MrCycleEnd
+mr_follow_cycle (MrFollow *self, char **reason, GError **error)
+{
+  MrLoad *load = &self->load;
+  Cycle cycle = { self,
+                  load,
+                  load->plan,
+                  load->sessions,
+                  mr_sessions_get (load->sessions, load->plan->engine, NULL),
+                  MR_PASS_CHANGES };
+  g_autoptr (GError) failure = NULL;
+
+  memset (self->filled, 0, load->plan->tables->len * sizeof *self->filled);
+  for (guint i = 0; i < load->plan->feeds->len; i++)
+    g_clear_pointer (&self->positions[i].to, g_free);
+  self->n_changes = 0;
+  mr_load_start_cycle (load);
+  if (!run_cycle (&cycle, *reason, &failure))
+    {
+      g_free (cycle.resync);
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return MR_CYCLE_FAILED;
+    }
+  if (cycle.resync == NULL)
+    return cycle.reopen ? MR_CYCLE_REOPEN : MR_CYCLE_DONE;
+  g_free (*reason);
+  *reason = cycle.resync;
+  return MR_CYCLE_RESYNC;
+}

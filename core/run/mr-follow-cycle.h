@@ -1,0 +1,34 @@
+/* One cycle of a load that follows changes, on connections that stay open. Private to core/run. */
+#pragma once
+
+#include "run/mr-capture.h"
+#include "run/mr-group.h"
+#include "run/mr-load.h"
+
+typedef struct
+{
+  MrLoad load; /* prepared, with a plan that has an engine */
+  char *design;
+  gboolean fresh;            /* no cycle has committed yet, so set-up and checks are still due */
+  MrFeedPosition *positions; /* by feed */
+  gint64 *filled;            /* by table: the rows that this cycle put there */
+  MrGroup *group;            /* (nullable) */
+  gint64 n_changes;          /* that the last cycle captured */
+} MrFollow;
+
+/* Completes @self, whose @load is prepared. */
+gboolean mr_follow_open (MrFollow *self, GError **error);
+void mr_follow_clear (MrFollow *self);
+
+typedef enum
+{
+  MR_CYCLE_DONE,
+  MR_CYCLE_FAILED,
+  MR_CYCLE_REOPEN, /* a schema changed */
+  MR_CYCLE_RESYNC, /* changes cannot be followed from where it stands */
+} MrCycleEnd;
+
+/* Runs a cycle and commits it. It syncs in full if *@reason says why, or if it finds a reason
+ * before it starts. After any end but the first, @self must be opened anew; a resync sets *@reason.
+ */
+MrCycleEnd mr_follow_cycle (MrFollow *self, char **reason, GError **error);

@@ -1,0 +1,243 @@
+#include "run/mr-group.h"
+
+#include "base/mr-names.h"
+#include "run/mr-step-run.h"
+
+#define POSITION_TABLE "mr_position"
+
+/* Ids are hexadecimal digits, so they are written into statements as they are. */
+
+enum
+{
+  GROUP_ID,
+  GROUP_SUBSCRIBER,
+  GROUP_DESIGN,
+  GROUP_CLAIMS,
+  GROUP_CONNECTIONS,
+  GROUP_TEARDOWN,
+  GROUP_DISTURBED,
+};
+
+void
+mr_group_free (MrGroup *self)
+{
+  g_free (self->id);
+  g_free (self->subscriber);
+  g_free (self->design);
+  g_strfreev (self->claims);
+  g_strfreev (self->connections);
+  g_free (self->teardown);
+  g_free (self);
+}
+
+gboolean
+mr_group_create_tables (MrSession *session, GError **error)
+{
+  return mr_session_run (session, error,
+                         "CREATE TABLE IF NOT EXISTS " MR_GROUP_TABLE
+                         " (id TEXT PRIMARY KEY, subscriber TEXT NOT NULL,"
+                         " design TEXT NOT NULL, claims TEXT NOT NULL, connections TEXT NOT NULL,"
+                         " teardown TEXT NOT NULL, disturbed BOOLEAN NOT NULL);"
+                         "CREATE TABLE IF NOT EXISTS " POSITION_TABLE
+                         " (id TEXT NOT NULL, feed TEXT NOT NULL,"
+                         " reached TEXT NOT NULL, PRIMARY KEY (id, feed))");
+}
+
+static GStrv
+dup_names (const MrValue *value)
+{
+  g_autofree char *text = mr_value_to_string (value);
+
+  return mr_name_list_parse (text);
+}
+
+GPtrArray *
+mr_group_list (MrSession *session, const char *id, GError **error)
+{
+  g_autofree char *sql =
+      id != NULL ? g_strdup_printf ("SELECT * FROM " MR_GROUP_TABLE " WHERE id = '%s'", id)
+                 : g_strdup ("SELECT * FROM " MR_GROUP_TABLE);
+  g_autoptr (MrBatch) rows = mr_session_fetch (session, sql, NULL, 0, error);
+  GPtrArray *groups;
+
+  if (rows == NULL)
+    return NULL;
+  groups = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_group_free);
+  for (guint i = 0; i < rows->n_rows; i++)
+    {
+      const MrValue *row = mr_batch_get_row (rows, i);
+      MrGroup *self = g_new0 (MrGroup, 1);
+
+      self->id = g_strcanon (mr_value_to_string (&row[GROUP_ID]), "0123456789abcdef", '0');
+      self->subscriber = mr_value_to_string (&row[GROUP_SUBSCRIBER]);
+      self->design = mr_value_to_string (&row[GROUP_DESIGN]);
+      self->claims = dup_names (&row[GROUP_CLAIMS]);
+      self->connections = dup_names (&row[GROUP_CONNECTIONS]);
+      self->teardown = mr_value_to_string (&row[GROUP_TEARDOWN]);
+      self->disturbed = row[GROUP_DISTURBED].integer != 0;
+      g_ptr_array_add (groups, self);
+    }
+  return groups;
+}
+
+gboolean
+mr_group_overlaps (const MrGroup *self, const MrPlan *plan)
+{
+  for (guint i = 0; i < plan->targets->len; i++)
+    if (g_strv_contains ((const char *const *) self->claims,
+                         ((MrTarget *) plan->targets->pdata[i])->claim))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+mr_group_drop (const MrGroup *self, MrSession *session, GError **error)
+{
+  return session->driver->execute (session, self->teardown, NULL, error)
+         && mr_session_run (session, error,
+                            "DELETE FROM " POSITION_TABLE
+                            " WHERE id = '%s'; DELETE FROM " MR_GROUP_TABLE " WHERE id = '%s'",
+                            self->id, self->id);
+}
+
+static char *
+list_claims (const MrPlan *plan)
+{
+  g_autoptr (GPtrArray) names =
+      g_ptr_array_new_null_terminated (plan->targets->len + 1, NULL, TRUE);
+
+  for (guint i = 0; i < plan->targets->len; i++)
+    g_ptr_array_add (names, (char *) ((MrTarget *) plan->targets->pdata[i])->claim);
+  return mr_name_list_format ((const char *const *) names->pdata);
+}
+
+static char *
+list_connections (const MrPlan *plan)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (plan->places->len + 1, NULL, TRUE);
+
+  for (guint i = 0; i < plan->feeds->len; i++)
+    {
+      char *name = (char *) ((MrFeed *) plan->feeds->pdata[i])->place->connection;
+
+      if (!g_ptr_array_find (names, name, NULL))
+        g_ptr_array_add (names, name);
+    }
+  return mr_name_list_format ((const char *const *) names->pdata);
+}
+
+MrGroup *
+mr_group_add (MrSession *session, const MrPlan *plan, const char *subscriber, const char *design,
+              GError **error)
+{
+  g_autofree char *claims = list_claims (plan);
+  g_autofree char *connections = list_connections (plan);
+  const char *values[] = { plan->state, subscriber, design, claims, connections, plan->teardown };
+  g_autoptr (GString) sql = g_string_new ("INSERT INTO " MR_GROUP_TABLE " VALUES (");
+  g_autoptr (GPtrArray) groups = NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (values); i++)
+    {
+      g_autofree char *literal =
+          mr_dialect_quote_text (session->driver->syntax->get_dialect (), values[i]);
+
+      g_string_append_printf (sql, "%s, ", literal);
+    }
+  if (!mr_session_run (session, error, "%sfalse)", sql->str)
+      || (groups = mr_group_list (session, plan->state, error)) == NULL)
+    return NULL;
+  return g_ptr_array_steal_index (groups, 0);
+}
+
+gboolean
+mr_group_settle (const MrGroup *self, MrSession *session, GError **error)
+{
+  return mr_session_run (
+      session, error,
+      "UPDATE " MR_GROUP_TABLE " SET disturbed = false WHERE id = '%s' AND disturbed", self->id);
+}
+
+GHashTable *
+mr_group_get_positions (const MrGroup *self, MrSession *session, GError **error)
+{
+  g_autofree char *sql =
+      g_strdup_printf ("SELECT feed, reached FROM " POSITION_TABLE " WHERE id = '%s'", self->id);
+  g_autoptr (MrBatch) rows = mr_session_fetch (session, sql, NULL, 0, error);
+  GHashTable *positions;
+
+  if (rows == NULL)
+    return NULL;
+  positions = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  for (guint i = 0; i < rows->n_rows; i++)
+    g_hash_table_insert (positions, mr_value_to_string (&mr_batch_get_row (rows, i)[0]),
+                         mr_value_to_string (&mr_batch_get_row (rows, i)[1]));
+  return positions;
+}
+
+gboolean
+mr_group_set_position (const MrGroup *self, MrSessions *sessions, MrSession *session,
+                       const char *feed, const char *position, GError **error)
+{
+  mr_sessions_bind (sessions, "mr_feed", feed);
+  mr_sessions_bind (sessions, "mr_reached", position);
+  return mr_session_run (session, error,
+                         "INSERT INTO " POSITION_TABLE " VALUES ('%s', :mr_feed, :mr_reached)"
+                         " ON CONFLICT (id, feed) DO UPDATE SET reached = excluded.reached",
+                         self->id);
+}
+
+static void
+hash_text (GChecksum *checksum, const char *text)
+{
+  if (text != NULL)
+    g_checksum_update (checksum, (const guchar *) text, (gssize) strlen (text) + 1);
+}
+
+/* Takes in @sql, and the value of each variable that it uses. */
+static void
+hash_sql (GChecksum *checksum, const char *sql, MrSessions *sessions)
+{
+  const char *marker = ":" MR_PARAMETER_VARIABLE;
+
+  hash_text (checksum, sql);
+  for (const char *at = sql; at != NULL && (at = strstr (at, marker)) != NULL; at++)
+    {
+      g_autofree char *name =
+          g_strndup (at + 1, strspn (at + 1, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"));
+      const MrValue *value = mr_sessions_get_parameter (sessions, name);
+      g_autofree char *text = value != NULL ? mr_value_to_string (value) : NULL;
+
+      hash_text (checksum, text);
+    }
+}
+
+char *
+mr_group_hash_design (const MrPlan *plan, MrSessions *sessions)
+{
+  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
+
+  hash_text (checksum, g_time_zone_get_identifier (
+                           mr_sessions_get (sessions, plan->engine, NULL)->location->zone));
+  for (guint i = 0; i < plan->steps->len; i++)
+    {
+      const MrStep *step = plan->steps->pdata[i];
+
+      /* The steps that write a target vary with what was found there, and keep no state. */
+      if (step->target != NULL && (step->module != NULL || step->kind == MR_STEP_ASSERT))
+        continue;
+      hash_sql (checksum, step->sql, sessions);
+      hash_sql (checksum, step->read != NULL ? step->read->sql : NULL, sessions);
+      if (step->feed != NULL)
+        hash_text (checksum, step->feed->place->identity);
+    }
+  for (guint i = 0; i < plan->targets->len; i++)
+    {
+      const MrTarget *target = plan->targets->pdata[i];
+
+      hash_text (checksum, target->module->source);
+      hash_text (checksum, target->key);
+      hash_text (checksum, target->scope);
+      hash_sql (checksum, target->result->sql, sessions);
+    }
+  return g_strdup (g_checksum_get_string (checksum));
+}

@@ -1,0 +1,40 @@
+/* What a target database records of a load group that follows changes: the tables mr_group and
+ * mr_position. All calls are made within its transaction. */
+#pragma once
+
+#include "run/mr-sessions.h"
+
+typedef struct
+{
+  char *id;
+  char *subscriber;   /* the UUID under which sources know it */
+  char *design;       /* a hash of the plan that its state was built for */
+  GStrv claims;       /* of its targets */
+  GStrv connections;  /* of its sources */
+  char *teardown;     /* statements that remove its state */
+  gboolean disturbed; /* someone else has changed a target since its last cycle */
+} MrGroup;
+
+void mr_group_free (MrGroup *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrGroup, mr_group_free)
+
+gboolean mr_group_create_tables (MrSession *session, GError **error);
+/* Returns: (transfer full): the MrGroup with @id, or with NULL every one. */
+GPtrArray *mr_group_list (MrSession *session, const char *id, GError **error);
+/* Whether it keeps state for any target of @plan. */
+gboolean mr_group_overlaps (const MrGroup *self, const MrPlan *plan);
+/* Removes its state, its positions and its record. */
+gboolean mr_group_drop (const MrGroup *self, MrSession *session, GError **error);
+/* Returns: (transfer full): the record of a group that is about to be built for @plan. */
+MrGroup *mr_group_add (MrSession *session, const MrPlan *plan, const char *subscriber,
+                       const char *design, GError **error);
+/* Says that all changes to its targets so far were its own. */
+gboolean mr_group_settle (const MrGroup *self, MrSession *session, GError **error);
+
+/* Returns: (transfer full): a feed's name -> its position. */
+GHashTable *mr_group_get_positions (const MrGroup *self, MrSession *session, GError **error);
+gboolean mr_group_set_position (const MrGroup *self, MrSessions *sessions, MrSession *session,
+                                const char *feed, const char *position, GError **error);
+
+/* Returns: (transfer full): a hash of all that the state of @plan depends on. */
+char *mr_group_hash_design (const MrPlan *plan, MrSessions *sessions);

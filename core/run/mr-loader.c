@@ -1,0 +1,220 @@
+#include "run/mr-loader.h"
+
+#include "run/mr-follow-cycle.h"
+#include "run/mr-widen.h"
+
+/* Each attempt at a cycle may find a schema changed once more. */
+#define MAX_ATTEMPTS 8
+
+struct _MrLoader
+{
+  GPtrArray *mappings;
+  MrRunOptions options;
+  GCancellable *cancellable;
+  MrProject *project;   /* (nullable): the one that @sessions are for */
+  MrSessions *sessions; /* (nullable) */
+  MrFollow follow;      /* open while it has a plan */
+  GStrv paths;
+  gint64 n_changes;
+};
+
+MrLoader *
+mr_loader_new (GPtrArray *mappings, const MrRunOptions *options, GCancellable *cancellable)
+{
+  MrLoader *self = g_new0 (MrLoader, 1);
+
+  self->mappings = g_ptr_array_ref (mappings);
+  self->options = *options;
+  self->options.strategy = mr_strategy_for_load (mappings, options->strategy);
+  self->cancellable = cancellable;
+  self->paths = g_new0 (char *, 1);
+  return self;
+}
+
+void
+mr_loader_close (MrLoader *self)
+{
+  mr_follow_clear (&self->follow);
+  g_clear_pointer (&self->sessions, mr_sessions_free);
+  g_clear_pointer (&self->project, mr_project_unref);
+}
+
+void
+mr_loader_free (MrLoader *self)
+{
+  mr_loader_close (self);
+  g_ptr_array_unref (self->mappings);
+  g_strfreev (self->paths);
+  g_free (self);
+}
+
+const GPtrArray *
+mr_loader_get_mappings (const MrLoader *self)
+{
+  return self->mappings;
+}
+
+MrStrategy
+mr_loader_get_strategy (const MrLoader *self)
+{
+  return self->options.strategy;
+}
+
+gint64
+mr_loader_count_changes (const MrLoader *self)
+{
+  return self->n_changes;
+}
+
+GStrv
+mr_loader_list_paths (const MrLoader *self)
+{
+  return g_strdupv (self->paths);
+}
+
+static void
+note_paths (MrLoader *self, const MrPlan *plan)
+{
+  g_autoptr (GStrvBuilder) paths = g_strv_builder_new ();
+
+  for (guint p = 0; p < plan->places->len; p++)
+    {
+      const MrPlace *place = plan->places->pdata[p];
+      gboolean read = place->reads_native;
+
+      for (guint i = 0; !read && i < plan->reads->len; i++)
+        read = ((MrRead *) plan->reads->pdata[i])->place == place;
+      if (read && place->driver->is_path)
+        g_strv_builder_add (paths, place->identity);
+    }
+  g_strfreev (self->paths);
+  self->paths = g_strv_builder_end (paths);
+}
+
+static gboolean
+open_all (MrLoader *self, MrProject *project, GError **error)
+{
+  MrLoad *load = &self->follow.load;
+  gboolean prepared;
+
+  self->project = mr_project_ref (project);
+  self->sessions = mr_sessions_new (project, &self->options, self->cancellable, error);
+  if (self->sessions == NULL)
+    return FALSE;
+  mr_load_init (load, project, self->mappings, self->sessions);
+  prepared = mr_load_prepare (load, error);
+  if (load->plan != NULL)
+    note_paths (self, load->plan);
+  return prepared && (load->plan->engine == NULL || mr_follow_open (&self->follow, error));
+}
+
+static MrCycleEnd
+attempt (MrLoader *self, MrProject *project, const GPtrArray *reports, char **reason,
+         GError **error)
+{
+  MrLoad *load = &self->follow.load;
+
+  if (load->plan != NULL && load->plan->engine == NULL)
+    mr_loader_close (self);
+  if (load->plan == NULL && !open_all (self, project, error))
+    return MR_CYCLE_FAILED;
+  mr_sessions_read_clock (self->sessions);
+  mr_load_use_reports (load, reports);
+  if (load->plan->engine != NULL)
+    return mr_follow_cycle (&self->follow, reason, error);
+  return mr_load_run_batch (load, error) ? MR_CYCLE_DONE : MR_CYCLE_FAILED;
+}
+
+/* Closes all unless the cycle is done. *@out_wider (may be NULL) gets a project in which a value
+ * that did not fit may. */
+static gboolean
+settle (MrLoader *self, MrProject *project, const GPtrArray *reports, MrProject **out_wider,
+        GError **error)
+{
+  g_autofree char *reason = self->options.full ? g_strdup ("") : NULL;
+  g_autofree MrCounts *counts = g_new (MrCounts, reports->len);
+
+  for (guint i = 0; i < reports->len; i++)
+    counts[i] = ((MrReport *) reports->pdata[i])->counts;
+  for (guint n = 0; n < MAX_ATTEMPTS; n++)
+    {
+      MrCycleEnd end = attempt (self, project, reports, &reason, error);
+
+      if (end == MR_CYCLE_DONE)
+        return TRUE;
+      if (end == MR_CYCLE_FAILED && out_wider != NULL && self->follow.load.plan != NULL)
+        *out_wider = mr_widen (project, self->follow.load.plan, self->sessions, *error);
+      mr_loader_close (self);
+      for (guint i = 0; i < reports->len; i++)
+        ((MrReport *) reports->pdata[i])->counts = counts[i];
+      if (end == MR_CYCLE_FAILED)
+        return FALSE;
+    }
+  return mr_fail (
+      error, MR_ERROR_BUSY,
+      _ ("Mapping “%s”: the schema of a source or of the target keeps changing. Run it again "
+         "once that has ended."),
+      mr_object_get_name (self->mappings->pdata[0]));
+}
+
+gboolean
+mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (MrProject) wider = NULL;
+
+  if (self->project != *project)
+    mr_loader_close (self);
+  if (!settle (self, *project, reports, &wider, &failure))
+    {
+      if (wider == NULL)
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return FALSE;
+        }
+      if (!settle (self, wider, reports, NULL, error))
+        return FALSE;
+      mr_project_unref (*project);
+      *project = g_steal_pointer (&wider);
+    }
+  self->options.full = FALSE;
+  self->n_changes = self->follow.n_changes;
+  /* A batch holds nothing open, unless it must learn of the next change. */
+  if (self->follow.load.plan->engine == NULL
+      && (self->options.strategy != MR_STRATEGY_REALTIME || self->options.dry_run))
+    mr_loader_close (self);
+  return TRUE;
+}
+
+gboolean
+mr_loader_acknowledge (MrLoader *self, gint64 patience, GError **error)
+{
+  return self->follow.positions == NULL
+         || mr_capture_acknowledge (self->follow.load.plan, self->sessions, self->follow.positions,
+                                    patience, error);
+}
+
+MrNews
+mr_loader_get_news (MrLoader *self)
+{
+  const MrLoad *load = &self->follow.load;
+  MrNews news = load->plan == NULL || load->plan->timed ? MR_NEWS_UNKNOWN : MR_NEWS_NONE;
+
+  for (guint i = 0; load->plan != NULL && i < load->plan->places->len; i++)
+    {
+      const MrPlace *place = load->plan->places->pdata[i];
+      const MrVersions *known = &load->versions[i];
+      MrSession *session = mr_sessions_get (self->sessions, place, NULL);
+      MrVersions now;
+
+      if (place->driver->get_versions == NULL)
+        news =
+            place->written && !g_strv_contains ((const char *const *) self->paths, place->identity)
+                ? news
+                : MR_NEWS_UNKNOWN;
+      else if (session == NULL || !place->driver->get_versions (session, &now, NULL)
+               || now.data != known->data)
+        return MR_NEWS_SOME;
+    }
+  return news;
+}

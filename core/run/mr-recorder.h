@@ -1,0 +1,19 @@
+/* The reports of a run: kept in its history, and handed to its caller. */
+#pragma once
+
+#include "run/mr-history.h"
+#include "run/mr-run.h"
+
+typedef struct
+{
+  const MrRunOptions *options;
+  MrHistory *history; /* (nullable) */
+} MrRecorder;
+
+void mr_recorder_init (MrRecorder *self, const MrRunOptions *options);
+void mr_recorder_clear (MrRecorder *self);
+
+/* Returns: (transfer full): a running MrReport for each of @mappings. */
+GPtrArray *mr_recorder_begin (MrRecorder *self, const GPtrArray *mappings, MrStrategy strategy);
+/* @failure is NULL if they ended well. */
+void mr_recorder_finish (MrRecorder *self, const GPtrArray *reports, const GError *failure);
