@@ -1,5 +1,6 @@
 ui_tests = [
   'canvas',
+  'shell',
 ]
 foreach name : ui_tests
   python_tests += {'ui-' + name: files('test_@0@.py'.format(name))}

@@ -26,6 +26,10 @@ page_selected (MrTabs *self)
   gtk_widget_set_visible (self->bar, front != NULL);
   gtk_stack_set_visible_child (GTK_STACK (self->stack),
                                front != NULL ? GTK_WIDGET (self->view) : self->start);
+  /* A page that changed while it was behind is laid out only now, which its ancestors must expect.
+   */
+  if (front != NULL)
+    gtk_widget_queue_resize (adw_tab_page_get_child (front));
   /* AdwTabView leaves the pages behind for screen readers to find. */
   for (int i = 0; i < adw_tab_view_get_n_pages (self->view); i++)
     {
