@@ -101,6 +101,7 @@ show_pager (MrEntryList *self, guint n_shown)
                       self->entries->len > 0 ? _ ("Nothing matches.") : self->empty_text);
   gtk_widget_set_visible (GTK_WIDGET (self->empty), n_shown == 0);
   gtk_widget_set_visible (GTK_WIDGET (self->list), n_shown > 0);
+  gtk_widget_set_visible (GTK_WIDGET (self->scroller), self->floating && n_shown > 0);
 }
 
 static void

@@ -70,6 +70,17 @@ show_hint (MrExpressionField *self)
   mr_form_field_set_hint (MR_FORM_FIELD (self), help);
 }
 
+static gboolean
+holds_but_for_spaces (const char *text, const char *part)
+{
+  g_autoptr (GString) whole = g_string_new (text);
+  g_autoptr (GString) wanted = g_string_new (part);
+
+  g_string_replace (whole, " ", "", 0);
+  g_string_replace (wanted, " ", "", 0);
+  return strstr (whole->str, wanted->str) != NULL;
+}
+
 static void
 show_proposal (MrExpressionField *self, const char *text)
 {
@@ -78,7 +89,8 @@ show_proposal (MrExpressionField *self, const char *text)
   g_autofree char *proposal = left != NULL && right != NULL ? mr_propose_join (left, right) : NULL;
 
   gtk_label_set_text (self->proposal, proposal != NULL ? proposal : "");
-  gtk_widget_set_visible (self->propose, proposal != NULL && strstr (text, proposal) == NULL);
+  gtk_widget_set_visible (self->propose,
+                          proposal != NULL && !holds_but_for_spaces (text, proposal));
 }
 
 static void

@@ -102,6 +102,8 @@ start (MrPickField *self)
                               PANGO_ELLIPSIZE_MIDDLE, NULL);
   g_object_set (button, "child", self->value, "always-show-arrow", TRUE, "tooltip-text", NULL,
                 "sensitive", mr_form_field_is_editable (field), NULL);
+  gtk_widget_set_halign (gtk_widget_get_parent (GTK_WIDGET (self->value)), GTK_ALIGN_FILL);
+  gtk_widget_set_hexpand (button, FALSE);
   gtk_widget_add_css_class (button, "pick");
   return mr_form_field_start (field, button);
 }

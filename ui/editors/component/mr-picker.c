@@ -124,7 +124,5 @@ mr_picker_button_new (const char *label, const MrPickerFuncs *funcs, const MrRec
   gtk_menu_button_set_create_popup_func (GTK_MENU_BUTTON (button), make_popover, source, g_free);
   gtk_widget_set_tooltip_text (button, label);
   mr_widget_set_label (button, label);
-  /* The focus goes to the toggle button within. */
-  mr_widget_set_label (gtk_widget_get_first_child (button), label);
   return button;
 }
