@@ -1,5 +1,6 @@
 ui_tests = [
   'canvas',
+  'editors',
   'shell',
 ]
 foreach name : ui_tests

@@ -39,7 +39,8 @@ class Editors(ui_harness.Case):
         app.click(("list item", "sale.amount", app.find("list", "Add Summary")))
         app.click(("list item", "sum_amount"))
         app.click(("push button", "Move Up"))
-        app.fill(("text", "Name"), "totals\n")
+        app.fill(("text", "Name"), "totals")
+        app.key("Return")
         self.wait_saved("totals")
         rows = self.millrace("--format", "csv", "preview", "m", "--at", "totals").stdout.split()
         self.assertCountEqual(rows, ["city,sum_amount,n", "Oslo,12,7", "Rome,1,1"])
@@ -68,7 +69,9 @@ class Editors(ui_harness.Case):
         self.wait_saved("micro")
         app.click(("push button", "Open Module"))
         app.click(("push button", "Copy to Repository"))
-        app.fill(("text", "Module source"), '<module name="sync" kind="integrate">\n<stpe/></module>')
+        app.fill(("text", "Module source"), '<module name="sync" kind="integrate">')
+        app.key("Return")
+        app.type("<stpe/></module>")
         app.find("label", re.compile(".*line 2: Unknown element.*"))
 
 
