@@ -12,6 +12,7 @@ cli_sources = files(
   'mr-cmd-module.c',
   'mr-cmd-plan.c',
   'mr-cmd-preview.c',
+  'mr-cmd-profile.c',
   'mr-cmd-remove.c',
   'mr-cmd-rename.c',
   'mr-cmd-replicate.c',

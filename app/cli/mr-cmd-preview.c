@@ -2,6 +2,22 @@
 
 #include "mr-terminal.h"
 
+static MrRows *
+preview (const MrProject *project, const char *name, const char *component, guint limit,
+         const MrRunOptions *options, GError **error)
+{
+  GCancellable *cancellable = mr_cli_get_cancellable ();
+  const MrMapping *mapping;
+
+  if (component == NULL && strchr (name, '.') != NULL
+      && mr_project_find (project, MR_OBJECT_MAPPING, name, NULL) == NULL)
+    return mr_preview_datastore (project, name, limit, options, cancellable, error);
+  mapping = mr_project_find (project, MR_OBJECT_MAPPING, name, error);
+  return mapping != NULL
+             ? mr_preview (project, mapping, component, limit, options, cancellable, error)
+             : NULL;
+}
+
 static gboolean
 run (MrCli *cli, GError **error)
 {
@@ -16,7 +32,6 @@ run (MrCli *cli, GError **error)
   MrRunOptions run_options = { 0 };
   g_autoptr (MrRows) rows = NULL;
   g_autoptr (MrListing) listing = NULL;
-  const MrMapping *mapping;
   guint limit = 100;
 
   if (!mr_cli_parse (cli, options, error)
@@ -24,11 +39,8 @@ run (MrCli *cli, GError **error)
       || !mr_cli_fill_run_options (cli, &run_options, error) || !mr_cli_open (cli, NULL, error))
     return FALSE;
 
-  mapping = mr_project_find (cli->project, MR_OBJECT_MAPPING, mr_cli_get_argument (cli, 0), error);
-  if (mapping == NULL)
-    return FALSE;
-  rows = mr_preview (cli->project, mapping, component, limit, &run_options,
-                     mr_cli_get_cancellable (), error);
+  rows =
+      preview (cli->project, mr_cli_get_argument (cli, 0), component, limit, &run_options, error);
   if (rows == NULL)
     return FALSE;
 
@@ -42,8 +54,9 @@ run (MrCli *cli, GError **error)
 const MrCommand mr_command_preview = {
   .name = "preview",
   .synopsis = "NAME [--at COMPONENT] [--limit N]",
-  .summary = N_ ("Show the first rows that a mapping gives, without loading"),
+  .summary = N_ ("Show the first rows of a mapping or datastore, without loading"),
   .examples = "sales\n"
+              "shop.orders\n"
               "sales --at orders --limit 5\n"
               "sales --limit 0 --format csv",
   .min_arguments = 1,

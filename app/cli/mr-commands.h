@@ -18,6 +18,7 @@ extern const MrCommand mr_command_remove;
 extern const MrCommand mr_command_check;
 extern const MrCommand mr_command_plan;
 extern const MrCommand mr_command_preview;
+extern const MrCommand mr_command_profile;
 extern const MrCommand mr_command_run;
 extern const MrCommand mr_command_verify;
 extern const MrCommand mr_command_runs;

@@ -9,18 +9,20 @@
 typedef enum
 {
   MR_ERROR_FAILED,
-  MR_ERROR_USAGE,      /* a wrong command line: exit status 2 */
-  MR_ERROR_NOT_FOUND,  /* an object, file or table that does not exist */
-  MR_ERROR_EXISTS,     /* a name that is taken */
-  MR_ERROR_SYNTAX,     /* text that does not parse */
-  MR_ERROR_INVALID,    /* a design that parses but cannot be right */
-  MR_ERROR_MISFIT,     /* a value that does not fit its type, or makes an expression fail */
-  MR_ERROR_DUPLICATE,  /* two rows under one key or unique index */
-  MR_ERROR_CONSTRAINT, /* any other constraint of a table */
-  MR_ERROR_DRIFT,      /* a table or file that no longer matches its datastore */
-  MR_ERROR_REFUSED,    /* a guard: ownership, scope, mass deletes, read-only */
-  MR_ERROR_BUSY,       /* a lock that someone else holds */
-  MR_ERROR_CONFLICT,   /* an edit to something that changed meanwhile */
+  MR_ERROR_USAGE,       /* a wrong command line: exit status 2 */
+  MR_ERROR_NOT_FOUND,   /* an object, file or table that does not exist */
+  MR_ERROR_EXISTS,      /* a name that is taken */
+  MR_ERROR_SYNTAX,      /* text that does not parse */
+  MR_ERROR_INVALID,     /* a design that parses but cannot be right */
+  MR_ERROR_MISFIT,      /* a value that does not fit its type, or makes an expression fail */
+  MR_ERROR_DUPLICATE,   /* two rows under one key or unique index */
+  MR_ERROR_CONSTRAINT,  /* any other constraint of a table */
+  MR_ERROR_DRIFT,       /* a table or file that no longer matches its datastore */
+  MR_ERROR_REFUSED,     /* a guard: ownership, scope, read-only */
+  MR_ERROR_UNOWNED,     /* a target that a run may write only if it adopts it */
+  MR_ERROR_MASS_DELETE, /* a load that needs deletes to be allowed */
+  MR_ERROR_BUSY,        /* a lock that someone else holds */
+  MR_ERROR_CONFLICT,    /* an edit to something that changed meanwhile */
   MR_ERROR_IO,
   MR_ERROR_DAMAGED, /* a repository, database or file that cannot be read as such */
   MR_ERROR_LIMIT,   /* input past a stated limit */

@@ -11,6 +11,7 @@ core_sources += files(
   'mr-loader.c',
   'mr-ownership.c',
   'mr-prefetch.c',
+  'mr-profile.c',
   'mr-recorder.c',
   'mr-report.c',
   'mr-reverse-merge.c',

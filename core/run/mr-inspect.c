@@ -122,6 +122,20 @@ mr_preview (const MrProject *project, const MrMapping *mapping, const char *comp
   return self.rows;
 }
 
+MrRows *
+mr_preview_datastore (const MrProject *project, const char *datastore, guint limit,
+                      const MrRunOptions *options, GCancellable *cancellable, GError **error)
+{
+  const MrDatastore *found = mr_project_find (project, MR_OBJECT_DATASTORE, datastore, error);
+  g_autoptr (MrMapping) mapping = mr_mapping_new (datastore);
+  MrComponent *source = mr_mapping_add (mapping, MR_COMPONENT_SOURCE, NULL);
+
+  if (found == NULL)
+    return NULL;
+  mr_properties_set (source->properties, "datastore", found->object.name);
+  return mr_preview (project, mapping, source->name, limit, options, cancellable, error);
+}
+
 static void
 difference_free (gpointer data)
 {

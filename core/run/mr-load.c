@@ -281,14 +281,14 @@ mr_load_guard_deletes (const MrLoad *self, GError **error)
         return FALSE;
       if (held < MASS_DELETE_ROWS || lost * 2 <= held)
         continue;
-      message =
-          g_strdup_printf (_ ("Mapping “%s”: the load would delete %lld of the %lld rows of "
-                              "“%s”, as a file that was cut off would. Check the source files; "
-                              "if they are right, run with --allow-deletes."),
-                           target->mapping->object.name, (long long) lost, (long long) held,
-                           target->datastore->object.name);
+      message = g_strdup_printf (
+          _ ("Mapping “%s”: the load would delete %lld of the %lld rows of "
+             "“%s”, as a file that was cut off would. Check the source files.%s"),
+          target->mapping->object.name, (long long) lost, (long long) held,
+          target->datastore->object.name,
+          self->options->can_ask ? "" : _ (" If they are right, run with --allow-deletes."));
       if (!self->options->dry_run)
-        return mr_fail (error, MR_ERROR_REFUSED, "%s", message);
+        return mr_fail (error, MR_ERROR_MASS_DELETE, "%s", message);
       mr_sessions_notice (self->sessions, "%s", message);
     }
   return TRUE;

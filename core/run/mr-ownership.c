@@ -33,6 +33,14 @@ typedef struct
   MrTargetFacts *facts;
 } Claim;
 
+static const char *
+get_adoption_hint (const Claim *self)
+{
+  if (mr_sessions_get_options (self->sessions)->can_ask)
+    return "";
+  return _ (" Run once with --adopt to take it over and change its rows, or load another table.");
+}
+
 static void
 claim_clear (Claim *self)
 {
@@ -173,11 +181,9 @@ meet_other_owner (Claim *self, const MrValue *row, GStrvBuilder *scopes, GError 
         table, mapping->object.name, target->mapping->object.name);
   if (adopt)
     return TRUE;
-  return mr_fail (
-      error, MR_ERROR_REFUSED,
-      _ ("“%s” is owned by the mapping “%s”, which does not load it in this design. Run "
-         "once with --adopt to take it over, or load another table."),
-      table, name);
+  return mr_fail (error, MR_ERROR_UNOWNED,
+                  _ ("“%s” is owned by the mapping “%s”, which does not load it in this design.%s"),
+                  table, name, get_adoption_hint (self));
 }
 
 static gboolean
@@ -208,10 +214,9 @@ meet_owners (Claim *self, const MrBatch *owners, GError **error)
   facts->other_scopes = g_strv_builder_end (scopes);
   if (owned || !facts->adopted || mr_sessions_get_options (self->sessions)->adopt)
     return TRUE;
-  return mr_fail (error, MR_ERROR_REFUSED,
-                  _ ("“%s” exists already, and this mapping does not own it. Run once with --adopt "
-                     "to let it change the rows there, or load another table."),
-                  self->target->datastore->object.name);
+  return mr_fail (error, MR_ERROR_UNOWNED,
+                  _ ("“%s” exists already, and this mapping does not own it.%s"),
+                  self->target->datastore->object.name, get_adoption_hint (self));
 }
 
 static char *

@@ -295,23 +295,36 @@ find_connection_to (const MrProject *project, const char *technology, const char
   return NULL;
 }
 
-/* A place at or below the repository's folder is named from there, so the two can move together. */
-static MrConnection *
-connection_new (const MrProject *project, const char *technology, const char *address)
+char *
+mr_reverse_dup_address (const MrProject *project, const char *path)
 {
   g_autoptr (GFile) home = g_file_new_for_path (mr_project_get_folder (project));
-  g_autoptr (GFile) place = g_file_new_for_path (address);
-  g_autofree char *relative =
+  g_autoptr (GFile) place = g_file_new_for_path (path);
+  char *relative =
       g_file_equal (home, place) ? g_strdup (".") : g_file_get_relative_path (home, place);
+
+  return relative != NULL ? relative : g_strdup (path);
+}
+
+char *
+mr_reverse_propose_name (const MrProject *project, const char *technology, const char *address)
+{
   g_autofree char *base = g_filename_display_basename (address);
   g_autofree char *stem = g_strndup (base, strcspn (base, "."));
-  g_autofree char *name =
-      mr_name_make_unique (mr_project_list (project, MR_OBJECT_CONNECTION), mr_object_get_name,
-                           *stem != '\0' ? stem : technology);
+
+  return mr_name_make_unique (mr_project_list (project, MR_OBJECT_CONNECTION), mr_object_get_name,
+                              *stem != '\0' ? stem : technology);
+}
+
+static MrConnection *
+connection_new (const MrProject *project, const char *technology, const char *path)
+{
+  g_autofree char *address = mr_reverse_dup_address (project, path);
+  g_autofree char *name = mr_reverse_propose_name (project, technology, path);
   MrConnection *connection = mr_object_new (MR_OBJECT_CONNECTION, name);
 
   g_hash_table_insert (connection->urls, g_strdup (MR_DEFAULT_CONTEXT),
-                       g_strconcat (technology, ":", relative != NULL ? relative : address, NULL));
+                       g_strconcat (technology, ":", address, NULL));
   return connection;
 }
 

@@ -41,6 +41,13 @@ MrReversal *mr_reverse_read (const MrProject *project, const char *connection, c
 MrReversal *mr_reverse_read_path (const MrProject *project, const char *path,
                                   GCancellable *cancellable, GError **error);
 
+/* Returns: (transfer full): the absolute @path as a URL should hold it. A place at or below the
+ * repository's folder is named from there, so that the two can move together. */
+char *mr_reverse_dup_address (const MrProject *project, const char *path);
+/* Returns: (transfer full): a free name for a connection that leads to @address. */
+char *mr_reverse_propose_name (const MrProject *project, const char *technology,
+                               const char *address);
+
 typedef enum
 {
   MR_REVERSED_ADDED,

@@ -50,6 +50,7 @@ typedef struct
   gboolean dry_run;
   gboolean adopt;
   gboolean allow_deletes;
+  gboolean can_ask;    /* the caller offers those two itself, so refusals name no option */
   const char *history; /* (nullable): the path of the history file */
   MrRunCallbacks callbacks;
 } MrRunOptions;
@@ -76,6 +77,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrRows, mr_rows_free)
 MrRows *mr_preview (const MrProject *project, const MrMapping *mapping, const char *component,
                     guint limit, const MrRunOptions *options, GCancellable *cancellable,
                     GError **error);
+
+/* The same for the rows of a datastore. */
+MrRows *mr_preview_datastore (const MrProject *project, const char *datastore, guint limit,
+                              const MrRunOptions *options, GCancellable *cancellable,
+                              GError **error);
 
 /* How one target differs from a fresh full result. */
 typedef struct

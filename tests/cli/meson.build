@@ -6,6 +6,7 @@ foreach name : [
   'examples',
   'manual',
   'modules',
+  'profile',
   'run',
   'scale',
   'sources',
