@@ -1,3 +1,16 @@
+# Grids and charts.
+ui_sources += files(
+  'mr-format.c',
+  'mr-histogram.c',
+  'mr-rows-grid.c',
+  'mr-time-chart.c',
+)
+ui_sources += import('gnome').compile_resources(
+  'data-resources',
+  'data.gresource.xml',
+  c_name: 'mr_data',
+)
+
 ui_sources += files(
   'mr-document.c',
   'mr-drag.c',

@@ -9,3 +9,5 @@ G_DECLARE_FINAL_TYPE (MrPreviewPanel, mr_preview_panel, MR, PREVIEW_PANEL, AdwBi
 GtkWidget *mr_preview_panel_new (MrDocument *document);
 /* A NULL @component is the first target, or the output. Nothing is read while it is hidden. */
 void mr_preview_panel_show (MrPreviewPanel *self, const char *mapping, const char *component);
+/* Shows the rows of a datastore instead. */
+void mr_preview_panel_show_datastore (MrPreviewPanel *self, const char *datastore);

@@ -7,5 +7,5 @@
 G_DECLARE_FINAL_TYPE (MrRunButton, mr_run_button, MR, RUN_BUTTON, AdwBin)
 
 GtkWidget *mr_run_button_new (MrDocument *document);
-/* @name is a mapping or a load group. */
+/* A run of the mapping's load group shows here too. */
 void mr_run_button_set_mapping (MrRunButton *self, const char *name);

@@ -1,0 +1,7 @@
+/* How a run stands, told by shape as well as by colour. */
+#pragma once
+
+#include "common/mr-ui.h"
+#include "run/mr-report.h"
+
+void mr_image_show_status (GtkImage *image, MrStatus status);
