@@ -1,5 +1,6 @@
 ui_tests = [
   'canvas',
+  'data',
   'editors',
   'shell',
 ]

@@ -12,6 +12,7 @@ ui_sources += import('gnome').compile_resources(
 )
 
 ui_sources += files(
+  'mr-chooser.c',
   'mr-document.c',
   'mr-drag.c',
   'mr-page.c',

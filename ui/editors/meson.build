@@ -1,10 +1,18 @@
 # Connections and datastores.
 ui_sources += files(
+  'mr-column-tables.c',
   'mr-connection-dialog.c',
   'mr-connection-page.c',
   'mr-datastore-page.c',
   'mr-dropped-files.c',
   'mr-replicate-dialog.c',
+  'mr-reversals.c',
+  'mr-table-picker.c',
+)
+ui_sources += import('gnome').compile_resources(
+  'connections-resources',
+  'connections.gresource.xml',
+  c_name: 'mr_connections',
 )
 
 ui_sources += files()

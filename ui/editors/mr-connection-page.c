@@ -1,20 +1,183 @@
 #include "editors/mr-connection-page.h"
 
+#include "common/mr-property-rows.h"
+#include "editors/mr-reversals.h"
+#include "editors/mr-table-picker.h"
+
 struct _MrConnectionPage
 {
   MrPage parent_instance;
+
+  GtkBox *settings;
+  MrTablePicker *picker;
+  GtkWidget *read_button, *spinner;
+  GtkLabel *news;
+
+  MrPropertyRows *rows;
+  GArray *specs; /* MrPropertySpec: a URL for each context, named after it */
+  GCancellable *reading;
 };
 
 G_DEFINE_FINAL_TYPE (MrConnectionPage, mr_connection_page, MR_TYPE_PAGE)
 
+#define URL_PREFIX "url."
+
+static gboolean
+edit_property (MrEdit *edit, const char *property, const char *value, gpointer page, GError **error)
+{
+  const char *name = mr_page_get_name (page);
+
+  if (!g_str_has_prefix (property, URL_PREFIX))
+    return mr_property_edit_page (edit, property, value, page, error);
+  if (value == NULL || *value == '\0')
+    return mr_edit_connect (edit, name, "", property + strlen (URL_PREFIX), error);
+  return mr_workspace_connect (edit, name, value, property + strlen (URL_PREFIX), error);
+}
+
+/* The strings are interned, so specs for the same context have the same bytes in their names. */
+static void
+add_url_spec (GArray *specs, const char *context)
+{
+  g_autofree char *name = g_strconcat (URL_PREFIX, context, NULL);
+  g_autofree char *title = g_strdup_printf (_ ("URL in the context “%s”"), context);
+  MrPropertySpec spec = {
+    .name = g_intern_string (name),
+    .title = g_intern_string (title),
+    .help = N_ ("Such as sqlite:shop.db or file:exports. Unset, it is the default context’s.")
+  };
+
+  g_array_append_val (specs, spec);
+}
+
+static void
+offer_contexts (MrConnectionPage *self, const GPtrArray *contexts)
+{
+  static const MrPropertySpec description = MR_DESCRIPTION_SPEC;
+  g_autoptr (GArray) specs = g_array_new (TRUE, TRUE, sizeof (MrPropertySpec));
+  gboolean same;
+
+  add_url_spec (specs, MR_DEFAULT_CONTEXT);
+  for (guint i = 0; i < contexts->len; i++)
+    if (!g_str_equal (mr_object_get_name (contexts->pdata[i]), MR_DEFAULT_CONTEXT))
+      add_url_spec (specs, mr_object_get_name (contexts->pdata[i]));
+  g_array_append_val (specs, description);
+
+  same = self->specs != NULL && self->specs->len == specs->len;
+  for (guint i = 0; same && i < specs->len; i++)
+    same = g_array_index (specs, MrPropertySpec, i).name
+           == g_array_index (self->specs, MrPropertySpec, i).name;
+  if (same)
+    return;
+  mr_property_rows_set_specs (self->rows, (MrPropertySpec *) specs->data, NULL);
+  g_clear_pointer (&self->specs, g_array_unref);
+  self->specs = g_steal_pointer (&specs);
+}
+
+static void
+refresh (MrPage *page)
+{
+  MrConnectionPage *self = MR_CONNECTION_PAGE (page);
+  MrDocument *document = mr_page_get_document (page);
+  const MrConnection *connection = mr_page_get_object (page);
+
+  if (self->rows == NULL)
+    {
+      self->rows = MR_PROPERTY_ROWS (mr_property_rows_new (document, edit_property, self));
+      gtk_box_append (self->settings, GTK_WIDGET (self->rows));
+    }
+  offer_contexts (self, mr_project_list (mr_document_get_project (document), MR_OBJECT_CONTEXT));
+  for (guint i = 0; i < self->specs->len; i++)
+    {
+      const char *name = g_array_index (self->specs, MrPropertySpec, i).name;
+
+      mr_property_rows_set_value (
+          self->rows, name,
+          g_str_has_prefix (name, URL_PREFIX)
+              ? g_hash_table_lookup (connection->urls, name + strlen (URL_PREFIX))
+              : mr_object_get (connection, name));
+    }
+  mr_table_picker_browse (self->picker, document, connection->object.name);
+}
+
+static void
+follow_choice (MrConnectionPage *self)
+{
+  g_autoptr (GPtrArray) chosen = mr_table_picker_dup_chosen (self->picker);
+
+  gtk_widget_set_sensitive (self->read_button, chosen->len > 0 && self->reading == NULL);
+  gtk_widget_set_visible (self->spinner, self->reading != NULL);
+}
+
+static void
+add_datastores (gpointer page, gpointer result, const GError *failure, gpointer data)
+{
+  MrConnectionPage *self = page;
+  MrDocument *document = mr_page_get_document (page);
+  g_autoptr (MrEdit) edit = mr_document_edit (document, _ ("Read In Datastores"));
+  g_autoptr (GString) news = g_string_new (NULL);
+  g_autoptr (GError) error = NULL;
+  g_autofree char *text = NULL;
+  guint count;
+
+  follow_choice (self);
+  if (result == NULL || !mr_reversal_merge (result, edit, news, &error)
+      || !mr_document_apply (document, edit, &error))
+    {
+      mr_label_show_error (self->news, result == NULL ? failure : error);
+      return;
+    }
+  mr_label_show_error (self->news, news->len > 0 ? &(GError){ .message = news->str } : NULL);
+  count = ((MrReversal *) result)->datastores->len;
+  text = g_strdup_printf (ngettext ("Read in %u datastore", "Read in %u datastores", count), count);
+  mr_document_notify (document, text);
+}
+
+static void
+read_in (MrConnectionPage *self)
+{
+  static const MrWork work = { mr_inquiry_describe, add_datastores, mr_inquiry_free,
+                               (GDestroyNotify) mr_reversal_free };
+  MrDocument *document = mr_page_get_document (MR_PAGE (self));
+  g_autoptr (GPtrArray) chosen = mr_table_picker_dup_chosen (self->picker);
+
+  mr_worker_run_latest (self, &self->reading, &work,
+                        mr_inquiry_new (mr_document_get_project (document),
+                                        mr_page_get_name (MR_PAGE (self)),
+                                        mr_document_get_context (document), chosen));
+  follow_choice (self);
+}
+
+static void
+mr_connection_page_finalize (GObject *object)
+{
+  g_clear_object (&MR_CONNECTION_PAGE (object)->reading);
+  g_clear_pointer (&MR_CONNECTION_PAGE (object)->specs, g_array_unref);
+  G_OBJECT_CLASS (mr_connection_page_parent_class)->finalize (object);
+}
+
 static void
 mr_connection_page_class_init (MrConnectionPageClass *klass)
 {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = mr_connection_page_finalize;
+  MR_PAGE_CLASS (klass)->refresh = refresh;
+  g_type_ensure (MR_TYPE_TABLE_PICKER);
+
+  gtk_widget_class_set_template_from_resource (widget_class, MR_RESOURCES "/mr-connection-page.ui");
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, settings);
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, picker);
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, read_button);
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, spinner);
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, news);
+  gtk_widget_class_bind_template_callback (widget_class, follow_choice);
+  gtk_widget_class_bind_template_callback (widget_class, read_in);
 }
 
 static void
 mr_connection_page_init (MrConnectionPage *self)
 {
+  gtk_widget_init_template (GTK_WIDGET (self));
 }
 
 MrPage *

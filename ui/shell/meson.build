@@ -1,6 +1,5 @@
 ui_sources += files(
   'mr-application.c',
-  'mr-chooser.c',
   'mr-contexts-dialog.c',
   'mr-document-actions.c',
   'mr-keys.c',

@@ -1,11 +1,11 @@
 #include "shell/mr-document-actions.h"
 
+#include "common/mr-chooser.h"
 #include "common/mr-worker.h"
 #include "editors/mr-connection-dialog.h"
 #include "editors/mr-dropped-files.h"
 #include "editors/mr-replicate-dialog.h"
 #include "editors/mr-sql-dialog.h"
-#include "shell/mr-chooser.h"
 #include "shell/mr-contexts-dialog.h"
 #include "shell/mr-object-dialogs.h"
 

@@ -1,6 +1,6 @@
 #include "shell/mr-welcome-page.h"
 
-#include "shell/mr-chooser.h"
+#include "common/mr-chooser.h"
 #include "shell/mr-main-menu.h"
 #include "shell/mr-state.h"
 

@@ -1,6 +1,6 @@
 #include "shell/mr-workbench.h"
 
-#include "shell/mr-chooser.h"
+#include "common/mr-chooser.h"
 #include "shell/mr-document-actions.h"
 #include "shell/mr-main-menu.h"
 #include "shell/mr-navigator.h"

@@ -1,4 +1,4 @@
-#include "shell/mr-chooser.h"
+#include "common/mr-chooser.h"
 
 static void
 respond (GtkFileChooser *self, int response, GtkWidget *parent)

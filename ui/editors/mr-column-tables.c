@@ -1,0 +1,188 @@
+#include "editors/mr-column-tables.h"
+
+#include "base/mr-names.h"
+#include "common/mr-format.h"
+#include "common/mr-histogram.h"
+
+enum
+{
+  AT_NAME,
+  AT_TYPE,
+  AT_REQUIRED,
+  AT_KEY,
+  AT_REFERENCE,
+};
+
+/* Takes @text. */
+static GtkWidget *
+put_text (GtkGrid *grid, int x, int y, char *text, double align)
+{
+  GtkWidget *label =
+      g_object_new (GTK_TYPE_LABEL, "label", text, "xalign", align, "max-width-chars", 48,
+                    "ellipsize", align > 0 ? PANGO_ELLIPSIZE_NONE : PANGO_ELLIPSIZE_END, NULL);
+
+  gtk_grid_attach (grid, label, x, y, 1, 1);
+  g_free (text);
+  return label;
+}
+
+static void
+start_table (GtkGrid *grid, const char *const *headings)
+{
+  GtkWidget *old;
+
+  while ((old = gtk_widget_get_last_child (GTK_WIDGET (grid))) != NULL)
+    gtk_grid_remove (grid, old);
+  for (int i = 0; headings[i] != NULL; i++)
+    gtk_widget_add_css_class (put_text (grid, i, 0, g_strdup (headings[i]), 0), "heading");
+}
+
+void
+mr_grid_show_profile (GtkGrid *grid, const MrProfile *profile)
+{
+  start_table (grid, (const char *[]){ _ ("Column"), _ ("NULLs"), _ ("Distinct"), _ ("Values"),
+                                       _ ("Range"), NULL });
+  for (int y = 1; y <= (int) profile->n_columns; y++)
+    {
+      const MrColumnProfile *column = &profile->columns[y - 1];
+      GtkWidget *histogram = g_object_new (MR_TYPE_HISTOGRAM, NULL);
+
+      mr_histogram_set_column (MR_HISTOGRAM (histogram), column);
+      put_text (grid, 0, y, g_strdup (column->name), 0);
+      put_text (grid, 1, y, mr_count_describe (column->nulls), 1);
+      put_text (grid, 2, y, mr_count_describe (column->distinct), 1);
+      gtk_grid_attach (grid, histogram, 3, y, 1, 1);
+      put_text (grid, 4, y, mr_profile_describe_range (column->min, column->max), 0);
+    }
+}
+
+static char *
+dup_toggled_key (const MrDatastore *datastore, const char *column, gboolean wanted)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (datastore);
+  g_autofree const char **names = g_new0 (const char *, g_strv_length (key) + 2);
+  guint n = 0;
+
+  for (guint i = 0; key[i] != NULL; i++)
+    if (!mr_name_equal (key[i], column))
+      names[n++] = key[i];
+  names[n] = wanted ? column : NULL;
+  return mr_name_list_format (names);
+}
+
+static void
+save_cell (GtkWidget *cell)
+{
+  MrPage *page = MR_PAGE (gtk_widget_get_ancestor (cell, MR_TYPE_PAGE));
+  GtkGrid *grid = GTK_GRID (gtk_widget_get_parent (cell));
+  const MrDatastore *datastore = page != NULL ? mr_page_get_object (page) : NULL;
+  gboolean active =
+      GTK_IS_CHECK_BUTTON (cell) && gtk_check_button_get_active (GTK_CHECK_BUTTON (cell));
+  g_autoptr (MrEdit) edit = NULL;
+  g_autoptr (GError) error = NULL;
+  g_autofree char *text = NULL;
+  const MrColumn *column;
+  int x, y;
+
+  if (datastore == NULL || g_object_get_data (G_OBJECT (grid), "filling") != NULL)
+    return;
+  gtk_grid_query_child (grid, cell, &x, &y, NULL, NULL);
+  column = datastore->columns->pdata[y - 1];
+  edit = mr_document_edit (mr_page_get_document (page), _ ("Change Column"));
+  text = x == AT_KEY ? dup_toggled_key (datastore, column->name, active)
+                     : mr_type_to_string (column->type);
+  if (x == AT_KEY)
+    mr_edit_set_property (edit, MR_OBJECT_DATASTORE, datastore->object.name, "key", text, &error);
+  else if (x == AT_REQUIRED)
+    mr_edit_set_column (edit, datastore->object.name, column->name, "required",
+                        active ? "true" : "false", &error);
+  else if (g_str_equal (text, gtk_editable_get_text (GTK_EDITABLE (cell))))
+    return;
+  else
+    mr_edit_set_column (edit, datastore->object.name, column->name, "type",
+                        gtk_editable_get_text (GTK_EDITABLE (cell)), &error);
+  if (!mr_document_commit (mr_page_get_document (page), edit, error))
+    mr_grid_show_columns (grid, page);
+}
+
+static void
+add_line (GtkGrid *grid, int y)
+{
+  GtkWidget *type = g_object_new (
+      GTK_TYPE_ENTRY, "width-chars", 14, "max-width-chars", 14, "tooltip-text",
+      _ ("Such as integer, decimal(10,2), float, text, boolean, date or timestamp"), NULL);
+  GtkEventController *focus = gtk_event_controller_focus_new ();
+
+  put_text (grid, AT_NAME, y, NULL, 0);
+  g_signal_connect (type, "activate", G_CALLBACK (save_cell), NULL);
+  g_signal_connect_swapped (focus, "leave", G_CALLBACK (save_cell), type);
+  gtk_widget_add_controller (type, focus);
+  gtk_grid_attach (grid, type, AT_TYPE, y, 1, 1);
+  for (int x = AT_REQUIRED; x <= AT_KEY; x++)
+    {
+      GtkWidget *check = g_object_new (GTK_TYPE_CHECK_BUTTON, "halign", GTK_ALIGN_CENTER, NULL);
+
+      g_signal_connect (check, "toggled", G_CALLBACK (save_cell), NULL);
+      gtk_grid_attach (grid, check, x, y, 1, 1);
+    }
+  put_text (grid, AT_REFERENCE, y, NULL, 0);
+}
+
+static gpointer
+name_cell (GtkGrid *grid, int x, int y, const char *format, const MrColumn *column)
+{
+  g_autofree char *name = g_strdup_printf (format, column->name);
+
+  mr_widget_set_label (gtk_grid_get_child_at (grid, x, y), name);
+  return gtk_grid_get_child_at (grid, x, y);
+}
+
+static char *
+dup_references (const MrDatastore *datastore, const MrColumn *column)
+{
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < datastore->references->len; i++)
+    {
+      const MrReference *reference = datastore->references->pdata[i];
+
+      for (guint c = 0; reference->columns[c] != NULL && reference->referenced[c] != NULL; c++)
+        if (mr_name_equal (reference->columns[c], column->name))
+          g_string_append_printf (text, "%s%s.%s", text->len > 0 ? ", " : "", reference->datastore,
+                                  reference->referenced[c]);
+    }
+  return g_string_free (text, FALSE);
+}
+
+/* The widgets stay while the number of columns does, so that an edit keeps the focus. */
+void
+mr_grid_show_columns (GtkGrid *grid, MrPage *page)
+{
+  const MrDatastore *datastore = mr_page_get_object (page);
+  int count = (int) datastore->columns->len;
+  gboolean anew = gtk_grid_get_child_at (grid, 0, count) == NULL
+                  || gtk_grid_get_child_at (grid, 0, count + 1) != NULL;
+  g_auto (GStrv) key = mr_datastore_dup_key (datastore);
+
+  g_object_set_data (G_OBJECT (grid), "filling", grid);
+  if (anew)
+    start_table (grid, (const char *[]){ _ ("Column"), _ ("Type"), _ ("Required"), _ ("Key"),
+                                         _ ("Refers To"), NULL });
+  for (int y = 1; y <= count; y++)
+    {
+      const MrColumn *column = datastore->columns->pdata[y - 1];
+      g_autofree char *type = mr_type_to_string (column->type);
+      g_autofree char *references = dup_references (datastore, column);
+
+      if (anew)
+        add_line (grid, y);
+      gtk_label_set_text (GTK_LABEL (gtk_grid_get_child_at (grid, AT_NAME, y)), column->name);
+      gtk_editable_set_text (name_cell (grid, AT_TYPE, y, _ ("Type of %s"), column), type);
+      gtk_check_button_set_active (name_cell (grid, AT_REQUIRED, y, _ ("%s is required"), column),
+                                   column->required);
+      gtk_check_button_set_active (name_cell (grid, AT_KEY, y, _ ("%s is in the key"), column),
+                                   g_strv_contains ((const char *const *) key, column->name));
+      gtk_label_set_text (GTK_LABEL (gtk_grid_get_child_at (grid, AT_REFERENCE, y)), references);
+    }
+  g_object_set_data (G_OBJECT (grid), "filling", NULL);
+}

@@ -1,0 +1,9 @@
+/* Tables with a line for each column of a datastore. Each call fills a GtkGrid anew. */
+#pragma once
+
+#include "common/mr-page.h"
+#include "run/mr-profile.h"
+
+/* The columns of the datastore of @page, with their type, need and key to edit. */
+void mr_grid_show_columns (GtkGrid *grid, MrPage *page);
+void mr_grid_show_profile (GtkGrid *grid, const MrProfile *profile);

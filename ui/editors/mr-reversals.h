@@ -1,0 +1,26 @@
+/* What the ways of reading datastores in have in common. */
+#pragma once
+
+#include "common/mr-document.h"
+#include "common/mr-worker.h"
+#include "run/mr-reverse.h"
+
+/* A worker's question to one connection. */
+typedef struct
+{
+  MrProject *project;
+  char *connection;
+  char *context;
+  GPtrArray *chosen; /* (nullable): MrDatastore */
+} MrInquiry;
+
+MrInquiry *mr_inquiry_new (const MrProject *project, const char *connection, const char *context,
+                           GPtrArray *chosen);
+void mr_inquiry_free (gpointer self);
+/* For MrWork: mr_reverse_browse(), and mr_reverse_describe() of the chosen. */
+gpointer mr_inquiry_browse (gpointer self, GCancellable *cancellable, GError **error);
+gpointer mr_inquiry_describe (gpointer self, GCancellable *cancellable, GError **error);
+
+/* Merges @reversal into @edit, and appends its failures, warnings and changes to @news. */
+gboolean mr_reversal_merge (const MrReversal *reversal, MrEdit *edit, GString *news,
+                            GError **error);
