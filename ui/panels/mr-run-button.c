@@ -83,6 +83,8 @@ show_end (MrRunButton *self, MrJob *job)
     return FALSE;
   if (mr_job_get_state (job)->details->len > 0)
     gtk_menu_button_popup (self->result_button);
+  /* A label selects all of its text when it takes the focus. */
+  gtk_label_select_region (self->details, 0, 0);
   return TRUE;
 }
 
