@@ -81,6 +81,8 @@ typedef struct
   /* …those that end that, and a query that gives a row if it has ended. */
   char *(*unwatch) (const char *name);
   char *(*is_unwatched) (const MrDatastore *table, const char *name);
+  /* Gives a user's table a mark that goes when the table does, unless it has it. */
+  char *(*mark) (const MrDatastore *table);
   /* An inner join that reads its left side first. */
   const char *driven_join;
   /* The hidden column that finds a row of any table that has no key. */
@@ -165,6 +167,10 @@ struct _MrDriver
   GStrv (*list_unique_columns) (MrSession *self, const MrDatastore *table, GError **error);
   /* Returns: (transfer full). A column of the identity is that of @table where it has one. */
   MrSourceFacts *(*describe_source) (MrSession *self, const MrDatastore *table, GError **error);
+  /* Within the transaction: says whether @table, which need not exist, has its mark. If not,
+   * removes what Millrace had built on an earlier table of that name. */
+  gboolean (*recognize) (MrSession *self, const MrDatastore *table, gboolean *out_marked,
+                         GError **error);
   /* (nullable). Quick enough to poll. */
   gboolean (*get_versions) (MrSession *self, MrVersions *out_versions, GError **error);
   /* Takes the lock @name until the session closes or its process dies, waiting as begin() does. */

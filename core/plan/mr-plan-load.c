@@ -159,10 +159,19 @@ mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **erro
       g_variant_ref_sink (mr_fragments_new (self, target->result, query));
   MrPlace *source = target->result->place;
 
-  return comparer != NULL
-         && mr_planner_add_module (planner, comparer, globals, NULL, source, target->engine, error)
-         && mr_planner_add_module (planner, target->module, globals, self->options, source,
-                                   target->engine, error);
+  if (comparer == NULL
+      || !mr_planner_add_module (planner, comparer, globals, NULL, source, target->engine, error)
+      || !mr_planner_add_module (planner, target->module, globals, self->options, source,
+                                 target->engine, error))
+    return FALSE;
+  /* Without it, a table that someone made under the same name would pass for the one that is owned.
+   */
+  if (target->place == target->engine)
+    mr_planner_add_sql (
+        planner, _ ("Mark the table as owned"), target->engine,
+        mr_pool_text (planner->pool, target->engine->driver->syntax->mark (target->datastore)))
+        ->pass = MR_PASS_FULL;
+  return TRUE;
 }
 
 static gboolean

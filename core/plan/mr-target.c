@@ -219,6 +219,12 @@ add_target (MrPlanner *planner, const MrNode *node, GError **error)
         _ ("The target “%s” is not a datastore of the repository. Save the mapping "
            "again, which registers it."),
         mr_component_get (node->component, "datastore"));
+  if (g_ascii_strncasecmp (mr_datastore_get_resource (node->datastore), "mr_", 3) == 0)
+    return mr_fail_null (
+        error, MR_ERROR_INVALID,
+        _ ("The target “%s” has a name that starts with mr_, as Millrace's own tables do. "
+           "Choose another."),
+        node->datastore->object.name);
   target->index = planner->plan->targets->len;
   target->mapping = planner->mapping;
   target->component = node->component->name;

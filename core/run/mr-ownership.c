@@ -31,6 +31,7 @@ typedef struct
   gint64 part;
   MrBatch *kept; /* the rows of mr_owner for this table, as they will be */
   MrTargetFacts *facts;
+  gboolean vacant; /* the table is an empty one that stands where an owned one was */
 } Claim;
 
 static const char *
@@ -212,7 +213,7 @@ meet_owners (Claim *self, const MrBatch *owners, GError **error)
     }
   g_strfreev (facts->other_scopes);
   facts->other_scopes = g_strv_builder_end (scopes);
-  if (owned || !facts->adopted || mr_sessions_get_options (self->sessions)->adopt)
+  if (owned || self->vacant || !facts->adopted || mr_sessions_get_options (self->sessions)->adopt)
     return TRUE;
   return mr_fail (error, MR_ERROR_UNOWNED,
                   _ ("“%s” exists already, and this mapping does not own it.%s"),
@@ -300,6 +301,26 @@ inspect (Claim *self, GError **error)
   return self->facts->unique_columns != NULL;
 }
 
+/* Says whether the recorded @owners are those of the table that is there now. */
+static gboolean
+recognize (Claim *self, const MrBatch *owners, gboolean *out_same, GError **error)
+{
+  const MrTarget *target = self->target;
+  g_autoptr (MrBatch) row = NULL;
+
+  *out_same = self->facts->table != NULL;
+  if (target->place == target->engine
+      && !self->session->driver->recognize (self->session, target->datastore, out_same, error))
+    return FALSE;
+  /* This very run is about to make it, or to mark it. */
+  *out_same |= count_earlier (self, NULL) > 0;
+  if (*out_same || self->facts->table == NULL || owners->n_rows == 0)
+    return TRUE;
+  row = mr_session_fetch (self->session, target->probe, NULL, 1, error);
+  self->vacant = row != NULL && row->n_rows == 0;
+  return row != NULL;
+}
+
 static gboolean
 claim (Claim *self, GError **error)
 {
@@ -311,6 +332,7 @@ claim (Claim *self, GError **error)
   g_autofree char *condition = NULL;
   g_autofree char *create = NULL;
   g_autofree char *query = NULL;
+  gboolean same;
 
   self->record = owner_table_new (self->target->place->connection);
   self->table = syntax->table_name (OWNER_TABLE, MR_TABLE_STATE);
@@ -327,10 +349,7 @@ claim (Claim *self, GError **error)
   if (!inspect (self, error) || !self->session->driver->execute (self->session, create, NULL, error)
       || (owners = mr_session_fetch (self->session, query, fields, 0, error)) == NULL)
     return FALSE;
-  /* The owners of a table that is gone own nothing, unless this very run is about to make it. */
-  return meet_owners (self,
-                      self->facts->table != NULL || count_earlier (self, NULL) > 0 ? owners : none,
-                      error)
+  return recognize (self, owners, &same, error) && meet_owners (self, same ? owners : none, error)
          && record (self, owners, condition, error);
 }
 

@@ -16,6 +16,26 @@ class TargetCase(Case):
 
 
 class Adopting(TargetCase):
+    def test_another_table_under_an_owned_name_is_not_overwritten(self):
+        self.execute("new.db", "CREATE TABLE src (code TEXT PRIMARY KEY); INSERT INTO src VALUES ('a')")
+        self.millrace("connect", "new", "sqlite:new.db")
+        self.millrace("reverse", "new")
+        self.map("codes", "SELECT code FROM new.src")
+        self.load("codes")
+        self.execute("dw.db", "DROP TABLE codes; CREATE TABLE codes (code TEXT); INSERT INTO codes VALUES ('mine')")
+        self.fails("run", "codes", saying="--adopt")
+        self.assertEqual(self.query("dw.db", "SELECT * FROM codes"), [("mine",)])
+
+        self.execute("dw.db", "ALTER TABLE codes RENAME TO mine")
+        self.assertEqual(self.load("codes"), (1, 0, 0))
+        self.execute("dw.db", "ALTER TABLE codes RENAME TO archive")
+        self.assertEqual(self.load("codes"), (1, 0, 0))
+        unique = "SELECT count(*) FROM pragma_index_list('codes') WHERE \"unique\""
+        self.assertEqual(self.query("dw.db", unique), [(1,)])
+
+        self.millrace("map", "own", "--into", "dw.mr_owner", "--sql", "SELECT code FROM new.src")
+        self.fails("run", "own", "--adopt", saying="starts with mr_")
+
     def test_tables_of_many_shapes(self):
         columns = "id INTEGER PRIMARY KEY, customer TEXT, total REAL"
         shapes = [

@@ -265,3 +265,34 @@ mr_sqlite_list_unique_columns (MrSession *session, const MrDatastore *table, GEr
 
   return rows != NULL ? dup_group (rows, 0, 1) : NULL;
 }
+
+gboolean
+mr_sqlite_recognize (MrSession *session, const MrDatastore *table, gboolean *out_marked,
+                     GError **error)
+{
+  MrSqlite *self = (MrSqlite *) session;
+  const char *name = mr_datastore_get_resource (table);
+  g_autoptr (GPtrArray) strays = NULL;
+  gint64 marked;
+
+  if (!mr_sqlite_fetch_number (
+          self, &marked, error,
+          "SELECT 1 FROM pragma_index_list(%Q, 'main') WHERE name = '" MR_SQLITE_MARK_PREFIX
+          "%q' COLLATE NOCASE",
+          name, name))
+    return FALSE;
+  *out_marked = marked != 0;
+  if (*out_marked)
+    return TRUE;
+  /* A table that is renamed takes its indexes along, under names that the next one needs. */
+  strays = mr_sqlite_fetch (
+      self, error,
+      "SELECT name FROM main.sqlite_schema WHERE type = 'index' AND tbl_name <> %Q COLLATE NOCASE"
+      " AND (name COLLATE NOCASE IN ('" MR_SQLITE_MARK_PREFIX "%q', '" MR_SQLITE_KEY_PREFIX "%q')"
+      " OR substr(name, 1, length(name) - 8) = 'mr_index_%q_' COLLATE NOCASE)",
+      name, name, name, name);
+  for (guint i = 0; strays != NULL && i < strays->len; i++)
+    if (!mr_sqlite_run (self, error, "DROP INDEX main.\"%w\"", ((GStrv) strays->pdata[i])[0]))
+      return FALSE;
+  return strays != NULL;
+}

@@ -11,6 +11,7 @@
 #define MR_SQLITE_COLLATE " COLLATE "
 
 /* These tell the keys that Millrace made, and so may change, from those of users. */
+#define MR_SQLITE_MARK_PREFIX "mr_owned_"
 #define MR_SQLITE_KEY_PREFIX "mr_key_"
 #define MR_SQLITE_OWN_ROWID " PRIMARY KEY /* mr_key */"
 

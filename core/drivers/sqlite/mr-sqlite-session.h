@@ -74,6 +74,8 @@ void mr_sqlite_claim_release (MrSqliteClaim *claim, sqlite3 *db);
 GPtrArray *mr_sqlite_list (MrSession *session, const char *pattern, GError **error);
 MrDatastore *mr_sqlite_describe (MrSession *session, const MrDatastore *known, gboolean examine,
                                  GError **error);
+gboolean mr_sqlite_recognize (MrSession *session, const MrDatastore *table, gboolean *out_marked,
+                              GError **error);
 GStrv mr_sqlite_list_unique_columns (MrSession *session, const MrDatastore *table, GError **error);
 /* Returns: (transfer full): MrColumn, typed as declared; MR_KIND_NULL where that says nothing. */
 GPtrArray *mr_sqlite_list_columns (MrSqlite *self, const char *schema, const char *table,

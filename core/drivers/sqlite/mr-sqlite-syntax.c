@@ -233,6 +233,17 @@ use_index (const MrDatastore *table, const char *columns)
                            g_str_hash (columns));
 }
 
+/* An index that no row is ever in. */
+static char *
+mark (const MrDatastore *table)
+{
+  const char *name = mr_datastore_get_resource (table);
+
+  return mr_sqlite_format ("CREATE INDEX IF NOT EXISTS \"main\".\"" MR_SQLITE_MARK_PREFIX
+                           "%w\" ON \"%w\" (0) WHERE 0",
+                           name, name);
+}
+
 static const char *const events[] = { "INSERT", "UPDATE", "DELETE" };
 
 static char *
@@ -306,6 +317,7 @@ const MrSyntax mr_sqlite_syntax = {
   .same_storage = mr_sqlite_same_storage,
   .create_index = create_index,
   .use_index = use_index,
+  .mark = mark,
   .watch = watch,
   .unwatch = unwatch,
   .is_unwatched = is_unwatched,

@@ -224,6 +224,7 @@ const MrDriver mr_sqlite_driver = {
   .alter = mr_sqlite_alter,
   .describe_source = mr_sqlite_describe_source,
   .get_versions = mr_sqlite_get_versions,
+  .recognize = mr_sqlite_recognize,
   .lock = mr_sqlite_lock,
   .list_unique_columns = mr_sqlite_list_unique_columns,
 };
