@@ -30,7 +30,7 @@ def record(name, good):
 
 
 def list_sources(glob):
-    return call("tools/list-sources", glob, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    return call(".ci/list-sources", glob, stdout=subprocess.PIPE, text=True).stdout.splitlines()
 
 
 def lint(command, files):
