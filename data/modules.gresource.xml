@@ -9,5 +9,6 @@
     <file>query.xml</file>
     <file>stream.xml</file>
     <file>sync.xml</file>
+    <file>trigger.xml</file>
   </gresource>
 </gresources>

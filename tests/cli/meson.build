@@ -11,6 +11,7 @@ foreach name : [
   'scale',
   'sources',
   'targets',
+  'trigger',
   'usage',
 ]
   python_tests += {'cli-' + name: files('test_@0@.py'.format(name))}

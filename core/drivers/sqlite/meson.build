@@ -2,6 +2,7 @@ core_sources += files(
   'mr-sqlite-alter.c',
   'mr-sqlite-catalog.c',
   'mr-sqlite-claim.c',
+  'mr-sqlite-clash.c',
   'mr-sqlite-ddl.c',
   'mr-sqlite-error.c',
   'mr-sqlite-examine.c',

@@ -57,7 +57,7 @@ gboolean mr_sqlite_guard_fail_read (const MrSqliteGuard *guard, sqlite3 *db, con
 /* Returns: (transfer full): "a = 1, b = 'x'". */
 char *mr_sqlite_describe_cells (const char *const *names, const MrValue *values);
 
-/* mr-sqlite-guard-sql.c. Registers mr_read(), mr_check() and mr_store(). */
+/* mr-sqlite-guard-sql.c. Registers mr_read(), mr_fits(), mr_check() and mr_store(). */
 void mr_sqlite_register_guards (sqlite3 *db, GTimeZone *zone);
 /* Returns: (transfer full): a call of one of them on @arguments, which has a value for each guard.
  */

@@ -115,3 +115,70 @@ mr_sqlite_ddl_set_type (GString *sql, guint index, const char *type)
   g_string_insert (sql, offset, spaced);
   return TRUE;
 }
+
+static gboolean
+is_word (const char *p, const char *word)
+{
+  gsize length = strlen (word);
+
+  return (gsize) (skip_token (p) - p) == length && g_ascii_strncasecmp (p, word, length) == 0;
+}
+
+/* Copies up to the end of an item in a list, less any last comment, ASC or DESC. */
+static char *
+dup_item (const char *start)
+{
+  const char *end = start = skip_blanks (start);
+
+  for (const char *p = start; strchr (",);", *p) == NULL; p = skip_blanks (end))
+    {
+      if (p > start && (is_word (p, "ASC") || is_word (p, "DESC"))
+          && memchr (",)", *skip_blanks (skip_token (p)), 2) != NULL)
+        break;
+      end = skip_term (p);
+    }
+  return g_strndup (start, end - start);
+}
+
+char *
+mr_sqlite_ddl_dup_index_term (const char *sql, guint place)
+{
+  const char *start = find_mark (sql, '(');
+
+  for (guint i = 0; start != NULL && i < place; i++)
+    start = find_mark (start, ',');
+  return dup_item (start != NULL ? start : "");
+}
+
+char *
+mr_sqlite_ddl_dup_index_filter (const char *sql)
+{
+  for (const char *p = skip_blanks (sql); *p != '\0'; p = skip_blanks (skip_term (p)))
+    if (is_word (p, "WHERE"))
+      return dup_item (skip_token (p));
+  return NULL;
+}
+
+static gboolean
+is_quoted_name (const char *p, const char *name)
+{
+  const char once[] = { *p, '\0' }, twice[] = { *p, *p, '\0' };
+  g_autoptr (GString) inner = NULL;
+
+  if (strchr ("\"`[", *p) == NULL || skip_token (p) < p + 2)
+    return FALSE;
+  inner = g_string_new_len (p + 1, skip_token (p) - p - 2);
+  if (*p != '[')
+    g_string_replace (inner, twice, once, 0);
+  return g_ascii_strcasecmp (inner->str, name) == 0;
+}
+
+guint
+mr_sqlite_ddl_count_name (const char *sql, const char *name)
+{
+  guint count = 0;
+
+  for (const char *p = skip_blanks (sql); *p != '\0'; p = skip_blanks (skip_token (p)))
+    count += is_word_byte (*p) ? is_word (p, name) : is_quoted_name (p, name);
+  return count;
+}

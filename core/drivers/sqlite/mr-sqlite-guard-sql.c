@@ -158,6 +158,21 @@ read_function (sqlite3_context *context, int argc, sqlite3_value **argv)
     fail_read (context, spec->guards, argv[0]);
 }
 
+/* Whether mr_read() would take the value. */
+static void
+fits_function (sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+  const Spec *spec = get_spec (context, argc, argv);
+  MrValue raw = mr_sqlite_value_get_raw (argv[0]);
+  MrScratch scratch;
+  MrValue value;
+
+  if (spec != NULL)
+    sqlite3_result_int (context,
+                        mr_sqlite_from_raw (&raw, spec->guards->type, sqlite3_user_data (context),
+                                            &scratch, &value, NULL));
+}
+
 static inline gboolean
 is_working_form (sqlite3_value *value, MrKind kind)
 {
@@ -221,6 +236,8 @@ mr_sqlite_register_guards (sqlite3 *db, GTimeZone *zone)
   const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_DIRECTONLY;
 
   sqlite3_create_function_v2 (db, "mr_read", 2, flags, g_time_zone_ref (zone), read_function, NULL,
+                              NULL, (GDestroyNotify) g_time_zone_unref);
+  sqlite3_create_function_v2 (db, "mr_fits", 2, flags, g_time_zone_ref (zone), fits_function, NULL,
                               NULL, (GDestroyNotify) g_time_zone_unref);
   sqlite3_create_function (db, "mr_check", -1, flags, NULL, check_function, NULL, NULL);
   sqlite3_create_function (db, "mr_store", 2, flags, NULL, store_function, NULL, NULL);

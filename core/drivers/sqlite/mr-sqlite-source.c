@@ -13,58 +13,152 @@ add_identity (MrSourceFacts *facts, const MrDatastore *table, const MrColumn *fo
   g_ptr_array_add (facts->identity, column);
 }
 
-/* A rowid tells rows apart whatever their key holds, NULLs and other spellings included. */
-static void
+/* A rowid tells rows apart whatever their key holds, NULLs and other spellings included.
+ * Returns: whether a column is the rowid, which keeps it from being renumbered. */
+static gboolean
 add_rowid (MrSourceFacts *facts, const MrDatastore *table, const MrDatastore *found)
 {
   MrColumn hidden = { (char *) mr_sqlite_syntax.row_id, mr_type_of (MR_KIND_INTEGER), TRUE };
+  const MrColumn *alias = NULL, *known = NULL;
 
   for (guint i = 0; i < found->columns->len; i++)
-    {
-      const MrColumn *column = found->columns->pdata[i];
-      const MrColumn *known = mr_sqlite_find_column (table->columns, column->name);
-
-      if (mr_sqlite_is_rowid (column) && (known == NULL || known->type.kind == MR_KIND_INTEGER))
-        {
-          add_identity (facts, table, column);
-          return;
-        }
-    }
-  if (mr_sqlite_find_column (found->columns, hidden.name) == NULL)
+    if (mr_sqlite_is_rowid (found->columns->pdata[i]))
+      {
+        alias = found->columns->pdata[i];
+        known = mr_sqlite_find_column (table->columns, alias->name);
+      }
+  if (alias != NULL && (known == NULL || known->type.kind == MR_KIND_INTEGER))
+    add_identity (facts, table, alias);
+  else if (mr_sqlite_find_column (found->columns, hidden.name) == NULL)
     add_identity (facts, table, &hidden);
+  return alias != NULL;
+}
+
+static void
+take_detail (GVariantBuilder *builder, const char *key, char *text)
+{
+  g_variant_builder_add (builder, "{sv}", key, g_variant_new_take_string (text));
+}
+
+/* A journal holds part @place of an identity, as it is stored, in its column key_N. */
+static GVariant *
+describe_key_part (const MrDatastore *table, const MrColumn *column, guint place,
+                   const char *collation)
+{
+  GVariantBuilder part = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+  MrSqliteGuard guard = mr_sqlite_guard_for (table, column);
+  g_autofree char *held = g_strdup_printf ("j.key_%u", place + 1);
+  g_autofree char *fits = mr_sqlite_format_guard_call ("mr_fits", &guard, 1, held);
+  g_autofree char *working = mr_sqlite_format_guard_call ("mr_read", &guard, 1, held);
+  gboolean plain;
+
+  take_detail (&part, "slot", g_strdup (strchr (held, '.') + 1));
+  take_detail (&part, "name", mr_sqlite_format ("\"%w\"", column->name));
+  take_detail (&part, "read", mr_sqlite_syntax.read_column (table, column, held, &plain));
+  g_variant_builder_add (&part, "{sv}", "plain", g_variant_new_boolean (plain));
+  if (collation != NULL)
+    take_detail (&part, "fits",
+                 plain ? g_strdup_printf ("iif(%s, %s IS %s, false)", fits, working, held)
+                       : g_steal_pointer (&fits));
+  if (collation != NULL && g_ascii_strcasecmp (collation, "BINARY") != 0)
+    take_detail (&part, "collation", mr_sqlite_format ("\"%w\"", collation));
+  return g_variant_builder_end (&part);
+}
+
+/* @key has the name and collation of each column of a key that stands in for the rowid. */
+static GVariant *
+describe_key (const MrSourceFacts *facts, const MrDatastore *table, const MrDatastore *found,
+              const GPtrArray *key)
+{
+  GVariantBuilder parts = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+
+  for (guint i = 0; i < facts->identity->len; i++)
+    {
+      MrColumn column = *(MrColumn *) facts->identity->pdata[i];
+      GStrv part = key->len > 0 ? key->pdata[i] : NULL;
+
+      /* All subscribers must arrive at the same triggers, whatever their designs say. */
+      if (part != NULL)
+        column.name = part[0];
+      else if (mr_sqlite_find_column (found->columns, mr_sqlite_syntax.row_id) == NULL)
+        column.name = (char *) mr_sqlite_syntax.row_id;
+      g_variant_builder_add_value (
+          &parts, describe_key_part (table, &column, i, part != NULL ? part[1] : NULL));
+    }
+  return g_variant_builder_end (&parts);
+}
+
+/* Dropping, adding and renaming columns can change what a name holds, and fires no trigger. */
+static gboolean
+describe_shapes (MrSqlite *self, const char *name, GVariantBuilder *details, GError **error)
+{
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
+      self, error,
+      "SELECT lower(name), cid || ' ' || type || ' ' || quote(dflt_value) || hidden"
+      " FROM pragma_table_xinfo(%Q, 'main')",
+      name);
+  GVariantBuilder shapes = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+
+  if (rows == NULL)
+    return FALSE;
+  for (guint i = 0; i < rows->len; i++)
+    {
+      GStrv row = rows->pdata[i];
+      g_autofree char *hash = g_compute_checksum_for_string (G_CHECKSUM_SHA256, row[1], -1);
+
+      take_detail (&shapes, row[0], g_strndup (hash, 8));
+    }
+  g_variant_builder_add (details, "{sv}", "shapes", g_variant_builder_end (&shapes));
+  return TRUE;
+}
+
+static gboolean
+describe_table (MrSqlite *self, MrSourceFacts *facts, const MrDatastore *table,
+                const MrDatastore *found, GStrv entry, GError **error)
+{
+  g_auto (GVariantBuilder) details = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+  const char *name = entry[0];
+  /* Only a table without a rowid is an index as well. */
+  g_autoptr (GPtrArray) key = mr_sqlite_fetch (
+      self, error, "SELECT name, coll FROM pragma_index_xinfo(%Q, 'main') WHERE key", name);
+  gboolean hidden;
+
+  if (key == NULL)
+    return FALSE;
+  for (guint i = 0; i < key->len; i++)
+    add_identity (facts, table, mr_sqlite_find_column (found->columns, ((GStrv) key->pdata[i])[0]));
+  hidden = key->len == 0 && !add_rowid (facts, table, found);
+  take_detail (&details, "name", g_strdup (name));
+  g_variant_builder_add (&details, "{sv}", "renumbers", g_variant_new_boolean (hidden));
+  g_variant_builder_add (&details, "{sv}", "key", describe_key (facts, table, found, key));
+  if (!describe_shapes (self, name, &details, error)
+      || !mr_sqlite_describe_clashes (self, name, entry[1], !hidden, &details, error))
+    return FALSE;
+  facts->details = g_variant_ref_sink (g_variant_builder_end (&details));
+  return TRUE;
 }
 
 MrSourceFacts *
 mr_sqlite_describe_source (MrSession *session, const MrDatastore *table, GError **error)
 {
   MrSqlite *self = (MrSqlite *) session;
-  const char *name = mr_datastore_get_resource (table);
   g_autoptr (MrDatastore) found = mr_sqlite_describe (session, table, FALSE, error);
-  g_autoptr (GPtrArray) kind = NULL;
-  g_autoptr (GPtrArray) key = NULL;
+  g_autoptr (GPtrArray) entries = NULL;
   MrSourceFacts *facts;
 
   if (found == NULL
-      || (kind = mr_sqlite_fetch (
+      || (entries = mr_sqlite_fetch (
               self, error,
-              "SELECT wr FROM pragma_table_list(%Q) WHERE schema = 'main' AND type = 'table'",
-              name))
-             == NULL
-      || (key = mr_sqlite_fetch (
-              self, error,
-              "SELECT name FROM pragma_table_info(%Q, 'main') WHERE pk > 0 ORDER BY pk", name))
+              "SELECT name, sql FROM main.sqlite_schema"
+              " WHERE name = %Q COLLATE NOCASE AND type = 'table' AND name IN"
+              " (SELECT name FROM pragma_table_list(%Q) WHERE type = 'table')",
+              mr_datastore_get_resource (table), mr_datastore_get_resource (table)))
              == NULL)
     return NULL;
   facts = g_new0 (MrSourceFacts, 1);
   facts->identity = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_column_free);
-  if (kind->len == 0)
-    return facts;
-  if (g_str_equal (((GStrv) kind->pdata[0])[0], "0"))
-    add_rowid (facts, table, found);
-  else
-    for (guint i = 0; i < key->len; i++)
-      add_identity (facts, table,
-                    mr_sqlite_find_column (found->columns, ((GStrv) key->pdata[i])[0]));
+  if (entries->len > 0 && !describe_table (self, facts, table, found, entries->pdata[0], error))
+    g_clear_pointer (&facts, mr_source_facts_free);
   return facts;
 }
 
