@@ -344,6 +344,49 @@ test_scattered_keys (Fixture *f, gconstpointer sql)
     }
 }
 
+/* Keys that count up are left to SQLite only where it would pick the same ones. */
+static void
+test_counting_keys (Fixture *f, gconstpointer sql)
+{
+  static const struct
+  {
+    const char *create;
+    int first;
+  } cases[] = {
+    { "CREATE TABLE c (a, id INTEGER PRIMARY KEY)", 1 },
+    { "CREATE TABLE c (a, id INTEGER PRIMARY KEY)", -10000 },
+    { "CREATE TABLE c (a, id INTEGER PRIMARY KEY); INSERT INTO c VALUES (NULL, 99999)", 1 },
+    { "CREATE TABLE c (a, id INTEGER PRIMARY KEY AUTOINCREMENT); INSERT INTO c VALUES (0, 99999);"
+      "DELETE FROM c",
+      1 },
+  };
+  g_autoptr (MrDatastore) table = mr_datastore_new ("db", "c");
+  MrValue row[2];
+
+  add_column (table, "a", "integer");
+  add_column (table, "id", "integer");
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (MrBatch) batch = mr_batch_new (2);
+      g_autoptr (MrWriter) writer = NULL;
+
+      run (f, cases[i].create);
+      writer = driver->write (f->session, table, MR_TABLE_USER, table->columns, NULL);
+      for (int n = 0; n < 20000; n++)
+        {
+          row[0] = row[1] = mr_value_integer (cases[i].first + n + n / 777);
+          mr_batch_copy_row (batch, row);
+          if (batch->n_rows < 1000)
+            continue;
+          g_assert_true (writer->write (writer, batch, NULL));
+          mr_batch_clear (batch);
+        }
+      g_assert_true (writer->finish (writer, NULL));
+      assert_query (f, "SELECT count(*) FROM c WHERE a = id", "20000|");
+      run (f, "DROP TABLE c");
+    }
+}
+
 static const char alter_sql[] =
     "CREATE TABLE t (id INTEGER PRIMARY KEY /* mr_key */, \"a,(\" DECIMAL(5, 2) NOT NULL, mine "
     "TEXT DEFAULT ',');"
@@ -548,6 +591,7 @@ main (int argc, char **argv)
   g_test_add ("/sqlite/guards", Fixture, guards_sql, set_up, test_guards, tear_down);
   g_test_add ("/sqlite/bad-rows", Fixture, write_sql, set_up, test_bad_rows, tear_down);
   g_test_add ("/sqlite/scattered-keys", Fixture, write_sql, set_up, test_scattered_keys, tear_down);
+  g_test_add ("/sqlite/counting-keys", Fixture, "", set_up, test_counting_keys, tear_down);
   g_test_add ("/sqlite/alter", Fixture, alter_sql, set_up, test_alter, tear_down);
   g_test_add ("/sqlite/new-file", Fixture, "", set_up, test_new_file, tear_down);
   g_test_add ("/sqlite/lock-and-cancel", Fixture, write_sql, set_up, test_lock_and_cancel,

@@ -16,6 +16,7 @@ core_sources += files(
   'mr-sqlite-syntax.c',
   'mr-sqlite-types.c',
   'mr-sqlite-value.c',
+  'mr-sqlite-write-back.c',
   'mr-sqlite-writer.c',
   'mr-sqlite.c',
 )

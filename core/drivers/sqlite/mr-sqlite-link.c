@@ -30,6 +30,7 @@ configure_library (void)
   /* The sorter would map its files whole, and memory would grow with the data. */
   sqlite3_config (SQLITE_CONFIG_MMAP_SIZE, (sqlite3_int64) 0, (sqlite3_int64) 0);
   sqlite3_config (SQLITE_CONFIG_STMTJRNL_SPILL, STATEMENT_JOURNAL_IN_MEMORY);
+  mr_sqlite_write_back_early ();
 }
 
 static int

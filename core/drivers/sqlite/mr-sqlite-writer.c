@@ -14,6 +14,9 @@ typedef struct
 {
   MrSqliteGuard guard;
   MrKind direct; /* values of this kind are bound as they stand */
+  /* Decimals with the column's scale and fewer digits than @limit are bound divided by @unit. */
+  gint64 limit;
+  double unit;
 } Slot;
 
 typedef struct
@@ -32,14 +35,25 @@ typedef struct
   guint group; /* the rows in @many */
   MrSqliteStatement *many;
   MrSqliteStatement *one;
+  /* (nullable): @into without the rowid. Where SQLite would pick the very keys that the rows have,
+   * letting it do so spares a search of the table for each. */
+  char *into_next;
+  MrSqliteStatement *next; /* @group rows of that */
   gint64 n_rows;
 } Writer;
+
+static const char *
+get_schema (const Writer *self)
+{
+  return self->role == MR_TABLE_WORK ? "temp" : "main";
+}
 
 static void
 release_statements (Writer *self)
 {
   g_clear_pointer (&self->many, mr_sqlite_statement_release);
   g_clear_pointer (&self->one, mr_sqlite_statement_release);
+  g_clear_pointer (&self->next, mr_sqlite_statement_release);
 }
 
 static void
@@ -66,13 +80,14 @@ writer_free (MrWriter *writer)
   g_strfreev (self->names);
   g_free (self->slots);
   g_free (self->into);
+  g_free (self->into_next);
   g_free (self);
 }
 
 static MrSqliteStatement *
-prepare_insert (Writer *self, guint n_rows, GError **error)
+prepare_insert (Writer *self, guint n_rows, gboolean next, GError **error)
 {
-  g_autoptr (GString) sql = g_string_new (self->into);
+  g_autoptr (GString) sql = g_string_new (next ? self->into_next : self->into);
 
   if (self->spill != NULL)
     g_string_printf (sql, "INSERT OR FAIL INTO %s", self->spill);
@@ -81,7 +96,7 @@ prepare_insert (Writer *self, guint n_rows, GError **error)
   for (guint row = 0; row < n_rows && self->n_columns > 0; row++)
     {
       g_string_append (sql, row == 0 ? " VALUES (?" : ",(?");
-      for (guint i = 1; i < self->n_columns; i++)
+      for (guint i = next ? 2 : 1; i < self->n_columns; i++)
         g_string_append (sql, ",?");
       g_string_append_c (sql, ')');
     }
@@ -187,6 +202,13 @@ convert (Writer *self, const Slot *slot, const MrValue *value, MrScratch *scratc
   return FALSE;
 }
 
+static inline int
+bind_amount (sqlite3_stmt *handle, int index, double amount)
+{
+  return (double) (gint64) amount == amount ? sqlite3_bind_int64 (handle, index, (gint64) amount)
+                                            : sqlite3_bind_double (handle, index, amount);
+}
+
 static inline gboolean
 bind_cell (Writer *self, sqlite3_stmt *handle, int index, const Slot *slot, const MrValue *value,
            GError **error)
@@ -195,7 +217,12 @@ bind_cell (Writer *self, sqlite3_stmt *handle, int index, const Slot *slot, cons
   MrValue raw;
   int code;
 
-  if (value->kind == slot->direct && !(value->kind == MR_KIND_FLOAT && isnan (value->real)))
+  if (value->kind == MR_KIND_INTEGER && slot->direct == MR_KIND_INTEGER)
+    code = sqlite3_bind_int64 (handle, index, value->integer);
+  else if (value->kind == MR_KIND_DECIMAL && value->scale == slot->guard.type.scale
+           && value->digits < slot->limit && value->digits > -slot->limit)
+    code = bind_amount (handle, index, (double) (gint64) value->digits / slot->unit);
+  else if (value->kind == slot->direct && !(value->kind == MR_KIND_FLOAT && isnan (value->real)))
     code = mr_sqlite_bind_raw (handle, index, value, SQLITE_STATIC);
   else if (convert (self, slot, value, &scratch, &raw, error))
     code = mr_sqlite_bind_raw (handle, index, &raw, SQLITE_TRANSIENT);
@@ -205,36 +232,75 @@ bind_cell (Writer *self, sqlite3_stmt *handle, int index, const Slot *slot, cons
 }
 
 static gboolean
+blame_row (Writer *self, const MrValue *row, GError **error)
+{
+  g_autofree char *cells = mr_sqlite_describe_cells ((const char *const *) self->names, row);
+
+  g_prefix_error (error, _ ("In the row with %s: "), cells);
+  return FALSE;
+}
+
+static gboolean
 insert (Writer *self, MrSqliteStatement **statement, const MrValue *rows, guint n_rows,
         GError **error)
 {
+  gboolean next = statement == &self->next;
+  int left_out = next ? self->rowid : -1;
   int index = 0;
 
   if (*statement == NULL)
-    *statement = prepare_insert (self, n_rows, error);
+    *statement = prepare_insert (self, n_rows, next, error);
   if (*statement == NULL)
     return FALSE;
   for (guint row = 0; row < n_rows; row++)
-    for (guint i = 0; i < self->n_columns; i++, index++)
-      if (!bind_cell (self, (*statement)->handle, index + 1, &self->slots[i], &rows[index], error))
-        {
-          g_autofree char *cells =
-              mr_sqlite_describe_cells ((const char *const *) self->names, &rows[index - (int) i]);
+    {
+      const MrValue *values = rows + (gsize) row * self->n_columns;
 
-          g_prefix_error (error, _ ("In the row with %s: "), cells);
-          return FALSE;
-        }
+      for (int i = 0; i < (int) self->n_columns; i++)
+        if (i != left_out
+            && !bind_cell (self, (*statement)->handle, ++index, &self->slots[i], &values[i], error))
+          return blame_row (self, values, error);
+    }
   return step (self, *statement, rows, error);
+}
+
+/* Whether the keys of a group of @rows count up from just past *@highest, which is raised to them. */
+static gboolean
+counts_up (const Writer *self, const MrValue *rows, gint64 *highest)
+{
+  gboolean counts = TRUE;
+
+  for (guint row = 0; row < self->group; row++)
+    {
+      const MrValue *key = &rows[(gsize) row * self->n_columns + (gsize) self->rowid];
+      gint64 number = key->kind == MR_KIND_INTEGER ? key->integer : G_MAXINT64;
+
+      counts = counts && number > *highest && number - 1 == *highest && number < G_MAXINT64;
+      *highest = MAX (*highest, number);
+    }
+  return counts;
 }
 
 static gboolean
 insert_batch (Writer *self, const MrBatch *batch, GError **error)
 {
+  gboolean may_count = self->into_next != NULL && self->spill == NULL && self->n_rows > 0;
+  gint64 highest = 0;
   guint row = 0;
 
+  if (may_count
+      && !mr_sqlite_fetch_number (self->session, &highest, error,
+                                  "SELECT max(\"%w\") FROM \"%w\".\"%w\"", self->names[self->rowid],
+                                  get_schema (self), mr_datastore_get_resource (self->table)))
+    return FALSE;
   for (; self->group > 1 && batch->n_rows - row >= self->group; row += self->group)
-    if (!insert (self, &self->many, mr_batch_get_row (batch, row), self->group, error))
-      return FALSE;
+    {
+      const MrValue *rows = mr_batch_get_row (batch, row);
+      gboolean next = may_count && counts_up (self, rows, &highest);
+
+      if (!insert (self, next ? &self->next : &self->many, rows, self->group, error))
+        return FALSE;
+    }
   for (; row < batch->n_rows; row++)
     if (!insert (self, &self->one, mr_batch_get_row (batch, row), 1, error))
       return FALSE;
@@ -314,6 +380,19 @@ writer_finish (MrWriter *writer, GError **error)
   return TRUE;
 }
 
+/* With 15 digits at most, the quotient stands for just that decimal, and is whole only if it is. */
+static void
+allow_amounts (Slot *slot)
+{
+  MrType type = slot->guard.type;
+
+  if (type.scale < 0 || type.scale > MR_DECIMAL_NARROW_DIGITS)
+    return;
+  slot->unit = (double) mr_decimal_power (type.scale);
+  slot->limit = (gint64) mr_decimal_power (
+      type.precision > 0 ? MIN (type.precision, MR_DECIMAL_NARROW_DIGITS) : MR_DECIMAL_NARROW_DIGITS);
+}
+
 /* What SQLite does to a value follows from the table as it is, whatever the datastore says. */
 static gboolean
 fill_slots (Writer *self, const char *schema, const GPtrArray *columns, GError **error)
@@ -343,6 +422,9 @@ fill_slots (Writer *self, const char *schema, const GPtrArray *columns, GError *
           self->rowid = (int) i;
           slot->direct = MR_KIND_INTEGER;
         }
+      else if (kind == MR_KIND_DECIMAL
+               && (self->role != MR_TABLE_USER || slot->guard.affinity >= MR_AFFINITY_NUMERIC))
+        allow_amounts (slot);
       else if (kind != MR_KIND_BOOLEAN && kind != MR_KIND_DECIMAL
                && (self->role != MR_TABLE_USER || mr_sqlite_guard_is_open (&slot->guard)))
         slot->direct = kind;
@@ -350,15 +432,35 @@ fill_slots (Writer *self, const char *schema, const GPtrArray *columns, GError *
   return existing != NULL;
 }
 
+/* Returns: (nullable). AUTOINCREMENT also skips the keys of rows that were deleted. */
+static char *
+format_into_next (const Writer *self, const GPtrArray *columns)
+{
+  const char *name = mr_datastore_get_resource (self->table);
+  g_autoptr (GPtrArray) others = g_ptr_array_new ();
+  g_autofree char *list = NULL;
+  int skips = TRUE;
+
+  if (self->rowid >= 0 && self->group > 1 && columns->len > 1)
+    sqlite3_table_column_metadata (self->session->link->db, get_schema (self), name,
+                                   self->names[self->rowid], NULL, NULL, NULL, NULL, &skips);
+  if (skips)
+    return NULL;
+  g_ptr_array_extend (others, (GPtrArray *) columns, NULL, NULL);
+  g_ptr_array_remove_index (others, (guint) self->rowid);
+  list = mr_sqlite_format_columns (others);
+  return mr_sqlite_format ("INSERT OR FAIL INTO \"%w\".\"%w\" (%s)", get_schema (self), name, list);
+}
+
 MrWriter *
 mr_sqlite_write (MrSession *session, const MrDatastore *table, MrTableRole role,
                  const GPtrArray *columns, GError **error)
 {
-  const char *schema = role == MR_TABLE_WORK ? "temp" : "main";
   const char *name = mr_datastore_get_resource (table);
   g_autofree char *list = mr_sqlite_format_columns (columns);
   Writer *self = g_new0 (Writer, 1);
   g_autoptr (MrWriter) writer = &self->writer;
+  const char *schema;
   gint64 triggers;
 
   self->writer = (MrWriter){ writer_write, writer_finish, writer_free };
@@ -369,6 +471,7 @@ mr_sqlite_write (MrSession *session, const MrDatastore *table, MrTableRole role,
   self->names = g_new0 (char *, columns->len + 1);
   self->slots = g_new0 (Slot, columns->len);
   self->rowid = -1;
+  schema = get_schema (self);
   if (!fill_slots (self, schema, columns, error)
       || !mr_sqlite_fetch_number (self->session, &triggers, error,
                                   "SELECT count(*) FROM %s.sqlite_schema WHERE type = 'trigger' "
@@ -385,5 +488,6 @@ mr_sqlite_write (MrSession *session, const MrDatastore *table, MrTableRole role,
   self->into = mr_sqlite_format (columns->len > 0 ? "INSERT%s INTO \"%w\".\"%w\" (%s)"
                                                   : "INSERT%s INTO \"%w\".\"%w\"%s",
                                  self->has_triggers ? "" : " OR FAIL", schema, name, list);
+  self->into_next = format_into_next (self, columns);
   return g_steal_pointer (&writer);
 }
