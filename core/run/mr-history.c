@@ -239,33 +239,44 @@ tidy (MrHistory *self, const char *mapping, GError **error)
 static gboolean
 insert_run (MrHistory *self, const MrReport *report, gint64 *out_id, GError **error)
 {
-  gboolean ready;
-
-  return check_file (self, &ready, error) && (ready || execute (self, schema, error))
-         && query (self, error, read_integers, out_id,
-                   "INSERT INTO run (mapping, context, strategy, status, started)"
-                   " VALUES (?, ?, ?, 'running', ?) RETURNING id",
-                   "ttti", report->mapping, report->context,
-                   mr_strategy_get_name (MAX (report->strategy, MR_STRATEGY_BATCH)),
-                   report->started)
+  return query (self, error, read_integers, out_id,
+                "INSERT INTO run (mapping, context, strategy, status, started)"
+                " VALUES (?, ?, ?, 'running', ?) RETURNING id",
+                "ttti", report->mapping, report->context,
+                mr_strategy_get_name (MAX (report->strategy, MR_STRATEGY_BATCH)), report->started)
          && hold (self, *out_id, error) && tidy (self, report->mapping, error);
 }
 
-gboolean
-mr_history_begin (MrHistory *self, MrReport *report, GError **error)
+static void
+release_all (MrHistory *self, MrReport *const *reports, guint n_reports)
 {
-  gint64 id = 0;
+  for (guint i = 0; i < n_reports; i++)
+    if (reports[i]->id != 0)
+      {
+        release (self, reports[i]->id);
+        self->n_running--;
+      }
+}
+
+gboolean
+mr_history_begin (MrHistory *self, MrReport *const *reports, guint n_reports, GError **error)
+{
+  gboolean ready, good;
 
   if (!connect_file (self, error) || !execute (self, "BEGIN IMMEDIATE", error))
     return FALSE;
-  if (!end_transaction (self, insert_run (self, report, &id, error), error))
+  good = check_file (self, &ready, error) && (ready || execute (self, schema, error));
+  for (guint i = 0; good && i < n_reports; i++)
     {
-      release (self, id);
-      return FALSE;
+      good = insert_run (self, reports[i], &reports[i]->id, error);
+      self->n_running += reports[i]->id != 0;
     }
-  report->id = id;
-  self->n_running++;
-  return TRUE;
+  if (end_transaction (self, good, error))
+    return TRUE;
+  release_all (self, reports, n_reports);
+  for (guint i = 0; i < n_reports; i++)
+    reports[i]->id = 0;
+  return FALSE;
 }
 
 static gboolean
@@ -290,18 +301,19 @@ update_run (MrHistory *self, const MrReport *report, GError **error)
 }
 
 gboolean
-mr_history_finish (MrHistory *self, const MrReport *report, GError **error)
+mr_history_finish (MrHistory *self, MrReport *const *reports, guint n_reports, GError **error)
 {
   gboolean saved;
 
-  /* Its beginning could not be recorded, and the caller was told so then. */
-  if (report->id == 0)
+  /* Their beginning could not be recorded, and the caller was told so then. */
+  if (n_reports == 0 || reports[0]->id == 0)
     return TRUE;
 
-  saved = execute (self, "BEGIN IMMEDIATE", error)
-          && end_transaction (self, update_run (self, report, error), error);
-  release (self, report->id);
-  self->n_running--;
+  saved = execute (self, "BEGIN IMMEDIATE", error);
+  for (guint i = 0; saved && i < n_reports; i++)
+    saved = update_run (self, reports[i], error);
+  saved = end_transaction (self, saved, error);
+  release_all (self, reports, n_reports);
   return saved;
 }
 

@@ -19,10 +19,12 @@ MrHistory *mr_history_open (const char *path, GError **error);
 void mr_history_free (MrHistory *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrHistory, mr_history_free)
 
-/* Records @report as running, and sets its id. Several may be running at once. */
-gboolean mr_history_begin (MrHistory *self, MrReport *report, GError **error);
-/* Records how @report, which @self began, ended: status, duration, counts, error and steps. */
-gboolean mr_history_finish (MrHistory *self, const MrReport *report, GError **error);
+/* Records @reports as running, and sets their ids. Several may be running at once. */
+gboolean mr_history_begin (MrHistory *self, MrReport *const *reports, guint n_reports,
+                           GError **error);
+/* Records how @reports, which @self began, ended: status, duration, counts, error and steps. */
+gboolean mr_history_finish (MrHistory *self, MrReport *const *reports, guint n_reports,
+                            GError **error);
 
 /* Returns: (transfer full): the last @limit (0: all) MrReport of @mapping (NULL: of any), newest
  * first, without their steps. A run whose process died is stopped. */

@@ -19,19 +19,20 @@ GPtrArray *
 mr_recorder_begin (MrRecorder *self, const GPtrArray *mappings, MrStrategy strategy)
 {
   GPtrArray *reports = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_report_free);
+  GError *failure = NULL;
 
   for (guint i = 0; i < mappings->len; i++)
     {
       MrReport *report = mr_report_new (mr_object_get_name (mappings->pdata[i]));
-      GError *failure = NULL;
 
       report->strategy = strategy;
       if (self->options->context != NULL)
         mr_set_string (&report->context, self->options->context);
-      if (self->history != NULL && !mr_history_begin (self->history, report, &failure))
-        give_up_history (self, failure);
       g_ptr_array_add (reports, report);
     }
+  if (self->history != NULL
+      && !mr_history_begin (self->history, (MrReport **) reports->pdata, reports->len, &failure))
+    give_up_history (self, failure);
   return reports;
 }
 
@@ -40,22 +41,24 @@ mr_recorder_finish (MrRecorder *self, const GPtrArray *reports, const GError *fa
 {
   const MrRunCallbacks *callbacks = &self->options->callbacks;
   gint64 now = g_get_real_time ();
+  GError *unrecorded = NULL;
 
   for (guint i = 0; i < reports->len; i++)
     {
       MrReport *report = reports->pdata[i];
-      GError *unrecorded = NULL;
 
       report->duration = now - report->started;
       report->status = failure == NULL                       ? MR_STATUS_DONE
                        : failure->code == MR_ERROR_CANCELLED ? MR_STATUS_STOPPED
                                                              : MR_STATUS_FAILED;
       report->error = failure != NULL ? g_strdup (failure->message) : NULL;
-      if (self->history != NULL && !mr_history_finish (self->history, report, &unrecorded))
-        give_up_history (self, unrecorded);
-      if (callbacks->report != NULL)
-        callbacks->report (report, callbacks->data);
     }
+  if (self->history != NULL
+      && !mr_history_finish (self->history, (MrReport **) reports->pdata, reports->len,
+                             &unrecorded))
+    give_up_history (self, unrecorded);
+  for (guint i = 0; callbacks->report != NULL && i < reports->len; i++)
+    callbacks->report (reports->pdata[i], callbacks->data);
 }
 
 void

@@ -23,11 +23,11 @@ record (MrHistory *history, const char *mapping)
   g_autoptr (MrReport) report = mr_report_new (mapping);
   g_autoptr (GError) error = NULL;
 
-  mr_history_begin (history, report, &error);
+  mr_history_begin (history, &report, 1, &error);
   g_assert_no_error (error);
   report->status = MR_STATUS_DONE;
   mr_report_add_step (report, "Load", "dw", "SELECT 1");
-  mr_history_finish (history, report, &error);
+  mr_history_finish (history, &report, 1, &error);
   g_assert_no_error (error);
 }
 
@@ -53,7 +53,7 @@ test_round_trip (void)
 
   g_assert_cmpuint (none->len, ==, 0);
   g_assert_false (mr_history_poll (reader));
-  g_assert_true (mr_history_begin (writer, report, NULL));
+  g_assert_true (mr_history_begin (writer, &report, 1, NULL));
   g_assert_true (mr_history_poll (reader));
   g_assert_false (mr_history_poll (reader));
   g_assert_cmpint (get_status (reader, report->id), ==, MR_STATUS_RUNNING);
@@ -64,7 +64,7 @@ test_round_trip (void)
   report->counts = (MrCounts){ 5000000000, 3, 2, 1 };
   mr_report_add_step (report, "Read", "shop", "SELECT 1")->rows = 7;
   mr_report_add_step (report, "Write", "dw", NULL)->error = g_strdup ("full");
-  g_assert_true (mr_history_finish (writer, report, NULL));
+  g_assert_true (mr_history_finish (writer, &report, 1, NULL));
   g_assert_true (mr_history_poll (reader));
 
   read = mr_history_get (reader, report->id, NULL);
@@ -115,7 +115,7 @@ test_processes (void)
         history = open_in (folder);
         for (int j = 0; j < 10; j++)
           record (history, "done");
-        mr_history_begin (history, mr_report_new ("killed"), NULL);
+        mr_history_begin (history, (MrReport *[]){ mr_report_new ("killed") }, 1, NULL);
         raise (SIGKILL);
       }
   while (wait (NULL) > 0)
