@@ -132,6 +132,8 @@ struct _MrDriver
    * Otherwise the call is quick, and a file's columns keep the types of @known, or are text. */
   MrDatastore *(*describe) (MrSession *self, const MrDatastore *known, gboolean examine,
                             GError **error);
+  /* (nullable). Far quicker than describe(). Whether @table surely has all @columns (MrColumn). */
+  gboolean (*has_columns) (MrSession *self, const MrDatastore *table, const GPtrArray *columns);
   /* Only with @infers_types, for use after a read gave MR_ERROR_MISFIT. Examines the data again.
    * Returns: (transfer full) (nullable): a copy of @known in which undeclared columns are widened
    * where nothing is lost, or NULL without an error if none can be. */

@@ -214,6 +214,12 @@ mr_module_mirrors (const MrModule *self)
   return self->updates && self->deletes;
 }
 
+gboolean
+mr_module_may_fail (const MrModule *self)
+{
+  return !self->built_in || strstr (self->source, "fail(") != NULL;
+}
+
 const char *
 mr_module_get_mark (const MrModule *self, GHashTable *options)
 {

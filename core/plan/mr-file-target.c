@@ -66,6 +66,28 @@ is_sorted (const MrRel *rel)
   return rel->kind == MR_REL_SORT;
 }
 
+static MrStep *
+add_writing (MrTargetPlan *self, MrFlow *flow)
+{
+  const MrTarget *target = self->target;
+  MrStep *step = mr_planner_add_transfer (
+      self->planner, _ ("Write the file"), flow,
+      mr_planner_add_table (self->planner, target->place, target->datastore, MR_TABLE_USER));
+
+  step->publishes = TRUE;
+  return step;
+}
+
+gboolean
+mr_file_target_stream (MrTargetPlan *self)
+{
+  if (self->planner->options->dry_run || !is_whole_mirror (self) || self->mark != NULL
+      || g_hash_table_size (self->options) > 0)
+    return FALSE;
+  add_writing (self, self->target->result)->counts = MR_COUNTS_INSERTED;
+  return TRUE;
+}
+
 void
 mr_file_target_publish (MrTargetPlan *self, MrRel *result, MrFlow *stream)
 {
@@ -87,8 +109,5 @@ mr_file_target_publish (MrTargetPlan *self, MrRel *result, MrFlow *stream)
                                   target->engine->driver->syntax->row_id);
     }
   flow->from_source = FALSE;
-  mr_planner_add_transfer (
-      planner, _ ("Write the file"), flow,
-      mr_planner_add_table (planner, target->place, target->datastore, MR_TABLE_USER))
-      ->publishes = TRUE;
+  add_writing (self, flow);
 }

@@ -383,13 +383,14 @@ add_columns (GVariantBuilder *builder, const char *key, const GPtrArray *columns
 static const char *
 offer_key_query (const Fragments *self, const char *sql)
 {
-  MrFlow *flow = mr_pool_alloc (self->pool, sizeof *flow);
+  MrPool *pool = self->plan->planner->pool;
+  MrFlow *flow = mr_pool_alloc (pool, sizeof *flow);
 
   if (sql == NULL)
     return NULL;
   flow->place = self->table->place;
-  flow->sql = sql;
-  flow->fields = mr_pool_keep (self->pool, mr_fields_new (), (GDestroyNotify) g_array_unref);
+  flow->sql = mr_pool_text (pool, g_strdup (sql));
+  flow->fields = mr_pool_keep (pool, mr_fields_new (), (GDestroyNotify) g_array_unref);
   for (guint i = 0; i < self->key->len; i++)
     {
       const MrColumn *column = ((Column *) self->key->pdata[i])->column;
@@ -488,10 +489,9 @@ describe_changes (const Fragments *self, const MrTable *changes)
 }
 
 static Fragments
-fragments_new (const MrTargetPlan *self)
+fragments_new (const MrTargetPlan *self, MrPool *pool)
 {
   const MrTable *changes = self->changes;
-  MrPool *pool = self->planner->pool;
   const MrColumn *count = changes->columns->pdata[changes->columns->len - 1];
   Fragments fragments = { pool,
                           self,
@@ -516,7 +516,7 @@ fragments_new (const MrTargetPlan *self)
 const char *
 mr_fragments_select_held (const MrTargetPlan *self, const MrTable *keys)
 {
-  Fragments fragments = fragments_new (self);
+  Fragments fragments = fragments_new (self, self->planner->pool);
 
   return mr_pool_printf (fragments.pool, "SELECT %s, -1\nFROM %s AS c CROSS JOIN %s AS t\nWHERE %s",
                          list (&fragments, fragments.columns, "", FIELD (read), ", "), keys->name,
@@ -526,8 +526,8 @@ mr_fragments_select_held (const MrTargetPlan *self, const MrTable *keys)
 GVariant *
 mr_fragments_new (const MrTargetPlan *self, const MrFlow *stream, const char *query)
 {
-  MrPool *pool = self->planner->pool;
-  Fragments fragments = fragments_new (self);
+  g_autoptr (MrPool) pool = mr_pool_new ();
+  Fragments fragments = fragments_new (self, pool);
   GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
   GVariantBuilder result = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
 

@@ -149,6 +149,55 @@ find_comparer (MrPlanner *planner, GError **error)
   return mr_planner_find_module (planner, usual, MR_MODULE_CAPTURE, NULL, error);
 }
 
+/* Whether all that shapes the load is built in and chosen by default, so that its steps are known.
+ */
+static gboolean
+is_ordinary (const MrTargetPlan *self)
+{
+  MrPlanner *planner = self->planner;
+
+  return self->target->module->built_in
+         && mr_project_list (planner->project, MR_OBJECT_MODULE)->len == 0
+         && mr_object_get (planner->mapping, "load") == NULL
+         && mr_object_get (planner->mapping, "capture") == NULL;
+}
+
+/* An outline renders modules only to see whether they fail. */
+static gboolean
+skips_modules (const MrTargetPlan *self)
+{
+  return self->planner->options->outline && is_ordinary (self)
+         && !mr_module_may_fail (self->target->module) && g_hash_table_size (self->options) == 0;
+}
+
+static gboolean
+is_new (const MrTargetPlan *self)
+{
+  return self->facts != NULL && self->facts->table == NULL && self->target->scope == NULL;
+}
+
+/* Drops, of the steps from @start on, those of later loads, and the table that only they use. */
+static void
+keep_first_load (const MrTargetPlan *self, guint start)
+{
+  GPtrArray *steps = self->planner->plan->steps;
+  guint n_users = 0;
+  guint first_user = 0;
+
+  for (guint i = steps->len; i-- > start;)
+    if (((MrStep *) steps->pdata[i])->when == MR_WHEN_LATER)
+      g_ptr_array_remove_index (steps, i);
+  for (guint i = steps->len; i-- > start;)
+    if (step_mentions (steps->pdata[i], self->changes->name)
+        || ((MrStep *) steps->pdata[i])->into == self->changes)
+      {
+        n_users++;
+        first_user = i;
+      }
+  if (n_users == 1 && ((MrStep *) steps->pdata[first_user])->when == MR_WHEN_SET_UP)
+    g_ptr_array_remove_index (steps, first_user);
+}
+
 gboolean
 mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **error)
 {
@@ -193,6 +242,9 @@ add_target_steps (MrTargetPlan *self, GError **error)
   target->result = mr_planner_flow (planner, self->result, self->names, target->engine, error);
   if (target->result == NULL)
     return FALSE;
+  if (skips_modules (self)
+      || (is_file && is_new (self) && is_ordinary (self) && mr_file_target_stream (self)))
+    return TRUE;
   start = steps->len;
   if (target->result->place != target->engine
       && (staged = mr_planner_stage (planner, self->result, target->result, target->engine, error))
@@ -205,6 +257,8 @@ add_target_steps (MrTargetPlan *self, GError **error)
                          : target->result->sql,
           error))
     return FALSE;
+  if (is_new (self) && is_ordinary (self))
+    keep_first_load (self, end);
   if (end > start)
     drop_unused_staging (planner, start, end, staged->sql);
   if (is_file)

@@ -177,6 +177,9 @@ typedef struct
    */
   char *(*identify) (const MrLocation *location);
   GHashTable *sources; /* (nullable): a datastore's name -> MrSourceFacts */
+  /* Only its errors, places, reads, targets and feeds are wanted, so steps may be left out. */
+  gboolean outline;
+  gboolean dry_run; /* no file will be written, but its rows must be counted */
 } MrPlanOptions;
 
 /* Returns: @chosen, or if that is unset the quickest of the strategies of @mappings. */

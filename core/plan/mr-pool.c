@@ -24,15 +24,37 @@ mr_pool_new (void)
   return self;
 }
 
-void
-mr_pool_free (MrPool *self)
+guint
+mr_pool_mark (const MrPool *self)
 {
-  for (guint i = self->kept->len; i-- > 0;)
+  return self->kept->len;
+}
+
+static void
+release (MrPool *self, guint mark)
+{
+  for (guint i = self->kept->len; i-- > mark;)
     {
       Kept *kept = &g_array_index (self->kept, Kept, i);
 
       kept->destroy (kept->data);
     }
+  g_array_set_size (self->kept, mark);
+}
+
+const char *
+mr_pool_keep_only (MrPool *self, guint mark, const char *text)
+{
+  char *copy = g_strdup (text);
+
+  release (self, mark);
+  return mr_pool_text (self, copy);
+}
+
+void
+mr_pool_free (MrPool *self)
+{
+  release (self, 0);
   g_array_unref (self->kept);
   g_free (self);
 }

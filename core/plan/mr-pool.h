@@ -7,6 +7,9 @@ typedef struct _MrPool MrPool;
 
 MrPool *mr_pool_new (void);
 void mr_pool_free (MrPool *self);
+/* Frees all that came after @mark. Returns: a copy of @text, which may be a part of that. */
+guint mr_pool_mark (const MrPool *self);
+const char *mr_pool_keep_only (MrPool *self, guint mark, const char *text);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrPool, mr_pool_free)
 
 /* Takes @data. Returns: @data. */

@@ -471,11 +471,13 @@ write_rel (MrStatement *statement, MrRel *rel)
 const char *
 mr_rel_to_sql (MrRel *rel, const MrSyntax *syntax, const GPtrArray *names)
 {
+  guint mark = mr_pool_mark (rel->pool);
   MrStatement *statement = mr_statement_new (rel->pool, syntax);
   const char *query = mr_block_print (write_rel (statement, rel), rel->columns, names);
 
   /* Only the first line loses its indentation, as others may lie within a string. */
-  return mr_statement_finish (statement, query + strspn (query, " "));
+  query = mr_statement_finish (statement, query + strspn (query, " "));
+  return mr_pool_keep_only (rel->pool, mark, query);
 }
 
 const char *

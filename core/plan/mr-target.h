@@ -76,4 +76,7 @@ const char *mr_fragments_select_held (const MrTargetPlan *self, const MrTable *k
 
 /* Steps before and after the modules', for a target that is a file. */
 void mr_file_target_restore (MrTargetPlan *self);
+/* For a file that is yet to be made. Returns: whether the result can go straight into it, and does.
+ */
+gboolean mr_file_target_stream (MrTargetPlan *self);
 void mr_file_target_publish (MrTargetPlan *self, MrRel *result, MrFlow *stream);

@@ -134,6 +134,7 @@ check_mapping (Check *self, const MrMapping *mapping)
   g_autoptr (GError) failure = NULL;
   g_autoptr (MrPlan) plan = NULL;
 
+  options.outline = TRUE;
   g_ptr_array_add (one, (gpointer) mapping);
   if (!mr_mapping_is_reusable (mapping))
     plan = mr_plan_new (self->project, one, &options, &failure);

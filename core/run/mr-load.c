@@ -355,8 +355,8 @@ gboolean
 mr_load_prepare (MrLoad *self, GError **error)
 {
   MrPlanOptions options = mr_sessions_get_plan_options (self->sessions);
-  MrPlan *plan;
 
+  options.outline = TRUE;
   self->plan = mr_plan_new (self->project, self->mappings, &options, error);
   if (self->plan == NULL || !mr_sessions_check_sources (self->sessions, self->plan, error)
       || !lock_group (self, error) || !mr_sessions_begin (self->sessions, self->plan, error)
@@ -365,12 +365,15 @@ mr_load_prepare (MrLoad *self, GError **error)
   options.sources = self->sources;
   options.facts = self->facts =
       mr_ownership_claim (self->project, self->plan, self->sessions, error);
-  if (self->facts == NULL
-      || (plan = mr_plan_new (self->project, self->mappings, &options, error)) == NULL)
+  if (self->facts == NULL)
     return FALSE;
+  options.outline = FALSE;
+  options.dry_run = self->options->dry_run;
   mr_plan_free (self->plan);
-  self->plan = plan;
-  self->outcomes = g_new0 (MrOutcome, plan->targets->len);
+  self->plan = mr_plan_new (self->project, self->mappings, &options, error);
+  if (self->plan == NULL)
+    return FALSE;
+  self->outcomes = g_new0 (MrOutcome, self->plan->targets->len);
   return TRUE;
 }
 

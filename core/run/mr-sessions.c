@@ -265,6 +265,16 @@ mr_sessions_describe_target (MrSessions *self, const MrTarget *target, GError **
   return found;
 }
 
+static gboolean
+surely_has_columns (MrSessions *self, const MrRead *read)
+{
+  const MrDriver *driver = read->place->driver;
+  MrSession *session =
+      driver->has_columns != NULL ? mr_sessions_get (self, read->place, NULL) : NULL;
+
+  return session != NULL && driver->has_columns (session, read->datastore, read->columns);
+}
+
 gboolean
 mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
 {
@@ -275,6 +285,8 @@ mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
     {
       g_autoptr (GError) failure = NULL;
 
+      if (surely_has_columns (self, read))
+        return TRUE;
       found = describe (self, read->place, read->datastore, &failure);
       if (g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND)
           && mr_properties_get_boolean (read->datastore->object.properties, "generated"))

@@ -251,6 +251,26 @@ mr_sqlite_describe (MrSession *session, const MrDatastore *known, gboolean exami
   return table;
 }
 
+/* Asks the schema as the connection last read it, which knows no view's columns and takes any name
+ * of the rowid for a column. */
+gboolean
+mr_sqlite_has_columns (MrSession *session, const MrDatastore *table, const GPtrArray *columns)
+{
+  for (guint i = 0; i < columns->len; i++)
+    {
+      const char *name = mr_column_get_name (columns->pdata[i]);
+
+      if (mr_name_equal (name, "rowid") || mr_name_equal (name, "_rowid_")
+          || mr_name_equal (name, "oid")
+          || sqlite3_table_column_metadata (((MrSqlite *) session)->link->db, "main",
+                                            mr_datastore_get_resource (table), name, NULL, NULL,
+                                            NULL, NULL, NULL)
+                 != SQLITE_OK)
+        return FALSE;
+    }
+  return columns->len > 0;
+}
+
 GStrv
 mr_sqlite_list_unique_columns (MrSession *session, const MrDatastore *table, GError **error)
 {

@@ -76,7 +76,8 @@ MrDatastore *mr_sqlite_describe (MrSession *session, const MrDatastore *known, g
                                  GError **error);
 gboolean mr_sqlite_recognize (MrSession *session, const MrDatastore *table, gboolean *out_marked,
                               GError **error);
-gboolean mr_sqlite_has_columns (MrSession *session, const MrDatastore *table, const GPtrArray *columns);
+gboolean mr_sqlite_has_columns (MrSession *session, const MrDatastore *table,
+                                const GPtrArray *columns);
 GStrv mr_sqlite_list_unique_columns (MrSession *session, const MrDatastore *table, GError **error);
 /* Returns: (transfer full): MrColumn, typed as declared; MR_KIND_NULL where that says nothing. */
 GPtrArray *mr_sqlite_list_columns (MrSqlite *self, const char *schema, const char *table,
@@ -107,6 +108,7 @@ gboolean mr_sqlite_get_versions (MrSession *session, MrVersions *out_versions, G
  * table's primary key is its identity. */
 gboolean mr_sqlite_describe_clashes (MrSqlite *session, const char *name, const char *definition,
                                      gboolean has_key, GVariantBuilder *details, GError **error);
+
 /* mr-sqlite-write-back.c. Holds for the whole process. */
 void mr_sqlite_write_back_early (void);
 

@@ -5,6 +5,8 @@
 #define SMALL_BYTES (G_GINT64_CONSTANT (4) * 1024 * 1024)
 /* Rows are copied this many times more slowly than pages. */
 #define ROW_COPY_COST 16
+/* Finding and making one table takes as long as copying this many pages of rows. */
+#define TABLE_COST 16
 #define PAGES_BETWEEN_CHECKS 2048
 
 typedef enum
@@ -14,11 +16,11 @@ typedef enum
   COPY_FILE,
 } Copy;
 
-/* Returns: the pages of @tables, or @most if there are that many or they cannot be counted. */
+/* Returns: what @tables cost in pages, or at least @most if they cannot be counted. */
 static gint64
 count_pages (MrSqlite *self, const GPtrArray *tables, gint64 most)
 {
-  gint64 total = 0;
+  gint64 total = (gint64) tables->len * TABLE_COST;
 
   for (guint i = 0; i < tables->len && total < most; i++)
     {

@@ -264,7 +264,8 @@ insert (Writer *self, MrSqliteStatement **statement, const MrValue *rows, guint 
   return step (self, *statement, rows, error);
 }
 
-/* Whether the keys of a group of @rows count up from just past *@highest, which is raised to them. */
+/* Whether the keys of a group of @rows count up from just past *@highest, which is raised to them.
+ */
 static gboolean
 counts_up (const Writer *self, const MrValue *rows, gint64 *highest)
 {
@@ -389,8 +390,9 @@ allow_amounts (Slot *slot)
   if (type.scale < 0 || type.scale > MR_DECIMAL_NARROW_DIGITS)
     return;
   slot->unit = (double) mr_decimal_power (type.scale);
-  slot->limit = (gint64) mr_decimal_power (
-      type.precision > 0 ? MIN (type.precision, MR_DECIMAL_NARROW_DIGITS) : MR_DECIMAL_NARROW_DIGITS);
+  slot->limit =
+      (gint64) mr_decimal_power (type.precision > 0 ? MIN (type.precision, MR_DECIMAL_NARROW_DIGITS)
+                                                    : MR_DECIMAL_NARROW_DIGITS);
 }
 
 /* What SQLite does to a value follows from the table as it is, whatever the datastore says. */

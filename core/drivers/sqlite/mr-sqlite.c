@@ -213,6 +213,7 @@ const MrDriver mr_sqlite_driver = {
   .close = sqlite_close,
   .list = mr_sqlite_list,
   .describe = mr_sqlite_describe,
+  .has_columns = mr_sqlite_has_columns,
   .read = mr_sqlite_read,
   .write = mr_sqlite_write,
   .begin = sqlite_begin,
