@@ -322,7 +322,8 @@ describe_sources (MrLoad *self, GError **error)
       g_autoptr (GError) failure = NULL;
       MrSourceFacts *facts;
 
-      if (feed->is_native || session->driver->describe_source == NULL)
+      if (feed->is_native || session->driver->describe_source == NULL
+          || g_hash_table_contains (self->sources, feed->name))
         continue;
       facts = session->driver->describe_source (session, feed->datastore, &failure);
       if (facts != NULL)
@@ -351,6 +352,67 @@ lock_group (MrLoad *self, GError **error)
   return FALSE;
 }
 
+static gboolean
+plan_again (MrLoad *self, const MrPlanOptions *options, GError **error)
+{
+  mr_plan_free (self->plan);
+  self->plan = mr_plan_new (self->project, self->mappings, options, error);
+  return self->plan != NULL;
+}
+
+static gboolean
+is_missing_source (const MrLoad *self, const MrTarget *target)
+{
+  const char *name = target->datastore->object.name;
+
+  for (guint i = 0; i < self->plan->feeds->len; i++)
+    if (g_str_equal (((MrFeed *) self->plan->feeds->pdata[i])->name, name))
+      return !g_hash_table_contains (self->sources, name);
+  return FALSE;
+}
+
+static gboolean
+create_target (MrLoad *self, const MrTarget *target, GError **error)
+{
+  MrSession *session = mr_sessions_get (self->sessions, target->engine, NULL);
+  g_autofree char *key =
+      target->engine->driver->syntax->create_key (target->datastore, target->table->role);
+
+  for (guint i = 0; i < self->plan->steps->len; i++)
+    {
+      const MrStep *step = self->plan->steps->pdata[i];
+
+      if (step->target == target && step->module != NULL && step->when == MR_WHEN_SET_UP
+          && step->kind == MR_STEP_SQL
+          && !session->driver->execute (session, step->sql, NULL, error))
+        return FALSE;
+    }
+  return key == NULL || session->driver->execute (session, key, NULL, error);
+}
+
+/* Capture is planned for a table as it is found, unique indexes and all. So a new target that the
+ * same load reads is made first, or the next run would plan otherwise and sync in full again. */
+static gboolean
+create_missing_sources (MrLoad *self, const MrPlanOptions *options, GError **error)
+{
+  gboolean any = FALSE;
+
+  for (guint i = 0; i < self->plan->targets->len; i++)
+    {
+      const MrTarget *target = self->plan->targets->pdata[i];
+
+      if (!is_missing_source (self, target))
+        continue;
+      if (!create_target (self, target, error))
+        {
+          g_prefix_error (error, _ ("Mapping “%s”: "), target->mapping->object.name);
+          return FALSE;
+        }
+      any = TRUE;
+    }
+  return !any || (describe_sources (self, error) && plan_again (self, options, error));
+}
+
 gboolean
 mr_load_prepare (MrLoad *self, GError **error)
 {
@@ -365,13 +427,10 @@ mr_load_prepare (MrLoad *self, GError **error)
   options.sources = self->sources;
   options.facts = self->facts =
       mr_ownership_claim (self->project, self->plan, self->sessions, error);
-  if (self->facts == NULL)
-    return FALSE;
   options.outline = FALSE;
   options.dry_run = self->options->dry_run;
-  mr_plan_free (self->plan);
-  self->plan = mr_plan_new (self->project, self->mappings, &options, error);
-  if (self->plan == NULL)
+  if (self->facts == NULL || !plan_again (self, &options, error)
+      || !create_missing_sources (self, &options, error))
     return FALSE;
   self->outcomes = g_new0 (MrOutcome, self->plan->targets->len);
   return TRUE;
