@@ -3,11 +3,20 @@
 #include "drivers/file/mr-file.h"
 #include "drivers/sqlite/mr-sqlite.h"
 
-static const MrDriver *const drivers[] = {
+/* The first is the embedded one. */
+static const MrDriver *const built_in[] = {
   &mr_sqlite_driver,
   &mr_file_driver,
   NULL,
 };
+
+static const MrDriver *const *drivers = built_in;
+
+void
+mr_drivers_replace (const MrDriver *const *others)
+{
+  drivers = others != NULL ? others : built_in;
+}
 
 const MrDriver *const *
 mr_drivers_get (void)
@@ -42,7 +51,7 @@ mr_driver_for_url (const char *url, GError **error)
 const MrDriver *
 mr_driver_get_embedded (void)
 {
-  return &mr_sqlite_driver;
+  return drivers[0];
 }
 
 void

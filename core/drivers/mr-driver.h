@@ -181,6 +181,8 @@ struct _MrDriver
 
 /* Returns: (transfer none): all drivers, up to a NULL. */
 const MrDriver *const *mr_drivers_get (void);
+/* Lets a test wrap them, in the same order, while nothing runs. NULL brings the real ones back. */
+void mr_drivers_replace (const MrDriver *const *others);
 /* Returns: (nullable): the driver of @url. The error does not repeat the URL. */
 const MrDriver *mr_driver_for_url (const char *url, GError **error);
 /* The driver that runs SQL for technologies that have none. */
