@@ -4,6 +4,7 @@ foreach name : [
   'components',
   'design',
   'examples',
+  'kill',
   'manual',
   'modules',
   'profile',

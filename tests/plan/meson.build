@@ -1,2 +1,3 @@
 core_tests += {
+  'plan-text': files('test-text.c'),
 }

@@ -2,6 +2,16 @@ core_tests += {
   'run-workspace': files('test-workspace.c'),
   'run-history': files('test-history.c'),
   'run-streams': files('test-streams.c'),
+  'run-cost': files('test-cost.c'),
+  'run-faults': files('mr-test-faults.c', 'test-faults.c'),
+  'run-property': files(
+    '../model/mr-test-design.c',
+    'property/mr-case.c',
+    'property/mr-grammar-rules.c',
+    'property/mr-grammar.c',
+    'property/mr-trial.c',
+    'property/test-property.c',
+  ),
 }
 
 if libpq.found()

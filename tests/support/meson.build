@@ -1,6 +1,7 @@
 test_support_sources = files(
   'mr-test-files.c',
   'mr-test-postgres.c',
+  'mr-test-sqlite.c',
 )
 test_support = declare_dependency(
   link_with: static_library('test-support', test_support_sources, dependencies: core),

@@ -15,6 +15,13 @@ mr_test_folder_new (void)
   return folder;
 }
 
+void
+mr_test_keep_folders_in_memory (void)
+{
+  if (g_access ("/dev/shm", W_OK) == 0)
+    g_setenv ("TMPDIR", "/dev/shm", TRUE);
+}
+
 static int
 remove_entry (const char *path, const struct stat *status, int type, struct FTW *walk)
 {

@@ -9,6 +9,8 @@ typedef char MrTestFolder;
 MrTestFolder *mr_test_folder_new (void);
 void mr_test_folder_free (MrTestFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrTestFolder, mr_test_folder_free)
+/* Puts scratch folders where commits cost nothing, if there is such a place. Call it first. */
+void mr_test_keep_folders_in_memory (void);
 
 /* Writes @contents (@length -1: up to its NUL) to @name in @folder, making parent folders. */
 void mr_test_write (const char *folder, const char *name, const char *contents, gssize length);

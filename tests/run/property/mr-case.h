@@ -1,0 +1,48 @@
+/* One random trial: tables, one or two mappings, and cycles with changes before each. */
+#pragma once
+
+#include "mr-grammar.h"
+
+#define MR_MAX_TABLES 3
+
+typedef struct
+{
+  const char *connection; /* one, two, dw or files */
+  char *name;             /* with the connection */
+  char *definition;
+} MrCaseTable;
+
+typedef struct
+{
+  MrQuery *query; /* NULL: there is no such mapping */
+  guint columns;  /* a bit for each that the target has */
+  const char *module;
+} MrCaseMapping;
+
+typedef struct
+{
+  MrStrategy strategy;
+  gboolean stays_open; /* it is a further cycle of the run before, where that can be */
+  GPtrArray *changes;  /* statements, which commit together */
+} MrCaseCycle;
+
+typedef struct
+{
+  guint n_tables;
+  MrCaseTable tables[MR_MAX_TABLES];
+  /* The second may read the first's target, as the table after the last. */
+  MrCaseMapping mappings[2];
+  gboolean grouped;
+  gboolean wal;
+  GPtrArray *cycles; /* MrCaseCycle */
+} MrCase;
+
+MrCase *mr_case_new (guint32 seed);
+void mr_case_free (MrCase *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrCase, mr_case_free)
+
+/* Returns: (transfer full) (nullable): what went wrong, starting with its kind and a colon. All
+ * that was done is added to @log. */
+char *mr_case_try (const MrCase *self, GString *log);
+/* Takes away whatever the kind of @failure does not need. */
+void mr_case_shrink (MrCase *self, const char *failure);
