@@ -45,7 +45,8 @@ def write_order(db, chance):
     if amounts:
         row = (order, chance.randrange(7), len(amounts), sum(amounts))
         db.execute("INSERT INTO orders VALUES (?, ?, ?, ?)", row)
-        db.executemany("INSERT INTO line VALUES (?, ?, ?)", [(order, *a) for a in enumerate(amounts)])
+        lines = [(order, n, amount) for n, amount in enumerate(amounts)]
+        db.executemany("INSERT INTO line VALUES (?, ?, ?)", lines)
     db.execute("COMMIT")
 
 
@@ -98,7 +99,7 @@ class Kill(Case):
         self.seen = set()
 
         with concurrent.futures.ThreadPoolExecutor() as pool:
-            self.tasks = [pool.submit(work, stop) for work in (self.keep_writing, self.keep_reading)]
+            self.tasks = [pool.submit(job, stop) for job in (self.keep_writing, self.keep_reading)]
             try:
                 for _ in range(KILLS):
                     self.kill_once(run + repeating, chance)

@@ -43,6 +43,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrCase, mr_case_free)
 
 /* Returns: (transfer full) (nullable): what went wrong, starting with its kind and a colon. All
  * that was done is added to @log. */
-char *mr_case_try (const MrCase *self, GString *log);
+char *mr_case_try (const MrCase *subject, GString *log);
 /* Takes away whatever the kind of @failure does not need. */
 void mr_case_shrink (MrCase *self, const char *failure);
