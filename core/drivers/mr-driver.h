@@ -83,6 +83,8 @@ typedef struct
   char *(*is_unwatched) (const MrDatastore *table, const char *name);
   /* Gives a user's table a mark that goes when the table does, unless it has it. */
   char *(*mark) (const MrDatastore *table);
+  /* Starts an INSERT whose failure ends the transaction, so that it need not be undoable alone. */
+  const char *final_insert;
   /* An inner join that reads its left side first. */
   const char *driven_join;
   /* The hidden column that finds a row of any table that has no key. */
@@ -175,6 +177,9 @@ struct _MrDriver
                          GError **error);
   /* (nullable). Quick enough to poll. */
   gboolean (*get_versions) (MrSession *self, MrVersions *out_versions, GError **error);
+  /* (nullable). Suits a new database, before its first transaction, to scattered changes rather
+   * than to bulk; or with @now, this session. */
+  gboolean (*expect_changes) (MrSession *self, gboolean now, GError **error);
   /* Takes the lock @name until the session closes or its process dies, waiting as begin() does. */
   gboolean (*lock) (MrSession *self, const char *name, GError **error);
 };

@@ -51,6 +51,21 @@ adds_up (const MrExpr *call)
          && (value->type.kind == MR_KIND_INTEGER || value->type.kind == MR_KIND_DECIMAL);
 }
 
+/* Adds conditions for @value not being NULL. Arithmetic need not be computed to tell that. */
+static void
+add_not_null (MrPool *pool, MrExpr *value, GPtrArray *conjuncts)
+{
+  if (!value->nullable)
+    return;
+  if (!mr_expr_is_call (value, "*") && !mr_expr_is_call (value, "+")
+      && !mr_expr_is_call (value, "-"))
+    g_ptr_array_add (conjuncts,
+                     mr_pool_call (pool, "not", mr_pool_call (pool, "is null", value, NULL), NULL));
+  else
+    for (guint i = 0; i < value->args->len; i++)
+      add_not_null (pool, value->args->pdata[i], conjuncts);
+}
+
 /* Returns: (nullable): the rows that @call takes in. */
 static MrExpr *
 rows_of (MrPool *pool, const MrExpr *call)
@@ -58,9 +73,8 @@ rows_of (MrPool *pool, const MrExpr *call)
   GPtrArray *conjuncts = mr_pool_conjuncts (pool, call->filter);
   MrExpr *value = call->args->len > 0 ? call->args->pdata[0] : NULL;
 
-  if (value != NULL && value->nullable)
-    g_ptr_array_add (conjuncts,
-                     mr_pool_call (pool, "not", mr_pool_call (pool, "is null", value, NULL), NULL));
+  if (value != NULL)
+    add_not_null (pool, value, conjuncts);
   return mr_pool_and (pool, conjuncts);
 }
 

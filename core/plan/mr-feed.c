@@ -16,6 +16,7 @@ typedef struct
   MrState *replica;
   MrTable *captured; /* (nullable): touched rows as they are now */
   gboolean applied;
+  MrStep *replacing; /* (nullable): updates a replica that has an identity */
 } Feed;
 
 static const char *
@@ -387,7 +388,7 @@ add_apply (MrPlanner *planner, Feed *self)
   if (self->n_identity == 0)
     mr_state_apply (self->replica, planner, self->columns, keys.keys, self->feed.delta);
   else
-    mr_state_replace (
+    self->replacing = mr_state_replace (
         self->replica, planner, self->columns,
         mr_rel_filter (delta, mr_pool_call (pool, "<", count, zero, NULL)), &keys,
         mr_rel_project (mr_rel_filter (delta, mr_pool_call (pool, ">", count, zero, NULL)),
@@ -421,4 +422,19 @@ mr_feeds_read (MrPlanner *planner, MrRel *source)
   for (guint i = 0; i < source->stored->len; i++)
     g_ptr_array_add (picked, columns->pdata[find_stored (self->source, source->stored->pdata[i])]);
   return mr_kept_project (kept, picked, source->columns);
+}
+
+void
+mr_feeds_finish (MrPlanner *planner)
+{
+  for (guint i = 0; i < planner->plan->feeds->len; i++)
+    {
+      Feed *self = planner->plan->feeds->pdata[i];
+      const char *sql = self->replacing != NULL
+                            ? mr_state_write_upsert (self->replica, planner, self->feed.delta)
+                            : NULL;
+
+      if (sql != NULL)
+        self->replacing->sql = sql;
+    }
 }

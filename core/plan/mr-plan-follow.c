@@ -156,6 +156,7 @@ mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
       if (!add_target (self, error))
         return mr_planner_blame (planner, error) != NULL;
     }
+  mr_feeds_finish (planner);
   /* A state that nothing is looked up in has no index. */
   for (guint i = plan->steps->len; i-- > 0;)
     if (g_strcmp0 (((MrStep *) plan->steps->pdata[i])->sql, "") == 0)

@@ -5,6 +5,9 @@
 
 /* Past these, more terms of an order are not worth their room in an index. */
 #define MAX_INDEXED_ORDER 6
+/* A backlog goes into a replica in the order of its first index, so that no page is read twice; but
+ * a range of keys at a time, whose own pages the cache can hold. */
+#define KEYS_PER_SWEEP 131072
 
 static const MrSyntax *
 syntax_of (const MrPlanner *self)
@@ -71,7 +74,7 @@ add_change_step (MrPlanner *self, const char *title, const char *sql, GPtrArray 
 static const char *
 insert_rows (MrPlanner *self, const MrTable *table, MrRel *rows)
 {
-  return mr_pool_printf (self->pool, "INSERT INTO %s\n%s", table->name,
+  return mr_pool_printf (self->pool, "%s %s\n%s", syntax_of (self)->final_insert, table->name,
                          mr_planner_write (self, rows));
 }
 
@@ -154,6 +157,7 @@ mr_state_new (MrPlanner *planner, const char *name, const GPtrArray *columns, co
     }
   self->table = mr_planner_add_table (planner, plan->engine, shape, MR_TABLE_STATE);
   self->table->title = name;
+  self->indexed = mr_pool_list (pool);
   self->indexes = mr_pool_keep (pool, g_hash_table_new (g_str_hash, g_str_equal),
                                 (GDestroyNotify) g_hash_table_unref);
   g_ptr_array_add (planner->teardown,
@@ -247,6 +251,17 @@ mr_state_use_index (MrPlanner *planner, MrRel *table, const GPtrArray *columns, 
     }
   if (terms->len == 0 || has_key_among (table, columns))
     return table;
+  for (guint i = 0; i < columns->len + (order != NULL ? MIN (order->len, MAX_INDEXED_ORDER) : 0);
+       i++)
+    {
+      const char *name =
+          stored_name (planner, table,
+                       i < columns->len ? columns->pdata[i]
+                                        : g_array_index (order, MrOrder, i - columns->len).expr);
+
+      if (!g_ptr_array_find_with_equal_func (self->indexed, name, g_str_equal, NULL))
+        g_ptr_array_add (self->indexed, (char *) name);
+    }
   list = find_index (self, mr_pool_join (pool, terms, ", "));
   if (g_hash_table_add (self->indexes, (char *) list))
     self->indexing->sql = mr_pool_printf (
@@ -263,7 +278,7 @@ state_title (MrPlanner *planner, const MrState *self)
   return mr_pool_printf (planner->pool, _ ("Update the state of %s"), self->table->title);
 }
 
-void
+MrStep *
 mr_state_replace (MrState *self, MrPlanner *planner, const GPtrArray *columns, MrRel *touched,
                   const MrKeys *keys, MrRel *rows, GPtrArray *needs)
 {
@@ -285,10 +300,49 @@ mr_state_replace (MrState *self, MrPlanner *planner, const GPtrArray *columns, M
       where =
           mr_pool_printf (pool, " WHERE %s IN (\n%s)", row_id, mr_planner_write (planner, found));
     }
-  add_change_step (planner, state_title (planner, self),
-                   mr_pool_printf (pool, "DELETE FROM %s%s;\n%s", self->table->name, where,
-                                   insert_rows (planner, self->table, rows)),
-                   needs);
+  return add_change_step (planner, state_title (planner, self),
+                          mr_pool_printf (pool, "DELETE FROM %s%s;\n%s", self->table->name, where,
+                                          insert_rows (planner, self->table, rows)),
+                          needs);
+}
+
+const char *
+mr_state_write_upsert (const MrState *self, MrPlanner *planner, const MrTable *delta)
+{
+  MrPool *pool = planner->pool;
+  const GPtrArray *columns = self->table->columns;
+  MrPlace *engine = planner->plan->engine;
+  const char *count =
+      mr_planner_quote (planner, engine, mr_column_get_name (delta->columns->pdata[columns->len]));
+  GPtrArray *names = mr_pool_list (pool);
+  GPtrArray *sets = mr_pool_list (pool);
+  const char *order = "";
+  const char *key;
+
+  if (mr_object_get (self->table->datastore, "key") == NULL)
+    return NULL;
+  for (guint i = 0; i < columns->len; i++)
+    {
+      const char *name = mr_planner_quote (planner, engine, mr_column_get_name (columns->pdata[i]));
+
+      g_ptr_array_add (names, (char *) name);
+      if (i > 0 && !g_ptr_array_find_with_equal_func (self->indexed, name, g_str_equal, NULL))
+        g_ptr_array_add (sets, (char *) mr_pool_printf (pool, "%s = excluded.%s", name, name));
+    }
+  key = names->pdata[0];
+  if (self->indexed->len > 0)
+    order = mr_pool_printf (pool, "\nORDER BY %s / %d, %s", key, KEYS_PER_SWEEP,
+                            (char *) self->indexed->pdata[0]);
+  return mr_pool_printf (
+      pool,
+      "DELETE FROM %s WHERE %s IN (\n  SELECT %s FROM %s GROUP BY %s HAVING sum(%s) < 0);\n"
+      "%s %s\nSELECT %s FROM %s WHERE %s > 0%s\nON CONFLICT (%s) DO %s%s",
+      self->table->name, key, key, delta->name,
+      mr_pool_join (pool, mr_pool_concat (pool, mr_pool_slice (pool, names, 0, 1), self->indexed),
+                    ", "),
+      count, syntax_of (planner)->final_insert, self->table->name, mr_pool_join (pool, names, ", "),
+      delta->name, count, order, key, sets->len > 0 ? "UPDATE SET " : "NOTHING",
+      mr_pool_join (pool, sets, ", "));
 }
 
 /* Each copy is found by one step along the index, however many there are. */

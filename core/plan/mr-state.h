@@ -9,6 +9,7 @@ typedef struct
   MrTable *table;
   MrStep *indexing; /* gains a statement for each index that turns out to be needed */
   GHashTable *indexes;
+  GPtrArray *indexed; /* the quoted names of the columns in any of them */
 } MrState;
 
 /* A relation that is kept up to date. */
@@ -59,12 +60,15 @@ MrRel *mr_state_use_index (MrPlanner *planner, MrRel *table, const GPtrArray *co
                            const GArray *order);
 /* Adds steps that delete the rows whose @keys, among @columns, match a row of
  * @touched, and then add @rows. */
-void mr_state_replace (MrState *self, MrPlanner *planner, const GPtrArray *columns, MrRel *touched,
-                       const MrKeys *keys, MrRel *rows, GPtrArray *needs);
+MrStep *mr_state_replace (MrState *self, MrPlanner *planner, const GPtrArray *columns,
+                          MrRel *touched, const MrKeys *keys, MrRel *rows, GPtrArray *needs);
 /* Adds steps that apply the folded changes in @delta to a state that may hold a row many times. It
  * is searched by @first, then by its other @columns. */
 void mr_state_apply (MrState *self, MrPlanner *planner, const GPtrArray *columns,
                      const GPtrArray *first, MrTable *delta);
+/* Returns: (nullable): statements that apply the changes in @delta to a state whose first column is
+ * its key, and that leave alone the indexes whose columns stay. Call it once all are known. */
+const char *mr_state_write_upsert (const MrState *self, MrPlanner *planner, const MrTable *delta);
 /* Returns: a query for the hidden row ids of as many rows of @table as each negative row of
  * @changes counts. @match compares a row t of the first with a row c of the second. */
 const char *mr_sql_pick_copies (MrPool *pool, const MrSyntax *syntax, const char *table,
@@ -112,5 +116,7 @@ void mr_feeds_add (MrPlanner *planner, const MrMapping *mapping, MrRel *result);
 /* Adds the capture steps of those feeds that have none yet: of sources outside the engine, or else
  * of those that @result reads. */
 gboolean mr_feeds_capture (MrPlanner *planner, MrRel *result, GError **error);
+/* Completes the steps that update the replicas, once all their indexes are known. */
+void mr_feeds_finish (MrPlanner *planner);
 /* Returns: the replica behind a scan or a native query. */
 MrKept mr_feeds_read (MrPlanner *planner, MrRel *source);

@@ -367,7 +367,9 @@ start_following (Cycle *self, GError **error)
                    g_hash_table_lookup (stored, ((MrFeed *) self->plan->feeds->pdata[i])->name));
   bind_subscriber (self);
   mr_load_assume_rows (self->load);
-  return stored != NULL;
+  return stored != NULL
+         && (!self->follow->fresh || self->engine->driver->expect_changes == NULL
+             || self->engine->driver->expect_changes (self->engine, TRUE, error));
 }
 
 /* Returns: (nullable): why the state in the target is of no use; "" if there is none yet. */

@@ -345,8 +345,11 @@ lock_group (MrLoad *self, GError **error)
   MrSession *session =
       plan->engine != NULL ? mr_sessions_get (self->sessions, plan->engine, error) : NULL;
 
-  if (plan->engine == NULL
-      || (session != NULL && session->driver->lock (session, plan->state, error)))
+  if (plan->engine == NULL)
+    return TRUE;
+  if (session != NULL && session->driver->lock (session, plan->state, error)
+      && (session->driver->expect_changes == NULL
+          || session->driver->expect_changes (session, FALSE, error)))
     return TRUE;
   g_prefix_error (error, _ ("Mapping “%s”: "), mr_object_get_name (self->mappings->pdata[0]));
   return FALSE;

@@ -321,6 +321,7 @@ const MrSyntax mr_sqlite_syntax = {
   .watch = watch,
   .unwatch = unwatch,
   .is_unwatched = is_unwatched,
+  .final_insert = "INSERT OR FAIL INTO",
   .driven_join = "CROSS JOIN",
   .unlike_any = unlike_any,
   .without_checks = without_checks,

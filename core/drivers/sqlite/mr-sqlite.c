@@ -203,6 +203,17 @@ sqlite_commit (MrSession *session, GError **error)
   return TRUE;
 }
 
+/* Each changed row dirties a page of each index. Small pages, which only a new file can take, halve
+ * what that writes, and a larger cache holds them until the commit. Each sorter thread would take
+ * as much again. */
+static gboolean
+sqlite_expect_changes (MrSession *session, gboolean now, GError **error)
+{
+  return mr_sqlite_run ((MrSqlite *) session, error,
+                        now ? "PRAGMA main.cache_size = -12288; PRAGMA threads = 1"
+                            : "PRAGMA main.page_size = 4096");
+}
+
 const MrDriver mr_sqlite_driver = {
   .technology = "sqlite",
   .title = "SQLite",
@@ -226,6 +237,7 @@ const MrDriver mr_sqlite_driver = {
   .describe_source = mr_sqlite_describe_source,
   .get_versions = mr_sqlite_get_versions,
   .recognize = mr_sqlite_recognize,
+  .expect_changes = sqlite_expect_changes,
   .lock = mr_sqlite_lock,
   .list_unique_columns = mr_sqlite_list_unique_columns,
 };
