@@ -166,5 +166,5 @@ mr_conform_target (const MrTarget *target, const MrTargetFacts *facts, MrSession
 gboolean
 mr_conform_is_needed (const MrTarget *target, const MrTargetFacts *facts)
 {
-  return facts->table == NULL || announce (target, facts, NULL);
+  return facts->table == NULL || facts->rekeyed || announce (target, facts, NULL);
 }

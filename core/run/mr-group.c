@@ -150,6 +150,25 @@ mr_group_add (MrSession *session, const MrPlan *plan, const char *subscriber, co
 }
 
 gboolean
+mr_group_disturb (const MrTarget *target, MrSession *session, GError **error)
+{
+  g_autoptr (GPtrArray) groups =
+      mr_group_create_tables (session, error) ? mr_group_list (session, NULL, error) : NULL;
+
+  for (guint i = 0; groups != NULL && i < groups->len; i++)
+    {
+      const MrGroup *self = groups->pdata[i];
+
+      if (g_strv_contains ((const char *const *) self->claims, target->claim)
+          && !mr_session_run (session, error,
+                              "UPDATE " MR_GROUP_TABLE " SET disturbed = true WHERE id = '%s'",
+                              self->id))
+        return FALSE;
+    }
+  return groups != NULL;
+}
+
+gboolean
 mr_group_settle (const MrGroup *self, MrSession *session, GError **error)
 {
   return mr_session_run (

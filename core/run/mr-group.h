@@ -28,6 +28,9 @@ gboolean mr_group_drop (const MrGroup *self, MrSession *session, GError **error)
 /* Returns: (transfer full): the record of a group that is about to be built for @plan. */
 MrGroup *mr_group_add (MrSession *session, const MrPlan *plan, const char *subscriber,
                        const char *design, GError **error);
+/* Says that a batch has loaded @target, which calls for a full sync of any group that follows it.
+ */
+gboolean mr_group_disturb (const MrTarget *target, MrSession *session, GError **error);
 /* Says that all changes to its targets so far were its own. */
 gboolean mr_group_settle (const MrGroup *self, MrSession *session, GError **error);
 

@@ -1,6 +1,7 @@
 #include "run/mr-load.h"
 
 #include "run/mr-conform.h"
+#include "run/mr-group.h"
 #include "run/mr-ownership.h"
 #include "run/mr-step-run.h"
 
@@ -439,6 +440,24 @@ mr_load_prepare (MrLoad *self, GError **error)
   return TRUE;
 }
 
+/* Triggers tell a group of changes to its table, but not to a share of one. */
+static gboolean
+disturb_scopes (const MrLoad *self, GError **error)
+{
+  for (guint i = 0; i < self->plan->targets->len; i++)
+    {
+      const MrTarget *target = self->plan->targets->pdata[i];
+      const MrCounts *counts = &self->outcomes[i].counts;
+
+      if (target->scope != NULL && target->place == target->engine
+          && counts->inserted + counts->updated + counts->deleted > 0
+          && !mr_group_disturb (target, mr_sessions_get (self->sessions, target->engine, NULL),
+                                error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 gboolean
 mr_load_run_batch (MrLoad *self, GError **error)
 {
@@ -447,5 +466,6 @@ mr_load_run_batch (MrLoad *self, GError **error)
   return mr_load_conform (self, error) && mr_sessions_snapshot (self->sessions, self->plan, error)
          && run_steps (self, &index, TRUE, error) && mr_load_conform_shared (self, error)
          && run_steps (self, &index, FALSE, error) && mr_load_guard_deletes (self, error)
+         && disturb_scopes (self, error)
          && (self->options->dry_run || mr_sessions_commit (self->sessions, self->plan, error));
 }

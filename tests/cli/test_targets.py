@@ -274,5 +274,25 @@ class Evolving(TargetCase):
         self.assertEqual(self.rows(table="p"), [(2, "24999999774999.8625")])
 
 
+class SharingUnderStrategies(TargetCase):
+    def test_a_share_stays_right_through_batches_and_a_new_table(self):
+        for name in ("Ada", "Bo"):
+            sql = f"SELECT customer, total FROM shop.orders WHERE customer = '{name}'"
+            self.millrace("map", name, "--into", "dw.o", "--sql", sql)
+            self.millrace("set", name, "scope", f"customer = '{name}'")
+            self.millrace("set", name, "strategy", "micro")
+        expected = "SELECT customer, total FROM orders ORDER BY 1, 2"
+        self.millrace("run", "--all")
+
+        self.execute("shop.db", "INSERT INTO orders VALUES (4, 'Bo', 7)")
+        self.millrace("run", "Bo", "--strategy", "batch")
+        self.millrace("run", "--all")
+        self.assertEqual(self.rows(), self.query("shop.db", expected))
+
+        self.execute("dw.db", "DROP TABLE o")
+        self.millrace("run", "--all")
+        self.assertEqual(self.rows(), self.query("shop.db", expected))
+
+
 if __name__ == "__main__":
     main()
