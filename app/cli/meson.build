@@ -7,6 +7,7 @@ cli_sources = files(
   'mr-cmd-export.c',
   'mr-cmd-import.c',
   'mr-cmd-init.c',
+  'mr-cmd-journals.c',
   'mr-cmd-list.c',
   'mr-cmd-map.c',
   'mr-cmd-module.c',

@@ -1,5 +1,20 @@
 #include "mr-commands.h"
 
+#include "run/mr-journals.h"
+
+static void
+retire_removed (MrCli *cli, const MrRunOptions *options)
+{
+  const MrProject *before = mr_edit_get_base (cli->edit);
+  const GPtrArray *mappings = mr_project_list (before, MR_OBJECT_MAPPING);
+
+  for (guint i = 0; i < mappings->len; i++)
+    if (mr_project_get (mr_edit_get_draft (cli->edit), MR_OBJECT_MAPPING,
+                        mr_object_get_name (mappings->pdata[i]))
+        == NULL)
+      mr_mapping_retire (before, mappings->pdata[i], options, mr_cli_get_cancellable ());
+}
+
 static gboolean
 run (MrCli *cli, GError **error)
 {
@@ -8,17 +23,23 @@ run (MrCli *cli, GError **error)
     { "force", NULL, N_ ("Remove it even though others refer to it"), &force },
     { NULL },
   };
+  MrRunOptions run_options = { 0 };
 
-  return mr_cli_parse (cli, options, error) && mr_cli_begin_edit (cli, error)
-         && mr_edit_remove (cli->edit, mr_cli_get_argument (cli, 0), force, error)
-         && mr_cli_save (cli, error);
+  if (!mr_cli_parse (cli, options, error) || !mr_cli_fill_run_options (cli, &run_options, error)
+      || !mr_cli_begin_edit (cli, error)
+      || !mr_edit_remove (cli->edit, mr_cli_get_argument (cli, 0), force, error)
+      || !mr_cli_save (cli, error))
+    return FALSE;
+  retire_removed (cli, &run_options);
+  return TRUE;
 }
 
 const MrCommand mr_command_remove = {
   .name = "remove",
   .synopsis = "OBJECT [--force]",
   .summary = N_ ("Remove an object from the repository"),
-  .details = N_ ("Only the design changes: no table or file is removed."),
+  .details = N_ ("A mapping is also unsubscribed from its journals, and the state that it kept to "
+                 "follow changes is dropped. Its target stays."),
   .examples = "sales\n"
               "shop.old_orders --force",
   .min_arguments = 1,

@@ -4,27 +4,15 @@
 
 #define COLUMNS "id mapping context strategy status started " MR_LISTING_COUNTS " error"
 
-/* Local time for people, and UTC for scripts. */
-static char *
-format_time (MrCli *cli, gint64 microseconds)
-{
-  gboolean local = cli->format == MR_FORMAT_TABLE;
-  gint64 seconds = microseconds / G_USEC_PER_SEC;
-  g_autoptr (GDateTime) time =
-      local ? g_date_time_new_from_unix_local (seconds) : g_date_time_new_from_unix_utc (seconds);
-
-  return time != NULL ? g_date_time_format (time, local ? "%F %T" : "%FT%TZ") : NULL;
-}
-
 static void
-add_run (MrCli *cli, MrListing *listing, const MrReport *report)
+add_run (MrListing *listing, const MrReport *report)
 {
   mr_listing_add_integer (listing, report->id);
   mr_listing_add_text (listing, report->mapping);
   mr_listing_add_text (listing, report->context);
   mr_listing_add_text (listing, mr_strategy_get_name (report->strategy));
   mr_listing_add_text (listing, mr_status_get_name (report->status));
-  mr_listing_take_text (listing, format_time (cli, report->started));
+  mr_listing_add_time (listing, report->started);
   mr_listing_add_counts (listing, report);
   mr_listing_add_text (listing, report->error);
 }
@@ -49,7 +37,7 @@ list_runs (MrCli *cli, MrHistory *history, const char *name, guint limit, GError
     }
 
   for (guint i = 0; i < reports->len; i++)
-    add_run (cli, listing, reports->pdata[i]);
+    add_run (listing, reports->pdata[i]);
   mr_listing_print (listing);
   return TRUE;
 }
@@ -67,7 +55,7 @@ show_run (MrCli *cli, MrHistory *history, guint id, GError **error)
     return FALSE;
 
   facts = mr_listing_new (cli->format, COLUMNS);
-  add_run (cli, facts, report);
+  add_run (facts, report);
   mr_listing_set_facts (listing, facts, "steps");
   if (with_sql)
     mr_listing_add_column (listing, "sql");

@@ -22,5 +22,6 @@ extern const MrCommand mr_command_profile;
 extern const MrCommand mr_command_run;
 extern const MrCommand mr_command_verify;
 extern const MrCommand mr_command_runs;
+extern const MrCommand mr_command_journals;
 extern const MrCommand mr_command_export;
 extern const MrCommand mr_command_import;

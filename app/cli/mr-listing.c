@@ -236,6 +236,18 @@ mr_listing_add_duration (MrListing *self, gint64 duration)
 }
 
 void
+mr_listing_add_time (MrListing *self, gint64 moment)
+{
+  gboolean local = self->format == MR_FORMAT_TABLE;
+  gint64 seconds = moment / G_USEC_PER_SEC;
+  g_autoptr (GDateTime) time =
+      local ? g_date_time_new_from_unix_local (seconds) : g_date_time_new_from_unix_utc (seconds);
+
+  mr_listing_take_text (self, time != NULL ? g_date_time_format (time, local ? "%F %T" : "%FT%TZ")
+                                           : NULL);
+}
+
+void
 mr_listing_add_counts (MrListing *self, const MrReport *report)
 {
   mr_listing_add_integer (self, report->counts.read);

@@ -29,6 +29,8 @@ void mr_listing_add_integer (MrListing *self, gint64 integer);
 void mr_listing_add_boolean (MrListing *self, gboolean value);
 /* Microseconds: with a unit in a table, and otherwise as a number of seconds. */
 void mr_listing_add_duration (MrListing *self, gint64 duration);
+/* Microseconds since 1970: in local time for people, and in UTC for scripts. */
+void mr_listing_add_time (MrListing *self, gint64 moment);
 
 #define MR_LISTING_COUNTS "read inserted updated deleted duration"
 /* Fills the cells of those columns. */

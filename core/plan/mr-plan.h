@@ -195,6 +195,8 @@ MrPlan *mr_plan_new_for_comparing (const MrProject *project, const MrMapping *ma
 MrPlan *mr_plan_new_for_rows (const MrProject *project, const MrMapping *mapping,
                               const char *component, guint limit, const MrPlanOptions *options,
                               GError **error);
+/* Returns: (nullable): a target of the plan that is @datastore. */
+const MrTarget *mr_plan_find_loader (const MrPlan *self, const MrDatastore *datastore);
 void mr_plan_free (MrPlan *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrPlan, mr_plan_free)
 

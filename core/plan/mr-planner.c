@@ -37,6 +37,19 @@ mr_planner_new (const MrProject *project, const MrPlanOptions *options)
   return self;
 }
 
+const MrTarget *
+mr_plan_find_loader (const MrPlan *self, const MrDatastore *datastore)
+{
+  for (guint i = 0; i < self->targets->len; i++)
+    {
+      const MrTarget *target = self->targets->pdata[i];
+
+      if (g_str_equal (target->datastore->object.name, datastore->object.name))
+        return target;
+    }
+  return NULL;
+}
+
 void
 mr_plan_free (MrPlan *self)
 {

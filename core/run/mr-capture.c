@@ -4,6 +4,18 @@
 #include "run/mr-step-run.h"
 
 void
+mr_capture_bind_subscriber (MrSessions *sessions, const MrPlan *plan, const char *subscriber)
+{
+  const MrTarget *first = plan->targets->pdata[0];
+  const char *group = mr_object_get (first->mapping, "group");
+  g_autofree char *label = g_strconcat (group != NULL ? group : first->mapping->object.name,
+                                        MR_LABEL_ARROW, plan->engine->connection, NULL);
+
+  mr_sessions_bind (sessions, MR_PARAMETER_SUBSCRIBER, subscriber);
+  mr_sessions_bind (sessions, MR_PARAMETER_LABEL, label);
+}
+
+void
 mr_capture_bind (MrSessions *sessions, const MrFeedPosition *position)
 {
   mr_sessions_bind (sessions, MR_PARAMETER_FROM, position->from);
@@ -27,6 +39,12 @@ has_steps (const MrFeed *feed, MrStepWhen when)
     if (((MrStep *) feed->steps->pdata[i])->when == when)
       return TRUE;
   return FALSE;
+}
+
+gboolean
+mr_capture_subscribes (const MrFeed *feed)
+{
+  return has_steps (feed, MR_WHEN_INSTALL) || has_steps (feed, MR_WHEN_SUBSCRIBE);
 }
 
 static gboolean
@@ -70,6 +88,7 @@ typedef struct
   MrSessions *sessions;
   MrFeedPosition *positions; /* NULL: subscribe */
   gint64 patience;
+  gboolean in_target; /* subscribe in the target's own database too */
 } Visit;
 
 static gboolean
@@ -78,8 +97,9 @@ is_wanted (const Visit *self, const MrFeed *feed)
   const MrFeedPosition *position = self->positions != NULL ? &self->positions[feed->index] : NULL;
 
   if (position == NULL)
-    return feed->place != self->plan->engine
-           && (has_steps (feed, MR_WHEN_INSTALL) || has_steps (feed, MR_WHEN_SUBSCRIBE));
+    return mr_capture_subscribes (feed)
+           && (feed->place != self->plan->engine
+               || (self->in_target && mr_plan_find_loader (self->plan, feed->datastore) == NULL));
   return g_strcmp0 (position->from, position->acknowledged) != 0
          && has_steps (feed, MR_WHEN_ACKNOWLEDGE);
 }
@@ -136,9 +156,26 @@ static gboolean
 visit (const Visit *self, GError **error)
 {
   for (guint i = 0; i < self->plan->places->len; i++)
-    if (!visit_place (self, self->plan->places->pdata[i], error))
+    {
+      const MrPlace *place = self->plan->places->pdata[i];
+      g_autoptr (GError) failure = NULL;
+
+      if (visit_place (self, place, &failure))
+        continue;
+      if (failure->code == MR_ERROR_REFUSED && self->positions == NULL)
+        return mr_fail (error, MR_ERROR_REFUSED,
+                        _ ("%s To leave “%s” untouched, use the strategy mini, which only reads."),
+                        failure->message, place->connection);
+      g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
+    }
   return TRUE;
+}
+
+gboolean
+mr_capture_start (const MrPlan *plan, MrSessions *sessions, GError **error)
+{
+  return visit (&(Visit){ plan, sessions, .in_target = TRUE }, error);
 }
 
 gboolean

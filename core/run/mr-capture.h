@@ -12,6 +12,13 @@ typedef struct
   char *acknowledged; /* (nullable): the last that the source was told of */
 } MrFeedPosition;
 
+/* Parts a subscriber's label: its mapping or load group, and its target's connection. */
+#define MR_LABEL_ARROW " → "
+
+/* Whether the source keeps a record of who reads @feed. */
+gboolean mr_capture_subscribes (const MrFeed *feed);
+/* Binds :mr_subscriber and :mr_label. */
+void mr_capture_bind_subscriber (MrSessions *sessions, const MrPlan *plan, const char *subscriber);
 /* Binds :mr_from and :mr_to. */
 void mr_capture_bind (MrSessions *sessions, const MrFeedPosition *position);
 /* Returns: (transfer full) (nullable): the first value that the query of @step gives in @session,
@@ -23,6 +30,8 @@ char *mr_capture_ask (const MrStep *step, MrSession *session, GError **error);
 gboolean mr_capture_subscribe (const MrFeed *feed, MrSession *session, GError **error);
 /* The same for each feed outside the target's database. */
 gboolean mr_capture_subscribe_all (const MrPlan *plan, MrSessions *sessions, GError **error);
+/* The same, outside any transaction, for each feed whose table @plan does not load itself. */
+gboolean mr_capture_start (const MrPlan *plan, MrSessions *sessions, GError **error);
 
 /* Tells each source of the positions, by feed, that it has not yet heard of. It waits for a
  * source's own writers for at most @patience microseconds, or as usual with 0. */

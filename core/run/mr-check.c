@@ -2,6 +2,7 @@
 #include "base/mr-names.h"
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
+#include "run/mr-capture.h"
 #include "run/mr-selection.h"
 #include "run/mr-sessions.h"
 
@@ -114,6 +115,36 @@ check_sources (Check *self, const MrMapping *mapping, const MrPlan *plan)
     }
 }
 
+/* A source that cannot be described has been reported already. */
+static void
+check_capture (Check *self, const MrMapping *mapping, const MrFeed *feed)
+{
+  const char *name = feed->datastore->object.name;
+  MrPlace place = *feed->place;
+  g_autofree const char **columns = NULL;
+  MrSourceFacts *facts;
+  MrSession *session;
+
+  place.written = FALSE;
+  if (!mr_capture_subscribes (feed) || writers_of (self, name)->len > 0
+      || place.driver->describe_source == NULL
+      || (session = mr_sessions_get (self->sessions, &place, NULL)) == NULL
+      || (facts = place.driver->describe_source (session, feed->datastore, NULL)) == NULL)
+    return;
+  if (facts->details != NULL)
+    g_variant_lookup (facts->details, "pinned", "^a&s", &columns);
+  for (guint i = 0; columns != NULL && columns[i] != NULL; i++)
+    {
+      g_autofree char *message = g_strdup_printf (
+          _ ("The triggers that capture “%s” name its column “%s”, for a unique index, and so "
+             "block DROP COLUMN. Before such a migration, run “millrace journals --stop %s”."),
+          name, columns[i], name);
+
+      add_problem (self, mapping, MR_ERROR_REFUSED, message)->warning = TRUE;
+    }
+  mr_source_facts_free (facts);
+}
+
 /* Returns: whether any of them is an error. */
 static gboolean
 add_analysed (Check *self, const MrAnalysis *analysis)
@@ -146,6 +177,8 @@ check_mapping (Check *self, const MrMapping *mapping)
     check_sharing (self, plan->targets->pdata[i]);
   if (plan != NULL)
     check_sources (self, mapping, plan);
+  for (guint i = 0; plan != NULL && plan->engine != NULL && i < plan->feeds->len; i++)
+    check_capture (self, mapping, plan->feeds->pdata[i]);
 }
 
 GPtrArray *

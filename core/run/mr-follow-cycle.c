@@ -1,6 +1,7 @@
 #include "run/mr-follow-cycle.h"
 
 #include "base/mr-names.h"
+#include "run/mr-retire.h"
 #include "run/mr-step-run.h"
 
 /* With this many changes, to over half of a table, a full sync is the quicker way. */
@@ -46,6 +47,7 @@ mr_follow_clear (MrFollow *self)
   g_free (self->positions);
   g_free (self->filled);
   g_clear_pointer (&self->group, mr_group_free);
+  g_clear_pointer (&self->replaced, g_ptr_array_unref);
   mr_load_clear (&self->load);
   *self = (MrFollow){ 0 };
 }
@@ -301,36 +303,20 @@ run_steps (Cycle *self, GError **error)
   return TRUE;
 }
 
-static void
-bind_subscriber (Cycle *self)
-{
-  const MrTarget *first = self->plan->targets->pdata[0];
-  const char *group = mr_object_get (first->mapping, "group");
-  g_autofree char *label =
-      g_strdup_printf ("%s → %s", group != NULL ? group : first->mapping->object.name,
-                       self->plan->engine->connection);
-
-  mr_sessions_bind (self->sessions, MR_PARAMETER_SUBSCRIBER, self->follow->group->subscriber);
-  mr_sessions_bind (self->sessions, MR_PARAMETER_LABEL, label);
-}
-
 /* Replaces the state of any group that held one of these targets by an empty record. */
 static gboolean
 replace_group (Cycle *self, GError **error)
 {
   MrFollow *follow = self->follow;
-  g_autoptr (GPtrArray) groups = mr_group_list (self->engine, NULL, error);
-  g_autofree char *subscriber =
-      follow->group != NULL ? g_strdup (follow->group->subscriber) : g_uuid_string_random ();
+  g_autofree char *subscriber = NULL;
 
-  for (guint i = 0; groups != NULL && i < groups->len; i++)
-    if (mr_group_overlaps (groups->pdata[i], self->plan)
-        && !mr_group_drop (groups->pdata[i], self->engine, error))
-      return FALSE;
-  if (groups == NULL
+  g_clear_pointer (&follow->replaced, g_ptr_array_unref);
+  follow->replaced = mr_group_drop_for (self->engine, self->plan, error);
+  if (follow->replaced == NULL
       || !self->engine->driver->execute (self->engine, self->plan->teardown, NULL, error))
     return FALSE;
   g_clear_pointer (&follow->group, mr_group_free);
+  subscriber = mr_group_dup_subscriber (follow->replaced, self->plan);
   follow->group = mr_group_add (self->engine, self->plan, subscriber, follow->design, error);
   return follow->group != NULL;
 }
@@ -342,7 +328,7 @@ start_full_sync (Cycle *self, GError **error)
 {
   if (!replace_group (self, error) || !mr_load_conform (self->load, error))
     return FALSE;
-  bind_subscriber (self);
+  mr_capture_bind_subscriber (self->sessions, self->plan, self->follow->group->subscriber);
   if (!mr_capture_subscribe_all (self->plan, self->sessions, error))
     return FALSE;
   for (guint i = 0; i < self->plan->steps->len; i++)
@@ -365,7 +351,7 @@ start_following (Cycle *self, GError **error)
   for (guint i = 0; stored != NULL && i < self->plan->feeds->len; i++)
     mr_set_string (&self->follow->positions[i].from,
                    g_hash_table_lookup (stored, ((MrFeed *) self->plan->feeds->pdata[i])->name));
-  bind_subscriber (self);
+  mr_capture_bind_subscriber (self->sessions, self->plan, self->follow->group->subscriber);
   mr_load_assume_rows (self->load);
   return stored != NULL
          && (!self->follow->fresh || self->engine->driver->expect_changes == NULL
@@ -398,6 +384,22 @@ find_group (Cycle *self, GError **error)
   return groups != NULL;
 }
 
+/* Ends the subscriptions that a full sync has made needless, once that has committed. */
+static void
+retire_replaced (Cycle *self)
+{
+  const MrGroup *own = self->follow->group;
+  g_autoptr (GPtrArray) groups = g_steal_pointer (&self->follow->replaced);
+
+  for (guint i = 0; groups != NULL && i < groups->len; i++)
+    {
+      const MrGroup *group = groups->pdata[i];
+
+      mr_retire_subscriptions (self->load->project, self->sessions, group, self->plan,
+                               g_str_equal (group->subscriber, own->subscriber));
+    }
+}
+
 static gboolean
 finish (Cycle *self, GError **error)
 {
@@ -427,6 +429,7 @@ finish (Cycle *self, GError **error)
     if (follow->positions[i].to != NULL)
       mr_set_string (&follow->positions[i].from, follow->positions[i].to);
   follow->fresh = FALSE;
+  retire_replaced (self);
   return TRUE;
 }
 

@@ -13,6 +13,7 @@ typedef struct
   MrFeedPosition *positions; /* by feed */
   gint64 *filled;            /* by table: the rows that this cycle put there */
   MrGroup *group;            /* (nullable) */
+  GPtrArray *replaced;       /* (nullable): the MrGroup whose state the full sync under way drops */
   gint64 n_changes;          /* that the last cycle captured */
 } MrFollow;
 

@@ -1,6 +1,7 @@
 #include "run/mr-group.h"
 
 #include "base/mr-names.h"
+#include "run/mr-capture.h"
 #include "run/mr-step-run.h"
 
 #define POSITION_TABLE "mr_position"
@@ -80,8 +81,8 @@ mr_group_list (MrSession *session, const char *id, GError **error)
   return groups;
 }
 
-gboolean
-mr_group_overlaps (const MrGroup *self, const MrPlan *plan)
+static gboolean
+overlaps (const MrGroup *self, const MrPlan *plan)
 {
   for (guint i = 0; i < plan->targets->len; i++)
     if (g_strv_contains ((const char *const *) self->claims,
@@ -90,14 +91,58 @@ mr_group_overlaps (const MrGroup *self, const MrPlan *plan)
   return FALSE;
 }
 
-gboolean
-mr_group_drop (const MrGroup *self, MrSession *session, GError **error)
+static gboolean
+drop (const MrGroup *self, MrSession *session, GError **error)
 {
   return session->driver->execute (session, self->teardown, NULL, error)
          && mr_session_run (session, error,
                             "DELETE FROM " POSITION_TABLE
                             " WHERE id = '%s'; DELETE FROM " MR_GROUP_TABLE " WHERE id = '%s'",
                             self->id, self->id);
+}
+
+GPtrArray *
+mr_group_list_for (MrSession *session, const MrPlan *plan, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  GPtrArray *groups = mr_group_list (session, NULL, &failure);
+
+  if (g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND))
+    return g_ptr_array_new ();
+  if (groups == NULL)
+    g_propagate_error (error, g_steal_pointer (&failure));
+  for (guint i = groups != NULL ? groups->len : 0; i-- > 0;)
+    if (!overlaps (groups->pdata[i], plan))
+      g_ptr_array_remove_index (groups, i);
+  return groups;
+}
+
+GPtrArray *
+mr_group_drop_for (MrSession *session, const MrPlan *plan, GError **error)
+{
+  g_autoptr (GPtrArray) groups = mr_group_list_for (session, plan, error);
+
+  for (guint i = 0; groups != NULL && i < groups->len; i++)
+    if (!drop (groups->pdata[i], session, error))
+      return NULL;
+  return g_steal_pointer (&groups);
+}
+
+/* A new UUID comes from where the target is. So a first load that failed, or a target that was
+ * deleted, takes up its subscription again instead of leaving it to hold the journal. */
+char *
+mr_group_dup_subscriber (const GPtrArray *groups, const MrPlan *plan)
+{
+  g_autofree char *seed = NULL;
+  g_autofree char *hash = NULL;
+
+  for (guint i = 0; groups != NULL && i < groups->len; i++)
+    if (g_str_equal (((MrGroup *) groups->pdata[i])->id, plan->state))
+      return g_strdup (((MrGroup *) groups->pdata[i])->subscriber);
+  seed = g_strjoin (" ", g_get_host_name (), plan->state, plan->engine->identity, NULL);
+  hash = g_compute_checksum_for_string (G_CHECKSUM_SHA256, seed, -1);
+  return g_strdup_printf ("%.8s-%.4s-8%.3s-8%.3s-%.12s", hash, hash + 8, hash + 12, hash + 15,
+                          hash + 18);
 }
 
 static char *
@@ -111,19 +156,20 @@ list_claims (const MrPlan *plan)
   return mr_name_list_format ((const char *const *) names->pdata);
 }
 
-static char *
-list_connections (const MrPlan *plan)
+GStrv
+mr_group_list_connections (const MrPlan *plan)
 {
-  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (plan->places->len + 1, NULL, TRUE);
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
 
   for (guint i = 0; i < plan->feeds->len; i++)
     {
-      char *name = (char *) ((MrFeed *) plan->feeds->pdata[i])->place->connection;
+      const MrFeed *feed = plan->feeds->pdata[i];
 
-      if (!g_ptr_array_find (names, name, NULL))
-        g_ptr_array_add (names, name);
+      if (mr_capture_subscribes (feed) && g_hash_table_add (seen, feed->place))
+        g_strv_builder_add (names, feed->place->connection);
     }
-  return mr_name_list_format ((const char *const *) names->pdata);
+  return g_strv_builder_end (names);
 }
 
 MrGroup *
@@ -131,7 +177,8 @@ mr_group_add (MrSession *session, const MrPlan *plan, const char *subscriber, co
               GError **error)
 {
   g_autofree char *claims = list_claims (plan);
-  g_autofree char *connections = list_connections (plan);
+  g_auto (GStrv) names = mr_group_list_connections (plan);
+  g_autofree char *connections = mr_name_list_format ((const char *const *) names);
   const char *values[] = { plan->state, subscriber, design, claims, connections, plan->teardown };
   g_autoptr (GString) sql = g_string_new ("INSERT INTO " MR_GROUP_TABLE " VALUES (");
   g_autoptr (GPtrArray) groups = NULL;

@@ -10,7 +10,7 @@ typedef struct
   char *subscriber;   /* the UUID under which sources know it */
   char *design;       /* a hash of the plan that its state was built for */
   GStrv claims;       /* of its targets */
-  GStrv connections;  /* of its sources */
+  GStrv connections;  /* of the sources that it subscribes to */
   char *teardown;     /* statements that remove its state */
   gboolean disturbed; /* someone else has changed a target since its last cycle */
 } MrGroup;
@@ -21,10 +21,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrGroup, mr_group_free)
 gboolean mr_group_create_tables (MrSession *session, GError **error);
 /* Returns: (transfer full): the MrGroup with @id, or with NULL every one. */
 GPtrArray *mr_group_list (MrSession *session, const char *id, GError **error);
-/* Whether it keeps state for any target of @plan. */
-gboolean mr_group_overlaps (const MrGroup *self, const MrPlan *plan);
-/* Removes its state, its positions and its record. */
-gboolean mr_group_drop (const MrGroup *self, MrSession *session, GError **error);
+/* Returns: (transfer full): each MrGroup that keeps state for a target of @plan. */
+GPtrArray *mr_group_list_for (MrSession *session, const MrPlan *plan, GError **error);
+/* The same, having removed their state, their positions and their records. */
+GPtrArray *mr_group_drop_for (MrSession *session, const MrPlan *plan, GError **error);
+/* Returns: (transfer full): the subscriber of @plan, as recorded in @groups, which may be NULL. */
+char *mr_group_dup_subscriber (const GPtrArray *groups, const MrPlan *plan);
+/* Returns: (transfer full): the connections in which @plan subscribes. */
+GStrv mr_group_list_connections (const MrPlan *plan);
 /* Returns: (transfer full): the record of a group that is about to be built for @plan. */
 MrGroup *mr_group_add (MrSession *session, const MrPlan *plan, const char *subscriber,
                        const char *design, GError **error);

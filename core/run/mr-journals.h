@@ -24,6 +24,8 @@ typedef struct
   GPtrArray *subscribers; /* MrSubscriber, by label */
 } MrJournal;
 
+void mr_journal_free (MrJournal *self);
+
 /* Returns: (transfer full): each MrJournal of @connection, by table. With NULL, those of every
  * connection, and a notice for each that cannot be read. */
 GPtrArray *mr_journals_list (const MrProject *project, const char *connection,

@@ -313,16 +313,18 @@ read_versions (MrLoad *self, GError **error)
   return TRUE;
 }
 
-static gboolean
-describe_sources (MrLoad *self, GError **error)
+gboolean
+mr_load_describe_sources (MrLoad *self, GError **error)
 {
   for (guint i = 0; i < self->plan->feeds->len; i++)
     {
       const MrFeed *feed = self->plan->feeds->pdata[i];
-      MrSession *session = mr_sessions_get (self->sessions, feed->place, NULL);
+      MrSession *session = mr_sessions_get (self->sessions, feed->place, error);
       g_autoptr (GError) failure = NULL;
       MrSourceFacts *facts;
 
+      if (session == NULL)
+        return FALSE;
       if (feed->is_native || session->driver->describe_source == NULL
           || g_hash_table_contains (self->sources, feed->name))
         continue;
@@ -414,7 +416,7 @@ create_missing_sources (MrLoad *self, const MrPlanOptions *options, GError **err
         }
       any = TRUE;
     }
-  return !any || (describe_sources (self, error) && plan_again (self, options, error));
+  return !any || (mr_load_describe_sources (self, error) && plan_again (self, options, error));
 }
 
 gboolean
@@ -426,7 +428,7 @@ mr_load_prepare (MrLoad *self, GError **error)
   self->plan = mr_plan_new (self->project, self->mappings, &options, error);
   if (self->plan == NULL || !mr_sessions_check_sources (self->sessions, self->plan, error)
       || !lock_group (self, error) || !mr_sessions_begin (self->sessions, self->plan, error)
-      || !read_versions (self, error) || !describe_sources (self, error))
+      || !read_versions (self, error) || !mr_load_describe_sources (self, error))
     return FALSE;
   options.sources = self->sources;
   options.facts = self->facts =

@@ -27,6 +27,8 @@ void mr_load_clear (MrLoad *self);
 
 /* Plans, takes the targets' locks, claims them, and plans again for what is found there. */
 gboolean mr_load_prepare (MrLoad *self, GError **error);
+/* Fills @sources for the feeds of its plan. Preparing does this too. */
+gboolean mr_load_describe_sources (MrLoad *self, GError **error);
 /* Steps and counts are added to @reports from now on. */
 void mr_load_use_reports (MrLoad *self, const GPtrArray *reports);
 /* Runs all steps of a plan that follows no changes, and commits unless it is a dry run. */

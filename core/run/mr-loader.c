@@ -1,6 +1,7 @@
 #include "run/mr-loader.h"
 
 #include "run/mr-follow-cycle.h"
+#include "run/mr-retire.h"
 #include "run/mr-widen.h"
 
 /* Each attempt at a cycle may find a schema changed once more. */
@@ -16,6 +17,7 @@ struct _MrLoader
   MrFollow follow;      /* open while it has a plan */
   GStrv paths;
   gint64 n_changes;
+  gboolean retires; /* a batch is what the design asks for, so state kept for changes can go */
 };
 
 MrLoader *
@@ -26,6 +28,7 @@ mr_loader_new (GPtrArray *mappings, const MrRunOptions *options, GCancellable *c
   self->mappings = g_ptr_array_ref (mappings);
   self->options = *options;
   self->options.strategy = mr_strategy_for_load (mappings, options->strategy);
+  self->retires = options->strategy == MR_STRATEGY_UNSET && !options->dry_run;
   self->cancellable = cancellable;
   self->paths = g_new0 (char *, 1);
   return self;
@@ -179,6 +182,9 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
     }
   self->options.full = FALSE;
   self->n_changes = self->follow.n_changes;
+  if (self->retires && self->follow.load.plan->engine == NULL)
+    mr_retire_targets (*project, self->sessions, self->follow.load.plan);
+  self->retires = FALSE;
   /* A batch holds nothing open, unless it must learn of the next change. */
   if (self->follow.load.plan->engine == NULL
       && (self->options.strategy != MR_STRATEGY_REALTIME || self->options.dry_run))

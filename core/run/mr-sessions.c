@@ -320,11 +320,7 @@ mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
 static gboolean
 is_loaded_by (const MrPlan *plan, const MrRead *read)
 {
-  for (guint i = 0; read->place->written && i < plan->targets->len; i++)
-    if (g_str_equal (((MrTarget *) plan->targets->pdata[i])->datastore->object.name,
-                     read->datastore->object.name))
-      return TRUE;
-  return FALSE;
+  return read->place->written && mr_plan_find_loader (plan, read->datastore) != NULL;
 }
 
 gboolean

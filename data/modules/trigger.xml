@@ -162,10 +162,13 @@
     ]]></sql>
   </step>
 
+  <!-- A subscriber keeps its place until its target has committed another. -->
   <step name="subscribe" on="source" when="subscribe">
     <sql><![CDATA[
       INSERT INTO <%= entries %> (seq) SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM <%= entries %>);
-      <%= register("(SELECT max(seq) FROM " .. entries .. ")", "true") %>;
+      <%= register("coalesce((SELECT seq FROM " .. entries .. " WHERE seq = (\n  SELECT reached FROM "
+        .. "main.mr_subscriber WHERE source = " .. name .. " AND id = :mr_subscriber)),\n  "
+        .. "(SELECT max(seq) FROM " .. entries .. "))", "true") %>;
       <%= purge %>
     ]]></sql>
   </step>

@@ -124,7 +124,7 @@ list_indexes (MrSqlite *session, const char *name, gboolean has_key, GError **er
       " WHERE i.\"unique\" AND (NOT %d OR EXISTS (SELECT 1 FROM pragma_table_info(%Q, 'main') c"
       "   WHERE pk AND c.cid NOT IN (SELECT cid FROM pragma_index_xinfo(i.name, 'main')"
       "     WHERE key AND coll = 'BINARY' COLLATE NOCASE)))"
-      " ORDER BY i.name",
+      " ORDER BY s.sql NOT NULL, i.name",
       name, has_key, name);
 }
 
@@ -142,6 +142,7 @@ mr_sqlite_describe_clashes (MrSqlite *session, const char *name, const char *def
   g_autoptr (GPtrArray) conditions = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GPtrArray) named = g_ptr_array_new ();
   Table self = { definition, columns, named };
+  guint n_fixed = 0; /* columns under the table's own constraints, which nobody can drop anyway */
 
   if (indexes == NULL)
     return FALSE;
@@ -155,11 +156,17 @@ mr_sqlite_describe_clashes (MrSqlite *session, const char *name, const char *def
       if (terms == NULL)
         return FALSE;
       g_ptr_array_add (conditions, format_condition (&self, index[1], terms));
+      if (*index[1] == '\0')
+        n_fixed = named->len;
     }
   g_variant_builder_add (
       details, "{sv}", "clashes",
       g_variant_new_strv ((const char *const *) conditions->pdata, conditions->len));
   g_variant_builder_add (details, "{sv}", "clash_columns",
                          g_variant_new_strv ((const char *const *) named->pdata, named->len));
+  if (named->len > n_fixed)
+    g_variant_builder_add (
+        details, "{sv}", "pinned",
+        g_variant_new_strv ((const char *const *) named->pdata + n_fixed, named->len - n_fixed));
   return TRUE;
 }

@@ -104,8 +104,8 @@ MrSourceFacts *mr_sqlite_describe_source (MrSession *session, const MrDatastore 
                                           GError **error);
 gboolean mr_sqlite_get_versions (MrSession *session, MrVersions *out_versions, GError **error);
 
-/* mr-sqlite-clash.c. Adds "clashes" and "clash_columns" to @details. @has_key says whether the
- * table's primary key is its identity. */
+/* mr-sqlite-clash.c. Adds "clashes", "clash_columns" and "pinned" to @details. @has_key says
+ * whether the table's primary key is its identity. */
 gboolean mr_sqlite_describe_clashes (MrSqlite *session, const char *name, const char *definition,
                                      gboolean has_key, GVariantBuilder *details, GError **error);
 
