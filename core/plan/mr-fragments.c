@@ -142,6 +142,20 @@ may_repeat_keys (const Fragments *self)
          || (mr_object_get (facts->table, "key") == NULL && self->plan->target->scope == NULL);
 }
 
+/* Rows of an earlier design may hold NULL in a column that the present one always fills. */
+static gboolean
+may_hold_old_null (const Fragments *self, const char *name)
+{
+  const MrTargetFacts *facts = self->plan->facts;
+  const MrColumn *found;
+
+  if (self->table->role != MR_TABLE_USER || facts == NULL || facts->table == NULL
+      || mr_datastore_find_column (facts->table, self->syntax->row_id) != NULL)
+    return FALSE;
+  found = mr_datastore_find_column (facts->table, name);
+  return found == NULL || !found->required;
+}
+
 static const char *
 find_row_id (const Fragments *self)
 {
@@ -154,7 +168,7 @@ find_row_id (const Fragments *self)
   GPtrArray *columns = mr_pool_list (self->pool);
 
   for (guint i = 0; key[i] != NULL; i++)
-    if (mr_datastore_find_column (table, key[i])->required)
+    if (mr_datastore_find_column (table, key[i])->required && !may_hold_old_null (self, key[i]))
       g_ptr_array_add (columns,
                        (char *) mr_pool_printf (self->pool, "t.%s", quote (self->plan, key[i])));
   /* Until a new key is loaded, rows may share it or lack it. */

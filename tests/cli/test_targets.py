@@ -294,5 +294,15 @@ class SharingUnderStrategies(TargetCase):
         self.assertEqual(self.rows(), self.query("shop.db", expected))
 
 
+class Keys(Case):
+    def test_a_null_key_leaves_once_the_key_can_no_longer_be_null(self):
+        self.init_shop()
+        self.map("o", "SELECT nullif(id, 1) AS k, customer FROM shop.orders", "--key", "k")
+        self.load("o")
+        self.map("o", "SELECT id AS k, customer FROM shop.orders", "--key", "k")
+        self.assertEqual(self.load("o"), (1, 0, 1))
+        self.assertEqual(self.query("dw.db", "SELECT k FROM o ORDER BY k"), [(1,), (2,), (3,)])
+
+
 if __name__ == "__main__":
     main()
