@@ -163,7 +163,8 @@ class Chains(Following):
             self.map("first", sql, "--key", key)
             self.queries.pop("first", None)
             self.change(MORE)
-            for _ in range(2):
+            # Capture is planned before its group alters the table, and catches up in later runs.
+            for _ in range(3):
                 self.millrace("run", "--all")
                 self.assert_current()
                 self.millrace("verify", "first")
