@@ -100,6 +100,13 @@ class Changes(Following):
             "REPLACE INTO t VALUES ('a', 3); INSERT INTO u VALUES (4)",
         )
 
+    def test_rowids_survive_the_copy_of_a_small_table_from_a_large_file(self):
+        self.begin(
+            """CREATE TABLE big (b BLOB); INSERT INTO big VALUES (zeroblob(5000000));
+            CREATE TABLE t (v INTEGER); INSERT INTO t VALUES (1), (2), (3); DELETE FROM t WHERE v = 1"""
+        )
+        self.step("DELETE FROM t WHERE v = 2")
+
     def test_cascades_and_the_sources_own_triggers(self):
         self.begin(
             """CREATE TABLE invoice (id INTEGER PRIMARY KEY, code TEXT UNIQUE);

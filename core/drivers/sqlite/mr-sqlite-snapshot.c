@@ -66,6 +66,28 @@ choose_copy (MrSqlite *self, const GPtrArray *tables, Copy *out, GError **error)
   return TRUE;
 }
 
+/* SELECT * is the quickest way, but numbers hidden rowids anew, and capture knows rows by those. */
+static gboolean
+copy_rows (MrSqlite *self, const char *name)
+{
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
+      self, NULL,
+      "SELECT group_concat(format('\"%%w\"', name)) FROM pragma_table_info(%Q, 'main')"
+      " HAVING NOT max(name = '_rowid_' COLLATE NOCASE)"
+      "   AND NOT (SELECT wr FROM pragma_table_list(%Q) WHERE schema = 'main')"
+      "   AND (max(pk) = 0 OR 'pk' IN (SELECT origin FROM pragma_index_list(%Q, 'main')))",
+      name, name, name);
+  const char *columns = rows != NULL && rows->len > 0 ? ((GStrv) rows->pdata[0])[0] : NULL;
+
+  if (columns != NULL)
+    return mr_sqlite_run (
+        self, NULL, "INSERT INTO main.\"%w\" (_rowid_, %s) SELECT _rowid_, %s FROM origin.\"%w\"",
+        name, columns, columns, name);
+  return rows != NULL
+         && mr_sqlite_run (self, NULL, "INSERT INTO main.\"%w\" SELECT * FROM origin.\"%w\"", name,
+                           name);
+}
+
 static gboolean
 copy_table (MrSqlite *self, const char *name)
 {
@@ -79,10 +101,7 @@ copy_table (MrSqlite *self, const char *name)
   for (guint i = 0; rows != NULL && i < rows->len; i++)
     if (!mr_sqlite_run (self, NULL, "%s", ((GStrv) rows->pdata[i])[0]))
       return FALSE;
-  return rows != NULL
-         && (rows->len == 0
-             || mr_sqlite_run (self, NULL, "INSERT INTO main.\"%w\" SELECT * FROM origin.\"%w\"",
-                               name, name));
+  return rows != NULL && (rows->len == 0 || copy_rows (self, name));
 }
 
 static gboolean
