@@ -24,7 +24,7 @@ typedef struct
   GPtrArray *subscribers; /* MrSubscriber, by label */
 } MrJournal;
 
-void mr_journal_free (MrJournal *self);
+void mr_journal_free (MrJournal *journal);
 
 /* Returns: (transfer full): each MrJournal of @connection, by table. With NULL, those of every
  * connection, and a notice for each that cannot be read. */

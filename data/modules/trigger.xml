@@ -26,44 +26,46 @@
     -- Triggers. They name no column but those of the identity and of unique indexes.
     local watched = quote(details.name)
     local add = "INSERT INTO " .. quote(journal) .. " (" .. list(key, "$slot") .. ") "
-    local add_new = add .. "VALUES (" .. list(key, "NEW.$name") .. ");"
+    local add_new = " BEGIN " .. add .. "VALUES (" .. list(key, "NEW.$name") .. "); END"
+    local add_old = " BEGIN " .. add .. "VALUES (" .. list(key, "OLD.$name") .. "); END"
     local bodies = {
-      insert = "AFTER INSERT ON " .. watched .. " BEGIN " .. add_new .. " END",
-      delete = "AFTER DELETE ON " .. watched .. " BEGIN "
-        .. add .. "VALUES (" .. list(key, "OLD.$name") .. "); END",
-      update = "AFTER UPDATE ON " .. watched .. " BEGIN " .. add_new .. " "
-        .. add .. "SELECT " .. list(key, "OLD.$name")
-        .. " WHERE " .. list(key, "OLD.$name COLLATE BINARY <> NEW.$name", " OR ") .. "; END",
+      insert = "AFTER INSERT ON " .. watched .. add_new,
+      update = "AFTER UPDATE ON " .. watched .. add_new,
+      delete = "AFTER DELETE ON " .. watched .. add_old,
+      move = "AFTER UPDATE ON " .. watched
+        .. " WHEN " .. list(key, "OLD.$name COLLATE BINARY <> NEW.$name", " OR ") .. add_old,
       trim = "AFTER INSERT ON " .. quote(journal) .. " WHEN NEW.seq % 65536 = 0 BEGIN DELETE FROM "
         .. quote(journal) .. " WHERE seq < NEW.seq - (SELECT bound FROM mr_capture WHERE source = "
         .. name .. "); END",
     }
 
     if #details.clashes > 0 then
-      local columns, statements = {}, {}
+      local columns, searches = {}, {}
       local from = watched .. (string.lower(details.name) == "new" and " AS s" or "")
 
       for i, column in ipairs(details.clash_columns) do
         columns[i] = quote(column)
       end
       for i, clash in ipairs(details.clashes) do
-        statements[i] = add .. "SELECT " .. list(key, "$name") .. " FROM " .. from
-          .. " WHERE " .. clash .. ";"
+        searches[i] = "SELECT " .. list(key, "$name") .. " FROM " .. from .. " WHERE " .. clash
       end
-      local body = " BEGIN " .. table.concat(statements, " ") .. " END"
-      bodies.clash = "BEFORE INSERT ON " .. watched .. body
+      -- INSERT ... SELECT opens a temporary table each time, so it runs only if it finds a row.
+      local noting = "(" .. list(searches, "EXISTS ($item)", " OR ") .. ") BEGIN "
+        .. add .. table.concat(searches, "; " .. add) .. "; END"
+      bodies.clash = "BEFORE INSERT ON " .. watched .. " WHEN " .. noting
       -- An update gives a trigger only the new values that it names, and generated columns need
       -- theirs.
       if #columns > 0 then
         bodies.overwrite = "BEFORE UPDATE OF " .. list(columns, "$item") .. " ON " .. watched
-          .. " WHEN " .. list(columns, "NEW.$item COLLATE BINARY IS NOT OLD.$item", " OR ") .. body
+          .. " WHEN (" .. list(columns, "NEW.$item COLLATE BINARY IS NOT OLD.$item", " OR ")
+          .. ") AND " .. noting
       else
-        bodies.overwrite = "BEFORE UPDATE ON " .. watched .. body
+        bodies.overwrite = "BEFORE UPDATE ON " .. watched .. " WHEN " .. noting
       end
     end
 
     triggers, all_triggers, removal = {}, {}, ""
-    for _, kind in ipairs { "insert", "update", "delete", "clash", "overwrite", "trim" } do
+    for _, kind in ipairs { "insert", "update", "delete", "move", "clash", "overwrite", "trim" } do
       local trigger = "mr_" .. kind .. "_" .. details.name
 
       table.insert(all_triggers, literal(trigger))
