@@ -31,7 +31,7 @@ struct _MrRowBag
 
   GByteArray *heap; /* MrRecord, one after another */
   gsize live;       /* the bytes of those whose count is not zero */
-  guint32 *slots;
+  guint32 *slots;   /* NULL until the first record, as most bags never get one */
   gsize n_slots;
 
   guint level;
@@ -120,7 +120,6 @@ mr_row_bag_new (gsize budget, GCancellable *cancellable)
   self->heap = g_byte_array_new ();
   /* A record with a key takes 32 bytes or more, so the slots are at most about half full. */
   self->n_slots = (gsize) 1 << g_bit_storage (MAX (self->budget / 16, 8) - 1);
-  self->slots = g_new0 (guint32, self->n_slots);
   self->pending = g_ptr_array_new_with_free_func (partition_free);
   return self;
 }
@@ -267,8 +266,11 @@ gboolean
 mr_row_bag_add (MrRowBag *self, const MrRecord *record, GError **error)
 {
   guint32 *slot;
-  MrRecord *held = find (self, record, &slot);
+  MrRecord *held;
 
+  if (self->slots == NULL)
+    self->slots = g_new0 (guint32, self->n_slots);
+  held = find (self, record, &slot);
   if (held != NULL)
     {
       merge (self, held, record);
@@ -293,7 +295,7 @@ gboolean
 mr_row_bag_cancel_out (MrRowBag *self, const MrRecord *record)
 {
   guint32 *slot;
-  MrRecord *held = find (self, record, &slot);
+  MrRecord *held = self->slots != NULL ? find (self, record, &slot) : NULL;
 
   if (held == NULL || held->count == 0 || (held->count < 0) == (record->count < 0))
     return FALSE;

@@ -71,7 +71,8 @@ mr_output_add_text (MrOutput *self, const char *text, gsize length)
 char *
 mr_output_take (MrOutput *self)
 {
-  GString *result = g_string_sized_new (self->text->len);
+  char *result = g_malloc (self->text->len + 1);
+  char *out = result;
   gsize end;
 
   end_line (self);
@@ -81,12 +82,13 @@ mr_output_take (MrOutput *self)
       gsize from = g_array_index (self->starts, gsize, i) + self->indent;
       gsize to = i + 1 < self->starts->len ? g_array_index (self->starts, gsize, i + 1) : end - 1;
 
-      g_string_append_len (result, self->text->str + from, (gssize) (to - from));
+      out = mempcpy (out, self->text->str + from, to - from);
     }
+  *out = '\0';
 
   g_string_truncate (self->text, 0);
   g_array_set_size (self->starts, 0);
   self->line_start = self->content_end = 0;
   self->indent = G_MAXSIZE;
-  return g_string_free (result, FALSE);
+  return result;
 }

@@ -35,7 +35,7 @@ claim_name (MrPool *pool, GHashTable *taken, const char *name)
 GPtrArray *
 mr_columns_name_uniquely (MrPool *pool, const GPtrArray *columns)
 {
-  GHashTable *taken = names_new (pool);
+  g_autoptr (GHashTable) taken = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   GPtrArray *names = mr_pool_list (pool);
 
   for (guint i = 0; i < columns->len; i++)

@@ -12,16 +12,42 @@ typedef ssize_t (*WriteFunc) (int fd, const void *bytes, size_t size, off64_t of
 
 static WriteFunc plain_write;
 
+typedef struct
+{
+  int fd;
+  off64_t offset;
+} Stretch;
+
+/* This is only a hint, so it does no harm if the descriptor was closed or used again meanwhile. A
+ * failure to write shows at the commit. */
+static void
+start_back (gpointer data, gpointer unused)
+{
+  g_autofree Stretch *stretch = data;
+  struct stat status;
+
+  /* A work file has no name, and need never reach the disk. */
+  if (fstat (stretch->fd, &status) == 0 && status.st_nlink > 0)
+    sync_file_range (stretch->fd, stretch->offset, STRETCH, SYNC_FILE_RANGE_WRITE);
+}
+
+static gpointer
+make_worker (gpointer unused)
+{
+  return g_thread_pool_new (start_back, NULL, 1, TRUE, NULL);
+}
+
 static ssize_t
 write_and_start_back (int fd, const void *bytes, size_t size, off64_t offset)
 {
+  static GOnce worker = G_ONCE_INIT;
   ssize_t written = plain_write (fd, bytes, size, offset);
   off64_t reached = (offset + written) / STRETCH;
-  struct stat status;
 
-  /* A work file has no name, and need never reach the disk. A failure shows at the commit. */
-  if (written > 0 && reached > offset / STRETCH && fstat (fd, &status) == 0 && status.st_nlink > 0)
-    sync_file_range (fd, (reached - 1) * STRETCH, STRETCH, SYNC_FILE_RANGE_WRITE);
+  if (written > 0 && reached > offset / STRETCH && g_once (&worker, make_worker, NULL) != NULL)
+    g_thread_pool_push (worker.retval,
+                        g_memdup2 (&(Stretch){ fd, (reached - 1) * STRETCH }, sizeof (Stretch)),
+                        NULL);
   return written;
 }
 
