@@ -215,9 +215,9 @@ mr_module_mirrors (const MrModule *self)
 }
 
 gboolean
-mr_module_may_fail (const MrModule *self)
+mr_module_may_use (const MrModule *self, const char *name)
 {
-  return !self->built_in || strstr (self->source, "fail(") != NULL;
+  return !self->built_in || strstr (self->source, name) != NULL;
 }
 
 const char *

@@ -116,8 +116,9 @@ GPtrArray *mr_module_list (const MrProject *project);
 const char *mr_module_kind_get_name (MrModuleKind kind);
 /* Whether the target holds the result and nothing else. */
 gboolean mr_module_mirrors (const MrModule *self);
-/* Whether rendering it can fail for more than its options. */
-gboolean mr_module_may_fail (const MrModule *self);
+/* Whether it may use the global @name. Only a built-in one is known to spell out all that it uses.
+ */
+gboolean mr_module_may_use (const MrModule *self, const char *name);
 /* Returns: (nullable): the name of the mark's column under @options (name -> text), if it has one.
  */
 const char *mr_module_get_mark (const MrModule *self, GHashTable *options);

@@ -55,18 +55,18 @@ names (const Fragments *self, const GPtrArray *columns, const char *prefix)
 }
 
 static const char *
-quote (const MrTargetPlan *plan, const char *name)
+quote (MrPool *pool, const MrTargetPlan *plan, const char *name)
 {
-  return mr_planner_quote (plan->planner, plan->target->engine, name);
+  return mr_pool_text (
+      pool, mr_dialect_quote_name (plan->target->engine->driver->syntax->get_dialect (), name));
 }
 
 static const char *
-read_column (const MrTargetPlan *plan, guint index, gboolean *out_plain)
+read_column (MrPool *pool, const MrTargetPlan *plan, guint index, gboolean *out_plain)
 {
-  MrPool *pool = plan->planner->pool;
   const MrTable *table = plan->target->table;
   const MrColumn *column = table->columns->pdata[index];
-  const char *sql = mr_pool_printf (pool, "t.%s", quote (plan, column->name));
+  const char *sql = mr_pool_printf (pool, "t.%s", quote (pool, plan, column->name));
 
   *out_plain = TRUE;
   if (table->role != MR_TABLE_USER)
@@ -85,7 +85,7 @@ mr_fragments_print_condition (const MrTargetPlan *self, MrExpr *condition)
   if (condition == NULL)
     return NULL;
   for (guint i = 0; i < self->columns->len; i++)
-    g_ptr_array_add (spellings, (char *) read_column (self, i, &plain));
+    g_ptr_array_add (spellings, (char *) read_column (pool, self, i, &plain));
   return mr_expr_to_sql (pool, condition, self->target->engine->driver->syntax,
                          self->stored->columns, spellings);
 }
@@ -109,9 +109,9 @@ describe_column (const Fragments *self, guint index)
   const char *held;
 
   column->column = self->table->columns->pdata[index];
-  column->name = quote (self->plan, column->column->name);
+  column->name = quote (pool, self->plan, column->column->name);
   changed = mr_pool_printf (pool, "c.%s", column->name);
-  column->read = read_column (self->plan, index, &column->plain);
+  column->read = read_column (pool, self->plan, index, &column->plain);
   column->stored = store (self, column->column, changed);
   held = column->plain ? column->read : mr_pool_printf (pool, "t.%s", column->name);
   column->match =
@@ -169,8 +169,8 @@ find_row_id (const Fragments *self)
 
   for (guint i = 0; key[i] != NULL; i++)
     if (mr_datastore_find_column (table, key[i])->required && !may_hold_old_null (self, key[i]))
-      g_ptr_array_add (columns,
-                       (char *) mr_pool_printf (self->pool, "t.%s", quote (self->plan, key[i])));
+      g_ptr_array_add (columns, (char *) mr_pool_printf (self->pool, "t.%s",
+                                                         quote (self->pool, self->plan, key[i])));
   /* Until a new key is loaded, rows may share it or lack it. */
   if (key[0] == NULL || columns->len < g_strv_length (key)
       || (may_repeat_keys (self) && !facts->adopted))
@@ -514,7 +514,7 @@ fragments_new (const MrTargetPlan *self, MrPool *pool)
                           mr_pool_list (pool),
                           mr_pool_list (pool),
                           changes->name,
-                          quote (self, count->name) };
+                          quote (pool, self, count->name) };
 
   for (guint i = 0; i < self->columns->len; i++)
     g_ptr_array_add (fragments.columns, describe_column (&fragments, i));

@@ -167,7 +167,8 @@ static gboolean
 skips_modules (const MrTargetPlan *self)
 {
   return self->planner->options->outline && is_ordinary (self)
-         && !mr_module_may_fail (self->target->module) && g_hash_table_size (self->options) == 0;
+         && !mr_module_may_use (self->target->module, "fail(")
+         && g_hash_table_size (self->options) == 0;
 }
 
 static gboolean
@@ -247,6 +248,7 @@ add_target_steps (MrTargetPlan *self, GError **error)
     return TRUE;
   start = steps->len;
   if (target->result->place != target->engine
+      && (!is_ordinary (self) || mr_module_may_use (target->module, "result.query"))
       && (staged = mr_planner_stage (planner, self->result, target->result, target->engine, error))
              == NULL)
     return FALSE;

@@ -283,6 +283,24 @@ append_wide_equality (const MrPrinter *printer, const MrExpr *call, MrLevel leve
 }
 
 static gboolean
+is_sum_of_products (const MrExpr *call)
+{
+  return mr_expr_is_call (call, "sum") && call->type.kind == MR_KIND_DECIMAL && !call->distinct
+         && !call->type.inexact && mr_expr_is_call (get_arg (call, 0), "*")
+         && get_arg (call, 0)->type.kind == MR_KIND_DECIMAL;
+}
+
+/* The sum takes both factors, which spares each product its trip through a float. */
+static void
+append_sum_of_products (const MrPrinter *printer, const MrExpr *call, GString *out)
+{
+  MrExpr fused = *call;
+
+  fused.args = get_arg (call, 0)->args;
+  mr_print_template (printer, &fused, "mr_decimal_sum_of_products", out);
+}
+
+static gboolean
 append_call (const MrPrinter *printer, const MrExpr *call, MrLevel level, GString *out)
 {
   if (mr_expr_is_call (call, "cast") || mr_expr_is_call (call, "fit"))
@@ -292,6 +310,8 @@ append_call (const MrPrinter *printer, const MrExpr *call, MrLevel level, GStrin
       append_integers (printer, call, MR_LEVEL_ANY, g_string_append (out, "mr_integer("));
       g_string_append_c (out, ')');
     }
+  else if (is_sum_of_products (call))
+    append_sum_of_products (printer, call, out);
   else if (is_addition (call) || call->function->rule == MR_RESULT_WIDEST
            || call->function->rule == MR_RESULT_PRODUCT)
     append_arithmetic (printer, call, out);

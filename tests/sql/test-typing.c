@@ -39,7 +39,7 @@ test_types_and_sql (void)
     { "T.ID + 2 * i", "integer", TRUE, "mr_integer(id + 2 * i)" },
     { "n > 5 AND d < '2024-01-01'", "boolean", TRUE, "n > 5 AND d < '2024-01-01'" },
     { "n = id", "boolean", TRUE, "n = id" },
-    { "sum(n * i)", "decimal(*,2)", TRUE, "mr_decimal_sum(mr_decimal_mul(n, i))" },
+    { "sum(n * i)", "decimal(*,2)", TRUE, "mr_decimal_sum_of_products(n, i)" },
     { "n * n", "decimal(*,4)", TRUE, "mr_decimal_mul(n, n)" },
     { "avg(n)", "decimal", TRUE, "mr_decimal_avg(n)" },
     { "coalesce(n, 0)", "decimal(10,2)", FALSE, "coalesce(n, 0)" },

@@ -38,17 +38,36 @@ step_integer (MrCall *call, gpointer state, int sign)
   sum->count += sign;
 }
 
-static void
-step_decimal (MrCall *call, gpointer state, int sign)
+static inline void
+add_decimal (MrCall *call, DecimalSum *sum, MrDecimal value, int sign)
 {
-  DecimalSum *sum = state;
-  MrDecimal value = mr_call_decimal (call, 0);
-
   sum->count += sign;
   if (value.scale == sum->total.scale && value.digits == (gint64) value.digits
       && sum->total.digits == (gint64) sum->total.digits)
     sum->total.digits += sign > 0 ? value.digits : -value.digits;
   else if (!(sign > 0 ? mr_decimal_add : mr_decimal_sub) (sum->total, value, &sum->total))
+    mr_call_fail_range (call, MR_KIND_DECIMAL);
+}
+
+static void
+step_decimal (MrCall *call, gpointer state, int sign)
+{
+  add_decimal (call, state, mr_call_decimal (call, 0), sign);
+}
+
+static void
+step_product (MrCall *call, gpointer state, int sign)
+{
+  MrDecimal a = mr_call_decimal (call, 0), b = mr_call_decimal (call, 1), product;
+
+  /* Money times a quantity, which has the scale of the total so far. */
+  if (a.digits == (gint32) a.digits && b.digits == (gint32) b.digits
+      && a.scale + b.scale == ((DecimalSum *) state)->total.scale)
+    add_decimal (call, state,
+                 (MrDecimal){ (gint64) a.digits * (gint64) b.digits, a.scale + b.scale }, sign);
+  else if (mr_decimal_mul (a, b, &product))
+    add_decimal (call, state, mr_decimal_normalize (product), sign);
+  else
     mr_call_fail_range (call, MR_KIND_DECIMAL);
 }
 
@@ -128,12 +147,14 @@ result_interval (MrCall *call, gpointer state)
 
 static const MrAccumulator integers = { sizeof (DecimalSum), step_integer };
 static const MrAccumulator decimals = { sizeof (DecimalSum), step_decimal };
+static const MrAccumulator products = { sizeof (DecimalSum), step_product };
 static const MrAccumulator floats = { sizeof (FloatSum), step_float };
 static const MrAccumulator intervals = { sizeof (IntervalSum), step_interval };
 
 const MrAggregate mr_aggregates_sum[] = {
   { "mr_integer_sum", 1, &integers, result_integer },
   { "mr_decimal_sum", 1, &decimals, result_decimal, SUM },
+  { "mr_decimal_sum_of_products", 2, &products, result_decimal, SUM },
   { "mr_decimal_avg", 1, &decimals, result_decimal, AVERAGE },
   { "mr_float_sum", 1, &floats, result_float, SUM },
   { "mr_float_avg", 1, &floats, result_float, AVERAGE },
