@@ -108,6 +108,8 @@ resolve_transfer (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *ta
   if (n_extra == 0)
     return TRUE;
   step->except = resolve_flow (self, parts[MR_PART_EXCEPT], target, step->into, n_extra, error);
+  if (self->target != NULL && step->except == self->target->rows && self->target->scan != NULL)
+    step->except = self->target->scan;
   return step->except != NULL && fits (step->except, step->into, n_extra, error);
 }
 

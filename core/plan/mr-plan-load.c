@@ -115,6 +115,34 @@ add_changes_table (const MrTargetPlan *self)
       mr_pool_concat (pool, self->stored->columns, mr_pool_list_of (pool, count, NULL)));
 }
 
+/* Returns: (nullable). A driver checks the values that it reads for less than SQL's guards cost. */
+static MrFlow *
+scan_target (const MrTargetPlan *self)
+{
+  MrPool *pool = self->planner->pool;
+  const MrTable *table = self->target->table;
+  GPtrArray *columns = mr_pool_list (pool);
+  MrFlow *flow;
+
+  if (self->current != NULL || table->role != MR_TABLE_USER
+      || table->place->driver->syntax->check_columns == NULL)
+    return NULL;
+  for (guint i = 0; i < table->columns->len; i++)
+    {
+      MrColumn *column = mr_pool_alloc (pool, sizeof *column);
+
+      /* One that was just added is NULL until this load fills it. */
+      *column = *(MrColumn *) table->columns->pdata[i];
+      column->required = FALSE;
+      g_ptr_array_add (columns, column);
+    }
+  flow = mr_planner_flow_of_file (self->planner, table->place, table->datastore, columns);
+  flow->from_source = FALSE;
+  /* Its text may be that of a source's flow, which modules must still find. */
+  g_ptr_array_remove_index (self->planner->flows, self->planner->flows->len - 1);
+  return flow;
+}
+
 void
 mr_target_plan_open (MrTargetPlan *self)
 {
@@ -209,6 +237,7 @@ mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **erro
       g_variant_ref_sink (mr_fragments_new (self, target->result, query));
   MrPlace *source = target->result->place;
 
+  target->scan = is_new (self) ? NULL : scan_target (self);
   if (comparer == NULL
       || !mr_planner_add_module (planner, comparer, globals, NULL, source, target->engine, error)
       || !mr_planner_add_module (planner, target->module, globals, self->options, source,

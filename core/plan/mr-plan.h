@@ -28,7 +28,7 @@ typedef struct
   GPtrArray *columns; /* MrColumn */
 } MrRead;
 
-/* Rows to stream: a query, or else columns of a file. */
+/* Rows to stream: a query, or else columns of a file or whole table, which its driver checks. */
 typedef struct
 {
   MrPlace *place;
@@ -101,6 +101,7 @@ typedef struct
   const char *claim; /* names its share of the table, for the load group that keeps state for it */
   const char *clear; /* a statement that deletes the mapping's rows */
   MrFlow *result, *rows; /* for comparing: what it should hold, and what it does */
+  MrFlow *scan;          /* (nullable): @rows, by a quicker way that is no query */
 } MrTarget;
 
 typedef enum

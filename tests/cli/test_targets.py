@@ -294,6 +294,41 @@ class SharingUnderStrategies(TargetCase):
         self.assertEqual(self.rows(), self.query("shop.db", expected))
 
 
+class Shortcuts(TargetCase):
+    def test_new_file_is_written_straight_from_the_result(self):
+        (self.folder / "out").mkdir()
+        self.millrace("connect", "out", "file:out")
+        file = self.folder / "out" / "o.csv"
+        self.millrace("map", "o", "--into", "out.o", "--sql", ORDERS, "--key", "customer")
+        self.fails("run", "o", saying="Ada")
+        self.assertFalse(file.exists())
+
+        self.millrace("map", "o", "--into", "out.o", "--sql", ORDERS, "--key", "id")
+        self.assertEqual(self.load("o", "--dry-run"), (3, 0, 0))
+        self.assertFalse(file.exists())
+        self.assertEqual(self.load("o"), (3, 0, 0))
+        self.assertEqual(file.read_text(), "id,customer,total\n1,Ada,10.50\n2,Bo,20.25\n3,Ada,0.10\n")
+        self.assertEqual(self.load("o"), (0, 0, 0))
+
+    def test_misfits_in_the_target_are_named(self):
+        self.map("o", "SELECT id, customer, total, DATE '2024-01-02' AS day FROM shop.orders")
+        for column, value in [("customer", "x'41'"), ("total", "1.234"), ("day", "'2024-01-02 00:00'")]:
+            self.load("o")
+            self.execute("dw.db", f"UPDATE o SET {column} = {value} WHERE id = 2")
+            self.fails("run", "o", saying=f"Column “{column}” of “dw.o” holds")
+            self.execute("dw.db", "DROP TABLE o")
+
+    def test_sums_of_products(self):
+        window = "OVER (ORDER BY id ROWS 1 PRECEDING)"
+        self.map(
+            "o",
+            f"SELECT id, sum(total * nullif(id, 3)) {window} AS a,"
+            f" sum(total * total) FILTER (WHERE id <> 2) {window} AS b FROM shop.orders",
+        )
+        self.load("o")
+        self.assertEqual(self.rows(), [(1, 10.5, 110.25), (2, 51, 110.25), (3, 40.5, 0.01)])
+
+
 class Keys(Case):
     def test_a_null_key_leaves_once_the_key_can_no_longer_be_null(self):
         self.init_shop()

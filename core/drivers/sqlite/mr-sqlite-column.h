@@ -29,6 +29,8 @@ char *mr_sqlite_spell_type (MrType type);
 MrType mr_sqlite_parse_native (const char *native);
 /* A column without `native` is taken to be as Millrace would declare it. */
 MrAffinity mr_sqlite_get_affinity (const MrColumn *column);
+/* Whether the stored values are in the working form, provided that their storage class is right. */
+gboolean mr_sqlite_is_plain (const MrDatastore *table, const MrColumn *column);
 gboolean mr_sqlite_is_rowid (const MrColumn *column);
 gboolean mr_sqlite_same_storage (MrType wanted, const MrColumn *existing);
 

@@ -5,8 +5,6 @@
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
-#include <math.h>
-
 #define N_TABLE_WORDS 3
 #define N_COLUMN_WORDS 3
 
@@ -15,8 +13,7 @@ static const char *const affinity_words[] = { "any", "text", "numeric", "real", 
 typedef struct
 {
   GStrv words;
-  double unit;  /* 10^scale, where the first column is a decimal with a short fraction; else 0 */
-  double limit; /* the least number of such units that does not fit, or is not exact */
+  MrSqliteAmounts amounts; /* of the first column */
   MrSqliteGuard guards[];
 } Spec;
 
@@ -81,14 +78,9 @@ spec_parse (const char *text, int n_columns)
     }
 
   first = spec->guards[0].type;
-  if (first.kind == MR_KIND_DECIMAL && first.scale < MR_DECIMAL_NARROW_DIGITS)
-    {
-      spec->unit = (double) mr_decimal_power (first.scale != MR_SCALE_ANY ? first.scale : 4);
-      spec->limit = (double) mr_decimal_power (first.precision > 0
-                                                   ? MIN (first.precision, MR_DECIMAL_NARROW_DIGITS)
-                                                   : MR_DECIMAL_NARROW_DIGITS)
-                    - 1;
-    }
+  if (first.scale == MR_SCALE_ANY)
+    first.scale = 4;
+  spec->amounts = mr_sqlite_amounts_of (first);
   return spec;
 }
 
@@ -125,14 +117,13 @@ static inline gboolean
 pass_amount (sqlite3_context *context, const Spec *spec, sqlite3_value *value)
 {
   int storage = sqlite3_value_type (value);
-  double real, units;
+  double real;
+  gint64 units;
 
-  if (spec->unit == 0 || (storage != SQLITE_FLOAT && storage != SQLITE_INTEGER))
+  if (storage != SQLITE_FLOAT && storage != SQLITE_INTEGER)
     return FALSE;
   real = sqlite3_value_double (value);
-  units = real * spec->unit;
-  if (!(fabs (units) < spec->limit)
-      || (double) (gint64) (units + copysign (0.5, units)) / spec->unit != real)
+  if (!mr_sqlite_count_units (spec->amounts, real, &units))
     return FALSE;
   if ((double) (gint64) real == real)
     sqlite3_result_int64 (context, (gint64) real);

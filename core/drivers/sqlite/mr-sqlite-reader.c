@@ -1,14 +1,22 @@
 /* Rows out of SQLite. */
+#include "base/mr-calendar.h"
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
+
+typedef struct
+{
+  MrType type; /* MR_KIND_NULL takes any */
+  MrSqliteAmounts amounts;
+  gboolean required;
+  gboolean plain; /* SQL takes it as it is stored, so no other spelling will do */
+} Field;
 
 typedef struct
 {
   MrReader reader;
   MrSqlite *session;
   MrSqliteStatement *statement; /* NULL once it has ended */
-  MrType *types;                /* MR_KIND_NULL takes any */
-  gboolean *required;
+  Field *fields;
   MrDatastore *table; /* (nullable): the table that is read, with just the columns that are */
 } Reader;
 
@@ -19,8 +27,7 @@ reader_free (MrReader *reader)
 
   g_clear_pointer (&self->statement, mr_sqlite_statement_release);
   g_clear_pointer (&self->table, mr_object_unref);
-  g_free (self->types);
-  g_free (self->required);
+  g_free (self->fields);
   g_free (self);
 }
 
@@ -31,13 +38,70 @@ fail_cell (Reader *self, guint index, const MrValue *raw, GError **error)
 
   if (self->table == NULL)
     {
-      mr_value_fail_misfit (raw, self->types[index], error);
+      mr_value_fail_misfit (raw, self->fields[index].type, error);
       g_prefix_error (error, _ ("Column “%s”: "),
                       sqlite3_column_name (self->statement->handle, (int) index));
       return FALSE;
     }
   guard = mr_sqlite_guard_for (self->table, self->table->columns->pdata[index]);
   return mr_sqlite_guard_fail_read (&guard, self->statement->link->db, raw, error);
+}
+
+static inline gboolean
+take_text (const Field *field, sqlite3_value *value, MrBatch *batch, MrValue *cell)
+{
+  const char *text = (const char *) sqlite3_value_text (value);
+  guint32 length = (guint32) sqlite3_value_bytes (value);
+
+  if (field->type.kind == MR_KIND_DATE ? !mr_date_is_canonical (text, length)
+                                       : field->type.kind != MR_KIND_TEXT || field->type.length > 0)
+    return FALSE;
+  *cell = (MrValue){ .kind = field->type.kind, .length = length, .text = text };
+  mr_batch_keep (batch, cell);
+  return TRUE;
+}
+
+/* Answers for a value that plainly is of its type, which is nearly every one. The cell is
+ * filled in place, as copying a value just made stalls the processor. */
+static inline gboolean
+take_as_stored (const Field *field, sqlite3_value *value, MrBatch *batch, MrValue *cell)
+{
+  int storage = sqlite3_value_type (value);
+  gint64 units;
+
+  if (storage == SQLITE_TEXT)
+    return take_text (field, value, batch, cell);
+  if (storage == SQLITE_INTEGER && field->type.kind == MR_KIND_INTEGER)
+    {
+      *cell = (MrValue){ .kind = MR_KIND_INTEGER };
+      cell->integer = sqlite3_value_int64 (value);
+    }
+  else if ((storage == SQLITE_INTEGER || storage == SQLITE_FLOAT)
+           && mr_sqlite_count_units (field->amounts, sqlite3_value_double (value), &units))
+    *cell =
+        (MrValue){ .kind = MR_KIND_DECIMAL, .scale = (guint8) field->type.scale, .digits = units };
+  else
+    return FALSE;
+  return TRUE;
+}
+
+static gboolean
+convert (Reader *self, guint index, sqlite3_value *value, MrBatch *batch, MrValue *cell,
+         GError **error)
+{
+  const Field *field = &self->fields[index];
+  MrValue raw = mr_sqlite_value_get_raw (value);
+  MrScratch scratch;
+
+  if (raw.kind == MR_KIND_NULL ? field->required : field->plain && raw.kind != field->type.kind)
+    return fail_cell (self, index, &raw, error);
+  if (raw.kind == MR_KIND_NULL || (raw.kind == field->type.kind && field->type.length == 0))
+    *cell = raw;
+  else if (!mr_sqlite_from_raw (&raw, field->type, self->session->session.location->zone, &scratch,
+                                cell, NULL))
+    return fail_cell (self, index, &raw, error);
+  mr_batch_keep (batch, cell);
+  return TRUE;
 }
 
 static gboolean
@@ -47,20 +111,11 @@ add_row (Reader *self, MrBatch *batch, GError **error)
 
   for (guint i = 0; i < self->reader.n_columns; i++)
     {
-      MrValue raw =
-          mr_sqlite_value_get_raw (sqlite3_column_value (self->statement->handle, (int) i));
-      MrType type = self->types[i];
-      MrScratch scratch;
+      sqlite3_value *value = sqlite3_column_value (self->statement->handle, (int) i);
 
-      if (raw.kind == MR_KIND_NULL && self->required[i])
-        return fail_cell (self, i, &raw, error);
-      if (raw.kind == MR_KIND_NULL || (raw.kind == type.kind && type.length == 0))
-        row[i] = raw;
-      else if (!mr_sqlite_from_raw (&raw, type, self->session->session.location->zone, &scratch,
-                                    &row[i], NULL))
-        return fail_cell (self, i, &raw, error);
-      if (mr_kind_is_spelled (row[i].kind))
-        mr_batch_keep (batch, &row[i]);
+      if (!take_as_stored (&self->fields[i], value, batch, &row[i])
+          && !convert (self, i, value, batch, &row[i], error))
+        return FALSE;
     }
   return TRUE;
 }
@@ -87,6 +142,12 @@ reader_read (MrReader *reader, MrBatch *batch, GError **error)
   return TRUE;
 }
 
+static Field
+field_of (MrType type)
+{
+  return (Field){ type, mr_sqlite_amounts_of (type) };
+}
+
 MrReader *
 mr_sqlite_query (MrSession *session, const char *sql, const GArray *fields, GError **error)
 {
@@ -107,10 +168,9 @@ mr_sqlite_query (MrSession *session, const char *sql, const GArray *fields, GErr
   self->reader = (MrReader){ reader_read, reader_free, count, -1 };
   self->session = (MrSqlite *) session;
   self->statement = g_steal_pointer (&statement);
-  self->types = g_new0 (MrType, count);
-  self->required = g_new0 (gboolean, count);
+  self->fields = g_new0 (Field, count);
   for (guint i = 0; fields != NULL && i < count; i++)
-    self->types[i] = g_array_index (fields, MrField, i).type;
+    self->fields[i] = field_of (g_array_index (fields, MrField, i).type);
   return &self->reader;
 }
 
@@ -137,8 +197,9 @@ mr_sqlite_read (MrSession *session, const MrDatastore *table, const GPtrArray *c
       const MrColumn *column = columns->pdata[i];
 
       g_ptr_array_add (self->table->columns, mr_column_copy (column));
-      self->types[i] = column->type;
-      self->required[i] = column->required;
+      self->fields[i] = field_of (column->type);
+      self->fields[i].required = column->required;
+      self->fields[i].plain = mr_sqlite_is_plain (table, column);
     }
   return &self->reader;
 }

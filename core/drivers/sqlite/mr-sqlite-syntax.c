@@ -130,9 +130,8 @@ create_key (const MrDatastore *table, MrTableRole role)
              : mr_sqlite_format_key_index (table, get_schema (role));
 }
 
-/* Whether the stored values are in the working form, provided that their storage class is right. */
-static gboolean
-is_plain (const MrDatastore *table, const MrColumn *column)
+gboolean
+mr_sqlite_is_plain (const MrDatastore *table, const MrColumn *column)
 {
   MrAffinity affinity = mr_sqlite_get_affinity (column);
 
@@ -156,7 +155,7 @@ is_plain (const MrDatastore *table, const MrColumn *column)
 static char *
 read_column (const MrDatastore *table, const MrColumn *column, const char *sql, gboolean *out_plain)
 {
-  gboolean plain = is_plain (table, column);
+  gboolean plain = mr_sqlite_is_plain (table, column);
   MrSqliteGuard guard;
 
   if (out_plain != NULL)
@@ -193,7 +192,7 @@ check_columns (const MrDatastore *table, const GPtrArray *columns, const char *a
           const MrColumn *column = columns->pdata[next];
           g_autofree char *argument = NULL;
 
-          if (!is_plain (table, column) || mr_sqlite_is_rowid (column))
+          if (!mr_sqlite_is_plain (table, column) || mr_sqlite_is_rowid (column))
             continue;
           argument = mr_sqlite_format ("%s%s.\"%w\"", count > 0 ? ", " : "", prefix, column->name);
           g_string_append (arguments, argument);

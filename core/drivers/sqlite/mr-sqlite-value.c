@@ -75,6 +75,18 @@ mr_sqlite_value_get_decimal (sqlite3_value *value, MrDecimal *out)
     }
 }
 
+MrSqliteAmounts
+mr_sqlite_amounts_of (MrType type)
+{
+  int digits = type.precision > 0 ? MIN (type.precision, MR_DECIMAL_NARROW_DIGITS)
+                                  : MR_DECIMAL_NARROW_DIGITS;
+
+  if (type.kind != MR_KIND_DECIMAL || type.scale < 0 || type.scale > MR_DECIMAL_NARROW_DIGITS)
+    return (MrSqliteAmounts){ 0 };
+  return (MrSqliteAmounts){ (double) mr_decimal_power (type.scale),
+                            (gint64) mr_decimal_power (digits) };
+}
+
 static inline MrValue
 decimal_to_working (MrDecimal decimal, MrScratch *scratch)
 {

@@ -6,6 +6,7 @@
 #include "base/mr-decimal.h"
 #include "base/mr-error.h"
 
+#include <math.h>
 #include <sqlite3.h>
 
 /* The result code of a SQL function that met a bad value. It arrives as MR_ERROR_MISFIT. */
@@ -43,3 +44,24 @@ void mr_sqlite_result_decimal (sqlite3_context *context, MrDecimal decimal);
 /* Each makes the statement fail with MR_ERROR_MISFIT and that message. @error is not freed. */
 void mr_sqlite_raise (sqlite3_context *context, const GError *error);
 void mr_sqlite_fail (sqlite3_context *context, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* The decimals of one type that a number holds as they are: fewer than @limit times 1 / @unit. With
+ * 15 digits at most, such a quotient stands for just one decimal, and is whole only if that is. */
+typedef struct
+{
+  double unit;
+  gint64 limit; /* 0 if the type has no such values */
+} MrSqliteAmounts;
+
+MrSqliteAmounts mr_sqlite_amounts_of (MrType type);
+
+static inline gboolean
+mr_sqlite_count_units (MrSqliteAmounts amounts, double real, gint64 *out_units)
+{
+  double units = real * amounts.unit;
+
+  if (!(fabs (units) < (double) (amounts.limit - 1)))
+    return FALSE;
+  *out_units = (gint64) (units + copysign (0.5, units));
+  return (double) *out_units / amounts.unit == real;
+}

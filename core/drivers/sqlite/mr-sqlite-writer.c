@@ -13,10 +13,8 @@
 typedef struct
 {
   MrSqliteGuard guard;
-  MrKind direct; /* values of this kind are bound as they stand */
-  /* Decimals with the column's scale and fewer digits than @limit are bound divided by @unit. */
-  gint64 limit;
-  double unit;
+  MrKind direct;           /* values of this kind are bound as they stand */
+  MrSqliteAmounts amounts; /* decimals that need no check */
 } Slot;
 
 typedef struct
@@ -220,8 +218,8 @@ bind_cell (Writer *self, sqlite3_stmt *handle, int index, const Slot *slot, cons
   if (value->kind == MR_KIND_INTEGER && slot->direct == MR_KIND_INTEGER)
     code = sqlite3_bind_int64 (handle, index, value->integer);
   else if (value->kind == MR_KIND_DECIMAL && value->scale == slot->guard.type.scale
-           && value->digits < slot->limit && value->digits > -slot->limit)
-    code = bind_amount (handle, index, (double) (gint64) value->digits / slot->unit);
+           && value->digits < slot->amounts.limit && value->digits > -slot->amounts.limit)
+    code = bind_amount (handle, index, (double) (gint64) value->digits / slot->amounts.unit);
   else if (value->kind == slot->direct && !(value->kind == MR_KIND_FLOAT && isnan (value->real)))
     code = mr_sqlite_bind_raw (handle, index, value, SQLITE_STATIC);
   else if (convert (self, slot, value, &scratch, &raw, error))
@@ -381,20 +379,6 @@ writer_finish (MrWriter *writer, GError **error)
   return TRUE;
 }
 
-/* With 15 digits at most, the quotient stands for just that decimal, and is whole only if it is. */
-static void
-allow_amounts (Slot *slot)
-{
-  MrType type = slot->guard.type;
-
-  if (type.scale < 0 || type.scale > MR_DECIMAL_NARROW_DIGITS)
-    return;
-  slot->unit = (double) mr_decimal_power (type.scale);
-  slot->limit =
-      (gint64) mr_decimal_power (type.precision > 0 ? MIN (type.precision, MR_DECIMAL_NARROW_DIGITS)
-                                                    : MR_DECIMAL_NARROW_DIGITS);
-}
-
 /* What SQLite does to a value follows from the table as it is, whatever the datastore says. */
 static gboolean
 fill_slots (Writer *self, const char *schema, const GPtrArray *columns, GError **error)
@@ -426,7 +410,7 @@ fill_slots (Writer *self, const char *schema, const GPtrArray *columns, GError *
         }
       else if (kind == MR_KIND_DECIMAL
                && (self->role != MR_TABLE_USER || slot->guard.affinity >= MR_AFFINITY_NUMERIC))
-        allow_amounts (slot);
+        slot->amounts = mr_sqlite_amounts_of (column->type);
       else if (kind != MR_KIND_BOOLEAN && kind != MR_KIND_DECIMAL
                && (self->role != MR_TABLE_USER || mr_sqlite_guard_is_open (&slot->guard)))
         slot->direct = kind;
