@@ -88,7 +88,7 @@ count_earlier (const Claim *self, const MrMapping *mapping)
       const MrTarget *other = self->plan->targets->pdata[i];
 
       count +=
-          is_same_table (other, self->target) && (mapping == NULL || other->mapping == mapping);
+          (mapping == NULL || other->mapping == mapping) && is_same_table (other, self->target);
     }
   return count;
 }

@@ -217,7 +217,7 @@ bind_cell (Writer *self, sqlite3_stmt *handle, int index, const Slot *slot, cons
 
   if (value->kind == MR_KIND_INTEGER && slot->direct == MR_KIND_INTEGER)
     code = sqlite3_bind_int64 (handle, index, value->integer);
-  else if (value->kind == MR_KIND_DECIMAL && value->scale == slot->guard.type.scale
+  else if (value->kind == MR_KIND_DECIMAL && value->scale == (guint8) slot->guard.type.scale
            && value->digits < slot->amounts.limit && value->digits > -slot->amounts.limit)
     code = bind_amount (handle, index, (double) (gint64) value->digits / slot->amounts.unit);
   else if (value->kind == slot->direct && !(value->kind == MR_KIND_FLOAT && isnan (value->real)))
@@ -447,7 +447,7 @@ mr_sqlite_write (MrSession *session, const MrDatastore *table, MrTableRole role,
   Writer *self = g_new0 (Writer, 1);
   g_autoptr (MrWriter) writer = &self->writer;
   const char *schema;
-  gint64 triggers;
+  gint64 triggers = 0;
 
   self->writer = (MrWriter){ writer_write, writer_finish, writer_free };
   self->session = (MrSqlite *) session;
@@ -459,10 +459,12 @@ mr_sqlite_write (MrSession *session, const MrDatastore *table, MrTableRole role,
   self->rowid = -1;
   schema = get_schema (self);
   if (!fill_slots (self, schema, columns, error)
-      || !mr_sqlite_fetch_number (self->session, &triggers, error,
-                                  "SELECT count(*) FROM %s.sqlite_schema WHERE type = 'trigger' "
-                                  "AND tbl_name = %Q COLLATE NOCASE",
-                                  schema, name))
+      || (role == MR_TABLE_USER
+          && !mr_sqlite_fetch_number (
+              self->session, &triggers, error,
+              "SELECT count(*) FROM %s.sqlite_schema WHERE type = 'trigger' "
+              "AND tbl_name = %Q COLLATE NOCASE",
+              schema, name)))
     return NULL;
 
   /* OR FAIL spares SQLite a statement journal, but would override the OR clauses within triggers.
