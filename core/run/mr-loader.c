@@ -195,9 +195,12 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
 gboolean
 mr_loader_acknowledge (MrLoader *self, gint64 patience, GError **error)
 {
-  return self->follow.positions == NULL
-         || mr_capture_acknowledge (self->follow.load.plan, self->sessions, self->follow.positions,
-                                    patience, error);
+  if (self->follow.positions == NULL)
+    return TRUE;
+  if (g_cancellable_is_cancelled (self->cancellable))
+    mr_sessions_ignore_cancelling (self->sessions);
+  return mr_capture_acknowledge (self->follow.load.plan, self->sessions, self->follow.positions,
+                                 patience, error);
 }
 
 MrNews

@@ -228,6 +228,17 @@ mr_sessions_get_writer (MrSessions *self, const MrPlace *place, GError **error)
 }
 
 void
+mr_sessions_ignore_cancelling (MrSessions *self)
+{
+  GHashTableIter iter;
+  gpointer session;
+
+  self->cancellable = NULL;
+  for (g_hash_table_iter_init (&iter, self->open); g_hash_table_iter_next (&iter, NULL, &session);)
+    g_clear_object (&((MrSession *) session)->cancellable);
+}
+
+void
 mr_sessions_bind (MrSessions *self, const char *name, const char *text)
 {
   MrValue value = mr_value_text (text);
