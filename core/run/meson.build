@@ -4,6 +4,7 @@ core_sources += files(
   'mr-conform.c',
   'mr-example.c',
   'mr-follow-cycle.c',
+  'mr-footprint.c',
   'mr-group.c',
   'mr-history.c',
   'mr-inspect.c',

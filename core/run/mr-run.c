@@ -162,6 +162,7 @@ announce (const Run *self, const Job *job, const MrCounts *before, MrCycleNews n
       const MrReport *report = job->reports->pdata[i];
 
       news.mapping = report->mapping;
+      news.member = i;
       news.counts = (MrCounts){ report->counts.read - before[i].read,
                                 report->counts.inserted - before[i].inserted,
                                 report->counts.updated - before[i].updated,
@@ -230,16 +231,18 @@ run_cycle (Run *self, Job *job, gint64 woken)
   if (!load (self, job, &failure))
     {
       note_failure (self, job, failure);
+      job->ended |= self->options->can_ask
+                    && (failure->code == MR_ERROR_UNOWNED || failure->code == MR_ERROR_MASS_DELETE);
       return FALSE;
     }
 
   now = g_get_monotonic_time ();
   busy = !job->started || mr_loader_count_changes (job->loader) > 0;
-  if (busy || !is_realtime (self, job))
+  if (busy || !is_realtime (self, job) || job->failure != NULL)
     announce (self, job, before,
               (MrCycleNews){ .changes = mr_loader_count_changes (job->loader),
                              .duration = now - started,
-                             .lag = now - woken });
+                             .lag = now - (is_realtime (self, job) ? woken : started) });
   g_clear_error (&job->failure);
   job->retry = 0;
   job->started = job->unreported = TRUE;

@@ -15,10 +15,11 @@ typedef struct
   double fraction; /* of this step, or negative where it is unknown */
 } MrProgress;
 
-/* One cycle that found changes, or was the first. */
+/* One cycle. A real-time one counts if it found changes, was the first or followed a failure. */
 typedef struct
 {
   const char *mapping;
+  guint member; /* its place in its load group, from 0; each member hears of each cycle */
   MrCounts counts;
   gint64 changes;  /* captured, for all its load group */
   gint64 duration; /* microseconds */
@@ -50,7 +51,8 @@ typedef struct
   gboolean dry_run;
   gboolean adopt;
   gboolean allow_deletes;
-  gboolean can_ask;    /* the caller offers those two itself, so refusals name no option */
+  gboolean
+      can_ask; /* the caller offers those two itself, so refusals name no option and are final */
   const char *history; /* (nullable): the path of the history file */
   MrRunCallbacks callbacks;
 } MrRunOptions;

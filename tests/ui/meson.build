@@ -2,6 +2,7 @@ ui_tests = [
   'canvas',
   'data',
   'editors',
+  'monitor',
   'shell',
 ]
 foreach name : ui_tests

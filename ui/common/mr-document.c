@@ -31,6 +31,7 @@ enum
   REMOVED,
   SHOW,
   MESSAGE,
+  ACTIVITY,
   N_SIGNALS,
 };
 
@@ -139,6 +140,8 @@ mr_document_class_init (MrDocumentClass *klass)
   signals[SHOW] =
       g_signal_new ("show", MR_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                     4, G_TYPE_INT, G_TYPE_STRING, G_TYPE_STRING, G_TYPE_INT);
+  signals[ACTIVITY] = g_signal_new ("activity", MR_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                    NULL, G_TYPE_NONE, 0);
   signals[MESSAGE] = g_signal_new ("message", MR_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                    NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
 }
@@ -283,6 +286,7 @@ mr_document_hold (MrDocument *self)
 {
   if (self->holds++ == 0)
     g_object_notify_by_pspec (G_OBJECT (self), properties[PROP_BUSY]);
+  g_signal_emit (self, signals[ACTIVITY], 0);
 }
 
 void
@@ -290,6 +294,7 @@ mr_document_release (MrDocument *self)
 {
   g_return_if_fail (self->holds > 0);
 
+  g_signal_emit (self, signals[ACTIVITY], 0);
   if (--self->holds == 0)
     g_object_notify_by_pspec (G_OBJECT (self), properties[PROP_BUSY]);
 }

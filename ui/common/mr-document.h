@@ -5,6 +5,7 @@
  *                                 compare object pointers with those that they hold references to
  *   renamed (int kind, old, new)  just before `changed`
  *   removed (int kind, name)      just before `changed`
+ *   activity ()                   after each hold, and before each release
  *   show (int kind, name, component, int item) and message (text), which the window answers
  * Properties: context, and busy (whether anything holds the document). */
 #pragma once

@@ -36,6 +36,13 @@ mr_widget_set_label (gpointer widget, const char *label)
 }
 
 void
+mr_label_update (GtkLabel *label, const char *text)
+{
+  if (!g_str_equal (gtk_label_get_text (label), text))
+    gtk_label_set_text (label, text);
+}
+
+void
 mr_label_show_error (GtkLabel *label, const GError *error)
 {
   g_autofree char *text = g_utf8_make_valid (error != NULL ? error->message : "", -1);

@@ -16,6 +16,8 @@ void mr_ui_init (void);
 
 /* Gives @widget the name by which screen readers know it. */
 void mr_widget_set_label (gpointer widget, const char *label);
+/* Sets the text only if it differs, which keeps a selection and spares a redraw. */
+void mr_label_update (GtkLabel *label, const char *text);
 /* Shows the message of @error in @label, or hides @label if that is NULL. */
 void mr_label_show_error (GtkLabel *label, const GError *error);
 

@@ -5,6 +5,8 @@
 #include "editors/mr-plan-view.h"
 #include "editors/mr-strategy-card.h"
 #include "editors/mr-target-rows.h"
+#include "plan/mr-plan.h"
+#include "run/mr-footprint.h"
 
 struct _MrHowPage
 {
@@ -31,11 +33,11 @@ edit_mapping (MrEdit *edit, const char *property, const char *value, gpointer se
 
 /* Returns: whether *@names changed. */
 static gboolean
-update_names (MrHowPage *self, GStrv *names, MrModuleKind kind)
+update_names (MrHowPage *self, GStrv *names, MrModuleKind kind, MrStrategy strategy)
 {
   g_auto (GStrv) earlier = *names;
 
-  *names = mr_list_module_names (mr_document_get_project (self->document), kind);
+  *names = mr_list_module_names (mr_document_get_project (self->document), kind, strategy);
   return earlier == NULL
          || !g_strv_equal ((const char *const *) earlier, (const char *const *) *names);
 }
@@ -52,9 +54,12 @@ add_row (MrHowPage *self, const char *property, GStrv choices)
 static void
 show_rows (MrHowPage *self, const MrMapping *mapping)
 {
-  gboolean changed = update_names (self, &self->captures, MR_MODULE_CAPTURE);
+  g_autoptr (GPtrArray) load =
+      mr_run_list_mappings (mr_document_get_project (self->document), self->mapping);
+  MrStrategy strategy = mr_strategy_for_load (load, MR_STRATEGY_UNSET);
+  gboolean changed = update_names (self, &self->captures, MR_MODULE_CAPTURE, strategy);
 
-  if (update_names (self, &self->loads, MR_MODULE_LOAD) || changed)
+  if (update_names (self, &self->loads, MR_MODULE_LOAD, strategy) || changed)
     {
       mr_property_rows_set_specs (self->rows, NULL, NULL);
       add_row (self, "capture", self->captures);
@@ -107,6 +112,20 @@ refresh (MrHowPage *self)
                      NULL);
 }
 
+/* A capture module that cannot serve the new strategy would stay chosen, to no effect. */
+static gboolean
+set_strategy (MrHowPage *self, MrEdit *edit, MrStrategy strategy, GError **error)
+{
+  const MrProject *project = mr_document_get_project (self->document);
+  const char *capture =
+      mr_object_get (mr_project_get (project, MR_OBJECT_MAPPING, self->mapping), "capture");
+  g_autoptr (MrModule) module = capture != NULL ? mr_module_find (project, capture, NULL) : NULL;
+
+  return edit_mapping (edit, "strategy", mr_strategy_get_name (strategy), self, error)
+         && (module == NULL || mr_module_serves (module, strategy)
+             || edit_mapping (edit, "capture", NULL, self, error));
+}
+
 static void
 on_strategy (MrHowPage *self, GtkWidget *card)
 {
@@ -115,7 +134,7 @@ on_strategy (MrHowPage *self, GtkWidget *card)
 
   for (MrStrategy strategy = MR_STRATEGY_BATCH; strategy < MR_N_STRATEGIES; strategy++)
     if (self->cards[strategy] == card)
-      edit_mapping (edit, "strategy", mr_strategy_get_name (strategy), self, &error);
+      set_strategy (self, edit, strategy, &error);
   if (!mr_document_commit (self->document, edit, error))
     refresh (self);
 }

@@ -6,6 +6,7 @@
 #include "editors/mr-how-page.h"
 #include "editors/mr-sql-page.h"
 #include "panels/mr-history-panel.h"
+#include "panels/mr-live-panel.h"
 #include "panels/mr-preview-panel.h"
 #include "panels/mr-run-button.h"
 
@@ -18,7 +19,7 @@ struct _MrMappingPage
   GtkWidget *toggles;
   GtkToggleButton *show_editor;
   AdwBin *run_slot, *editor_slot, *preview_slot;
-  AdwBin *sql_slot, *how_slot, *runs_slot;
+  AdwBin *sql_slot, *how_slot, *live_slot, *runs_slot;
 
   char *mapping;   /* what the parts were last given */
   char *component; /* (nullable) */
@@ -59,6 +60,8 @@ show_view (MrMappingPage *self)
     mr_sql_page_set_mapping (get_part (self, self->sql_slot, mr_sql_page_new), self->mapping);
   if (is_wanted (self, self->how_slot))
     mr_how_page_set_mapping (get_part (self, self->how_slot, mr_how_page_new), self->mapping);
+  if (is_wanted (self, self->live_slot))
+    mr_live_panel_set_mapping (get_part (self, self->live_slot, mr_live_panel_new), self->mapping);
   if (is_wanted (self, self->runs_slot))
     mr_history_panel_set_mapping (get_part (self, self->runs_slot, mr_history_panel_new),
                                   self->mapping);
@@ -160,6 +163,7 @@ mr_mapping_page_class_init (MrMappingPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, preview_slot);
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, sql_slot);
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, how_slot);
+  gtk_widget_class_bind_template_child (widget_class, MrMappingPage, live_slot);
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, runs_slot);
   gtk_widget_class_bind_template_callback (widget_class, show_view);
 }

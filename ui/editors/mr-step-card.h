@@ -7,4 +7,4 @@
 #define MR_TYPE_STEP_CARD (mr_step_card_get_type ())
 G_DECLARE_FINAL_TYPE (MrStepCard, mr_step_card, MR, STEP_CARD, GtkBox)
 
-void mr_step_card_show (MrStepCard *self, const MrStep *step, guint number);
+void mr_step_card_show (MrStepCard *self, const MrStep *step, guint number, gboolean folded);

@@ -20,14 +20,19 @@ struct _MrTargetRows
 G_DEFINE_FINAL_TYPE (MrTargetRows, mr_target_rows, ADW_TYPE_BIN)
 
 GStrv
-mr_list_module_names (const MrProject *project, MrModuleKind kind)
+mr_list_module_names (const MrProject *project, MrModuleKind kind, MrStrategy strategy)
 {
   g_autoptr (GPtrArray) modules = mr_module_list (project);
   g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
 
   for (guint i = 0; i < modules->len; i++)
-    if (((const MrModule *) modules->pdata[i])->kind == kind)
-      g_strv_builder_add (names, ((const MrModule *) modules->pdata[i])->name);
+    {
+      const MrModule *module = modules->pdata[i];
+
+      if (module->kind == kind
+          && (kind != MR_MODULE_CAPTURE || mr_module_serves (module, strategy)))
+        g_strv_builder_add (names, module->name);
+    }
   return g_strv_builder_end (names);
 }
 
@@ -59,8 +64,8 @@ show_choice (MrTargetRows *self, const MrComponent *target)
   const char *datastore = mr_component_get (target, "datastore");
   g_autofree char *title =
       g_markup_printf_escaped (_ ("Writing to %s"), datastore != NULL ? datastore : target->name);
-  g_auto (GStrv) names =
-      mr_list_module_names (mr_document_get_project (self->document), MR_MODULE_INTEGRATE);
+  g_auto (GStrv) names = mr_list_module_names (mr_document_get_project (self->document),
+                                               MR_MODULE_INTEGRATE, MR_STRATEGY_UNSET);
 
   adw_preferences_group_set_title (ADW_PREFERENCES_GROUP (self->choice), title);
   if (self->names == NULL

@@ -10,5 +10,6 @@ G_DECLARE_FINAL_TYPE (MrTargetRows, mr_target_rows, MR, TARGET_ROWS, AdwBin)
 GtkWidget *mr_target_rows_new (MrDocument *document);
 void mr_target_rows_show (MrTargetRows *self, const char *mapping, const MrComponent *target);
 
-/* Returns: (transfer full): the names of the modules of @kind. */
-GStrv mr_list_module_names (const MrProject *project, MrModuleKind kind);
+/* Returns: (transfer full): the names of the modules of @kind. Those that capture must serve
+ * @strategy. */
+GStrv mr_list_module_names (const MrProject *project, MrModuleKind kind, MrStrategy strategy);

@@ -4,13 +4,14 @@
 #include "base/mr-names.h"
 #include "common/mr-format.h"
 #include "common/mr-worker.h"
-#include "run/mr-selection.h"
+#include "panels/mr-job-news.h"
+#include "panels/mr-question.h"
+#include "plan/mr-plan.h"
+#include "run/mr-footprint.h"
 
 #define TICK_MS 100
-/* A run that lasts for days keeps only its first notices. */
-#define MOST_NOTICE_BYTES 16384
 
-/* One call of the core. What follows @lock is the worker's news for the main thread. */
+/* One call of the core. */
 typedef struct
 {
   MrJob *job;
@@ -18,16 +19,7 @@ typedef struct
   char *name;
   MrProject *project;
   MrRunOptions options;
-  gboolean endless;
   guint ticker;
-
-  GMutex lock;
-  char *step; /* (nullable) between loads */
-  double fraction;
-  MrCounts counts;
-  gboolean loaded;
-  GString *notices;
-  GPtrArray *widenings; /* pairs of MrProject */
 } Task;
 
 struct _MrJob
@@ -39,7 +31,11 @@ struct _MrJob
   char *name;
   MrJobKind kind;
   MrRunOptions options;
+  GHashTable *members;       /* the names of the mappings that it works on */
+  MrProject *design;         /* while it runs: what it runs on */
   GCancellable *cancellable; /* while it runs */
+  gboolean restarting;
+  MrJobNews *news; /* (nullable) */
   GPtrArray *differences;
   MrJobState state;
 };
@@ -72,64 +68,6 @@ mr_counts_describe (const MrCounts *counts)
   return g_string_free (g_string_append (text, text->len == 0 ? _ ("No changes") : ""), FALSE);
 }
 
-static void
-add_paragraph (GString *text, const char *paragraph)
-{
-  g_autofree char *valid = g_utf8_make_valid (paragraph, -1);
-
-  g_string_append_printf (text, "%s%s", text->len > 0 && *valid != '\0' ? "\n\n" : "", valid);
-}
-
-/* On the worker thread. */
-
-static void
-hear_progress (const MrProgress *progress, gpointer data)
-{
-  Task *task = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&task->lock);
-  g_autofree char *rows = progress->rows > 0 ? mr_rows_describe (progress->rows) : NULL;
-
-  g_free (task->step);
-  task->step = g_strjoin (": ", progress->step != NULL ? progress->step : "", rows, NULL);
-  task->fraction = progress->fraction >= 0 && progress->n_steps > 0
-                       ? (progress->step_index + progress->fraction) / progress->n_steps
-                       : -1;
-}
-
-static void
-hear_notice (const char *message, gpointer data)
-{
-  Task *task = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&task->lock);
-
-  if (task->notices->len < MOST_NOTICE_BYTES && strstr (task->notices->str, message) == NULL)
-    add_paragraph (task->notices, message);
-}
-
-static void
-hear_report (const MrReport *report, gpointer data)
-{
-  Task *task = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&task->lock);
-
-  g_clear_pointer (&task->step, g_free);
-  task->fraction = -1;
-  task->loaded = report->status == MR_STATUS_DONE;
-  task->counts.inserted += report->counts.inserted;
-  task->counts.updated += report->counts.updated;
-  task->counts.deleted += report->counts.deleted;
-}
-
-static void
-hear_widening (const MrProject *before, const MrProject *after, gpointer data)
-{
-  Task *task = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&task->lock);
-
-  g_ptr_array_add (task->widenings, mr_project_ref (before));
-  g_ptr_array_add (task->widenings, mr_project_ref (after));
-}
-
 static gpointer
 work (gpointer data, GCancellable *cancellable, GError **error)
 {
@@ -141,8 +79,6 @@ work (gpointer data, GCancellable *cancellable, GError **error)
   return NULL;
 }
 
-/* On the main thread. */
-
 static void
 task_free (gpointer data)
 {
@@ -152,10 +88,6 @@ task_free (gpointer data)
   g_object_unref (task->job);
   g_free (task->name);
   mr_project_unref (task->project);
-  g_mutex_clear (&task->lock);
-  g_free (task->step);
-  g_string_free (task->notices, TRUE);
-  g_ptr_array_unref (task->widenings);
   g_free (task);
 }
 
@@ -166,62 +98,85 @@ take_summary (MrJob *self, char *summary)
   self->state.summary = summary;
 }
 
-static GPtrArray *
-projects_new (void)
-{
-  return g_ptr_array_new_with_free_func ((GDestroyNotify) mr_project_unref);
-}
-
 static void
-save_widenings (Task *task)
+save_widenings (MrJob *self)
 {
-  MrDocument *document = task->job->document;
-  g_autoptr (GPtrArray) pairs = NULL;
+  g_autoptr (GPtrArray) pairs = mr_job_news_take_widenings (self->news);
 
-  g_mutex_lock (&task->lock);
-  pairs = task->widenings;
-  task->widenings = projects_new ();
-  g_mutex_unlock (&task->lock);
-
-  for (guint i = 0; i < pairs->len && !mr_document_is_read_only (document); i += 2)
+  for (guint i = 0; i < pairs->len && !mr_document_is_read_only (self->document); i += 2)
     {
       g_autoptr (GError) error = NULL;
 
-      if (!mr_document_apply_projects (document, pairs->pdata[i], pairs->pdata[i + 1], NULL,
+      mr_project_unref (self->design);
+      self->design = mr_project_ref (pairs->pdata[i + 1]);
+      if (!mr_document_apply_projects (self->document, pairs->pdata[i], pairs->pdata[i + 1], NULL,
                                        &error))
         {
           g_prefix_error (&error, _ ("The wider types were not saved: "));
-          hear_notice (error->message, task);
+          mr_job_news_add_notice (self->news, error->message);
         }
     }
 }
 
 static char *
-describe_activity (Task *task)
+describe_steady (MrJob *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&task->lock);
-  g_autofree char *counts = mr_counts_describe (&task->counts);
+  g_autofree char *counts = mr_counts_describe (&self->news->counts);
+  g_autofree char *every = mr_duration_describe (self->options.every);
 
-  task->job->state.fraction = task->fraction;
-  if (g_cancellable_is_cancelled (task->job->cancellable))
-    return g_strdup (_ ("Stopping…"));
-  if (task->endless && task->loaded)
-    return g_strdup_printf (_ ("Running until stopped: %s"), counts);
-  return g_strdup (task->step != NULL            ? task->step
-                   : task->kind == MR_JOB_VERIFY ? _ ("Verifying…")
-                                                 : _ ("Running…"));
+  if (self->state.failing)
+    return g_strdup (_ ("Failing, and trying again"));
+  if (self->options.every > 0)
+    return g_strdup_printf (_ ("Every %s: %s"), every, counts);
+  return g_strdup_printf (_ ("Live: %s"), counts);
+}
+
+static char *
+describe_activity (MrJob *self)
+{
+  const MrJobNews *news = self->news;
+  g_autofree char *rows = news->rows > 0 ? mr_rows_describe (news->rows) : NULL;
+
+  if (g_cancellable_is_cancelled (self->cancellable))
+    return g_strdup (self->restarting ? _ ("Restarting…") : _ ("Stopping…"));
+  if (self->state.steady)
+    return describe_steady (self);
+  if (news->step->len > 0)
+    return g_strjoin (": ", news->step->str, rows, NULL);
+  return g_strdup (self->kind == MR_JOB_VERIFY ? _ ("Verifying…") : _ ("Running…"));
+}
+
+static void
+collect_news (MrJob *self)
+{
+  MrJobNews *news = self->news;
+  MrJobState *state = &self->state;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&news->lock);
+  GHashTableIter iter;
+  gpointer failure;
+
+  state->fraction = news->fraction;
+  state->failing = state->endless && g_hash_table_size (news->failures) > 0;
+  state->steady = state->endless && (news->loaded || state->failing);
+  take_summary (self, describe_activity (self));
+  g_string_truncate (state->details, 0);
+  /* The members of a load group fail together, for one cause. */
+  g_hash_table_iter_init (&iter, news->failures);
+  if (g_hash_table_iter_next (&iter, NULL, &failure))
+    mr_string_add_paragraph (state->details, failure);
+  mr_string_add_paragraph (state->details, news->notices->str);
 }
 
 static gboolean
 tick (gpointer data)
 {
-  Task *task = data;
+  MrJob *self = data;
 
-  if (task->job->document != NULL)
+  if (self->document != NULL)
     {
-      save_widenings (task);
-      take_summary (task->job, describe_activity (task));
-      g_signal_emit (task->job, changed_signal, 0);
+      save_widenings (self);
+      collect_news (self);
+      g_signal_emit (self, changed_signal, 0);
     }
   return G_SOURCE_CONTINUE;
 }
@@ -247,7 +202,7 @@ tell_differences (MrJob *self, GPtrArray *differences)
       text = g_strdup_printf (
           _ ("“%s” lacks %s, and has %s too many. Run the mapping to bring it up to date."),
           each->datastore, missing, extra);
-      add_paragraph (self->state.details, text);
+      mr_string_add_paragraph (self->state.details, text);
       if (self->state.sample == NULL)
         self->state.sample = each->sample;
     }
@@ -258,13 +213,15 @@ tell_differences (MrJob *self, GPtrArray *differences)
 }
 
 static void
-tell_counts (MrJob *self, const Task *task)
+tell_counts (MrJob *self)
 {
-  g_autofree char *counts = mr_counts_describe (&task->counts);
-  g_autofree char *duration = mr_duration_describe (g_get_real_time () - self->state.started);
+  g_autofree char *counts = mr_counts_describe (&self->news->counts);
+  g_autofree char *duration = mr_duration_describe (self->state.ended - self->state.started);
 
   self->state.status = MR_STATUS_DONE;
-  if (task->kind == MR_JOB_DRY_RUN)
+  if (self->state.endless)
+    take_summary (self, g_strdup_printf (_ ("Stopped: %s"), counts));
+  else if (self->kind == MR_JOB_DRY_RUN)
     take_summary (self, g_strdup_printf (_ ("Dry run: %s"), counts));
   else
     take_summary (self, g_strdup_printf (_ ("%s in %s"), counts, duration));
@@ -278,15 +235,15 @@ tell_failure (MrJob *self, const GError *error)
   self->state.status = stopped ? MR_STATUS_STOPPED : MR_STATUS_FAILED;
   take_summary (self, g_strdup (stopped ? _ ("Stopped") : _ ("Failed")));
   if (!stopped)
-    add_paragraph (self->state.details, error->message);
+    mr_string_add_paragraph (self->state.details, error->message);
 }
 
 static void
-take_answer (MrJob *self, const char *response)
+take_answer (AdwMessageDialog *dialog, const char *response, MrJob *self)
 {
-  if (g_str_equal (response, "cancel") || self->document == NULL || mr_job_is_running (self))
+  if (self->document == NULL || mr_job_is_running (self))
     return;
-  *(g_str_equal (response, "adopt") ? &self->options.adopt : &self->options.allow_deletes) = TRUE;
+  *(gboolean *) g_object_get_data (G_OBJECT (dialog), "permission") = TRUE;
   launch (self);
 }
 
@@ -295,47 +252,44 @@ static gboolean
 ask_permission (MrJob *self, const GError *error)
 {
   gboolean adopt = g_error_matches (error, MR_ERROR, MR_ERROR_UNOWNED);
-  const char *response = adopt ? "adopt" : "delete";
+  g_autofree char *body = NULL;
   AdwMessageDialog *dialog;
 
   if (self->window == NULL || (!adopt && !g_error_matches (error, MR_ERROR, MR_ERROR_MASS_DELETE)))
     return FALSE;
-  dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (
-      GTK_WINDOW (self->window),
-      adopt ? _ ("Take Over the Target?") : _ ("Delete Most of the Rows?"), NULL));
-  adw_message_dialog_format_body (
-      dialog, "%s\n\n%s", error->message,
+  body = g_strjoin (
+      "\n\n", error->message,
       self->kind == MR_JOB_DRY_RUN
           ? _ ("A dry run only counts what would change, and writes nothing.")
       : adopt ? _ ("Rows that are there now may be changed or deleted, which cannot be undone. "
                    "Your answer holds for every target of this run.")
-              : _ ("This cannot be undone. Your answer holds for every target of this run."));
-  adw_message_dialog_add_responses (dialog, "cancel", _ ("_Cancel"), response,
-                                    adopt ? _ ("_Take Over") : _ ("_Delete Rows"), NULL);
-  adw_message_dialog_set_response_appearance (dialog, response, ADW_RESPONSE_DESTRUCTIVE);
-  adw_message_dialog_set_default_response (dialog, "cancel");
-  adw_message_dialog_set_close_response (dialog, "cancel");
-  g_signal_connect_object (dialog, "response", G_CALLBACK (take_answer), self, G_CONNECT_SWAPPED);
+              : _ ("This cannot be undone. Your answer holds for every target of this run."),
+      NULL);
+  dialog = mr_question_new (GTK_WIDGET (self->window),
+                            adopt ? _ ("Take Over the Target?") : _ ("Delete Most of the Rows?"),
+                            body, adopt ? _ ("_Take Over") : _ ("_Delete Rows"), TRUE);
+  g_object_set_data (G_OBJECT (dialog), "permission",
+                     adopt ? &self->options.adopt : &self->options.allow_deletes);
+  g_signal_connect_object (dialog, "response::accept", G_CALLBACK (take_answer), self, 0);
   gtk_window_present (GTK_WINDOW (dialog));
   return TRUE;
 }
 
 static void
-finish (gpointer document, gpointer result, const GError *error, gpointer data)
+tell_end (MrJob *self, gpointer result, const GError *error)
 {
-  Task *task = data;
-  MrJob *self = task->job;
   gboolean shown;
 
-  save_widenings (task);
-  g_clear_object (&self->cancellable);
+  self->state.ended = g_get_real_time ();
+  self->state.failing = self->state.outdated = FALSE;
+  g_string_truncate (self->state.details, 0);
   if (error != NULL)
     tell_failure (self, error);
   else if (result != NULL)
     tell_differences (self, result);
   else
-    tell_counts (self, task);
-  add_paragraph (self->state.details, task->notices->str);
+    tell_counts (self);
+  mr_string_add_paragraph (self->state.details, self->news->notices->str);
   g_signal_emit (self, changed_signal, 0);
 
   shown = ask_permission (self, error);
@@ -346,21 +300,52 @@ finish (gpointer document, gpointer result, const GError *error, gpointer data)
       g_autofree char *text = g_strdup_printf (
           "%s: %s", self->name, error != NULL ? error->message : self->state.summary);
 
-      mr_document_notify (document, text);
+      mr_document_notify (self->document, text);
     }
-  mr_document_release (document);
 }
 
 static gboolean
-is_endless (const MrProject *project, const char *name)
+has_permission (const MrRunOptions *options)
 {
-  g_autoptr (GPtrArray) mappings =
-      mr_select_mappings (project, (const char *[]){ name, NULL }, FALSE, NULL);
+  return options->adopt || options->allow_deletes;
+}
 
-  for (guint i = 0; mappings != NULL && i < mappings->len; i++)
-    if (mr_mapping_get_strategy (mappings->pdata[i]) == MR_STRATEGY_REALTIME)
-      return TRUE;
-  return FALSE;
+static void
+finish (gpointer document, gpointer result, const GError *error, gpointer data)
+{
+  Task *task = data;
+  MrJob *self = task->job;
+  gboolean goes_on = self->state.endless && has_permission (&task->options) && error == NULL
+                     && !g_cancellable_is_cancelled (self->cancellable);
+
+  save_widenings (self);
+  g_clear_pointer (&self->design, mr_project_unref);
+  g_clear_object (&self->cancellable);
+  if (goes_on || self->restarting)
+    {
+      self->options.full &= self->restarting;
+      self->options.adopt = self->options.allow_deletes = self->restarting = FALSE;
+      launch (self);
+    }
+  else
+    tell_end (self, result, error);
+  mr_document_release (document);
+}
+
+static void
+list_members (MrJob *self)
+{
+  gboolean loads = self->kind == MR_JOB_RUN || self->kind == MR_JOB_FULL_RUN;
+  g_autoptr (GPtrArray) mappings = mr_run_list_mappings (self->design, self->name);
+
+  g_hash_table_remove_all (self->members);
+  g_hash_table_add (self->members, g_strdup (self->name));
+  for (guint i = 0; loads && i < mappings->len; i++)
+    g_hash_table_add (self->members, g_strdup (mr_object_get_name (mappings->pdata[i])));
+  self->state.endless =
+      loads
+      && (self->options.every > 0
+          || mr_strategy_for_load (mappings, MR_STRATEGY_UNSET) == MR_STRATEGY_REALTIME);
 }
 
 static void
@@ -369,42 +354,46 @@ launch (MrJob *self)
   static const MrWork steps = { work, finish, task_free, (GDestroyNotify) g_ptr_array_unref };
   Task *task = g_new0 (Task, 1);
 
+  g_clear_pointer (&self->news, mr_job_news_free);
+  self->news = mr_job_news_new ();
+  self->design = mr_project_ref (mr_document_get_project (self->document));
+  list_members (self);
+
   task->job = g_object_ref (self);
   task->kind = self->kind;
   task->name = g_strdup (self->name);
-  task->project = mr_project_ref (mr_document_get_project (self->document));
+  task->project = mr_project_ref (self->design);
   task->options = self->options;
-  task->options.callbacks = (MrRunCallbacks){ .progress = hear_progress,
-                                              .notice = hear_notice,
-                                              .report = hear_report,
-                                              .widened = hear_widening,
-                                              .data = task };
-  task->endless = is_endless (task->project, task->name);
-  task->fraction = -1;
-  task->notices = g_string_new (NULL);
-  task->widenings = projects_new ();
-  task->ticker = g_timeout_add (TICK_MS, tick, task);
-  g_mutex_init (&task->lock);
+  task->options.callbacks = mr_job_news_get_callbacks (self->news);
+  task->ticker = g_timeout_add (TICK_MS, tick, self);
+  /* A permission is for the rows that were asked about, so an endless run goes on without it. */
+  if (has_permission (&task->options))
+    {
+      task->options.every = 0;
+      task->options.until_idle = TRUE;
+    }
 
   self->cancellable = g_cancellable_new ();
   self->state.started = g_get_real_time ();
   self->state.status = MR_STATUS_RUNNING;
+  self->state.context = self->options.context;
+  self->state.outdated = FALSE;
   self->state.sample = NULL;
-  g_string_truncate (self->state.details, 0);
+  tick (self);
   g_clear_pointer (&self->differences, g_ptr_array_unref);
   mr_document_hold (self->document);
-  tick (task);
   mr_worker_run (self->document, &steps, task, self->cancellable);
 }
 
-void
-mr_job_start (MrJob *self, MrJobKind kind, GtkWidget *parent)
+static void
+start (MrJob *self, MrJobKind kind, gint64 every, GtkWidget *parent)
 {
   if (mr_job_is_running (self))
     return;
   g_set_weak_pointer (&self->window, gtk_widget_get_root (parent));
   self->kind = kind;
   self->options = mr_document_get_run_options (self->document);
+  self->options.every = every;
   self->options.full = kind == MR_JOB_FULL_RUN;
   self->options.dry_run = kind == MR_JOB_DRY_RUN;
   self->options.can_ask = TRUE;
@@ -412,15 +401,38 @@ mr_job_start (MrJob *self, MrJobKind kind, GtkWidget *parent)
 }
 
 void
+mr_job_start (MrJob *self, MrJobKind kind, GtkWidget *parent)
+{
+  start (self, kind, 0, parent);
+}
+
+void
+mr_job_repeat (MrJob *self, gint64 every, GtkWidget *parent)
+{
+  start (self, MR_JOB_RUN, every, parent);
+}
+
+void
+mr_job_restart (MrJob *self, gboolean full)
+{
+  if (!mr_job_is_running (self) || !self->state.endless)
+    return;
+  self->restarting = TRUE;
+  self->options.full = full;
+  g_cancellable_cancel (self->cancellable);
+}
+
+void
 mr_job_stop (MrJob *self)
 {
+  self->restarting = FALSE;
   g_cancellable_cancel (self->cancellable);
 }
 
 gboolean
 mr_job_is_running (MrJob *self)
 {
-  return self->cancellable != NULL;
+  return self != NULL && self->cancellable != NULL;
 }
 
 const MrJobState *
@@ -429,33 +441,77 @@ mr_job_get_state (MrJob *self)
   return &self->state;
 }
 
+void
+mr_job_read_pulse (MrJob *self, MrPulse *out_pulse)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->news->lock);
+
+  *out_pulse = self->news->pulse;
+}
+
 static void
 follow_rename (MrJob *self, MrObjectKind kind, const char *name, const char *new_name)
 {
-  if (kind == MR_OBJECT_MAPPING && g_str_equal (name, self->name))
+  if (kind != MR_OBJECT_MAPPING)
+    return;
+  if (g_hash_table_remove (self->members, name))
+    g_hash_table_add (self->members, g_strdup (new_name));
+  if (g_str_equal (name, self->name))
     mr_set_string (&self->name, new_name);
 }
 
-/* Nothing would be left to stop it with. */
 static void
 follow_removal (MrJob *self, MrObjectKind kind, const char *name)
 {
-  if (kind == MR_OBJECT_MAPPING && g_str_equal (name, self->name))
+  if (kind == MR_OBJECT_MAPPING && g_hash_table_contains (self->members, name))
     mr_job_stop (self);
+}
+
+/* Edits are saved as they are made, so restarting unasked would load a half-made design. */
+static void
+follow_change (MrJob *self)
+{
+  if (mr_job_is_running (self) && self->state.endless)
+    self->state.outdated =
+        mr_run_is_outdated (self->design, mr_document_get_project (self->document), self->name);
+}
+
+static GPtrArray *
+get_jobs (MrDocument *document)
+{
+  if (g_object_get_data (G_OBJECT (document), "jobs") == NULL)
+    g_object_set_data_full (G_OBJECT (document), "jobs",
+                            g_ptr_array_new_with_free_func (g_object_unref),
+                            (GDestroyNotify) g_ptr_array_unref);
+  return g_object_get_data (G_OBJECT (document), "jobs");
+}
+
+MrJob *
+mr_job_find (MrDocument *document, const char *mapping)
+{
+  const GPtrArray *jobs = get_jobs (document);
+  MrJob *last = NULL;
+
+  for (guint i = 0; i < jobs->len; i++)
+    {
+      MrJob *job = jobs->pdata[i];
+
+      if (!g_hash_table_contains (job->members, mapping))
+        continue;
+      if (mr_job_is_running (job))
+        return job;
+      if (last == NULL || job->state.started > last->state.started)
+        last = job;
+    }
+  return last;
 }
 
 MrJob *
 mr_job_get (MrDocument *document, const char *name)
 {
-  GPtrArray *jobs = g_object_get_data (G_OBJECT (document), "jobs");
+  GPtrArray *jobs = get_jobs (document);
   MrJob *self;
 
-  if (jobs == NULL)
-    {
-      jobs = g_ptr_array_new_with_free_func (g_object_unref);
-      g_object_set_data_full (G_OBJECT (document), "jobs", jobs,
-                              (GDestroyNotify) g_ptr_array_unref);
-    }
   for (guint i = 0; i < jobs->len; i++)
     if (g_str_equal (MR_JOB (jobs->pdata[i])->name, name))
       return jobs->pdata[i];
@@ -466,6 +522,8 @@ mr_job_get (MrDocument *document, const char *name)
   g_signal_connect_object (document, "renamed", G_CALLBACK (follow_rename), self,
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (document, "removed", G_CALLBACK (follow_removal), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (document, "changed", G_CALLBACK (follow_change), self,
                            G_CONNECT_SWAPPED);
   g_ptr_array_add (jobs, self);
   return self;
@@ -480,6 +538,9 @@ mr_job_finalize (GObject *object)
   g_clear_weak_pointer (&self->window);
   g_clear_object (&self->cancellable);
   g_clear_pointer (&self->differences, g_ptr_array_unref);
+  g_clear_pointer (&self->design, mr_project_unref);
+  g_clear_pointer (&self->news, mr_job_news_free);
+  g_hash_table_unref (self->members);
   g_free (self->name);
   g_free (self->state.summary);
   g_string_free (self->state.details, TRUE);
@@ -499,5 +560,6 @@ mr_job_class_init (MrJobClass *klass)
 static void
 mr_job_init (MrJob *self)
 {
+  self->members = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->state.details = g_string_new (NULL);
 }

@@ -1,11 +1,13 @@
 /* The running of one mapping or load group. A job belongs to the document, so it outlives the tab
- * that started it, and stops when the document goes.
+ * that started it, and stops when the document goes. The document's `activity` tells of each start
+ * and end.
  *
  * Signals: changed (), and gboolean ended (), whose handler returns whether it showed the result;
  * where none does, a toast tells it. */
 #pragma once
 
 #include "common/mr-document.h"
+#include "panels/mr-pulse.h"
 
 typedef enum
 {
@@ -18,11 +20,18 @@ typedef enum
 typedef struct
 {
   gint64 started; /* 0: never */
+  gint64 ended;
   MrStatus status;
+  const char *context;
   char *summary;    /* a few words on the step under way, or on the result */
   double fraction;  /* negative where it is unknown */
-  GString *details; /* the error and the notices, a paragraph each */
+  GString *details; /* the errors and the notices, a paragraph each */
   MrRows *sample;   /* (nullable): rows in which a target differs */
+
+  gboolean endless;  /* it runs until it is stopped */
+  gboolean steady;   /* and is past its first cycle */
+  gboolean failing;  /* and will try a failed cycle again */
+  gboolean outdated; /* and its design has been edited since it started */
 } MrJobState;
 
 #define MR_TYPE_JOB (mr_job_get_type ())
@@ -30,11 +39,20 @@ G_DECLARE_FINAL_TYPE (MrJob, mr_job, MR, JOB, GObject)
 
 /* Returns: (transfer none): the job of the mapping or group @name. It follows renames. */
 MrJob *mr_job_get (MrDocument *document, const char *name);
+/* Returns: (transfer none) (nullable): the job that works on @mapping, which may be that of its
+ * load group or of another member, or else the last that did. */
+MrJob *mr_job_find (MrDocument *document, const char *mapping);
 const MrJobState *mr_job_get_state (MrJob *self);
+/* @self may be NULL. */
 gboolean mr_job_is_running (MrJob *self);
+/* Copies the last cycles of a job that has started. */
+void mr_job_read_pulse (MrJob *self, MrPulse *out_pulse);
 
-/* Does nothing while it runs. Questions are asked over the window of @parent. */
+/* Both do nothing while it runs. Questions are asked over the window of @parent. */
 void mr_job_start (MrJob *self, MrJobKind kind, GtkWidget *parent);
+void mr_job_repeat (MrJob *self, gint64 every, GtkWidget *parent);
+/* Stops an endless run and starts it on the present design, in the same context. */
+void mr_job_restart (MrJob *self, gboolean full);
 void mr_job_stop (MrJob *self);
 
 /* Returns: (transfer full): "3 inserted, 1 deleted" or "No changes". */

@@ -4,6 +4,7 @@
 #include "common/mr-format.h"
 #include "common/mr-rows-grid.h"
 #include "panels/mr-reading.h"
+#include "panels/mr-remedy-button.h"
 #include "store/mr-object-xml.h"
 
 #define FIRST_LIMIT 100
@@ -18,6 +19,7 @@ struct _MrPreviewPanel
 
   MrReading *reading;
   MrRowsGrid *grid;
+  MrRemedyButton *remedy;
   GtkWidget *more_button;
 
   MrDocument *document;
@@ -69,6 +71,9 @@ show_rows (gpointer reading, gpointer result, const GError *error, gpointer data
   g_autofree char *count = NULL, *status = NULL;
 
   mr_rows_grid_set_rows (self->grid, rows);
+  /* A datastore's own page has its settings beside the rows. */
+  if (rows == NULL && self->kind == MR_OBJECT_MAPPING)
+    mr_remedy_button_offer (self->remedy, self->document, error->message);
   if (rows == NULL)
     {
       mr_reading_show_message (reading, error->message, TRUE);
@@ -99,6 +104,7 @@ read_rows (MrPreviewPanel *self)
   Request *request;
 
   gtk_widget_hide (self->more_button);
+  gtk_widget_hide (GTK_WIDGET (self->remedy));
   if (subject == NULL
       || (self->kind == MR_OBJECT_MAPPING && self->component == NULL && !has_result (subject)))
     {
@@ -160,7 +166,7 @@ follow_changes (MrPreviewPanel *self)
 static void
 follow_runs (MrPreviewPanel *self)
 {
-  if (self->kind == MR_OBJECT_DATASTORE && !mr_document_is_busy (self->document))
+  if (self->kind == MR_OBJECT_DATASTORE)
     outdate (self);
 }
 
@@ -215,6 +221,8 @@ mr_preview_panel_init (MrPreviewPanel *self)
   self->reading = MR_READING (mr_reading_new (GTK_WIDGET (self->grid)));
   self->more_button = g_object_new (GTK_TYPE_BUTTON, "label", _ ("More Rows"), "has-frame", FALSE,
                                     "visible", FALSE, NULL);
+  self->remedy = g_object_new (MR_TYPE_REMEDY_BUTTON, NULL);
+  gtk_box_append (mr_reading_get_tools (self->reading), GTK_WIDGET (self->remedy));
   gtk_box_append (mr_reading_get_tools (self->reading), self->more_button);
   adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (self->reading));
   g_signal_connect_swapped (self->reading, "read", G_CALLBACK (read_rows), self);
@@ -232,7 +240,6 @@ mr_preview_panel_new (MrDocument *document)
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (document, "notify::context", G_CALLBACK (outdate), self,
                            G_CONNECT_SWAPPED);
-  g_signal_connect_object (document, "notify::busy", G_CALLBACK (follow_runs), self,
-                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (document, "activity", G_CALLBACK (follow_runs), self, G_CONNECT_SWAPPED);
   return GTK_WIDGET (self);
 }

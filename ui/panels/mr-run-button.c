@@ -3,37 +3,32 @@
 #include "base/mr-names.h"
 #include "common/mr-rows-grid.h"
 #include "panels/mr-job.h"
+#include "panels/mr-remedy-button.h"
+#include "panels/mr-repeat-dialog.h"
 #include "panels/mr-status-icon.h"
+#include "plan/mr-plan.h"
+#include "run/mr-footprint.h"
 
 struct _MrRunButton
 {
   AdwBin parent_instance;
 
-  GtkWidget *run_button, *stop_button, *activity;
+  GtkWidget *run_button, *stop_box, *stop_button, *stop_menu, *restart_button, *activity;
+  AdwButtonContent *run_label;
+  MrRemedyButton *remedy;
   GtkMenuButton *result_button;
   GtkProgressBar *progress;
   GtkImage *icon;
   GtkLabel *step, *summary, *details;
   MrRowsGrid *sample;
+  const MrRows *shown_sample;
 
   MrDocument *document;
   char *name;
-  MrJob *own, *group; /* (nullable), and the document's */
+  MrJob *job; /* (nullable), and the document's */
 };
 
 G_DEFINE_FINAL_TYPE (MrRunButton, mr_run_button, ADW_TYPE_BIN)
-
-/* The mapping's own job or its load group's: the one that runs, or else the later. */
-static MrJob *
-get_job (MrRunButton *self)
-{
-  if (self->group == NULL || mr_job_is_running (self->own))
-    return self->own;
-  if (mr_job_is_running (self->group)
-      || mr_job_get_state (self->group)->started > mr_job_get_state (self->own)->started)
-    return self->group;
-  return self->own;
-}
 
 static void
 show_progress (MrRunButton *self, const MrJobState *state)
@@ -48,29 +43,34 @@ show_progress (MrRunButton *self, const MrJobState *state)
 static void
 show_result (MrRunButton *self, const MrJobState *state)
 {
-  mr_image_show_status (self->icon, state->status);
-  gtk_label_set_text (self->summary, state->summary);
-  gtk_label_set_text (self->details,
-                      state->details->len > 0 ? state->details->str : state->summary);
-  mr_rows_grid_set_rows (self->sample, state->sample);
+  mr_image_show_status (self->icon, state->failing ? MR_STATUS_FAILED : state->status);
+  mr_label_update (self->summary, state->summary);
+  mr_label_update (self->details, state->details->len > 0 ? state->details->str : state->summary);
+  mr_remedy_button_offer (self->remedy, self->document, state->details->str);
   gtk_widget_set_visible (GTK_WIDGET (self->sample), state->sample != NULL);
 }
 
 static void
 show_state (MrRunButton *self)
 {
-  const MrJobState *state = mr_job_get_state (get_job (self));
-  gboolean running = mr_job_is_running (get_job (self));
-  GtkWidget *shown = running ? self->stop_button : self->run_button;
-  GtkWidget *hidden = running ? self->run_button : self->stop_button;
+  static const MrJobState unstarted = { 0 };
+  const MrJobState *state = self->job != NULL ? mr_job_get_state (self->job) : &unstarted;
+  gboolean running = mr_job_is_running (self->job);
+  gboolean working = running && !state->steady;
+  GtkWidget *shown = running ? self->stop_box : self->run_button;
+  GtkWidget *hidden = running ? self->run_button : self->stop_box;
 
   gtk_widget_show (shown);
   if (gtk_widget_get_state_flags (hidden) & GTK_STATE_FLAG_FOCUS_WITHIN)
-    gtk_widget_grab_focus (shown);
+    gtk_widget_grab_focus (running ? self->stop_button : self->run_button);
   gtk_widget_hide (hidden);
-  gtk_widget_set_visible (self->activity, running);
-  gtk_widget_set_visible (GTK_WIDGET (self->result_button), !running && state->started != 0);
-  if (running)
+  gtk_widget_set_visible (self->activity, working);
+  gtk_widget_set_visible (self->restart_button, state->outdated);
+  gtk_widget_set_visible (GTK_WIDGET (self->result_button), !working && state->started != 0);
+  if (self->shown_sample != state->sample)
+    mr_rows_grid_set_rows (self->sample, state->sample);
+  self->shown_sample = state->sample;
+  if (working)
     show_progress (self, state);
   else if (state->started != 0)
     show_result (self, state);
@@ -79,7 +79,7 @@ show_state (MrRunButton *self)
 static gboolean
 show_end (MrRunButton *self, MrJob *job)
 {
-  if (!gtk_widget_get_mapped (GTK_WIDGET (self)) || job != get_job (self))
+  if (!gtk_widget_get_mapped (GTK_WIDGET (self)))
     return FALSE;
   if (mr_job_get_state (job)->details->len > 0)
     gtk_menu_button_popup (self->result_button);
@@ -89,34 +89,57 @@ show_end (MrRunButton *self, MrJob *job)
 }
 
 static void
-watch (MrRunButton *self, MrJob **place, const char *name)
+watch (MrRunButton *self, MrJob *job)
 {
-  MrJob *job = name != NULL ? mr_job_get (self->document, name) : NULL;
-
-  if (job == *place)
+  if (job == self->job)
     return;
-  if (*place != NULL)
-    g_signal_handlers_disconnect_by_data (*place, self);
-  *place = job;
+  if (self->job != NULL)
+    g_signal_handlers_disconnect_by_data (self->job, self);
+  self->job = job;
   if (job == NULL)
     return;
   g_signal_connect_swapped (job, "changed", G_CALLBACK (show_state), self);
   g_signal_connect_swapped (job, "ended", G_CALLBACK (show_end), self);
 }
 
+static const MrMapping *
+get_mapping (MrRunButton *self)
+{
+  const MrProject *project = mr_document_get_project (self->document);
+
+  return self->name != NULL ? mr_project_get (project, MR_OBJECT_MAPPING, self->name) : NULL;
+}
+
+static gboolean
+is_realtime (MrRunButton *self)
+{
+  g_autoptr (GPtrArray) mappings =
+      mr_run_list_mappings (mr_document_get_project (self->document), self->name);
+
+  return mr_strategy_for_load (mappings, MR_STRATEGY_UNSET) == MR_STRATEGY_REALTIME;
+}
+
 static void
 refresh (MrRunButton *self)
 {
-  const MrProject *project = mr_document_get_project (self->document);
-  const MrMapping *mapping =
-      self->name != NULL ? mr_project_get (project, MR_OBJECT_MAPPING, self->name) : NULL;
+  GtkWidget *widget = GTK_WIDGET (self);
+  const MrMapping *mapping = get_mapping (self);
   const char *group = mapping != NULL ? mr_object_get (mapping, "group") : NULL;
+  gboolean realtime, endless;
 
   if (mapping == NULL)
     return;
-  watch (self, &self->own, self->name);
-  watch (self, &self->group, g_strcmp0 (group, self->name) != 0 ? group : NULL);
-  gtk_widget_action_set_enabled (GTK_WIDGET (self), "run.group", self->group != NULL);
+  watch (self, mr_job_find (self->document, self->name));
+  realtime = is_realtime (self);
+  endless = mr_job_is_running (self->job) && mr_job_get_state (self->job)->endless;
+  adw_button_content_set_label (self->run_label, realtime ? _ ("Start") : _ ("Run"));
+  mr_widget_set_label (self->run_button, realtime ? _ ("Start") : _ ("Run"));
+  gtk_widget_action_set_enabled (widget, "run.group",
+                                 group != NULL && !g_str_equal (group, self->name));
+  gtk_widget_action_set_enabled (widget, "run.repeat", !realtime);
+  gtk_widget_action_set_enabled (widget, "run.restart", endless);
+  gtk_widget_action_set_enabled (widget, "run.resync", endless);
+  gtk_widget_set_visible (self->stop_menu, endless);
   gtk_widget_set_sensitive (self->run_button, !mr_mapping_is_reusable (mapping));
   show_state (self);
 }
@@ -136,9 +159,18 @@ start (GtkWidget *widget, const char *action, GVariant *parameter)
                    : g_str_equal (action, "run.full")   ? MR_JOB_FULL_RUN
                    : g_str_equal (action, "run.verify") ? MR_JOB_VERIFY
                                                         : MR_JOB_RUN;
+  const MrMapping *mapping = get_mapping (self);
+  MrJob *job;
 
-  if (self->own != NULL && !mr_job_is_running (get_job (self)))
-    mr_job_start (g_str_equal (action, "run.group") ? self->group : self->own, kind, widget);
+  if (mapping == NULL || mr_job_is_running (self->job))
+    return;
+  job = mr_job_get (self->document, g_str_equal (action, "run.group")
+                                        ? mr_object_get (mapping, "group")
+                                        : self->name);
+  if (g_str_equal (action, "run.repeat"))
+    mr_repeat_dialog_present (widget, job);
+  else
+    mr_job_start (job, kind, widget);
 }
 
 static void
@@ -146,8 +178,12 @@ stop (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   MrRunButton *self = MR_RUN_BUTTON (widget);
 
-  if (self->own != NULL)
-    mr_job_stop (get_job (self));
+  if (self->job == NULL)
+    return;
+  if (g_str_equal (action, "run.stop"))
+    mr_job_stop (self->job);
+  else
+    mr_job_restart (self->job, g_str_equal (action, "run.resync"));
 }
 
 static void
@@ -155,8 +191,7 @@ mr_run_button_dispose (GObject *object)
 {
   MrRunButton *self = MR_RUN_BUTTON (object);
 
-  watch (self, &self->own, NULL);
-  watch (self, &self->group, NULL);
+  watch (self, NULL);
   g_clear_object (&self->document);
   g_clear_pointer (&self->name, g_free);
   G_OBJECT_CLASS (mr_run_button_parent_class)->dispose (object);
@@ -170,15 +205,24 @@ mr_run_button_class_init (MrRunButtonClass *klass)
   G_OBJECT_CLASS (klass)->dispose = mr_run_button_dispose;
   gtk_widget_class_install_action (widget_class, "run.start", NULL, start);
   gtk_widget_class_install_action (widget_class, "run.group", NULL, start);
+  gtk_widget_class_install_action (widget_class, "run.repeat", NULL, start);
   gtk_widget_class_install_action (widget_class, "run.dry", NULL, start);
   gtk_widget_class_install_action (widget_class, "run.full", NULL, start);
   gtk_widget_class_install_action (widget_class, "run.verify", NULL, start);
   gtk_widget_class_install_action (widget_class, "run.stop", NULL, stop);
+  gtk_widget_class_install_action (widget_class, "run.restart", NULL, stop);
+  gtk_widget_class_install_action (widget_class, "run.resync", NULL, stop);
+  g_type_ensure (MR_TYPE_REMEDY_BUTTON);
   g_type_ensure (MR_TYPE_ROWS_GRID);
 
   gtk_widget_class_set_template_from_resource (widget_class, MR_RESOURCES "/mr-run-button.ui");
   gtk_widget_class_bind_template_child (widget_class, MrRunButton, run_button);
+  gtk_widget_class_bind_template_child (widget_class, MrRunButton, stop_box);
   gtk_widget_class_bind_template_child (widget_class, MrRunButton, stop_button);
+  gtk_widget_class_bind_template_child (widget_class, MrRunButton, stop_menu);
+  gtk_widget_class_bind_template_child (widget_class, MrRunButton, restart_button);
+  gtk_widget_class_bind_template_child (widget_class, MrRunButton, run_label);
+  gtk_widget_class_bind_template_child (widget_class, MrRunButton, remedy);
   gtk_widget_class_bind_template_child (widget_class, MrRunButton, activity);
   gtk_widget_class_bind_template_child (widget_class, MrRunButton, result_button);
   gtk_widget_class_bind_template_child (widget_class, MrRunButton, progress);
@@ -202,5 +246,6 @@ mr_run_button_new (MrDocument *document)
 
   self->document = g_object_ref (document);
   g_signal_connect_object (document, "changed", G_CALLBACK (refresh), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (document, "activity", G_CALLBACK (refresh), self, G_CONNECT_SWAPPED);
   return GTK_WIDGET (self);
 }

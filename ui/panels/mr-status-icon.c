@@ -13,6 +13,8 @@ mr_image_show_status (GtkImage *image, MrStatus status)
     [MR_STATUS_STOPPED] = { "media-playback-stop-symbolic", "dim-label", N_ ("Stopped") },
   };
 
+  if (g_strcmp0 (gtk_image_get_icon_name (image), looks[status].icon) == 0)
+    return;
   gtk_image_set_from_icon_name (image, looks[status].icon);
   gtk_widget_set_css_classes (GTK_WIDGET (image), (const char *[]){ looks[status].style, NULL });
   mr_widget_set_label (image, _ (looks[status].title));

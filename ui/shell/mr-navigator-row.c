@@ -1,13 +1,14 @@
 #include "shell/mr-navigator-row.h"
 
 #include "common/mr-drag.h"
+#include "panels/mr-running-mark.h"
 
 #define INDENT 14
 
 struct _MrNavigatorRow
 {
   GtkBox parent_instance;
-  GtkWidget *arrow, *icon, *title, *detail, *add;
+  GtkWidget *arrow, *icon, *title, *detail, *add, *mark;
   GtkListItem *cell;
   MrOutlineItem *item; /* (nullable) */
 };
@@ -60,6 +61,8 @@ show_item (MrNavigatorRow *self)
   gtk_label_set_text (GTK_LABEL (self->title), item->title);
   gtk_label_set_text (GTK_LABEL (self->detail), detail != NULL ? detail : "");
   gtk_widget_set_visible (self->detail, detail != NULL);
+  mr_running_mark_set_mapping (MR_RUNNING_MARK (self->mark),
+                               item->kind == MR_OBJECT_MAPPING && !section ? item->name : NULL);
   show_add_button (self);
 
   mr_widget_set_label (cell, item->name);
@@ -134,11 +137,13 @@ mr_navigator_row_init (MrNavigatorRow *self)
 }
 
 static void
-set_up (GtkListItemFactory *factory, GtkListItem *cell)
+set_up (GtkListItemFactory *factory, GtkListItem *cell, MrDocument *document)
 {
   MrNavigatorRow *self = g_object_new (MR_TYPE_NAVIGATOR_ROW, NULL);
 
   self->cell = cell;
+  self->mark = mr_running_mark_new (document);
+  gtk_box_insert_child_after (GTK_BOX (self), self->mark, self->title);
   gtk_list_item_set_child (cell, GTK_WIDGET (self));
 }
 
@@ -162,11 +167,11 @@ unbind_row (GtkListItemFactory *factory, GtkListItem *cell)
 }
 
 GtkListItemFactory *
-mr_navigator_row_factory_new (void)
+mr_navigator_row_factory_new (MrDocument *document)
 {
   GtkListItemFactory *factory = gtk_signal_list_item_factory_new ();
 
-  g_signal_connect (factory, "setup", G_CALLBACK (set_up), NULL);
+  g_signal_connect (factory, "setup", G_CALLBACK (set_up), document);
   g_signal_connect (factory, "bind", G_CALLBACK (bind_row), NULL);
   g_signal_connect (factory, "unbind", G_CALLBACK (unbind_row), NULL);
   return factory;

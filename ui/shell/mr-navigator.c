@@ -271,13 +271,10 @@ mr_navigator_class_init (MrNavigatorClass *klass)
 static void
 mr_navigator_init (MrNavigator *self)
 {
-  g_autoptr (GtkListItemFactory) factory = mr_navigator_row_factory_new ();
-
   gtk_widget_init_template (GTK_WIDGET (self));
   self->outline = mr_outline_new ();
   self->selection = gtk_single_selection_new (g_object_ref (mr_outline_get_items (self->outline)));
   gtk_single_selection_set_autoselect (self->selection, FALSE);
-  gtk_list_view_set_factory (GTK_LIST_VIEW (self->list), factory);
   gtk_list_view_set_model (GTK_LIST_VIEW (self->list), GTK_SELECTION_MODEL (self->selection));
   g_signal_connect_swapped (self->selection, "notify::selected-item", G_CALLBACK (update_actions),
                             self);
@@ -287,8 +284,10 @@ GtkWidget *
 mr_navigator_new (MrDocument *document)
 {
   MrNavigator *self = g_object_new (MR_TYPE_NAVIGATOR, NULL);
+  g_autoptr (GtkListItemFactory) factory = mr_navigator_row_factory_new (document);
 
   self->document = g_object_ref (document);
+  gtk_list_view_set_factory (GTK_LIST_VIEW (self->list), factory);
   g_signal_connect_object (document, "changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
   update (self);
   return GTK_WIDGET (self);

@@ -2,6 +2,7 @@
 
 #include "common/mr-worker.h"
 #include "km/mr-module.h"
+#include "panels/mr-remedy-button.h"
 
 /* The pause after a change, so that typing does not start an analysis for each key. */
 #define SETTLE_MS 250
@@ -182,6 +183,7 @@ set_up_row (MrProblemsPanel *self, GtkListItem *cell)
                                      (const char *[]){ "heading", NULL }, NULL));
   gtk_box_append (row, g_object_new (GTK_TYPE_LABEL, "xalign", 0.0, "hexpand", TRUE, "wrap", TRUE,
                                      "wrap-mode", PANGO_WRAP_WORD_CHAR, "width-chars", 30, NULL));
+  gtk_box_append (row, g_object_new (MR_TYPE_REMEDY_BUTTON, NULL));
   gtk_list_item_set_child (cell, GTK_WIDGET (row));
 }
 
@@ -192,6 +194,7 @@ bind_row (MrProblemsPanel *self, GtkListItem *cell)
   const char *message = gtk_string_object_get_string (gtk_list_item_get_item (cell));
   GtkWidget *row = gtk_list_item_get_child (cell);
   GtkWidget *icon = gtk_widget_get_first_child (row);
+  GtkWidget *remedy = gtk_widget_get_last_child (row);
   g_autofree char *place =
       g_strjoin (" › ", problem->object, problem->component, problem->item_name, NULL);
   g_autofree char *spoken = g_strdup_printf ("%s: %s", place, message);
@@ -202,7 +205,8 @@ bind_row (MrProblemsPanel *self, GtkListItem *cell)
                               (const char *[]){ problem->warning ? "warning" : "error", NULL });
   mr_widget_set_label (icon, problem->warning ? _ ("Warning") : _ ("Error"));
   gtk_label_set_text (GTK_LABEL (gtk_widget_get_next_sibling (icon)), place);
-  gtk_label_set_text (GTK_LABEL (gtk_widget_get_last_child (row)), message);
+  gtk_label_set_text (GTK_LABEL (gtk_widget_get_prev_sibling (remedy)), message);
+  mr_remedy_button_offer (MR_REMEDY_BUTTON (remedy), self->document, message);
   mr_widget_set_label (gtk_widget_get_parent (row), spoken);
 }
 

@@ -1,0 +1,78 @@
+"""Runs that last, their journals, and the other ways to run, through the window."""
+
+import re
+
+import ui_harness
+
+TOTALS = "SELECT customer, count(*) AS n FROM shop.orders GROUP BY customer"
+
+
+def pick(ui, menu, item):
+    ui.click(("toggle button", menu))
+    ui.click(("menu item", re.compile(item.replace("", "_?"))))
+
+
+class Monitor(ui_harness.Case):
+    def wait_rows(self, sql, rows):
+        self.wait_until(lambda: self.query("dw.db", sql) == rows)
+
+    def test_real_time(self):
+        self.init_shop()
+        self.map("totals", TOTALS)
+        ui = self.designer("w.millrace", "totals")
+        ui.click(("page tab", "How"))
+        ui.click((None, "Real-time"))
+        ui.find("label", re.compile("^by_customer: changes are added"))
+        ui.click(("page tab", "Live"))
+        ui.key("F5")
+        ui.find("label", "Live: 2 inserted")
+        self.execute("shop.db", "INSERT INTO orders VALUES (4, 'Cy', 1)")
+        ui.find("label", "Live: 3 inserted")
+        self.assertEqual(self.query("dw.db", "SELECT n FROM totals WHERE customer = 'Cy'"), [(1,)])
+
+        self.map("totals", TOTALS + " HAVING count(*) > 1")
+        ui.click(("push button", "Restart With Edits"))
+        self.wait_rows("SELECT * FROM totals", [("Ada", 2)])
+        ui.find("label", "Live: 2 deleted")
+        ui.key("shift+F5")
+        ui.find("label", "Stopped: 2 deleted")
+
+    def test_repeat_adopts_once(self):
+        self.init_shop()
+        self.execute("dw.db", "CREATE TABLE ids (id INTEGER); INSERT INTO ids VALUES (9)")
+        self.map("ids", "SELECT id FROM shop.orders")
+        ui = self.designer("w.millrace", "ids")
+        pick(ui, "Other Ways to Run", "Repeat Every")
+        ui.fill("Interval", "200ms")
+        ui.key("Return")
+        ui.find(None, "Take Over the Target?")
+        ui.key("Tab", "Return")
+        ui.find("label", re.compile("^Every 200 ms"))
+        self.execute("shop.db", "DELETE FROM orders WHERE id > 1")
+        self.wait_rows("SELECT id FROM ids", [(1,)])
+
+    def test_dry_run_verify_deletes_and_widening(self):
+        self.write("in/p.csv", "id,price\n" + "".join(f"{i},1\n" for i in range(1000)))
+        self.init(files="file:in")
+        self.map("prices", "SELECT * FROM files.p")
+        self.millrace("run", "prices")
+        self.write("in/p.csv", "id,price\n1,1\n")
+        ui = self.designer("w.millrace", "prices")
+        pick(ui, "Other Ways to Run", "Verify")
+        ui.find("label", "Differences in 999 rows")
+        ui.key("Escape")
+        pick(ui, "Other Ways to Run", "Dry Run")
+        ui.find("label", "Dry run: 999 deleted")
+        ui.key("Escape")
+
+        self.write("in/p.csv", "id,price\n1,1.25\n")
+        ui.key("F5")
+        ui.find(None, "Delete Most of the Rows?")
+        self.assertEqual(self.query("dw.db", "SELECT count(*) FROM prices"), [(1000,)])
+        ui.key("Tab", "Return")
+        self.wait_rows("SELECT * FROM prices", [(1, 1.25)])
+        self.wait_until(lambda: "decimal" in self.millrace("show", "files.p").stdout)
+
+
+if __name__ == "__main__":
+    ui_harness.main()
