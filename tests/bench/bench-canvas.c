@@ -1,6 +1,8 @@
 /* Times the page of a mapping of 50 nodes and 1,000 columns: opening it, and the frames of a drag.
- * It needs a display; GSK_RENDERER picks the renderer. */
+ * With a repository and a datastore as arguments, it times that one's page until it shows rows.
+ * It needs a display, and prints a label, a tab and milliseconds for each figure. */
 #include "canvas/mr-canvas-private.h"
+#include "editors/mr-datastore-page.h"
 #include "editors/mr-mapping-page.h"
 #include "mr-test-files.h"
 
@@ -170,33 +172,52 @@ time_drag (MrCanvas *canvas, const char *what)
     }
   qsort (own, FRAMES, sizeof *own, compare_doubles);
   qsort (whole, FRAMES, sizeof *whole, compare_doubles);
-  printf ("drag %-26s layout and snapshot %5.1f ms (worst %5.1f), with rendering %5.1f ms\n", what,
-          own[FRAMES / 2], own[FRAMES - 1], whole[FRAMES / 2]);
-}
-
-static double
-get_cpu_time (void)
-{
-  return (double) clock () * 1000 / CLOCKS_PER_SEC;
+  printf ("drag %s: layout and snapshot\t%.2f\n", what, own[FRAMES / 2]);
+  printf ("drag %s: with rendering\t%.2f\n", what, whole[FRAMES / 2]);
 }
 
 static void
-report (const char *what, gint64 began, double cpu_began)
+report (const char *what, gint64 began)
 {
   wait_for_frame ();
-  printf ("%-31s %.0f ms (%.0f ms of processor time)\n", what,
-          (double) (frame_ended - began) / 1000, get_cpu_time () - cpu_began);
+  printf ("%s\t%.2f\n", what, (double) (frame_ended - began) / 1000);
+}
+
+static gboolean
+shows_rows (GtkWidget *widget)
+{
+  if (GTK_IS_LABEL (widget) && g_str_has_prefix (gtk_label_get_text (GTK_LABEL (widget)), "First "))
+    return TRUE;
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (shows_rows (child))
+      return TRUE;
+  return FALSE;
 }
 
 static void
-run (MrDocument *document, GtkWidget *probe)
+time_preview (MrDocument *document, GtkWidget *probe, const char *datastore)
 {
   gint64 began = g_get_monotonic_time ();
-  double cpu_began = get_cpu_time ();
+
+  adw_bin_set_child (ADW_BIN (probe), GTK_WIDGET (mr_datastore_page_new (document, datastore)));
+  while (!shows_rows (probe))
+    {
+      g_assert_cmpint (g_get_monotonic_time () - began, <, G_TIME_SPAN_MINUTE);
+      g_main_context_iteration (NULL, TRUE);
+    }
+  gtk_widget_queue_draw (probe);
+  report ("page opened, rows drawn", began);
+}
+
+static void
+time_canvas (MrDocument *document, GtkWidget *probe)
+{
+  gint64 began = g_get_monotonic_time ();
   MrCanvas *canvas;
 
   adw_bin_set_child (ADW_BIN (probe), GTK_WIDGET (mr_mapping_page_new (document, "wide")));
-  report ("open, to the first frame", began, cpu_began);
+  report ("open", began);
 
   canvas = find_canvas (probe);
   mr_canvas_zoom_to (canvas, 1, NULL);
@@ -206,10 +227,9 @@ run (MrDocument *document, GtkWidget *probe)
   time_drag (canvas, "one node, all in view");
 
   began = g_get_monotonic_time ();
-  cpu_began = get_cpu_time ();
   mr_canvas_shift_selection (canvas, MR_CANVAS_GRID, 0);
   mr_canvas_commit_move (canvas, NULL);
-  report ("drop, saved and redrawn", began, cpu_began);
+  report ("drop, saved and redrawn", began);
 
   g_action_group_activate_action (mr_canvas_get_actions (canvas), "select-all", NULL);
   time_drag (canvas, "all nodes, all in view");
@@ -224,7 +244,8 @@ main (int argc, char **argv)
   GtkWidget *window, *probe;
 
   mr_ui_init ();
-  document = create_document (path);
+  document =
+      argc == 3 ? mr_document_new (mr_workspace_open (argv[1], NULL)) : create_document (path);
   probe = g_object_new (MR_TYPE_PROBE, "child", gtk_label_new ("Millrace"), NULL);
   window = g_object_new (GTK_TYPE_WINDOW, "child", probe, "default-width", 1400, "default-height",
                          860, NULL);
@@ -233,9 +254,10 @@ main (int argc, char **argv)
   g_signal_connect (gtk_widget_get_frame_clock (window), "after-paint", end_frame, NULL);
   wait_for_frame ();
 
-  printf ("50 nodes and 1,000 columns, %s; frames are medians of %d\n",
-          G_OBJECT_TYPE_NAME (gtk_native_get_renderer (GTK_NATIVE (window))), FRAMES);
-  run (document, probe);
+  if (argc == 3)
+    time_preview (document, probe, argv[2]);
+  else
+    time_canvas (document, probe);
   gtk_window_destroy (GTK_WINDOW (window));
   return 0;
 }

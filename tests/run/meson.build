@@ -1,5 +1,6 @@
 core_tests += {
   'run-workspace': files('test-workspace.c'),
+  'run-footprint': files('test-footprint.c'),
   'run-history': files('test-history.c'),
   'run-streams': files('test-streams.c'),
   'run-cost': files('test-cost.c'),

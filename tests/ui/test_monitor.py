@@ -7,14 +7,17 @@ import ui_harness
 TOTALS = "SELECT customer, count(*) AS n FROM shop.orders GROUP BY customer"
 
 
-def pick(ui, menu, item):
-    ui.click(("toggle button", menu))
-    ui.click(("menu item", re.compile(item.replace("", "_?"))))
+def pick_way(ui, item):
+    ui.click("Other Ways to Run")
+    ui.click(("menu item", item))
 
 
 class Monitor(ui_harness.Case):
     def wait_rows(self, sql, rows):
         self.wait_until(lambda: self.query("dw.db", sql) == rows)
+
+    def has_capture(self):
+        return self.query("shop.db", "SELECT name FROM sqlite_schema") != [("orders",)]
 
     def test_real_time(self):
         self.init_shop()
@@ -22,7 +25,7 @@ class Monitor(ui_harness.Case):
         ui = self.designer("w.millrace", "totals")
         ui.click(("page tab", "How"))
         ui.click((None, "Real-time"))
-        ui.find("label", re.compile("^by_customer: changes are added"))
+        ui.find("label", re.compile("by_customer: changes are added"))
         ui.click(("page tab", "Live"))
         ui.key("F5")
         ui.find("label", "Live: 2 inserted")
@@ -37,12 +40,37 @@ class Monitor(ui_harness.Case):
         ui.key("shift+F5")
         ui.find("label", "Stopped: 2 deleted")
 
+        self.execute("shop.db", "UPDATE orders SET customer = 'Di' WHERE id = 4")
+        ui.click(("push button", "Journals"))
+        ui.find("label", "shop.orders")
+        ui.find("label", re.compile("^Backlog [1-9]"))
+        ui.click(("push button", "Remove Journal…"))
+        ui.find(None, "Remove the Journal?")
+        ui.key("Tab", "Return")
+        self.wait_until(lambda: not self.has_capture())
+        ui.click(("push button", "Start Capture…"))
+        ui.find(None, "Start Capture?")
+        ui.key("Return")
+        ui.find("label", re.compile("^Up to date"))
+
+    def test_removal_stops_and_unsubscribes(self):
+        self.init_shop()
+        self.map("totals", TOTALS)
+        self.millrace("set", "totals", "strategy", "realtime")
+        ui = self.designer("w.millrace", "totals")
+        ui.key("F5")
+        ui.find("label", "Live: 2 inserted")
+        self.assertTrue(self.has_capture())
+        ui.click(("list item", "totals"))
+        ui.key("Delete")
+        self.wait_until(lambda: not self.has_capture())
+
     def test_repeat_adopts_once(self):
         self.init_shop()
         self.execute("dw.db", "CREATE TABLE ids (id INTEGER); INSERT INTO ids VALUES (9)")
         self.map("ids", "SELECT id FROM shop.orders")
         ui = self.designer("w.millrace", "ids")
-        pick(ui, "Other Ways to Run", "Repeat Every")
+        pick_way(ui, "Repeat Every…")
         ui.fill("Interval", "200ms")
         ui.key("Return")
         ui.find(None, "Take Over the Target?")
@@ -58,10 +86,12 @@ class Monitor(ui_harness.Case):
         self.millrace("run", "prices")
         self.write("in/p.csv", "id,price\n1,1\n")
         ui = self.designer("w.millrace", "prices")
-        pick(ui, "Other Ways to Run", "Verify")
-        ui.find("label", "Differences in 999 rows")
+        pick_way(ui, "Verify the Targets")
+        verdict = re.compile("has 999 rows too many")
+        ui.click(("label", verdict))
         ui.key("Escape")
-        pick(ui, "Other Ways to Run", "Dry Run")
+        ui.wait_gone("label", verdict)
+        pick_way(ui, "Dry Run")
         ui.find("label", "Dry run: 999 deleted")
         ui.key("Escape")
 

@@ -79,9 +79,12 @@ show_state (MrRunButton *self)
 static gboolean
 show_end (MrRunButton *self, MrJob *job)
 {
+  const MrJobState *state = mr_job_get_state (job);
+
   if (!gtk_widget_get_mapped (GTK_WIDGET (self)))
     return FALSE;
-  if (mr_job_get_state (job)->details->len > 0)
+  /* The notices of an endless run are old news by the time that it is stopped. */
+  if (state->details->len > 0 && (!state->endless || state->status == MR_STATUS_FAILED))
     gtk_menu_button_popup (self->result_button);
   /* A label selects all of its text when it takes the focus. */
   gtk_label_select_region (self->details, 0, 0);
@@ -237,6 +240,8 @@ static void
 mr_run_button_init (MrRunButton *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  /* AdwSplitButton gives its arrow no name. */
+  mr_widget_set_label (gtk_widget_get_last_child (self->run_button), _ ("Other Ways to Run"));
 }
 
 GtkWidget *

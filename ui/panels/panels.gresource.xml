@@ -2,6 +2,7 @@
 <gresources>
   <gresource prefix="/org/millrace/Designer">
     <file>mr-history-panel.ui</file>
+    <file>mr-journals-panel.ui</file>
     <file>mr-live-panel.ui</file>
     <file>mr-reading.ui</file>
     <file>mr-report-view.ui</file>

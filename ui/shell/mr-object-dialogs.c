@@ -1,6 +1,7 @@
 #include "shell/mr-object-dialogs.h"
 
 #include "base/mr-names.h"
+#include "panels/mr-retirement.h"
 
 #define MAX_USERS_SHOWN 8
 
@@ -167,11 +168,16 @@ remove_object (MrDocument *document, MrObjectKind kind, const char *name)
   g_autofree char *label = g_strdup_printf (_ ("Remove “%s”"), name);
   g_autofree char *message = g_strdup_printf (_ ("Removed “%s”. Undo brings it back."), name);
   g_autoptr (MrEdit) edit = mr_document_edit (document, label);
+  g_autoptr (MrProject) before = mr_project_ref (mr_document_get_project (document));
+  const MrMapping *mapping = kind == MR_OBJECT_MAPPING ? mr_project_get (before, kind, name) : NULL;
   g_autoptr (GError) error = NULL;
 
   mr_edit_remove_object (edit, kind, name, TRUE, &error);
-  if (mr_document_commit (document, edit, error))
-    mr_document_notify (document, message);
+  if (!mr_document_commit (document, edit, error))
+    return;
+  mr_document_notify (document, message);
+  if (mapping != NULL)
+    mr_retirement_start (document, before, mapping);
 }
 
 static void

@@ -2,6 +2,7 @@
 
 #include "km/mr-module.h"
 #include "panels/mr-history-panel.h"
+#include "panels/mr-journals-panel.h"
 #include "shell/mr-pages.h"
 #include "shell/mr-start-page.h"
 
@@ -11,7 +12,7 @@ struct _MrTabs
   GtkWidget *bar, *stack, *start;
   AdwTabView *view;
   MrDocument *document;
-  GtkWidget *history; /* (nullable), weak */
+  GtkWidget *history, *journals; /* (nullable), weak */
 };
 
 static guint switched;
@@ -126,6 +127,7 @@ mr_tabs_dispose (GObject *object)
   if (self->document != NULL)
     g_signal_handlers_disconnect_by_data (self->view, self);
   g_clear_weak_pointer (&self->history);
+  g_clear_weak_pointer (&self->journals);
   g_clear_object (&self->document);
   G_OBJECT_CLASS (mr_tabs_parent_class)->dispose (object);
 }
@@ -174,17 +176,31 @@ mr_tabs_get_page (MrTabs *self)
   return MR_IS_PAGE (page) ? page : NULL;
 }
 
+/* Shows the one tab that holds *@panel. */
+static void
+show_panel (MrTabs *self, GtkWidget **panel, GtkWidget *(*create) (MrDocument *document),
+            const char *title, const char *icon_name)
+{
+  if (*panel == NULL || gtk_widget_get_parent (*panel) == NULL)
+    {
+      g_set_weak_pointer (panel, create (self->document));
+      adw_tab_page_set_title (add_tab (self, *panel, icon_name), title);
+    }
+  adw_tab_view_set_selected_page (self->view, adw_tab_view_get_page (self->view, *panel));
+}
+
 void
 mr_tabs_show_history (MrTabs *self)
 {
-  if (self->history == NULL || gtk_widget_get_parent (self->history) == NULL)
-    {
-      g_set_weak_pointer (&self->history, mr_history_panel_new (self->document));
-      mr_history_panel_set_mapping (MR_HISTORY_PANEL (self->history), NULL);
-      adw_tab_page_set_title (add_tab (self, self->history, "document-open-recent-symbolic"),
-                              _ ("History"));
-    }
-  adw_tab_view_set_selected_page (self->view, adw_tab_view_get_page (self->view, self->history));
+  show_panel (self, &self->history, mr_history_panel_new, _ ("History"),
+              "document-open-recent-symbolic");
+}
+
+void
+mr_tabs_show_journals (MrTabs *self)
+{
+  show_panel (self, &self->journals, mr_journals_panel_new, _ ("Journals"),
+              "accessories-dictionary-symbolic");
 }
 
 void

@@ -11,4 +11,5 @@ GtkWidget *mr_tabs_new (MrDocument *document);
 /* Returns: (nullable): the page in front, if that shows an object. */
 MrPage *mr_tabs_get_page (MrTabs *self);
 void mr_tabs_show_history (MrTabs *self);
+void mr_tabs_show_journals (MrTabs *self);
 void mr_tabs_close_current (MrTabs *self);

@@ -188,6 +188,12 @@ show_history (GSimpleAction *action, GVariant *unused, gpointer self)
 }
 
 static void
+show_journals (GSimpleAction *action, GVariant *unused, gpointer self)
+{
+  mr_tabs_show_journals (MR_TABS (MR_WORKBENCH (self)->tabs));
+}
+
+static void
 close_tab (GSimpleAction *action, GVariant *unused, gpointer self)
 {
   mr_tabs_close_current (MR_TABS (MR_WORKBENCH (self)->tabs));
@@ -205,10 +211,15 @@ static void
 add_actions (MrWorkbench *self)
 {
   static const GActionEntry entries[] = {
-    { "undo", take_step },      { "redo", take_step },
-    { "search", search },       { "focus-page", focus_page },
-    { "check", check },         { "history", show_history },
-    { "close-tab", close_tab }, { "context", NULL, "s", "''", choose_context },
+    { "undo", take_step },
+    { "redo", take_step },
+    { "search", search },
+    { "focus-page", focus_page },
+    { "check", check },
+    { "history", show_history },
+    { "journals", show_journals },
+    { "close-tab", close_tab },
+    { "context", NULL, "s", "''", choose_context },
   };
 
   self->actions = G_ACTION_MAP (g_simple_action_group_new ());

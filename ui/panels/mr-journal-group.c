@@ -1,0 +1,111 @@
+#include "panels/mr-journal-group.h"
+
+#include "base/mr-duration.h"
+#include "common/mr-format.h"
+
+struct _MrJournalGroup
+{
+  AdwPreferencesGroup parent_instance;
+
+  GtkWidget *remove;
+  GPtrArray *rows; /* AdwActionRow */
+};
+
+G_DEFINE_FINAL_TYPE (MrJournalGroup, mr_journal_group, ADW_TYPE_PREFERENCES_GROUP)
+
+static GtkWidget *
+button_new (const char *label)
+{
+  return g_object_new (GTK_TYPE_BUTTON, "label", label, "valign", GTK_ALIGN_CENTER, "has-frame",
+                       FALSE, NULL);
+}
+
+static void
+aim_button (GtkWidget *button, const MrJournal *journal, const MrSubscriber *subscriber)
+{
+  gtk_actionable_set_action_target (GTK_ACTIONABLE (button), "(ssss)", journal->connection,
+                                    journal->table, subscriber != NULL ? subscriber->id : "",
+                                    subscriber != NULL ? subscriber->label : "");
+  gtk_actionable_set_action_name (GTK_ACTIONABLE (button), "journals.stop");
+}
+
+static char *
+describe_subscriber (const MrSubscriber *subscriber)
+{
+  g_autofree char *backlog = mr_count_describe (subscriber->backlog);
+  g_autofree char *lag = mr_duration_describe (subscriber->lag);
+  g_autofree char *seen = mr_moment_describe (subscriber->seen);
+
+  if (subscriber->dropped)
+    return g_strdup_printf (_ ("Dropped, so its next run is a full sync · last heard at %s"), seen);
+  if (subscriber->backlog == 0)
+    return g_strdup_printf (_ ("Up to date · last heard at %s"), seen);
+  return g_strdup_printf (_ ("Backlog %s · lag %s · last heard at %s"), backlog, lag, seen);
+}
+
+static void
+add_row (MrJournalGroup *self)
+{
+  GtkWidget *row = adw_action_row_new ();
+  GtkWidget *button = button_new (_ ("Unsubscribe…"));
+
+  g_object_set_data (G_OBJECT (row), "button", button);
+  adw_action_row_add_suffix (ADW_ACTION_ROW (row), button);
+  adw_preferences_group_add (ADW_PREFERENCES_GROUP (self), row);
+  g_ptr_array_add (self->rows, row);
+}
+
+static void
+show_subscriber (AdwActionRow *row, const MrJournal *journal, const MrSubscriber *subscriber)
+{
+  g_autofree char *title = g_markup_escape_text (subscriber->label, -1);
+  g_autofree char *state = describe_subscriber (subscriber);
+  g_autofree char *subtitle = g_markup_escape_text (state, -1);
+
+  adw_preferences_row_set_title (ADW_PREFERENCES_ROW (row), title);
+  adw_action_row_set_subtitle (row, subtitle);
+  aim_button (g_object_get_data (G_OBJECT (row), "button"), journal, subscriber);
+}
+
+void
+mr_journal_group_show (MrJournalGroup *self, const MrJournal *journal)
+{
+  AdwPreferencesGroup *group = ADW_PREFERENCES_GROUP (self);
+  g_autofree char *title = g_markup_printf_escaped ("%s.%s", journal->connection, journal->table);
+  g_autofree char *entries = mr_count_describe (journal->entries);
+  g_autofree char *bound = mr_count_describe (journal->bound);
+  g_autofree char *size = g_markup_printf_escaped (
+      ngettext ("%s entry of at most %s", "%s entries of at most %s", (gulong) journal->entries),
+      entries, bound);
+
+  adw_preferences_group_set_title (group, title);
+  adw_preferences_group_set_description (group, size);
+  aim_button (self->remove, journal, NULL);
+  while (self->rows->len > journal->subscribers->len)
+    adw_preferences_group_remove (group, g_ptr_array_steal_index (self->rows, self->rows->len - 1));
+  while (self->rows->len < journal->subscribers->len)
+    add_row (self);
+  for (guint i = 0; i < self->rows->len; i++)
+    show_subscriber (self->rows->pdata[i], journal, journal->subscribers->pdata[i]);
+}
+
+static void
+mr_journal_group_finalize (GObject *object)
+{
+  g_ptr_array_unref (MR_JOURNAL_GROUP (object)->rows);
+  G_OBJECT_CLASS (mr_journal_group_parent_class)->finalize (object);
+}
+
+static void
+mr_journal_group_class_init (MrJournalGroupClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = mr_journal_group_finalize;
+}
+
+static void
+mr_journal_group_init (MrJournalGroup *self)
+{
+  self->rows = g_ptr_array_new ();
+  self->remove = button_new (_ ("Remove Journal…"));
+  adw_preferences_group_set_header_suffix (ADW_PREFERENCES_GROUP (self), self->remove);
+}
