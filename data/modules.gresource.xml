@@ -4,6 +4,7 @@
   <gresource prefix="/millrace/modules">
     <file>append.xml</file>
     <file>file.xml</file>
+    <file>flag.xml</file>
     <file>full.xml</file>
     <file>merge.xml</file>
     <file>query.xml</file>

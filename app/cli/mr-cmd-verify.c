@@ -1,6 +1,7 @@
 #include "mr-commands.h"
 
 #include "mr-terminal.h"
+#include "run/mr-rehearse.h"
 
 /* Returns: whether there is none. */
 static gboolean
@@ -23,17 +24,61 @@ show_difference (MrCli *cli, const MrDifference *difference)
 }
 
 static gboolean
+rehearse (MrCli *cli, guint seed, const MrRunOptions *options, GError **error)
+{
+  g_autoptr (GArray) results = mr_rehearse (cli->project, mr_cli_get_argument (cli, 0), seed,
+                                            options, mr_cli_get_cancellable (), error);
+  g_autoptr (MrListing) listing = NULL;
+  gboolean equal = TRUE;
+
+  if (results == NULL)
+    return FALSE;
+  listing = mr_listing_new (cli->format, "strategy cycles changes missing extra result");
+  for (guint i = 0; i < results->len; i++)
+    {
+      const MrRehearsal *result = &g_array_index (results, MrRehearsal, i);
+
+      mr_listing_add_text (listing, mr_strategy_get_name (result->strategy));
+      mr_listing_add_integer (listing, result->cycles);
+      mr_listing_add_integer (listing, result->changes);
+      mr_listing_add_integer (listing, result->missing);
+      mr_listing_add_integer (listing, result->extra);
+      mr_listing_add_text (listing, result->error != NULL            ? "failed"
+                                    : mr_rehearsal_is_equal (result) ? "equal"
+                                                                     : "different");
+      if (result->error != NULL)
+        mr_terminal_say ("%s: %s", mr_strategy_get_name (result->strategy), result->error);
+      equal &= mr_rehearsal_is_equal (result);
+    }
+  mr_listing_print (listing);
+  return equal;
+}
+
+static gboolean
 run (MrCli *cli, GError **error)
 {
-  const MrOption options[] = { MR_OPTION_CONTEXT (cli), MR_OPTION_SET (cli), { NULL } };
+  gboolean strategies = FALSE;
+  const char *seed_text = NULL;
+  guint seed = 1;
+  const MrOption options[] = {
+    { "strategies", NULL, N_ ("Instead, rehearse every strategy on a scratch copy of the sources"),
+      .flag = &strategies },
+    { "seed", "N", N_ ("Rehearse with other changes"), .value = &seed_text },
+    MR_OPTION_CONTEXT (cli),
+    MR_OPTION_SET (cli),
+    { NULL },
+  };
   MrRunOptions run_options = { 0 };
   g_autoptr (GPtrArray) differences = NULL;
   g_autoptr (MrListing) listing = NULL;
   gboolean equal = TRUE;
 
-  if (!mr_cli_parse (cli, options, error) || !mr_cli_fill_run_options (cli, &run_options, error)
+  if (!mr_cli_parse (cli, options, error) || !mr_cli_parse_count ("seed", seed_text, &seed, error)
+      || !mr_cli_fill_run_options (cli, &run_options, error)
       || !mr_cli_open (cli, mr_cli_get_names (cli), error))
     return FALSE;
+  if (strategies)
+    return rehearse (cli, seed, &run_options, error);
 
   differences = mr_verify (cli->project, mr_cli_get_argument (cli, 0), &run_options,
                            mr_cli_get_cancellable (), error);

@@ -1,5 +1,6 @@
 core_sources += files(
   'mr-driver.c',
+  'mr-file-mark.c',
   'mr-location.c',
 )
 

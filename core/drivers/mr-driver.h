@@ -101,6 +101,7 @@ typedef struct
 {
   GPtrArray *identity; /* the MrColumn that tell its rows apart, hidden or not; empty for a view */
   GVariant *details;   /* (nullable): a{sv}, for the capture modules of its technology */
+  gboolean renumbers;  /* the upkeep of the database may give its rows other identities */
 } MrSourceFacts;
 
 void mr_source_facts_free (MrSourceFacts *self);
@@ -180,6 +181,16 @@ struct _MrDriver
   /* (nullable). Suits a new database, before its first transaction, to scattered changes rather
    * than to bulk; or with @now, this session. */
   gboolean (*expect_changes) (MrSession *self, gboolean now, GError **error);
+  /* (nullable). Returns: (transfer full) (nullable): text that is the same later, in any session,
+   * only if no table has changed. NULL where that cannot be told. Called outside a snapshot. */
+  char *(*dup_mark) (MrSession *self);
+  /* (nullable), where a datastore is made of parts, such as files. Streams an integer that names
+   * each part, and text that is the same later only if the part is. */
+  MrReader *(*list_parts) (MrSession *self, const MrDatastore *table, GError **error);
+  /* Like read(), for the parts just listed whose numbers are the first column of @parts (NULL:
+   * all). The first of @columns is not the table's, and gets that number. */
+  MrReader *(*read_parts) (MrSession *self, const MrDatastore *table, const GPtrArray *columns,
+                           const MrBatch *parts, GError **error);
   /* Takes the lock @name until the session closes or its process dies, waiting as begin() does. */
   gboolean (*lock) (MrSession *self, const char *name, GError **error);
 };

@@ -231,6 +231,8 @@ mr_edit_rename_column (MrEdit *self, const char *datastore, const char *column,
   replace_in_key (&rename, own->object.properties);
   if (mr_names (mr_object_get (own, "stamp"), old->name))
     mr_properties_set (own->object.properties, "stamp", new_name);
+  if (mr_names (mr_object_get (own, "flag"), old->name))
+    mr_properties_set (own->object.properties, "flag", new_name);
   follow_into_references (&rename, holder);
   follow_into_mappings (&rename, holder);
   return TRUE;

@@ -304,6 +304,8 @@ remove_column (MrEdit *self, const MrProject *before, const MrPath *place, gbool
     return FALSE;
 
   own = mr_edit_own (self, place->object);
+  if (mr_names (mr_object_get (own, "flag"), name))
+    mr_properties_set (own->object.properties, "flag", NULL);
   g_ptr_array_remove (own->columns, mr_datastore_find_column (own, name));
   return (key == NULL
           || mr_edit_set_property (self, MR_OBJECT_DATASTORE, own->object.name, "key", NULL, error))

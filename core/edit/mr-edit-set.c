@@ -169,7 +169,7 @@ set_on_datastore (MrDatastore *datastore, const char *property, const char *valu
   MrProperties *properties = datastore->object.properties;
   g_autoptr (GPtrArray) columns = g_ptr_array_new ();
 
-  if (is (property, "stamp") && !mr_is_empty (value))
+  if ((is (property, "stamp") || is (property, "flag")) && !mr_is_empty (value))
     {
       const MrColumn *column = mr_datastore_require (datastore, value, error);
 

@@ -12,8 +12,8 @@
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 static const char *const part_names[] = {
-  "sql",     "on-conflict", "read",      "except",   "into",
-  "fail-if", "message",     "resync-if", "position", NULL,
+  "sql",     "on-conflict", "read",     "except",    "into", "fail-if",
+  "message", "resync-if",   "position", "watermark", "bind", NULL,
 };
 G_STATIC_ASSERT (G_N_ELEMENTS (part_names) == MR_N_PARTS + 1);
 
@@ -224,7 +224,8 @@ parts_fit (const MrStepCode *step)
          || (parts & ~(1U << MR_PART_EXCEPT)) == (1U << MR_PART_READ | 1U << MR_PART_INTO)
          || parts == (1U << MR_PART_FAIL_IF | 1U << MR_PART_MESSAGE)
          || parts == (1U << MR_PART_RESYNC_IF | 1U << MR_PART_MESSAGE)
-         || parts == 1U << MR_PART_POSITION;
+         || parts == 1U << MR_PART_POSITION || parts == 1U << MR_PART_WATERMARK
+         || parts == 1U << MR_PART_BIND;
 }
 
 static gboolean
@@ -254,10 +255,10 @@ parse_step (Parser *parser, const xmlNode *node)
   if (!parse_children (parser, node, part_names, G_MAXUINT, parse_part, &step))
     return FALSE;
   if (!parts_fit (&step))
-    return complain (
-        parser, node, "%s",
-        _ ("A step holds <sql>, with or without <on-conflict>; or <read> and <into>, "
-           "with or without <except>; or <fail-if> or <resync-if>, and <message>; or <position>."));
+    return complain (parser, node, "%s",
+                     _ ("A step holds <sql>, with or without <on-conflict>; or <read> and <into>, "
+                        "with or without <except>; or <fail-if> or <resync-if>, and <message>; or "
+                        "<position>, <watermark> or <bind>."));
 
   step.step = (MrModuleStep){ (char *) parser->step, side, when, counts, pass };
   g_array_append_val (parser->module->code->steps, step);
@@ -392,7 +393,7 @@ parse_root (Parser *parser, const xmlNode *node)
       || (module->name = g_strdup (require_attribute (parser, node, "name"))) == NULL
       || !check_attributes (
           parser, node, NAMES ("name", "kind", "technologies", "follows", "strategies", "needs"))
-      || choose_attribute (parser, node, "needs", NAMES ("identity")) < 0
+      || choose_attribute (parser, node, "needs", NAMES ("identity", "flag")) < 0
       || !parse_follows (parser, node) || require_attribute (parser, node, "kind") == NULL
       || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
       || !parse_children (parser, node, NAMES ("description", "lua", "option", "mark", "step"),
@@ -403,6 +404,7 @@ parse_root (Parser *parser, const xmlNode *node)
   module->kind = (MrModuleKind) kind;
   module->strategies = split_words (get_attribute (parser, node, "strategies"), " ,");
   module->needs_identity = get_attribute (parser, node, "needs") != NULL;
+  module->needs_flag = g_strcmp0 (get_attribute (parser, node, "needs"), "flag") == 0;
   for (guint i = 0; module->strategies[i] != NULL; i++)
     if (choose (parser, node, _ ("strategy"), module->strategies[i],
                 NAMES ("mini", "micro", "realtime"))

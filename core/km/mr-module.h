@@ -60,6 +60,8 @@ typedef enum
   MR_PART_MESSAGE,     /* <message>: …with this text, where {row} stands for that row */
   MR_PART_RESYNC_IF,   /* <resync-if>: a query; any row calls for a full sync, for <message> */
   MR_PART_POSITION,    /* <position>: a query for one value, which changes when the source does */
+  MR_PART_WATERMARK,   /* <watermark>: the same, but the source may change while it stays */
+  MR_PART_BIND,        /* <bind>: a query, whose first row gives the parameters :mr_1, :mr_2… */
   MR_N_PARTS,
 } MrStepPart;
 
@@ -89,7 +91,8 @@ typedef struct
    * compares a whole result with its target. */
   GStrv strategies;
   gboolean
-      needs_identity; /* needs="identity": it serves only sources whose rows can be told apart */
+      needs_identity;  /* needs="identity": it serves only sources whose rows can be told apart */
+  gboolean needs_flag; /* needs="flag": and only those among them that declare a flag */
   /* From the attribute `follows`: which changes of the result reach the target, inserts aside. */
   gboolean updates, deletes;
   const char *mark_option; /* (nullable): from <mark>, the option that names a boolean column… */

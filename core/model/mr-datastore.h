@@ -30,6 +30,8 @@ typedef struct
  *   generated     a mapping made this datastore, and its columns and key follow that mapping
  *   view          it cannot be written
  *   stamp         the column that tells when a row last changed
+ *   trust         nothing, stamp or append-only: what query capture may count on
+ *   flag          the column that marks changed rows; flag-clear is its value in the others
  * and for files: separator, quote, header, skip, encoding, decimal, null, date-order. Those hold
  * only what the user chose. */
 typedef struct

@@ -11,7 +11,6 @@ typedef struct
   const MrMapping *mapping;   /* the first that reads it */
   const MrSourceFacts *facts; /* (nullable) */
   MrRel *source;              /* reads the replica's columns from the source */
-  guint n_identity;           /* how many of the first of them tell its rows apart */
   GPtrArray *columns;         /* the replica's, as MrExpr */
   MrState *replica;
   MrTable *captured; /* (nullable): touched rows as they are now */
@@ -105,7 +104,10 @@ add_feed (MrPlanner *planner, const MrMapping *mapping, const MrRel *source)
   identity = list_identity (self, pool);
   for (guint i = 0; i < identity->len; i++)
     use_column (self, identity->pdata[i]);
-  self->n_identity = identity->len;
+  self->feed.n_identity = identity->len;
+  self->feed.columns = self->source->stored;
+  if (self->feed.place->driver->list_parts != NULL)
+    use_column (self, mr_feed_new_part_column (pool, source->datastore));
   g_ptr_array_add (planner->plan->feeds, self);
   g_hash_table_insert (planner->feeds, (char *) self->feed.name, self);
   return self;
@@ -139,11 +141,20 @@ mr_feeds_add (MrPlanner *planner, const MrMapping *mapping, MrRel *result)
 }
 
 static gboolean
+has_flag (const MrDatastore *datastore)
+{
+  const char *flag = mr_object_get (datastore, "flag");
+
+  return flag != NULL && mr_datastore_find_column (datastore, flag) != NULL;
+}
+
+static gboolean
 can_capture (const Feed *self, const MrModule *module, MrStrategy strategy)
 {
   return mr_module_serves (module, strategy)
          && mr_module_suits (module, self->feed.place->driver->technology)
-         && (!module->needs_identity || self->n_identity > 0);
+         && (!module->needs_flag || has_flag (self->feed.datastore))
+         && (!module->needs_identity || self->feed.n_identity > 0);
 }
 
 /* A mapping's choice, and then its strategy's, applies to the sources that it can serve. */
@@ -224,16 +235,17 @@ describe_source (MrPlanner *planner, const Feed *self, const MrFlow *flow)
           mr_pool_text (pool, syntax->check_columns (datastore, self->source->stored, "s")));
     }
   g_variant_builder_add (&builder, "{sv}", "identity",
-                         describe_columns (planner, self, 0, self->n_identity));
-  g_variant_builder_add (&builder, "{sv}", "values",
-                         describe_columns (planner, self, self->n_identity, self->columns->len));
+                         describe_columns (planner, self, 0, self->feed.n_identity));
+  g_variant_builder_add (
+      &builder, "{sv}", "values",
+      describe_columns (planner, self, self->feed.n_identity, self->columns->len));
   if (self->facts != NULL && self->facts->details != NULL)
     g_variant_builder_add (&builder, "{sv}", "details", self->facts->details);
   return g_variant_builder_end (&builder);
 }
 
 static GVariant *
-describe_feed (MrPlanner *planner, const Feed *self, const MrFlow *flow)
+describe_feed (MrPlanner *planner, const Feed *self, MrFlow *flow)
 {
   MrRel *replica = mr_state_read (self->replica, planner, self->columns);
   GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
@@ -245,6 +257,8 @@ describe_feed (MrPlanner *planner, const Feed *self, const MrFlow *flow)
   mr_globals_add (&work, "changes", self->feed.delta->name);
   mr_globals_add (&work, "touched", self->captured != NULL ? self->captured->name : NULL);
   g_variant_builder_add (&builder, "{sv}", "source", describe_source (planner, self, flow));
+  mr_feed_add_aids (planner, &self->feed, self->columns, flow,
+                    self->facts != NULL && self->facts->renumbers, &builder);
   g_variant_builder_add (&builder, "{sv}", "replica", g_variant_builder_end (&work));
   return g_variant_builder_end (&builder);
 }
@@ -269,8 +283,9 @@ add_tables (MrPlanner *planner, Feed *self)
                        mr_pool_column_for (pool, hidden ? ROW_COLUMN : column->name, column));
       g_ptr_array_add (touched, self->columns->pdata[i]);
     }
-  self->replica = mr_state_new (planner, name, self->columns,
-                                mr_pool_slice (pool, self->columns, 0, self->n_identity), NULL);
+  self->replica =
+      mr_state_new (planner, name, self->columns,
+                    mr_pool_slice (pool, self->columns, 0, self->feed.n_identity), NULL);
   self->feed.replica = self->replica->table;
   self->feed.delta = mr_planner_add_scratch (
       planner, name,
@@ -278,7 +293,7 @@ add_tables (MrPlanner *planner, Feed *self)
                       mr_pool_list_of (pool, mr_planner_new_count (planner), NULL)));
   g_ptr_array_add (touched,
                    mr_pool_column (pool, "mr_present", mr_type_of (MR_KIND_BOOLEAN), FALSE));
-  if (self->n_identity > 0)
+  if (self->feed.n_identity > 0)
     self->captured = mr_planner_add_scratch (planner, name, touched);
 }
 
@@ -310,11 +325,15 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
       step->name =
           mr_pool_printf (planner->pool, "%s: %s", self->feed.datastore->object.name, step->name);
       fills_touched |= step->fills != NULL && step->fills == self->captured;
-      if (step->into != NULL && step->read->place == self->feed.place)
-        step->read->from_source = TRUE;
+      self->feed.journalled |= step->kind == MR_STEP_POSITION && !step->is_watermark;
+      /* Lists of files and of identities are not rows. */
+      if (step->into != NULL)
+        step->read->from_source = step->read->place == self->feed.place && !step->read->lists_parts
+                                  && step->read->fields->len >= self->columns->len;
     }
   if (!fills_touched)
     self->captured = NULL;
+  self->feed.touched = self->captured;
   mr_state_index_here (self->replica, planner);
   mr_planner_note (planner, self->feed.datastore->object.name,
                    _ ("captured by the module %s, into the replica %s."), self->feed.module->name,
@@ -348,10 +367,10 @@ add_diff (MrPlanner *planner, Feed *self)
   guint width = self->columns->len;
   MrRel *touched = mr_planner_read_table (planner, self->captured, "c");
   MrRel *replica = mr_state_read (self->replica, planner, self->columns);
-  GPtrArray *keys = mr_pool_slice (pool, self->columns, 0, self->n_identity);
+  GPtrArray *keys = mr_pool_slice (pool, self->columns, 0, self->feed.n_identity);
   MrRel *both = mr_probe_join (
       planner, MR_JOIN_LEFT, touched, replica, keys,
-      mr_pool_same (pool, mr_pool_slice (pool, touched->columns, 0, self->n_identity), keys));
+      mr_pool_same (pool, mr_pool_slice (pool, touched->columns, 0, self->feed.n_identity), keys));
   GPtrArray *rows[] = { mr_pool_slice (pool, both->columns, width + 1, both->columns->len),
                         mr_pool_slice (pool, both->columns, 0, width) };
   MrExpr *exists[] = { mr_pool_call (pool, "not",
@@ -360,7 +379,7 @@ add_diff (MrPlanner *planner, Feed *self)
   GPtrArray *tests = mr_pool_list_of (pool, exists[0], exists[1], NULL);
   MrExpr *differs;
 
-  for (guint i = self->n_identity; i < width; i++)
+  for (guint i = self->feed.n_identity; i < width; i++)
     g_ptr_array_add (tests, mr_pool_call (pool, "is not distinct from", rows[0]->pdata[i],
                                           rows[1]->pdata[i], NULL));
   differs = mr_pool_call (pool, "not", mr_pool_and (pool, tests), NULL);
@@ -382,10 +401,10 @@ add_apply (MrPlanner *planner, Feed *self)
   MrRel *delta = mr_planner_read_table (planner, self->feed.delta, "c");
   MrExpr *count = mr_rel_last_column (delta);
   MrExpr *zero = mr_pool_integer (pool, 0);
-  MrKeys keys = { mr_pool_slice (pool, delta->columns, 0, self->n_identity),
-                  mr_pool_slice (pool, self->columns, 0, self->n_identity) };
+  MrKeys keys = { mr_pool_slice (pool, delta->columns, 0, self->feed.n_identity),
+                  mr_pool_slice (pool, self->columns, 0, self->feed.n_identity) };
 
-  if (self->n_identity == 0)
+  if (self->feed.n_identity == 0)
     mr_state_apply (self->replica, planner, self->columns, keys.keys, self->feed.delta);
   else
     self->replacing = mr_state_replace (

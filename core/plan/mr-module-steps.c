@@ -121,9 +121,9 @@ resolve_step (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *target
     MrStepPart part;
     MrStepKind kind;
   } questions[] = {
-    { MR_PART_FAIL_IF, MR_STEP_ASSERT },
-    { MR_PART_RESYNC_IF, MR_STEP_RESYNC },
-    { MR_PART_POSITION, MR_STEP_POSITION },
+    { MR_PART_FAIL_IF, MR_STEP_ASSERT },    { MR_PART_RESYNC_IF, MR_STEP_RESYNC },
+    { MR_PART_POSITION, MR_STEP_POSITION }, { MR_PART_WATERMARK, MR_STEP_POSITION },
+    { MR_PART_BIND, MR_STEP_BIND },
   };
 
   if (parts[MR_PART_READ] != NULL)
@@ -134,6 +134,7 @@ resolve_step (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *target
   step->sql = parts[MR_PART_SQL];
   step->on_conflict = parts[MR_PART_ON_CONFLICT];
   step->message = parts[MR_PART_MESSAGE];
+  step->is_watermark = parts[MR_PART_WATERMARK] != NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (questions); i++)
     if (parts[questions[i].part] != NULL)
       {

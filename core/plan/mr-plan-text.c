@@ -68,6 +68,8 @@ mr_step_describe_sql (const MrStep *self)
     append_comment (out, _ ("Fails if this gives a row:"));
   else if (self->kind == MR_STEP_RESYNC)
     append_comment (out, _ ("Calls for a full sync if this gives a row:"));
+  else if (self->kind == MR_STEP_BIND)
+    append_comment (out, _ ("Gives the parameters :mr_1, :mr_2 and so on:"));
   else if (self->into != NULL)
     append_comment (out, _ ("Streams into %s the rows of:"), self->into->name);
   g_string_append_printf (out, "%s;", self->read != NULL ? self->read->sql : self->sql);

@@ -29,7 +29,8 @@ typedef struct
 } MrRead;
 
 /* Rows to stream: a query, or else columns of a file or whole table, which its driver checks. */
-typedef struct
+typedef struct _MrFlow MrFlow;
+struct _MrFlow
 {
   MrPlace *place;
   const char *sql; /* for a file, only to be shown */
@@ -37,7 +38,10 @@ typedef struct
   const MrDatastore *file;
   GPtrArray *columns;   /* MrColumn of @file */
   gboolean from_source; /* its rows count as read */
-} MrFlow;
+  gboolean lists_parts; /* it gives the parts of @file, as list_parts() does, instead of rows */
+  gboolean by_parts;    /* the first of @columns is the part that a row comes from… */
+  MrFlow *parts;        /* (nullable): …which is one of those that this gives */
+};
 
 /* A table that steps fill. */
 typedef struct
@@ -49,6 +53,7 @@ typedef struct
   const char *title;  /* what it is for, as an alias */
   const char *name;   /* in SQL */
   GPtrArray *columns; /* the MrColumn that a transfer fills */
+  gboolean lasts;     /* a work table that is not emptied when a cycle commits */
 } MrTable;
 
 /* A source whose changes are captured. */
@@ -62,7 +67,11 @@ typedef struct
   const MrModule *module;
   GPtrArray *steps; /* the MrStep of that module */
   MrTable *replica;
-  MrTable *delta; /* its changes, with a signed count after the replica's columns */
+  MrTable *delta;      /* its changes, with a signed count after the replica's columns */
+  MrTable *touched;    /* (nullable): rows as they are now, from which those are worked out */
+  GPtrArray *columns;  /* the MrColumn of the source behind those of the replica */
+  guint n_identity;    /* how many of the first of them tell its rows apart */
+  gboolean journalled; /* while its position stays, it has no changes */
 } MrFeed;
 
 /* What a run found at a target, which the steps must suit. */
@@ -112,6 +121,7 @@ typedef enum
   MR_STEP_ASSERT,   /* fails with @message if @read gives a row */
   MR_STEP_RESYNC,   /* calls for a full sync, for @message, if @read gives a row */
   MR_STEP_POSITION, /* @read gives the position of @feed */
+  MR_STEP_BIND,     /* the first row of @read gives the parameters :mr_1, :mr_2… */
 } MrStepKind;
 
 typedef struct
@@ -134,8 +144,9 @@ typedef struct
   MrTable *fills; /* (nullable): the work table that it adds rows to */
   /* (nullable): MrTable. When it follows changes, it runs only if one of each list has rows. */
   GPtrArray *needs, *also;
-  gboolean restores;  /* it reads a file target into its stand-in */
-  gboolean publishes; /* it writes a file target, if anything changed */
+  gboolean is_watermark; /* a position that may stay while the source changes */
+  gboolean restores;     /* it reads a file target into its stand-in */
+  gboolean publishes;    /* it writes a file target, if anything changed */
 } MrStep;
 
 typedef struct
@@ -198,6 +209,18 @@ MrPlan *mr_plan_new_for_rows (const MrProject *project, const MrMapping *mapping
                               GError **error);
 /* Returns: (nullable): a target of the plan that is @datastore. */
 const MrTarget *mr_plan_find_loader (const MrPlan *self, const MrDatastore *datastore);
+
+typedef struct
+{
+  gint64 start, count; /* rows, in the order of the key or of the file */
+} MrRange;
+
+/* A plan that only reads, and of each source in @ranges (a datastore's name -> MrRange) only those
+ * rows. It gives each target's @result; or with @shown, as @rows, the keys in that source's range.
+ */
+MrPlan *mr_plan_new_for_ranges (const MrProject *project, const MrMapping *mapping,
+                                GHashTable *ranges, const char *shown, const MrPlanOptions *options,
+                                GError **error);
 void mr_plan_free (MrPlan *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrPlan, mr_plan_free)
 

@@ -109,6 +109,15 @@ MrKept mr_keep_aggregate (MrPlanner *planner, MrRel *rel, MrKept input);
 MrKept mr_keep_distinct (MrPlanner *planner, MrKept input, const GPtrArray *exprs,
                          const char *name);
 
+/* mr-feed-aids.c */
+
+/* Returns: the column of a replica that says which file of @datastore a row came from. */
+MrColumn *mr_feed_new_part_column (MrPool *pool, const MrDatastore *datastore);
+/* Adds `declared`, and `files` or `work`, to the @globals of the module that captures @feed.
+ * @columns (MrExpr) are its replica's, and @rows reads them from the source. */
+void mr_feed_add_aids (MrPlanner *planner, const MrFeed *feed, const GPtrArray *columns,
+                       MrFlow *rows, gboolean renumbers, GVariantBuilder *globals);
+
 /* mr-feed.c */
 
 /* Sees that each source of @result has a feed, with the columns that are used there. */

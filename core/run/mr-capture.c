@@ -48,13 +48,45 @@ mr_capture_subscribes (const MrFeed *feed)
 }
 
 static gboolean
-run_steps (const MrFeed *feed, MrStepWhen when, MrSession *session, GError **error)
+has_kind (const MrFeed *feed, MrStepKind kind)
+{
+  for (guint i = 0; i < feed->steps->len; i++)
+    if (((MrStep *) feed->steps->pdata[i])->kind == kind)
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+mr_capture_is_brief (const MrFeed *feed)
+{
+  return feed->journalled
+         || (has_kind (feed, MR_STEP_POSITION) && !has_kind (feed, MR_STEP_COMPARE));
+}
+
+/* A view or a native query may depend on more than the tables, such as on the clock. */
+gboolean
+mr_capture_can_skip (const MrPlan *plan, const MrPlace *place)
+{
+  for (guint i = 0; i < plan->feeds->len; i++)
+    {
+      const MrFeed *feed = plan->feeds->pdata[i];
+
+      if (feed->place == place
+          && (feed->n_identity == 0 || feed->journalled || has_steps (feed, MR_WHEN_ACKNOWLEDGE)))
+        return FALSE;
+    }
+  return place->driver->dup_mark != NULL;
+}
+
+static gboolean
+run_steps (const MrFeed *feed, MrStepWhen when, MrSessions *sessions, MrSession *session,
+           GError **error)
 {
   for (guint i = 0; i < feed->steps->len; i++)
     {
       const MrStep *step = feed->steps->pdata[i];
 
-      if (step->when == when && !session->driver->execute (session, step->sql, NULL, error))
+      if (step->when == when && !mr_step_run_in (step, sessions, session, error))
         {
           g_prefix_error (error, _ ("Mapping “%s”, step “%s”: "), step->mapping, step->name);
           return FALSE;
@@ -64,7 +96,7 @@ run_steps (const MrFeed *feed, MrStepWhen when, MrSession *session, GError **err
 }
 
 gboolean
-mr_capture_subscribe (const MrFeed *feed, MrSession *session, GError **error)
+mr_capture_subscribe (const MrFeed *feed, MrSessions *sessions, MrSession *session, GError **error)
 {
   g_autoptr (GError) failure = NULL;
   g_autofree char *stale = NULL;
@@ -78,8 +110,8 @@ mr_capture_subscribe (const MrFeed *feed, MrSession *session, GError **error)
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
     }
-  return (stale == NULL || run_steps (feed, MR_WHEN_INSTALL, session, error))
-         && run_steps (feed, MR_WHEN_SUBSCRIBE, session, error);
+  return (stale == NULL || run_steps (feed, MR_WHEN_INSTALL, sessions, session, error))
+         && run_steps (feed, MR_WHEN_SUBSCRIBE, sessions, session, error);
 }
 
 typedef struct
@@ -110,10 +142,10 @@ visit_feed (const Visit *self, const MrFeed *feed, MrSession *session, GError **
   char *reached;
 
   if (self->positions == NULL)
-    return mr_capture_subscribe (feed, session, error);
+    return mr_capture_subscribe (feed, self->sessions, session, error);
   reached = self->positions[feed->index].from;
   mr_capture_bind (self->sessions, &(MrFeedPosition){ reached, reached });
-  return run_steps (feed, MR_WHEN_ACKNOWLEDGE, session, error);
+  return run_steps (feed, MR_WHEN_ACKNOWLEDGE, self->sessions, session, error);
 }
 
 static gboolean

@@ -25,9 +25,15 @@ void mr_capture_bind (MrSessions *sessions, const MrFeedPosition *position);
  * as text; "" for NULL. Without a row, NULL and no error. */
 char *mr_capture_ask (const MrStep *step, MrSession *session, GError **error);
 
+/* Whether reading the changes of @feed takes only as long as they are many. */
+gboolean mr_capture_is_brief (const MrFeed *feed);
+/* Whether the feeds of @place need not be read while its driver's mark stays the same. */
+gboolean mr_capture_can_skip (const MrPlan *plan, const MrPlace *place);
+
 /* Within a transaction of @session, which can write the source: installs the capture of @feed if a
  * check says so, and subscribes to it. */
-gboolean mr_capture_subscribe (const MrFeed *feed, MrSession *session, GError **error);
+gboolean mr_capture_subscribe (const MrFeed *feed, MrSessions *sessions, MrSession *session,
+                               GError **error);
 /* The same for each feed outside the target's database. */
 gboolean mr_capture_subscribe_all (const MrPlan *plan, MrSessions *sessions, GError **error);
 /* The same, outside any transaction, for each feed whose table @plan does not load itself. */

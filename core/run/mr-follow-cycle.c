@@ -1,6 +1,7 @@
 #include "run/mr-follow-cycle.h"
 
 #include "base/mr-names.h"
+#include "run/mr-culprit.h"
 #include "run/mr-retire.h"
 #include "run/mr-step-run.h"
 
@@ -18,7 +19,10 @@ typedef struct
   const MrFeed *feed; /* (nullable): the one whose steps are running */
   gboolean reading;   /* the sources' snapshots are open */
   gboolean reopen;
-  char *resync; /* (nullable): why */
+  guint next;          /* the first step of a replay */
+  char *resync;        /* (nullable): why */
+  GHashTable *stored;  /* (nullable): the positions that it starts from */
+  gboolean *unchanged; /* by place */
 } Cycle;
 
 gboolean
@@ -73,13 +77,24 @@ look_at (Cycle *self, const MrPlace *place, GError **error)
   return TRUE;
 }
 
+/* Notes the mark of @place, and whether its rows are still those that were last read. */
 static gboolean
-has_position (const MrFeed *feed)
+read_mark (Cycle *self, const MrPlace *place, GError **error)
 {
-  for (guint i = 0; i < feed->steps->len; i++)
-    if (((MrStep *) feed->steps->pdata[i])->kind == MR_STEP_POSITION)
-      return TRUE;
-  return FALSE;
+  g_autofree char *name = g_strconcat ("mark of ", place->connection, NULL);
+  g_autofree char *mark = NULL;
+
+  if (!mr_capture_can_skip (self->plan, place))
+    return TRUE;
+  if (!look_at (self, place, error))
+    return FALSE;
+  mark = place->driver->dup_mark (mr_sessions_get (self->sessions, place, NULL));
+  self->unchanged[place->index] =
+      mark != NULL && self->stored != NULL
+      && g_strcmp0 (g_hash_table_lookup (self->stored, name), mark) == 0;
+  return mark == NULL || self->unchanged[place->index]
+         || mr_group_set_position (self->follow->group, self->sessions, self->engine, name, mark,
+                                   error);
 }
 
 /* Following a journal takes a moment, which is not worth a copy of the source. */
@@ -90,6 +105,10 @@ start_snapshot (Cycle *self, const MrPlace *place, GError **error)
   MrSession *session = mr_sessions_get (self->sessions, place, error);
   gboolean brief = FALSE;
 
+  if (!read_mark (self, place, error))
+    return FALSE;
+  if (self->unchanged[place->index])
+    return TRUE;
   for (guint i = 0; i < self->plan->feeds->len; i++)
     {
       const MrFeed *feed = self->plan->feeds->pdata[i];
@@ -97,7 +116,7 @@ start_snapshot (Cycle *self, const MrPlace *place, GError **error)
       if (feed->place == place)
         {
           g_ptr_array_add (tables, (gpointer) feed->datastore);
-          brief |= self->pass == MR_PASS_CHANGES && has_position (feed);
+          brief |= self->pass == MR_PASS_CHANGES && mr_capture_is_brief (feed);
         }
     }
   if (brief)
@@ -197,7 +216,10 @@ is_wanted (const Cycle *self, const MrStep *step)
     return self->follow->fresh && (step->when == MR_WHEN_SET_UP || self->pass == MR_PASS_CHANGES);
   if (self->pass == MR_PASS_FULL)
     return step->kind != MR_STEP_POSITION || position == NULL || position->to == NULL;
-  if (position != NULL && position->to != NULL && g_strcmp0 (position->from, position->to) == 0)
+  if (position != NULL && self->unchanged[step->feed->place->index])
+    return FALSE;
+  if (position != NULL && step->feed->journalled && position->to != NULL
+      && g_strcmp0 (position->from, position->to) == 0)
     return FALSE;
   return any_filled (self, step->needs) && any_filled (self, step->also);
 }
@@ -210,7 +232,10 @@ test_for_bulk (Cycle *self, const MrStep *step, gint64 n_rows, GError **error)
   g_autofree char *sql = NULL;
   g_autoptr (MrBatch) row = NULL;
 
-  self->follow->n_changes += n_rows;
+  /* Without a journal, rows are fetched that may not have changed at all. */
+  if (!step->feed->journalled && step->fills != step->feed->delta)
+    return TRUE;
+  self->follow->n_changes += step->feed->journalled ? n_rows : 0;
   if (n_changed < BULK_CHANGES)
     return TRUE;
   sql = g_strdup_printf ("SELECT 1 FROM %s LIMIT 1 OFFSET %" G_GINT64_FORMAT,
@@ -235,7 +260,7 @@ enter_feed (Cycle *self, const MrStep *step, GError **error)
     return TRUE;
   mr_capture_bind (self->sessions, &self->follow->positions[feed->index]);
   return self->pass != MR_PASS_FULL || feed->place != self->plan->engine
-         || mr_capture_subscribe (feed, self->engine, error);
+         || mr_capture_subscribe (feed, self->sessions, self->engine, error);
 }
 
 static gboolean
@@ -281,6 +306,37 @@ find_end_of_reading (const MrPlan *plan)
 }
 
 static gboolean
+replay (MrCulprit *culprit, gpointer data, GError **error)
+{
+  Cycle *self = data;
+  const MrPlan *plan = self->plan;
+  gsize size = plan->tables->len * sizeof *self->follow->filled;
+  g_autofree gint64 *filled = g_memdup2 (self->follow->filled, size);
+  gboolean done = TRUE;
+
+  for (guint i = 0; done && i < plan->steps->len; i++)
+    {
+      const MrStep *step = plan->steps->pdata[i];
+      const GPtrArray *own = step->feed != NULL ? step->feed->steps : NULL;
+
+      done = (i < self->next || run_step (self, i, error))
+             && (own == NULL || step != own->pdata[own->len - 1]
+                 || mr_culprit_thin (culprit, step->feed, error));
+    }
+  memcpy (self->follow->filled, filled, size);
+  return done;
+}
+
+static gboolean
+blame_change (Cycle *self, guint next, GError **error)
+{
+  self->next = next;
+  mr_culprit_blame_change (self->plan, self->sessions, replay, self, self->follow->blame);
+  g_propagate_error (error, g_error_copy (self->follow->blame));
+  return FALSE;
+}
+
+static gboolean
 run_steps (Cycle *self, GError **error)
 {
   const GPtrArray *steps = self->plan->steps;
@@ -297,8 +353,14 @@ run_steps (Cycle *self, GError **error)
           if (!mr_load_conform_shared (self->load, error))
             return FALSE;
         }
+      if (self->follow->blame != NULL && !set_up && i >= end_of_reading)
+        return blame_change (self, i, error);
       if (!run_step (self, i, error))
-        return FALSE;
+        {
+          self->follow->failed_in =
+              ((MrStep *) steps->pdata[i])->feed == NULL ? self->pass : MR_PASS_ANY;
+          return FALSE;
+        }
     }
   return TRUE;
 }
@@ -346,8 +408,9 @@ start_full_sync (Cycle *self, GError **error)
 static gboolean
 start_following (Cycle *self, GError **error)
 {
-  g_autoptr (GHashTable) stored = mr_group_get_positions (self->follow->group, self->engine, error);
+  GHashTable *stored = mr_group_get_positions (self->follow->group, self->engine, error);
 
+  self->stored = stored;
   for (guint i = 0; stored != NULL && i < self->plan->feeds->len; i++)
     mr_set_string (&self->follow->positions[i].from,
                    g_hash_table_lookup (stored, ((MrFeed *) self->plan->feeds->pdata[i])->name));
@@ -409,17 +472,19 @@ finish (Cycle *self, GError **error)
   if (!mr_load_guard_deletes (self->load, error))
     return FALSE;
   for (guint i = 0; i < plan->tables->len; i++)
-    if (follow->filled[i] > 0
+    if (follow->filled[i] > 0 && !((MrTable *) plan->tables->pdata[i])->lasts
         && !mr_session_run (self->engine, error, "DELETE FROM %s",
                             ((MrTable *) plan->tables->pdata[i])->name))
       return FALSE;
   for (guint i = 0; i < plan->feeds->len; i++)
     {
+      const MrFeed *feed = plan->feeds->pdata[i];
       MrFeedPosition *position = &follow->positions[i];
 
+      follow->n_changes += feed->journalled ? 0 : follow->filled[feed->delta->index];
       if (position->to != NULL && g_strcmp0 (position->from, position->to) != 0
-          && !mr_group_set_position (follow->group, self->sessions, self->engine,
-                                     ((MrFeed *) plan->feeds->pdata[i])->name, position->to, error))
+          && !mr_group_set_position (follow->group, self->sessions, self->engine, feed->name,
+                                     position->to, error))
         return FALSE;
     }
   if (!mr_group_settle (follow->group, self->engine, error)
@@ -449,7 +514,7 @@ run_cycle (Cycle *self, const char *reason, GError **error)
   if (reason == NULL)
     reason = find_reason (follow);
   /* A full sync starts from what the target is now, as only a fresh look can tell. */
-  if (reason != NULL && !follow->fresh)
+  if (reason != NULL && (!follow->fresh || follow->blame != NULL))
     self->resync = g_strdup (reason);
   if (self->resync != NULL)
     return TRUE;
@@ -478,14 +543,19 @@ mr_follow_cycle (MrFollow *self, char **reason, GError **error)
                   load->sessions,
                   mr_sessions_get (load->sessions, load->plan->engine, NULL),
                   MR_PASS_CHANGES };
+  g_autofree gboolean *unchanged = g_new0 (gboolean, load->plan->places->len);
   g_autoptr (GError) failure = NULL;
+  gboolean done;
 
+  cycle.unchanged = unchanged;
   memset (self->filled, 0, load->plan->tables->len * sizeof *self->filled);
   for (guint i = 0; i < load->plan->feeds->len; i++)
     g_clear_pointer (&self->positions[i].to, g_free);
   self->n_changes = 0;
   mr_load_start_cycle (load);
-  if (!run_cycle (&cycle, *reason, &failure))
+  done = run_cycle (&cycle, *reason, &failure);
+  g_clear_pointer (&cycle.stored, g_hash_table_unref);
+  if (!done)
     {
       g_free (cycle.resync);
       g_propagate_error (error, g_steal_pointer (&failure));

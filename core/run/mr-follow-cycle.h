@@ -15,6 +15,9 @@ typedef struct
   MrGroup *group;            /* (nullable) */
   GPtrArray *replaced;       /* (nullable): the MrGroup whose state the full sync under way drops */
   gint64 n_changes;          /* that the last cycle captured */
+  MrStepPass failed_in; /* the pass of the last cycle, if it failed in a step of its own rather than
+                           a feed's */
+  GError *blame; /* (nullable): a failure whose row the next cycle looks for, instead of loading */
 } MrFollow;
 
 /* Completes @self, whose @load is prepared. */

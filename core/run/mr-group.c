@@ -277,6 +277,29 @@ hash_sql (GChecksum *checksum, const char *sql, MrSessions *sessions)
     }
 }
 
+/* Rows that are not read again must not have been read in another way, or on other terms. */
+static void
+hash_feed (GChecksum *checksum, const MrFeed *feed)
+{
+  for (const MrPropertySpec *spec = mr_object_kind_get_specs (MR_OBJECT_DATASTORE);
+       spec->name != NULL; spec++)
+    if ((spec->flags & MR_PROPERTY_FOR_FILES) != 0)
+      {
+        hash_text (checksum, spec->name);
+        hash_text (checksum, mr_object_get (feed->datastore, spec->name));
+      }
+  hash_text (checksum, feed->journalled ? NULL : mr_object_get (feed->datastore, "trust"));
+  for (guint i = 0; i < feed->columns->len; i++)
+    {
+      const MrColumn *column = feed->columns->pdata[i];
+      g_autofree char *type = mr_type_to_string (column->type);
+
+      hash_text (checksum, type);
+      hash_text (checksum, column->format);
+      hash_text (checksum, column->required ? "required" : NULL);
+    }
+}
+
 char *
 mr_group_hash_design (const MrPlan *plan, MrSessions *sessions)
 {
@@ -296,6 +319,8 @@ mr_group_hash_design (const MrPlan *plan, MrSessions *sessions)
       if (step->feed != NULL)
         hash_text (checksum, step->feed->place->identity);
     }
+  for (guint i = 0; i < plan->feeds->len; i++)
+    hash_feed (checksum, plan->feeds->pdata[i]);
   for (guint i = 0; i < plan->targets->len; i++)
     {
       const MrTarget *target = plan->targets->pdata[i];

@@ -1,5 +1,6 @@
 #include "run/mr-loader.h"
 
+#include "run/mr-culprit.h"
 #include "run/mr-follow-cycle.h"
 #include "run/mr-retire.h"
 #include "run/mr-widen.h"
@@ -17,7 +18,8 @@ struct _MrLoader
   MrFollow follow;      /* open while it has a plan */
   GStrv paths;
   gint64 n_changes;
-  gboolean retires; /* a batch is what the design asks for, so state kept for changes can go */
+  MrStepPass failed_in; /* as in MrFollow; a batch is a full pass */
+  gboolean retires;     /* a batch is what the design asks for, so state kept for changes can go */
 };
 
 MrLoader *
@@ -147,6 +149,9 @@ settle (MrLoader *self, MrProject *project, const GPtrArray *reports, MrProject 
         return TRUE;
       if (end == MR_CYCLE_FAILED && out_wider != NULL && self->follow.load.plan != NULL)
         *out_wider = mr_widen (project, self->follow.load.plan, self->sessions, *error);
+      self->failed_in = self->follow.load.reports != NULL && self->follow.load.plan->engine == NULL
+                            ? MR_PASS_FULL
+                            : self->follow.failed_in;
       mr_loader_close (self);
       for (guint i = 0; i < reports->len; i++)
         ((MrReport *) reports->pdata[i])->counts = counts[i];
@@ -160,6 +165,25 @@ settle (MrLoader *self, MrProject *project, const GPtrArray *reports, MrProject 
       mr_object_get_name (self->mappings->pdata[0]));
 }
 
+/* Adds to @failure, which is about a value, the source row that it comes from. */
+static void
+blame (MrLoader *self, MrProject *project, GError *failure)
+{
+  g_autoptr (GPtrArray) reports = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_report_free);
+  g_autoptr (GError) again = NULL;
+  g_autofree char *reason = NULL;
+
+  if (self->failed_in == MR_PASS_FULL)
+    mr_culprit_blame_row (project, self->mappings, &self->options, self->cancellable, failure);
+  if (self->failed_in != MR_PASS_CHANGES)
+    return;
+  for (guint i = 0; i < self->mappings->len; i++)
+    g_ptr_array_add (reports, mr_report_new (mr_object_get_name (self->mappings->pdata[i])));
+  self->follow.blame = failure;
+  attempt (self, project, reports, &reason, &again);
+  mr_loader_close (self);
+}
+
 gboolean
 mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, GError **error)
 {
@@ -170,13 +194,15 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
     mr_loader_close (self);
   if (!settle (self, *project, reports, &wider, &failure))
     {
-      if (wider == NULL)
+      if (wider != NULL)
+        g_clear_error (&failure);
+      if (wider == NULL || !settle (self, wider, reports, NULL, &failure))
         {
+          if (failure->code == MR_ERROR_MISFIT)
+            blame (self, wider != NULL ? wider : *project, failure);
           g_propagate_error (error, g_steal_pointer (&failure));
           return FALSE;
         }
-      if (!settle (self, wider, reports, NULL, error))
-        return FALSE;
       mr_project_unref (*project);
       *project = g_steal_pointer (&wider);
     }

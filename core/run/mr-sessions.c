@@ -246,6 +246,15 @@ mr_sessions_bind (MrSessions *self, const char *name, const char *text)
   g_hash_table_insert (self->parameters, g_strdup (name), mr_value_dup (&value));
 }
 
+void
+mr_sessions_bind_row (MrSessions *self, const MrBatch *rows)
+{
+  for (guint i = 0; i < rows->n_columns; i++)
+    g_hash_table_insert (
+        self->parameters, g_strdup_printf ("mr_%u", i + 1),
+        mr_value_dup (rows->n_rows > 0 ? &rows->values[i] : &(MrValue){ .kind = MR_KIND_NULL }));
+}
+
 const MrValue *
 mr_sessions_get_parameter (const MrSessions *self, const char *name)
 {
@@ -435,6 +444,23 @@ mr_sessions_snapshot (MrSessions *self, const MrPlan *plan, GError **error)
   return TRUE;
 }
 
+static MrReader *
+read_file (MrSessions *self, MrSession *session, const MrFlow *flow, GError **error)
+{
+  g_autoptr (MrReader) wanted = NULL;
+  g_autoptr (MrBatch) parts = NULL;
+
+  if (flow->lists_parts)
+    return session->driver->list_parts (session, flow->file, error);
+  if (!flow->by_parts)
+    return session->driver->read (session, flow->file, flow->columns, error);
+  if (flow->parts != NULL
+      && ((wanted = mr_sessions_read (self, flow->parts, NULL, error)) == NULL
+          || (parts = mr_reader_collect (wanted, 0, error)) == NULL))
+    return NULL;
+  return session->driver->read_parts (session, flow->file, flow->columns, parts, error);
+}
+
 MrReader *
 mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside, GError **error)
 {
@@ -443,7 +469,7 @@ mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside, G
 
   if (session == NULL)
     return NULL;
-  reader = flow->file != NULL ? session->driver->read (session, flow->file, flow->columns, error)
+  reader = flow->file != NULL ? read_file (self, session, flow, error)
                               : session->driver->query (session, flow->sql, flow->fields, error);
   return reader == NULL || beside == NULL || flow->place == beside ? reader
                                                                    : mr_prefetch_new (reader);

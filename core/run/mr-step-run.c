@@ -113,6 +113,16 @@ run_assert (const MrStep *step, MrSession *session, GError **error)
   return mr_fail (error, MR_ERROR_REFUSED, "%s", message->str);
 }
 
+static gboolean
+run_bind (const MrStep *step, MrSessions *sessions, MrSession *session, GError **error)
+{
+  g_autoptr (MrBatch) found = mr_session_fetch (session, step->read->sql, NULL, 1, error);
+
+  if (found != NULL)
+    mr_sessions_bind_row (sessions, found);
+  return found != NULL;
+}
+
 static MrReader *
 open_rows (const MrStep *step, MrSessions *sessions, MrProgress *progress, MrStepResult *result,
            GError **error)
@@ -159,6 +169,18 @@ run_transfer (const MrStep *step, MrSession *session, MrReader *reader, gint64 m
 }
 
 gboolean
+mr_step_run_in (const MrStep *step, MrSessions *sessions, MrSession *session, GError **error)
+{
+  MrStepResult result = { 0 };
+  g_autoptr (MrReader) reader = NULL;
+
+  if (step->kind != MR_STEP_TRANSFER)
+    return step->sql == NULL || run_sql (step, session, &result, error);
+  reader = mr_sessions_read (sessions, step->read, NULL, error);
+  return reader != NULL && run_transfer (step, session, reader, 0, &result, error);
+}
+
+gboolean
 mr_step_run (const MrStep *step, MrSessions *sessions, MrProgress *progress, gint64 most,
              MrStepResult *result, GError **error)
 {
@@ -179,6 +201,8 @@ mr_step_run (const MrStep *step, MrSessions *sessions, MrProgress *progress, gin
     return run_sql (step, session, result, error);
   if (step->kind == MR_STEP_ASSERT)
     return run_assert (step, session, error);
+  if (step->kind == MR_STEP_BIND)
+    return run_bind (step, sessions, session, error);
   reader = open_rows (step, sessions, progress, result, error);
   return reader != NULL && run_transfer (step, session, reader, most, result, error);
 }

@@ -15,6 +15,10 @@ typedef struct
 gboolean mr_step_run (const MrStep *step, MrSessions *sessions, MrProgress *progress, gint64 most,
                       MrStepResult *result, GError **error);
 
+/* Runs statements or a transfer in @session, rather than in the usual one of their place. */
+gboolean mr_step_run_in (const MrStep *step, MrSessions *sessions, MrSession *session,
+                         GError **error);
+
 /* Takes @inner, and adds the rows that pass to *@count, on whichever thread reads them. */
 MrReader *mr_counting_reader_new (MrReader *inner, gint64 *count);
 /* Returns: (transfer full): the first @limit (0: all) rows of @sql. @fields may be NULL. */

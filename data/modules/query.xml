@@ -1,17 +1,148 @@
 <module name="query" kind="capture" strategies="mini micro realtime">
   <description>
     Finds changes by comparing the columns in use with their replica. It sees deletes and late
-    commits, needs no stamp, and creates nothing in the source.
+    commits, needs no stamp, and creates nothing in the source. It reads less of a datastore that is
+    trusted, and only those files that have changed.
   </description>
+
+  <lua><![CDATA[
+    local columns = {}
+    for _, column in ipairs(source.identity) do table.insert(columns, column) end
+    for _, column in ipairs(source.values) do table.insert(columns, column) end
+
+    local function rows(condition, last)
+      return "SELECT " .. list(columns, "$read") .. (last or "") .. "\nFROM " .. source.table
+        .. " AS s\nWHERE " .. condition .. (source.check and " AND " .. source.check or "")
+    end
+
+    local identified = #source.identity > 0
+    local trust = identified and declared.trust or "nothing"
+    if trust == "stamp" and not declared.stamp then
+      fail("The stamp of “" .. source.name .. "” is trusted, but it has none. Name the column with “millrace set "
+           .. source.name .. " stamp COLUMN”.")
+    end
+
+    local way = files and "files" or "compare"
+    if trust == "stamp" and not declared.renumbers then way = "stamp" end
+    if trust == "append-only" and (declared.stamp or declared.numbered) then way = "append" end
+    local narrow = way == "stamp" or way == "append"
+
+    local mark = narrow and "s." .. (declared.stamp or source.identity[1]).name
+    local last = "nullif(:mr_from, '')"
+    if not declared.stamp or declared.stamp.numeric then last = "CAST(" .. last .. " AS NUMERIC)" end
+  ]]></lua>
+
+  <step name="list the files" on="source" pass="full" if="files">
+    <read><![CDATA[<%= files.listing %>]]></read>
+    <into><![CDATA[<%= files.table %>]]></into>
+  </step>
+
+  <step name="find the latest row" on="source" if="narrow">
+    <watermark><![CDATA[SELECT max(<%= mark %>) FROM <%= source.table %> AS s]]></watermark>
+  </step>
 
   <step name="copy all rows" on="source" pass="full">
     <read><![CDATA[<%= source.query %>]]></read>
     <into><![CDATA[<%= replica.table %>]]></into>
   </step>
 
-  <step name="compare with the replica" on="source" pass="changes">
-    <read><![CDATA[<%= source.query %>]]></read>
+  <!-- Two streams in the same order are compared without a sort. -->
+  <step name="compare with the replica" on="source" pass="changes" if="way == 'compare'">
+    <read><![CDATA[
+      <%= declared.numbered and rows("true") .. "\nORDER BY s." .. source.identity[1].name or source.query %>
+    ]]></read>
     <except><![CDATA[<%= replica.query %>]]></except>
     <into><![CDATA[<%= replica.changes %>]]></into>
+  </step>
+
+  <!-- A datastore that is trusted -->
+
+  <step name="check the latest row" on="source" pass="changes" if="narrow">
+    <resync-if><![CDATA[
+      SELECT 1 WHERE :mr_from <> ''
+        AND NOT EXISTS (SELECT 1 FROM <%= source.table %> AS s WHERE <%= mark %> >= <%= last %>)
+    ]]></resync-if>
+    <message><![CDATA[the latest row of “<%= source.name %>” is gone]]></message>
+  </step>
+
+  <!-- Each branch can use an index, which a condition with OR might not. -->
+  <step name="fetch the latest rows" on="source" pass="changes" if="narrow">
+    <read><![CDATA[
+      <%= rows(mark .. (declared.stamp and " >= " or " > ") .. last, ", true") %>
+      UNION ALL
+      <%= rows(":mr_from = '' AND " .. mark .. " IS NOT NULL", ", true") %>
+      <% if declared.stamp then %>
+      UNION ALL
+      <%= rows(mark .. " IS NULL", ", true") %>
+      <% end %>
+    ]]></read>
+    <into><![CDATA[<%= replica.touched %>]]></into>
+  </step>
+
+  <step name="prepare for identities" when="set-up" if="way == 'stamp'">
+    <sql><![CDATA[<%= work.identities.create %>]]></sql>
+  </step>
+
+  <step name="compare identities" on="source" pass="changes" if="way == 'stamp'">
+    <read><![CDATA[
+      SELECT <%= list(source.identity, "$read") %> FROM <%= source.table %> AS s
+      ORDER BY <%= list(source.identity, "s.$name") %>
+    ]]></read>
+    <except><![CDATA[SELECT <%= list(source.identity, "$replica") %> FROM <%= replica.table %>]]></except>
+    <into><![CDATA[<%= work.identities.table %>]]></into>
+  </step>
+
+  <step name="note the rows that went" pass="changes" if="way == 'stamp'">
+    <read><![CDATA[
+      SELECT <%= list(source.identity, "$replica") %><%= list(source.values, ", NULL", "") %>, false
+      FROM <%= work.identities.table %> WHERE <%= work.identities.last %> < 0
+    ]]></read>
+    <into><![CDATA[<%= replica.touched %>]]></into>
+  </step>
+
+  <step name="find the range of the new rows that were missed" pass="changes" if="way == 'stamp'">
+    <bind><![CDATA[
+      SELECT min(<%= source.identity[1].replica %>), max(<%= source.identity[1].replica %>) FROM (
+        SELECT <%= list(source.identity, "$replica") %> FROM <%= work.identities.table %>
+        EXCEPT SELECT <%= list(source.identity, "$replica") %> FROM <%= replica.touched %>) AS missed
+    ]]></bind>
+  </step>
+
+  <step name="fetch that range" on="source" pass="changes" if="way == 'stamp'">
+    <read><![CDATA[
+      <%= rows(":mr_1 IS NOT NULL AND " .. source.identity[1].read .. " BETWEEN :mr_1 AND :mr_2 AND "
+               .. mark .. " < " .. last, ", true") %>
+    ]]></read>
+    <into><![CDATA[<%= replica.touched %>]]></into>
+  </step>
+
+  <!-- Files -->
+
+  <step name="prepare for the list of files" when="set-up" if="files">
+    <sql><![CDATA[<%= files.changes.create %>]]></sql>
+  </step>
+
+  <step name="find the files that changed" on="source" pass="changes" if="files">
+    <read><![CDATA[<%= files.listing %>]]></read>
+    <except><![CDATA[SELECT file, mark FROM <%= files.table %>]]></except>
+    <into><![CDATA[<%= files.changes.table %>]]></into>
+  </step>
+
+  <step name="compare those with the replica" on="source" pass="changes" if="files">
+    <read><![CDATA[<%= files.changed_rows %>]]></read>
+    <except><![CDATA[
+      SELECT * FROM <%= replica.table %> WHERE <%= files.row_id %> IN (
+        SELECT <%= files.row_id %> FROM <%= replica.table %>
+        WHERE <%= files.column %> IN (SELECT file FROM <%= files.changes.table %>))
+    ]]></except>
+    <into><![CDATA[<%= replica.changes %>]]></into>
+  </step>
+
+  <step name="remember those files" pass="changes" if="files">
+    <sql><![CDATA[
+      DELETE FROM <%= files.table %> WHERE file IN (SELECT file FROM <%= files.changes.table %>);
+      INSERT INTO <%= files.table %> SELECT file, mark FROM <%= files.changes.table %>
+      WHERE <%= files.changes.last %> > 0
+    ]]></sql>
   </step>
 </module>

@@ -1,8 +1,10 @@
 foreach name : [
   'bad_input',
+  'capture',
   'chinook',
   'components',
   'design',
+  'diagnosis',
   'examples',
   'healing',
   'journals',

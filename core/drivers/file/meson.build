@@ -7,6 +7,7 @@ core_sources += files(
   'mr-file-catalog.c',
   'mr-file-options.c',
   'mr-file-reader.c',
+  'mr-file-watch.c',
   'mr-file.c',
   'mr-folder.c',
   'mr-inference.c',

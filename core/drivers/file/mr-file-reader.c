@@ -21,6 +21,7 @@ typedef struct
   Field *fields;
 
   GPtrArray *paths;
+  GArray *ids; /* (nullable): for each path, the value of the first column */
   guint n_opened;
   MrSheet *sheet; /* NULL after the last */
 } FileReader;
@@ -51,7 +52,8 @@ open_next_sheet (FileReader *self, GError **error)
   if (self->sheet == NULL)
     return FALSE;
 
-  for (Field *field = self->fields; field < self->fields + self->reader.n_columns; field++)
+  for (Field *field = self->fields + (self->ids != NULL);
+       field < self->fields + self->reader.n_columns; field++)
     {
       int index = mr_sheet_find_column (self->sheet, field->column->name);
 
@@ -70,7 +72,9 @@ add_row (const FileReader *self, const MrCell *cells, MrBatch *batch, GError **e
   MrValue *row = mr_batch_add_row (batch);
   MrScratch scratch;
 
-  for (guint i = 0; i < self->reader.n_columns; i++)
+  if (self->ids != NULL)
+    row[0] = mr_value_integer (g_array_index (self->ids, gint64, self->n_opened - 1));
+  for (guint i = self->ids != NULL; i < self->reader.n_columns; i++)
     {
       const Field *field = &self->fields[i];
 
@@ -120,15 +124,30 @@ file_reader_free (MrReader *reader)
   g_free (self->fields);
   g_clear_pointer (&self->sheet, mr_sheet_free);
   g_clear_pointer (&self->paths, g_ptr_array_unref);
+  g_clear_pointer (&self->ids, g_array_unref);
   g_clear_pointer (&self->zone, g_time_zone_unref);
   g_clear_object (&self->cancellable);
   mr_object_unref (self->table);
   g_free (self);
 }
 
+static void
+use_files (FileReader *self, const GArray *files)
+{
+  self->paths = g_ptr_array_new_with_free_func (g_free);
+  self->ids = g_array_new (FALSE, FALSE, sizeof (gint64));
+  for (guint i = 0; i < files->len; i++)
+    {
+      const MrListedFile *file = &g_array_index (files, MrListedFile, i);
+
+      g_ptr_array_add (self->paths, g_strdup (file->path));
+      g_array_append_val (self->ids, file->id);
+    }
+}
+
 MrReader *
-mr_file_reader_new (MrSession *session, const MrDatastore *table, const GPtrArray *columns,
-                    GError **error)
+mr_file_reader_new_for (MrSession *session, const MrDatastore *table, const GPtrArray *columns,
+                        const GArray *files, GError **error)
 {
   FileReader *self = g_new0 (FileReader, 1);
   g_autoptr (MrReader) reader = &self->reader;
@@ -144,8 +163,58 @@ mr_file_reader_new (MrSession *session, const MrDatastore *table, const GPtrArra
 
   if (!mr_file_options_init (&self->options, self->table, error))
     return NULL;
-  self->paths = mr_folder_find_sources (session->location->address, table, error);
+  if (files != NULL)
+    use_files (self, files);
+  else
+    self->paths = mr_folder_find_sources (session->location->address, table, error);
   if (self->paths == NULL || !open_next_sheet (self, error))
     return NULL;
   return g_steal_pointer (&reader);
+}
+
+MrReader *
+mr_file_reader_new (MrSession *session, const MrDatastore *table, const GPtrArray *columns,
+                    GError **error)
+{
+  return mr_file_reader_new_for (session, table, columns, NULL, error);
+}
+
+typedef struct
+{
+  MrReader reader;
+  GArray *files;
+  guint next;
+} ListReader;
+
+static gboolean
+list_reader_read (MrReader *reader, MrBatch *batch, GError **error)
+{
+  ListReader *self = (ListReader *) reader;
+
+  mr_batch_clear (batch);
+  while (self->next < self->files->len && !mr_batch_is_full (batch))
+    {
+      const MrListedFile *file = &g_array_index (self->files, MrListedFile, self->next++);
+
+      mr_batch_copy_row (batch,
+                         (MrValue[]){ mr_value_integer (file->id), mr_value_text (file->mark) });
+    }
+  return TRUE;
+}
+
+static void
+list_reader_free (MrReader *reader)
+{
+  g_array_unref (((ListReader *) reader)->files);
+  g_free (reader);
+}
+
+MrReader *
+mr_file_list_reader_new (GArray *files)
+{
+  ListReader *self = g_new0 (ListReader, 1);
+
+  self->reader = (MrReader){ list_reader_read, list_reader_free, 2, -1 };
+  self->files = g_array_ref (files);
+  return &self->reader;
 }

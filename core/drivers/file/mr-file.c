@@ -12,6 +12,9 @@ typedef struct
   MrSession session;
   MrAccess access;
   GPtrArray *finished; /* MrOutput, waiting for the commit */
+  MrFileWatch *watch;
+  gboolean watching;  /* someone asks for its versions */
+  GHashTable *listed; /* a datastore's name -> the MrListedFile that are about to be read */
 } FileSession;
 
 /* Adds to a format's writer what all formats share: the key, and the wait for the commit. */
@@ -117,6 +120,9 @@ file_open (const MrLocation *location, MrAccess access, GCancellable *cancellabl
   g_set_object (&self->session.cancellable, cancellable);
   self->access = access;
   self->finished = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_output_free);
+  self->watch = mr_file_watch_new (location->address);
+  self->listed =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
   return &self->session;
 }
 
@@ -124,6 +130,61 @@ static GPtrArray *
 file_list (MrSession *session, const char *pattern, GError **error)
 {
   return mr_folder_list (session->location, pattern, error);
+}
+
+static MrReader *
+file_read (MrSession *session, const MrDatastore *table, const GPtrArray *columns, GError **error)
+{
+  FileSession *self = (FileSession *) session;
+  g_autoptr (GArray) files = NULL;
+
+  if (self->watching && (files = mr_file_watch_list (self->watch, table, error)) == NULL)
+    return NULL;
+  return mr_file_reader_new (session, table, columns, error);
+}
+
+static MrReader *
+file_list_parts (MrSession *session, const MrDatastore *table, GError **error)
+{
+  FileSession *self = (FileSession *) session;
+  GArray *files = mr_file_watch_list (self->watch, table, error);
+
+  if (files == NULL)
+    return NULL;
+  g_hash_table_insert (self->listed, g_strdup (table->object.name), files);
+  return mr_file_list_reader_new (files);
+}
+
+static MrReader *
+file_read_parts (MrSession *session, const MrDatastore *table, const GPtrArray *columns,
+                 const MrBatch *parts, GError **error)
+{
+  FileSession *self = (FileSession *) session;
+  GArray *listed = g_hash_table_lookup (self->listed, table->object.name);
+  g_autoptr (GArray) files =
+      listed != NULL ? g_array_ref (listed) : mr_file_watch_list (self->watch, table, error);
+  g_autoptr (GArray) picked = g_array_new (FALSE, FALSE, sizeof (MrListedFile));
+  g_autoptr (GHashTable) wanted = g_hash_table_new (g_int64_hash, g_int64_equal);
+
+  if (files == NULL)
+    return NULL;
+  g_hash_table_remove (self->listed, table->object.name);
+  for (guint i = 0; parts != NULL && i < parts->n_rows; i++)
+    g_hash_table_add (wanted, &mr_batch_get_row (parts, i)->integer);
+  for (guint i = 0; i < files->len; i++)
+    if (parts == NULL || g_hash_table_contains (wanted, &g_array_index (files, MrListedFile, i).id))
+      g_array_append_val (picked, g_array_index (files, MrListedFile, i));
+  return mr_file_reader_new_for (session, table, columns, picked, error);
+}
+
+static gboolean
+file_get_versions (MrSession *session, MrVersions *out_versions, GError **error)
+{
+  FileSession *self = (FileSession *) session;
+
+  self->watching = TRUE;
+  *out_versions = (MrVersions){ 0, mr_file_watch_get_version (self->watch) };
+  return TRUE;
 }
 
 /* A file is replaced in one step, so writers have nothing to wait for. */
@@ -162,6 +223,8 @@ file_close (MrSession *session)
 {
   file_rollback (session);
   g_ptr_array_unref (((FileSession *) session)->finished);
+  mr_file_watch_free (((FileSession *) session)->watch);
+  g_hash_table_unref (((FileSession *) session)->listed);
   mr_location_free (session->location);
   g_clear_object (&session->cancellable);
   g_free (session);
@@ -177,9 +240,12 @@ const MrDriver mr_file_driver = {
   .list = file_list,
   .describe = mr_file_describe,
   .widen = mr_file_widen,
-  .read = mr_file_reader_new,
+  .read = file_read,
   .write = file_write,
   .begin = file_begin,
   .commit = file_commit,
   .rollback = file_rollback,
+  .get_versions = file_get_versions,
+  .list_parts = file_list_parts,
+  .read_parts = file_read_parts,
 };

@@ -112,6 +112,9 @@ gboolean mr_sqlite_describe_clashes (MrSqlite *session, const char *name, const 
 /* mr-sqlite-write-back.c. Holds for the whole process. */
 void mr_sqlite_write_back_early (void);
 
+/* mr-sqlite-mark.c */
+char *mr_sqlite_dup_mark (MrSession *session);
+
 /* mr-sqlite-lock.c */
 gboolean mr_sqlite_lock (MrSession *session, const char *name, GError **error);
 void mr_sqlite_unlock (MrSqlite *self);

@@ -138,6 +138,20 @@ describe_table (MrSqlite *self, MrSourceFacts *facts, const MrDatastore *table,
   return TRUE;
 }
 
+/* VACUUM numbers the rows of a table anew unless an index refers to them. */
+static gboolean
+may_renumber (MrSqlite *self, const char *table, const MrSourceFacts *facts)
+{
+  gint64 n_indexes = 0;
+
+  if (facts->identity->len != 1
+      || !g_str_equal (mr_column_get_name (facts->identity->pdata[0]), mr_sqlite_syntax.row_id))
+    return FALSE;
+  mr_sqlite_fetch_number (self, &n_indexes, NULL,
+                          "SELECT count(*) FROM pragma_index_list(%Q, 'main')", table);
+  return n_indexes == 0;
+}
+
 MrSourceFacts *
 mr_sqlite_describe_source (MrSession *session, const MrDatastore *table, GError **error)
 {
@@ -159,6 +173,8 @@ mr_sqlite_describe_source (MrSession *session, const MrDatastore *table, GError 
   facts->identity = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_column_free);
   if (entries->len > 0 && !describe_table (self, facts, table, found, entries->pdata[0], error))
     g_clear_pointer (&facts, mr_source_facts_free);
+  else
+    facts->renumbers = may_renumber (self, mr_datastore_get_resource (table), facts);
   return facts;
 }
 

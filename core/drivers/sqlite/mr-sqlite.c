@@ -238,6 +238,7 @@ const MrDriver mr_sqlite_driver = {
   .get_versions = mr_sqlite_get_versions,
   .recognize = mr_sqlite_recognize,
   .expect_changes = sqlite_expect_changes,
+  .dup_mark = mr_sqlite_dup_mark,
   .lock = mr_sqlite_lock,
   .list_unique_columns = mr_sqlite_list_unique_columns,
 };
