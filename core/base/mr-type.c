@@ -144,7 +144,7 @@ unify_decimals (MrType a, MrType b)
   int precision = MIN (MAX (whole_a, whole_b) + scale, MR_DECIMAL_MAX_DIGITS);
 
   if (a.scale == MR_SCALE_ANY || b.scale == MR_SCALE_ANY)
-    return mr_type_of (MR_KIND_DECIMAL);
+    return (MrType){ MR_KIND_DECIMAL, .scale = MR_SCALE_ANY, .inexact = a.inexact || b.inexact };
   if (a.precision > 0 && b.precision > 0)
     return mr_type_decimal (precision, scale);
   if (!is_wide (a) && !is_wide (b))

@@ -63,7 +63,7 @@ same_column (gconstpointer first, gconstpointer second)
   const MrColumn *a = first, *b = second;
 
   return g_str_equal (a->name, b->name) && mr_type_equal (a->type, b->type)
-         && !a->required == !b->required;
+         && !a->type.inexact == !b->type.inexact && !a->required == !b->required;
 }
 
 static gboolean

@@ -46,6 +46,9 @@ adds_up (const MrExpr *call)
 
   if (mr_expr_is_call (call, "count"))
     return TRUE;
+  /* A sum that rounds would drift. Over a union, only the call's type may tell that it does. */
+  if (mr_expr_is_call (call, "sum") && call->type.inexact)
+    return FALSE;
   return (mr_expr_is_call (call, "sum") || mr_expr_is_call (call, "avg")) && value != NULL
          && !value->type.inexact
          && (value->type.kind == MR_KIND_INTEGER || value->type.kind == MR_KIND_DECIMAL);

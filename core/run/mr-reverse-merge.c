@@ -78,6 +78,9 @@ merge (const MrDatastore *known, const MrDatastore *described, GHashTable *renam
           column->required_declared = TRUE;
           column->required = old->required;
         }
+      /* No database records that a column holds quotients. */
+      if (old != NULL && mr_type_equal (old->type, column->type))
+        column->type = old->type;
       if (old != NULL && old->declared)
         {
           column->declared = TRUE;

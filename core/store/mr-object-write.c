@@ -101,6 +101,7 @@ write_datastore (GString *xml, const MrDatastore *datastore)
       mr_xml_open (xml, 1, "column");
       mr_xml_attribute (xml, "name", column->name);
       mr_xml_attribute (xml, "type", type);
+      mr_xml_flag (xml, "inexact", column->type.inexact);
       mr_xml_flag (xml, "required", column->required);
       mr_xml_flag (xml, "required-declared", column->required_declared);
       mr_xml_flag (xml, "declared", column->declared);
