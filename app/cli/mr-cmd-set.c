@@ -15,11 +15,13 @@ const MrCommand mr_command_set = {
   .summary = N_ ("Set a property of an object, column or component"),
   .details =
       N_ ("OBJECT is NAME, CONN.TABLE, CONN.TABLE.COLUMN or MAPPING.COMPONENT. Where several fit,\n"
-          "a prefix such as mapping: picks one. An empty VALUE unsets the property."),
+          "a prefix such as mapping: picks one. An empty VALUE unsets the property. The name of a\n"
+          "load group, or group:NAME, sets it on each of its mappings."),
   .examples = "files.orders key id\n"
               "files.orders separator ';'\n"
               "files.orders.total type 'decimal(10,2)'\n"
               "sales module merge\n"
+              "sales strategy micro\n"
               "retail scope \"channel = 'retail'\"\n"
               "context:production timezone Europe/Paris",
   .min_arguments = 3,

@@ -1,5 +1,6 @@
 /* Setting properties. */
 #include "edit/mr-edit-private.h"
+#include "model/mr-dependency.h"
 
 static gboolean
 is (const char *property, const char *name)
@@ -254,15 +255,37 @@ make_if_new (MrEdit *self, const char *path, GError **error)
   return !g_str_equal (path, MR_DEFAULT_CONTEXT) || mr_edit_set_context (self, path, NULL, error);
 }
 
+/* A load group has no properties but those of its members. Without any, the error is @missing. */
+static gboolean
+set_on_group (MrEdit *self, const char *path, const char *property, const char *value,
+              const GError *missing, GError **error)
+{
+  g_autoptr (GPtrArray) members = mr_project_list_group (
+      mr_edit_get_draft (self), g_str_has_prefix (path, "group:") ? strchr (path, ':') + 1 : path);
+  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
+
+  if (members->len == 0 || missing->code != MR_ERROR_NOT_FOUND)
+    return mr_fail (error, missing->code, "%s", missing->message);
+  /* Each change replaces a mapping of the draft. */
+  for (guint i = 0; i < members->len; i++)
+    g_ptr_array_add (names, g_strdup (mr_object_get_name (members->pdata[i])));
+  for (guint i = 0; i < names->len; i++)
+    if (!mr_edit_set_property (self, MR_OBJECT_MAPPING, names->pdata[i], property, value, error))
+      return FALSE;
+  return TRUE;
+}
+
 gboolean
 mr_edit_set (MrEdit *self, const char *path, const char *property, const char *value,
              GError **error)
 {
+  g_autoptr (GError) missing = NULL;
   MrPath place;
 
-  if (!make_if_new (self, path, error)
-      || !mr_path_resolve (mr_edit_get_draft (self), path, &place, error))
+  if (!make_if_new (self, path, error))
     return FALSE;
+  if (!mr_path_resolve (mr_edit_get_draft (self), path, &place, &missing))
+    return set_on_group (self, path, property, value, missing, error);
   if (place.column != NULL)
     return mr_edit_set_column (self, place.object->name, place.column->name, property, value,
                                error);

@@ -1,6 +1,7 @@
 #include "model/mr-dependency.h"
 
 #include "base/mr-error.h"
+#include "base/mr-names.h"
 
 static void
 add_datastore (const MrProject *project, const char *name, GPtrArray *names)
@@ -205,4 +206,20 @@ mr_mappings_order (const MrProject *project, const GPtrArray *mappings, GError *
     if (!add_after_needs (&g_array_index (vertices, Vertex, i), ordered, error))
       return NULL;
   return g_steal_pointer (&ordered);
+}
+
+GPtrArray *
+mr_project_list_group (const MrProject *project, const char *group)
+{
+  const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
+  GPtrArray *members = g_ptr_array_new ();
+
+  for (guint i = 0; i < all->len; i++)
+    {
+      const char *own = mr_object_get (all->pdata[i], "group");
+
+      if (own != NULL && mr_name_equal (own, group) && !mr_mapping_is_reusable (all->pdata[i]))
+        g_ptr_array_add (members, all->pdata[i]);
+    }
+  return members;
 }

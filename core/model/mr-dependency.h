@@ -12,3 +12,6 @@ GPtrArray *mr_mapping_list_targets (const MrProject *project, const MrMapping *m
  * them that fill its sources, and otherwise in the given order. A mapping may read its own target.
  * Any longer cycle is an error that names its members. */
 GPtrArray *mr_mappings_order (const MrProject *project, const GPtrArray *mappings, GError **error);
+
+/* Returns: (transfer container): the mappings of the load group named @group. */
+GPtrArray *mr_project_list_group (const MrProject *project, const char *group);

@@ -5,31 +5,16 @@
 #include "model/mr-dependency.h"
 #include "plan/mr-plan.h"
 
-static void
-add_members (const MrProject *project, const char *group, GPtrArray *members)
-{
-  const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
-
-  for (guint i = 0; i < all->len; i++)
-    {
-      const char *own = mr_object_get (all->pdata[i], "group");
-
-      if (own != NULL && mr_name_equal (own, group) && !mr_mapping_is_reusable (all->pdata[i]))
-        g_ptr_array_add (members, all->pdata[i]);
-    }
-}
-
 static gboolean
 add_named (const MrProject *project, const char *name, GPtrArray *selected, GError **error)
 {
-  g_autoptr (GPtrArray) found = g_ptr_array_new ();
   g_autoptr (GError) missing = NULL;
   gconstpointer named = mr_project_find (project, MR_OBJECT_MAPPING, name, &missing);
+  g_autoptr (GPtrArray) found =
+      named != NULL ? g_ptr_array_new () : mr_project_list_group (project, name);
 
   if (named != NULL)
     g_ptr_array_add (found, (gpointer) named);
-  else
-    add_members (project, name, found);
   for (guint i = 0; i < found->len; i++)
     if (!g_ptr_array_find (selected, found->pdata[i], NULL))
       g_ptr_array_add (selected, found->pdata[i]);
@@ -155,11 +140,11 @@ complete_groups (const MrProject *project, const GPtrArray *mappings, MrStrategy
   for (guint m = 0; m < mappings->len; m++)
     {
       const char *group = mr_object_get (mappings->pdata[m], "group");
-      g_autoptr (GPtrArray) members = g_ptr_array_new ();
+      g_autoptr (GPtrArray) members = NULL;
 
       if (group == NULL || !g_hash_table_add (seen, (char *) group))
         continue;
-      add_members (project, group, members);
+      members = mr_project_list_group (project, group);
       for (guint i = 0;
            mr_strategy_for_load (members, strategy) != MR_STRATEGY_BATCH && i < members->len; i++)
         if (!g_ptr_array_find (all, members->pdata[i], NULL))
