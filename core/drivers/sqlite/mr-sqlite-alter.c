@@ -22,9 +22,26 @@ has_key (const MrDatastore *table, const MrDatastore *wanted)
   return g_ascii_strcasecmp (key != NULL ? key : "", wanted_key != NULL ? wanted_key : "") == 0;
 }
 
+/* A STRICT table knows no type names but those of the storage classes. */
+static const char *
+spell_strictly (MrType type)
+{
+  if (type.kind == MR_KIND_BOOLEAN || type.kind == MR_KIND_INTEGER)
+    return "INTEGER";
+  if (mr_kind_is_number (type.kind) && type.precision <= MR_DECIMAL_NARROW_DIGITS)
+    return "REAL";
+  return type.kind == MR_KIND_BYTES ? "BLOB" : "TEXT";
+}
+
 static gboolean
 add_columns (const Change *change, GError **error)
 {
+  gint64 strict;
+
+  if (!mr_sqlite_fetch_number (change->session, &strict, error,
+                               "SELECT strict FROM pragma_table_list(%Q) WHERE schema = 'main'",
+                               change->name))
+    return FALSE;
   for (guint i = 0; i < change->wanted->columns->len; i++)
     {
       const MrColumn *column = change->wanted->columns->pdata[i];
@@ -33,7 +50,7 @@ add_columns (const Change *change, GError **error)
       if (mr_sqlite_find_column (change->existing->columns, column->name) == NULL
           && !mr_sqlite_run (change->session, error,
                              "ALTER TABLE \"main\".\"%w\" ADD COLUMN \"%w\" %s", change->name,
-                             column->name, type))
+                             column->name, strict ? spell_strictly (column->type) : type))
         return FALSE;
     }
   return TRUE;
