@@ -127,6 +127,42 @@ feed (const Site *site, guint port, const MrNode *into)
   return mr_rel_project (input, exprs, NULL);
 }
 
+/* Returns: what follows the comment, quoted text or single character that @sql starts with. */
+static const char *
+skip_token (const char *sql, gboolean *out_comment)
+{
+  static const char *const pairs[][2] = {
+    { "--", "\n" }, { "/*", "*/" }, { "'", "'" }, { "\"", "\"" }, { "`", "`" }, { "[", "]" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (pairs); i++)
+    if (strncmp (sql, pairs[i][0], strlen (pairs[i][0])) == 0)
+      {
+        const char *end = strstr (sql + strlen (pairs[i][0]), pairs[i][1]);
+
+        *out_comment = i < 2;
+        return end != NULL ? end + strlen (pairs[i][1]) : sql + strlen (sql);
+      }
+  return sql + 1;
+}
+
+/* Returns: (transfer full): @sql without the semicolons and comments at its end, fit for brackets.
+ */
+static char *
+dup_statement (const char *sql)
+{
+  const char *end = sql;
+
+  for (const char *at = sql; *at != '\0';)
+    {
+      gboolean idle = *at == ';' || g_ascii_isspace (*at);
+
+      at = skip_token (at, &idle);
+      end = idle ? end : at;
+    }
+  return g_strndup (sql, (gsize) (end - sql));
+}
+
 static MrRel *
 lower_native (const Site *site)
 {
@@ -135,11 +171,9 @@ lower_native (const Site *site)
       pool,
       mr_datastore_new (mr_component_get (site->component, "connection"), site->component->name),
       mr_object_unref);
-  char *sql = g_strchomp (g_strdup (mr_component_get (site->component, "sql")));
+  char *sql = dup_statement (mr_component_get (site->component, "sql"));
   MrRel *rel;
 
-  while (g_str_has_suffix (sql, ";"))
-    sql[strlen (sql) - 1] = '\0';
   for (guint i = 0; i < site->node->columns->len; i++)
     {
       const MrScopeColumn *column = output_at (site->node, i);

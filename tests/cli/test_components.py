@@ -77,7 +77,7 @@ class Components(Case):
         self.draw(
             ORDERS,
             """<native name="n" connection="shop">
-            <sql>SELECT id, printf('%03d', id) FROM orders -- padded</sql>
+            <sql>SELECT id, printf('%03d', id) FROM orders WHERE '; --' != ''; /* it's */ -- padded</sql>
             <column name="number">integer</column><column name="code">text</column></native>
             <join name="j" left="o" right="n">o.id = n.number</join>""",
             target("t", "j", "code", "customer"),
