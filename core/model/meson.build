@@ -9,6 +9,7 @@ core_sources += files(
   'import/mr-import.c',
   'import/mr-phrase.c',
   'import/mr-query.c',
+  'import/mr-series.c',
   'import/mr-statement.c',
   'import/mr-subquery.c',
   'import/mr-table.c',

@@ -86,7 +86,7 @@ const MrFunction mr_functions_time[] = {
     "?iiiiiif:v",
     { "mr_make_interval" },
     HELP ("make_interval(years, months, weeks, days, hours, mins, secs)",
-          N_ ("Makes an interval; the later parts may be left out.")) },
+          N_ ("Makes an interval; parts may be left out, or named as in days => 3.")) },
   { "justify_hours",
     "v:v",
     { "mr_justify_hours" },

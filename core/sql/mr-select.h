@@ -63,6 +63,7 @@ typedef enum
   MR_SELECT_PLAIN,
   MR_SELECT_VALUES,
   MR_SELECT_SET,
+  MR_SELECT_SERIES, /* generate_series() in FROM, whose arguments are its one row */
 } MrSelectKind;
 
 /* Arrays are never NULL; expressions are where the clause is missing. */

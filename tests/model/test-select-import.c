@@ -142,7 +142,8 @@ test_errors (void)
     { "SELECT (SELECT sum(o.total) FROM customers) FROM orders o", "sum(o.total)", "outer query" },
     { "SELECT (WITH w AS (SELECT o.id) SELECT * FROM w) FROM orders o", "o.id", "outer query" },
     { "SELECT id FROM orders LIMIT 1 + 1", "1 + 1", "whole number" },
-    { "SELECT * FROM generate_series(1, 3)", "generate_series", "WITH RECURSIVE" },
+    { "SELECT * FROM json_each('{}')", "json_each", "WITH RECURSIVE" },
+    { "SELECT * FROM generate_series(1, 3, 0)", "0", "never" },
     { "WITH RECURSIVE r AS (SELECT * FROM r) SELECT 1", "r", "UNION" },
     { "SELECT id FORM orders", "orders", "Syntax error" },
   };

@@ -169,3 +169,19 @@ SELECT d.title, e.name FROM dept d JOIN emp e ON e.dept = d.id AND EXISTS (SELEC
 SELECT title FROM dept d ORDER BY (SELECT count(*) FROM emp WHERE dept = d.id), id -- ordered
 SELECT (SELECT count(*) FROM q WHERE q.k < p.k), (SELECT count(*) FROM q WHERE q.v < p.v), (SELECT min(v) FROM q WHERE q.k > p.k), (SELECT max(k) FROM q WHERE q.v > p.v) FROM p
 SELECT name, hired + 1, extract(year FROM hired) FROM emp WHERE name NOT LIKE 'a%' AND pay BETWEEN SYMMETRIC 40 AND 10
+SELECT id, CASE WHEN id < 0 THEN (SELECT name FROM emp WHERE dept = d.id) ELSE title END FROM dept d
+SELECT id, CASE WHEN id > 0 THEN title ELSE (SELECT name FROM emp) END FROM dept d
+SELECT id, CASE (SELECT count(*) FROM emp WHERE dept = d.id) WHEN 0 THEN 'none' WHEN 1 THEN (SELECT name FROM emp WHERE dept = d.id) ELSE 'many' END FROM dept d
+SELECT id, coalesce(id, (SELECT id FROM emp WHERE pay > d.id)), coalesce(nullif(id, 1), CASE WHEN id = 1 THEN (SELECT id FROM emp WHERE id = d.id + 1) ELSE (SELECT id FROM emp) END) FROM dept d
+SELECT dept, CASE WHEN count(*) = 1 THEN (SELECT name FROM emp WHERE dept = e.dept) END FROM emp e GROUP BY dept
+SELECT id, CASE WHEN id = 1 THEN sum((SELECT id FROM emp WHERE id = d.id)) OVER () WHEN rank() OVER (ORDER BY id) = 2 THEN (SELECT id FROM emp WHERE id = d.id) END FROM dept d
+SELECT * FROM generate_series(1, 3)
+SELECT * FROM generate_series(3, 1) a FULL JOIN generate_series(10, 1, -4) AS b (n) ON a = n
+SELECT n, count(k) FROM generate_series(0, 4) n LEFT JOIN p ON k = n GROUP BY 1
+SELECT x FROM generate_series(1, 2, 0.25) x
+SELECT k, v, n FROM p, generate_series(1, k) n
+SELECT d.id, s.n FROM dept d LEFT JOIN generate_series(2, d.id, 1) s (n) ON true
+SELECT id, (SELECT sum(n) FROM generate_series(1, d.id) n) FROM dept d
+SELECT * FROM generate_series((SELECT min(id) FROM emp), (SELECT max(id) FROM emp), 2) n WHERE n NOT IN (SELECT id FROM dept)
+SELECT d::date FROM generate_series('2024-01-31'::date, '2024-05-31', '1 month') d
+SELECT t FROM generate_series(timestamp '2024-01-01 12:00', timestamp '2024-01-01', interval '-5 hours') t

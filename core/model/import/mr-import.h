@@ -309,7 +309,7 @@ GPtrArray *mr_query_list_wanted (MrQuery *self);
 /* Returns: a name for a column that holds @expr. */
 const char *mr_query_name_for (MrQuery *self, MrExpr *expr);
 
-/* mr-from.c, mr-table.c, mr-aggregation.c */
+/* mr-from.c, mr-table.c, mr-series.c, mr-aggregation.c */
 
 /* One item of FROM. It must be joined to the rows before it on @conditions. */
 typedef struct
@@ -326,6 +326,7 @@ MrRelation *mr_query_draw_table (MrQuery *self, const MrFrom *from, MrNames *bef
 /* Returns: the unshadowed @names under the alias and column names of @from, or else @name. */
 MrNames *mr_import_alias (MrImport *self, const MrNames *names, const MrFrom *from,
                           const char *name);
+gboolean mr_query_draw_series (MrQuery *self);
 gboolean mr_query_draw_aggregation (MrQuery *query);
 
 /* mr-correlation.c, mr-subquery.c */

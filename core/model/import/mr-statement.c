@@ -295,6 +295,15 @@ draw_values (MrQuery *self)
   return finish_with (self, draft, NULL);
 }
 
+static gboolean
+draw_series (MrQuery *self)
+{
+  MrQuery *series = mr_query_new (self->level, self->with, self->select);
+
+  return mr_query_draw_series (series)
+         && finish_with (self, mr_query_project (series, "series"), series);
+}
+
 static gboolean add_withs (MrQuery *self);
 
 /* SEED UNION STEP under WITH RECURSIVE, where the step may read @with. */
@@ -392,6 +401,7 @@ mr_import_select (MrLevel *level, MrWith *with, const MrSelect *select)
     [MR_SELECT_PLAIN] = mr_query_draw_plain,
     [MR_SELECT_VALUES] = draw_values,
     [MR_SELECT_SET] = draw_set,
+    [MR_SELECT_SERIES] = draw_series,
   };
   MrImport *import = level->import;
   MrQuery *self = mr_query_new (level, with, select);

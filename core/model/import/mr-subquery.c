@@ -208,8 +208,9 @@ compute_search (const Search *self, gboolean only_truth)
       self->negated ? "FALSE" : "TRUE", unknown, self->negated ? "TRUE" : "FALSE");
 }
 
+/* @guard, which may be NULL, is true for the rows that need the value. */
 static MrPhrase *
-compute_scalar (MrQuery *self, const MrExpr *expr)
+compute_scalar (MrQuery *self, const MrExpr *expr, MrPhrase *guard)
 {
   MrQuery *inner = mr_query_open (self, expr->select, MR_USE_SCALAR);
   const GPtrArray *order;
@@ -223,6 +224,10 @@ compute_scalar (MrQuery *self, const MrExpr *expr)
   value = inner->level->total
               ? result->phrase
               : mr_phrase_of_pin (self->import, mr_query_pin_result (inner, result));
+  /* Several matches are an error only for those rows, and a lone aggregate never has several. */
+  if (guard != NULL && order == NULL
+      && (expr->select->grouping_sets->len > 0 || !mr_import_is_grouped (expr->select)))
+    g_ptr_array_add (inner->level->conditions, guard);
   bring (self, order != NULL ? "first" : "error", inner->flow, inner->level->conditions,
          expr->span);
   for (guint i = 0; order != NULL && i < order->len; i++)
@@ -231,35 +236,101 @@ compute_scalar (MrQuery *self, const MrExpr *expr)
 }
 
 static void
-compute (MrQuery *self, MrExpr *expr, gboolean only_truth)
+compute (MrQuery *self, MrExpr *expr, gboolean only_truth, MrPhrase *guard)
 {
   MrPhrase *value = NULL;
   Search search;
 
   if (g_str_equal (expr->name, "scalar"))
-    value = compute_scalar (self, expr);
+    value = compute_scalar (self, expr, guard);
   else if (open_search (&search, self, expr))
     value = compute_search (&search, only_truth);
   if (value != NULL)
     g_hash_table_insert (self->computed, expr, value);
 }
 
+typedef struct
+{
+  MrQuery *query;
+  MrPhrase *guard; /* (nullable): true for the rows for which the expression is evaluated */
+} Attachment;
+
+static gboolean attach_node (MrExpr *expr, gpointer data);
+
+/* Returns: the test by which argument @index of a CASE or COALESCE settles its value. */
+static MrPhrase *
+compose_test (MrQuery *query, const MrExpr *choice, guint index)
+{
+  MrExpr *arg = choice->args->pdata[index];
+
+  if (mr_expr_is_call (choice, "coalesce"))
+    return mr_phrase_new (query->import, MR_STANDS_ALONE, "%o IS NOT NULL",
+                          mr_query_compose (query, arg));
+  /* In CASE x WHEN 1, the comparison has no text of its own. */
+  if (mr_expr_is_call (arg, "="))
+    return mr_phrase_new (query->import, MR_STANDS_ALONE, "%o = %o",
+                          mr_query_compose (query, arg->args->pdata[0]),
+                          mr_query_compose (query, arg->args->pdata[1]));
+  return mr_query_compose (query, arg);
+}
+
+/* Returns: (nullable): a phrase that is true where a CASE or COALESCE reaches argument @index. */
+static MrPhrase *
+compose_guard (const Attachment *self, const MrExpr *choice, guint index)
+{
+  MrImport *import = self->query->import;
+  guint stride = mr_expr_is_call (choice, "case") ? 2 : 1;
+  gboolean after_then = index % stride == 1;
+  MrPhrase *guard = mr_phrase_new (import, MR_STANDS_ANYWHERE, "CASE");
+
+  if (self->guard != NULL)
+    mr_phrase_append (import, guard, " WHEN NOT %o THEN FALSE", self->guard);
+  for (guint i = 0; i < index; i += stride)
+    {
+      /* Windows are computed after subqueries. */
+      if (mr_import_survey (choice->args->pdata[i]) & MR_HOLDS_WINDOW)
+        return self->guard;
+      mr_phrase_append (import, guard, " WHEN %a THEN %s", compose_test (self->query, choice, i),
+                        after_then && i + 1 == index ? "TRUE" : "FALSE");
+    }
+  mr_phrase_append (import, guard, " ELSE %s END", after_then ? "FALSE" : "TRUE");
+  return guard;
+}
+
+static void
+attach_branches (const Attachment *self, const MrExpr *choice)
+{
+  for (guint i = 0; i < choice->args->len && self->query->import->error == NULL; i++)
+    if (mr_import_survey (choice->args->pdata[i]) & MR_HOLDS_SUBQUERY)
+      mr_expr_walk (
+          choice->args->pdata[i], attach_node,
+          &(Attachment){ self->query, i > 0 ? compose_guard (self, choice, i) : self->guard });
+}
+
 static gboolean
 attach_node (MrExpr *expr, gpointer data)
 {
-  MrQuery *self = data;
+  const Attachment *self = data;
+  MrQuery *query = self->query;
 
-  if (self->import->error != NULL || g_hash_table_contains (self->computed, expr))
+  if (query->import->error != NULL || g_hash_table_contains (query->computed, expr))
     return FALSE;
   if (expr->kind == MR_EXPR_SUBQUERY)
-    compute (self, expr, FALSE);
-  return expr->kind != MR_EXPR_SUBQUERY;
+    compute (query, expr, FALSE, self->guard);
+  else if (mr_expr_is_call (expr, "case") || mr_expr_is_call (expr, "coalesce"))
+    attach_branches (self, expr);
+  /* A window takes in other rows than those that the guard lets through. */
+  else if (expr->over != NULL && self->guard != NULL)
+    mr_query_attach (query, expr);
+  else
+    return TRUE;
+  return FALSE;
 }
 
 gboolean
 mr_query_attach (MrQuery *self, MrExpr *expr)
 {
-  mr_expr_walk (expr, attach_node, self);
+  mr_expr_walk (expr, attach_node, &(Attachment){ self });
   return self->import->error == NULL;
 }
 
@@ -270,7 +341,7 @@ attach_condition (MrQuery *self, MrExpr *expr)
   if (g_hash_table_contains (self->computed, expr))
     return;
   if (expr->kind == MR_EXPR_SUBQUERY)
-    compute (self, expr, TRUE);
+    compute (self, expr, TRUE, NULL);
   else if (mr_expr_is_call (expr, "and") || mr_expr_is_call (expr, "or"))
     for (guint i = 0; i < expr->args->len; i++)
       attach_condition (self, expr->args->pdata[i]);

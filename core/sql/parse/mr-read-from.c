@@ -84,6 +84,46 @@ read_subquery (MrParser *self, const PgQuery__RangeSubselect *node, MrSpan *exte
   return g_steal_pointer (&from);
 }
 
+static gboolean
+is_series (const PgQuery__RangeFunction *node, const PgQuery__FuncCall *call)
+{
+  return node->n_functions == 1 && !node->ordinality && !node->is_rowsfrom
+         && node->n_coldeflist == 0
+         && g_str_equal (mr_read_last_name (call->funcname, call->n_funcname), "generate_series");
+}
+
+/* A function in FROM sees the tables before it, and its one column is named as it is itself. */
+static MrFrom *
+read_series (MrParser *self, const PgQuery__RangeFunction *node, const PgQuery__FuncCall *function,
+             MrSpan *extent)
+{
+  g_autoptr (MrExpr) call = mr_read_function (self, function);
+  MrFrom *from;
+
+  if (call == NULL)
+    return NULL;
+  if (call->args->len < 2 || call->args->len > 3 || call->distinct || call->order != NULL)
+    return mr_parser_fail (
+        self, call->span, MR_ERROR_INVALID,
+        _ ("Function “generate_series” takes a start, a stop and perhaps a step."));
+  from = mr_from_new (MR_FROM_SUBQUERY);
+  from->lateral = TRUE;
+  from->select = mr_select_new ();
+  from->select->kind = MR_SELECT_SERIES;
+  from->span = from->select->span = call->span;
+  g_ptr_array_add (from->select->rows, g_ptr_array_ref (call->args));
+  read_alias (self, node->alias, from, extent);
+  if (from->alias.text == NULL)
+    from->alias = (MrWord){ g_strdup (call->name), call->span };
+  if (from->columns->len == 0)
+    {
+      MrWord column = { g_strdup (from->alias.text), from->alias.span };
+
+      g_array_append_val (from->columns, column);
+    }
+  return from;
+}
+
 static const char *
 get_join_type (const PgQuery__JoinExpr *node)
 {
@@ -154,13 +194,17 @@ mr_read_from (MrParser *self, const PgQuery__Node *node, MrSpan *extent)
              "0."));
     case MR_PG_NODE (RANGE_FUNCTION):
       function = node->range_function->functions[0]->list->items[0];
-      if (function->node_case == MR_PG_NODE (FUNC_CALL))
-        index = mr_token_at (self, function->func_call->location);
+      if (function->node_case != MR_PG_NODE (FUNC_CALL))
+        break;
+      if (is_series (node->range_function, function->func_call))
+        return read_series (self, node->range_function, function->func_call, extent);
+      index = mr_token_at (self, function->func_call->location);
       break;
     default:
       break;
     }
-  return mr_parser_fail (self, mr_token (self, index)->span, MR_ERROR_INVALID,
-                         _ ("A function cannot be a table in FROM. Make its rows with VALUES or "
-                            "WITH RECURSIVE, or use a native SQL component."));
+  return mr_parser_fail (
+      self, mr_token (self, index)->span, MR_ERROR_INVALID,
+      _ ("Only a plain generate_series() can be a table in FROM. Make these rows with VALUES or "
+         "WITH RECURSIVE, or use a native SQL component."));
 }

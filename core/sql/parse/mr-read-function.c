@@ -157,6 +157,46 @@ dup_function_name (const PgQuery__FuncCall *node)
   return g_strconcat (schema, ".", name, NULL);
 }
 
+/* make_interval() takes its parts by name too, and those that are left out are 0. */
+static MrExpr *
+read_interval_parts (MrParser *self, MrExpr *call, const PgQuery__FuncCall *node)
+{
+  static const char *const names[] = {
+    "years", "months", "weeks", "days", "hours", "mins", "secs"
+  };
+  const PgQuery__Node *parts[G_N_ELEMENTS (names)] = { NULL };
+
+  for (gsize i = 0; i < node->n_args; i++)
+    {
+      const PgQuery__Node *arg = node->args[i];
+      gsize place = i;
+
+      if (arg->node_case == MR_PG_NODE (NAMED_ARG_EXPR))
+        {
+          place = 0;
+          while (place < G_N_ELEMENTS (names)
+                 && !g_str_equal (names[place], arg->named_arg_expr->name))
+            place++;
+          arg = arg->named_arg_expr->arg;
+        }
+      if (place >= G_N_ELEMENTS (names) || parts[place] != NULL)
+        {
+          mr_parser_fail (self, call->span, MR_ERROR_INVALID,
+                          _ ("The parts of an interval are years, months, weeks, days, hours, mins "
+                             "and secs. Give each at most once."));
+          mr_expr_unref (call);
+          return NULL;
+        }
+      parts[place] = arg;
+    }
+  for (gsize i = 0; call != NULL && i < G_N_ELEMENTS (parts); i++)
+    if (parts[i] != NULL)
+      call = mr_read_arg (self, call, parts[i]);
+    else
+      g_ptr_array_add (call->args, mr_expr_new_integer (0));
+  return call;
+}
+
 MrExpr *
 mr_read_function (MrParser *self, const PgQuery__FuncCall *node)
 {
@@ -169,7 +209,11 @@ mr_read_function (MrParser *self, const PgQuery__FuncCall *node)
   /* Special syntax, such as AT TIME ZONE, may have no brackets; its arguments give its extent. */
   if (node->funcformat != PG_QUERY__COERCION_FORM__COERCE_SQL_SYNTAX)
     cover_brackets (self, call);
-  call = mr_read_args (self, g_steal_pointer (&call), node->args, node->n_args);
+  if (g_str_equal (name, "make_interval") && node->n_args > 0
+      && node->args[node->n_args - 1]->node_case == MR_PG_NODE (NAMED_ARG_EXPR))
+    call = read_interval_parts (self, g_steal_pointer (&call), node);
+  else
+    call = mr_read_args (self, g_steal_pointer (&call), node->args, node->n_args);
   if (call == NULL || !read_clauses (self, node, call))
     return NULL;
   return g_steal_pointer (&call);
