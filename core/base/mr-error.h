@@ -11,6 +11,7 @@ typedef enum
   MR_ERROR_FAILED,
   MR_ERROR_USAGE,       /* a wrong command line: exit status 2 */
   MR_ERROR_NOT_FOUND,   /* an object, file or table that does not exist */
+  MR_ERROR_UNLOADED,    /* a source that the mapping which fills it has not made yet */
   MR_ERROR_EXISTS,      /* a name that is taken */
   MR_ERROR_SYNTAX,      /* text that does not parse */
   MR_ERROR_INVALID,     /* a design that parses but cannot be right */

@@ -108,7 +108,8 @@ check_sources (Check *self, const MrMapping *mapping, const MrPlan *plan)
       /* What another mapping loads takes its shape when that runs. */
       if (mr_sessions_check_read (self->sessions, &read, &failure)
           || (writers_of (self, read.datastore->object.name)->len > 0
-              && (failure->code == MR_ERROR_NOT_FOUND || failure->code == MR_ERROR_DRIFT)))
+              && (failure->code == MR_ERROR_NOT_FOUND || failure->code == MR_ERROR_UNLOADED
+                  || failure->code == MR_ERROR_DRIFT)))
         continue;
       if (g_hash_table_add (said, g_strdup (failure->message)))
         add_problem (self, mapping, failure->code, failure->message);

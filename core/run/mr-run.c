@@ -115,6 +115,18 @@ fills (const Run *self, const Job *job, const char *datastore)
   return FALSE;
 }
 
+/* Returns: (transfer full) (nullable): a source of @mapping that @job fills. */
+static char *
+dup_filled_source (const Run *self, const Job *job, const MrMapping *mapping)
+{
+  g_autoptr (GPtrArray) sources = mr_mapping_list_sources (self->project, mapping);
+
+  for (guint i = 0; i < sources->len; i++)
+    if (fills (self, job, sources->pdata[i]))
+      return g_strdup (sources->pdata[i]);
+  return NULL;
+}
+
 static gboolean
 check_upstream (const Run *self, const Job *job, GError **error)
 {
@@ -123,15 +135,41 @@ check_upstream (const Run *self, const Job *job, GError **error)
   for (const Job *earlier = job_at (self, 0); earlier < job; earlier++)
     for (guint m = 0; earlier->failure != NULL && m < mappings->len; m++)
       {
-        g_autoptr (GPtrArray) sources = mr_mapping_list_sources (self->project, mappings->pdata[m]);
+        g_autofree char *source = dup_filled_source (self, earlier, mappings->pdata[m]);
 
-        for (guint i = 0; i < sources->len; i++)
-          if (fills (self, earlier, sources->pdata[i]))
-            return mr_fail (error, earlier->failure->code,
-                            _ ("Mapping “%s” was not run, as the load of its source “%s” failed."),
-                            mr_object_get_name (mappings->pdata[m]), (char *) sources->pdata[i]);
+        if (source != NULL)
+          return mr_fail (error, earlier->failure->code,
+                          _ ("Mapping “%s” was not run, as the load of its source “%s” failed."),
+                          mr_object_get_name (mappings->pdata[m]), source);
       }
   return TRUE;
+}
+
+/* A dry run makes no table, so what reads a new one has nothing to count. Returns: whether so. */
+static gboolean
+leave_uncounted (const Run *self, const Job *job, const GError *failure)
+{
+  const MrRunCallbacks *callbacks = &self->options->callbacks;
+  const GPtrArray *mappings = mr_loader_get_mappings (job->loader);
+
+  if (!self->options->dry_run || failure->code != MR_ERROR_UNLOADED)
+    return FALSE;
+  for (const Job *earlier = job_at (self, 0); earlier < job; earlier++)
+    for (guint m = 0; m < mappings->len; m++)
+      {
+        g_autofree char *source = dup_filled_source (self, earlier, mappings->pdata[m]);
+        g_autofree char *message = NULL;
+
+        if (source == NULL)
+          continue;
+        message =
+            g_strdup_printf (_ ("%s: not counted, as it reads a target that is not loaded yet."),
+                             mr_object_get_name (mappings->pdata[m]));
+        if (callbacks->notice != NULL)
+          callbacks->notice (message, callbacks->data);
+        return TRUE;
+      }
+  return FALSE;
 }
 
 static void
@@ -178,6 +216,12 @@ note_failure (Run *self, Job *job, GError *failure)
   gboolean repeated = job->failure != NULL && g_str_equal (job->failure->message, failure->message);
   gboolean realtime = is_realtime (self, job);
 
+  if (leave_uncounted (self, job, failure))
+    {
+      g_clear_pointer (&job->reports, g_ptr_array_unref);
+      g_error_free (failure);
+      return;
+    }
   if (job->unreported)
     end_reports (self, job, NULL);
   if (!realtime || !(repeated || (job->started && failure->code == MR_ERROR_CANCELLED)))

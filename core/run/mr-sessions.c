@@ -310,7 +310,7 @@ mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
       found = describe (self, read->place, read->datastore, &failure);
       if (g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND)
           && mr_properties_get_boolean (read->datastore->object.properties, "generated"))
-        return mr_fail (error, MR_ERROR_NOT_FOUND,
+        return mr_fail (error, MR_ERROR_UNLOADED,
                         _ ("The source “%s” has not been loaded. First run the mapping that fills "
                            "it, without --dry-run."),
                         name);

@@ -3,7 +3,7 @@
 import gzip
 import sqlite3
 
-from harness import Case, main
+from harness import SHOP, Case, main
 
 ORDERS = "SELECT id, customer, total FROM shop.orders"
 
@@ -139,6 +139,54 @@ class Sources(Case):
         self.map("z", ORDERS)
         self.map("a", "SELECT * FROM dw.z")
         self.fails("run", "a", saying="“dw.z” has not been loaded")
+        self.fails("run", "a", "--dry-run", saying="“dw.z” has not been loaded")
+        self.map("b", "SELECT * FROM dw.a")
+        self.assertEqual(self.load("--all", "--dry-run"), (3, 0, 0))
+        self.fails("run", "--all", "--dry-run", saying="b: not counted", status=0)
+        self.assertFalse((self.folder / "dw.db").exists())
+
+    def test_quotients_stay_inexact(self):
+        self.init_shop()
+        self.map("z", "SELECT id, total / 7 AS q FROM shop.orders")
+        self.map("a", "SELECT id, q * 1.17 AS v FROM dw.z")
+        self.map(
+            "u",
+            """SELECT sum(v) + 1000 AS v FROM
+            (SELECT total::numeric AS v FROM shop.orders UNION ALL SELECT q FROM dw.z) t""",
+        )
+        self.millrace("run", "--all", "--strategy", "micro")
+        self.millrace("reverse", "dw")
+        self.execute("shop.db", "UPDATE orders SET total = 7000000 WHERE id = 1")
+        self.millrace("run", "--all", "--strategy", "micro")
+        self.execute("shop.db", "UPDATE orders SET total = 10.5 WHERE id = 1")
+        self.millrace("run", "--all", "--strategy", "micro")
+        self.assertEqual(self.query("dw.db", "SELECT v FROM a WHERE id = 2"), [(3.38464285714285,)])
+        self.assertEqual(self.query("dw.db", "SELECT v FROM u"), [(1035.25714285714,)])
+
+    def test_setting_a_group(self):
+        self.init_shop(SHOP + "CREATE TABLE other (id INTEGER PRIMARY KEY)")
+        self.millrace("replicate", "shop", "--into", "dw")
+        for group, strategy in (("shop_to_dw", "micro"), ("group:SHOP_to_dw", "mini")):
+            self.millrace("set", group, "strategy", strategy)
+            for name in ("orders", "other"):
+                self.assertRegex(self.millrace("show", name).stdout, f"strategy.* {strategy}")
+        self.fails("set", "shop_to_wd", "strategy", "mini", saying="Nothing is named")
+
+    def test_new_columns_in_a_strict_table(self):
+        self.init_shop()
+        self.execute("dw.db", "CREATE TABLE m (id INTEGER PRIMARY KEY) STRICT")
+        self.map(
+            "m",
+            """SELECT id, total, total::numeric(30,2) AS wide, id > 1 AS later,
+            date '2024-01-01' AS day FROM shop.orders""",
+        )
+        self.assertEqual(self.load("m", "--adopt"), (3, 0, 0))
+        self.assertEqual(self.load("m"), (0, 0, 0))
+        self.millrace("verify", "m")
+        self.assertEqual(
+            self.query("dw.db", "SELECT * FROM m WHERE id = 2"),
+            [(2, 20.25, "20.25", 1, "2024-01-01")],
+        )
 
     def test_group_commits_together(self):
         self.init_shop()
