@@ -18,7 +18,7 @@
 #define REGIONS "(SELECT 1 AS id, 'north' AS name UNION ALL SELECT 2, 'south')"
 #define TOTALS(sale, region)                                                                       \
   "SELECT name, sum(qty) AS qty FROM " sale " s JOIN " region " r ON r.id = s.region GROUP BY "    \
-                                                              "name"
+  "name"
 #define BOTH(copy, totals) "SELECT * FROM " copy " UNION ALL SELECT *, 'total' FROM " totals
 
 typedef enum
@@ -187,6 +187,7 @@ int
 main (int argc, char **argv)
 {
   static const char *const stages[] = { "first-load", "next-cycle", "resync" };
+  static Scenario scenarios[MR_STRATEGY_REALTIME + 1][RESYNC + 1];
 
   mr_test_keep_folders_in_memory ();
   g_test_init (&argc, &argv, NULL);
@@ -195,10 +196,9 @@ main (int argc, char **argv)
       {
         g_autofree char *path =
             g_strdup_printf ("/faults/%s/%s", mr_strategy_get_name (strategy), stages[stage]);
-        Scenario scenario = { strategy, stage };
 
-        g_test_add_data_func_full (path, g_memdup2 (&scenario, sizeof scenario), test_each_call,
-                                   g_free);
+        scenarios[strategy][stage] = (Scenario){ strategy, stage };
+        g_test_add_data_func (path, &scenarios[strategy][stage], test_each_call);
       }
   return g_test_run ();
 }
