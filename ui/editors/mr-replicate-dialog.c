@@ -195,6 +195,26 @@ mr_replicate_dialog_init (MrReplicateDialog *self)
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
+/* From a connection whose tables were read in, into one that has only targets. */
+static void
+propose_direction (MrReplicateDialog *self)
+{
+  const GPtrArray *datastores =
+      mr_project_list (mr_document_get_project (self->document), MR_OBJECT_DATASTORE);
+  g_autoptr (GHashTable) sources = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+
+  for (guint i = 0; i < datastores->len; i++)
+    if (!mr_properties_get_boolean (((MrObject *) datastores->pdata[i])->properties, "generated"))
+      g_hash_table_add (sources, mr_datastore_dup_connection (datastores->pdata[i]));
+  for (guint i = g_list_model_get_n_items (G_LIST_MODEL (self->connections)); i-- > 0;)
+    {
+      const char *name = gtk_string_list_get_string (self->connections, i);
+
+      adw_combo_row_set_selected (g_hash_table_contains (sources, name) ? self->from : self->into,
+                                  i);
+    }
+}
+
 void
 mr_replicate_dialog_present (GtkWidget *parent, MrDocument *document)
 {
@@ -205,6 +225,7 @@ mr_replicate_dialog_present (GtkWidget *parent, MrDocument *document)
   g_signal_connect_object (document, "changed", G_CALLBACK (list_connections), self,
                            G_CONNECT_SWAPPED);
   list_connections (self);
+  propose_direction (self);
   follow_source (self);
   gtk_window_present (GTK_WINDOW (self));
 }
