@@ -65,6 +65,39 @@ class Monitor(ui_harness.Case):
         ui.key("Delete")
         self.wait_until(lambda: not self.has_capture())
 
+    def test_rehearsal(self):
+        self.init_shop()
+        self.map("totals", TOTALS)
+        ui = self.designer("w.millrace", "totals")
+        pick_way(ui, "Rehearse the Strategies")
+        ui.find("label", re.compile("Real-time: the right rows"))
+        self.assertFalse(self.has_capture() or (self.folder / "dw.db").exists())
+
+    def test_module_option_and_remedy(self):
+        self.init_shop()
+        self.map("copy", "SELECT id, customer FROM shop.orders", "--module", "merge")
+        ui = self.designer("w.millrace", "copy")
+        ui.click(("page tab", "How"))
+        ui.fill("flag", "gone")
+        ui.key("Return")
+        self.wait_until(lambda: "gone" in self.millrace("plan", "copy").stdout)
+        self.execute("shop.db", "ALTER TABLE orders DROP customer")
+        ui.key("F5")
+        ui.click(("push button", "Read the Tables of “shop”…"))
+        ui.find(None, "orders (read in)")
+
+    def test_replicate_a_hundred(self):
+        table = "CREATE TABLE t{0} (id INTEGER PRIMARY KEY); INSERT INTO t{0} VALUES ({0});"
+        self.init_shop(f"BEGIN; {''.join(map(table.format, range(100)))} COMMIT")
+        ui = self.designer("w.millrace")
+        ui.click(("push button", re.compile("Replicate Tables")))
+        ui.find("label", "0 of 100 chosen")
+        ui.click(("push button", re.compile("Select All")))
+        ui.click(("push button", re.compile("Make Mappings")))
+        ui.click(("push button", re.compile("Run Now")))
+        ui.find(None, re.compile("100 inserted in"))
+        self.assertEqual(self.query("dw.db", "SELECT id FROM t99"), [(99,)])
+
     def test_repeat_adopts_once(self):
         self.init_shop()
         self.execute("dw.db", "CREATE TABLE ids (id INTEGER); INSERT INTO ids VALUES (9)")

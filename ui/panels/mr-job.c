@@ -8,6 +8,7 @@
 #include "panels/mr-question.h"
 #include "plan/mr-plan.h"
 #include "run/mr-footprint.h"
+#include "run/mr-rehearse.h"
 
 #define TICK_MS 100
 
@@ -20,6 +21,8 @@ typedef struct
   MrProject *project;
   MrRunOptions options;
   guint ticker;
+  guint32 seed;
+  GArray *rehearsals; /* (nullable) */
 } Task;
 
 struct _MrJob
@@ -31,7 +34,7 @@ struct _MrJob
   char *name;
   MrJobKind kind;
   MrRunOptions options;
-  GHashTable *members;       /* the names of the mappings that it works on */
+  GHashTable *members;       /* the names of the mappings and groups that it works on */
   MrProject *design;         /* while it runs: what it runs on */
   GCancellable *cancellable; /* while it runs */
   gboolean restarting;
@@ -75,7 +78,12 @@ work (gpointer data, GCancellable *cancellable, GError **error)
 
   if (task->kind == MR_JOB_VERIFY)
     return mr_verify (task->project, task->name, &task->options, cancellable, error);
-  mr_run (task->project, (const char *[]){ task->name, NULL }, &task->options, cancellable, error);
+  if (task->kind == MR_JOB_REHEARSE)
+    task->rehearsals =
+        mr_rehearse (task->project, task->name, task->seed, &task->options, cancellable, error);
+  else
+    mr_run (task->project, (const char *[]){ task->name, NULL }, &task->options, cancellable,
+            error);
   return NULL;
 }
 
@@ -88,6 +96,7 @@ task_free (gpointer data)
   g_object_unref (task->job);
   g_free (task->name);
   mr_project_unref (task->project);
+  g_clear_pointer (&task->rehearsals, g_array_unref);
   g_free (task);
 }
 
@@ -143,7 +152,9 @@ describe_activity (MrJob *self)
     return describe_steady (self);
   if (news->step->len > 0)
     return g_strjoin (": ", news->step->str, rows, NULL);
-  return g_strdup (self->kind == MR_JOB_VERIFY ? _ ("Verifying…") : _ ("Running…"));
+  return g_strdup (self->kind == MR_JOB_VERIFY     ? _ ("Verifying…")
+                   : self->kind == MR_JOB_REHEARSE ? _ ("Rehearsing…")
+                                                   : _ ("Running…"));
 }
 
 static void
@@ -212,6 +223,43 @@ tell_differences (MrJob *self, GPtrArray *differences)
   self->state.status = wrong > 0 ? MR_STATUS_FAILED : MR_STATUS_DONE;
 }
 
+static char *
+describe_rehearsal (const MrRehearsal *rehearsal)
+{
+  const char *title = _ (mr_strategy_get_spec (rehearsal->strategy)->title);
+  g_autofree char *changes = mr_count_describe (rehearsal->changes);
+  g_autofree char *missing = mr_rows_describe (rehearsal->missing);
+  g_autofree char *extra = mr_rows_describe (rehearsal->extra);
+
+  if (rehearsal->error != NULL)
+    return g_strdup_printf (_ ("%s failed: %s"), title, rehearsal->error);
+  if (mr_rehearsal_is_equal (rehearsal))
+    return g_strdup_printf (_ ("%s: the right rows throughout (cycles: %u, changes: %s)."), title,
+                            rehearsal->cycles, changes);
+  return g_strdup_printf (_ ("%s: after cycle %u the targets lacked %s, and had %s too many."),
+                          title, rehearsal->cycles, missing, extra);
+}
+
+static void
+tell_rehearsals (MrJob *self, const Task *task)
+{
+  g_autofree char *scope = g_strdup_printf (
+      _ ("This ran on a copy of the sources, with changes made up from the seed %u."), task->seed);
+  gboolean equal = TRUE;
+
+  for (guint i = 0; i < task->rehearsals->len; i++)
+    {
+      const MrRehearsal *rehearsal = &g_array_index (task->rehearsals, MrRehearsal, i);
+      g_autofree char *text = describe_rehearsal (rehearsal);
+
+      mr_string_add_paragraph (self->state.details, text);
+      equal &= mr_rehearsal_is_equal (rehearsal);
+    }
+  mr_string_add_paragraph (self->state.details, scope);
+  take_summary (self, g_strdup (equal ? _ ("All strategies agree") : _ ("The rehearsal failed")));
+  self->state.status = equal ? MR_STATUS_DONE : MR_STATUS_FAILED;
+}
+
 static void
 tell_counts (MrJob *self)
 {
@@ -276,7 +324,7 @@ ask_permission (MrJob *self, const GError *error)
 }
 
 static void
-tell_end (MrJob *self, gpointer result, const GError *error)
+tell_end (MrJob *self, const Task *task, gpointer result, const GError *error)
 {
   gboolean shown;
 
@@ -285,6 +333,8 @@ tell_end (MrJob *self, gpointer result, const GError *error)
   g_string_truncate (self->state.details, 0);
   if (error != NULL)
     tell_failure (self, error);
+  else if (task->rehearsals != NULL)
+    tell_rehearsals (self, task);
   else if (result != NULL)
     tell_differences (self, result);
   else
@@ -328,7 +378,7 @@ finish (gpointer document, gpointer result, const GError *error, gpointer data)
       launch (self);
     }
   else
-    tell_end (self, result, error);
+    tell_end (self, task, result, error);
   mr_document_release (document);
 }
 
@@ -341,7 +391,14 @@ list_members (MrJob *self)
   g_hash_table_remove_all (self->members);
   g_hash_table_add (self->members, g_strdup (self->name));
   for (guint i = 0; loads && i < mappings->len; i++)
-    g_hash_table_add (self->members, g_strdup (mr_object_get_name (mappings->pdata[i])));
+    {
+      const char *group = mr_object_get (mappings->pdata[i], "group");
+
+      g_hash_table_add (self->members, g_strdup (mr_object_get_name (mappings->pdata[i])));
+      if (mappings->len > 1 && group != NULL
+          && mr_project_get (self->design, MR_OBJECT_MAPPING, group) == NULL)
+        g_hash_table_add (self->members, g_strdup (group));
+    }
   self->state.endless =
       loads
       && (self->options.every > 0
@@ -361,6 +418,7 @@ launch (MrJob *self)
 
   task->job = g_object_ref (self);
   task->kind = self->kind;
+  task->seed = g_random_int_range (1, 1000000);
   task->name = g_strdup (self->name);
   task->project = mr_project_ref (self->design);
   task->options = self->options;

@@ -15,6 +15,7 @@ typedef enum
   MR_JOB_FULL_RUN,
   MR_JOB_DRY_RUN,
   MR_JOB_VERIFY,
+  MR_JOB_REHEARSE, /* every strategy, on a scratch copy of the sources */
 } MrJobKind;
 
 typedef struct

@@ -158,10 +158,11 @@ static void
 start (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   MrRunButton *self = MR_RUN_BUTTON (widget);
-  MrJobKind kind = g_str_equal (action, "run.dry")      ? MR_JOB_DRY_RUN
-                   : g_str_equal (action, "run.full")   ? MR_JOB_FULL_RUN
-                   : g_str_equal (action, "run.verify") ? MR_JOB_VERIFY
-                                                        : MR_JOB_RUN;
+  MrJobKind kind = g_str_equal (action, "run.dry")        ? MR_JOB_DRY_RUN
+                   : g_str_equal (action, "run.full")     ? MR_JOB_FULL_RUN
+                   : g_str_equal (action, "run.verify")   ? MR_JOB_VERIFY
+                   : g_str_equal (action, "run.rehearse") ? MR_JOB_REHEARSE
+                                                          : MR_JOB_RUN;
   const MrMapping *mapping = get_mapping (self);
   MrJob *job;
 
@@ -212,6 +213,7 @@ mr_run_button_class_init (MrRunButtonClass *klass)
   gtk_widget_class_install_action (widget_class, "run.dry", NULL, start);
   gtk_widget_class_install_action (widget_class, "run.full", NULL, start);
   gtk_widget_class_install_action (widget_class, "run.verify", NULL, start);
+  gtk_widget_class_install_action (widget_class, "run.rehearse", NULL, start);
   gtk_widget_class_install_action (widget_class, "run.stop", NULL, stop);
   gtk_widget_class_install_action (widget_class, "run.restart", NULL, stop);
   gtk_widget_class_install_action (widget_class, "run.resync", NULL, stop);
