@@ -16,10 +16,10 @@ typedef struct
 
 MrInquiry *mr_inquiry_new (const MrProject *project, const char *connection, const char *context,
                            GPtrArray *chosen);
-void mr_inquiry_free (gpointer self);
+void mr_inquiry_free (gpointer data);
 /* For MrWork: mr_reverse_browse(), and mr_reverse_describe() of the chosen. */
-gpointer mr_inquiry_browse (gpointer self, GCancellable *cancellable, GError **error);
-gpointer mr_inquiry_describe (gpointer self, GCancellable *cancellable, GError **error);
+gpointer mr_inquiry_browse (gpointer data, GCancellable *cancellable, GError **error);
+gpointer mr_inquiry_describe (gpointer data, GCancellable *cancellable, GError **error);
 
 /* Merges @reversal into @edit, and appends its failures, warnings and changes to @news. */
 gboolean mr_reversal_merge (const MrReversal *reversal, MrEdit *edit, GString *news,
