@@ -264,7 +264,7 @@ propose_by_reference (const Side *child, const Side *parent)
   return condition;
 }
 
-/* For the id of customers: customers_id, or else customer_id. */
+/* For the id of raw_customers: raw_customers_id, raw_customer_id, customers_id or customer_id. */
 static int
 find_prefixed (const Side *side, const char *table, const char *column)
 {
@@ -272,8 +272,13 @@ find_prefixed (const Side *side, const char *table, const char *column)
   g_autofree char *singular = g_strdup_printf (
       "%.*s%s", (int) strlen (table) - g_str_has_suffix (table, "s"), table, column);
   int found = find_namesake (side->node, side->index, plural);
+  const char *rest = strchr (table, '_');
 
-  return found >= 0 ? found : find_namesake (side->node, side->index, singular);
+  if (found < 0)
+    found = find_namesake (side->node, side->index, singular);
+  if (found >= 0 || rest == NULL || rest[1] == '\0' || strchr (rest + 1, '_') != NULL)
+    return found;
+  return find_prefixed (side, rest + 1, column);
 }
 
 /* Two tables that each call their own key "id" are not thereby related. */
@@ -304,11 +309,25 @@ propose_by_key (const Side *child, const Side *parent)
   return out->len > 0 ? g_strdup (out->str) : NULL;
 }
 
+/* A file declares no key, but another table that is named after its "id" shows that to be one. */
+static char *
+propose_by_id (const Side *child, const Side *parent)
+{
+  g_autoptr (GString) out = g_string_new (NULL);
+  int id = parent->node->key == NULL ? find_namesake (parent->node, parent->index, "id") : -1;
+
+  return id >= 0
+                 && append_equality (out, child, find_counterpart (child, parent, (guint) id),
+                                     parent, id)
+             ? g_strdup (out->str)
+             : NULL;
+}
+
 char *
 mr_propose_join (const MrNode *left, const MrNode *right)
 {
   static char *(*const ways[]) (const Side *, const Side *) = { propose_by_reference,
-                                                                propose_by_key };
+                                                                propose_by_key, propose_by_id };
   g_auto (Side) first = { 0 };
   g_auto (Side) second = { 0 };
   char *condition = NULL;

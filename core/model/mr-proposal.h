@@ -4,7 +4,8 @@
 #include "model/mr-analysis.h"
 
 /* Returns: (transfer full) (nullable): a condition that joins two nodes of one analysis. It follows
- * a foreign key between their datastores, or else matches the key of one by name in the other. */
+ * a foreign key between their datastores, or else matches the key of one by name in the other.
+ * Without a key, a column "id" serves as one. */
 char *mr_propose_join (const MrNode *left, const MrNode *right);
 
 /* Returns: (transfer full) (nullable): the expression for the column of @input that is named @name,
