@@ -36,11 +36,16 @@ put_back (MrCanvas *self)
 gboolean
 mr_canvas_commit (MrCanvas *self, MrEdit *edit, const GError *error)
 {
+  guint count = self->nodes->len;
+
   self->fit = MR_FIT_NONE;
   if (error == NULL)
     mr_edit_lay_out (edit, self->mapping, MR_LAYOUT_UNPLACED, mr_canvas_measure_node, self, NULL);
   if (mr_document_commit (self->document, edit, error))
-    return TRUE;
+    {
+      self->grown |= self->nodes->len > count;
+      return TRUE;
+    }
   put_back (self);
   return FALSE;
 }

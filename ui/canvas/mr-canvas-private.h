@@ -79,6 +79,7 @@ struct _MrCanvas
   GHashTable *by_card; /* MrNode -> MrCanvasNode */
   GArray *links;       /* MrLink */
   gboolean unplaced;   /* some nodes wait for a place, which needs their sizes */
+  gboolean grown;      /* the user has added a node since the last layout */
 
   GPtrArray *selection; /* MrCanvasNode, in the order of choosing */
   gboolean holding;     /* the selection stays while the focus moves */

@@ -9,6 +9,8 @@
 #define LEGIBLE_ZOOM 0.55
 #define WHEEL_ZOOM 1.12
 #define MARGIN 32
+/* What the tools cover, at the foot of the view. */
+#define TOOLS_HEIGHT 28
 
 graphene_point_t
 mr_canvas_to_model (MrCanvas *self, graphene_point_t point)
@@ -62,15 +64,26 @@ set_zoom (MrCanvas *self, double zoom)
   g_object_notify (G_OBJECT (self), "zoom");
 }
 
+static double
+get_fitting_zoom (GdkRectangle extent, int width, int height)
+{
+  return MIN ((width - 2.0 * MARGIN) / extent.width, (height - 2.0 * MARGIN) / extent.height);
+}
+
+static void
+centre (MrCanvas *self, GdkRectangle extent, double zoom, int width, int height)
+{
+  set_zoom (self, zoom);
+  self->left = extent.x * self->zoom - MAX ((width - extent.width * self->zoom) / 2, MARGIN);
+  self->top = extent.y * self->zoom - MAX ((height - extent.height * self->zoom) / 2, MARGIN);
+}
+
 static void
 fit (MrCanvas *self, GdkRectangle extent, int width, int height)
 {
-  double zoom =
-      MIN ((width - 2.0 * MARGIN) / extent.width, (height - 2.0 * MARGIN) / extent.height);
+  double least = self->fit == MR_FIT_LEGIBLY ? LEGIBLE_ZOOM : MIN_ZOOM;
 
-  set_zoom (self, CLAMP (zoom, self->fit == MR_FIT_LEGIBLY ? LEGIBLE_ZOOM : MIN_ZOOM, 1));
-  self->left = extent.x * self->zoom - MAX ((width - extent.width * self->zoom) / 2, MARGIN);
-  self->top = extent.y * self->zoom - MAX ((height - extent.height * self->zoom) / 2, MARGIN);
+  centre (self, extent, CLAMP (get_fitting_zoom (extent, width, height), least, 1), width, height);
 }
 
 /* Returns: how far to scroll to see @start to @start + @size, or its start if it is too long. */
@@ -79,6 +92,19 @@ get_shortfall (double start, double size, int view)
 {
   return start < MARGIN / 2.0 ? start - MARGIN
                               : CLAMP (start + size + MARGIN - view, 0, MAX (start - MARGIN, 0));
+}
+
+/* A drawing that outgrows the view shrinks, for as long as all of it can then be read. */
+static void
+keep_in_view (MrCanvas *self, GdkRectangle extent, int width, int height)
+{
+  graphene_point_t start = mr_canvas_from_model (self, GRAPHENE_POINT_INIT (extent.x, extent.y));
+  double zoom = MIN (self->zoom, get_fitting_zoom (extent, width, height));
+
+  if (zoom >= LEGIBLE_ZOOM
+      && (start.x < 0 || start.x + extent.width * self->zoom > width || start.y < 0
+          || start.y + extent.height * self->zoom > height))
+    centre (self, extent, zoom, width, height);
 }
 
 static void
@@ -139,11 +165,14 @@ mr_canvas_size_allocate (GtkWidget *widget, int width, int height, int baseline)
   mr_canvas_place_nodes (self);
   extent = get_extent (self);
   if (self->fit != MR_FIT_NONE && self->nodes->len > 0)
-    fit (self, extent, width, height);
+    fit (self, extent, width, height - TOOLS_HEIGHT);
+  else if (self->grown && self->nodes->len > 0)
+    keep_in_view (self, extent, width, height - TOOLS_HEIGHT);
+  self->grown = FALSE;
   allocate_nodes (self);
   if (self->revealed != NULL)
     {
-      scroll_to_revealed (self, width, height);
+      scroll_to_revealed (self, width, height - TOOLS_HEIGHT);
       g_clear_weak_pointer (&self->revealed);
       self->fit = MR_FIT_NONE;
       allocate_nodes (self);

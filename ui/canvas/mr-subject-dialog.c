@@ -18,6 +18,17 @@ is_zero (MrSubjectDialog *self, guint count)
 }
 
 static void
+bind_match (MrSubjectDialog *self, GtkListItem *row)
+{
+  const char *name = gtk_string_object_get_string (gtk_list_item_get_item (row));
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "label", name, "xalign", 0.0, "ellipsize",
+                                   PANGO_ELLIPSIZE_MIDDLE, NULL);
+
+  gtk_list_item_set_child (row, label);
+  mr_widget_set_label (gtk_widget_get_parent (label), name);
+}
+
+static void
 choose (MrSubjectDialog *self, guint position)
 {
   g_autoptr (GtkStringObject) match =
@@ -49,6 +60,7 @@ mr_subject_dialog_class_init (MrSubjectDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrSubjectDialog, empty);
   gtk_widget_class_bind_template_child (widget_class, MrSubjectDialog, matches);
   gtk_widget_class_bind_template_callback (widget_class, is_zero);
+  gtk_widget_class_bind_template_callback (widget_class, bind_match);
   gtk_widget_class_bind_template_callback (widget_class, choose);
   gtk_widget_class_bind_template_callback (widget_class, choose_first);
   gtk_widget_class_bind_template_callback (widget_class, gtk_window_close);

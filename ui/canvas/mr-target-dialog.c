@@ -1,5 +1,6 @@
 #include "canvas/mr-target-dialog.h"
 
+#include "base/mr-names.h"
 #include "editors/mr-connection-dialog.h"
 #include "model/mr-proposal.h"
 
@@ -29,6 +30,29 @@ dup_answer (MrTargetDialog *self)
              : NULL;
 }
 
+static gboolean
+holds_only_sources (MrTargetDialog *self)
+{
+  const char *chosen =
+      gtk_string_object_get_string (adw_combo_row_get_selected_item (self->connection));
+  const GPtrArray *datastores =
+      mr_project_list (mr_document_get_project (self->document), MR_OBJECT_DATASTORE);
+  gboolean found = FALSE;
+
+  for (guint i = 0; i < datastores->len; i++)
+    {
+      const MrDatastore *datastore = datastores->pdata[i];
+      g_autofree char *connection = mr_datastore_dup_connection (datastore);
+
+      if (!mr_name_equal (connection, chosen))
+        continue;
+      if (mr_properties_get_boolean (datastore->object.properties, "generated"))
+        return FALSE;
+      found = TRUE;
+    }
+  return found;
+}
+
 static void
 check (MrTargetDialog *self)
 {
@@ -44,6 +68,9 @@ check (MrTargetDialog *self)
                             NULL)
            != NULL)
     text = _ ("This one exists already. Its columns will be mapped by name.");
+  else if (holds_only_sources (self))
+    text = _ ("The first run creates it among your sources. To keep results apart, add a "
+              "connection to a new database.");
   else
     text = _ ("The first run creates it, with the columns that reach the target.");
   gtk_label_set_text (self->outcome, text);
@@ -67,11 +94,19 @@ list_connections (MrTargetDialog *self)
   const MrProject *project = mr_document_get_project (self->document);
   const GPtrArray *connections = mr_project_list (project, MR_OBJECT_CONNECTION);
   g_autoptr (GtkStringList) names = gtk_string_list_new (NULL);
+  GListModel *before = adw_combo_row_get_model (self->connection);
   guint proposed = 0;
 
   for (guint i = 0; i < connections->len; i++)
     gtk_string_list_append (names, mr_object_get_name (connections->pdata[i]));
-  g_ptr_array_find ((GPtrArray *) connections, mr_propose_target_connection (project), &proposed);
+  if (before == NULL)
+    g_ptr_array_find ((GPtrArray *) connections, mr_propose_target_connection (project), &proposed);
+  /* One that was added meanwhile is where the two lists first differ. */
+  while (before != NULL && proposed + 1 < connections->len
+         && g_strcmp0 (gtk_string_list_get_string (GTK_STRING_LIST (before), proposed),
+                       gtk_string_list_get_string (names, proposed))
+                == 0)
+    proposed++;
   adw_combo_row_set_model (self->connection, G_LIST_MODEL (names));
   adw_combo_row_set_selected (self->connection, proposed);
 }
@@ -88,6 +123,8 @@ follow_connections (MrTargetDialog *self)
 static void
 add_connection (MrTargetDialog *self)
 {
+  /* Enter then adds the target, once the connection is there. */
+  gtk_widget_grab_focus (GTK_WIDGET (self->table));
   mr_connection_dialog_present (GTK_WIDGET (self), self->document);
 }
 

@@ -2,6 +2,7 @@
 <gresources>
   <gresource prefix="/org/millrace/Designer">
     <file alias="css/data.css">data.css</file>
+    <file>opaque.css</file>
     <file>mr-rows-grid.ui</file>
   </gresource>
 </gresources>

@@ -17,6 +17,7 @@ ui_sources += files(
   'mr-drag.c',
   'mr-page.c',
   'mr-property-rows.c',
+  'mr-state.c',
   'mr-ui.c',
   'mr-worker.c',
 )

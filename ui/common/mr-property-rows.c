@@ -308,7 +308,9 @@ mr_property_rows_add (MrPropertyRows *self, const MrPropertySpec *spec, const ch
 
   adw_preferences_row_set_use_markup (ADW_PREFERENCES_ROW (row->row), FALSE);
   adw_preferences_row_set_title (ADW_PREFERENCES_ROW (row->row), title);
-  mr_widget_set_label (row->control, title);
+  /* The row's title names its control, but not the button inside a drop-down. */
+  if (GTK_IS_DROP_DOWN (row->control))
+    mr_widget_label_parts (row->control, GTK_TYPE_TOGGLE_BUTTON, title);
   if (spec->help != NULL && *spec->help != '\0')
     gtk_widget_set_tooltip_text (row->row, _ (spec->help));
   show_value (row);

@@ -3,19 +3,28 @@
 #include <gtksourceview/gtksource.h>
 
 static void
+load_style (GdkDisplay *display, const char *path)
+{
+  g_autoptr (GtkCssProvider) provider = gtk_css_provider_new ();
+
+  gtk_css_provider_load_from_resource (provider, path);
+  gtk_style_context_add_provider_for_display (display, GTK_STYLE_PROVIDER (provider),
+                                              GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+}
+
+static void
 load_styles (GdkDisplay *display)
 {
   g_auto (GStrv) names = g_resources_enumerate_children (MR_RESOURCES "/css", 0, NULL);
 
   for (guint i = 0; names != NULL && names[i] != NULL; i++)
     {
-      g_autoptr (GtkCssProvider) provider = gtk_css_provider_new ();
       g_autofree char *path = g_strconcat (MR_RESOURCES "/css/", names[i], NULL);
 
-      gtk_css_provider_load_from_resource (provider, path);
-      gtk_style_context_add_provider_for_display (display, GTK_STYLE_PROVIDER (provider),
-                                                  GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+      load_style (display, path);
     }
+  if (!gdk_display_is_composited (display))
+    load_style (display, MR_RESOURCES "/opaque.css");
 }
 
 void
@@ -40,6 +49,16 @@ mr_label_update (GtkLabel *label, const char *text)
 {
   if (!g_str_equal (gtk_label_get_text (label), text))
     gtk_label_set_text (label, text);
+}
+
+void
+mr_widget_label_parts (gpointer widget, GType type, const char *label)
+{
+  if (G_TYPE_CHECK_INSTANCE_TYPE (widget, type))
+    mr_widget_set_label (widget, label);
+  for (GtkWidget *part = gtk_widget_get_first_child (widget); part != NULL;
+       part = gtk_widget_get_next_sibling (part))
+    mr_widget_label_parts (part, type, label);
 }
 
 void

@@ -18,6 +18,8 @@ void mr_ui_init (void);
 void mr_widget_set_label (gpointer widget, const char *label);
 /* Sets the text only if it differs, which keeps a selection and spares a redraw. */
 void mr_label_update (GtkLabel *label, const char *text);
+/* Names each @type inside a stock widget that leaves those unnamed. */
+void mr_widget_label_parts (gpointer widget, GType type, const char *label);
 /* Shows the message of @error in @label, or hides @label if that is NULL. */
 void mr_label_show_error (GtkLabel *label, const GError *error);
 

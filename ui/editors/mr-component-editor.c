@@ -34,6 +34,9 @@ refresh (MrComponentEditor *self)
   const MrProblem *problem = mr_subject_find_problem (self->subject, MR_PROPERTY_SLOT (NULL));
   g_autofree char *mapping = g_strdup (mr_subject_get_mapping_name (self->subject));
 
+  /* A blank canvas says how to begin, and is no mistake. */
+  if (mr_analysis_get_mapping (mr_subject_get_analysis (self->subject))->components->len == 0)
+    problem = NULL;
   gtk_label_set_text (self->title, spec != NULL ? _ (spec->title) : mapping);
   gtk_label_set_text (self->help,
                       spec != NULL ? _ (spec->help) : _ ("Select a component to edit it here."));

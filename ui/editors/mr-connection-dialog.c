@@ -74,7 +74,6 @@ follow_kind (MrConnectionDialog *self)
                                                : _ ("Folder");
 
   adw_preferences_row_set_title (ADW_PREFERENCES_ROW (self->address), title);
-  mr_widget_set_label (self->address, title);
   gtk_widget_set_visible (self->choose_button, driver->is_path);
   gtk_widget_set_visible (self->new_button, driver->is_path && driver->syntax != NULL);
   follow_fields (self);
@@ -169,8 +168,10 @@ add (MrConnectionDialog *self)
       tell (self, error->message, "error");
       return;
     }
-  mr_document_show (self->document, MR_OBJECT_CONNECTION, gtk_editable_get_text (self->name), NULL,
-                    -1);
+  /* A dialog that asked for a connection is in the middle of other work, which stays in front. */
+  if (!gtk_window_get_modal (gtk_window_get_transient_for (GTK_WINDOW (self))))
+    mr_document_show (self->document, MR_OBJECT_CONNECTION, gtk_editable_get_text (self->name),
+                      NULL, -1);
   gtk_window_close (GTK_WINDOW (self));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "canvas/mr-canvas-pane.h"
+#include "common/mr-state.h"
 #include "editors/mr-component-editor.h"
 #include "editors/mr-how-page.h"
 #include "editors/mr-sql-page.h"
@@ -50,10 +51,21 @@ is_wanted (MrMappingPage *self, AdwBin *slot)
 }
 
 static void
+mark_draft (MrMappingPage *self)
+{
+  g_autofree char *draft = mr_state_dup_draft (
+      mr_document_get_path (mr_page_get_document (MR_PAGE (self))), self->mapping);
+
+  gtk_stack_page_set_needs_attention (gtk_stack_get_page (self->views, GTK_WIDGET (self->sql_slot)),
+                                      draft != NULL);
+}
+
+static void
 show_view (MrMappingPage *self)
 {
   if (self->mapping == NULL || gtk_stack_get_visible_child (self->views) == NULL)
     return;
+  mark_draft (self);
   gtk_widget_set_sensitive (self->toggles,
                             g_str_equal (gtk_stack_get_visible_child_name (self->views), "design"));
   if (is_wanted (self, self->sql_slot))

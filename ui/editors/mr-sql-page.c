@@ -1,6 +1,7 @@
 #include "editors/mr-sql-page.h"
 
 #include "base/mr-names.h"
+#include "common/mr-state.h"
 #include "edit/mr-edit-recipe.h"
 #include "editors/mr-select-editor.h"
 #include "model/mr-select-export.h"
@@ -36,7 +37,7 @@ on_edited (MrSqlPage *self)
   gtk_widget_action_set_enabled (GTK_WIDGET (self), "sql.revert", self->edited);
   gtk_label_set_text (self->status,
                       self->edited
-                          ? _ ("Not saved yet. Apply the SELECT to redraw the mapping from it.")
+                          ? _ ("A draft. Apply the SELECT to redraw the mapping from it.")
                           : _ ("The mapping as a SELECT. Change it here to redraw the mapping."));
 }
 
@@ -71,9 +72,36 @@ refresh (MrSqlPage *self)
 }
 
 static void
+keep_draft (MrSqlPage *self)
+{
+  g_autofree char *text =
+      self->edited ? mr_code_view_dup_text (mr_select_editor_get_view (self->editor)) : NULL;
+
+  mr_state_set_draft (mr_document_get_path (self->document), self->mapping, text);
+}
+
+/* The tab or the window may have been closed on text that was not applied. */
+static void
+resume (MrSqlPage *self)
+{
+  g_autofree char *draft = NULL;
+
+  refresh (self);
+  if (self->shown == NULL || self->edited)
+    return;
+  draft = mr_state_dup_draft (mr_document_get_path (self->document), self->mapping);
+  if (draft == NULL)
+    return;
+  mr_code_view_set_text (mr_select_editor_get_view (self->editor), draft);
+  on_edited (self);
+  refresh (self);
+}
+
+static void
 revert (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   MR_SQL_PAGE (widget)->edited = FALSE;
+  keep_draft (MR_SQL_PAGE (widget));
   refresh (MR_SQL_PAGE (widget));
 }
 
@@ -125,7 +153,8 @@ static void
 mr_sql_page_init (MrSqlPage *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
-  g_signal_connect_after (self, "map", G_CALLBACK (refresh), NULL);
+  g_signal_connect_after (self, "map", G_CALLBACK (resume), NULL);
+  g_signal_connect (self, "unmap", G_CALLBACK (keep_draft), NULL);
   g_signal_connect_object (mr_select_editor_get_view (self->editor), "edited",
                            G_CALLBACK (on_edited), self, G_CONNECT_SWAPPED);
 }
@@ -146,6 +175,10 @@ mr_sql_page_set_mapping (MrSqlPage *self, const char *name)
 {
   if (g_strcmp0 (self->mapping, name) == 0)
     return;
+  if (self->mapping != NULL)
+    mr_state_set_draft (mr_document_get_path (self->document), self->mapping, NULL);
   mr_set_string (&self->mapping, name);
-  refresh (self);
+  if (self->edited)
+    keep_draft (self);
+  resume (self);
 }

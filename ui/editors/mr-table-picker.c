@@ -84,6 +84,7 @@ bind_row (MrTablePicker *self, GtkListItem *row)
   g_object_set_data_full (G_OBJECT (check), "item", g_object_ref (item), g_object_unref);
   g_signal_connect_swapped (check, "toggled", G_CALLBACK (toggle), self);
   gtk_list_item_set_child (row, check);
+  mr_widget_set_label (gtk_widget_get_parent (check), label);
 }
 
 static void

@@ -111,6 +111,7 @@ bind_row (MrHistoryPanel *self, GtkListItem *item)
 
   mr_image_show_status (GTK_IMAGE (gtk_widget_get_first_child (row)), report->status);
   gtk_label_set_markup (GTK_LABEL (gtk_widget_get_last_child (row)), markup);
+  mr_widget_set_label (gtk_widget_get_parent (row), outcomes[report->status]);
 }
 
 static void

@@ -12,7 +12,6 @@ ui_sources += files(
   'mr-pages.c',
   'mr-problems-panel.c',
   'mr-start-page.c',
-  'mr-state.c',
   'mr-tabs.c',
   'mr-variable-page.c',
   'mr-welcome-page.c',

@@ -1,8 +1,8 @@
 #include "shell/mr-application.h"
 
+#include "common/mr-state.h"
 #include "mr-config.h"
 #include "shell/mr-main-window.h"
-#include "shell/mr-state.h"
 
 #define EXIT_USAGE 2
 

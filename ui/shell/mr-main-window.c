@@ -1,12 +1,12 @@
 #include "shell/mr-main-window.h"
 
 #include "common/mr-chooser.h"
+#include "common/mr-state.h"
 #include "common/mr-worker.h"
 #include "editors/mr-dropped-files.h"
 #include "run/mr-example.h"
 #include "shell/mr-keys.h"
 #include "shell/mr-main-menu.h"
-#include "shell/mr-state.h"
 #include "shell/mr-welcome-page.h"
 #include "shell/mr-workbench.h"
 

@@ -98,13 +98,17 @@ try_name (Question *self)
 static void
 take_name (Question *self)
 {
+  GtkWindow *window = gtk_window_get_transient_for (GTK_WINDOW (self->dialog));
   g_autoptr (MrEdit) edit = mr_document_edit (self->document, self->label);
   g_autoptr (GError) error = NULL;
   g_autofree char *name = dup_typed_name (self);
 
   make_edit (self, edit, name, &error);
-  if (mr_document_commit (self->document, edit, error) && self->verb != RENAME)
-    mr_document_show (self->document, self->kind, name, NULL, -1);
+  if (!mr_document_commit (self->document, edit, error) || self->verb == RENAME)
+    return;
+  mr_document_show (self->document, self->kind, name, NULL, -1);
+  if (self->kind == MR_OBJECT_MAPPING && window != NULL)
+    gtk_widget_activate_action (GTK_WIDGET (window), "doc.focus-page", NULL);
 }
 
 static void

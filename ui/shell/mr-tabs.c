@@ -49,6 +49,7 @@ add_tab (MrTabs *self, GtkWidget *child, const char *icon_name)
   AdwTabPage *tab = adw_tab_view_append (self->view, child);
 
   adw_tab_page_set_icon (tab, icon);
+  mr_widget_label_parts (self->bar, GTK_TYPE_BUTTON, _ ("Close Tab"));
   return tab;
 }
 

@@ -1,8 +1,8 @@
 #include "shell/mr-welcome-page.h"
 
 #include "common/mr-chooser.h"
+#include "common/mr-state.h"
 #include "shell/mr-main-menu.h"
-#include "shell/mr-state.h"
 
 struct _MrWelcomePage
 {

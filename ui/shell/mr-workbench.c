@@ -1,11 +1,11 @@
 #include "shell/mr-workbench.h"
 
 #include "common/mr-chooser.h"
+#include "common/mr-state.h"
 #include "shell/mr-document-actions.h"
 #include "shell/mr-main-menu.h"
 #include "shell/mr-navigator.h"
 #include "shell/mr-problems-panel.h"
-#include "shell/mr-state.h"
 #include "shell/mr-tabs.h"
 
 #define NAVIGATOR_WIDTH 240

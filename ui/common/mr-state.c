@@ -1,6 +1,7 @@
-#include "shell/mr-state.h"
+#include "common/mr-state.h"
 
 #define GROUP "designer"
+#define DRAFTS "drafts"
 #define MAX_RECENT 8
 
 static char *
@@ -50,6 +51,35 @@ mr_state_set_int (const char *key, int value)
     return;
   g_key_file_set_integer (state, GROUP, key, value);
   save (state);
+}
+
+static char *
+dup_draft_key (const char *path, const char *mapping)
+{
+  g_autofree char *both = g_strconcat (path, "\n", mapping, NULL);
+
+  return g_compute_checksum_for_string (G_CHECKSUM_SHA256, both, -1);
+}
+
+char *
+mr_state_dup_draft (const char *path, const char *mapping)
+{
+  g_autoptr (GKeyFile) state = load ();
+  g_autofree char *key = dup_draft_key (path, mapping);
+
+  return g_key_file_get_string (state, DRAFTS, key, NULL);
+}
+
+void
+mr_state_set_draft (const char *path, const char *mapping, const char *sql)
+{
+  g_autoptr (GKeyFile) state = load ();
+  g_autofree char *key = dup_draft_key (path, mapping);
+
+  if (sql != NULL)
+    g_key_file_set_string (state, DRAFTS, key, sql);
+  if (sql != NULL || g_key_file_remove_key (state, DRAFTS, key, NULL))
+    save (state);
 }
 
 /* Paths are kept as URIs, since a key file holds only UTF-8. */
