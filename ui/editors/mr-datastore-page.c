@@ -127,10 +127,23 @@ edit_property (MrEdit *edit, const char *property, const char *value, gpointer p
   return TRUE;
 }
 
+/* How a file is read comes first, as that is what gets tuned beside its rows. */
 static gboolean
-suits (const MrPropertySpec *spec, gpointer page)
+leads (const MrPropertySpec *spec, gpointer page)
 {
-  return MR_DATASTORE_PAGE (page)->is_file || (spec->flags & MR_PROPERTY_FOR_FILES) == 0;
+  return g_str_equal (spec->name, "resource")
+         || (MR_DATASTORE_PAGE (page)->is_file && (spec->flags & MR_PROPERTY_FOR_FILES) != 0);
+}
+
+static void
+add_settings (MrDatastorePage *self)
+{
+  const MrPropertySpec *spec = mr_object_kind_get_specs (MR_OBJECT_DATASTORE);
+
+  mr_property_rows_set_specs (self->rows, spec, leads);
+  for (; spec->name != NULL; spec++)
+    if (!leads (spec, self) && (spec->flags & (MR_PROPERTY_INTERNAL | MR_PROPERTY_FOR_FILES)) == 0)
+      mr_property_rows_add (self->rows, spec, NULL);
 }
 
 static void
@@ -152,7 +165,7 @@ set_up (MrDatastorePage *self, MrDocument *document, const MrDatastore *datastor
 
   self->is_file = driver != NULL && driver->syntax == NULL;
   self->rows = MR_PROPERTY_ROWS (mr_property_rows_new (document, edit_property, self));
-  mr_property_rows_set_specs (self->rows, mr_object_kind_get_specs (MR_OBJECT_DATASTORE), suits);
+  add_settings (self);
   adw_bin_set_child (self->settings_slot, GTK_WIDGET (self->rows));
   adw_bin_set_child (self->data_slot, mr_preview_panel_new (document));
   g_signal_connect_object (document, "notify::context", G_CALLBACK (outdate_profile), self,
