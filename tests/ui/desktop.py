@@ -5,11 +5,13 @@ $MILLRACE_DESIGNER is the program; without it, build/app/millrace-designer.
 """
 
 import atexit
+import contextlib
 import functools
 import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -18,6 +20,8 @@ ROOT = Path(__file__).resolve().parents[2]
 DESIGNER = os.path.abspath(os.environ.get("MILLRACE_DESIGNER", ROOT / "build/app/millrace-designer"))
 TIMEOUT = int(os.environ.get("MILLRACE_UI_TIMEOUT", 30))
 SCREEN = "1440x900x24"
+
+CONTROLS = re.compile(r".*(button|box|item|tab)$|text$|entry|slider|switch")
 
 SETTINGS = """[Settings]
 gtk-enable-animations=0
@@ -69,6 +73,11 @@ def xdotool(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
 
+def button(pattern):
+    """A target: the button whose name holds the regular expression @pattern."""
+    return "push button", re.compile(pattern)
+
+
 def _matches(pattern, text):
     if isinstance(pattern, re.Pattern):
         return pattern.search(text) is not None
@@ -90,7 +99,7 @@ class Designer:
         settings.parent.mkdir(parents=True, exist_ok=True)
         settings.write_text(SETTINGS)
         self.log = Path(self.scratch.name) / "log"
-        environment = {
+        self.environment = environment = {
             **{k: v for k, v in os.environ.items() if not re.fullmatch("XDG_.*_HOME", k)},
             "HOME": str(home),
             "G_DEBUG": "fatal-criticals",
@@ -124,6 +133,8 @@ class Designer:
         self.process.wait()
         log = self.log.read_text() if self.log.exists() else ""
         self.scratch.cleanup()
+        # GTK 4.8 says this now and then of its own parts, and draws them in the next frame.
+        log = re.sub(r".*Trying to snapshot GtkGizmo .*", "", log)
         assert not status and not re.search(r"-(CRITICAL|WARNING) \*\*", log), f"{status}\n{log}"
 
     # Looking
@@ -151,7 +162,9 @@ class Designer:
 
     def _walk(self, widget, depth=0):
         """The newest window and the last child come first, as they are on top."""
-        for index in reversed(range(widget.childCount)):
+        count = widget.childCount
+        # Each widget costs several round trips, so of a long grid only the top is read.
+        for index in reversed(range(count if count < 50 else 3)):
             if child := widget.getChildAtIndex(index):
                 yield child, depth
                 yield from self._walk(child, depth + 1)
@@ -190,6 +203,23 @@ class Designer:
         root = within or self.app
         found = [(d, w.getRoleName(), w.name) for w, d in self._walk(root)] if root else []
         return "\n".join(f"{' ' * d}{role}: {name}" for d, role, name in found[::-1] if name)
+
+    def list_unnamed(self):
+        """The controls without a name of their own, to which GTK gives that of a class."""
+
+        def trail(widget):
+            return f"{widget.getRoleName()} {widget.name!r} in {widget.parent.name!r}"
+
+        def shows_choice(widget):
+            """A combo row draws its value with a list of one item, which takes no input."""
+            while widget.getRoleName() not in ("application", "combo box"):
+                widget = widget.parent
+            return widget.getRoleName() == "combo box"
+
+        unnamed = self.find_all(CONTROLS, re.compile(r"^$|^(Gtk|Adw|Mr)[A-Z]"))
+        return sorted(
+            {trail(w) for w in unnamed if w.getRoleName() != "list item" or not shows_choice(w)}
+        )
 
     def _surfaces(self):
         """The X windows that are shown, topmost last, as (id, x, y, width, height)."""
@@ -247,8 +277,8 @@ class Designer:
         x, y, width, height = self.box(target)
         return x + width // 2, y + height // 2
 
-    def screenshot(self, path):
-        """Saves the screen as PNG, once two pictures in a row are alike."""
+    def screenshot(self, path, cut="cat"):
+        """Saves the screen as PNG, through the filter @cut, once two pictures in a row are alike."""
         # xwd would leave out dialogs and popovers, which have colour maps of their own.
         framebuffer = Path(os.environ["XDG_RUNTIME_DIR"]) / "Xvfb_screen0"
         seen = [None]
@@ -260,7 +290,7 @@ class Designer:
 
         any(still() for _ in range(10))
         with open(path, "wb") as png:
-            convert = "xwdtopnm -quiet | pamdepth 255 | pnmtopng -quiet"
+            convert = f"xwdtopnm -quiet | pamdepth 255 | {cut} | pnmtopng -quiet -compression 9"
             subprocess.run(convert, shell=True, input=seen[1], stdout=png, check=True)
 
     # Acting
@@ -274,7 +304,9 @@ class Designer:
         return True
 
     def hover(self, target):
-        xdotool("mousemove", *self.point(target))
+        """Arrives moving, as a hand does. GTK 4.8 mishandles a press that comes with a jump."""
+        x, y = self.point(target)
+        xdotool("mousemove", x - 1, y, "sleep", 0.03, "mousemove", x, y)
 
     def click(self, target, button=1, count=1):
         self.hover(target)
@@ -287,13 +319,14 @@ class Designer:
     def drag(self, source, target):
         """GTK starts a drag only after several moves, some time apart."""
         (x0, y0), (x1, y1) = self.point(source), self.point(target)
+        self.hover((x0, y0))
         self.wait(self._focus_top_window)
         moves = []
         for step in range(1, 9):
             x, y = x0 + (x1 - x0) * step // 8, y0 + (y1 - y0) * step // 8
             moves += ["sleep", 0.06, "mousemove", x, y]
         rest = ["sleep", 0.1, "mousemove", x1 + 1, y1, "sleep", 0.1, "mouseup", 1]
-        xdotool("mousemove", x0, y0, "mousedown", 1, *moves, *rest)
+        xdotool("mousedown", 1, *moves, *rest)
 
     def key(self, *keys):
         """Such as key("ctrl+z", "Return")."""
@@ -309,3 +342,31 @@ class Designer:
         self.click(target)
         self.key("ctrl+a", "BackSpace")
         self.type(text)
+
+    def answer(self, entry, text):
+        """Types into the entry that a dialog opens on, presses Enter, and sees the dialog go."""
+        self.box(entry)
+        windows = self.app.childCount
+        self.type(text)
+        self.key("Return")
+        self.wait(lambda: self.app.childCount < windows, "the dialog to close")
+
+    def choose_file(self, path):
+        """Answers a file chooser, by keyboard."""
+        self.box(button("Cancel"))
+        self.key("ctrl+l", "ctrl+a")
+        self.answer(button("Cancel"), str(path))
+
+    @contextlib.contextmanager
+    def dropping(self, *paths):
+        """Drops files on the window from another program, which must live until they are read."""
+        command = [sys.executable, Path(__file__).with_name("drag_source.py"), *paths]
+        with subprocess.Popen(command, env={**self.environment, "GTK_A11Y": "none"}) as source:
+            try:
+                search = ["search", "--onlyvisible", "--name", "Files to drag"]
+                window = self.wait(lambda: xdotool(*search).strip(), "the files to drag")
+                xdotool("windowmove", "--sync", window, 1370, 400)
+                self.drag((1400, 425), (700, 425))
+                yield
+            finally:
+                source.kill()

@@ -1,9 +1,9 @@
-"""Drawing mappings on the canvas, by pointer and by keyboard alone."""
+"""From an empty window to a loaded table, by pointer and by keyboard alone; and the canvas."""
 
 import re
-import xml.etree.ElementTree as ElementTree
 
 import ui_harness
+from desktop import button, xdotool
 
 SHOP = """
 CREATE TABLE customers (id INTEGER PRIMARY KEY, city TEXT);
@@ -16,16 +16,15 @@ SALES = "SELECT city, sum(total) FROM orders JOIN customers c ON c.id = customer
 
 
 class Canvas(ui_harness.Case):
-    def open(self, sql=None):
-        """Opens the mapping “sales”, drawn from @sql or empty."""
-        self.init_shop(SHOP)
-        if sql:
-            self.map("sales", sql)
-        else:
-            self.millrace("export", "design")
-            self.write("design/mappings/sales.xml", '<mapping name="sales"/>\n')
-            self.millrace("import", "design")
-        self.ui = self.designer("w.millrace", "sales")
+    def begin(self):
+        """An empty window, and a database that Millrace has not heard of."""
+        self.execute("shop.db", SHOP)
+        self.ui = self.designer()
+        self.ui.find("push button", re.compile("New Repository"))
+        return self.ui
+
+    def name_mapping(self):
+        self.ui.answer(("text", "Name"), "sales")
         self.canvas = self.ui.find("panel", "Canvas")
 
     def node(self, name):
@@ -52,53 +51,83 @@ class Canvas(ui_harness.Case):
         self.millrace("export", "design")
         return self.read_tree("design")
 
-    def components(self):
-        mapping = ElementTree.fromstring(self.design()["mappings/sales.xml"])
-        return {component.get("name"): component for component in mapping}
+    def check_preview(self):
+        grid = self.ui.find(None, "Rows")
+        for cell in "Oslo", "10.75", "Rome", "20.25":
+            self.ui.find(None, cell, grid)
+        self.assertFalse((self.folder / "dw.db").exists())
 
-    def choose_source(self, name):
-        self.ui.find(None, "Search by name")
-        self.ui.type(name)
-        self.ui.key("Return")
-        self.ui.wait_gone(None, "Search by name")
-        self.node(name)
-
-    def add_target_and_check(self):
-        self.ui.key("ctrl+t")
-        self.ui.find(None, "Add a Target")
-        self.ui.key("Return")
-        self.wait_linked("Input of sales", "Linked from aggregate")
-        self.millrace("run", "sales")
+    def check_run(self):
+        self.ui.find(None, re.compile("^2 inserted in"))
         rows = self.query("dw.db", "SELECT city, total FROM sales")
         self.assertCountEqual(rows, self.query("shop.db", SALES))
 
     def test_pointer(self):
-        self.open()
-        ui = self.ui
-        ui.click("Show Properties")
-        for name, y in ("orders", 50), ("customers", 270):
-            ui.drag(("list item", "Add Source"), self.spot(60, y))
-            self.choose_source(name)
+        ui = self.begin()
+        ui.click(button("New Repository"))
+        ui.choose_file(self.folder / "w")
+        ui.click(button("Connect…"))
+        ui.answer((None, "Database File"), "shop.db")
+        ui.find(None, re.compile("^orders"))
+        ui.click(button("Select _?All"))
+        self.assertEqual(ui.list_unnamed(), [])
+        ui.click(button("Read In"))
+        ui.find("list item", "shop.orders")
+
+        ui.click(button("^New Mapping$"))
+        self.name_mapping()
+        for name, y in ("orders", 50), ("customers", 250):
+            ui.drag(("list item", "shop." + name), self.spot(60, y))
+            self.node(name)
         ui.drag(self.part("orders.customer_id"), self.part("customers.id"))
         self.wait_linked("Input “right” of join", "Linked from customers")
+        self.assertEqual(ui.list_unnamed(), [])
         ui.click(("list item", "Add Aggregate"))
         self.wait_linked("Input of aggregate", "Linked from join")
-        ui.click("Fit to Window")
         for column in "customers.city", "orders.total":
             ui.drag(self.part(column), self.part("aggregate"))
             ui.find(None, "aggregate." + column.split(".")[1])
-        self.add_target_and_check()
+
+        ui.click(("list item", "Add Target"))
+        ui.find("label", re.compile("among your sources"))
+        ui.click(button("New Connection"))
+        ui.find(None, "Database File")
+        self.assertEqual(ui.list_unnamed(), [])
+        ui.answer((None, "Database File"), "dw.db")
+        ui.click(button("^_?Add( Add)?$"))
+        self.wait_linked("Input of sales", "Linked from aggregate")
+        self.check_preview()
+        ui.click(button("^Run$"))
+        self.check_run()
+
+        for view in "SQL", "How", "Runs":
+            ui.click(("page tab", view))
+            ui.wait(lambda: ui.has_state(("page tab", view), "selected"), view)
+        self.assertEqual(ui.list_unnamed(), [])
 
     def test_keyboard(self):
-        self.open()
-        ui = self.ui
-        ui.wait(lambda: ui.has_state(self.canvas, "focused") or ui.key("F6"), "the canvas")
+        ui = self.begin()
+        ui.key("ctrl+shift+n")
+        ui.choose_file(self.folder / "w")
+        ui.find("label", "Start With Your Data")
+        ui.key("ctrl+shift+i")
+        ui.answer((None, "Database File"), "shop.db")
+        ui.find(None, re.compile("^orders"))
+        ui.key("alt+a")
+        ui.wait(lambda: ui.has_state(button("Read In"), "sensitive"), "ticked tables")
+        ui.key("alt+r")
+        ui.find("list item", "shop.orders")
+
+        ui.key("ctrl+n")
+        self.name_mapping()
+        ui.wait(lambda: ui.has_state(self.canvas, "focused"), "the focus on the canvas")
         for name in "orders", "customers":
             ui.key("ctrl+b")
-            self.choose_source(name)
+            ui.answer((None, "Search by name"), name)
+            self.node(name)
         ui.key("ctrl+a", "ctrl+j")
         self.wait_focused("join")
-        self.assertEqual(self.components()["join"].text, "orders.customer_id = customers.id")
+        ui.find("label", "orders.customer_id = customers.id", self.canvas)
         ui.key("ctrl+g")
         self.wait_focused("aggregate")
         ui.key("shift+Tab", "shift+Tab", "Down", "Down")
@@ -109,10 +138,22 @@ class Canvas(ui_harness.Case):
         self.wait_focused("orders.total")
         ui.key("Return", "shift+Tab", "Return")
         ui.find(None, "aggregate.total")
-        self.add_target_and_check()
+
+        ui.key("ctrl+t")
+        ui.find(None, "Add a Target")
+        ui.key("alt+n")
+        ui.answer((None, "Database File"), "dw.db")
+        ui.key("Return")
+        self.wait_linked("Input of sales", "Linked from aggregate")
+        self.check_preview()
+        ui.key("F5")
+        self.check_run()
 
     def test_rearranging(self):
-        self.open("SELECT id, total FROM shop.orders")
+        self.init_shop(SHOP)
+        self.map("sales", "SELECT id, total FROM shop.orders")
+        self.ui = self.designer("w.millrace", "sales")
+        self.canvas = self.ui.find("panel", "Canvas")
         ui = self.ui
         before = self.design()
         (x0, y0), (x1, _) = self.part("Output of orders"), self.part("Input of sales")
@@ -143,7 +184,14 @@ class Canvas(ui_harness.Case):
         self.wait_linked("Output of orders", "Not linked")
         ui.drag(self.part("Output of orders"), self.part("Input of sales"))
         self.wait_linked("Output of orders", "Linked to sales")
-        ui.click(("toggle button", "Links") if ui.find_all("toggle button", "Links") else "Links")
+
+        ui.hover(self.spot(8, 8))
+        x, y = self.part("orders")
+        xdotool("click", 4)
+        ui.wait(lambda: self.part("orders")[1] > y, "the wheel to pan")
+        xdotool("keydown", "ctrl", "click", 5, "keyup", "ctrl")
+        ui.wait(lambda: self.part("orders")[0] < x, "the wheel to zoom")
+        ui.click("Links")
         ui.find("list item", re.compile("orders to sales"))
 
 

@@ -18,11 +18,30 @@ class Data(ui_harness.Case):
         ui.key("Return")
         ui.find(None, re.compile("^price\ndecimal"))
         ui.find(None, "NULL")
+        self.assertEqual(ui.list_unnamed(), [])
+        self.assertEqual(ui.find("text", re.compile("Missing")).name, "Missing value")
         ui.click(("label", "Columns"))
         ui.click("id is in the key")
         self.wait_until(lambda: self.json("show", "files.p").get("key") == "id")
         ui.click(("label", "Profile"))
         ui.find(None, "1 to 2")
+
+    def test_dropped_files_are_read_and_joined(self):
+        self.write("in/raw_orders.csv", "id,day\n1,2024-01-31\n")
+        self.write("in/<b>&.csv", "id,order_id,<i>\n7,1,paid\n")
+        self.init()
+        ui = self.designer("w.millrace")
+        ui.find("list item", "dw")
+        with ui.dropping(*(self.folder / "in").iterdir()):
+            ui.find("list item", "in.<b>&")
+        ui.key("ctrl+n")
+        ui.answer(("text", "Name"), "paid")
+        for name in "raw_orders", "<b>":
+            ui.key("ctrl+b")
+            ui.answer((None, "Search by name"), name)
+        ui.key("ctrl+a", "ctrl+j")
+        ui.find("label", re.compile(r"^raw_orders\.id = .*\.order_id$"))
+        ui.find(None, "2024-01-31")
 
     def test_run_asks_before_it_adopts(self):
         self.init_shop()
