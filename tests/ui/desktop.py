@@ -70,7 +70,8 @@ def start_desktop():
 
 def xdotool(*arguments):
     command = ["xdotool", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    return result.stdout if result.returncode == 0 else ""
 
 
 def button(pattern):
@@ -238,7 +239,8 @@ class Designer:
         def misfit(surface):
             return abs(surface[3] - size.width) + abs(surface[4] - size.height)
 
-        return min(reversed(self._surfaces()), key=misfit)
+        # Listing fails if a tooltip goes away meanwhile.
+        return min(reversed(self.wait(self._surfaces, "the list of windows")), key=misfit)
 
     def _placed(self, target):
         """The first match that has a size: a message dialog holds each of its buttons twice."""
