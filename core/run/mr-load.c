@@ -1,5 +1,6 @@
 #include "run/mr-load.h"
 
+#include "base/mr-names.h"
 #include "run/mr-conform.h"
 #include "run/mr-group.h"
 #include "run/mr-ownership.h"
@@ -173,7 +174,7 @@ run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
     *out_rows = result.rows;
   if (!done && (step->target == NULL || !forget_file (self, step, failure)))
     {
-      entry->error = g_strdup (failure->message);
+      mr_set_string (&entry->error, failure->message);
       g_propagate_prefixed_error (error, g_steal_pointer (&failure),
                                   _ ("Mapping “%s”, step “%s”: "), step->mapping, step->name);
       return FALSE;
