@@ -7,6 +7,7 @@
 #define MAX_KEPT_SQL ((gsize) 64 * 1024)
 #define STEPS_BETWEEN_CHECKS 20000
 #define LONGEST_NAP_MS 20
+#define FLUSH_AFTER_ROWS 20000
 /* When it grows past this it goes to disk in one write, and SQLite takes one of 128 kB or more for
  * a full disk. */
 #define STATEMENT_JOURNAL_IN_MEMORY (120 * 1024)
@@ -249,6 +250,10 @@ run_script (MrSqlite *self, const char *sql, GPtrArray *rows, gint64 *out_change
       /* A statement that cannot change rows leaves the count of an earlier one. */
       if (out_changed != NULL)
         *out_changed = sqlite3_total_changes64 (db) != before ? sqlite3_changes64 (db) : 0;
+      /* Dirty pages stay until they fill the cache, and leave the next statement none to read with.
+       */
+      if (sqlite3_total_changes64 (db) - before > FLUSH_AFTER_ROWS)
+        sqlite3_db_cacheflush (db);
       sql += statement->length;
     }
   return TRUE;
