@@ -6,6 +6,9 @@
 #define WIDEST_CHARACTERS 40
 #define SHOWN_BYTES 600
 #define OVERSCAN 100
+/* For the same reason a screenful of rows is drawn first, and the others follow after these ms. */
+#define FIRST_ROWS 30
+#define OTHER_ROWS_DELAY 150
 
 struct _MrRowsGrid
 {
@@ -23,6 +26,7 @@ struct _MrRowsGrid
   GPtrArray *columns; /* GtkColumnViewColumn */
   guint first, end;   /* those that the view holds */
   guint update_source;
+  guint rows_source;
   const MrValue *pointed; /* (nullable): the value that the menu is about */
 };
 
@@ -195,8 +199,30 @@ add_column (MrRowsGrid *self, const MrField *field, int digit_width)
 }
 
 static void
+show_rows (MrRowsGrid *self, guint end)
+{
+  g_autoptr (GPtrArray) items = g_ptr_array_new_with_free_func (g_object_unref);
+  guint shown = g_list_model_get_n_items (G_LIST_MODEL (self->items));
+
+  while (shown + items->len < end)
+    g_ptr_array_add (items, g_object_new (G_TYPE_OBJECT, NULL));
+  g_list_store_splice (self->items, shown, 0, items->pdata, items->len);
+}
+
+static gboolean
+show_other_rows (gpointer data)
+{
+  MrRowsGrid *self = data;
+
+  self->rows_source = 0;
+  show_rows (self, self->rows->n_rows);
+  return G_SOURCE_REMOVE;
+}
+
+static void
 clear (MrRowsGrid *self)
 {
+  g_clear_handle_id (&self->rows_source, g_source_remove);
   self->pointed = NULL;
   g_list_store_remove_all (self->items);
   hold_columns (self, 0, 0);
@@ -209,7 +235,6 @@ void
 mr_rows_grid_set_rows (MrRowsGrid *self, const MrRows *rows)
 {
   g_autoptr (PangoLayout) digit = gtk_widget_create_pango_layout (GTK_WIDGET (self), "0");
-  g_autoptr (GPtrArray) items = g_ptr_array_new_with_free_func (g_object_unref);
   int digit_width;
 
   clear (self);
@@ -217,14 +242,13 @@ mr_rows_grid_set_rows (MrRowsGrid *self, const MrRows *rows)
     return;
   self->rows = mr_batch_new (rows->rows->n_columns);
   for (guint i = 0; i < rows->rows->n_rows; i++)
-    {
-      mr_batch_copy_row (self->rows, mr_batch_get_row (rows->rows, i));
-      g_ptr_array_add (items, g_object_new (G_TYPE_OBJECT, NULL));
-    }
+    mr_batch_copy_row (self->rows, mr_batch_get_row (rows->rows, i));
   pango_layout_get_pixel_size (digit, &digit_width, NULL);
   for (guint i = 0; i < rows->fields->len; i++)
     add_column (self, &g_array_index (rows->fields, MrField, i), digit_width);
-  g_list_store_splice (self->items, 0, 0, items->pdata, items->len);
+  show_rows (self, MIN (self->rows->n_rows, FIRST_ROWS));
+  if (self->rows->n_rows > FIRST_ROWS)
+    self->rows_source = g_timeout_add (OTHER_ROWS_DELAY, show_other_rows, self);
   g_clear_handle_id (&self->update_source, g_source_remove);
   update_columns (self);
 }
