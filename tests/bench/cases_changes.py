@@ -98,10 +98,7 @@ def cycle_extremes(bench):
     race_cycle(bench, EXTREMES, "JOIN")
 
 
-@case
-def backlog(bench):
-    """A backlog of 1M changes to 5M rows, drained in one run."""
-    rows, count = bench.scale(5_000_000), bench.scale(1_000_000)
+def drain(bench, rows, count):
     set_up(bench, rows, REVENUE)
     (timing,) = bench.race(cycle(bench, rows, count), repeats=min(3, bench.options.repeats))
     expect_result(bench, REVENUE)
@@ -109,6 +106,18 @@ def backlog(bench):
     bench.expect("rows read, without a full sync", int(report["read"]) <= count, True)
     bench.report("rate", timing, count / bench.seconds(timing) / 1000, "k/s", at_least(100))
     bench.report("memory", None, timing.peak, "MB", at_most(64))
+
+
+@case
+def backlog(bench):
+    """A backlog of 200,000 changes to 1M rows, drained in one run."""
+    drain(bench, bench.scale(1_000_000), bench.scale(200_000))
+
+
+@case
+def backlog_large(bench):
+    """The same with 1M changes to 5M rows."""
+    drain(bench, bench.scale(5_000_000), bench.scale(1_000_000))
 
 
 @case
