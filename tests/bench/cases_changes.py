@@ -125,7 +125,10 @@ def trigger_cost(bench):
     """What capture costs the source's writers, in bulk and by single transactions."""
     rows, singles = bench.scale(1_000_000), bench.scale(5000)
     set_up(bench, rows, REVENUE)
+    bench.sqlite("shop.db", "PRAGMA wal_checkpoint(TRUNCATE)")
     bench.copy("shop.db", "captured.db")
+    triggers = "SELECT count(*) > 0 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = 'orders'"
+    bench.expect("triggers on the orders", bench.sqlite("captured.db", triggers), "1")
     bench.sqlite("plain.db", datasets.orders(rows).fill(), "PRAGMA journal_mode = wal")
     (bench.folder / "singles.sql").write_text(
         "".join(f"INSERT INTO orders (id, quantity) VALUES ({rows + n + 1}, 1);\n" for n in range(singles))
