@@ -13,6 +13,17 @@ gnome = import('gnome')
 config = configuration_data()
 config.set_quoted('MR_VERSION', meson.project_version())
 config.set_quoted('MR_LOCALEDIR', get_option('prefix') / get_option('localedir'))
+
+# Driver -> its client library, for those that are built.
+driver_libraries = {}
+foreach driver, package : {'postgresql': 'libpq', 'mariadb': 'libmariadb', 'odbc': 'odbc'}
+  library = dependency(package, required: get_option(driver), include_type: 'system')
+  config.set('MR_WITH_' + driver.to_upper(), library.found())
+  if library.found()
+    driver_libraries += {driver: library}
+  endif
+endforeach
+
 configure_file(output: 'mr-config.h', configuration: config)
 
 add_project_arguments(

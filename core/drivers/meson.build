@@ -6,3 +6,7 @@ core_sources += files(
 
 subdir('file')
 subdir('sqlite')
+foreach driver, library : driver_libraries
+  core_dependencies += library
+  subdir(driver)
+endforeach
