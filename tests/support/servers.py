@@ -1,0 +1,203 @@
+"""Private database servers on loopback, and independent clients for them.
+
+    source = Postgres.shared().database()
+    source.execute("CREATE TABLE t (id int); INSERT INTO t VALUES (1)")
+    self.millrace("connect", "shop", source.url)
+    source.query("SELECT id FROM t")  # [(1,)]
+
+A server ends with the test program at the latest. Where it is not installed, the test is skipped.
+"""
+
+import atexit
+import contextlib
+import ctypes
+import itertools
+import os
+import pwd
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+PR_SET_PDEATHSIG = 1
+PATIENCE = 120
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Database:
+    def __init__(self, server, name):
+        self.server, self.name = server, name
+        self.url = f"{server.scheme}://{server.user}@127.0.0.1:{server.port}/{name}"
+
+    def connect(self, **options):
+        """A DB-API connection that commits each statement, until it is told BEGIN."""
+        return self.server.connect(self.name, **options)
+
+    def execute(self, script):
+        with contextlib.closing(self.connect()) as connection:
+            self.server.run_script(connection.cursor(), script)
+
+    def query(self, sql):
+        with contextlib.closing(self.connect()) as connection:
+            cursor = connection.cursor()
+            cursor.execute(sql)
+            return [tuple(row) for row in cursor.fetchall()]
+
+
+class Server:
+    """`settings` are added to the server's own, which allow capture from its log."""
+
+    account = None
+
+    @classmethod
+    def shared(cls):
+        """The one that all tests of a program use, each with databases of its own."""
+        if "instance" not in vars(cls):
+            cls.instance = cls()
+        return cls.instance
+
+    def __init__(self, **settings):
+        if not Path(self.program).exists():
+            raise unittest.SkipTest(f"{self.program} is not installed")
+        self.settings = {**self.defaults, **settings}
+        self.folder = Path(tempfile.mkdtemp(prefix="millrace-server-"))
+        self.port = free_port()
+        self.numbers = itertools.count(1)
+        self.process = None
+        self.identity = {}
+        if self.account and os.geteuid() == 0:
+            account = pwd.getpwnam(self.account)
+            self.identity = dict(user=account.pw_uid, group=account.pw_gid, extra_groups=[])
+            os.chown(self.folder, account.pw_uid, account.pw_gid)
+        atexit.register(self.close)
+        subprocess.run(
+            self.install_command(), check=True, capture_output=True, cwd=self.folder, **self.identity
+        )
+        self.start()
+
+    def start(self):
+        """Starts it, also after stop() or kill(), and waits until it answers."""
+        prctl = ctypes.CDLL(None).prctl
+        with open(self.folder / "log", "ab") as log:
+            self.process = subprocess.Popen(
+                self.command(),
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+                preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, self.crash_signal),
+                **self.identity,
+            )
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                return self.connect(self.first_database).close()
+            except self.client().OperationalError:
+                if self.process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError((self.folder / "log").read_text()) from None
+                time.sleep(0.03)
+
+    def end(self, number):
+        if self.process is not None:
+            self.process.send_signal(number)
+            self.process.wait(PATIENCE)
+
+    def stop(self):
+        self.end(self.stop_signal)
+
+    def kill(self):
+        """Ends it as a crash does: the next start has to recover."""
+        self.end(self.crash_signal)
+
+    def close(self):
+        self.kill()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.close()
+
+    def database(self, name=None):
+        """A new, empty database."""
+        name = name or f"db{next(self.numbers)}"
+        Database(self, self.first_database).execute(self.create_database.format(name))
+        return Database(self, name)
+
+
+class Postgres(Server):
+    scheme = "postgresql"
+    user = account = first_database = "postgres"
+    programs = Path("/usr/lib/postgresql/15/bin")
+    program = programs / "postgres"
+    stop_signal, crash_signal = signal.SIGINT, signal.SIGQUIT
+    create_database = "CREATE DATABASE {}"
+    defaults = dict(wal_level="logical", fsync="off", max_replication_slots=100, max_wal_senders=30)
+
+    def install_command(self):
+        options = "-U postgres -A trust -E UTF8 --no-locale --lc-ctype=C.UTF-8 --no-sync -D data"
+        return [self.programs / "initdb", *options.split()]
+
+    def command(self):
+        settings = [f"--{name}={value}" for name, value in self.settings.items()]
+        return [self.program, "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", "", *settings]
+
+    def client(self):
+        import psycopg2
+
+        return psycopg2
+
+    def connect(self, name, **options):
+        options = dict(host="127.0.0.1", port=self.port, user=self.user, dbname=name) | options
+        connection = self.client().connect(**options)
+        connection.autocommit = True
+        return connection
+
+    def run_script(self, cursor, script):
+        cursor.execute(script)
+
+
+class MariaDB(Server):
+    scheme = "mariadb"
+    user, first_database = "root", "mysql"
+    program = Path("/usr/sbin/mariadbd")
+    stop_signal, crash_signal = signal.SIGTERM, signal.SIGKILL
+    create_database = "CREATE DATABASE {} CHARACTER SET utf8mb4"
+    defaults = dict(log_bin="bin", binlog_format="ROW", binlog_row_metadata="FULL", server_id=1)
+
+    def common_options(self):
+        user = ["--user=root"] if os.geteuid() == 0 else []
+        return ["--no-defaults", f"--datadir={self.folder}/data", "--innodb-log-file-size=16M", *user]
+
+    def install_command(self):
+        options = ["--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve"]
+        return ["mariadb-install-db", *self.common_options(), *options]
+
+    def command(self):
+        place = [f"--socket={self.folder}/socket", "--bind-address=127.0.0.1", f"--port={self.port}"]
+        settings = [f"--{name}={value}" for name, value in self.settings.items()]
+        return [self.program, *self.common_options(), *place, *settings]
+
+    def client(self):
+        import pymysql
+
+        return pymysql
+
+    def connect(self, name, **options):
+        options = dict(host="127.0.0.1", port=self.port, user=self.user, database=name) | options
+        many = self.client().constants.CLIENT.MULTI_STATEMENTS
+        return self.client().connect(autocommit=True, charset="utf8mb4", client_flag=many, **options)
+
+    def run_script(self, cursor, script):
+        cursor.execute(script)
+        while cursor.nextset():
+            pass
