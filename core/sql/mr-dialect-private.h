@@ -46,6 +46,8 @@ struct _MrDialect
                              GString *out);
 };
 
+/* A string literal of standard SQL. */
+void mr_print_quoted (const char *text, gsize length, GString *out);
 /* Prints @expr, in brackets if it binds less tightly than @level. */
 void mr_print_at (const MrPrinter *printer, const MrExpr *expr, MrLevel level, GString *out);
 /* Prints a call by a spelling of the function table. */

@@ -15,19 +15,6 @@ get_arg (const MrExpr *call, guint index)
 }
 
 static void
-append_text (const char *text, gsize length, GString *out)
-{
-  g_string_append_c (out, '\'');
-  for (gsize i = 0; i < length; i++)
-    {
-      if (text[i] == '\'')
-        g_string_append_c (out, '\'');
-      g_string_append_c (out, text[i]);
-    }
-  g_string_append_c (out, '\'');
-}
-
-static void
 append_bytes (const MrValue *value, GString *out)
 {
   g_string_append (out, "x'");
@@ -80,7 +67,7 @@ append_literal (const MrValue *value, MrLevel level, GString *out)
       g_string_append (out, value->kind == MR_KIND_BYTES ? "" : " AS TEXT)");
     }
   else
-    append_text (value->text, value->length, out);
+    mr_print_quoted (value->text, value->length, out);
 }
 
 /* Whether a conversion leaves the working form as it is. */
@@ -408,7 +395,7 @@ mr_dialect_sqlite (void)
     .different = "IS NOT",
     .true_text = "1",
     .false_text = "0",
-    .append_text = append_text,
+    .append_text = mr_print_quoted,
     .append_literal = append_literal,
     .append_call = append_call,
     .get_sort_key = get_sort_key,

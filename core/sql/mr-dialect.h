@@ -17,6 +17,9 @@ typedef struct _MrDialect MrDialect;
  * hold the *stored form*, where a decimal declared wider than 15 digits is always TEXT with its
  * full scale and any other is always a number. */
 const MrDialect *mr_dialect_sqlite (void);
+const MrDialect *mr_dialect_postgresql (void);
+const MrDialect *mr_dialect_mariadb (void);
+const MrDialect *mr_dialect_odbc (void);
 
 typedef struct
 {

@@ -11,6 +11,19 @@ get_arg (const MrExpr *call, guint index)
 }
 
 void
+mr_print_quoted (const char *text, gsize length, GString *out)
+{
+  g_string_append_c (out, '\'');
+  for (gsize i = 0; i < length; i++)
+    {
+      if (text[i] == '\'')
+        g_string_append_c (out, '\'');
+      g_string_append_c (out, text[i]);
+    }
+  g_string_append_c (out, '\'');
+}
+
+void
 mr_print_within (const MrPrinter *printer, const char *function, const MrExpr *expr, GString *out)
 {
   if (function != NULL)
