@@ -1,5 +1,6 @@
 test_support_sources = files(
   'mr-test-files.c',
+  'mr-test-mariadb.c',
   'mr-test-postgres.c',
   'mr-test-sqlite.c',
 )
