@@ -93,16 +93,16 @@ add_objects (MrCli *cli, MrListing *listing, MrObjectKind kind)
 static void
 add_built_in_modules (MrCli *cli, MrListing *listing)
 {
-  g_autoptr (GPtrArray) modules = mr_module_list (cli->project);
+  g_autoptr (GPtrArray) modules = mr_module_list_built_in ();
 
   for (guint i = 0; i < modules->len; i++)
     {
       const MrModule *module = modules->pdata[i];
 
-      if (!module->built_in)
+      if (mr_project_get (cli->project, MR_OBJECT_MODULE, module->path) != NULL)
         continue;
       mr_listing_add_text (listing, mr_object_kind_get_name (MR_OBJECT_MODULE));
-      mr_listing_add_text (listing, module->name);
+      mr_listing_add_text (listing, module->path);
       mr_listing_take_text (listing, g_strdup_printf (_ ("built-in %s module"),
                                                       mr_module_kind_get_name (module->kind)));
     }

@@ -178,6 +178,11 @@ struct _MrDriver
                          GError **error);
   /* (nullable). Quick enough to poll. */
   gboolean (*get_versions) (MrSession *self, MrVersions *out_versions, GError **error);
+  /* (nullable), where a server can tell of changes. Returns: the descriptor that it writes to. */
+  int (*get_descriptor) (MrSession *self);
+  /* With get_descriptor(). Takes what has arrived there, without waiting. Returns: whether a change
+   * was told of since the last call, or the connection is lost. */
+  gboolean (*take_news) (MrSession *self);
   /* (nullable). Suits a new database, before its first transaction, to scattered changes rather
    * than to bulk; or with @now, this session. */
   gboolean (*expect_changes) (MrSession *self, gboolean now, GError **error);

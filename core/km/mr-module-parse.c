@@ -233,8 +233,9 @@ parse_step (Parser *parser, const xmlNode *node)
 {
   /* In the order of their enumerations. */
   static const char *const sides[] = { "target", "source", NULL };
-  static const char *const whens[] = { "cycle", "set-up",  "first",     "later",       "tear-down",
-                                       "check", "install", "subscribe", "acknowledge", NULL };
+  static const char *const whens[] = { "cycle",       "set-up", "first",   "later",
+                                       "tear-down",   "check",  "install", "subscribe",
+                                       "acknowledge", "listen", NULL };
   static const char *const passes[] = { "any", "full", "changes", NULL };
   static const char *const countings[] = { "nothing", "inserted", "updated", "deleted", NULL };
   MrStepCode step = { .line = (guint) xmlGetLineNo (node) };

@@ -38,6 +38,7 @@ clear_module (gpointer data)
   g_ptr_array_unref (self->code->strings);
   g_free (self->code);
   g_free (self->name);
+  g_free (self->path);
   g_free (self->description);
   g_strfreev (self->technologies);
   g_strfreev (self->strategies);
@@ -74,11 +75,12 @@ mr_module_fail (const MrModule *self, const char *step, MrFault *fault, GError *
   return FALSE;
 }
 
+/* @path is that of a built-in module, or NULL. */
 static MrModule *
-parse_once (const char *source, gboolean built_in, GError **error)
+parse_once (const char *source, const char *path, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache_lock);
-  GHashTable **cache = built_in ? &built_in_cache : &user_cache;
+  GHashTable **cache = path != NULL ? &built_in_cache : &user_cache;
   MrModule *module;
 
   if (*cache == NULL)
@@ -91,7 +93,8 @@ parse_once (const char *source, gboolean built_in, GError **error)
       module = mr_module_parse (source, error);
       if (module == NULL)
         return NULL;
-      module->built_in = built_in;
+      module->built_in = path != NULL;
+      module->path = g_strdup (path != NULL ? path : module->name);
       if (g_hash_table_size (*cache) == MAX_CACHED)
         g_hash_table_remove_all (*cache);
       g_hash_table_insert (*cache, module->source, module);
@@ -99,14 +102,15 @@ parse_once (const char *source, gboolean built_in, GError **error)
   return mr_module_ref (module);
 }
 
-/* Returns: (transfer full) (nullable): the XML, which ends in a NUL beyond its size. */
-static GBytes *
-dup_built_in (const char *name)
+static MrModule *
+dup_built_in (const char *path)
 {
-  g_autofree char *path = g_strconcat (BUILT_IN_FOLDER, name, ".xml", NULL);
+  g_autofree char *file = g_strconcat (BUILT_IN_FOLDER, path, ".xml", NULL);
+  /* A resource ends in a NUL beyond its size. */
+  g_autoptr (GBytes) xml =
+      g_resource_lookup_data (mr_modules_get_resource (), file, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
 
-  return g_resource_lookup_data (mr_modules_get_resource (), path, G_RESOURCE_LOOKUP_FLAGS_NONE,
-                                 NULL);
+  return xml != NULL ? parse_once (g_bytes_get_data (xml, NULL), path, NULL) : NULL;
 }
 
 static int
@@ -115,23 +119,59 @@ compare_names (gconstpointer a, gconstpointer b)
   return strcmp (*(const char *const *) a, *(const char *const *) b);
 }
 
+/* Returns: (transfer full): the paths of the built-in modules in @folder, "" or ending in a slash,
+ * and below it, in order. */
+static GPtrArray *
+list_paths (const char *folder)
+{
+  g_autofree char *place = g_strconcat (BUILT_IN_FOLDER, folder, NULL);
+  g_auto (GStrv) files = g_resource_enumerate_children (mr_modules_get_resource (), place,
+                                                        G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+  GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint i = 0; files != NULL && files[i] != NULL; i++)
+    {
+      g_autofree char *path = g_strconcat (folder, files[i], NULL);
+
+      if (g_str_has_suffix (path, "/"))
+        g_ptr_array_extend_and_steal (paths, list_paths (path));
+      else
+        g_ptr_array_add (paths, g_strndup (path, strlen (path) - strlen (".xml")));
+    }
+  g_ptr_array_sort (paths, compare_names);
+  return paths;
+}
+
+static const char *
+name_in (const char *path)
+{
+  return strchr (path, '/') != NULL ? strrchr (path, '/') + 1 : path;
+}
+
+static MrModule *
+dup_any_variant (const char *name)
+{
+  g_autoptr (GPtrArray) paths = list_paths ("");
+
+  for (guint i = 0; i < paths->len; i++)
+    if (g_str_equal (name_in (paths->pdata[i]), name))
+      return dup_built_in (paths->pdata[i]);
+  return NULL;
+}
+
 /* Returns: (transfer full): the name of every module, in order. */
 static GPtrArray *
 list_names (const MrProject *project)
 {
   const GPtrArray *own = mr_project_list (project, MR_OBJECT_MODULE);
+  g_autoptr (GPtrArray) paths = list_paths ("");
   GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
-  g_auto (GStrv) files = g_resource_enumerate_children (mr_modules_get_resource (), BUILT_IN_FOLDER,
-                                                        G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
 
   for (guint i = 0; i < own->len; i++)
     g_ptr_array_add (names, g_strdup (mr_object_get_name (own->pdata[i])));
-  for (guint i = 0; files != NULL && files[i] != NULL; i++)
-    {
-      *strrchr (files[i], '.') = '\0';
-      if (mr_project_get (project, MR_OBJECT_MODULE, files[i]) == NULL)
-        g_ptr_array_add (names, g_strdup (files[i]));
-    }
+  for (guint i = 0; i < paths->len; i++)
+    if (!g_ptr_array_find_with_equal_func (names, name_in (paths->pdata[i]), g_str_equal, NULL))
+      g_ptr_array_add (names, g_strdup (name_in (paths->pdata[i])));
   g_ptr_array_sort (names, compare_names);
   return names;
 }
@@ -143,7 +183,7 @@ find_as_typed (const MrProject *project, const char *name, GError **error)
   g_autofree char *suggestion = NULL;
   int index = mr_name_find (names, NULL, name);
 
-  if (index >= 0)
+  if (index >= 0 && !g_str_equal (names->pdata[index], name))
     return mr_module_find (project, names->pdata[index], error);
 
   suggestion = mr_name_suggest (names, NULL, name);
@@ -155,19 +195,18 @@ MrModule *
 mr_module_find (const MrProject *project, const char *name, GError **error)
 {
   const MrUserModule *own = mr_project_get (project, MR_OBJECT_MODULE, name);
-  g_autoptr (GBytes) built_in = NULL;
   g_autofree char *quoted = NULL;
   g_autoptr (GError) failure = NULL;
   MrModule *module;
 
   if (own == NULL)
     {
-      built_in = dup_built_in (name);
-      return built_in != NULL ? parse_once (g_bytes_get_data (built_in, NULL), TRUE, error)
-                              : find_as_typed (project, name, error);
+      if ((module = dup_built_in (name)) != NULL || (module = dup_any_variant (name)) != NULL)
+        return module;
+      return find_as_typed (project, name, error);
     }
 
-  module = parse_once (own->source, FALSE, &failure);
+  module = parse_once (own->source, NULL, &failure);
   if (module != NULL)
     return module;
 
@@ -177,6 +216,37 @@ mr_module_find (const MrProject *project, const char *name, GError **error)
     g_prefix_error (&failure, _ ("Cannot read the module “%s”. "), name);
   g_propagate_error (error, g_steal_pointer (&failure));
   return NULL;
+}
+
+MrModule *
+mr_module_dup_variant (const MrModule *self, const char *technology)
+{
+  g_autofree char *path = g_strconcat (technology, "/", self->name, NULL);
+  g_autoptr (MrModule) variant = NULL;
+
+  if (self->built_in || !mr_module_suits (self, technology))
+    variant = dup_built_in (path);
+  if (variant == NULL && !mr_module_suits (self, technology))
+    variant = dup_built_in (self->name);
+  if (variant != NULL && variant->kind == self->kind && mr_module_suits (variant, technology))
+    return g_steal_pointer (&variant);
+  return mr_module_ref ((MrModule *) self);
+}
+
+GPtrArray *
+mr_module_list_built_in (void)
+{
+  g_autoptr (GPtrArray) paths = list_paths ("");
+  GPtrArray *modules = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_module_unref);
+
+  for (guint i = 0; i < paths->len; i++)
+    {
+      MrModule *module = dup_built_in (paths->pdata[i]);
+
+      if (module != NULL)
+        g_ptr_array_add (modules, module);
+    }
+  return modules;
 }
 
 GPtrArray *

@@ -29,6 +29,7 @@ typedef enum
   MR_WHEN_INSTALL,     /* before a full sync, if a check says that it is not */
   MR_WHEN_SUBSCRIBE,   /* before each full sync */
   MR_WHEN_ACKNOWLEDGE, /* some time after the target has committed */
+  MR_WHEN_LISTEN,      /* before a real-time run first waits, to have the source wake it */
 } MrStepWhen;
 
 /* A cycle either syncs in full, as each of a batch does, or follows changes. */
@@ -81,6 +82,7 @@ typedef struct _MrModuleCode MrModuleCode;
 typedef struct
 {
   char *name;
+  char *path; /* finds it: its name, or “postgresql/trigger” for a built-in variant */
   MrModuleKind kind;
   char *description;
   GStrv technologies;      /* empty: any */
@@ -105,8 +107,13 @@ MrModule *mr_module_ref (MrModule *self);
 void mr_module_unref (MrModule *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrModule, mr_module_unref)
 
-/* Returns: (transfer full): the project's module @name, or else the built-in one. */
+/* Returns: (transfer full): the project's module @name, or else the built-in one. Built-in modules
+ * may have a variant for each technology, which its path finds, or its name if it is all there is.
+ */
 MrModule *mr_module_find (const MrProject *project, const char *name, GError **error);
+/* Returns: (transfer full): the built-in variant of @self for @technology, unless there is none or
+ * @self is the project's own and suits it. Otherwise @self. */
+MrModule *mr_module_dup_variant (const MrModule *self, const char *technology);
 MrModule *mr_module_find_of_kind (const MrProject *project, const char *name, MrModuleKind kind,
                                   GError **error);
 /* Whether the modules that @mapping picks exist, are of the right kinds and take its options. */
@@ -116,6 +123,8 @@ gboolean mr_mapping_check_modules (const MrProject *project, const MrMapping *ma
 GHashTable *mr_component_dup_options (const MrComponent *component);
 /* Returns: (transfer full): every MrModule that parses, by name. */
 GPtrArray *mr_module_list (const MrProject *project);
+/* Returns: (transfer full): every built-in MrModule, variants included, by path. */
+GPtrArray *mr_module_list_built_in (void);
 const char *mr_module_kind_get_name (MrModuleKind kind);
 /* Whether the target holds the result and nothing else. */
 gboolean mr_module_mirrors (const MrModule *self);

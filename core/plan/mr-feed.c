@@ -172,7 +172,12 @@ choose_module (MrPlanner *planner, const Feed *self, GError **error)
       if (names[i] == NULL)
         continue;
       module = mr_planner_find_module (planner, names[i], MR_MODULE_CAPTURE, NULL, error);
-      if (module == NULL || can_capture (self, module, strategy))
+      if (module == NULL)
+        break;
+      module = mr_pool_keep (planner->pool,
+                             mr_module_dup_variant (module, self->feed.place->driver->technology),
+                             (GDestroyNotify) mr_module_unref);
+      if (can_capture (self, module, strategy))
         break;
     }
   return module;

@@ -32,6 +32,7 @@ mr_step_describe_when (const MrStep *self)
     [MR_WHEN_INSTALL] = N_ ("installing capture"),
     [MR_WHEN_SUBSCRIBE] = N_ ("before a full sync"),
     [MR_WHEN_ACKNOWLEDGE] = N_ ("after the commit"),
+    [MR_WHEN_LISTEN] = N_ ("before waiting for changes"),
   };
 
   if (self->pass == MR_PASS_CHANGES && self->when != MR_WHEN_CHECK)

@@ -217,6 +217,22 @@ mr_capture_subscribe_all (const MrPlan *plan, MrSessions *sessions, GError **err
 }
 
 gboolean
+mr_capture_listen (const MrPlan *plan, MrSessions *sessions)
+{
+  gboolean any = FALSE;
+
+  for (guint i = 0; plan->engine != NULL && i < plan->feeds->len; i++)
+    {
+      const MrFeed *feed = plan->feeds->pdata[i];
+      MrSession *session =
+          has_steps (feed, MR_WHEN_LISTEN) ? mr_sessions_get (sessions, feed->place, NULL) : NULL;
+
+      any |= session != NULL && run_steps (feed, MR_WHEN_LISTEN, sessions, session, NULL);
+    }
+  return any;
+}
+
+gboolean
 mr_capture_acknowledge (const MrPlan *plan, MrSessions *sessions, MrFeedPosition *positions,
                         gint64 patience, GError **error)
 {

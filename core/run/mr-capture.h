@@ -39,6 +39,10 @@ gboolean mr_capture_subscribe_all (const MrPlan *plan, MrSessions *sessions, GEr
 /* The same, outside any transaction, for each feed whose table @plan does not load itself. */
 gboolean mr_capture_start (const MrPlan *plan, MrSessions *sessions, GError **error);
 
+/* Asks the sources to tell their sessions of changes. Where that fails, only time finds those.
+ * Returns: whether any source was asked. */
+gboolean mr_capture_listen (const MrPlan *plan, MrSessions *sessions);
+
 /* Tells each source of the positions, by feed, that it has not yet heard of. It waits for a
  * source's own writers for at most @patience microseconds, or as usual with 0. */
 gboolean mr_capture_acknowledge (const MrPlan *plan, MrSessions *sessions,

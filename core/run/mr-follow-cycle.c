@@ -210,7 +210,8 @@ is_wanted (const Cycle *self, const MrStep *step)
       step->feed != NULL ? &self->follow->positions[step->feed->index] : NULL;
 
   if ((step->pass != MR_PASS_ANY && step->pass != self->pass) || step->when == MR_WHEN_INSTALL
-      || step->when == MR_WHEN_SUBSCRIBE || step->when == MR_WHEN_ACKNOWLEDGE)
+      || step->when == MR_WHEN_SUBSCRIBE || step->when == MR_WHEN_ACKNOWLEDGE
+      || step->when == MR_WHEN_LISTEN)
     return FALSE;
   if (step->when == MR_WHEN_SET_UP || step->when == MR_WHEN_CHECK)
     return self->follow->fresh && (step->when == MR_WHEN_SET_UP || self->pass == MR_PASS_CHANGES);

@@ -20,6 +20,8 @@ struct _MrLoader
   gint64 n_changes;
   MrStepPass failed_in; /* as in MrFollow; a batch is a full pass */
   gboolean retires;     /* a batch is what the design asks for, so state kept for changes can go */
+  gboolean listening;   /* the sources have been asked to wake @sessions */
+  gboolean told;        /* of a change, since the last cycle began */
 };
 
 MrLoader *
@@ -39,6 +41,7 @@ mr_loader_new (GPtrArray *mappings, const MrRunOptions *options, GCancellable *c
 void
 mr_loader_close (MrLoader *self)
 {
+  self->listening = self->told = FALSE;
   mr_follow_clear (&self->follow);
   g_clear_pointer (&self->sessions, mr_sessions_free);
   g_clear_pointer (&self->project, mr_project_unref);
@@ -77,6 +80,16 @@ mr_loader_list_paths (const MrLoader *self)
   return g_strdupv (self->paths);
 }
 
+static gboolean
+is_read (const MrPlan *plan, const MrPlace *place)
+{
+  gboolean read = place->reads_native;
+
+  for (guint i = 0; !read && i < plan->reads->len; i++)
+    read = ((MrRead *) plan->reads->pdata[i])->place == place;
+  return read;
+}
+
 static void
 note_paths (MrLoader *self, const MrPlan *plan)
 {
@@ -85,11 +98,8 @@ note_paths (MrLoader *self, const MrPlan *plan)
   for (guint p = 0; p < plan->places->len; p++)
     {
       const MrPlace *place = plan->places->pdata[p];
-      gboolean read = place->reads_native;
 
-      for (guint i = 0; !read && i < plan->reads->len; i++)
-        read = ((MrRead *) plan->reads->pdata[i])->place == place;
-      if (read && place->driver->is_path)
+      if (place->driver->is_path && is_read (plan, place))
         g_strv_builder_add (paths, place->identity);
     }
   g_strfreev (self->paths);
@@ -190,6 +200,7 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
   g_autoptr (GError) failure = NULL;
   g_autoptr (MrProject) wider = NULL;
 
+  self->told = FALSE;
   if (self->project != *project)
     mr_loader_close (self);
   if (!settle (self, *project, reports, &wider, &failure))
@@ -215,6 +226,12 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
   if (self->follow.load.plan->engine == NULL
       && (self->options.strategy != MR_STRATEGY_REALTIME || self->options.dry_run))
     mr_loader_close (self);
+  else if (self->options.strategy == MR_STRATEGY_REALTIME && !self->listening)
+    {
+      self->listening = TRUE;
+      /* What was committed before the sources listened woke nobody. */
+      self->told = mr_capture_listen (self->follow.load.plan, self->sessions);
+    }
   return TRUE;
 }
 
@@ -229,27 +246,57 @@ mr_loader_acknowledge (MrLoader *self, gint64 patience, GError **error)
                                  patience, error);
 }
 
+static MrNews
+ask_place (MrLoader *self, const MrPlace *place)
+{
+  const MrLoad *load = &self->follow.load;
+  MrSession *session;
+  MrVersions now;
+
+  /* Asking a server is no quicker than a cycle. */
+  if (place->driver->get_versions == NULL || !place->driver->is_path)
+    return place->written && !is_read (load->plan, place) ? MR_NEWS_NONE : MR_NEWS_UNKNOWN;
+  session = mr_sessions_get (self->sessions, place, NULL);
+  return session == NULL || !place->driver->get_versions (session, &now, NULL)
+                 || now.data != load->versions[place->index].data
+             ? MR_NEWS_SOME
+             : MR_NEWS_NONE;
+}
+
+gboolean
+mr_loader_expect_news (MrLoader *self, MrWaker *waker)
+{
+  const MrPlan *plan = self->follow.load.plan;
+
+  for (guint i = 0; plan != NULL && i < plan->places->len; i++)
+    {
+      const MrPlace *place = plan->places->pdata[i];
+      MrSession *session = place->driver->get_descriptor != NULL && is_read (plan, place)
+                               ? mr_sessions_get (self->sessions, place, NULL)
+                               : NULL;
+
+      if (session == NULL)
+        continue;
+      self->told |= place->driver->take_news (session);
+      if (waker != NULL)
+        mr_waker_expect (waker, place->driver->get_descriptor (session));
+    }
+  return self->told;
+}
+
 MrNews
 mr_loader_get_news (MrLoader *self)
 {
-  const MrLoad *load = &self->follow.load;
-  MrNews news = load->plan == NULL || load->plan->timed ? MR_NEWS_UNKNOWN : MR_NEWS_NONE;
+  const MrPlan *plan = self->follow.load.plan;
+  MrNews news = plan == NULL || plan->timed ? MR_NEWS_UNKNOWN : MR_NEWS_NONE;
 
-  for (guint i = 0; load->plan != NULL && i < load->plan->places->len; i++)
+  if (mr_loader_expect_news (self, NULL))
+    return MR_NEWS_SOME;
+  for (guint i = 0; plan != NULL && i < plan->places->len && news != MR_NEWS_SOME; i++)
     {
-      const MrPlace *place = load->plan->places->pdata[i];
-      const MrVersions *known = &load->versions[i];
-      MrSession *session = mr_sessions_get (self->sessions, place, NULL);
-      MrVersions now;
+      MrNews here = ask_place (self, plan->places->pdata[i]);
 
-      if (place->driver->get_versions == NULL)
-        news =
-            place->written && !g_strv_contains ((const char *const *) self->paths, place->identity)
-                ? news
-                : MR_NEWS_UNKNOWN;
-      else if (session == NULL || !place->driver->get_versions (session, &now, NULL)
-               || now.data != known->data)
-        return MR_NEWS_SOME;
+      news = here != MR_NEWS_NONE ? here : news;
     }
   return news;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/mr-run.h"
+#include "run/mr-waker.h"
 
 typedef struct _MrLoader MrLoader;
 
@@ -35,5 +36,8 @@ typedef enum
 
 /* Quick enough to poll. */
 MrNews mr_loader_get_news (MrLoader *self);
+/* Has @waker expect the descriptors on which servers bring news. Returns: whether some has come
+ * already, while those connections were busy, so that there must be no sleep. */
+gboolean mr_loader_expect_news (MrLoader *self, MrWaker *waker);
 /* Returns: (transfer full): the paths of the files and folders whose changes can bring news. */
 GStrv mr_loader_list_paths (const MrLoader *self);

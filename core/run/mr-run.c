@@ -367,6 +367,8 @@ plan_sleep (Run *self, gboolean busy, gint64 poll)
         continue;
       if (watching && !self->options->until_idle)
         tidy (self, job, now);
+      if (watching && mr_loader_expect_news (job->loader, self->waker))
+        until = now;
       until = MIN (until > 0 ? until : G_MAXINT64, watching ? now + (busy ? 0 : poll) : job->next);
     }
   return until;

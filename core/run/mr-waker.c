@@ -11,6 +11,7 @@ struct _MrWaker
   GCancellable *cancellable;
   int fd;
   GHashTable *prefixes; /* a watch -> a set of the beginnings of names that matter in its folder */
+  GArray *polled;       /* struct pollfd, for the next sleep */
 };
 
 MrWaker *
@@ -20,6 +21,7 @@ mr_waker_new (GCancellable *cancellable)
 
   self->cancellable = cancellable;
   self->fd = -1;
+  self->polled = g_array_new (FALSE, FALSE, sizeof (struct pollfd));
   self->prefixes = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_hash_table_unref);
   return self;
 }
@@ -30,6 +32,7 @@ mr_waker_free (MrWaker *self)
   if (self->fd >= 0)
     close (self->fd);
   g_hash_table_unref (self->prefixes);
+  g_array_unref (self->polled);
   g_free (self);
 }
 
@@ -49,6 +52,12 @@ mr_waker_watch (MrWaker *self, const char *path)
                          g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL));
   g_hash_table_add (g_hash_table_lookup (self->prefixes, watch),
                     whole ? g_strdup ("") : g_path_get_basename (path));
+}
+
+void
+mr_waker_expect (MrWaker *self, int descriptor)
+{
+  g_array_append_vals (self->polled, &(struct pollfd){ descriptor, POLLIN }, 1);
 }
 
 static gboolean
@@ -87,20 +96,26 @@ drain (const MrWaker *self)
 gboolean
 mr_waker_sleep (MrWaker *self, gint64 moment)
 {
-  struct pollfd watched[] = { { self->fd, POLLIN },
-                              { g_cancellable_get_fd (self->cancellable), POLLIN } };
-  gboolean written = FALSE;
+  int cancelled = g_cancellable_get_fd (self->cancellable);
+  gboolean written = FALSE, woken = FALSE;
+  struct pollfd *polled;
   gint64 left;
 
-  while (!written && !g_cancellable_is_cancelled (self->cancellable)
+  mr_waker_expect (self, cancelled);
+  mr_waker_expect (self, self->fd);
+  polled = &g_array_index (self->polled, struct pollfd, 0);
+  while (!woken && !g_cancellable_is_cancelled (self->cancellable)
          && (left = moment - g_get_monotonic_time ()) > 0)
     {
       struct timespec timeout = { left / G_USEC_PER_SEC, left % G_USEC_PER_SEC * 1000 };
+      int n_ready = ppoll (polled, self->polled->len, &timeout, NULL);
+      int n_files = n_ready > 0 && polled[self->polled->len - 1].revents != 0;
 
-      written = ppoll (watched, G_N_ELEMENTS (watched), &timeout, NULL) > 0
-                && watched[0].revents != 0 && drain (self);
+      written = n_files > 0 && drain (self);
+      woken = written || n_ready > n_files;
     }
-  if (watched[1].fd >= 0)
+  g_array_set_size (self->polled, 0);
+  if (cancelled >= 0)
     g_cancellable_release_fd (self->cancellable);
   return written;
 }

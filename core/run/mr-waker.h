@@ -1,4 +1,4 @@
-/* Sleeping until a file is written. */
+/* Sleeping until a file is written, or a server sends something. */
 #pragma once
 
 #include <gio/gio.h>
@@ -12,6 +12,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrWaker, mr_waker_free)
 /* Watches the files in the folder @path, or else the file @path and those named like it, such as a
  * database's log. Where that cannot be done, only time wakes the caller. */
 void mr_waker_watch (MrWaker *self, const char *path);
-/* Sleeps until @moment on the monotonic clock, a write or cancellation. Returns: whether a write.
- */
+/* Ends the next sleep, and only that, once @descriptor can be read. The caller does the reading. */
+void mr_waker_expect (MrWaker *self, int descriptor);
+/* Sleeps until @moment on the monotonic clock, a write, an expected descriptor or cancellation.
+ * Returns: whether a write. */
 gboolean mr_waker_sleep (MrWaker *self, gint64 moment);

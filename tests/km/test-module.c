@@ -278,24 +278,47 @@ test_find (void)
   mr_assert_error_has (error, "Did you mean “broken”?");
 }
 
+/* @technology is the folder's name, or NULL for the top one. */
 static void
-test_built_in (void)
+check_built_in (const MrProject *project, const char *technology)
 {
-  g_autoptr (MrProject) project = mr_project_new ("/");
-  g_autofree char *path = g_test_build_filename (G_TEST_DIST, "../data/modules", NULL);
+  g_autofree char *path = g_test_build_filename (G_TEST_DIST, "../data/modules", technology, NULL);
   g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
   const char *file;
 
   while (folder != NULL && (file = g_dir_read_name (folder)) != NULL)
     {
-      g_autofree char *name = g_strndup (file, strlen (file) - strlen (".xml"));
+      g_autofree char *name = g_strndup (file, strcspn (file, "."));
+      g_autofree char *whole = g_build_filename (technology != NULL ? technology : "", name, NULL);
+      g_autofree char *source = NULL;
+      g_autofree char *place = g_build_filename (path, file, NULL);
       g_autoptr (GError) error = NULL;
-      g_autoptr (MrModule) module = mr_module_find (project, name, &error);
+      g_autoptr (MrModule) parsed = NULL;
+      g_autoptr (MrModule) named = NULL;
+      g_autoptr (MrModule) variant = NULL;
 
+      if (!g_file_get_contents (place, &source, NULL, NULL))
+        {
+          check_built_in (project, file);
+          continue;
+        }
+      parsed = mr_module_parse (source, &error);
       g_assert_no_error (error);
-      g_assert_cmpstr (module->name, ==, name);
-      g_assert_true (module->built_in);
+      named = mr_module_find (project, name, &error);
+      g_assert_no_error (error);
+      variant = mr_module_dup_variant (named, technology != NULL ? technology : "none");
+      g_assert_cmpstr (variant->name, ==, name);
+      g_assert_cmpstr (variant->path, ==, whole);
+      g_assert_true (variant->built_in);
     }
+}
+
+static void
+test_built_in (void)
+{
+  g_autoptr (MrProject) project = mr_project_new ("/");
+
+  check_built_in (project, NULL);
 }
 
 static gpointer

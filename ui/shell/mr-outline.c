@@ -46,13 +46,12 @@ mr_outline_item_init (MrOutlineItem *self)
 MrOutline *
 mr_outline_new (void)
 {
-  g_autoptr (MrProject) empty = mr_project_new (".");
   MrOutline *self = g_new0 (MrOutline, 1);
 
   self->store = g_list_store_new (MR_TYPE_OUTLINE_ITEM);
   self->items = g_ptr_array_new_with_free_func (g_object_unref);
   self->expanded = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  self->built_in = mr_module_list (empty);
+  self->built_in = mr_module_list_built_in ();
   return self;
 }
 
@@ -251,9 +250,9 @@ add_built_in (MrOutline *self, const MrProject *project)
     {
       const MrModule *module = self->built_in->pdata[i];
 
-      if (mr_project_get (project, MR_OBJECT_MODULE, module->name) == NULL
-          && matches (self, module->name))
-        add_leaf (self, MR_OBJECT_MODULE, module->name, 1, NULL);
+      if (mr_project_get (project, MR_OBJECT_MODULE, module->path) == NULL
+          && matches (self, module->path))
+        add_leaf (self, MR_OBJECT_MODULE, module->path, 1, NULL);
     }
 }
 

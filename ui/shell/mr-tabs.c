@@ -81,7 +81,7 @@ resolve (MrTabs *self, MrObjectKind kind, const char *name, GError **error)
     return g_strdup (object->name);
   if (kind == MR_OBJECT_MODULE)
     module = mr_module_find (project, name, error);
-  return module != NULL ? g_strdup (module->name) : NULL;
+  return module != NULL ? g_strdup (module->path) : NULL;
 }
 
 static void
