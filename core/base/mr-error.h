@@ -24,6 +24,7 @@ typedef enum
   MR_ERROR_MASS_DELETE, /* a load that needs deletes to be allowed */
   MR_ERROR_BUSY,        /* a lock that someone else holds */
   MR_ERROR_CONFLICT,    /* an edit to something that changed meanwhile */
+  MR_ERROR_TRANSIENT, /* a server that is down, a cut connection, a deadlock: a retry may cure it */
   MR_ERROR_IO,
   MR_ERROR_DAMAGED, /* a repository, database or file that cannot be read as such */
   MR_ERROR_LIMIT,   /* input past a stated limit */

@@ -2,6 +2,8 @@ core_sources += files(
   'mr-driver.c',
   'mr-file-mark.c',
   'mr-location.c',
+  'mr-resource.c',
+  'mr-sql-scan.c',
 )
 
 subdir('file')

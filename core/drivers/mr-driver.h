@@ -15,6 +15,7 @@ typedef struct
   char *connection; /* its name, for messages */
   char *address;    /* expanded, and absolute if it is a path; NULL for a scratch database */
   GTimeZone *zone;  /* the context's */
+  char *password;   /* (nullable): unescaped. It is never left in @address. */
 } MrLocation;
 
 typedef enum

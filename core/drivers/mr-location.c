@@ -1,5 +1,34 @@
 #include "drivers/mr-location.h"
 
+#include "base/mr-secret.h"
+
+#define DEFAULT_LOCK_WAIT 10.0
+#define LONGEST_LOCK_WAIT 1e9
+
+static MrPasswordFunc password_func;
+
+void
+mr_location_set_password_func (MrPasswordFunc func)
+{
+  password_func = func;
+}
+
+gboolean
+mr_location_read_lock_wait (gint64 *out_wait, GError **error)
+{
+  const char *text = g_getenv ("MILLRACE_LOCK_WAIT");
+  double seconds = DEFAULT_LOCK_WAIT;
+  char *end = NULL;
+
+  if (text != NULL && *text != '\0')
+    seconds = g_ascii_strtod (text, &end);
+  if ((end != NULL && *end != '\0') || !(seconds >= 0))
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _ ("MILLRACE_LOCK_WAIT is “%s”. Set it to a number of seconds."), text);
+  *out_wait = (gint64) (MIN (seconds, LONGEST_LOCK_WAIT) * G_USEC_PER_SEC);
+  return TRUE;
+}
+
 static gboolean
 find_context (const MrProject *project, const char *name, const MrObject **out, GError **error)
 {
@@ -91,11 +120,6 @@ expand (const char *connection, const char *text, GError **error)
       text = end + 1;
     }
   g_string_append (out, text);
-  if (out->len == 0)
-    return mr_fail_null (
-        error, MR_ERROR_INVALID,
-        _ ("The URL of connection “%s” names no place, as its environment variable is empty."),
-        connection);
   return g_string_free (g_steal_pointer (&out), FALSE);
 }
 
@@ -111,6 +135,51 @@ location_new (const MrDriver *driver, const char *connection, const char *addres
   return self;
 }
 
+/* Takes the password out of @address, and into *@password. A variable's value is taken as it is,
+ * so that it needs no escaping. */
+static char *
+take_password (const char *connection, const char *address, char **password, GError **error)
+{
+  g_autofree char *written = NULL;
+  gboolean escaped;
+  g_autofree char *rest = mr_secret_split (address, &written, &escaped);
+
+  if (written == NULL)
+    return g_steal_pointer (&rest);
+  g_clear_pointer (password, g_free);
+  if (mr_secret_is_variable (written))
+    {
+      *password = expand (connection, written, error);
+      return *password != NULL ? g_steal_pointer (&rest) : NULL;
+    }
+  *password = escaped ? g_uri_unescape_string (written, NULL) : NULL;
+  if (*password == NULL)
+    *password = g_steal_pointer (&written);
+  return g_steal_pointer (&rest);
+}
+
+/* A variable may stand for the password, or for a part of the URL that has one in it. */
+static char *
+expand_server (const char *connection, const char *written, char **password, GError **error)
+{
+  g_autofree char *rest = take_password (connection, written, password, error);
+  g_autofree char *expanded = rest != NULL ? expand (connection, rest, error) : NULL;
+
+  return expanded != NULL ? take_password (connection, expanded, password, error) : NULL;
+}
+
+static MrLocation *
+server_location_new (const MrDriver *driver, const char *connection, const char *address,
+                     GTimeZone *zone, const char *password)
+{
+  MrLocation *self = location_new (driver, connection, address, zone);
+  g_autofree char *url = g_strconcat (driver->technology, ":", address, NULL);
+
+  self->password =
+      password == NULL && password_func != NULL ? password_func (url) : g_strdup (password);
+  return self;
+}
+
 MrLocation *
 mr_location_new (const MrProject *project, const char *connection, const char *context,
                  GError **error)
@@ -119,6 +188,7 @@ mr_location_new (const MrProject *project, const char *connection, const char *c
   const MrDriver *driver = find_driver (project, connection, context, &url, error);
   g_autoptr (GTimeZone) zone = NULL;
   g_autofree char *address = NULL;
+  g_autofree char *password = NULL;
   g_autofree char *folder = NULL;
   g_autofree char *path = NULL;
 
@@ -130,11 +200,17 @@ mr_location_new (const MrProject *project, const char *connection, const char *c
   url = strchr (url, ':') + 1;
   if (driver->is_path && g_str_has_prefix (url, "///"))
     url += 2;
-  address = expand (connection, url, error);
+  address = driver->is_path ? expand (connection, url, error)
+                            : expand_server (connection, url, &password, error);
   if (address == NULL)
     return NULL;
+  if (*address == '\0')
+    return mr_fail_null (
+        error, MR_ERROR_INVALID,
+        _ ("The URL of connection “%s” names no place, as its environment variable is empty."),
+        connection);
   if (!driver->is_path)
-    return location_new (driver, connection, address, zone);
+    return server_location_new (driver, connection, address, zone, password);
 
   folder = g_canonicalize_filename (mr_project_get_folder (project), NULL);
   path = g_canonicalize_filename (address, folder);
@@ -152,7 +228,10 @@ mr_location_new_embedded (const char *connection, const char *path, GTimeZone *z
 MrLocation *
 mr_location_copy (const MrLocation *self)
 {
-  return location_new (self->driver, self->connection, self->address, self->zone);
+  MrLocation *copy = location_new (self->driver, self->connection, self->address, self->zone);
+
+  copy->password = g_strdup (self->password);
+  return copy;
 }
 
 void
@@ -162,6 +241,7 @@ mr_location_free (MrLocation *self)
     return;
   g_free (self->connection);
   g_free (self->address);
+  g_free (self->password);
   g_time_zone_unref (self->zone);
   g_free (self);
 }

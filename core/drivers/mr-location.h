@@ -14,6 +14,21 @@ MrLocation *mr_location_copy (const MrLocation *self);
 void mr_location_free (MrLocation *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrLocation, mr_location_free)
 
+/* How long a driver waits for a server to answer a new connection, unless its URL says. */
+#define MR_CONNECT_SECONDS 10
+/* A silent connection is probed after this long, and given up after about as long again. */
+#define MR_KEEPALIVE_SECONDS 30
+
+/* The microseconds for which a driver awaits a lock: 10 seconds, or MILLRACE_LOCK_WAIT. */
+gboolean mr_location_read_lock_wait (gint64 *out_wait, GError **error);
+
+/* Returns: (transfer full) (nullable): the password for @url, which is expanded and has none. Any
+ * thread may call it. */
+typedef char *(*MrPasswordFunc) (const char *url);
+/* Makes @func (nullable) the source of passwords that URLs do not give. Where it has none, drivers
+ * turn to their own password files. Call it before any other thread starts. */
+void mr_location_set_password_func (MrPasswordFunc func);
+
 /* Returns: (transfer full): the time zone of @context. */
 GTimeZone *mr_context_dup_zone (const MrProject *project, const char *context, GError **error);
 /* The driver of a connection, found without the environment. */

@@ -24,7 +24,7 @@ typedef struct
 } MrReference;
 
 /* Named CONNECTION.NAME: the connection is all before the first dot. Properties:
- *   resource      the table's name, or the file's name or glob; unset: NAME
+ *   resource      TABLE or SCHEMA.TABLE, or the file's name or glob; unset: NAME
  *   key           the key's columns
  *   key-declared  the user chose the key, so neither `reverse` nor a mapping changes it
  *   generated     a mapping made this datastore, and its columns and key follow that mapping

@@ -28,8 +28,8 @@ static const MrPropertySpec variable_specs[] = {
 static const MrPropertySpec datastore_specs[] = {
   { .name = "resource",
     .title = N_ ("Table or file"),
-    .help = N_ ("The name of the table, or the name of the file or a pattern such as orders-*.csv. "
-                "Unset, it is the datastore’s own name.") },
+    .help = N_ ("The name of the table, after its schema and a dot if need be, or the name of the "
+                "file or a pattern such as orders-*.csv. Unset, it is the datastore’s own name.") },
   { .name = "key",
     .kind = MR_PROPERTY_NAMES,
     .title = N_ ("Key"),

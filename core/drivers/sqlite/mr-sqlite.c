@@ -5,25 +5,6 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
-#define DEFAULT_LOCK_WAIT 10.0
-#define LONGEST_LOCK_WAIT 1e9
-
-static gboolean
-read_lock_wait (MrSqlite *self, GError **error)
-{
-  const char *text = g_getenv ("MILLRACE_LOCK_WAIT");
-  double seconds = DEFAULT_LOCK_WAIT;
-  char *end = NULL;
-
-  if (text != NULL && *text != '\0')
-    seconds = g_ascii_strtod (text, &end);
-  if ((end != NULL && *end != '\0') || !(seconds >= 0))
-    return mr_fail (error, MR_ERROR_INVALID,
-                    _ ("MILLRACE_LOCK_WAIT is “%s”. Set it to a number of seconds."), text);
-  self->lock_wait = (gint64) (MIN (seconds, LONGEST_LOCK_WAIT) * G_USEC_PER_SEC);
-  return TRUE;
-}
-
 static gboolean
 check_file (MrSqlite *self, const char *path, GError **error)
 {
@@ -126,7 +107,7 @@ sqlite_open (const MrLocation *location, MrAccess access, GCancellable *cancella
   session->location = mr_location_copy (location);
   g_set_object (&session->cancellable, cancellable);
   self->access = access;
-  if (!read_lock_wait (self, error))
+  if (!mr_location_read_lock_wait (&self->lock_wait, error))
     return NULL;
   if (location->address != NULL)
     return connect_file (self, location->address, error) ? g_steal_pointer (&session) : NULL;
