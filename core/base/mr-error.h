@@ -28,6 +28,7 @@ typedef enum
   MR_ERROR_IO,
   MR_ERROR_DAMAGED, /* a repository, database or file that cannot be read as such */
   MR_ERROR_LIMIT,   /* input past a stated limit */
+  MR_ERROR_GAP,     /* changes that a log can no longer tell, so that a full sync is due */
   MR_ERROR_CANCELLED,
 } MrError;
 

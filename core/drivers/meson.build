@@ -2,6 +2,7 @@ core_sources += files(
   'mr-driver.c',
   'mr-file-mark.c',
   'mr-location.c',
+  'mr-log.c',
   'mr-resource.c',
   'mr-sql-scan.c',
 )

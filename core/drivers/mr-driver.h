@@ -7,6 +7,7 @@
 #include "sql/mr-dialect.h"
 
 typedef struct _MrDriver MrDriver;
+typedef struct _MrLogDriver MrLogDriver;
 
 /* Where a connection leads in one context. */
 typedef struct
@@ -121,6 +122,7 @@ struct _MrDriver
   gboolean is_path;       /* the address is a path */
   gboolean infers_types;  /* types come from the data, so they may widen */
   const MrSyntax *syntax; /* NULL: it runs no SQL, and has only the calls marked "all" */
+  const MrLogDriver *log; /* (nullable): reads changes from its log */
 
   /* All. */
   MrSession *(*open) (const MrLocation *location, MrAccess access, GCancellable *cancellable,
