@@ -80,7 +80,7 @@ static MrListing *
 list_columns (MrCli *cli, const MrDatastore *datastore, const MrColumn *only)
 {
   MrListing *listing =
-      mr_listing_new (cli->format, "column type key required declared native format");
+      mr_listing_new (cli->format, "column type key required declared native format path");
   g_auto (GStrv) key = mr_datastore_dup_key (datastore);
 
   for (guint i = 0; i < datastore->columns->len; i++)
@@ -96,6 +96,7 @@ list_columns (MrCli *cli, const MrDatastore *datastore, const MrColumn *only)
       mr_listing_add_boolean (listing, column->declared);
       mr_listing_add_text (listing, column->native);
       mr_listing_add_text (listing, column->format);
+      mr_listing_add_text (listing, column->path);
     }
   return listing;
 }

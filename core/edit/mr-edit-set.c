@@ -216,6 +216,7 @@ mr_edit_set_column (MrEdit *self, const char *datastore, const char *column, con
     { .name = "type", .kind = MR_PROPERTY_TYPE },
     { .name = "required", .kind = MR_PROPERTY_BOOLEAN },
     { .name = "format" },
+    { .name = "path" },
     { 0 },
   };
   MrDatastore *holder = mr_edit_change (self, MR_OBJECT_DATASTORE, datastore, error);
@@ -232,6 +233,11 @@ mr_edit_set_column (MrEdit *self, const char *datastore, const char *column, con
     {
       own->required = g_strcmp0 (normal, "true") == 0;
       own->required_declared = normal != NULL;
+      return TRUE;
+    }
+  if (g_str_equal (spec->name, "path"))
+    {
+      mr_set_string (&own->path, normal);
       return TRUE;
     }
   if (spec->kind == MR_PROPERTY_TEXT)

@@ -20,6 +20,7 @@ mr_column_copy (const MrColumn *self)
   copy->name = g_strdup (self->name);
   copy->native = g_strdup (self->native);
   copy->format = g_strdup (self->format);
+  copy->path = g_strdup (self->path);
   return copy;
 }
 
@@ -29,6 +30,7 @@ mr_column_free (MrColumn *self)
   g_free (self->name);
   g_free (self->native);
   g_free (self->format);
+  g_free (self->path);
   g_free (self);
 }
 

@@ -13,6 +13,7 @@ typedef struct
   gboolean required_declared; /* the same for @required */
   char *native;               /* (nullable): the type as the database declares it */
   char *format;               /* (nullable): how a file spells the values, such as DD/MM/YYYY */
+  char *path;                 /* (nullable): where in an XML or JSON record the value is */
 } MrColumn;
 
 /* A foreign key, from which joins are proposed. */
@@ -33,7 +34,7 @@ typedef struct
  *   trust         nothing, stamp or append-only: what query capture may count on
  *   flag          the column that marks changed rows; flag-clear is its value in the others
  * and for files: separator, quote, header, skip, encoding, decimal, null, date-order. Those hold
- * only what the user chose. */
+ * only what the user chose. For XML and JSON: path, schema, pick, recursion. */
 typedef struct
 {
   MrObject object;

@@ -43,6 +43,7 @@ add_column (MrTargetPlan *self, MrDatastore *shape, const char *name, MrType typ
       column->required = required && !shared && !is_file (self);
       column->declared = is_file (self);
       column->format = g_strdup (known != NULL ? known->format : NULL);
+      column->path = g_strdup (known != NULL ? known->path : NULL);
     }
   g_ptr_array_add (self->columns, column);
   g_ptr_array_add (self->names, column->name);

@@ -195,13 +195,15 @@ read_column (const MrElement *element, MrDatastore *datastore, GError **error)
     return mr_element_fail (element, error, "%s", cause->message);
   column->native = g_strdup (mr_element_get (element, "native"));
   column->format = g_strdup (mr_element_get (element, "format"));
+  column->path = g_strdup (mr_element_get (element, "path"));
   return mr_element_get_boolean (element, "inexact", &column->type.inexact, error)
          && mr_element_get_boolean (element, "required", &column->required, error)
          && mr_element_get_boolean (element, "required-declared", &column->required_declared, error)
          && mr_element_get_boolean (element, "declared", &column->declared, error)
          && mr_element_check (element, MR_HOLDS_NOTHING,
                               MR_ATTRIBUTES ("name", "type", "inexact", "required",
-                                             "required-declared", "native", "declared", "format"),
+                                             "required-declared", "native", "declared", "format",
+                                             "path"),
                               error);
 }
 
