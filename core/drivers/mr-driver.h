@@ -17,6 +17,7 @@ typedef struct
   char *address;    /* expanded, and absolute if it is a path; NULL for a scratch database */
   GTimeZone *zone;  /* the context's */
   char *password;   /* (nullable): unescaped. It is never left in @address. */
+  char *home;       /* (nullable): the repository's folder, from which relative paths count */
 } MrLocation;
 
 typedef enum
@@ -138,6 +139,11 @@ struct _MrDriver
    * Otherwise the call is quick, and a file's columns keep the types of @known, or are text. */
   MrDatastore *(*describe) (MrSession *self, const MrDatastore *known, gboolean examine,
                             GError **error);
+  /* (nullable), where one resource makes several datastores, as an XML file does. Examines it for
+   * @known. Those of @others (MrDatastore) that belong with @known keep their names.
+   * Returns: (transfer full): all those datastores, each as describe() would give it. */
+  GPtrArray *(*describe_family) (MrSession *self, const MrDatastore *known, const GPtrArray *others,
+                                 GError **error);
   /* (nullable). Far quicker than describe(). Whether @table surely has all @columns (MrColumn). */
   gboolean (*has_columns) (MrSession *self, const MrDatastore *table, const GPtrArray *columns);
   /* Only with @infers_types, for use after a read gave MR_ERROR_MISFIT. Examines the data again.

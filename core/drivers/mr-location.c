@@ -191,6 +191,7 @@ mr_location_new (const MrProject *project, const char *connection, const char *c
   g_autofree char *password = NULL;
   g_autofree char *folder = NULL;
   g_autofree char *path = NULL;
+  MrLocation *self;
 
   if (driver == NULL)
     return NULL;
@@ -209,12 +210,13 @@ mr_location_new (const MrProject *project, const char *connection, const char *c
         error, MR_ERROR_INVALID,
         _ ("The URL of connection “%s” names no place, as its environment variable is empty."),
         connection);
-  if (!driver->is_path)
-    return server_location_new (driver, connection, address, zone, password);
 
   folder = g_canonicalize_filename (mr_project_get_folder (project), NULL);
-  path = g_canonicalize_filename (address, folder);
-  return location_new (driver, connection, path, zone);
+  path = driver->is_path ? g_canonicalize_filename (address, folder) : NULL;
+  self = path != NULL ? location_new (driver, connection, path, zone)
+                      : server_location_new (driver, connection, address, zone, password);
+  self->home = g_steal_pointer (&folder);
+  return self;
 }
 
 MrLocation *
@@ -231,6 +233,7 @@ mr_location_copy (const MrLocation *self)
   MrLocation *copy = location_new (self->driver, self->connection, self->address, self->zone);
 
   copy->password = g_strdup (self->password);
+  copy->home = g_strdup (self->home);
   return copy;
 }
 
@@ -242,6 +245,7 @@ mr_location_free (MrLocation *self)
   g_free (self->connection);
   g_free (self->address);
   g_free (self->password);
+  g_free (self->home);
   g_time_zone_unref (self->zone);
   g_free (self);
 }

@@ -125,11 +125,15 @@ make_stand_in (MrTargetPlan *self, MrDatastore *shape)
 
   for (guint i = 0; file != NULL && i < file->columns->len; i++)
     {
-      const char *name = ((MrColumn *) file->columns->pdata[i])->name;
+      const MrColumn *held = file->columns->pdata[i];
+      MrColumn *column;
 
-      if (mr_datastore_find_column (shape, name) == NULL
-          && !g_strv_contains ((const char *const *) self->facts->dropped, name))
-        mr_datastore_add_column (shape, name, mr_type_of (MR_KIND_TEXT))->declared = TRUE;
+      if (mr_datastore_find_column (shape, held->name) != NULL
+          || g_strv_contains ((const char *const *) self->facts->dropped, held->name))
+        continue;
+      column = mr_datastore_add_column (shape, held->name, held->type);
+      column->declared = TRUE;
+      column->path = g_strdup (held->path);
     }
   table =
       mr_planner_add_work_table (planner, self->target->engine, "file",

@@ -296,6 +296,7 @@ hash_feed (GChecksum *checksum, const MrFeed *feed)
 
       hash_text (checksum, type);
       hash_text (checksum, column->format);
+      hash_text (checksum, column->path);
       hash_text (checksum, column->required ? "required" : NULL);
     }
 }

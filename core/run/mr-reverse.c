@@ -48,6 +48,17 @@ get_resource (gconstpointer datastore)
   return mr_datastore_get_resource (datastore);
 }
 
+/* Returns: (nullable): the one of @known that is the same table of a file with several. */
+static const MrDatastore *
+find_known_part (const GPtrArray *known, const MrDatastore *listed)
+{
+  for (guint i = 0; i < known->len; i++)
+    if (g_str_equal (get_resource (known->pdata[i]), get_resource (listed))
+        && g_strcmp0 (mr_object_get (known->pdata[i], "path"), mr_object_get (listed, "path")) == 0)
+      return known->pdata[i];
+  return NULL;
+}
+
 /* Returns: (nullable): the one of @known that stands for the same table or file as @listed. One
  * that is listed itself, in another letter case, is another file. */
 static const MrDatastore *
@@ -56,6 +67,8 @@ find_known (const GPtrArray *known, const GPtrArray *all_listed, const MrDatasto
   int index = mr_name_find (known, get_resource, get_resource (listed));
   int rival;
 
+  if (mr_object_get (listed, "path") != NULL)
+    return find_known_part (known, listed);
   /* A file's resource may leave out its extension. */
   if (index < 0)
     index = mr_name_find (known, get_resource, mr_datastore_get_short_name (listed));
@@ -127,6 +140,37 @@ mr_reverse_test (const MrProject *project, const char *connection, const char *c
 }
 
 static gboolean
+holds_name (const GPtrArray *datastores, const char *name)
+{
+  for (guint i = 0; i < datastores->len; i++)
+    if (g_str_equal (mr_object_get_name (datastores->pdata[i]), name))
+      return TRUE;
+  return FALSE;
+}
+
+/* Adds @datastore, and those that come of the same resource. */
+static gboolean
+describe_family (MrSession *session, const MrProject *project, const MrDatastore *datastore,
+                 MrReversal *reversal, GError **error)
+{
+  g_autoptr (GPtrArray) others =
+      mr_project_match_datastores (project, session->location->connection, NULL);
+  g_autoptr (GPtrArray) taken = g_ptr_array_new ();
+  g_autoptr (GPtrArray) family = NULL;
+
+  g_ptr_array_extend (taken, others, NULL, NULL);
+  g_ptr_array_extend (taken, reversal->datastores, NULL, NULL);
+  family = session->driver->describe_family (session, datastore, taken, error);
+  if (family == NULL)
+    return FALSE;
+  for (guint i = 0; i < family->len; i++)
+    if (!holds_name (reversal->datastores, mr_object_get_name (family->pdata[i])))
+      g_ptr_array_add (reversal->datastores, mr_object_ref (family->pdata[i]));
+  return holds_name (family, datastore->object.name)
+         || mr_fail (error, MR_ERROR_NOT_FOUND, _ ("No document has its rows any longer."));
+}
+
+static gboolean
 describe_one (MrSession *session, const MrProject *project, const MrDatastore *datastore,
               MrReversal *reversal, GError **error)
 {
@@ -134,10 +178,17 @@ describe_one (MrSession *session, const MrProject *project, const MrDatastore *d
   g_autoptr (GError) cause = NULL;
   MrDatastore *described = NULL;
 
+  if (holds_name (reversal->datastores, name))
+    return TRUE;
   if (is_generated (datastore))
     described = mr_object_ref (datastore);
   else if (mr_object_check_name (MR_OBJECT_DATASTORE, name, &cause))
-    described = session->driver->describe (session, datastore, TRUE, &cause);
+    {
+      if (session->driver->describe_family == NULL)
+        described = session->driver->describe (session, datastore, TRUE, &cause);
+      else if (describe_family (session, project, datastore, reversal, &cause))
+        return TRUE;
+    }
 
   if (described != NULL)
     g_ptr_array_add (reversal->datastores, described);
@@ -244,25 +295,62 @@ name_as (MrSession *session, const MrProject *project, const char *pattern, cons
   return TRUE;
 }
 
+/* A datastore's schema and picked paths stay as they are unless @choices has others. */
+static void
+apply_choices (const MrReverseChoices *choices, GPtrArray *found)
+{
+  g_autofree char *pick = choices->paths != NULL ? mr_name_list_format (choices->paths) : NULL;
+
+  for (guint i = 0; (choices->schema != NULL || pick != NULL) && i < found->len; i++)
+    {
+      MrDatastore *after;
+
+      if (is_generated (found->pdata[i]))
+        continue;
+      after = mr_object_copy (found->pdata[i]);
+      if (choices->schema != NULL)
+        mr_properties_set (after->object.properties, "schema", choices->schema);
+      if (pick != NULL)
+        mr_properties_set (after->object.properties, "pick", pick);
+      mr_object_unref (found->pdata[i]);
+      found->pdata[i] = after;
+    }
+}
+
 MrReversal *
-mr_reverse_read (const MrProject *project, const char *connection, const char *context,
-                 const char *pattern, const char *as, GCancellable *cancellable, GError **error)
+mr_reverse_read_with (const MrProject *project, const char *connection, const char *context,
+                      const char *pattern, const MrReverseChoices *choices,
+                      GCancellable *cancellable, GError **error)
 {
   g_autoptr (MrSession) session = open_session (project, connection, context, cancellable, error);
   g_autoptr (GPtrArray) found = session != NULL ? browse (session, project, pattern, error) : NULL;
 
   if (found == NULL)
     return NULL;
-  if (as == NULL)
+  if (choices->as == NULL)
     add_unlisted (session, project, pattern, found);
   if (found->len == 0)
     return mr_fail_null (error, MR_ERROR_NOT_FOUND,
                          _ ("No table or file of connection “%s” matches “%s”. Check the pattern "
                             "and the connection’s URL."),
                          connection, pattern != NULL ? pattern : "*");
-  return as == NULL || name_as (session, project, pattern, as, found, error)
-             ? describe (session, project, found, error)
-             : NULL;
+  if ((choices->schema != NULL || choices->paths != NULL)
+      && session->driver->describe_family == NULL)
+    return mr_fail_null (error, MR_ERROR_INVALID,
+                         _ ("Connection “%s” holds no XML or JSON, so it takes no schema or path."),
+                         connection);
+  if (choices->as != NULL && !name_as (session, project, pattern, choices->as, found, error))
+    return NULL;
+  apply_choices (choices, found);
+  return describe (session, project, found, error);
+}
+
+MrReversal *
+mr_reverse_read (const MrProject *project, const char *connection, const char *context,
+                 const char *pattern, const char *as, GCancellable *cancellable, GError **error)
+{
+  return mr_reverse_read_with (project, connection, context, pattern, &(MrReverseChoices){ as },
+                               cancellable, error);
 }
 
 static gboolean

@@ -36,6 +36,19 @@ MrReversal *mr_reverse_describe (const MrProject *project, const char *connectio
 MrReversal *mr_reverse_read (const MrProject *project, const char *connection, const char *context,
                              const char *pattern, const char *as, GCancellable *cancellable,
                              GError **error);
+
+/* What the user may add to a pattern. Each is (nullable). */
+typedef struct
+{
+  const char *as;
+  const char *schema;       /* an XSD file, named from the repository's folder */
+  const char *const *paths; /* the parts of the documents to take, such as /Invoice/ID */
+} MrReverseChoices;
+
+MrReversal *mr_reverse_read_with (const MrProject *project, const char *connection,
+                                  const char *context, const char *pattern,
+                                  const MrReverseChoices *choices, GCancellable *cancellable,
+                                  GError **error);
 /* For a dropped database, delimited file or folder: a connection, unless one leads there already,
  * and its datastores. */
 MrReversal *mr_reverse_read_path (const MrProject *project, const char *path,

@@ -276,7 +276,10 @@ mr_sessions_describe_target (MrSessions *self, const MrTarget *target, GError **
   g_autoptr (GError) failure = NULL;
   MrDatastore *found;
 
-  g_ptr_array_set_size (probe->columns, 0);
+  /* A document has no header that would name the values at these paths. */
+  for (guint i = probe->columns->len; i-- > 0;)
+    if (((MrColumn *) probe->columns->pdata[i])->path == NULL)
+      g_ptr_array_remove_index (probe->columns, i);
   mr_properties_set (probe->object.properties, "key", NULL);
   mr_properties_set (probe->object.properties, "key-declared", NULL);
   found = describe (self, target->place, probe, &failure);
@@ -433,7 +436,7 @@ mr_sessions_snapshot (MrSessions *self, const MrPlan *plan, GError **error)
           if (read->place == place && !g_ptr_array_find (tables, read->datastore, NULL))
             g_ptr_array_add (tables, (gpointer) read->datastore);
         }
-      if (place->written || place->driver->syntax == NULL
+      if (place->written || place->driver->snapshot == NULL
           || (tables->len == 0 && !place->reads_native))
         continue;
       session = mr_sessions_get (self, place, error);

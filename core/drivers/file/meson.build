@@ -5,6 +5,7 @@ core_sources += files(
   'mr-csv-writer.c',
   'mr-date-spelling.c',
   'mr-file-catalog.c',
+  'mr-file-format.c',
   'mr-file-options.c',
   'mr-file-reader.c',
   'mr-file-watch.c',

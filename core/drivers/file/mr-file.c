@@ -1,7 +1,7 @@
 #include "drivers/file/mr-file.h"
 
-#include "drivers/file/mr-csv-writer.h"
 #include "drivers/file/mr-file-catalog.h"
+#include "drivers/file/mr-file-format.h"
 #include "drivers/file/mr-file-reader.h"
 #include "drivers/file/mr-folder.h"
 #include "drivers/file/mr-key-guard.h"
@@ -91,7 +91,8 @@ file_write (MrSession *session, const MrDatastore *table, MrTableRole role,
       || (self->output = mr_output_new (path, error)) == NULL)
     return NULL;
   self->guard = mr_key_guard_new (table, columns, session->cancellable);
-  self->format = mr_csv_writer_new (self->output, path, self->columns, &self->options, error);
+  self->format = mr_file_format_for (table, path)
+                     ->new_writer (self->output, path, self->columns, &self->options, error);
   return self->format != NULL ? g_steal_pointer (&writer) : NULL;
 }
 

@@ -1,12 +1,15 @@
 #include "drivers/file/mr-folder.h"
 
 #include "base/mr-names.h"
+#include "drivers/file/mr-file-format.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fnmatch.h>
 
 #define WILDCARDS "*?["
 
-static const char *const extensions[] = { ".csv", ".tsv", ".txt" };
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (DIR, closedir)
 
 static gboolean
 ends_with (const char *text, gsize length, const char *suffix)
@@ -38,10 +41,10 @@ mr_path_has_extension (const char *path, const char *extension)
 static char *
 dup_stem (const char *path)
 {
-  for (gsize i = 0; i < G_N_ELEMENTS (extensions); i++)
-    if (mr_path_has_extension (path, extensions[i]))
-      return g_strndup (path, length_uncompressed (path) - strlen (extensions[i]));
-  return NULL;
+  const MrFileFormat *format = mr_file_format_for_path (path);
+
+  return format != NULL ? g_strndup (path, length_uncompressed (path) - strlen (format->extension))
+                        : NULL;
 }
 
 static gboolean
@@ -68,33 +71,47 @@ entry_matches (const Search *search, char **segments, const char *name)
   return name_matches (*segments, name) || (stem != NULL && name_matches (*segments, stem));
 }
 
+/* Most file systems say so in the listing, which saves a call for each of many files. */
+static gboolean
+is_folder (const char *parent, const struct dirent *entry)
+{
+  g_autofree char *path = NULL;
+
+  if (entry->d_type == DT_REG)
+    return FALSE;
+  path = g_build_filename (parent, entry->d_name, NULL);
+  return g_file_test (path, G_FILE_TEST_IS_DIR);
+}
+
 static gboolean
 search_below (Search *search, const char *below, char **segments, GError **error)
 {
   g_autofree char *path = g_build_filename (search->folder, below, NULL);
-  g_autoptr (GError) cause = NULL;
-  g_autoptr (GDir) dir = NULL;
-  const char *name;
+  g_autoptr (DIR) dir = NULL;
+  const struct dirent *entry;
 
   if (segments[1] != NULL && (**segments == '\0' || g_str_equal (*segments, ".")))
     return search_below (search, below, segments + 1, error);
 
-  dir = g_dir_open (path, 0, &cause);
+  dir = opendir (path);
   if (dir == NULL)
-    return mr_fail (error, cause->code == G_FILE_ERROR_NOENT ? MR_ERROR_NOT_FOUND : MR_ERROR_IO,
-                    _ ("%s. Check the connection’s URL and the folder’s permissions."),
-                    cause->message);
+    {
+      int code = errno;
 
-  while ((name = g_dir_read_name (dir)) != NULL)
+      return mr_fail (error, code == ENOENT ? MR_ERROR_NOT_FOUND : MR_ERROR_IO,
+                      _ ("Cannot open the folder “%s”: %s. Check the connection’s URL and the "
+                         "folder’s permissions."),
+                      path, g_strerror (code));
+    }
+
+  while ((entry = readdir (dir)) != NULL)
     {
       g_autofree char *relative = NULL;
-      g_autofree char *entry = NULL;
 
-      if (!entry_matches (search, segments, name))
+      if (!entry_matches (search, segments, entry->d_name))
         continue;
-      relative = g_build_filename (below, name, NULL);
-      entry = g_build_filename (path, name, NULL);
-      if (!g_file_test (entry, G_FILE_TEST_IS_DIR))
+      relative = g_strconcat (below, *below != '\0' ? "/" : "", entry->d_name, NULL);
+      if (!is_folder (path, entry))
         {
           if (segments[1] == NULL)
             g_ptr_array_add (search->found, g_steal_pointer (&relative));
@@ -124,12 +141,14 @@ find_matches (const char *folder, const char *pattern, gboolean by_stem, GError 
   return g_steal_pointer (&found);
 }
 
-/* Text files are often notes, so a pattern must ask for them: by extension, or by full name. */
+/* A pattern asks for a format by its extension, or by the full name of a file. */
 static gboolean
-asks_for_text (const char *pattern)
+is_listed (const MrFileFormat *format, const char *pattern)
 {
-  return pattern != NULL
-         && (strcasestr (pattern, ".txt") != NULL || strpbrk (pattern, WILDCARDS) == NULL);
+  return !format->on_request
+         || (pattern != NULL
+             && (strcasestr (pattern, format->extension) != NULL
+                 || strpbrk (pattern, WILDCARDS) == NULL));
 }
 
 /* Returns: (transfer full): a name for the file, which is added to the set @taken. */
@@ -147,6 +166,28 @@ take_name (GHashTable *taken, const char *stem, const char *path)
   return name;
 }
 
+/* A file that cannot be opened is listed whole, so that describing it gives the reason. */
+static void
+list_file (const MrLocation *location, const char *path, GHashTable *taken, GPtrArray *datastores)
+{
+  const MrFileFormat *format = mr_file_format_for_path (path);
+  g_autofree char *stem = dup_stem (path);
+  g_autofree char *absolute = g_build_filename (location->address, path, NULL);
+  g_auto (GStrv) tables = format->list_tables != NULL ? format->list_tables (absolute, NULL) : NULL;
+
+  for (guint i = 0; i < (tables != NULL ? g_strv_length (tables) : 1); i++)
+    {
+      const char *table = tables != NULL ? tables[i] : NULL;
+      g_autofree char *base = g_strjoin ("_", stem, table, NULL);
+      g_autofree char *name = take_name (taken, base, path);
+      MrDatastore *datastore = mr_datastore_new (location->connection, name);
+
+      mr_properties_set (datastore->object.properties, "resource", path);
+      mr_properties_set (datastore->object.properties, "path", table);
+      g_ptr_array_add (datastores, datastore);
+    }
+}
+
 GPtrArray *
 mr_folder_list (const MrLocation *location, const char *pattern, GError **error)
 {
@@ -162,17 +203,10 @@ mr_folder_list (const MrLocation *location, const char *pattern, GError **error)
   for (guint i = 0; i < paths->len; i++)
     {
       const char *path = paths->pdata[i];
-      g_autofree char *stem = dup_stem (path);
-      g_autofree char *name = NULL;
-      MrDatastore *datastore;
+      const MrFileFormat *format = mr_file_format_for_path (path);
 
-      if (stem == NULL || !g_utf8_validate (path, -1, NULL)
-          || (mr_path_has_extension (path, ".txt") && !asks_for_text (pattern)))
-        continue;
-      name = take_name (taken, stem, path);
-      datastore = mr_datastore_new (location->connection, name);
-      mr_properties_set (datastore->object.properties, "resource", path);
-      g_ptr_array_add (datastores, datastore);
+      if (format != NULL && is_listed (format, pattern) && g_utf8_validate (path, -1, NULL))
+        list_file (location, path, taken, datastores);
     }
   return datastores;
 }
@@ -224,17 +258,30 @@ fail_missing (const char *folder, const char *resource, const MrDatastore *datas
                        path, datastore->object.name, hint);
 }
 
-/* A glob without an extension stands for all that `reverse` lists under it. */
+/* A glob without an extension stands for the files that `reverse` lists under it: those of the
+ * first format, and of any that is written in the same way. */
 static GPtrArray *
 find_files (const char *folder, const char *resource, const char *typed, GError **error)
 {
   gboolean by_stem = strpbrk (typed, WILDCARDS) != NULL && !g_str_equal (resource, typed);
   GPtrArray *paths = find_matches (folder, by_stem ? typed : resource, by_stem, error);
+  const MrFileFormat *first = NULL;
 
+  for (guint i = 0; by_stem && paths != NULL && i < paths->len; i++)
+    {
+      const MrFileFormat *format = mr_file_format_for_path (paths->pdata[i]);
+
+      if (format != NULL && !format->on_request && (first == NULL || format < first))
+        first = format;
+    }
   for (guint i = by_stem && paths != NULL ? paths->len : 0; i-- > 0;)
-    if (!mr_path_has_extension (paths->pdata[i], ".csv")
-        && !mr_path_has_extension (paths->pdata[i], ".tsv"))
-      g_ptr_array_remove_index (paths, i);
+    {
+      const MrFileFormat *format = mr_file_format_for_path (paths->pdata[i]);
+
+      if (first == NULL || format == NULL || format->on_request
+          || format->new_writer != first->new_writer)
+        g_ptr_array_remove_index (paths, i);
+    }
   return paths;
 }
 
@@ -269,7 +316,8 @@ mr_folder_find_sources (const char *folder, const MrDatastore *datastore, GError
     {
       g_autofree char *relative = paths->pdata[i];
 
-      paths->pdata[i] = g_build_filename (folder, relative, NULL);
+      paths->pdata[i] =
+          g_strconcat (folder, g_str_has_suffix (folder, "/") ? "" : "/", relative, NULL);
     }
   return g_steal_pointer (&paths);
 }

@@ -1,12 +1,19 @@
 #include "drivers/file/mr-sheet.h"
 
 #include "base/mr-value.h"
-#include "drivers/file/mr-csv-sheet.h"
+#include "drivers/file/mr-file-format.h"
 
 MrSheet *
 mr_sheet_open (const char *path, const MrFileOptions *options, GError **error)
 {
-  return mr_csv_sheet_open (path, options, error);
+  const MrFileFormat *format = mr_file_format_for (options->datastore, path);
+
+  if (format->open_sheet == NULL)
+    return mr_fail_null (error, MR_ERROR_INVALID,
+                         _ ("The file “%s” is not of the same format as the others of datastore "
+                            "“%s”. Narrow the resource."),
+                         path, options->datastore->object.name);
+  return format->open_sheet (path, options, error);
 }
 
 void
