@@ -3,6 +3,7 @@
 
 #include "sql/mr-dialect.h"
 #include "sql/mr-function.h"
+#include "sql/mr-template.h"
 
 /* How tightly an operator binds. */
 typedef enum
@@ -23,20 +24,29 @@ typedef struct
 {
   const char *compare; /* gives equal keys for equal values */
   const char *encode, *decode;
+  const char *suffix;   /* follows the value, where there are no such functions */
+  gboolean only_orders; /* equality needs no key */
 } MrSortKey;
 
 struct _MrDialect
 {
-  MrDialectId id;
   const char *name;
   char name_quote;
   const char *same, *different; /* the operators IS NOT DISTINCT FROM and IS DISTINCT FROM */
   const char *true_text, *false_text;
+  gboolean nulls_are_lowest; /* and there is no NULLS FIRST */
 
   void (*append_text) (const char *text, gsize length, GString *out);
   /* A literal other than NULL or a boolean. */
   void (*append_literal) (const MrValue *value, MrLevel level, GString *out);
-  /* Prints a call in a way of the dialect's own, or returns FALSE. */
+  /* Optional: prints @sql, which is NULL or a parameter, so that it has @type. */
+  void (*append_typed) (const char *sql, MrType type, GString *out);
+  /* Optional: whether the dialect has values like that of @expr. */
+  gboolean (*holds) (const MrExpr *expr);
+  /* Returns the template of a call, MR_TEMPLATE_COMMON, or NULL if it is not supported. Without
+   * this, the spelling is that of the function table. */
+  const char *(*spell) (MrTemplates *templates, const MrExpr *call);
+  /* Optional: prints a call in a way of the dialect's own, or returns FALSE. */
   gboolean (*append_call) (const MrPrinter *printer, const MrExpr *call, MrLevel level,
                            GString *out);
   /* Returns NULL where the values of @expr sort rightly as they are. */
@@ -50,7 +60,7 @@ struct _MrDialect
 void mr_print_quoted (const char *text, gsize length, GString *out);
 /* Prints @expr, in brackets if it binds less tightly than @level. */
 void mr_print_at (const MrPrinter *printer, const MrExpr *expr, MrLevel level, GString *out);
-/* Prints a call by a spelling of the function table. */
+/* Prints a call by a template. */
 void mr_print_template (const MrPrinter *printer, const MrExpr *call, const char *spelling,
                         GString *out);
 /* Prints @exprs with an associative operator, in groups that keep the database's tree shallow. */
@@ -65,6 +75,10 @@ void mr_print_window (const MrPrinter *printer, const MrWindow *window, GString 
 /* Prints @expr, within @function if that is not NULL. */
 void mr_print_within (const MrPrinter *printer, const char *function, const MrExpr *expr,
                       GString *out);
+
+/* Prints @expr in the form that it is compared in, by @key if that is not NULL. */
+void mr_print_compared (const MrPrinter *printer, const MrSortKey *key, const MrExpr *expr,
+                        GString *out);
 
 static inline void
 mr_print_bracket (gboolean needed, char bracket, GString *out)

@@ -107,7 +107,8 @@ may_be_text (const MrExpr *expr)
 static const MrSortKey *
 get_sort_key (const MrExpr *expr)
 {
-  static const MrSortKey decimal = { "mr_decimal_key", "mr_decimal_key", "mr_decimal_from_key" };
+  static const MrSortKey decimal = { "mr_decimal_key", "mr_decimal_key", "mr_decimal_from_key",
+                                     .only_orders = TRUE };
   static const MrSortKey interval = { "mr_interval_span", "mr_interval_key",
                                       "mr_interval_from_key" };
 
@@ -224,7 +225,7 @@ append_arithmetic (const MrPrinter *printer, const MrExpr *call, GString *out)
       g_string_append_c (out, ')');
     }
   else
-    mr_print_template (printer, call, call->function->spelling[MR_DIALECT_SQLITE], out);
+    mr_print_template (printer, call, call->function->spelling, out);
   mr_print_bracket (rounded, ')', out);
 }
 
@@ -388,7 +389,6 @@ const MrDialect *
 mr_dialect_sqlite (void)
 {
   static const MrDialect dialect = {
-    .id = MR_DIALECT_SQLITE,
     .name = "sqlite",
     .name_quote = '"',
     .same = "IS",

@@ -17,6 +17,12 @@ typedef struct _MrDialect MrDialect;
  * hold the *stored form*, where a decimal declared wider than 15 digits is always TEXT with its
  * full scale and any other is always a number. */
 const MrDialect *mr_dialect_sqlite (void);
+
+/* On PostgreSQL the working form is boolean, bigint, numeric (at any scale), float8, text, bytea,
+ * date, time, timestamp, timestamptz, uuid and interval; json is its text. A column may also be a
+ * narrower integer, a varchar, or have any deterministic collation: the dialect widens it or adds
+ * COLLATE "C" where that matters. The session has the context's time zone, and the defaults of
+ * standard_conforming_strings, DateStyle, IntervalStyle, bytea_output and extra_float_digits. */
 const MrDialect *mr_dialect_postgresql (void);
 const MrDialect *mr_dialect_mariadb (void);
 const MrDialect *mr_dialect_odbc (void);
@@ -47,3 +53,7 @@ void mr_dialect_append_name (const MrDialect *dialect, const char *name, GString
 char *mr_dialect_quote_name (const MrDialect *dialect, const char *name);
 /* Returns: (transfer full): @text as a string literal. */
 char *mr_dialect_quote_text (const MrDialect *dialect, const char *text);
+
+/* A server has no function that raises an error, so a dialect provokes one that quotes its message.
+ * Returns: (transfer full) (nullable): that message, if @server_message holds one. */
+char *mr_dialect_find_failure (const char *server_message);

@@ -132,6 +132,13 @@ MrExpr *mr_expr_new_boolean (gboolean value);
 MrExpr *mr_expr_new_integer (gint64 value);
 MrExpr *mr_expr_new_text (const char *value);
 
+/* Returns: (nullable): the value of a literal other than NULL. */
+static inline const MrValue *
+mr_expr_get_constant (const MrExpr *expr)
+{
+  return expr->kind == MR_EXPR_LITERAL && expr->value->kind != MR_KIND_NULL ? expr->value : NULL;
+}
+
 gboolean mr_expr_is_call (const MrExpr *self, const char *name);
 /* Structural equality, spans aside. Checked columns compare by slot, others by name. */
 gboolean mr_expr_equal (const MrExpr *a, const MrExpr *b);

@@ -265,3 +265,21 @@ mr_function_format_signature (const MrFunction *self)
                           name_letter (mr_function_get_result (self)));
   return g_string_free (out, FALSE);
 }
+
+gint64
+mr_recursion_get_limit (void)
+{
+  const char *chosen = g_getenv ("MILLRACE_RECURSION_ROWS");
+
+  return chosen != NULL ? g_ascii_strtoll (chosen, NULL, 10) : 50000000;
+}
+
+char *
+mr_recursion_explain_limit (const char *name)
+{
+  return g_strdup_printf (
+      _ ("The recursion “%s” has passed the limit of %lld rows, and may never end. "
+         "Look for a cycle in the data, add a condition that stops it, or raise "
+         "MILLRACE_RECURSION_ROWS."),
+      name, (long long) mr_recursion_get_limit ());
+}

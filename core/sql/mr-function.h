@@ -9,12 +9,6 @@
 
 typedef enum
 {
-  MR_DIALECT_SQLITE,
-  MR_N_DIALECTS,
-} MrDialectId;
-
-typedef enum
-{
   /* With none of the first three, a result is NULL exactly when an argument is. */
   MR_FUNCTION_NULLABLE = 1 << 0,
   MR_FUNCTION_NEVER_NULL = 1 << 1,
@@ -52,18 +46,13 @@ typedef enum
  *   J  any value, turned into JSON  *  any value, as it is
  * Parameters after ? are optional, and + repeats the one before it.
  *
- * A spelling is the name of a function that takes the same arguments, or a template:
- *   $1  an argument      %1  the same, as an operand    $*  all arguments
- *   #1  its type, as a string (#0: that of the result)
- *   $k  all arguments, in a form that sorts rightly; $( and $) enclose what must be turned back
- *   $o  DISTINCT and ORDER BY, as further arguments     $@  FILTER and OVER, if not at the end
- * Without a spelling, the dialect does not support the function, unless it is an operator, which
- * the printer knows by name. */
+ * The spelling is that of SQLite, which has every function, in the notation of mr-template.h. It is
+ * NULL where the printer knows the operator by name. Each other dialect has a list of its own. */
 struct _MrFunction
 {
   const char *name;
   const char *signature;
-  const char *spelling[MR_N_DIALECTS];
+  const char *spelling;
   MrFunctionFlags flags;
   MrResultRule rule;
   const char *usage; /* "left(text, count)" */
@@ -99,3 +88,10 @@ char *mr_function_format_signature (const MrFunction *self);
 
 /* Returns: the kind of a letter in a signature, or MR_KIND_NULL if it stands for many. */
 MrKind mr_kind_from_letter (char letter);
+
+/* "recursed" lets a recursion make so many rows, where so many bytes of a text count as one more.
+ */
+#define MR_RECURSION_ROW_BYTES 25
+gint64 mr_recursion_get_limit (void);
+/* Returns: (transfer full): the error of a recursion that has passed it. */
+char *mr_recursion_explain_limit (const char *name);

@@ -2,11 +2,11 @@
 #include "sql/mr-dialect-private.h"
 
 static void
-append_direction (const MrOrder *term, GString *out)
+append_direction (const MrPrinter *printer, const MrOrder *term, GString *out)
 {
   if (term->descending)
     g_string_append (out, " DESC");
-  if (term->expr->nullable)
+  if (term->expr->nullable && !printer->dialect->nulls_are_lowest)
     g_string_append (out, term->nulls_first ? " NULLS FIRST" : " NULLS LAST");
 }
 
@@ -20,12 +20,18 @@ mr_print_order (const MrPrinter *printer, const GArray *order, GString *out)
       gsize start;
 
       g_string_append (out, i > 0 ? ", " : "");
+      if (printer->dialect->nulls_are_lowest && mr_order_puts_nulls_high (term))
+        {
+          mr_print_operand (printer, term->expr, out);
+          g_string_append (out, term->descending ? " IS NULL DESC, " : " IS NULL, ");
+        }
       start = out->len;
-      mr_print_within (printer, key != NULL ? key->compare : NULL, term->expr, out);
+      mr_print_compared (printer, key, term->expr, out);
       /* A whole number would be read as the position of a column. */
-      if (strspn (out->str + start, "0123456789+-() ") == out->len - start)
+      if (strspn (out->str + start, "0123456789+-() ") == out->len - start
+          || (term->expr->kind == MR_EXPR_LITERAL && term->expr->type.kind == MR_KIND_BOOLEAN))
         g_string_append (g_string_truncate (out, start), "CAST(NULL AS INTEGER)");
-      append_direction (term, out);
+      append_direction (printer, term, out);
     }
 }
 
@@ -82,7 +88,7 @@ mr_print_window (const MrPrinter *printer, const MrWindow *window, GString *out)
           && (window->start_offset != NULL || window->end_offset != NULL))
         {
           printer->dialect->append_range_part (printer, window, NULL, out);
-          append_direction (&g_array_index (window->order, MrOrder, 0), out);
+          append_direction (printer, &g_array_index (window->order, MrOrder, 0), out);
         }
       else
         mr_print_order (printer, window->order, out);

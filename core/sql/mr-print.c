@@ -32,6 +32,18 @@ mr_print_within (const MrPrinter *printer, const char *function, const MrExpr *e
   mr_print_bracket (function != NULL, ')', out);
 }
 
+void
+mr_print_compared (const MrPrinter *printer, const MrSortKey *key, const MrExpr *expr, GString *out)
+{
+  if (key != NULL && key->suffix != NULL)
+    {
+      mr_print_operand (printer, expr, out);
+      g_string_append (out, key->suffix);
+    }
+  else
+    mr_print_within (printer, key != NULL ? key->compare : NULL, expr, out);
+}
+
 static void
 append_chain (const MrPrinter *printer, gpointer *exprs, guint n, const char *separator,
               MrLevel own, GString *out)
@@ -95,7 +107,10 @@ append_args (const MrPrinter *printer, const MrExpr *call, const MrSortKey *key,
   for (guint i = 0; i < call->args->len; i++)
     {
       g_string_append (out, i > 0 ? ", " : "");
-      mr_print_within (printer, key != NULL ? key->encode : NULL, get_arg (call, i), out);
+      if (key != NULL && key->encode != NULL)
+        mr_print_within (printer, key->encode, get_arg (call, i), out);
+      else
+        mr_print_compared (printer, key, get_arg (call, i), out);
     }
 }
 
@@ -138,6 +153,24 @@ append_clauses (const MrPrinter *printer, const MrExpr *call, GString *out)
 }
 
 static void
+append_formula (const MrPrinter *printer, const MrExpr *call, MrLevel level, GString *out)
+{
+  MrLevel own = mr_expr_is_call (call, "*") ? MR_LEVEL_MULTIPLY : MR_LEVEL_ADD;
+
+  mr_print_bracket (own < level, '(', out);
+  for (guint i = 0; i < 2; i++)
+    {
+      if (i > 0)
+        g_string_append_printf (out, " %s ", call->name);
+      if (mr_formula_takes_in (call, i))
+        append_formula (printer, get_arg (call, i), own + i, out);
+      else
+        mr_print_operand (printer, get_arg (call, i), out);
+    }
+  mr_print_bracket (own < level, ')', out);
+}
+
+static void
 append_placeholder (const MrPrinter *printer, const MrExpr *call, char letter, GString *out)
 {
   const MrSortKey *key = strchr ("k()", letter) != NULL ? find_sort_key (printer, call) : NULL;
@@ -152,8 +185,16 @@ append_placeholder (const MrPrinter *printer, const MrExpr *call, char letter, G
     append_order_as_args (printer, call, out);
   else if (letter == '@')
     append_clauses (printer, call, out);
-  else if (g_ascii_isdigit (letter))
-    mr_print_expr (printer, get_arg (call, (guint) (letter - '1')), out);
+  else if (letter == 'O' && call->order != NULL && call->order->len > 0)
+    mr_print_order (printer, call->order, g_string_append (out, " ORDER BY "));
+  else if (letter == 'D' && call->distinct)
+    g_string_append (out, "DISTINCT ");
+  else if (letter == 'F')
+    mr_print_operand (printer, call->filter, out);
+  else if (letter == 'W' && call->over != NULL)
+    mr_print_window (printer, call->over, out);
+  else if (letter == 'f')
+    append_formula (printer, call, MR_LEVEL_PRIMARY, out);
 }
 
 static void
@@ -169,10 +210,19 @@ mr_print_template (const MrPrinter *printer, const MrExpr *call, const char *spe
 {
   for (const char *p = spelling; *p != '\0'; p++)
     {
-      if (*p == '$')
+      if (strchr ("$%#", *p) != NULL && p[1] == *p)
+        g_string_append_c (out, *p++);
+      else if ((*p == '$' || *p == '%') && g_ascii_isdigit (p[1]))
+        {
+          char *end;
+          guint index = (guint) g_ascii_strtoull (p + 1, &end, 10) - 1;
+
+          mr_print_at (printer, get_arg (call, index), *p == '$' ? MR_LEVEL_ANY : MR_LEVEL_PRIMARY,
+                       out);
+          p = end - 1;
+        }
+      else if (*p == '$')
         append_placeholder (printer, call, *++p, out);
-      else if (*p == '%')
-        mr_print_operand (printer, get_arg (call, (guint) (*++p - '1')), out);
       else if (*p == '#')
         append_type (printer, (*++p == '0' ? call : get_arg (call, (guint) (*p - '1')))->type, out);
       else
@@ -184,7 +234,7 @@ mr_print_template (const MrPrinter *printer, const MrExpr *call, const char *spe
       append_args (printer, call, NULL, out);
       g_string_append_c (out, ')');
     }
-  if (strstr (spelling, "$@") == NULL)
+  if (strstr (spelling, "$@") == NULL && strstr (spelling, "$W") == NULL)
     append_clauses (printer, call, out);
 }
 
@@ -214,8 +264,7 @@ mr_print_comparison (const MrPrinter *printer, const MrExpr *call, const char *p
   gboolean list = mr_expr_is_call (call, "in");
   const MrSortKey *key = find_sort_key (printer, call);
 
-  /* Equal decimals have equal forms. */
-  if (is_equality (call) && get_arg (call, 0)->type.kind == MR_KIND_DECIMAL)
+  if (key != NULL && key->only_orders && is_equality (call))
     key = NULL;
   for (guint i = 0; i < call->args->len; i++)
     {
@@ -224,7 +273,7 @@ mr_print_comparison (const MrPrinter *printer, const MrExpr *call, const char *p
                                 get_separator (printer, call, i, negated),
                                 list && i == 1 ? "(" : "");
       if (key != NULL)
-        mr_print_within (printer, key->compare, get_arg (call, i), out);
+        mr_print_compared (printer, key, get_arg (call, i), out);
       else
         {
           g_string_append (out, prefix);
@@ -257,7 +306,8 @@ static void
 append_not (const MrPrinter *printer, const MrExpr *operand, MrLevel level, GString *out)
 {
   gboolean infix = (mr_expr_is_call (operand, "in") || mr_expr_is_call (operand, "between")
-                    || mr_expr_is_call (operand, "is not distinct from"))
+                    || (mr_expr_is_call (operand, "is not distinct from")
+                        && printer->dialect->different != NULL))
                    && get_arg (operand, 0)->type.kind != MR_KIND_DECIMAL;
 
   mr_print_bracket (MR_LEVEL_NOT < level, '(', out);
@@ -295,11 +345,18 @@ append_case (const MrPrinter *printer, const MrExpr *call, GString *out)
 static void
 append_call (const MrPrinter *printer, const MrExpr *call, MrLevel level, GString *out)
 {
-  const char *spelling = call->function->spelling[printer->dialect->id];
+  const MrDialect *dialect = printer->dialect;
+  g_autoptr (MrTemplates) templates = dialect->spell != NULL ? mr_templates_new () : NULL;
+  const char *spelling = call->function->spelling;
 
-  if (printer->dialect->append_call (printer, call, level, out))
+  if (dialect->append_call != NULL && dialect->append_call (printer, call, level, out))
     return;
-  if (spelling != NULL)
+  if (dialect->spell != NULL)
+    spelling = dialect->spell (templates, call);
+  /* No database has this function, so a statement that should not have been made fails. */
+  if (dialect->spell != NULL && spelling == NULL)
+    g_string_append_printf (out, "\"mr_unsupported %s\"()", call->name);
+  else if (spelling != NULL && *spelling != '\0')
     mr_print_template (printer, call, spelling, out);
   else if (mr_expr_is_call (call, "and") || mr_expr_is_call (call, "or"))
     {
@@ -325,6 +382,18 @@ append_call (const MrPrinter *printer, const MrExpr *call, MrLevel level, GStrin
     }
 }
 
+static void
+append_untyped (const MrDialect *dialect, const MrExpr *expr, GString *out)
+{
+  g_autofree char *sql =
+      expr->kind == MR_EXPR_PARAMETER ? g_strconcat (":", expr->name, NULL) : g_strdup ("NULL");
+
+  if (dialect->append_typed != NULL)
+    dialect->append_typed (sql, expr->type, out);
+  else
+    g_string_append (out, sql);
+}
+
 void
 mr_print_at (const MrPrinter *printer, const MrExpr *expr, MrLevel level, GString *out)
 {
@@ -332,12 +401,10 @@ mr_print_at (const MrPrinter *printer, const MrExpr *expr, MrLevel level, GStrin
 
   if (expr->kind == MR_EXPR_COLUMN)
     printer->append_column (printer->data, expr, out);
-  else if (expr->kind == MR_EXPR_PARAMETER)
-    g_string_append_printf (out, ":%s", expr->name);
   else if (expr->kind == MR_EXPR_CALL)
     append_call (printer, expr, level, out);
-  else if (expr->value->kind == MR_KIND_NULL)
-    g_string_append (out, "NULL");
+  else if (expr->kind == MR_EXPR_PARAMETER || expr->value->kind == MR_KIND_NULL)
+    append_untyped (dialect, expr, out);
   else if (expr->value->kind == MR_KIND_BOOLEAN)
     g_string_append (out, expr->value->integer ? dialect->true_text : dialect->false_text);
   else
@@ -364,7 +431,8 @@ mr_print_conjunct (const MrPrinter *printer, const MrExpr *expr, GString *out)
 
 typedef struct
 {
-  MrDialectId dialect;
+  const MrDialect *dialect;
+  MrTemplates *templates;
   gboolean supported;
 } Support;
 
@@ -372,9 +440,11 @@ static gboolean
 visit_support (MrExpr *expr, gpointer data)
 {
   Support *support = data;
+  const MrDialect *dialect = support->dialect;
 
-  if (expr->kind == MR_EXPR_CALL && !(expr->function->flags & MR_FUNCTION_OPERATOR)
-      && expr->function->spelling[support->dialect] == NULL)
+  if ((dialect->holds != NULL && !dialect->holds (expr))
+      || (expr->kind == MR_EXPR_CALL && dialect->spell != NULL
+          && dialect->spell (support->templates, expr) == NULL))
     support->supported = FALSE;
   return support->supported;
 }
@@ -382,7 +452,8 @@ visit_support (MrExpr *expr, gpointer data)
 gboolean
 mr_dialect_supports (const MrDialect *dialect, const MrExpr *expr)
 {
-  Support support = { dialect->id, TRUE };
+  g_autoptr (MrTemplates) templates = mr_templates_new ();
+  Support support = { dialect, templates, TRUE };
 
   mr_expr_walk ((MrExpr *) expr, visit_support, &support);
   return support.supported;

@@ -24,13 +24,6 @@ mr_expr_is_untyped (const MrExpr *expr)
   return expr->type.kind == MR_KIND_NULL;
 }
 
-/* Returns: (nullable): the value of a literal other than NULL. */
-static inline const MrValue *
-mr_expr_get_constant (const MrExpr *expr)
-{
-  return expr->kind == MR_EXPR_LITERAL && expr->value->kind != MR_KIND_NULL ? expr->value : NULL;
-}
-
 /* Every function below takes its expression, and returns a checked one or NULL. */
 
 /* An implicit conversion: the value keeps its scale or length. */

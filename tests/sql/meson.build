@@ -9,8 +9,8 @@ if libpq.found()
     'sql-conformance',
     executable(
       'test-sql-conformance',
-      files('sample-table.c', 'test-conformance.c'),
-      dependencies: [test_support, libpq],
+      files('sample-server.c', 'sample-table.c', 'test-conformance.c'),
+      dependencies: [test_support, libpq, driver_libraries.get('mariadb', [])],
     ),
     env: test_environment,
     protocol: 'tap',

@@ -69,37 +69,60 @@ new_cell (gsize column, int row)
   return mr_expr_new_literal (&value, get_type (column));
 }
 
-static char *
-dup_script (gboolean postgres)
+static void
+append_column (gpointer data, const MrExpr *column, GString *out)
+{
+  g_string_append (out,
+                   column->slot < SAMPLE_EDGE_SLOT ? columns[column->slot].name : column->name);
+}
+
+char *
+sample_print_in (const MrDialect *dialect, const MrExpr *expr)
+{
+  MrPrinter printer = { dialect, append_column };
+  GString *out = g_string_new (NULL);
+
+  mr_print_expr (&printer, expr, out);
+  return g_string_free (out, FALSE);
+}
+
+char *
+sample_print (const MrExpr *expr)
+{
+  return sample_print_in (mr_dialect_sqlite (), expr);
+}
+
+char *
+sample_dup_script (const MrDialect *dialect, char *(*declare) (MrType type))
 {
   GString *sql = g_string_new ("CREATE TABLE t (");
 
   for (gsize i = 0; i < G_N_ELEMENTS (columns); i++)
-    g_string_append_printf (sql, "%s%s %s", i > 0 ? ", " : "", columns[i].name,
-                            postgres ? columns[i].type : columns[i].affinity);
+    {
+      g_autofree char *type =
+          declare != NULL ? declare (get_type (i))
+                          : g_strdup (dialect != NULL ? columns[i].affinity : columns[i].type);
+
+      g_string_append_printf (sql, "%s%s %s", i > 0 ? ", " : "", columns[i].name, type);
+    }
   for (int row = 0; row < N_ROWS; row++)
     for (gsize i = 0; i < G_N_ELEMENTS (columns); i++)
       {
         g_autoptr (MrExpr) cell = new_cell (i, row);
-        g_autofree char *value = postgres && !cell->nullable
-                                     ? g_strdup_printf ("'%s'", columns[i].values[row])
-                                     : sample_print (cell);
+        g_autofree char *value =
+            dialect == NULL && !cell->nullable
+                ? g_strdup_printf ("'%s'", columns[i].values[row])
+                : sample_print_in (dialect != NULL ? dialect : mr_dialect_sqlite (), cell);
 
         g_string_append_printf (sql, "%s%s", i > 0 ? ", " : "); INSERT INTO t VALUES (", value);
       }
   return g_string_free (g_string_append (sql, ")"), FALSE);
 }
 
-char *
-sample_dup_postgres_script (void)
-{
-  return dup_script (TRUE);
-}
-
 sqlite3 *
 sample_open (GTimeZone *zone)
 {
-  g_autofree char *script = dup_script (FALSE);
+  g_autofree char *script = sample_dup_script (mr_dialect_sqlite (), NULL);
   sqlite3 *db;
 
   g_assert_cmpint (sqlite3_open (":memory:", &db), ==, SQLITE_OK);
@@ -134,22 +157,6 @@ sample_check (const char *text, MrSpan *out_where, GError **error)
   return parsed != NULL ? mr_expr_check (parsed, &scope, MR_KIND_NULL, out_where, error) : NULL;
 }
 
-static void
-append_column (gpointer data, const MrExpr *column, GString *out)
-{
-  g_string_append (out, columns[column->slot].name);
-}
-
-char *
-sample_print (const MrExpr *expr)
-{
-  MrPrinter printer = { mr_dialect_sqlite (), append_column };
-  GString *out = g_string_new (NULL);
-
-  mr_print_expr (&printer, expr, out);
-  return g_string_free (out, FALSE);
-}
-
 static gboolean
 find_tail (MrExpr *expr, gpointer data)
 {
@@ -157,6 +164,8 @@ find_tail (MrExpr *expr, gpointer data)
 
   if (mr_expr_is_aggregate (expr))
     *tail = "FROM t";
+  else if (expr->kind == MR_EXPR_COLUMN && expr->slot >= SAMPLE_EDGE_SLOT)
+    *tail = "FROM edge";
   else if (**tail == '\0' && (expr->kind == MR_EXPR_COLUMN || expr->over != NULL))
     *tail = "FROM t ORDER BY t.id";
   return TRUE;
@@ -203,7 +212,7 @@ sample_evaluate (sqlite3 *db, MrExpr *expr, GError **error)
   sqlite3_bind_int (statement,
                     sqlite3_bind_parameter_index (statement, ":" MR_PARAMETER_VARIABLE "Limit"), 3);
   sqlite3_bind_text (statement, sqlite3_bind_parameter_index (statement, ":" MR_PARAMETER_NOW),
-                     "2031-04-02 01:30:00+00:00", -1, SQLITE_STATIC);
+                     SAMPLE_NOW "+00:00", -1, SQLITE_STATIC);
   do
     status = sqlite3_step (statement);
   while (status == SQLITE_ROW && add_result (statement, expr, values, error));

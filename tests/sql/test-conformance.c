@@ -3,13 +3,15 @@
 #include "base/mr-decimal.h"
 #include "base/mr-error.h"
 #include "mr-test-postgres.h"
-#include "sample-table.h"
+#include "sample-server.h"
 
 #include <libpq-fe.h>
 #include <math.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PGconn, PQfinish)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PGresult, PQclear)
+
+static GPtrArray *servers;
 
 static MrKind
 get_kind (Oid type)
@@ -84,6 +86,13 @@ compare_case (PGconn *server, sqlite3 *db, const char *line)
   g_autofree char *query = sample_make_query (line + must_fail, expr);
   g_autoptr (PGresult) result = PQexec (server, query);
 
+  for (guint i = 0; expr != NULL && i < servers->len; i++)
+    {
+      char *difference = sample_server_compare (servers->pdata[i], expr, values);
+
+      if (difference != NULL)
+        return difference;
+    }
   if ((PQresultStatus (result) != PGRES_TUPLES_OK) != must_fail)
     return g_strdup_printf ("PostgreSQL says: %.80s",
                             must_fail ? "no error"
@@ -111,6 +120,8 @@ compare_file (PGconn *server, const char *name, const char *zone_name)
   g_auto (GStrv) lines = NULL;
 
   execute (server, setting);
+  for (guint i = 0; i < servers->len; i++)
+    sample_server_set_zone (servers->pdata[i], zone_name);
   g_assert_true (g_file_get_contents (
       g_test_get_filename (G_TEST_DIST, "sql", "conformance", name, NULL), &text, NULL, NULL));
   lines = g_strsplit (text, "\n", -1);
@@ -133,15 +144,18 @@ test_conformance (void)
   g_autoptr (MrTestPostgres) postgres = mr_test_postgres_start ();
   g_autoptr (PGconn) server =
       postgres != NULL ? PQconnectdb (mr_test_postgres_get_url (postgres)) : NULL;
-  g_autofree char *script = sample_dup_postgres_script ();
+  g_autofree char *script = sample_dup_script (NULL, NULL);
 
   if (postgres == NULL)
     return;
   execute (server, script);
+  servers = g_ptr_array_new_with_free_func ((GDestroyNotify) sample_server_free);
+  g_ptr_array_add (servers, sample_server_open_postgresql (mr_test_postgres_get_url (postgres)));
   for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
     compare_file (server, files[i], "UTC");
   compare_file (server, "times.txt", "America/New_York");
   compare_file (server, "times.txt", "Asia/Kolkata");
+  g_clear_pointer (&servers, g_ptr_array_unref);
 }
 
 int

@@ -1,5 +1,6 @@
 /* Casts, fits, failures and choices among values. */
 #include "drivers/sqlite/functions/mr-call.h"
+#include "sql/mr-function.h"
 
 #include <math.h>
 
@@ -207,10 +208,6 @@ run_fail (MrCall *call)
   mr_call_fail (call, "%s", message);
 }
 
-/* A recursion makes at most this many rows, where so many bytes of a text count as one more. */
-#define RECURSION_ROWS 50000000
-#define RECURSION_ROW_BYTES 25
-
 typedef struct
 {
   gint64 rows, limit;
@@ -225,22 +222,20 @@ run_recursed (MrCall *call)
   sqlite3_result_value (call->context, call->args[0]);
   if (recursion == NULL)
     {
-      const char *chosen = g_getenv ("MILLRACE_RECURSION_ROWS");
-
       recursion = g_new0 (Recursion, 1);
-      recursion->limit = chosen != NULL ? g_ascii_strtoll (chosen, NULL, 10) : RECURSION_ROWS;
+      recursion->limit = mr_recursion_get_limit ();
       sqlite3_set_auxdata (call->context, 1, recursion, g_free);
       return;
     }
   recursion->rows++;
   if (sqlite3_value_type (call->args[0]) == SQLITE_TEXT)
-    recursion->rows += sqlite3_value_bytes (call->args[0]) / RECURSION_ROW_BYTES;
+    recursion->rows += sqlite3_value_bytes (call->args[0]) / MR_RECURSION_ROW_BYTES;
   if (recursion->rows >= recursion->limit)
-    mr_call_fail (call,
-                  _ ("The recursion “%s” has passed the limit of %lld rows, and may never end. "
-                     "Look for a cycle in the data, add a condition that stops it, or raise "
-                     "MILLRACE_RECURSION_ROWS."),
-                  mr_call_text (call, 1), (long long) recursion->limit);
+    {
+      g_autofree char *message = mr_recursion_explain_limit (mr_call_text (call, 1));
+
+      mr_call_fail (call, "%s", message);
+    }
 }
 
 static void

@@ -1,0 +1,69 @@
+/* How a dialect spells a call. A template is the name of a function that takes the same arguments,
+ * or SQL that can stand beside any operator, with these placeholders:
+ *   $1  an argument      %1  the same, as an operand    $*  all arguments
+ *   #1  its type, as a string (#0: that of the result)
+ *   $k  all arguments, in a form that sorts rightly; $( and $) enclose what must be turned back
+ *   $f  a decimal +, - or * in brackets, with those below it that need no rounding
+ *   $D  DISTINCT         $O  ORDER BY                   $o  both, as further arguments
+ *   $F  the condition of FILTER    $W  OVER             $@  FILTER and OVER, if not at the end
+ *   $$, %% and ##  the character itself */
+#pragma once
+
+#include "sql/mr-function.h"
+
+/* For an operator that standard SQL spells with the same meaning. */
+#define MR_TEMPLATE_COMMON ""
+
+/* These enclose a message for mr_dialect_find_failure(). */
+#define MR_FAILURE_START "[mr["
+#define MR_FAILURE_END "]mr]"
+
+/* A row of a dialect's list, which ends with a row without a name. */
+typedef struct
+{
+  const char *name;
+  const char *signature; /* as in the function table, or NULL for any */
+  const char *template;
+} MrTemplateRow;
+
+/* Returns: (nullable): the template of the first row that matches. */
+const char *mr_template_find (const MrTemplateRow *list, const MrExpr *call);
+
+/* Owns the templates that are put together for a call. */
+typedef GStringChunk MrTemplates;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrTemplates, g_string_chunk_free)
+
+MrTemplates *mr_templates_new (void);
+/* Returns: @pattern with each {1} to {9} replaced by one of the strings, which end with NULL. */
+const char *mr_templates_fill (MrTemplates *self, const char *pattern, ...) G_GNUC_NULL_TERMINATED;
+const char *mr_templates_number (MrTemplates *self, gint64 number);
+/* Returns: @text as a string literal in a template. */
+const char *mr_templates_quote (MrTemplates *self, const char *text);
+/* Returns: @pattern for each argument from @first on, with {1} for the argument. */
+const char *mr_templates_join (MrTemplates *self, const MrExpr *call, guint first,
+                               const char *pattern, const char *separator);
+/* Returns: an SQL expression for the message that @text, which is one too, does not fit. */
+const char *mr_templates_misfit (MrTemplates *self, const MrExpr *fit, const char *text);
+
+static inline const MrExpr *
+mr_call_arg (const MrExpr *call, guint index)
+{
+  return g_ptr_array_index (call->args, index);
+}
+
+static inline gboolean
+mr_order_puts_nulls_high (const MrOrder *term)
+{
+  return term->expr->nullable && !term->nulls_first == !term->descending;
+}
+
+/* Whether @expr is a decimal +, - or *. */
+gboolean mr_expr_is_formula (const MrExpr *expr);
+/* Whether $f prints an operand of @formula as a part of it. */
+gboolean mr_formula_takes_in (const MrExpr *formula, guint index);
+/* Whether the result of @call is rounded to 15 digits only because an argument was. */
+gboolean mr_call_inherits_rounding (const MrExpr *call);
+/* The most digits before the point that a number can have, were it not limited to 38. */
+int mr_expr_count_whole_digits (const MrExpr *expr);
+/* Whether @expr is so short that a template may repeat it. */
+gboolean mr_expr_is_short (const MrExpr *expr);

@@ -1,0 +1,15 @@
+/* The sample table on a server, and expressions evaluated over it through the server's dialect. */
+#pragma once
+
+#include "sample-table.h"
+
+typedef struct _SampleServer SampleServer;
+
+/* The columns are unlike the working form wherever the dialect promises to cope with that. */
+SampleServer *sample_server_open_postgresql (const char *url);
+void sample_server_free (SampleServer *self);
+
+void sample_server_set_zone (SampleServer *self, const char *name);
+/* Returns: (transfer full) (nullable): how the result differs from the MrValue @expected, which are
+ * NULL for an error. Nothing differs where the dialect does not support @expr. */
+char *sample_server_compare (SampleServer *self, MrExpr *expr, const GPtrArray *expected);
