@@ -79,10 +79,11 @@ typedef struct
   char *(*without_checks) (const char *sql);
   /* Goes after a state table's alias, so that the index that create_index() made is used. */
   char *(*use_index) (const MrDatastore *table, const char *columns);
-  /* Statements after which any change to the rows of a user's table runs @statement… */
-  char *(*watch) (const MrDatastore *table, const char *name, const char *statement);
+  /* Statements after which any change to the rows of a user's table sets `disturbed` in the row
+   * of the state table mr_group whose `id` is @group… */
+  char *(*watch) (const MrDatastore *table, const char *name, const char *group);
   /* …those that end that, and a query that gives a row if it has ended. */
-  char *(*unwatch) (const char *name);
+  char *(*unwatch) (const MrDatastore *table, const char *name);
   char *(*is_unwatched) (const MrDatastore *table, const char *name);
   /* Gives a user's table a mark that goes when the table does, unless it has it. */
   char *(*mark) (const MrDatastore *table);
@@ -97,6 +98,36 @@ typedef struct
   /* (nullable): a query for one row that the database takes for many. A correlated subquery starts
    * from it, so that the table it searches gets an index for the while instead of many scans. */
   const char *repeated_row;
+  /* The operator that takes NULL to equal NULL. */
+  const char *same_operator;
+  /* The most columns that an index can have. */
+  guint max_index_terms;
+
+  /* The rest may be left out. It is for databases whose indexes and plans need more help. */
+
+  /* Returns: (nullable): an expression to index and to look up in the place of @sql, where an index
+   * cannot hold or find each value of @type. Equal values, NULLs too, must give equal ones. */
+  char *(*search_form) (const char *sql, MrType type, gboolean nullable);
+  /* Returns: (nullable): the start of @sql, where an index cannot hold each value of @type. */
+  char *(*order_form) (const char *sql, MrType type);
+  /* An index must say where its NULLs go, to serve an order. */
+  gboolean indexes_null_order;
+  /* Ends a LATERAL subquery so that it is run for each row. Lookups are then written that way. */
+  const char *lateral_fence;
+  /* Whether @value is among the rows of @query, which is run first. */
+  char *(*among) (const char *value, const char *query);
+  /* The hidden column that tells apart the parts of a table, in each of which row ids repeat. */
+  const char *row_space;
+  /* Names that no column of a table can have, up to a NULL. */
+  const char *const *reserved_columns;
+  /* Statements that tell the database how many rows @table, a quoted name, has just been given… */
+  char *(*analyze) (const char *table);
+  /* …and that empty a work table and free the room that its deleted rows still take. */
+  char *(*compact) (const char *table);
+  /* A statement after which this session does not set off the watches of @group. */
+  char *(*exempt) (const char *group);
+  /* The database is a server, so rows that stay within it should not pass through Millrace. */
+  gboolean is_remote;
 } MrSyntax;
 
 /* What capturing the changes of a table must know of it. */

@@ -3,6 +3,7 @@
 #include "plan/mr-state.h"
 
 #include "base/mr-names.h"
+#include "plan/mr-sql-search.h"
 
 typedef struct
 {
@@ -11,6 +12,7 @@ typedef struct
   const char *stored; /* the value in c, as the table stores it */
   const char *match;  /* whether t and c agree on it, in a way that an index of t can serve */
   const char *same;   /* the same, for any spelling in t */
+  const char *term;   /* what such an index holds */
   const MrColumn *column;
   GVariant *global; /* as modules see it; the lists that share it own it */
   gboolean plain;
@@ -29,6 +31,8 @@ typedef struct
   const char *changes;
   const char *count;  /* the name of the changes' signed count */
   const char *row_id; /* the columns of t that find one row */
+  gboolean by_key;    /* those are its key, and not hidden ones */
+  gboolean by_terms;  /* rows are searched by an index of their own, as the key's cannot serve */
   const char *owned;  /* " AND …", or "" */
   const char *current;
 } Fragments;
@@ -105,20 +109,11 @@ describe_column (const Fragments *self, guint index)
   MrPool *pool = self->pool;
   const MrTargetFacts *facts = self->plan->facts;
   Column *column = mr_pool_alloc (pool, sizeof *column);
-  const char *changed;
-  const char *held;
 
   column->column = self->table->columns->pdata[index];
   column->name = quote (pool, self->plan, column->column->name);
-  changed = mr_pool_printf (pool, "c.%s", column->name);
   column->read = read_column (pool, self->plan, index, &column->plain);
-  column->stored = store (self, column->column, changed);
-  held = column->plain ? column->read : mr_pool_printf (pool, "t.%s", column->name);
-  column->match =
-      mr_pool_printf (pool, "%s IS NOT DISTINCT FROM %s%s", held, self->syntax->probe_prefix,
-                      column->plain ? changed : column->stored);
-  column->same = mr_pool_printf (pool, "%s IS NOT DISTINCT FROM %s%s", changed,
-                                 self->syntax->probe_prefix, column->read);
+  column->stored = store (self, column->column, mr_pool_printf (pool, "c.%s", column->name));
   column->in_key = g_ptr_array_find (self->plan->key, self->plan->columns->pdata[index], NULL);
   column->unique =
       facts != NULL && facts->unique_columns != NULL && !column->in_key
@@ -156,8 +151,51 @@ may_hold_old_null (const Fragments *self, const char *name)
   return found == NULL || !found->required;
 }
 
+static gboolean
+may_be_null (const Fragments *self, const MrColumn *column)
+{
+  return !column->required || may_hold_old_null (self, column->name);
+}
+
+/* Returns: the working form of @column, for an index. */
 static const char *
-find_row_id (const Fragments *self)
+read_unqualified (const Fragments *self, const Column *column)
+{
+  gboolean plain;
+
+  return mr_pool_text (
+      self->pool,
+      self->syntax->read_column (self->table->datastore, column->column, column->name, &plain));
+}
+
+static void
+describe_search (const Fragments *self, Column *column)
+{
+  MrPool *pool = self->pool;
+  const MrSyntax *syntax = self->syntax;
+  MrType type = column->column->type;
+  gboolean nullable = may_be_null (self, column->column);
+  const char *changed = mr_pool_printf (pool, "c.%s", column->name);
+  const char *held = column->plain ? column->read : mr_pool_printf (pool, "t.%s", column->name);
+  const char *probe = column->plain ? changed : column->stored;
+
+  column->same = mr_sql_same (pool, syntax, changed, column->read, type, nullable);
+  if (self->by_terms)
+    {
+      column->term = mr_sql_search_term (
+          pool, syntax, column->plain ? column->name : read_unqualified (self, column), type,
+          nullable);
+      column->match = mr_sql_same (pool, syntax, column->read, changed, type, nullable);
+      return;
+    }
+  column->term = column->name;
+  column->match = mr_pool_printf (pool, "%s %s %s%s", held, nullable ? syntax->same_operator : "=",
+                                  syntax->probe_prefix, probe);
+}
+
+/* Returns: (nullable): the key's columns in t, if they surely find one row. */
+static const char *
+find_sure_key (const Fragments *self)
 {
   const MrTargetFacts *facts = self->plan->facts;
   const MrDatastore *table =
@@ -174,8 +212,32 @@ find_row_id (const Fragments *self)
   /* Until a new key is loaded, rows may share it or lack it. */
   if (key[0] == NULL || columns->len < g_strv_length (key)
       || (may_repeat_keys (self) && !facts->adopted))
-    return mr_pool_printf (self->pool, "t.%s", self->syntax->row_id);
+    return NULL;
   return mr_pool_join (self->pool, columns, ", ");
+}
+
+/* Only a table that the user made may have parts. */
+static gboolean
+may_have_parts (const Fragments *self)
+{
+  return self->syntax->row_space != NULL && self->plan->facts != NULL && self->plan->facts->adopted;
+}
+
+static const char *
+find_hidden_id (const Fragments *self)
+{
+  if (may_have_parts (self))
+    return mr_pool_printf (self->pool, "t.%s, t.%s", self->syntax->row_space, self->syntax->row_id);
+  return mr_pool_printf (self->pool, "t.%s", self->syntax->row_id);
+}
+
+/* Returns: a condition on t for the rows whose ids @query gives. */
+static const char *
+select_by_id (const Fragments *self, const char *query)
+{
+  if (self->by_key || may_have_parts (self))
+    return mr_pool_printf (self->pool, "(%s) IN (\n%s)", self->row_id, query);
+  return mr_sql_among (self->pool, self->syntax, self->row_id, query);
 }
 
 static const char *
@@ -190,8 +252,7 @@ and_condition (const Fragments *self, MrExpr *condition)
 static gboolean
 is_indexed_bag (const Fragments *self)
 {
-  return self->key->len == 0 && self->plan->planner->plan->engine != NULL
-         && g_str_has_suffix (self->row_id, self->syntax->row_id);
+  return self->key->len == 0 && self->plan->planner->plan->engine != NULL && !self->by_key;
 }
 
 /* Returns: the columns by which rows are searched. */
@@ -214,15 +275,17 @@ static const char *
 pick_numbered (const Fragments *self, const char *numbered, const char *partition,
                const char *extra, const char *test)
 {
-  return mr_pool_printf (self->pool,
-                         "(%s) IN (\n  SELECT %s FROM (\n"
-                         "    SELECT %s%s, row_number() OVER (PARTITION BY %s) AS mr_copy\n"
-                         "    FROM %s) AS t\n  WHERE mr_copy %s)",
-                         self->row_id, self->row_id,
-                         g_str_has_suffix (self->row_id, self->syntax->row_id) ? mr_pool_printf (
-                             self->pool, "%s AS %s", self->row_id, self->syntax->row_id)
-                                                                               : self->row_id,
-                         extra, partition, numbered, test);
+  const char *named =
+      self->by_key || may_have_parts (self)
+          ? self->row_id
+          : mr_pool_printf (self->pool, "%s AS %s", self->row_id, self->syntax->row_id);
+
+  return select_by_id (
+      self, mr_pool_printf (self->pool,
+                            "  SELECT %s FROM (\n"
+                            "    SELECT %s%s, row_number() OVER (PARTITION BY %s) AS mr_copy\n"
+                            "    FROM %s) AS t\n  WHERE mr_copy %s",
+                            self->row_id, named, extra, partition, numbered, test));
 }
 
 static const char *
@@ -231,10 +294,9 @@ select_deleted (const Fragments *self)
   MrPool *pool = self->pool;
 
   if (is_indexed_bag (self))
-    return mr_pool_printf (pool, "%s IN (\n%s)", self->row_id,
-                           mr_sql_pick_copies (pool, self->syntax, self->table->name, "",
-                                               self->changes, self->count,
-                                               key_match (self, self->current)));
+    return select_by_id (self, mr_sql_pick_copies (pool, self->syntax, self->row_id,
+                                                   self->table->name, "", self->changes,
+                                                   self->count, key_match (self, self->current)));
   if (self->key->len == 0)
     return pick_numbered (
         self,
@@ -243,13 +305,14 @@ select_deleted (const Fragments *self)
                         list (self, self->columns, "", FIELD (same), " AND "), self->current),
         names (self, self->columns, "c."), mr_pool_printf (pool, ", -c.%s AS mr_gone", self->count),
         "<= mr_gone");
-  return mr_pool_printf (pool,
-                         "(%s) IN (\n  SELECT %s\n"
-                         "  FROM (SELECT %s FROM %s GROUP BY %s HAVING max(%s) < 0) AS c\n"
-                         "  CROSS JOIN %s AS t\n  WHERE %s)",
-                         self->row_id, self->row_id, names (self, self->key, ""), self->changes,
-                         names (self, self->key, ""), self->count, self->table->name,
-                         key_match (self, self->current));
+  return select_by_id (
+      self, mr_pool_printf (pool,
+                            "  SELECT %s\n"
+                            "  FROM (SELECT %s FROM %s GROUP BY %s HAVING max(%s) < 0) AS c\n"
+                            "  CROSS JOIN %s AS t\n  WHERE %s",
+                            self->row_id, names (self, self->key, ""), self->changes,
+                            names (self, self->key, ""), self->count, self->table->name,
+                            key_match (self, self->current)));
 }
 
 static const char *
@@ -259,11 +322,7 @@ select_inserted (const Fragments *self)
   const char *all = names (self, self->columns, "");
 
   if (self->key->len == 0)
-    return mr_pool_printf (self->pool,
-                           "WITH RECURSIVE c AS (\n  SELECT %s, %s FROM %s WHERE %s > 0\n"
-                           "  UNION ALL SELECT %s, %s - 1 FROM c WHERE %s > 1)\nSELECT %s FROM c",
-                           all, self->count, self->changes, self->count, all, self->count,
-                           self->count, stored);
+    return mr_sql_repeat_copies (self->pool, stored, all, self->changes, self->count);
   return mr_pool_printf (self->pool,
                          "SELECT %s\nFROM %s AS c\nWHERE c.%s > 0\n"
                          "  AND NOT EXISTS (SELECT 1 FROM %s AS t WHERE %s)\nORDER BY %s",
@@ -306,8 +365,7 @@ key_values (const Fragments *self)
 static const char *
 select_doubled_rows (const Fragments *self, const char *create_key)
 {
-  if (create_key == NULL && mr_target_plan_is_enforced (self->plan)
-      && !g_str_has_suffix (self->row_id, self->syntax->row_id))
+  if (create_key == NULL && mr_target_plan_is_enforced (self->plan) && self->by_key)
     return NULL;
   return mr_pool_printf (
       self->pool, "SELECT %s FROM %s AS t WHERE 1 = 1%s\nGROUP BY %s HAVING count(*) > 1 LIMIT 1",
@@ -415,6 +473,18 @@ offer_key_query (const Fragments *self, const char *sql)
   return sql;
 }
 
+/* Returns: a statement that makes the index by which rows are searched. */
+static const char *
+create_search_index (const Fragments *self)
+{
+  GPtrArray *columns = mr_pool_slice (self->pool, identity (self), 0,
+                                      MIN (identity (self)->len, self->syntax->max_index_terms));
+
+  return mr_pool_text (self->pool,
+                       self->syntax->create_index (self->table->datastore, self->table->role,
+                                                   list (self, columns, "", FIELD (term), ", ")));
+}
+
 static void
 add_key_fragments (const Fragments *self, GVariantBuilder *builder)
 {
@@ -422,15 +492,16 @@ add_key_fragments (const Fragments *self, GVariantBuilder *builder)
   const MrDatastore *datastore = self->table->datastore;
   gboolean adopted = plan->facts != NULL && plan->facts->adopted;
   gboolean enforced = mr_target_plan_is_enforced (plan);
-  const char *index =
-      mr_pool_text (self->pool, self->syntax->create_index (datastore, self->table->role,
-                                                            names (self, self->key, "")));
+  const char *index = create_search_index (self);
   const char *create_key = NULL;
 
   if (!enforced)
     create_key = index;
   else if (!adopted)
     create_key = mr_pool_text (self->pool, self->syntax->create_key (datastore, self->table->role));
+  if (enforced && self->by_terms)
+    create_key =
+        create_key != NULL ? mr_pool_printf (self->pool, "%s;\n%s", create_key, index) : index;
   mr_globals_add (builder, "create_key", create_key);
   mr_globals_add (builder, "create_index", index);
   mr_globals_add (builder, "duplicates",
@@ -468,10 +539,7 @@ describe_target (const Fragments *self)
     add_key_fragments (self, &builder);
   else if (is_indexed_bag (self))
     {
-      mr_globals_add (&builder, "create_key",
-                      mr_pool_text (self->pool, self->syntax->create_index (
-                                                    self->table->datastore, self->table->role,
-                                                    names (self, self->columns, ""))));
+      mr_globals_add (&builder, "create_key", create_search_index (self));
       mr_globals_add (&builder, "create_index", "");
       if (plan->facts != NULL && plan->facts->adopted)
         mr_globals_add (&builder, "respell", respell_key (self));
@@ -502,6 +570,18 @@ describe_changes (const Fragments *self, const MrTable *changes)
   return g_variant_builder_end (&builder);
 }
 
+/* A unique index holds the values of a key as they are, but need not find NULLs quickly. */
+static gboolean
+needs_search_terms (const Fragments *self)
+{
+  gboolean nullable = FALSE;
+
+  for (guint i = 0; i < self->key->len; i++)
+    nullable |= may_be_null (self, ((Column *) self->key->pdata[i])->column);
+  return self->syntax->search_form != NULL
+         && (nullable || !mr_target_plan_is_enforced (self->plan));
+}
+
 static Fragments
 fragments_new (const MrTargetPlan *self, MrPool *pool)
 {
@@ -521,7 +601,13 @@ fragments_new (const MrTargetPlan *self, MrPool *pool)
   for (guint i = 0, index; i < self->key->len; i++)
     if (g_ptr_array_find (self->columns, self->key->pdata[i], &index))
       g_ptr_array_add (fragments.key, fragments.columns->pdata[index]);
-  fragments.row_id = find_row_id (&fragments);
+  fragments.row_id = find_sure_key (&fragments);
+  fragments.by_key = fragments.row_id != NULL;
+  if (!fragments.by_key)
+    fragments.row_id = find_hidden_id (&fragments);
+  fragments.by_terms = needs_search_terms (&fragments);
+  for (guint i = 0; i < fragments.columns->len; i++)
+    describe_search (&fragments, fragments.columns->pdata[i]);
   fragments.owned = and_condition (&fragments, self->owned);
   fragments.current = and_condition (&fragments, self->current);
   return fragments;

@@ -108,12 +108,16 @@ resolve_transfer (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *ta
   step->fills = step->into;
   if (step->read == NULL || !fits (step->read, step->into, n_extra, error))
     return FALSE;
-  if (n_extra == 0)
-    return TRUE;
-  step->except = resolve_flow (self, parts[MR_PART_EXCEPT], target, step->into, n_extra, error);
+  if (n_extra > 0)
+    {
+      step->except = resolve_flow (self, parts[MR_PART_EXCEPT], target, step->into, n_extra, error);
+      if (step->except == NULL || !fits (step->except, step->into, n_extra, error))
+        return FALSE;
+    }
+  step->inside = mr_planner_write_inside (self, step, step->except);
   if (self->target != NULL && step->except == self->target->rows && self->target->scan != NULL)
     step->except = self->target->scan;
-  return step->except != NULL && fits (step->except, step->into, n_extra, error);
+  return TRUE;
 }
 
 static gboolean

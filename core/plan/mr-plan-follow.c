@@ -67,17 +67,15 @@ add_watch (MrTargetPlan *self, guint first)
   const MrSyntax *syntax = plan->engine->driver->syntax;
   const MrDatastore *table = self->target->datastore;
   const char *name = mr_pool_printf (pool, "mr_%s_watch_%u", plan->state, self->target->index);
-  const char *mark = mr_pool_printf (
-      pool, "UPDATE " MR_GROUP_TABLE " SET disturbed = true WHERE id = '%s' AND NOT disturbed",
-      plan->state);
   MrStep *step;
 
   if (self->target->scope != NULL)
     return;
   mr_planner_add_sql (planner, _ ("Watch for changes by others"), plan->engine,
-                      mr_pool_text (pool, syntax->watch (table, name, mark)))
+                      mr_pool_text (pool, syntax->watch (table, name, plan->state)))
       ->pass = MR_PASS_FULL;
-  g_ptr_array_add (planner->teardown, (char *) mr_pool_text (pool, syntax->unwatch (name)));
+  plan->unwatch = mr_pool_printf (pool, "%s%s;\n", plan->unwatch,
+                                  mr_pool_text (pool, syntax->unwatch (table, name)));
   step = mr_planner_add_step (planner, MR_STEP_RESYNC,
                               _ ("Check that the target is the same table"), plan->engine);
   step->when = MR_WHEN_CHECK;
@@ -141,6 +139,7 @@ mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
 
       mr_feeds_add (planner, self->target->mapping, self->result);
     }
+  plan->unwatch = "";
   plan->state = name_state (planner->pool, plan->targets);
   /* Sources are read first, so that their snapshots can end early. */
   if (!mr_feeds_capture (planner, NULL, error))

@@ -63,8 +63,11 @@ append_comment (GString *out, const char *format, ...)
 char *
 mr_step_describe_sql (const MrStep *self)
 {
-  GString *out = g_string_new (NULL);
+  GString *out;
 
+  if (self->inside != NULL)
+    return g_strconcat (self->inside, ";", NULL);
+  out = g_string_new (NULL);
   if (self->kind == MR_STEP_ASSERT)
     append_comment (out, _ ("Fails if this gives a row:"));
   else if (self->kind == MR_STEP_RESYNC)

@@ -136,6 +136,7 @@ typedef struct
   MrPlace *place;
   const char *sql;
   const char *on_conflict;
+  const char *inside; /* (nullable): a statement that does its transfer within the database */
   MrFlow *read, *except;
   MrTable *into;
   const char *message;
@@ -168,11 +169,11 @@ typedef struct
   GPtrArray *feeds;     /* MrFeed */
   const char *state;    /* the name of that state */
   const char *teardown; /* statements that remove it */
+  const char *unwatch;  /* those that end the watch on the targets */
   gboolean timed;       /* the result changes with the clock */
 } MrPlan;
 
-/* The table of load groups, in the engine, and a statement's parameters while it captures. */
-#define MR_GROUP_TABLE "mr_group"
+/* A statement's parameters while it captures. */
 #define MR_PARAMETER_SUBSCRIBER "mr_subscriber"
 #define MR_PARAMETER_LABEL "mr_label"
 #define MR_PARAMETER_FROM "mr_from"

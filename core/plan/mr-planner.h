@@ -71,6 +71,12 @@ MrFlow *mr_planner_flow_of_file (MrPlanner *self, MrPlace *place, const MrDatast
 MrRel *mr_planner_stage (MrPlanner *self, MrRel *rel, MrFlow *flow, MrPlace *engine,
                          GError **error);
 
+/* mr-plan-inside.c */
+
+/* Returns: (nullable): a statement that does the transfer of @step, less the rows of @except (may
+ * be NULL), if all of it lies within one server. */
+const char *mr_planner_write_inside (MrPlanner *self, const MrStep *step, const MrFlow *except);
+
 /* mr-module-steps.c */
 
 const MrModule *mr_planner_find_module (MrPlanner *self, const char *name, MrModuleKind kind,

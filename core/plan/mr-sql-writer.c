@@ -1,6 +1,7 @@
 #include "plan/mr-sql-writer.h"
 
 #include "plan/mr-sql-block.h"
+#include "plan/mr-sql-search.h"
 
 /* Past these, a part of the query is set apart: databases limit the tables of a join and the depth
  * of an expression, and an expression that is used twice is otherwise written out twice. */
@@ -97,8 +98,12 @@ write_values (MrStatement *statement, MrRel *rel)
       for (guint c = 0; c < MAX (rel->columns->len, 1); c++)
         {
           g_string_append (query, c > 0 ? ", " : "");
-          if (rel->exprs->len == 0 || rel->columns->len == 0)
+          if (rel->columns->len == 0)
             g_string_append (query, "NULL");
+          else if (rel->exprs->len == 0)
+            mr_print_expr (&statement->printer,
+                           mr_pool_null (rel->pool, ((MrExpr *) rel->columns->pdata[c])->type),
+                           query);
           else
             mr_print_expr (&statement->printer, ((GPtrArray *) rel->exprs->pdata[r])->pdata[c],
                            query);
@@ -292,13 +297,41 @@ hold_keys (MrBlock *block, const MrRel *rel, GPtrArray *keys)
   return columns->len > rel->columns->len ? mr_block_wrap (block, columns, TRUE) : block;
 }
 
+static const char *
+print_operand (MrStatement *statement, const MrExpr *expr)
+{
+  GString *sql = mr_pool_string (statement->pool);
+
+  mr_print_operand (&statement->printer, expr, sql);
+  return sql->str;
+}
+
+/* Adds what the database needs, beside an equality, to find @key by an index or by hashing. */
+static void
+add_narrowing (MrStatement *statement, MrExpr *probe, const MrExpr *key, gboolean strict,
+               GPtrArray *conjuncts)
+{
+  MrPool *pool = statement->pool;
+  const char *narrow = mr_sql_narrow (pool, statement->syntax, print_operand (statement, key),
+                                      print_operand (statement, probe), key->type, key->nullable);
+
+  if (narrow == NULL)
+    return;
+  /* A NULL would otherwise be tried on all rows that hold one. */
+  if (strict && probe->nullable)
+    g_ptr_array_add (conjuncts,
+                     mr_pool_call (pool, "not", mr_pool_call (pool, "is null", probe, NULL), NULL));
+  g_ptr_array_add (conjuncts, mr_statement_condition (statement, narrow));
+}
+
 /* Returns: the conjuncts of the join, over atoms. */
 static GPtrArray *
-bind_terms (MrBlock *left, MrBlock *right, const MrJoinTerms *terms)
+bind_terms (MrBlock *left, MrBlock *right, const MrJoinTerms *terms, gboolean driven)
 {
   MrStatement *statement = left->statement;
   MrPool *pool = statement->pool;
   GPtrArray *others = mr_join_terms_list_others (pool, terms);
+  GPtrArray *operators = mr_join_terms_list_operators (pool, terms);
   GPtrArray *conjuncts = mr_pool_list (pool);
   GHashTableIter iter;
   gpointer slot, atom;
@@ -311,15 +344,17 @@ bind_terms (MrBlock *left, MrBlock *right, const MrJoinTerms *terms)
       MrExpr *equality = mr_pool_expr (pool, mr_expr_copy (terms->equalities->pdata[i]));
       MrExpr *probe = mr_block_bind (left, terms->left->pdata[i]);
       MrExpr *key = mr_block_bind (left, terms->right->pdata[i]);
+      gboolean strict = g_str_equal (operators->pdata[i], "=");
 
+      if (statement->syntax->search_form != NULL
+          && (driven || (!strict && probe->nullable && key->nullable)))
+        add_narrowing (statement, probe, key, strict, conjuncts);
       if (mr_statement_get_atom_kind (statement, probe) != MR_ATOM_TYPED
           || mr_statement_get_atom_kind (statement, key) != MR_ATOM_TYPED)
-        {
-          GString *sql = g_string_append (mr_pool_string (pool), statement->syntax->probe_prefix);
-
-          mr_print_operand (&statement->printer, probe, sql);
-          probe = mr_statement_atom (statement, sql->str, probe, MR_ATOM_COMPUTED);
-        }
+        probe = mr_statement_atom (statement,
+                                   mr_pool_printf (pool, "%s%s", statement->syntax->probe_prefix,
+                                                   print_operand (statement, probe)),
+                                   probe, MR_ATOM_COMPUTED);
       g_ptr_array_set_size (equality->args, 0);
       g_ptr_array_add (equality->args, mr_expr_ref (probe));
       g_ptr_array_add (equality->args, mr_expr_ref (key));
@@ -333,7 +368,8 @@ static MrBlock *
 write_joined (MrStatement *statement, MrRel *rel, MrJoinKind kind, GPtrArray *keys)
 {
   MrBlock *block = write_simple (statement, rel);
-  MrBlock *held = hold_keys (block, rel, keys);
+  /* A server hashes or sorts by any expression. */
+  MrBlock *held = statement->syntax->search_form == NULL ? hold_keys (block, rel, keys) : block;
   gboolean compound = block->n_tables > 1 || block->nested;
 
   if (held != block || block->recursive)
@@ -363,22 +399,55 @@ print_searched (MrStatement *statement, const MrBlock *block)
                          block->from->str);
 }
 
-/* Joins just the first few matches. The subquery takes the table's own alias, and so its atoms. */
-static MrBlock *
-join_first (MrBlock *left, const MrBlock *right, const MrRel *rel, const char *condition)
+/* Returns: the ORDER BY and LIMIT of a join that takes just the first few matches. */
+static const char *
+print_first (const MrBlock *left, const MrRel *rel)
 {
   MrStatement *statement = left->statement;
   const MrSyntax *syntax = statement->syntax;
+  GArray *order = mr_pool_substitute_order (rel->pool, rel->order, left->columns);
+  GArray *indexed = mr_pool_order (rel->pool);
+  GString *out = mr_pool_string (rel->pool);
 
-  g_string_append_printf (
-      left->from, "\n  %s %s AS %s ON %s.%s IN (\n    SELECT %s.%s FROM %s WHERE %s",
-      rel->join == MR_JOIN_LEFT ? "LEFT JOIN" : syntax->driven_join, right->table, right->alias,
-      right->alias, syntax->row_id, right->alias, syntax->row_id, right->from->str, condition);
-  if (rel->order->len > 0)
-    mr_print_order (&statement->printer,
-                    mr_pool_substitute_order (rel->pool, rel->order, left->columns),
-                    g_string_append (left->from, "\n    ORDER BY "));
-  g_string_append_printf (left->from, " LIMIT %" G_GINT64_FORMAT ")", rel->limit);
+  for (guint i = 0; i < order->len; i++)
+    {
+      const MrOrder *term = &g_array_index (order, MrOrder, i);
+      char *start =
+          syntax->order_form != NULL
+              ? syntax->order_form (print_operand (statement, term->expr), term->expr->type)
+              : NULL;
+
+      if (start != NULL)
+        mr_order_add (indexed,
+                      mr_expr_ref (mr_statement_atom (statement, mr_pool_text (rel->pool, start),
+                                                      term->expr, MR_ATOM_COMPUTED)),
+                      term->descending, term->nulls_first);
+      mr_order_add (indexed, mr_expr_ref (term->expr), term->descending, term->nulls_first);
+    }
+  if (order->len > 0)
+    mr_print_order (&statement->printer, indexed, g_string_append (out, "\n    ORDER BY "));
+  g_string_append_printf (out, " LIMIT %" G_GINT64_FORMAT, rel->limit);
+  return out->str;
+}
+
+/* Joins by a subquery that is run for each row. It takes the table's own alias, and so its atoms.
+ */
+static MrBlock *
+join_searched (MrBlock *left, const MrBlock *right, const MrRel *rel, const char *condition)
+{
+  const MrSyntax *syntax = left->statement->syntax;
+  const char *join = rel->join == MR_JOIN_LEFT ? "LEFT JOIN" : syntax->driven_join;
+  const char *end = rel->order != NULL ? print_first (left, rel) : syntax->lateral_fence;
+
+  if (syntax->lateral_fence != NULL)
+    g_string_append_printf (left->from,
+                            "\n  %s LATERAL (\n    SELECT %s, * FROM %s WHERE %s%s) AS %s ON true",
+                            join, syntax->row_id, right->from->str, condition, end, right->alias);
+  else
+    g_string_append_printf (left->from,
+                            "\n  %s %s AS %s ON %s.%s IN (\n    SELECT %s.%s FROM %s WHERE %s%s)",
+                            join, right->table, right->alias, right->alias, syntax->row_id,
+                            right->alias, syntax->row_id, right->from->str, condition, end);
   left->n_tables++;
   return left;
 }
@@ -391,12 +460,14 @@ write_join (MrStatement *statement, MrRel *rel)
       mr_rel_split_condition (mr_rel_input (rel, 0), mr_rel_input (rel, 1), rel->condition);
   MrBlock *left = write_simple (statement, mr_rel_input (rel, 0));
   MrBlock *right = write_joined (statement, mr_rel_input (rel, 1), rel->join, terms.right);
+  gboolean lateral = statement->syntax->lateral_fence != NULL && rel->driven && right->table != NULL
+                     && terms.equalities->len > 0;
   GPtrArray *on;
   const char *condition;
 
   if (left->n_tables > MAX_JOINED_TABLES && !left->recursive)
     left = mr_block_wrap (left, mr_rel_input (rel, 0)->columns, TRUE);
-  on = bind_terms (left, right, &terms);
+  on = bind_terms (left, right, &terms, rel->driven);
   left->name = rel->name;
   if (rel->join == MR_JOIN_INNER && rel->order == NULL)
     {
@@ -408,22 +479,23 @@ write_join (MrStatement *statement, MrRel *rel)
     on = mr_pool_concat (pool, mr_pool_concat (pool, right->checks, right->where), on);
   condition = on->len > 0 ? mr_block_print_conditions (left, on, " AND ") : "1 = 1";
 
-  if (rel->order != NULL)
-    return join_first (left, right, rel, condition);
   if (rel->join == MR_JOIN_SEMI || rel->join == MR_JOIN_ANTI)
     {
       const char *from = terms.equalities->len > 0 && !rel->driven
                              ? print_searched (statement, right)
                              : right->from->str;
-      const char *sql = mr_pool_printf (pool, "%sEXISTS (SELECT 1 FROM %s WHERE %s)",
-                                        rel->join == MR_JOIN_ANTI ? "NOT " : "", from, condition);
+      const char *sql = mr_pool_printf (pool, "%sEXISTS (SELECT 1 FROM %s WHERE %s%s)",
+                                        rel->join == MR_JOIN_ANTI ? "NOT " : "", from, condition,
+                                        lateral ? statement->syntax->lateral_fence : "");
 
       g_ptr_array_add (left->where, mr_statement_condition (statement, sql));
       left->nested = TRUE;
       return left;
     }
+  if (rel->order != NULL || lateral)
+    return join_searched (left, right, rel, condition);
   if (right->recursive)
-    g_string_append_printf (left->from, ", %s", right->from->str);
+    g_string_append_printf (left->from, " JOIN %s ON 1 = 1", right->from->str);
   else
     g_string_append_printf (left->from, "\n  %s %s ON %s",
                             rel->join == MR_JOIN_LEFT ? "LEFT JOIN"

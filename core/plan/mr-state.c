@@ -2,6 +2,7 @@
 #include "plan/mr-state.h"
 
 #include "base/mr-names.h"
+#include "plan/mr-sql-search.h"
 
 /* Past these, more terms of an order are not worth their room in an index. */
 #define MAX_INDEXED_ORDER 6
@@ -145,6 +146,7 @@ mr_state_new (MrPlanner *planner, const char *name, const GPtrArray *columns, co
   MrDatastore *shape = mr_planner_new_shape (planner, plan->engine, resource, columns);
   const MrExpr *only = key != NULL && key->len == 1 ? key->pdata[0] : NULL;
   const char *sql;
+  MrStep *step;
 
   if (only != NULL && only->type.kind == MR_KIND_INTEGER && !only->nullable)
     {
@@ -165,9 +167,10 @@ mr_state_new (MrPlanner *planner, const char *name, const GPtrArray *columns, co
   sql = mr_planner_create_table (planner, self->table);
   if (rows != NULL)
     sql = mr_pool_printf (pool, "%s;\n%s", sql, insert_rows (planner, self->table, rows));
-  mr_planner_add_sql (planner, mr_pool_printf (pool, _ ("Build the state of %s"), name),
-                      plan->engine, sql)
-      ->pass = MR_PASS_FULL;
+  step = mr_planner_add_sql (planner, mr_pool_printf (pool, _ ("Build the state of %s"), name),
+                             plan->engine, sql);
+  step->pass = MR_PASS_FULL;
+  step->fills = rows != NULL ? self->table : NULL;
   if (rows != NULL)
     mr_state_index_here (self, planner);
   return self;
@@ -176,9 +179,12 @@ mr_state_new (MrPlanner *planner, const char *name, const GPtrArray *columns, co
 void
 mr_state_index_here (MrState *self, MrPlanner *planner)
 {
+  const char *key = mr_pool_text (
+      planner->pool, syntax_of (planner)->create_key (self->table->datastore, MR_TABLE_STATE));
+
   self->indexing = mr_planner_add_sql (
       planner, mr_pool_printf (planner->pool, _ ("Index the state of %s"), self->table->title),
-      planner->plan->engine, "");
+      planner->plan->engine, key != NULL ? key : "");
   self->indexing->pass = MR_PASS_FULL;
 }
 
@@ -227,6 +233,43 @@ find_index (const MrState *self, const char *list)
   return best != NULL ? best : list;
 }
 
+/* Returns: the name of @column, which the index that is being planned has. */
+static const char *
+note_indexed (MrPlanner *planner, const MrRel *table, const MrExpr *column)
+{
+  GPtrArray *indexed = ((MrState *) table->state)->indexed;
+  const char *name = stored_name (planner, table, column);
+
+  if (!g_ptr_array_find_with_equal_func (indexed, name, g_str_equal, NULL))
+    g_ptr_array_add (indexed, (char *) name);
+  return name;
+}
+
+static void
+add_order_terms (MrPlanner *planner, const MrRel *table, const GArray *order, GPtrArray *terms)
+{
+  const MrSyntax *syntax = syntax_of (planner);
+  const char *start = NULL;
+
+  /* After a mere start of a value, further terms would be in no useful order. */
+  for (guint i = 0; start == NULL && i < MIN (order->len, MAX_INDEXED_ORDER); i++)
+    {
+      const MrOrder *term = &g_array_index (order, MrOrder, i);
+      const MrExpr *column = table->columns->pdata[mr_exprs_find (table->columns, term->expr)];
+      const char *name = note_indexed (planner, table, column);
+      /* An index can be read backwards, so only turns of direction count. */
+      gboolean backwards = g_array_index (order, MrOrder, 0).descending;
+      const char *nulls = term->nulls_first != backwards ? " NULLS FIRST" : " NULLS LAST";
+
+      if (syntax->order_form != NULL)
+        start = mr_pool_text (planner->pool, syntax->order_form (name, column->type));
+      g_ptr_array_add (terms, (char *) mr_pool_printf (
+                                  planner->pool, "%s%s%s", start != NULL ? start : name,
+                                  term->descending != backwards ? " DESC" : "",
+                                  syntax->indexes_null_order && column->nullable ? nulls : ""));
+    }
+}
+
 MrRel *
 mr_state_use_index (MrPlanner *planner, MrRel *table, const GPtrArray *columns, const GArray *order)
 {
@@ -236,32 +279,23 @@ mr_state_use_index (MrPlanner *planner, MrRel *table, const GPtrArray *columns, 
   GPtrArray *terms = mr_pool_list (pool);
   const char *list;
 
-  for (guint i = 0; i < columns->len; i++)
-    if (mr_exprs_find (columns, columns->pdata[i]) == (int) i)
-      g_ptr_array_add (terms, (char *) stored_name (planner, table, columns->pdata[i]));
-  /* An index can be read backwards, so only turns of direction count. */
-  for (guint i = 0; order != NULL && i < MIN (order->len, MAX_INDEXED_ORDER); i++)
-    {
-      const MrOrder *term = &g_array_index (order, MrOrder, i);
-      gboolean turns = term->descending != g_array_index (order, MrOrder, 0).descending;
-
-      g_ptr_array_add (terms, (char *) mr_pool_printf (pool, "%s%s",
-                                                       stored_name (planner, table, term->expr),
-                                                       turns ? " DESC" : ""));
-    }
-  if (terms->len == 0 || has_key_among (table, columns))
+  if (has_key_among (table, columns))
     return table;
-  for (guint i = 0; i < columns->len + (order != NULL ? MIN (order->len, MAX_INDEXED_ORDER) : 0);
-       i++)
+  for (guint i = 0; i < columns->len; i++)
     {
-      const char *name =
-          stored_name (planner, table,
-                       i < columns->len ? columns->pdata[i]
-                                        : g_array_index (order, MrOrder, i - columns->len).expr);
+      const MrExpr *column =
+          table->columns->pdata[mr_exprs_find (table->columns, columns->pdata[i])];
 
-      if (!g_ptr_array_find_with_equal_func (self->indexed, name, g_str_equal, NULL))
-        g_ptr_array_add (self->indexed, (char *) name);
+      if (mr_exprs_find (columns, column) == (int) i)
+        g_ptr_array_add (terms, (char *) mr_sql_search_term (pool, syntax,
+                                                             note_indexed (planner, table, column),
+                                                             column->type, column->nullable));
     }
+  if (order != NULL)
+    add_order_terms (planner, table, order, terms);
+  if (terms->len == 0)
+    return table;
+  g_ptr_array_set_size (terms, (int) MIN (terms->len, syntax->max_index_terms));
   list = find_index (self, mr_pool_join (pool, terms, ", "));
   if (g_hash_table_add (self->indexes, (char *) list))
     self->indexing->sql = mr_pool_printf (
@@ -297,8 +331,9 @@ mr_state_replace (MrState *self, MrPlanner *planner, const GPtrArray *columns, M
                                                     (GDestroyNotify) mr_column_free));
       found = mr_rel_project (mr_probe (planner, touched, table, keys),
                               mr_pool_list_of (pool, id, NULL), NULL);
-      where =
-          mr_pool_printf (pool, " WHERE %s IN (\n%s)", row_id, mr_planner_write (planner, found));
+      where = mr_pool_printf (
+          pool, " WHERE %s",
+          mr_sql_among (pool, syntax_of (planner), row_id, mr_planner_write (planner, found)));
     }
   return add_change_step (planner, state_title (planner, self),
                           mr_pool_printf (pool, "DELETE FROM %s%s;\n%s", self->table->name, where,
@@ -317,7 +352,7 @@ mr_state_write_upsert (const MrState *self, MrPlanner *planner, const MrTable *d
   GPtrArray *names = mr_pool_list (pool);
   GPtrArray *sets = mr_pool_list (pool);
   const char *order = "";
-  const char *key;
+  const char *key, *gone;
 
   if (mr_object_get (self->table->datastore, "key") == NULL)
     return NULL;
@@ -333,36 +368,18 @@ mr_state_write_upsert (const MrState *self, MrPlanner *planner, const MrTable *d
   if (self->indexed->len > 0)
     order = mr_pool_printf (pool, "\nORDER BY %s / %d, %s", key, KEYS_PER_SWEEP,
                             (char *) self->indexed->pdata[0]);
-  return mr_pool_printf (
-      pool,
-      "DELETE FROM %s WHERE %s IN (\n  SELECT %s FROM %s GROUP BY %s HAVING sum(%s) < 0);\n"
-      "%s %s\nSELECT %s FROM %s WHERE %s > 0%s\nON CONFLICT (%s) DO %s%s",
-      self->table->name, key, key, delta->name,
+  gone = mr_pool_printf (
+      pool, "  SELECT %s FROM %s GROUP BY %s HAVING sum(%s) < 0", key, delta->name,
       mr_pool_join (pool, mr_pool_concat (pool, mr_pool_slice (pool, names, 0, 1), self->indexed),
                     ", "),
-      count, syntax_of (planner)->final_insert, self->table->name, mr_pool_join (pool, names, ", "),
-      delta->name, count, order, key, sets->len > 0 ? "UPDATE SET " : "NOTHING",
-      mr_pool_join (pool, sets, ", "));
-}
-
-/* Each copy is found by one step along the index, however many there are. */
-const char *
-mr_sql_pick_copies (MrPool *pool, const MrSyntax *syntax, const char *table, const char *hint,
-                    const char *changes, const char *count, const char *match)
-{
-  const char *id = syntax->row_id;
-  const char *next =
-      mr_pool_printf (pool, "SELECT t.%s FROM %s AS t%s WHERE %s", id, table, hint, match);
-
+      count);
   return mr_pool_printf (
       pool,
-      "WITH RECURSIVE mr_pick (change, id, more) AS (\n"
-      "  SELECT c.%s, (%s ORDER BY t.%s LIMIT 1), -c.%s - 1\n  FROM %s AS c WHERE c.%s < 0\n"
-      "  UNION ALL\n"
-      "  SELECT c.%s, (%s AND t.%s > mr_pick.id ORDER BY t.%s LIMIT 1), mr_pick.more - 1\n"
-      "  FROM mr_pick CROSS JOIN %s AS c WHERE mr_pick.more > 0 AND c.%s = mr_pick.change)\n"
-      "SELECT id FROM mr_pick",
-      id, next, id, count, changes, count, id, next, id, id, changes, id);
+      "DELETE FROM %s WHERE %s;\n%s %s\nSELECT %s FROM %s WHERE %s > 0%s\nON CONFLICT (%s) DO %s%s",
+      self->table->name, mr_sql_among (pool, syntax_of (planner), key, gone),
+      syntax_of (planner)->final_insert, self->table->name, mr_pool_join (pool, names, ", "),
+      delta->name, count, order, key, sets->len > 0 ? "UPDATE SET " : "NOTHING",
+      mr_pool_join (pool, sets, ", "));
 }
 
 void
@@ -377,27 +394,28 @@ mr_state_apply (MrState *self, MrPlanner *planner, const GPtrArray *columns, con
       mr_planner_quote (planner, engine, mr_column_get_name (delta->columns->pdata[columns->len]));
   GPtrArray *names = mr_pool_list (pool);
   GPtrArray *match = mr_pool_list (pool);
-  const char *list;
+  const char *list, *gone;
 
   table = mr_state_use_index (planner, table, mr_pool_concat (pool, first, columns), NULL);
   for (guint i = 0; i < columns->len; i++)
     {
-      const char *name = stored_name (planner, table, columns->pdata[i]);
+      const MrExpr *column = columns->pdata[i];
+      const char *name = stored_name (planner, table, column);
 
       g_ptr_array_add (names, (char *) name);
-      g_ptr_array_add (match, (char *) mr_pool_printf (pool, "t.%s IS NOT DISTINCT FROM %sc.%s",
-                                                       name, syntax->probe_prefix, name));
+      g_ptr_array_add (match,
+                       (char *) mr_sql_same (pool, syntax, mr_pool_printf (pool, "t.%s", name),
+                                             mr_pool_printf (pool, "c.%s", name), column->type,
+                                             column->nullable));
     }
   list = mr_pool_join (pool, names, ", ");
+  gone = mr_sql_pick_copies (pool, syntax, mr_pool_printf (pool, "t.%s", syntax->row_id),
+                             self->table->name, table->hint, delta->name, count,
+                             mr_pool_join (pool, match, " AND "));
   add_change_step (
       planner, state_title (planner, self),
-      mr_pool_printf (pool,
-                      "DELETE FROM %s WHERE %s IN (\n%s);\nINSERT INTO %s\nWITH RECURSIVE c AS (\n"
-                      "  SELECT %s, %s FROM %s WHERE %s > 0\n"
-                      "  UNION ALL SELECT %s, %s - 1 FROM c WHERE %s > 1)\nSELECT %s FROM c",
-                      self->table->name, syntax->row_id,
-                      mr_sql_pick_copies (pool, syntax, self->table->name, table->hint, delta->name,
-                                          count, mr_pool_join (pool, match, " AND ")),
-                      self->table->name, list, count, delta->name, count, list, count, count, list),
+      mr_pool_printf (pool, "DELETE FROM %s WHERE %s;\nINSERT INTO %s\n%s", self->table->name,
+                      mr_sql_among (pool, syntax, syntax->row_id, gone), self->table->name,
+                      mr_sql_repeat_copies (pool, list, list, delta->name, count)),
       mr_pool_list_of (pool, delta, NULL));
 }

@@ -69,11 +69,6 @@ void mr_state_apply (MrState *self, MrPlanner *planner, const GPtrArray *columns
 /* Returns: (nullable): statements that apply the changes in @delta to a state whose first column is
  * its key, and that leave alone the indexes whose columns stay. Call it once all are known. */
 const char *mr_state_write_upsert (const MrState *self, MrPlanner *planner, const MrTable *delta);
-/* Returns: a query for the hidden row ids of as many rows of @table as each negative row of
- * @changes counts. @match compares a row t of the first with a row c of the second. */
-const char *mr_sql_pick_copies (MrPool *pool, const MrSyntax *syntax, const char *table,
-                                const char *hint, const char *changes, const char *count,
-                                const char *match);
 
 /* mr-probe.c */
 

@@ -12,6 +12,7 @@ core_sources += files(
   'mr-journals.c',
   'mr-load.c',
   'mr-loader.c',
+  'mr-own-table.c',
   'mr-ownership.c',
   'mr-prefetch.c',
   'mr-profile.c',

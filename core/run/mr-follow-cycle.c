@@ -7,6 +7,8 @@
 
 /* With this many changes, to over half of a table, a full sync is the quicker way. */
 #define BULK_CHANGES 50000
+/* Where deleted rows still take room, and time to pass, a work table sheds them at this many. */
+#define DELETED_ROWS 1000
 
 typedef struct
 {
@@ -35,7 +37,8 @@ mr_follow_open (MrFollow *self, GError **error)
   self->design = mr_group_hash_design (plan, self->load.sessions);
   self->positions = g_new0 (MrFeedPosition, plan->feeds->len);
   self->filled = g_new0 (gint64, plan->tables->len);
-  return mr_group_create_tables (engine, error);
+  self->deleted = g_new0 (gint64, plan->tables->len);
+  return mr_group_create_tables (engine, error) && mr_group_exempt (plan, engine, error);
 }
 
 void
@@ -50,6 +53,7 @@ mr_follow_clear (MrFollow *self)
   g_free (self->design);
   g_free (self->positions);
   g_free (self->filled);
+  g_free (self->deleted);
   g_clear_pointer (&self->group, mr_group_free);
   g_clear_pointer (&self->replaced, g_ptr_array_unref);
   mr_load_clear (&self->load);
@@ -374,8 +378,10 @@ replace_group (Cycle *self, GError **error)
   g_autofree char *subscriber = NULL;
 
   g_clear_pointer (&follow->replaced, g_ptr_array_unref);
-  follow->replaced = mr_group_drop_for (self->engine, self->plan, error);
+  follow->replaced = mr_group_drop_for (self->engine, self->plan, TRUE, error);
   if (follow->replaced == NULL
+      || (self->engine->driver->syntax->exempt == NULL
+          && !self->engine->driver->execute (self->engine, self->plan->unwatch, NULL, error))
       || !self->engine->driver->execute (self->engine, self->plan->teardown, NULL, error))
     return FALSE;
   g_clear_pointer (&follow->group, mr_group_free);
@@ -465,6 +471,23 @@ retire_replaced (Cycle *self)
 }
 
 static gboolean
+empty_work_table (Cycle *self, const MrTable *table, GError **error)
+{
+  const MrSyntax *syntax = self->engine->driver->syntax;
+  gint64 *deleted = &self->follow->deleted[table->index];
+  g_autofree char *sql = NULL;
+
+  if (self->follow->filled[table->index] == 0 || table->lasts)
+    return TRUE;
+  *deleted += self->follow->filled[table->index];
+  if (syntax->compact == NULL || *deleted < DELETED_ROWS)
+    return mr_session_run (self->engine, error, "DELETE FROM %s", table->name);
+  *deleted = 0;
+  sql = syntax->compact (table->name);
+  return self->engine->driver->execute (self->engine, sql, NULL, error);
+}
+
+static gboolean
 finish (Cycle *self, GError **error)
 {
   MrFollow *follow = self->follow;
@@ -473,9 +496,7 @@ finish (Cycle *self, GError **error)
   if (!mr_load_guard_deletes (self->load, error))
     return FALSE;
   for (guint i = 0; i < plan->tables->len; i++)
-    if (follow->filled[i] > 0 && !((MrTable *) plan->tables->pdata[i])->lasts
-        && !mr_session_run (self->engine, error, "DELETE FROM %s",
-                            ((MrTable *) plan->tables->pdata[i])->name))
+    if (!empty_work_table (self, plan->tables->pdata[i], error))
       return FALSE;
   for (guint i = 0; i < plan->feeds->len; i++)
     {

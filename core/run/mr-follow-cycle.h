@@ -12,6 +12,7 @@ typedef struct
   gboolean fresh;            /* no cycle has committed yet, so set-up and checks are still due */
   MrFeedPosition *positions; /* by feed */
   gint64 *filled;            /* by table: the rows that this cycle put there */
+  gint64 *deleted;           /* by table: those that were emptied from it since it was compact */
   MrGroup *group;            /* (nullable) */
   GPtrArray *replaced;       /* (nullable): the MrGroup whose state the full sync under way drops */
   gint64 n_changes;          /* that the last cycle captured */

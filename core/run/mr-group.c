@@ -2,9 +2,8 @@
 
 #include "base/mr-names.h"
 #include "run/mr-capture.h"
+#include "run/mr-own-table.h"
 #include "run/mr-step-run.h"
-
-#define POSITION_TABLE "mr_position"
 
 /* Ids are hexadecimal digits, so they are written into statements as they are. */
 
@@ -16,7 +15,27 @@ enum
   GROUP_CLAIMS,
   GROUP_CONNECTIONS,
   GROUP_TEARDOWN,
+  GROUP_UNWATCH,
   GROUP_DISTURBED,
+};
+
+static const MrOwnTable group_table = {
+  "mr_group",
+  "id",
+  { { "id", MR_KIND_TEXT },
+    { "subscriber", MR_KIND_TEXT },
+    { "design", MR_KIND_TEXT },
+    { "claims", MR_KIND_TEXT },
+    { "connections", MR_KIND_TEXT },
+    { "teardown", MR_KIND_TEXT },
+    { "unwatch", MR_KIND_TEXT },
+    { "disturbed", MR_KIND_BOOLEAN } },
+};
+
+static const MrOwnTable position_table = {
+  "mr_position",
+  "id, feed",
+  { { "id", MR_KIND_TEXT }, { "feed", MR_KIND_TEXT }, { "reached", MR_KIND_TEXT } },
 };
 
 void
@@ -28,20 +47,15 @@ mr_group_free (MrGroup *self)
   g_strfreev (self->claims);
   g_strfreev (self->connections);
   g_free (self->teardown);
+  g_free (self->unwatch);
   g_free (self);
 }
 
 gboolean
 mr_group_create_tables (MrSession *session, GError **error)
 {
-  return mr_session_run (session, error,
-                         "CREATE TABLE IF NOT EXISTS " MR_GROUP_TABLE
-                         " (id TEXT PRIMARY KEY, subscriber TEXT NOT NULL,"
-                         " design TEXT NOT NULL, claims TEXT NOT NULL, connections TEXT NOT NULL,"
-                         " teardown TEXT NOT NULL, disturbed BOOLEAN NOT NULL);"
-                         "CREATE TABLE IF NOT EXISTS " POSITION_TABLE
-                         " (id TEXT NOT NULL, feed TEXT NOT NULL,"
-                         " reached TEXT NOT NULL, PRIMARY KEY (id, feed))");
+  return mr_own_table_create (&group_table, session, error)
+         && mr_own_table_create (&position_table, session, error);
 }
 
 static GStrv
@@ -55,10 +69,8 @@ dup_names (const MrValue *value)
 GPtrArray *
 mr_group_list (MrSession *session, const char *id, GError **error)
 {
-  g_autofree char *sql =
-      id != NULL ? g_strdup_printf ("SELECT * FROM " MR_GROUP_TABLE " WHERE id = '%s'", id)
-                 : g_strdup ("SELECT * FROM " MR_GROUP_TABLE);
-  g_autoptr (MrBatch) rows = mr_session_fetch (session, sql, NULL, 0, error);
+  g_autofree char *condition = id != NULL ? g_strdup_printf ("id = '%s'", id) : NULL;
+  g_autoptr (MrBatch) rows = mr_own_table_select (&group_table, session, condition, error);
   GPtrArray *groups;
 
   if (rows == NULL)
@@ -75,6 +87,7 @@ mr_group_list (MrSession *session, const char *id, GError **error)
       self->claims = dup_names (&row[GROUP_CLAIMS]);
       self->connections = dup_names (&row[GROUP_CONNECTIONS]);
       self->teardown = mr_value_to_string (&row[GROUP_TEARDOWN]);
+      self->unwatch = mr_value_to_string (&row[GROUP_UNWATCH]);
       self->disturbed = row[GROUP_DISTURBED].integer != 0;
       g_ptr_array_add (groups, self);
     }
@@ -92,13 +105,14 @@ overlaps (const MrGroup *self, const MrPlan *plan)
 }
 
 static gboolean
-drop (const MrGroup *self, MrSession *session, GError **error)
+drop (const MrGroup *self, MrSession *session, gboolean keeps_watch, GError **error)
 {
-  return session->driver->execute (session, self->teardown, NULL, error)
-         && mr_session_run (session, error,
-                            "DELETE FROM " POSITION_TABLE
-                            " WHERE id = '%s'; DELETE FROM " MR_GROUP_TABLE " WHERE id = '%s'",
-                            self->id, self->id);
+  g_autofree char *condition = g_strdup_printf ("id = '%s'", self->id);
+
+  return (keeps_watch || session->driver->execute (session, self->unwatch, NULL, error))
+         && session->driver->execute (session, self->teardown, NULL, error)
+         && mr_own_table_delete (&position_table, session, condition, error)
+         && mr_own_table_delete (&group_table, session, condition, error);
 }
 
 GPtrArray *
@@ -118,13 +132,20 @@ mr_group_list_for (MrSession *session, const MrPlan *plan, GError **error)
 }
 
 GPtrArray *
-mr_group_drop_for (MrSession *session, const MrPlan *plan, GError **error)
+mr_group_drop_for (MrSession *session, const MrPlan *plan, gboolean rebuilding, GError **error)
 {
   g_autoptr (GPtrArray) groups = mr_group_list_for (session, plan, error);
 
   for (guint i = 0; groups != NULL && i < groups->len; i++)
-    if (!drop (groups->pdata[i], session, error))
-      return NULL;
+    {
+      const MrGroup *self = groups->pdata[i];
+      /* Removing a watch would lock readers out for the whole of a full sync. */
+      gboolean keeps_watch = rebuilding && session->driver->syntax->exempt != NULL
+                             && g_str_equal (self->unwatch, plan->unwatch);
+
+      if (!drop (self, session, keeps_watch, error))
+        return NULL;
+    }
   return g_steal_pointer (&groups);
 }
 
@@ -179,21 +200,30 @@ mr_group_add (MrSession *session, const MrPlan *plan, const char *subscriber, co
   g_autofree char *claims = list_claims (plan);
   g_auto (GStrv) names = mr_group_list_connections (plan);
   g_autofree char *connections = mr_name_list_format ((const char *const *) names);
-  const char *values[] = { plan->state, subscriber, design, claims, connections, plan->teardown };
-  g_autoptr (GString) sql = g_string_new ("INSERT INTO " MR_GROUP_TABLE " VALUES (");
+  const MrValue row[] = {
+    mr_value_text (plan->state),   mr_value_text (subscriber),
+    mr_value_text (design),        mr_value_text (claims),
+    mr_value_text (connections),   mr_value_text (plan->teardown),
+    mr_value_text (plan->unwatch), { .kind = MR_KIND_BOOLEAN, .integer = FALSE },
+  };
+  g_autoptr (MrBatch) rows = mr_batch_new (G_N_ELEMENTS (row));
   g_autoptr (GPtrArray) groups = NULL;
 
-  for (gsize i = 0; i < G_N_ELEMENTS (values); i++)
-    {
-      g_autofree char *literal =
-          mr_dialect_quote_text (session->driver->syntax->get_dialect (), values[i]);
-
-      g_string_append_printf (sql, "%s, ", literal);
-    }
-  if (!mr_session_run (session, error, "%sfalse)", sql->str)
+  mr_batch_copy_row (rows, row);
+  if (!mr_own_table_insert (&group_table, session, rows, error)
       || (groups = mr_group_list (session, plan->state, error)) == NULL)
     return NULL;
   return g_ptr_array_steal_index (groups, 0);
+}
+
+static gboolean
+set_disturbed (const MrGroup *self, MrSession *session, const char *value, GError **error)
+{
+  g_autofree char *table = mr_own_table_dup_name (&group_table, session);
+
+  return mr_session_run (session, error,
+                         "UPDATE %s SET disturbed = %s WHERE id = '%s' AND disturbed <> %s", table,
+                         value, self->id, value);
 }
 
 gboolean
@@ -207,36 +237,40 @@ mr_group_disturb (const MrTarget *target, MrSession *session, GError **error)
       const MrGroup *self = groups->pdata[i];
 
       if (g_strv_contains ((const char *const *) self->claims, target->claim)
-          && !mr_session_run (session, error,
-                              "UPDATE " MR_GROUP_TABLE " SET disturbed = true WHERE id = '%s'",
-                              self->id))
+          && !set_disturbed (self, session, "true", error))
         return FALSE;
     }
   return groups != NULL;
 }
 
 gboolean
+mr_group_exempt (const MrPlan *plan, MrSession *session, GError **error)
+{
+  const MrSyntax *syntax = session->driver->syntax;
+  g_autofree char *sql = syntax->exempt != NULL ? syntax->exempt (plan->state) : NULL;
+
+  return sql == NULL || session->driver->execute (session, sql, NULL, error);
+}
+
+gboolean
 mr_group_settle (const MrGroup *self, MrSession *session, GError **error)
 {
-  return mr_session_run (
-      session, error,
-      "UPDATE " MR_GROUP_TABLE " SET disturbed = false WHERE id = '%s' AND disturbed", self->id);
+  return session->driver->syntax->exempt != NULL || set_disturbed (self, session, "false", error);
 }
 
 GHashTable *
 mr_group_get_positions (const MrGroup *self, MrSession *session, GError **error)
 {
-  g_autofree char *sql =
-      g_strdup_printf ("SELECT feed, reached FROM " POSITION_TABLE " WHERE id = '%s'", self->id);
-  g_autoptr (MrBatch) rows = mr_session_fetch (session, sql, NULL, 0, error);
+  g_autofree char *condition = g_strdup_printf ("id = '%s'", self->id);
+  g_autoptr (MrBatch) rows = mr_own_table_select (&position_table, session, condition, error);
   GHashTable *positions;
 
   if (rows == NULL)
     return NULL;
   positions = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   for (guint i = 0; i < rows->n_rows; i++)
-    g_hash_table_insert (positions, mr_value_to_string (&mr_batch_get_row (rows, i)[0]),
-                         mr_value_to_string (&mr_batch_get_row (rows, i)[1]));
+    g_hash_table_insert (positions, mr_value_to_string (&mr_batch_get_row (rows, i)[1]),
+                         mr_value_to_string (&mr_batch_get_row (rows, i)[2]));
   return positions;
 }
 
@@ -244,12 +278,18 @@ gboolean
 mr_group_set_position (const MrGroup *self, MrSessions *sessions, MrSession *session,
                        const char *feed, const char *position, GError **error)
 {
+  g_autofree char *table = mr_own_table_dup_name (&position_table, session);
+  g_autofree char *update = g_strdup_printf (
+      "UPDATE %s SET reached = :mr_reached WHERE id = '%s' AND feed = :mr_feed", table, self->id);
+  gint64 n_updated = 0;
+
   mr_sessions_bind (sessions, "mr_feed", feed);
   mr_sessions_bind (sessions, "mr_reached", position);
-  return mr_session_run (session, error,
-                         "INSERT INTO " POSITION_TABLE " VALUES ('%s', :mr_feed, :mr_reached)"
-                         " ON CONFLICT (id, feed) DO UPDATE SET reached = excluded.reached",
-                         self->id);
+  return session->driver->execute (session, update, &n_updated, error)
+         && (n_updated > 0
+             || mr_session_run (session, error,
+                                "INSERT INTO %s VALUES ('%s', :mr_feed, :mr_reached)", table,
+                                self->id));
 }
 
 static void

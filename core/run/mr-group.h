@@ -12,6 +12,7 @@ typedef struct
   GStrv claims;       /* of its targets */
   GStrv connections;  /* of the sources that it subscribes to */
   char *teardown;     /* statements that remove its state */
+  char *unwatch;      /* those that end the watch on its targets */
   gboolean disturbed; /* someone else has changed a target since its last cycle */
 } MrGroup;
 
@@ -23,8 +24,10 @@ gboolean mr_group_create_tables (MrSession *session, GError **error);
 GPtrArray *mr_group_list (MrSession *session, const char *id, GError **error);
 /* Returns: (transfer full): each MrGroup that keeps state for a target of @plan. */
 GPtrArray *mr_group_list_for (MrSession *session, const MrPlan *plan, GError **error);
-/* The same, having removed their state, their positions and their records. */
-GPtrArray *mr_group_drop_for (MrSession *session, const MrPlan *plan, GError **error);
+/* The same, having removed their state, their positions and their records. @rebuilding says that
+ * @plan is about to take their place. */
+GPtrArray *mr_group_drop_for (MrSession *session, const MrPlan *plan, gboolean rebuilding,
+                              GError **error);
 /* Returns: (transfer full): the subscriber of @plan, as recorded in @groups, which may be NULL. */
 char *mr_group_dup_subscriber (const GPtrArray *groups, const MrPlan *plan);
 /* Returns: (transfer full): the connections in which @plan subscribes. */
@@ -35,7 +38,10 @@ MrGroup *mr_group_add (MrSession *session, const MrPlan *plan, const char *subsc
 /* Says that a batch has loaded @target, which calls for a full sync of any group that follows it.
  */
 gboolean mr_group_disturb (const MrTarget *target, MrSession *session, GError **error);
-/* Says that all changes to its targets so far were its own. */
+/* Tells the database, where it can know, that what this session writes disturbs nothing of @plan…
+ */
+gboolean mr_group_exempt (const MrPlan *plan, MrSession *session, GError **error);
+/* …and elsewhere, that all changes to its targets so far were its own. */
 gboolean mr_group_settle (const MrGroup *self, MrSession *session, GError **error);
 
 /* Returns: (transfer full): a feed's name -> its position. */

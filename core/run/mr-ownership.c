@@ -1,9 +1,8 @@
 #include "run/mr-ownership.h"
 
 #include "base/mr-names.h"
+#include "run/mr-own-table.h"
 #include "run/mr-step-run.h"
-
-#define OWNER_TABLE "mr_owner"
 
 enum
 {
@@ -17,6 +16,18 @@ enum
   N_OWNER_COLUMNS,
 };
 
+static const MrOwnTable owner_table = {
+  "mr_owner",
+  NULL,
+  { { "target", MR_KIND_TEXT },
+    { "mapping", MR_KIND_TEXT },
+    { "part", MR_KIND_INTEGER },
+    { "scope", MR_KIND_TEXT },
+    { "adopted", MR_KIND_BOOLEAN },
+    { "columns", MR_KIND_TEXT },
+    { "key_columns", MR_KIND_TEXT } },
+};
+
 /* The claim of one target. */
 typedef struct
 {
@@ -25,8 +36,6 @@ typedef struct
   const MrTarget *target;
   MrSessions *sessions;
   MrSession *session;
-  MrDatastore *record; /* the shape of mr_owner */
-  char *table;         /* its name in SQL */
   char *resource;
   gint64 part;
   MrBatch *kept; /* the rows of mr_owner for this table, as they will be */
@@ -45,29 +54,11 @@ get_adoption_hint (const Claim *self)
 static void
 claim_clear (Claim *self)
 {
-  g_clear_pointer (&self->record, mr_object_unref);
-  g_free (self->table);
   g_free (self->resource);
   g_clear_pointer (&self->kept, mr_batch_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Claim, claim_clear)
-
-static MrDatastore *
-owner_table_new (const char *connection)
-{
-  static const MrField fields[N_OWNER_COLUMNS] = {
-    { "target", { MR_KIND_TEXT } },      { "mapping", { MR_KIND_TEXT } },
-    { "part", { MR_KIND_INTEGER } },     { "scope", { MR_KIND_TEXT } },
-    { "adopted", { MR_KIND_BOOLEAN } },  { "columns", { MR_KIND_TEXT } },
-    { "key_columns", { MR_KIND_TEXT } },
-  };
-  MrDatastore *table = mr_datastore_new (connection, OWNER_TABLE);
-
-  for (guint i = 0; i < N_OWNER_COLUMNS; i++)
-    mr_datastore_add_column (table, fields[i].name, fields[i].type);
-  return table;
-}
 
 static gboolean
 is_same_table (const MrTarget *a, const MrTarget *b)
@@ -251,7 +242,6 @@ static gboolean
 record (Claim *self, const MrBatch *before, const char *condition, GError **error)
 {
   g_autofree char *columns = list_columns (self->target);
-  g_autoptr (MrWriter) writer = NULL;
   const MrValue row[N_OWNER_COLUMNS] = {
     mr_value_text (self->resource),
     mr_value_text (self->target->mapping->object.name),
@@ -266,12 +256,8 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
   if (has_row (before, row) && before->n_rows == self->kept->n_rows + 1)
     return TRUE;
   mr_batch_copy_row (self->kept, row);
-  if (!mr_session_run (self->session, error, "DELETE FROM %s WHERE %s", self->table, condition))
-    return FALSE;
-  writer = self->session->driver->write (self->session, self->record, MR_TABLE_STATE,
-                                         self->record->columns, error);
-  return writer != NULL && writer->write (writer, self->kept, error)
-         && writer->finish (writer, error);
+  return mr_own_table_delete (&owner_table, self->session, condition, error)
+         && mr_own_table_insert (&owner_table, self->session, self->kept, error);
 }
 
 static gboolean
@@ -325,29 +311,19 @@ static gboolean
 claim (Claim *self, GError **error)
 {
   const MrSyntax *syntax = self->session->driver->syntax;
-  g_autoptr (GArray) fields = mr_fields_new ();
   g_autoptr (MrBatch) owners = NULL;
   g_autoptr (MrBatch) none = mr_batch_new (N_OWNER_COLUMNS);
   g_autofree char *literal = NULL;
   g_autofree char *condition = NULL;
-  g_autofree char *create = NULL;
-  g_autofree char *query = NULL;
   gboolean same;
 
-  self->record = owner_table_new (self->target->place->connection);
-  self->table = syntax->table_name (OWNER_TABLE, MR_TABLE_STATE);
   self->resource = g_utf8_strdown (mr_datastore_get_resource (self->target->datastore), -1);
   self->part = count_earlier (self, self->target->mapping);
   self->kept = mr_batch_new (N_OWNER_COLUMNS);
-  for (guint i = 0; i < N_OWNER_COLUMNS; i++)
-    mr_fields_add (fields, "", ((MrColumn *) self->record->columns->pdata[i])->type);
   literal = mr_dialect_quote_text (syntax->get_dialect (), self->resource);
   condition = g_strdup_printf ("target = %s", literal);
-  create = syntax->create_table (self->record, MR_TABLE_STATE);
-  query = g_strdup_printf ("SELECT * FROM %s WHERE %s", self->table, condition);
-
-  if (!inspect (self, error) || !self->session->driver->execute (self->session, create, NULL, error)
-      || (owners = mr_session_fetch (self->session, query, fields, 0, error)) == NULL)
+  if (!inspect (self, error) || !mr_own_table_create (&owner_table, self->session, error)
+      || (owners = mr_own_table_select (&owner_table, self->session, condition, error)) == NULL)
     return FALSE;
   return recognize (self, owners, &same, error) && meet_owners (self, same ? owners : none, error)
          && record (self, owners, condition, error);

@@ -92,7 +92,7 @@ drop_groups (MrSessions *sessions, const MrPlan *plan, const MrTarget *target, G
   if (seen == NULL || seen->len == 0)
     return g_steal_pointer (&seen);
   if (session->driver->begin (session, error)
-      && (groups = mr_group_drop_for (session, plan, error)) != NULL
+      && (groups = mr_group_drop_for (session, plan, FALSE, error)) != NULL
       && session->driver->commit (session, error))
     return g_steal_pointer (&groups);
   session->driver->rollback (session);

@@ -2,6 +2,9 @@
 
 #include "run/mr-row-diff.h"
 
+/* From this many rows on, a database that plans for the wrong number may take far too long. */
+#define ROWS_WORTH_ANALYZING 1000
+
 /* Counts the rows that pass, and may tell the user of them. */
 typedef struct
 {
@@ -180,13 +183,42 @@ mr_step_run_in (const MrStep *step, MrSessions *sessions, MrSession *session, GE
   return reader != NULL && run_transfer (step, session, reader, 0, &result, error);
 }
 
+static gboolean
+analyze (const MrTable *table, MrSession *session, gint64 n_rows, GError **error)
+{
+  const MrSyntax *syntax = session->driver->syntax;
+  g_autofree char *sql = NULL;
+
+  if (table == NULL || n_rows < ROWS_WORTH_ANALYZING || table->role == MR_TABLE_USER
+      || syntax->analyze == NULL)
+    return TRUE;
+  sql = syntax->analyze (table->name);
+  return session->driver->execute (session, sql, NULL, error);
+}
+
+static gboolean
+move_rows (const MrStep *step, MrSessions *sessions, MrSession *session, MrProgress *progress,
+           gint64 most, MrStepResult *result, GError **error)
+{
+  g_autoptr (MrReader) reader = NULL;
+
+  if (step->inside != NULL && most == 0)
+    {
+      gboolean done = session->driver->execute (session, step->inside, &result->rows, error);
+
+      result->read = result->rows;
+      return done;
+    }
+  reader = open_rows (step, sessions, progress, result, error);
+  return reader != NULL && run_transfer (step, session, reader, most, result, error);
+}
+
 gboolean
 mr_step_run (const MrStep *step, MrSessions *sessions, MrProgress *progress, gint64 most,
              MrStepResult *result, GError **error)
 {
   const MrRunCallbacks *callbacks = &mr_sessions_get_options (sessions)->callbacks;
   MrSession *session = mr_sessions_get (sessions, step->place, error);
-  g_autoptr (MrReader) reader = NULL;
 
   *result = (MrStepResult){ 0 };
   if (session == NULL || !mr_check_cancelled (session->cancellable, error))
@@ -197,12 +229,12 @@ mr_step_run (const MrStep *step, MrSessions *sessions, MrProgress *progress, gin
   progress->fraction = -1;
   if (callbacks->progress != NULL)
     callbacks->progress (progress, callbacks->data);
-  if (step->kind == MR_STEP_SQL)
-    return run_sql (step, session, result, error);
   if (step->kind == MR_STEP_ASSERT)
     return run_assert (step, session, error);
   if (step->kind == MR_STEP_BIND)
     return run_bind (step, sessions, session, error);
-  reader = open_rows (step, sessions, progress, result, error);
-  return reader != NULL && run_transfer (step, session, reader, most, result, error);
+  return (step->kind == MR_STEP_SQL
+              ? run_sql (step, session, result, error)
+              : move_rows (step, sessions, session, progress, most, result, error))
+         && analyze (step->fills, session, result->rows, error);
 }

@@ -246,7 +246,7 @@ mark (const MrDatastore *table)
 static const char *const events[] = { "INSERT", "UPDATE", "DELETE" };
 
 static char *
-watch (const MrDatastore *table, const char *name, const char *statement)
+watch (const MrDatastore *table, const char *name, const char *group)
 {
   g_autofree char *columns = mr_sqlite_format_columns (table->columns);
   GString *sql = g_string_new (NULL);
@@ -255,9 +255,10 @@ watch (const MrDatastore *table, const char *name, const char *statement)
     {
       gboolean update = g_str_equal (events[i], "UPDATE");
       g_autofree char *trigger = mr_sqlite_format (
-          "%sCREATE TRIGGER \"main\".\"%w_%s\" AFTER %s%s%s ON \"%w\"\nBEGIN %s; END",
+          "%sCREATE TRIGGER \"main\".\"%w_%s\" AFTER %s%s%s ON \"%w\"\n"
+          "BEGIN UPDATE mr_group SET disturbed = true WHERE id = %Q AND NOT disturbed; END",
           i > 0 ? ";\n" : "", name, events[i], events[i], update ? " OF " : "",
-          update ? columns : "", mr_datastore_get_resource (table), statement);
+          update ? columns : "", mr_datastore_get_resource (table), group);
 
       g_string_append (sql, trigger);
     }
@@ -265,7 +266,7 @@ watch (const MrDatastore *table, const char *name, const char *statement)
 }
 
 static char *
-unwatch (const char *name)
+unwatch (const MrDatastore *table, const char *name)
 {
   GString *sql = g_string_new (NULL);
 
@@ -324,6 +325,8 @@ const MrSyntax mr_sqlite_syntax = {
   .driven_join = "CROSS JOIN",
   .unlike_any = unlike_any,
   .without_checks = without_checks,
+  .same_operator = "IS NOT DISTINCT FROM",
+  .max_index_terms = 2000,
   .row_id = "_rowid_",
   /* It takes the affinity off a value, which would otherwise have to suit the index. */
   .probe_prefix = "+",
