@@ -12,8 +12,8 @@
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 static const char *const part_names[] = {
-  "sql",     "on-conflict", "read",     "except",    "into", "fail-if",
-  "message", "resync-if",   "position", "watermark", "bind", NULL,
+  "sql",       "on-conflict", "read",      "except", "into",      "fail-if", "message",
+  "resync-if", "position",    "watermark", "bind",   "bind-list", NULL,
 };
 G_STATIC_ASSERT (G_N_ELEMENTS (part_names) == MR_N_PARTS + 1);
 
@@ -225,7 +225,7 @@ parts_fit (const MrStepCode *step)
          || parts == (1U << MR_PART_FAIL_IF | 1U << MR_PART_MESSAGE)
          || parts == (1U << MR_PART_RESYNC_IF | 1U << MR_PART_MESSAGE)
          || parts == 1U << MR_PART_POSITION || parts == 1U << MR_PART_WATERMARK
-         || parts == 1U << MR_PART_BIND;
+         || parts == 1U << MR_PART_BIND || parts == 1U << MR_PART_BIND_LIST;
 }
 
 static gboolean
@@ -243,7 +243,8 @@ parse_step (Parser *parser, const xmlNode *node)
   int side, when, pass, counts;
 
   if ((parser->step = require_attribute (parser, node, "name")) == NULL
-      || !check_attributes (parser, node, NAMES ("name", "on", "when", "pass", "counts", "if"))
+      || !check_attributes (parser, node,
+                            NAMES ("name", "on", "when", "pass", "counts", "if", "given"))
       || (pass = choose_attribute (parser, node, "pass", passes)) < 0
       || (side = choose_attribute (parser, node, "on", sides)) < 0
       || (when = choose_attribute (parser, node, "when", whens)) < 0
@@ -259,9 +260,10 @@ parse_step (Parser *parser, const xmlNode *node)
     return complain (parser, node, "%s",
                      _ ("A step holds <sql>, with or without <on-conflict>; or <read> and <into>, "
                         "with or without <except>; or <fail-if> or <resync-if>, and <message>; or "
-                        "<position>, <watermark> or <bind>."));
+                        "<position>, <watermark>, <bind> or <bind-list>."));
 
   step.step = (MrModuleStep){ (char *) parser->step, side, when, counts, pass };
+  step.step.given = get_attribute (parser, node, "given");
   g_array_append_val (parser->module->code->steps, step);
   parser->step = NULL;
   return TRUE;
@@ -393,8 +395,10 @@ parse_root (Parser *parser, const xmlNode *node)
   if (choose (parser, node, _ ("element"), (const char *) node->name, NAMES ("module")) < 0
       || (module->name = g_strdup (require_attribute (parser, node, "name"))) == NULL
       || !check_attributes (
-          parser, node, NAMES ("name", "kind", "technologies", "follows", "strategies", "needs"))
-      || choose_attribute (parser, node, "needs", NAMES ("identity", "flag")) < 0
+          parser, node,
+          NAMES ("name", "kind", "technologies", "follows", "strategies", "needs", "keeps"))
+      || choose_attribute (parser, node, "needs", NAMES ("identity", "flag", "table")) < 0
+      || choose_attribute (parser, node, "keeps", NAMES ("hash")) < 0
       || !parse_follows (parser, node) || require_attribute (parser, node, "kind") == NULL
       || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
       || !parse_children (parser, node, NAMES ("description", "lua", "option", "mark", "step"),
@@ -404,7 +408,9 @@ parse_root (Parser *parser, const xmlNode *node)
 
   module->kind = (MrModuleKind) kind;
   module->strategies = split_words (get_attribute (parser, node, "strategies"), " ,");
-  module->needs_identity = get_attribute (parser, node, "needs") != NULL;
+  module->keeps_hash = get_attribute (parser, node, "keeps") != NULL;
+  module->needs_table = g_strcmp0 (get_attribute (parser, node, "needs"), "table") == 0;
+  module->needs_identity = get_attribute (parser, node, "needs") != NULL && !module->needs_table;
   module->needs_flag = g_strcmp0 (get_attribute (parser, node, "needs"), "flag") == 0;
   for (guint i = 0; module->strategies[i] != NULL; i++)
     if (choose (parser, node, _ ("strategy"), module->strategies[i],

@@ -63,6 +63,7 @@ typedef enum
   MR_PART_POSITION,    /* <position>: a query for one value, which changes when the source does */
   MR_PART_WATERMARK,   /* <watermark>: the same, but the source may change while it stays */
   MR_PART_BIND,        /* <bind>: a query, whose first row gives the parameters :mr_1, :mr_2… */
+  MR_PART_BIND_LIST,   /* <bind-list>: a query for integers, which gives :mr_list */
   MR_N_PARTS,
 } MrStepPart;
 
@@ -73,6 +74,7 @@ typedef struct
   MrStepWhen when;
   MrStepCounts counts;
   MrStepPass pass;
+  const char *given; /* (nullable): it runs only if this parameter is neither NULL nor false */
   char *parts[MR_N_PARTS]; /* without common indentation or blank lines; NULL where absent */
 } MrModuleStep;
 
@@ -93,8 +95,10 @@ typedef struct
    * compares a whole result with its target. */
   GStrv strategies;
   gboolean
-      needs_identity;  /* needs="identity": it serves only sources whose rows can be told apart */
-  gboolean needs_flag; /* needs="flag": and only those among them that declare a flag */
+      needs_identity;   /* needs="identity": it serves only sources whose rows can be told apart */
+  gboolean needs_flag;  /* needs="flag": and only those among them that declare a flag */
+  gboolean needs_table; /* needs="table": it serves tables, even without a key, but no views */
+  gboolean keeps_hash;  /* keeps="hash": a replica holds its source's hash of each row, if any */
   /* From the attribute `follows`: which changes of the result reach the target, inserts aside. */
   gboolean updates, deletes;
   const char *mark_option; /* (nullable): from <mark>, the option that names a boolean column… */

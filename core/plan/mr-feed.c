@@ -149,11 +149,21 @@ has_flag (const MrDatastore *datastore)
 }
 
 static gboolean
+is_table (const Feed *self)
+{
+  if (self->facts != NULL)
+    return self->facts->details != NULL;
+  return !self->feed.is_native
+         && !mr_properties_get_boolean (self->feed.datastore->object.properties, "view");
+}
+
+static gboolean
 can_capture (const Feed *self, const MrModule *module, MrStrategy strategy)
 {
   return mr_module_serves (module, strategy)
          && mr_module_suits (module, self->feed.place->driver->technology)
          && (!module->needs_flag || has_flag (self->feed.datastore))
+         && (!module->needs_table || is_table (self))
          && (!module->needs_identity || self->feed.n_identity > 0);
 }
 

@@ -1,7 +1,12 @@
 #include "run/mr-capture.h"
 
 #include "base/mr-names.h"
+#include "drivers/mr-location.h"
 #include "run/mr-step-run.h"
+#include "run/mr-waker.h"
+
+/* Lets the writers that queued behind an attempt to lock catch up. */
+#define LOCK_PAUSE (400 * G_TIME_SPAN_MILLISECOND)
 
 void
 mr_capture_bind_subscriber (MrSessions *sessions, const MrPlan *plan, const char *subscriber)
@@ -63,6 +68,13 @@ mr_capture_is_brief (const MrFeed *feed)
          || (has_kind (feed, MR_STEP_POSITION) && !has_kind (feed, MR_STEP_COMPARE));
 }
 
+gboolean
+mr_capture_is_polled (const MrFeed *feed)
+{
+  return feed->journalled && has_kind (feed, MR_STEP_POSITION) && !feed->place->driver->is_path
+         && !has_steps (feed, MR_WHEN_LISTEN);
+}
+
 /* A view or a native query may depend on more than the tables, such as on the clock. */
 gboolean
 mr_capture_can_skip (const MrPlan *plan, const MrPlace *place)
@@ -103,8 +115,12 @@ mr_capture_subscribe (const MrFeed *feed, MrSessions *sessions, MrSession *sessi
 
   /* A later check may read what an earlier one found missing. */
   for (guint i = 0; stale == NULL && failure == NULL && i < feed->steps->len; i++)
-    if (((MrStep *) feed->steps->pdata[i])->when == MR_WHEN_CHECK)
-      stale = mr_capture_ask (feed->steps->pdata[i], session, &failure);
+    {
+      const MrStep *step = feed->steps->pdata[i];
+
+      if (step->when == MR_WHEN_CHECK && step->pass != MR_PASS_CHANGES)
+        stale = mr_capture_ask (step, session, &failure);
+    }
   if (failure != NULL)
     {
       g_propagate_error (error, g_steal_pointer (&failure));
@@ -148,12 +164,93 @@ visit_feed (const Visit *self, const MrFeed *feed, MrSession *session, GError **
   return run_steps (feed, MR_WHEN_ACKNOWLEDGE, self->sessions, session, error);
 }
 
+typedef struct
+{
+  const Visit *visit;
+  MrFeed **feeds;
+  guint n_feeds;
+} Errand;
+
+static gboolean
+run_errand (MrSession *session, gconstpointer data, GError **error)
+{
+  const Errand *self = data;
+
+  for (guint i = 0; i < self->n_feeds; i++)
+    if (!visit_feed (self->visit, self->feeds[i], session, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+transact_once (MrSession *session, MrSourceWork work, gconstpointer data, GError **error)
+{
+  if (session->driver->begin (session, error) && work (session, data, error)
+      && session->driver->commit (session, error))
+    return TRUE;
+  session->driver->rollback (session);
+  return FALSE;
+}
+
+gboolean
+mr_capture_transact (MrSession *session, MrSourceWork work, gconstpointer data, GError **error)
+{
+  gint64 started = g_get_monotonic_time (), wait;
+  g_autoptr (MrWaker) waker = mr_waker_new (session->cancellable);
+  GError *failure = NULL;
+
+  if (!mr_location_read_lock_wait (&wait, error))
+    return FALSE;
+  while (!transact_once (session, work, data, &failure))
+    {
+      if (failure->code != MR_ERROR_BUSY || session->driver->is_path
+          || g_get_monotonic_time () - started > wait)
+        {
+          g_propagate_error (error, failure);
+          return FALSE;
+        }
+      g_clear_error (&failure);
+      mr_waker_sleep (waker, g_get_monotonic_time () + LOCK_PAUSE);
+    }
+  return TRUE;
+}
+
+/* A server locks each table by itself, and one that is held must not wait for the next. */
+static gboolean
+subscribe_in (const Visit *self, MrSession *session, const GPtrArray *feeds, GError **error)
+{
+  guint together = session->driver->is_path ? feeds->len : 1;
+
+  for (guint i = 0; i < feeds->len; i += together)
+    if (!mr_capture_transact (session, run_errand,
+                              &(Errand){ self, (MrFeed **) feeds->pdata + i, together }, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+acknowledge_in (const Visit *self, MrSession *session, const GPtrArray *feeds, GError **error)
+{
+  gboolean done;
+
+  session->patience = self->patience;
+  done = transact_once (session, run_errand,
+                        &(Errand){ self, (MrFeed **) feeds->pdata, feeds->len }, error);
+  session->patience = 0;
+  for (guint i = 0; done && i < feeds->len; i++)
+    {
+      MrFeedPosition *position = &self->positions[((MrFeed *) feeds->pdata[i])->index];
+
+      mr_set_string (&position->acknowledged, position->from);
+    }
+  return done;
+}
+
 static gboolean
 visit_place (const Visit *self, const MrPlace *place, GError **error)
 {
   g_autoptr (GPtrArray) feeds = g_ptr_array_new ();
   MrSession *session;
-  gboolean done;
 
   for (guint i = 0; i < self->plan->feeds->len; i++)
     {
@@ -165,23 +262,8 @@ visit_place (const Visit *self, const MrPlace *place, GError **error)
   if (feeds->len == 0)
     return TRUE;
   session = mr_sessions_get_writer (self->sessions, place, error);
-  if (session == NULL)
-    return FALSE;
-  session->patience = self->patience;
-  done = session->driver->begin (session, error);
-  for (guint i = 0; done && i < feeds->len; i++)
-    done = visit_feed (self, feeds->pdata[i], session, error);
-  done = done && session->driver->commit (session, error);
-  session->patience = 0;
-  if (!done)
-    session->driver->rollback (session);
-  for (guint i = 0; done && self->positions != NULL && i < feeds->len; i++)
-    {
-      MrFeedPosition *position = &self->positions[((MrFeed *) feeds->pdata[i])->index];
-
-      mr_set_string (&position->acknowledged, position->from);
-    }
-  return done;
+  return session != NULL
+         && (self->positions == NULL ? subscribe_in : acknowledge_in) (self, session, feeds, error);
 }
 
 static gboolean

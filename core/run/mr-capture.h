@@ -30,6 +30,17 @@ gboolean mr_capture_is_brief (const MrFeed *feed);
 /* Whether the feeds of @place need not be read while its driver's mark stays the same. */
 gboolean mr_capture_can_skip (const MrPlan *plan, const MrPlace *place);
 
+/* Whether only asking again and again can tell of changes to @feed, and that is cheap. */
+gboolean mr_capture_is_polled (const MrFeed *feed);
+
+typedef gboolean (*MrSourceWork) (MrSession *session, gconstpointer data, GError **error);
+
+/* Does @work in a transaction of its own. On a server, writers queue behind whoever waits for a
+ * lock, so @work should give up soon: it is tried again, after pauses, for as long as one would
+ * wait for a lock. */
+gboolean mr_capture_transact (MrSession *session, MrSourceWork work, gconstpointer data,
+                              GError **error);
+
 /* Within a transaction of @session, which can write the source: installs the capture of @feed if a
  * check says so, and subscribes to it. */
 gboolean mr_capture_subscribe (const MrFeed *feed, MrSessions *sessions, MrSession *session,

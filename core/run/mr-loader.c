@@ -87,6 +87,8 @@ is_read (const MrPlan *plan, const MrPlace *place)
 
   for (guint i = 0; !read && i < plan->reads->len; i++)
     read = ((MrRead *) plan->reads->pdata[i])->place == place;
+  for (guint i = 0; !read && i < plan->feeds->len; i++)
+    read = ((MrFeed *) plan->feeds->pdata[i])->place == place;
   return read;
 }
 
@@ -238,12 +240,31 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
 gboolean
 mr_loader_acknowledge (MrLoader *self, gint64 patience, GError **error)
 {
+  g_autoptr (GError) failure = NULL;
+
   if (self->follow.positions == NULL)
     return TRUE;
   if (g_cancellable_is_cancelled (self->cancellable))
     mr_sessions_ignore_cancelling (self->sessions);
-  return mr_capture_acknowledge (self->follow.load.plan, self->sessions, self->follow.positions,
-                                 patience, error);
+  if (mr_capture_acknowledge (self->follow.load.plan, self->sessions, self->follow.positions,
+                              patience, &failure))
+    return TRUE;
+  /* The connection may be lost, and no cycle would find that out. */
+  if (failure->code == MR_ERROR_TRANSIENT)
+    mr_loader_close (self);
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+gboolean
+mr_loader_is_polled (const MrLoader *self)
+{
+  const MrPlan *plan = self->follow.load.plan;
+
+  for (guint i = 0; plan != NULL && i < plan->feeds->len; i++)
+    if (mr_capture_is_polled (plan->feeds->pdata[i]))
+      return TRUE;
+  return FALSE;
 }
 
 static MrNews

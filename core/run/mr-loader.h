@@ -34,6 +34,8 @@ typedef enum
   MR_NEWS_UNKNOWN, /* only a cycle can tell, as of a file or the clock */
 } MrNews;
 
+/* Whether its cycles are the only way to news, and cheap enough to be run many times a second. */
+gboolean mr_loader_is_polled (const MrLoader *self);
 /* Quick enough to poll. */
 MrNews mr_loader_get_news (MrLoader *self);
 /* Has @waker expect the descriptors on which servers bring news. Returns: whether some has come

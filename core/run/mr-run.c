@@ -17,8 +17,11 @@
 #define SLOW_POLL SECOND
 /* What only a cycle can find out takes at most a tenth of the time. */
 #define BLIND_SHARE 10
+/* For a journal whose server cannot tell of new entries. */
+#define JOURNAL_POLL (10 * MILLISECOND)
 #define FIRST_RETRY (100 * MILLISECOND)
 #define LAST_RETRY (30 * SECOND)
+#define LAST_RECONNECT (5 * SECOND)
 /* A source's own writers should seldom meet the lock that purging its journal takes. */
 #define ACKNOWLEDGE_EVERY (2 * SECOND)
 #define ACKNOWLEDGE_PATIENCE (20 * MILLISECOND)
@@ -81,6 +84,39 @@ static gboolean
 is_realtime (const Run *self, const Job *job)
 {
   return mr_loader_get_strategy (job->loader) == MR_STRATEGY_REALTIME && !self->options->dry_run;
+}
+
+static gboolean
+repeats (const Run *self, const Job *job)
+{
+  return !self->options->until_idle && (self->options->every > 0 || is_realtime (self, job));
+}
+
+G_GNUC_PRINTF (2, 3)
+static void
+notice (const Run *self, const char *format, ...)
+{
+  const MrRunCallbacks *callbacks = &self->options->callbacks;
+  g_autofree char *message = NULL;
+  va_list arguments;
+
+  va_start (arguments, format);
+  message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  if (callbacks->notice != NULL)
+    callbacks->notice (message, callbacks->data);
+}
+
+static const char *
+name_job (const Job *job)
+{
+  return mr_object_get_name (mr_loader_get_mappings (job->loader)->pdata[0]);
+}
+
+static gboolean
+is_cut_off (const Job *job)
+{
+  return job->failure != NULL && job->failure->code == MR_ERROR_TRANSIENT;
 }
 
 static void
@@ -149,7 +185,6 @@ check_upstream (const Run *self, const Job *job, GError **error)
 static gboolean
 leave_uncounted (const Run *self, const Job *job, const GError *failure)
 {
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
   const GPtrArray *mappings = mr_loader_get_mappings (job->loader);
 
   if (!self->options->dry_run || failure->code != MR_ERROR_UNLOADED)
@@ -158,15 +193,11 @@ leave_uncounted (const Run *self, const Job *job, const GError *failure)
     for (guint m = 0; m < mappings->len; m++)
       {
         g_autofree char *source = dup_filled_source (self, earlier, mappings->pdata[m]);
-        g_autofree char *message = NULL;
 
         if (source == NULL)
           continue;
-        message =
-            g_strdup_printf (_ ("%s: not counted, as it reads a target that is not loaded yet."),
-                             mr_object_get_name (mappings->pdata[m]));
-        if (callbacks->notice != NULL)
-          callbacks->notice (message, callbacks->data);
+        notice (self, _ ("%s: not counted, as it reads a target that is not loaded yet."),
+                mr_object_get_name (mappings->pdata[m]));
         return TRUE;
       }
   return FALSE;
@@ -175,18 +206,13 @@ leave_uncounted (const Run *self, const Job *job, const GError *failure)
 static void
 acknowledge (Run *self, Job *job, gboolean last)
 {
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
   g_autoptr (GError) failure = NULL;
-  g_autofree char *message = NULL;
 
   job->acknowledged = g_get_monotonic_time ();
   if (mr_loader_acknowledge (job->loader, last ? SECOND : ACKNOWLEDGE_PATIENCE, &failure)
-      || failure->code == MR_ERROR_BUSY || failure->code == MR_ERROR_CANCELLED
-      || callbacks->notice == NULL)
+      || failure->code == MR_ERROR_BUSY || failure->code == MR_ERROR_CANCELLED)
     return;
-  message = g_strdup_printf (_ ("The rows are loaded, but the source was not told so. %s"),
-                             failure->message);
-  callbacks->notice (message, callbacks->data);
+  notice (self, _ ("The rows are loaded, but the source was not told so. %s"), failure->message);
 }
 
 /* Tells the caller what a cycle added to the counts, which were @before. */
@@ -209,12 +235,14 @@ announce (const Run *self, const Job *job, const MrCounts *before, MrCycleNews n
     }
 }
 
-/* A real-time load outlasts what time or a mended row can cure, and reports each cause once. */
+/* A real-time load outlasts what time or a mended row can cure, and any that repeats outlasts the
+ * loss of a server. Each cause is reported once. */
 static void
 note_failure (Run *self, Job *job, GError *failure)
 {
   gboolean repeated = job->failure != NULL && g_str_equal (job->failure->message, failure->message);
-  gboolean realtime = is_realtime (self, job);
+  gboolean reconnects = failure->code == MR_ERROR_TRANSIENT && repeats (self, job);
+  gboolean retries = reconnects || is_realtime (self, job);
 
   if (leave_uncounted (self, job, failure))
     {
@@ -224,18 +252,21 @@ note_failure (Run *self, Job *job, GError *failure)
     }
   if (job->unreported)
     end_reports (self, job, NULL);
-  if (!realtime || !(repeated || (job->started && failure->code == MR_ERROR_CANCELLED)))
+  if (!retries || !(repeated || (job->started && failure->code == MR_ERROR_CANCELLED)))
     {
       if (job->reports == NULL)
         begin_reports (self, job);
       end_reports (self, job, failure);
     }
+  if (reconnects && !is_cut_off (job))
+    notice (self, _ ("%s: trying again until it succeeds. Nothing is lost."), name_job (job));
   g_clear_error (&job->failure);
   job->failure = failure;
-  if (!realtime)
+  if (!retries)
     return;
-  job->ended = self->options->until_idle || (!job->started && failure->code != MR_ERROR_MISFIT);
-  job->retry = CLAMP (2 * job->retry, FIRST_RETRY, LAST_RETRY);
+  job->ended = self->options->until_idle
+               || (!job->started && !reconnects && failure->code != MR_ERROR_MISFIT);
+  job->retry = CLAMP (2 * job->retry, FIRST_RETRY, reconnects ? LAST_RECONNECT : LAST_RETRY);
   job->next = g_get_monotonic_time () + job->retry;
 }
 
@@ -253,6 +284,15 @@ load (Run *self, Job *job, GError **error)
   for (guint i = 0; paths != NULL && paths[i] != NULL && is_realtime (self, job); i++)
     mr_waker_watch (self->waker, paths[i]);
   return done;
+}
+
+/* Returns: how long a real-time load goes without a cycle, if no news comes. */
+static gint64
+choose_pause (const Job *job, gboolean busy, gint64 duration)
+{
+  if (!mr_loader_is_polled (job->loader))
+    return MAX (SLOW_POLL, BLIND_SHARE * duration);
+  return busy ? 0 : MAX (JOURNAL_POLL, BLIND_SHARE * duration);
 }
 
 /* Returns: whether it found anything to do. @woken is when the first sign of that came. */
@@ -281,6 +321,8 @@ run_cycle (Run *self, Job *job, gint64 woken)
     }
 
   now = g_get_monotonic_time ();
+  if (is_cut_off (job))
+    notice (self, _ ("%s: running again."), name_job (job));
   busy = !job->started || mr_loader_count_changes (job->loader) > 0;
   if (busy || !is_realtime (self, job) || job->failure != NULL)
     announce (self, job, before,
@@ -291,7 +333,7 @@ run_cycle (Run *self, Job *job, gint64 woken)
   job->retry = 0;
   job->started = job->unreported = TRUE;
   if (is_realtime (self, job))
-    job->next = now + MAX (SLOW_POLL, BLIND_SHARE * (now - started));
+    job->next = now + choose_pause (job, busy, now - started);
   else
     {
       acknowledge (self, job, TRUE);
@@ -369,6 +411,8 @@ plan_sleep (Run *self, gboolean busy, gint64 poll)
         tidy (self, job, now);
       if (watching && mr_loader_expect_news (job->loader, self->waker))
         until = now;
+      if (watching && (job->next > now || mr_loader_is_polled (job->loader)))
+        until = MIN (until > 0 ? until : G_MAXINT64, job->next);
       until = MIN (until > 0 ? until : G_MAXINT64, watching ? now + (busy ? 0 : poll) : job->next);
     }
   return until;
@@ -407,14 +451,12 @@ finish (Run *self, GError **error)
   for (guint i = 0; i < self->jobs->len; i++)
     {
       Job *job = job_at (self, i);
-      gboolean repeats =
-          self->options->every > 0 || (is_realtime (self, job) && !self->options->until_idle);
 
       if (job->failure == NULL && is_realtime (self, job))
         acknowledge (self, job, TRUE);
       end_reports (self, job, job->unreported || job->started ? NULL : job->failure);
       if (first == NULL && job->failure != NULL
-          && !(repeats && job->failure->code == MR_ERROR_CANCELLED))
+          && !(repeats (self, job) && job->failure->code == MR_ERROR_CANCELLED))
         first = job->failure;
     }
   if (first != NULL)
