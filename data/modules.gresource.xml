@@ -6,6 +6,7 @@
     <file>file.xml</file>
     <file>flag.xml</file>
     <file>full.xml</file>
+    <file>log.xml</file>
     <file>merge.xml</file>
     <file>query.xml</file>
     <file>stream.xml</file>

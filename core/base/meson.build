@@ -7,6 +7,7 @@ core_sources += files(
   'mr-interval.c',
   'mr-names.c',
   'mr-row-bag.c',
+  'mr-row-record.c',
   'mr-secret.c',
   'mr-type.c',
   'mr-value-convert.c',

@@ -136,6 +136,8 @@ typedef struct
   GPtrArray *identity; /* the MrColumn that tell its rows apart, hidden or not; empty for a view */
   GVariant *details;   /* (nullable): a{sv}, for the capture modules of its technology */
   gboolean renumbers;  /* the upkeep of the database may give its rows other identities */
+  gboolean logged;     /* the run has found that its log can be read, and @identity is the log's */
+  char *unlogged;      /* (nullable): or why not */
 } MrSourceFacts;
 
 void mr_source_facts_free (MrSourceFacts *self);

@@ -397,7 +397,7 @@ parse_root (Parser *parser, const xmlNode *node)
       || !check_attributes (
           parser, node,
           NAMES ("name", "kind", "technologies", "follows", "strategies", "needs", "keeps"))
-      || choose_attribute (parser, node, "needs", NAMES ("identity", "flag", "table")) < 0
+      || choose_attribute (parser, node, "needs", NAMES ("identity", "flag", "table", "log")) < 0
       || choose_attribute (parser, node, "keeps", NAMES ("hash")) < 0
       || !parse_follows (parser, node) || require_attribute (parser, node, "kind") == NULL
       || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
@@ -410,7 +410,9 @@ parse_root (Parser *parser, const xmlNode *node)
   module->strategies = split_words (get_attribute (parser, node, "strategies"), " ,");
   module->keeps_hash = get_attribute (parser, node, "keeps") != NULL;
   module->needs_table = g_strcmp0 (get_attribute (parser, node, "needs"), "table") == 0;
-  module->needs_identity = get_attribute (parser, node, "needs") != NULL && !module->needs_table;
+  module->needs_log = g_strcmp0 (get_attribute (parser, node, "needs"), "log") == 0;
+  module->needs_identity =
+      get_attribute (parser, node, "needs") != NULL && !module->needs_table && !module->needs_log;
   module->needs_flag = g_strcmp0 (get_attribute (parser, node, "needs"), "flag") == 0;
   for (guint i = 0; module->strategies[i] != NULL; i++)
     if (choose (parser, node, _ ("strategy"), module->strategies[i],

@@ -98,6 +98,7 @@ typedef struct
       needs_identity;   /* needs="identity": it serves only sources whose rows can be told apart */
   gboolean needs_flag;  /* needs="flag": and only those among them that declare a flag */
   gboolean needs_table; /* needs="table": it serves tables, even without a key, but no views */
+  gboolean needs_log;   /* needs="log": it serves the tables whose server's log can be read */
   gboolean keeps_hash;  /* keeps="hash": a replica holds its source's hash of each row, if any */
   /* From the attribute `follows`: which changes of the result reach the target, inserts aside. */
   gboolean updates, deletes;

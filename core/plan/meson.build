@@ -4,6 +4,7 @@ core_sources += files(
   'mr-delta-join.c',
   'mr-delta.c',
   'mr-feed-aids.c',
+  'mr-feed-log.c',
   'mr-feed.c',
   'mr-file-target.c',
   'mr-fragments.c',

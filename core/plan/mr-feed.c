@@ -2,6 +2,7 @@
 #include "plan/mr-state.h"
 
 #include "base/mr-names.h"
+#include "plan/mr-feed-log.h"
 
 #define ROW_COLUMN "mr_row"
 
@@ -158,21 +159,24 @@ is_table (const Feed *self)
 }
 
 static gboolean
-can_capture (const Feed *self, const MrModule *module, MrStrategy strategy)
+can_capture (MrPlanner *planner, const Feed *self, const MrModule *module, MrStrategy strategy)
 {
   return mr_module_serves (module, strategy)
          && mr_module_suits (module, self->feed.place->driver->technology)
          && (!module->needs_flag || has_flag (self->feed.datastore))
+         && (!module->needs_log || mr_feed_can_use_log (planner, &self->feed, self->facts))
          && (!module->needs_table || is_table (self))
          && (!module->needs_identity || self->feed.n_identity > 0);
 }
 
-/* A mapping's choice, and then its strategy's, applies to the sources that it can serve. */
+/* A mapping's choice, or without one the log, and then its strategy's, applies to the sources that
+ * it can serve. */
 static const MrModule *
 choose_module (MrPlanner *planner, const Feed *self, GError **error)
 {
   MrStrategy strategy = planner->plan->strategy;
-  const char *names[] = { mr_object_get (self->mapping, "capture"),
+  const char *picked = mr_object_get (self->mapping, "capture");
+  const char *names[] = { picked == NULL && self->feed.place->driver->log != NULL ? "log" : picked,
                           mr_strategy_get_spec (strategy)->capture,
                           mr_strategy_get_spec (MR_STRATEGY_MINI)->capture };
   const MrModule *module = NULL;
@@ -187,7 +191,7 @@ choose_module (MrPlanner *planner, const Feed *self, GError **error)
       module = mr_pool_keep (planner->pool,
                              mr_module_dup_variant (module, self->feed.place->driver->technology),
                              (GDestroyNotify) mr_module_unref);
-      if (can_capture (self, module, strategy))
+      if (can_capture (planner, self, module, strategy))
         break;
     }
   return module;
@@ -229,7 +233,7 @@ describe_columns (MrPlanner *planner, const Feed *self, guint start, guint end)
 }
 
 static GVariant *
-describe_source (MrPlanner *planner, const Feed *self, const MrFlow *flow)
+describe_source (MrPlanner *planner, Feed *self, const MrFlow *flow, MrRel *held)
 {
   MrPool *pool = planner->pool;
   const MrDatastore *datastore = self->feed.datastore;
@@ -241,6 +245,8 @@ describe_source (MrPlanner *planner, const Feed *self, const MrFlow *flow)
   mr_globals_add (&builder, "technology", self->feed.place->driver->technology);
   mr_globals_add (&builder, "resource", resource);
   mr_globals_add (&builder, "query", flow->sql);
+  if (self->feed.module->needs_log)
+    mr_globals_add (&builder, "log", mr_feed_offer_log (planner, &self->feed, held));
   if (syntax != NULL && !self->feed.is_native)
     {
       mr_globals_add (&builder, "table",
@@ -260,7 +266,7 @@ describe_source (MrPlanner *planner, const Feed *self, const MrFlow *flow)
 }
 
 static GVariant *
-describe_feed (MrPlanner *planner, const Feed *self, MrFlow *flow)
+describe_feed (MrPlanner *planner, Feed *self, MrFlow *flow)
 {
   MrRel *replica = mr_state_read (self->replica, planner, self->columns);
   GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
@@ -271,7 +277,8 @@ describe_feed (MrPlanner *planner, const Feed *self, MrFlow *flow)
                   mr_planner_flow_in (planner, replica, NULL, planner->plan->engine)->sql);
   mr_globals_add (&work, "changes", self->feed.delta->name);
   mr_globals_add (&work, "touched", self->captured != NULL ? self->captured->name : NULL);
-  g_variant_builder_add (&builder, "{sv}", "source", describe_source (planner, self, flow));
+  g_variant_builder_add (&builder, "{sv}", "source",
+                         describe_source (planner, self, flow, replica));
   mr_feed_add_aids (planner, &self->feed, self->columns, flow,
                     self->facts != NULL && self->facts->renumbers, &builder);
   g_variant_builder_add (&builder, "{sv}", "replica", g_variant_builder_end (&work));
@@ -325,6 +332,7 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
   self->feed.module = choose_module (planner, self, error);
   if (self->feed.module == NULL)
     return FALSE;
+  self->feed.picked = mr_object_get (self->mapping, "capture") != NULL;
   add_tables (planner, self);
   flow = mr_planner_flow_direct (planner, self->source, NULL, engine);
   first = steps->len;

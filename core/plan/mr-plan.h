@@ -28,6 +28,13 @@ typedef struct
   GPtrArray *columns; /* MrColumn */
 } MrRead;
 
+typedef enum
+{
+  MR_LOG_PART_NONE,
+  MR_LOG_PART_ROWS,    /* the touched rows of a feed, or without an identity its signed rows */
+  MR_LOG_PART_SEVERED, /* the identities that were deleted at some time in the cycle */
+} MrLogPart;
+
 /* Rows to stream: a query, or else columns of a file or whole table, which its driver checks. */
 typedef struct _MrFlow MrFlow;
 struct _MrFlow
@@ -41,6 +48,8 @@ struct _MrFlow
   gboolean lists_parts; /* it gives the parts of @file, as list_parts() does, instead of rows */
   gboolean by_parts;    /* the first of @columns is the part that a row comes from… */
   MrFlow *parts;        /* (nullable): …which is one of those that this gives */
+  MrLogPart log_part;   /* what it takes from the log instead, for which @sql only stands… */
+  guint log_feed;       /* …and the index of that feed */
 };
 
 /* A table that steps fill. */
@@ -72,6 +81,10 @@ typedef struct
   GPtrArray *columns;  /* the MrColumn of the source behind those of the replica */
   guint n_identity;    /* how many of the first of them tell its rows apart */
   gboolean journalled; /* while its position stays, it has no changes */
+  gboolean picked;     /* its mapping named the module */
+  gboolean logged;     /* its changes come from the source's log. Only then are there these: */
+  MrFlow *held;        /* its rows as they were before the cycle… */
+  MrFlow *recall;      /* (nullable): …and the one whose identity is in :mr_1, :mr_2… */
 } MrFeed;
 
 /* What a run found at a target, which the steps must suit. */

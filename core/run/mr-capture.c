@@ -8,13 +8,20 @@
 /* Lets the writers that queued behind an attempt to lock catch up. */
 #define LOCK_PAUSE (400 * G_TIME_SPAN_MILLISECOND)
 
-void
-mr_capture_bind_subscriber (MrSessions *sessions, const MrPlan *plan, const char *subscriber)
+char *
+mr_capture_dup_label (const MrPlan *plan)
 {
   const MrTarget *first = plan->targets->pdata[0];
   const char *group = mr_object_get (first->mapping, "group");
-  g_autofree char *label = g_strconcat (group != NULL ? group : first->mapping->object.name,
-                                        MR_LABEL_ARROW, plan->engine->connection, NULL);
+
+  return g_strconcat (group != NULL ? group : first->mapping->object.name, MR_LABEL_ARROW,
+                      plan->engine->connection, NULL);
+}
+
+void
+mr_capture_bind_subscriber (MrSessions *sessions, const MrPlan *plan, const char *subscriber)
+{
+  g_autofree char *label = mr_capture_dup_label (plan);
 
   mr_sessions_bind (sessions, MR_PARAMETER_SUBSCRIBER, subscriber);
   mr_sessions_bind (sessions, MR_PARAMETER_LABEL, label);

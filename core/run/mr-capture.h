@@ -17,6 +17,8 @@ typedef struct
 
 /* Whether the source keeps a record of who reads @feed. */
 gboolean mr_capture_subscribes (const MrFeed *feed);
+/* Returns: (transfer full): what people call the subscriber that @plan is. */
+char *mr_capture_dup_label (const MrPlan *plan);
 /* Binds :mr_subscriber and :mr_label. */
 void mr_capture_bind_subscriber (MrSessions *sessions, const MrPlan *plan, const char *subscriber);
 /* Binds :mr_from and :mr_to. */

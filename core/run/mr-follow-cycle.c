@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "run/mr-culprit.h"
+#include "run/mr-log-choice.h"
 #include "run/mr-retire.h"
 #include "run/mr-step-run.h"
 
@@ -36,6 +37,7 @@ mr_follow_open (MrFollow *self, GError **error)
   self->fresh = TRUE;
   self->design = mr_group_hash_design (plan, self->load.sessions);
   self->positions = g_new0 (MrFeedPosition, plan->feeds->len);
+  self->logs = mr_logs_new (&self->load);
   self->filled = g_new0 (gint64, plan->tables->len);
   self->deleted = g_new0 (gint64, plan->tables->len);
   return mr_group_create_tables (engine, error) && mr_group_exempt (plan, engine, error);
@@ -50,6 +52,7 @@ mr_follow_clear (MrFollow *self)
       g_free (self->positions[i].to);
       g_free (self->positions[i].acknowledged);
     }
+  g_clear_pointer (&self->logs, mr_logs_free);
   g_free (self->design);
   g_free (self->positions);
   g_free (self->filled);
@@ -101,6 +104,24 @@ read_mark (Cycle *self, const MrPlace *place, GError **error)
                                    error);
 }
 
+static gboolean
+read_log (Cycle *self, const MrPlace *place, GError **error)
+{
+  MrFollow *follow = self->follow;
+  g_autoptr (GError) failure = NULL;
+
+  if (self->pass == MR_PASS_FULL
+          ? mr_logs_start (follow->logs, place, follow->group, &failure)
+          : mr_logs_read (follow->logs, place, follow->group, self->stored, &failure))
+    return TRUE;
+  if (failure->code == MR_ERROR_GAP)
+    self->resync = g_strdup (failure->message);
+  else
+    g_propagate_prefixed_error (error, g_steal_pointer (&failure), _ ("Mapping “%s”: "),
+                                mr_object_get_name (self->load->mappings->pdata[0]));
+  return self->resync != NULL;
+}
+
 /* Following a journal takes a moment, which is not worth a copy of the source. */
 static gboolean
 start_snapshot (Cycle *self, const MrPlace *place, GError **error)
@@ -109,6 +130,8 @@ start_snapshot (Cycle *self, const MrPlace *place, GError **error)
   MrSession *session = mr_sessions_get (self->sessions, place, error);
   gboolean brief = FALSE;
 
+  if (mr_logs_cover (self->follow->logs, place))
+    return read_log (self, place, error);
   if (!read_mark (self, place, error))
     return FALSE;
   if (self->unchanged[place->index])
@@ -137,7 +160,7 @@ static gboolean
 start_snapshots (Cycle *self, GError **error)
 {
   self->reading = TRUE;
-  for (guint i = 0; i < self->plan->places->len; i++)
+  for (guint i = 0; i < self->plan->places->len && self->resync == NULL; i++)
     if (self->plan->places->pdata[i] != self->plan->engine
         && !start_snapshot (self, self->plan->places->pdata[i], error))
       return FALSE;
@@ -221,6 +244,9 @@ is_wanted (const Cycle *self, const MrStep *step)
     return self->follow->fresh && (step->when == MR_WHEN_SET_UP || self->pass == MR_PASS_CHANGES);
   if (self->pass == MR_PASS_FULL)
     return step->kind != MR_STEP_POSITION || position == NULL || position->to == NULL;
+  if (position != NULL && step->feed->logged && step->read != NULL
+      && step->read->log_part != MR_LOG_PART_NONE)
+    return mr_logs_have_changes (self->follow->logs, step->feed);
   if (position != NULL && self->unchanged[step->feed->place->index])
     return FALSE;
   if (position != NULL && step->feed->journalled && position->to != NULL
@@ -509,12 +535,14 @@ finish (Cycle *self, GError **error)
                                      position->to, error))
         return FALSE;
     }
-  if (!mr_group_settle (follow->group, self->engine, error)
+  if (!mr_logs_store (follow->logs, follow->group, error)
+      || !mr_group_settle (follow->group, self->engine, error)
       || !mr_sessions_commit (self->sessions, plan, error))
     return FALSE;
   for (guint i = 0; i < plan->feeds->len; i++)
     if (follow->positions[i].to != NULL)
       mr_set_string (&follow->positions[i].from, follow->positions[i].to);
+  mr_logs_settle (follow->logs);
   follow->fresh = FALSE;
   retire_replaced (self);
   return TRUE;
@@ -540,6 +568,12 @@ run_cycle (Cycle *self, const char *reason, GError **error)
     self->resync = g_strdup (reason);
   if (self->resync != NULL)
     return TRUE;
+  if (reason != NULL && !mr_logs_install (follow->logs, follow->group, &self->reopen, error))
+    return FALSE;
+  if (self->reopen)
+    return TRUE;
+  if (reason != NULL)
+    mr_log_tell_choice (self->load);
   if (reason != NULL && *reason != '\0')
     mr_sessions_notice (self->sessions, _ ("%s: syncing in full, as %s."),
                         first->mapping->object.name, reason);

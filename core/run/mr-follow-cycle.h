@@ -4,6 +4,7 @@
 #include "run/mr-capture.h"
 #include "run/mr-group.h"
 #include "run/mr-load.h"
+#include "run/mr-logs.h"
 
 typedef struct
 {
@@ -13,9 +14,10 @@ typedef struct
   MrFeedPosition *positions; /* by feed */
   gint64 *filled;            /* by table: the rows that this cycle put there */
   gint64 *deleted;           /* by table: those that were emptied from it since it was compact */
-  MrGroup *group;            /* (nullable) */
-  GPtrArray *replaced;       /* (nullable): the MrGroup whose state the full sync under way drops */
-  gint64 n_changes;          /* that the last cycle captured */
+  MrLogs *logs;
+  MrGroup *group;       /* (nullable) */
+  GPtrArray *replaced;  /* (nullable): the MrGroup whose state the full sync under way drops */
+  gint64 n_changes;     /* that the last cycle captured */
   MrStepPass failed_in; /* the pass of the last cycle, if it failed in a step of its own rather than
                            a feed's */
   GError *blame; /* (nullable): a failure whose row the next cycle looks for, instead of loading */

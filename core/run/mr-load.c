@@ -3,6 +3,7 @@
 #include "base/mr-names.h"
 #include "run/mr-conform.h"
 #include "run/mr-group.h"
+#include "run/mr-log-choice.h"
 #include "run/mr-ownership.h"
 #include "run/mr-step-run.h"
 
@@ -429,7 +430,8 @@ mr_load_prepare (MrLoad *self, GError **error)
   self->plan = mr_plan_new (self->project, self->mappings, &options, error);
   if (self->plan == NULL || !mr_sessions_check_sources (self->sessions, self->plan, error)
       || !lock_group (self, error) || !mr_sessions_begin (self->sessions, self->plan, error)
-      || !read_versions (self, error) || !mr_load_describe_sources (self, error))
+      || !read_versions (self, error) || !mr_load_describe_sources (self, error)
+      || !mr_log_choose (self, error))
     return FALSE;
   options.sources = self->sources;
   options.facts = self->facts =

@@ -247,7 +247,8 @@ mr_loader_acknowledge (MrLoader *self, gint64 patience, GError **error)
   if (g_cancellable_is_cancelled (self->cancellable))
     mr_sessions_ignore_cancelling (self->sessions);
   if (mr_capture_acknowledge (self->follow.load.plan, self->sessions, self->follow.positions,
-                              patience, &failure))
+                              patience, &failure)
+      && mr_logs_acknowledge (self->follow.logs, patience >= G_TIME_SPAN_SECOND, &failure))
     return TRUE;
   /* The connection may be lost, and no cycle would find that out. */
   if (failure->code == MR_ERROR_TRANSIENT)
@@ -274,6 +275,8 @@ ask_place (MrLoader *self, const MrPlace *place)
   MrSession *session;
   MrVersions now;
 
+  if (self->follow.logs != NULL && mr_logs_cover_all (self->follow.logs, place))
+    return MR_NEWS_NONE;
   /* Asking a server is no quicker than a cycle. */
   if (place->driver->get_versions == NULL || !place->driver->is_path)
     return place->written && !is_read (load->plan, place) ? MR_NEWS_NONE : MR_NEWS_UNKNOWN;
@@ -302,7 +305,8 @@ mr_loader_expect_news (MrLoader *self, MrWaker *waker)
       if (waker != NULL)
         mr_waker_expect (waker, place->driver->get_descriptor (session));
     }
-  return self->told;
+  return (self->follow.logs != NULL && mr_logs_expect_news (self->follow.logs, waker))
+         || self->told;
 }
 
 MrNews

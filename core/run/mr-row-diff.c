@@ -1,12 +1,6 @@
 #include "run/mr-row-diff.h"
 
-#include "base/mr-row-bag.h"
-
-#include <math.h>
-
-/* A row's key holds each value's kind and then its bytes, in a form that equal values share. After
- * the key comes one byte a column for what that form drops: a decimal's scale, a zero's sign. */
-#define MAX_FIXED_BYTES (3 + sizeof (MrInt128))
+#include "base/mr-row-record.h"
 
 typedef struct
 {
@@ -14,8 +8,7 @@ typedef struct
   MrBatch *batch;
   guint next;
   int sign;
-  MrRecord *record; /* the current row, if @encoded */
-  gsize room;
+  MrRecordBuffer buffer; /* the current row, if @encoded */
   gboolean encoded;
 } Side;
 
@@ -28,138 +21,16 @@ typedef struct
   MrRowBag *bag;
 } RowDiff;
 
-static inline gboolean
-values_equal (const MrValue *a, const MrValue *b)
-{
-  if (a->kind != b->kind)
-    return FALSE;
-  if (mr_kind_is_spelled (a->kind))
-    return a->length == b->length && (a->length == 0 || memcmp (a->text, b->text, a->length) == 0);
-
-  switch (a->kind)
-    {
-    case MR_KIND_NULL:
-      return TRUE;
-    case MR_KIND_DECIMAL:
-      return a->scale == b->scale ? a->digits == b->digits : mr_value_compare (a, b) == 0;
-    case MR_KIND_FLOAT:
-      return a->real == b->real || (isnan (a->real) && isnan (b->real));
-    default:
-      return a->integer == b->integer;
-    }
-}
-
-static inline gboolean
-rows_equal (const MrValue *a, const MrValue *b, guint width)
-{
-  for (guint i = 0; i < width; i++)
-    if (!values_equal (&a[i], &b[i]))
-      return FALSE;
-  return TRUE;
-}
-
-static guint8 *
-encode_decimal (const MrValue *value, guint8 *out)
-{
-  MrInt128 digits = value->digits;
-  guint8 scale = value->scale;
-
-  /* Dividing 64 bits is several times as quick, and nearly always enough. */
-  if (digits == (gint64) digits)
-    {
-      gint64 narrow = (gint64) digits;
-
-      for (; scale > 0 && narrow % 10 == 0; scale--)
-        narrow /= 10;
-      digits = narrow;
-    }
-  else
-    for (; scale > 0 && digits % 10 == 0; scale--)
-      digits /= 10;
-
-  *out++ = scale;
-  return mempcpy (out, &digits, sizeof digits);
-}
-
-static guint8 *
-encode_value (const MrValue *value, guint8 *out)
-{
-  *out++ = value->kind;
-  if (value->kind == MR_KIND_NULL)
-    return out;
-  if (value->kind == MR_KIND_DECIMAL)
-    return encode_decimal (value, out);
-  if (value->kind == MR_KIND_FLOAT)
-    {
-      double real = isnan (value->real) ? NAN : value->real + 0.0;
-
-      return mempcpy (out, &real, sizeof real);
-    }
-  if (!mr_kind_is_spelled (value->kind))
-    return mempcpy (out, &value->integer, sizeof value->integer);
-
-  out = mempcpy (out, &value->length, sizeof value->length);
-  return value->length == 0 ? out : mempcpy (out, value->text, value->length);
-}
-
-static const guint8 *
-decode_value (const guint8 *in, guint8 dropped, MrValue *value)
-{
-  *value = (MrValue){ .kind = *in++ };
-  if (value->kind == MR_KIND_NULL)
-    return in;
-  if (value->kind == MR_KIND_DECIMAL)
-    {
-      memcpy (&value->digits, in + 1, sizeof value->digits);
-      for (value->scale = *in; value->scale < dropped; value->scale++)
-        value->digits *= 10;
-      return in + 1 + sizeof value->digits;
-    }
-  if (!mr_kind_is_spelled (value->kind))
-    {
-      memcpy (&value->integer, in, sizeof value->integer);
-      if (dropped != 0)
-        value->real = copysign (value->real, -1);
-      return in + sizeof value->integer;
-    }
-
-  memcpy (&value->length, in, sizeof value->length);
-  value->text = (const char *) in + sizeof value->length;
-  return in + sizeof value->length + value->length;
-}
-
 static const MrRecord *
 side_get_record (Side *side)
 {
-  const MrValue *row = mr_batch_get_row (side->batch, side->next);
   guint width = side->batch->n_columns;
-  gsize room = sizeof (MrRecord) + 8 + width * MAX_FIXED_BYTES;
-  gsize key_length;
-  guint8 *out;
 
-  if (side->encoded)
-    return side->record;
-
-  for (guint i = 0; i < width; i++)
-    room += mr_kind_is_spelled (row[i].kind) ? row[i].length : 0;
-  if (room > side->room)
-    {
-      side->record = g_realloc (side->record, room);
-      side->room = room;
-    }
-
-  out = side->record->bytes;
-  for (guint i = 0; i < width; i++)
-    out = encode_value (&row[i], out);
-  key_length = (gsize) (out - side->record->bytes);
-  for (guint i = 0; i < width; i++)
-    out[i] = row[i].kind == MR_KIND_DECIMAL ? row[i].scale
-                                            : row[i].kind == MR_KIND_FLOAT && signbit (row[i].real);
-
-  mr_record_seal (side->record, key_length, key_length + width);
-  side->record->count = side->sign;
+  if (!side->encoded)
+    mr_row_encode (&side->buffer, mr_batch_get_row (side->batch, side->next), width, width, width)
+        ->count = side->sign;
   side->encoded = TRUE;
-  return side->record;
+  return side->buffer.record;
 }
 
 static inline void
@@ -211,8 +82,8 @@ compare_batches (RowDiff *self, GError **error)
 
   while (side_has_row (a) && side_has_row (b))
     {
-      if (rows_equal (mr_batch_get_row (a->batch, a->next), mr_batch_get_row (b->batch, b->next),
-                      self->width))
+      if (mr_rows_equal (mr_batch_get_row (a->batch, a->next), mr_batch_get_row (b->batch, b->next),
+                         self->width))
         {
           side_advance (a);
           side_advance (b);
@@ -266,7 +137,6 @@ row_diff_read (MrReader *reader, MrBatch *batch, GError **error)
   while (!mr_batch_is_full (batch))
     {
       const MrRecord *record;
-      const guint8 *in;
       MrValue *row;
 
       if (!mr_row_bag_next (self->bag, &record, error))
@@ -275,12 +145,9 @@ row_diff_read (MrReader *reader, MrBatch *batch, GError **error)
         break;
 
       row = mr_batch_add_row (batch);
-      in = record->bytes;
+      mr_row_decode (record->bytes, self->width, row);
       for (guint i = 0; i < self->width; i++)
-        {
-          in = decode_value (in, record->bytes[record->key_length + i], &row[i]);
-          mr_batch_keep (batch, &row[i]);
-        }
+        mr_batch_keep (batch, &row[i]);
       row[self->width] = mr_value_integer (record->count);
     }
   return TRUE;
@@ -291,7 +158,7 @@ side_clear (Side *side)
 {
   g_clear_pointer (&side->reader, mr_reader_free);
   mr_batch_free (side->batch);
-  g_free (side->record);
+  g_free (side->buffer.record);
 }
 
 static void

@@ -17,6 +17,8 @@ struct _MrSessions
   GHashTable *parameters;
   GHashTable *open;      /* a place's identity -> MrSession */
   GHashTable *described; /* a source's name -> MrDatastore, as it is now */
+  MrLogSupplier supply;
+  gpointer supplier;
 };
 
 static gboolean
@@ -464,6 +466,13 @@ read_file (MrSessions *self, MrSession *session, const MrFlow *flow, GError **er
   return session->driver->read_parts (session, flow->file, flow->columns, parts, error);
 }
 
+void
+mr_sessions_set_log_supplier (MrSessions *self, MrLogSupplier func, gpointer data)
+{
+  self->supply = func;
+  self->supplier = data;
+}
+
 MrReader *
 mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside, GError **error)
 {
@@ -472,6 +481,8 @@ mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside, G
 
   if (session == NULL)
     return NULL;
+  if (flow->log_part != MR_LOG_PART_NONE)
+    return self->supply (flow, self->supplier, error);
   reader = flow->file != NULL ? read_file (self, session, flow, error)
                               : session->driver->query (session, flow->sql, flow->fields, error);
   return reader == NULL || beside == NULL || flow->place == beside ? reader

@@ -52,5 +52,9 @@ gboolean mr_sessions_commit (MrSessions *self, const MrPlan *plan, GError **erro
 MrReader *mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside,
                             GError **error);
 
+/* Makes @func (nullable) give the rows of flows that come from a log. */
+typedef MrReader *(*MrLogSupplier) (const MrFlow *flow, gpointer data, GError **error);
+void mr_sessions_set_log_supplier (MrSessions *self, MrLogSupplier func, gpointer data);
+
 /* For MrPlanOptions: which file or folder @location leads to, through any links. */
 char *mr_sessions_identify (const MrLocation *location);

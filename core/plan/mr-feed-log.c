@@ -1,0 +1,72 @@
+#include "plan/mr-feed-log.h"
+
+gboolean
+mr_feed_can_use_log (const MrPlanner *planner, const MrFeed *feed, const MrSourceFacts *facts)
+{
+  if (facts != NULL)
+    return facts->logged;
+  /* A first load must meet the log in a snapshot, which the target's own session cannot take. */
+  return feed->place->driver->log != NULL && feed->place != planner->plan->engine
+         && !feed->is_native
+         && !mr_properties_get_boolean (feed->datastore->object.properties, "view");
+}
+
+/* Returns: the row of @held whose identity is in :mr_1, :mr_2… */
+static MrRel *
+look_up (MrPlanner *planner, const MrFeed *feed, MrRel *held)
+{
+  MrPool *pool = planner->pool;
+  MrKeys keys = { mr_pool_list (pool), mr_pool_slice (pool, held->columns, 0, feed->n_identity) };
+  MrRel *wanted;
+
+  for (guint i = 0; i < feed->n_identity; i++)
+    {
+      MrExpr *parameter = mr_pool_expr (pool, mr_expr_new (MR_EXPR_PARAMETER));
+
+      parameter->name = g_strdup_printf ("mr_%u", i + 1);
+      parameter->type = ((MrExpr *) held->columns->pdata[i])->type;
+      g_ptr_array_add (keys.values, parameter);
+    }
+  wanted = mr_rel_project (mr_rel_unit (pool), keys.values, NULL);
+  keys.values = wanted->columns;
+  return mr_rel_project (mr_probe (planner, wanted, held, &keys), held->columns, NULL);
+}
+
+const char *
+mr_feed_offer_log (MrPlanner *planner, MrFeed *feed, MrRel *held)
+{
+  MrPool *pool = planner->pool;
+  MrFlow *flow = mr_pool_alloc (pool, sizeof *flow);
+  const char *last = feed->n_identity > 0 ? "mr_present" : "mr_count";
+  GString *sql = mr_pool_string (pool);
+
+  feed->logged = feed->journalled = TRUE;
+  feed->held = mr_planner_flow_in (planner, held, NULL, planner->plan->engine);
+  if (feed->n_identity > 0)
+    feed->recall =
+        mr_planner_flow_in (planner, look_up (planner, feed, held), NULL, planner->plan->engine);
+  flow->fields = mr_pool_keep (pool, mr_fields_new (), (GDestroyNotify) g_array_unref);
+  g_string_append (sql, "SELECT ");
+  for (guint i = 0; i < feed->columns->len; i++)
+    {
+      const MrColumn *column = feed->columns->pdata[i];
+
+      mr_fields_add (flow->fields, column->name, column->type);
+      g_string_append_printf (sql, "%s, ", mr_planner_quote (planner, feed->place, column->name));
+    }
+  mr_fields_add (flow->fields, last,
+                 mr_type_of (feed->n_identity > 0 ? MR_KIND_BOOLEAN : MR_KIND_INTEGER));
+  g_string_append_printf (
+      sql, "%s\nFROM the log of %s", last,
+      mr_planner_quote (planner, feed->place, mr_datastore_get_resource (feed->datastore)));
+  flow->place = feed->place;
+  flow->sql = sql->str;
+  flow->log_part = MR_LOG_PART_ROWS;
+  flow->log_feed = feed->index;
+  g_ptr_array_add (planner->flows, flow);
+  if (!feed->picked && planner->options->sources == NULL)
+    mr_planner_note (planner, feed->datastore->object.name,
+                     _ ("a run uses triggers instead of the log where the server or the user's "
+                        "rights rule that out. “millrace check” tells."));
+  return flow->sql;
+}

@@ -1,0 +1,11 @@
+/* What a capture module gets to read changes from its source's log. Private to core/plan. */
+#pragma once
+
+#include "plan/mr-state.h"
+
+/* Without @facts, which may be NULL, this is a guess. */
+gboolean mr_feed_can_use_log (const MrPlanner *planner, const MrFeed *feed,
+                              const MrSourceFacts *facts);
+/* Makes @feed one that is captured from the log. @held reads its rows as they were before the
+ * cycle. Returns: the query by which a module reads the changes. */
+const char *mr_feed_offer_log (MrPlanner *planner, MrFeed *feed, MrRel *held);

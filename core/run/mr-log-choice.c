@@ -1,0 +1,157 @@
+#include "run/mr-log-choice.h"
+
+#include "base/mr-names.h"
+#include "drivers/mr-log.h"
+
+GHashTable *
+mr_log_facts_table_new (void)
+{
+  return g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) mr_log_facts_free);
+}
+
+static gboolean
+asks_for_log (const MrFeed *feed, const MrPlace *place)
+{
+  return feed->place == place && feed->module->needs_log;
+}
+
+gboolean
+mr_log_is_demanded (const MrPlan *plan, const MrPlace *place)
+{
+  for (guint i = 0; i < plan->feeds->len; i++)
+    if (asks_for_log (plan->feeds->pdata[i], place) && ((MrFeed *) plan->feeds->pdata[i])->picked)
+      return TRUE;
+  return FALSE;
+}
+
+static char *
+dup_obstacle (const MrPlan *plan, const MrFeed *feed, const MrLogFacts *facts)
+{
+  if (facts->obstacle != NULL)
+    return g_strdup (facts->obstacle);
+  for (guint i = 0; facts->absent->len > 0 && i < plan->reads->len; i++)
+    {
+      const MrRead *read = plan->reads->pdata[i];
+
+      for (guint c = 0; read->datastore == feed->datastore && c < read->columns->len; c++)
+        {
+          const char *name = mr_column_get_name (read->columns->pdata[c]);
+
+          if (mr_name_find (facts->absent, mr_column_get_name, name) >= 0)
+            return g_strdup_printf (_ ("The log does not carry the column “%s” of “%s”, which is "
+                                       "generated. Work it out in the mapping instead."),
+                                    name, feed->datastore->object.name);
+        }
+    }
+  return NULL;
+}
+
+char *
+mr_log_find_obstacle (const MrPlan *plan, const MrPlace *place, MrSessions *sessions,
+                      GHashTable *facts, GError **error)
+{
+  for (guint i = 0; i < plan->feeds->len; i++)
+    {
+      MrFeed *feed = plan->feeds->pdata[i];
+      g_autoptr (GError) failure = NULL;
+      MrLogFacts *found = NULL;
+      MrSession *session;
+      char *obstacle;
+
+      if (!asks_for_log (feed, place))
+        continue;
+      if ((session = mr_sessions_get (sessions, place, &failure)) != NULL)
+        found = place->driver->log->examine (session, feed->datastore, FALSE, &failure);
+      if (failure != NULL)
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return NULL;
+        }
+      if (found == NULL)
+        continue;
+      g_hash_table_insert (facts, feed, found);
+      if ((obstacle = dup_obstacle (plan, feed, found)) != NULL)
+        return obstacle;
+    }
+  return NULL;
+}
+
+static void
+note_choice (MrSourceFacts *source, MrLogFacts *facts, const char *obstacle)
+{
+  mr_set_string (&source->unlogged, obstacle);
+  source->logged = obstacle == NULL && facts != NULL;
+  if (!source->logged)
+    return;
+  g_ptr_array_unref (source->identity);
+  source->identity = g_ptr_array_ref (facts->identity);
+  source->renumbers = FALSE;
+}
+
+static gboolean
+choose_for (MrLoad *load, const MrPlace *place, GError **error)
+{
+  const MrPlan *plan = load->plan;
+  g_autoptr (GHashTable) facts = mr_log_facts_table_new ();
+  g_autoptr (GError) failure = NULL;
+  g_autofree char *obstacle = mr_log_find_obstacle (plan, place, load->sessions, facts, &failure);
+
+  if (failure != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  if (obstacle != NULL && mr_log_is_demanded (plan, place))
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("Mapping “%s”: “%s” cannot be captured from its log. %s"),
+                    mr_object_get_name (load->mappings->pdata[0]), place->connection, obstacle);
+  for (guint i = 0; i < plan->feeds->len; i++)
+    {
+      const MrFeed *feed = plan->feeds->pdata[i];
+      MrSourceFacts *source = g_hash_table_lookup (load->sources, feed->name);
+
+      if (!asks_for_log (feed, place))
+        continue;
+      if (source == NULL)
+        {
+          source = g_new0 (MrSourceFacts, 1);
+          source->identity = g_ptr_array_new ();
+          g_hash_table_insert (load->sources, g_strdup (feed->name), source);
+        }
+      note_choice (source, g_hash_table_lookup (facts, feed), obstacle);
+    }
+  return TRUE;
+}
+
+gboolean
+mr_log_choose (MrLoad *load, GError **error)
+{
+  for (guint i = 0; i < load->plan->places->len; i++)
+    if (!choose_for (load, load->plan->places->pdata[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+void
+mr_log_tell_choice (const MrLoad *load)
+{
+  const char *name = mr_object_get_name (load->mappings->pdata[0]);
+  g_autoptr (GHashTable) told = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 0; i < load->plan->feeds->len; i++)
+    {
+      const MrFeed *feed = load->plan->feeds->pdata[i];
+      const MrSourceFacts *source = g_hash_table_lookup (load->sources, feed->name);
+
+      if (source == NULL || feed->picked || (!source->logged && source->unlogged == NULL)
+          || !g_hash_table_add (told, feed->place))
+        continue;
+      if (source->logged)
+        mr_sessions_notice (load->sessions, _ ("%s: capturing “%s” from its log."), name,
+                            feed->place->connection);
+      else
+        mr_sessions_notice (load->sessions,
+                            _ ("%s: capturing “%s” with the module %s, not from its log. %s"), name,
+                            feed->place->connection, feed->module->name, source->unlogged);
+    }
+}

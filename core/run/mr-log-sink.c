@@ -1,0 +1,130 @@
+#include "run/mr-log-sink.h"
+
+#include "base/mr-row-record.h"
+#include "run/mr-step-run.h"
+
+static MrBatch *
+recall (MrNetSink *self, const MrFeed *feed, const MrValue *row, GError **error)
+{
+  MrSession *session = mr_sessions_get (self->sessions, feed->recall->place, error);
+
+  mr_sessions_bind_row (
+      self->sessions,
+      &(MrBatch){ .n_columns = feed->n_identity, .n_rows = 1, .values = (MrValue *) row });
+  return session != NULL
+             ? mr_session_fetch (session, feed->recall->sql, feed->recall->fields, 1, error)
+             : NULL;
+}
+
+/* Puts in @held the row with the identity of @row, as it is after the changes so far. */
+static MrNetFinding
+find_row (MrNetSink *self, guint table, const MrValue *row, GError **error)
+{
+  MrNetFinding finding = mr_net_find (self->net, table, row, self->held, error);
+
+  if (finding != MR_NET_UNTOUCHED)
+    return finding;
+  g_clear_pointer (&self->recalled, mr_batch_free);
+  if ((self->recalled = recall (self, self->feeds->pdata[table], row, error)) == NULL)
+    return MR_NET_FAILED;
+  if (self->recalled->n_rows == 0)
+    return MR_NET_ABSENT;
+  memcpy (self->held, self->recalled->values, self->recalled->n_columns * sizeof *self->held);
+  return MR_NET_PRESENT;
+}
+
+static gboolean
+is_whole (const MrValue *row, guint width)
+{
+  for (guint i = 0; i < width; i++)
+    if (row[i].kind == MR_LOG_UNCHANGED)
+      return FALSE;
+  return TRUE;
+}
+
+/* Returns: @new_row, with the values that the log left out taken from the row that it replaces. */
+static const MrValue *
+complete (MrNetSink *self, guint table, const MrValue *old_row, const MrValue *new_row,
+          GError **error)
+{
+  const MrFeed *feed = self->feeds->pdata[table];
+  MrNetFinding finding = MR_NET_ABSENT;
+
+  if (old_row != NULL && feed->n_identity > 0)
+    finding = find_row (self, table, old_row, error);
+  if (finding == MR_NET_FAILED)
+    return NULL;
+  if (finding != MR_NET_PRESENT)
+    return mr_fail_null (error, MR_ERROR_GAP, _ ("the log of “%s” leaves out a long value"),
+                         feed->datastore->object.name);
+  for (guint i = 0; i < feed->columns->len; i++)
+    self->whole[i] = new_row[i].kind == MR_LOG_UNCHANGED ? self->held[i] : new_row[i];
+  return self->whole;
+}
+
+static gboolean
+take_change (MrLogSink *sink, guint table, const MrValue *old_row, const MrValue *new_row,
+             GError **error)
+{
+  MrNetSink *self = (MrNetSink *) sink;
+  const MrFeed *feed = self->feeds->pdata[table];
+  gboolean stays = feed->n_identity > 0 && old_row != NULL && new_row != NULL
+                   && (old_row == new_row || mr_rows_equal (old_row, new_row, feed->n_identity));
+
+  if (new_row != NULL && !is_whole (new_row, feed->columns->len)
+      && (new_row = complete (self, table, old_row, new_row, error)) == NULL)
+    return FALSE;
+  /* The new row goes first, as it may borrow from the record of the old one. */
+  return (new_row == NULL || mr_net_add (self->net, table, new_row, error))
+         && (old_row == NULL || stays || mr_net_remove (self->net, table, old_row, error));
+}
+
+static gboolean
+take_truncation (MrLogSink *sink, guint table, GError **error)
+{
+  MrNetSink *self = (MrNetSink *) sink;
+  const MrFeed *feed = self->feeds->pdata[table];
+  g_autoptr (MrReader) rows = mr_sessions_read (self->sessions, feed->held, NULL, error);
+  g_autoptr (MrBatch) batch = mr_batch_new (feed->columns->len);
+
+  if (rows == NULL || !mr_net_forget (self->net, table, error))
+    return FALSE;
+  do
+    {
+      if (!rows->read (rows, batch, error))
+        return FALSE;
+      for (guint i = 0; i < batch->n_rows; i++)
+        if (!mr_net_remove (self->net, table, mr_batch_get_row (batch, i), error))
+          return FALSE;
+    }
+  while (batch->n_rows > 0);
+  return TRUE;
+}
+
+MrNetSink *
+mr_net_sink_new (MrSessions *sessions, const GPtrArray *feeds, const MrLogTable *tables)
+{
+  MrNetSink *self = g_new0 (MrNetSink, 1);
+  guint width = 0;
+
+  for (guint i = 0; i < feeds->len; i++)
+    width = MAX (width, tables[i].columns->len);
+  self->sink = (MrLogSink){ take_change, take_truncation };
+  self->sessions = sessions;
+  self->feeds = feeds;
+  self->net =
+      mr_net_new (tables, feeds->len, MR_NET_BUDGET, mr_sessions_get_cancellable (sessions));
+  self->held = g_new (MrValue, width);
+  self->whole = g_new (MrValue, width);
+  return self;
+}
+
+void
+mr_net_sink_free (MrNetSink *self)
+{
+  mr_net_free (self->net);
+  g_clear_pointer (&self->recalled, mr_batch_free);
+  g_free (self->held);
+  g_free (self->whole);
+  g_free (self);
+}

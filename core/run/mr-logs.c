@@ -1,0 +1,329 @@
+#include "run/mr-logs.h"
+
+#include "base/mr-names.h"
+#include "drivers/mr-location.h"
+#include "run/mr-capture.h"
+#include "run/mr-log-sink.h"
+
+typedef struct
+{
+  const MrPlace *place;
+  GPtrArray *feeds; /* MrFeed, by table */
+  gboolean alone;   /* no other feed reads the place */
+  char *name;       /* under which its position is stored */
+  MrLogRequest request;
+  MrLog *log;       /* (nullable) */
+  MrNetSink *sink;  /* (nullable): this cycle's changes */
+  char *committed;  /* (nullable): the position that the target has */
+  char *reached;    /* (nullable): the one that this cycle reaches */
+  gboolean syncing; /* it subscribed for a full sync, which has not committed */
+} Source;
+
+struct _MrLogs
+{
+  const MrPlan *plan;
+  MrSessions *sessions;
+  GPtrArray *sources;
+  guint *tables; /* by feed: its index in its source */
+};
+
+static Source *
+find_source (const MrLogs *self, const MrPlace *place)
+{
+  for (guint i = 0; i < self->sources->len; i++)
+    if (((Source *) self->sources->pdata[i])->place == place)
+      return self->sources->pdata[i];
+  return NULL;
+}
+
+static void
+source_free (gpointer data)
+{
+  Source *source = data;
+
+  g_clear_pointer (&source->sink, mr_net_sink_free);
+  g_clear_pointer (&source->log, mr_log_close);
+  g_ptr_array_unref (source->feeds);
+  g_free ((gpointer) source->request.subscriber);
+  g_free ((gpointer) source->request.label);
+  g_free ((gpointer) source->request.tables);
+  g_free (source->name);
+  g_free (source->committed);
+  g_free (source->reached);
+  g_free (source);
+}
+
+static void
+add_source (MrLogs *self, const MrPlace *place)
+{
+  const GPtrArray *feeds = self->plan->feeds;
+  MrLogTable *tables = g_new (MrLogTable, feeds->len);
+  Source *source = g_new0 (Source, 1);
+
+  source->place = place;
+  source->feeds = g_ptr_array_new ();
+  source->alone = TRUE;
+  source->name = g_strdup_printf ("log %u", self->sources->len + 1);
+  for (guint i = 0; i < feeds->len; i++)
+    {
+      MrFeed *feed = feeds->pdata[i];
+
+      if (feed->place != place)
+        continue;
+      source->alone &= feed->logged;
+      if (!feed->logged)
+        continue;
+      self->tables[i] = source->feeds->len;
+      tables[source->feeds->len] = (MrLogTable){ feed->datastore, feed->columns, feed->n_identity };
+      g_ptr_array_add (source->feeds, feed);
+    }
+  source->request.tables = tables;
+  source->request.n_tables = source->feeds->len;
+  source->request.follows = self->plan->strategy == MR_STRATEGY_REALTIME;
+  g_ptr_array_add (self->sources, source);
+}
+
+static MrReader *
+supply (const MrFlow *flow, gpointer data, GError **error)
+{
+  const MrLogs *self = data;
+  const Source *source = find_source (self, flow->place);
+
+  if (source == NULL || source->sink == NULL)
+    return mr_fail_null (
+        error, MR_ERROR_INVALID,
+        _ ("A full sync has no changes from the log. Give the step that reads them "
+           "pass=\"changes\"."));
+  return mr_net_read (source->sink->net, self->tables[flow->log_feed],
+                      flow->log_part == MR_LOG_PART_SEVERED ? MR_NET_SEVERED : MR_NET_ROWS, error);
+}
+
+MrLogs *
+mr_logs_new (const MrLoad *load)
+{
+  const GPtrArray *feeds = load->plan->feeds;
+  MrLogs *self = g_new0 (MrLogs, 1);
+
+  *self = (MrLogs){ load->plan, load->sessions, g_ptr_array_new_with_free_func (source_free),
+                    g_new0 (guint, feeds->len) };
+  for (guint i = 0; i < feeds->len; i++)
+    {
+      const MrFeed *feed = feeds->pdata[i];
+
+      if (feed->logged && find_source (self, feed->place) == NULL)
+        add_source (self, feed->place);
+    }
+  mr_sessions_set_log_supplier (self->sessions, supply, self);
+  return self;
+}
+
+static void
+abandon (MrLogs *self, Source *source)
+{
+  const MrDriver *driver = source->place->driver;
+  MrSession *session = mr_sessions_get (self->sessions, source->place, NULL);
+  g_autoptr (MrSession) writer = NULL;
+
+  if (driver->log->leave == NULL || session == NULL)
+    return;
+  g_clear_pointer (&source->log, mr_log_close);
+  driver->rollback (session);
+  writer = driver->open (session->location, MR_ACCESS_WRITE, NULL, NULL);
+  if (writer != NULL)
+    driver->log->leave (writer, source->request.subscriber, NULL);
+}
+
+void
+mr_logs_free (MrLogs *self)
+{
+  for (guint i = 0; i < self->sources->len; i++)
+    if (((Source *) self->sources->pdata[i])->syncing)
+      abandon (self, self->sources->pdata[i]);
+  mr_sessions_set_log_supplier (self->sessions, NULL, NULL);
+  g_ptr_array_unref (self->sources);
+  g_free (self->tables);
+  g_free (self);
+}
+
+gboolean
+mr_logs_cover (const MrLogs *self, const MrPlace *place)
+{
+  return find_source (self, place) != NULL;
+}
+
+gboolean
+mr_logs_cover_all (const MrLogs *self, const MrPlace *place)
+{
+  return mr_logs_cover (self, place) && find_source (self, place)->alone;
+}
+
+/* Returns: the session of the source, once its log is open too. */
+static MrSession *
+open_source (MrLogs *self, Source *source, const MrGroup *group, GError **error)
+{
+  MrSession *session = mr_sessions_get (self->sessions, source->place, error);
+
+  if (session == NULL || source->log != NULL)
+    return session;
+  if (source->request.subscriber == NULL)
+    {
+      source->request.subscriber =
+          group != NULL ? g_strdup (group->subscriber) : mr_group_dup_subscriber (NULL, self->plan);
+      source->request.label = mr_capture_dup_label (self->plan);
+    }
+  source->log = session->driver->log->open (session->location, &source->request,
+                                            mr_sessions_get_cancellable (self->sessions), error);
+  return source->log != NULL ? session : NULL;
+}
+
+static void
+roll_back_targets (MrLogs *self)
+{
+  for (guint i = 0; i < self->plan->places->len; i++)
+    {
+      const MrPlace *place = self->plan->places->pdata[i];
+      MrSession *session = place->written ? mr_sessions_get (self->sessions, place, NULL) : NULL;
+
+      if (session != NULL)
+        session->driver->rollback (session);
+    }
+}
+
+gboolean
+mr_logs_install (MrLogs *self, const MrGroup *group, gboolean *out_interrupted, GError **error)
+{
+  *out_interrupted = FALSE;
+  for (guint i = 0; i < self->sources->len; i++)
+    {
+      Source *source = self->sources->pdata[i];
+      const MrLogDriver *driver = source->place->driver->log;
+      gboolean installed;
+
+      if (driver->is_installed == NULL)
+        continue;
+      if (open_source (self, source, group, error) == NULL
+          || !driver->is_installed (source->log, &installed, error))
+        return FALSE;
+      if (installed)
+        continue;
+      /* The target may be on the same server, and the install would wait for it for ever. */
+      roll_back_targets (self);
+      *out_interrupted = TRUE;
+      source->syncing = TRUE;
+      if (!driver->install (source->log, error))
+        return FALSE;
+      source->syncing = FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+mr_logs_start (MrLogs *self, const MrPlace *place, const MrGroup *group, GError **error)
+{
+  Source *source = find_source (self, place);
+  MrSession *session = open_source (self, source, group, error);
+
+  if (session == NULL)
+    return FALSE;
+  source->syncing = TRUE;
+  g_clear_pointer (&source->committed, g_free);
+  g_free (source->reached);
+  source->reached = source->log->driver->start (source->log, session, error);
+  return source->reached != NULL;
+}
+
+gboolean
+mr_logs_read (MrLogs *self, const MrPlace *place, const MrGroup *group, GHashTable *stored,
+              GError **error)
+{
+  Source *source = find_source (self, place);
+  const char *from = g_hash_table_lookup (stored, source->name);
+  MrSession *session;
+
+  if (from == NULL)
+    return mr_fail (error, MR_ERROR_GAP, _ ("its place in the log of “%s” is not known"),
+                    place->connection);
+  if ((session = open_source (self, source, group, error)) == NULL)
+    return FALSE;
+  mr_set_string (&source->committed, from);
+  g_clear_pointer (&source->sink, mr_net_sink_free);
+  source->sink = mr_net_sink_new (self->sessions, source->feeds, source->request.tables);
+  g_free (source->reached);
+  source->reached =
+      source->log->driver->read (source->log, session, from, &source->sink->sink, error);
+  return source->reached != NULL;
+}
+
+gboolean
+mr_logs_have_changes (const MrLogs *self, const MrFeed *feed)
+{
+  const Source *source = find_source (self, feed->place);
+
+  return source->sink != NULL && !mr_net_is_empty (source->sink->net, self->tables[feed->index]);
+}
+
+gboolean
+mr_logs_store (MrLogs *self, const MrGroup *group, GError **error)
+{
+  MrSession *engine = mr_sessions_get (self->sessions, self->plan->engine, NULL);
+
+  for (guint i = 0; i < self->sources->len; i++)
+    {
+      const Source *source = self->sources->pdata[i];
+
+      if (g_strcmp0 (source->committed, source->reached) != 0
+          && !mr_group_set_position (group, self->sessions, engine, source->name, source->reached,
+                                     error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+void
+mr_logs_settle (MrLogs *self)
+{
+  for (guint i = 0; i < self->sources->len; i++)
+    {
+      Source *source = self->sources->pdata[i];
+
+      mr_set_string (&source->committed, source->reached);
+      g_clear_pointer (&source->sink, mr_net_sink_free);
+      source->syncing = FALSE;
+    }
+}
+
+gboolean
+mr_logs_acknowledge (MrLogs *self, gboolean last, GError **error)
+{
+  for (guint i = 0; i < self->sources->len; i++)
+    {
+      Source *source = self->sources->pdata[i];
+      MrLog *log = source->log;
+
+      if (log == NULL || log->driver->acknowledge == NULL || source->committed == NULL)
+        continue;
+      log->cancellable = mr_sessions_get_cancellable (self->sessions);
+      if (!log->driver->acknowledge (log, source->committed, last, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+mr_logs_expect_news (MrLogs *self, MrWaker *waker)
+{
+  gboolean any = FALSE;
+
+  for (guint i = 0; i < self->sources->len; i++)
+    {
+      MrLog *log = ((Source *) self->sources->pdata[i])->log;
+      int descriptor = -1;
+
+      if (log == NULL)
+        continue;
+      any |= log->driver->has_news (log, &descriptor);
+      if (waker != NULL && descriptor >= 0)
+        mr_waker_expect (waker, descriptor);
+    }
+  return any;
+}

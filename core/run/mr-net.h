@@ -1,0 +1,46 @@
+/* Nets the changes to rows in bounded memory, so that each row is left once, as it is at the end.
+ * What outgrows the budget goes to a scratch database. Private to core/run. */
+#pragma once
+
+#include "drivers/mr-log.h"
+
+#define MR_NET_BUDGET ((gsize) 24 << 20)
+
+typedef struct _MrNet MrNet;
+
+/* Borrows @tables. */
+MrNet *mr_net_new (const MrLogTable *tables, guint n_tables, gsize budget,
+                   GCancellable *cancellable);
+void mr_net_free (MrNet *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrNet, mr_net_free)
+
+/* Of a row that is removed from a table with an identity, only that is looked at. */
+gboolean mr_net_add (MrNet *self, guint table, const MrValue *row, GError **error);
+gboolean mr_net_remove (MrNet *self, guint table, const MrValue *row, GError **error);
+/* Forgets all changes to @table. */
+gboolean mr_net_forget (MrNet *self, guint table, GError **error);
+gboolean mr_net_is_empty (const MrNet *self, guint table);
+
+typedef enum
+{
+  MR_NET_FAILED,
+  MR_NET_UNTOUCHED,
+  MR_NET_ABSENT,
+  MR_NET_PRESENT,
+} MrNetFinding;
+
+/* Looks for the identity that @row starts with. A row that is present is put in @out_row, and its
+ * text lasts until the next call on @self has returned. */
+MrNetFinding mr_net_find (MrNet *self, guint table, const MrValue *row, MrValue *out_row,
+                          GError **error);
+
+typedef enum
+{
+  /* With an identity, each touched row and whether it is present. Without, rows and their counts.
+   */
+  MR_NET_ROWS,
+  MR_NET_SEVERED, /* the identities that were removed at some time, even if they came back */
+} MrNetPart;
+
+/* Returns: (transfer full): a reader, which must be freed before @self is changed again. */
+MrReader *mr_net_read (MrNet *self, guint table, MrNetPart part, GError **error);
