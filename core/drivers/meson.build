@@ -3,6 +3,7 @@ core_sources += files(
   'mr-file-mark.c',
   'mr-location.c',
   'mr-log.c',
+  'mr-parameters.c',
   'mr-resource.c',
   'mr-sql-scan.c',
 )

@@ -1,12 +1,17 @@
 #include "drivers/mr-driver.h"
 
 #include "drivers/file/mr-file.h"
+#include "drivers/postgresql/mr-postgresql.h"
 #include "drivers/sqlite/mr-sqlite.h"
+#include "mr-config.h"
 
 /* The first is the embedded one. */
 static const MrDriver *const built_in[] = {
   &mr_sqlite_driver,
   &mr_file_driver,
+#ifdef MR_WITH_POSTGRESQL
+  &mr_postgresql_driver,
+#endif
   NULL,
 };
 

@@ -228,3 +228,20 @@ mr_sql_replace_parameters (const char *sql, MrSqlRules rules, MrSqlParameterFunc
   g_string_append (out, copied);
   return g_string_free (g_steal_pointer (&out), FALSE);
 }
+
+char *
+mr_sql_find_long_name (const char *sql, MrSqlRules rules, gsize most)
+{
+  for (const char *p = sql; *p != '\0';)
+    {
+      const char *from = p;
+      gsize length = 0;
+
+      scan (sql, &p, rules);
+      for (const char *c = from + 1; *from == '"' && c < p - 1; c += *c == '"' ? 2 : 1)
+        length++;
+      if (length > most)
+        return g_strndup (from, (gsize) (p - from));
+    }
+  return NULL;
+}

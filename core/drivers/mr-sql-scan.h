@@ -33,3 +33,8 @@ char *mr_sql_replace_parameters (const char *sql, MrSqlRules rules, MrSqlParamet
 
 /* Whether @statement, as split, starts with the word @keyword in any letter case. */
 gboolean mr_sql_starts_with (const char *statement, const char *keyword);
+
+/* Returns: (transfer full) (nullable): the first "name" in @sql, with its quotes, that has more
+ * than
+ * @most bytes. */
+char *mr_sql_find_long_name (const char *sql, MrSqlRules rules, gsize most);

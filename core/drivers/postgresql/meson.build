@@ -1,1 +1,19 @@
-core_sources += files()
+core_sources += files(
+  'mr-pgoutput.c',
+  'mr-postgresql-alter.c',
+  'mr-postgresql-catalog.c',
+  'mr-postgresql-connect.c',
+  'mr-postgresql-ddl.c',
+  'mr-postgresql-decode.c',
+  'mr-postgresql-encode.c',
+  'mr-postgresql-error.c',
+  'mr-postgresql-execute.c',
+  'mr-postgresql-reader.c',
+  'mr-postgresql-script.c',
+  'mr-postgresql-syntax.c',
+  'mr-postgresql-types.c',
+  'mr-postgresql-versions.c',
+  'mr-postgresql-wire.c',
+  'mr-postgresql-writer.c',
+  'mr-postgresql.c',
+)

@@ -1,4 +1,5 @@
 /* Connections, and running statements on them. */
+#include "drivers/mr-parameters.h"
 #include "drivers/sqlite/functions/mr-sqlite-functions.h"
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
@@ -131,18 +132,9 @@ bind_parameters (MrSqlite *self, sqlite3_stmt *handle, GError **error)
 
       if (name == NULL || name[0] != ':')
         continue;
-      value = parameters != NULL ? g_hash_table_lookup (parameters, name + 1) : NULL;
-      if (value == NULL && g_str_has_prefix (name + 1, MR_PARAMETER_VARIABLE))
-        {
-          name += strlen (":" MR_PARAMETER_VARIABLE);
-          return mr_fail (error, MR_ERROR_NOT_FOUND,
-                          _ ("The variable “%s” has no value in this context. Give it one with "
-                             "“millrace variable %s VALUE”, or run with --set %s=VALUE."),
-                          name, name, name);
-        }
+      value = mr_parameters_get (parameters, name + 1, error);
       if (value == NULL)
-        return mr_fail (error, MR_ERROR_NOT_FOUND,
-                        _ ("A statement uses the parameter “%s”, which has no value."), name);
+        return FALSE;
       if (!mr_sqlite_to_working (value, &scratch, &raw, error))
         return FALSE;
       if (mr_sqlite_bind_raw (handle, i, &raw, SQLITE_TRANSIENT) != SQLITE_OK)

@@ -1,0 +1,236 @@
+/* Rows in, by COPY: binary unless a column has a type that only the server can read. When the wire
+ * is wanted for something else, the COPY ends, and the next rows start another. */
+#include "drivers/postgresql/mr-postgresql-ddl.h"
+#include "drivers/postgresql/mr-postgresql-script.h"
+#include "drivers/postgresql/mr-postgresql-value.h"
+
+#define CHUNK_SIZE ((gsize) 64 * 1024)
+
+typedef struct
+{
+  MrWriter writer;
+  MrPostgresqlStream stream;
+  MrPostgresql *session;
+  MrDatastore *table;
+  GPtrArray *names; /* of the columns */
+  MrPostgresqlSlot *slots;
+  gboolean binary;
+  gboolean copying;
+  char *name; /* of the table, in SQL */
+  char *sql;
+  GString *chunk;
+  gint64 n_rows;
+  GError *failure;
+} Writer;
+
+static gboolean
+send_bytes (Writer *self, const char *data, gsize size)
+{
+  return PQputCopyData (self->session->conn, data, (int) size) > 0;
+}
+
+static void
+end_copy (Writer *self, const char *complaint)
+{
+  MrPostgresql *session = self->session;
+  g_autoptr (PGresult) result = NULL;
+
+  self->copying = FALSE;
+  session->stream = NULL;
+  if (self->binary && complaint == NULL)
+    send_bytes (self, "\xff\xff", 2);
+  PQputCopyEnd (session->conn, complaint);
+  result = mr_postgresql_settle (session, NULL, -1);
+  if (mr_postgresql_has_failed (result) && self->failure == NULL)
+    mr_postgresql_explain (session, result, &self->failure);
+}
+
+static void
+writer_yield (MrPostgresqlStream *stream)
+{
+  end_copy ((Writer *) ((char *) stream - G_STRUCT_OFFSET (Writer, stream)), NULL);
+}
+
+static void
+send_chunk (Writer *self)
+{
+  static const char header[MR_POSTGRESQL_COPY_HEADER_SIZE] = MR_POSTGRESQL_COPY_SIGNATURE;
+
+  if (self->chunk->len == 0 || self->failure != NULL)
+    return;
+  if (!self->copying)
+    {
+      if (!mr_postgresql_start_copy (self->session, self->sql, &self->failure))
+        return;
+      self->copying = TRUE;
+      self->session->stream = &self->stream;
+      if (self->binary)
+        send_bytes (self, header, sizeof header);
+    }
+  if (!send_bytes (self, self->chunk->str, self->chunk->len)
+      || !mr_postgresql_flush (self->session))
+    end_copy (self, "abandoned");
+  g_string_truncate (self->chunk, 0);
+}
+
+static gboolean
+report (Writer *self, GError **error)
+{
+  if (self->failure == NULL)
+    return TRUE;
+  g_propagate_error (error, g_error_copy (self->failure));
+  return FALSE;
+}
+
+static void
+name_place (Writer *self, const MrValue *row, guint column)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (self->table);
+  g_autoptr (GString) cells = g_string_new (NULL);
+
+  for (guint i = 0; i < self->names->len; i++)
+    if (key[0] != NULL ? g_strv_contains ((const char *const *) key, self->names->pdata[i])
+                       : i == 0)
+      {
+        g_autofree char *value = mr_value_describe (&row[i]);
+
+        g_string_append_printf (cells, ", %s = %s", (char *) self->names->pdata[i], value);
+      }
+  g_prefix_error (&self->failure, _ ("Column “%s” of “%s”, in row %lld%s: "),
+                  (char *) self->names->pdata[column], self->table->object.name,
+                  (long long) self->n_rows, cells->str);
+}
+
+static void
+add_row (Writer *self, const MrValue *row)
+{
+  guint count = self->names->len;
+
+  self->n_rows++;
+  if (self->binary)
+    mr_postgresql_put (self->chunk, count, 2);
+  for (guint i = 0; i < count; i++)
+    {
+      if (!mr_postgresql_encode (&self->slots[i], self->binary, &row[i], self->chunk,
+                                 &self->failure))
+        {
+          name_place (self, row, i);
+          return;
+        }
+      if (!self->binary)
+        g_string_append_c (self->chunk, i + 1 < count ? '\t' : '\n');
+    }
+  if (self->chunk->len >= CHUNK_SIZE)
+    send_chunk (self);
+}
+
+static gboolean
+writer_write (MrWriter *writer, const MrBatch *batch, GError **error)
+{
+  Writer *self = (Writer *) writer;
+
+  if (!mr_check_cancelled (self->session->session.cancellable, error))
+    return FALSE;
+  if (self->names->len == 0)
+    return mr_postgresql_run (self->session, error,
+                              "INSERT INTO %s SELECT FROM generate_series(1, %u)", self->name,
+                              batch->n_rows);
+  for (guint i = 0; i < batch->n_rows && self->failure == NULL; i++)
+    add_row (self, mr_batch_get_row (batch, i));
+  return report (self, error);
+}
+
+static gboolean
+writer_finish (MrWriter *writer, GError **error)
+{
+  Writer *self = (Writer *) writer;
+
+  send_chunk (self);
+  if (self->copying && self->failure == NULL)
+    end_copy (self, NULL);
+  return report (self, error);
+}
+
+static void
+writer_free (MrWriter *writer)
+{
+  Writer *self = (Writer *) writer;
+
+  if (self->copying)
+    end_copy (self, "abandoned");
+  mr_object_unref (self->table);
+  g_ptr_array_unref (self->names);
+  g_free (self->slots);
+  g_free (self->name);
+  g_free (self->sql);
+  g_string_free (self->chunk, TRUE);
+  g_clear_error (&self->failure);
+  g_free (self);
+}
+
+/* Binary values must have exactly the table's types. A prepared query that gives none of its rows
+ * tells them, and fails once they have changed. */
+static gboolean
+find_slots (Writer *self, const char *list, GError **error)
+{
+  g_autofree char *probe = g_strdup_printf ("SELECT %s FROM %s WHERE false", list, self->name);
+  g_autoptr (PGresult) shape = mr_postgresql_fetch (self->session, error, probe, NULL);
+
+  if (shape == NULL)
+    return FALSE;
+  self->binary = TRUE;
+  self->slots = g_new0 (MrPostgresqlSlot, self->names->len);
+  for (guint i = 0; i < self->names->len; i++)
+    {
+      MrPostgresqlSlot *slot = &self->slots[i];
+
+      slot->oid = PQftype (shape, (int) i);
+      slot->typmod = PQfmod (shape, (int) i);
+      slot->type = mr_postgresql_get_type (slot->oid, slot->typmod);
+      self->binary &= mr_postgresql_get_kind (slot->oid) != MR_KIND_NULL;
+    }
+  return TRUE;
+}
+
+/* Text for a column of another type, such as 'infinity' for a date, is the server's to read. */
+static void
+pass_text_through (Writer *self, const GPtrArray *columns)
+{
+  for (guint i = 0; i < columns->len; i++)
+    {
+      const MrColumn *column = columns->pdata[i];
+      MrPostgresqlSlot *slot = &self->slots[i];
+
+      if (column->type.kind == MR_KIND_TEXT && slot->type.kind != MR_KIND_TEXT
+          && slot->type.kind != MR_KIND_JSON && mr_postgresql_is_kept (column))
+        {
+          *slot = (MrPostgresqlSlot){ MR_OID_TEXT, -1, mr_type_of (MR_KIND_TEXT) };
+          self->binary = FALSE;
+        }
+    }
+}
+
+MrWriter *
+mr_postgresql_write (MrSession *session, const MrDatastore *table, MrTableRole role,
+                     const GPtrArray *columns, GError **error)
+{
+  Writer *self = g_new0 (Writer, 1);
+  g_autoptr (MrWriter) writer = &self->writer;
+  g_autofree char *list = mr_postgresql_format_columns (columns);
+
+  *writer = (MrWriter){ writer_write, writer_finish, writer_free };
+  self->stream.yield = writer_yield;
+  self->session = (MrPostgresql *) session;
+  self->table = mr_object_copy (table);
+  self->name = mr_postgresql_table_name (mr_datastore_get_resource (table), role);
+  self->chunk = g_string_sized_new (2 * CHUNK_SIZE);
+  self->names = g_ptr_array_new_with_free_func (g_free);
+  for (guint i = 0; i < columns->len; i++)
+    g_ptr_array_add (self->names, g_strdup (mr_column_get_name (columns->pdata[i])));
+  if (!find_slots (self, list, error))
+    return NULL;
+  pass_text_through (self, columns);
+  self->sql = g_strdup_printf ("COPY %s (%s) FROM STDIN%s", self->name, list,
+                               self->binary ? " (FORMAT binary)" : "");
+  return g_steal_pointer (&writer);
+}

@@ -1,0 +1,7 @@
+/* The driver for postgresql://USER@HOST:PORT/DATABASE, on libpq. */
+#pragma once
+
+#include "drivers/mr-driver.h"
+
+extern const MrDriver mr_postgresql_driver;
+extern const MrSyntax mr_postgresql_syntax;
