@@ -398,7 +398,7 @@ parse_root (Parser *parser, const xmlNode *node)
           parser, node,
           NAMES ("name", "kind", "technologies", "follows", "strategies", "needs", "keeps"))
       || choose_attribute (parser, node, "needs", NAMES ("identity", "flag", "table", "log")) < 0
-      || choose_attribute (parser, node, "keeps", NAMES ("hash")) < 0
+      || choose_attribute (parser, node, "keeps", NAMES ("hash", "nothing")) < 0
       || !parse_follows (parser, node) || require_attribute (parser, node, "kind") == NULL
       || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
       || !parse_children (parser, node, NAMES ("description", "lua", "option", "mark", "step"),
@@ -408,7 +408,8 @@ parse_root (Parser *parser, const xmlNode *node)
 
   module->kind = (MrModuleKind) kind;
   module->strategies = split_words (get_attribute (parser, node, "strategies"), " ,");
-  module->keeps_hash = get_attribute (parser, node, "keeps") != NULL;
+  module->keeps_hash = g_strcmp0 (get_attribute (parser, node, "keeps"), "hash") == 0;
+  module->keeps_nothing = g_strcmp0 (get_attribute (parser, node, "keeps"), "nothing") == 0;
   module->needs_table = g_strcmp0 (get_attribute (parser, node, "needs"), "table") == 0;
   module->needs_log = g_strcmp0 (get_attribute (parser, node, "needs"), "log") == 0;
   module->needs_identity =

@@ -100,6 +100,7 @@ typedef struct
   gboolean needs_table; /* needs="table": it serves tables, even without a key, but no views */
   gboolean needs_log;   /* needs="log": it serves the tables whose server's log can be read */
   gboolean keeps_hash;  /* keeps="hash": a replica holds its source's hash of each row, if any */
+  gboolean keeps_nothing; /* keeps="nothing": it finds changes without the replica's table */
   /* From the attribute `follows`: which changes of the result reach the target, inserts aside. */
   gboolean updates, deletes;
   const char *mark_option; /* (nullable): from <mark>, the option that names a boolean column… */

@@ -9,6 +9,7 @@ core_sources += files(
   'mr-file-target.c',
   'mr-fragments.c',
   'mr-lower.c',
+  'mr-mirror.c',
   'mr-module-steps.c',
   'mr-optimize.c',
   'mr-placement.c',

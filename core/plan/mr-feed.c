@@ -17,6 +17,8 @@ typedef struct
   MrTable *captured; /* (nullable): touched rows as they are now */
   gboolean applied;
   MrStep *replacing; /* (nullable): updates a replica that has an identity */
+  guint n_readers;
+  MrRel *mirrored; /* (nullable): its rows, read from the mirror */
 } Feed;
 
 static const char *
@@ -136,9 +138,25 @@ mr_feeds_add (MrPlanner *planner, const MrMapping *mapping, MrRel *result)
 
       if (self == NULL)
         self = add_feed (planner, mapping, source);
+      self->n_readers++;
       for (guint i = 0; i < source->stored->len; i++)
         use_column (self, source->stored->pdata[i]);
     }
+}
+
+MrFeed *
+mr_feeds_find_unshared (MrPlanner *planner, const MrRel *scan)
+{
+  Feed *self = find_feed (planner, scan);
+
+  return self->n_readers == 1 ? &self->feed : NULL;
+}
+
+void
+mr_feeds_offer_mirror (MrFeed *feed, MrTarget *target, MrRel *rows)
+{
+  feed->mirror = target->table;
+  ((Feed *) feed)->mirrored = rows;
 }
 
 static gboolean
@@ -268,7 +286,7 @@ describe_source (MrPlanner *planner, Feed *self, const MrFlow *flow, MrRel *held
 static GVariant *
 describe_feed (MrPlanner *planner, Feed *self, MrFlow *flow)
 {
-  MrRel *replica = mr_state_read (self->replica, planner, self->columns);
+  MrRel *replica = self->feed.mirror != NULL ? self->mirrored : mr_state_read (self->replica, planner, self->columns);
   GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
   GVariantBuilder work = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
 
@@ -292,6 +310,7 @@ add_tables (MrPlanner *planner, Feed *self)
   const MrSyntax *syntax = self->feed.place->driver->syntax;
   const char *name = mr_datastore_get_short_name (self->feed.datastore);
   GPtrArray *touched = mr_pool_list (pool);
+  GPtrArray *counted;
 
   if (self->source->columns->len == 0)
     use_column (self, self->feed.datastore->columns->pdata[0]);
@@ -305,14 +324,24 @@ add_tables (MrPlanner *planner, Feed *self)
                        mr_pool_column_for (pool, hidden ? ROW_COLUMN : column->name, column));
       g_ptr_array_add (touched, self->columns->pdata[i]);
     }
-  self->replica =
-      mr_state_new (planner, name, self->columns,
-                    mr_pool_slice (pool, self->columns, 0, self->feed.n_identity), NULL);
+  counted = mr_pool_concat (pool, self->columns,
+                            mr_pool_list_of (pool, mr_planner_new_count (planner), NULL));
+  /* Beside a mirror, the module is given tables that no step makes or fills. */
+  if (self->feed.mirror != NULL)
+    {
+      self->replica = mr_pool_alloc (pool, sizeof *self->replica);
+      self->replica->table =
+          mr_planner_add_work_table (planner, planner->plan->engine, name, self->columns);
+      self->feed.delta = mr_planner_add_work_table (planner, planner->plan->engine, name, counted);
+    }
+  else
+    {
+      self->replica =
+          mr_state_new (planner, name, self->columns,
+                        mr_pool_slice (pool, self->columns, 0, self->feed.n_identity), NULL);
+      self->feed.delta = mr_planner_add_scratch (planner, name, counted);
+    }
   self->feed.replica = self->replica->table;
-  self->feed.delta = mr_planner_add_scratch (
-      planner, name,
-      mr_pool_concat (pool, self->columns,
-                      mr_pool_list_of (pool, mr_planner_new_count (planner), NULL)));
   g_ptr_array_add (touched,
                    mr_pool_column (pool, "mr_present", mr_type_of (MR_KIND_BOOLEAN), FALSE));
   if (self->feed.n_identity > 0)
@@ -333,12 +362,17 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
   if (self->feed.module == NULL)
     return FALSE;
   self->feed.picked = mr_object_get (self->mapping, "capture") != NULL;
+  if (!self->feed.module->keeps_nothing)
+    self->feed.mirror = NULL;
   add_tables (planner, self);
   flow = mr_planner_flow_direct (planner, self->source, NULL, engine);
   first = steps->len;
   if (!mr_planner_add_module (planner, self->feed.module, describe_feed (planner, self, flow), NULL,
                               self->feed.place, engine, error))
     return FALSE;
+  for (guint i = steps->len; self->feed.mirror != NULL && i-- > first;)
+    if (((MrStep *) steps->pdata[i])->into == self->feed.replica)
+      g_ptr_array_remove_index (steps, i);
   self->feed.steps = mr_pool_slice (planner->pool, steps, first, steps->len);
   for (guint i = first; i < steps->len; i++)
     {
@@ -357,6 +391,14 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
   if (!fills_touched)
     self->captured = NULL;
   self->feed.touched = self->captured;
+  if (self->feed.mirror != NULL)
+    {
+      mr_planner_note (planner, self->feed.datastore->object.name,
+                       _ ("captured by the module %s. Its target holds its rows as they are, so it "
+                          "needs no replica."),
+                       self->feed.module->name);
+      return TRUE;
+    }
   mr_state_index_here (self->replica, planner);
   mr_planner_note (planner, self->feed.datastore->object.name,
                    _ ("captured by the module %s, into the replica %s."), self->feed.module->name,

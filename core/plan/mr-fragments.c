@@ -582,6 +582,38 @@ needs_search_terms (const Fragments *self)
          && (nullable || !mr_target_plan_is_enforced (self->plan));
 }
 
+static GVariant *
+describe_touched (const Fragments *self)
+{
+  MrPool *pool = self->pool;
+  GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+  GPtrArray *same = mr_pool_list (pool);
+  const char *match = key_match (self, "");
+  const char *updated;
+
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      const Column *column = self->columns->pdata[i];
+
+      if (!column->in_key)
+        g_ptr_array_add (same, (char *) mr_pool_printf (pool, "c.%s %s %s", column->name,
+                                                        self->syntax->same_operator, column->read));
+    }
+  updated = mr_pool_printf (pool, "c.%s > 0 AND %s\n  AND NOT (%s)", self->count, match,
+                            mr_pool_join (pool, same, " AND "));
+  mr_globals_add_flag (&builder, "touched", TRUE);
+  mr_globals_add (&builder, "table", self->changes);
+  mr_globals_add (&builder, "count", self->count);
+  mr_globals_add (&builder, "deleted",
+                  select_by_id (self, mr_pool_printf (
+                                          pool, "  SELECT %s FROM %s AS c CROSS JOIN %s AS t\n  WHERE c.%s < 0 AND %s",
+                                          self->row_id, self->changes, self->table->name, self->count, match)));
+  mr_globals_add (&builder, "inserted", select_inserted (self));
+  mr_globals_add (&builder, "updated", updated);
+  mr_globals_add (&builder, "set_aside", set_aside (self, updated));
+  return g_variant_builder_end (&builder);
+}
+
 static Fragments
 fragments_new (const MrTargetPlan *self, MrPool *pool)
 {
@@ -623,8 +655,8 @@ mr_fragments_select_held (const MrTargetPlan *self, const MrTable *keys)
                          fragments.table->name, key_match (&fragments, fragments.current));
 }
 
-GVariant *
-mr_fragments_new (const MrTargetPlan *self, const MrFlow *stream, const char *query)
+static GVariant *
+describe_all (const MrTargetPlan *self, const MrFlow *stream, const char *query, const char *touched)
 {
   g_autoptr (MrPool) pool = mr_pool_new ();
   Fragments fragments = fragments_new (self, pool);
@@ -642,6 +674,22 @@ mr_fragments_new (const MrTargetPlan *self, const MrFlow *stream, const char *qu
                       self->target->datastore->object.name, self->target->mapping->object.name));
   g_variant_builder_add (&builder, "{sv}", "result", g_variant_builder_end (&result));
   g_variant_builder_add (&builder, "{sv}", "target", describe_target (&fragments));
-  g_variant_builder_add (&builder, "{sv}", "changes", describe_changes (&fragments, self->changes));
+  if (touched != NULL)
+    fragments.changes = touched;
+  g_variant_builder_add (&builder, "{sv}", "changes",
+                         touched != NULL ? describe_touched (&fragments)
+                                         : describe_changes (&fragments, self->changes));
   return g_variant_builder_end (&builder);
+}
+
+GVariant *
+mr_fragments_new (const MrTargetPlan *self, const MrFlow *stream, const char *query)
+{
+  return describe_all (self, stream, query, NULL);
+}
+
+GVariant *
+mr_fragments_new_for_touched (const MrTargetPlan *self, const char *touched)
+{
+  return describe_all (self, self->target->result, self->target->result->sql, touched);
 }

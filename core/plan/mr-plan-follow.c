@@ -99,6 +99,13 @@ add_target (MrTargetPlan *self, GError **error)
 
   planner->target = target;
   mr_target_plan_open (self);
+  if (mr_mirror_is_taken (self))
+    {
+      if (!mr_mirror_add_steps (self, error))
+        return FALSE;
+      add_watch (self, first);
+      return TRUE;
+    }
   if (!mr_scope_add_guards (self, error))
     return FALSE;
   for (guint i = first; i < steps->len; i++)
@@ -139,6 +146,8 @@ mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
 
       mr_feeds_add (planner, self->target->mapping, self->result);
     }
+  for (guint i = 0; i < targets->len; i++)
+    mr_mirror_offer (targets->pdata[i]);
   plan->unwatch = "";
   plan->state = name_state (planner->pool, plan->targets);
   /* Sources are read first, so that their snapshots can end early. */

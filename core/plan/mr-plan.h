@@ -81,6 +81,8 @@ typedef struct
   GPtrArray *columns;  /* the MrColumn of the source behind those of the replica */
   guint n_identity;    /* how many of the first of them tell its rows apart */
   gboolean journalled; /* while its position stays, it has no changes */
+  /* (nullable): the table of a target that stands in for the replica, which is then never made. */
+  const MrTable *mirror;
   gboolean picked;     /* its mapping named the module */
   gboolean logged;     /* its changes come from the source's log. Only then are there these: */
   MrFlow *held;        /* its rows as they were before the cycle… */

@@ -149,6 +149,9 @@ with_index (MrPlanner *planner, MrRel *now, const GPtrArray *keys, const GArray 
 {
   MrPool *pool = planner->pool;
 
+  /* A mirror is searched by its key. */
+  if (now->kind == MR_REL_SCAN)
+    return now;
   if (now->kind == MR_REL_TABLE)
     return mr_state_use_index (planner, now, keys, order);
   if (now->kind == MR_REL_PROJECT)

@@ -24,6 +24,9 @@ typedef struct
   MrExpr *owned;    /* the rows that the mapping may change */
   MrExpr *current;  /* those of them that should equal the result */
   MrTable *changes; /* what the integrate module applies */
+
+  MrFeed *feed;    /* (nullable): the source for whose replica it could stand in… */
+  GArray *origins; /* …and the index there of each of @columns */
 } MrTargetPlan;
 
 /* mr-target.c */
@@ -51,6 +54,15 @@ gboolean mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GErr
 /* Adds the steps by which @targets (MrTargetPlan) follow the changes of their sources. */
 gboolean mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error);
 
+/* mr-mirror.c */
+
+/* Tells the feed of the target's one source, if the target could stand in for its replica. */
+void mr_mirror_offer (MrTargetPlan *self);
+/* Whether it does, once the source's capture is planned. */
+gboolean mr_mirror_is_taken (const MrTargetPlan *self);
+/* Adds the steps that then load it: from the source in a full sync, and else from touched rows. */
+gboolean mr_mirror_add_steps (MrTargetPlan *self, GError **error);
+
 /* mr-scope.c */
 
 /* Returns: the scope @text as a condition over @columns (MrExpr), which match the target's. */
@@ -65,6 +77,8 @@ gboolean mr_scope_add_guards (MrTargetPlan *self, GError **error);
 
 /* Returns: (transfer floating): what the target's modules are rendered with. */
 GVariant *mr_fragments_new (const MrTargetPlan *self, const MrFlow *stream, const char *query);
+/* The same, where the changes are @touched: a subquery with one row for each key, as it is now. */
+GVariant *mr_fragments_new_for_touched (const MrTargetPlan *self, const char *touched);
 /* Returns: (nullable): @condition, over @stored, as SQL over the table as t. */
 const char *mr_fragments_print_condition (const MrTargetPlan *self, MrExpr *condition);
 

@@ -270,7 +270,7 @@ test_for_bulk (Cycle *self, const MrStep *step, gint64 n_rows, GError **error)
   if (n_changed < BULK_CHANGES)
     return TRUE;
   sql = g_strdup_printf ("SELECT 1 FROM %s LIMIT 1 OFFSET %" G_GINT64_FORMAT,
-                         step->feed->replica->name, 2 * n_changed);
+                         (step->feed->mirror != NULL ? step->feed->mirror : step->feed->replica)->name, 2 * n_changed);
   row = mr_session_fetch (self->engine, sql, NULL, 1, error);
   if (row != NULL && row->n_rows == 0)
     self->resync =
@@ -319,7 +319,7 @@ run_step (Cycle *self, guint index, GError **error)
 
 /* Returns: the index after the last step that reads a source outside the target's database. */
 static guint
-find_end_of_reading (const MrPlan *plan)
+find_end_of_reading (const MrPlan *plan, MrStepPass pass)
 {
   guint end = plan->steps->len;
 
@@ -327,7 +327,7 @@ find_end_of_reading (const MrPlan *plan)
     {
       const MrStep *step = plan->steps->pdata[end - 1];
 
-      if (step->when != MR_WHEN_TEAR_DOWN
+      if (step->when != MR_WHEN_TEAR_DOWN && (step->pass == MR_PASS_ANY || step->pass == pass)
           && (step->place != plan->engine
               || (step->read != NULL && step->read->place != plan->engine)))
         break;
@@ -371,7 +371,7 @@ static gboolean
 run_steps (Cycle *self, GError **error)
 {
   const GPtrArray *steps = self->plan->steps;
-  guint end_of_reading = find_end_of_reading (self->plan);
+  guint end_of_reading = find_end_of_reading (self->plan, self->pass);
   gboolean set_up = self->follow->fresh;
 
   for (guint i = 0; i < steps->len && self->resync == NULL; i++)

@@ -1,4 +1,4 @@
-<module name="log" kind="capture" strategies="micro realtime" needs="log">
+<module name="log" kind="capture" strategies="micro realtime" needs="log" keeps="nothing">
   <description>
     Reads committed changes from the server's own log, so that its tables get no triggers and are
     not read again. The changes to each row are netted before they reach the target.

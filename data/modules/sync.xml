@@ -37,7 +37,7 @@
     <message><![CDATA[<%= duplicate_key %>]]></message>
   </step>
 
-  <step name="Check the key" when="later" if="target.keyed">
+  <step name="Check the key" when="later" if="target.keyed and not changes.touched">
     <fail-if><![CDATA[<%= changes.duplicates %>]]></fail-if>
     <message><![CDATA[<%= duplicate_key %>]]></message>
   </step>

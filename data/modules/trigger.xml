@@ -1,5 +1,5 @@
 <module name="trigger" kind="capture" technologies="sqlite" strategies="micro realtime"
-        needs="identity">
+        needs="identity" keeps="nothing">
   <description>
     Triggers in the source note which rows were touched, in one journal per table that all
     subscribers share. Only those rows are read.
