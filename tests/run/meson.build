@@ -11,6 +11,7 @@ core_tests += {
     'property/mr-grammar-rules.c',
     'property/mr-grammar.c',
     'property/mr-trial.c',
+    'property/mr-twin.c',
     'property/test-property.c',
   ),
 }

@@ -1,4 +1,5 @@
 test_support_sources = files(
+  'mr-test-database.c',
   'mr-test-files.c',
   'mr-test-mariadb.c',
   'mr-test-postgres.c',

@@ -57,8 +57,8 @@ mr_test_sqlite_ask (sqlite3 *db, const char *format, ...)
   return first;
 }
 
-static int
-add_row (gpointer rows, int n_values, char **values, char **names)
+int
+mr_test_rows_add (gpointer rows, int n_values, char **values, char **names)
 {
   GString *row = g_string_new (NULL);
 
@@ -86,17 +86,23 @@ compare_rows (gconstpointer a, gconstpointer b)
 }
 
 char *
+mr_test_rows_join (GPtrArray *rows)
+{
+  g_ptr_array_sort (rows, compare_rows);
+  g_ptr_array_add (rows, NULL);
+  return g_strjoinv (" ", (char **) rows->pdata);
+}
+
+char *
 mr_test_sqlite_list (sqlite3 *db, const char *format, ...)
 {
   g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func (g_free);
   va_list arguments;
 
   va_start (arguments, format);
-  execute (db, add_row, rows, format, arguments);
+  execute (db, mr_test_rows_add, rows, format, arguments);
   va_end (arguments);
-  g_ptr_array_sort (rows, compare_rows);
-  g_ptr_array_add (rows, NULL);
-  return g_strjoinv (" ", (char **) rows->pdata);
+  return mr_test_rows_join (rows);
 }
 
 void

@@ -5,17 +5,21 @@
 #define REST "d DECIMAL(8,2), f REAL, t DATE"
 #define PICK(rand, list) (list)[g_rand_int_range ((rand), 0, G_N_ELEMENTS (list))]
 
-static const char *const definitions[] = {
-  "(a INTEGER, b INTEGER, s TEXT, " REST ")",
-  "(a INTEGER, b INTEGER, s TEXT COLLATE NOCASE, " REST ")",
-  "(a INTEGER, b INTEGER UNIQUE, s TEXT, " REST ")",
-  "(a INTEGER PRIMARY KEY, b INTEGER, s TEXT, " REST ")",
-  "(a INTEGER PRIMARY KEY, b INTEGER NOT NULL, s TEXT NOT NULL, " REST ")",
-  "(a INTEGER PRIMARY KEY, b INTEGER, s TEXT, " REST ", UNIQUE (b))",
-  "(a INTEGER NOT NULL, b INTEGER NOT NULL, s TEXT, " REST ", PRIMARY KEY (a, b))",
-  "(a INTEGER, b INTEGER, s TEXT NOT NULL PRIMARY KEY, " REST ")",
-  "(a INTEGER, b INTEGER, s TEXT COLLATE NOCASE PRIMARY KEY, " REST ") WITHOUT ROWID",
-  "(a INTEGER, b INTEGER, s TEXT, " REST ", PRIMARY KEY (b, a), UNIQUE (s, t)) WITHOUT ROWID",
+static const struct
+{
+  const char *sql, *key;
+} definitions[] = {
+  { "(a INTEGER, b INTEGER, s TEXT, " REST ")", NULL },
+  { "(a INTEGER, b INTEGER, s TEXT COLLATE NOCASE, " REST ")", NULL },
+  { "(a INTEGER, b INTEGER UNIQUE, s TEXT, " REST ")", NULL },
+  { "(a INTEGER PRIMARY KEY, b INTEGER, s TEXT, " REST ")", "a" },
+  { "(a INTEGER PRIMARY KEY, b INTEGER NOT NULL, s TEXT NOT NULL, " REST ")", "a" },
+  { "(a INTEGER PRIMARY KEY, b INTEGER, s TEXT, " REST ", UNIQUE (b))", "a" },
+  { "(a INTEGER NOT NULL, b INTEGER NOT NULL, s TEXT, " REST ", PRIMARY KEY (a, b))", "a, b" },
+  { "(a INTEGER, b INTEGER, s TEXT NOT NULL PRIMARY KEY, " REST ")", "s" },
+  { "(a INTEGER, b INTEGER, s TEXT COLLATE NOCASE PRIMARY KEY, " REST ") WITHOUT ROWID", "s" },
+  { "(a INTEGER, b INTEGER, s TEXT, " REST ", PRIMARY KEY (b, a), UNIQUE (s, t)) WITHOUT ROWID",
+    "b, a" },
 };
 
 static gboolean
@@ -33,10 +37,13 @@ add_tables (MrCase *self, GRand *rand)
   for (guint i = 0; i < self->n_tables; i++)
     {
       MrCaseTable *table = &self->tables[i];
+      int definition;
 
       table->connection = PICK (rand, connections);
       table->name = g_strdup_printf ("%s.t%u", table->connection, i);
-      table->definition = g_strdup (PICK (rand, definitions));
+      definition = g_rand_int_range (rand, 0, G_N_ELEMENTS (definitions));
+      table->definition = g_strdup (definitions[definition].sql);
+      table->key = definitions[definition].key;
     }
 }
 
@@ -115,12 +122,13 @@ read_first_target (MrQuery *query, guint table)
 }
 
 MrCase *
-mr_case_new (guint32 seed)
+mr_case_new (guint32 seed, const MrPairing *pairing)
 {
   static const guint sizes[] = { 0, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 5 };
   g_autoptr (GRand) rand = g_rand_new_with_seed (seed);
   MrCase *self = g_new0 (MrCase, 1);
 
+  self->pairing = *pairing;
   add_tables (self, rand);
   self->mappings[0] = make_mapping (rand, PICK (rand, sizes), self->n_tables);
   if (one_in (rand, 6))

@@ -10,6 +10,7 @@ typedef struct
   const char *connection; /* one, two, dw or files */
   char *name;             /* with the connection */
   char *definition;
+  const char *key; /* (nullable): the columns of its primary key */
 } MrCaseTable;
 
 typedef struct
@@ -26,8 +27,16 @@ typedef struct
   GPtrArray *changes;  /* statements, which commit together */
 } MrCaseCycle;
 
+/* Technologies. The connection two is of the target's. */
 typedef struct
 {
+  const char *source, *target;
+  const char *capture; /* (nullable): the module for micro and realtime */
+} MrPairing;
+
+typedef struct
+{
+  MrPairing pairing;
   guint n_tables;
   MrCaseTable tables[MR_MAX_TABLES];
   /* The second may read the first's target, as the table after the last. */
@@ -37,7 +46,7 @@ typedef struct
   GPtrArray *cycles; /* MrCaseCycle */
 } MrCase;
 
-MrCase *mr_case_new (guint32 seed);
+MrCase *mr_case_new (guint32 seed, const MrPairing *pairing);
 void mr_case_free (MrCase *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrCase, mr_case_free)
 

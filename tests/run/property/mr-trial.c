@@ -2,6 +2,8 @@
 #include "mr-case.h"
 #include "mr-test-files.h"
 #include "mr-test-sqlite.h"
+#include "mr-twin.h"
+#include "run/mr-reverse.h"
 #include "run/mr-run.h"
 
 /* The last column keeps a row of NULLs from being a blank line. */
@@ -10,7 +12,10 @@
 #define CSV_SAMPLE CSV_HEADER "1,1,x,1000.25,1.5e0,2020-01-01,x\n,,,,,,x\n"
 #define CSV_ROW "printf('%%s,%%s,%%s,%%s,%%s,%%s,x', a, b, '\"' || s || '\"', d, f, t) || char(10)"
 
+#define N_DATABASES 3
+
 static const char *const mapping_names[] = { "first", "second" };
+static const char *const database_names[N_DATABASES] = { "dw", "one", "two" };
 
 typedef struct
 {
@@ -18,6 +23,8 @@ typedef struct
   GString *log;
   MrTestFolder *folder;
   sqlite3 *db;
+  MrTestDatabase *servers[N_DATABASES]; /* NULL for SQLite, and where there is no table */
+  MrTwin *twins[MR_MAX_TABLES];
   MrProject *project;
   char *columns[2]; /* of each target */
   guint n_mappings;
@@ -40,6 +47,23 @@ static gboolean
 is_file (const MrCaseTable *table)
 {
   return g_str_equal (table->connection, "files");
+}
+
+/* Returns: (nullable): the database of @connection, if that is on a server. */
+static MrTestDatabase *
+get_server (Trial *self, const char *connection)
+{
+  const MrPairing *pairing = &self->subject->pairing;
+  const char *technology = g_str_equal (connection, "one") ? pairing->source : pairing->target;
+
+  for (guint i = 0; i < N_DATABASES && !g_str_equal (technology, "sqlite"); i++)
+    if (g_str_equal (connection, database_names[i]))
+      {
+        if (self->servers[i] == NULL)
+          self->servers[i] = mr_test_database_new (technology);
+        return self->servers[i];
+      }
+  return NULL;
 }
 
 static void
@@ -75,10 +99,31 @@ list_words (sqlite3_context *context)
 }
 
 static void
+reverse (Trial *self, MrEdit *edit, const char *name)
+{
+  MrTestDatabase *server = get_server (self, name);
+  g_autofree char *file = g_strconcat (name, g_str_equal (name, "files") ? "" : ".db", NULL);
+  g_autoptr (MrReversal) reversal = NULL;
+  g_autoptr (GError) error = NULL;
+
+  if (server == NULL)
+    {
+      mr_test_reverse (edit, self->folder, file);
+      return;
+    }
+  mr_edit_connect (edit, name, mr_test_database_get_url (server), NULL, &error);
+  g_assert_no_error (error);
+  reversal = mr_reverse_read (mr_edit_get_draft (edit), name, NULL, NULL, NULL, NULL, &error);
+  g_assert_no_error (error);
+  g_ptr_array_unref (mr_reverse_merge (edit, reversal, &error));
+}
+
+static void
 create_sources (Trial *self, MrEdit *edit)
 {
   g_autoptr (GHashTable) connections = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GList) names = NULL;
+  MrTestDatabase *target = get_server (self, "dw");
 
   self->db = mr_test_sqlite_open (self->folder, NULL);
   sqlite3_create_function (self->db, "sorted_list", 1, SQLITE_UTF8, NULL, NULL, add_word,
@@ -87,7 +132,8 @@ create_sources (Trial *self, MrEdit *edit)
   sqlite3_test_control (SQLITE_TESTCTRL_OPTIMIZATIONS, self->db, 0xffffffff);
   mr_test_sqlite_run (self->db, "ATTACH ':memory:' AS files; ATTACH '%s/dw.db' AS dw",
                       self->folder);
-  g_assert_true (mr_edit_connect (edit, "dw", "sqlite:dw.db", NULL, NULL));
+  g_assert_true (mr_edit_connect (
+      edit, "dw", target != NULL ? mr_test_database_get_url (target) : "sqlite:dw.db", NULL, NULL));
   for (guint i = 0; i < self->subject->n_tables; i++)
     {
       const MrCaseTable *table = &self->subject->tables[i];
@@ -99,18 +145,15 @@ create_sources (Trial *self, MrEdit *edit)
                             self->folder, name, name, name, self->subject->wal ? "wal" : "delete");
       g_string_append_printf (self->log, "CREATE TABLE %s %s;\n", table->name, table->definition);
       mr_test_sqlite_run (self->db, "CREATE TABLE %s %s", table->name, table->definition);
+      if (get_server (self, name) != NULL)
+        self->twins[i] = mr_twin_new (table, get_server (self, name), self->log);
       self->has_files |= is_file (table);
       if (is_file (table))
         write_file (self, i, CSV_SAMPLE);
     }
   names = g_list_sort (g_hash_table_get_keys (connections), (GCompareFunc) strcmp);
   for (const GList *name = names; name != NULL; name = name->next)
-    {
-      g_autofree char *file =
-          g_strconcat (name->data, g_str_equal (name->data, "files") ? "" : ".db", NULL);
-
-      mr_test_reverse (edit, self->folder, file);
-    }
+    reverse (self, edit, name->data);
 }
 
 static char *
@@ -153,7 +196,9 @@ add_mapping (Trial *self, MrEdit *edit, guint index, GError **error)
   g_string_append_printf (self->log, "%s (%s%s): %s\n", name, mapping->module,
                           self->subject->grouped ? ", grouped" : "", sql);
   return mr_edit_map (edit, name, sql, into, &settings, error)
-         && (!self->subject->grouped || mr_edit_set (edit, name, "group", "both", error));
+         && (!self->subject->grouped || mr_edit_set (edit, name, "group", "both", error))
+         && (self->subject->pairing.capture == NULL
+             || mr_edit_set (edit, name, "capture", self->subject->pairing.capture, error));
 }
 
 static gboolean
@@ -185,6 +230,23 @@ export_file (const Trial *self, guint index)
   write_file (self, index, text);
 }
 
+/* All changes to one database commit together. */
+static void
+change_servers (Trial *self)
+{
+  for (guint d = 0; d < N_DATABASES; d++)
+    {
+      g_autoptr (GString) script = g_string_new (NULL);
+
+      for (guint i = 0; i < self->subject->n_tables; i++)
+        if (self->twins[i] != NULL
+            && g_str_equal (self->subject->tables[i].connection, database_names[d]))
+          mr_twin_follow (self->twins[i], self->db, script);
+      if (script->len > 0)
+        mr_test_database_run (self->servers[d], "BEGIN; %sCOMMIT", script->str);
+    }
+}
+
 static void
 make_changes (Trial *self, gboolean same_run)
 {
@@ -203,6 +265,7 @@ make_changes (Trial *self, gboolean same_run)
         self->failure = g_strdup_printf ("the writer failed: %s", sqlite3_errmsg (self->db));
     }
   mr_test_sqlite_run (self->db, "COMMIT");
+  change_servers (self);
   for (guint i = 0; i < self->subject->n_tables; i++)
     if (is_file (&self->subject->tables[i]))
       export_file (self, i);
@@ -225,6 +288,21 @@ update_model (const Trial *self, const char *name, const char *module)
                         name, name, name, g_str_equal (module, "merge") ? "max" : "min", name);
 }
 
+/* Returns: the @columns of a table of the target, which is Millrace's own or not. */
+static char *
+list_loaded (const Trial *self, const char *columns, const char *table, gboolean own)
+{
+  MrTestDatabase *server = self->servers[0];
+  g_autofree char *sql = NULL;
+
+  if (server == NULL)
+    return mr_test_sqlite_list (self->db, "SELECT %s FROM dw.%s", columns, table);
+  sql =
+      g_strdup_printf ("SELECT %s FROM %s%s", columns,
+                       own && mr_test_database_is (server, "postgresql") ? "millrace." : "", table);
+  return mr_test_database_list (server, sql);
+}
+
 static void
 check_target (Trial *self, guint index)
 {
@@ -233,7 +311,7 @@ check_target (Trial *self, guint index)
 
   update_model (self, name, self->subject->mappings[index].module);
   expected = mr_test_sqlite_list (self->db, "SELECT * FROM model_%s", name);
-  found = mr_test_sqlite_list (self->db, "SELECT %s FROM dw.%s", self->columns[index], name);
+  found = list_loaded (self, self->columns[index], name, FALSE);
   if (!g_str_equal (expected, found))
     self->failure =
         g_strdup_printf ("wrong rows: in %s\nexpected %s\nfound    %s", name, expected, found);
@@ -249,7 +327,7 @@ check_followed (Trial *self)
 
   if (strategy == MR_STRATEGY_BATCH)
     return;
-  self->subscribers = mr_test_sqlite_list (self->db, "SELECT subscriber FROM dw.mr_group");
+  self->subscribers = list_loaded (self, "subscriber", "mr_group", TRUE);
   if (before == NULL || cycle_at (self, self->next - 2)->strategy != strategy)
     return;
   if (notice != NULL || *before == '\0' || !g_str_equal (before, self->subscribers))
@@ -272,8 +350,17 @@ on_notice (const char *message, gpointer data)
 {
   Trial *self = data;
 
-  if (self->notice == NULL)
+  if (self->notice == NULL && strstr (message, "in full") != NULL)
     self->notice = g_strdup (message);
+}
+
+static gboolean
+has_twins (const Trial *self)
+{
+  for (guint i = 0; i < MR_MAX_TABLES; i++)
+    if (self->twins[i] != NULL)
+      return TRUE;
+  return FALSE;
 }
 
 /* Goes on with the next changes while the run keeps its connections and statements. */
@@ -288,9 +375,9 @@ on_cycle (const MrCycleNews *news, gpointer data)
   if (self->checked || !g_str_equal (news->mapping, mapping_names[self->n_mappings - 1]))
     return;
   check (self);
-  /* A run that ends when idle does not wait to hear of a file. */
+  /* A run that ends when idle does not wait to hear of a file, or from a server. */
   if (self->failure == NULL && next != NULL && next->stays_open && next->strategy == strategy
-      && !(realtime && self->has_files))
+      && !(realtime && (self->has_files || has_twins (self))))
     make_changes (self, TRUE);
   else if (!realtime)
     g_cancellable_cancel (self->cancellable);
@@ -345,6 +432,10 @@ mr_case_try (const MrCase *subject, GString *log)
   while (self.failure == NULL && self.next < subject->cycles->len)
     run (&self);
   sqlite3_close (self.db);
+  for (guint i = 0; i < MR_MAX_TABLES; i++)
+    g_clear_pointer (&self.twins[i], mr_twin_free);
+  for (guint i = 0; i < N_DATABASES; i++)
+    g_clear_pointer (&self.servers[i], mr_test_database_free);
   g_clear_pointer (&self.project, mr_project_unref);
   g_free (self.columns[0]);
   g_free (self.columns[1]);

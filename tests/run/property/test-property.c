@@ -1,18 +1,26 @@
 /* Random mappings follow random changes, and equal the plain query after every cycle.
  *
  * Case N has the seed $MILLRACE_PROPERTY_SEED + N, and there are $MILLRACE_PROPERTY_CASES. With
- * --verbose each seed is printed first, which finds the one that crashes. */
+ * --verbose each seed is printed first, which finds the one that crashes.
+ * -p /property/SOURCE/TARGET picks a pairing of technologies. */
 #include <locale.h>
 
 #include "mr-case.h"
+#include "mr-test-database.h"
 #include "mr-test-files.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #define N_CASES 60
+#define N_SERVER_CASES 1
 #else
 #define N_CASES 400
+#define N_SERVER_CASES 5
 #endif
 #define MAX_FAILURES 5
+
+static const MrPairing pairings[] = {
+  { "sqlite", "sqlite" },
+};
 
 static guint
 get_setting (const char *name, guint usual)
@@ -69,9 +77,9 @@ print_count (gpointer name, gpointer n, gpointer data)
 }
 
 static gboolean
-try_seed (guint32 seed, GTree *tally)
+try_seed (guint32 seed, const MrPairing *pairing, GTree *tally)
 {
-  g_autoptr (MrCase) subject = mr_case_new (seed);
+  g_autoptr (MrCase) subject = mr_case_new (seed, pairing);
   g_autoptr (GString) log = g_string_new (NULL);
   g_autofree char *failure = NULL, *shrunk = NULL;
 
@@ -95,26 +103,46 @@ compare_names (gconstpointer a, gconstpointer b, gpointer data)
   return strcmp (a, b);
 }
 
-static void
-test_random_cases (void)
+static gboolean
+is_at_hand (const char *technology)
 {
+  return g_str_equal (technology, "sqlite") || mr_test_server_need (technology);
+}
+
+static void
+test_random_cases (gconstpointer data)
+{
+  const MrPairing *pairing = data;
+  guint index = (guint) (pairing - pairings);
   g_autoptr (GTree) tally = g_tree_new_full (compare_names, NULL, g_free, NULL);
-  guint first = get_setting ("MILLRACE_PROPERTY_SEED", 1);
-  guint n_cases = get_setting ("MILLRACE_PROPERTY_CASES", N_CASES);
+  guint first = get_setting ("MILLRACE_PROPERTY_SEED", 1 + index * 1000);
+  guint n_cases = get_setting ("MILLRACE_PROPERTY_CASES", index == 0 ? N_CASES : N_SERVER_CASES);
   guint n_failures = 0;
 
+  if (!is_at_hand (pairing->source) || !is_at_hand (pairing->target))
+    return;
   for (guint i = 0; i < n_cases && n_failures < MAX_FAILURES; i++)
-    n_failures += !try_seed (first + i, tally);
-  if (n_failures == 0)
+    n_failures += !try_seed (first + i, pairing, tally);
+  if (n_failures == 0 && n_cases > N_SERVER_CASES)
     g_tree_foreach (tally, print_count, NULL);
 }
 
 int
 main (int argc, char **argv)
 {
+  int status;
+
   setlocale (LC_CTYPE, "");
   mr_test_keep_folders_in_memory ();
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/property/same-rows-as-the-query", test_random_cases);
-  return g_test_run ();
+  for (gsize i = 0; i < G_N_ELEMENTS (pairings); i++)
+    {
+      g_autofree char *path = g_strjoin ("/", "/property", pairings[i].source, pairings[i].target,
+                                         pairings[i].capture, NULL);
+
+      g_test_add_data_func (path, &pairings[i], test_random_cases);
+    }
+  status = g_test_run ();
+  mr_test_servers_stop ();
+  return status;
 }
