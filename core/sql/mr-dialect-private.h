@@ -35,17 +35,18 @@ struct _MrDialect
   const char *same, *different; /* the operators IS NOT DISTINCT FROM and IS DISTINCT FROM */
   const char *true_text, *false_text;
   gboolean nulls_are_lowest; /* and there is no NULLS FIRST */
+  const MrDialect *in_utc;   /* or NULL: the same, with what it can do only in that time zone */
 
   void (*append_text) (const char *text, gsize length, GString *out);
   /* A literal other than NULL or a boolean. */
   void (*append_literal) (const MrValue *value, MrLevel level, GString *out);
   /* Optional: prints @sql, which is NULL or a parameter, so that it has @type. */
   void (*append_typed) (const char *sql, MrType type, GString *out);
-  /* Optional: whether the dialect has values like that of @expr. */
+  /* With @spell: whether the dialect has values like that of @expr. */
   gboolean (*holds) (const MrExpr *expr);
   /* Returns the template of a call, MR_TEMPLATE_COMMON, or NULL if it is not supported. Without
    * this, the spelling is that of the function table. */
-  const char *(*spell) (MrTemplates *templates, const MrExpr *call);
+  const char *(*spell) (const MrDialect *dialect, MrTemplates *templates, const MrExpr *call);
   /* Optional: prints a call in a way of the dialect's own, or returns FALSE. */
   gboolean (*append_call) (const MrPrinter *printer, const MrExpr *call, MrLevel level,
                            GString *out);
@@ -71,11 +72,15 @@ void mr_print_flatten (const MrExpr *expr, GPtrArray *operands);
 /* Prints a comparison, BETWEEN or IN, with @prefix before each operand. */
 void mr_print_comparison (const MrPrinter *printer, const MrExpr *call, const char *prefix,
                           gboolean negated, GString *out);
+/* The ORDER BY of an aggregate. */
+void mr_print_order_within (const MrPrinter *printer, const GArray *order, GString *out);
 void mr_print_window (const MrPrinter *printer, const MrWindow *window, GString *out);
 /* Prints @expr, within @function if that is not NULL. */
 void mr_print_within (const MrPrinter *printer, const char *function, const MrExpr *expr,
                       GString *out);
 
+/* Returns: (nullable): the key by which the arguments of @call are compared. */
+const MrSortKey *mr_print_find_sort_key (const MrPrinter *printer, const MrExpr *call);
 /* Prints @expr in the form that it is compared in, by @key if that is not NULL. */
 void mr_print_compared (const MrPrinter *printer, const MrSortKey *key, const MrExpr *expr,
                         GString *out);

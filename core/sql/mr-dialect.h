@@ -24,8 +24,20 @@ const MrDialect *mr_dialect_sqlite (void);
  * COLLATE "C" where that matters. The session has the context's time zone, and the defaults of
  * standard_conforming_strings, DateStyle, IntervalStyle, bytea_output and extra_float_digits. */
 const MrDialect *mr_dialect_postgresql (void);
+
+/* On MariaDB it is 0 or 1, BIGINT, DECIMAL (with a scale of 30 where that is free), DOUBLE, text in
+ * utf8mb4_nopad_bin (json and uuid too), binary strings, DATE, TIME(6) and DATETIME(6), which is in
+ * UTC for a timestamptz. Columns must be printed in that form. No expression gives an interval. The
+ * session has that collation, ANSI_QUOTES and NO_BACKSLASH_ESCAPES. */
 const MrDialect *mr_dialect_mariadb (void);
+
+/* Only conditions on integers and dates, and IS NULL, which mean the same on every product. They
+ * can stand in WHERE, but are not values. */
 const MrDialect *mr_dialect_odbc (void);
+
+/* Returns: @dialect for a context whose time zone is @zone (NULL: UTC). Where a database cannot be
+ * told the zone, it supports more in UTC. */
+const MrDialect *mr_dialect_for_zone (const MrDialect *dialect, const char *zone);
 
 typedef struct
 {
@@ -57,3 +69,5 @@ char *mr_dialect_quote_text (const MrDialect *dialect, const char *text);
 /* A server has no function that raises an error, so a dialect provokes one that quotes its message.
  * Returns: (transfer full) (nullable): that message, if @server_message holds one. */
 char *mr_dialect_find_failure (const char *server_message);
+/* On MariaDB a message that depends on the row is this name: select the variable to get it. */
+#define MR_DIALECT_FAILURE_VARIABLE "@mr_failure"

@@ -10,8 +10,9 @@ append_direction (const MrPrinter *printer, const MrOrder *term, GString *out)
     g_string_append (out, term->nulls_first ? " NULLS FIRST" : " NULLS LAST");
 }
 
-void
-mr_print_order (const MrPrinter *printer, const GArray *order, GString *out)
+/* With @within an aggregate, MariaDB would sort NULL as zero. */
+static void
+append_terms (const MrPrinter *printer, const GArray *order, gboolean within, GString *out)
 {
   for (guint i = 0; i < order->len; i++)
     {
@@ -20,10 +21,11 @@ mr_print_order (const MrPrinter *printer, const GArray *order, GString *out)
       gsize start;
 
       g_string_append (out, i > 0 ? ", " : "");
-      if (printer->dialect->nulls_are_lowest && mr_order_puts_nulls_high (term))
+      if (printer->dialect->nulls_are_lowest && term->expr->nullable
+          && (within || !term->nulls_first == !term->descending))
         {
           mr_print_operand (printer, term->expr, out);
-          g_string_append (out, term->descending ? " IS NULL DESC, " : " IS NULL, ");
+          g_string_append (out, term->nulls_first ? " IS NULL DESC, " : " IS NULL, ");
         }
       start = out->len;
       mr_print_compared (printer, key, term->expr, out);
@@ -33,6 +35,18 @@ mr_print_order (const MrPrinter *printer, const GArray *order, GString *out)
         g_string_append (g_string_truncate (out, start), "CAST(NULL AS INTEGER)");
       append_direction (printer, term, out);
     }
+}
+
+void
+mr_print_order (const MrPrinter *printer, const GArray *order, GString *out)
+{
+  append_terms (printer, order, FALSE, out);
+}
+
+void
+mr_print_order_within (const MrPrinter *printer, const GArray *order, GString *out)
+{
+  append_terms (printer, order, TRUE, g_string_append (out, " ORDER BY "));
 }
 
 static void

@@ -3,11 +3,28 @@
 
 /* The most operands in one pair of brackets. */
 #define CHAIN_GROUP 64
+/* Templates that repeat an operand grow exponentially when they nest. An expression is supported
+ * while its SQL is within so many bytes, and so many more for each node. */
+#define BASE_BYTES 200000
+#define NODE_BYTES 1000
 
-static const MrExpr *
-get_arg (const MrExpr *call, guint index)
+/* A trial print, which finds out what a dialect supports. */
+typedef struct
 {
-  return g_ptr_array_index (call->args, index);
+  gsize budget;
+  gboolean refused;
+} Probe;
+
+static void
+append_probed_column (gpointer data, const MrExpr *column, GString *out)
+{
+  g_string_append_c (out, 'c');
+}
+
+static Probe *
+get_probe (const MrPrinter *printer)
+{
+  return printer->append_column == append_probed_column ? printer->data : NULL;
 }
 
 void
@@ -78,7 +95,7 @@ mr_print_flatten (const MrExpr *expr, GPtrArray *operands)
 {
   for (guint i = 0; i < expr->args->len; i++)
     {
-      const MrExpr *arg = get_arg (expr, i);
+      const MrExpr *arg = mr_call_arg (expr, i);
 
       if (mr_expr_is_call (arg, expr->name))
         mr_print_flatten (arg, operands);
@@ -87,155 +104,16 @@ mr_print_flatten (const MrExpr *expr, GPtrArray *operands)
     }
 }
 
-static const MrSortKey *
-find_sort_key (const MrPrinter *printer, const MrExpr *call)
+const MrSortKey *
+mr_print_find_sort_key (const MrPrinter *printer, const MrExpr *call)
 {
   const MrSortKey *key = NULL;
 
   if (call->function->flags & MR_FUNCTION_WITHIN_GROUP)
     return printer->dialect->get_sort_key (g_array_index (call->order, MrOrder, 0).expr);
   for (guint i = 0; i < call->args->len && key == NULL; i++)
-    key = printer->dialect->get_sort_key (get_arg (call, i));
+    key = printer->dialect->get_sort_key (mr_call_arg (call, i));
   return key;
-}
-
-static void
-append_args (const MrPrinter *printer, const MrExpr *call, const MrSortKey *key, GString *out)
-{
-  if (call->distinct && !(call->function->flags & MR_FUNCTION_ORDERED))
-    g_string_append (out, "DISTINCT ");
-  for (guint i = 0; i < call->args->len; i++)
-    {
-      g_string_append (out, i > 0 ? ", " : "");
-      if (key != NULL && key->encode != NULL)
-        mr_print_within (printer, key->encode, get_arg (call, i), out);
-      else
-        mr_print_compared (printer, key, get_arg (call, i), out);
-    }
-}
-
-/* A string with ! for DISTINCT and a letter for each term (a ascending, d descending, in capitals
- * for NULLS FIRST), and then the terms. */
-static void
-append_order_as_args (const MrPrinter *printer, const MrExpr *call, GString *out)
-{
-  guint n_terms = call->order != NULL ? call->order->len : 0;
-
-  g_string_append (out, call->distinct ? "'!" : "'");
-  for (guint i = 0; i < n_terms; i++)
-    {
-      const MrOrder *term = &g_array_index (call->order, MrOrder, i);
-
-      g_string_append_c (out, (term->descending ? "dD" : "aA")[term->nulls_first != FALSE]);
-    }
-  g_string_append_c (out, '\'');
-  for (guint i = 0; i < n_terms; i++)
-    {
-      const MrExpr *term = g_array_index (call->order, MrOrder, i).expr;
-      const MrSortKey *key = printer->dialect->get_sort_key (term);
-
-      g_string_append (out, ", ");
-      mr_print_within (printer, key != NULL ? key->encode : NULL, term, out);
-    }
-}
-
-static void
-append_clauses (const MrPrinter *printer, const MrExpr *call, GString *out)
-{
-  if (call->filter != NULL)
-    {
-      g_string_append (out, " FILTER (WHERE ");
-      mr_print_expr (printer, call->filter, out);
-      g_string_append_c (out, ')');
-    }
-  if (call->over != NULL)
-    mr_print_window (printer, call->over, out);
-}
-
-static void
-append_formula (const MrPrinter *printer, const MrExpr *call, MrLevel level, GString *out)
-{
-  MrLevel own = mr_expr_is_call (call, "*") ? MR_LEVEL_MULTIPLY : MR_LEVEL_ADD;
-
-  mr_print_bracket (own < level, '(', out);
-  for (guint i = 0; i < 2; i++)
-    {
-      if (i > 0)
-        g_string_append_printf (out, " %s ", call->name);
-      if (mr_formula_takes_in (call, i))
-        append_formula (printer, get_arg (call, i), own + i, out);
-      else
-        mr_print_operand (printer, get_arg (call, i), out);
-    }
-  mr_print_bracket (own < level, ')', out);
-}
-
-static void
-append_placeholder (const MrPrinter *printer, const MrExpr *call, char letter, GString *out)
-{
-  const MrSortKey *key = strchr ("k()", letter) != NULL ? find_sort_key (printer, call) : NULL;
-
-  if (letter == '*' || letter == 'k')
-    append_args (printer, call, key, out);
-  else if (letter == '(' && key != NULL)
-    g_string_append_printf (out, "%s(", key->decode);
-  else if (letter == ')' && key != NULL)
-    g_string_append_c (out, ')');
-  else if (letter == 'o')
-    append_order_as_args (printer, call, out);
-  else if (letter == '@')
-    append_clauses (printer, call, out);
-  else if (letter == 'O' && call->order != NULL && call->order->len > 0)
-    mr_print_order (printer, call->order, g_string_append (out, " ORDER BY "));
-  else if (letter == 'D' && call->distinct)
-    g_string_append (out, "DISTINCT ");
-  else if (letter == 'F')
-    mr_print_operand (printer, call->filter, out);
-  else if (letter == 'W' && call->over != NULL)
-    mr_print_window (printer, call->over, out);
-  else if (letter == 'f')
-    append_formula (printer, call, MR_LEVEL_PRIMARY, out);
-}
-
-static void
-append_type (const MrPrinter *printer, MrType type, GString *out)
-{
-  g_autofree char *name = mr_type_to_string (type);
-
-  printer->dialect->append_text (name, strlen (name), out);
-}
-
-void
-mr_print_template (const MrPrinter *printer, const MrExpr *call, const char *spelling, GString *out)
-{
-  for (const char *p = spelling; *p != '\0'; p++)
-    {
-      if (strchr ("$%#", *p) != NULL && p[1] == *p)
-        g_string_append_c (out, *p++);
-      else if ((*p == '$' || *p == '%') && g_ascii_isdigit (p[1]))
-        {
-          char *end;
-          guint index = (guint) g_ascii_strtoull (p + 1, &end, 10) - 1;
-
-          mr_print_at (printer, get_arg (call, index), *p == '$' ? MR_LEVEL_ANY : MR_LEVEL_PRIMARY,
-                       out);
-          p = end - 1;
-        }
-      else if (*p == '$')
-        append_placeholder (printer, call, *++p, out);
-      else if (*p == '#')
-        append_type (printer, (*++p == '0' ? call : get_arg (call, (guint) (*p - '1')))->type, out);
-      else
-        g_string_append_c (out, *p);
-    }
-  if (strpbrk (spelling, "(%$") == NULL)
-    {
-      g_string_append_c (out, '(');
-      append_args (printer, call, NULL, out);
-      g_string_append_c (out, ')');
-    }
-  if (strstr (spelling, "$@") == NULL && strstr (spelling, "$W") == NULL)
-    append_clauses (printer, call, out);
 }
 
 static gboolean
@@ -262,7 +140,7 @@ mr_print_comparison (const MrPrinter *printer, const MrExpr *call, const char *p
                      gboolean negated, GString *out)
 {
   gboolean list = mr_expr_is_call (call, "in");
-  const MrSortKey *key = find_sort_key (printer, call);
+  const MrSortKey *key = mr_print_find_sort_key (printer, call);
 
   if (key != NULL && key->only_orders && is_equality (call))
     key = NULL;
@@ -273,11 +151,11 @@ mr_print_comparison (const MrPrinter *printer, const MrExpr *call, const char *p
                                 get_separator (printer, call, i, negated),
                                 list && i == 1 ? "(" : "");
       if (key != NULL)
-        mr_print_compared (printer, key, get_arg (call, i), out);
+        mr_print_compared (printer, key, mr_call_arg (call, i), out);
       else
         {
           g_string_append (out, prefix);
-          mr_print_at (printer, get_arg (call, i),
+          mr_print_at (printer, mr_call_arg (call, i),
                        *prefix != '\0' ? MR_LEVEL_PRIMARY : MR_LEVEL_ADD, out);
         }
     }
@@ -297,23 +175,33 @@ append_test (const MrPrinter *printer, const MrExpr *call, gboolean negated, GSt
   const MrDialect *dialect = printer->dialect;
   const char *value = mr_expr_is_call (call, "is true") ? dialect->true_text : dialect->false_text;
 
-  mr_print_at (printer, get_arg (call, 0), MR_LEVEL_ADD, out);
+  mr_print_at (printer, mr_call_arg (call, 0), MR_LEVEL_ADD, out);
   g_string_append_printf (out, " IS %s%s", negated ? "NOT " : "",
                           mr_expr_is_call (call, "is null") ? "NULL" : value);
+}
+
+static gboolean
+is_common (const MrDialect *dialect, const MrExpr *expr)
+{
+  g_autoptr (MrTemplates) templates = mr_templates_new ();
+
+  return expr->kind == MR_EXPR_CALL
+         && (dialect->spell == NULL
+             || g_strcmp0 (dialect->spell (dialect, templates, expr), MR_TEMPLATE_COMMON) == 0);
 }
 
 static void
 append_not (const MrPrinter *printer, const MrExpr *operand, MrLevel level, GString *out)
 {
+  gboolean common = is_common (printer->dialect, operand);
   gboolean infix = (mr_expr_is_call (operand, "in") || mr_expr_is_call (operand, "between")
-                    || (mr_expr_is_call (operand, "is not distinct from")
-                        && printer->dialect->different != NULL))
-                   && get_arg (operand, 0)->type.kind != MR_KIND_DECIMAL;
+                    || mr_expr_is_call (operand, "is not distinct from"))
+                   && mr_call_arg (operand, 0)->type.kind != MR_KIND_DECIMAL;
 
   mr_print_bracket (MR_LEVEL_NOT < level, '(', out);
-  if (is_test (operand))
+  if (common && is_test (operand))
     append_test (printer, operand, TRUE, out);
-  else if (infix)
+  else if (common && infix)
     mr_print_comparison (printer, operand, "", TRUE, out);
   else
     {
@@ -328,11 +216,11 @@ append_case (const MrPrinter *printer, const MrExpr *call, GString *out)
 {
   g_string_append (out, "CASE");
   /* A CASE within the ELSE of another continues it. */
-  for (; mr_expr_is_call (call, "case"); call = get_arg (call, call->args->len - 1))
+  for (; mr_expr_is_call (call, "case"); call = mr_call_arg (call, call->args->len - 1))
     for (guint i = 0; i + 1 < call->args->len; i++)
       {
         g_string_append (out, i % 2 == 0 ? " WHEN " : " THEN ");
-        mr_print_expr (printer, get_arg (call, i), out);
+        mr_print_expr (printer, mr_call_arg (call, i), out);
       }
   if (call->kind != MR_EXPR_LITERAL || call->value->kind != MR_KIND_NULL)
     {
@@ -352,9 +240,11 @@ append_call (const MrPrinter *printer, const MrExpr *call, MrLevel level, GStrin
   if (dialect->append_call != NULL && dialect->append_call (printer, call, level, out))
     return;
   if (dialect->spell != NULL)
-    spelling = dialect->spell (templates, call);
+    spelling = dialect->spell (dialect, templates, call);
+  if (spelling == NULL && get_probe (printer) != NULL)
+    get_probe (printer)->refused = TRUE;
   /* No database has this function, so a statement that should not have been made fails. */
-  if (dialect->spell != NULL && spelling == NULL)
+  else if (dialect->spell != NULL && spelling == NULL)
     g_string_append_printf (out, "\"mr_unsupported %s\"()", call->name);
   else if (spelling != NULL && *spelling != '\0')
     mr_print_template (printer, call, spelling, out);
@@ -368,7 +258,7 @@ append_call (const MrPrinter *printer, const MrExpr *call, MrLevel level, GStrin
                       level, out);
     }
   else if (mr_expr_is_call (call, "not"))
-    append_not (printer, get_arg (call, 0), level, out);
+    append_not (printer, mr_call_arg (call, 0), level, out);
   else if (mr_expr_is_call (call, "case"))
     append_case (printer, call, out);
   else
@@ -398,8 +288,11 @@ void
 mr_print_at (const MrPrinter *printer, const MrExpr *expr, MrLevel level, GString *out)
 {
   const MrDialect *dialect = printer->dialect;
+  Probe *probe = get_probe (printer);
 
-  if (expr->kind == MR_EXPR_COLUMN)
+  if (probe != NULL && (probe->refused || out->len > probe->budget || !dialect->holds (expr)))
+    probe->refused = TRUE;
+  else if (expr->kind == MR_EXPR_COLUMN)
     printer->append_column (printer->data, expr, out);
   else if (expr->kind == MR_EXPR_CALL)
     append_call (printer, expr, level, out);
@@ -429,34 +322,40 @@ mr_print_conjunct (const MrPrinter *printer, const MrExpr *expr, GString *out)
   mr_print_at (printer, expr, MR_LEVEL_AND, out);
 }
 
-typedef struct
-{
-  const MrDialect *dialect;
-  MrTemplates *templates;
-  gboolean supported;
-} Support;
-
 static gboolean
-visit_support (MrExpr *expr, gpointer data)
+add_to_budget (MrExpr *expr, gpointer data)
 {
-  Support *support = data;
-  const MrDialect *dialect = support->dialect;
+  Probe *probe = data;
 
-  if ((dialect->holds != NULL && !dialect->holds (expr))
-      || (expr->kind == MR_EXPR_CALL && dialect->spell != NULL
-          && dialect->spell (support->templates, expr) == NULL))
-    support->supported = FALSE;
-  return support->supported;
+  probe->budget += NODE_BYTES + (expr->value != NULL ? 8 * (gsize) expr->value->length : 0);
+  return TRUE;
 }
 
 gboolean
 mr_dialect_supports (const MrDialect *dialect, const MrExpr *expr)
 {
-  g_autoptr (MrTemplates) templates = mr_templates_new ();
-  Support support = { dialect, templates, TRUE };
+  Probe probe = { BASE_BYTES };
+  MrPrinter printer = { dialect, append_probed_column, &probe };
+  g_autoptr (GString) out = NULL;
 
-  mr_expr_walk ((MrExpr *) expr, visit_support, &support);
-  return support.supported;
+  if (dialect->spell == NULL)
+    return TRUE;
+  out = g_string_new (NULL);
+  mr_expr_walk ((MrExpr *) expr, add_to_budget, &probe);
+  mr_print_expr (&printer, expr, out);
+  return !probe.refused;
+}
+
+const MrDialect *
+mr_dialect_for_zone (const MrDialect *dialect, const char *zone)
+{
+  static const char *const names[] = {
+    "", "UTC", "Etc/UTC", "GMT", "Etc/GMT", "Z", "+00:00", NULL
+  };
+
+  return dialect->in_utc != NULL && (zone == NULL || g_strv_contains (names, zone))
+             ? dialect->in_utc
+             : dialect;
 }
 
 const char *

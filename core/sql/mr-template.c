@@ -9,6 +9,17 @@
 #define ROW_DIGITS 12
 #define SHORT_NODES 12
 
+gboolean
+mr_call_is_standard (const MrExpr *call)
+{
+  static const char *const common[] = {
+    "and", "or",      "not",     "=",        "<>",      "<",  "<=",   ">",
+    ">=",  "is null", "is true", "is false", "between", "in", "case", NULL,
+  };
+
+  return g_strv_contains (common, call->function->name);
+}
+
 const char *
 mr_template_find (const MrTemplateRow *list, const MrExpr *call)
 {

@@ -1,11 +1,13 @@
 /* How a dialect spells a call. A template is the name of a function that takes the same arguments,
  * or SQL that can stand beside any operator, with these placeholders:
  *   $1  an argument      %1  the same, as an operand    $*  all arguments
+ *   %1.2  the second argument of the first
  *   #1  its type, as a string (#0: that of the result)
  *   $k  all arguments, in a form that sorts rightly; $( and $) enclose what must be turned back
  *   $f  a decimal +, - or * in brackets, with those below it that need no rounding
  *   $D  DISTINCT         $O  ORDER BY                   $o  both, as further arguments
  *   $F  the condition of FILTER    $W  OVER             $@  FILTER and OVER, if not at the end
+ *   $R  OVER, without the frame    $P  OVER, with the partition only
  *   $$, %% and ##  the character itself */
 #pragma once
 
@@ -17,6 +19,9 @@
 /* These enclose a message for mr_dialect_find_failure(). */
 #define MR_FAILURE_START "[mr["
 #define MR_FAILURE_END "]mr]"
+
+/* Whether the operator of @call is one that standard SQL spells: logic, comparisons and CASE. */
+gboolean mr_call_is_standard (const MrExpr *call);
 
 /* A row of a dialect's list, which ends with a row without a name. */
 typedef struct
@@ -49,12 +54,6 @@ static inline const MrExpr *
 mr_call_arg (const MrExpr *call, guint index)
 {
   return g_ptr_array_index (call->args, index);
-}
-
-static inline gboolean
-mr_order_puts_nulls_high (const MrOrder *term)
-{
-  return term->expr->nullable && !term->nulls_first == !term->descending;
 }
 
 /* Whether @expr is a decimal +, - or *. */

@@ -4,13 +4,13 @@ core_tests += {
 }
 
 libpq = dependency('libpq', required: false, include_type: 'system')
-if libpq.found()
+if libpq.found() and 'mariadb' in driver_libraries
   test(
     'sql-conformance',
     executable(
       'test-sql-conformance',
       files('sample-server.c', 'sample-table.c', 'test-conformance.c'),
-      dependencies: [test_support, libpq, driver_libraries.get('mariadb', [])],
+      dependencies: [test_support, libpq, driver_libraries['mariadb']],
     ),
     env: test_environment,
     protocol: 'tap',
@@ -18,5 +18,5 @@ if libpq.found()
     timeout: 300,
   )
 else
-  message('libpq is not installed: expressions will not be compared with PostgreSQL')
+  message('A client library is missing: expressions will not be compared with the servers')
 endif

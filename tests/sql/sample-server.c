@@ -4,11 +4,14 @@
 
 #include <libpq-fe.h>
 #include <math.h>
+#include <mysql.h>
 
 struct _SampleServer
 {
   const MrDialect *dialect;
+  const char *zone;
   PGconn *postgresql;
+  MYSQL *mariadb;
 };
 
 /* Returns: (transfer full): the text of the first column in each row. An error is MR_ERROR_MISFIT
@@ -31,9 +34,53 @@ query_postgresql (PGconn *connection, const char *sql, GError **error)
 }
 
 static GPtrArray *
+read_mariadb (MYSQL_RES *result)
+{
+  GPtrArray *rows = g_ptr_array_new_with_free_func (g_free);
+
+  for (MYSQL_ROW row; result != NULL && (row = mysql_fetch_row (result)) != NULL;)
+    g_ptr_array_add (rows, g_strdup (row[0]));
+  mysql_free_result (result);
+  return rows;
+}
+
+/* A warning counts as a fault, since it would fail an INSERT. */
+static GPtrArray *
+query_mariadb (MYSQL *connection, const char *sql, GError **error)
+{
+  MYSQL_RES *result = mysql_query (connection, sql) == 0 ? mysql_store_result (connection) : NULL;
+  g_autoptr (GPtrArray) rows = NULL;
+
+  if (mysql_errno (connection) != 0)
+    {
+      g_autofree char *message = mr_dialect_find_failure (mysql_error (connection));
+
+      if (g_strcmp0 (message, MR_DIALECT_FAILURE_VARIABLE) == 0)
+        rows = query_mariadb (connection, "SELECT " MR_DIALECT_FAILURE_VARIABLE, NULL);
+      if (message != NULL)
+        return mr_fail_null (error, MR_ERROR_MISFIT, "%s",
+                             rows != NULL ? (char *) rows->pdata[0] : message);
+      return mr_fail_null (error,
+                           g_str_has_prefix (mysql_sqlstate (connection), "22") ? MR_ERROR_MISFIT
+                                                                                : MR_ERROR_FAILED,
+                           "%s", mysql_error (connection));
+    }
+  rows = read_mariadb (result);
+  if (mysql_warning_count (connection) > 0 && mysql_query (connection, "SHOW WARNINGS") == 0)
+    {
+      result = mysql_store_result (connection);
+      mr_fail (error, MR_ERROR_FAILED, "a warning, %s", mysql_fetch_row (result)[2]);
+      mysql_free_result (result);
+      return NULL;
+    }
+  return g_steal_pointer (&rows);
+}
+
+static GPtrArray *
 query (SampleServer *self, const char *sql, GError **error)
 {
-  return query_postgresql (self->postgresql, sql, error);
+  return self->mariadb != NULL ? query_mariadb (self->mariadb, sql, error)
+                               : query_postgresql (self->postgresql, sql, error);
 }
 
 static void
@@ -66,9 +113,51 @@ sample_server_open_postgresql (const char *url)
   return self;
 }
 
+static char *
+declare_in_mariadb (MrType type)
+{
+  static const char *const names[MR_KIND_INTERVAL + 1] = {
+    [MR_KIND_BOOLEAN] = "TINYINT",
+    [MR_KIND_INTEGER] = "BIGINT",
+    [MR_KIND_DECIMAL] = "DECIMAL(65,30)",
+    [MR_KIND_FLOAT] = "DOUBLE",
+    [MR_KIND_BYTES] = "BLOB",
+    [MR_KIND_DATE] = "DATE",
+    [MR_KIND_TIME] = "TIME(6)",
+    [MR_KIND_TIMESTAMP] = "DATETIME(6)",
+    [MR_KIND_TIMESTAMPTZ] = "DATETIME(6)",
+  };
+
+  if (type.precision > 0)
+    return mr_type_to_string (type);
+  return g_strdup (names[type.kind] != NULL
+                       ? names[type.kind]
+                       : "TEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin");
+}
+
+SampleServer *
+sample_server_open_mariadb (int port)
+{
+  SampleServer *self = g_new0 (SampleServer, 1);
+  g_autofree char *script = sample_dup_script (mr_dialect_mariadb (), declare_in_mariadb);
+  g_auto (GStrv) statements = g_strsplit (script, "; ", -1);
+
+  self->dialect = mr_dialect_mariadb ();
+  self->mariadb = mysql_init (NULL);
+  g_assert_nonnull (
+      mysql_real_connect (self->mariadb, "127.0.0.1", "root", NULL, "test", (guint) port, NULL, 0));
+  execute (self, "SET NAMES utf8mb4 COLLATE utf8mb4_nopad_bin, sql_notes = 0, sql_mode = "
+                 "'ANSI_QUOTES,PIPES_AS_CONCAT,NO_BACKSLASH_ESCAPES,STRICT_ALL_TABLES,ERROR_FOR_"
+                 "DIVISION_BY_ZERO'");
+  for (char **statement = statements; *statement != NULL; statement++)
+    execute (self, *statement);
+  return self;
+}
+
 void
 sample_server_free (SampleServer *self)
 {
+  g_clear_pointer (&self->mariadb, mysql_close);
   PQfinish (self->postgresql);
   g_free (self);
 }
@@ -78,7 +167,9 @@ sample_server_set_zone (SampleServer *self, const char *name)
 {
   g_autofree char *setting = g_strdup_printf ("SET timezone = '%s'", name);
 
-  execute (self, setting);
+  self->zone = name;
+  if (self->postgresql != NULL)
+    execute (self, setting);
 }
 
 /* These come from a library of mathematics or take several steps in floats: the last digit is
@@ -117,6 +208,7 @@ agrees (MrExpr *expr, const char *given, const MrValue *expected)
 char *
 sample_server_compare (SampleServer *self, MrExpr *expr, const GPtrArray *expected)
 {
+  const MrDialect *dialect = mr_dialect_for_zone (self->dialect, self->zone);
   const char *name = mr_dialect_get_name (self->dialect);
   g_autoptr (GError) error = NULL;
   g_autoptr (GPtrArray) rows = NULL;
@@ -124,12 +216,19 @@ sample_server_compare (SampleServer *self, MrExpr *expr, const GPtrArray *expect
   g_autofree char *printed = NULL;
   g_autofree char *statement = NULL;
 
-  if (!mr_dialect_supports (self->dialect, expr))
-    return g_strdup_printf ("%s does not support it", name);
-  printed = sample_print_in (self->dialect, expr);
+  if (!mr_dialect_supports (dialect, expr))
+    return self->mariadb != NULL ? NULL : g_strdup ("postgresql does not support it");
+  printed = sample_print_in (dialect, expr);
+  if (self->mariadb != NULL && expr->type.kind == MR_KIND_BYTES)
+    {
+      g_autofree char *bytes = printed;
+
+      printed = g_strdup_printf ("concat('\\x', hex(%s))", bytes);
+    }
   statement = sample_make_query (printed, expr);
   sql = g_string_new (statement);
-  g_string_replace (sql, ":" MR_PARAMETER_NOW, "'" SAMPLE_NOW "+00'", 0);
+  g_string_replace (sql, ":" MR_PARAMETER_NOW,
+                    self->mariadb != NULL ? "'" SAMPLE_NOW "'" : "'" SAMPLE_NOW "+00'", 0);
   g_string_replace (sql, ":" MR_PARAMETER_VARIABLE "Limit", "'3'", 0);
   rows = query (self, sql->str, &error);
   if (rows == NULL)

@@ -7,6 +7,7 @@ typedef struct _SampleServer SampleServer;
 
 /* The columns are unlike the working form wherever the dialect promises to cope with that. */
 SampleServer *sample_server_open_postgresql (const char *url);
+SampleServer *sample_server_open_mariadb (int port);
 void sample_server_free (SampleServer *self);
 
 void sample_server_set_zone (SampleServer *self, const char *name);

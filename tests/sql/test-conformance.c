@@ -2,6 +2,7 @@
  * type and values. After a "!" it must be an error on both sides. */
 #include "base/mr-decimal.h"
 #include "base/mr-error.h"
+#include "mr-test-mariadb.h"
 #include "mr-test-postgres.h"
 #include "sample-server.h"
 
@@ -142,15 +143,17 @@ test_conformance (void)
   static const char *const files[] = { "logic.txt", "numbers.txt", "text.txt",
                                        "times.txt", "json.txt",    "aggregates.txt" };
   g_autoptr (MrTestPostgres) postgres = mr_test_postgres_start ();
+  g_autoptr (MrTestMariadb) mariadb = mr_test_mariadb_start ();
   g_autoptr (PGconn) server =
       postgres != NULL ? PQconnectdb (mr_test_postgres_get_url (postgres)) : NULL;
   g_autofree char *script = sample_dup_script (NULL, NULL);
 
-  if (postgres == NULL)
+  if (postgres == NULL || mariadb == NULL)
     return;
   execute (server, script);
   servers = g_ptr_array_new_with_free_func ((GDestroyNotify) sample_server_free);
   g_ptr_array_add (servers, sample_server_open_postgresql (mr_test_postgres_get_url (postgres)));
+  g_ptr_array_add (servers, sample_server_open_mariadb (mr_test_mariadb_get_port (mariadb)));
   for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
     compare_file (server, files[i], "UTC");
   compare_file (server, "times.txt", "America/New_York");

@@ -54,11 +54,6 @@ static const MrTemplateRow spellings[] = {
   { NULL },
 };
 
-static const char *const common[] = {
-  "and", "or",      "not",     "=",        "<>",      "<",  "<=",   ">",
-  ">=",  "is null", "is true", "is false", "between", "in", "case", NULL,
-};
-
 static void
 append_typed (const char *sql, MrType type, GString *out)
 {
@@ -210,11 +205,11 @@ spell_decimal (MrTemplates *t, const MrExpr *call)
 }
 
 static const char *
-spell (MrTemplates *t, const MrExpr *call)
+spell (const MrDialect *dialect, MrTemplates *t, const MrExpr *call)
 {
   const char *found;
 
-  if (g_strv_contains (common, call->function->name))
+  if (mr_call_is_standard (call))
     return MR_TEMPLATE_COMMON;
   if (call->function->flags & (MR_FUNCTION_AGGREGATE | MR_FUNCTION_WINDOW))
     return mr_postgresql_spell_aggregate (t, call);
