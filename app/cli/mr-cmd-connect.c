@@ -18,11 +18,14 @@ const MrCommand mr_command_connect = {
   .name = "connect",
   .synopsis = "NAME URL [--context C]",
   .summary = N_ ("Name a database or a folder of files"),
-  .details =
-      N_ ("A URL is sqlite:PATH or file:FOLDER. A relative path counts from the folder of the\n"
-          "repository. ${VARIABLE} is read from the environment whenever the connection is used."),
+  .details = N_ (
+      "A URL is sqlite:PATH, file:FOLDER, postgresql://USER@HOST:PORT/DATABASE, the same with\n"
+      "mariadb://, or odbc:DSN. A relative path counts from the folder of the repository.\n"
+      "${VARIABLE} is read from the environment whenever the connection is used. A password is\n"
+      "never stored: write USER:${VARIABLE}@, or use ~/.pgpass or ~/.my.cnf."),
   .examples = "shop sqlite:shop.db\n"
               "files file:incoming\n"
+              "dw 'postgresql://etl:${DW_PASSWORD}@localhost/dw?sslmode=require'\n"
               "shop 'sqlite:${DATA}/shop.db' --context production",
   .min_arguments = 2,
   .max_arguments = 2,

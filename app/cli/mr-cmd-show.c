@@ -79,8 +79,8 @@ list_by_context (MrCli *cli, const char *columns, GHashTable *table)
 static MrListing *
 list_columns (MrCli *cli, const MrDatastore *datastore, const MrColumn *only)
 {
-  MrListing *listing =
-      mr_listing_new (cli->format, "column type key required declared native format path");
+  MrListing *listing = mr_listing_new (
+      cli->format, "column type key required declared native format path description");
   g_auto (GStrv) key = mr_datastore_dup_key (datastore);
 
   for (guint i = 0; i < datastore->columns->len; i++)
@@ -97,6 +97,7 @@ list_columns (MrCli *cli, const MrDatastore *datastore, const MrColumn *only)
       mr_listing_add_text (listing, column->native);
       mr_listing_add_text (listing, column->format);
       mr_listing_add_text (listing, column->path);
+      mr_listing_add_text (listing, column->description);
     }
   return listing;
 }

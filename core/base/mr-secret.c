@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define VARIABLE "\\$\\{[A-Za-z_]\\w*\\}"
+#define VARIABLE "\\$\\{\\w+\\}"
 #define HOST "(?:\\[[^\\]]*\\]|[^:,/?@]*)(?::(?:\\d{0,5}|" VARIABLE "))?"
 #define HOSTS "^" HOST "(?:," HOST ")*(?:[/?]|$)"
 /* A value runs to the next option, as it may hold a separator that nobody escaped. */
@@ -12,6 +12,9 @@
 #define PAIR_PASSWORD                                                                              \
   "(?:^|[;\\s])\\s*(?:password|passwd|pwd)\\s*=\\s*"                                               \
   "(\\{(?:[^}]|\\}\\})*\\}(?=\\s*(?:;|$))|.*?(?=;\\s*\\w[\\w ]*=|;?$))"
+#define NAMED_SECRET                                                                               \
+  "(?:^|[?&;: ])[\\w.-]*(?:password|passphrase|passwd|pwd|secret|token) *=(?! *(?:" VARIABLE       \
+  "|\\{" VARIABLE "\\})?(?:[&; ]|$))"
 #define FLAGS (G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_DOLLAR_ENDONLY)
 
 /* Finds the first match of @pattern. @out gets its start and end, then those of its group. */
@@ -121,20 +124,37 @@ mr_secret_is_variable (const char *text)
   return find ("^" VARIABLE "$", text, NULL);
 }
 
-gboolean
-mr_secret_check_address (const char *address, GError **error)
+/* An option may give a second password, which then hides this one from mr_secret_split(). */
+static gboolean
+has_user_secret (const char *address)
 {
-  const char *authority = address + strspn (address, "/");
+  g_autoptr (GString) rest = g_string_new (address);
+  g_autofree char *password = NULL;
+
+  if (!is_pairs (address))
+    take_from_user (rest, &password);
+  return password != NULL && *password != '\0' && !mr_secret_is_variable (password);
+}
+
+gboolean
+mr_secret_check_address (const char *connection, const char *address, GError **error)
+{
+  g_autofree char *password = NULL;
+  g_autofree char *rest = mr_secret_split (address, &password, NULL);
+  const char *authority = rest + strspn (rest, "/");
   const char *at = find_host (authority);
 
-  if (find ("(?:password|passphrase|passwd|\\bpwd)\\s*=(?!" VARIABLE "(?:[&;]|$))", address, NULL))
-    return mr_fail (error, MR_ERROR_INVALID,
-                    _ ("An option of the URL holds a password, which would be stored. Write "
-                       "${VARIABLE} in its place, and set that environment variable."));
+  if (find (NAMED_SECRET, address, NULL) || has_user_secret (address))
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("The URL of connection “%s” holds a password, which Millrace never stores. "
+                       "Write ${VARIABLE} in its place, within single quotes in a shell, and set "
+                       "that variable in the environment."),
+                    connection);
   if (!is_pairs (address) && !find (HOSTS, at != NULL ? at + 1 : authority, NULL))
     return mr_fail (error, MR_ERROR_INVALID,
-                    _ ("The URL is malformed, and is not shown as it may hold a password. After "
-                       "the scheme, write //user@host:port/database."));
+                    _ ("The URL of connection “%s” is malformed, and is not shown as it may hold a "
+                       "password. After the scheme, write //user@host:port/database."),
+                    connection);
   return TRUE;
 }
 

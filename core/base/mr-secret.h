@@ -12,9 +12,9 @@ char *mr_secret_split (const char *address, char **out_password, gboolean *out_e
 /* Whether @text is one ${VARIABLE}, and so no secret itself. */
 gboolean mr_secret_is_variable (const char *text);
 
-/* Fails, without repeating any of it, on an @address that has had its password split off and may
- * still hold a secret: a port that is no number, or the passphrase of a key. */
-gboolean mr_secret_check_address (const char *address, GError **error);
+/* Fails, without repeating any of it, on an @address of @connection that may hold a secret: a
+ * password, passphrase or token that is not a ${VARIABLE}, or a port that is no number. */
+gboolean mr_secret_check_address (const char *connection, const char *address, GError **error);
 
 /* Returns: (transfer full): a library's @message as valid UTF-8, without @password (nullable). */
 char *mr_secret_scrub (const char *message, const char *password);

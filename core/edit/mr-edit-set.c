@@ -217,6 +217,7 @@ mr_edit_set_column (MrEdit *self, const char *datastore, const char *column, con
     { .name = "required", .kind = MR_PROPERTY_BOOLEAN },
     { .name = "format" },
     { .name = "path" },
+    { .name = "description" },
     { 0 },
   };
   MrDatastore *holder = mr_edit_change (self, MR_OBJECT_DATASTORE, datastore, error);
@@ -235,9 +236,9 @@ mr_edit_set_column (MrEdit *self, const char *datastore, const char *column, con
       own->required_declared = normal != NULL;
       return TRUE;
     }
-  if (g_str_equal (spec->name, "path"))
+  if (is (spec->name, "path") || is (spec->name, "description"))
     {
-      mr_set_string (&own->path, normal);
+      mr_set_string (is (spec->name, "path") ? &own->path : &own->description, normal);
       return TRUE;
     }
   if (spec->kind == MR_PROPERTY_TEXT)

@@ -1,15 +1,10 @@
 /* Connections, variables, contexts and modules, and the rules that they keep. */
+#include "base/mr-secret.h"
 #include "base/mr-value.h"
 #include "edit/mr-edit-private.h"
 
 /* A module's file is its only record of its name, so that must fit in a file name. */
 #define MAX_MODULE_NAME 64
-
-#define VARIABLE "\\$\\{\\w+\\}"
-/* The user's part runs to the last @, because people leave @ and / in passwords unescaped. */
-#define USER_PASSWORD "^(?!(?:sqlite|file):)[^:]*://(?:[^:]*):(?!(?:" VARIABLE ")?@).*@"
-#define NAMED_PASSWORD                                                                             \
-  "[?&;: ][\\w.-]*(?:password|passwd|pwd|secret|token) *=(?! *(?:" VARIABLE ")?(?:[&; ]|$))"
 
 GHashTable *
 mr_object_get_by_context (gconstpointer object)
@@ -28,14 +23,12 @@ mr_object_get_by_context (gconstpointer object)
 static gboolean
 check_url (const MrObject *connection, const char *url, GError **error)
 {
-  if (!g_regex_match_simple (USER_PASSWORD "|" NAMED_PASSWORD, url,
-                             G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_RAW, 0))
+  const char *colon = strchr (url, ':');
+
+  if (colon == NULL
+      || g_regex_match_simple ("^(?:sqlite|file):", url, G_REGEX_CASELESS | G_REGEX_RAW, 0))
     return TRUE;
-  return mr_fail (error, MR_ERROR_REFUSED,
-                  _ ("The URL of connection “%s” holds a password, which Millrace never stores. "
-                     "Write ${VARIABLE} in its place, within single quotes in a shell, and set "
-                     "that variable in the environment."),
-                  connection->name);
+  return mr_secret_check_address (connection->name, colon + 1, error);
 }
 
 static gboolean

@@ -127,6 +127,10 @@ MrNodeColumn mr_node_locate_slot (const MrNode *self, guint slot, guint *out_por
  * @column is made from. Conditions, which only choose rows, do not count. */
 GArray *mr_node_list_origins (const MrNode *self, guint column);
 
+/* Returns: (nullable): the native type of the source columns whose values @column has unchanged, if
+ * they agree on one, and it is for targets of @technology to keep. */
+const char *mr_node_find_kept_type (const MrNode *self, guint column, const char *technology);
+
 /* The find_variable of an MrScope whose data is @project. */
 gboolean mr_project_find_variable (gconstpointer project, const char *name, const char **out_name,
                                    MrType *out_type, GError **error);

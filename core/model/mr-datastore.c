@@ -21,6 +21,7 @@ mr_column_copy (const MrColumn *self)
   copy->native = g_strdup (self->native);
   copy->format = g_strdup (self->format);
   copy->path = g_strdup (self->path);
+  copy->description = g_strdup (self->description);
   return copy;
 }
 
@@ -30,6 +31,7 @@ mr_column_free (MrColumn *self)
   g_free (self->name);
   g_free (self->native);
   g_free (self->format);
+  g_free (self->description);
   g_free (self->path);
   g_free (self);
 }

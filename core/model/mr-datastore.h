@@ -11,9 +11,12 @@ typedef struct
   gboolean required; /* never NULL */
   gboolean declared; /* the user chose the type, so neither `reverse` nor a mapping changes it */
   gboolean required_declared; /* the same for @required */
-  char *native;               /* (nullable): the type as the database declares it */
-  char *format;               /* (nullable): how a file spells the values, such as DD/MM/YYYY */
-  char *path;                 /* (nullable): where in an XML or JSON record the value is */
+  /* (nullable): the type as the database declares it. One that starts with its technology and a
+   * colon goes along with unchanged values into targets of that technology. */
+  char *native;
+  char *format;      /* (nullable): how a file spells the values, such as DD/MM/YYYY */
+  char *path;        /* (nullable): where in an XML or JSON record the value is */
+  char *description; /* (nullable) */
 } MrColumn;
 
 /* A foreign key, from which joins are proposed. */

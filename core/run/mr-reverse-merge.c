@@ -62,6 +62,8 @@ merge (const MrDatastore *known, const MrDatastore *described, GHashTable *renam
 
   copy_property (merged, described, "resource");
   copy_property (merged, described, "view");
+  if (mr_object_get (known, "description") == NULL)
+    copy_property (merged, described, "description");
   copy_property (merged, described, "path");
   copy_property (merged, described, "schema");
   copy_property (merged, described, "pick");
@@ -82,6 +84,8 @@ merge (const MrDatastore *known, const MrDatastore *described, GHashTable *renam
           column->required_declared = TRUE;
           column->required = old->required;
         }
+      if (old != NULL && old->description != NULL)
+        mr_set_string (&column->description, old->description);
       /* No database records that a column holds quotients. */
       if (old != NULL && mr_type_equal (old->type, column->type))
         column->type = old->type;

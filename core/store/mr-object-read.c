@@ -194,6 +194,7 @@ read_column (const MrElement *element, MrDatastore *datastore, GError **error)
   if (!mr_type_parse (type, &column->type, &cause))
     return mr_element_fail (element, error, "%s", cause->message);
   column->native = g_strdup (mr_element_get (element, "native"));
+  column->description = g_strdup (mr_element_get (element, "description"));
   column->format = g_strdup (mr_element_get (element, "format"));
   column->path = g_strdup (mr_element_get (element, "path"));
   return mr_element_get_boolean (element, "inexact", &column->type.inexact, error)
@@ -203,7 +204,7 @@ read_column (const MrElement *element, MrDatastore *datastore, GError **error)
          && mr_element_check (element, MR_HOLDS_NOTHING,
                               MR_ATTRIBUTES ("name", "type", "inexact", "required",
                                              "required-declared", "native", "declared", "format",
-                                             "path"),
+                                             "description", "path"),
                               error);
 }
 

@@ -108,6 +108,7 @@ write_datastore (GString *xml, const MrDatastore *datastore)
       mr_xml_attribute (xml, "native", column->native);
       mr_xml_attribute (xml, "format", column->format);
       mr_xml_attribute (xml, "path", column->path);
+      mr_xml_attribute (xml, "description", column->description);
       mr_xml_close_text (xml, "column", NULL);
     }
 

@@ -127,3 +127,57 @@ mr_node_list_origins (const MrNode *self, guint column)
     add_used_columns (&search, mr_node_get_column_expr (self, column));
   return search.origins;
 }
+
+static gboolean
+is_unchanged (MrNodeColumn at)
+{
+  const MrExpr *expr = mr_node_get_column_expr (at.node, at.column);
+
+  if (g_array_index (at.node->passes, int, at.column) >= 0
+      || at.node->component->kind == MR_COMPONENT_SET)
+    return TRUE;
+  return expr != NULL && expr->kind == MR_EXPR_COLUMN;
+}
+
+static const char *
+get_kept_type (MrNodeColumn at, const char *technology)
+{
+  const MrColumn *column = mr_datastore_find_column (
+      at.node->datastore, mr_column_at (at.node->columns, at.column)->name);
+
+  return column != NULL && !column->declared && column->native != NULL
+                 && g_str_has_prefix (column->native, technology)
+                 && column->native[strlen (technology)] == ':'
+             ? column->native
+             : NULL;
+}
+
+const char *
+mr_node_find_kept_type (const MrNode *self, guint column, const char *technology)
+{
+  g_autoptr (GArray) pending = g_array_new (FALSE, FALSE, sizeof (MrNodeColumn));
+  const char *found = NULL;
+
+  add_origin (pending, (MrNodeColumn){ self, column });
+  for (guint i = 0; i < pending->len; i++)
+    {
+      MrNodeColumn at = g_array_index (pending, MrNodeColumn, i);
+      g_autoptr (GArray) origins = NULL;
+
+      if (at.node->component->kind == MR_COMPONENT_SOURCE && at.node->datastore != NULL)
+        {
+          const char *native = get_kept_type (at, technology);
+
+          if (native == NULL || (found != NULL && !g_str_equal (found, native)))
+            return NULL;
+          found = native;
+          continue;
+        }
+      if (!is_unchanged (at))
+        return NULL;
+      origins = mr_node_list_origins (at.node, at.column);
+      for (guint o = 0; o < origins->len; o++)
+        add_origin (pending, g_array_index (origins, MrNodeColumn, o));
+    }
+  return found;
+}
