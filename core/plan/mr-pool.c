@@ -13,6 +13,7 @@ struct _MrPool
 {
   GArray *kept;
   int last_slot;
+  GTimeZone *zone;
 };
 
 MrPool *
@@ -22,6 +23,19 @@ mr_pool_new (void)
 
   self->kept = g_array_new (FALSE, FALSE, sizeof (Kept));
   return self;
+}
+
+void
+mr_pool_take_zone (MrPool *self, GTimeZone *zone)
+{
+  self->zone = zone != NULL ? mr_pool_keep (self, zone, (GDestroyNotify) g_time_zone_unref) : NULL;
+}
+
+const MrDialect *
+mr_pool_localize (const MrPool *self, const MrDialect *dialect)
+{
+  return self->zone != NULL ? mr_dialect_for_zone (dialect, g_time_zone_get_identifier (self->zone))
+                            : dialect;
 }
 
 guint

@@ -1,6 +1,7 @@
 /* The memory of one planning. All that a pool makes is borrowed from it, and goes when it does. */
 #pragma once
 
+#include "sql/mr-dialect.h"
 #include "sql/mr-typing.h"
 
 typedef struct _MrPool MrPool;
@@ -21,6 +22,11 @@ const char *mr_pool_printf (MrPool *self, const char *format, ...) G_GNUC_PRINTF
 GString *mr_pool_string (MrPool *self);
 /* Whether so much was made that planning should give up. */
 gboolean mr_pool_is_exhausted (const MrPool *self);
+
+/* Takes the time zone of the context, or NULL if that is not known. */
+void mr_pool_take_zone (MrPool *self, GTimeZone *zone);
+/* Returns: @dialect with all that it supports in that zone. */
+const MrDialect *mr_pool_localize (const MrPool *self, const MrDialect *dialect);
 
 /* Lists own nothing. */
 GPtrArray *mr_pool_list (MrPool *self);

@@ -51,7 +51,7 @@ mr_statement_new (MrPool *pool, const MrSyntax *syntax)
 
   self->pool = pool;
   self->syntax = syntax;
-  self->printer = (MrPrinter){ syntax->get_dialect (), append_atom, self };
+  self->printer = (MrPrinter){ mr_pool_localize (pool, syntax->get_dialect ()), append_atom, self };
   self->atoms = mr_pool_list (pool);
   self->names = names_new (pool);
   self->definitions = mr_pool_list (pool);
