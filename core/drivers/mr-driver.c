@@ -1,6 +1,7 @@
 #include "drivers/mr-driver.h"
 
 #include "drivers/file/mr-file.h"
+#include "drivers/mariadb/mr-mariadb.h"
 #include "drivers/postgresql/mr-postgresql.h"
 #include "drivers/sqlite/mr-sqlite.h"
 #include "mr-config.h"
@@ -11,6 +12,9 @@ static const MrDriver *const built_in[] = {
   &mr_file_driver,
 #ifdef MR_WITH_POSTGRESQL
   &mr_postgresql_driver,
+#endif
+#ifdef MR_WITH_MARIADB
+  &mr_mariadb_driver,
 #endif
   NULL,
 };

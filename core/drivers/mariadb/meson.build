@@ -1,1 +1,14 @@
-core_sources += files()
+core_sources += files(
+  'mr-mariadb-alter.c',
+  'mr-mariadb-catalog.c',
+  'mr-mariadb-column.c',
+  'mr-mariadb-connect.c',
+  'mr-mariadb-ddl.c',
+  'mr-mariadb-error.c',
+  'mr-mariadb-reader.c',
+  'mr-mariadb-statement.c',
+  'mr-mariadb-syntax.c',
+  'mr-mariadb-types.c',
+  'mr-mariadb-writer.c',
+  'mr-mariadb.c',
+)

@@ -1,0 +1,332 @@
+/* From a URL to a connection, and ways to get away from one that does not answer. */
+#include "drivers/mariadb/mr-mariadb-session.h"
+#include "drivers/mr-location.h"
+
+#include <errmsg.h>
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#define KEEPALIVE_PROBES 3
+#define LONGEST_TIMEOUT 86400
+
+typedef enum
+{
+  OPTION_TEXT,
+  OPTION_SWITCH,
+  OPTION_SECONDS,
+} OptionKind;
+
+/* Named as in the option files. */
+static const struct
+{
+  const char *name;
+  enum mysql_option option;
+  OptionKind kind;
+} options[] = {
+  { "socket", MARIADB_OPT_UNIXSOCKET },
+  { "defaults-file", MYSQL_READ_DEFAULT_FILE },
+  { "defaults-group", MYSQL_READ_DEFAULT_GROUP },
+  { "connect-timeout", MYSQL_OPT_CONNECT_TIMEOUT, OPTION_SECONDS },
+  { "ssl", MYSQL_OPT_SSL_ENFORCE, OPTION_SWITCH },
+  { "ssl-verify-server-cert", MYSQL_OPT_SSL_VERIFY_SERVER_CERT, OPTION_SWITCH },
+  { "ssl-ca", MYSQL_OPT_SSL_CA },
+  { "ssl-capath", MYSQL_OPT_SSL_CAPATH },
+  { "ssl-cert", MYSQL_OPT_SSL_CERT },
+  { "ssl-key", MYSQL_OPT_SSL_KEY },
+  { "ssl-passphrase", MARIADB_OPT_TLS_PASSPHRASE },
+  { "ssl-cipher", MYSQL_OPT_SSL_CIPHER },
+  { "ssl-crl", MYSQL_OPT_SSL_CRL },
+  { "tls-version", MARIADB_OPT_TLS_VERSION },
+};
+
+typedef struct
+{
+  MYSQL *handle;
+  const char *connection;
+  GUri *uri;
+  gboolean needs_tls;
+  gboolean has_ca;
+  gboolean chose_verifying;
+} Dial;
+
+static gboolean
+fail_option (const Dial *self, const char *name, const char *wanted, GError **error)
+{
+  return mr_fail (error, MR_ERROR_INVALID, _ ("The option “%s” of connection “%s” must be %s."),
+                  name, self->connection, wanted);
+}
+
+static gboolean
+set_known_option (Dial *self, gsize index, const char *value, GError **error)
+{
+  const char *name = options[index].name;
+  my_bool on = g_str_equal (value, "1") || g_str_equal (value, "true");
+  guint64 number = 0;
+
+  if (options[index].kind == OPTION_SWITCH && !on && !g_str_equal (value, "0")
+      && !g_str_equal (value, "false"))
+    return fail_option (self, name, _ ("true or false"), error);
+  if (options[index].kind == OPTION_SECONDS
+      && !g_ascii_string_to_unsigned (value, 10, 1, LONGEST_TIMEOUT, &number, NULL))
+    return fail_option (self, name, _ ("a number of seconds"), error);
+  if (g_str_equal (name, "defaults-file") && !g_file_test (value, G_FILE_TEST_EXISTS))
+    return fail_option (self, name, _ ("a file that exists"), error);
+
+  if (options[index].kind == OPTION_SWITCH)
+    mysql_options (self->handle, options[index].option, &on);
+  else if (options[index].kind == OPTION_SECONDS)
+    mysql_options (self->handle, options[index].option, &(guint){ (guint) number });
+  else
+    mysql_options (self->handle, options[index].option, value);
+  self->needs_tls |= (g_str_has_prefix (name, "ssl") || g_str_has_prefix (name, "tls"))
+                     && (on || options[index].kind != OPTION_SWITCH);
+  self->has_ca |= g_str_has_prefix (name, "ssl-ca");
+  self->chose_verifying |= options[index].option == MYSQL_OPT_SSL_VERIFY_SERVER_CERT;
+  return TRUE;
+}
+
+static gboolean
+set_option (Dial *self, char *name, const char *value, GError **error)
+{
+  g_autoptr (GString) known = g_string_new (NULL);
+
+  g_strdelimit (name, "_", '-');
+  for (gsize i = 0; i < G_N_ELEMENTS (options); i++)
+    {
+      if (g_str_equal (name, options[i].name))
+        return set_known_option (self, i, value, error);
+      g_string_append_printf (known, "%s%s", i > 0 ? ", " : "", options[i].name);
+    }
+  return mr_fail (error, MR_ERROR_INVALID,
+                  _ ("The URL of connection “%s” has the unknown option “%s”. Use one of %s."),
+                  self->connection, name, known->str);
+}
+
+static gboolean
+fail_malformed (const Dial *self, GError **error)
+{
+  return mr_fail (error, MR_ERROR_INVALID,
+                  _ ("The URL of connection “%s” is malformed. Write it as "
+                     "mariadb://user@host:port/database?option=value."),
+                  self->connection);
+}
+
+static gboolean
+set_options (Dial *self, GError **error)
+{
+  const char *query = g_uri_get_query (self->uri);
+  g_autoptr (GError) failure = NULL;
+  GUriParamsIter iter;
+
+  mysql_options (self->handle, MYSQL_READ_DEFAULT_GROUP, "millrace");
+  mysql_options (self->handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+  mysql_options (self->handle, MYSQL_OPT_CONNECT_TIMEOUT, &(guint){ MR_CONNECT_SECONDS });
+  mysql_options (self->handle, MYSQL_OPT_LOCAL_INFILE, &(guint){ 1 });
+  mysql_optionsv (self->handle, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "millrace");
+  g_uri_params_iter_init (&iter, query != NULL ? query : "", -1, "&", G_URI_PARAMS_NONE);
+  for (;;)
+    {
+      g_autofree char *name = NULL;
+      g_autofree char *value = NULL;
+
+      if (!g_uri_params_iter_next (&iter, &name, &value, &failure))
+        break;
+      if (!set_option (self, name, value, error))
+        return FALSE;
+    }
+  if (self->needs_tls)
+    mysql_options (self->handle, MYSQL_OPT_SSL_ENFORCE, &(my_bool){ TRUE });
+  if (self->has_ca && !self->chose_verifying)
+    mysql_options (self->handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){ TRUE });
+  return failure == NULL || fail_malformed (self, error);
+}
+
+/* The name that the server asks for is never looked at. @data is the session, or NULL. */
+static int
+infile_open (void **out_state, const char *name, void *data)
+{
+  const MrMariadb *self = data;
+
+  *out_state = data;
+  return self == NULL || self->infile == NULL;
+}
+
+static int
+infile_read (void *state, char *buffer, unsigned int size)
+{
+  MrMariadb *self = state;
+  gsize count = MIN (size, self->infile->len - self->infile_sent);
+
+  memcpy (buffer, self->infile->str + self->infile_sent, count);
+  self->infile_sent += count;
+  return (int) count;
+}
+
+static void
+infile_close (void *state)
+{
+}
+
+static int
+infile_explain (void *state, char *buffer, unsigned int size)
+{
+  g_strlcpy (buffer, _ ("Millrace sends no local file to a server"), size);
+  return CR_UNKNOWN_ERROR;
+}
+
+void
+mr_mariadb_serve_infile (MrMariadb *self)
+{
+  mysql_set_local_infile_handler (self->handle, infile_open, infile_read, infile_close,
+                                  infile_explain, self);
+}
+
+/* The library's own wait, but for the thread's cancellable. Returns: as poll() does. */
+static int
+wait_for_socket (my_socket socket, my_bool reading, int timeout)
+{
+  GCancellable *cancellable = g_cancellable_get_current ();
+  GPollFD watched[2] = { { socket, reading ? G_IO_IN : G_IO_OUT } };
+  gboolean both = g_cancellable_make_pollfd (cancellable, &watched[1]);
+  int ready;
+
+  do
+    ready = g_poll (watched, both ? 2 : 1, timeout > 0 ? timeout : -1);
+  while (ready < 0 && errno == EINTR);
+  if (both)
+    g_cancellable_release_fd (cancellable);
+  if (ready >= 0 && watched[0].revents == 0)
+    {
+      errno = ETIMEDOUT;
+      return 0;
+    }
+  return ready;
+}
+
+/* These fail harmlessly on a Unix socket. */
+static void
+keep_alive (int socket)
+{
+  setsockopt (socket, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof (int));
+  setsockopt (socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){ MR_KEEPALIVE_SECONDS }, sizeof (int));
+  setsockopt (socket, IPPROTO_TCP, TCP_KEEPINTVL, &(int){ MR_KEEPALIVE_SECONDS / KEEPALIVE_PROBES },
+              sizeof (int));
+  setsockopt (socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){ KEEPALIVE_PROBES }, sizeof (int));
+}
+
+static const char *
+unless_empty (const char *text)
+{
+  return text != NULL && *text != '\0' ? text : NULL;
+}
+
+static gboolean
+dial (const Dial *self, const MrLocation *location, GCancellable *cancellable, GError **error)
+{
+  const char *path = g_uri_get_path (self->uri);
+  const char *database = unless_empty (path + (*path == '/'));
+  gboolean connected;
+
+  if (database == NULL)
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _ ("The URL of connection “%s” names no database. Add one after the host, as "
+                       "in mariadb://user@host/shop."),
+                    self->connection);
+  mysql_set_local_infile_handler (self->handle, infile_open, infile_read, infile_close,
+                                  infile_explain, NULL);
+  mysql_optionsv (self->handle, MARIADB_OPT_IO_WAIT, wait_for_socket);
+  if (cancellable != NULL)
+    g_cancellable_push_current (cancellable);
+  connected = mysql_real_connect (self->handle, unless_empty (g_uri_get_host (self->uri)),
+                                  unless_empty (g_uri_get_userinfo (self->uri)), location->password,
+                                  database, (guint) MAX (g_uri_get_port (self->uri), 0), NULL,
+                                  CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS)
+              != NULL;
+  if (cancellable != NULL)
+    g_cancellable_pop_current (cancellable);
+  if (!mr_check_cancelled (cancellable, error))
+    return FALSE;
+  if (!connected)
+    return mr_mariadb_explain (location, self->handle, error);
+  if (self->needs_tls && mysql_get_ssl_cipher (self->handle) == NULL)
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("The server of connection “%s” offers no TLS, which the URL asks for. Give "
+                       "the server a certificate."),
+                    self->connection);
+  /* An option file may ask for it, and a new connection would have no transaction and no locks. */
+  mysql_options (self->handle, MYSQL_OPT_RECONNECT, &(my_bool){ FALSE });
+  keep_alive (mysql_get_socket (self->handle));
+  return TRUE;
+}
+
+MYSQL *
+mr_mariadb_connect (const MrLocation *location, GCancellable *cancellable, GError **error)
+{
+  static gsize ready;
+  g_autofree char *url = g_strconcat ("mariadb:", location->address, NULL);
+  g_autoptr (GUri) uri = g_uri_parse (url, G_URI_FLAGS_ENCODED_QUERY, NULL);
+  g_autoptr (MYSQL) handle = NULL;
+  Dial self = { NULL, location->connection, uri };
+
+  if (g_once_init_enter (&ready))
+    {
+      mysql_library_init (0, NULL, NULL);
+      g_once_init_leave (&ready, 1);
+    }
+  if (uri == NULL || !g_str_has_prefix (location->address, "//"))
+    {
+      fail_malformed (&self, error);
+      return NULL;
+    }
+  self.handle = handle = mysql_init (NULL);
+  if (!set_options (&self, error) || !dial (&self, location, cancellable, error))
+    return NULL;
+  return g_steal_pointer (&handle);
+}
+
+static void
+kill_on_server (MrMariadb *self, const char *what)
+{
+  g_autoptr (MYSQL) other = mr_mariadb_connect (self->session.location, NULL, NULL);
+  g_autofree char *sql = g_strdup_printf ("KILL %s %lu", what, mysql_thread_id (self->handle));
+
+  if (other != NULL)
+    mysql_query (other, sql);
+}
+
+void
+mr_mariadb_interrupt (MrMariadb *self)
+{
+  kill_on_server (self, "QUERY");
+}
+
+static void
+on_cancelled (GCancellable *cancellable, gpointer data)
+{
+  MrMariadb *self = data;
+
+  self->cut = TRUE;
+  shutdown (self->socket, SHUT_RDWR);
+}
+
+gulong
+mr_mariadb_enter (MrMariadb *self)
+{
+  if (self->session.cancellable == NULL)
+    return 0;
+  return g_cancellable_connect (self->session.cancellable, G_CALLBACK (on_cancelled), self, NULL);
+}
+
+gboolean
+mr_mariadb_leave (MrMariadb *self, gulong entry, GError **error)
+{
+  g_cancellable_disconnect (self->session.cancellable, entry);
+  if (!self->cut)
+    return TRUE;
+  self->cut = FALSE;
+  /* The server would finish the statement first, and hold the session's locks until then. */
+  kill_on_server (self, "CONNECTION");
+  return mr_check_cancelled (self->session.cancellable, error);
+}

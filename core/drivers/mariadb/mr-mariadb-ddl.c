@@ -1,0 +1,176 @@
+/* DDL within a transaction. The server commits before each such statement, even one that does
+ * nothing. So one that is not needed is skipped, and one that is needed runs only while no row of a
+ * user's table has changed. After that an index can wait for the commit, and the rest is refused.
+ */
+#include "drivers/mariadb/mr-mariadb-session.h"
+#include "drivers/mr-sql-scan.h"
+
+#define NAME "(?:\"(?:[^\"]|\"\")+\"|`[^`]+`|\\w+)"
+#define TABLE "(" NAME "(?:\\." NAME ")?)"
+#define SHOWN_LENGTH 60
+
+typedef enum
+{
+  FORM_TEMPORARY,
+  FORM_TABLE,
+  FORM_INDEX,
+  FORM_MARK,
+  FORM_OWN_ROWS,
+  N_FORMS,
+} Form;
+
+static const char *const patterns[N_FORMS] = {
+  "^(?:CREATE(?:\\s+OR\\s+REPLACE)?|DROP)\\s+TEMPORARY\\s",
+  "^CREATE\\s+TABLE\\s+IF\\s+NOT\\s+EXISTS\\s+" TABLE,
+  "^CREATE\\s+INDEX\\s+IF\\s+NOT\\s+EXISTS\\s+(" NAME ")\\s+ON\\s+" TABLE,
+  "^ALTER TABLE " TABLE " ADD CONSTRAINT IF NOT EXISTS (" NAME ")",
+  "^(?:INSERT\\s+INTO|UPDATE|DELETE(?:\\s+\\w+)?\\s+FROM)\\s+\"?mr_",
+};
+
+/* Returns: (transfer full) (nullable): the whole match and its groups, if @statement has @form. */
+static GStrv
+match (Form form, const char *statement)
+{
+  static GRegex *regexes[N_FORMS];
+  g_autoptr (GMatchInfo) found = NULL;
+
+  if (g_once_init_enter (&regexes[form]))
+    g_once_init_leave (&regexes[form],
+                       g_regex_new (patterns[form], G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+  return g_regex_match (regexes[form], statement, 0, &found) ? g_match_info_fetch_all (found)
+                                                             : NULL;
+}
+
+static gboolean
+has_form (Form form, const char *statement)
+{
+  g_auto (GStrv) parts = match (form, statement);
+
+  return parts != NULL;
+}
+
+gboolean
+mr_mariadb_commits (const char *statement)
+{
+  static const char *const verbs[] = { "CREATE", "ALTER",    "DROP",  "TRUNCATE", "RENAME",
+                                       "GRANT",  "REVOKE",   "LOCK",  "FLUSH",    "ANALYZE",
+                                       "REPAIR", "OPTIMIZE", "CHECK", "COMMIT",   "START" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (verbs); i++)
+    if (mr_sql_starts_with (statement, verbs[i]))
+      return !has_form (FORM_TEMPORARY, statement);
+  return FALSE;
+}
+
+gboolean
+mr_mariadb_writes_users_table (const char *statement)
+{
+  return !has_form (FORM_OWN_ROWS, statement) && !has_form (FORM_TEMPORARY, statement);
+}
+
+static gboolean
+is_needless (MrMariadb *self, const char *statement)
+{
+  g_auto (GStrv) table = match (FORM_TABLE, statement);
+  g_auto (GStrv) index = match (FORM_INDEX, statement);
+  g_auto (GStrv) mark = match (FORM_MARK, statement);
+  gboolean marked = FALSE;
+
+  if (table != NULL)
+    return mr_mariadb_run (self, NULL, "SELECT 1 FROM %s LIMIT 0", table[1]);
+  if (index != NULL)
+    return mr_mariadb_run (self, NULL, "SELECT 1 FROM %s USE INDEX (%s) LIMIT 0", index[2],
+                           index[1]);
+  return mark != NULL && mr_mariadb_has_constraint (self, mark[1], mark[2], &marked, NULL)
+         && marked;
+}
+
+/* A new table is in nobody's way, so another session can make it. */
+static gboolean
+define_beside (MrMariadb *self, const char *statement, GError **error)
+{
+  g_autoptr (MrSession) other = mr_mariadb_driver.open (self->session.location, self->access,
+                                                        self->session.cancellable, error);
+
+  return other != NULL && mr_mariadb_run ((MrMariadb *) other, error, "%s", statement);
+}
+
+static gboolean
+define_between (MrMariadb *self, const char *statement, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  gboolean done;
+
+  /* The transaction ends whether the statement fails or not. */
+  self->writing = FALSE;
+  done = mr_mariadb_run (self, error, "%s", statement);
+  self->writing = TRUE;
+  if (mr_mariadb_run (self, &failure, "START TRANSACTION"))
+    return done;
+  if (self->broken == NULL)
+    self->broken = g_error_copy (failure);
+  if (done)
+    g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+gboolean
+mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
+{
+  g_auto (GStrv) table = match (FORM_TABLE, statement);
+
+  if (!self->writing)
+    return mr_mariadb_run (self, error, "%s", statement);
+  if (is_needless (self, statement))
+    return TRUE;
+  if (self->loaded && has_form (FORM_INDEX, statement))
+    {
+      g_ptr_array_add (self->deferred, g_strdup (statement));
+      return TRUE;
+    }
+  if (self->loaded && table == NULL)
+    {
+      g_autofree char *start =
+          g_utf8_make_valid (statement, MIN (strlen (statement), SHOWN_LENGTH));
+
+      return mr_fail (error, MR_ERROR_REFUSED,
+                      _ ("“%s…” would commit a part of the load in connection “%s”, as all DDL "
+                         "does on MariaDB. Move it to a set-up step, before any row is written."),
+                      start, self->session.location->connection);
+    }
+  if (!(self->loaded ? define_beside : define_between) (self, statement, error))
+    return FALSE;
+  if (table != NULL && !g_str_has_prefix (table[1] + (table[1][0] == '"'), "mr_"))
+    g_ptr_array_add (self->created, g_strdup (table[1]));
+  return TRUE;
+}
+
+/* The load has committed whatever happens here, and the next full load makes up for a failure. */
+void
+mr_mariadb_finish_definitions (MrMariadb *self)
+{
+  for (guint i = 0; i < self->deferred->len; i++)
+    mr_mariadb_run (self, NULL, "%s", (char *) self->deferred->pdata[i]);
+  for (guint i = 0; i < self->unkeyed->len; i++)
+    mr_mariadb_alter (&self->session, self->unkeyed->pdata[i], NULL);
+  g_ptr_array_set_size (self->deferred, 0);
+  g_ptr_array_set_size (self->unkeyed, 0);
+  g_ptr_array_set_size (self->created, 0);
+}
+
+/* A target that was never loaded must not pass for one that has no rows. */
+void
+mr_mariadb_undo_definitions (MrMariadb *self)
+{
+  for (guint i = 0; i < self->created->len; i++)
+    {
+      const char *table = self->created->pdata[i];
+      g_autoptr (GPtrArray) rows = mr_mariadb_fetch (self, NULL, "SELECT 1 FROM %s LIMIT 1", table);
+
+      if (rows != NULL && rows->len == 0)
+        mr_mariadb_run (self, NULL, "DROP TABLE %s", table);
+    }
+  g_ptr_array_set_size (self->deferred, 0);
+  g_ptr_array_set_size (self->unkeyed, 0);
+  g_ptr_array_set_size (self->created, 0);
+}

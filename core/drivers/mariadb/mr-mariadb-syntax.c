@@ -1,0 +1,282 @@
+/* The SQL for tables and indexes. */
+#include "drivers/mariadb/mr-mariadb-syntax.h"
+
+#include "base/mr-names.h"
+#include "drivers/mariadb/mr-mariadb-session.h"
+#include "drivers/mr-resource.h"
+
+#define BYTES_PER_CHARACTER 4
+#define MAX_INDEX_BYTES 3072
+#define MAX_INDEX_COLUMNS 16
+/* No value that is not a string takes more. */
+#define MAX_FIXED_BYTES 32
+/* The characters by which an index tells long texts apart. */
+#define MAX_PREFIX 191
+/* Of the 65,535 bytes of a row, those that VARCHAR columns outside the key may take. */
+#define VARCHAR_BYTES 48000
+
+static char *
+table_name (const char *name, MrTableRole role)
+{
+  return role == MR_TABLE_USER ? mr_resource_quote (mr_dialect_mariadb (), name)
+                               : mr_mariadb_quote_name (name);
+}
+
+char *
+mr_mariadb_quote_table (const MrDatastore *table)
+{
+  return table_name (mr_datastore_get_resource (table), MR_TABLE_USER);
+}
+
+/* Returns: (transfer container): those of the key's MrColumn that @table lists. */
+static GPtrArray *
+list_key (const MrDatastore *table)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (table);
+  GPtrArray *columns = g_ptr_array_new ();
+
+  for (guint i = 0; key[i] != NULL; i++)
+    if (mr_datastore_find_column (table, key[i]) != NULL)
+      g_ptr_array_add (columns, mr_datastore_find_column (table, key[i]));
+  return columns;
+}
+
+static gboolean
+takes_prefix (const MrMariadbNative *native)
+{
+  return native->family == MR_MARIADB_CHAR || native->family == MR_MARIADB_TEXT
+         || native->family == MR_MARIADB_BLOB || native->family == MR_MARIADB_GEOMETRY;
+}
+
+static gboolean
+fits_index (const GPtrArray *columns)
+{
+  gsize bytes = 0;
+
+  for (guint i = 0; i < columns->len; i++)
+    {
+      MrMariadbNative native = mr_mariadb_get_native (columns->pdata[i]);
+
+      if (takes_prefix (&native) && native.size == 0)
+        return FALSE;
+      bytes += takes_prefix (&native) ? (gsize) native.size * BYTES_PER_CHARACTER : MAX_FIXED_BYTES;
+    }
+  return bytes <= MAX_INDEX_BYTES && columns->len <= MAX_INDEX_COLUMNS;
+}
+
+static gboolean
+are_required (const GPtrArray *columns)
+{
+  for (guint i = 0; i < columns->len; i++)
+    if (!((MrColumn *) columns->pdata[i])->required)
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+mr_mariadb_key_is_primary (const MrDatastore *table)
+{
+  g_autoptr (GPtrArray) key = list_key (table);
+
+  return key->len > 0 && are_required (key) && fits_index (key);
+}
+
+/* With @shorten, lists only as many columns, and as much of each, as an index has room for. */
+static char *
+list_parts (const GPtrArray *columns, gboolean shorten)
+{
+  guint count = shorten ? MIN (columns->len, MAX_INDEX_COLUMNS) : columns->len;
+  guint prefix = MIN (MAX_PREFIX, MAX_INDEX_BYTES / MAX (count, 1) / BYTES_PER_CHARACTER);
+  GString *list = g_string_new (NULL);
+
+  for (guint i = 0; i < count; i++)
+    {
+      const MrColumn *column = columns->pdata[i];
+      MrMariadbNative native = mr_mariadb_get_native (column);
+
+      g_string_append (list, i > 0 ? ", " : "");
+      mr_dialect_append_name (mr_dialect_mariadb (), column->name, list);
+      if (shorten && takes_prefix (&native))
+        g_string_append_printf (list, "(%u)", native.size > 0 ? MIN (native.size, prefix) : prefix);
+    }
+  return g_string_free (list, FALSE);
+}
+
+char *
+mr_mariadb_define_lookup (const MrDatastore *table)
+{
+  g_autoptr (GPtrArray) key = list_key (table);
+  g_autofree char *parts = list_parts (key, TRUE);
+
+  return g_strdup_printf ("KEY " MR_MARIADB_LOOKUP " (%s)", parts);
+}
+
+GStrv
+mr_mariadb_define_key (const MrDatastore *table)
+{
+  g_autoptr (GPtrArray) key = list_key (table);
+  g_autofree char *parts = list_parts (key, FALSE);
+  GStrv clauses = g_new0 (char *, 3);
+
+  if (mr_mariadb_key_is_primary (table))
+    clauses[0] = g_strdup_printf ("PRIMARY KEY (%s)", parts);
+  else if (key->len > 0)
+    clauses[0] = g_strdup_printf ("UNIQUE KEY " MR_MARIADB_KEY " (%s)%s", parts,
+                                  fits_index (key) ? "" : " USING HASH");
+  if (!fits_index (key))
+    clauses[1] = mr_mariadb_define_lookup (table);
+  return clauses;
+}
+
+/* Whether @column and the texts before it leave room for the rest of a row. */
+static gboolean
+has_room (const MrDatastore *table, const MrColumn *column)
+{
+  gsize bytes = 0;
+
+  for (guint i = 0; i < table->columns->len && bytes <= VARCHAR_BYTES; i++)
+    {
+      const MrColumn *other = table->columns->pdata[i];
+
+      if (other->type.length <= MAX_INDEX_BYTES / BYTES_PER_CHARACTER)
+        bytes += (gsize) other->type.length * BYTES_PER_CHARACTER;
+      if (other == column)
+        break;
+    }
+  return bytes <= VARCHAR_BYTES;
+}
+
+char *
+mr_mariadb_define_column (const MrDatastore *table, const MrColumn *column, MrTableRole role)
+{
+  g_autoptr (GPtrArray) key = list_key (table);
+  gboolean in_key = g_ptr_array_find (key, column, NULL);
+  MrType type = column->type;
+  g_autofree char *spelled = NULL;
+
+  if (type.length > 0 && !in_key && !has_room (table, column))
+    type.length = 0;
+  spelled = mr_mariadb_spell_type (type, role);
+  return g_strconcat (spelled, in_key && column->required ? " NOT NULL" : "", NULL);
+}
+
+/* A table that is renamed takes its mark along, which then is not that of its new name. */
+char *
+mr_mariadb_name_mark (const MrDatastore *table)
+{
+  g_autofree char *name = mr_resource_split (mr_datastore_get_resource (table), NULL);
+
+  return g_strdup_printf ("\"mr_mark_%08x\"", g_str_hash (name));
+}
+
+/* An index cannot be added within a transaction, so the whole key is there from the start. */
+static char *
+create_table (const MrDatastore *table, MrTableRole role)
+{
+  g_autofree char *name = table_name (mr_datastore_get_resource (table), role);
+  g_autofree char *mark = mr_mariadb_name_mark (table);
+  g_auto (GStrv) key = mr_mariadb_define_key (table);
+  GString *sql = g_string_new (NULL);
+
+  g_string_printf (sql, "CREATE %sTABLE IF NOT EXISTS %s (",
+                   role == MR_TABLE_WORK ? "TEMPORARY " : "", name);
+  for (guint i = 0; i < table->columns->len; i++)
+    {
+      const MrColumn *column = table->columns->pdata[i];
+      g_autofree char *quoted = mr_mariadb_quote_name (column->name);
+      g_autofree char *type = mr_mariadb_define_column (table, column, role);
+
+      g_string_append_printf (sql, "%s\n  %s %s", i > 0 ? "," : "", quoted, type);
+    }
+  /* Rows without columns can still be counted, but MariaDB has no such table. */
+  if (table->columns->len == 0)
+    g_string_append (sql, "\n  \"mr_none\" BIGINT");
+  if (!mr_mariadb_key_is_primary (table))
+    g_string_append (sql, ",\n  " MR_MARIADB_ROW_DEFINITION ",\n  UNIQUE KEY " MR_MARIADB_ROW
+                          " (" MR_MARIADB_ROW ")");
+  for (guint i = 0; key[i] != NULL; i++)
+    g_string_append_printf (sql, ",\n  %s", key[i]);
+  if (role == MR_TABLE_USER)
+    g_string_append_printf (sql, ",\n  CONSTRAINT %s CHECK (TRUE)", mark);
+  g_string_append (sql, "\n) ENGINE = InnoDB ROW_FORMAT = DYNAMIC COLLATE = " MR_MARIADB_BYTEWISE);
+  return g_string_free (sql, FALSE);
+}
+
+static char *
+create_key (const MrDatastore *table, MrTableRole role)
+{
+  return NULL;
+}
+
+static char *
+create_index (const MrDatastore *table, MrTableRole role, const char *columns)
+{
+  g_autofree char *name = table_name (mr_datastore_get_resource (table), role);
+  g_auto (GStrv) names = mr_name_list_parse (columns);
+  g_autoptr (GPtrArray) indexed = g_ptr_array_new ();
+  g_autofree char *parts = NULL;
+
+  for (guint i = 0; names[i] != NULL; i++)
+    if (mr_datastore_find_column (table, names[i]) != NULL)
+      g_ptr_array_add (indexed, mr_datastore_find_column (table, names[i]));
+  parts = list_parts (indexed, TRUE);
+  return g_strdup_printf ("CREATE INDEX IF NOT EXISTS \"mr_index_%08x\" ON %s (%s)",
+                          g_str_hash (columns), name, *parts != '\0' ? parts : columns);
+}
+
+static char *
+use_index (const MrDatastore *table, const char *columns)
+{
+  return g_strdup_printf (" FORCE INDEX (\"mr_index_%08x\")", g_str_hash (columns));
+}
+
+/* A constraint that every row meets. Rows that no key tells apart get their numbers with it. */
+static char *
+mark (const MrDatastore *table)
+{
+  g_autofree char *name = mr_mariadb_quote_table (table);
+  g_autofree char *constraint = mr_mariadb_name_mark (table);
+  g_autoptr (GPtrArray) key = list_key (table);
+  gboolean keyed = mr_object_get (table, "key") != NULL && are_required (key);
+
+  return g_strdup_printf (
+      "ALTER TABLE %s ADD CONSTRAINT IF NOT EXISTS %s CHECK (TRUE)%s", name, constraint,
+      keyed ? ""
+            : ",\n  ADD COLUMN IF NOT EXISTS " MR_MARIADB_ROW_DEFINITION
+              ",\n  ADD UNIQUE KEY IF NOT EXISTS " MR_MARIADB_ROW " (" MR_MARIADB_ROW ")");
+}
+
+static const char *
+unlike_any (const MrColumn *column)
+{
+  return "NULL";
+}
+
+static char *
+without_checks (const char *sql)
+{
+  return g_strconcat ("SET STATEMENT check_constraint_checks = FALSE FOR\n", sql, NULL);
+}
+
+const MrSyntax mr_mariadb_syntax = {
+  .get_dialect = mr_dialect_mariadb,
+  .table_name = table_name,
+  .create_table = create_table,
+  .create_key = create_key,
+  .read_column = mr_mariadb_read_column,
+  .check_columns = mr_mariadb_check_columns,
+  .store_column = mr_mariadb_store_column,
+  .same_storage = mr_mariadb_same_storage,
+  .create_index = create_index,
+  .use_index = use_index,
+  .mark = mark,
+  .unlike_any = unlike_any,
+  .without_checks = without_checks,
+  .final_insert = "INSERT INTO",
+  .driven_join = "STRAIGHT_JOIN",
+  .row_id = MR_MARIADB_ROW,
+  .probe_prefix = "",
+  .same_operator = "<=>",
+  .max_index_terms = MAX_INDEX_COLUMNS,
+  .is_remote = TRUE,
+};

@@ -1,0 +1,207 @@
+/* Sessions, transactions and locks. */
+#include "drivers/mariadb/mr-mariadb-session.h"
+#include "drivers/mariadb/mr-mariadb-types.h"
+#include "drivers/mr-location.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define WRITE_LOCK "write"
+
+/* Whatever the server's defaults are, these fix what statements mean, and that no result is cut. */
+static const char settings[] =
+    "SET NAMES utf8mb4 COLLATE " MR_MARIADB_BYTEWISE ", time_zone = '+00:00',"
+    " sql_mode = 'ANSI_QUOTES,PIPES_AS_CONCAT,NO_BACKSLASH_ESCAPES,STRICT_ALL_TABLES,"
+    "ERROR_FOR_DIVISION_BY_ZERO,SIMULTANEOUS_ASSIGNMENT,NO_UNSIGNED_SUBTRACTION,NO_ZERO_DATE,"
+    "NO_ZERO_IN_DATE,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',"
+    " autocommit = 1, completion_type = 0, foreign_key_checks = 1, unique_checks = 1,"
+    " check_constraint_checks = 1, sql_notes = 1, max_error_count = 1024, sql_safe_updates = 0,"
+    " sql_auto_is_null = 0, sql_quote_show_create = 1, sql_big_selects = 1,"
+    " sql_select_limit = 18446744073709551615, max_recursive_iterations = 4294967295,"
+    " lc_messages = 'en_US', lc_time_names = 'en_US', div_precision_increment = 30,"
+    " group_concat_max_len = @@max_allowed_packet, max_sort_length = 65536,"
+    " sort_buffer_size = GREATEST(@@sort_buffer_size, 33554432), innodb_strict_mode = 0,"
+    " net_write_timeout = 31536000, wait_timeout = 31536000";
+
+static gboolean
+set_up (MrMariadb *self, GError **error)
+{
+  g_autoptr (GPtrArray) rows = NULL;
+  GStrv row;
+
+  /* Under REPEATABLE READ, a statement that writes would lock all the rows that it reads. */
+  if (!mr_mariadb_run (self, error, "%s", settings)
+      || !mr_mariadb_run (self, error, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED%s",
+                          self->access == MR_ACCESS_READ ? ", READ ONLY" : "")
+      || (rows = mr_mariadb_fetch (self, error,
+                                   "SELECT DATABASE(), @@max_allowed_packet, @@local_infile"))
+             == NULL)
+    return FALSE;
+  row = rows->pdata[0];
+  self->database = g_strdup (row[0]);
+  self->max_packet = g_ascii_strtoull (row[1], NULL, 10);
+  self->no_infile = row[2][0] == '0';
+  return TRUE;
+}
+
+/* Locks are the server's, so their names take in the database. They may be only 64 letters long. */
+static char *
+name_lock (const MrMariadb *self, const char *name)
+{
+  g_autofree char *full = g_strconcat (self->database, "/", name, NULL);
+  g_autofree char *hash = g_compute_checksum_for_string (G_CHECKSUM_SHA256, full, -1);
+
+  return g_strdup_printf ("'millrace.%.40s'", hash);
+}
+
+/* @busy is the message for when another session holds it, and takes the connection's name. */
+static gboolean
+take_lock (MrMariadb *self, const char *name, const char *busy, GError **error)
+{
+  g_autofree char *lock = name_lock (self, name);
+  gint64 patience = self->session.patience;
+  gint64 wait = patience > 0 ? MIN (patience, self->lock_wait) : self->lock_wait;
+  g_autoptr (GPtrArray) rows =
+      mr_mariadb_fetch (self, error, "SELECT GET_LOCK(%s, %" G_GINT64_FORMAT "e-6)", lock, wait);
+
+  return rows != NULL
+         && (((GStrv) rows->pdata[0])[0][0] == '1'
+             || mr_fail (error, MR_ERROR_BUSY, busy, self->session.location->connection));
+}
+
+static gboolean
+mariadb_lock (MrSession *session, const char *name, GError **error)
+{
+  return take_lock (
+      (MrMariadb *) session, name,
+      _ ("Another runner is loading it in “%s”. Stop that one, or leave the work to it."), error);
+}
+
+/* Nothing here is cancelled: a commit that is under way has to be seen through. */
+static gboolean
+end_transaction (MrMariadb *self, gboolean commits, GError **error)
+{
+  g_autoptr (GCancellable) cancellable = g_steal_pointer (&self->session.cancellable);
+  g_autofree char *lock = self->writing ? name_lock (self, WRITE_LOCK) : NULL;
+  gboolean committed;
+
+  self->writing = self->loaded = FALSE;
+  committed = commits && mr_mariadb_run (self, error, "COMMIT");
+  g_clear_error (&self->broken);
+  if (committed)
+    mr_mariadb_finish_definitions (self);
+  else
+    {
+      mr_mariadb_run (self, NULL, "ROLLBACK");
+      mr_mariadb_undo_definitions (self);
+    }
+  if (lock != NULL)
+    mr_mariadb_run (self, NULL, "DO RELEASE_LOCK(%s)", lock);
+  self->session.cancellable = g_steal_pointer (&cancellable);
+  return committed;
+}
+
+static gboolean
+mariadb_begin (MrSession *session, GError **error)
+{
+  MrMariadb *self = (MrMariadb *) session;
+
+  g_return_val_if_fail (!self->writing, FALSE);
+  if (self->access == MR_ACCESS_WRITE
+      && !take_lock (self, WRITE_LOCK,
+                     _ ("Another load is writing to “%s”. Try again when that has finished, or set "
+                        "MILLRACE_LOCK_WAIT to the seconds to wait."),
+                     error))
+    return FALSE;
+  self->writing = TRUE;
+  return mr_mariadb_run (self, error, "START TRANSACTION") || end_transaction (self, FALSE, NULL);
+}
+
+static gboolean
+mariadb_commit (MrSession *session, GError **error)
+{
+  return end_transaction ((MrMariadb *) session, TRUE, error);
+}
+
+static void
+mariadb_rollback (MrSession *session)
+{
+  end_transaction ((MrMariadb *) session, FALSE, NULL);
+}
+
+static gboolean
+mariadb_snapshot (MrSession *session, const GPtrArray *tables, GError **error)
+{
+  MrMariadb *self = (MrMariadb *) session;
+
+  return self->writing
+         || (mr_mariadb_run (self, error, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+             && mr_mariadb_run (self, error, "START TRANSACTION WITH CONSISTENT SNAPSHOT"));
+}
+
+static void
+mariadb_close (MrSession *session)
+{
+  MrMariadb *self = (MrMariadb *) session;
+
+  if (self->writing)
+    mariadb_rollback (session);
+  if (self->handle != NULL)
+    {
+      mysql_close (self->handle);
+      close (self->socket);
+    }
+  g_clear_object (&session->cancellable);
+  g_ptr_array_unref (self->created);
+  g_ptr_array_unref (self->deferred);
+  g_ptr_array_unref (self->unkeyed);
+  g_free (self->database);
+  mr_location_free (session->location);
+  g_free (self);
+}
+
+static MrSession *
+mariadb_open (const MrLocation *location, MrAccess access, GCancellable *cancellable,
+              GError **error)
+{
+  MrMariadb *self = g_new0 (MrMariadb, 1);
+  g_autoptr (MrSession) session = &self->session;
+
+  session->driver = &mr_mariadb_driver;
+  session->location = mr_location_copy (location);
+  g_set_object (&session->cancellable, cancellable);
+  self->access = access;
+  self->server_wait = -1;
+  self->max_packet = G_MAXSIZE;
+  self->created = g_ptr_array_new_with_free_func (g_free);
+  self->deferred = g_ptr_array_new_with_free_func (g_free);
+  self->unkeyed = g_ptr_array_new_with_free_func (mr_object_unref);
+  if (!mr_location_read_lock_wait (&self->lock_wait, error)
+      || (self->handle = mr_mariadb_connect (location, cancellable, error)) == NULL)
+    return NULL;
+  self->socket = fcntl (mysql_get_socket (self->handle), F_DUPFD_CLOEXEC, 0);
+  mr_mariadb_serve_infile (self);
+  return set_up (self, error) ? g_steal_pointer (&session) : NULL;
+}
+
+const MrDriver mr_mariadb_driver = {
+  .technology = "mariadb",
+  .title = "MariaDB",
+  .syntax = &mr_mariadb_syntax,
+  .open = mariadb_open,
+  .close = mariadb_close,
+  .list = mr_mariadb_list,
+  .describe = mr_mariadb_describe,
+  .read = mr_mariadb_read,
+  .write = mr_mariadb_write,
+  .begin = mariadb_begin,
+  .commit = mariadb_commit,
+  .rollback = mariadb_rollback,
+  .snapshot = mariadb_snapshot,
+  .execute = mr_mariadb_execute,
+  .query = mr_mariadb_query,
+  .alter = mr_mariadb_alter,
+  .list_unique_columns = mr_mariadb_list_unique_columns,
+  .recognize = mr_mariadb_recognize,
+  .lock = mariadb_lock,
+};
