@@ -24,7 +24,8 @@ typedef enum
   MR_ERROR_MASS_DELETE, /* a load that needs deletes to be allowed */
   MR_ERROR_BUSY,        /* a lock that someone else holds */
   MR_ERROR_CONFLICT,    /* an edit to something that changed meanwhile */
-  MR_ERROR_TRANSIENT, /* a server that is down, a cut connection, a deadlock: a retry may cure it */
+  MR_ERROR_TRANSIENT,   /* a server that is down or a cut connection: time may cure it */
+  MR_ERROR_DEADLOCK,    /* a transaction that was undone for another's sake, and can be repeated */
   MR_ERROR_IO,
   MR_ERROR_DAMAGED, /* a repository, database or file that cannot be read as such */
   MR_ERROR_LIMIT,   /* input past a stated limit */

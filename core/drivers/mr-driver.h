@@ -39,6 +39,7 @@ typedef struct
    * that read two ways. The caller owns the array, which frees them with g_free(). */
   GPtrArray *warnings;
   gint64 patience; /* microseconds to wait for a lock, if that is less than usual; 0: as usual */
+  gboolean sees_latest; /* begin() keeps to no snapshot: each statement sees all commits so far */
 } MrSession;
 
 typedef enum
@@ -126,6 +127,10 @@ typedef struct
   char *(*compact) (const char *table);
   /* A statement after which this session does not set off the watches of @group. */
   char *(*exempt) (const char *group);
+  /* An integer from 0 to 2^60 that stands for @values, which is the SQL of @columns (MrColumn)… */
+  char *(*hash_row) (const GPtrArray *columns, const GPtrArray *values);
+  /* …and with it, a query for the integers that :mr_list holds between commas. */
+  const char *listed;
   /* The database is a server, so rows that stay within it should not pass through Millrace. */
   gboolean is_remote;
 } MrSyntax;

@@ -5,6 +5,7 @@ core_sources += files(
   'mr-delta.c',
   'mr-feed-aids.c',
   'mr-feed-log.c',
+  'mr-feed-ranges.c',
   'mr-feed.c',
   'mr-file-target.c',
   'mr-fragments.c',

@@ -17,6 +17,24 @@ name_column (MrPlanner *planner, const MrTable *table, guint index)
                            mr_column_get_name (table->columns->pdata[index]));
 }
 
+gboolean
+mr_feed_is_numbered (const MrFeed *feed)
+{
+  return feed->n_identity == 1
+         && ((MrColumn *) feed->columns->pdata[0])->type.kind == MR_KIND_INTEGER;
+}
+
+const char *
+mr_feed_read_column (MrPlanner *planner, const MrFeed *feed, const MrColumn *column)
+{
+  const char *sql =
+      mr_pool_printf (planner->pool, "s.%s", mr_planner_quote (planner, feed->place, column->name));
+  gboolean plain;
+
+  return mr_pool_text (planner->pool, feed->place->driver->syntax->read_column (
+                                          feed->datastore, column, sql, &plain));
+}
+
 static void
 add_declared_column (MrPlanner *planner, const MrFeed *feed, const char *property,
                      GVariantBuilder *declared)
@@ -40,14 +58,13 @@ add_declarations (MrPlanner *planner, const MrFeed *feed, gboolean renumbers,
                   GVariantBuilder *globals)
 {
   GVariantBuilder declared = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
-  const MrColumn *first = feed->columns->pdata[0];
 
   add_declared_column (planner, feed, "stamp", &declared);
   add_declared_column (planner, feed, "flag", &declared);
   mr_globals_add (&declared, "trust", mr_object_get (feed->datastore, "trust"));
   mr_globals_add (&declared, "flag_clear", mr_object_get (feed->datastore, "flag-clear"));
-  mr_globals_add_flag (&declared, "numbered",
-                       feed->n_identity == 1 && first->type.kind == MR_KIND_INTEGER);
+  mr_globals_add_flag (&declared, "numbered", mr_feed_is_numbered (feed));
+  mr_globals_add_flag (&declared, "hashed", feed->hashed);
   mr_globals_add_flag (&declared, "renumbers", renumbers);
   add_part (globals, "declared", &declared);
 }
@@ -85,6 +102,9 @@ add_work (MrPlanner *planner, const MrFeed *feed, const GPtrArray *columns,
                   &work);
   add_work_table (planner, engine, "rows", columns, &work)->lasts = TRUE;
   add_work_table (planner, feed->place, "source_rows", columns, &work);
+  if (feed->hashed)
+    add_work_table (planner, feed->place, "source_hashes",
+                    mr_pool_slice (planner->pool, columns, columns->len - 1, columns->len), &work);
   add_part (globals, "work", &work);
 }
 
@@ -135,7 +155,9 @@ add_files (MrPlanner *planner, const MrFeed *feed, MrFlow *rows, GVariantBuilder
   mr_globals_add (&files, "listing", listing->sql);
   mr_globals_add (&files, "changed_rows", changed->sql);
   mr_globals_add (&files, "column", name_column (planner, feed->replica, 0));
-  mr_globals_add (&files, "row_id", engine->driver->syntax->row_id);
+  /* Only in a file do row ids keep the order in which rows were added. */
+  if (engine->driver->is_path)
+    mr_globals_add (&files, "row_id", engine->driver->syntax->row_id);
   add_part (globals, "files", &files);
 }
 

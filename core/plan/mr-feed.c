@@ -5,6 +5,7 @@
 #include "plan/mr-feed-log.h"
 
 #define ROW_COLUMN "mr_row"
+#define HASH_COLUMN "mr_hash"
 
 typedef struct
 {
@@ -39,6 +40,14 @@ find_feed (MrPlanner *planner, const MrRel *source)
   return g_hash_table_lookup (planner->feeds, name_feed (planner->pool, source));
 }
 
+static const MrColumn *
+find_declared (const MrDatastore *datastore, const char *property)
+{
+  const char *name = mr_object_get (datastore, property);
+
+  return name != NULL ? mr_datastore_find_column (datastore, name) : NULL;
+}
+
 static int
 find_stored (const MrRel *source, const MrColumn *column)
 {
@@ -60,6 +69,24 @@ use_column (Feed *self, const MrColumn *column)
                    mr_pool_column (source->pool, column->name, column->type, !column->required));
 }
 
+/* Returns: the MrColumn of the key, unless one of them may be NULL. */
+static GPtrArray *
+list_key (const MrDatastore *datastore, MrPool *pool)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (datastore);
+  GPtrArray *columns = mr_pool_list (pool);
+
+  for (guint i = 0; key[i] != NULL; i++)
+    {
+      MrColumn *column = mr_datastore_find_column (datastore, key[i]);
+
+      if (column == NULL || !column->required)
+        return mr_pool_list (pool);
+      g_ptr_array_add (columns, column);
+    }
+  return columns;
+}
+
 /* Returns: the MrColumn that tell rows apart, as the source was found or as Millrace would make it.
  */
 static GPtrArray *
@@ -75,6 +102,8 @@ list_identity (const Feed *self, MrPool *pool)
   if (syntax == NULL || self->source->kind == MR_REL_NATIVE
       || mr_properties_get_boolean (datastore->object.properties, "view"))
     return mr_pool_list (pool);
+  if (!self->feed.place->driver->is_path)
+    return list_key (datastore, pool);
   if (column == NULL || !column->required || column->type.kind != MR_KIND_INTEGER)
     {
       column = mr_pool_keep (pool, mr_column_new (syntax->row_id, mr_type_of (MR_KIND_INTEGER)),
@@ -84,19 +113,46 @@ list_identity (const Feed *self, MrPool *pool)
   return mr_pool_list_of (pool, column, NULL);
 }
 
+/* A table in the target's own server is read in a session of its own. The load's transaction has no
+ * single snapshot, and would keep the source's writers waiting for the locks that capture takes.
+ * Only what this plan writes, or may depend on that, must be read where it is written. */
+static MrPlace *
+choose_place (MrPlanner *planner, const Feed *self)
+{
+  MrPlace *place = mr_planner_get_place_of (planner, self->feed.datastore, NULL);
+  GPtrArray *places = planner->plan->places;
+  const char *identity;
+  MrPlace *beside;
+
+  if (place != planner->plan->engine || place->driver->is_path || self->feed.is_native
+      || mr_properties_get_boolean (self->feed.datastore->object.properties, "view")
+      || mr_plan_find_loader (planner->plan, self->feed.datastore) != NULL)
+    return place;
+  identity = mr_pool_printf (planner->pool, "%s as a source", place->identity);
+  for (guint i = 0; i < places->len; i++)
+    if (g_str_equal (((MrPlace *) places->pdata[i])->identity, identity))
+      return places->pdata[i];
+  beside = mr_pool_alloc (planner->pool, sizeof *beside);
+  *beside = (MrPlace){ places->len, place->connection, identity, place->driver };
+  g_ptr_array_add (places, beside);
+  return beside;
+}
+
 static Feed *
 add_feed (MrPlanner *planner, const MrMapping *mapping, const MrRel *source)
 {
   MrPool *pool = planner->pool;
   Feed *self = mr_pool_alloc (pool, sizeof *self);
   GHashTable *facts = planner->options->sources;
+  const MrColumn *stamp = find_declared (source->datastore, "stamp");
   GPtrArray *identity;
 
   self->feed.index = planner->plan->feeds->len;
   self->feed.name = name_feed (pool, source);
   self->feed.datastore = source->datastore;
   self->feed.is_native = source->kind == MR_REL_NATIVE;
-  self->feed.place = mr_planner_get_place_of (planner, source->datastore, NULL);
+  self->feed.place = choose_place (planner, self);
+  self->feed.mark = stamp != NULL ? stamp->type : mr_type_of (MR_KIND_INTEGER);
   self->mapping = mapping;
   self->facts =
       facts != NULL && !self->feed.is_native ? g_hash_table_lookup (facts, self->feed.name) : NULL;
@@ -160,14 +216,6 @@ mr_feeds_offer_mirror (MrFeed *feed, MrTarget *target, MrRel *rows)
 }
 
 static gboolean
-has_flag (const MrDatastore *datastore)
-{
-  const char *flag = mr_object_get (datastore, "flag");
-
-  return flag != NULL && mr_datastore_find_column (datastore, flag) != NULL;
-}
-
-static gboolean
 is_table (const Feed *self)
 {
   if (self->facts != NULL)
@@ -181,7 +229,7 @@ can_capture (MrPlanner *planner, const Feed *self, const MrModule *module, MrStr
 {
   return mr_module_serves (module, strategy)
          && mr_module_suits (module, self->feed.place->driver->technology)
-         && (!module->needs_flag || has_flag (self->feed.datastore))
+         && (!module->needs_flag || find_declared (self->feed.datastore, "flag") != NULL)
          && (!module->needs_log || mr_feed_can_use_log (planner, &self->feed, self->facts))
          && (!module->needs_table || is_table (self))
          && (!module->needs_identity || self->feed.n_identity > 0);
@@ -224,7 +272,6 @@ quote (MrPlanner *planner, const Feed *self, const char *name)
 static GVariant *
 describe_columns (MrPlanner *planner, const Feed *self, guint start, guint end)
 {
-  MrPool *pool = planner->pool;
   const MrSyntax *syntax = self->feed.place->driver->syntax;
   GVariantBuilder items = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
 
@@ -233,18 +280,16 @@ describe_columns (MrPlanner *planner, const Feed *self, guint start, guint end)
       const MrColumn *column = self->source->stored->pdata[i];
       const char *name = quote (planner, self, column->name);
       GVariantBuilder item = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
-      gboolean plain;
 
       mr_globals_add (&item, "name", name);
       mr_globals_add (&item, "title", column->name);
+      mr_globals_add (&item, "type", mr_kind_get_name (column->type.kind));
       mr_globals_add (
           &item, "replica",
-          quote (planner, self, mr_column_get_name (self->replica->table->columns->pdata[i])));
+          mr_planner_quote (planner, planner->plan->engine,
+                            mr_column_get_name (self->replica->table->columns->pdata[i])));
       if (syntax != NULL)
-        mr_globals_add (
-            &item, "read",
-            mr_pool_text (pool, syntax->read_column (self->feed.datastore, column,
-                                                     mr_pool_printf (pool, "s.%s", name), &plain)));
+        mr_globals_add (&item, "read", mr_feed_read_column (planner, &self->feed, column));
       g_variant_builder_add_value (&items, g_variant_builder_end (&item));
     }
   return g_variant_builder_end (&items);
@@ -277,7 +322,7 @@ describe_source (MrPlanner *planner, Feed *self, const MrFlow *flow, MrRel *held
                          describe_columns (planner, self, 0, self->feed.n_identity));
   g_variant_builder_add (
       &builder, "{sv}", "values",
-      describe_columns (planner, self, self->feed.n_identity, self->columns->len));
+      describe_columns (planner, self, self->feed.n_identity, self->source->stored->len));
   if (self->facts != NULL && self->facts->details != NULL)
     g_variant_builder_add (&builder, "{sv}", "details", self->facts->details);
   return g_variant_builder_end (&builder);
@@ -286,7 +331,9 @@ describe_source (MrPlanner *planner, Feed *self, const MrFlow *flow, MrRel *held
 static GVariant *
 describe_feed (MrPlanner *planner, Feed *self, MrFlow *flow)
 {
-  MrRel *replica = self->feed.mirror != NULL ? self->mirrored : mr_state_read (self->replica, planner, self->columns);
+  MrRel *replica = self->feed.mirror != NULL
+                       ? self->mirrored
+                       : mr_state_read (self->replica, planner, self->columns);
   GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
   GVariantBuilder work = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
 
@@ -299,8 +346,23 @@ describe_feed (MrPlanner *planner, Feed *self, MrFlow *flow)
                          describe_source (planner, self, flow, replica));
   mr_feed_add_aids (planner, &self->feed, self->columns, flow,
                     self->facts != NULL && self->facts->renumbers, &builder);
+  if (self->feed.hashed)
+    g_variant_builder_add (&builder, "{sv}", "ranges",
+                           mr_feed_describe_ranges (planner, &self->feed, self->captured));
   g_variant_builder_add (&builder, "{sv}", "replica", g_variant_builder_end (&work));
   return g_variant_builder_end (&builder);
+}
+
+/* A source that is trusted is not compared, unless it has no identity to go by. */
+static gboolean
+is_hashed (const Feed *self)
+{
+  const MrSyntax *syntax = self->feed.place->driver->syntax;
+
+  return self->feed.module->keeps_hash && syntax != NULL && syntax->hash_row != NULL
+         && !self->feed.is_native
+         && (self->feed.module->needs_flag || self->feed.n_identity == 0
+             || g_str_equal (mr_object_get (self->feed.datastore, "trust"), "nothing"));
 }
 
 static void
@@ -309,8 +371,7 @@ add_tables (MrPlanner *planner, Feed *self)
   MrPool *pool = planner->pool;
   const MrSyntax *syntax = self->feed.place->driver->syntax;
   const char *name = mr_datastore_get_short_name (self->feed.datastore);
-  GPtrArray *touched = mr_pool_list (pool);
-  GPtrArray *counted;
+  GPtrArray *touched, *counted;
 
   if (self->source->columns->len == 0)
     use_column (self, self->feed.datastore->columns->pdata[0]);
@@ -322,8 +383,12 @@ add_tables (MrPlanner *planner, Feed *self)
 
       g_ptr_array_add (self->columns,
                        mr_pool_column_for (pool, hidden ? ROW_COLUMN : column->name, column));
-      g_ptr_array_add (touched, self->columns->pdata[i]);
     }
+  self->feed.hashed = is_hashed (self);
+  if (self->feed.hashed)
+    g_ptr_array_add (self->columns,
+                     mr_pool_column (pool, HASH_COLUMN, mr_type_of (MR_KIND_INTEGER), FALSE));
+  touched = mr_pool_concat (pool, self->columns, NULL);
   counted = mr_pool_concat (pool, self->columns,
                             mr_pool_list_of (pool, mr_planner_new_count (planner), NULL));
   /* Beside a mirror, the module is given tables that no step makes or fills. */
@@ -362,10 +427,13 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
   if (self->feed.module == NULL)
     return FALSE;
   self->feed.picked = mr_object_get (self->mapping, "capture") != NULL;
-  if (!self->feed.module->keeps_nothing)
+  /* A mirror is loaded in the session of its datastore's place, so the position must be too. */
+  if (!self->feed.module->keeps_nothing
+      || self->feed.place != mr_planner_get_place_of (planner, self->feed.datastore, NULL))
     self->feed.mirror = NULL;
   add_tables (planner, self);
   flow = mr_planner_flow_direct (planner, self->source, NULL, engine);
+  flow->place = self->feed.place;
   first = steps->len;
   if (!mr_planner_add_module (planner, self->feed.module, describe_feed (planner, self, flow), NULL,
                               self->feed.place, engine, error))
@@ -383,10 +451,11 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
           mr_pool_printf (planner->pool, "%s: %s", self->feed.datastore->object.name, step->name);
       fills_touched |= step->fills != NULL && step->fills == self->captured;
       self->feed.journalled |= step->kind == MR_STEP_POSITION && !step->is_watermark;
-      /* Lists of files and of identities are not rows. */
+      /* Lists of files, of identities and of checksums are not rows. */
       if (step->into != NULL)
         step->read->from_source = step->read->place == self->feed.place && !step->read->lists_parts
-                                  && step->read->fields->len >= self->columns->len;
+                                  && step->read->fields->len >= self->columns->len
+                                  && (step->except == NULL || step->into == self->feed.delta);
     }
   if (!fills_touched)
     self->captured = NULL;

@@ -130,7 +130,7 @@ resolve_step (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *target
   } questions[] = {
     { MR_PART_FAIL_IF, MR_STEP_ASSERT },    { MR_PART_RESYNC_IF, MR_STEP_RESYNC },
     { MR_PART_POSITION, MR_STEP_POSITION }, { MR_PART_WATERMARK, MR_STEP_POSITION },
-    { MR_PART_BIND, MR_STEP_BIND },
+    { MR_PART_BIND, MR_STEP_BIND },         { MR_PART_BIND_LIST, MR_STEP_BIND },
   };
 
   if (parts[MR_PART_READ] != NULL)
@@ -141,6 +141,7 @@ resolve_step (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *target
   step->sql = parts[MR_PART_SQL];
   step->on_conflict = parts[MR_PART_ON_CONFLICT];
   step->message = parts[MR_PART_MESSAGE];
+  step->binds_list = parts[MR_PART_BIND_LIST] != NULL;
   step->is_watermark = parts[MR_PART_WATERMARK] != NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (questions); i++)
     if (parts[questions[i].part] != NULL)
@@ -167,6 +168,7 @@ mr_planner_add_module (MrPlanner *self, const MrModule *module, GVariant *global
       step->module = module->name;
       step->when = rendered->when;
       step->pass = rendered->pass;
+      step->given = rendered->given;
       step->counts = rendered->counts;
       if (!resolve_step (self, step, rendered->parts, target, error))
         {

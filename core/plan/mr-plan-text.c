@@ -68,10 +68,14 @@ mr_step_describe_sql (const MrStep *self)
   if (self->inside != NULL)
     return g_strconcat (self->inside, ";", NULL);
   out = g_string_new (NULL);
+  if (self->given != NULL)
+    append_comment (out, _ ("Only if :%s is neither NULL nor false."), self->given);
   if (self->kind == MR_STEP_ASSERT)
     append_comment (out, _ ("Fails if this gives a row:"));
   else if (self->kind == MR_STEP_RESYNC)
     append_comment (out, _ ("Calls for a full sync if this gives a row:"));
+  else if (self->binds_list)
+    append_comment (out, _ ("Gives the parameter :mr_list:"));
   else if (self->kind == MR_STEP_BIND)
     append_comment (out, _ ("Gives the parameters :mr_1, :mr_2 and so on:"));
   else if (self->into != NULL)

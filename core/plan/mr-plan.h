@@ -81,12 +81,14 @@ typedef struct
   GPtrArray *columns;  /* the MrColumn of the source behind those of the replica */
   guint n_identity;    /* how many of the first of them tell its rows apart */
   gboolean journalled; /* while its position stays, it has no changes */
+  gboolean hashed;     /* the replica's last column is the source's hash of @columns */
+  MrType mark;         /* of a position that is a stamp, or else an integer */
   /* (nullable): the table of a target that stands in for the replica, which is then never made. */
   const MrTable *mirror;
-  gboolean picked;     /* its mapping named the module */
-  gboolean logged;     /* its changes come from the source's log. Only then are there these: */
-  MrFlow *held;        /* its rows as they were before the cycle… */
-  MrFlow *recall;      /* (nullable): …and the one whose identity is in :mr_1, :mr_2… */
+  gboolean picked; /* its mapping named the module */
+  gboolean logged; /* its changes come from the source's log. Only then are there these: */
+  MrFlow *held;    /* its rows as they were before the cycle… */
+  MrFlow *recall;  /* (nullable): …and the one whose identity is in :mr_1, :mr_2… */
 } MrFeed;
 
 /* What a run found at a target, which the steps must suit. */
@@ -160,6 +162,8 @@ typedef struct
   MrTable *fills; /* (nullable): the work table that it adds rows to */
   /* (nullable): MrTable. When it follows changes, it runs only if one of each list has rows. */
   GPtrArray *needs, *also;
+  const char *given;     /* (nullable): it runs only if this parameter is neither NULL nor false */
+  gboolean binds_list;   /* all its rows give :mr_list, rather than the first :mr_1… */
   gboolean is_watermark; /* a position that may stay while the source changes */
   gboolean restores;     /* it reads a file target into its stand-in */
   gboolean publishes;    /* it writes a file target, if anything changed */
@@ -193,6 +197,8 @@ typedef struct
 #define MR_PARAMETER_LABEL "mr_label"
 #define MR_PARAMETER_FROM "mr_from"
 #define MR_PARAMETER_TO "mr_to"
+#define MR_PARAMETER_MARK "mr_mark"
+#define MR_PARAMETER_LIST "mr_list"
 
 typedef struct
 {

@@ -106,12 +106,21 @@ MrKept mr_keep_distinct (MrPlanner *planner, MrKept input, const GPtrArray *expr
 
 /* mr-feed-aids.c */
 
+/* Whether the identity of @feed is one integer. */
+gboolean mr_feed_is_numbered (const MrFeed *feed);
+/* Returns: the working form of @column in a row s of the source. */
+const char *mr_feed_read_column (MrPlanner *planner, const MrFeed *feed, const MrColumn *column);
 /* Returns: the column of a replica that says which file of @datastore a row came from. */
 MrColumn *mr_feed_new_part_column (MrPool *pool, const MrDatastore *datastore);
 /* Adds `declared`, and `files` or `work`, to the @globals of the module that captures @feed.
  * @columns (MrExpr) are its replica's, and @rows reads them from the source. */
 void mr_feed_add_aids (MrPlanner *planner, const MrFeed *feed, const GPtrArray *columns,
                        MrFlow *rows, gboolean renumbers, GVariantBuilder *globals);
+
+/* mr-feed-ranges.c */
+
+/* Returns: `ranges`, for a hashed feed. The rows in @touched (nullable) are left out of them. */
+GVariant *mr_feed_describe_ranges (MrPlanner *planner, const MrFeed *feed, const MrTable *touched);
 
 /* mr-feed.c */
 

@@ -34,6 +34,32 @@ mr_capture_bind (MrSessions *sessions, const MrFeedPosition *position)
   mr_sessions_bind (sessions, MR_PARAMETER_TO, position->to);
 }
 
+void
+mr_capture_bind_mark (MrSessions *sessions, const MrFeed *feed, const MrFeedPosition *position)
+{
+  const char *text = position->from != NULL ? position->from : "";
+  MrScratch scratch;
+  MrValue value;
+
+  if (*text == '\0'
+      || !mr_value_parse (feed->mark, text, strlen (text), NULL, &scratch, &value, NULL))
+    value = mr_value_text (NULL);
+  mr_sessions_bind_value (sessions, MR_PARAMETER_MARK, &value);
+}
+
+gboolean
+mr_capture_is_given (const MrSessions *sessions, const MrStep *step)
+{
+  const MrValue *value;
+
+  if (step->given == NULL)
+    return TRUE;
+  value = mr_sessions_get_parameter (sessions, step->given);
+  return value != NULL && value->kind != MR_KIND_NULL
+         && ((value->kind != MR_KIND_BOOLEAN && value->kind != MR_KIND_INTEGER)
+             || value->integer != 0);
+}
+
 char *
 mr_capture_ask (const MrStep *step, MrSession *session, GError **error)
 {
@@ -105,7 +131,8 @@ run_steps (const MrFeed *feed, MrStepWhen when, MrSessions *sessions, MrSession 
     {
       const MrStep *step = feed->steps->pdata[i];
 
-      if (step->when == when && !mr_step_run_in (step, sessions, session, error))
+      if (step->when == when && mr_capture_is_given (sessions, step)
+          && !mr_step_run_in (step, sessions, session, error))
         {
           g_prefix_error (error, _ ("Mapping “%s”, step “%s”: "), step->mapping, step->name);
           return FALSE;
@@ -192,8 +219,12 @@ run_errand (MrSession *session, gconstpointer data, GError **error)
 static gboolean
 transact_once (MrSession *session, MrSourceWork work, gconstpointer data, GError **error)
 {
-  if (session->driver->begin (session, error) && work (session, data, error)
-      && session->driver->commit (session, error))
+  gboolean begun;
+
+  session->sees_latest = TRUE;
+  begun = session->driver->begin (session, error);
+  session->sees_latest = FALSE;
+  if (begun && work (session, data, error) && session->driver->commit (session, error))
     return TRUE;
   session->driver->rollback (session);
   return FALSE;
@@ -210,8 +241,8 @@ mr_capture_transact (MrSession *session, MrSourceWork work, gconstpointer data, 
     return FALSE;
   while (!transact_once (session, work, data, &failure))
     {
-      if (failure->code != MR_ERROR_BUSY || session->driver->is_path
-          || g_get_monotonic_time () - started > wait)
+      if ((failure->code != MR_ERROR_BUSY && failure->code != MR_ERROR_DEADLOCK)
+          || session->driver->is_path || g_get_monotonic_time () - started > wait)
         {
           g_propagate_error (error, failure);
           return FALSE;

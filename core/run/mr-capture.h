@@ -23,6 +23,11 @@ char *mr_capture_dup_label (const MrPlan *plan);
 void mr_capture_bind_subscriber (MrSessions *sessions, const MrPlan *plan, const char *subscriber);
 /* Binds :mr_from and :mr_to. */
 void mr_capture_bind (MrSessions *sessions, const MrFeedPosition *position);
+/* Binds :mr_mark: the stored position as a value of the stamp of @feed, or NULL if it is none. */
+void mr_capture_bind_mark (MrSessions *sessions, const MrFeed *feed,
+                           const MrFeedPosition *position);
+/* Whether the parameter that @step is given by, if any, lets it run. */
+gboolean mr_capture_is_given (const MrSessions *sessions, const MrStep *step);
 /* Returns: (transfer full) (nullable): the first value that the query of @step gives in @session,
  * as text; "" for NULL. Without a row, NULL and no error. */
 char *mr_capture_ask (const MrStep *step, MrSession *session, GError **error);

@@ -146,7 +146,7 @@ start_snapshot (Cycle *self, const MrPlace *place, GError **error)
           brief |= self->pass == MR_PASS_CHANGES && mr_capture_is_brief (feed);
         }
     }
-  if (brief)
+  if (brief && place->driver->is_path)
     g_ptr_array_set_size (tables, 0);
   /* The versions of a copy say nothing, so there they are read first. */
   return session != NULL && (brief || look_at (self, place, error))
@@ -269,8 +269,9 @@ test_for_bulk (Cycle *self, const MrStep *step, gint64 n_rows, GError **error)
   self->follow->n_changes += step->feed->journalled ? n_rows : 0;
   if (n_changed < BULK_CHANGES)
     return TRUE;
-  sql = g_strdup_printf ("SELECT 1 FROM %s LIMIT 1 OFFSET %" G_GINT64_FORMAT,
-                         (step->feed->mirror != NULL ? step->feed->mirror : step->feed->replica)->name, 2 * n_changed);
+  sql = g_strdup_printf (
+      "SELECT 1 FROM %s LIMIT 1 OFFSET %" G_GINT64_FORMAT,
+      (step->feed->mirror != NULL ? step->feed->mirror : step->feed->replica)->name, 2 * n_changed);
   row = mr_session_fetch (self->engine, sql, NULL, 1, error);
   if (row != NULL && row->n_rows == 0)
     self->resync =
@@ -290,6 +291,8 @@ enter_feed (Cycle *self, const MrStep *step, GError **error)
   if (feed == NULL)
     return TRUE;
   mr_capture_bind (self->sessions, &self->follow->positions[feed->index]);
+  if (!feed->journalled)
+    mr_capture_bind_mark (self->sessions, feed, &self->follow->positions[feed->index]);
   return self->pass != MR_PASS_FULL || feed->place != self->plan->engine
          || mr_capture_subscribe (feed, self->sessions, self->engine, error);
 }
@@ -300,7 +303,7 @@ run_step (Cycle *self, guint index, GError **error)
   const MrStep *step = self->plan->steps->pdata[index];
   gint64 n_rows = 0;
 
-  if (!is_wanted (self, step))
+  if (!is_wanted (self, step) || !mr_capture_is_given (self->sessions, step))
     return TRUE;
   if (!enter_feed (self, step, error))
     return FALSE;
@@ -417,7 +420,7 @@ replace_group (Cycle *self, GError **error)
 }
 
 /* Positions are read before the rows. What commits in between is then captured again, harmlessly.
- */
+ * One that is only for full syncs waits for its turn, within the snapshot of the rows. */
 static gboolean
 start_full_sync (Cycle *self, GError **error)
 {
@@ -430,7 +433,7 @@ start_full_sync (Cycle *self, GError **error)
     {
       const MrStep *step = self->plan->steps->pdata[i];
 
-      if (step->kind == MR_STEP_POSITION && step->feed != NULL
+      if (step->kind == MR_STEP_POSITION && step->feed != NULL && step->pass == MR_PASS_ANY
           && step->feed->place != self->plan->engine && !run_step (self, i, error))
         return FALSE;
     }

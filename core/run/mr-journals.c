@@ -11,6 +11,13 @@
 /* Fewer characters of an id could be meant as a name. */
 #define SHORTEST_ID 8
 
+gboolean
+mr_journal_is_for (const MrJournal *journal, const char *resource)
+{
+  return g_ascii_strcasecmp (journal->table, resource) == 0
+         || g_ascii_strcasecmp (journal->full_name, resource) == 0;
+}
+
 static gboolean
 is_target (const MrProject *project, const char *connection)
 {
@@ -170,7 +177,7 @@ is_chosen (const MrJournal *journal, const MrSubscriber *subscriber, gconstpoint
 {
   const Choice *choice = data;
 
-  return (choice->table == NULL || g_ascii_strcasecmp (journal->table, choice->table) == 0)
+  return (choice->table == NULL || mr_journal_is_for (journal, choice->table))
          && (choice->subscriber == NULL
              || (subscriber != NULL && is_called (subscriber, choice->subscriber)));
 }

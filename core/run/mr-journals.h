@@ -18,13 +18,15 @@ typedef struct
 typedef struct
 {
   char *connection;
-  char *table; /* as the source names it */
+  char *table;     /* as the source names it */
+  char *full_name; /* the same, with its schema even where that goes without saying */
   gint64 entries;
   gint64 bound;           /* past this many entries, the source drops the oldest by itself */
   GPtrArray *subscribers; /* MrSubscriber, by label */
 } MrJournal;
 
 void mr_journal_free (MrJournal *journal);
+gboolean mr_journal_is_for (const MrJournal *journal, const char *resource);
 
 /* Returns: (transfer full): each MrJournal of @connection, by table. With NULL, those of every
  * connection, and a notice for each that cannot be read. */

@@ -5,8 +5,9 @@
 #include "run/mr-retire.h"
 #include "run/mr-widen.h"
 
-/* Each attempt at a cycle may find a schema changed once more. */
+/* Each attempt at a cycle may find a schema changed once more, or end in a deadlock. */
 #define MAX_ATTEMPTS 8
+#define DEADLOCK_PAUSE (20 * G_TIME_SPAN_MILLISECOND)
 
 struct _MrLoader
 {
@@ -142,6 +143,20 @@ attempt (MrLoader *self, MrProject *project, const GPtrArray *reports, char **re
   return mr_load_run_batch (load, error) ? MR_CYCLE_DONE : MR_CYCLE_FAILED;
 }
 
+/* The pause is random, so that two runners do not meet again. */
+static void
+pause_after_deadlock (const MrLoader *self, guint n_earlier, const GError *failure)
+{
+  const MrRunCallbacks *callbacks = &self->options.callbacks;
+  g_autofree char *message = g_strdup_printf (_ ("%s Starting the cycle again."), failure->message);
+  g_autoptr (MrWaker) waker = mr_waker_new (self->cancellable);
+
+  if (callbacks->notice != NULL && n_earlier == 0)
+    callbacks->notice (message, callbacks->data);
+  mr_waker_sleep (waker, g_get_monotonic_time ()
+                             + g_random_int_range (0, (gint32) (DEADLOCK_PAUSE << n_earlier)));
+}
+
 /* Closes all unless the cycle is done. *@out_wider (may be NULL) gets a project in which a value
  * that did not fit may. */
 static gboolean
@@ -167,8 +182,12 @@ settle (MrLoader *self, MrProject *project, const GPtrArray *reports, MrProject 
       mr_loader_close (self);
       for (guint i = 0; i < reports->len; i++)
         ((MrReport *) reports->pdata[i])->counts = counts[i];
-      if (end == MR_CYCLE_FAILED)
+      if (end != MR_CYCLE_FAILED)
+        continue;
+      if ((*error)->code != MR_ERROR_DEADLOCK || n + 1 == MAX_ATTEMPTS)
         return FALSE;
+      pause_after_deadlock (self, n, *error);
+      g_clear_error (error);
     }
   return mr_fail (
       error, MR_ERROR_BUSY,

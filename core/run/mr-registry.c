@@ -1,18 +1,16 @@
 #include "run/mr-registry.h"
 
+#include "run/mr-capture.h"
 #include "run/mr-step-run.h"
 
-/* A token is the Julian day in milliseconds, followed by random bits. */
-#define TOKEN_RANDOM_BITS 15
-#define JULIAN_1970_MS G_GINT64_CONSTANT (210866760000000)
+#define JOURNALS "mr_capture"
+#define SUBSCRIBERS "mr_subscriber"
 
 typedef struct
 {
   MrJournal journal;
-  char *literal; /* the table's name in SQL */
-  char *entries; /* the journal's */
-  char *removal;
-  gint64 first, last; /* 0 without entries */
+  char *literal; /* its source, in SQL */
+  char *purging, *removal, *closing;
 } Record;
 
 static void
@@ -32,17 +30,25 @@ mr_journal_free (MrJournal *journal)
 
   g_free (self->journal.connection);
   g_free (self->journal.table);
+  g_free (self->journal.full_name);
   g_ptr_array_unref (self->journal.subscribers);
   g_free (self->literal);
-  g_free (self->entries);
+  g_free (self->purging);
   g_free (self->removal);
+  g_free (self->closing);
   g_free (self);
 }
 
 static gint64
 get_integer (const MrValue *value)
 {
-  return value->kind == MR_KIND_INTEGER ? value->integer : 0;
+  MrScratch scratch;
+  MrValue whole;
+
+  return value->kind != MR_KIND_NULL
+                 && mr_value_fit (value, mr_type_of (MR_KIND_INTEGER), &scratch, &whole, NULL)
+             ? whole.integer
+             : 0;
 }
 
 static char *
@@ -55,6 +61,12 @@ static char *
 quote (const MrSession *session, const char *text)
 {
   return mr_dialect_quote_text (session->driver->syntax->get_dialect (), text);
+}
+
+static char *
+name_table (const MrSession *session, const char *name)
+{
+  return session->driver->syntax->table_name (name, MR_TABLE_STATE);
 }
 
 /* *@out_rows stays NULL where a table is missing, which is no error. */
@@ -77,34 +89,13 @@ fetch (MrSession *session, MrBatch **out_rows, GError **error, const char *forma
 }
 
 static gboolean
-measure (MrSession *session, const Record *record, MrSubscriber *subscriber, gint64 reached,
-         GError **error)
-{
-  g_autoptr (MrBatch) next = NULL;
-  gint64 written;
-
-  subscriber->dropped = reached < MAX (record->first, 1) || reached > record->last;
-  if (subscriber->dropped)
-    return TRUE;
-  subscriber->backlog = record->last - reached;
-  if (!fetch (session, &next, error, "SELECT token FROM %s WHERE seq > %lld ORDER BY seq LIMIT 1",
-              record->entries, (long long) reached))
-    return FALSE;
-  if (next == NULL || next->n_rows == 0)
-    return TRUE;
-  written = (get_integer (&next->values[0]) >> TOKEN_RANDOM_BITS) - JULIAN_1970_MS;
-  subscriber->lag = MAX (g_get_real_time () - written * G_TIME_SPAN_MILLISECOND, 0);
-  return TRUE;
-}
-
-static gboolean
 read_subscribers (MrSession *session, Record *record, GError **error)
 {
+  g_autofree char *table = name_table (session, SUBSCRIBERS);
   g_autoptr (MrBatch) rows = NULL;
 
   if (!fetch (session, &rows, error,
-              "SELECT id, label, reached, seen FROM mr_subscriber WHERE source = %s"
-              " ORDER BY label, id",
+              "SELECT id, label, seen FROM %s WHERE source = %s ORDER BY label, id", table,
               record->literal))
     return FALSE;
   for (guint i = 0; rows != NULL && i < rows->n_rows; i++)
@@ -115,47 +106,71 @@ read_subscribers (MrSession *session, Record *record, GError **error)
       g_ptr_array_add (record->journal.subscribers, subscriber);
       subscriber->id = dup_text (&row[0]);
       subscriber->label = dup_text (&row[1]);
+      subscriber->dropped = TRUE;
       subscriber->seen =
-          CLAMP (get_integer (&row[3]), 0, G_MAXINT64 / G_USEC_PER_SEC) * G_USEC_PER_SEC;
-      if (!measure (session, record, subscriber, get_integer (&row[2]), error))
-        return FALSE;
+          CLAMP (get_integer (&row[2]), 0, G_MAXINT64 / G_USEC_PER_SEC) * G_USEC_PER_SEC;
     }
   return TRUE;
+}
+
+static void
+note_survey (MrJournal *journal, const MrValue *row, guint n_columns)
+{
+  g_autofree char *id = mr_value_to_string (&row[0]);
+
+  if (id == NULL)
+    journal->entries = get_integer (&row[1]);
+  if (id == NULL && n_columns > 3 && row[3].kind != MR_KIND_NULL)
+    {
+      g_free (journal->table);
+      journal->table = dup_text (&row[3]);
+    }
+  for (guint i = 0; row[1].kind != MR_KIND_NULL && i < journal->subscribers->len; i++)
+    {
+      MrSubscriber *subscriber = journal->subscribers->pdata[i];
+
+      if (g_strcmp0 (subscriber->id, id) != 0)
+        continue;
+      subscriber->dropped = FALSE;
+      subscriber->backlog = get_integer (&row[1]);
+      subscriber->lag = MAX (get_integer (&row[2]), 0);
+    }
 }
 
 static gboolean
 read_record (MrSession *session, const MrValue *row, Record *record, GError **error)
 {
-  g_autofree char *journal = dup_text (&row[1]);
-  g_autoptr (MrBatch) ends = NULL;
+  g_autofree char *survey = dup_text (&row[2]);
+  g_autoptr (MrBatch) found = NULL;
 
   record->journal.connection = g_strdup (session->location->connection);
   record->journal.table = dup_text (&row[0]);
-  record->journal.bound = get_integer (&row[2]);
+  record->journal.full_name = dup_text (&row[0]);
+  record->journal.bound = get_integer (&row[1]);
   record->journal.subscribers = g_ptr_array_new_with_free_func (subscriber_free);
-  record->literal = quote (session, record->journal.table);
-  record->entries = session->driver->syntax->table_name (journal, MR_TABLE_STATE);
-  record->removal = dup_text (&row[3]);
-  if (!fetch (session, &ends, error, "SELECT (SELECT min(seq) FROM %s), (SELECT max(seq) FROM %s)",
-              record->entries, record->entries))
+  record->literal = quote (session, record->journal.full_name);
+  record->purging = dup_text (&row[3]);
+  record->removal = dup_text (&row[4]);
+  record->closing = dup_text (&row[5]);
+  if (!read_subscribers (session, record, error) || !fetch (session, &found, error, "%s", survey))
     return FALSE;
-  if (ends != NULL)
-    {
-      record->first = get_integer (&ends->values[0]);
-      record->last = get_integer (&ends->values[1]);
-    }
-  record->journal.entries = record->last - record->first;
-  return read_subscribers (session, record, error);
+  for (guint i = 0; found != NULL && found->n_columns >= 3 && i < found->n_rows; i++)
+    note_survey (&record->journal, mr_batch_get_row (found, i), found->n_columns);
+  return TRUE;
 }
 
+/* @literal (nullable) picks one. */
 static GPtrArray *
-read_records (MrSession *session, GError **error)
+read_records (MrSession *session, const char *literal, GError **error)
 {
   g_autoptr (GPtrArray) records = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_journal_free);
+  g_autofree char *table = name_table (session, JOURNALS);
   g_autoptr (MrBatch) rows = NULL;
 
   if (!fetch (session, &rows, error,
-              "SELECT source, journal, bound, removal FROM mr_capture ORDER BY source"))
+              "SELECT source, bound, survey, purging, removal, closing FROM %s WHERE source = %s"
+              " ORDER BY source",
+              table, literal != NULL ? literal : "source"))
     return NULL;
   for (guint i = 0; rows != NULL && i < rows->n_rows; i++)
     {
@@ -172,72 +187,83 @@ mr_registry_read (const MrLocation *source, GCancellable *cancellable, GError **
   g_autoptr (GPtrArray) no_tables = g_ptr_array_new ();
   g_autoptr (MrSession) session = NULL;
 
-  if (source->driver->syntax == NULL)
+  if (source->driver->describe_source == NULL)
     return g_steal_pointer (&no_tables);
   session = source->driver->open (source, MR_ACCESS_READ, cancellable, error);
   if (session == NULL || !source->driver->snapshot (session, no_tables, error))
     return NULL;
-  return read_records (session, error);
+  return read_records (session, NULL, error);
 }
 
-static MrSession *
-begin (const MrLocation *source, GCancellable *cancellable, GError **error)
+typedef struct
 {
-  g_autoptr (MrSession) session =
-      source->driver->open (source, MR_ACCESS_WRITE, cancellable, error);
+  MrSubscriptionTest test;
+  gconstpointer data;
+  const char *literal; /* (nullable): the only journal to look at */
+} Ending;
 
-  return session != NULL && source->driver->begin (session, error) ? g_steal_pointer (&session)
-                                                                   : NULL;
+static gboolean
+is_concerned (const MrJournal *journal, const Ending *ending)
+{
+  for (guint i = 0; i < journal->subscribers->len; i++)
+    if (ending->test (journal, journal->subscribers->pdata[i], ending->data))
+      return TRUE;
+  return ending->test (journal, NULL, ending->data);
 }
 
 static gboolean
-is_concerned (const MrJournal *journal, MrSubscriptionTest test, gconstpointer data)
+remove_journal (MrSession *session, const Record *record, GError **error)
 {
-  for (guint i = 0; i < journal->subscribers->len; i++)
-    if (test (journal, journal->subscribers->pdata[i], data))
-      return TRUE;
-  return test (journal, NULL, data);
+  g_autofree char *journals = name_table (session, JOURNALS);
+  g_autofree char *subscribers = name_table (session, SUBSCRIBERS);
+  g_autoptr (MrBatch) left = NULL;
+
+  return mr_session_run (session, error, "%s", record->removal)
+         && mr_session_run (session, error, "DELETE FROM %s WHERE source = %s", journals,
+                            record->literal)
+         && (record->journal.subscribers->len == 0
+             || mr_session_run (session, error, "DELETE FROM %s WHERE source = %s", subscribers,
+                                record->literal))
+         && fetch (session, &left, error, "SELECT 1 FROM %s LIMIT 1", journals)
+         && (left == NULL || left->n_rows > 0
+             || mr_session_run (session, error, "%s", record->closing));
 }
 
 /* Subscribers that were dropped keep no journal alive: they start afresh in any case. */
 static gboolean
-unsubscribe (MrSession *session, const Record *record, MrSubscriptionTest test, gconstpointer data,
-             GError **error)
+unsubscribe (MrSession *session, const Record *record, const Ending *ending, GError **error)
 {
   const GPtrArray *subscribers = record->journal.subscribers;
-  gint64 backlog = -1;
+  g_autofree char *table = name_table (session, SUBSCRIBERS);
+  gboolean needed = FALSE;
 
   for (guint i = 0; i < subscribers->len; i++)
     {
       const MrSubscriber *subscriber = subscribers->pdata[i];
       g_autofree char *id = quote (session, subscriber->id);
 
-      if (!test (&record->journal, subscriber, data))
-        backlog = subscriber->dropped ? backlog : MAX (backlog, subscriber->backlog);
-      else if (!mr_session_run (session, error,
-                                "DELETE FROM mr_subscriber WHERE source = %s AND id = %s",
-                                record->literal, id))
+      if (!ending->test (&record->journal, subscriber, ending->data))
+        needed |= !subscriber->dropped;
+      else if (!mr_session_run (session, error, "DELETE FROM %s WHERE source = %s AND id = %s",
+                                table, record->literal, id))
         return FALSE;
     }
-  if (backlog >= 0)
-    return mr_session_run (session, error, "DELETE FROM %s WHERE seq < %lld", record->entries,
-                           (long long) (record->last - backlog));
-  return mr_session_run (session, error, "%s; DELETE FROM mr_capture WHERE source = %s",
-                         record->removal, record->literal)
-         && (subscribers->len == 0
-             || mr_session_run (session, error, "DELETE FROM mr_subscriber WHERE source = %s",
-                                record->literal));
+  return needed ? mr_session_run (session, error, "%s", record->purging)
+                : remove_journal (session, record, error);
 }
 
+/* Others may have subscribed before the transaction began. */
 static gboolean
-drop_if_unused (MrSession *session, GError **error)
+end_subscriptions (MrSession *session, gconstpointer data, GError **error)
 {
-  g_autoptr (MrBatch) left = NULL;
+  const Ending *ending = data;
+  g_autoptr (GPtrArray) records = read_records (session, ending->literal, error);
 
-  return fetch (session, &left, error, "SELECT 1 FROM mr_capture LIMIT 1")
-         && (left == NULL || left->n_rows > 0
-             || mr_session_run (session, error,
-                                "DROP TABLE mr_capture; DROP TABLE IF EXISTS mr_subscriber"));
+  for (guint i = 0; records != NULL && i < records->len; i++)
+    if (is_concerned (records->pdata[i], ending)
+        && !unsubscribe (session, records->pdata[i], ending, error))
+      return FALSE;
+  return records != NULL;
 }
 
 int
@@ -245,26 +271,36 @@ mr_registry_unsubscribe (const MrLocation *source, MrSubscriptionTest test, gcon
                          GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) seen = mr_registry_read (source, cancellable, error);
-  g_autoptr (GPtrArray) records = NULL;
   g_autoptr (MrSession) session = NULL;
-  int count = 0;
+  Ending ending = { test, data };
 
   if (seen == NULL)
     return -1;
-  for (guint i = 0; i < seen->len; i++)
-    count += is_concerned (seen->pdata[i], test, data);
-  if (count == 0)
+  for (guint i = seen->len; i-- > 0;)
+    if (!is_concerned (seen->pdata[i], &ending))
+      g_ptr_array_remove_index (seen, i);
+  if (seen->len == 0)
     return 0;
-
-  /* Others may have subscribed before the lock was taken. */
-  if ((session = begin (source, cancellable, error)) == NULL
-      || (records = read_records (session, error)) == NULL)
+  session = source->driver->open (source, MR_ACCESS_WRITE, cancellable, error);
+  if (session == NULL)
     return -1;
-  for (guint i = 0; i < records->len; i++)
-    if (is_concerned (records->pdata[i], test, data)
-        && !unsubscribe (session, records->pdata[i], test, data, error))
-      return -1;
-  return drop_if_unused (session, error) && source->driver->commit (session, error) ? count : -1;
+  /* A server locks each table by itself, and one that is held must not wait for the next. */
+  for (guint i = 0; i < (source->driver->is_path ? 1 : seen->len); i++)
+    {
+      ending.literal = source->driver->is_path ? NULL : ((Record *) seen->pdata[i])->literal;
+      if (!mr_capture_transact (session, end_subscriptions, &ending, error))
+        return -1;
+    }
+  return (int) seen->len;
+}
+
+static gboolean
+set_bound (MrSession *session, gconstpointer bound, GError **error)
+{
+  g_autofree char *table = name_table (session, JOURNALS);
+
+  return mr_session_run (session, error, "UPDATE %s SET bound = %" G_GINT64_FORMAT, table,
+                         *(const gint64 *) bound);
 }
 
 gboolean
@@ -280,7 +316,6 @@ mr_registry_set_bound (const MrLocation *source, gint64 bound, GCancellable *can
     return mr_fail (error, MR_ERROR_NOT_FOUND,
                     _ ("Connection “%s” has no journal. Start capture there first."),
                     source->connection);
-  return (session = begin (source, cancellable, error)) != NULL
-         && mr_session_run (session, error, "UPDATE mr_capture SET bound = %lld", (long long) bound)
-         && source->driver->commit (session, error);
+  session = source->driver->open (source, MR_ACCESS_WRITE, cancellable, error);
+  return session != NULL && mr_capture_transact (session, set_bound, &bound, error);
 }

@@ -1,5 +1,7 @@
 /* What a source records of its journals: the tables mr_capture and mr_subscriber, which capture
- * modules fill. Each call opens the source, and writes to it only if there is something to change.
+ * modules fill. The first also holds the SQL that measures, purges and removes each journal, so
+ * nothing here knows how one is built. Each call opens the source, and writes to it only if there
+ * is something to change.
  */
 #pragma once
 

@@ -36,7 +36,7 @@ is_leaving (const MrJournal *journal, const MrSubscriber *subscriber, gconstpoin
       if (mr_capture_subscribes (feed)
           && (g_strcmp0 (feed->place->identity, self->identity) == 0
               || g_str_equal (feed->place->connection, journal->connection))
-          && g_ascii_strcasecmp (mr_datastore_get_resource (feed->datastore), journal->table) == 0)
+          && mr_journal_is_for (journal, mr_datastore_get_resource (feed->datastore)))
         return FALSE;
     }
   return TRUE;

@@ -114,9 +114,15 @@ name_job (const Job *job)
 }
 
 static gboolean
+is_passing (const GError *failure)
+{
+  return failure->code == MR_ERROR_TRANSIENT || failure->code == MR_ERROR_DEADLOCK;
+}
+
+static gboolean
 is_cut_off (const Job *job)
 {
-  return job->failure != NULL && job->failure->code == MR_ERROR_TRANSIENT;
+  return job->failure != NULL && is_passing (job->failure);
 }
 
 static void
@@ -210,7 +216,8 @@ acknowledge (Run *self, Job *job, gboolean last)
 
   job->acknowledged = g_get_monotonic_time ();
   if (mr_loader_acknowledge (job->loader, last ? SECOND : ACKNOWLEDGE_PATIENCE, &failure)
-      || failure->code == MR_ERROR_BUSY || failure->code == MR_ERROR_CANCELLED)
+      || failure->code == MR_ERROR_BUSY || failure->code == MR_ERROR_DEADLOCK
+      || failure->code == MR_ERROR_CANCELLED)
     return;
   notice (self, _ ("The rows are loaded, but the source was not told so. %s"), failure->message);
 }
@@ -241,7 +248,7 @@ static void
 note_failure (Run *self, Job *job, GError *failure)
 {
   gboolean repeated = job->failure != NULL && g_str_equal (job->failure->message, failure->message);
-  gboolean reconnects = failure->code == MR_ERROR_TRANSIENT && repeats (self, job);
+  gboolean reconnects = is_passing (failure) && repeats (self, job);
   gboolean retries = reconnects || is_realtime (self, job);
 
   if (leave_uncounted (self, job, failure))

@@ -245,7 +245,13 @@ mr_sessions_bind (MrSessions *self, const char *name, const char *text)
 {
   MrValue value = mr_value_text (text);
 
-  g_hash_table_insert (self->parameters, g_strdup (name), mr_value_dup (&value));
+  mr_sessions_bind_value (self, name, &value);
+}
+
+void
+mr_sessions_bind_value (MrSessions *self, const char *name, const MrValue *value)
+{
+  g_hash_table_insert (self->parameters, g_strdup (name), mr_value_dup (value));
 }
 
 void

@@ -24,6 +24,8 @@ void mr_sessions_ignore_cancelling (MrSessions *self);
 void mr_sessions_read_clock (MrSessions *self);
 /* Gives the parameter @name a @text, which may be NULL. */
 void mr_sessions_bind (MrSessions *self, const char *name, const char *text);
+/* Gives it @value, which is copied. */
+void mr_sessions_bind_value (MrSessions *self, const char *name, const MrValue *value);
 /* Gives :mr_1, :mr_2… the values of the first of @rows, or NULL if there is none. */
 void mr_sessions_bind_row (MrSessions *self, const MrBatch *rows);
 const MrValue *mr_sessions_get_parameter (const MrSessions *self, const char *name);

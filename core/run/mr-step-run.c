@@ -126,6 +126,21 @@ run_bind (const MrStep *step, MrSessions *sessions, MrSession *session, GError *
   return found != NULL;
 }
 
+static gboolean
+run_bind_list (const MrStep *step, MrSessions *sessions, MrSession *session, GError **error)
+{
+  g_autoptr (MrBatch) found = mr_session_fetch (session, step->read->sql, NULL, 0, error);
+  g_autoptr (GString) list = g_string_new (NULL);
+
+  for (guint i = 0; found != NULL && i < found->n_rows; i++)
+    {
+      g_string_append (list, i > 0 ? "," : "");
+      mr_value_append (mr_batch_get_row (found, i), list);
+    }
+  mr_sessions_bind (sessions, MR_PARAMETER_LIST, list->len > 0 ? list->str : NULL);
+  return found != NULL;
+}
+
 static MrReader *
 open_rows (const MrStep *step, MrSessions *sessions, MrProgress *progress, MrStepResult *result,
            GError **error)
@@ -232,7 +247,7 @@ mr_step_run (const MrStep *step, MrSessions *sessions, MrProgress *progress, gin
   if (step->kind == MR_STEP_ASSERT)
     return run_assert (step, session, error);
   if (step->kind == MR_STEP_BIND)
-    return run_bind (step, sessions, session, error);
+    return (step->binds_list ? run_bind_list : run_bind) (step, sessions, session, error);
   return (step->kind == MR_STEP_SQL
               ? run_sql (step, session, result, error)
               : move_rows (step, sessions, session, progress, most, result, error))

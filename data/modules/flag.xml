@@ -1,21 +1,24 @@
 <module name="flag" kind="capture" strategies="mini micro realtime" needs="flag"
-        technologies="sqlite">
+        keeps="hash" technologies="sqlite postgresql mariadb">
   <description>
     Reads the rows whose changed-flag is set, and clears it after the target has committed, in the
-    rows that still have the values that were read. It finds deletes by comparing identities.
+    rows that still have the values that were read. It finds deletes by comparing identities, or
+    on a server by checksums.
   </description>
 
   <!-- The table mr_flag says who may clear the flags of a table, and counts the times that they
        were. A target's position is that count, or one more while it has flags to clear. With any
-       other, someone cleared flags that this target has not seen. -->
+       other, someone cleared flags that this target has not seen. A server needs no such table, as
+       its checksums find whatever the flags do not. -->
   <lua><![CDATA[
     local columns = {}
     for _, column in ipairs(source.identity) do table.insert(columns, column) end
     for _, column in ipairs(source.values) do table.insert(columns, column) end
 
+    local summed = declared.hashed
     local function rows(condition, last)
-      return "SELECT " .. list(columns, "$read") .. (last or "") .. "\nFROM " .. source.table
-        .. " AS s\nWHERE " .. condition .. (source.check and " AND " .. source.check or "")
+      return "SELECT " .. list(columns, "$read") .. (summed and ", " .. ranges.hash or "") .. (last or "")
+        .. "\nFROM " .. source.table .. " AS s\nWHERE " .. condition .. (source.check and " AND " .. source.check or "")
     end
 
     local flag = declared.flag
@@ -31,25 +34,31 @@
     end
 
     local clear = literal(declared.flag_clear or "0")
-    if flag.numeric then clear = tonumber(declared.flag_clear or "0") or clear end
+    if flag.numeric and source.technology ~= "postgresql" then clear = tonumber(declared.flag_clear or "0") or clear end
     -- Unlike <>, this can use an index.
     local flagged = "(s." .. flag.name .. " < " .. clear .. " OR s." .. flag.name .. " > " .. clear .. ")"
     local resource = "lower(" .. literal(source.resource .. "." .. flag.title) .. ")"
     local mine = "flag = " .. resource .. " AND subscriber = :mr_subscriber"
     local due = mine .. " AND clearings = CAST(nullif(:mr_to, '') AS BIGINT) - 1"
     local narrow = not declared.renumbers
+    local by_identity = narrow and not summed
+    local rest = flagged .. " IS NOT TRUE"
+    -- Only these are sure to come back from the target in a form that the source can compare.
+    local between = source.identity[1].type == "integer" or source.identity[1].type == "text"
+    local loaded = summed and flagged .. " AND " .. ranges.hash .. " IN (SELECT "
+      .. work.source_hashes.last .. " FROM " .. work.source_hashes.table .. ")"
   ]]></lua>
 
   <step name="prepare for flagged rows" when="set-up">
     <sql><![CDATA[<%= work.rows.create %>]]></sql>
   </step>
 
-  <step name="look for the record of the flags" on="source" when="check">
+  <step name="look for the record of the flags" on="source" when="check" if="not summed">
     <resync-if><![CDATA[SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'mr_flag')]]></resync-if>
     <message><![CDATA[the record of who clears the flags of “<%= source.name %>” is gone]]></message>
   </step>
 
-  <step name="take over the flags" on="source" when="subscribe">
+  <step name="take over the flags" on="source" when="subscribe" if="not summed">
     <sql><![CDATA[
       CREATE TABLE IF NOT EXISTS mr_flag (
         flag TEXT PRIMARY KEY, subscriber TEXT NOT NULL, label TEXT NOT NULL, clearings BIGINT NOT NULL);
@@ -59,7 +68,7 @@
     ]]></sql>
   </step>
 
-  <step name="check who cleared the flags" on="source" pass="changes">
+  <step name="check who cleared the flags" on="source" pass="changes" if="not summed">
     <resync-if><![CDATA[
       SELECT 1 WHERE NOT EXISTS (
         SELECT 1 FROM mr_flag
@@ -68,7 +77,12 @@
     <message><![CDATA[another load group has taken the flags of “<%= source.name %>”, or a database was restored]]></message>
   </step>
 
-  <step name="look for flags" on="source">
+  <!-- Any new value calls for an acknowledgement. -->
+  <step name="look for flags" on="source" if="summed">
+    <watermark><![CDATA[SELECT CURRENT_TIMESTAMP(6) FROM <%= source.table %> AS s WHERE <%= flagged %> LIMIT 1]]></watermark>
+  </step>
+
+  <step name="look for flags" on="source" if="not summed">
     <watermark><![CDATA[
       SELECT clearings + (SELECT count(*) FROM (
         SELECT 1 FROM <%= source.table %> AS s WHERE <%= flagged %> LIMIT 1) AS one)
@@ -77,7 +91,7 @@
   </step>
 
   <step name="copy all rows" on="source" pass="full">
-    <read><![CDATA[<%= source.query %>]]></read>
+    <read><![CDATA[<%= summed and rows("true") or source.query %>]]></read>
     <into><![CDATA[<%= replica.table %>]]></into>
   </step>
 
@@ -91,15 +105,41 @@
   </step>
 
   <step name="note them" pass="changes" if="narrow">
-    <read><![CDATA[SELECT *, true FROM <%= work.rows.table %>]]></read>
+    <read><![CDATA[SELECT w.*, true FROM <%= work.rows.table %> AS w]]></read>
     <into><![CDATA[<%= replica.touched %>]]></into>
   </step>
 
-  <step name="prepare for identities" when="set-up" if="narrow">
+  <step name="choose the number of ranges" pass="changes" if="summed">
+    <bind><![CDATA[<%= ranges.count %>]]></bind>
+  </step>
+
+  <!-- LIMIT has each hash computed once. -->
+  <step name="compare checksums" on="source" pass="changes" if="summed">
+    <read><![CDATA[
+      SELECT <%= ranges.sums %> FROM (
+        SELECT <%= ranges.range %> AS mr_range, <%= ranges.hash %> AS mr_hash
+        FROM <%= source.table %> AS s WHERE <%= rest %> LIMIT <%= math.maxinteger %>) AS hashed
+      GROUP BY mr_range
+    ]]></read>
+    <except><![CDATA[<%= ranges.kept_sums %>]]></except>
+    <into><![CDATA[<%= ranges.table %>]]></into>
+  </step>
+
+  <step name="list the ranges that differ" pass="changes" if="summed">
+    <bind-list><![CDATA[<%= ranges.differing %>]]></bind-list>
+  </step>
+
+  <step name="compare those with the replica" on="source" pass="changes" given="mr_list" if="summed">
+    <read><![CDATA[<%= rows(rest .. " AND " .. ranges.differs) %>]]></read>
+    <except><![CDATA[<%= ranges.kept_rows %>]]></except>
+    <into><![CDATA[<%= replica.changes %>]]></into>
+  </step>
+
+  <step name="prepare for identities" when="set-up" if="by_identity">
     <sql><![CDATA[<%= work.identities.create %>]]></sql>
   </step>
 
-  <step name="compare identities" on="source" pass="changes" if="narrow">
+  <step name="compare identities" on="source" pass="changes" if="by_identity">
     <read><![CDATA[
       SELECT <%= list(source.identity, "$read") %> FROM <%= source.table %> AS s
       ORDER BY <%= list(source.identity, "s.$name") %>
@@ -108,7 +148,7 @@
     <into><![CDATA[<%= work.identities.table %>]]></into>
   </step>
 
-  <step name="note the rows that went" pass="changes" if="narrow">
+  <step name="note the rows that went" pass="changes" if="by_identity">
     <read><![CDATA[
       SELECT <%= list(source.identity, "$replica") %><%= list(source.values, ", NULL", "") %>, false
       FROM <%= work.identities.table %> WHERE <%= work.identities.last %> < 0
@@ -116,18 +156,17 @@
     <into><![CDATA[<%= replica.touched %>]]></into>
   </step>
 
-  <step name="find the range of the new rows that were missed" pass="changes" if="narrow">
+  <step name="find the range of the new rows that were missed" pass="changes" if="by_identity">
     <bind><![CDATA[
-      SELECT min(<%= source.identity[1].replica %>), max(<%= source.identity[1].replica %>) FROM (
+      SELECT count(*)<%= between and list({ source.identity[1] }, ", min($replica), max($replica)") or "" %> FROM (
         SELECT <%= list(source.identity, "$replica") %> FROM <%= work.identities.table %>
         EXCEPT SELECT <%= list(source.identity, "$replica") %> FROM <%= replica.touched %>) AS missed
     ]]></bind>
   </step>
 
-  <step name="fetch that range" on="source" pass="changes" if="narrow">
+  <step name="fetch that range" on="source" pass="changes" given="mr_1" if="by_identity">
     <read><![CDATA[
-      <%= rows(":mr_1 IS NOT NULL AND " .. source.identity[1].read .. " BETWEEN :mr_1 AND :mr_2 AND "
-               .. flagged .. " IS NOT TRUE", ", true") %>
+      <%= rows((between and source.identity[1].read .. " BETWEEN :mr_2 AND :mr_3 AND " or "") .. rest, ", true") %>
     ]]></read>
     <into><![CDATA[<%= replica.touched %>]]></into>
   </step>
@@ -139,15 +178,33 @@
   </step>
 
   <step name="prepare for the loaded rows" on="source" when="acknowledge">
-    <sql><![CDATA[<%= work.source_rows.create %>]]></sql>
+    <sql><![CDATA[<%= (summed and work.source_hashes or work.source_rows).create %>]]></sql>
   </step>
 
   <step name="hand back the loaded rows" when="acknowledge">
-    <read><![CDATA[SELECT * FROM <%= work.rows.table %>]]></read>
-    <into><![CDATA[<%= work.source_rows.table %>]]></into>
+    <read><![CDATA[SELECT <%= summed and work.rows.last or "*" %> FROM <%= work.rows.table %>]]></read>
+    <into><![CDATA[<%= (summed and work.source_hashes or work.source_rows).table %>]]></into>
   </step>
 
-  <step name="clear their flags" on="source" when="acknowledge">
+  <!-- Waiting for a row while holding others could deadlock the source's own writers. One that is
+       skipped keeps its flag until the next cycle. -->
+  <step name="clear their flags" on="source" when="acknowledge" if="summed">
+    <sql><![CDATA[
+      <% local key = list(source.identity, "s.$name") %>
+      <% local free = "SELECT " .. key .. " FROM " .. source.table .. " AS s WHERE " .. loaded %>
+      <% if source.technology == "mariadb" then %>
+      UPDATE <%= source.table %> AS t JOIN (<%= free %> LIMIT <%= math.maxinteger %> FOR UPDATE SKIP LOCKED) AS s
+        ON <%= list(source.identity, "t.$name = s.$name", " AND ") %>
+      SET t.<%= flag.name %> = <%= clear %>;
+      <% else %>
+      UPDATE <%= source.table %> AS s SET <%= flag.name %> = <%= clear %>
+      WHERE (<%= key %>) IN (<%= free %> FOR NO KEY UPDATE OF s SKIP LOCKED);
+      <% end %>
+      DELETE FROM <%= work.source_hashes.table %>
+    ]]></sql>
+  </step>
+
+  <step name="clear their flags" on="source" when="acknowledge" if="not summed">
     <sql><![CDATA[
       UPDATE <%= source.table %> AS s SET <%= flag.name %> = <%= clear %>
       FROM <%= work.source_rows.table %> AS w

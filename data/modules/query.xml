@@ -1,8 +1,9 @@
-<module name="query" kind="capture" strategies="mini micro realtime">
+<module name="query" kind="capture" strategies="mini micro realtime" keeps="hash">
   <description>
     Finds changes by comparing the columns in use with their replica. It sees deletes and late
-    commits, needs no stamp, and creates nothing in the source. It reads less of a datastore that is
-    trusted, and only those files that have changed.
+    commits, needs no stamp, and creates nothing in the source. A server sends checksums, and then
+    only the ranges of rows that differ. It reads less of a datastore that is trusted, and only those
+    files that have changed.
   </description>
 
   <lua><![CDATA[
@@ -10,9 +11,10 @@
     for _, column in ipairs(source.identity) do table.insert(columns, column) end
     for _, column in ipairs(source.values) do table.insert(columns, column) end
 
+    local summed = declared.hashed
     local function rows(condition, last)
-      return "SELECT " .. list(columns, "$read") .. (last or "") .. "\nFROM " .. source.table
-        .. " AS s\nWHERE " .. condition .. (source.check and " AND " .. source.check or "")
+      return "SELECT " .. list(columns, "$read") .. (summed and ", " .. ranges.hash or "") .. (last or "")
+        .. "\nFROM " .. source.table .. " AS s\nWHERE " .. condition .. (source.check and " AND " .. source.check or "")
     end
 
     local identified = #source.identity > 0
@@ -22,14 +24,23 @@
            .. source.name .. " stamp COLUMN”.")
     end
 
-    local way = files and "files" or "compare"
+    local way = files and "files" or summed and "sums" or "compare"
     if trust == "stamp" and not declared.renumbers then way = "stamp" end
     if trust == "append-only" and (declared.stamp or declared.numbered) then way = "append" end
     local narrow = way == "stamp" or way == "append"
+    local stamped = way == "sums" and identified and declared.stamp
 
-    local mark = narrow and "s." .. (declared.stamp or source.identity[1]).name
-    local last = "nullif(:mr_from, '')"
-    if not declared.stamp or declared.stamp.numeric then last = "CAST(" .. last .. " AS NUMERIC)" end
+    local mark = (narrow or stamped) and "s." .. (declared.stamp or source.identity[1]).name
+    local last, present = ":mr_mark", ", 1"
+    -- SQLite compares a stamp as it is spelled, which need not be as a parameter of its type is.
+    if source.technology == "sqlite" then
+      last = "nullif(:mr_from, '')"
+      if not declared.stamp or declared.stamp.numeric then last = "CAST(" .. last .. " AS NUMERIC)" end
+    end
+    local past = stamped and mark .. " > " .. last
+    local rest = stamped and "(" .. past .. ") IS NOT TRUE" or "1 = 1"
+    -- Only these are sure to come back from the target in a form that the source can compare.
+    local between = identified and (source.identity[1].type == "integer" or source.identity[1].type == "text")
   ]]></lua>
 
   <step name="list the files" on="source" pass="full" if="files">
@@ -37,21 +48,54 @@
     <into><![CDATA[<%= files.table %>]]></into>
   </step>
 
-  <step name="find the latest row" on="source" if="narrow">
+  <step name="find the latest row" on="source" if="narrow or stamped">
     <watermark><![CDATA[SELECT max(<%= mark %>) FROM <%= source.table %> AS s]]></watermark>
   </step>
 
   <step name="copy all rows" on="source" pass="full">
-    <read><![CDATA[<%= source.query %>]]></read>
+    <read><![CDATA[<%= summed and rows("1 = 1") or source.query %>]]></read>
     <into><![CDATA[<%= replica.table %>]]></into>
   </step>
 
   <!-- Two streams in the same order are compared without a sort. -->
   <step name="compare with the replica" on="source" pass="changes" if="way == 'compare'">
     <read><![CDATA[
-      <%= declared.numbered and rows("true") .. "\nORDER BY s." .. source.identity[1].name or source.query %>
+      <%= declared.numbered and rows("1 = 1") .. "\nORDER BY s." .. source.identity[1].name or source.query %>
     ]]></read>
     <except><![CDATA[<%= replica.query %>]]></except>
+    <into><![CDATA[<%= replica.changes %>]]></into>
+  </step>
+
+  <!-- Checksums. The stamp only saves work: whatever it misses makes a range differ. -->
+
+  <step name="fetch the rows past the stamp" on="source" pass="changes" if="stamped">
+    <read><![CDATA[<%= rows(past, present) %>]]></read>
+    <into><![CDATA[<%= replica.touched %>]]></into>
+  </step>
+
+  <step name="choose the number of ranges" pass="changes" if="summed">
+    <bind><![CDATA[<%= ranges.count %>]]></bind>
+  </step>
+
+  <!-- LIMIT has each hash computed once. -->
+  <step name="compare checksums" on="source" pass="changes" if="summed">
+    <read><![CDATA[
+      SELECT <%= ranges.sums %> FROM (
+        SELECT <%= ranges.range %> AS mr_range, <%= ranges.hash %> AS mr_hash
+        FROM <%= source.table %> AS s WHERE <%= rest %> LIMIT <%= math.maxinteger %>) AS hashed
+      GROUP BY mr_range
+    ]]></read>
+    <except><![CDATA[<%= ranges.kept_sums %>]]></except>
+    <into><![CDATA[<%= ranges.table %>]]></into>
+  </step>
+
+  <step name="list the ranges that differ" pass="changes" if="summed">
+    <bind-list><![CDATA[<%= ranges.differing %>]]></bind-list>
+  </step>
+
+  <step name="compare those with the replica" on="source" pass="changes" given="mr_list" if="summed">
+    <read><![CDATA[<%= rows(rest .. " AND " .. ranges.differs) %>]]></read>
+    <except><![CDATA[<%= ranges.kept_rows %>]]></except>
     <into><![CDATA[<%= replica.changes %>]]></into>
   </step>
 
@@ -59,8 +103,8 @@
 
   <step name="check the latest row" on="source" pass="changes" if="narrow">
     <resync-if><![CDATA[
-      SELECT 1 WHERE :mr_from <> ''
-        AND NOT EXISTS (SELECT 1 FROM <%= source.table %> AS s WHERE <%= mark %> >= <%= last %>)
+      SELECT 1 FROM (SELECT max(<%= mark %>) AS latest FROM <%= source.table %> AS s) AS found
+      WHERE :mr_from <> '' AND (latest IS NULL OR latest < <%= last %>)
     ]]></resync-if>
     <message><![CDATA[the latest row of “<%= source.name %>” is gone]]></message>
   </step>
@@ -68,12 +112,12 @@
   <!-- Each branch can use an index, which a condition with OR might not. -->
   <step name="fetch the latest rows" on="source" pass="changes" if="narrow">
     <read><![CDATA[
-      <%= rows(mark .. (declared.stamp and " >= " or " > ") .. last, ", true") %>
+      <%= rows(mark .. (declared.stamp and " >= " or " > ") .. last, present) %>
       UNION ALL
-      <%= rows(":mr_from = '' AND " .. mark .. " IS NOT NULL", ", true") %>
+      <%= rows(":mr_from = '' AND " .. mark .. " IS NOT NULL", present) %>
       <% if declared.stamp then %>
       UNION ALL
-      <%= rows(mark .. " IS NULL", ", true") %>
+      <%= rows(mark .. " IS NULL", present) %>
       <% end %>
     ]]></read>
     <into><![CDATA[<%= replica.touched %>]]></into>
@@ -102,16 +146,16 @@
 
   <step name="find the range of the new rows that were missed" pass="changes" if="way == 'stamp'">
     <bind><![CDATA[
-      SELECT min(<%= source.identity[1].replica %>), max(<%= source.identity[1].replica %>) FROM (
+      SELECT count(*)<%= between and list({ source.identity[1] }, ", min($replica), max($replica)") or "" %> FROM (
         SELECT <%= list(source.identity, "$replica") %> FROM <%= work.identities.table %>
         EXCEPT SELECT <%= list(source.identity, "$replica") %> FROM <%= replica.touched %>) AS missed
     ]]></bind>
   </step>
 
-  <step name="fetch that range" on="source" pass="changes" if="way == 'stamp'">
+  <step name="fetch that range" on="source" pass="changes" given="mr_1" if="way == 'stamp'">
     <read><![CDATA[
-      <%= rows(":mr_1 IS NOT NULL AND " .. source.identity[1].read .. " BETWEEN :mr_1 AND :mr_2 AND "
-               .. mark .. " < " .. last, ", true") %>
+      <%= rows((between and source.identity[1].read .. " BETWEEN :mr_2 AND :mr_3 AND " or "")
+               .. mark .. " < " .. last, present) %>
     ]]></read>
     <into><![CDATA[<%= replica.touched %>]]></into>
   </step>
@@ -131,9 +175,10 @@
   <step name="compare those with the replica" on="source" pass="changes" if="files">
     <read><![CDATA[<%= files.changed_rows %>]]></read>
     <except><![CDATA[
-      SELECT * FROM <%= replica.table %> WHERE <%= files.row_id %> IN (
-        SELECT <%= files.row_id %> FROM <%= replica.table %>
-        WHERE <%= files.column %> IN (SELECT file FROM <%= files.changes.table %>))
+      <% local changed = files.column .. " IN (SELECT file FROM " .. files.changes.table .. ")" %>
+      SELECT <%= list(source.values, "$replica") %> FROM <%= replica.table %> WHERE <%= files.row_id
+        and files.row_id .. " IN (SELECT " .. files.row_id .. " FROM " .. replica.table .. " WHERE " .. changed .. ")"
+        or changed %>
     ]]></except>
     <into><![CDATA[<%= replica.changes %>]]></into>
   </step>

@@ -97,6 +97,13 @@
       .. " AND reached < (SELECT min(seq) FROM " .. entries .. ");\nDELETE FROM " .. entries
       .. "\nWHERE seq < (SELECT min(reached) FROM main.mr_subscriber WHERE source = " .. name .. ")"
 
+    -- For “millrace journals”. A token's milliseconds count from the start of the Julian period.
+    survey = "WITH ends AS (SELECT (SELECT min(seq) FROM " .. entries .. ") AS first, (SELECT max(seq) FROM "
+      .. entries .. ") AS last)\nSELECT id, CASE WHEN reached BETWEEN first AND last THEN last - reached END,\n  "
+      .. "(SELECT 1000 * (CAST(julianday() * 86400000 AS INTEGER) - (token >> 15)) FROM " .. entries
+      .. " WHERE seq > reached ORDER BY seq LIMIT 1)\nFROM main.mr_subscriber, ends WHERE source = " .. name
+      .. "\nUNION ALL SELECT NULL, last - first, NULL FROM ends"
+
     present = "s." .. key[1].name .. " IS NOT NULL"
     columns, matches, shapes, spelled = {}, {}, {}, false
     for i, part in ipairs(key) do
@@ -145,7 +152,8 @@
   <step name="install the journal" on="source" when="install">
     <sql><![CDATA[
       CREATE TABLE IF NOT EXISTS main.mr_capture (
-        source TEXT COLLATE NOCASE, journal TEXT, bound INTEGER, removal TEXT, canary INTEGER);
+        source TEXT COLLATE NOCASE, journal TEXT, bound INTEGER, canary INTEGER,
+        survey TEXT, purging TEXT, removal TEXT, closing TEXT);
       CREATE TABLE IF NOT EXISTS main.mr_subscriber (
         source TEXT COLLATE NOCASE, id TEXT, label TEXT, reached INTEGER, seen INTEGER,
         PRIMARY KEY (source, id)) WITHOUT ROWID;
@@ -155,9 +163,13 @@
         token DEFAULT (CAST(julianday() * 86400000 AS INTEGER) << 15 | (random() & 32767)),
         <%= list(key, "$slot") %>);
       <%= list(triggers, "$sql", ";\n") %>;
-      INSERT INTO main.mr_capture (rowid, source, journal, bound, removal, canary)
+      INSERT INTO main.mr_capture (rowid, source, journal, bound, canary, survey, purging, removal, closing)
       SELECT place, <%= name %>, <%= literal(journal) %>,
-        coalesce((SELECT bound FROM main.mr_capture), <%= bound %>), <%= literal(removal) %>, place
+        coalesce((SELECT bound FROM main.mr_capture), <%= bound %>), place,
+        <%= literal(survey) %>,
+        <%= literal(purge) %>,
+        <%= literal(removal) %>,
+        'DROP TABLE mr_capture; DROP TABLE IF EXISTS mr_subscriber'
       FROM (SELECT max(coalesce(max(rowid), 0), 1000000) + 1 AS place FROM main.mr_capture);
       DELETE FROM main.mr_capture WHERE source = <%= name %> AND rowid <> last_insert_rowid();
       UPDATE main.mr_subscriber SET reached = NULL WHERE source = <%= name %>

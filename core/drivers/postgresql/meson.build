@@ -10,6 +10,7 @@ core_sources += files(
   'mr-postgresql-execute.c',
   'mr-postgresql-reader.c',
   'mr-postgresql-script.c',
+  'mr-postgresql-source.c',
   'mr-postgresql-syntax.c',
   'mr-postgresql-types.c',
   'mr-postgresql-versions.c',

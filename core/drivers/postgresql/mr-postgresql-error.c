@@ -25,7 +25,7 @@ static const Kind kinds[] = {
   { "25P03", MR_ERROR_TRANSIENT, N_ ("Raise idle_in_transaction_session_timeout for this user.") },
   { "2BP01", MR_ERROR_REFUSED, N_ ("Remove what depends on it first.") },
   { "3F000", MR_ERROR_NOT_FOUND, N_ ("Create the schema, or name another.") },
-  { "40", MR_ERROR_TRANSIENT, N_ ("Another transaction got in the way. Try again.") },
+  { "40", MR_ERROR_DEADLOCK, N_ ("Another transaction got in the way. Try again.") },
   { "42501", MR_ERROR_REFUSED, NULL },
   { "42703", MR_ERROR_DRIFT, N_ ("If the table has changed, run `millrace reverse`.") },
   { "42704", MR_ERROR_FAILED, N_ ("Create it there, or the extension that has it.") },

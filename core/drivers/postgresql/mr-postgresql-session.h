@@ -98,6 +98,11 @@ MrReader *mr_postgresql_read (MrSession *session, const MrDatastore *table,
 MrWriter *mr_postgresql_write (MrSession *session, const MrDatastore *table, MrTableRole role,
                                const GPtrArray *columns, GError **error);
 
+/* mr-postgresql-source.c */
+
+MrSourceFacts *mr_postgresql_describe_source (MrSession *session, const MrDatastore *table,
+                                              GError **error);
+
 /* mr-postgresql-catalog.c and mr-postgresql-alter.c */
 
 GPtrArray *mr_postgresql_list (MrSession *session, const char *pattern, GError **error);

@@ -13,6 +13,17 @@ use_index (const MrDatastore *table, const char *columns)
   return g_strdup ("");
 }
 
+static char *
+hash_row (const GPtrArray *columns, const GPtrArray *values)
+{
+  GString *sql = g_string_new ("(hashtextextended(CAST(ROW(");
+
+  for (guint i = 0; i < values->len; i++)
+    g_string_append_printf (sql, "%s%s", i > 0 ? ", " : "", (char *) values->pdata[i]);
+  g_string_append (sql, ") AS text) COLLATE \"C\", 0) & 1152921504606846975)");
+  return g_string_free (sql, FALSE);
+}
+
 const MrSyntax mr_postgresql_syntax = {
   .get_dialect = mr_dialect_postgresql,
   .table_name = mr_postgresql_table_name,
@@ -31,5 +42,7 @@ const MrSyntax mr_postgresql_syntax = {
   .probe_prefix = "",
   .same_operator = "IS NOT DISTINCT FROM",
   .max_index_terms = 32,
+  .hash_row = hash_row,
+  .listed = "SELECT unnest(CAST(string_to_array(:mr_list, ',') AS bigint[]))",
   .is_remote = TRUE,
 };

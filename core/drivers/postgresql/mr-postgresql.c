@@ -107,7 +107,9 @@ postgresql_begin (MrSession *session, GError **error)
       session->patience > 0 ? g_strdup_printf (
           "; SET LOCAL lock_timeout = %d", (int) CLAMP (session->patience / 1000, 1, G_MAXINT32))
                             : NULL;
-  g_autofree char *sql = g_strconcat (BEGIN "; SET CONSTRAINTS ALL DEFERRED", patience, NULL);
+  g_autofree char *sql =
+      g_strconcat (session->sees_latest ? "BEGIN ISOLATION LEVEL READ COMMITTED" : BEGIN,
+                   "; SET CONSTRAINTS ALL DEFERRED", patience, NULL);
 
   if (!postgresql_commit (session, error))
     return FALSE;
@@ -237,6 +239,7 @@ const MrDriver mr_postgresql_driver = {
   .query = mr_postgresql_query,
   .alter = mr_postgresql_alter,
   .list_unique_columns = mr_postgresql_list_unique_columns,
+  .describe_source = mr_postgresql_describe_source,
   .recognize = mr_postgresql_recognize,
   .get_versions = mr_postgresql_get_versions,
   .get_descriptor = postgresql_get_descriptor,
