@@ -95,6 +95,19 @@ set_key (MrTargetPlan *self, MrDatastore *shape)
   mr_properties_set (shape->object.properties, "key", text);
 }
 
+/* An array, an enum or the like stays one, unless the user chose a type or others share the table.
+ */
+static void
+keep_native_type (MrTargetPlan *self, guint index)
+{
+  MrColumn *column = self->columns->pdata[index];
+  const MrColumn *known = mr_datastore_find_column (self->node->datastore, column->name);
+
+  if (column->native == NULL && self->target->scope == NULL && (known == NULL || !known->declared))
+    column->native = g_strdup (
+        mr_node_find_kept_type (self->node, index, self->target->place->driver->technology));
+}
+
 static MrDatastore *
 make_shape (MrTargetPlan *self, GError **error)
 {
@@ -108,6 +121,7 @@ make_shape (MrTargetPlan *self, GError **error)
       const MrScopeColumn *column = &g_array_index (node->columns, MrScopeColumn, i);
 
       add_column (self, shape, column->name, column->type, !column->nullable);
+      keep_native_type (self, i);
     }
   if (!add_mark (self, shape, error))
     return NULL;

@@ -71,6 +71,7 @@ enum
   COLUMN_COLLATION, /* unless it is the default */
   TABLE_IS_VIEW,
   TABLE_COMMENT,
+  COLUMN_COMMENT,
 };
 
 /* A table without columns gives one row, of NULLs. Domains may be built on domains. */
@@ -84,7 +85,7 @@ static const char columns_sql[] =
     "enumsortorder)"
     "   FROM pg_enum WHERE enumtypid IN (b.oid, b.typelem, e.typbasetype)),"
     " nullif(nullif(attcollation, 0), 100)::regcollation, relkind IN ('v', 'm'),"
-    " obj_description(c.oid, 'pg_class')"
+    " obj_description(c.oid, 'pg_class'), col_description(c.oid, attnum)"
     " FROM pg_class c LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT "
     "attisdropped"
     " LEFT JOIN LATERAL (WITH RECURSIVE b AS ("
@@ -98,12 +99,22 @@ static const char columns_sql[] =
 
 /* A target does as well with bigint for any integer, and with the usual spelling of the rest. */
 static gboolean
-is_worth_keeping (const MrColumn *column, Oid oid, gboolean is_domain)
+is_worth_keeping (Oid oid, gboolean is_domain)
 {
-  MrKind kind = mr_postgresql_get_kind (oid);
+  return is_domain || mr_postgresql_get_kind (oid) == MR_KIND_NULL || oid == MR_OID_JSONB
+         || oid == MR_OID_BPCHAR;
+}
 
-  return is_domain || kind == MR_KIND_NULL || oid == MR_OID_JSONB || oid == MR_OID_BPCHAR
-         || (column->type.kind == MR_KIND_TEXT && kind != MR_KIND_TEXT);
+/* Returns: (transfer full) (nullable): without the control characters that XML cannot hold. */
+static char *
+dup_comment (const PGresult *rows, int row, int column)
+{
+  char *text = PQgetisnull (rows, row, column) ? NULL : g_strdup (PQgetvalue (rows, row, column));
+
+  for (char *c = text; c != NULL && *c != '\0'; c++)
+    if (g_ascii_iscntrl (*c) && *c != '\n' && *c != '\t')
+      *c = ' ';
+  return text;
 }
 
 static MrColumn *
@@ -120,10 +131,11 @@ read_column (const PGresult *rows, int row, const MrDatastore *known)
   GString *native = g_string_new (type);
 
   column->required = is_true (rows, row, COLUMN_REQUIRED);
+  column->description = dup_comment (rows, row, COLUMN_COMMENT);
   column->declared = before != NULL && before->declared;
   if (column->declared)
     column->type = before->type;
-  if (is_worth_keeping (column, oid, is_domain))
+  if (is_worth_keeping (oid, is_domain))
     g_string_prepend (native, MR_POSTGRESQL_KEPT);
   if (is_domain)
     g_string_append_printf (native, " DOMAIN OF %s", base);
@@ -237,15 +249,16 @@ mr_postgresql_describe (MrSession *session, const MrDatastore *known, gboolean e
           ? mr_postgresql_fetch (self, error, columns_sql, "table", name, NULL)
           : NULL;
   g_autoptr (MrDatastore) table = NULL;
+  g_autofree char *comment = NULL;
 
   if (rows == NULL || (PQntuples (rows) == 0 && !mr_postgresql_fail_no_table (self, known, error)))
     return NULL;
   table = mr_object_copy (known);
   mr_properties_set (table->object.properties, "view",
                      is_true (rows, 0, TABLE_IS_VIEW) ? "true" : NULL);
-  if (!PQgetisnull (rows, 0, TABLE_COMMENT) && mr_object_get (table, "description") == NULL)
-    mr_properties_set (table->object.properties, "description",
-                       PQgetvalue (rows, 0, TABLE_COMMENT));
+  comment = dup_comment (rows, 0, TABLE_COMMENT);
+  if (mr_object_get (table, "description") == NULL)
+    mr_properties_set (table->object.properties, "description", comment);
   g_ptr_array_set_size (table->columns, 0);
   for (int i = 0; i < PQntuples (rows) && !PQgetisnull (rows, i, COLUMN_NAME); i++)
     g_ptr_array_add (table->columns, read_column (rows, i, known));

@@ -133,7 +133,7 @@ mr_postgresql_explain (MrPostgresql *self, const PGresult *result, GError **erro
   const char *context = PQresultErrorField (result, PG_DIAG_CONTEXT);
   g_autoptr (GString) cause = g_string_new (NULL);
   g_autofree char *message = NULL;
-  g_autofree char *grant = NULL;
+  g_autofree char *remedy = NULL;
   const Kind *kind = kinds;
   g_autofree char *own = NULL;
 
@@ -155,13 +155,15 @@ mr_postgresql_explain (MrPostgresql *self, const PGresult *result, GError **erro
   if (context != NULL && g_str_has_prefix (context, "COPY "))
     append_sentence (cause, context);
   if (g_str_equal (state, "42501"))
-    grant = suggest_grant (self, message);
+    remedy = suggest_grant (self, message);
+  else if (g_strcmp0 (PQresultErrorField (result, PG_DIAG_SOURCE_FUNCTION), "enum_in") == 0)
+    remedy = g_strdup (_ ("Add the label there with ALTER TYPE … ADD VALUE."));
   return mr_fail (error, kind->code,
                   kind->code == MR_ERROR_DUPLICATE
                       ? _ ("Two rows have the same key in database “%s”:%s%s%s")
                       : _ ("Database “%s” reports:%s%s%s"),
-                  PQdb (self->conn), cause->str, grant != NULL || kind->remedy != NULL ? " " : "",
-                  grant != NULL          ? grant
+                  PQdb (self->conn), cause->str, remedy != NULL || kind->remedy != NULL ? " " : "",
+                  remedy != NULL         ? remedy
                   : kind->remedy != NULL ? _ (kind->remedy)
                                          : "");
 }

@@ -172,9 +172,11 @@ static gboolean
 casts_exactly (const char *type, const MrColumn *column)
 {
   if (column->type.kind == MR_KIND_TEXT)
-    return !is_type (type, "character varying") && !is_type (type, "character")
-               ? !g_str_equal (type, "name")
-               : strchr (type, '(') == NULL;
+    return g_str_has_suffix (type, "[]")
+               ? mr_postgresql_is_kept (column) || strchr (type, '(') == NULL
+               : strchr (type, '(') == NULL
+                     && !g_strv_contains (
+                         (const char *const[]){ "name", "real", "money", "date", NULL }, type);
   if (column->type.kind == MR_KIND_INTEGER)
     return strchr (type, '(') == NULL && !g_str_equal (type, "real")
            && !g_str_equal (type, "double precision");

@@ -192,24 +192,6 @@ find_slots (Writer *self, const char *list, GError **error)
   return TRUE;
 }
 
-/* Text for a column of another type, such as 'infinity' for a date, is the server's to read. */
-static void
-pass_text_through (Writer *self, const GPtrArray *columns)
-{
-  for (guint i = 0; i < columns->len; i++)
-    {
-      const MrColumn *column = columns->pdata[i];
-      MrPostgresqlSlot *slot = &self->slots[i];
-
-      if (column->type.kind == MR_KIND_TEXT && slot->type.kind != MR_KIND_TEXT
-          && slot->type.kind != MR_KIND_JSON && mr_postgresql_is_kept (column))
-        {
-          *slot = (MrPostgresqlSlot){ MR_OID_TEXT, -1, mr_type_of (MR_KIND_TEXT) };
-          self->binary = FALSE;
-        }
-    }
-}
-
 MrWriter *
 mr_postgresql_write (MrSession *session, const MrDatastore *table, MrTableRole role,
                      const GPtrArray *columns, GError **error)
@@ -229,7 +211,6 @@ mr_postgresql_write (MrSession *session, const MrDatastore *table, MrTableRole r
     g_ptr_array_add (self->names, g_strdup (mr_column_get_name (columns->pdata[i])));
   if (!find_slots (self, list, error))
     return NULL;
-  pass_text_through (self, columns);
   self->sql = g_strdup_printf ("COPY %s (%s) FROM STDIN%s", self->name, list,
                                self->binary ? " (FORMAT binary)" : "");
   return g_steal_pointer (&writer);
