@@ -111,6 +111,10 @@ typedef struct
   char *(*search_form) (const char *sql, MrType type, gboolean nullable);
   /* Returns: (nullable): the start of @sql, where an index cannot hold each value of @type. */
   char *(*order_form) (const char *sql, MrType type);
+  /* The value @sql, as it is best looked up in the index of a user's @column. */
+  char *(*probe_column) (const MrDatastore *table, const MrColumn *column, const char *sql);
+  /* @sql as exactly the working form of @type, where the arms of a recursion must agree on that. */
+  char *(*pin_type) (const char *sql, MrType type);
   /* An index must say where its NULLs go, to serve an order. */
   gboolean indexes_null_order;
   /* Ends a LATERAL subquery so that it is run for each row. Lookups are then written that way. */

@@ -12,7 +12,7 @@ typedef struct
   const char *stored; /* the value in c, as the table stores it */
   const char *match;  /* whether t and c agree on it, in a way that an index of t can serve */
   const char *same;   /* the same, for any spelling in t */
-  const char *term;   /* what such an index holds */
+  const char *term;   /* (nullable): what such an index holds */
   const MrColumn *column;
   GVariant *global; /* as modules see it; the lists that share it own it */
   gboolean plain;
@@ -157,17 +157,6 @@ may_be_null (const Fragments *self, const MrColumn *column)
   return !column->required || may_hold_old_null (self, column->name);
 }
 
-/* Returns: the working form of @column, for an index. */
-static const char *
-read_unqualified (const Fragments *self, const Column *column)
-{
-  gboolean plain;
-
-  return mr_pool_text (
-      self->pool,
-      self->syntax->read_column (self->table->datastore, column->column, column->name, &plain));
-}
-
 static void
 describe_search (const Fragments *self, Column *column)
 {
@@ -177,20 +166,24 @@ describe_search (const Fragments *self, Column *column)
   gboolean nullable = may_be_null (self, column->column);
   const char *changed = mr_pool_printf (pool, "c.%s", column->name);
   const char *held = column->plain ? column->read : mr_pool_printf (pool, "t.%s", column->name);
-  const char *probe = column->plain ? changed : column->stored;
+  const char *probe = syntax->probe_column != NULL && self->table->role == MR_TABLE_USER
+                          ? mr_pool_text (pool, syntax->probe_column (self->table->datastore,
+                                                                      column->column, changed))
+                          : changed;
 
   column->same = mr_sql_same (pool, syntax, changed, column->read, type, nullable);
   if (self->by_terms)
     {
-      column->term = mr_sql_search_term (
-          pool, syntax, column->plain ? column->name : read_unqualified (self, column), type,
-          nullable);
+      /* The way from another stored form may depend on settings, which no index may. */
+      if (column->plain)
+        column->term = mr_sql_search_term (pool, syntax, column->name, type, nullable);
       column->match = mr_sql_same (pool, syntax, column->read, changed, type, nullable);
       return;
     }
   column->term = column->name;
   column->match = mr_pool_printf (pool, "%s %s %s%s", held, nullable ? syntax->same_operator : "=",
-                                  syntax->probe_prefix, probe);
+                                  syntax->probe_prefix,
+                                  column->plain ? probe : store (self, column->column, probe));
 }
 
 /* Returns: (nullable): the key's columns in t, if they surely find one row. */
@@ -473,13 +466,17 @@ offer_key_query (const Fragments *self, const char *sql)
   return sql;
 }
 
-/* Returns: a statement that makes the index by which rows are searched. */
+/* Returns: a statement, perhaps empty, that makes the index by which rows are searched. */
 static const char *
 create_search_index (const Fragments *self)
 {
-  GPtrArray *columns = mr_pool_slice (self->pool, identity (self), 0,
-                                      MIN (identity (self)->len, self->syntax->max_index_terms));
+  GPtrArray *columns = mr_pool_list (self->pool);
 
+  for (guint i = 0; i < identity (self)->len && columns->len < self->syntax->max_index_terms; i++)
+    if (((Column *) identity (self)->pdata[i])->term != NULL)
+      g_ptr_array_add (columns, identity (self)->pdata[i]);
+  if (columns->len == 0)
+    return "";
   return mr_pool_text (self->pool,
                        self->syntax->create_index (self->table->datastore, self->table->role,
                                                    list (self, columns, "", FIELD (term), ", ")));
@@ -499,7 +496,7 @@ add_key_fragments (const Fragments *self, GVariantBuilder *builder)
     create_key = index;
   else if (!adopted)
     create_key = mr_pool_text (self->pool, self->syntax->create_key (datastore, self->table->role));
-  if (enforced && self->by_terms)
+  if (enforced && self->by_terms && plan->planner->plan->engine != NULL)
     create_key =
         create_key != NULL ? mr_pool_printf (self->pool, "%s;\n%s", create_key, index) : index;
   mr_globals_add (builder, "create_key", create_key);
@@ -604,10 +601,12 @@ describe_touched (const Fragments *self)
   mr_globals_add_flag (&builder, "touched", TRUE);
   mr_globals_add (&builder, "table", self->changes);
   mr_globals_add (&builder, "count", self->count);
-  mr_globals_add (&builder, "deleted",
-                  select_by_id (self, mr_pool_printf (
-                                          pool, "  SELECT %s FROM %s AS c CROSS JOIN %s AS t\n  WHERE c.%s < 0 AND %s",
-                                          self->row_id, self->changes, self->table->name, self->count, match)));
+  mr_globals_add (
+      &builder, "deleted",
+      select_by_id (
+          self, mr_pool_printf (
+                    pool, "  SELECT %s FROM %s AS c CROSS JOIN %s AS t\n  WHERE c.%s < 0 AND %s",
+                    self->row_id, self->changes, self->table->name, self->count, match)));
   mr_globals_add (&builder, "inserted", select_inserted (self));
   mr_globals_add (&builder, "updated", updated);
   mr_globals_add (&builder, "set_aside", set_aside (self, updated));
@@ -656,7 +655,8 @@ mr_fragments_select_held (const MrTargetPlan *self, const MrTable *keys)
 }
 
 static GVariant *
-describe_all (const MrTargetPlan *self, const MrFlow *stream, const char *query, const char *touched)
+describe_all (const MrTargetPlan *self, const MrFlow *stream, const char *query,
+              const char *touched)
 {
   g_autoptr (MrPool) pool = mr_pool_new ();
   Fragments fragments = fragments_new (self, pool);

@@ -10,6 +10,15 @@
 
 static MrBlock *write_rel (MrStatement *statement, MrRel *rel);
 
+static const char *
+print_operand (MrStatement *statement, const MrExpr *expr)
+{
+  GString *sql = mr_pool_string (statement->pool);
+
+  mr_print_operand (&statement->printer, expr, sql);
+  return sql->str;
+}
+
 static MrBlock *
 write_simple (MrStatement *statement, MrRel *rel)
 {
@@ -135,6 +144,23 @@ limit_recursion (MrBlock *step, const GPtrArray *columns, const char *name)
   step->columns = mr_slots_new_for (pool, columns, exprs);
 }
 
+static void
+pin_types (MrBlock *block, const GPtrArray *columns)
+{
+  MrStatement *statement = block->statement;
+  GPtrArray *exprs = mr_pool_list (statement->pool);
+
+  for (guint i = 0; i < columns->len; i++)
+    {
+      const MrExpr *expr = mr_slots_get (block->columns, columns->pdata[i]);
+      char *sql = statement->syntax->pin_type (print_operand (statement, expr), expr->type);
+
+      g_ptr_array_add (exprs, mr_statement_atom (statement, mr_pool_text (statement->pool, sql),
+                                                 expr, MR_ATOM_COMPUTED));
+    }
+  block->columns = mr_slots_new_for (statement->pool, columns, exprs);
+}
+
 static const char *
 print_arms (MrStatement *statement, MrRel *rel, const char *separator)
 {
@@ -149,6 +175,8 @@ print_arms (MrStatement *statement, MrRel *rel, const char *separator)
         block = mr_block_wrap (block, input->columns, FALSE);
       if (rel->kind == MR_REL_RECURSIVE && i > 0)
         limit_recursion (block, input->columns, rel->name);
+      if (rel->kind == MR_REL_RECURSIVE && statement->syntax->pin_type != NULL)
+        pin_types (block, input->columns);
       g_ptr_array_add (arms, (char *) mr_block_print (block, input->columns, NULL));
     }
   return mr_pool_join (statement->pool, arms, separator);
@@ -295,15 +323,6 @@ hold_keys (MrBlock *block, const MrRel *rel, GPtrArray *keys)
       g_ptr_array_add (columns, keys->pdata[i]);
     }
   return columns->len > rel->columns->len ? mr_block_wrap (block, columns, TRUE) : block;
-}
-
-static const char *
-print_operand (MrStatement *statement, const MrExpr *expr)
-{
-  GString *sql = mr_pool_string (statement->pool);
-
-  mr_print_operand (&statement->printer, expr, sql);
-  return sql->str;
 }
 
 /* Adds what the database needs, beside an equality, to find @key by an index or by hashing. */

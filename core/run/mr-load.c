@@ -360,6 +360,42 @@ lock_group (MrLoad *self, GError **error)
   return FALSE;
 }
 
+/* In a commit of their own, or all other loads would wait for the first. Of two runners that try
+ * at once one fails, and then finds them there. */
+static void
+create_records (MrSession *session)
+{
+  if (!session->driver->begin (session, NULL) || !mr_ownership_create_table (session, NULL)
+      || !mr_group_create_tables (session, NULL) || !session->driver->commit (session, NULL))
+    session->driver->rollback (session);
+}
+
+/* A server lets many write at once, so runners exclude each other target by target. */
+static gboolean
+lock_targets (MrLoad *self, GError **error)
+{
+  g_autoptr (GHashTable) prepared = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 0; i < self->plan->targets->len; i++)
+    {
+      const MrTarget *target = self->plan->targets->pdata[i];
+      g_autofree char *name = g_strconcat ("target ", target->claim, NULL);
+      MrSession *session;
+
+      if (target->place != target->engine || !target->engine->driver->syntax->is_remote)
+        continue;
+      session = mr_sessions_get (self->sessions, target->engine, error);
+      if (session == NULL || !session->driver->lock (session, name, error))
+        {
+          g_prefix_error (error, _ ("Mapping “%s”: "), target->mapping->object.name);
+          return FALSE;
+        }
+      if (!self->options->dry_run && g_hash_table_add (prepared, session))
+        create_records (session);
+    }
+  return TRUE;
+}
+
 static gboolean
 plan_again (MrLoad *self, const MrPlanOptions *options, GError **error)
 {
@@ -429,9 +465,9 @@ mr_load_prepare (MrLoad *self, GError **error)
   options.outline = TRUE;
   self->plan = mr_plan_new (self->project, self->mappings, &options, error);
   if (self->plan == NULL || !mr_sessions_check_sources (self->sessions, self->plan, error)
-      || !lock_group (self, error) || !mr_sessions_begin (self->sessions, self->plan, error)
-      || !read_versions (self, error) || !mr_load_describe_sources (self, error)
-      || !mr_log_choose (self, error))
+      || !lock_group (self, error) || !lock_targets (self, error)
+      || !mr_sessions_begin (self->sessions, self->plan, error) || !read_versions (self, error)
+      || !mr_load_describe_sources (self, error) || !mr_log_choose (self, error))
     return FALSE;
   options.sources = self->sources;
   options.facts = self->facts =

@@ -329,6 +329,12 @@ claim (Claim *self, GError **error)
          && record (self, owners, condition, error);
 }
 
+gboolean
+mr_ownership_create_table (MrSession *session, GError **error)
+{
+  return mr_own_table_create (&owner_table, session, error);
+}
+
 GPtrArray *
 mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *sessions,
                     GError **error)

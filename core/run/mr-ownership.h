@@ -8,3 +8,6 @@
  * write, and records the owners. Returns: (transfer full): their MrTargetFacts. */
 GPtrArray *mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *sessions,
                                GError **error);
+
+/* Makes the table that records owners, ahead of a claim. */
+gboolean mr_ownership_create_table (MrSession *session, GError **error);

@@ -14,6 +14,7 @@ core_sources += files(
   'mr-postgresql-syntax.c',
   'mr-postgresql-types.c',
   'mr-postgresql-versions.c',
+  'mr-postgresql-watch.c',
   'mr-postgresql-wire.c',
   'mr-postgresql-writer.c',
   'mr-postgresql.c',

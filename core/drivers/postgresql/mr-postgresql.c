@@ -204,6 +204,16 @@ postgresql_lock (MrSession *session, const char *name, GError **error)
   return result != NULL;
 }
 
+/* The pages that changes touch are mostly in memory, and a plan that reads a whole table instead
+ * would be kept for every cycle. */
+static gboolean
+postgresql_expect_changes (MrSession *session, gboolean now, GError **error)
+{
+  return !now
+         || exec ((MrPostgresql *) session, "SET random_page_cost = 1; SET seq_page_cost = 1",
+                  error);
+}
+
 static int
 postgresql_get_descriptor (MrSession *session)
 {
@@ -244,5 +254,6 @@ const MrDriver mr_postgresql_driver = {
   .get_versions = mr_postgresql_get_versions,
   .get_descriptor = postgresql_get_descriptor,
   .take_news = postgresql_take_news,
+  .expect_changes = postgresql_expect_changes,
   .lock = postgresql_lock,
 };

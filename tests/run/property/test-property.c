@@ -20,6 +20,7 @@
 
 static const MrPairing pairings[] = {
   { "sqlite", "sqlite" },
+  { "sqlite", "postgresql" },
 };
 
 static guint
