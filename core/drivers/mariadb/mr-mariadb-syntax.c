@@ -258,6 +258,25 @@ without_checks (const char *sql)
   return g_strconcat ("SET STATEMENT check_constraint_checks = FALSE FOR\n", sql, NULL);
 }
 
+/* Each long value is hashed by itself, as a string past max_allowed_packet would be NULL. */
+static char *
+hash_row (const GPtrArray *columns, const GPtrArray *values)
+{
+  GString *sql = g_string_new ("CAST(CONV(LEFT(MD5(CONCAT_WS(','");
+
+  for (guint i = 0; i < values->len; i++)
+    {
+      MrKind kind = ((MrColumn *) columns->pdata[i])->type.kind;
+      gboolean is_long = kind == MR_KIND_TEXT || kind == MR_KIND_BYTES || kind == MR_KIND_JSON;
+
+      g_string_append_printf (sql,
+                              is_long ? ", IFNULL(MD5(%s), '')" : ", IFNULL(CAST(%s AS CHAR), '')",
+                              (char *) values->pdata[i]);
+    }
+  g_string_append (sql, ")), 15), 16, 10) AS SIGNED)");
+  return g_string_free (sql, FALSE);
+}
+
 const MrSyntax mr_mariadb_syntax = {
   .get_dialect = mr_dialect_mariadb,
   .table_name = table_name,
@@ -278,5 +297,9 @@ const MrSyntax mr_mariadb_syntax = {
   .probe_prefix = "",
   .same_operator = "<=>",
   .max_index_terms = MAX_INDEX_COLUMNS,
+  .hash_row = hash_row,
+  .listed =
+      "SELECT n FROM JSON_TABLE(CONCAT('[', :mr_list, ']'), '$[*]' COLUMNS (n BIGINT PATH '$'))"
+      " AS listed",
   .is_remote = TRUE,
 };
