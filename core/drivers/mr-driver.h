@@ -162,7 +162,10 @@ struct _MrDriver
 {
   const char *technology; /* the URL scheme */
   const char *title;
-  gboolean is_path;       /* the address is a path */
+  gboolean is_path; /* the address is a path */
+  /* It takes only plain SELECT, CREATE TABLE and changes to single rows, and so is no engine. Of
+   * @syntax it has just the dialect, table_name(), create_table() and what reads columns. */
+  gboolean is_plain;
   gboolean infers_types;  /* types come from the data, so they may widen */
   const MrSyntax *syntax; /* NULL: it runs no SQL, and has only the calls marked "all" */
   const MrLogDriver *log; /* (nullable): reads changes from its log */
@@ -200,6 +203,11 @@ struct _MrDriver
    * replaced by them, whole, at commit. A key met twice is MR_ERROR_DUPLICATE and is named. */
   MrWriter *(*write) (MrSession *self, const MrDatastore *table, MrTableRole role,
                       const GPtrArray *columns, GError **error);
+  /* Only with @is_plain. Takes values for @columns and then for @match (MrColumn). It sets the
+   * first in the rows that have the second, or with no @columns deletes those rows. NULL matches
+   * NULL, and so may more: the database compares in its own way, and not every type. */
+  MrWriter *(*change) (MrSession *self, const MrDatastore *table, const GPtrArray *columns,
+                       const GPtrArray *match, GError **error);
   /* All. Starts the one transaction that writes, waiting some seconds for other writers. */
   gboolean (*begin) (MrSession *self, GError **error);
   /* All. Each ends a transaction or a snapshot. */
@@ -259,6 +267,13 @@ void mr_drivers_replace (const MrDriver *const *others);
 const MrDriver *mr_driver_for_url (const char *url, GError **error);
 /* The driver that runs SQL for technologies that have none. */
 const MrDriver *mr_driver_get_embedded (void);
+
+/* Whether modules and delta rules can run there. */
+static inline gboolean
+mr_driver_is_engine (const MrDriver *self)
+{
+  return self->syntax != NULL && !self->is_plain;
+}
 
 static inline void
 mr_session_close (MrSession *self)

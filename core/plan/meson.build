@@ -1,6 +1,7 @@
 core_sources += files(
   'mr-compose.c',
   'mr-delta-aggregate.c',
+  'mr-delta-detour.c',
   'mr-delta-join.c',
   'mr-delta.c',
   'mr-feed-aids.c',
@@ -14,6 +15,7 @@ core_sources += files(
   'mr-module-steps.c',
   'mr-optimize.c',
   'mr-placement.c',
+  'mr-plain-sql.c',
   'mr-plan-follow.c',
   'mr-plan-inside.c',
   'mr-plan-load.c',
@@ -29,5 +31,6 @@ core_sources += files(
   'mr-sql-search.c',
   'mr-sql-writer.c',
   'mr-state.c',
+  'mr-support.c',
   'mr-target.c',
 )

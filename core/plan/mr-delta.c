@@ -1,5 +1,5 @@
 /* How each operator follows changes to its inputs. Joins and aggregates have files of their own. */
-#include "plan/mr-state.h"
+#include "plan/mr-delta-detour.h"
 
 /* Makes the rows of a node from those of its input. */
 typedef struct
@@ -278,13 +278,21 @@ keep_whole (MrPlanner *planner, MrRel *rel)
                           rel->columns, rel->columns);
 }
 
+gboolean
+mr_rel_is_kept_whole (const MrRel *rel)
+{
+  /* A filter over a window would otherwise take the window's clock past this check. */
+  return rel->kind == MR_REL_RECURSIVE || reads_clock (rel, FALSE)
+         || (rel->kind == MR_REL_FILTER && reads_clock (mr_rel_input (rel, 0), FALSE));
+}
+
 static MrKept
 keep_node (MrPlanner *planner, MrRel *rel)
 {
-  /* A filter over a window would otherwise take the window's clock past this check. */
-  if (rel->kind == MR_REL_RECURSIVE || reads_clock (rel, FALSE)
-      || (rel->kind == MR_REL_FILTER && reads_clock (mr_rel_input (rel, 0), FALSE)))
+  if (mr_rel_is_kept_whole (rel))
     return keep_whole (planner, rel);
+  if (mr_detour_is_needed (planner, rel))
+    return mr_keep_by_detour (planner, rel);
   switch (rel->kind)
     {
     case MR_REL_SCAN:

@@ -1,5 +1,7 @@
-/* Which part of a query runs where: as much as can in each source, and the rest in the engine. */
-#include "plan/mr-planner.h"
+/* Which part of a query runs where: as much as can in each source, and the rest in the engine.
+ * What the engine would compute otherwise than it should is done in embedded SQLite. */
+#include "plan/mr-state.h"
+#include "plan/mr-support.h"
 
 static gboolean
 reads_source (const MrRel *rel)
@@ -34,41 +36,60 @@ mr_planner_note_reads (MrPlanner *self, MrRel *rel, GError **error)
   return TRUE;
 }
 
-static gboolean
-supports_node (const MrDialect *dialect, const MrRel *rel)
+/* Returns: (nullable): where the rows of @rel lie, if it reads a source or a table. */
+static MrPlace *
+find_place (MrPlanner *self, const MrRel *rel)
 {
-  for (guint i = 0; rel->kind != MR_REL_VALUES && rel->exprs != NULL && i < rel->exprs->len; i++)
-    if (!mr_dialect_supports (dialect, rel->exprs->pdata[i]))
-      return FALSE;
-  for (guint i = 0; rel->order != NULL && i < rel->order->len; i++)
-    if (!mr_dialect_supports (dialect, g_array_index (rel->order, MrOrder, i).expr))
-      return FALSE;
-  return rel->condition == NULL || mr_dialect_supports (dialect, rel->condition);
-}
+  const GPtrArray *tables = self->plan->tables;
 
-/* Whether @place, which runs SQL, has all that @rel needs. Work tables lie in @engine. */
-static gboolean
-runs_in (MrPlanner *self, const MrRel *rel, const MrPlace *place, const MrPlace *engine)
-{
   if (reads_source (rel))
-    return mr_planner_get_place_of (self, rel->datastore, NULL) == place;
-  if (rel->kind == MR_REL_TABLE)
-    return place == engine;
-  for (guint i = 0; i < rel->inputs->len; i++)
-    if (!runs_in (self, mr_rel_input (rel, i), place, engine))
-      return FALSE;
-  return supports_node (place->driver->syntax->get_dialect (), rel);
+    return mr_planner_get_place_of (self, rel->datastore, NULL);
+  for (guint i = tables->len; rel->kind == MR_REL_TABLE && i-- > 0;)
+    if (g_str_equal (((MrTable *) tables->pdata[i])->name, rel->sql))
+      return ((MrTable *) tables->pdata[i])->place;
+  return NULL;
 }
 
-/* Returns: (nullable): the place of the first source in @rel. */
+/* Returns: (nullable): the place of the first source or table in @rel. */
 static MrPlace *
 first_place (MrPlanner *self, const MrRel *rel)
 {
-  MrPlace *place = reads_source (rel) ? mr_planner_get_place_of (self, rel->datastore, NULL) : NULL;
+  MrPlace *place = find_place (self, rel);
 
   for (guint i = 0; place == NULL && i < rel->inputs->len; i++)
     place = first_place (self, mr_rel_input (rel, i));
   return place;
+}
+
+static gboolean
+lies_in (MrPlanner *self, const MrRel *rel, const MrPlace *place)
+{
+  const MrPlace *own = find_place (self, rel);
+
+  for (guint i = 0; i < rel->inputs->len; i++)
+    if (!lies_in (self, mr_rel_input (rel, i), place))
+      return FALSE;
+  return own == NULL || own == place;
+}
+
+/* Returns: (nullable): what @place, which runs SQL, cannot evaluate in @rel. */
+static const MrExpr *
+find_unsupported (const MrRel *rel, const MrPlace *place, gboolean deep)
+{
+  if (place->driver == mr_driver_get_embedded ())
+    return NULL;
+  return mr_rel_find_unsupported (rel, mr_driver_get_dialect (place->driver, rel->pool), deep);
+}
+
+/* Whether @place, which runs SQL, has all that @rel needs. */
+static gboolean
+runs_in (MrPlanner *self, MrRel *rel, const MrPlace *place)
+{
+  if (!lies_in (self, rel, place))
+    return FALSE;
+  if (place->driver->is_plain)
+    return mr_rel_to_plain_sql (rel, place->driver->syntax) != NULL;
+  return find_unsupported (rel, place, TRUE) == NULL;
 }
 
 static gboolean
@@ -107,7 +128,8 @@ mr_planner_flow_in (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrPlace
 
   if (names == NULL)
     names = mr_columns_name_uniquely (self->pool, rel->columns);
-  flow->sql = mr_rel_to_sql (rel, place->driver->syntax, names);
+  flow->sql = place->driver->is_plain ? mr_rel_to_plain_sql (rel, place->driver->syntax)
+                                      : mr_rel_to_sql (rel, place->driver->syntax, names);
   flow->fields = fields_of (self->pool, rel->columns, names);
   flow->from_source = !contains (rel, MR_REL_TABLE);
   return flow;
@@ -173,7 +195,33 @@ mr_planner_flow_direct (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrP
     place = engine;
   if (place->driver->syntax == NULL)
     return flow_of_picked (self, rel, names, place);
-  return runs_in (self, rel, place, engine) ? mr_planner_flow_in (self, rel, names, place) : NULL;
+  return runs_in (self, rel, place) ? mr_planner_flow_in (self, rel, names, place) : NULL;
+}
+
+/* Says that @rel runs in @place, as @other cannot evaluate @expr, or if that is NULL, @rel. */
+static void
+note_move (MrPlanner *self, const MrRel *rel, const MrPlace *place, const MrPlace *other,
+           const MrExpr *expr)
+{
+  mr_planner_note (self, rel->name, _ ("runs in %s rather than in %s, as %s."),
+                   place->embedded ? _ ("embedded SQLite") : place->connection, other->connection,
+                   expr != NULL
+                       ? mr_explain_unsupported (self->pool, other->driver, expr)
+                       : _ ("that gets only plain queries, which compare integers and dates"));
+}
+
+/* Whether one of the last operators of @rel that go row by row, or the one before them, is beyond
+ * @engine. Rows that must go through embedded SQLite for that then need no stop on their way on. */
+static gboolean
+ends_beyond (MrPlanner *self, const MrRel *rel, const MrPlace *engine)
+{
+  const MrExpr *expr = find_unsupported (rel, engine, FALSE);
+
+  if (expr != NULL)
+    note_move (self, rel, mr_planner_get_engine (self, NULL), engine, expr);
+  return expr != NULL
+         || ((rel->kind == MR_REL_PROJECT || rel->kind == MR_REL_FILTER)
+             && ends_beyond (self, mr_rel_input (rel, 0), engine));
 }
 
 MrFlow *
@@ -184,6 +232,8 @@ mr_planner_flow (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrPlace *e
 
   if (flow != NULL)
     return flow;
+  if (ends_beyond (self, rel, engine))
+    engine = mr_planner_get_engine (self, NULL);
   rel = mr_planner_gather (self, rel, engine, error);
   return rel != NULL ? mr_planner_flow_in (self, rel, names, engine) : NULL;
 }
@@ -270,13 +320,61 @@ multiplies (const MrRel *rel)
 }
 
 static gboolean
-moves_whole (MrPlanner *self, MrRel *rel, const MrPlace *place, const MrPlace *engine)
+moves_whole (MrPlanner *self, MrRel *rel, const MrPlace *place)
 {
+  if (place == NULL)
+    return FALSE;
   if (place->driver->syntax == NULL)
     return rel->kind == MR_REL_SCAN;
   if (contains (rel, MR_REL_PREVIOUS) && !contains (rel, MR_REL_RECURSIVE))
     return FALSE;
-  return runs_in (self, rel, place, engine) && !multiplies (rel);
+  return runs_in (self, rel, place) && !multiplies (rel);
+}
+
+/* Returns: @rel, computed in @place and staged in @engine. */
+static MrRel *
+bring (MrPlanner *self, MrRel *rel, MrPlace *place, MrPlace *engine, GError **error)
+{
+  MrRel *moved = with_a_column (rel, place->driver->syntax == NULL);
+  MrFlow *flow = mr_planner_flow (self, moved, NULL, place->embedded ? place : engine, error);
+  MrRel *staged = flow != NULL ? mr_planner_stage (self, moved, flow, engine, error) : NULL;
+
+  return staged == NULL || moved == rel ? staged : mr_rel_project (staged, rel->columns, NULL);
+}
+
+/* Returns: the filter @rel as two, of which @place can run the first. */
+static MrRel *
+split_filter (MrPlanner *self, MrRel *rel, const MrPlace *place)
+{
+  GPtrArray *conjuncts = mr_pool_conjuncts (self->pool, rel->condition);
+  GPtrArray *pushed = mr_pool_list (self->pool);
+  GPtrArray *left = mr_pool_list (self->pool);
+  MrRel *input = mr_rel_input (rel, 0);
+  MrRel *split;
+
+  for (guint i = 0; i < conjuncts->len; i++)
+    g_ptr_array_add (runs_in (self, mr_rel_filter (input, conjuncts->pdata[i]), place) ? pushed
+                                                                                       : left,
+                     conjuncts->pdata[i]);
+  if (pushed->len == 0 || left->len == 0)
+    return rel;
+  split = mr_rel_copy (
+      rel,
+      mr_pool_list_of (self->pool, mr_rel_filter (input, mr_pool_and (self->pool, pushed)), NULL));
+  split->condition = mr_pool_and (self->pool, left);
+  return split;
+}
+
+/* Whether @rel itself is all that keeps the database @place from computing it. */
+static gboolean
+stops_at (MrPlanner *self, MrRel *rel, const MrPlace *place)
+{
+  if (place == NULL || place->driver->syntax == NULL)
+    return FALSE;
+  for (guint i = 0; i < rel->inputs->len; i++)
+    if (!runs_in (self, mr_rel_input (rel, i), place))
+      return FALSE;
+  return !runs_in (self, rel, place);
 }
 
 MrRel *
@@ -284,17 +382,19 @@ mr_planner_gather (MrPlanner *self, MrRel *rel, MrPlace *engine, GError **error)
 {
   MrPlace *place = first_place (self, rel);
   GPtrArray *inputs = mr_pool_list (self->pool);
+  gboolean stops;
 
-  if (place == NULL || runs_in (self, rel, engine, engine))
+  if (runs_in (self, rel, engine))
     return rel;
-  if (moves_whole (self, rel, place, engine))
-    {
-      MrRel *moved = with_a_column (rel, place->driver->syntax == NULL);
-      MrRel *staged = mr_planner_stage (
-          self, moved, mr_planner_flow_direct (self, moved, NULL, engine), engine, error);
-
-      return staged == NULL || moved == rel ? staged : mr_rel_project (staged, rel->columns, NULL);
-    }
+  if (moves_whole (self, rel, place))
+    return bring (self, rel, place, engine, error);
+  if (ends_beyond (self, rel, engine))
+    return bring (self, rel, mr_planner_get_engine (self, NULL), engine, error);
+  stops = stops_at (self, rel, place);
+  if (stops && rel->kind == MR_REL_FILTER)
+    rel = split_filter (self, rel, place);
+  if (stops)
+    note_move (self, rel, engine, place, find_unsupported (rel, place, FALSE));
   for (guint i = 0; i < rel->inputs->len; i++)
     {
       MrRel *input = mr_planner_gather (self, mr_rel_input (rel, i), engine, error);

@@ -1,8 +1,27 @@
 /* Plans that load targets. */
+#include "plan/mr-delta-detour.h"
 #include "plan/mr-optimize.h"
+#include "plan/mr-support.h"
 #include "plan/mr-target.h"
 
 #include "base/mr-names.h"
+
+/* A scope is a part of the statements that change the table, so it cannot be evaluated elsewhere.
+ */
+static gboolean
+check_scope (const MrTargetPlan *self, GError **error)
+{
+  const MrDriver *driver = self->target->engine->driver;
+  const MrExpr *beyond =
+      mr_expr_find_unsupported (self->owned, mr_driver_get_dialect (driver, self->planner->pool));
+
+  return beyond == NULL
+         || mr_fail (error, MR_ERROR_INVALID,
+                     _ ("The scope of “%s” cannot be applied, as %s. Map a column that tells the "
+                        "rows apart, and compare that."),
+                     self->target->datastore->object.name,
+                     mr_explain_unsupported (self->planner->pool, driver, beyond));
+}
 
 GPtrArray *
 mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **error)
@@ -28,7 +47,7 @@ mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **erro
       if (node->component->kind != MR_COMPONENT_TARGET)
         continue;
       target = mr_target_plan_new (planner, lowering, node, error);
-      if (target == NULL)
+      if (target == NULL || !check_scope (target, error))
         return mr_planner_blame (planner, error);
       g_ptr_array_add (targets, target);
       g_ptr_array_add (results, target->result);
@@ -345,13 +364,23 @@ find_obstacle (const GPtrArray *targets, const MrPlace *engine)
   for (guint i = 0; i < targets->len; i++)
     {
       const MrTargetPlan *self = targets->pdata[i];
+      const MrDialect *dialect =
+          mr_driver_get_dialect (self->target->engine->driver, self->planner->pool);
+      const MrExpr *beyond;
 
+      if (self->target->place->driver->is_plain)
+        return mr_pool_printf (self->planner->pool,
+                               _ ("%s gets only plain SQL, and keeps no state"),
+                               self->target->place->connection);
       if (self->target->place != self->target->engine)
         return _ ("a file can only be written whole");
       if (self->target->place != engine)
         return _ ("the targets lie in several databases");
       if (reads_any_target (self, targets))
         return _ ("the mapping reads its own target");
+      beyond = mr_detour_find_obstacle (mr_detour_isolate (self->result, dialect), dialect);
+      if (beyond != NULL)
+        return mr_explain_unsupported (self->planner->pool, engine->driver, beyond);
     }
   return NULL;
 }
@@ -378,6 +407,13 @@ list_followers (MrPlanner *planner, const GPtrArray *groups)
           return NULL;
         }
       g_ptr_array_extend (all, groups->pdata[i], NULL, NULL);
+    }
+  for (guint i = 0; i < all->len; i++)
+    {
+      MrTargetPlan *self = all->pdata[i];
+
+      self->result = mr_detour_isolate (
+          self->result, mr_driver_get_dialect (self->target->engine->driver, self->planner->pool));
     }
   return all;
 }

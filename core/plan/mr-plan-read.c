@@ -44,7 +44,12 @@ add_comparison (MrTargetPlan *self, GError **error)
     return target->result != NULL;
   if (self->facts != NULL && !mr_planner_note_reads (planner, current, error))
     return FALSE;
-  target->rows = mr_planner_flow (planner, comparable (self, current), NULL, engine, error);
+  current = comparable (self, current);
+  /* Many products give the rows of only one query at a time. */
+  if (target->result->place == target->place && target->place->driver->is_plain
+      && (current = mr_planner_gather (planner, current, engine, error)) == NULL)
+    return FALSE;
+  target->rows = mr_planner_flow (planner, current, NULL, engine, error);
   return target->rows != NULL;
 }
 
@@ -179,7 +184,8 @@ add_rows (MrPlanner *planner, MrRel *rel, const GPtrArray *names, guint limit, G
     return FALSE;
   plan->monotone = is_monotone (rel);
   plan->rows = mr_planner_flow_direct (planner, rel, names, engine);
-  if (plan->rows != NULL && plan->rows->file != NULL)
+  /* A plain query has no LIMIT. Like a file, it is read only as far as is needed. */
+  if (plan->rows != NULL && (plan->rows->file != NULL || plan->rows->place->driver->is_plain))
     return TRUE;
   plan->rows = mr_planner_flow (planner, limit > 0 ? mr_rel_sort (rel, NULL, limit, 0) : rel, names,
                                 engine, error);

@@ -62,6 +62,7 @@ typedef struct
   const char *title;  /* what it is for, as an alias */
   const char *name;   /* in SQL */
   GPtrArray *columns; /* the MrColumn that a transfer fills */
+  GPtrArray *match;   /* (nullable): a transfer changes the rows that it finds by these instead */
   gboolean lasts;     /* a work table that is not emptied when a cycle commits */
 } MrTable;
 
@@ -139,6 +140,10 @@ typedef enum
   MR_STEP_RESYNC,   /* calls for a full sync, for @message, if @read gives a row */
   MR_STEP_POSITION, /* @read gives the position of @feed */
   MR_STEP_BIND,     /* the first row of @read gives the parameters :mr_1, :mr_2… */
+  /* For a table in a plain database: */
+  MR_STEP_FILL,    /* streams @read into @into, which is new, and fails unless it reads back so */
+  MR_STEP_MEND,    /* makes @into, whose rows are @except, hold those of @read */
+  MR_STEP_CONFIRM, /* fails unless it does */
 } MrStepKind;
 
 typedef struct

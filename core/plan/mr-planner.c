@@ -30,6 +30,7 @@ mr_planner_new (const MrProject *project, const MrPlanOptions *options)
   self->plan = plan;
   self->project = mr_pool_keep (pool, mr_project_ref (project), (GDestroyNotify) mr_project_unref);
   self->options = options;
+  mr_pool_take_zone (pool, mr_context_dup_zone (project, options->context, NULL));
   self->places = table_new (pool);
   self->flows = mr_pool_list (pool);
   self->feeds = table_new (pool);
@@ -144,8 +145,11 @@ mr_planner_get_engine (MrPlanner *self, MrPlace *place)
 {
   MrPlace *engine;
 
-  if (place != NULL && place->driver->syntax != NULL)
+  if (place != NULL && mr_driver_is_engine (place->driver))
     return place;
+  /* Only a folder needs its engine to keep anything between runs. */
+  if (place != NULL && place->driver->is_plain)
+    place = NULL;
   engine = find_or_add_place (
       self, place != NULL ? place->connection : NULL,
       mr_pool_printf (self->pool, "engine %s", place != NULL ? place->identity : ""),

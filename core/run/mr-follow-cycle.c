@@ -157,11 +157,17 @@ start_snapshot (Cycle *self, const MrPlace *place, GError **error)
 }
 
 static gboolean
+is_source (const MrPlan *plan, const MrPlace *place)
+{
+  return place != plan->engine && !place->embedded;
+}
+
+static gboolean
 start_snapshots (Cycle *self, GError **error)
 {
   self->reading = TRUE;
   for (guint i = 0; i < self->plan->places->len && self->resync == NULL; i++)
-    if (self->plan->places->pdata[i] != self->plan->engine
+    if (is_source (self->plan, self->plan->places->pdata[i])
         && !start_snapshot (self, self->plan->places->pdata[i], error))
       return FALSE;
   return TRUE;
@@ -174,7 +180,7 @@ end_snapshots (Cycle *self)
     {
       const MrPlace *place = self->plan->places->pdata[i];
 
-      if (place != self->plan->engine)
+      if (is_source (self->plan, place))
         place->driver->rollback (mr_sessions_get (self->sessions, place, NULL));
     }
   self->reading = FALSE;
@@ -331,8 +337,8 @@ find_end_of_reading (const MrPlan *plan, MrStepPass pass)
       const MrStep *step = plan->steps->pdata[end - 1];
 
       if (step->when != MR_WHEN_TEAR_DOWN && (step->pass == MR_PASS_ANY || step->pass == pass)
-          && (step->place != plan->engine
-              || (step->read != NULL && step->read->place != plan->engine)))
+          && (is_source (plan, step->place)
+              || (step->read != NULL && is_source (plan, step->read->place))))
         break;
       end--;
     }
