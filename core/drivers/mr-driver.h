@@ -72,6 +72,8 @@ typedef struct
   char *(*store_column) (const MrDatastore *table, const MrColumn *column, const char *sql);
   /* Whether @existing, as described, stores the values of @wanted with no need of an alter. */
   gboolean (*same_storage) (MrType wanted, const MrColumn *existing);
+  /* (nullable): the same for the native types that targets keep, which either may have. */
+  gboolean (*same_native) (const MrColumn *wanted, const MrColumn *existing);
   /* Creates a plain index on @columns, a list in SQL, if it is missing. */
   char *(*create_index) (const MrDatastore *table, MrTableRole role, const char *columns);
   /* (transfer none): a value for @column that no other row has, if only for a moment… */
@@ -161,6 +163,7 @@ typedef struct
 struct _MrDriver
 {
   const char *technology; /* the URL scheme */
+  const char *alias;      /* (nullable): another scheme that is in common use for it */
   const char *title;
   gboolean is_path; /* the address is a path */
   /* It takes only plain SELECT, CREATE TABLE and changes to single rows, and so is no engine. Of
@@ -173,6 +176,9 @@ struct _MrDriver
   /* All. */
   MrSession *(*open) (const MrLocation *location, MrAccess access, GCancellable *cancellable,
                       GError **error);
+  /* (nullable), without I/O. Returns: (transfer full) (nullable): text that is the same for two
+   * locations only if one session can serve both, however their URLs are spelled. */
+  char *(*identify) (const MrLocation *location);
   /* All. Rolls back open work. */
   void (*close) (MrSession *self);
 

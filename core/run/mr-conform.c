@@ -37,6 +37,13 @@ key_differs (const MrDatastore *wanted, const MrDatastore *table)
   return FALSE;
 }
 
+static gboolean
+stores_alike (const MrSyntax *syntax, const MrColumn *wanted, const MrColumn *held)
+{
+  return syntax->same_storage (wanted->type, held)
+         && (syntax->same_native == NULL || syntax->same_native (wanted, held));
+}
+
 /* Tells the user, through @sessions unless that is NULL, of each column that is to change.
  * Returns: whether any is, or the key. */
 static gboolean
@@ -52,7 +59,7 @@ announce (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessio
       const MrColumn *held = mr_datastore_find_column (facts->table, column->name);
       g_autofree char *type = mr_type_to_string (column->type);
 
-      if (held != NULL && (facts->adopted || syntax->same_storage (column->type, held)))
+      if (held != NULL && (facts->adopted || stores_alike (syntax, column, held)))
         continue;
       if (sessions != NULL)
         mr_sessions_notice (sessions,
@@ -91,7 +98,7 @@ empty_retyped_columns (const MrTarget *target, const MrTargetFacts *facts, MrSes
       const MrColumn *held = mr_datastore_find_column (facts->table, column->name);
       g_autofree char *name = mr_dialect_quote_name (syntax->get_dialect (), column->name);
 
-      if (held != NULL && !syntax->same_storage (column->type, held)
+      if (held != NULL && !stores_alike (syntax, column, held)
           && !g_strv_contains ((const char *const *) key, column->name)
           && !mr_session_run (session, NULL, "UPDATE %s SET %s = NULL", target->table->name, name))
         return FALSE;

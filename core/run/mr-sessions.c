@@ -135,7 +135,7 @@ mr_sessions_identify (const MrLocation *location)
   char *path;
 
   if (!location->driver->is_path)
-    return NULL;
+    return location->driver->identify != NULL ? location->driver->identify (location) : NULL;
   path = realpath (location->address, NULL);
   if (path != NULL)
     return path;

@@ -9,6 +9,10 @@ gboolean
 mr_workspace_connect (MrEdit *edit, const char *name, const char *url, const char *context,
                       GError **error)
 {
+  /* Other errors would repeat the name, and so any password in it. */
+  if (strstr (name, "://") != NULL)
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _ ("A URL cannot be the name of a connection. Give the name first."));
   if (!mr_edit_connect (edit, name, url, context, error))
     return FALSE;
   if (url == NULL || *url == '\0' || mr_driver_for_url (url, error) != NULL)

@@ -12,6 +12,7 @@ foreach name : [
   'live',
   'manual',
   'modules',
+  'postgresql',
   'profile',
   'run',
   'scale',

@@ -1,5 +1,9 @@
 core_tests += {
   'drivers-file-read': files('file-fixture.c', 'test-file-read.c'),
   'drivers-file-write': files('file-fixture.c', 'test-file-write.c'),
+  'drivers-server-text': files('test-server-text.c'),
   'drivers-sqlite': files('test-sqlite.c'),
 }
+if 'postgresql' in driver_libraries
+  core_tests += {'drivers-postgresql': files('test-postgresql.c')}
+endif

@@ -80,20 +80,6 @@ drop_key (const Change *change, GError **error)
   return TRUE;
 }
 
-/* The old values are read as the new type and then stored, so that any that would change fails. */
-static char *
-convert (const Change *change, const MrColumn *column, const MrColumn *held, const char *name)
-{
-  MrColumn before = *held, after = *column;
-  g_autofree char *working = NULL;
-
-  before.type = column->type;
-  if (!mr_postgresql_is_kept (column))
-    after.native = NULL;
-  working = mr_postgresql_read_column (change->existing, &before, name, NULL);
-  return mr_postgresql_store_column (change->wanted, &after, working);
-}
-
 static gboolean
 change_column (const Change *change, const MrColumn *column, GError **error)
 {
@@ -114,13 +100,14 @@ change_column (const Change *change, const MrColumn *column, GError **error)
                               change->name, old, name))
         return FALSE;
     }
-  if (held != NULL && mr_postgresql_same_storage (column->type, held))
+  if (held != NULL && mr_postgresql_same_storage (column->type, held)
+      && mr_postgresql_same_native (column, held))
     return TRUE;
   mr_postgresql_append_types (column, types);
   if (held == NULL)
     return mr_postgresql_run (change->session, error, "%sALTER TABLE %s ADD %s %s", types->str,
                               change->name, name, type);
-  value = convert (change, column, held, name);
+  value = mr_postgresql_convert_column (change->wanted, column, held, name);
   return mr_postgresql_run (change->session, error, "%sALTER TABLE %s ALTER %s TYPE %s USING %s",
                             types->str, change->name, name, type, value);
 }

@@ -38,6 +38,7 @@ const char *mr_postgresql_get_working_type (MrKind kind);
 /* The type of a new column in a user's table, where none is kept. */
 char *mr_postgresql_spell_type (MrType type);
 gboolean mr_postgresql_same_storage (MrType wanted, const MrColumn *existing);
+gboolean mr_postgresql_same_native (const MrColumn *wanted, const MrColumn *existing);
 
 /* @prefix and @name, which if they are too long end in a hash of the whole. Not quoted. */
 char *mr_postgresql_make_name (const char *prefix, const char *name);
@@ -55,6 +56,11 @@ char *mr_postgresql_format_column_type (const MrDatastore *table, const MrColumn
                                         MrTableRole role);
 /* Appends statements, each with its semicolon, that make a missing enum or domain of @column. */
 void mr_postgresql_append_types (const MrColumn *column, GString *sql);
+
+/* The USING that turns @held, which is @sql, into @wanted, and fails on a value that would change.
+ */
+char *mr_postgresql_convert_column (const MrDatastore *table, const MrColumn *wanted,
+                                    const MrColumn *held, const char *sql);
 
 /* For MrSyntax. */
 char *mr_postgresql_create_table (const MrDatastore *table, MrTableRole role);

@@ -275,8 +275,6 @@ decode_binary (Oid oid, const char *data, gsize length, MrScratch *scratch, MrBa
     case MR_OID_DATE:
       return decode_date (mr_postgresql_get (data, 4), scratch);
     case MR_OID_TIME:
-      if (mr_postgresql_get (data, 8) == MR_USEC_PER_DAY)
-        return mr_value_text ("24:00:00");
       return spelled (MR_KIND_TIME, scratch->text,
                       mr_time_format (mr_postgresql_get (data, 8), scratch->text));
     case MR_OID_TIMESTAMP:

@@ -153,6 +153,7 @@ const MrSyntax mr_postgresql_syntax = {
   .check_columns = check_columns,
   .store_column = mr_postgresql_store_column,
   .same_storage = mr_postgresql_same_storage,
+  .same_native = mr_postgresql_same_native,
   .create_index = mr_postgresql_create_index,
   .use_index = use_index,
   .mark = mr_postgresql_mark,

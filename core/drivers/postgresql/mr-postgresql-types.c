@@ -115,7 +115,29 @@ mr_postgresql_same_storage (MrType wanted, const MrColumn *existing)
   g_autofree char *type = mr_postgresql_spell_type (wanted);
   g_autofree char *held = mr_postgresql_spell_type (existing->type);
 
-  return g_str_equal (type, held);
+  return mr_postgresql_is_kept (existing) ? wanted.kind == existing->type.kind
+                                          : g_str_equal (type, held);
+}
+
+/* Whether the server prints a type's schema depends on the search path, so that is left out. */
+static char *
+dup_kept_type (const MrColumn *column)
+{
+  g_autoptr (MrPostgresqlNative) native =
+      mr_postgresql_is_kept (column) ? mr_postgresql_native_new (NULL, column) : NULL;
+  g_autoptr (GRegex) schema =
+      native != NULL ? g_regex_new ("^" NAME "\\.", G_REGEX_RAW, 0, NULL) : NULL;
+
+  return native != NULL ? g_regex_replace_literal (schema, native->type, -1, 0, "", 0, NULL) : NULL;
+}
+
+gboolean
+mr_postgresql_same_native (const MrColumn *wanted, const MrColumn *existing)
+{
+  g_autofree char *type = dup_kept_type (wanted);
+  g_autofree char *held = dup_kept_type (existing);
+
+  return g_strcmp0 (type, held) == 0;
 }
 
 /* Whether @type is @name, with or without a modifier. */
@@ -184,8 +206,9 @@ casts_exactly (const char *type, const MrColumn *column)
          || g_str_equal (type, mr_postgresql_get_working_type (column->type.kind));
 }
 
-char *
-mr_postgresql_store_column (const MrDatastore *table, const MrColumn *column, const char *sql)
+/* @end is the SQL that ends the message of a failure. */
+static char *
+store (const MrDatastore *table, const MrColumn *column, const char *sql, const char *end)
 {
   g_autoptr (MrPostgresqlNative) native = mr_postgresql_native_new (table, column);
   const char *working = mr_postgresql_get_working_type (column->type.kind);
@@ -204,10 +227,30 @@ mr_postgresql_store_column (const MrDatastore *table, const MrColumn *column, co
          "the value in the mapping. It is: "),
       MR_FAILURE_START, column->name, table->object.name, native->base);
   literal = mr_dialect_quote_text (mr_dialect_postgresql (), message);
-  /* The subquery keeps the server from working the failure out ahead. */
   return g_strdup_printf (
       "CASE WHEN CASE WHEN %s <> (%s) THEN CAST(%s || left(CAST(%s AS text), 80)"
-      " || (SELECT '" MR_FAILURE_END "') AS integer) END IS NULL"
+      " || %s AS integer) END IS NULL"
       " THEN %s END",
-      back, sql, literal, sql, cast);
+      back, sql, literal, sql, end, cast);
+}
+
+/* The subquery keeps the server from working the failure out ahead, where @sql is a constant. */
+char *
+mr_postgresql_store_column (const MrDatastore *table, const MrColumn *column, const char *sql)
+{
+  return store (table, column, sql, "(SELECT '" MR_FAILURE_END "')");
+}
+
+char *
+mr_postgresql_convert_column (const MrDatastore *table, const MrColumn *wanted,
+                              const MrColumn *held, const char *sql)
+{
+  MrColumn before = *held, after = *wanted;
+  g_autofree char *working = NULL;
+
+  before.type = wanted->type;
+  if (!mr_postgresql_is_kept (wanted))
+    after.native = NULL;
+  working = mr_postgresql_read_column (table, &before, sql, NULL);
+  return store (table, &after, working, "'" MR_FAILURE_END "'");
 }
