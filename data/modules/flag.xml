@@ -148,10 +148,12 @@
     <into><![CDATA[<%= work.identities.table %>]]></into>
   </step>
 
+  <!-- The join gives NULLs of the right types. -->
   <step name="note the rows that went" pass="changes" if="by_identity">
     <read><![CDATA[
-      SELECT <%= list(source.identity, "$replica") %><%= list(source.values, ", NULL", "") %>, false
-      FROM <%= work.identities.table %> WHERE <%= work.identities.last %> < 0
+      SELECT <%= list(source.identity, "i.$replica") %><%= list(source.values, ", typed.$replica", "") %>, false
+      FROM <%= work.identities.table %> AS i LEFT JOIN <%= replica.table %> AS typed ON false
+      WHERE i.<%= work.identities.last %> < 0
     ]]></read>
     <into><![CDATA[<%= replica.touched %>]]></into>
   </step>
@@ -187,18 +189,27 @@
   </step>
 
   <!-- Waiting for a row while holding others could deadlock the source's own writers. One that is
-       skipped keeps its flag until the next cycle. -->
+       skipped keeps its flag until the next cycle. MariaDB would lock all rows that it scans, so it
+       takes them one by one. -->
   <step name="clear their flags" on="source" when="acknowledge" if="summed">
     <sql><![CDATA[
       <% local key = list(source.identity, "s.$name") %>
-      <% local free = "SELECT " .. key .. " FROM " .. source.table .. " AS s WHERE " .. loaded %>
       <% if source.technology == "mariadb" then %>
-      UPDATE <%= source.table %> AS t JOIN (<%= free %> LIMIT <%= math.maxinteger %> FOR UPDATE SKIP LOCKED) AS s
-        ON <%= list(source.identity, "t.$name = s.$name", " AND ") %>
-      SET t.<%= flag.name %> = <%= clear %>;
+      <% local same = list(source.identity, "s.$name = mr_row.$name", " AND ") %>
+      BEGIN NOT ATOMIC
+        DECLARE mr_free INT;
+        FOR mr_row IN (SELECT <%= key %>, <%= ranges.hash %> AS mr_loaded FROM <%= source.table %> AS s WHERE <%= loaded %>) DO
+          SELECT COUNT(*) INTO mr_free FROM <%= source.table %> AS s WHERE <%= same %> FOR UPDATE SKIP LOCKED;
+          IF mr_free > 0 THEN
+            UPDATE <%= source.table %> AS s SET <%= flag.name %> = <%= clear %>
+            WHERE <%= same %> AND <%= ranges.hash %> = mr_row.mr_loaded;
+          END IF;
+        END FOR;
+      END;
       <% else %>
       UPDATE <%= source.table %> AS s SET <%= flag.name %> = <%= clear %>
-      WHERE (<%= key %>) IN (<%= free %> FOR NO KEY UPDATE OF s SKIP LOCKED);
+      WHERE (<%= key %>) IN (
+        SELECT <%= key %> FROM <%= source.table %> AS s WHERE <%= loaded %> FOR NO KEY UPDATE OF s SKIP LOCKED);
       <% end %>
       DELETE FROM <%= work.source_hashes.table %>
     ]]></sql>

@@ -31,7 +31,7 @@
     local stamped = way == "sums" and identified and declared.stamp
 
     local mark = (narrow or stamped) and "s." .. (declared.stamp or source.identity[1]).name
-    local last, present = ":mr_mark", ", 1"
+    local last, present = ":mr_mark", source.technology == "odbc" and ", 1" or ", true"
     -- SQLite compares a stamp as it is spelled, which need not be as a parameter of its type is.
     if source.technology == "sqlite" then
       last = "nullif(:mr_from, '')"
@@ -136,10 +136,12 @@
     <into><![CDATA[<%= work.identities.table %>]]></into>
   </step>
 
+  <!-- The join gives NULLs of the right types. -->
   <step name="note the rows that went" pass="changes" if="way == 'stamp'">
     <read><![CDATA[
-      SELECT <%= list(source.identity, "$replica") %><%= list(source.values, ", NULL", "") %>, false
-      FROM <%= work.identities.table %> WHERE <%= work.identities.last %> < 0
+      SELECT <%= list(source.identity, "i.$replica") %><%= list(source.values, ", typed.$replica", "") %>, false
+      FROM <%= work.identities.table %> AS i LEFT JOIN <%= replica.table %> AS typed ON false
+      WHERE i.<%= work.identities.last %> < 0
     ]]></read>
     <into><![CDATA[<%= replica.touched %>]]></into>
   </step>

@@ -311,12 +311,14 @@
     <into><![CDATA[<%= replica.touched %>]]></into>
   </step>
 
+  <!-- The join gives NULLs of the right types. -->
   <step name="note the rows that went" pass="changes" given="mr_2" if="keyed">
     <read><![CDATA[
       <% local key = list(source.identity, "$replica") %>
       WITH held (<%= key %><%= list(source.values, ", $replica", "") %>) AS (<%= replica.query %>)
-      SELECT <%= key %><%= list(source.values, ", NULL", "") %>, false
+      SELECT <%= list(source.identity, "gone.$replica") %><%= list(source.values, ", typed.$replica", "") %>, false
       FROM (SELECT <%= key %> FROM held EXCEPT SELECT <%= key %> FROM <%= replica.touched %>) AS gone
+      LEFT JOIN <%= replica.touched %> AS typed ON false
     ]]></read>
     <into><![CDATA[<%= replica.touched %>]]></into>
   </step>
