@@ -229,13 +229,18 @@ mr_planner_new_shape (MrPlanner *self, const MrPlace *place, const char *resourc
       self->pool,
       mr_datastore_new (place->connection != NULL ? place->connection : "work", resource),
       mr_object_unref);
+  const MrSyntax *syntax = place->driver->syntax;
   GPtrArray *names = mr_columns_name_uniquely (self->pool, columns);
 
   for (guint i = 0; i < columns->len; i++)
     {
       const MrExpr *column = columns->pdata[i];
+      const char *name = names->pdata[i];
 
-      mr_datastore_add_column (shape, names->pdata[i], column->type)->required = !column->nullable;
+      if (syntax != NULL && syntax->reserved_columns != NULL
+          && g_strv_contains (syntax->reserved_columns, name))
+        name = mr_pool_printf (self->pool, "mr_%s", name);
+      mr_datastore_add_column (shape, name, column->type)->required = !column->nullable;
     }
   return shape;
 }

@@ -18,6 +18,7 @@ foreach name : [
   'query_servers',
   'run',
   'scale',
+  'server_targets',
   'sources',
   'targets',
   'trigger',

@@ -4,8 +4,8 @@
 
 #include "model/mr-select-export.h"
 #include "model/mr-select-import.h"
+#include "mr-test-database.h"
 #include "mr-test-files.h"
-#include "mr-test-postgres.h"
 #include "run/mr-reverse.h"
 #include "run/mr-run.h"
 
@@ -59,6 +59,17 @@ make_project (const char *folder, gboolean spread)
       mr_test_write (folder, "files/q.csv", Q_CSV, -1);
       add_database (edit, folder, "files", NULL);
     }
+  return mr_project_ref (mr_edit_finish (edit));
+}
+
+static MrProject *
+make_server_project (const char *folder, MrTestDatabase *database)
+{
+  g_autoptr (MrProject) empty = mr_project_new (folder);
+  g_autoptr (MrEdit) edit = mr_edit_new (empty, "");
+
+  mr_test_database_run (database, EMP DEPT P Q);
+  mr_test_database_reverse (database, edit, "one");
   return mr_project_ref (mr_edit_finish (edit));
 }
 
@@ -161,51 +172,68 @@ ask_millrace (const MrProject *project, const char *sql, gboolean ordered, gbool
 }
 
 static void
-check_select (PGconn *connection, const MrProject *together, const MrProject *spread,
-              const char *sql)
+check_select (PGconn *connection, const MrProject *project, gboolean round_trip, const char *sql)
 {
-  static const char *const ways[] = { "in one file", "spread", "shown as SQL" };
   gboolean ordered = g_str_has_suffix (sql, "-- ordered");
   g_autofree char *expected = ask_postgres (connection, sql, ordered);
+  g_autofree char *found = ask_millrace (project, sql, ordered, round_trip);
 
-  for (gsize way = 0; way < G_N_ELEMENTS (ways); way++)
-    {
-      g_autofree char *found = ask_millrace (way == 1 ? spread : together, sql, ordered, way == 2);
-
-      if (g_str_equal (found, expected))
-        continue;
-      g_test_message ("%s (%s)\n  expected %s\n  found    %s", sql, ways[way], expected, found);
-      g_test_fail ();
-      return;
-    }
+  if (g_str_equal (found, expected))
+    return;
+  g_test_message ("%s\n  expected %s\n  found    %s", sql, expected, found);
+  g_test_fail ();
 }
 
 static void
-test_selects (void)
+check_selects (const MrProject *project, gboolean round_trip)
 {
-  g_autoptr (MrTestPostgres) server = mr_test_postgres_start ();
-  g_autoptr (MrTestFolder) first = mr_test_folder_new ();
-  g_autoptr (MrTestFolder) second = mr_test_folder_new ();
-  g_autoptr (MrProject) together = make_project (first, FALSE);
-  g_autoptr (MrProject) spread = make_project (second, TRUE);
   g_autofree char *text = mr_test_read (g_test_get_dir (G_TEST_DIST), "run/selects.sql");
   g_auto (GStrv) lines = g_strsplit (g_strchomp (text), "\n", -1);
-  PGconn *connection;
+  g_autoptr (MrTestDatabase) reference = mr_test_database_new ("postgresql");
+  PGconn *connection = PQconnectdb (mr_test_database_get_url (reference));
 
-  if (server == NULL)
-    return;
-  connection = PQconnectdb (mr_test_postgres_get_url (server));
-  PQclear (PQexec (connection, EMP DEPT P Q));
+  mr_test_database_run (reference, EMP DEPT P Q);
   for (guint i = 0; lines[i] != NULL; i++)
     if (!g_str_has_prefix (lines[i], "--"))
-      check_select (connection, together, spread, lines[i]);
+      check_select (connection, project, round_trip, lines[i]);
   PQfinish (connection);
+}
+
+static void
+test_in_files (gconstpointer way)
+{
+  g_autoptr (MrTestFolder) folder = mr_test_folder_new ();
+  g_autoptr (MrProject) project = make_project (folder, g_str_equal (way, "spread"));
+
+  if (mr_test_server_need ("postgresql"))
+    check_selects (project, g_str_equal (way, "shown"));
+}
+
+static void
+test_on_server (gconstpointer technology)
+{
+  g_autoptr (MrTestFolder) folder = mr_test_folder_new ();
+  g_autoptr (MrTestDatabase) database = NULL;
+  g_autoptr (MrProject) project = NULL;
+
+  if (!mr_test_server_need ("postgresql") || !mr_test_server_need (technology))
+    return;
+  database = mr_test_database_new (technology);
+  project = make_server_project (folder, database);
+  check_selects (project, FALSE);
 }
 
 int
 main (int argc, char **argv)
 {
+  int status;
+
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/select/against-postgresql", test_selects);
-  return g_test_run ();
+  g_test_add_data_func ("/select/in-one-file", "together", test_in_files);
+  g_test_add_data_func ("/select/spread-over-files", "spread", test_in_files);
+  g_test_add_data_func ("/select/shown-as-sql", "shown", test_in_files);
+  g_test_add_data_func ("/select/on-postgresql", "postgresql", test_on_server);
+  status = g_test_run ();
+  mr_test_servers_stop ();
+  return status;
 }

@@ -4,6 +4,7 @@
 #include "mr-test-mariadb.h"
 #include "mr-test-postgres.h"
 #include "mr-test-sqlite.h"
+#include "run/mr-reverse.h"
 
 #ifdef MR_WITH_POSTGRESQL
 #include <libpq-fe.h>
@@ -222,4 +223,18 @@ mr_test_database_list (MrTestDatabase *self, const char *sql)
 
   self->server->run (self->connection, sql, rows);
   return mr_test_rows_join (rows);
+}
+
+void
+mr_test_database_reverse (MrTestDatabase *self, MrEdit *edit, const char *connection)
+{
+  g_autoptr (MrReversal) reversal = NULL;
+  g_autoptr (GError) error = NULL;
+
+  mr_edit_connect (edit, connection, self->url, NULL, &error);
+  g_assert_no_error (error);
+  reversal = mr_reverse_read (mr_edit_get_draft (edit), connection, NULL, NULL, NULL, NULL, &error);
+  g_assert_no_error (error);
+  g_ptr_array_unref (mr_reverse_merge (edit, reversal, &error));
+  g_assert_no_error (error);
 }

@@ -2,7 +2,7 @@
  * ends the test. */
 #pragma once
 
-#include <glib.h>
+#include "edit/mr-edit.h"
 
 typedef struct _MrTestDatabase MrTestDatabase;
 
@@ -21,3 +21,5 @@ gboolean mr_test_database_is (const MrTestDatabase *self, const char *technology
 void mr_test_database_run (MrTestDatabase *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 /* Returns: (transfer full): the rows of @sql, as mr_test_sqlite_list() would give them. */
 char *mr_test_database_list (MrTestDatabase *self, const char *sql);
+/* Adds it as @connection, with its datastores. */
+void mr_test_database_reverse (MrTestDatabase *self, MrEdit *edit, const char *connection);

@@ -3,7 +3,6 @@
 #include "mr-test-files.h"
 #include "mr-test-sqlite.h"
 #include "mr-twin.h"
-#include "run/mr-reverse.h"
 #include "run/mr-run.h"
 
 /* The last column keeps a row of NULLs from being a blank line. */
@@ -103,19 +102,11 @@ reverse (Trial *self, MrEdit *edit, const char *name)
 {
   MrTestDatabase *server = get_server (self, name);
   g_autofree char *file = g_strconcat (name, g_str_equal (name, "files") ? "" : ".db", NULL);
-  g_autoptr (MrReversal) reversal = NULL;
-  g_autoptr (GError) error = NULL;
 
-  if (server == NULL)
-    {
-      mr_test_reverse (edit, self->folder, file);
-      return;
-    }
-  mr_edit_connect (edit, name, mr_test_database_get_url (server), NULL, &error);
-  g_assert_no_error (error);
-  reversal = mr_reverse_read (mr_edit_get_draft (edit), name, NULL, NULL, NULL, NULL, &error);
-  g_assert_no_error (error);
-  g_ptr_array_unref (mr_reverse_merge (edit, reversal, &error));
+  if (server != NULL)
+    mr_test_database_reverse (server, edit, name);
+  else
+    mr_test_reverse (edit, self->folder, file);
 }
 
 static void
