@@ -31,7 +31,7 @@ class PostgresCase(Case):
         self.target = self.source if same else Postgres.shared().database()
         self.source.execute(script)
         self.init(shop=self.source.url)
-        self.millrace("connect", "dw", self.target.url.replace("127.0.0.1", "localhost"))
+        self.millrace("connect", "dw", self.target.url)
 
     def types(self, database, table):
         return dict(
