@@ -21,6 +21,8 @@
 static const MrPairing pairings[] = {
   { "sqlite", "sqlite" },
   { "sqlite", "postgresql" },
+  { "postgresql", "sqlite", "trigger" },
+  { "postgresql", "postgresql", "trigger" },
 };
 
 static guint
