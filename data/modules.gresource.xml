@@ -8,6 +8,7 @@
     <file>full.xml</file>
     <file>log.xml</file>
     <file>merge.xml</file>
+    <file>mariadb/trigger.xml</file>
     <file>postgresql/trigger.xml</file>
     <file>query.xml</file>
     <file>stream.xml</file>

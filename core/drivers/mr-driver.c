@@ -68,6 +68,7 @@ mr_source_facts_free (MrSourceFacts *self)
 {
   g_ptr_array_unref (self->identity);
   g_clear_pointer (&self->details, g_variant_unref);
+  g_clear_pointer (&self->cascades, g_ptr_array_unref);
   g_free (self->unlogged);
   g_free (self);
 }

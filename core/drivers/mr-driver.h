@@ -149,6 +149,8 @@ typedef struct
   gboolean renumbers;  /* the upkeep of the database may give its rows other identities */
   gboolean logged;     /* the run has found that its log can be read, and @identity is the log's */
   char *unlogged;      /* (nullable): or why not */
+  GPtrArray *cascades; /* (nullable): each MrCascade that changes its rows */
+  gboolean empties;    /* it can be emptied without any trigger firing */
 } MrSourceFacts;
 
 void mr_source_facts_free (MrSourceFacts *self);

@@ -29,6 +29,8 @@ typedef struct
    * those that a query of the table gives. */
   const GPtrArray *columns;
   guint n_identity;
+  gboolean
+      is_parent; /* an update that changes a unique column must come as a delete and an insert */
 } MrLogTable;
 
 /* Who reads what. All of it outlives the MrLog. */

@@ -235,7 +235,7 @@ parse_step (Parser *parser, const xmlNode *node)
   static const char *const sides[] = { "target", "source", NULL };
   static const char *const whens[] = { "cycle",       "set-up", "first",   "later",
                                        "tear-down",   "check",  "install", "subscribe",
-                                       "acknowledge", "listen", NULL };
+                                       "acknowledge", "listen", "prepare", NULL };
   static const char *const passes[] = { "any", "full", "changes", NULL };
   static const char *const countings[] = { "nothing", "inserted", "updated", "deleted", NULL };
   MrStepCode step = { .line = (guint) xmlGetLineNo (node) };
@@ -397,7 +397,9 @@ parse_root (Parser *parser, const xmlNode *node)
       || !check_attributes (
           parser, node,
           NAMES ("name", "kind", "technologies", "follows", "strategies", "needs", "keeps"))
-      || choose_attribute (parser, node, "needs", NAMES ("identity", "flag", "table", "log")) < 0
+      || choose_attribute (parser, node, "needs",
+                           NAMES ("identity", "flag", "table", "log", "keyed-table"))
+             < 0
       || choose_attribute (parser, node, "keeps", NAMES ("hash", "nothing")) < 0
       || !parse_follows (parser, node) || require_attribute (parser, node, "kind") == NULL
       || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
@@ -414,6 +416,7 @@ parse_root (Parser *parser, const xmlNode *node)
   module->needs_log = g_strcmp0 (get_attribute (parser, node, "needs"), "log") == 0;
   module->needs_identity =
       get_attribute (parser, node, "needs") != NULL && !module->needs_table && !module->needs_log;
+  module->needs_table |= g_strcmp0 (get_attribute (parser, node, "needs"), "keyed-table") == 0;
   module->needs_flag = g_strcmp0 (get_attribute (parser, node, "needs"), "flag") == 0;
   for (guint i = 0; module->strategies[i] != NULL; i++)
     if (choose (parser, node, _ ("strategy"), module->strategies[i],

@@ -30,6 +30,7 @@ typedef enum
   MR_WHEN_SUBSCRIBE,   /* before each full sync */
   MR_WHEN_ACKNOWLEDGE, /* some time after the target has committed */
   MR_WHEN_LISTEN,      /* before a real-time run first waits, to have the source wake it */
+  MR_WHEN_PREPARE,     /* before each snapshot of the source, outside any transaction */
 } MrStepWhen;
 
 /* A cycle either syncs in full, as each of a batch does, or follows changes. */

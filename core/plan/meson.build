@@ -7,6 +7,7 @@ core_sources += files(
   'mr-feed-aids.c',
   'mr-feed-log.c',
   'mr-feed-ranges.c',
+  'mr-feed-unseen.c',
   'mr-feed.c',
   'mr-file-target.c',
   'mr-fragments.c',

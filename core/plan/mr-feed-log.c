@@ -70,3 +70,21 @@ mr_feed_offer_log (MrPlanner *planner, MrFeed *feed, MrRel *held)
                         "rights rule that out. “millrace check” tells."));
   return flow->sql;
 }
+
+const char *
+mr_feed_offer_severed (MrPlanner *planner, const MrFeed *feed)
+{
+  MrPool *pool = planner->pool;
+  MrFlow *flow = mr_pool_alloc (pool, sizeof *flow);
+  MrRel *table = mr_planner_read_table (planner, feed->severed, "s");
+
+  flow->place = feed->place;
+  flow->fields = mr_planner_flow_in (planner, table, NULL, planner->plan->engine)->fields;
+  flow->sql = mr_pool_printf (
+      pool, "SELECT the identities that were removed\nFROM the log of %s",
+      mr_planner_quote (planner, feed->place, mr_datastore_get_resource (feed->datastore)));
+  flow->log_part = MR_LOG_PART_SEVERED;
+  flow->log_feed = feed->index;
+  g_ptr_array_add (planner->flows, flow);
+  return flow->sql;
+}

@@ -9,3 +9,5 @@ gboolean mr_feed_can_use_log (const MrPlanner *planner, const MrFeed *feed,
 /* Makes @feed one that is captured from the log. @held reads its rows as they were before the
  * cycle. Returns: the query by which a module reads the changes. */
 const char *mr_feed_offer_log (MrPlanner *planner, MrFeed *feed, MrRel *held);
+/* The same for the identities that were removed at some time in a cycle. */
+const char *mr_feed_offer_severed (MrPlanner *planner, const MrFeed *feed);

@@ -2,12 +2,13 @@
 #include "plan/mr-state.h"
 
 #include "base/mr-names.h"
+#include "drivers/mr-cascade.h"
 #include "plan/mr-feed-log.h"
 
 #define ROW_COLUMN "mr_row"
 #define HASH_COLUMN "mr_hash"
 
-typedef struct
+typedef struct Feed
 {
   MrFeed feed;
   const MrMapping *mapping;   /* the first that reads it */
@@ -17,7 +18,8 @@ typedef struct
   MrState *replica;
   MrTable *captured; /* (nullable): touched rows as they are now */
   gboolean applied;
-  MrStep *replacing; /* (nullable): updates a replica that has an identity */
+  MrStep *replacing;        /* (nullable): updates a replica that has an identity */
+  const struct Feed *child; /* (nullable): no mapping reads it, and it is captured as this one is */
   guint n_readers;
   MrRel *mirrored; /* (nullable): its rows, read from the mirror */
 } Feed;
@@ -139,7 +141,7 @@ choose_place (MrPlanner *planner, const Feed *self)
 }
 
 static Feed *
-add_feed (MrPlanner *planner, const MrMapping *mapping, const MrRel *source)
+add_feed (MrPlanner *planner, const MrMapping *mapping, const MrRel *source, const char *name)
 {
   MrPool *pool = planner->pool;
   Feed *self = mr_pool_alloc (pool, sizeof *self);
@@ -148,7 +150,7 @@ add_feed (MrPlanner *planner, const MrMapping *mapping, const MrRel *source)
   GPtrArray *identity;
 
   self->feed.index = planner->plan->feeds->len;
-  self->feed.name = name_feed (pool, source);
+  self->feed.name = name;
   self->feed.datastore = source->datastore;
   self->feed.is_native = source->kind == MR_REL_NATIVE;
   self->feed.place = choose_place (planner, self);
@@ -193,7 +195,7 @@ mr_feeds_add (MrPlanner *planner, const MrMapping *mapping, MrRel *result)
       Feed *self = find_feed (planner, source);
 
       if (self == NULL)
-        self = add_feed (planner, mapping, source);
+        self = add_feed (planner, mapping, source, name_feed (planner->pool, source));
       self->n_readers++;
       for (guint i = 0; i < source->stored->len; i++)
         use_column (self, source->stored->pdata[i]);
@@ -224,9 +226,20 @@ is_table (const Feed *self)
          && !mr_properties_get_boolean (self->feed.datastore->object.properties, "view");
 }
 
+/* A module that compares nothing knows only of the changes that it is told of. */
+static gboolean
+is_told (const MrModule *module)
+{
+  return !mr_module_serves (module, MR_STRATEGY_MINI);
+}
+
 static gboolean
 can_capture (MrPlanner *planner, const Feed *self, const MrModule *module, MrStrategy strategy)
 {
+  /* The search for unseen changes takes a snapshot, which the target's own session has not. */
+  if (self->facts != NULL && self->facts->empties && self->feed.place == planner->plan->engine
+      && is_told (module))
+    return FALSE;
   return mr_module_serves (module, strategy)
          && mr_module_suits (module, self->feed.place->driver->technology)
          && (!module->needs_flag || find_declared (self->feed.datastore, "flag") != NULL)
@@ -247,6 +260,9 @@ choose_module (MrPlanner *planner, const Feed *self, GError **error)
                           mr_strategy_get_spec (MR_STRATEGY_MINI)->capture };
   const MrModule *module = NULL;
 
+  if (self->child != NULL && (module = choose_module (planner, self->child, error)) != NULL
+      && module->needs_log)
+    return module;
   for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
     {
       if (names[i] == NULL)
@@ -261,6 +277,61 @@ choose_module (MrPlanner *planner, const Feed *self, GError **error)
         break;
     }
   return module;
+}
+
+gboolean
+mr_feed_is_told (MrPlanner *planner, const MrFeed *feed)
+{
+  const MrModule *module =
+      feed->module != NULL ? feed->module : choose_module (planner, (const Feed *) feed, NULL);
+
+  return module != NULL && is_told (module);
+}
+
+const MrSourceFacts *
+mr_feed_get_facts (const MrFeed *feed)
+{
+  return ((const Feed *) feed)->facts;
+}
+
+void
+mr_feed_use_column (MrFeed *feed, const MrColumn *column)
+{
+  const MrColumn *declared = mr_datastore_find_column (feed->datastore, column->name);
+
+  use_column ((Feed *) feed, declared != NULL ? declared : column);
+}
+
+MrFeed *
+mr_feeds_get_parent (MrPlanner *planner, const MrFeed *child, const MrDatastore *parent)
+{
+  const GPtrArray *feeds = planner->plan->feeds;
+  Feed *self;
+
+  for (guint i = 0; i < feeds->len; i++)
+    {
+      MrFeed *feed = feeds->pdata[i];
+
+      if (feed->place == child->place && !feed->is_native
+          && g_str_equal (mr_datastore_get_resource (feed->datastore),
+                          mr_datastore_get_resource (parent)))
+        return feed;
+    }
+  self = add_feed (planner, ((const Feed *) child)->mapping,
+                   mr_rel_scan (planner->pool, "s", parent, mr_pool_list (planner->pool)),
+                   mr_pool_text (planner->pool, mr_cascade_dup_parent_name (parent)));
+  self->child = (const Feed *) child;
+  return &self->feed;
+}
+
+MrRel *
+mr_feed_read_held (MrPlanner *planner, const MrFeed *feed)
+{
+  const Feed *self = (const Feed *) feed;
+
+  return mr_rel_renumber (feed->mirror != NULL
+                              ? self->mirrored
+                              : mr_state_read (self->replica, planner, self->columns));
 }
 
 static const char *
@@ -310,6 +381,8 @@ describe_source (MrPlanner *planner, Feed *self, const MrFlow *flow, MrRel *held
   mr_globals_add (&builder, "query", flow->sql);
   if (self->feed.module->needs_log)
     mr_globals_add (&builder, "log", mr_feed_offer_log (planner, &self->feed, held));
+  if (self->feed.module->needs_log && self->feed.severed != NULL)
+    mr_globals_add (&builder, "severed", mr_feed_offer_severed (planner, &self->feed));
   if (syntax != NULL && !self->feed.is_native)
     {
       mr_globals_add (&builder, "table",
@@ -342,6 +415,7 @@ describe_feed (MrPlanner *planner, Feed *self, MrFlow *flow)
                   mr_planner_flow_in (planner, replica, NULL, planner->plan->engine)->sql);
   mr_globals_add (&work, "changes", self->feed.delta->name);
   mr_globals_add (&work, "touched", self->captured != NULL ? self->captured->name : NULL);
+  mr_globals_add (&work, "severed", self->feed.severed != NULL ? self->feed.severed->name : NULL);
   g_variant_builder_add (&builder, "{sv}", "source",
                          describe_source (planner, self, flow, replica));
   mr_feed_add_aids (planner, &self->feed, self->columns, flow,
@@ -411,6 +485,9 @@ add_tables (MrPlanner *planner, Feed *self)
                    mr_pool_column (pool, "mr_present", mr_type_of (MR_KIND_BOOLEAN), FALSE));
   if (self->feed.n_identity > 0)
     self->captured = mr_planner_add_scratch (planner, name, touched);
+  if (self->feed.is_parent)
+    self->feed.severed = mr_planner_add_scratch (
+        planner, name, mr_pool_slice (pool, self->columns, 0, self->feed.n_identity));
 }
 
 static gboolean
@@ -455,6 +532,7 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
       if (step->into != NULL)
         step->read->from_source = step->read->place == self->feed.place && !step->read->lists_parts
                                   && step->read->fields->len >= self->columns->len
+                                  && step->into != self->feed.severed
                                   && (step->except == NULL || step->into == self->feed.delta);
     }
   if (!fills_touched)
@@ -549,6 +627,18 @@ add_apply (MrPlanner *planner, Feed *self)
         mr_pool_list_of (pool, self->feed.delta, NULL));
 }
 
+void
+mr_feed_apply (MrPlanner *planner, MrFeed *feed)
+{
+  Feed *self = (Feed *) feed;
+
+  if (!self->applied && self->captured != NULL)
+    add_diff (planner, self);
+  if (!self->applied)
+    add_apply (planner, self);
+  self->applied = TRUE;
+}
+
 MrKept
 mr_feeds_read (MrPlanner *planner, MrRel *source)
 {
@@ -566,11 +656,7 @@ mr_feeds_read (MrPlanner *planner, MrRel *source)
     mr_pool_list_of (pool, self->feed.delta, NULL),
   };
 
-  if (!self->applied && self->captured != NULL)
-    add_diff (planner, self);
-  if (!self->applied)
-    add_apply (planner, self);
-  self->applied = TRUE;
+  mr_feed_apply (planner, &self->feed);
   kept.now->name = kept.delta->name = source->name;
   for (guint i = 0; i < source->stored->len; i++)
     g_ptr_array_add (picked, columns->pdata[find_stored (self->source, source->stored->pdata[i])]);

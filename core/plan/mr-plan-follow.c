@@ -151,8 +151,9 @@ mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
   plan->unwatch = "";
   plan->state = name_state (planner->pool, plan->targets);
   /* Sources are read first, so that their snapshots can end early. */
-  if (!mr_feeds_capture (planner, NULL, error))
+  if (!mr_feeds_add_parents (planner, error) || !mr_feeds_capture (planner, NULL, error))
     return FALSE;
+  mr_feeds_find_unseen (planner);
   for (guint i = 0; i < targets->len; i++)
     {
       MrTargetPlan *self = targets->pdata[i];

@@ -33,6 +33,7 @@ mr_step_describe_when (const MrStep *self)
     [MR_WHEN_SUBSCRIBE] = N_ ("before a full sync"),
     [MR_WHEN_ACKNOWLEDGE] = N_ ("after the commit"),
     [MR_WHEN_LISTEN] = N_ ("before waiting for changes"),
+    [MR_WHEN_PREPARE] = N_ ("before each snapshot"),
   };
 
   if (self->pass == MR_PASS_CHANGES && self->when != MR_WHEN_CHECK)
@@ -76,6 +77,8 @@ mr_step_describe_sql (const MrStep *self)
     append_comment (out, _ ("Calls for a full sync if this gives a row:"));
   else if (self->binds_list)
     append_comment (out, _ ("Gives the parameter :mr_list:"));
+  else if (self->kind == MR_STEP_UNSEEN)
+    append_comment (out, _ ("Runs these as needed. Each list after IN comes from the target:"));
   else if (self->kind == MR_STEP_BIND)
     append_comment (out, _ ("Gives the parameters :mr_1, :mr_2 and so on:"));
   else if (self->into != NULL)

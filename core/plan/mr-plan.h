@@ -79,6 +79,8 @@ typedef struct
   MrTable *replica;
   MrTable *delta;      /* its changes, with a signed count after the replica's columns */
   MrTable *touched;    /* (nullable): rows as they are now, from which those are worked out */
+  gboolean is_parent;  /* foreign keys cascade from it to other feeds, so it has… */
+  MrTable *severed;    /* …the identities that were removed at some time in the cycle */
   GPtrArray *columns;  /* the MrColumn of the source behind those of the replica */
   guint n_identity;    /* how many of the first of them tell its rows apart */
   gboolean journalled; /* while its position stays, it has no changes */
@@ -144,6 +146,7 @@ typedef enum
   MR_STEP_FILL,    /* streams @read into @into, which is new, and fails unless it reads back so */
   MR_STEP_MEND,    /* makes @into, whose rows are @except, hold those of @read */
   MR_STEP_CONFIRM, /* fails unless it does */
+  MR_STEP_UNSEEN,  /* searches for the changes that capture is not told of; @sql is only shown */
 } MrStepKind;
 
 typedef struct
@@ -169,6 +172,7 @@ typedef struct
   GPtrArray *needs, *also;
   const char *given;     /* (nullable): it runs only if this parameter is neither NULL nor false */
   gboolean binds_list;   /* all its rows give :mr_list, rather than the first :mr_1… */
+  GPtrArray *unseen;     /* (nullable): MrUnseen */
   gboolean is_watermark; /* a position that may stay while the source changes */
   gboolean restores;     /* it reads a file target into its stand-in */
   gboolean publishes;    /* it writes a file target, if anything changed */

@@ -122,7 +122,27 @@ void mr_feed_add_aids (MrPlanner *planner, const MrFeed *feed, const GPtrArray *
 /* Returns: `ranges`, for a hashed feed. The rows in @touched (nullable) are left out of them. */
 GVariant *mr_feed_describe_ranges (MrPlanner *planner, const MrFeed *feed, const MrTable *touched);
 
+/* mr-feed-unseen.c */
+
+/* Before capture: gives a feed to each table that cascades into another feed's, and gives both the
+ * columns of that foreign key. */
+gboolean mr_feeds_add_parents (MrPlanner *planner, GError **error);
+/* After the capture of the sources outside the engine: adds the step that mr-unseen.h describes. */
+void mr_feeds_find_unseen (MrPlanner *planner);
+
 /* mr-feed.c */
+
+/* Whether its module knows only of the changes that a journal or a log tells it of. */
+gboolean mr_feed_is_told (MrPlanner *planner, const MrFeed *feed);
+/* Returns: (nullable) */
+const MrSourceFacts *mr_feed_get_facts (const MrFeed *feed);
+void mr_feed_use_column (MrFeed *feed, const MrColumn *column);
+/* Returns: the feed of the table of @parent, which is added if no mapping reads that. */
+MrFeed *mr_feeds_get_parent (MrPlanner *planner, const MrFeed *child, const MrDatastore *parent);
+/* Returns: the rows of its replica or mirror, under new columns. */
+MrRel *mr_feed_read_held (MrPlanner *planner, const MrFeed *feed);
+/* Adds the steps that update its replica, unless they are there. */
+void mr_feed_apply (MrPlanner *planner, MrFeed *feed);
 
 /* Sees that each source of @result has a feed, with the columns that are used there. */
 void mr_feeds_add (MrPlanner *planner, const MrMapping *mapping, MrRel *result);

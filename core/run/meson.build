@@ -33,6 +33,7 @@ core_sources += files(
   'mr-sessions.c',
   'mr-stage.c',
   'mr-step-run.c',
+  'mr-unseen-run.c',
   'mr-waker.c',
   'mr-widen.c',
   'mr-workspace-commands.c',

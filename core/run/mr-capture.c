@@ -353,6 +353,23 @@ mr_capture_listen (const MrPlan *plan, MrSessions *sessions)
 }
 
 gboolean
+mr_capture_prepare (const MrPlan *plan, MrSessions *sessions, GError **error)
+{
+  for (guint i = 0; i < plan->feeds->len; i++)
+    {
+      const MrFeed *feed = plan->feeds->pdata[i];
+      MrSession *session;
+
+      if (!has_steps (feed, MR_WHEN_PREPARE) || feed->place == plan->engine)
+        continue;
+      session = mr_sessions_get_writer (sessions, feed->place, error);
+      if (session == NULL || !run_steps (feed, MR_WHEN_PREPARE, sessions, session, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
 mr_capture_acknowledge (const MrPlan *plan, MrSessions *sessions, MrFeedPosition *positions,
                         gint64 patience, GError **error)
 {

@@ -61,6 +61,9 @@ gboolean mr_capture_start (const MrPlan *plan, MrSessions *sessions, GError **er
  * Returns: whether any source was asked. */
 gboolean mr_capture_listen (const MrPlan *plan, MrSessions *sessions);
 
+/* Runs the steps that come before each snapshot. */
+gboolean mr_capture_prepare (const MrPlan *plan, MrSessions *sessions, GError **error);
+
 /* Tells each source of the positions, by feed, that it has not yet heard of. It waits for a
  * source's own writers for at most @patience microseconds, or as usual with 0. */
 gboolean mr_capture_acknowledge (const MrPlan *plan, MrSessions *sessions,

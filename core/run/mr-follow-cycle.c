@@ -5,6 +5,7 @@
 #include "run/mr-log-choice.h"
 #include "run/mr-retire.h"
 #include "run/mr-step-run.h"
+#include "run/mr-unseen-run.h"
 
 /* With this many changes, to over half of a table, a full sync is the quicker way. */
 #define BULK_CHANGES 50000
@@ -244,7 +245,7 @@ is_wanted (const Cycle *self, const MrStep *step)
 
   if ((step->pass != MR_PASS_ANY && step->pass != self->pass) || step->when == MR_WHEN_INSTALL
       || step->when == MR_WHEN_SUBSCRIBE || step->when == MR_WHEN_ACKNOWLEDGE
-      || step->when == MR_WHEN_LISTEN)
+      || step->when == MR_WHEN_LISTEN || step->when == MR_WHEN_PREPARE)
     return FALSE;
   if (step->when == MR_WHEN_SET_UP || step->when == MR_WHEN_CHECK)
     return self->follow->fresh && (step->when == MR_WHEN_SET_UP || self->pass == MR_PASS_CHANGES);
@@ -317,6 +318,9 @@ run_step (Cycle *self, guint index, GError **error)
     return step->feed == NULL || read_position (self, step, error);
   if (step->kind == MR_STEP_RESYNC)
     return self->pass == MR_PASS_FULL || test_for_resync (self, step, error);
+  if (step->kind == MR_STEP_UNSEEN)
+    return mr_unseen_run (step, self->sessions, self->follow->positions, self->follow->filled,
+                          &self->resync, error);
   if (!mr_load_run_step (self->load, index, &n_rows, error))
     return FALSE;
   if (step->fills == NULL || step->fills->role != MR_TABLE_WORK)
@@ -433,7 +437,8 @@ start_full_sync (Cycle *self, GError **error)
   if (!replace_group (self, error) || !mr_load_conform (self->load, error))
     return FALSE;
   mr_capture_bind_subscriber (self->sessions, self->plan, self->follow->group->subscriber);
-  if (!mr_capture_subscribe_all (self->plan, self->sessions, error))
+  if (!mr_capture_subscribe_all (self->plan, self->sessions, error)
+      || !mr_capture_prepare (self->plan, self->sessions, error))
     return FALSE;
   for (guint i = 0; i < self->plan->steps->len; i++)
     {
@@ -458,7 +463,7 @@ start_following (Cycle *self, GError **error)
                    g_hash_table_lookup (stored, ((MrFeed *) self->plan->feeds->pdata[i])->name));
   mr_capture_bind_subscriber (self->sessions, self->plan, self->follow->group->subscriber);
   mr_load_assume_rows (self->load);
-  return stored != NULL
+  return stored != NULL && mr_capture_prepare (self->plan, self->sessions, error)
          && (!self->follow->fresh || self->engine->driver->expect_changes == NULL
              || self->engine->driver->expect_changes (self->engine, TRUE, error));
 }

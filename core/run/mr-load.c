@@ -1,6 +1,7 @@
 #include "run/mr-load.h"
 
 #include "base/mr-names.h"
+#include "drivers/mr-cascade.h"
 #include "run/mr-conform.h"
 #include "run/mr-group.h"
 #include "run/mr-log-choice.h"
@@ -315,6 +316,26 @@ read_versions (MrLoad *self, GError **error)
   return TRUE;
 }
 
+static gboolean
+describe_parents (MrLoad *self, MrSession *session, const MrSourceFacts *child, GError **error)
+{
+  for (guint i = 0; child->cascades != NULL && i < child->cascades->len; i++)
+    {
+      const MrDatastore *parent = ((MrCascade *) child->cascades->pdata[i])->parent;
+      g_autofree char *name = mr_cascade_dup_parent_name (parent);
+      MrSourceFacts *facts;
+
+      if (g_hash_table_contains (self->sources, name))
+        continue;
+      if ((facts = session->driver->describe_source (session, parent, error)) == NULL)
+        return FALSE;
+      g_hash_table_insert (self->sources, g_steal_pointer (&name), facts);
+      if (!describe_parents (self, session, facts, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 gboolean
 mr_load_describe_sources (MrLoad *self, GError **error)
 {
@@ -339,6 +360,8 @@ mr_load_describe_sources (MrLoad *self, GError **error)
           g_propagate_error (error, g_steal_pointer (&failure));
           return FALSE;
         }
+      if (facts != NULL && !describe_parents (self, session, facts, error))
+        return FALSE;
     }
   return TRUE;
 }

@@ -74,7 +74,8 @@ add_source (MrLogs *self, const MrPlace *place)
       if (!feed->logged)
         continue;
       self->tables[i] = source->feeds->len;
-      tables[source->feeds->len] = (MrLogTable){ feed->datastore, feed->columns, feed->n_identity };
+      tables[source->feeds->len] =
+          (MrLogTable){ feed->datastore, feed->columns, feed->n_identity, feed->is_parent };
       g_ptr_array_add (source->feeds, feed);
     }
   source->request.tables = tables;

@@ -13,4 +13,9 @@
     <read><![CDATA[<%= source.log %>]]></read>
     <into><![CDATA[<%= replica.touched or replica.changes %>]]></into>
   </step>
+
+  <step name="take the severed rows from the log" on="source" pass="changes" if="replica.severed">
+    <read><![CDATA[<%= source.severed %>]]></read>
+    <into><![CDATA[<%= replica.severed %>]]></into>
+  </step>
 </module>

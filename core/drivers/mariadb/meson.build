@@ -6,9 +6,12 @@ core_sources += files(
   'mr-mariadb-ddl.c',
   'mr-mariadb-error.c',
   'mr-mariadb-reader.c',
+  'mr-mariadb-source.c',
   'mr-mariadb-statement.c',
   'mr-mariadb-syntax.c',
   'mr-mariadb-types.c',
   'mr-mariadb-writer.c',
   'mr-mariadb.c',
 )
+
+subdir('binlog')

@@ -1,5 +1,6 @@
 /* Sessions, transactions and locks. */
-#include "drivers/mariadb/mr-mariadb-session.h"
+#include "drivers/mariadb/binlog/mr-binlog.h"
+#include "drivers/mariadb/mr-mariadb-source.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-location.h"
 
@@ -188,6 +189,7 @@ const MrDriver mr_mariadb_driver = {
   .technology = "mariadb",
   .title = "MariaDB",
   .syntax = &mr_mariadb_syntax,
+  .log = &mr_binlog_driver,
   .open = mariadb_open,
   .close = mariadb_close,
   .list = mr_mariadb_list,
@@ -202,6 +204,7 @@ const MrDriver mr_mariadb_driver = {
   .query = mr_mariadb_query,
   .alter = mr_mariadb_alter,
   .list_unique_columns = mr_mariadb_list_unique_columns,
+  .describe_source = mr_mariadb_describe_source,
   .recognize = mr_mariadb_recognize,
   .lock = mariadb_lock,
 };

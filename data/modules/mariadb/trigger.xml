@@ -1,0 +1,294 @@
+<module name="trigger" kind="capture" technologies="mariadb" strategies="micro realtime"
+        needs="keyed-table" keeps="nothing">
+  <description>
+    Triggers in the source note which rows were touched, in one journal per table that all
+    subscribers share. Each cycle stamps the committed entries with the number of a window, and
+    reads only those rows.
+  </description>
+
+  <lua><![CDATA[
+    -- The entries that a journal keeps at most, until “millrace journals --bound” says otherwise.
+    bound = 5000000
+
+    function quote(name)
+      return '"' .. string.replace(name, '"', '""') .. '"'
+    end
+
+    details = source.details
+      or { name = source.resource, suffix = source.resource, prefix = "", unique = {} }
+    key = source.identity
+    name = literal(source.resource)
+    schema = details.schema and literal(details.schema) or "DATABASE()"
+    local own = quote("mr_journal_" .. details.suffix)
+    journal = details.prefix .. own
+
+    -- An entry's mr_kind is 0 for a row that was written, 1 for one that may have taken its children
+    -- with it, and 2 for a change that could not be noted. Its mr_window is 0 until it is stamped.
+    -- The entry of a window whose mr_number is 0 only holds its token.
+    local function note(row, kind)
+      return "INSERT INTO " .. own .. " (mr_kind, " .. list(key, "$name") .. ") VALUES (" .. kind
+        .. ", " .. list(key, row .. ".$name") .. ");"
+    end
+
+    local function changed(columns)
+      return "NOT (" .. list(columns, "OLD.$name <=> NEW.$name AND "
+        .. "CAST(OLD.$name AS BINARY) <=> CAST(NEW.$name AS BINARY)", " AND ") .. ")"
+    end
+
+    -- Whatever becomes of the columns or of the journal, the application's write goes through.
+    local guard = "DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN\n"
+      .. "    DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;\n"
+      .. "    INSERT INTO " .. own .. " (mr_kind) VALUES (2);\n  END;\n  "
+    local bodies = {
+      insert = note("NEW", 0),
+      delete = note("OLD", 1),
+      update = "IF " .. changed(key) .. " THEN " .. note("OLD", 1) .. " END IF;\n  "
+        .. note("NEW", #details.unique > 0 and changed(details.unique) or 0),
+    }
+
+    triggers = {}
+    for i, event in ipairs { "delete", "update", "insert" } do
+      local title = "mr_" .. event .. "_" .. details.suffix
+
+      triggers[i] = {
+        name = details.prefix .. quote(title), title = literal(title),
+        definition = "AFTER " .. string.upper(event) .. " ON " .. source.table
+          .. " FOR EACH ROW BEGIN\n  " .. guard .. bodies[event] .. "\nEND",
+      }
+    end
+
+    -- Writers queue behind a statement that waits to alter their table, so it gives up soon.
+    function briefly(sql)
+      return "SET @mr_wait = @@lock_wait_timeout, lock_wait_timeout = 1;\n" .. sql
+        .. ";\nSET lock_wait_timeout = @mr_wait"
+    end
+
+    drop_triggers = list(triggers, "DROP TRIGGER IF EXISTS $name", ";\n")
+
+    -- It changes when the table is altered, or a trigger is lost or made anew.
+    local function of(view, column, schema_column, table_column, order, condition)
+      return "(SELECT GROUP_CONCAT(CRC32(CONCAT_WS(' ', " .. column .. ")) ORDER BY " .. order
+        .. ")\n   FROM information_schema." .. view .. " WHERE " .. schema_column .. " = " .. schema
+        .. " AND " .. table_column .. " = " .. (condition or literal(details.name)) .. ")"
+    end
+    print = "MD5(CONCAT_WS('/', " .. literal(list(triggers, "$definition")) .. ",\n  "
+      .. of("TRIGGERS", "TRIGGER_NAME, CREATED", "EVENT_OBJECT_SCHEMA", "EVENT_OBJECT_TABLE",
+            "TRIGGER_NAME",
+            literal(details.name) .. " AND TRIGGER_NAME IN (" .. list(triggers, "$title") .. ")")
+      .. ",\n  " .. of("TABLES", "CREATE_TIME", "TABLE_SCHEMA", "TABLE_NAME", "1")
+      .. ",\n  " .. of("COLUMNS", "COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME", "TABLE_SCHEMA",
+                       "TABLE_NAME", "ORDINAL_POSITION")
+      .. ",\n  " .. of("KEY_COLUMN_USAGE", "CONSTRAINT_NAME, COLUMN_NAME", "TABLE_SCHEMA",
+                       "TABLE_NAME", "CONSTRAINT_NAME, ORDINAL_POSITION") .. "))"
+    lock = "CONCAT('mr_', MD5(CONCAT(DATABASE(), " .. name .. ")))"
+    due = "@" .. quote("mr_due_" .. details.suffix)
+
+    -- A position starts "window:token:".
+    from = "CAST(SUBSTRING_INDEX(:mr_from, ':', 1) AS SIGNED)"
+    stands = "EXISTS (SELECT 1 FROM " .. journal .. " WHERE mr_window = " .. from
+      .. " AND mr_number = 0\n  AND CONCAT(mr_window, ':', mr_token) = SUBSTRING_INDEX(:mr_from, ':', 2))"
+    -- An entry that committed after the stamping is read now, to keep its transaction whole, and
+    -- harmlessly again once it is stamped.
+    unread = "(s.mr_window = 0 OR s.mr_window > " .. from .. ") AND s.mr_number > 0"
+    open_window = "INSERT INTO " .. journal .. " (mr_window, mr_number, mr_token) VALUES "
+    token = "FLOOR(RAND() * 1e15)"
+    take_turn = "SELECT bound INTO mr_bound FROM mr_capture WHERE source = " .. name .. " FOR UPDATE;"
+    last = "SELECT MAX(mr_window) INTO mr_last FROM " .. journal .. ";"
+    declare = "DECLARE mr_bound, mr_last, mr_count BIGINT;"
+
+    function register(position)
+      return "REPLACE INTO mr_subscriber VALUES (" .. name .. ", :mr_subscriber, :mr_label, "
+        .. position .. ", UNIX_TIMESTAMP());"
+    end
+
+    -- Windows are numbered by the entries up to their end.
+    purging = "BEGIN NOT ATOMIC\n  " .. declare .. "\n  " .. take_turn .. "\n  " .. last
+      .. "\n  UPDATE mr_subscriber SET reached = NULL WHERE source = " .. name
+      .. " AND reached < mr_last - mr_bound;\n  SELECT COALESCE(MIN(reached), mr_last) INTO mr_last"
+      .. " FROM mr_subscriber WHERE source = " .. name .. ";\n  DELETE FROM " .. journal
+      .. " WHERE mr_window BETWEEN 1 AND mr_last AND (mr_window < mr_last OR mr_number > 0);\nEND"
+    local behind = "FROM " .. journal
+      .. " AS j WHERE (j.mr_window = 0 OR j.mr_window > s.reached) AND j.mr_number > 0"
+    survey = "SELECT s.id, IF(s.reached IS NULL, NULL, (SELECT COUNT(*) " .. behind .. ")),\n"
+      .. "  (SELECT TIMESTAMPDIFF(MICROSECOND, MIN(j.mr_time), UTC_TIMESTAMP(6)) " .. behind .. ")\n"
+      .. "FROM mr_subscriber AS s WHERE s.source = " .. name
+      .. "\nUNION ALL SELECT NULL, COUNT(*), NULL FROM " .. journal .. " WHERE mr_number > 0"
+
+    -- Columns that come through an outer join keep their types, and lose their constraints.
+    define = journal .. " (\n  mr_window BIGINT NOT NULL DEFAULT 0,\n"
+      .. "  mr_number BIGINT UNSIGNED NOT NULL DEFAULT (UUID_SHORT()),\n"
+      .. "  mr_time DATETIME(6) NOT NULL DEFAULT (UTC_TIMESTAMP(6)),\n"
+      .. "  mr_kind TINYINT, mr_token BIGINT, PRIMARY KEY (mr_window, mr_number)) ENGINE = InnoDB\n"
+      .. "SELECT " .. list(key, "s.$name") .. " FROM (SELECT 1) AS d LEFT JOIN " .. source.table
+      .. " AS s ON false LIMIT 0"
+
+    present = "s." .. key[1].name .. " IS NOT NULL"
+    noted, matches, columns = {}, {}, {}
+    for i, part in ipairs(key) do
+      noted[i] = "s." .. part.name .. " AS stored_" .. i .. ", " .. part.read .. " AS key_" .. i
+      matches[i] = "s." .. part.name .. " = j.stored_" .. i .. " AND " .. part.read .. " = j.key_" .. i
+      columns[i] = "j.key_" .. i
+    end
+    for _, column in ipairs(source.values) do
+      table.insert(columns, column.read)
+    end
+  ]]></lua>
+
+  <step name="check for the journal" on="source" when="check">
+    <resync-if><![CDATA[
+      SELECT 1 FROM DUAL
+      WHERE (SELECT COUNT(*) FROM information_schema.TABLES
+             WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME IN ('mr_capture', 'mr_subscriber')) < 2
+        OR NOT EXISTS (SELECT 1 FROM information_schema.TABLES
+                       WHERE TABLE_SCHEMA = <%= schema %>
+                         AND TABLE_NAME = <%= literal("mr_journal_" .. details.suffix) %>)
+    ]]></resync-if>
+    <message><![CDATA[the journal of “<%= source.name %>” was lost]]></message>
+  </step>
+
+  <step name="check the triggers" on="source" when="check">
+    <resync-if><![CDATA[
+      SELECT 1 FROM DUAL
+      WHERE NOT EXISTS (SELECT 1 FROM <%= journal %> WHERE mr_window > 0)
+        OR NOT EXISTS (SELECT 1 FROM mr_capture WHERE source = <%= name %> AND print = <%= print %>)
+    ]]></resync-if>
+    <message><![CDATA[“<%= source.name %>” was altered, or its triggers were lost]]></message>
+  </step>
+
+  <!-- Each statement commits. The print comes last, so whatever is cut short is done again. -->
+  <step name="install the journal" on="source" when="install">
+    <sql><![CDATA[
+      DO IF(IS_USED_LOCK(<%= lock %>) <=> CONNECTION_ID(), 1, GET_LOCK(<%= lock %>, 3600));
+      CREATE TABLE IF NOT EXISTS mr_capture (
+        source VARCHAR(140) PRIMARY KEY, bound BIGINT, print CHAR(32),
+        survey TEXT, purging TEXT, removal TEXT, closing TEXT)
+        ENGINE = InnoDB COLLATE utf8mb4_nopad_bin;
+      CREATE TABLE IF NOT EXISTS mr_subscriber (
+        source VARCHAR(140), id VARCHAR(36), label TEXT, reached BIGINT, seen BIGINT,
+        PRIMARY KEY (source, id)) ENGINE = InnoDB COLLATE utf8mb4_nopad_bin;
+      INSERT INTO mr_capture
+      SELECT <%= name %>, COALESCE(MAX(bound), <%= bound %>), NULL, 'SELECT NULL, 0, NULL', 'DO 0',
+        <%= literal(briefly(drop_triggers .. ";\nDROP TABLE IF EXISTS " .. journal)) %>,
+        'DROP TABLE IF EXISTS mr_capture, mr_subscriber'
+      FROM mr_capture
+      ON DUPLICATE KEY UPDATE print = NULL, survey = VALUES(survey), purging = VALUES(purging);
+      UPDATE mr_subscriber SET reached = NULL WHERE source = <%= name %>;
+      <%= briefly(drop_triggers .. ";\nCREATE OR REPLACE TABLE " .. define .. ";\n"
+        .. list(triggers, "CREATE TRIGGER $name $definition", ";\n")) %>;
+      <%= open_window %>(1, 0, <%= token %>);
+      UPDATE mr_capture
+      SET survey = <%= literal(survey) %>,
+        purging = <%= literal(purging) %>,
+        print = <%= print %>
+      WHERE source = <%= name %>;
+      COMMIT;
+      DO RELEASE_LOCK(<%= lock %>)
+    ]]></sql>
+  </step>
+
+  <!-- A subscriber keeps its place until its target has committed another. -->
+  <step name="subscribe" on="source" when="subscribe">
+    <sql><![CDATA[
+      BEGIN NOT ATOMIC
+        <%= declare %>
+        <%= take_turn %>
+        <%= last %>
+        SELECT COALESCE(MIN(reached), mr_last) INTO mr_last FROM mr_subscriber
+        WHERE source = <%= name %> AND id = :mr_subscriber;
+        <%= register("mr_last") %>
+      END
+    ]]></sql>
+  </step>
+
+  <!-- Those who stamp take turns, so windows commit in their order. An entry that is not committed
+       is locked, and waits for a later one. The catalog is slow, and is asked once a second. -->
+  <step name="stamp the committed entries" on="source" when="prepare">
+    <sql><![CDATA[
+      BEGIN NOT ATOMIC
+        <%= declare %>
+        DECLARE EXIT HANDLER FOR 1146 ROLLBACK;
+        IF IFNULL(<%= due %> < SYSDATE(6), true) THEN
+          SET <%= due %> = SYSDATE(6) + INTERVAL 1 SECOND;
+          SELECT COUNT(*) INTO mr_count FROM mr_capture
+          WHERE source = <%= name %> AND print <> <%= print %>;
+          IF mr_count > 0 THEN
+            DELETE FROM <%= journal %> WHERE mr_window > 0;
+          END IF;
+        END IF;
+        SELECT COUNT(*) INTO mr_count FROM <%= journal %> WHERE mr_window = 0;
+        IF mr_count > 0 THEN
+          START TRANSACTION;
+          <%= take_turn %>
+          <%= last %>
+          IF mr_last > 0 THEN
+            UPDATE (SELECT mr_number FROM <%= journal %> WHERE mr_window = 0
+                    LIMIT 18446744073709551614 FOR UPDATE SKIP LOCKED) AS c
+              STRAIGHT_JOIN <%= journal %> AS j ON j.mr_window = 0 AND j.mr_number = c.mr_number
+            SET j.mr_window = mr_last + mr_count;
+            <%= open_window %>(mr_last + mr_count, 0, <%= token %>);
+          END IF;
+          COMMIT;
+        END IF;
+      END
+    ]]></sql>
+  </step>
+
+  <!-- TRUNCATE leaves no entry, so the position also tells whether the table is empty. -->
+  <step name="find the end of the journal" on="source">
+    <position><![CDATA[
+      SELECT CONCAT_WS(':', mr_window, mr_token,
+        (SELECT COUNT(*) FROM <%= journal %> WHERE mr_window = 0),
+        EXISTS (SELECT 1 FROM <%= source.table %>))
+      FROM <%= journal %>
+      WHERE mr_window = (SELECT MAX(mr_window) FROM <%= journal %>) AND mr_number = 0
+    ]]></position>
+  </step>
+
+  <step name="copy all rows" on="source" pass="full">
+    <read><![CDATA[<%= source.query %>]]></read>
+    <into><![CDATA[<%= replica.table %>]]></into>
+  </step>
+
+  <step name="check the position" on="source" pass="changes">
+    <resync-if><![CDATA[
+      SELECT 1 FROM DUAL
+      WHERE NOT <%= stands %>
+        OR EXISTS (SELECT 1 FROM <%= journal %> AS s WHERE <%= unread %> AND s.mr_kind = 2)
+    ]]></resync-if>
+    <message><![CDATA[“<%= source.name %>” was altered, or its journal trimmed, restored or made anew]]></message>
+  </step>
+
+  <step name="read the touched rows" on="source" pass="changes">
+    <read><![CDATA[
+      SELECT <%= list(columns, "$item", ",\n  ") %>,
+        <%= present %>
+      FROM (SELECT DISTINCT <%= list(noted, "$item") %>
+            FROM <%= journal %> AS s WHERE <%= unread %>) AS j
+      LEFT JOIN <%= source.table %> AS s ON <%= list(matches, "$item", " AND ") %>
+      <%= source.check and "WHERE CASE WHEN " .. present .. " THEN " .. source.check .. " ELSE true END" or "" %>
+    ]]></read>
+    <into><![CDATA[<%= replica.touched %>]]></into>
+  </step>
+
+  <step name="read the severed rows" on="source" pass="changes" if="replica.severed">
+    <read><![CDATA[
+      SELECT DISTINCT <%= list(key, "$read") %>
+      FROM <%= journal %> AS s WHERE <%= unread %> AND s.mr_kind = 1
+    ]]></read>
+    <into><![CDATA[<%= replica.severed %>]]></into>
+  </step>
+
+  <step name="acknowledge" on="source" when="acknowledge">
+    <sql><![CDATA[
+      BEGIN NOT ATOMIC
+        <%= declare %>
+        <%= take_turn %>
+        SELECT <%= stands %> INTO mr_count;
+        IF mr_count THEN
+          <%= register(from) %>
+        END IF;
+      END;
+      <%= purging %>
+    ]]></sql>
+  </step>
+</module>
