@@ -4,7 +4,7 @@
 
 typedef struct
 {
-  gboolean start, stop;
+  gboolean start, stop, script;
   const char *subscriber, *bound;
   MrRunOptions options;
 } Request;
@@ -17,19 +17,20 @@ add_row (MrListing *listing, const MrJournal *journal, const MrSubscriber *subsc
   mr_listing_add_text (listing, journal->connection);
   mr_listing_add_text (listing, journal->table);
   mr_listing_add_integer (listing, journal->entries);
-  mr_listing_add_integer (listing, journal->bound);
+  if (journal->is_log)
+    mr_listing_add_text (listing, NULL);
+  else
+    mr_listing_add_integer (listing, journal->bound);
   mr_listing_add_text (listing, subscriber != NULL ? subscriber->label : NULL);
   mr_listing_add_text (listing, active ? "active" : subscriber != NULL ? "dropped" : NULL);
   if (active)
-    {
-      mr_listing_add_integer (listing, subscriber->backlog);
-      mr_listing_add_duration (listing, subscriber->lag);
-    }
+    mr_listing_add_integer (listing, subscriber->backlog);
   else
-    {
-      mr_listing_add_text (listing, NULL);
-      mr_listing_add_text (listing, NULL);
-    }
+    mr_listing_add_text (listing, NULL);
+  if (active && !journal->is_log)
+    mr_listing_add_duration (listing, subscriber->lag);
+  else
+    mr_listing_add_text (listing, NULL);
   if (subscriber != NULL)
     mr_listing_add_time (listing, subscriber->seen);
   else
@@ -76,13 +77,25 @@ stop (MrCli *cli, const char *name, const Request *request, GError **error)
 }
 
 static gboolean
+print_script (MrCli *cli, const Request *request, GError **error)
+{
+  g_autofree char *script = mr_journals_write_script (
+      cli->project, mr_cli_get_names (cli), &request->options, mr_cli_get_cancellable (), error);
+
+  if (script != NULL)
+    g_print ("%s", script);
+  return script != NULL;
+}
+
+static gboolean
 check_usage (const MrCli *cli, const Request *request, GError **error)
 {
-  if (request->start + request->stop + (request->bound != NULL) > 1)
-    return mr_fail (error, MR_ERROR_USAGE, _ ("Give only one of --start, --stop and --bound."));
+  if (request->start + request->stop + request->script + (request->bound != NULL) > 1)
+    return mr_fail (error, MR_ERROR_USAGE,
+                    _ ("Give only one of --start, --stop, --script and --bound."));
   if (request->subscriber != NULL && !request->stop)
     return mr_fail (error, MR_ERROR_USAGE, _ ("--subscriber goes with --stop."));
-  if (!request->start
+  if (!request->start && !request->script
       && (cli->arguments->len > 1
           || (cli->arguments->len == 0 && (request->stop || request->bound != NULL))))
     return mr_fail (error, MR_ERROR_USAGE, _ ("Name one connection."));
@@ -95,6 +108,8 @@ run (MrCli *cli, GError **error)
   Request request = { 0 };
   const MrOption options[] = {
     { "start", NULL, N_ ("Install capture for these mappings now"), &request.start },
+    { "script", NULL, N_ ("Print the SQL that lets these mappings read their servers' logs"),
+      &request.script },
     { "stop", NULL, N_ ("Remove capture from this connection or table"), &request.stop },
     { "subscriber", "S", N_ ("With --stop: only for this mapping, group or id"),
       .value = &request.subscriber },
@@ -115,6 +130,8 @@ run (MrCli *cli, GError **error)
   if (request.start)
     return mr_journals_start (cli->project, mr_cli_get_names (cli), &request.options,
                               mr_cli_get_cancellable (), error);
+  if (request.script)
+    return print_script (cli, &request, error);
   if (request.stop)
     return stop (cli, name, &request, error);
   if (request.bound != NULL)
@@ -125,12 +142,13 @@ run (MrCli *cli, GError **error)
 
 const MrCommand mr_command_journals = {
   .name = "journals",
-  .synopsis = "[CONN] | --start [NAME...] | --stop CONN[.TABLE] | CONN --bound N",
-  .summary = N_ ("Show, start and stop the capture of changes by triggers"),
+  .synopsis = "[CONN] | --start|--script [NAME...] | --stop CONN[.TABLE] | CONN --bound N",
+  .summary = N_ ("Show, start and stop the capture of changes by triggers or logs"),
   .details = N_ ("Each subscriber is shown with its backlog and lag. Stopping leaves the source as "
                  "it was found; a mapping that runs again starts anew, with a full sync."),
   .examples = "shop\n"
               "--start sales\n"
+              "--script sales\n"
               "--stop shop.orders\n"
               "--stop shop --subscriber sales\n"
               "shop --bound 20000000",

@@ -1,8 +1,10 @@
 /* Finding what is wrong with mappings, without loading them. */
 #include "base/mr-names.h"
+#include "drivers/mr-log.h"
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
 #include "run/mr-capture.h"
+#include "run/mr-log-choice.h"
 #include "run/mr-selection.h"
 #include "run/mr-sessions.h"
 
@@ -146,6 +148,42 @@ check_capture (Check *self, const MrMapping *mapping, const MrFeed *feed)
   mr_source_facts_free (facts);
 }
 
+/* What concerns a whole server is said once, however many mappings read it. */
+static void
+warn_once (Check *self, const MrMapping *mapping, const char *message)
+{
+  for (guint i = 0; i < self->problems->len; i++)
+    if (g_str_equal (((MrProblem *) self->problems->pdata[i])->message, message))
+      return;
+  add_problem (self, mapping, MR_ERROR_REFUSED, message)->warning = TRUE;
+}
+
+static void
+check_log (Check *self, const MrMapping *mapping, const MrPlan *plan, const MrPlace *place)
+{
+  g_autoptr (GHashTable) facts = mr_log_facts_table_new ();
+  g_autofree char *obstacle = mr_log_find_obstacle (plan, place, self->sessions, facts, NULL);
+  gboolean demanded = mr_log_is_demanded (plan, place);
+  g_autofree char *message = NULL;
+  GHashTableIter iter;
+  MrLogFacts *each;
+
+  g_hash_table_iter_init (&iter, facts);
+  while (obstacle == NULL && g_hash_table_iter_next (&iter, NULL, (gpointer *) &each))
+    if (each->warning != NULL)
+      warn_once (self, mapping, each->warning);
+  if (obstacle == NULL)
+    return;
+  message =
+      g_strdup_printf (demanded ? _ ("“%s” cannot be captured from its log. %s")
+                                : _ ("“%s” will be captured by triggers, not from its log. %s"),
+                       place->connection, obstacle);
+  if (demanded)
+    add_problem (self, mapping, MR_ERROR_REFUSED, message);
+  else
+    warn_once (self, mapping, message);
+}
+
 /* Returns: whether any of them is an error. */
 static gboolean
 add_analysed (Check *self, const MrAnalysis *analysis)
@@ -180,6 +218,8 @@ check_mapping (Check *self, const MrMapping *mapping)
     check_sources (self, mapping, plan);
   for (guint i = 0; plan != NULL && plan->engine != NULL && i < plan->feeds->len; i++)
     check_capture (self, mapping, plan->feeds->pdata[i]);
+  for (guint i = 0; plan != NULL && plan->engine != NULL && i < plan->places->len; i++)
+    check_log (self, mapping, plan, plan->places->pdata[i]);
 }
 
 GPtrArray *

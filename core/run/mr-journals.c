@@ -5,7 +5,9 @@
 #include "run/mr-capture.h"
 #include "run/mr-group.h"
 #include "run/mr-load.h"
-#include "run/mr-registry.h"
+#include "run/mr-log-choice.h"
+#include "run/mr-log-registry.h"
+#include "run/mr-logs.h"
 #include "run/mr-selection.h"
 
 /* Fewer characters of an id could be meant as a name. */
@@ -36,6 +38,18 @@ is_target (const MrProject *project, const char *connection)
 }
 
 static GPtrArray *
+read_journals (const MrLocation *source, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GPtrArray) journals = mr_registry_read (source, cancellable, error);
+
+  if (journals == NULL)
+    return NULL;
+  g_ptr_array_set_free_func (journals, (GDestroyNotify) mr_journal_free);
+  return mr_log_registry_read (source, journals, cancellable, error) ? g_steal_pointer (&journals)
+                                                                     : NULL;
+}
+
+static GPtrArray *
 list_everywhere (const MrProject *project, MrSessions *sessions, GError **error)
 {
   const GPtrArray *connections = mr_project_list (project, MR_OBJECT_CONNECTION);
@@ -54,7 +68,7 @@ list_everywhere (const MrProject *project, MrSessions *sessions, GError **error)
 
       if (identity != NULL && !g_hash_table_add (seen, identity))
         continue;
-      journals = source != NULL ? mr_registry_read (source, cancellable, &failure) : NULL;
+      journals = source != NULL ? read_journals (source, cancellable, &failure) : NULL;
       if (journals != NULL)
         g_ptr_array_extend_and_steal (all, journals);
       else if (!mr_check_cancelled (cancellable, error))
@@ -80,7 +94,19 @@ mr_journals_list (const MrProject *project, const char *connection, const MrRunO
       return sessions != NULL ? list_everywhere (project, sessions, error) : NULL;
     }
   source = mr_location_new (project, connection, options->context, error);
-  return source != NULL ? mr_registry_read (source, cancellable, error) : NULL;
+  return source != NULL ? read_journals (source, cancellable, error) : NULL;
+}
+
+static gboolean
+install_logs (const MrPlan *plan, MrSessions *sessions, const char *subscriber, GError **error)
+{
+  MrLogs *logs = mr_logs_new (&(MrLoad){ .plan = (MrPlan *) plan, .sessions = sessions });
+  gboolean interrupted;
+  gboolean done =
+      mr_logs_install (logs, &(MrGroup){ .subscriber = (char *) subscriber }, &interrupted, error);
+
+  mr_logs_free (logs);
+  return done;
 }
 
 static gboolean
@@ -95,20 +121,21 @@ subscribe (MrLoad *load, GError **error)
   options.sources = load->sources;
   if (!mr_sessions_check_sources (load->sessions, load->plan, error)
       || (engine = mr_sessions_get (load->sessions, load->plan->engine, error)) == NULL
-      || !mr_load_describe_sources (load, error)
+      || !mr_load_describe_sources (load, error) || !mr_log_choose (load, error)
       || (plan = mr_plan_new (load->project, load->mappings, &options, error)) == NULL
       || (groups = mr_group_list_for (engine, plan, error)) == NULL)
     return FALSE;
   subscriber = mr_group_dup_subscriber (groups, plan);
   mr_capture_bind_subscriber (load->sessions, plan, subscriber);
-  return mr_capture_start (plan, load->sessions, error);
+  return mr_capture_start (plan, load->sessions, error)
+         && install_logs (plan, load->sessions, subscriber, error);
 }
 
 static gboolean
 uses_journals (const MrPlan *plan)
 {
   for (guint i = 0; plan->engine != NULL && i < plan->feeds->len; i++)
-    if (mr_capture_subscribes (plan->feeds->pdata[i]))
+    if (mr_capture_subscribes (plan->feeds->pdata[i]) || ((MrFeed *) plan->feeds->pdata[i])->logged)
       return TRUE;
   return FALSE;
 }
@@ -188,10 +215,15 @@ mr_journals_stop (const MrProject *project, const char *connection, const char *
                   GError **error)
 {
   g_autoptr (MrLocation) source = mr_location_new (project, connection, options->context, error);
-  int count = source != NULL ? mr_registry_unsubscribe (
-                  source, is_chosen, &(Choice){ table, subscriber }, cancellable, error)
-                             : -1;
+  Choice choice = { table, subscriber };
+  int of_log = source != NULL
+                   ? mr_log_registry_unsubscribe (source, is_chosen, &choice, cancellable, error)
+                   : -1;
+  int count =
+      of_log >= 0 ? mr_registry_unsubscribe (source, is_chosen, &choice, cancellable, error) : -1;
 
+  if (count == 0 && of_log > 0)
+    return TRUE;
   if (count == 0 && subscriber != NULL)
     return mr_fail (error, MR_ERROR_NOT_FOUND,
                     _ ("“%s” has no subscriber “%s”. “millrace journals” lists them."),

@@ -23,8 +23,12 @@ typedef struct
   gint64 entries;
   gint64 bound;           /* past this many entries, the source drops the oldest by itself */
   GPtrArray *subscribers; /* MrSubscriber, by label */
+  /* It stands for a server's log. Then @table names what keeps that, @entries and the backlogs are
+   * bytes, and there is no bound or lag. */
+  gboolean is_log;
 } MrJournal;
 
+MrJournal *mr_journal_new (const char *connection, const char *table);
 void mr_journal_free (MrJournal *journal);
 gboolean mr_journal_is_for (const MrJournal *journal, const char *resource);
 
@@ -38,6 +42,12 @@ GPtrArray *mr_journals_list (const MrProject *project, const char *connection,
  * and subscribes them, without loading anything. */
 gboolean mr_journals_start (const MrProject *project, const char *const *names,
                             const MrRunOptions *options, GCancellable *cancellable, GError **error);
+
+/* Returns: (transfer full): SQL for an administrator, after which the same mappings can capture
+ * from their servers' logs with no right to change the tables. */
+char *mr_journals_write_script (const MrProject *project, const char *const *names,
+                                const MrRunOptions *options, GCancellable *cancellable,
+                                GError **error);
 
 /* Ends the subscriptions in @connection to @table (NULL: any) by @subscriber (NULL: anyone), which
  * is an id, the start of one, a label or a label's mapping. A journal goes with its last

@@ -23,6 +23,18 @@ subscriber_free (gpointer data)
   g_free (self);
 }
 
+MrJournal *
+mr_journal_new (const char *connection, const char *table)
+{
+  Record *self = g_new0 (Record, 1);
+
+  self->journal.connection = g_strdup (connection);
+  self->journal.table = g_strdup (table);
+  self->journal.full_name = g_strdup (table);
+  self->journal.subscribers = g_ptr_array_new_with_free_func (subscriber_free);
+  return &self->journal;
+}
+
 void
 mr_journal_free (MrJournal *journal)
 {
@@ -143,11 +155,7 @@ read_record (MrSession *session, const MrValue *row, Record *record, GError **er
   g_autofree char *survey = dup_text (&row[2]);
   g_autoptr (MrBatch) found = NULL;
 
-  record->journal.connection = g_strdup (session->location->connection);
-  record->journal.table = dup_text (&row[0]);
-  record->journal.full_name = dup_text (&row[0]);
   record->journal.bound = get_integer (&row[1]);
-  record->journal.subscribers = g_ptr_array_new_with_free_func (subscriber_free);
   record->literal = quote (session, record->journal.full_name);
   record->purging = dup_text (&row[3]);
   record->removal = dup_text (&row[4]);
@@ -174,7 +182,9 @@ read_records (MrSession *session, const char *literal, GError **error)
     return NULL;
   for (guint i = 0; rows != NULL && i < rows->n_rows; i++)
     {
-      g_ptr_array_add (records, g_new0 (Record, 1));
+      g_autofree char *source = dup_text (mr_batch_get_row (rows, i));
+
+      g_ptr_array_add (records, mr_journal_new (session->location->connection, source));
       if (!read_record (session, mr_batch_get_row (rows, i), records->pdata[i], error))
         return NULL;
     }

@@ -2,7 +2,7 @@
 
 #include "drivers/mr-location.h"
 #include "run/mr-capture.h"
-#include "run/mr-registry.h"
+#include "run/mr-log-registry.h"
 
 typedef struct
 {
@@ -33,10 +33,11 @@ is_leaving (const MrJournal *journal, const MrSubscriber *subscriber, gconstpoin
     {
       const MrFeed *feed = self->kept->feeds->pdata[i];
 
-      if (mr_capture_subscribes (feed)
+      if ((journal->is_log ? feed->logged : mr_capture_subscribes (feed))
           && (g_strcmp0 (feed->place->identity, self->identity) == 0
               || g_str_equal (feed->place->connection, journal->connection))
-          && mr_journal_is_for (journal, mr_datastore_get_resource (feed->datastore)))
+          && (journal->is_log
+              || mr_journal_is_for (journal, mr_datastore_get_resource (feed->datastore))))
         return FALSE;
     }
   return TRUE;
@@ -53,6 +54,9 @@ leave (const MrProject *project, MrSessions *sessions, const MrPlan *plan, const
 
   leaving.identity = identity;
   if (source == NULL
+      || mr_log_registry_unsubscribe (source, is_leaving, &leaving,
+                                      mr_sessions_get_cancellable (sessions), &failure)
+             < 0
       || mr_registry_unsubscribe (source, is_leaving, &leaving,
                                   mr_sessions_get_cancellable (sessions), &failure)
              < 0)

@@ -30,14 +30,17 @@ aim_button (GtkWidget *button, const MrJournal *journal, const MrSubscriber *sub
 }
 
 static char *
-describe_subscriber (const MrSubscriber *subscriber)
+describe_subscriber (const MrJournal *journal, const MrSubscriber *subscriber)
 {
-  g_autofree char *backlog = mr_count_describe (subscriber->backlog);
+  g_autofree char *backlog = journal->is_log ? g_format_size ((guint64) subscriber->backlog)
+                                             : mr_count_describe (subscriber->backlog);
   g_autofree char *lag = mr_duration_describe (subscriber->lag);
   g_autofree char *seen = mr_moment_describe (subscriber->seen);
 
   if (subscriber->dropped)
     return g_strdup_printf (_ ("Dropped, so its next run is a full sync · last heard at %s"), seen);
+  if (journal->is_log)
+    return g_strdup_printf (_ ("%s of log behind · last heard at %s"), backlog, seen);
   if (subscriber->backlog == 0)
     return g_strdup_printf (_ ("Up to date · last heard at %s"), seen);
   return g_strdup_printf (_ ("Backlog %s · lag %s · last heard at %s"), backlog, lag, seen);
@@ -59,7 +62,7 @@ static void
 show_subscriber (AdwActionRow *row, const MrJournal *journal, const MrSubscriber *subscriber)
 {
   g_autofree char *title = g_markup_escape_text (subscriber->label, -1);
-  g_autofree char *state = describe_subscriber (subscriber);
+  g_autofree char *state = describe_subscriber (journal, subscriber);
   g_autofree char *subtitle = g_markup_escape_text (state, -1);
 
   adw_preferences_row_set_title (ADW_PREFERENCES_ROW (row), title);
@@ -79,7 +82,8 @@ mr_journal_group_show (MrJournalGroup *self, const MrJournal *journal)
       entries, bound);
 
   adw_preferences_group_set_title (group, title);
-  adw_preferences_group_set_description (group, size);
+  adw_preferences_group_set_description (
+      group, journal->is_log ? _ ("The slot that keeps the server’s log") : size);
   aim_button (self->remove, journal, NULL);
   while (self->rows->len > journal->subscribers->len)
     adw_preferences_group_remove (group, g_ptr_array_steal_index (self->rows, self->rows->len - 1));

@@ -1,6 +1,7 @@
 /* Sessions, transactions and locks. */
 #include "drivers/mr-location.h"
 #include "drivers/postgresql/mr-postgresql-ddl.h"
+#include "drivers/postgresql/mr-postgresql-log.h"
 #include "drivers/postgresql/mr-postgresql-script.h"
 #include "drivers/postgresql/mr-postgresql-value.h"
 
@@ -235,6 +236,7 @@ const MrDriver mr_postgresql_driver = {
   .technology = "postgresql",
   .title = "PostgreSQL",
   .syntax = &mr_postgresql_syntax,
+  .log = &mr_postgresql_log_driver,
   .open = postgresql_open,
   .close = postgresql_close,
   .list = mr_postgresql_list,
