@@ -2,6 +2,7 @@
 
 #include "drivers/file/mr-file.h"
 #include "drivers/mariadb/mr-mariadb.h"
+#include "drivers/odbc/mr-odbc.h"
 #include "drivers/postgresql/mr-postgresql.h"
 #include "drivers/sqlite/mr-sqlite.h"
 #include "mr-config.h"
@@ -15,6 +16,9 @@ static const MrDriver *const built_in[] = {
 #endif
 #ifdef MR_WITH_MARIADB
   &mr_mariadb_driver,
+#endif
+#ifdef MR_WITH_ODBC
+  &mr_odbc_driver,
 #endif
   NULL,
 };

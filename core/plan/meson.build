@@ -17,6 +17,7 @@ core_sources += files(
   'mr-optimize.c',
   'mr-placement.c',
   'mr-plain-sql.c',
+  'mr-plain-target.c',
   'mr-plan-follow.c',
   'mr-plan-inside.c',
   'mr-plan-load.c',

@@ -1,6 +1,7 @@
 /* Plans that load targets. */
 #include "plan/mr-delta-detour.h"
 #include "plan/mr-optimize.h"
+#include "plan/mr-plain-target.h"
 #include "plan/mr-support.h"
 #include "plan/mr-target.h"
 
@@ -278,7 +279,9 @@ add_target_steps (MrTargetPlan *self, GError **error)
   MrPlanner *planner = self->planner;
   MrTarget *target = self->target;
   GPtrArray *steps = planner->plan->steps;
-  gboolean is_file = target->place != target->engine;
+  gboolean is_file = target->place->driver->syntax == NULL;
+  gboolean is_plain = target->place->driver->is_plain;
+  guint first = steps->len;
   MrRel *staged = NULL;
   guint start;
   guint end;
@@ -292,7 +295,8 @@ add_target_steps (MrTargetPlan *self, GError **error)
   if (target->result == NULL)
     return FALSE;
   if (skips_modules (self)
-      || (is_file && is_new (self) && is_ordinary (self) && mr_file_target_stream (self)))
+      || (is_file && is_new (self) && is_ordinary (self) && mr_file_target_stream (self))
+      || (is_plain && is_new (self) && is_ordinary (self) && mr_plain_target_stream (self)))
     return TRUE;
   start = steps->len;
   if (target->result->place != target->engine
@@ -313,6 +317,8 @@ add_target_steps (MrTargetPlan *self, GError **error)
     drop_unused_staging (planner, start, end, staged->sql);
   if (is_file)
     mr_file_target_publish (self, self->result, target->result);
+  if (is_plain)
+    mr_plain_target_publish (self, first);
   return TRUE;
 }
 

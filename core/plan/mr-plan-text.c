@@ -40,7 +40,8 @@ mr_step_describe_when (const MrStep *self)
     return g_strdup (_ ("changes"));
   if (self->pass == MR_PASS_FULL && self->when != MR_WHEN_FIRST && self->when != MR_WHEN_SET_UP)
     return g_strdup (_ ("full sync"));
-  return g_strdup (self->publishes ? _ ("after changes") : _ (names[self->when]));
+  return g_strdup (self->publishes && self->when != MR_WHEN_SET_UP ? _ ("after changes")
+                                                                   : _ (names[self->when]));
 }
 
 /* Names are users' text, so each of their lines is commented out. */
@@ -59,6 +60,28 @@ append_comment (GString *out, const char *format, ...)
   lines = g_strsplit_set (text, "\r\n", -1);
   for (guint i = 0; lines[i] != NULL; i++)
     g_string_append_printf (out, "-- %s\n", lines[i]);
+}
+
+static void
+append_change (GString *out, const MrTable *table)
+{
+  const MrDialect *dialect = table->place->driver->syntax->get_dialect ();
+  g_autoptr (GString) sql = g_string_new (table->columns->len > 0 ? "UPDATE " : "DELETE FROM ");
+
+  g_string_append (sql, table->name);
+  for (guint i = 0; i < table->columns->len; i++)
+    {
+      mr_dialect_append_name (dialect, mr_column_get_name (table->columns->pdata[i]),
+                              g_string_append (sql, i > 0 ? ", " : " SET "));
+      g_string_append (sql, " = ?");
+    }
+  for (guint i = 0; i < table->match->len; i++)
+    {
+      mr_dialect_append_name (dialect, mr_column_get_name (table->match->pdata[i]),
+                              g_string_append (sql, i > 0 ? " AND " : " WHERE "));
+      g_string_append (sql, " = ?");
+    }
+  append_comment (out, _ ("Runs %s for each row of:"), sql->str);
 }
 
 char *
@@ -81,6 +104,13 @@ mr_step_describe_sql (const MrStep *self)
     append_comment (out, _ ("Runs these as needed. Each list after IN comes from the target:"));
   else if (self->kind == MR_STEP_BIND)
     append_comment (out, _ ("Gives the parameters :mr_1, :mr_2 and so on:"));
+  else if (self->kind == MR_STEP_MEND)
+    append_comment (out, _ ("Deletes and inserts rows of %s, if any are left of:"),
+                    self->into->name);
+  else if (self->kind == MR_STEP_CONFIRM)
+    append_comment (out, _ ("Fails if any rows are left of:"));
+  else if (self->into != NULL && self->into->match != NULL)
+    append_change (out, self->into);
   else if (self->into != NULL)
     append_comment (out, _ ("Streams into %s the rows of:"), self->into->name);
   g_string_append_printf (out, "%s;", self->read != NULL ? self->read->sql : self->sql);

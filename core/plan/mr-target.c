@@ -2,11 +2,12 @@
 #include "plan/mr-target.h"
 
 #include "base/mr-names.h"
+#include "plan/mr-plain-target.h"
 
 static gboolean
 is_file (const MrTargetPlan *self)
 {
-  return self->target->place != self->target->engine;
+  return self->target->place->driver->syntax == NULL;
 }
 
 /* Returns: (nullable): the column that the table has already under @name. */
@@ -283,7 +284,8 @@ mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node
     return NULL;
   target->datastore = shape;
   target->claim = name_claim (pool, target);
-  target->table = is_file (self)
+  target->table = target->place->driver->is_plain ? mr_plain_target_make_stand_in (self)
+                  : is_file (self)
                       ? make_stand_in (self, shape)
                       : mr_planner_add_table (planner, target->place, shape, MR_TABLE_USER);
   self->stored = mr_planner_read_table (planner, target->table, "t");

@@ -20,6 +20,7 @@ core_sources += files(
   'mr-ownership.c',
   'mr-prefetch.c',
   'mr-profile.c',
+  'mr-publish.c',
   'mr-recorder.c',
   'mr-registry.c',
   'mr-rehearse.c',

@@ -156,12 +156,40 @@ drop_columns (const MrTarget *target, const MrTargetFacts *facts, MrSession *ses
     }
 }
 
+/* A plain database gets no ALTER TABLE, as each product has its own, and many commit with it. */
+static gboolean
+check_plain (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessions,
+             GError **error)
+{
+  const MrDatastore *wanted = target->datastore;
+
+  for (guint i = 0; i < wanted->columns->len; i++)
+    {
+      const MrColumn *column = wanted->columns->pdata[i];
+      g_autofree char *type = mr_type_to_string (column->type);
+
+      if (mr_datastore_find_column (facts->table, column->name) == NULL)
+        return mr_fail (
+            error, MR_ERROR_DRIFT,
+            _ ("“%s” lacks the column “%s”, %s, and no table is altered through %s. Add "
+               "the column, or drop the table to have it made anew."),
+            wanted->object.name, column->name, type, target->place->driver->title);
+    }
+  for (guint i = 0; facts->dropped[i] != NULL; i++)
+    mr_sessions_notice (sessions,
+                        _ ("%s: the column “%s” is no longer mapped, and keeps its old values."),
+                        wanted->object.name, facts->dropped[i]);
+  return TRUE;
+}
+
 gboolean
 mr_conform_target (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessions,
                    GError **error)
 {
   MrSession *session = mr_sessions_get (sessions, target->engine, NULL);
 
+  if (facts->table != NULL && target->place->driver->is_plain)
+    return check_plain (target, facts, sessions, error);
   if (facts->table == NULL || target->place != target->engine)
     return TRUE;
   if (announce (target, facts, sessions) && !alter (target, facts, session, sessions, error))

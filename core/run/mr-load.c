@@ -25,6 +25,7 @@ struct _MrOutcome
   MrCounts counts;
 
   gboolean rewrite;
+  gint64 published; /* the rows that were written from its stand-in */
 };
 
 void
@@ -95,7 +96,9 @@ is_due (MrLoad *self, const MrStep *step, gboolean *out_due, GError **error)
   *out_due = TRUE;
   if (outcome == NULL)
     return TRUE;
-  if (step->publishes)
+  if (step->kind == MR_STEP_MEND || step->kind == MR_STEP_CONFIRM)
+    *out_due = outcome->published > 0;
+  else if (step->publishes)
     *out_due =
         !self->options->dry_run
         && (outcome->rewrite
@@ -183,7 +186,10 @@ run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
     }
   count (&report->counts, step, &result);
   if (step->target != NULL)
-    count (&self->outcomes[step->target->index].counts, step, &result);
+    {
+      count (&self->outcomes[step->target->index].counts, step, &result);
+      self->outcomes[step->target->index].published += step->publishes ? result.rows : 0;
+    }
   return TRUE;
 }
 
@@ -234,7 +240,8 @@ mr_load_conform (MrLoad *self, GError **error)
           return FALSE;
         }
       if (target->place != target->engine)
-        self->outcomes[i].rewrite = mr_conform_file_differs (target, self->facts->pdata[i]);
+        self->outcomes[i].rewrite = target->place->driver->is_plain
+                                    || mr_conform_file_differs (target, self->facts->pdata[i]);
     }
   return TRUE;
 }
@@ -522,6 +529,22 @@ disturb_scopes (const MrLoad *self, GError **error)
   return TRUE;
 }
 
+/* Sessions may stay open until the next change, and a snapshot must not. */
+static gboolean
+commit_batch (MrLoad *self, GError **error)
+{
+  if (!mr_sessions_commit (self->sessions, self->plan, error))
+    return FALSE;
+  for (guint i = 0; i < self->plan->reads->len; i++)
+    {
+      const MrPlace *place = ((MrRead *) self->plan->reads->pdata[i])->place;
+
+      if (!place->written && place->driver->snapshot != NULL && !place->driver->is_path)
+        place->driver->rollback (mr_sessions_get (self->sessions, place, NULL));
+    }
+  return TRUE;
+}
+
 gboolean
 mr_load_run_batch (MrLoad *self, GError **error)
 {
@@ -530,6 +553,5 @@ mr_load_run_batch (MrLoad *self, GError **error)
   return mr_load_conform (self, error) && mr_sessions_snapshot (self->sessions, self->plan, error)
          && run_steps (self, &index, TRUE, error) && mr_load_conform_shared (self, error)
          && run_steps (self, &index, FALSE, error) && mr_load_guard_deletes (self, error)
-         && disturb_scopes (self, error)
-         && (self->options->dry_run || mr_sessions_commit (self->sessions, self->plan, error));
+         && disturb_scopes (self, error) && (self->options->dry_run || commit_batch (self, error));
 }

@@ -268,7 +268,7 @@ inspect (Claim *self, GError **error)
 
   self->facts->table = mr_sessions_describe_target (self->sessions, target, &failure);
   /* A file that cannot be read still exists, and has an owner or not. */
-  if (failure != NULL && target->place != target->engine && failure->code != MR_ERROR_IO
+  if (failure != NULL && target->place->driver->syntax == NULL && failure->code != MR_ERROR_IO
       && mr_module_mirrors (target->module) && target->scope == NULL)
     self->facts->table = mr_datastore_new (target->place->connection, "unreadable");
   else if (failure != NULL)
@@ -276,15 +276,45 @@ inspect (Claim *self, GError **error)
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
     }
-  if (self->facts->table == NULL || target->place != target->engine)
+  if (self->facts->table == NULL || target->place->driver->syntax == NULL)
     return TRUE;
   if (mr_properties_get_boolean (self->facts->table->object.properties, "view"))
     return mr_fail (error, MR_ERROR_REFUSED,
                     _ ("“%s” is a view, which cannot be loaded. Load a table."),
                     target->datastore->object.name);
+  if (target->place != target->engine)
+    return TRUE;
   self->facts->unique_columns =
       self->session->driver->list_unique_columns (self->session, self->facts->table, error);
   return self->facts->unique_columns != NULL;
+}
+
+/* Plain SQL can give a table no mark, so there it is known by the columns that were loaded. */
+static gboolean
+has_recorded_columns (const MrDatastore *table, const MrBatch *owners)
+{
+  for (guint i = 0; i < owners->n_rows; i++)
+    {
+      g_autofree char *list = mr_value_to_string (&mr_batch_get_row (owners, i)[OWNER_COLUMNS]);
+      g_auto (GStrv) names = mr_name_list_parse (list != NULL ? list : "");
+
+      for (GStrv name = names; *name != NULL; name++)
+        if (mr_datastore_find_column (table, *name) == NULL)
+          return FALSE;
+    }
+  return TRUE;
+}
+
+static MrBatch *
+fetch_any_row (const Claim *self, GError **error)
+{
+  g_autoptr (GPtrArray) no_columns = g_ptr_array_new ();
+  g_autoptr (MrReader) reader = NULL;
+
+  if (!self->session->driver->is_plain)
+    return mr_session_fetch (self->session, self->target->probe, NULL, 1, error);
+  reader = self->session->driver->read (self->session, self->facts->table, no_columns, error);
+  return reader != NULL ? mr_reader_collect (reader, 1, error) : NULL;
 }
 
 /* Says whether the recorded @owners are those of the table that is there now. */
@@ -298,13 +328,38 @@ recognize (Claim *self, const MrBatch *owners, gboolean *out_same, GError **erro
   if (target->place == target->engine
       && !self->session->driver->recognize (self->session, target->datastore, out_same, error))
     return FALSE;
+  if (*out_same && target->place->driver->is_plain)
+    *out_same = has_recorded_columns (self->facts->table, owners);
   /* This very run is about to make it, or to mark it. */
   *out_same |= count_earlier (self, NULL) > 0;
   if (*out_same || self->facts->table == NULL || owners->n_rows == 0)
     return TRUE;
-  row = mr_session_fetch (self->session, target->probe, NULL, 1, error);
+  row = fetch_any_row (self, error);
   self->vacant = row != NULL && row->n_rows == 0;
   return row != NULL;
+}
+
+/* A dry run only reads a plain database, where making a table may commit. */
+static gboolean
+only_looks (const Claim *self)
+{
+  return self->session->driver->is_plain && mr_sessions_get_options (self->sessions)->dry_run;
+}
+
+static MrBatch *
+fetch_owners (const Claim *self, const char *condition, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  MrBatch *owners;
+
+  if (!only_looks (self) && !mr_own_table_create (&owner_table, self->session, error))
+    return NULL;
+  owners = mr_own_table_select (&owner_table, self->session, condition, &failure);
+  if (only_looks (self) && g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND))
+    return mr_batch_new (N_OWNER_COLUMNS);
+  if (owners == NULL)
+    g_propagate_error (error, g_steal_pointer (&failure));
+  return owners;
 }
 
 static gboolean
@@ -321,12 +376,11 @@ claim (Claim *self, GError **error)
   self->part = count_earlier (self, self->target->mapping);
   self->kept = mr_batch_new (N_OWNER_COLUMNS);
   literal = mr_dialect_quote_text (syntax->get_dialect (), self->resource);
-  condition = g_strdup_printf ("target = %s", literal);
-  if (!inspect (self, error) || !mr_own_table_create (&owner_table, self->session, error)
-      || (owners = mr_own_table_select (&owner_table, self->session, condition, error)) == NULL)
+  condition = g_strdup_printf ("\"target\" = %s", literal);
+  if (!inspect (self, error) || (owners = fetch_owners (self, condition, error)) == NULL)
     return FALSE;
   return recognize (self, owners, &same, error) && meet_owners (self, same ? owners : none, error)
-         && record (self, owners, condition, error);
+         && (only_looks (self) || record (self, owners, condition, error));
 }
 
 gboolean
@@ -348,7 +402,9 @@ mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *se
 
       self.facts = mr_target_facts_new ();
       g_ptr_array_add (facts, self.facts);
-      self.session = mr_sessions_get (sessions, self.target->engine, error);
+      self.session = mr_sessions_get (
+          sessions, self.target->place->driver->is_plain ? self.target->place : self.target->engine,
+          error);
       if (self.session == NULL || !claim (&self, error))
         {
           g_prefix_error (error, _ ("Mapping “%s”: "), self.target->mapping->object.name);

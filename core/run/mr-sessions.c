@@ -193,8 +193,10 @@ open_place (const MrSessions *self, const MrPlace *place, GError **error)
   if (location == NULL)
     return NULL;
   if (place->written && self->options->dry_run && place->driver == mr_driver_get_embedded ()
-      && !g_file_test (location->address, G_FILE_TEST_EXISTS))
+      && location->address != NULL && !g_file_test (location->address, G_FILE_TEST_EXISTS))
     g_clear_pointer (&location->address, g_free);
+  if (self->options->dry_run && place->driver->is_plain)
+    return place->driver->open (location, MR_ACCESS_READ, self->cancellable, error);
   return place->driver->open (
       location, place->written || location->address == NULL ? MR_ACCESS_WRITE : MR_ACCESS_READ,
       self->cancellable, error);

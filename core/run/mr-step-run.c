@@ -1,5 +1,6 @@
 #include "run/mr-step-run.h"
 
+#include "run/mr-publish.h"
 #include "run/mr-row-diff.h"
 
 /* From this many rows on, a database that plans for the wrong number may take far too long. */
@@ -169,7 +170,9 @@ run_transfer (const MrStep *step, MrSession *session, MrReader *reader, gint64 m
   const MrTable *into = step->into;
   g_autoptr (MrBatch) batch = mr_batch_new (reader->n_columns);
   g_autoptr (MrWriter) writer =
-      session->driver->write (session, into->datastore, into->role, into->columns, error);
+      into->match != NULL
+          ? session->driver->change (session, into->datastore, into->columns, into->match, error)
+          : session->driver->write (session, into->datastore, into->role, into->columns, error);
 
   if (writer == NULL)
     return FALSE;
@@ -224,7 +227,11 @@ move_rows (const MrStep *step, MrSessions *sessions, MrSession *session, MrProgr
       result->read = result->rows;
       return done;
     }
+  if (step->kind == MR_STEP_MEND || step->kind == MR_STEP_CONFIRM)
+    return mr_publish_check (step, sessions, error);
   reader = open_rows (step, sessions, progress, result, error);
+  if (reader != NULL && step->kind == MR_STEP_FILL)
+    return mr_publish_fill (step, session, reader, &result->rows, error);
   return reader != NULL && run_transfer (step, session, reader, most, result, error);
 }
 

@@ -1,0 +1,236 @@
+/* Sessions and transactions. */
+#include "drivers/odbc/mr-odbc.h"
+
+#include "drivers/mr-location.h"
+#include "drivers/mr-sql-scan.h"
+#include "drivers/odbc/mr-odbc-session.h"
+
+/* Plain SQL has no lock but that on a row. Each writer starts by changing this table's only one. */
+#define CREATE_LOCK                                                                                \
+  MR_ODBC_CREATE "\"mr_lock\" (\"id\" {key integer} NOT NULL, \"turn\" {type integer},"            \
+                 " PRIMARY KEY (\"id\"))"
+#define TAKE_LOCK "UPDATE \"mr_lock\" SET \"turn\" = 1 - \"turn\""
+#define TAKE_FIRST_LOCK "INSERT INTO \"mr_lock\" VALUES (1, 0)"
+#define RETRY_PAUSE (20 * G_TIME_SPAN_MILLISECOND)
+
+static gboolean
+set_transaction (MrOdbc *self, gboolean open, GError **error)
+{
+  if (self->transactions == SQL_TC_NONE || self->in_transaction == open)
+    return TRUE;
+  self->in_transaction = open;
+  return SQL_SUCCEEDED (
+             SQLSetConnectAttr (self->link, SQL_ATTR_AUTOCOMMIT,
+                                MR_ODBC_NUMBER (open ? SQL_AUTOCOMMIT_OFF : SQL_AUTOCOMMIT_ON), 0))
+         || mr_odbc_fail (self, SQL_HANDLE_DBC, self->link, error);
+}
+
+static void
+rollback (MrSession *session)
+{
+  MrOdbc *self = (MrOdbc *) session;
+
+  /* Going back to autocommit would commit what a failed rollback has left. */
+  if (self->in_transaction && SQL_SUCCEEDED (SQLEndTran (SQL_HANDLE_DBC, self->link, SQL_ROLLBACK)))
+    set_transaction (self, FALSE, NULL);
+}
+
+static gboolean
+commit (MrSession *session, GError **error)
+{
+  MrOdbc *self = (MrOdbc *) session;
+
+  if (self->in_transaction && !SQL_SUCCEEDED (SQLEndTran (SQL_HANDLE_DBC, self->link, SQL_COMMIT)))
+    return mr_odbc_fail (self, SQL_HANDLE_DBC, self->link, error);
+  set_transaction (self, FALSE, NULL);
+  return TRUE;
+}
+
+static void
+close_session (MrSession *session)
+{
+  MrOdbc *self = (MrOdbc *) session;
+
+  rollback (session);
+  if (self->connected)
+    SQLDisconnect (self->link);
+  if (self->link != NULL)
+    SQLFreeHandle (SQL_HANDLE_DBC, self->link);
+  if (self->environment != NULL)
+    SQLFreeHandle (SQL_HANDLE_ENV, self->environment);
+  g_free (self->quote);
+  g_free (self->escape);
+  g_free (self->catalog);
+  g_free (self->schema);
+  mr_location_free (session->location);
+  g_clear_object (&session->cancellable);
+  g_free (self);
+}
+
+static MrSession *
+open_session (const MrLocation *location, MrAccess access, GCancellable *cancellable,
+              GError **error)
+{
+  MrOdbc *self = g_new0 (MrOdbc, 1);
+  g_autoptr (MrSession) session = &self->session;
+
+  session->driver = location->driver;
+  session->location = mr_location_copy (location);
+  session->cancellable = cancellable != NULL ? g_object_ref (cancellable) : NULL;
+  self->writes = access == MR_ACCESS_WRITE;
+  if (!mr_location_read_lock_wait (&self->lock_wait, error) || !mr_odbc_connect (self, error))
+    return NULL;
+  return g_steal_pointer (&session);
+}
+
+/* @seconds limits the statement's time, unless it is 0. */
+static gboolean
+run (MrOdbc *self, const char *sql, gsize seconds, gint64 *out_rows, GError **error)
+{
+  g_autoptr (MrOdbcStatement) statement = mr_odbc_statement_new (self, error);
+  SQLLEN n_rows = 0;
+
+  if (statement != NULL && seconds > 0)
+    SQLSetStmtAttr (statement, SQL_ATTR_QUERY_TIMEOUT, MR_ODBC_NUMBER (seconds), 0);
+  if (statement == NULL || !mr_odbc_run (self, statement, sql, error))
+    return FALSE;
+  SQLRowCount (statement, &n_rows);
+  if (out_rows != NULL)
+    *out_rows = MAX (n_rows, 0);
+  return TRUE;
+}
+
+static gboolean
+find_table (MrOdbc *self, const char *resource, gboolean *out_found, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (GPtrArray) columns = mr_odbc_list_columns (self, resource, &failure);
+
+  *out_found = columns != NULL;
+  if (columns != NULL || failure->code == MR_ERROR_NOT_FOUND)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+static gboolean begin (MrSession *session, GError **error);
+
+/* @definition starts with the table's quoted name, which reads as a resource too. */
+static gboolean
+create_if_missing (MrOdbc *self, const char *definition, GError **error)
+{
+  g_autofree char *sql = g_strconcat ("CREATE TABLE ", definition, NULL);
+  gboolean interrupts = self->in_transaction && self->transactions != SQL_TC_ALL;
+  g_autofree char *resource = NULL;
+  gboolean quoted = FALSE;
+  gboolean found;
+  gsize end = 0;
+
+  for (; definition[end] != '\0' && (quoted || definition[end] != ' '); end++)
+    quoted ^= definition[end] == '"';
+  resource = g_strndup (definition, end);
+  if (!find_table (self, resource, &found, error))
+    return FALSE;
+  /* Tables are made before any of their rows is written. Where that commits, only the record of
+   * their owners goes with it, and the lock is taken anew. */
+  return found
+         || ((!interrupts || commit (&self->session, error)) && run (self, sql, 0, NULL, error)
+             && (!interrupts || begin (&self->session, error)));
+}
+
+static gboolean
+execute (MrSession *session, const char *sql, gint64 *out_rows, GError **error)
+{
+  MrOdbc *self = (MrOdbc *) session;
+  g_auto (GStrv) statements = mr_sql_split (sql, MR_SQL_BACKTICKS);
+
+  if (out_rows != NULL)
+    *out_rows = 0;
+  for (GStrv each = statements; *each != NULL; each++)
+    if (!(g_str_has_prefix (*each, MR_ODBC_CREATE)
+              ? create_if_missing (self, *each + strlen (MR_ODBC_CREATE), error)
+              : run (self, *each, 0, out_rows, error)))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+snapshot (MrSession *session, const GPtrArray *tables, GError **error)
+{
+  rollback (session);
+  return set_transaction ((MrOdbc *) session, TRUE, error);
+}
+
+static gboolean
+try_lock (MrOdbc *self, gsize seconds, GError **error)
+{
+  gint64 n_rows;
+
+  return execute (&self->session, CREATE_LOCK, NULL, error) && set_transaction (self, TRUE, error)
+         && run (self, TAKE_LOCK, seconds, &n_rows, error)
+         && (n_rows > 0 || run (self, TAKE_FIRST_LOCK, seconds, NULL, error));
+}
+
+static gboolean
+begin (MrSession *session, GError **error)
+{
+  MrOdbc *self = (MrOdbc *) session;
+  gint64 deadline = g_get_monotonic_time () + self->lock_wait;
+
+  if (!self->writes)
+    return snapshot (session, NULL, error);
+  if (self->transactions == SQL_TC_NONE)
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("Connection “%s” has no transactions, so a load could be left half done "
+                       "there. Use it only as a source."),
+                    session->location->connection);
+  for (gboolean first = TRUE;; first = FALSE)
+    {
+      gint64 left = MAX (deadline - g_get_monotonic_time (), 0);
+      g_autoptr (GError) failure = NULL;
+      gboolean lost;
+
+      rollback (session);
+      if (try_lock (self, (gsize) (left / G_USEC_PER_SEC + 1), &failure))
+        return TRUE;
+      /* The writer that came first may have made the table, or changed its row after the snapshot.
+       */
+      lost = failure->code == MR_ERROR_DUPLICATE
+             || strstr (failure->message, "(SQLSTATE 40") != NULL
+             || (first && failure->code == MR_ERROR_FAILED);
+      if (!lost || (!first && left == 0))
+        {
+          rollback (session);
+          if (failure->code != MR_ERROR_BUSY)
+            g_propagate_error (error, g_steal_pointer (&failure));
+          else
+            mr_fail (error, MR_ERROR_BUSY,
+                     _ ("Connection “%s” is being written by another load. Try again when that is "
+                        "done, or raise MILLRACE_LOCK_WAIT."),
+                     session->location->connection);
+          return FALSE;
+        }
+      g_usleep (RETRY_PAUSE);
+    }
+}
+
+const MrDriver mr_odbc_driver = {
+  .technology = "odbc",
+  .title = "ODBC",
+  .syntax = &mr_odbc_syntax,
+  .is_plain = TRUE,
+  .open = open_session,
+  .close = close_session,
+  .list = mr_odbc_list,
+  .describe = mr_odbc_describe,
+  .describe_source = mr_odbc_describe_source,
+  .read = mr_odbc_read,
+  .write = mr_odbc_write,
+  .change = mr_odbc_change,
+  .begin = begin,
+  .commit = commit,
+  .rollback = rollback,
+  .snapshot = snapshot,
+  .execute = execute,
+  .query = mr_odbc_query,
+};

@@ -1,0 +1,6 @@
+/* Any database that has an ODBC driver. */
+#pragma once
+
+#include "drivers/mr-driver.h"
+
+extern const MrDriver mr_odbc_driver;
