@@ -205,6 +205,24 @@ name_suffix (const MrMariadb *self, const char *schema, const char *table)
   return g_strdup_printf ("%s_%.12s", start, hash);
 }
 
+/* Returns: (transfer full): the definition of a column that holds the values of @column, and NULL.
+ */
+static char *
+define_copy (const MrColumn *column)
+{
+  MrMariadbNative native = mr_mariadb_parse_native (column->native);
+  gboolean has_members = native.family == MR_MARIADB_ENUM || native.family == MR_MARIADB_SET;
+  g_autofree char *name = mr_mariadb_quote_name (column->name);
+  g_autoptr (GString) type = g_string_new (column->native);
+  const char *meant = strstr (type->str, " as ");
+
+  if (has_members)
+    return g_strdup_printf ("%s text COLLATE %s", name, native.collation);
+  g_string_truncate (type, meant != NULL ? (gsize) (meant - type->str) : type->len);
+  g_string_replace (type, " auto_increment", "", 1);
+  return g_strdup_printf ("%s %s NULL", name, type->str);
+}
+
 static GVariant *
 describe_details (MrMariadb *self, const MrDatastore *table, const GPtrArray *identity,
                   GError **error)
@@ -216,7 +234,7 @@ describe_details (MrMariadb *self, const MrDatastore *table, const GPtrArray *id
   g_autofree char *prefix =
       g_strconcat (schema != NULL ? quoted : "", schema != NULL ? "." : "", NULL);
   g_autofree char *suffix = name_suffix (self, schema, name);
-  GVariantBuilder others;
+  GVariantBuilder others, copies;
   GVariantDict details;
 
   if (unique == NULL)
@@ -226,7 +244,13 @@ describe_details (MrMariadb *self, const MrDatastore *table, const GPtrArray *id
     if (mr_name_find (identity, mr_column_get_name, unique[i]) < 0)
       g_variant_builder_add_parsed (&others, "{'name': %v}",
                                     g_variant_new_take_string (mr_mariadb_quote_name (unique[i])));
+  g_variant_builder_init (&copies, G_VARIANT_TYPE_STRING_ARRAY);
+  for (guint i = 0; i < identity->len; i++)
+    g_variant_builder_add_value (
+        &copies, g_variant_new_take_string (define_copy (
+                     mr_datastore_find_column (table, mr_column_get_name (identity->pdata[i])))));
   g_variant_dict_init (&details, NULL);
+  g_variant_dict_insert_value (&details, "key", g_variant_builder_end (&copies));
   g_variant_dict_insert (&details, "name", "s", name);
   g_variant_dict_insert (&details, "prefix", "s", prefix);
   g_variant_dict_insert (&details, "suffix", "s", suffix);

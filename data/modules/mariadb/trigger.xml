@@ -14,9 +14,12 @@
       return '"' .. string.replace(name, '"', '""') .. '"'
     end
 
-    details = source.details
-      or { name = source.resource, suffix = source.resource, prefix = "", unique = {} }
     key = source.identity
+    -- A plan that is only shown has no details.
+    details = source.details or {
+      name = source.resource, suffix = source.resource, prefix = "", unique = {},
+      key = { list(key, "$name $type") },
+    }
     name = literal(source.resource)
     schema = details.schema and literal(details.schema) or "DATABASE()"
     local own = quote("mr_journal_" .. details.suffix)
@@ -114,13 +117,11 @@
       .. "FROM mr_subscriber AS s WHERE s.source = " .. name
       .. "\nUNION ALL SELECT NULL, COUNT(*), NULL FROM " .. journal .. " WHERE mr_number > 0"
 
-    -- Columns that come through an outer join keep their types, and lose their constraints.
     define = journal .. " (\n  mr_window BIGINT NOT NULL DEFAULT 0,\n"
       .. "  mr_number BIGINT UNSIGNED NOT NULL DEFAULT (UUID_SHORT()),\n"
       .. "  mr_time DATETIME(6) NOT NULL DEFAULT (UTC_TIMESTAMP(6)),\n"
-      .. "  mr_kind TINYINT, mr_token BIGINT, PRIMARY KEY (mr_window, mr_number)) ENGINE = InnoDB\n"
-      .. "SELECT " .. list(key, "s.$name") .. " FROM (SELECT 1) AS d LEFT JOIN " .. source.table
-      .. " AS s ON false LIMIT 0"
+      .. "  mr_kind TINYINT, mr_token BIGINT, " .. list(details.key, "$item")
+      .. ",\n  PRIMARY KEY (mr_window, mr_number)) ENGINE = InnoDB"
 
     present = "s." .. key[1].name .. " IS NOT NULL"
     noted, matches, columns = {}, {}, {}
