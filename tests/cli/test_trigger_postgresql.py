@@ -125,6 +125,15 @@ class Trigger(Capturing):
         self.assertEqual(self.sync(), 2)
         self.assertEqual(self.journals()[0]["entries"], 0)
 
+    def test_a_reader_is_told_what_it_lacks(self):
+        source = Postgres.shared().database()
+        source.execute(ITEM + "CREATE ROLE reader LOGIN; GRANT SELECT ON item TO reader")
+        source.url = source.url.replace("postgres@", "reader@")
+        self.connect(source)
+        self.follow("items", "SELECT id, name FROM shop.item")
+        self.fails("run", "items", saying="GRANT postgres TO reader")
+        self.assertEqual(self.load("items", "--strategy", "mini"), (9, 0, 0))
+
     def test_changes_to_the_schema(self):
         self.begin()
         self.step("ALTER TABLE item ADD extra int, DROP note; CREATE INDEX ON item (qty); UPDATE item SET qty = 0")

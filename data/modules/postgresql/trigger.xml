@@ -59,7 +59,7 @@
       "BEGIN",
       "  BEGIN",
       "    " .. trial,
-      "    SELECT " .. size .. " > 2 * bound INTO lost FROM millrace.mr_capture",
+      "    SELECT " .. size .. " / 2 > bound INTO lost FROM millrace.mr_capture",
       "    WHERE journal = '" .. channel .. "' AND NOT EXISTS (SELECT FROM " .. journal .. " WHERE false);",
       "  EXCEPTION WHEN syntax_error_or_access_rule_violation OR invalid_schema_name THEN lost := true;",
       "  END;",
@@ -187,6 +187,10 @@
   <step name="install the journal" on="source" when="install">
     <sql><![CDATA[
       <%= hurry %>;
+      DO <%= literal("DECLARE owner regrole := (SELECT relowner FROM pg_class WHERE oid = " .. relation .. ");\n"
+        .. "BEGIN IF NOT pg_has_role(owner, 'USAGE') THEN RAISE insufficient_privilege USING MESSAGE = format(\n"
+        .. "  'triggers on %s need the role of its owner (GRANT %s TO %I)', " .. relation .. ", owner, current_user);\n"
+        .. "END IF; END") %>;
       SELECT pg_advisory_xact_lock(hashtextextended('millrace.mr_capture', 0));
       DO 'BEGIN IF to_regnamespace(''millrace'') IS NULL THEN CREATE SCHEMA millrace; END IF; END';
       CREATE TABLE IF NOT EXISTS millrace.mr_capture (
