@@ -40,6 +40,9 @@ typedef struct
   GPtrArray *warnings;
   gint64 patience; /* microseconds to wait for a lock, if that is less than usual; 0: as usual */
   gboolean sees_latest; /* begin() keeps to no snapshot: each statement sees all commits so far */
+  /* Set before begin(), for a database that does not give these in any transaction. */
+  gboolean reads_sources; /* sources are read in it too, and from one snapshot */
+  gboolean rehearses;     /* it will be rolled back, and not even its DDL may last */
 } MrSession;
 
 typedef enum
@@ -139,6 +142,23 @@ typedef struct
   const char *listed;
   /* The database is a server, so rows that stay within it should not pass through Millrace. */
   gboolean is_remote;
+  /* Ends a subquery so that its rows are computed first, where there is no MATERIALIZED. */
+  const char *materializer;
+  /* UPDATE and DELETE name all their tables first, and use an index only for a join. */
+  gboolean joins_to_change;
+  /* A subquery that is run for each row can be cut to one row, but not to several. */
+  gboolean first_row_only;
+  /* HAVING cannot repeat an expression of GROUP BY. */
+  gboolean avoids_having;
+  /* An index has its NULLs before all values, and serves no other order. */
+  gboolean indexes_nulls_low;
+  /* A statement that writes locks what it reads, and sees past the snapshot. */
+  gboolean writes_read_latest;
+  /* TRUNCATE sets off no watch. */
+  gboolean misses_truncation;
+  /* Only where DDL commits the open transaction: whether @statement is DDL from this syntax, which
+   * can as well run before all other steps. */
+  gboolean (*is_definition) (const char *statement);
 } MrSyntax;
 
 /* What capturing the changes of a table must know of it. */

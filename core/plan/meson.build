@@ -1,5 +1,6 @@
 core_sources += files(
   'mr-compose.c',
+  'mr-definitions.c',
   'mr-delta-aggregate.c',
   'mr-delta-detour.c',
   'mr-delta-join.c',

@@ -7,12 +7,13 @@
 
 typedef struct
 {
-  const char *name;   /* quoted */
-  const char *read;   /* the value in t, in the working form */
-  const char *stored; /* the value in c, as the table stores it */
-  const char *match;  /* whether t and c agree on it, in a way that an index of t can serve */
-  const char *same;   /* the same, for any spelling in t */
-  const char *term;   /* (nullable): what such an index holds */
+  const char *name;     /* quoted */
+  const char *assigned; /* the same after SET, in an UPDATE of t from c */
+  const char *read;     /* the value in t, in the working form */
+  const char *stored;   /* the value in c, as the table stores it */
+  const char *match;    /* whether t and c agree on it, in a way that an index of t can serve */
+  const char *same;     /* the same, for any spelling in t */
+  const char *term;     /* (nullable): what such an index holds */
   const MrColumn *column;
   GVariant *global; /* as modules see it; the lists that share it own it */
   gboolean plain;
@@ -31,9 +32,10 @@ typedef struct
   const char *changes;
   const char *count;  /* the name of the changes' signed count */
   const char *row_id; /* the columns of t that find one row */
-  gboolean by_key;    /* those are its key, and not hidden ones */
-  gboolean by_terms;  /* rows are searched by an index of their own, as the key's cannot serve */
-  const char *owned;  /* " AND …", or "" */
+  guint n_ids;
+  gboolean by_key;   /* those are its key, and not hidden ones */
+  gboolean by_terms; /* rows are searched by an index of their own, as the key's cannot serve */
+  const char *owned; /* " AND …", or "" */
   const char *current;
 } Fragments;
 
@@ -112,6 +114,8 @@ describe_column (const Fragments *self, guint index)
 
   column->column = self->table->columns->pdata[index];
   column->name = quote (pool, self->plan, column->column->name);
+  column->assigned =
+      self->syntax->joins_to_change ? mr_pool_printf (pool, "t.%s", column->name) : column->name;
   column->read = read_column (pool, self->plan, index, &column->plain);
   column->stored = store (self, column->column, mr_pool_printf (pool, "c.%s", column->name));
   column->in_key = g_ptr_array_find (self->plan->key, self->plan->columns->pdata[index], NULL);
@@ -119,6 +123,21 @@ describe_column (const Fragments *self, guint index)
       facts != NULL && facts->unique_columns != NULL && !column->in_key
       && g_strv_contains ((const char *const *) facts->unique_columns, column->column->name);
   return column;
+}
+
+/* Whether the table that was found has the mapping's key, in a form that no two rows share. */
+static gboolean
+has_own_key (const Fragments *self)
+{
+  const MrDatastore *table = self->plan->facts->table;
+  g_auto (GStrv) key = mr_datastore_dup_key (table);
+
+  for (guint i = 0; key[i] != NULL; i++)
+    if (i >= self->key->len
+        || !mr_name_equal (key[i], ((Column *) self->key->pdata[i])->column->name)
+        || (self->plan->facts->rekeyed && !mr_datastore_find_column (table, key[i])->required))
+      return FALSE;
+  return g_strv_length (key) == self->key->len;
 }
 
 /* Whether the table may hold a key twice, because nothing has kept it from that so far. */
@@ -133,6 +152,9 @@ may_repeat_keys (const Fragments *self)
     return TRUE;
   if (facts->adopted)
     return !mr_target_plan_is_enforced (self->plan);
+  /* Where DDL commits, a run that failed may have recorded a key that the table never got. */
+  if (self->syntax->is_definition != NULL && self->plan->target->scope == NULL)
+    return !has_own_key (self);
   return facts->rekeyed
          || (mr_object_get (facts->table, "key") == NULL && self->plan->target->scope == NULL);
 }
@@ -188,7 +210,7 @@ describe_search (const Fragments *self, Column *column)
 
 /* Returns: (nullable): the key's columns in t, if they surely find one row. */
 static const char *
-find_sure_key (const Fragments *self)
+find_sure_key (const Fragments *self, guint *out_count)
 {
   const MrTargetFacts *facts = self->plan->facts;
   const MrDatastore *table =
@@ -206,6 +228,7 @@ find_sure_key (const Fragments *self)
   if (key[0] == NULL || columns->len < g_strv_length (key)
       || (may_repeat_keys (self) && !facts->adopted))
     return NULL;
+  *out_count = columns->len;
   return mr_pool_join (self->pool, columns, ", ");
 }
 
@@ -231,6 +254,57 @@ select_by_id (const Fragments *self, const char *query)
   if (self->by_key || may_have_parts (self))
     return mr_pool_printf (self->pool, "(%s) IN (\n%s)", self->row_id, query);
   return mr_sql_among (self->pool, self->syntax, self->row_id, query);
+}
+
+/* Returns: a statement that deletes those rows. */
+static const char *
+delete_by_id (const Fragments *self, const char *query)
+{
+  if (self->syntax->joins_to_change)
+    return mr_pool_printf (self->pool, "DELETE t FROM %s",
+                           mr_sql_join_found (self->pool, self->syntax, self->table->name,
+                                              self->row_id, self->n_ids, query));
+  return mr_pool_printf (self->pool, "DELETE FROM %s AS t WHERE %s", self->table->name,
+                         select_by_id (self, query));
+}
+
+/* Returns: one that sets their column @name to true. */
+static const char *
+flag_by_id (const Fragments *self, const char *name, const char *query)
+{
+  if (self->syntax->joins_to_change)
+    return mr_pool_printf (self->pool, "UPDATE %s\nSET t.%s = true",
+                           mr_sql_join_found (self->pool, self->syntax, self->table->name,
+                                              self->row_id, self->n_ids, query),
+                           name);
+  return mr_pool_printf (self->pool, "UPDATE %s AS t SET %s = true\nWHERE %s", self->table->name,
+                         name, select_by_id (self, query));
+}
+
+/* Returns: what puts the table after the changes, so that they are read first. */
+static const char *
+join_after_changes (const Fragments *self)
+{
+  return self->syntax->joins_to_change ? self->syntax->driven_join : "CROSS JOIN";
+}
+
+/* An UPDATE of t from c names these before SET… */
+static const char *
+list_updated (const Fragments *self)
+{
+  if (self->syntax->joins_to_change)
+    return mr_pool_printf (self->pool, "%s AS c %s %s AS t", self->changes,
+                           self->syntax->driven_join, self->table->name);
+  return mr_pool_printf (self->pool, "%s AS t", self->table->name);
+}
+
+/* …and this after it. */
+static const char *
+update_from (const Fragments *self)
+{
+  return self->syntax->joins_to_change
+             ? ""
+             : mr_pool_printf (self->pool, "\nFROM %s AS c", self->changes);
 }
 
 static const char *
@@ -262,7 +336,7 @@ key_match (const Fragments *self, const char *restriction)
                          list (self, identity (self), "", FIELD (match), " AND "), restriction);
 }
 
-/* Returns: a condition on t that holds for the rows in @numbered, a FROM and WHERE, whose number
+/* Returns: a query for the ids of the rows in @numbered, a FROM and WHERE, whose number
  * within @partition passes @test. */
 static const char *
 pick_numbered (const Fragments *self, const char *numbered, const char *partition,
@@ -273,23 +347,22 @@ pick_numbered (const Fragments *self, const char *numbered, const char *partitio
           ? self->row_id
           : mr_pool_printf (self->pool, "%s AS %s", self->row_id, self->syntax->row_id);
 
-  return select_by_id (
-      self, mr_pool_printf (self->pool,
-                            "  SELECT %s FROM (\n"
-                            "    SELECT %s%s, row_number() OVER (PARTITION BY %s) AS mr_copy\n"
-                            "    FROM %s) AS t\n  WHERE mr_copy %s",
-                            self->row_id, named, extra, partition, numbered, test));
+  return mr_pool_printf (self->pool,
+                         "  SELECT %s FROM (\n"
+                         "    SELECT %s%s, row_number() OVER (PARTITION BY %s) AS mr_copy\n"
+                         "    FROM %s) AS t\n  WHERE mr_copy %s",
+                         self->row_id, named, extra, partition, numbered, test);
 }
 
+/* Returns: a query for the ids of the rows that left. */
 static const char *
 select_deleted (const Fragments *self)
 {
   MrPool *pool = self->pool;
 
   if (is_indexed_bag (self))
-    return select_by_id (self, mr_sql_pick_copies (pool, self->syntax, self->row_id,
-                                                   self->table->name, "", self->changes,
-                                                   self->count, key_match (self, self->current)));
+    return mr_sql_pick_copies (pool, self->syntax, self->row_id, self->table->name, "",
+                               self->changes, self->count, key_match (self, self->current));
   if (self->key->len == 0)
     return pick_numbered (
         self,
@@ -298,14 +371,13 @@ select_deleted (const Fragments *self)
                         list (self, self->columns, "", FIELD (same), " AND "), self->current),
         names (self, self->columns, "c."), mr_pool_printf (pool, ", -c.%s AS mr_gone", self->count),
         "<= mr_gone");
-  return select_by_id (
-      self, mr_pool_printf (pool,
-                            "  SELECT %s\n"
-                            "  FROM (SELECT %s FROM %s GROUP BY %s HAVING max(%s) < 0) AS c\n"
-                            "  CROSS JOIN %s AS t\n  WHERE %s",
-                            self->row_id, names (self, self->key, ""), self->changes,
-                            names (self, self->key, ""), self->count, self->table->name,
-                            key_match (self, self->current)));
+  return mr_pool_printf (pool,
+                         "  SELECT %s\n"
+                         "  FROM (SELECT %s FROM %s GROUP BY %s HAVING max(%s) < 0) AS c\n"
+                         "  %s %s AS t\n  WHERE %s",
+                         self->row_id, names (self, self->key, ""), self->changes,
+                         names (self, self->key, ""), self->count, join_after_changes (self),
+                         self->table->name, key_match (self, self->current));
 }
 
 static const char *
@@ -380,8 +452,8 @@ respell_key (const Fragments *self)
       if (column->plain)
         continue;
       g_ptr_array_add (sets, (char *) mr_pool_printf (self->pool, "%s = %s", column->name, proper));
-      g_ptr_array_add (tests, (char *) mr_pool_printf (self->pool, "t.%s IS DISTINCT FROM %s",
-                                                       column->name, proper));
+      g_ptr_array_add (tests, (char *) mr_pool_printf (self->pool, "NOT (t.%s %s %s)", column->name,
+                                                       self->syntax->same_operator, proper));
     }
   if (sets->len == 0)
     return NULL;
@@ -401,15 +473,15 @@ set_aside (const Fragments *self, const char *updated)
       const Column *column = self->columns->pdata[i];
 
       if (column->unique)
-        g_ptr_array_add (sets, (char *) mr_pool_printf (self->pool, "%s = %s", column->name,
+        g_ptr_array_add (sets, (char *) mr_pool_printf (self->pool, "%s = %s", column->assigned,
                                                         self->syntax->unlike_any (column->column)));
     }
   if (sets->len == 0)
     return NULL;
-  return mr_pool_text (self->pool, self->syntax->without_checks (mr_pool_printf (
-                                       self->pool, "UPDATE %s AS t SET %s\nFROM %s AS c\nWHERE %s",
-                                       self->table->name, mr_pool_join (self->pool, sets, ", "),
-                                       self->changes, updated)));
+  return mr_pool_text (self->pool,
+                       self->syntax->without_checks (mr_pool_printf (
+                           self->pool, "UPDATE %s SET %s%s\nWHERE %s", list_updated (self),
+                           mr_pool_join (self->pool, sets, ", "), update_from (self), updated)));
 }
 
 static GVariant *
@@ -420,6 +492,7 @@ describe_for_module (const Column *column)
   mr_globals_add (&item, "name", column->name);
   mr_globals_add (&item, "title", column->column->name);
   mr_globals_add (&item, "type", mr_kind_get_name (column->column->type.kind));
+  mr_globals_add (&item, "assigned", column->assigned);
   mr_globals_add (&item, "old", column->read);
   mr_globals_add (&item, "new", column->stored);
   return g_variant_builder_end (&item);
@@ -506,11 +579,15 @@ add_key_fragments (const Fragments *self, GVariantBuilder *builder)
   if (adopted)
     mr_globals_add (builder, "respell", respell_key (self));
   if (may_repeat_keys (self))
-    mr_globals_add (builder, "repeated",
-                    pick_numbered (self,
-                                   mr_pool_printf (self->pool, "%s AS t WHERE 1 = 1%s",
-                                                   self->table->name, self->owned),
-                                   key_values (self), "", "> 1"));
+    {
+      const char *repeats = pick_numbered (
+          self,
+          mr_pool_printf (self->pool, "%s AS t WHERE 1 = 1%s", self->table->name, self->owned),
+          key_values (self), "", "> 1");
+
+      mr_globals_add (builder, "repeated", select_by_id (self, repeats));
+      mr_globals_add (builder, "delete_repeated", delete_by_id (self, repeats));
+    }
 }
 
 static GVariant *
@@ -544,6 +621,21 @@ describe_target (const Fragments *self)
   return g_variant_builder_end (&builder);
 }
 
+/* Adds the ways to change the table, given @gone, a query for the ids of the rows that left. */
+static void
+add_writes (const Fragments *self, const char *gone, GVariantBuilder *builder)
+{
+  const Column *last = self->columns->pdata[self->columns->len - 1];
+
+  mr_globals_add (builder, "deleted", select_by_id (self, gone));
+  mr_globals_add (builder, "delete", delete_by_id (self, gone));
+  if (self->plan->mark != NULL)
+    mr_globals_add (builder, "flag", flag_by_id (self, last->name, gone));
+  mr_globals_add (builder, "inserted", select_inserted (self));
+  mr_globals_add (builder, "update_tables", list_updated (self));
+  mr_globals_add (builder, "update_from", update_from (self));
+}
+
 static GVariant *
 describe_changes (const Fragments *self, const MrTable *changes)
 {
@@ -552,8 +644,7 @@ describe_changes (const Fragments *self, const MrTable *changes)
   mr_globals_add (&builder, "table", changes->name);
   mr_globals_add (&builder, "create", mr_planner_create_table (self->plan->planner, changes));
   mr_globals_add (&builder, "count", self->count);
-  mr_globals_add (&builder, "deleted", select_deleted (self));
-  mr_globals_add (&builder, "inserted", select_inserted (self));
+  add_writes (self, select_deleted (self), &builder);
   if (self->key->len > 0)
     {
       const char *updated = mr_pool_printf (self->pool, "c.%s > 0 AND %s", self->count,
@@ -601,13 +692,11 @@ describe_touched (const Fragments *self)
   mr_globals_add_flag (&builder, "touched", TRUE);
   mr_globals_add (&builder, "table", self->changes);
   mr_globals_add (&builder, "count", self->count);
-  mr_globals_add (
-      &builder, "deleted",
-      select_by_id (
-          self, mr_pool_printf (
-                    pool, "  SELECT %s FROM %s AS c CROSS JOIN %s AS t\n  WHERE c.%s < 0 AND %s",
-                    self->row_id, self->changes, self->table->name, self->count, match)));
-  mr_globals_add (&builder, "inserted", select_inserted (self));
+  add_writes (self,
+              mr_pool_printf (pool, "  SELECT %s FROM %s AS c %s %s AS t\n  WHERE c.%s < 0 AND %s",
+                              self->row_id, self->changes, join_after_changes (self),
+                              self->table->name, self->count, match),
+              &builder);
   mr_globals_add (&builder, "updated", updated);
   mr_globals_add (&builder, "set_aside", set_aside (self, updated));
   return g_variant_builder_end (&builder);
@@ -632,7 +721,8 @@ fragments_new (const MrTargetPlan *self, MrPool *pool)
   for (guint i = 0, index; i < self->key->len; i++)
     if (g_ptr_array_find (self->columns, self->key->pdata[i], &index))
       g_ptr_array_add (fragments.key, fragments.columns->pdata[index]);
-  fragments.row_id = find_sure_key (&fragments);
+  fragments.n_ids = 1;
+  fragments.row_id = find_sure_key (&fragments, &fragments.n_ids);
   fragments.by_key = fragments.row_id != NULL;
   if (!fragments.by_key)
     fragments.row_id = find_hidden_id (&fragments);
@@ -649,9 +739,10 @@ mr_fragments_select_held (const MrTargetPlan *self, const MrTable *keys)
 {
   Fragments fragments = fragments_new (self, self->planner->pool);
 
-  return mr_pool_printf (fragments.pool, "SELECT %s, -1\nFROM %s AS c CROSS JOIN %s AS t\nWHERE %s",
+  return mr_pool_printf (fragments.pool, "SELECT %s, -1\nFROM %s AS c %s %s AS t\nWHERE %s",
                          list (&fragments, fragments.columns, "", FIELD (read), ", "), keys->name,
-                         fragments.table->name, key_match (&fragments, fragments.current));
+                         join_after_changes (&fragments), fragments.table->name,
+                         key_match (&fragments, fragments.current));
 }
 
 static GVariant *

@@ -38,6 +38,8 @@ mr_planner_write_inside (MrPlanner *self, const MrStep *step, const MrFlow *exce
   if (syntax == NULL || !syntax->is_remote || step->read->place != into->place
       || step->read->fields->len == 0 || (except != NULL && except->place != into->place))
     return NULL;
+  if (syntax->writes_read_latest && (step->read->from_source || into->role != MR_TABLE_USER))
+    return NULL;
   for (guint i = 0; i < into->columns->len; i++)
     {
       const MrColumn *column = into->columns->pdata[i];

@@ -1,7 +1,9 @@
 /* Plans that load targets. */
+#include "plan/mr-definitions.h"
 #include "plan/mr-delta-detour.h"
 #include "plan/mr-optimize.h"
 #include "plan/mr-plain-target.h"
+#include "plan/mr-sql-search.h"
 #include "plan/mr-support.h"
 #include "plan/mr-target.h"
 
@@ -177,8 +179,10 @@ mr_target_plan_open (MrTargetPlan *self)
   self->changes = add_changes_table (self);
   target->size = mr_pool_printf (pool, "SELECT count(*) FROM (%s) AS t", target->rows->sql);
   target->probe = mr_pool_printf (pool, "SELECT 1 FROM %s LIMIT 1", target->table->name);
-  target->clear = mr_pool_printf (pool, "DELETE FROM %s AS t%s%s", target->table->name,
-                                  owned != NULL ? " WHERE " : "", owned != NULL ? owned : "");
+  target->clear = mr_pool_printf (
+      pool, "%s%s%s",
+      mr_sql_delete_from (pool, target->engine->driver->syntax, target->table->name),
+      owned != NULL ? " WHERE " : "", owned != NULL ? owned : "");
   for (guint i = 0; i < self->reads->len; i++)
     target->from_files |= ((MrRead *) self->reads->pdata[i])->place->driver->syntax == NULL;
 }
@@ -447,5 +451,6 @@ mr_plan_new (const MrProject *project, const GPtrArray *mappings, const MrPlanOp
     if (!add_batch (planner, groups->pdata[i], error))
       return NULL;
   g_ptr_array_sort (plan->steps, compare_phases);
+  mr_plan_hoist_definitions (plan);
   return g_steal_pointer (&plan);
 }

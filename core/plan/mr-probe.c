@@ -243,7 +243,7 @@ mr_probe (MrPlanner *planner, MrRel *driver, MrRel *now, const MrKeys *keys)
 /* No index keeps decimals that may be wide in order. Their nearest floats have the same order, but
  * for ties. */
 static GArray *
-indexable_order (MrPool *pool, const GArray *order)
+indexable_order (MrPool *pool, const MrSyntax *syntax, const GArray *order)
 {
   GArray *result = mr_pool_order (pool);
 
@@ -251,12 +251,20 @@ indexable_order (MrPool *pool, const GArray *order)
     {
       const MrOrder *term = &g_array_index (order, MrOrder, i);
       MrType type = term->expr->type;
+      gboolean nulls_first = term->nulls_first;
 
+      /* Where an index has its NULLs at the other end, a column before it says which they are. */
+      if (syntax->indexes_nulls_low && term->expr->nullable && nulls_first == term->descending)
+        {
+          mr_order_add (result, mr_expr_ref (mr_pool_call (pool, "is null", term->expr, NULL)),
+                        term->descending, !term->descending);
+          nulls_first = !nulls_first;
+        }
       if (i == 0 && type.kind == MR_KIND_DECIMAL
           && (type.precision == 0 || type.precision > MR_DECIMAL_NARROW_DIGITS))
         mr_order_add (result, mr_expr_cast (mr_expr_ref (term->expr), mr_type_of (MR_KIND_FLOAT)),
-                      term->descending, term->nulls_first);
-      mr_order_add (result, mr_expr_ref (term->expr), term->descending, term->nulls_first);
+                      term->descending, nulls_first);
+      mr_order_add (result, mr_expr_ref (term->expr), term->descending, nulls_first);
     }
   return result;
 }
@@ -266,7 +274,7 @@ mr_probe_first (MrPlanner *planner, MrJoinKind kind, MrRel *driver, MrKept self,
                 const GArray *order, gint64 limit)
 {
   MrPool *pool = planner->pool;
-  GArray *terms = indexable_order (pool, order);
+  GArray *terms = indexable_order (pool, planner->plan->engine->driver->syntax, order);
   GPtrArray *columns = mr_pool_concat (pool, keys->keys, NULL);
   GArray *indexed = mr_pool_order (pool);
   MrRel *join;

@@ -108,7 +108,11 @@ mr_statement_define (MrStatement *self, const char *name, const GPtrArray *names
     g_string_append_printf (text, "%s%s%s", i == 0 ? " (" : ", ",
                             mr_statement_quote (self, names->pdata[i]),
                             i + 1 == names->len ? ")" : "");
-  g_string_append_printf (text, " AS %s(\n%s\n)", materialized ? "MATERIALIZED " : "", query);
+  if (materialized && self->syntax->materializer != NULL)
+    g_string_append_printf (text, " AS (SELECT * FROM (\n%s\n) AS mr_held%s)", query,
+                            self->syntax->materializer);
+  else
+    g_string_append_printf (text, " AS %s(\n%s\n)", materialized ? "MATERIALIZED " : "", query);
   g_ptr_array_add (self->definitions, text->str);
 }
 

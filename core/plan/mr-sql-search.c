@@ -40,6 +40,58 @@ mr_sql_among (MrPool *pool, const MrSyntax *syntax, const char *value, const cha
   return mr_pool_printf (pool, "%s IN (\n%s)", value, query);
 }
 
+const char *
+mr_sql_delete_from (MrPool *pool, const MrSyntax *syntax, const char *table)
+{
+  return mr_pool_printf (pool, "DELETE %sFROM %s AS t", syntax->joins_to_change ? "t " : "", table);
+}
+
+const char *
+mr_sql_join_found (MrPool *pool, const MrSyntax *syntax, const char *table, const char *ids,
+                   guint n_ids, const char *query)
+{
+  GPtrArray *names = mr_pool_list (pool);
+  const char *list;
+
+  for (guint i = 0; i < n_ids; i++)
+    g_ptr_array_add (names, (char *) mr_pool_printf (pool, "mr_id_%u", i + 1));
+  list = mr_pool_join (pool, names, ", ");
+  return mr_pool_printf (
+      pool,
+      "(WITH mr_ids (%s) AS (\n%s)\nSELECT * FROM mr_ids%s) AS mr_found\n%s %s AS t ON (%s) = (%s)",
+      list, query, syntax->materializer, syntax->driven_join, table, ids, list);
+}
+
+const char *
+mr_sql_delete_among (MrPool *pool, const MrSyntax *syntax, const char *table, const char *id,
+                     const char *query)
+{
+  if (syntax->joins_to_change)
+    return mr_pool_printf (
+        pool, "DELETE t FROM %s",
+        mr_sql_join_found (pool, syntax, table, mr_pool_printf (pool, "t.%s", id), 1, query));
+  return mr_pool_printf (pool, "DELETE FROM %s WHERE %s", table,
+                         mr_sql_among (pool, syntax, id, query));
+}
+
+/* One copy is found by one step along the index. For more, all are numbered. */
+static const char *
+number_copies (MrPool *pool, const MrSyntax *syntax, const char *first, const char *table,
+               const char *changes, const char *count, const char *match)
+{
+  const char *id = syntax->row_id;
+
+  return mr_pool_printf (
+      pool,
+      "  SELECT (%s LIMIT 1) FROM %s AS c WHERE c.%s = -1\n"
+      "  UNION ALL\n"
+      "  SELECT id FROM (\n"
+      "    SELECT t.%s AS id, c.%s + row_number() OVER (PARTITION BY c.%s) AS kept\n"
+      "    FROM %s AS c %s %s WHERE c.%s < -1 AND %s) AS mr_copies\n"
+      "  WHERE kept <= 0",
+      first, changes, count, id, count, id, changes, syntax->driven_join, table, count, match);
+}
+
 /* Each copy is found by one step along the index, however many there are. */
 const char *
 mr_sql_pick_copies (MrPool *pool, const MrSyntax *syntax, const char *ids, const char *table,
@@ -49,6 +101,9 @@ mr_sql_pick_copies (MrPool *pool, const MrSyntax *syntax, const char *ids, const
   const char *next =
       mr_pool_printf (pool, "SELECT %s FROM %s AS t%s WHERE %s", ids, table, hint, match);
 
+  if (syntax->first_row_only)
+    return number_copies (pool, syntax, next, mr_pool_printf (pool, "%s AS t%s", table, hint),
+                          changes, count, match);
   if (syntax->lateral_fence != NULL)
     return mr_pool_printf (
         pool, "SELECT %s FROM %s AS c\nCROSS JOIN LATERAL (%s LIMIT -c.%s) AS t\nWHERE c.%s < 0",

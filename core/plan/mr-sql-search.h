@@ -27,3 +27,13 @@ const char *mr_sql_pick_copies (MrPool *pool, const MrSyntax *syntax, const char
  * counts. @names lists the columns before @count. */
 const char *mr_sql_repeat_copies (MrPool *pool, const char *select, const char *names,
                                   const char *changes, const char *count);
+/* Returns: the start of a statement that deletes from @table as t. */
+const char *mr_sql_delete_from (MrPool *pool, const MrSyntax *syntax, const char *table);
+/* Only with joins_to_change. Returns: a join that leads to those rows of @table, as t, whose @ids
+ * (a list of @n_ids columns of t) @query gives. */
+const char *mr_sql_join_found (MrPool *pool, const MrSyntax *syntax, const char *table,
+                               const char *ids, guint n_ids, const char *query);
+/* Returns: a statement that deletes the rows of @table whose column @id is among those of @query.
+ */
+const char *mr_sql_delete_among (MrPool *pool, const MrSyntax *syntax, const char *table,
+                                 const char *id, const char *query);

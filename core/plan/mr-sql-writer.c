@@ -7,6 +7,7 @@
  * of an expression, and an expression that is used twice is otherwise written out twice. */
 #define MAX_JOINED_TABLES 30
 #define MAX_INLINED_NODES 120
+#define MAX_SINGLE_LOOKUPS 16
 
 static MrBlock *write_rel (MrStatement *statement, MrRel *rel);
 
@@ -256,7 +257,7 @@ write_filter (MrStatement *statement, MrRel *rel)
   MrBlock *block = make_room (write_rel (statement, input), input, conjuncts);
 
   if (block->windowed || mr_block_is_cut (block)
-      || (block->groups != NULL && block->groups->len == 0))
+      || (block->groups != NULL && (block->groups->len == 0 || statement->syntax->avoids_having)))
     block = mr_block_wrap (block, input->columns, FALSE);
   g_ptr_array_extend (block->groups != NULL ? block->having : block->where,
                       mr_pool_substitute_all (rel->pool, conjuncts, block->columns), NULL, NULL);
@@ -418,7 +419,7 @@ print_searched (MrStatement *statement, const MrBlock *block)
                          block->from->str);
 }
 
-/* Returns: the ORDER BY and LIMIT of a join that takes just the first few matches. */
+/* Returns: the ORDER BY of a join that takes just the first few matches. */
 static const char *
 print_first (const MrBlock *left, const MrRel *rel)
 {
@@ -445,8 +446,52 @@ print_first (const MrBlock *left, const MrRel *rel)
     }
   if (order->len > 0)
     mr_print_order (&statement->printer, indexed, g_string_append (out, "\n    ORDER BY "));
-  g_string_append_printf (out, " LIMIT %" G_GINT64_FORMAT, rel->limit);
   return out->str;
+}
+
+/* The same where a subquery gives one row only. Each of a few rows is found by its place in the
+ * index, with ties broken alike every time; more are picked from all that match. */
+static MrBlock *
+join_one_by_one (MrBlock *left, const MrBlock *right, const MrRel *rel, const char *condition)
+{
+  MrStatement *statement = left->statement;
+  MrPool *pool = rel->pool;
+  const MrSyntax *syntax = statement->syntax;
+  const char *join = rel->join == MR_JOIN_LEFT ? "LEFT JOIN" : syntax->driven_join;
+  const char *id = mr_pool_printf (pool, "%s.%s", right->alias, syntax->row_id);
+  const char *rows = mr_pool_printf (pool, "FROM %s WHERE %s", right->from->str, condition);
+  const char *order = print_first (left, rel);
+  const char *found = mr_pool_printf (pool, "(\n    SELECT %s %s%s LIMIT 1)", id, rows, order);
+
+  if (rel->limit != 1)
+    {
+      const char *list = mr_statement_alias (statement, "mr_first");
+      GPtrArray *ids = mr_pool_list (pool);
+      const char *array;
+
+      order = mr_pool_printf (
+          pool, "%s%s%s%s", order, *order != '\0' ? ", " : " ORDER BY ", id,
+          rel->order->len > 0 && g_array_index (rel->order, MrOrder, 0).descending ? " DESC" : "");
+      for (int i = 0; i < rel->limit && rel->limit <= MAX_SINGLE_LOOKUPS; i++)
+        g_ptr_array_add (ids,
+                         (char *) mr_pool_printf (pool, "(\n    SELECT %s %s%s LIMIT 1 OFFSET %d)",
+                                                  id, rows, order, i));
+      array =
+          rel->limit <= MAX_SINGLE_LOOKUPS
+              ? mr_pool_printf (pool, "JSON_ARRAY(%s)", mr_pool_join (pool, ids, ", "))
+              : mr_pool_printf (pool, "(SELECT JSON_ARRAYAGG(%s%s LIMIT %" G_GINT64_FORMAT ") %s)",
+                                id, order, rel->limit, rows);
+      g_string_append_printf (left->from,
+                              "\n  %s JSON_TABLE(%s, '$[*]' COLUMNS (id BIGINT PATH '$')) AS %s"
+                              " ON %s.id IS NOT NULL",
+                              join, array, list, list);
+      found = mr_pool_printf (pool, "%s.id", list);
+      left->n_tables++;
+    }
+  g_string_append_printf (left->from, "\n  %s %s AS %s ON %s = %s", join, right->table,
+                          right->alias, id, found);
+  left->n_tables++;
+  return left;
 }
 
 /* Joins by a subquery that is run for each row. It takes the table's own alias, and so its atoms.
@@ -456,7 +501,9 @@ join_searched (MrBlock *left, const MrBlock *right, const MrRel *rel, const char
 {
   const MrSyntax *syntax = left->statement->syntax;
   const char *join = rel->join == MR_JOIN_LEFT ? "LEFT JOIN" : syntax->driven_join;
-  const char *end = rel->order != NULL ? print_first (left, rel) : syntax->lateral_fence;
+  const char *end = rel->order != NULL ? mr_pool_printf (rel->pool, "%s LIMIT %" G_GINT64_FORMAT,
+                                                         print_first (left, rel), rel->limit)
+                                       : syntax->lateral_fence;
 
   if (syntax->lateral_fence != NULL)
     g_string_append_printf (left->from,
@@ -511,6 +558,8 @@ write_join (MrStatement *statement, MrRel *rel)
       left->nested = TRUE;
       return left;
     }
+  if (rel->order != NULL && statement->syntax->first_row_only)
+    return join_one_by_one (left, right, rel, condition);
   if (rel->order != NULL || lateral)
     return join_searched (left, right, rel, condition);
   if (right->recursive)

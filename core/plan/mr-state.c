@@ -317,8 +317,12 @@ mr_state_replace (MrState *self, MrPlanner *planner, const GPtrArray *columns, M
                   const MrKeys *keys, MrRel *rows, GPtrArray *needs)
 {
   MrPool *pool = planner->pool;
-  const char *row_id = syntax_of (planner)->row_id;
-  const char *where = "";
+  const MrSyntax *syntax = syntax_of (planner);
+  g_auto (GStrv) key = mr_datastore_dup_key (self->table->datastore);
+  const char *row_id = syntax->joins_to_change && key[0] != NULL
+                           ? mr_pool_text (pool, g_strdup (key[0]))
+                           : syntax->row_id;
+  const char *delete = mr_pool_printf (pool, "DELETE FROM %s", self->table->name);
 
   if (keys->keys->len > 0)
     {
@@ -331,14 +335,15 @@ mr_state_replace (MrState *self, MrPlanner *planner, const GPtrArray *columns, M
                                                     (GDestroyNotify) mr_column_free));
       found = mr_rel_project (mr_probe (planner, touched, table, keys),
                               mr_pool_list_of (pool, id, NULL), NULL);
-      where = mr_pool_printf (
-          pool, " WHERE %s",
-          mr_sql_among (pool, syntax_of (planner), row_id, mr_planner_write (planner, found)));
+      delete = mr_sql_delete_among (pool, syntax, self->table->name,
+                                    row_id == syntax->row_id
+                                        ? row_id
+                                        : mr_planner_quote (planner, planner->plan->engine, row_id),
+                                    mr_planner_write (planner, found));
     }
-  return add_change_step (planner, state_title (planner, self),
-                          mr_pool_printf (pool, "DELETE FROM %s%s;\n%s", self->table->name, where,
-                                          insert_rows (planner, self->table, rows)),
-                          needs);
+  return add_change_step (
+      planner, state_title (planner, self),
+      mr_pool_printf (pool, "%s;\n%s", delete, insert_rows (planner, self->table, rows)), needs);
 }
 
 const char *
@@ -354,7 +359,7 @@ mr_state_write_upsert (const MrState *self, MrPlanner *planner, const MrTable *d
   const char *order = "";
   const char *key, *gone;
 
-  if (mr_object_get (self->table->datastore, "key") == NULL)
+  if (mr_object_get (self->table->datastore, "key") == NULL || syntax_of (planner)->joins_to_change)
     return NULL;
   for (guint i = 0; i < columns->len; i++)
     {
@@ -414,8 +419,9 @@ mr_state_apply (MrState *self, MrPlanner *planner, const GPtrArray *columns, con
                              mr_pool_join (pool, match, " AND "));
   add_change_step (
       planner, state_title (planner, self),
-      mr_pool_printf (pool, "DELETE FROM %s WHERE %s;\nINSERT INTO %s\n%s", self->table->name,
-                      mr_sql_among (pool, syntax, syntax->row_id, gone), self->table->name,
+      mr_pool_printf (pool, "%s;\nINSERT INTO %s\n%s",
+                      mr_sql_delete_among (pool, syntax, self->table->name, syntax->row_id, gone),
+                      self->table->name,
                       mr_sql_repeat_copies (pool, list, list, delta->name, count)),
       mr_pool_list_of (pool, delta, NULL));
 }

@@ -35,6 +35,7 @@ core_sources += files(
   'mr-stage.c',
   'mr-step-run.c',
   'mr-unseen-run.c',
+  'mr-vacancy.c',
   'mr-waker.c',
   'mr-widen.c',
   'mr-workspace-commands.c',

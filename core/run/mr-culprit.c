@@ -73,7 +73,8 @@ mr_culprit_thin (MrCulprit *self, const MrFeed *feed, GError **error)
   const char *id = self->engine->driver->syntax->row_id;
   g_autofree char *order = order_changes (self, feed, table);
   g_autofree char *thin = g_strdup_printf (
-      "DELETE FROM %s WHERE %s NOT IN (SELECT %s FROM %s ORDER BY %s LIMIT %" G_GINT64_FORMAT ")",
+      "DELETE FROM %s WHERE %s NOT IN (SELECT id FROM (SELECT %s AS id FROM %s ORDER BY %s"
+      " LIMIT %" G_GINT64_FORMAT ") AS kept)",
       table->name, id, id, table->name, order, self->n_kept);
   g_autofree char *last =
       g_strdup_printf ("SELECT * FROM %s ORDER BY %s LIMIT 1 OFFSET %" G_GINT64_FORMAT, table->name,

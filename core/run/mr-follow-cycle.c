@@ -6,6 +6,7 @@
 #include "run/mr-retire.h"
 #include "run/mr-step-run.h"
 #include "run/mr-unseen-run.h"
+#include "run/mr-vacancy.h"
 
 /* With this many changes, to over half of a table, a full sync is the quicker way. */
 #define BULK_CHANGES 50000
@@ -463,7 +464,8 @@ start_following (Cycle *self, GError **error)
                    g_hash_table_lookup (stored, ((MrFeed *) self->plan->feeds->pdata[i])->name));
   mr_capture_bind_subscriber (self->sessions, self->plan, self->follow->group->subscriber);
   mr_load_assume_rows (self->load);
-  return stored != NULL && mr_capture_prepare (self->plan, self->sessions, error)
+  return stored != NULL && mr_vacancy_check (self->load, stored, &self->resync, error)
+         && mr_capture_prepare (self->plan, self->sessions, error)
          && (!self->follow->fresh || self->engine->driver->expect_changes == NULL
              || self->engine->driver->expect_changes (self->engine, TRUE, error));
 }
@@ -472,7 +474,7 @@ start_following (Cycle *self, GError **error)
 static const char *
 find_reason (const MrFollow *self)
 {
-  if (self->group == NULL)
+  if (self->group == NULL || *self->group->design == '\0')
     return "";
   if (!g_str_equal (self->group->design, self->design))
     return _ ("its design, its variables or a source's shape changed");
@@ -550,6 +552,7 @@ finish (Cycle *self, GError **error)
         return FALSE;
     }
   if (!mr_logs_store (follow->logs, follow->group, error)
+      || !mr_vacancy_note (self->load, follow->group, self->stored, error)
       || !mr_group_settle (follow->group, self->engine, error)
       || !mr_sessions_commit (self->sessions, plan, error))
     return FALSE;

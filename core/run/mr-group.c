@@ -44,6 +44,7 @@ mr_group_free (MrGroup *self)
   g_free (self->id);
   g_free (self->subscriber);
   g_free (self->design);
+  g_free (self->due_design);
   g_strfreev (self->claims);
   g_strfreev (self->connections);
   g_free (self->teardown);
@@ -105,11 +106,22 @@ overlaps (const MrGroup *self, const MrPlan *plan)
 }
 
 static gboolean
+set_design (const MrGroup *self, const char *design, MrSession *session, GError **error)
+{
+  g_autofree char *table = mr_own_table_dup_name (&group_table, session);
+
+  return mr_session_run (session, error, "UPDATE %s SET design = '%s' WHERE id = '%s'", table,
+                         design, self->id);
+}
+
+static gboolean
 drop (const MrGroup *self, MrSession *session, gboolean keeps_watch, GError **error)
 {
   g_autofree char *condition = g_strdup_printf ("id = '%s'", self->id);
 
-  return (keeps_watch || session->driver->execute (session, self->unwatch, NULL, error))
+  /* Where DDL commits, the record must stop vouching for the state before any of that goes. */
+  return (session->driver->syntax->is_definition == NULL || set_design (self, "", session, error))
+         && (keeps_watch || session->driver->execute (session, self->unwatch, NULL, error))
          && session->driver->execute (session, self->teardown, NULL, error)
          && mr_own_table_delete (&position_table, session, condition, error)
          && mr_own_table_delete (&group_table, session, condition, error);
@@ -200,11 +212,16 @@ mr_group_add (MrSession *session, const MrPlan *plan, const char *subscriber, co
   g_autofree char *claims = list_claims (plan);
   g_auto (GStrv) names = mr_group_list_connections (plan);
   g_autofree char *connections = mr_name_list_format ((const char *const *) names);
+  gboolean commits_early = session->driver->syntax->is_definition != NULL;
   const MrValue row[] = {
-    mr_value_text (plan->state),   mr_value_text (subscriber),
-    mr_value_text (design),        mr_value_text (claims),
-    mr_value_text (connections),   mr_value_text (plan->teardown),
-    mr_value_text (plan->unwatch), { .kind = MR_KIND_BOOLEAN, .integer = FALSE },
+    mr_value_text (plan->state),
+    mr_value_text (subscriber),
+    mr_value_text (commits_early ? "" : design),
+    mr_value_text (claims),
+    mr_value_text (connections),
+    mr_value_text (plan->teardown),
+    mr_value_text (plan->unwatch),
+    { .kind = MR_KIND_BOOLEAN, .integer = FALSE },
   };
   g_autoptr (MrBatch) rows = mr_batch_new (G_N_ELEMENTS (row));
   g_autoptr (GPtrArray) groups = NULL;
@@ -213,6 +230,7 @@ mr_group_add (MrSession *session, const MrPlan *plan, const char *subscriber, co
   if (!mr_own_table_insert (&group_table, session, rows, error)
       || (groups = mr_group_list (session, plan->state, error)) == NULL)
     return NULL;
+  ((MrGroup *) groups->pdata[0])->due_design = commits_early ? g_strdup (design) : NULL;
   return g_ptr_array_steal_index (groups, 0);
 }
 
@@ -255,6 +273,8 @@ mr_group_exempt (const MrPlan *plan, MrSession *session, GError **error)
 gboolean
 mr_group_settle (const MrGroup *self, MrSession *session, GError **error)
 {
+  if (self->due_design != NULL && !set_design (self, self->due_design, session, error))
+    return FALSE;
   return session->driver->syntax->exempt != NULL || set_disturbed (self, session, "false", error);
 }
 

@@ -14,6 +14,8 @@ typedef struct
   char *teardown;     /* statements that remove its state */
   char *unwatch;      /* those that end the watch on its targets */
   gboolean disturbed; /* someone else has changed a target since its last cycle */
+  /* (nullable): where DDL commits, @design is empty until the full sync settles it to this. */
+  char *due_design;
 } MrGroup;
 
 void mr_group_free (MrGroup *self);

@@ -398,6 +398,15 @@ list_written (const MrPlan *plan)
   return places;
 }
 
+static gboolean
+holds_sources (const MrPlan *plan, const MrPlace *place)
+{
+  for (guint i = 0; i < plan->reads->len; i++)
+    if (((MrRead *) plan->reads->pdata[i])->place == place)
+      return TRUE;
+  return place->reads_native;
+}
+
 gboolean
 mr_sessions_begin (MrSessions *self, const MrPlan *plan, GError **error)
 {
@@ -407,7 +416,11 @@ mr_sessions_begin (MrSessions *self, const MrPlan *plan, GError **error)
     {
       MrSession *session = mr_sessions_get (self, places->pdata[i], error);
 
-      if (session == NULL || !session->driver->begin (session, error))
+      if (session == NULL)
+        return FALSE;
+      session->rehearses = self->options->dry_run;
+      session->reads_sources = holds_sources (plan, places->pdata[i]);
+      if (!session->driver->begin (session, error))
         return FALSE;
     }
   return TRUE;

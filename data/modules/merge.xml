@@ -13,8 +13,8 @@
       fail("Cannot merge into “" .. target.name .. "”: it has no key. Give the mapping one with "
         .. "“millrace set " .. mapping .. " key COLUMNS”, or use the module sync or append.")
     end
-    update = "UPDATE " .. target.table .. " AS t\nSET " .. list(target.values, "$name = $new")
-      .. "\nFROM " .. changes.table .. " AS c\nWHERE " .. changes.updated
+    update = "UPDATE " .. changes.update_tables .. "\nSET " .. list(target.values, "$assigned = $new")
+      .. changes.update_from .. "\nWHERE " .. changes.updated
   ]]></lua>
 
   <step name="Create the target" when="set-up">
@@ -55,10 +55,7 @@
   </step>
 
   <step name="Flag the rows that left" when="later" counts="deleted" if="target.mark">
-    <sql><![CDATA[
-      UPDATE <%= target.table %> AS t SET <%= target.mark %> = true
-      WHERE <%= changes.deleted %>
-    ]]></sql>
+    <sql><![CDATA[<%= changes.flag %>]]></sql>
   </step>
 
   <step name="Update the rows that differ" when="later" counts="updated" if="#target.values > 0">

@@ -4,8 +4,8 @@
   </description>
 
   <lua><![CDATA[
-    update = "UPDATE " .. target.table .. " AS t\nSET " .. list(target.values, "$name = $new")
-      .. "\nFROM " .. changes.table .. " AS c\nWHERE " .. (changes.updated or "")
+    update = "UPDATE " .. changes.update_tables .. "\nSET " .. list(target.values, "$assigned = $new")
+      .. changes.update_from .. "\nWHERE " .. (changes.updated or "")
   ]]></lua>
 
   <step name="Create the target" when="set-up">
@@ -18,7 +18,7 @@
 
   <step name="Delete repeats of a key" when="set-up" pass="full" counts="deleted"
         if="target.repeated">
-    <sql><![CDATA[DELETE FROM <%= target.table %> AS t WHERE <%= target.repeated %>]]></sql>
+    <sql><![CDATA[<%= target.delete_repeated %>]]></sql>
   </step>
 
   <step name="Load all rows" when="first" counts="inserted">
@@ -43,7 +43,7 @@
   </step>
 
   <step name="Delete the rows that left" when="later" counts="deleted">
-    <sql><![CDATA[DELETE FROM <%= target.table %> AS t WHERE <%= changes.deleted %>]]></sql>
+    <sql><![CDATA[<%= changes.delete %>]]></sql>
   </step>
 
   <step name="Update the rows that differ" when="later" counts="updated"

@@ -10,6 +10,7 @@ core_sources += files(
   'mr-mariadb-statement.c',
   'mr-mariadb-syntax.c',
   'mr-mariadb-types.c',
+  'mr-mariadb-watch.c',
   'mr-mariadb-writer.c',
   'mr-mariadb.c',
 )

@@ -176,6 +176,8 @@ alter (const Alter *self, gboolean rekeys, gboolean keyed, GError **error)
     change_key (self, keyed, clauses);
   if (clauses->len == 0)
     return TRUE;
+  /* The rows of a mirror that did not suit the new design may just have been cleared for this. */
+  self->session->loaded = FALSE;
   sql = g_strdup_printf ("ALTER TABLE %s %s", self->name, clauses->str);
   return mr_mariadb_define (self->session, sql, error);
 }

@@ -142,6 +142,9 @@ mr_mariadb_list_columns (MrMariadb *self, const char *resource, GError **error)
 
       column->native = native;
       column->required = g_str_equal (row[COLUMN_NULLABLE], "NO");
+      if (*row[COLUMN_COMMENT] != '\0' && !g_str_equal (row[COLUMN_COMMENT], MR_MARIADB_UTC_COMMENT)
+          && !g_str_equal (row[COLUMN_COMMENT], MR_MARIADB_UUID_COMMENT))
+        column->description = g_strdup (row[COLUMN_COMMENT]);
       g_ptr_array_add (columns, column);
     }
   return columns;
@@ -230,15 +233,15 @@ read_references (MrMariadb *self, MrDatastore *table, GError **error)
   return rows != NULL;
 }
 
-/* Returns: (transfer full): no row, or one with the table's type, its engine, and whether that has
- * transactions. */
+/* Returns: (transfer full): no row, or one with the table's type, its engine, whether that has
+ * transactions, and its comment. */
 static GPtrArray *
 fetch_table (MrMariadb *self, const MrDatastore *table, GError **error)
 {
   return mr_mariadb_fetch_about (
       self, mr_datastore_get_resource (table),
       "SELECT TABLE_TYPE, ENGINE, (SELECT e.TRANSACTIONS FROM information_schema.ENGINES e"
-      " WHERE e.ENGINE = t.ENGINE) FROM information_schema.TABLES t" THIS_TABLE,
+      " WHERE e.ENGINE = t.ENGINE), TABLE_COMMENT FROM information_schema.TABLES t" THIS_TABLE,
       error);
 }
 
@@ -252,6 +255,9 @@ read_table (MrMariadb *self, MrDatastore *table, GError **error)
     return rows != NULL;
   mr_properties_set (table->object.properties, "view",
                      g_str_equal (row[0], "VIEW") ? "true" : NULL);
+  if (*row[3] != '\0' && !g_str_equal (row[0], "VIEW")
+      && mr_object_get (table, "description") == NULL)
+    mr_properties_set (table->object.properties, "description", row[3]);
   if (g_str_equal (row[2], "NO") && self->session.warnings != NULL)
     g_ptr_array_add (self->session.warnings,
                      g_strdup_printf (_ ("“%s” uses the engine %s, which has no snapshots: a load "

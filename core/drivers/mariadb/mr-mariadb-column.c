@@ -231,6 +231,18 @@ test_store (const MrMariadbNative *native, const MrColumn *column, const char *s
     }
 }
 
+/* Under a binary collation of its own character set, a column is compared exactly, and by index. */
+static char *
+convert_text (const MrMariadbNative *native, const char *sql)
+{
+  int length = (int) strcspn (native->collation, "_");
+
+  if (length == 0 || g_str_equal (native->collation, MR_MARIADB_BYTEWISE))
+    return g_strdup (sql);
+  return g_strdup_printf ("CONVERT(%s USING %.*s) COLLATE %.*s_nopad_bin", sql, length,
+                          native->collation, length, native->collation);
+}
+
 char *
 mr_mariadb_store_column (const MrDatastore *table, const MrColumn *column, const char *sql)
 {
@@ -238,15 +250,16 @@ mr_mariadb_store_column (const MrDatastore *table, const MrColumn *column, const
   g_autofree char *test = test_store (&native, column, sql);
   /* For NULL, these would take the next number, or the time. */
   gboolean makes_up = native.counts || (native.family == MR_MARIADB_TIMESTAMP && column->required);
+  g_autofree char *value = convert_text (&native, sql);
   g_autofree char *raise = NULL;
 
   if (test == NULL && !makes_up)
-    return g_strdup (sql);
+    return g_steal_pointer (&value);
   raise = raise_misfit (table, column, _ ("cannot hold"), sql, "");
   return g_strdup_printf ("IF(IF(%s %s%s%s, TRUE, %s), %s, NULL)", sql,
                           makes_up ? "IS NOT NULL" : "IS NULL",
                           test == NULL ? ""
                           : makes_up   ? " AND "
                                        : " OR ",
-                          test != NULL ? test : "", raise, sql);
+                          test != NULL ? test : "", raise, value);
 }

@@ -15,6 +15,8 @@ typedef enum
   FORM_TABLE,
   FORM_INDEX,
   FORM_MARK,
+  FORM_WATCH,
+  FORM_ALTER,
   FORM_OWN_ROWS,
   N_FORMS,
 } Form;
@@ -24,7 +26,9 @@ static const char *const patterns[N_FORMS] = {
   "^CREATE\\s+TABLE\\s+IF\\s+NOT\\s+EXISTS\\s+" TABLE,
   "^CREATE\\s+INDEX\\s+IF\\s+NOT\\s+EXISTS\\s+(" NAME ")\\s+ON\\s+" TABLE,
   "^ALTER TABLE " TABLE " ADD CONSTRAINT IF NOT EXISTS (" NAME ")",
-  "^(?:INSERT\\s+INTO|UPDATE|DELETE(?:\\s+\\w+)?\\s+FROM)\\s+\"?mr_",
+  "^CREATE OR REPLACE TRIGGER (?:" NAME "\\.)?\"mr_",
+  "^ALTER\\s+TABLE\\s+" TABLE,
+  "^(?:INSERT\\s+INTO|UPDATE|DELETE\\s+FROM)\\s+\"?mr_[^\\s]*\\s+(?!AS c\\b)",
 };
 
 /* Returns: (transfer full) (nullable): the whole match and its groups, if @statement has @form. */
@@ -60,6 +64,14 @@ mr_mariadb_commits (const char *statement)
     if (mr_sql_starts_with (statement, verbs[i]))
       return !has_form (FORM_TEMPORARY, statement);
   return FALSE;
+}
+
+gboolean
+mr_mariadb_is_definition (const char *statement)
+{
+  return has_form (FORM_INDEX, statement) || has_form (FORM_MARK, statement)
+         || has_form (FORM_WATCH, statement)
+         || (has_form (FORM_TABLE, statement) && strstr (statement, "\n) ENGINE = InnoDB") != NULL);
 }
 
 gboolean
@@ -114,6 +126,39 @@ define_between (MrMariadb *self, const char *statement, GError **error)
   return FALSE;
 }
 
+/* Hides @table behind a temporary copy, unless it is temporary itself. */
+static gboolean
+stand_in (MrMariadb *self, const char *table, GError **error)
+{
+  g_autoptr (GPtrArray) rows = mr_mariadb_fetch (self, error, "SHOW CREATE TABLE %s", table);
+
+  return rows != NULL
+         && (has_form (FORM_TEMPORARY, ((GStrv) rows->pdata[0])[1])
+             || (mr_mariadb_run (self, error, "CREATE TEMPORARY TABLE mr_copy LIKE %s", table)
+                 && mr_mariadb_run (self, error, "INSERT INTO mr_copy SELECT * FROM %s", table)
+                 && mr_mariadb_run (self, error, "ALTER TABLE mr_copy RENAME TO %s", table)));
+}
+
+/* Nothing may last, so tables are made and altered as temporary ones, and the rest is left out.
+ * Even altering those commits, so the records that the run has written so far are undone first. */
+static gboolean
+rehearse (MrMariadb *self, const char *statement, GError **error)
+{
+  g_auto (GStrv) altered = match (FORM_ALTER, statement);
+  gboolean done;
+
+  if (has_form (FORM_TABLE, statement))
+    return mr_mariadb_run (self, error, "CREATE TEMPORARY%s", statement + strlen ("CREATE"));
+  if (altered == NULL || (has_form (FORM_MARK, statement) && strchr (statement, '\n') == NULL))
+    return TRUE;
+  self->writing = FALSE;
+  done = mr_mariadb_run (self, error, "ROLLBACK") && stand_in (self, altered[1], error);
+  self->writing = TRUE;
+  if (!done)
+    mr_mariadb_run (self, NULL, "START TRANSACTION");
+  return done && define_between (self, statement, error);
+}
+
 gboolean
 mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
 {
@@ -123,6 +168,8 @@ mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
     return mr_mariadb_run (self, error, "%s", statement);
   if (is_needless (self, statement))
     return TRUE;
+  if (self->session.rehearses)
+    return rehearse (self, statement, error);
   if (self->loaded && has_form (FORM_INDEX, statement))
     {
       g_ptr_array_add (self->deferred, g_strdup (statement));

@@ -25,8 +25,11 @@ static const struct
       ER_CONNECTION_KILLED, ER_NET_READ_ERROR, ER_NET_READ_INTERRUPTED, ER_NET_ERROR_ON_WRITE,
       CR_ERR_NET_READ, CR_ERR_NET_WRITE } },
   { MR_ERROR_TRANSIENT,
+    N_ ("The server of connection “%s” stopped a statement: %s. Run again."),
+    { ER_QUERY_INTERRUPTED } },
+  { MR_ERROR_DEADLOCK,
     N_ ("The server of connection “%s” gave up a transaction: %s. Run again."),
-    { ER_LOCK_DEADLOCK, ER_QUERY_INTERRUPTED, ER_TABLE_DEF_CHANGED, ER_CHECKREAD } },
+    { ER_LOCK_DEADLOCK, ER_TABLE_DEF_CHANGED, ER_CHECKREAD } },
   { MR_ERROR_REFUSED,
     N_ ("Cannot set up TLS for connection “%s”: %s. Check the ssl options of its URL, and the "
         "server's certificate."),
@@ -38,8 +41,11 @@ static const struct
   { MR_ERROR_REFUSED,
     N_ ("The user of connection “%s” lacks a right: %s. Have it granted."),
     { ER_DBACCESS_DENIED_ERROR, ER_TABLEACCESS_DENIED_ERROR, ER_COLUMNACCESS_DENIED_ERROR,
-      ER_SPECIFIC_ACCESS_DENIED_ERROR, ER_PROCACCESS_DENIED_ERROR,
-      ER_BINLOG_CREATE_ROUTINE_NEED_SUPER } },
+      ER_SPECIFIC_ACCESS_DENIED_ERROR, ER_PROCACCESS_DENIED_ERROR } },
+  { MR_ERROR_REFUSED,
+    N_ ("The user of connection “%s” may make no trigger: %s. Have the server's "
+        "log_bin_trust_function_creators set to ON."),
+    { ER_BINLOG_CREATE_ROUTINE_NEED_SUPER } },
   { MR_ERROR_REFUSED,
     N_ ("Connection “%s” is read-only here: %s. It is open as a source, or its server takes no "
         "writes."),

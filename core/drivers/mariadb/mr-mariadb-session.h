@@ -24,6 +24,8 @@ typedef struct
   const GString *infile;      /* (nullable): all that the server gets when it asks for a file */
   gsize infile_sent;
 
+  gboolean repeatable; /* its transactions read from a snapshot */
+  gboolean in_snapshot;
   gboolean writing;    /* between begin() and its end */
   gboolean loaded;     /* the transaction has changed rows of a user's table */
   GError *broken;      /* (nullable): why the transaction is gone, until rollback() */
@@ -85,6 +87,8 @@ gboolean mr_mariadb_execute (MrSession *session, const char *sql, gint64 *out_ro
 
 /* Whether the server commits before it runs @statement. */
 gboolean mr_mariadb_commits (const char *statement);
+/* Whether it is one of those that MrSyntax writes, which can as well run at the start. */
+gboolean mr_mariadb_is_definition (const char *statement);
 /* Runs such a statement, so that it never commits a part of a load. */
 gboolean mr_mariadb_define (MrMariadb *self, const char *statement, GError **error);
 /* Whether @statement, which changed rows, may have changed those of a user's table. */

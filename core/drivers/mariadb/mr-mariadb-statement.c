@@ -1,6 +1,6 @@
 /* Running statements, with their parameters. */
 #include "drivers/mariadb/mr-mariadb-session.h"
-#include "drivers/mariadb/mr-mariadb-types.h"
+#include "drivers/mariadb/mr-mariadb-syntax.h"
 #include "drivers/mr-parameters.h"
 #include "drivers/mr-resource.h"
 #include "drivers/mr-sql-scan.h"
@@ -245,11 +245,21 @@ append_parameter (const char *name, GString *out, gpointer data, GError **error)
   return TRUE;
 }
 
+static gboolean
+append_session_parameter (const char *name, GString *out, gpointer data, GError **error)
+{
+  const MrMariadb *self = data;
+
+  if (!g_str_equal (name, MR_MARIADB_HOME))
+    return append_parameter (name, out, self->session.parameters, error);
+  mr_dialect_append_name (mr_dialect_mariadb (), self->database, out);
+  return TRUE;
+}
+
 char *
 mr_mariadb_bind (MrMariadb *self, const char *sql, GError **error)
 {
-  return mr_sql_replace_parameters (sql, MR_SQL_MARIADB, append_parameter, self->session.parameters,
-                                    error);
+  return mr_sql_replace_parameters (sql, MR_SQL_MARIADB, append_session_parameter, self, error);
 }
 
 GPtrArray *

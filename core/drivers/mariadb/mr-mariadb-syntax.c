@@ -1,7 +1,6 @@
 /* The SQL for tables and indexes. */
 #include "drivers/mariadb/mr-mariadb-syntax.h"
 
-#include "base/mr-names.h"
 #include "drivers/mariadb/mr-mariadb-session.h"
 #include "drivers/mr-resource.h"
 
@@ -14,12 +13,20 @@
 #define MAX_PREFIX 191
 /* Of the 65,535 bytes of a row, those that VARCHAR columns outside the key may take. */
 #define VARCHAR_BYTES 48000
+#define RANDOM_LENGTH 12
+/* A table's name is that of a file, in which a character may take five bytes. */
+#define MAX_OWN_NAME 48
 
 static char *
 table_name (const char *name, MrTableRole role)
 {
-  return role == MR_TABLE_USER ? mr_resource_quote (mr_dialect_mariadb (), name)
-                               : mr_mariadb_quote_name (name);
+  g_autofree char *start = NULL;
+
+  if (role == MR_TABLE_USER)
+    return mr_resource_quote (mr_dialect_mariadb (), name);
+  /* The start of a name of Millrace's own tells it from all others. */
+  start = g_utf8_substring (name, 0, MIN (g_utf8_strlen (name, -1), MAX_OWN_NAME));
+  return mr_mariadb_quote_name (g_strchomp (start));
 }
 
 char *
@@ -81,24 +88,27 @@ mr_mariadb_key_is_primary (const MrDatastore *table)
   return key->len > 0 && are_required (key) && fits_index (key);
 }
 
-/* With @shorten, lists only as many columns, and as much of each, as an index has room for. */
+/* Adds as much of @column as an index of @count columns has room for, or with 0 all of it. */
+static void
+append_part (const MrColumn *column, guint count, GString *list)
+{
+  MrMariadbNative native = mr_mariadb_get_native (column);
+  guint prefix = MIN (MAX_PREFIX, MAX_INDEX_BYTES / MAX (count, 1) / BYTES_PER_CHARACTER);
+
+  g_string_append (list, list->len > 0 ? ", " : "");
+  mr_dialect_append_name (mr_dialect_mariadb (), column->name, list);
+  if (count > 0 && takes_prefix (&native))
+    g_string_append_printf (list, "(%u)", native.size > 0 ? MIN (native.size, prefix) : prefix);
+}
+
 static char *
 list_parts (const GPtrArray *columns, gboolean shorten)
 {
   guint count = shorten ? MIN (columns->len, MAX_INDEX_COLUMNS) : columns->len;
-  guint prefix = MIN (MAX_PREFIX, MAX_INDEX_BYTES / MAX (count, 1) / BYTES_PER_CHARACTER);
   GString *list = g_string_new (NULL);
 
   for (guint i = 0; i < count; i++)
-    {
-      const MrColumn *column = columns->pdata[i];
-      MrMariadbNative native = mr_mariadb_get_native (column);
-
-      g_string_append (list, i > 0 ? ", " : "");
-      mr_dialect_append_name (mr_dialect_mariadb (), column->name, list);
-      if (shorten && takes_prefix (&native))
-        g_string_append_printf (list, "(%u)", native.size > 0 ? MIN (native.size, prefix) : prefix);
-    }
+    append_part (columns->pdata[i], shorten ? count : 0, list);
   return g_string_free (list, FALSE);
 }
 
@@ -208,20 +218,37 @@ create_key (const MrDatastore *table, MrTableRole role)
   return NULL;
 }
 
+/* @columns holds quoted names, each perhaps followed by its direction. */
 static char *
 create_index (const MrDatastore *table, MrTableRole role, const char *columns)
 {
   g_autofree char *name = table_name (mr_datastore_get_resource (table), role);
-  g_auto (GStrv) names = mr_name_list_parse (columns);
-  g_autoptr (GPtrArray) indexed = g_ptr_array_new ();
-  g_autofree char *parts = NULL;
+  g_autoptr (GRegex) term = g_regex_new ("\"((?:[^\"]|\"\")*)\"( DESC)?", G_REGEX_RAW, 0, NULL);
+  g_autoptr (GString) parts = g_string_new (NULL);
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+  guint count = 0;
 
-  for (guint i = 0; names[i] != NULL; i++)
-    if (mr_datastore_find_column (table, names[i]) != NULL)
-      g_ptr_array_add (indexed, mr_datastore_find_column (table, names[i]));
-  parts = list_parts (indexed, TRUE);
+  for (g_regex_match (term, columns, 0, &match); g_match_info_matches (match);
+       g_match_info_next (match, NULL))
+    count++;
+  g_clear_pointer (&match, g_match_info_unref);
+  for (g_regex_match (term, columns, 0, &match); g_match_info_matches (match);
+       g_match_info_next (match, NULL))
+    {
+      g_autofree char *quoted = g_match_info_fetch (match, 1);
+      g_autoptr (GString) plain = g_string_new (quoted);
+      MrColumn *column;
+
+      g_string_replace (plain, "\"\"", "\"", 0);
+      column = mr_datastore_find_column (table, plain->str);
+      if (column == NULL || !g_hash_table_add (seen, column))
+        continue;
+      append_part (column, count, parts);
+      g_string_append (parts, g_match_info_get_match_count (match) > 2 ? " DESC" : "");
+    }
   return g_strdup_printf ("CREATE INDEX IF NOT EXISTS \"mr_index_%08x\" ON %s (%s)",
-                          g_str_hash (columns), name, *parts != '\0' ? parts : columns);
+                          g_str_hash (columns), name, parts->str);
 }
 
 static char *
@@ -249,7 +276,16 @@ mark (const MrDatastore *table)
 static const char *
 unlike_any (const MrColumn *column)
 {
-  return "NULL";
+  MrMariadbNative native = mr_mariadb_get_native (column);
+
+  if (!column->required)
+    return "NULL";
+  if (native.type.kind == MR_KIND_TEXT || native.type.kind == MR_KIND_BYTES)
+    return native.size > 0 && native.size < RANDOM_LENGTH ? "LEFT(MD5(RAND()), 4)"
+                                                          : "LEFT(MD5(RAND()), 12)";
+  return mr_kind_is_number (native.type.kind)
+             ? "1000000000 + FLOOR(RAND() * 1000000000)"
+             : "DATE '5000-01-01' + INTERVAL FLOOR(RAND() * 1000000) DAY";
 }
 
 static char *
@@ -277,6 +313,33 @@ hash_row (const GPtrArray *columns, const GPtrArray *values)
   return g_string_free (sql, FALSE);
 }
 
+/* A recursion keeps to the types of its first rows, and a literal has the narrowest that holds it.
+ */
+static char *
+pin_type (const char *sql, MrType type)
+{
+  g_autofree char *cast = mr_mariadb_cast (sql, type);
+
+  if (type.kind == MR_KIND_INTEGER)
+    return g_strdup_printf ("IF(TRUE, %s, 9223372036854775807)", cast);
+  if (type.kind == MR_KIND_TEXT || type.kind == MR_KIND_JSON)
+    return g_strdup_printf ("CAST(%s AS CHAR(16777215))", sql);
+  if (type.kind == MR_KIND_BYTES)
+    return g_strdup_printf ("CAST(CAST(%s AS CHAR(16777215) CHARACTER SET latin1) AS BINARY)", sql);
+  return g_steal_pointer (&cast);
+}
+
+/* TRUNCATE would commit. */
+static char *
+compact (const char *table)
+{
+  return g_strdup_printf ("CREATE OR REPLACE TEMPORARY TABLE mr_spare LIKE %s;\n"
+                          "CREATE OR REPLACE TEMPORARY TABLE %s LIKE mr_spare",
+                          table, table);
+}
+
+static const char *const reserved_columns[] = { MR_MARIADB_ROW, NULL };
+
 const MrSyntax mr_mariadb_syntax = {
   .get_dialect = mr_dialect_mariadb,
   .table_name = table_name,
@@ -302,4 +365,19 @@ const MrSyntax mr_mariadb_syntax = {
       "SELECT n FROM JSON_TABLE(CONCAT('[', :mr_list, ']'), '$[*]' COLUMNS (n BIGINT PATH '$'))"
       " AS listed",
   .is_remote = TRUE,
+  .watch = mr_mariadb_watch,
+  .unwatch = mr_mariadb_unwatch,
+  .is_unwatched = mr_mariadb_is_unwatched,
+  .exempt = mr_mariadb_exempt,
+  .pin_type = pin_type,
+  .compact = compact,
+  .reserved_columns = reserved_columns,
+  .materializer = " LIMIT 18446744073709551615",
+  .joins_to_change = TRUE,
+  .first_row_only = TRUE,
+  .avoids_having = TRUE,
+  .indexes_nulls_low = TRUE,
+  .writes_read_latest = TRUE,
+  .misses_truncation = TRUE,
+  .is_definition = mr_mariadb_is_definition,
 };

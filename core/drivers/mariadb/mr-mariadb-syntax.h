@@ -4,12 +4,15 @@
 #include "drivers/mariadb/mr-mariadb-types.h"
 
 /* An invisible number for each row of a table that has no primary key of its own. */
-#define MR_MARIADB_ROW "mr_row"
+#define MR_MARIADB_ROW "mr_serial"
 #define MR_MARIADB_ROW_DEFINITION MR_MARIADB_ROW " BIGINT NOT NULL AUTO_INCREMENT INVISIBLE"
 /* The unique index on a key that cannot be the primary one… */
 #define MR_MARIADB_KEY "mr_key"
 /* …and the index that finds rows by it, where the first holds only a hash. */
 #define MR_MARIADB_LOOKUP "mr_lookup"
+
+/* The parameter that stands for the name of the connection's own database. */
+#define MR_MARIADB_HOME "mr_database"
 
 /* Each returns (transfer full). */
 
@@ -25,3 +28,9 @@ char *mr_mariadb_name_mark (const MrDatastore *table);
 
 /* Whether the key is short, and never NULL. */
 gboolean mr_mariadb_key_is_primary (const MrDatastore *table);
+
+/* mr-mariadb-watch.c: the members of MrSyntax of these names. */
+char *mr_mariadb_watch (const MrDatastore *table, const char *name, const char *group);
+char *mr_mariadb_unwatch (const MrDatastore *table, const char *name);
+char *mr_mariadb_is_unwatched (const MrDatastore *table, const char *name);
+char *mr_mariadb_exempt (const char *group);

@@ -250,17 +250,13 @@ static char *
 convert_field (Writer *self, guint index, const char *variable)
 {
   const MrColumn *column = self->table->columns->pdata[index];
-  MrMariadbNative native = mr_mariadb_get_native (column);
   g_autofree char *text = g_strdup_printf ("CONVERT(%s USING utf8mb4)", variable);
   g_autofree char *value =
       mr_mariadb_cast (column->type.kind == MR_KIND_BYTES ? variable : text, column->type);
   g_autofree char *stored = mr_mariadb_store_column (self->table, column, value);
 
   self->guarded[index] = !g_str_equal (stored, value);
-  if (self->guarded[index]
-      || (*native.collation != '\0' && !g_str_has_prefix (native.collation, "utf8mb4_")))
-    return g_steal_pointer (&stored);
-  return NULL;
+  return self->guarded[index] ? g_steal_pointer (&stored) : NULL;
 }
 
 static void
@@ -307,7 +303,8 @@ mr_mariadb_write (MrSession *session, const MrDatastore *table, MrTableRole role
   self->guarded = g_new0 (gboolean, columns->len);
   self->table = mr_object_copy (table);
   g_ptr_array_set_size (self->table->columns, 0);
-  if (role == MR_TABLE_USER
+  /* The catalog does not list the stand-ins of a rehearsal. */
+  if (role == MR_TABLE_USER && !session->rehearses
       && (held = mr_mariadb_list_columns (self->session, mr_datastore_get_resource (table), error))
              == NULL)
     return NULL;

@@ -7,8 +7,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define WRITE_LOCK "write"
-
 /* Whatever the server's defaults are, these fix what statements mean, and that no result is cut. */
 static const char settings[] =
     "SET NAMES utf8mb4 COLLATE " MR_MARIADB_BYTEWISE ", time_zone = '+00:00',"
@@ -22,6 +20,9 @@ static const char settings[] =
     " lc_messages = 'en_US', lc_time_names = 'en_US', div_precision_increment = 30,"
     " group_concat_max_len = @@max_allowed_packet, max_sort_length = 65536,"
     " sort_buffer_size = GREATEST(@@sort_buffer_size, 33554432), innodb_strict_mode = 0,"
+    " join_cache_level = 8, join_buffer_size = GREATEST(@@join_buffer_size, 16777216),"
+    " join_buffer_space_limit = GREATEST(@@join_buffer_space_limit, 67108864),"
+    " optimizer_switch = 'subquery_cache=off,mrr=off',"
     " net_write_timeout = 31536000, wait_timeout = 31536000";
 
 static gboolean
@@ -30,7 +31,6 @@ set_up (MrMariadb *self, GError **error)
   g_autoptr (GPtrArray) rows = NULL;
   GStrv row;
 
-  /* Under REPEATABLE READ, a statement that writes would lock all the rows that it reads. */
   if (!mr_mariadb_run (self, error, "%s", settings)
       || !mr_mariadb_run (self, error, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED%s",
                           self->access == MR_ACCESS_READ ? ", READ ONLY" : "")
@@ -55,27 +55,20 @@ name_lock (const MrMariadb *self, const char *name)
   return g_strdup_printf ("'millrace.%.40s'", hash);
 }
 
-/* @busy is the message for when another session holds it, and takes the connection's name. */
-static gboolean
-take_lock (MrMariadb *self, const char *name, const char *busy, GError **error)
-{
-  g_autofree char *lock = name_lock (self, name);
-  gint64 patience = self->session.patience;
-  gint64 wait = patience > 0 ? MIN (patience, self->lock_wait) : self->lock_wait;
-  g_autoptr (GPtrArray) rows =
-      mr_mariadb_fetch (self, error, "SELECT GET_LOCK(%s, %" G_GINT64_FORMAT "e-6)", lock, wait);
-
-  return rows != NULL
-         && (((GStrv) rows->pdata[0])[0][0] == '1'
-             || mr_fail (error, MR_ERROR_BUSY, busy, self->session.location->connection));
-}
-
 static gboolean
 mariadb_lock (MrSession *session, const char *name, GError **error)
 {
-  return take_lock (
-      (MrMariadb *) session, name,
-      _ ("Another runner is loading it in “%s”. Stop that one, or leave the work to it."), error);
+  MrMariadb *self = (MrMariadb *) session;
+  g_autofree char *lock = name_lock (self, name);
+  g_autoptr (GPtrArray) rows = mr_mariadb_fetch (
+      self, error, "SELECT GET_LOCK(%s, %" G_GINT64_FORMAT "e-6)", lock, self->lock_wait);
+
+  if (rows == NULL || ((GStrv) rows->pdata[0])[0][0] == '1')
+    return rows != NULL;
+  return mr_fail (
+      error, MR_ERROR_BUSY,
+      _ ("Another runner is loading it in “%s”. Stop that one, or leave the work to it."),
+      session->location->connection);
 }
 
 /* Nothing here is cancelled: a commit that is under way has to be seen through. */
@@ -83,10 +76,9 @@ static gboolean
 end_transaction (MrMariadb *self, gboolean commits, GError **error)
 {
   g_autoptr (GCancellable) cancellable = g_steal_pointer (&self->session.cancellable);
-  g_autofree char *lock = self->writing ? name_lock (self, WRITE_LOCK) : NULL;
   gboolean committed;
 
-  self->writing = self->loaded = FALSE;
+  self->writing = self->loaded = self->in_snapshot = FALSE;
   committed = commits && mr_mariadb_run (self, error, "COMMIT");
   g_clear_error (&self->broken);
   if (committed)
@@ -96,10 +88,20 @@ end_transaction (MrMariadb *self, gboolean commits, GError **error)
       mr_mariadb_run (self, NULL, "ROLLBACK");
       mr_mariadb_undo_definitions (self);
     }
-  if (lock != NULL)
-    mr_mariadb_run (self, NULL, "DO RELEASE_LOCK(%s)", lock);
   self->session.cancellable = g_steal_pointer (&cancellable);
   return committed;
+}
+
+/* Under REPEATABLE READ, statements that write lock more, so it is kept for reading sources. */
+static gboolean
+set_isolation (MrMariadb *self, gboolean repeatable, GError **error)
+{
+  if (repeatable != self->repeatable
+      && !mr_mariadb_run (self, error, "SET SESSION TRANSACTION ISOLATION LEVEL %s",
+                          repeatable ? "REPEATABLE READ" : "READ COMMITTED"))
+    return FALSE;
+  self->repeatable = repeatable;
+  return TRUE;
 }
 
 static gboolean
@@ -108,11 +110,9 @@ mariadb_begin (MrSession *session, GError **error)
   MrMariadb *self = (MrMariadb *) session;
 
   g_return_val_if_fail (!self->writing, FALSE);
-  if (self->access == MR_ACCESS_WRITE
-      && !take_lock (self, WRITE_LOCK,
-                     _ ("Another load is writing to “%s”. Try again when that has finished, or set "
-                        "MILLRACE_LOCK_WAIT to the seconds to wait."),
-                     error))
+  if (self->in_snapshot)
+    end_transaction (self, FALSE, NULL);
+  if (!set_isolation (self, session->reads_sources && !session->sees_latest, error))
     return FALSE;
   self->writing = TRUE;
   return mr_mariadb_run (self, error, "START TRANSACTION") || end_transaction (self, FALSE, NULL);
@@ -135,8 +135,9 @@ mariadb_snapshot (MrSession *session, const GPtrArray *tables, GError **error)
 {
   MrMariadb *self = (MrMariadb *) session;
 
+  self->in_snapshot = !self->writing;
   return self->writing
-         || (mr_mariadb_run (self, error, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+         || (set_isolation (self, TRUE, error)
              && mr_mariadb_run (self, error, "START TRANSACTION WITH CONSISTENT SNAPSHOT"));
 }
 
