@@ -453,7 +453,7 @@ add_tables (MrPlanner *planner, Feed *self)
   for (guint i = 0; i < self->source->columns->len; i++)
     {
       const MrExpr *column = self->source->columns->pdata[i];
-      gboolean hidden = syntax != NULL && g_str_equal (column->name, syntax->row_id);
+      gboolean hidden = syntax != NULL && g_strcmp0 (column->name, syntax->row_id) == 0;
 
       g_ptr_array_add (self->columns,
                        mr_pool_column_for (pool, hidden ? ROW_COLUMN : column->name, column));
@@ -538,6 +538,11 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
   if (!fills_touched)
     self->captured = NULL;
   self->feed.touched = self->captured;
+  if (self->feed.place->driver->is_plain && planner->plan->strategy > MR_STRATEGY_MINI)
+    mr_planner_note (planner, self->feed.place->connection,
+                     _ ("%s offers neither a log nor triggers, so each cycle asks for its changes "
+                        "as under the strategy mini."),
+                     self->feed.place->driver->title);
   if (self->feed.mirror != NULL)
     {
       mr_planner_note (planner, self->feed.datastore->object.name,

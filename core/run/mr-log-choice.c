@@ -143,6 +143,12 @@ mr_log_tell_choice (const MrLoad *load)
       const MrFeed *feed = load->plan->feeds->pdata[i];
       const MrSourceFacts *source = g_hash_table_lookup (load->sources, feed->name);
 
+      if (feed->place->driver->is_plain && load->plan->strategy > MR_STRATEGY_MINI
+          && g_hash_table_add (told, feed->place))
+        mr_sessions_notice (load->sessions,
+                            _ ("%s: %s offers neither a log nor triggers, so each cycle asks “%s” "
+                               "for its changes, as under the strategy mini."),
+                            name, feed->place->driver->title, feed->place->connection);
       if (source == NULL || feed->picked || (!source->logged && source->unlogged == NULL)
           || !g_hash_table_add (told, feed->place))
         continue;

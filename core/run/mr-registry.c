@@ -197,7 +197,7 @@ mr_registry_read (const MrLocation *source, GCancellable *cancellable, GError **
   g_autoptr (GPtrArray) no_tables = g_ptr_array_new ();
   g_autoptr (MrSession) session = NULL;
 
-  if (source->driver->describe_source == NULL)
+  if (source->driver->describe_source == NULL || source->driver->is_plain)
     return g_steal_pointer (&no_tables);
   session = source->driver->open (source, MR_ACCESS_READ, cancellable, error);
   if (session == NULL || !source->driver->snapshot (session, no_tables, error))

@@ -14,7 +14,7 @@
     local summed = declared.hashed
     local function rows(condition, last)
       return "SELECT " .. list(columns, "$read") .. (summed and ", " .. ranges.hash or "") .. (last or "")
-        .. "\nFROM " .. source.table .. " AS s\nWHERE " .. condition .. (source.check and " AND " .. source.check or "")
+        .. "\nFROM " .. source.table .. " s\nWHERE " .. condition .. (source.check and " AND " .. source.check or "")
     end
 
     local identified = #source.identity > 0
@@ -31,7 +31,9 @@
     local stamped = way == "sums" and identified and declared.stamp
 
     local mark = (narrow or stamped) and "s." .. (declared.stamp or source.identity[1]).name
-    local last, present = ":mr_mark", source.technology == "odbc" and ", 1" or ", true"
+    -- Some products behind ODBC have no booleans, no empty text, and no AS before a table's alias.
+    local plain = source.technology == "odbc"
+    local last, present = ":mr_mark", plain and ", 1" or ", true"
     -- SQLite compares a stamp as it is spelled, which need not be as a parameter of its type is.
     if source.technology == "sqlite" then
       last = "nullif(:mr_from, '')"
@@ -40,7 +42,7 @@
     local past = stamped and mark .. " > " .. last
     local rest = stamped and "(" .. past .. ") IS NOT TRUE" or "1 = 1"
     -- Only these are sure to come back from the target in a form that the source can compare.
-    local between = identified and (source.identity[1].type == "integer" or source.identity[1].type == "text")
+    local between = identified and (source.identity[1].type == "integer" or source.identity[1].type == "text" and not plain)
   ]]></lua>
 
   <step name="list the files" on="source" pass="full" if="files">
@@ -49,7 +51,7 @@
   </step>
 
   <step name="find the latest row" on="source" if="narrow or stamped">
-    <watermark><![CDATA[SELECT max(<%= mark %>) FROM <%= source.table %> AS s]]></watermark>
+    <watermark><![CDATA[SELECT max(<%= mark %>) FROM <%= source.table %> s]]></watermark>
   </step>
 
   <step name="copy all rows" on="source" pass="full">
@@ -82,7 +84,7 @@
     <read><![CDATA[
       SELECT <%= ranges.sums %> FROM (
         SELECT <%= ranges.range %> AS mr_range, <%= ranges.hash %> AS mr_hash
-        FROM <%= source.table %> AS s WHERE <%= rest %> LIMIT <%= math.maxinteger %>) AS hashed
+        FROM <%= source.table %> s WHERE <%= rest %> LIMIT <%= math.maxinteger %>) AS hashed
       GROUP BY mr_range
     ]]></read>
     <except><![CDATA[<%= ranges.kept_sums %>]]></except>
@@ -103,18 +105,25 @@
 
   <step name="check the latest row" on="source" pass="changes" if="narrow">
     <resync-if><![CDATA[
-      SELECT 1 FROM (SELECT max(<%= mark %>) AS latest FROM <%= source.table %> AS s) AS found
-      WHERE :mr_from <> '' AND (latest IS NULL OR latest < <%= last %>)
+      SELECT 1 FROM (SELECT max(<%= mark %>) AS latest FROM <%= source.table %> s) seen
+      WHERE latest < <%= last %><%= plain and "" or " OR (latest IS NULL AND :mr_from <> '')" %>
     ]]></resync-if>
     <message><![CDATA[the latest row of “<%= source.name %>” is gone]]></message>
+  </step>
+
+  <step name="check for a latest row" pass="changes" if="narrow and plain">
+    <resync-if><![CDATA[SELECT 1 WHERE (:mr_from = '') <> (:mr_to = '')]]></resync-if>
+    <message><![CDATA[“<%= source.name %>” has its first rows, or has none left]]></message>
   </step>
 
   <!-- Each branch can use an index, which a condition with OR might not. -->
   <step name="fetch the latest rows" on="source" pass="changes" if="narrow">
     <read><![CDATA[
       <%= rows(mark .. (declared.stamp and " >= " or " > ") .. last, present) %>
+      <% if not plain then %>
       UNION ALL
       <%= rows(":mr_from = '' AND " .. mark .. " IS NOT NULL", present) %>
+      <% end %>
       <% if declared.stamp then %>
       UNION ALL
       <%= rows(mark .. " IS NULL", present) %>
@@ -129,7 +138,7 @@
 
   <step name="compare identities" on="source" pass="changes" if="way == 'stamp'">
     <read><![CDATA[
-      SELECT <%= list(source.identity, "$read") %> FROM <%= source.table %> AS s
+      SELECT <%= list(source.identity, "$read") %> FROM <%= source.table %> s
       ORDER BY <%= list(source.identity, "s.$name") %>
     ]]></read>
     <except><![CDATA[SELECT <%= list(source.identity, "$replica") %> FROM <%= replica.table %>]]></except>
