@@ -37,6 +37,13 @@ mr_drivers_get (void)
   return drivers;
 }
 
+static gboolean
+has_scheme (const char *url, const char *scheme)
+{
+  return scheme != NULL && g_ascii_strncasecmp (url, scheme, strlen (scheme)) == 0
+         && url[strlen (scheme)] == ':';
+}
+
 const MrDriver *
 mr_driver_for_url (const char *url, GError **error)
 {
@@ -48,8 +55,7 @@ mr_driver_for_url (const char *url, GError **error)
       const char *scheme = (*driver)->technology;
 
       g_string_append_printf (schemes, "%s“%s:”", schemes->len > 0 ? ", " : "", scheme);
-      if (url[length] != ':' || length != strlen (scheme)
-          || g_ascii_strncasecmp (url, scheme, length) != 0)
+      if (!has_scheme (url, scheme) && !has_scheme (url, (*driver)->alias))
         continue;
       if (url[length + 1] == '\0')
         return mr_fail_null (error, MR_ERROR_INVALID,

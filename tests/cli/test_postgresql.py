@@ -31,7 +31,7 @@ class PostgresCase(Case):
         self.target = self.source if same else Postgres.shared().database()
         self.source.execute(script)
         self.init(shop=self.source.url)
-        self.millrace("connect", "dw", self.target.url)
+        self.millrace("connect", "dw", self.target.url.replace("127.0.0.1", "localhost"))
 
     def types(self, database, table):
         return dict(
@@ -198,6 +198,18 @@ class Targets(PostgresCase):
         self.target.execute("ALTER TABLE copy RENAME TO old")
         self.assertEqual(self.load("copy"), (2, 0, 0))
 
+    def test_one_name_cannot_stand_for_two_tables(self):
+        self.init_servers("CREATE TABLE t AS SELECT 1 AS id")
+        self.target.execute("CREATE SCHEMA other")
+        path = self.target.url + "?options=-csearch_path%3Dother"
+        self.millrace("connect", "dw", path, "--context", "test")
+        self.map("copy", "SELECT id FROM shop.t")
+        self.load("copy", "--context", "test")
+        remedy = self.fails("run", "copy", saying="knows the table other.copy as “copy”").stderr
+        self.assertEqual(self.load("copy", "--context", "test"), (0, 0, 0))
+        self.target.execute(remedy[remedy.index("DROP") :])
+        self.assertEqual(self.load("copy"), (1, 0, 0))
+
     def test_dry_run_leaves_nothing(self):
         self.init_servers("CREATE TABLE t AS SELECT 1 AS id")
         self.map("copy", "SELECT id FROM shop.t")
@@ -231,7 +243,7 @@ class Connections(Case):
         reverse(url("guest"), saying="needs the password")
         reverse(url("guest:${BAD}"), saying="refused the password")
         reverse(url("guest:${PW}"))
-        reverse(url("guest") + "?password=${PW}")
+        reverse(url("guest").replace("postgresql:", "postgres:") + "?password=${PW}")
         env["LOGIN"] = "guest:" + PASSWORD.replace("%", "%25")
         reverse(url("${LOGIN}"))
         reverse("postgresql://${LOGIN}@[127.0.0.1/db", saying="malformed")

@@ -1,4 +1,5 @@
 /* Changing a table that Millrace owns, and telling that it is one. */
+#include "drivers/mr-resource.h"
 #include "drivers/postgresql/mr-postgresql-ddl.h"
 #include "drivers/postgresql/mr-postgresql-session.h"
 
@@ -165,7 +166,7 @@ mr_postgresql_alter (MrSession *session, const MrDatastore *wanted, GError **err
 static gboolean
 drop_strays (MrPostgresql *self, const MrDatastore *table, const char *name, GError **error)
 {
-  static const char *const prefixes[] = { MR_POSTGRESQL_MARK_PREFIX, MR_POSTGRESQL_KEY_PREFIX,
+  static const char *const prefixes[] = { MR_POSTGRESQL_KEY_PREFIX,
                                           MR_POSTGRESQL_INDEX_PREFIX "________"
                                                                      "_" };
 
@@ -188,23 +189,40 @@ drop_strays (MrPostgresql *self, const MrDatastore *table, const char *name, GEr
   return TRUE;
 }
 
+/* Owners and positions are recorded under a table's resource. So one resource must not stand for
+ * two tables, as it would for two users or contexts with different search paths. */
 gboolean
 mr_postgresql_recognize (MrSession *session, const MrDatastore *table, gboolean *out_marked,
                          GError **error)
 {
   MrPostgresql *self = (MrPostgresql *) session;
-  g_autofree char *name =
-      mr_postgresql_table_name (mr_datastore_get_resource (table), MR_TABLE_USER);
-  g_autofree char *mark =
-      mr_postgresql_name_after (MR_POSTGRESQL_MARK_PREFIX, table, MR_TABLE_USER);
-  g_autoptr (PGresult) rows =
-      mr_postgresql_fetch (self, error,
-                           "SELECT FROM pg_index JOIN pg_class x ON x.oid = indexrelid"
-                           " WHERE indrelid = to_regclass(:table) AND relname = :name",
-                           "table", name, "name", mark, NULL);
+  const char *resource = mr_datastore_get_resource (table);
+  g_autofree char *name = mr_postgresql_table_name (resource, MR_TABLE_USER);
+  g_autofree char *unqualified = mr_resource_split (resource, NULL);
+  g_autofree char *mark = mr_postgresql_make_name (MR_POSTGRESQL_MARK_PREFIX, resource);
+  g_autoptr (PGresult) rows = mr_postgresql_fetch (
+      self, error,
+      "SELECT stxrelid = to_regclass(:table), relname = :bare AND stxnamespace = relnamespace, "
+      "stxrelid::regclass,"
+      " format('DROP STATISTICS %s.%I', stxnamespace::regnamespace, stxname)"
+      " FROM pg_statistic_ext JOIN pg_class c ON c.oid = stxrelid WHERE stxname = :mark"
+      " ORDER BY 1 DESC NULLS LAST",
+      "table", name, "bare", unqualified, "mark", mark, NULL);
 
   if (rows == NULL)
     return FALSE;
-  *out_marked = PQntuples (rows) > 0;
+  *out_marked = PQntuples (rows) > 0 && *PQgetvalue (rows, 0, 0) == 't';
+  for (int i = 0; !*out_marked && i < PQntuples (rows); i++)
+    {
+      if (*PQgetvalue (rows, i, 1) == 't')
+        return mr_fail (error, MR_ERROR_REFUSED,
+                        _ ("In database “%s”, Millrace knows the table %s as “%s” already. Give "
+                           "the target its schema, as in %s.SCHEMA.%s. If that other table is no "
+                           "longer loaded, run: %s;"),
+                        PQdb (self->conn), PQgetvalue (rows, i, 2), resource,
+                        session->location->connection, unqualified, PQgetvalue (rows, i, 3));
+      if (!mr_postgresql_execute (session, PQgetvalue (rows, i, 3), NULL, error))
+        return FALSE;
+    }
   return *out_marked || drop_strays (self, table, name, error);
 }

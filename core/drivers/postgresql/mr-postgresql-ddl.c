@@ -246,17 +246,24 @@ mr_postgresql_create_index (const MrDatastore *table, MrTableRole role, const ch
   return unless_indexed (name, index, create);
 }
 
-/* An index that no row is ever in. */
+/* Statistics on a constant go with their table, as an index would, but cost no pass over its rows.
+ */
 char *
 mr_postgresql_mark (const MrDatastore *table)
 {
-  g_autofree char *name =
-      mr_postgresql_table_name (mr_datastore_get_resource (table), MR_TABLE_USER);
-  g_autofree char *index =
-      mr_postgresql_name_after (MR_POSTGRESQL_MARK_PREFIX, table, MR_TABLE_USER);
-  g_autofree char *quoted = quote_name (index);
-  g_autofree char *create =
-      g_strdup_printf ("CREATE INDEX %s ON %s ((0)) WHERE false", quoted, name);
+  const char *resource = mr_datastore_get_resource (table);
+  g_autofree char *name = mr_postgresql_table_name (resource, MR_TABLE_USER);
+  g_autofree char *mark = mr_postgresql_make_name (MR_POSTGRESQL_MARK_PREFIX, resource);
+  g_autofree char *schema = NULL;
+  g_autofree char *unqualified = mr_resource_split (resource, &schema);
+  g_autofree char *joined = mr_resource_join (schema, mark);
+  g_autofree char *quoted = mr_postgresql_table_name (joined, MR_TABLE_USER);
+  g_autofree char *name_text = quote_text (name);
+  g_autofree char *mark_text = quote_text (mark);
+  g_autofree char *body = g_strdup_printf ("IF NOT EXISTS (SELECT FROM pg_statistic_ext WHERE "
+                                           "stxrelid = %s::regclass AND stxname = %s) THEN\n"
+                                           "  CREATE STATISTICS %s ON (0) FROM %s;\nEND IF;",
+                                           name_text, mark_text, quoted, name);
 
-  return unless_indexed (name, index, create);
+  return mr_postgresql_format_block (body);
 }

@@ -234,10 +234,12 @@ postgresql_take_news (MrSession *session)
 
 const MrDriver mr_postgresql_driver = {
   .technology = "postgresql",
+  .alias = "postgres",
   .title = "PostgreSQL",
   .syntax = &mr_postgresql_syntax,
   .log = &mr_postgresql_log_driver,
   .open = postgresql_open,
+  .identify = mr_postgresql_identify,
   .close = postgresql_close,
   .list = mr_postgresql_list,
   .describe = mr_postgresql_describe,
