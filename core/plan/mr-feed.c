@@ -509,6 +509,12 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
       || self->feed.place != mr_planner_get_place_of (planner, self->feed.datastore, NULL))
     self->feed.mirror = NULL;
   add_tables (planner, self);
+  /* A lookup that the module is offered may ask for an index, which is built after its steps. */
+  if (self->feed.mirror == NULL)
+    {
+      mr_state_index_here (self->replica, planner);
+      g_ptr_array_remove (steps, self->replica->indexing);
+    }
   flow = mr_planner_flow_direct (planner, self->source, NULL, engine);
   flow->place = self->feed.place;
   first = steps->len;
@@ -551,7 +557,7 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
                        self->feed.module->name);
       return TRUE;
     }
-  mr_state_index_here (self->replica, planner);
+  g_ptr_array_add (steps, self->replica->indexing);
   mr_planner_note (planner, self->feed.datastore->object.name,
                    _ ("captured by the module %s, into the replica %s."), self->feed.module->name,
                    self->replica->table->name);

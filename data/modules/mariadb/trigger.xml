@@ -237,9 +237,9 @@
   <!-- TRUNCATE leaves no entry, so the position also tells whether the table is empty. -->
   <step name="find the end of the journal" on="source">
     <position><![CDATA[
-      SELECT CONCAT_WS(':', mr_window, mr_token,
+      SELECT CAST(CONCAT_WS(':', mr_window, mr_token,
         (SELECT COUNT(*) FROM <%= journal %> WHERE mr_window = 0),
-        EXISTS (SELECT 1 FROM <%= source.table %>))
+        EXISTS (SELECT 1 FROM <%= source.table %>)) AS CHAR)
       FROM <%= journal %>
       WHERE mr_window = (SELECT MAX(mr_window) FROM <%= journal %>) AND mr_number = 0
     ]]></position>
