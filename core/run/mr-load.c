@@ -545,6 +545,24 @@ commit_batch (MrLoad *self, GError **error)
   return TRUE;
 }
 
+/* A real-time run keeps its connections, and an open snapshot would keep its locks. */
+static gboolean
+end_snapshots (const MrLoad *self)
+{
+  for (guint i = 0; self->plan->strategy == MR_STRATEGY_REALTIME && i < self->plan->places->len;
+       i++)
+    {
+      const MrPlace *place = self->plan->places->pdata[i];
+      MrSession *session = place->written || place->driver->is_path
+                               ? NULL
+                               : mr_sessions_get (self->sessions, place, NULL);
+
+      if (session != NULL)
+        place->driver->rollback (session);
+    }
+  return TRUE;
+}
+
 gboolean
 mr_load_run_batch (MrLoad *self, GError **error)
 {
@@ -553,5 +571,6 @@ mr_load_run_batch (MrLoad *self, GError **error)
   return mr_load_conform (self, error) && mr_sessions_snapshot (self->sessions, self->plan, error)
          && run_steps (self, &index, TRUE, error) && mr_load_conform_shared (self, error)
          && run_steps (self, &index, FALSE, error) && mr_load_guard_deletes (self, error)
-         && disturb_scopes (self, error) && (self->options->dry_run || commit_batch (self, error));
+         && disturb_scopes (self, error) && (self->options->dry_run || commit_batch (self, error))
+         && end_snapshots (self);
 }

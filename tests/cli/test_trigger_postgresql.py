@@ -234,6 +234,16 @@ class Trigger(Capturing):
         runner.send_signal(signal.SIGTERM)
         self.assertEqual(runner.communicate(timeout=TIMEOUT)[1].count(RESYNC), 1)
 
+    def test_a_load_that_is_recomputed_holds_no_snapshot(self):
+        self.connect(Postgres, None, ITEM)
+        self.millrace("connect", "out", "file:out")
+        (self.folder / "out").mkdir()
+        self.millrace("map", "items", "--into", "out.items", "--sql", "SELECT id FROM shop.item")
+        self.start("run", "items", "--strategy", "realtime")
+        self.wait_until((self.folder / "out/items.csv").exists)
+        idle = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle' AND query ~ 'ROLLBACK'"
+        self.wait_until(lambda: self.source.query(idle))
+
     def test_a_source_in_the_targets_database(self):
         database = Postgres.shared().database()
         self.begin(source=database, target=database)

@@ -138,9 +138,12 @@
       .. "LATERAL (SELECT count(*) AS n, min(at) AS oldest FROM " .. journal .. " WHERE " .. unseen("reached")
       .. ") AS backlog\nWHERE source = " .. name .. "\nUNION ALL SELECT NULL, count(*), NULL, CASE WHEN to_regclass("
       .. literal(details.short_relation or "") .. ") = " .. relation .. "\n  THEN " .. literal(details.short_name or "") .. " END FROM " .. journal
-    -- Writers queue behind whoever waits for a lock on their table.
+    -- Writers queue behind whoever waits for a lock on their table, so that wait is short. An
+    -- autovacuum gives way only to a longer one, so a lock that writers do not mind comes first.
     hurry = "SET LOCAL lock_timeout = '100ms'"
-    removal = hurry .. "; DROP FUNCTION IF EXISTS " .. note .. ", " .. life .. " CASCADE; DROP TABLE IF EXISTS "
+    removal = "DO " .. literal("DECLARE t regclass; BEGIN FOR t IN SELECT tgrelid FROM pg_trigger WHERE tgfoid = to_regproc('"
+        .. note .. "') LOOP EXECUTE format('LOCK ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', t); END LOOP; END")
+      .. "; " .. hurry .. "; DROP FUNCTION IF EXISTS " .. note .. ", " .. life .. " CASCADE; DROP TABLE IF EXISTS "
       .. journal .. "; DROP SEQUENCE IF EXISTS " .. gap
     closing = "DROP TABLE IF EXISTS millrace.mr_capture, millrace.mr_subscriber; DO 'BEGIN DROP SCHEMA millrace; "
       .. "EXCEPTION WHEN dependent_objects_still_exist OR insufficient_privilege THEN NULL; END'"
@@ -186,7 +189,6 @@
        deletes legal under a publication of all tables, and a vacuum that shortens it would lock it. -->
   <step name="install the journal" on="source" when="install">
     <sql><![CDATA[
-      <%= hurry %>;
       DO <%= literal("DECLARE owner regrole := (SELECT relowner FROM pg_class WHERE oid = " .. relation .. ");\n"
         .. "BEGIN IF NOT pg_has_role(owner, 'USAGE') THEN RAISE insufficient_privilege USING MESSAGE = format(\n"
         .. "  'triggers on %s need the role of its owner (GRANT %s TO %I)', " .. relation .. ", owner, current_user);\n"
@@ -199,6 +201,9 @@
       CREATE TABLE IF NOT EXISTS millrace.mr_subscriber (
         source text, id text, label text, reached text, seen bigint, PRIMARY KEY (source, id));
       <%= take_turn %>;
+      LOCK TABLE <%= details.relation %> IN SHARE UPDATE EXCLUSIVE MODE;
+      SELECT set_config('millrace.lock_timeout', current_setting('lock_timeout'), true);
+      <%= hurry %>;
       LOCK TABLE <%= details.relation %> IN SHARE ROW EXCLUSIVE MODE;
       DROP TABLE IF EXISTS <%= journal %>;
       DROP SEQUENCE IF EXISTS <%= gap %>;
@@ -249,7 +254,8 @@
         <%= literal(closing) %>)
       ON CONFLICT (source) DO UPDATE SET (life, survey, purging, removal, closing)
         = (excluded.life, excluded.survey, excluded.purging, excluded.removal, excluded.closing);
-      UPDATE millrace.mr_subscriber SET reached = NULL WHERE source = <%= name %>
+      UPDATE millrace.mr_subscriber SET reached = NULL WHERE source = <%= name %>;
+      SELECT set_config('lock_timeout', current_setting('millrace.lock_timeout'), true)
     ]]></sql>
   </step>
 
