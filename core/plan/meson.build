@@ -6,6 +6,7 @@ core_sources += files(
   'mr-delta-join.c',
   'mr-delta.c',
   'mr-feed-aids.c',
+  'mr-feed-choice.c',
   'mr-feed-log.c',
   'mr-feed-ranges.c',
   'mr-feed-unseen.c',

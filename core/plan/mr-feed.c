@@ -1,5 +1,5 @@
 /* Feeds: how the changes of each source are captured, and its replica is kept. */
-#include "plan/mr-state.h"
+#include "plan/mr-feed-private.h"
 
 #include "base/mr-names.h"
 #include "drivers/mr-cascade.h"
@@ -7,22 +7,6 @@
 
 #define ROW_COLUMN "mr_row"
 #define HASH_COLUMN "mr_hash"
-
-typedef struct Feed
-{
-  MrFeed feed;
-  const MrMapping *mapping;   /* the first that reads it */
-  const MrSourceFacts *facts; /* (nullable) */
-  MrRel *source;              /* reads the replica's columns from the source */
-  GPtrArray *columns;         /* the replica's, as MrExpr */
-  MrState *replica;
-  MrTable *captured; /* (nullable): touched rows as they are now */
-  gboolean applied;
-  MrStep *replacing;        /* (nullable): updates a replica that has an identity */
-  const struct Feed *child; /* (nullable): no mapping reads it, and it is captured as this one is */
-  guint n_readers;
-  MrRel *mirrored; /* (nullable): its rows, read from the mirror */
-} Feed;
 
 static const char *
 name_feed (MrPool *pool, const MrRel *source)
@@ -40,14 +24,6 @@ static Feed *
 find_feed (MrPlanner *planner, const MrRel *source)
 {
   return g_hash_table_lookup (planner->feeds, name_feed (planner->pool, source));
-}
-
-static const MrColumn *
-find_declared (const MrDatastore *datastore, const char *property)
-{
-  const char *name = mr_object_get (datastore, property);
-
-  return name != NULL ? mr_datastore_find_column (datastore, name) : NULL;
 }
 
 static int
@@ -71,89 +47,20 @@ use_column (Feed *self, const MrColumn *column)
                    mr_pool_column (source->pool, column->name, column->type, !column->required));
 }
 
-/* Returns: the MrColumn of the key, unless one of them may be NULL. */
-static GPtrArray *
-list_key (const MrDatastore *datastore, MrPool *pool)
-{
-  g_auto (GStrv) key = mr_datastore_dup_key (datastore);
-  GPtrArray *columns = mr_pool_list (pool);
-
-  for (guint i = 0; key[i] != NULL; i++)
-    {
-      MrColumn *column = mr_datastore_find_column (datastore, key[i]);
-
-      if (column == NULL || !column->required)
-        return mr_pool_list (pool);
-      g_ptr_array_add (columns, column);
-    }
-  return columns;
-}
-
-/* Returns: the MrColumn that tell rows apart, as the source was found or as Millrace would make it.
- */
-static GPtrArray *
-list_identity (const Feed *self, MrPool *pool)
-{
-  const MrDatastore *datastore = self->feed.datastore;
-  const MrSyntax *syntax = self->feed.place->driver->syntax;
-  g_auto (GStrv) key = mr_datastore_dup_key (datastore);
-  MrColumn *column = g_strv_length (key) == 1 ? mr_datastore_find_column (datastore, key[0]) : NULL;
-
-  if (self->facts != NULL)
-    return self->facts->identity;
-  if (syntax == NULL || self->source->kind == MR_REL_NATIVE
-      || mr_properties_get_boolean (datastore->object.properties, "view"))
-    return mr_pool_list (pool);
-  if (!self->feed.place->driver->is_path)
-    return list_key (datastore, pool);
-  if (column == NULL || !column->required || column->type.kind != MR_KIND_INTEGER)
-    {
-      column = mr_pool_keep (pool, mr_column_new (syntax->row_id, mr_type_of (MR_KIND_INTEGER)),
-                             (GDestroyNotify) mr_column_free);
-      column->required = TRUE;
-    }
-  return mr_pool_list_of (pool, column, NULL);
-}
-
-/* A table in the target's own server is read in a session of its own. The load's transaction has no
- * single snapshot, and would keep the source's writers waiting for the locks that capture takes.
- * Only what this plan writes, or may depend on that, must be read where it is written. */
-static MrPlace *
-choose_place (MrPlanner *planner, const Feed *self)
-{
-  MrPlace *place = mr_planner_get_place_of (planner, self->feed.datastore, NULL);
-  GPtrArray *places = planner->plan->places;
-  const char *identity;
-  MrPlace *beside;
-
-  if (place != planner->plan->engine || place->driver->is_path || self->feed.is_native
-      || mr_properties_get_boolean (self->feed.datastore->object.properties, "view")
-      || mr_plan_find_loader (planner->plan, self->feed.datastore) != NULL)
-    return place;
-  identity = mr_pool_printf (planner->pool, "%s as a source", place->identity);
-  for (guint i = 0; i < places->len; i++)
-    if (g_str_equal (((MrPlace *) places->pdata[i])->identity, identity))
-      return places->pdata[i];
-  beside = mr_pool_alloc (planner->pool, sizeof *beside);
-  *beside = (MrPlace){ places->len, place->connection, identity, place->driver };
-  g_ptr_array_add (places, beside);
-  return beside;
-}
-
 static Feed *
 add_feed (MrPlanner *planner, const MrMapping *mapping, const MrRel *source, const char *name)
 {
   MrPool *pool = planner->pool;
   Feed *self = mr_pool_alloc (pool, sizeof *self);
   GHashTable *facts = planner->options->sources;
-  const MrColumn *stamp = find_declared (source->datastore, "stamp");
+  const MrColumn *stamp = mr_feed_find_declared (source->datastore, "stamp");
   GPtrArray *identity;
 
   self->feed.index = planner->plan->feeds->len;
   self->feed.name = name;
   self->feed.datastore = source->datastore;
   self->feed.is_native = source->kind == MR_REL_NATIVE;
-  self->feed.place = choose_place (planner, self);
+  self->feed.place = mr_feed_choose_place (planner, self);
   self->feed.mark = stamp != NULL ? stamp->type : mr_type_of (MR_KIND_INTEGER);
   self->mapping = mapping;
   self->facts =
@@ -162,7 +69,7 @@ add_feed (MrPlanner *planner, const MrMapping *mapping, const MrRel *source, con
   self->source->name = "s";
   self->source->columns = mr_pool_list (pool);
   self->source->stored = mr_pool_list (pool);
-  identity = list_identity (self, pool);
+  identity = mr_feed_list_identity (self, pool);
   for (guint i = 0; i < identity->len; i++)
     use_column (self, identity->pdata[i]);
   self->feed.n_identity = identity->len;
@@ -215,77 +122,6 @@ mr_feeds_offer_mirror (MrFeed *feed, MrTarget *target, MrRel *rows)
 {
   feed->mirror = target->table;
   ((Feed *) feed)->mirrored = rows;
-}
-
-static gboolean
-is_table (const Feed *self)
-{
-  if (self->facts != NULL)
-    return self->facts->details != NULL;
-  return !self->feed.is_native
-         && !mr_properties_get_boolean (self->feed.datastore->object.properties, "view");
-}
-
-/* A module that compares nothing knows only of the changes that it is told of. */
-static gboolean
-is_told (const MrModule *module)
-{
-  return !mr_module_serves (module, MR_STRATEGY_MINI);
-}
-
-static gboolean
-can_capture (MrPlanner *planner, const Feed *self, const MrModule *module, MrStrategy strategy)
-{
-  /* The search for unseen changes takes a snapshot, which the target's own session has not. */
-  if (self->facts != NULL && self->facts->empties && self->feed.place == planner->plan->engine
-      && is_told (module))
-    return FALSE;
-  return mr_module_serves (module, strategy)
-         && mr_module_suits (module, self->feed.place->driver->technology)
-         && (!module->needs_flag || find_declared (self->feed.datastore, "flag") != NULL)
-         && (!module->needs_log || mr_feed_can_use_log (planner, &self->feed, self->facts))
-         && (!module->needs_table || is_table (self))
-         && (!module->needs_identity || self->feed.n_identity > 0);
-}
-
-/* A mapping's choice, or without one the log, and then its strategy's, applies to the sources that
- * it can serve. */
-static const MrModule *
-choose_module (MrPlanner *planner, const Feed *self, GError **error)
-{
-  MrStrategy strategy = planner->plan->strategy;
-  const char *picked = mr_object_get (self->mapping, "capture");
-  const char *names[] = { picked == NULL && self->feed.place->driver->log != NULL ? "log" : picked,
-                          mr_strategy_get_spec (strategy)->capture,
-                          mr_strategy_get_spec (MR_STRATEGY_MINI)->capture };
-  const MrModule *module = NULL;
-
-  if (self->child != NULL && (module = choose_module (planner, self->child, error)) != NULL
-      && module->needs_log)
-    return module;
-  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
-    {
-      if (names[i] == NULL)
-        continue;
-      module = mr_planner_find_module (planner, names[i], MR_MODULE_CAPTURE, NULL, error);
-      if (module == NULL)
-        break;
-      module = mr_pool_keep (planner->pool,
-                             mr_module_dup_variant (module, self->feed.place->driver->technology),
-                             (GDestroyNotify) mr_module_unref);
-      if (can_capture (planner, self, module, strategy))
-        break;
-    }
-  return module;
-}
-
-gboolean
-mr_feed_is_told (MrPlanner *planner, const MrFeed *feed)
-{
-  const MrModule *module =
-      feed->module != NULL ? feed->module : choose_module (planner, (const Feed *) feed, NULL);
-
-  return module != NULL && is_told (module);
 }
 
 const MrSourceFacts *
@@ -427,18 +263,6 @@ describe_feed (MrPlanner *planner, Feed *self, MrFlow *flow)
   return g_variant_builder_end (&builder);
 }
 
-/* A source that is trusted is not compared, unless it has no identity to go by. */
-static gboolean
-is_hashed (const Feed *self)
-{
-  const MrSyntax *syntax = self->feed.place->driver->syntax;
-
-  return self->feed.module->keeps_hash && syntax != NULL && syntax->hash_row != NULL
-         && !self->feed.is_native
-         && (self->feed.module->needs_flag || self->feed.n_identity == 0
-             || g_str_equal (mr_object_get (self->feed.datastore, "trust"), "nothing"));
-}
-
 static void
 add_tables (MrPlanner *planner, Feed *self)
 {
@@ -458,7 +282,7 @@ add_tables (MrPlanner *planner, Feed *self)
       g_ptr_array_add (self->columns,
                        mr_pool_column_for (pool, hidden ? ROW_COLUMN : column->name, column));
     }
-  self->feed.hashed = is_hashed (self);
+  self->feed.hashed = mr_feed_needs_hashes (self);
   if (self->feed.hashed)
     g_ptr_array_add (self->columns,
                      mr_pool_column (pool, HASH_COLUMN, mr_type_of (MR_KIND_INTEGER), FALSE));
@@ -500,7 +324,7 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
   MrFlow *flow;
 
   planner->mapping = self->mapping;
-  self->feed.module = choose_module (planner, self, error);
+  self->feed.module = mr_feed_choose_module (planner, self, error);
   if (self->feed.module == NULL)
     return FALSE;
   self->feed.picked = mr_object_get (self->mapping, "capture") != NULL;
