@@ -48,6 +48,9 @@ typedef struct
 
 /* The kind of a value in a new row that the change left alone, and the log therefore left out. */
 #define MR_LOG_UNCHANGED 0xff
+/* The kind of a value that does not fit its column, whose text says why. It is an error only if no
+ * later change mends it, as it could otherwise never be passed. */
+#define MR_LOG_MISFIT 0xfe
 
 /* Takes the changes. @table is an index into the request's. Values are borrowed for the call. */
 typedef struct _MrLogSink MrLogSink;

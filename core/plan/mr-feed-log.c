@@ -32,6 +32,51 @@ look_up (MrPlanner *planner, const MrFeed *feed, MrRel *held)
   return mr_rel_project (mr_probe (planner, wanted, held, &keys), held->columns, NULL);
 }
 
+/* The same as SQL, for a mirror. Its key is compared in the stored form, which its index holds. */
+static const char *
+write_mirror_look_up (MrPlanner *planner, const MrFeed *feed, const MrRel *held)
+{
+  MrPool *pool = planner->pool;
+  const MrTable *table = feed->mirror;
+  const MrSyntax *syntax = table->place->driver->syntax;
+  const MrRel *scan = mr_rel_input (held, 0);
+  GPtrArray *values = mr_pool_list (pool), *matches = mr_pool_list (pool);
+
+  for (guint i = 0; i < held->exprs->len; i++)
+    {
+      const MrColumn *column =
+          table->columns->pdata[mr_exprs_find (scan->columns, held->exprs->pdata[i])];
+      const char *name =
+          mr_pool_printf (pool, "t.%s", mr_planner_quote (planner, table->place, column->name));
+      const char *wanted = mr_pool_printf (pool, ":mr_%u", i + 1);
+      gboolean plain;
+
+      g_ptr_array_add (values,
+                       (char *) mr_pool_text (
+                           pool, syntax->read_column (table->datastore, column, name, &plain)));
+      if (i >= feed->n_identity)
+        continue;
+      if (!plain)
+        wanted = mr_pool_text (pool, syntax->store_column (table->datastore, column, wanted));
+      g_ptr_array_add (matches, (char *) mr_pool_printf (pool, "%s = %s", name, wanted));
+    }
+  return mr_pool_printf (pool, "SELECT %s FROM %s AS t WHERE %s", mr_pool_join (pool, values, ", "),
+                         table->name, mr_pool_join (pool, matches, " AND "));
+}
+
+static MrFlow *
+plan_recall (MrPlanner *planner, const MrFeed *feed, MrRel *held)
+{
+  MrFlow *flow;
+
+  if (feed->mirror == NULL)
+    return mr_planner_flow_in (planner, look_up (planner, feed, held), NULL, planner->plan->engine);
+  flow = mr_pool_alloc (planner->pool, sizeof *flow);
+  *flow =
+      (MrFlow){ feed->held->place, write_mirror_look_up (planner, feed, held), feed->held->fields };
+  return flow;
+}
+
 const char *
 mr_feed_offer_log (MrPlanner *planner, MrFeed *feed, MrRel *held)
 {
@@ -43,8 +88,7 @@ mr_feed_offer_log (MrPlanner *planner, MrFeed *feed, MrRel *held)
   feed->logged = feed->journalled = TRUE;
   feed->held = mr_planner_flow_in (planner, held, NULL, planner->plan->engine);
   if (feed->n_identity > 0)
-    feed->recall =
-        mr_planner_flow_in (planner, look_up (planner, feed, held), NULL, planner->plan->engine);
+    feed->recall = plan_recall (planner, feed, held);
   flow->fields = mr_pool_keep (pool, mr_fields_new (), (GDestroyNotify) g_array_unref);
   g_string_append (sql, "SELECT ");
   for (guint i = 0; i < feed->columns->len; i++)

@@ -104,6 +104,10 @@ resolve_transfer (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *ta
   if (step->into == NULL)
     return FALSE;
   step->read = resolve_flow (self, parts[MR_PART_READ], step->place, step->into, n_extra, error);
+  /* A copy of a table into one of its name may be read in the very words that its target is. */
+  if (self->target != NULL && self->target->result != NULL
+      && g_str_equal (parts[MR_PART_READ], self->target->result->sql))
+    step->read = self->target->result;
   step->place = step->into->place;
   step->fills = step->into;
   if (step->read == NULL || !fits (step->read, step->into, n_extra, error))
@@ -111,6 +115,9 @@ resolve_transfer (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *ta
   if (n_extra > 0)
     {
       step->except = resolve_flow (self, parts[MR_PART_EXCEPT], target, step->into, n_extra, error);
+      if (self->target != NULL && self->target->rows != NULL
+          && g_str_equal (parts[MR_PART_EXCEPT], self->target->rows->sql))
+        step->except = self->target->rows;
       if (step->except == NULL || !fits (step->except, step->into, n_extra, error))
         return FALSE;
     }

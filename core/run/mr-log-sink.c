@@ -16,14 +16,16 @@ recall (MrNetSink *self, const MrFeed *feed, const MrValue *row, GError **error)
              : NULL;
 }
 
-/* Puts in @held the row with the identity of @row, as it is after the changes so far. */
-static MrNetFinding
-find_row (MrNetSink *self, guint table, const MrValue *row, GError **error)
+MrNetFinding
+mr_net_sink_find (MrNetSink *self, guint table, const MrValue *row, GError **error)
 {
   MrNetFinding finding = mr_net_find (self->net, table, row, self->held, error);
 
   if (finding != MR_NET_UNTOUCHED)
     return finding;
+  if (mr_log_find_kind (row, ((MrFeed *) self->feeds->pdata[table])->n_identity, MR_LOG_MISFIT)
+      >= 0)
+    return MR_NET_ABSENT;
   g_clear_pointer (&self->recalled, mr_batch_free);
   if ((self->recalled = recall (self, self->feeds->pdata[table], row, error)) == NULL)
     return MR_NET_FAILED;
@@ -31,15 +33,6 @@ find_row (MrNetSink *self, guint table, const MrValue *row, GError **error)
     return MR_NET_ABSENT;
   memcpy (self->held, self->recalled->values, self->recalled->n_columns * sizeof *self->held);
   return MR_NET_PRESENT;
-}
-
-static gboolean
-is_whole (const MrValue *row, guint width)
-{
-  for (guint i = 0; i < width; i++)
-    if (row[i].kind == MR_LOG_UNCHANGED)
-      return FALSE;
-  return TRUE;
 }
 
 /* Returns: @new_row, with the values that the log left out taken from the row that it replaces. */
@@ -51,7 +44,7 @@ complete (MrNetSink *self, guint table, const MrValue *old_row, const MrValue *n
   MrNetFinding finding = MR_NET_ABSENT;
 
   if (old_row != NULL && feed->n_identity > 0)
-    finding = find_row (self, table, old_row, error);
+    finding = mr_net_sink_find (self, table, old_row, error);
   if (finding == MR_NET_FAILED)
     return NULL;
   if (finding != MR_NET_PRESENT)
@@ -71,7 +64,7 @@ take_change (MrLogSink *sink, guint table, const MrValue *old_row, const MrValue
   gboolean stays = feed->n_identity > 0 && old_row != NULL && new_row != NULL
                    && (old_row == new_row || mr_rows_equal (old_row, new_row, feed->n_identity));
 
-  if (new_row != NULL && !is_whole (new_row, feed->columns->len)
+  if (new_row != NULL && mr_log_find_kind (new_row, feed->columns->len, MR_LOG_UNCHANGED) >= 0
       && (new_row = complete (self, table, old_row, new_row, error)) == NULL)
     return FALSE;
   /* The new row goes first, as it may borrow from the record of the old one. */
@@ -99,6 +92,92 @@ take_truncation (MrLogSink *sink, guint table, GError **error)
     }
   while (batch->n_rows > 0);
   return TRUE;
+}
+
+/* Gives the net's rows, but for those with a value that did not fit. */
+typedef struct
+{
+  MrReader reader;
+  MrReader *rows;
+  const MrFeed *feed;
+  MrNetPart part;
+} Screen;
+
+static gboolean
+fail_misfit (const MrFeed *feed, const MrValue *row, guint index, GError **error)
+{
+  g_autoptr (GString) place = g_string_new (NULL);
+
+  for (guint i = 0; index >= feed->n_identity && i < feed->n_identity; i++)
+    {
+      g_autofree char *value = mr_value_describe (&row[i]);
+
+      g_string_append_printf (place, "%s = %s, ", mr_column_get_name (feed->columns->pdata[i]),
+                              value);
+    }
+  return mr_fail (error, MR_ERROR_MISFIT, _ ("“%s”, %scolumn “%s”: %.*s"),
+                  feed->datastore->object.name, place->str,
+                  mr_column_get_name (feed->columns->pdata[index]), (int) row[index].length,
+                  row[index].text);
+}
+
+static gboolean
+screen_batch (const Screen *self, MrBatch *batch, GError **error)
+{
+  guint width = batch->n_columns, n_kept = 0;
+
+  for (guint r = 0; r < batch->n_rows; r++)
+    {
+      const MrValue *row = mr_batch_get_row (batch, r);
+      int misfit = mr_log_find_kind (row, width, MR_LOG_MISFIT);
+
+      /* The target cannot have held a row with such a value, so its removal is nothing. */
+      if (misfit >= 0 && self->part == MR_NET_ROWS && row[width - 1].integer > 0)
+        return fail_misfit (self->feed, row, (guint) misfit, error);
+      if (misfit < 0 && n_kept++ < r)
+        memcpy (mr_batch_get_row (batch, n_kept - 1), row, width * sizeof *row);
+    }
+  batch->n_rows = n_kept;
+  return TRUE;
+}
+
+static gboolean
+screen_read (MrReader *reader, MrBatch *batch, GError **error)
+{
+  Screen *self = (Screen *) reader;
+
+  while (self->rows->read (self->rows, batch, error))
+    {
+      if (batch->n_rows == 0)
+        return TRUE;
+      if (!screen_batch (self, batch, error))
+        return FALSE;
+      if (batch->n_rows > 0)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+static void
+screen_free (MrReader *reader)
+{
+  mr_reader_free (((Screen *) reader)->rows);
+  g_free (reader);
+}
+
+MrReader *
+mr_net_sink_read (MrNetSink *self, guint table, MrNetPart part, GError **error)
+{
+  MrReader *rows = mr_net_read (self->net, table, part, error);
+  Screen *screen;
+
+  if (rows == NULL)
+    return NULL;
+  screen = g_new (Screen, 1);
+  *screen = (Screen){
+    { screen_read, screen_free, rows->n_columns, -1 }, rows, self->feeds->pdata[table], part
+  };
+  return &screen->reader;
 }
 
 MrNetSink *

@@ -18,3 +18,18 @@ typedef struct
 /* Borrows its arguments. It reads the rows that the target holds, so that must not change yet. */
 MrNetSink *mr_net_sink_new (MrSessions *sessions, const GPtrArray *feeds, const MrLogTable *tables);
 void mr_net_sink_free (MrNetSink *self);
+
+/* Puts in @held the row with the identity of @row, as it is after the changes so far. */
+MrNetFinding mr_net_sink_find (MrNetSink *self, guint table, const MrValue *row, GError **error);
+/* As mr_net_read(), but a value that still does not fit is MR_ERROR_MISFIT. */
+MrReader *mr_net_sink_read (MrNetSink *self, guint table, MrNetPart part, GError **error);
+
+/* Returns: the index of the first value of that @kind, or -1. */
+static inline int
+mr_log_find_kind (const MrValue *row, guint width, guint8 kind)
+{
+  for (guint i = 0; i < width; i++)
+    if (row[i].kind == kind)
+      return (int) i;
+  return -1;
+}

@@ -95,8 +95,9 @@ supply (const MrFlow *flow, gpointer data, GError **error)
         error, MR_ERROR_INVALID,
         _ ("A full sync has no changes from the log. Give the step that reads them "
            "pass=\"changes\"."));
-  return mr_net_read (source->sink->net, self->tables[flow->log_feed],
-                      flow->log_part == MR_LOG_PART_SEVERED ? MR_NET_SEVERED : MR_NET_ROWS, error);
+  return mr_net_sink_read (source->sink, self->tables[flow->log_feed],
+                           flow->log_part == MR_LOG_PART_SEVERED ? MR_NET_SEVERED : MR_NET_ROWS,
+                           error);
 }
 
 MrLogs *

@@ -14,6 +14,7 @@ foreach name : [
   'manual',
   'modules',
   'postgresql',
+  'postgresql_log',
   'profile',
   'query_servers',
   'run',

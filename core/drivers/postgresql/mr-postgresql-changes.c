@@ -244,21 +244,13 @@ decode_cell (MrPostgresqlChanges *self, const MrPgoutputCell *cell, Oid type,
                                column->type, self->text, out_value, error);
 }
 
-static gboolean
-blame_cell (const MrLogTable *table, const MrValue *row, guint index, GError **error)
+static void
+keep_misfit (MrPostgresqlChanges *self, GError *failure, MrValue *out_value)
 {
-  g_autoptr (GString) place = g_string_new (NULL);
-
-  for (guint i = 0; index >= table->n_identity && i < table->n_identity; i++)
-    {
-      g_autofree char *value = mr_value_describe (&row[i]);
-
-      g_string_append_printf (place, "%s = %s, ", mr_column_get_name (table->columns->pdata[i]),
-                              value);
-    }
-  g_prefix_error (error, _ ("The log of “%s”, %scolumn “%s”: "), table->datastore->object.name,
-                  place->str, mr_column_get_name (table->columns->pdata[index]));
-  return FALSE;
+  *out_value = mr_value_text (failure->message);
+  mr_batch_keep (self->text, out_value);
+  out_value->kind = MR_LOG_MISFIT;
+  g_error_free (failure);
 }
 
 static gboolean
@@ -275,14 +267,15 @@ decode_row (MrPostgresqlChanges *self, const Relation *relation, const MrPgoutpu
     {
       const Source *source = &relation->sources[i];
       const MrPgoutputCell *cell = &row->cells[source->cell];
+      GError *failure = NULL;
 
       if (cell->form == MR_PGOUTPUT_UNCHANGED && old_row->given && source->in_old_rows)
         cell = &old_row->cells[source->cell];
       if (cell->form == MR_PGOUTPUT_UNCHANGED && (row == old_row || i < table->n_identity))
         return mr_fail (error, MR_ERROR_GAP, _ ("the log of “%s” leaves out a long value"),
                         table->datastore->object.name);
-      if (!decode_cell (self, cell, source->type, table->columns->pdata[i], &out_row[i], error))
-        return blame_cell (table, out_row, i, error);
+      if (!decode_cell (self, cell, source->type, table->columns->pdata[i], &out_row[i], &failure))
+        keep_misfit (self, failure, &out_row[i]);
     }
   return TRUE;
 }
