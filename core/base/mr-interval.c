@@ -126,7 +126,7 @@ take_field (const char **p, Sum *sum)
     return add_amount (sum, amount, HOUR) && take_part (p, sum, MINUTE, 60, negative)
            && (**p != ':' || take_part (p, sum, SECOND, 60, negative));
   if (**p == '-')
-    return add_amount (sum, amount, YEAR) && take_part (p, sum, MONTH, 12, negative);
+    return add_amount (sum, amount, YEAR) && take_part (p, sum, MONTH, 12, negative) && **p != '-';
 
   *p += strspn (*p, " ");
   if (**p == '\0')

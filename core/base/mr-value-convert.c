@@ -328,8 +328,10 @@ fit_exact_to_float (MrDecimal decimal, MrValue *out)
   MrDecimal back;
 
   *out = (MrValue){ .kind = MR_KIND_FLOAT, .real = mr_decimal_to_double (decimal) };
-  if (mr_decimal_is_narrow (decimal)
-      || (decimal.scale == 0 && (MrInt128) out->real == decimal.digits))
+  if (mr_decimal_is_narrow (decimal))
+    return TRUE;
+  decimal = mr_decimal_normalize (decimal);
+  if (decimal.scale == 0 && (MrInt128) out->real == decimal.digits)
     return TRUE;
   return mr_decimal_parse (scratch.text, mr_value_spell (out, &scratch).length, &back)
          && mr_decimal_compare (back, decimal) == 0;

@@ -8,11 +8,12 @@
 /* Below SQLite's limits on arguments and on the depth of a tree. */
 #define MAX_CHAIN 100
 
-static const MrExpr *
-get_arg (const MrExpr *call, guint index)
-{
-  return g_ptr_array_index (call->args, index);
-}
+static const MrTemplateRow inexact_formulas[] = {
+  { "+", NULL, "mr_inexact_add" },
+  { "-", NULL, "mr_inexact_sub" },
+  { "*", NULL, "mr_inexact_mul" },
+  { NULL },
+};
 
 static void
 append_bytes (const MrValue *value, GString *out)
@@ -78,7 +79,7 @@ is_free (const MrExpr *call)
 
   if (!mr_expr_is_call (call, "cast") && !mr_expr_is_call (call, "fit"))
     return FALSE;
-  from = get_arg (call, 0)->type;
+  from = mr_call_arg (call, 0)->type;
   if (to.kind == MR_KIND_TEXT && from.kind != MR_KIND_TEXT)
     return to.length == 0 && from.kind > MR_KIND_BYTES && from.kind != MR_KIND_TIMESTAMPTZ;
   if (from.kind == MR_KIND_BOOLEAN && to.kind == MR_KIND_INTEGER)
@@ -98,7 +99,7 @@ may_be_text (const MrExpr *expr)
     return expr->value->kind == MR_KIND_DECIMAL
            && !mr_decimal_is_narrow (mr_decimal_from_value (expr->value));
   if (is_free (expr))
-    return may_be_text (get_arg (expr, 0));
+    return may_be_text (mr_call_arg (expr, 0));
   if (expr->kind == MR_EXPR_CALL && expr->function->rule == MR_RESULT_INEXACT)
     return FALSE;
   return expr->type.precision == 0 || expr->type.precision > MR_DECIMAL_NARROW_DIGITS;
@@ -120,7 +121,7 @@ get_sort_key (const MrExpr *expr)
 static void
 append_conversion (const MrPrinter *printer, const MrExpr *call, MrLevel level, GString *out)
 {
-  const MrExpr *arg = get_arg (call, 0);
+  const MrExpr *arg = mr_call_arg (call, 0);
   gboolean cast = mr_expr_is_call (call, "cast");
   MrKind from = arg->type.kind, to = call->type.kind;
 
@@ -149,7 +150,7 @@ get_integer_level (const MrExpr *expr)
   const MrExpr *divisor;
 
   if (expr->kind != MR_EXPR_CALL || expr->type.kind != MR_KIND_INTEGER || expr->args->len == 0
-      || get_arg (expr, 0)->type.kind != MR_KIND_INTEGER)
+      || mr_call_arg (expr, 0)->type.kind != MR_KIND_INTEGER)
     return MR_LEVEL_ANY;
   if (mr_expr_is_call (expr, "+") || mr_expr_is_call (expr, "-") || mr_expr_is_call (expr, "neg"))
     return MR_LEVEL_ADD;
@@ -157,7 +158,7 @@ get_integer_level (const MrExpr *expr)
     return MR_LEVEL_MULTIPLY;
   if (!mr_expr_is_call (expr, "/") && !mr_expr_is_call (expr, "%"))
     return MR_LEVEL_ANY;
-  divisor = get_arg (expr, 1);
+  divisor = mr_call_arg (expr, 1);
   return divisor->kind == MR_EXPR_LITERAL && divisor->value->kind == MR_KIND_INTEGER
                  && divisor->value->integer > 0
              ? MR_LEVEL_MULTIPLY
@@ -176,12 +177,13 @@ append_integers (const MrPrinter *printer, const MrExpr *expr, MrLevel level, GS
     }
   mr_print_bracket (own < level, '(', out);
   if (expr->args->len == 1)
-    append_integers (printer, get_arg (expr, 0), MR_LEVEL_PRIMARY, g_string_append (out, "0 - "));
+    append_integers (printer, mr_call_arg (expr, 0), MR_LEVEL_PRIMARY,
+                     g_string_append (out, "0 - "));
   else
     {
-      append_integers (printer, get_arg (expr, 0), own, out);
+      append_integers (printer, mr_call_arg (expr, 0), own, out);
       g_string_append_printf (out, " %s ", expr->name);
-      append_integers (printer, get_arg (expr, 1), own + 1, out);
+      append_integers (printer, mr_call_arg (expr, 1), own + 1, out);
     }
   mr_print_bracket (own < level, ')', out);
 }
@@ -204,7 +206,7 @@ append_addends (const MrPrinter *printer, const MrExpr *expr, guint room, GStrin
       mr_print_expr (printer, expr, out);
       return;
     }
-  append_addends (printer, get_arg (expr, 0), room - 1, out);
+  append_addends (printer, mr_call_arg (expr, 0), room - 1, out);
   if (minus && expr->type.kind == MR_KIND_FLOAT)
     mr_print_template (printer, expr, ", (-%2)", out);
   else
@@ -214,19 +216,23 @@ append_addends (const MrPrinter *printer, const MrExpr *expr, guint room, GStrin
 static void
 append_arithmetic (const MrPrinter *printer, const MrExpr *call, GString *out)
 {
-  gboolean rounded = call->type.inexact && call->function->rule != MR_RESULT_INEXACT
-                     && !mr_expr_is_call (call, "neg") && !mr_expr_is_call (call, "abs");
+  gboolean rounded = mr_call_inherits_rounding (call);
 
-  g_string_append (out, rounded ? "mr_inexact(" : "");
-  if (is_addition (call) && is_addition (get_arg (call, 0)))
+  if (is_addition (call) && is_addition (mr_call_arg (call, 0)))
     {
-      g_string_append_printf (out, "mr_%s_add(", mr_kind_get_name (call->type.kind));
+      g_string_append_printf (out, "mr_%s_add(",
+                              rounded ? "inexact" : mr_kind_get_name (call->type.kind));
       append_addends (printer, call, MAX_CHAIN, out);
       g_string_append_c (out, ')');
     }
+  else if (rounded && mr_expr_is_formula (call))
+    mr_print_template (printer, call, mr_template_find (inexact_formulas, call), out);
   else
-    mr_print_template (printer, call, call->function->spelling, out);
-  mr_print_bracket (rounded, ')', out);
+    {
+      g_string_append (out, rounded ? "mr_inexact(" : "");
+      mr_print_template (printer, call, call->function->spelling, out);
+      mr_print_bracket (rounded, ')', out);
+    }
 }
 
 /* Whether a column's affinity could turn the TEXT of a wide decimal into a float. */
@@ -239,9 +245,9 @@ risks_affinity (const MrExpr *call)
       && !mr_expr_is_call (call, "is not distinct from"))
     return FALSE;
   for (guint i = 1; i < call->args->len; i++)
-    if (may_be_text (get_arg (call, i))
-        || (may_be_text (get_arg (call, 0)) && !listed
-            && get_arg (call, i)->kind != MR_EXPR_LITERAL))
+    if (may_be_text (mr_call_arg (call, i))
+        || (may_be_text (mr_call_arg (call, 0)) && !listed
+            && mr_call_arg (call, i)->kind != MR_EXPR_LITERAL))
       return TRUE;
   return FALSE;
 }
@@ -249,7 +255,7 @@ risks_affinity (const MrExpr *call)
 static const MrExpr *
 skip_free (const MrExpr *expr)
 {
-  return is_free (expr) ? skip_free (get_arg (expr, 0)) : expr;
+  return is_free (expr) ? skip_free (mr_call_arg (expr, 0)) : expr;
 }
 
 /* A unary plus takes the affinity away, and the index with it: the plain test keeps that in use. */
@@ -257,8 +263,8 @@ static void
 append_wide_equality (const MrPrinter *printer, const MrExpr *call, MrLevel level, GString *out)
 {
   gboolean twice = !mr_expr_is_call (call, "<>") && call->args->len == 2
-                   && (skip_free (get_arg (call, 0))->kind == MR_EXPR_COLUMN
-                       || skip_free (get_arg (call, 1))->kind == MR_EXPR_COLUMN);
+                   && (skip_free (mr_call_arg (call, 0))->kind == MR_EXPR_COLUMN
+                       || skip_free (mr_call_arg (call, 1))->kind == MR_EXPR_COLUMN);
 
   mr_print_bracket (level > MR_LEVEL_AND, '(', out);
   if (twice)
@@ -274,8 +280,8 @@ static gboolean
 is_sum_of_products (const MrExpr *call)
 {
   return mr_expr_is_call (call, "sum") && call->type.kind == MR_KIND_DECIMAL && !call->distinct
-         && !call->type.inexact && mr_expr_is_call (get_arg (call, 0), "*")
-         && get_arg (call, 0)->type.kind == MR_KIND_DECIMAL;
+         && !call->type.inexact && mr_expr_is_call (mr_call_arg (call, 0), "*")
+         && mr_call_arg (call, 0)->type.kind == MR_KIND_DECIMAL;
 }
 
 /* The sum takes both factors, which spares each product its trip through a float. */
@@ -284,7 +290,7 @@ append_sum_of_products (const MrPrinter *printer, const MrExpr *call, GString *o
 {
   MrExpr fused = *call;
 
-  fused.args = get_arg (call, 0)->args;
+  fused.args = mr_call_arg (call, 0)->args;
   mr_print_template (printer, &fused, "mr_decimal_sum_of_products", out);
 }
 

@@ -99,7 +99,7 @@ const MrFunction mr_functions_arithmetic[] = {
   { "^", "nn:n", "mr_decimal_power", OPERATOR, MR_RESULT_INEXACT },
   { "neg", "i:i", NULL, OPERATOR, HELP ("-a", N_ ("Changes the sign.")) },
   { "neg", "n:n", "mr_decimal_neg", OPERATOR, MR_RESULT_WIDEST },
-  { "neg", "f:f", "(-%1)", OPERATOR },
+  { "neg", "f:f", "(%1 * -1.0)", OPERATOR },
   { "neg", "v:v", "mr_interval_mul($1, -1.0)", OPERATOR },
   { "&", "ii:i", "(%1 & %2)", OPERATOR, HELP ("a & b", N_ ("Bitwise and.")) },
   { "|", "ii:i", "(%1 | %2)", OPERATOR, HELP ("a | b", N_ ("Bitwise or.")) },

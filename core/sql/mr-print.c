@@ -150,7 +150,8 @@ mr_print_comparison (const MrPrinter *printer, const MrExpr *call, const char *p
         g_string_append_printf (out, "%s%s %s", list && i > 1 ? "" : " ",
                                 get_separator (printer, call, i, negated),
                                 list && i == 1 ? "(" : "");
-      if (key != NULL)
+      /* One operand settles the collation. */
+      if (key != NULL && (key->suffix == NULL || i == 0))
         mr_print_compared (printer, key, mr_call_arg (call, i), out);
       else
         {

@@ -123,7 +123,7 @@ mr_dialect_find_failure (const char *server_message)
   if (start == NULL)
     return NULL;
   start += strlen (MR_FAILURE_START);
-  end = g_strrstr (start, MR_FAILURE_END);
+  end = strstr (start, MR_FAILURE_END);
   /* The server may have cut it short. */
   return g_utf8_make_valid (start, end != NULL ? end - start : -1);
 }

@@ -9,7 +9,7 @@ if libpq.found() and 'mariadb' in driver_libraries
     'sql-conformance',
     executable(
       'test-sql-conformance',
-      files('sample-server.c', 'sample-table.c', 'test-conformance.c'),
+      files('edge-cases.c', 'sample-server.c', 'sample-table.c', 'test-conformance.c'),
       dependencies: [test_support, libpq, driver_libraries['mariadb']],
     ),
     env: test_environment,

@@ -7,6 +7,9 @@
 
 #define N_ROWS 7
 
+const char *const sample_case_files[] = { "logic.txt", "numbers.txt",    "text.txt", "times.txt",
+                                          "json.txt",  "aggregates.txt", NULL };
+
 /* The first two columns hold no NULL. */
 static const struct
 {
@@ -220,4 +223,14 @@ sample_evaluate (sqlite3 *db, MrExpr *expr, GError **error)
     mr_fail (error, MR_ERROR_MISFIT, "%s", sqlite3_errmsg (db));
   sqlite3_finalize (statement);
   return status == SQLITE_DONE ? g_steal_pointer (&values) : NULL;
+}
+
+char **
+sample_read_cases (const char *name)
+{
+  g_autofree char *path = g_test_build_filename (G_TEST_DIST, "sql", "conformance", name, NULL);
+  g_autofree char *text = NULL;
+
+  g_assert_true (g_file_get_contents (path, &text, NULL, NULL));
+  return g_strsplit (g_strchomp (text), "\n", -1);
 }

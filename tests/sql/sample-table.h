@@ -26,3 +26,8 @@ char *sample_print_in (const MrDialect *dialect, const MrExpr *expr);
 char *sample_make_query (const char *sql, MrExpr *expr);
 /* Returns: (transfer full): the MrValue of each row, checked against the type of @expr. */
 GPtrArray *sample_evaluate (sqlite3 *db, MrExpr *expr, GError **error);
+
+/* The files in conformance/, up to a NULL. */
+extern const char *const sample_case_files[];
+/* Returns: (transfer full): the lines of one. */
+char **sample_read_cases (const char *name);

@@ -177,8 +177,70 @@ test_long_chains (void)
     }
 }
 
+typedef struct
+{
+  GHashTable *supported, *refused; /* names of functions */
+} Reach;
+
+static gboolean
+note_name (MrExpr *expr, gpointer data)
+{
+  if (expr->kind == MR_EXPR_CALL)
+    g_hash_table_add (data, (gpointer) expr->function->name);
+  return TRUE;
+}
+
+static gboolean
+note_reach (MrExpr *expr, gpointer data)
+{
+  const MrDialect *dialect = mr_dialect_for_zone (mr_dialect_mariadb (), "UTC");
+  const Reach *reach = data;
+  gboolean blamed = TRUE;
+
+  if (expr->kind != MR_EXPR_CALL)
+    return TRUE;
+  /* A call is not to blame for its operands. */
+  for (guint i = 0; i < expr->args->len; i++)
+    blamed &= mr_dialect_supports (dialect, expr->args->pdata[i]);
+  if (mr_dialect_supports (dialect, expr))
+    mr_expr_walk (expr, note_name, reach->supported);
+  else if (blamed || expr->type.kind == MR_KIND_INTERVAL)
+    g_hash_table_add (reach->refused, (gpointer) expr->function->name);
+  return TRUE;
+}
+
+/* Finds out what MariaDB evaluates from the conformance cases, which have every signature. */
 static void
-append_reference_row (const MrFunction *function, GString *out)
+find_reach (const Reach *reach)
+{
+  for (const char *const *file = sample_case_files; *file != NULL; file++)
+    {
+      g_auto (GStrv) lines = sample_read_cases (*file);
+
+      for (char **line = lines; *line != NULL; line++)
+        {
+          g_autoptr (MrExpr) expr = sample_check (*line + (**line == '='), NULL, NULL);
+
+          if (expr != NULL)
+            mr_expr_walk (expr, note_reach, (gpointer) reach);
+        }
+    }
+}
+
+static const char *
+describe_reach (const Reach *reach, const MrFunction *function)
+{
+  static const char *const zoned[] = { "current_date", "localtimestamp", "localtime", NULL };
+
+  if (g_strv_contains (zoned, function->name))
+    return "in UTC";
+  if (!g_hash_table_contains (reach->supported, function->name))
+    return function->spelling == NULL ? "yes" : "no";
+  return g_hash_table_contains (reach->refused, function->name) ? "in part" : "yes";
+}
+
+static void
+append_reference_row (const Reach *reach, const MrFunction *function, GString *out)
 {
   g_autoptr (GPtrArray) aliases = mr_function_list_aliases (function);
   g_autoptr (GString) usage = g_string_new (function->usage);
@@ -188,7 +250,57 @@ append_reference_row (const MrFunction *function, GString *out)
   for (guint i = 0; i < aliases->len; i++)
     g_string_append_printf (out, "%s`%s`", i == 0 ? " Also " : ", ",
                             (const char *) aliases->pdata[i]);
-  g_string_append (out, aliases->len > 0 ? ". |\n" : " |\n");
+  g_string_append_printf (out, "%s | %s |\n", aliases->len > 0 ? "." : "",
+                          describe_reach (reach, function));
+}
+
+static void
+test_odbc (void)
+{
+  static const struct
+  {
+    const char *text, *sql;
+  } cases[] = {
+    { "id = 3 AND (i < -1 OR s IS NOT NULL)", "id = 3 AND (i < -1 OR s IS NOT NULL)" },
+    { "d NOT BETWEEN '2024-01-01' AND '2024-02-01'",
+      "d NOT BETWEEN {d '2024-01-01'} AND {d '2024-02-01'}" },
+    { "i IN (1, var('limit'))", "i IN (1, :var_Limit)" },
+    { "s = 'a'" },
+    { "id + 1 = 3" },
+    { "n > 1" },
+    { "b AND id = 1" },
+    { "NOT b" },
+    { "b IS NOT TRUE" },
+    { "i IS DISTINCT FROM 1" },
+    { "i = NULL" },
+    { "d > '0001-01-01'" },
+    { "(id = 1) IS NOT NULL" },
+    { "count(*) > 1" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (MrExpr) expr = sample_check (cases[i].text, NULL, NULL);
+      g_autofree char *sql = mr_dialect_supports (mr_dialect_odbc (), expr)
+                                 ? sample_print_in (mr_dialect_odbc (), expr)
+                                 : NULL;
+
+      g_assert_cmpstr (sql, ==, cases[i].sql);
+    }
+}
+
+/* Each quotient repeats its dividend on MariaDB, so a chain of them is refused, and soon. */
+static void
+test_growing_sql (void)
+{
+  g_autoptr (GString) text = g_string_new ("n");
+  g_autoptr (MrExpr) expr = NULL;
+
+  for (int i = 0; i < 40; i++)
+    g_string_append (text, " / n");
+  expr = sample_check (text->str, NULL, NULL);
+  g_assert_false (mr_dialect_supports (mr_dialect_mariadb (), expr));
+  g_assert_true (mr_dialect_supports (mr_dialect_postgresql (), expr));
 }
 
 /* With MILLRACE_UPDATE_DOCS set, rewrites the reference instead. */
@@ -199,16 +311,21 @@ test_manual (void)
   g_autofree char *manual = mr_test_read (folder, "expressions.md");
   const char *heading = strstr (manual, "## Reference\n");
   g_autoptr (GString) expected = g_string_new_len (manual, heading - manual);
+  g_autoptr (GHashTable) supported = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) refused = g_hash_table_new (g_str_hash, g_str_equal);
+  Reach reach = { supported, refused };
 
+  find_reach (&reach);
   g_string_append (expected, "## Reference\n");
   for (const MrFunctionCategory *category = mr_function_get_categories (); category->title != NULL;
        category++)
     {
-      g_string_append_printf (expected, "\n### %s\n\n| Write | For |\n| --- | --- |\n",
+      g_string_append_printf (expected,
+                              "\n### %s\n\n| Write | For | In MariaDB |\n| --- | --- | --- |\n",
                               category->title);
       for (const MrFunction *function = category->functions; function->name != NULL; function++)
         if (function->help != NULL)
-          append_reference_row (function, expected);
+          append_reference_row (&reach, function, expected);
     }
   if (g_getenv ("MILLRACE_UPDATE_DOCS") != NULL)
     mr_test_write (folder, "expressions.md", expected->str, -1);
@@ -225,6 +342,8 @@ main (int argc, char **argv)
   g_test_add_func ("/sql/typing/values", test_values);
   g_test_add_func ("/sql/typing/fit-and-fail", test_fit_and_fail);
   g_test_add_func ("/sql/typing/long-chains", test_long_chains);
+  g_test_add_func ("/sql/typing/odbc", test_odbc);
+  g_test_add_func ("/sql/typing/growing-sql", test_growing_sql);
   g_test_add_func ("/sql/typing/manual", test_manual);
   return g_test_run ();
 }

@@ -1,5 +1,5 @@
-/* Aggregates and windows. MariaDB's sums of floats and its variances depend on the order of the
- * rows, so they are not used. */
+/* Aggregates and windows. MariaDB's sums of floats and its own variances depend on the order
+ * of the rows, so they are not used. */
 #include "base/mr-calendar.h"
 #include "sql/mariadb/mr-mariadb-spelling.h"
 #include "sql/mr-typing.h"
@@ -93,11 +93,29 @@ spell_joining (MrTemplates *t, const MrExpr *call, const char *arg)
       _ ("The result of string_agg would be longer than group_concat_max_len."), joined);
 }
 
+/* From exact sums, as long as the squares leave them room. */
+static const char *
+spell_variance (MrTemplates *t, const MrExpr *call, const char *arg)
+{
+  const MrExpr *value = mr_call_arg (call, 0);
+  const char *result = mr_templates_fill (
+      t,
+      "(CAST(count({1})$W * sum(({1} + 0.) * {1})$W - sum({1})$W * sum({1})$W AS DOUBLE)"
+      " / nullif(count({1})$W * (count({1})$W - {2}e0), 0))",
+      arg, g_str_has_suffix (call->function->name, "_samp") ? "1" : "0", NULL);
+
+  if (call->distinct || mr_expr_count_whole_digits (value) + mr_mariadb_count_places (value) > 19)
+    return NULL;
+  return mr_mariadb_spell_shortened (t, g_str_has_prefix (call->function->name, "stddev")
+                                            ? mr_templates_fill (t, "sqrt({1})", result, NULL)
+                                            : result);
+}
+
 const char *
 mr_mariadb_spell_aggregate (MrTemplates *t, const MrExpr *call)
 {
   const char *found = mr_template_find (aggregates, call);
-  const char *arg = call->args->len > 0 ? "$D$1" : "*", *sum;
+  const char *arg = call->args->len > 0 ? "$D%1" : "*", *sum;
 
   if (call->function->flags & MR_FUNCTION_WINDOW)
     return spell_window (t, call);
@@ -117,7 +135,7 @@ mr_mariadb_spell_aggregate (MrTemplates *t, const MrExpr *call)
   if (mr_expr_is_call (call, "avg"))
     return mr_mariadb_spell_quotient (
         t, sum, mr_templates_fill (t, "greatest(count({1})$W, 1)", arg, NULL));
-  return NULL;
+  return call->function->rule == MR_RESULT_INEXACT ? spell_variance (t, call, arg) : NULL;
 }
 
 typedef struct

@@ -130,7 +130,8 @@ convert_number (MrTemplates *t, MrType from, MrType to, gboolean exact)
     return (Converted){ "CAST($1 AS DOUBLE)",
                         exact && !mr_type_holds (to, from)
                             ? "CAST(CAST($1 AS DOUBLE) AS DECIMAL(65, 30)) <> %1 AND "
-                              "sformat('{:.1f}', CAST($1 AS DOUBLE)) <> concat(%1 + 0.0)"
+                              "(%1 <> truncate($1, 0) OR sformat('{:.0f}', CAST($1 AS DOUBLE)) <> "
+                              "concat(truncate($1, 0)))"
                             : NULL };
   if (from.kind == MR_KIND_FLOAT)
     {
@@ -156,6 +157,24 @@ quote_grammar (MrTemplates *t, const char *grammar)
   return mr_templates_fill (t, "'\\A" SPACE "(?:{1})" SPACE "\\z'", pattern->str, NULL);
 }
 
+/* A text and a decimal may be compared as floats, so what would be lost is found by a second cast,
+ * or in the text where the number is too large or too small for that. */
+static Converted
+parse_decimal (MrTemplates *t, const char *text, MrType to, gboolean exact)
+{
+  int scale = to.scale != MR_SCALE_ANY ? to.scale : MR_MARIADB_FREE_SCALE;
+  Converted result = convert_to_decimal (t, text, mr_type_decimal (to.precision, scale), FALSE);
+
+  if (exact || to.scale == MR_SCALE_ANY)
+    result.wrong = mr_templates_fill (
+        t,
+        "{1} OR CASE WHEN {2} = 0 THEN %1 REGEXP '^[^eE]*[1-9]' WHEN abs({2}) < 1e26 "
+        "THEN {2} <> CAST({3} AS DECIMAL(65, 38)) ELSE %1 REGEXP '[.][0-9]{{4}}0*[1-9][^eE]*$$' "
+        "END",
+        result.wrong, result.value, text, mr_templates_number (t, scale), NULL);
+  return result;
+}
+
 static Converted
 parse_number (MrTemplates *t, MrType to, gboolean exact)
 {
@@ -163,40 +182,18 @@ parse_number (MrTemplates *t, MrType to, gboolean exact)
       t, "%1 NOT REGEXP {1}", quote_grammar (t, to.kind == MR_KIND_INTEGER ? "[-+]?\\d+" : NUMBER),
       NULL);
   const char *text = "regexp_substr($1, '\\S+')";
-  Converted result;
+  Converted result = { cast_as (t, text, to) };
 
   if (to.kind == MR_KIND_INTEGER)
-    result = (Converted){
-      mr_templates_fill (t, "CAST({1} AS SIGNED)", text, NULL),
-      mr_templates_fill (
-          t, "CAST({1} AS DECIMAL(65, 0)) NOT BETWEEN -9223372036854775808 AND 9223372036854775807",
-          text, NULL)
-    };
+    result.wrong = mr_templates_fill (
+        t, "CAST({1} AS DECIMAL(65, 0)) NOT BETWEEN -9223372036854775808 AND 9223372036854775807",
+        text, NULL);
   else if (to.kind == MR_KIND_FLOAT)
-    result = (Converted){
-      mr_templates_fill (t, "CAST({1} AS DOUBLE)", text, NULL),
-      mr_templates_fill (
-          t, "abs({1}) >= 1.7976931348623157e308 OR {1} = 0 AND %1 REGEXP '^[^eE]*[1-9]'", text,
-          NULL)
-    };
+    result.wrong = mr_templates_fill (
+        t, "abs({1}) >= 1.7976931348623157e308 OR {1} = 0 AND %1 REGEXP '^[^eE]*[1-9]'",
+        result.value, NULL);
   else
-    {
-      /* A text and a decimal may be compared as floats. */
-      const char *places = mr_templates_fill (t, "CAST({1} AS DECIMAL(65, 38))", text, NULL);
-
-      result = convert_to_decimal (
-          t, text, to.scale == MR_SCALE_ANY ? mr_type_decimal (0, MR_MARIADB_FREE_SCALE) : to,
-          FALSE);
-      if (exact || to.scale == MR_SCALE_ANY)
-        result.wrong =
-            either (t, result.wrong,
-                    mr_templates_fill (
-                        t, "if(abs({1}) < 1e26, {1} <> {2}, {3} REGEXP '[.][0-9]{{4}}0*[1-9]')",
-                        result.value, places, text,
-                        mr_templates_number (t, to.scale == MR_SCALE_ANY ? MR_MARIADB_FREE_SCALE
-                                                                         : to.scale),
-                        NULL));
-    }
+    result = parse_decimal (t, text, to, exact);
   return (Converted){ result.value, either (t, wrong, result.wrong) };
 }
 

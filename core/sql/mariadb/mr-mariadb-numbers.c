@@ -121,10 +121,11 @@ mr_mariadb_spell_shortened (MrTemplates *t, const char *real)
 
   return mr_mariadb_guard (
       t,
-      mr_templates_fill (t,
-                         "if(abs({1}) < 1e-16, CAST({2} AS DECIMAL(38, 38)) <> "
-                         "CAST({2} AS DECIMAL(30, 30)), abs({1}) >= 1e35)",
-                         real, text, NULL),
+      mr_templates_fill (
+          t,
+          "CASE WHEN abs({1}) >= 1e-16 THEN abs({1}) >= 1e35 WHEN abs({1}) < 1e-30 THEN {1} <> 0 "
+          "ELSE CAST({2} AS DECIMAL(38, 38)) <> CAST({2} AS DECIMAL(30, 30)) END",
+          real, text, NULL),
       explain_range (), mr_templates_fill (t, "CAST({1} AS DECIMAL(65, 30))", text, NULL));
 }
 
@@ -147,7 +148,9 @@ mr_mariadb_spell_limited (MrTemplates *t, const MrExpr *call, const char *number
           "'^-?([1-9]([.]?\\d){37}[.\\d]*[1-9]|\\d{{3}})'",
           number, mr_templates_number (t, MR_DECIMAL_MAX_DIGITS - places),
           mr_templates_number (t, MIN (MR_DECIMAL_MAX_DIGITS, MAX_DIGITS - places) + 1), NULL),
-      _ ("A decimal is out of range: it holds 38 digits."), number);
+      places == MR_MARIADB_FREE_SCALE ? explain_range ()
+                                      : _ ("A decimal is out of range: it holds 38 digits."),
+      number);
 }
 
 static gboolean
@@ -163,8 +166,13 @@ spell_division (MrTemplates *t, const MrExpr *call)
 {
   const char *result = "mod($1, $2)";
 
+  if (mr_expr_is_call (call, "div")
+      && mr_expr_count_whole_digits (mr_call_arg (call, 0))
+                 + mr_mariadb_count_places (mr_call_arg (call, 1))
+             > MAX_DIGITS - MAX_PLACES)
+    return NULL;
   if (mr_expr_is_call (call, "div"))
-    result = mr_mariadb_spell_limited (t, call, "round((%1 - mod($1, $2)) / %2)");
+    result = "round((%1 - mod($1, $2)) / %2)";
   else if (mr_expr_is_call (call, "/") && call->type.kind == MR_KIND_DECIMAL)
     result = mr_mariadb_spell_quotient (t, "%1", "%2");
   else if (mr_expr_is_call (call, "/"))
@@ -187,11 +195,12 @@ spell_rounding (MrTemplates *t, const MrExpr *call)
 
   if (call->args->len == 1)
     return mr_templates_fill (t, "{1}($1, 0)", name, NULL);
+  /* Unless the places are constant, the result has no room for a carry: adding zero makes some. */
   return mr_templates_fill (
       t,
       mr_mariadb_is_within (call, 1, -MAX_PLACES, MAX_PLACES)
           ? "{1}($1, $2)"
-          : "{1}($1, greatest(least($2, {2}), -40))",
+          : "if(isnull($2), NULL, {1}(%1 + 0, greatest(least(coalesce($2, 0), {2}), -40)))",
       name, mr_templates_number (t, mr_mariadb_count_places (mr_call_arg (call, 0))), NULL);
 }
 

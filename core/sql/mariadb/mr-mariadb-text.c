@@ -39,7 +39,8 @@ spell_substring (MrTemplates *t, const MrExpr *call)
   return mr_mariadb_guard (
       t, mr_templates_fill (t, "%3 < 0 AND {1}", mr_mariadb_spell_given (t, call), NULL),
       _ ("The length of a substring must not be negative."),
-      "substr($1, greatest($2, 1), greatest(greatest($3, 0) + least($2, 1), 1) - 1)");
+      "substr($1, greatest($2, 1), greatest(greatest($3, 0) - 1 + least(greatest($2, "
+      "-9223372036854775807), 1), 0))");
 }
 
 static const char *
@@ -197,6 +198,7 @@ mr_mariadb_spell_text (MrTemplates *t, const MrExpr *call)
         "(nullif(convert(char($1 USING utf32) USING utf8mb4), '')" MR_MARIADB_BYTEWISE ")");
   if (mr_expr_is_call (call, "overlay") && mr_mariadb_is_within (call, 2, 1, MAX_COUNT))
     return call->args->len == 3 ? "concat(left($1, %3 - 1), $2, substr($1, %3 + char_length($2)))"
-                                : "concat(left($1, %3 - 1), $2, substr($1, greatest(%3 + %4, 1)))";
+                                : "concat(left($1, %3 - 1), $2, substr($1, greatest(%3 + least($4, "
+                                  "2147483647), 1)))";
   return spell_coding (call);
 }

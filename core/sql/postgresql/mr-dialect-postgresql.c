@@ -6,6 +6,8 @@
 /* Sorts bytewise, as "C" does, and knows the letters of Unicode. */
 #define UNICODE " COLLATE \"C.utf8\""
 #define BYTEWISE " COLLATE \"C\""
+/* The longest value, in bytes. */
+#define MAX_COUNT 1073741823
 
 /* Any other function is called by its name, and any other operator is written between its
  * operands. */
@@ -14,9 +16,6 @@ static const MrTemplateRow spellings[] = {
   { "greatest", NULL, "greatest($k)" },
   { "least", NULL, "least($k)" },
 
-  { "+", "di:d", "(%1 + %2::integer)" },
-  { "+", "id:d", "(%1::integer + %2)" },
-  { "-", "di:d", "(%1 - %2::integer)" },
   { "-", "dd:i", "(%1 - %2)::bigint" },
   { "%", NULL, "mod($1, $2)" },
   { "#", NULL, "(%1::bigint ## %2)" },
@@ -44,10 +43,6 @@ static const MrTemplateRow spellings[] = {
   { "date_part", "td:f", "\"extract\"($1, %2::timestamp)::float8" },
   { "date_part", NULL, "\"extract\"($*)::float8" },
 
-  { "->", "jt:j", "(%1::json -> %2)::text" },
-  { "->", "ji:j", "(%1::json -> %2::integer)::text" },
-  { "->>", "jt:t", "(%1::json ->> %2)" },
-  { "->>", "ji:t", "(%1::json ->> %2::integer)" },
   { "#>", NULL, "(%1::json ##> %2::text[])::text" },
   { "#>>", NULL, "(%1::json ##>> %2::text[])" },
   { "?", NULL, "jsonb_exists(%1::jsonb, $2)" },
@@ -85,23 +80,52 @@ holds (const MrExpr *expr)
 static gboolean
 reads_pattern (const MrExpr *call)
 {
+  static const char *const operators[] = { "ilike", "similar to", "~", "~*", "!~", "!~*", NULL };
+
   return g_str_has_prefix (call->function->name, "regexp_")
+         || g_strv_contains (operators, call->name)
          || (mr_expr_is_call (call, "substring")
              && mr_call_arg (call, 1)->type.kind == MR_KIND_TEXT);
 }
 
+/* PostgreSQL counts in 32 bits. A count past that is past the end of any value, so a smaller one
+ * stands in for it, except where the number itself would show in the result. */
 static const char *
-get_arg_suffix (const MrExpr *call, guint index)
+spell_count (MrTemplates *t, const MrExpr *call, guint index, const char *arg)
+{
+  const MrValue *value = mr_expr_get_constant (mr_call_arg (call, index));
+
+  if (value != NULL && value->integer >= 0 && value->integer <= MAX_COUNT)
+    return mr_templates_number (t, value->integer);
+  if (mr_expr_is_call (call, "make_interval") || mr_expr_is_call (call, "width_bucket"))
+    return mr_templates_fill (t, "{1}::integer", arg, NULL);
+  if (!g_str_has_prefix (call->name, "substr") || index != 1 || call->args->len < 3)
+    arg = mr_templates_fill (t, "int8larger({1}, -" G_STRINGIFY (MAX_COUNT) ")", arg, NULL);
+  return mr_templates_fill (t, "int8smaller({1}, " G_STRINGIFY (MAX_COUNT) ")::integer", arg, NULL);
+}
+
+/* One operand settles the collation, unless another has one of its own. */
+static const char *
+spell_collated (MrTemplates *t, const MrExpr *call, guint index, const char *arg)
+{
+  return index > 0 && mr_call_arg (call, index)->kind == MR_EXPR_LITERAL
+             ? arg
+             : mr_templates_fill (t, "{1}" UNICODE, arg, NULL);
+}
+
+static const char *
+spell_arg (MrTemplates *t, const MrExpr *call, guint index)
 {
   char letter = mr_function_get_parameter (call->function, index);
+  const char *arg = mr_templates_fill (t, "%{1}", mr_templates_number (t, index + 1), NULL);
 
+  if (letter == 'i' && !g_str_equal (call->function->signature, "ii:i"))
+    return spell_count (t, call, index, arg);
   if (letter == 'J' && (call->function->flags & MR_FUNCTION_PAIRS) && index % 2 == 0)
-    return "::json ##>> '{}'";
+    return mr_postgresql_spell_key (t, call, index);
   if (letter == 'j' || letter == 'J')
-    return "::json";
-  if (letter == 'i')
-    return "::integer";
-  return index == 0 && reads_pattern (call) ? UNICODE : "";
+    return mr_templates_fill (t, "{1}::json", arg, NULL);
+  return letter == 't' && reads_pattern (call) ? spell_collated (t, call, index, arg) : arg;
 }
 
 static const char *
@@ -112,12 +136,7 @@ spell_function (MrTemplates *t, const MrExpr *call)
   const char *pattern = "{1}({2})";
 
   for (guint i = 0; i < call->args->len; i++)
-    {
-      const char *suffix = get_arg_suffix (call, i);
-
-      g_string_append_printf (args, "%s%c%u%s", i > 0 ? ", " : "", *suffix != '\0' ? '%' : '$',
-                              i + 1, suffix);
-    }
+    g_string_append_printf (args, "%s%s", i > 0 ? ", " : "", spell_arg (t, call, i));
   if (result == 'i')
     pattern = "{1}({2})::bigint";
   else if (result == 'j')
@@ -140,16 +159,19 @@ spell_operator (MrTemplates *t, const MrExpr *call)
 {
   const char *name = call->function->name;
   g_autofree char *word = g_ascii_strup (name, -1);
-  const char *pattern = "(%1 {1} %2)";
+  const char *pattern =
+      call->type.kind == MR_KIND_JSON ? "({3} {1} {4})::text" : "({3} {1} {4}{2})";
 
   if (mr_expr_is_call (call, "like"))
     pattern = "(%1" BYTEWISE " {1} %2{2})";
-  else if (call->type.kind == MR_KIND_BOOLEAN)
-    pattern = "(%1" UNICODE " {1} %2{2})";
+
   else if (call->type.kind == MR_KIND_INTEGER && !is_bigint (mr_call_arg (call, 0))
            && !is_bigint (mr_call_arg (call, 1)))
     pattern = "(%1::bigint {1} %2)";
-  return mr_templates_fill (t, pattern, word, call->args->len > 2 ? " ESCAPE %3" : "", NULL);
+  return mr_templates_fill (
+      t, pattern, word,
+      call->args->len > 2 ? mr_templates_fill (t, " ESCAPE {1}", spell_arg (t, call, 2), NULL) : "",
+      spell_arg (t, call, 0), spell_arg (t, call, 1), NULL);
 }
 
 /* IS NOT DISTINCT FROM can use neither an index nor a hash join. */

@@ -5,7 +5,7 @@ static const MrTemplateRow spellings[] = {
   { "count", ":i", "count(*)" },
   { "sum", "i:i", "CAST(sum($*)$@ AS bigint)" },
   { "string_agg", NULL, "string_agg($*$O)" },
-  { "json_object_agg", NULL, "CAST(json_object_agg(%1::json ##>> '{}', %2::json$O)$@ AS text)" },
+
   { "percentile_cont", NULL, "percentile_cont($1) WITHIN GROUP ($O)" },
   { "percentile_disc", NULL, "percentile_disc($1) WITHIN GROUP ($O)" },
   { "mode", NULL, "mode() WITHIN GROUP ($O)" },
@@ -87,6 +87,9 @@ mr_postgresql_spell_aggregate (MrTemplates *t, const MrExpr *call)
   found = mr_template_find (pair_statistics, call);
   if (found != NULL)
     return spell_pair_statistic (t, found);
+  if (mr_expr_is_call (call, "json_object_agg"))
+    return mr_templates_fill (t, "CAST(json_object_agg({1}, %2::json$O)$@ AS text)",
+                              mr_postgresql_spell_key (t, call, 0), NULL);
   if (mr_expr_is_call (call, "json_agg"))
     return !call->distinct || mr_expr_is_call (mr_call_arg (call, 0), "to_json")
                ? "CAST(json_agg(%1::json$O)$@ AS text)"

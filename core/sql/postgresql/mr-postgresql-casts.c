@@ -112,6 +112,18 @@ mr_postgresql_spell_text (MrTemplates *t, MrType type, const char *value)
       mr_templates_number (t, type.scale), NULL);
 }
 
+/* An array or object is no key, and neither is the NULL that stands for it. */
+const char *
+mr_postgresql_spell_key (MrTemplates *t, const MrExpr *call, guint index)
+{
+  return mr_templates_fill (t,
+                            mr_expr_is_call (mr_call_arg (call, index), "to_json")
+                                ? "%{1}::json ##>> '{}'"
+                                : "CASE WHEN json_typeof(%{1}::json) NOT IN ('array', 'object') "
+                                  "THEN %{1}::json ##>> '{}' END",
+                            mr_templates_number (t, index + 1), NULL);
+}
+
 static gboolean
 has_date (MrKind kind)
 {
@@ -122,14 +134,20 @@ has_date (MrKind kind)
 static const char *
 spell_parsed (MrTemplates *t, MrKind kind, const char *text)
 {
+  const char *start = NULL;
+
   if (kind == MR_KIND_DECIMAL)
     return spell_within_38_digits (t, mr_templates_fill (t, "{1}::numeric", text, NULL), FALSE);
   if (kind == MR_KIND_JSON)
     return mr_templates_fill (t, "{1}::json::text", text, NULL);
-  if (has_date (kind) || kind == MR_KIND_TIME)
+  if (has_date (kind))
+    start = "\\d\\d\\d\\d-?\\d";
+  else if (kind == MR_KIND_TIME || kind == MR_KIND_INTERVAL)
+    start = kind == MR_KIND_TIME ? "\\d\\d?:" : "[-+.@Pp0-9]";
+  if (start != NULL)
     text =
         mr_templates_fill (t, "regexp_replace({1} COLLATE \"C\", '^(?!\\s*{2})', 'not ISO 8601: ')",
-                           text, has_date (kind) ? "\\d\\d\\d\\d-?\\d" : "\\d", NULL);
+                           text, start, NULL);
   return mr_templates_fill (t, "{1}::{2}", text, mr_postgresql_name_type (kind), NULL);
 }
 
@@ -179,6 +197,8 @@ spell_cast (MrTemplates *t, MrType from, MrType to, const char *value)
 static const char *
 spell_number_loss (MrTemplates *t, MrType from, MrType to, const char *value)
 {
+  int scale = to.scale != MR_SCALE_ANY ? to.scale : MR_DECIMAL_MAX_DIGITS;
+
   if (to.kind == MR_KIND_BOOLEAN)
     return mr_templates_fill (t, "{1} NOT IN (0, 1)", value, NULL);
   if (to.kind == MR_KIND_INTEGER)
@@ -192,14 +212,12 @@ spell_number_loss (MrTemplates *t, MrType from, MrType to, const char *value)
         NULL);
   return mr_templates_fill (
       t,
-      to.scale == MR_SCALE_ANY
-              || (from.kind != MR_KIND_FLOAT && from.scale != MR_SCALE_ANY
-                  && from.scale <= to.scale)
+      (from.kind < MR_KIND_FLOAT && from.scale != MR_SCALE_ANY && from.scale <= scale)
           ? "abs({1}::numeric) >= 1e{2}"
           : "abs({1}::numeric) >= 1e{2} OR min_scale({1}::numeric) > {3}",
       value,
       mr_templates_number (t, to.precision > 0 ? to.precision - to.scale : MR_DECIMAL_MAX_DIGITS),
-      mr_templates_number (t, to.scale), NULL);
+      mr_templates_number (t, scale), NULL);
 }
 
 static const char *
@@ -237,7 +255,11 @@ mr_postgresql_spell_conversion (MrTemplates *t, const MrExpr *call)
       loss = spell_loss (t, from, to, text);
     }
   else if (from.kind == MR_KIND_FLOAT && to.kind == MR_KIND_DECIMAL)
-    loss = "%1 = 'NaN'";
+    loss = to.scale == MR_SCALE_ANY ? spell_number_loss (t, from, to, "%1") : "%1 = 'NaN'";
+  else if (from.kind == MR_KIND_TEXT && to.kind == MR_KIND_TIME)
+    result = mr_templates_fill (
+        t, "CASE WHEN %1 COLLATE \"C\" ~ '^\\s*\\d\\d\\d\\d' THEN {1}::time ELSE {2} END",
+        spell_parsed (t, MR_KIND_TIMESTAMP, "%1"), result, NULL);
   if (loss == NULL)
     return result;
   return mr_templates_fill (

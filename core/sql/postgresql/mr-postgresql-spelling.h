@@ -17,5 +17,8 @@ const char *mr_postgresql_spell_limited (MrTemplates *t, const MrExpr *call, con
 const char *mr_postgresql_spell_expansion (MrTemplates *t, const char *real);
 const char *mr_postgresql_spell_text (MrTemplates *t, MrType type, const char *value);
 
+/* The argument at @index, which is JSON, as the key of an object. */
+const char *mr_postgresql_spell_key (MrTemplates *t, const MrExpr *call, guint index);
+
 const char *mr_postgresql_spell_conversion (MrTemplates *t, const MrExpr *call);
 const char *mr_postgresql_spell_aggregate (MrTemplates *t, const MrExpr *call);

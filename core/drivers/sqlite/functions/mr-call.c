@@ -238,6 +238,19 @@ mr_call_return_inexact (MrCall *call, MrDecimal decimal)
     mr_sqlite_result_decimal (call->context, decimal);
 }
 
+gboolean
+mr_decimal_near_double (double real, MrDecimal *out)
+{
+  char text[G_ASCII_DTOSTR_BUF_SIZE + MR_DECIMAL_MAX_DIGITS];
+
+  if (mr_decimal_from_double (real, out))
+    return TRUE;
+  if (!(fabs (real) < 1))
+    return FALSE;
+  g_ascii_formatd (text, sizeof text, "%.38f", real);
+  return mr_decimal_parse (text, strlen (text), out);
+}
+
 void
 mr_call_return_inexact_real (MrCall *call, double real)
 {
@@ -245,7 +258,7 @@ mr_call_return_inexact_real (MrCall *call, double real)
 
   if (isnan (real))
     mr_call_return_real (call, real);
-  else if (mr_decimal_from_double (real, &decimal))
+  else if (mr_decimal_near_double (real, &decimal))
     mr_sqlite_result_decimal (call->context, decimal);
   else
     mr_call_fail_range (call, MR_KIND_DECIMAL);

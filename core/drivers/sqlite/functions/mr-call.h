@@ -139,3 +139,7 @@ void mr_append_zone_offset (gint64 seconds, GString *out);
 void mr_call_append_json_key (MrCall *call, const MrValue *key, GString *out);
 /* Returns: (transfer full) (nullable): a SIMILAR TO pattern as a regular expression. */
 char *mr_call_translate_similar (MrCall *call, const char *pattern, const char *escape);
+
+/* Like mr_decimal_from_double(), but a number too small for 15 digits is rounded to 38 places. */
+gboolean mr_decimal_near_double (double real, MrDecimal *out);
+gunichar mr_change_case (gunichar c, gboolean upper);

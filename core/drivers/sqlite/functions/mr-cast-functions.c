@@ -122,7 +122,7 @@ round_number (MrValue *value, MrType to)
   else if (to.kind == MR_KIND_INTEGER && value->kind == MR_KIND_FLOAT)
     value->real = rint (value->real);
   else if (to.kind != MR_KIND_FLOAT && to.scale != MR_SCALE_ANY
-           && (value->kind != MR_KIND_FLOAT || mr_decimal_from_double (value->real, &decimal))
+           && (value->kind != MR_KIND_FLOAT || mr_decimal_near_double (value->real, &decimal))
            && mr_decimal_round (decimal, to.scale, MR_ROUND_NEAREST, &decimal))
     *value = mr_value_decimal (decimal);
 }

@@ -168,6 +168,54 @@ run_inexact (MrCall *call)
   mr_call_return_inexact (call, mr_call_decimal (call, 0));
 }
 
+static int
+count_whole_digits (MrDecimal value)
+{
+  return mr_decimal_count_digits (value) - value.scale;
+}
+
+/* An exact result may need more than 38 digits, of which only 15 are wanted: the operands are then
+ * shortened first. */
+static gboolean
+combine_inexactly (int sign, MrDecimal a, MrDecimal b, MrDecimal *out)
+{
+  gboolean (*combine) (MrDecimal, MrDecimal, MrDecimal *) =
+      sign == '*' ? mr_decimal_mul : mr_decimal_add;
+  int a_scale = MR_DECIMAL_MAX_DIGITS - 1 - MAX (count_whole_digits (a), count_whole_digits (b)),
+      b_scale = a_scale;
+
+  if (sign == '-')
+    b.digits = -b.digits;
+  if (combine (a, b, out))
+    return TRUE;
+  if (sign == '*')
+    {
+      int a_digits =
+          MAX (MR_DECIMAL_MAX_DIGITS / 2, MR_DECIMAL_MAX_DIGITS - mr_decimal_count_digits (b));
+      int b_digits =
+          MAX (MR_DECIMAL_MAX_DIGITS / 2, MR_DECIMAL_MAX_DIGITS - mr_decimal_count_digits (a));
+
+      a_scale = a_digits - count_whole_digits (a);
+      b_scale = b_digits - count_whole_digits (b);
+    }
+  return mr_decimal_round (a, a_scale, MR_ROUND_NEAREST, &a)
+         && mr_decimal_round (b, b_scale, MR_ROUND_NEAREST, &b) && combine (a, b, out);
+}
+
+static void
+run_inexact_arithmetic (MrCall *call)
+{
+  MrDecimal result = mr_call_decimal (call, 0);
+  gboolean fits = TRUE;
+
+  for (int i = 1; i < call->n_args && fits; i++)
+    fits = combine_inexactly (call->variant, result, mr_call_decimal (call, i), &result);
+  if (fits)
+    mr_call_return_inexact (call, result);
+  else
+    mr_call_fail_range (call, MR_KIND_DECIMAL);
+}
+
 static void
 run_width_bucket (MrCall *call)
 {
@@ -255,6 +303,9 @@ const MrScalar mr_scalars_decimal[] = {
   { "mr_decimal_floor", 1, run_round, MR_ROUND_FLOOR },
   { "mr_decimal_ceil", 1, run_round, MR_ROUND_CEILING },
   { "mr_inexact", 1, run_inexact },
+  { "mr_inexact_add", 2, run_inexact_arithmetic, '+' },
+  { "mr_inexact_sub", 2, run_inexact_arithmetic, '-' },
+  { "mr_inexact_mul", 2, run_inexact_arithmetic, '*' },
   { "mr_decimal_width_bucket", 4, run_width_bucket },
   { "mr_decimal_ticks", 2, run_ticks },
   { "mr_decimal_key", 1, run_key },

@@ -45,7 +45,7 @@ match_like (MrCall *call, const char *text, const char *pattern, gunichar escape
         }
       given = next_char (&text);
       if (given == wanted || (wanted == '_' && !escaped)
-          || (fold && g_unichar_tolower (given) == g_unichar_tolower (wanted)))
+          || (fold && mr_change_case (given, FALSE) == mr_change_case (wanted, FALSE)))
         continue;
       if (retry_text == NULL)
         return FALSE;

@@ -17,6 +17,24 @@ run_length (MrCall *call)
   mr_call_return_integer (call, g_utf8_strlen (mr_call_text (call, 0), -1));
 }
 
+/* GLib leaves out what has a case but is no letter: Roman numerals, circled letters and one mark.
+ */
+gunichar
+mr_change_case (gunichar c, gboolean upper)
+{
+  static const struct
+  {
+    gunichar upper, count;
+  } runs[] = { { 0x2160, 16 }, { 0x24b6, 26 } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (runs); i++)
+    if (c >= runs[i].upper && c < runs[i].upper + 2 * runs[i].count)
+      return runs[i].upper + (c - runs[i].upper) % runs[i].count + (upper ? 0 : runs[i].count);
+  if (c == 0x345 && upper)
+    return 0x399;
+  return upper ? g_unichar_toupper (c) : g_unichar_tolower (c);
+}
+
 /* One character for one, as in PostgreSQL: ß stays ß. */
 static void
 run_case (MrCall *call)
@@ -34,7 +52,7 @@ run_case (MrCall *call)
       else
         {
           c = g_utf8_get_char (p);
-          g_string_append_unichar (out, upper ? g_unichar_toupper (c) : g_unichar_tolower (c));
+          g_string_append_unichar (out, mr_change_case (c, upper));
         }
       in_word = call->variant == 'i' && g_unichar_isalnum (c);
     }
