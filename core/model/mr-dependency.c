@@ -3,6 +3,12 @@
 #include "base/mr-error.h"
 #include "base/mr-names.h"
 
+gboolean
+mr_mapping_is_two_way (const MrMapping *mapping)
+{
+  return g_strcmp0 (mr_object_get (mapping, "two-way"), "no") != 0;
+}
+
 static void
 add_datastore (const MrProject *project, const char *name, GPtrArray *names)
 {
@@ -117,6 +123,20 @@ compare_vertices (gconstpointer a, gconstpointer b)
   return (first > second) - (first < second);
 }
 
+/* Of two mappings that copy to each other, the one that makes its target goes first. */
+static gboolean
+is_way_back (const MrProject *project, const Vertex *filler, const Vertex *reader)
+{
+  g_autoptr (GPtrArray) targets = NULL;
+  const MrObject *target;
+
+  if (!mr_mapping_is_two_way (filler->mapping) || !mr_mapping_is_two_way (reader->mapping))
+    return FALSE;
+  targets = mr_mapping_list_targets (project, filler->mapping);
+  target = mr_project_get (project, MR_OBJECT_DATASTORE, targets->pdata[0]);
+  return target == NULL || !mr_properties_get_boolean (target->properties, "generated");
+}
+
 static void
 find_needs (const MrProject *project, GHashTable *writers, Vertex *vertex)
 {
@@ -129,7 +149,8 @@ find_needs (const MrProject *project, GHashTable *writers, Vertex *vertex)
 
       /* Mappings that each read the table that they share owe each other no order. */
       for (guint j = 0; fillers != NULL && j < fillers->len; j++)
-        if (!own || !reads (project, fillers->pdata[j], sources->pdata[i]))
+        if ((!own || !reads (project, fillers->pdata[j], sources->pdata[i]))
+            && !is_way_back (project, fillers->pdata[j], vertex))
           g_ptr_array_add (vertex->needs, fillers->pdata[j]);
     }
   g_ptr_array_sort (vertex->needs, compare_vertices);

@@ -3,6 +3,9 @@
 
 #include "model/mr-project.h"
 
+/* Whether its target is written by others too, and copied back. Such mappings owe each other no
+ * order. */
+gboolean mr_mapping_is_two_way (const MrMapping *mapping);
 /* Both return: (transfer full): names of datastores, each once, in the order of the components and
  * as @project spells them where it has them. Sources are followed into reusable mappings. */
 GPtrArray *mr_mapping_list_sources (const MrProject *project, const MrMapping *mapping);

@@ -148,6 +148,13 @@ static const MrPropertySpec mapping_specs[] = {
   { .name = "group",
     .title = N_ ("Load group"),
     .help = N_ ("Mappings of one group are loaded and committed together.") },
+  { .name = "two-way",
+    .kind = MR_PROPERTY_CHOICE,
+    .fallback = "no",
+    .choices = (const char *const[]){ "no", "wins", "yields", "newest", NULL },
+    .title = N_ ("Two-way"),
+    .help = N_ ("Its target is written too, and copied back. For a row that both sides change, "
+                "this mapping’s source wins or yields, or the newest stamp wins.") },
   { .name = "formerly",
     .kind = MR_PROPERTY_NAMES,
     .title = N_ ("Former names"),

@@ -1,6 +1,8 @@
 /* Plans that follow changes: capture, the delta rules, and then the targets' own modules. */
 #include "plan/mr-state.h"
 
+#include "model/mr-dependency.h"
+
 static const char *
 name_state (MrPool *pool, const GPtrArray *targets)
 {
@@ -56,7 +58,8 @@ compare_touched (MrTargetPlan *self, MrKept result)
                    mr_pool_list_of (pool, both, NULL) };
 }
 
-/* What others do to the table calls for a full sync. Those who share it by scope are not watched.
+/* What others do to the table calls for a full sync. Those who share it by scope, or both ways, are
+ * not watched.
  */
 static void
 add_watch (MrTargetPlan *self, guint first)
@@ -69,7 +72,7 @@ add_watch (MrTargetPlan *self, guint first)
   const char *name = mr_pool_printf (pool, "mr_%s_watch_%u", plan->state, self->target->index);
   MrStep *step;
 
-  if (self->target->scope != NULL)
+  if (self->target->scope != NULL || mr_mapping_is_two_way (self->target->mapping))
     return;
   mr_planner_add_sql (planner, _ ("Watch for changes by others"), plan->engine,
                       mr_pool_text (pool, syntax->watch (table, name, plan->state)))

@@ -7,6 +7,7 @@
 #include "run/mr-log-choice.h"
 #include "run/mr-selection.h"
 #include "run/mr-sessions.h"
+#include "run/mr-two-way.h"
 
 typedef struct
 {
@@ -210,6 +211,8 @@ check_mapping (Check *self, const MrMapping *mapping)
     plan = mr_plan_new (self->project, one, &options, &failure);
   analysis = plan != NULL ? mr_analysis_ref (plan->analyses->pdata[0])
                           : mr_analysis_new (self->project, mapping);
+  if (plan != NULL)
+    mr_two_way_check_partners (self->project, mapping, &failure);
   if (!add_analysed (self, analysis) && failure != NULL)
     add_problem (self, mapping, failure->code, failure->message);
   for (guint i = 0; plan != NULL && i < plan->targets->len; i++)

@@ -5,6 +5,7 @@
 #include "run/mr-log-choice.h"
 #include "run/mr-retire.h"
 #include "run/mr-step-run.h"
+#include "run/mr-two-way.h"
 #include "run/mr-unseen-run.h"
 #include "run/mr-vacancy.h"
 
@@ -246,7 +247,8 @@ is_wanted (const Cycle *self, const MrStep *step)
 
   if ((step->pass != MR_PASS_ANY && step->pass != self->pass) || step->when == MR_WHEN_INSTALL
       || step->when == MR_WHEN_SUBSCRIBE || step->when == MR_WHEN_ACKNOWLEDGE
-      || step->when == MR_WHEN_LISTEN || step->when == MR_WHEN_PREPARE)
+      || step->when == MR_WHEN_LISTEN || step->when == MR_WHEN_PREPARE
+      || (self->pass == MR_PASS_FULL && mr_two_way_spares (self->load, step)))
     return FALSE;
   if (step->when == MR_WHEN_SET_UP || step->when == MR_WHEN_CHECK)
     return self->follow->fresh && (step->when == MR_WHEN_SET_UP || self->pass == MR_PASS_CHANGES);
@@ -275,7 +277,7 @@ test_for_bulk (Cycle *self, const MrStep *step, gint64 n_rows, GError **error)
   if (!step->feed->journalled && step->fills != step->feed->delta)
     return TRUE;
   self->follow->n_changes += step->feed->journalled ? n_rows : 0;
-  if (n_changed < BULK_CHANGES)
+  if (n_changed < BULK_CHANGES || mr_two_way_is_declared (self->plan))
     return TRUE;
   sql = g_strdup_printf (
       "SELECT 1 FROM %s LIMIT 1 OFFSET %" G_GINT64_FORMAT,
@@ -585,7 +587,9 @@ run_cycle (Cycle *self, const char *reason, GError **error)
     self->resync = g_strdup (reason);
   if (self->resync != NULL)
     return TRUE;
-  if (reason != NULL && !mr_logs_install (follow->logs, follow->group, &self->reopen, error))
+  if (reason != NULL
+      && (!mr_two_way_allow_sync (self->load, reason, error)
+          || !mr_logs_install (follow->logs, follow->group, &self->reopen, error)))
     return FALSE;
   if (self->reopen)
     return TRUE;

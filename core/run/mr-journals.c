@@ -100,7 +100,8 @@ mr_journals_list (const MrProject *project, const char *connection, const MrRunO
 static gboolean
 install_logs (const MrPlan *plan, MrSessions *sessions, const char *subscriber, GError **error)
 {
-  MrLogs *logs = mr_logs_new (&(MrLoad){ .plan = (MrPlan *) plan, .sessions = sessions });
+  MrLoad load = { .sessions = sessions, .plan = (MrPlan *) plan };
+  MrLogs *logs = mr_logs_new (&load);
   gboolean interrupted;
   gboolean done =
       mr_logs_install (logs, &(MrGroup){ .subscriber = (char *) subscriber }, &interrupted, error);

@@ -3,6 +3,7 @@
 #include "run/mr-culprit.h"
 #include "run/mr-follow-cycle.h"
 #include "run/mr-retire.h"
+#include "run/mr-two-way.h"
 #include "run/mr-widen.h"
 
 /* Each attempt at a cycle may find a schema changed once more, or end in a deadlock. */
@@ -123,7 +124,8 @@ open_all (MrLoader *self, MrProject *project, GError **error)
   prepared = mr_load_prepare (load, error);
   if (load->plan != NULL)
     note_paths (self, load->plan);
-  return prepared && (load->plan->engine == NULL || mr_follow_open (&self->follow, error));
+  return prepared && mr_two_way_check (load, error)
+         && (load->plan->engine == NULL || mr_follow_open (&self->follow, error));
 }
 
 static MrCycleEnd
@@ -238,7 +240,7 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
       mr_project_unref (*project);
       *project = g_steal_pointer (&wider);
     }
-  self->options.full = FALSE;
+  self->options.full = self->options.adopt = FALSE;
   self->n_changes = self->follow.n_changes;
   if (self->retires && self->follow.load.plan->engine == NULL)
     mr_retire_targets (*project, self->sessions, self->follow.load.plan);

@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-log.h"
+#include "run/mr-two-way.h"
 
 GHashTable *
 mr_log_facts_table_new (void)
@@ -19,7 +20,8 @@ gboolean
 mr_log_is_demanded (const MrPlan *plan, const MrPlace *place)
 {
   for (guint i = 0; i < plan->feeds->len; i++)
-    if (asks_for_log (plan->feeds->pdata[i], place) && ((MrFeed *) plan->feeds->pdata[i])->picked)
+    if (asks_for_log (plan->feeds->pdata[i], place)
+        && (((MrFeed *) plan->feeds->pdata[i])->picked || mr_two_way_is_declared (plan)))
       return TRUE;
   return FALSE;
 }
@@ -61,7 +63,8 @@ mr_log_find_obstacle (const MrPlan *plan, const MrPlace *place, MrSessions *sess
       if (!asks_for_log (feed, place))
         continue;
       if ((session = mr_sessions_get (sessions, place, &failure)) != NULL)
-        found = place->driver->log->examine (session, feed->datastore, FALSE, &failure);
+        found = place->driver->log->examine (session, feed->datastore,
+                                             mr_two_way_is_declared (plan), &failure);
       if (failure != NULL)
         {
           g_propagate_error (error, g_steal_pointer (&failure));

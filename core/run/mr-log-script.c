@@ -3,7 +3,7 @@
 #include "drivers/mr-log.h"
 #include "run/mr-journals.h"
 #include "run/mr-selection.h"
-#include "run/mr-sessions.h"
+#include "run/mr-two-way.h"
 
 typedef struct
 {
@@ -24,7 +24,8 @@ source_free (gpointer data)
 }
 
 static gboolean
-add_table (GPtrArray *sources, MrSessions *sessions, const MrFeed *feed, GError **error)
+add_table (GPtrArray *sources, MrSessions *sessions, const MrFeed *feed, gboolean whole,
+           GError **error)
 {
   MrSession *session = mr_sessions_get (sessions, feed->place, error);
   Source *source = NULL;
@@ -41,6 +42,7 @@ add_table (GPtrArray *sources, MrSessions *sessions, const MrFeed *feed, GError 
                           g_ptr_array_new_with_free_func (mr_object_unref) };
       g_ptr_array_add (sources, source);
     }
+  source->whole |= whole;
   if (!g_ptr_array_find (source->tables, feed->datastore, NULL))
     g_ptr_array_add (source->tables, mr_object_ref (feed->datastore));
   return TRUE;
@@ -61,7 +63,7 @@ add_load (GPtrArray *sources, const MrProject *project, const GPtrArray *mapping
       const MrFeed *feed = plan->feeds->pdata[i];
 
       if (feed->place->driver->log != NULL && !feed->is_native && feed->place != plan->engine
-          && !add_table (sources, sessions, feed, error))
+          && !add_table (sources, sessions, feed, mr_two_way_is_declared (plan), error))
         return FALSE;
     }
   return TRUE;

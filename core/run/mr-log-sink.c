@@ -181,13 +181,19 @@ mr_net_sink_read (MrNetSink *self, guint table, MrNetPart part, GError **error)
 }
 
 MrNetSink *
-mr_net_sink_new (MrSessions *sessions, const GPtrArray *feeds, const MrLogTable *tables)
+mr_net_sink_new (MrSessions *sessions, const GPtrArray *feeds)
 {
   MrNetSink *self = g_new0 (MrNetSink, 1);
+  g_autofree MrNetShape *tables = g_new (MrNetShape, feeds->len);
   guint width = 0;
 
   for (guint i = 0; i < feeds->len; i++)
-    width = MAX (width, tables[i].columns->len);
+    {
+      const MrFeed *feed = feeds->pdata[i];
+
+      tables[i] = (MrNetShape){ feed->columns->len, feed->n_identity };
+      width = MAX (width, tables[i].width);
+    }
   self->sink = (MrLogSink){ take_change, take_truncation };
   self->sessions = sessions;
   self->feeds = feeds;

@@ -2,6 +2,7 @@
  * to core/run. */
 #pragma once
 
+#include "drivers/mr-log.h"
 #include "run/mr-net.h"
 #include "run/mr-sessions.h"
 
@@ -16,7 +17,7 @@ typedef struct
 } MrNetSink;
 
 /* Borrows its arguments. It reads the rows that the target holds, so that must not change yet. */
-MrNetSink *mr_net_sink_new (MrSessions *sessions, const GPtrArray *feeds, const MrLogTable *tables);
+MrNetSink *mr_net_sink_new (MrSessions *sessions, const GPtrArray *feeds);
 void mr_net_sink_free (MrNetSink *self);
 
 /* Puts in @held the row with the identity of @row, as it is after the changes so far. */

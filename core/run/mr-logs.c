@@ -2,8 +2,9 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
+#include "run/mr-arbiter.h"
 #include "run/mr-capture.h"
-#include "run/mr-log-sink.h"
+#include "run/mr-two-way.h"
 
 typedef struct
 {
@@ -11,6 +12,7 @@ typedef struct
   GPtrArray *feeds; /* MrFeed, by table */
   gboolean alone;   /* no other feed reads the place */
   char *name;       /* under which its position is stored */
+  char *origin;     /* (nullable): its name, if the load is two-way */
   MrLogRequest request;
   MrLog *log;       /* (nullable) */
   MrNetSink *sink;  /* (nullable): this cycle's changes */
@@ -21,6 +23,7 @@ typedef struct
 
 struct _MrLogs
 {
+  const MrLoad *load;
   const MrPlan *plan;
   MrSessions *sessions;
   GPtrArray *sources;
@@ -47,6 +50,8 @@ source_free (gpointer data)
   g_free ((gpointer) source->request.subscriber);
   g_free ((gpointer) source->request.label);
   g_free ((gpointer) source->request.tables);
+  g_free ((gpointer) source->request.peer);
+  g_free (source->origin);
   g_free (source->name);
   g_free (source->committed);
   g_free (source->reached);
@@ -80,7 +85,8 @@ add_source (MrLogs *self, const MrPlace *place)
     }
   source->request.tables = tables;
   source->request.n_tables = source->feeds->len;
-  source->request.follows = self->plan->strategy == MR_STRATEGY_REALTIME;
+  source->request.follows = self->plan->strategy == MR_STRATEGY_REALTIME
+                            && !mr_sessions_get_options (self->sessions)->until_idle;
   g_ptr_array_add (self->sources, source);
 }
 
@@ -106,7 +112,7 @@ mr_logs_new (const MrLoad *load)
   const GPtrArray *feeds = load->plan->feeds;
   MrLogs *self = g_new0 (MrLogs, 1);
 
-  *self = (MrLogs){ load->plan, load->sessions, g_ptr_array_new_with_free_func (source_free),
+  *self = (MrLogs){ load, load->plan, load->sessions, g_ptr_array_new_with_free_func (source_free),
                     g_new0 (guint, feeds->len) };
   for (guint i = 0; i < feeds->len; i++)
     {
@@ -159,6 +165,22 @@ mr_logs_cover_all (const MrLogs *self, const MrPlace *place)
   return mr_logs_cover (self, place) && find_source (self, place)->alone;
 }
 
+static gboolean
+identify_sides (MrLogs *self, Source *source, MrSession *session, GError **error)
+{
+  MrSession *engine = mr_sessions_get (self->sessions, self->plan->engine, error);
+
+  if (engine == NULL
+      || (source->request.peer = engine->driver->log->identify (engine, error)) == NULL
+      || (source->origin = session->driver->log->identify (session, error)) == NULL)
+    return FALSE;
+  return !g_str_equal (source->origin, source->request.peer)
+         || mr_fail (error, MR_ERROR_INVALID,
+                     _ ("“%s” and “%s” are one database, so their changes cannot be told apart. "
+                        "Two-way replication needs two."),
+                     source->place->connection, self->plan->engine->connection);
+}
+
 /* Returns: the session of the source, once its log is open too. */
 static MrSession *
 open_source (MrLogs *self, Source *source, const MrGroup *group, GError **error)
@@ -172,6 +194,8 @@ open_source (MrLogs *self, Source *source, const MrGroup *group, GError **error)
       source->request.subscriber =
           group != NULL ? g_strdup (group->subscriber) : mr_group_dup_subscriber (NULL, self->plan);
       source->request.label = mr_capture_dup_label (self->plan);
+      if (mr_two_way_is_declared (self->plan) && !identify_sides (self, source, session, error))
+        return NULL;
     }
   source->log = session->driver->log->open (session->location, &source->request,
                                             mr_sessions_get_cancellable (self->sessions), error);
@@ -234,6 +258,20 @@ mr_logs_start (MrLogs *self, const MrPlace *place, const MrGroup *group, GError 
   return source->reached != NULL;
 }
 
+/* A full sync is not marked. It comes back as changes, which cancel those that it overwrote. */
+static gboolean
+read_two_way (MrLogs *self, Source *source, MrSession *session, const char *from, GError **error)
+{
+  MrSession *engine = mr_sessions_get (self->sessions, self->plan->engine, NULL);
+  g_autoptr (MrArbiter) arbiter = mr_arbiter_new (self->load, source->sink);
+
+  source->reached =
+      source->log->driver->read (source->log, session, from, mr_arbiter_get_sink (arbiter), error);
+  return source->reached != NULL && mr_arbiter_finish (arbiter, error)
+         && (g_str_equal (source->reached, from)
+             || engine->driver->log->mark (engine, source->origin, error));
+}
+
 gboolean
 mr_logs_read (MrLogs *self, const MrPlace *place, const MrGroup *group, GHashTable *stored,
               GError **error)
@@ -249,8 +287,10 @@ mr_logs_read (MrLogs *self, const MrPlace *place, const MrGroup *group, GHashTab
     return FALSE;
   mr_set_string (&source->committed, from);
   g_clear_pointer (&source->sink, mr_net_sink_free);
-  source->sink = mr_net_sink_new (self->sessions, source->feeds, source->request.tables);
-  g_free (source->reached);
+  source->sink = mr_net_sink_new (self->sessions, source->feeds);
+  g_clear_pointer (&source->reached, g_free);
+  if (source->origin != NULL)
+    return read_two_way (self, source, session, from, error);
   source->reached =
       source->log->driver->read (source->log, session, from, &source->sink->sink, error);
   return source->reached != NULL;

@@ -41,13 +41,13 @@ struct _MrNet
 };
 
 MrNet *
-mr_net_new (const MrLogTable *tables, guint n_tables, gsize budget, GCancellable *cancellable)
+mr_net_new (const MrNetShape *tables, guint n_tables, gsize budget, GCancellable *cancellable)
 {
   MrNet *self = g_new0 (MrNet, 1);
 
   *self = (MrNet){ g_new0 (Table, n_tables), n_tables, budget, 0, cancellable, mr_batch_new (0) };
   for (guint i = 0; i < n_tables; i++)
-    self->tables[i] = (Table){ tables[i].columns->len, tables[i].n_identity };
+    self->tables[i] = (Table){ tables[i].width, tables[i].n_identity };
   return self;
 }
 

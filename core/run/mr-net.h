@@ -2,14 +2,20 @@
  * What outgrows the budget goes to a scratch database. Private to core/run. */
 #pragma once
 
-#include "drivers/mr-log.h"
+#include "base/mr-batch.h"
+#include "base/mr-error.h"
 
 #define MR_NET_BUDGET ((gsize) 24 << 20)
 
 typedef struct _MrNet MrNet;
 
-/* Borrows @tables. */
-MrNet *mr_net_new (const MrLogTable *tables, guint n_tables, gsize budget,
+typedef struct
+{
+  guint width;
+  guint n_identity; /* how many of the first columns tell rows apart */
+} MrNetShape;
+
+MrNet *mr_net_new (const MrNetShape *tables, guint n_tables, gsize budget,
                    GCancellable *cancellable);
 void mr_net_free (MrNet *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrNet, mr_net_free)
