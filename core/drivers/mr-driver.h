@@ -120,6 +120,9 @@ typedef struct
   char *(*probe_column) (const MrDatastore *table, const MrColumn *column, const char *sql);
   /* @sql as exactly the working form of @type, where the arms of a recursion must agree on that. */
   char *(*pin_type) (const char *sql, MrType type);
+  /* A condition that holds unless create_key() has succeeded for a user's table. It saves a search
+   * for keys that repeat. */
+  char *(*lacks_key) (const MrDatastore *table);
   /* An index must say where its NULLs go, to serve an order. */
   gboolean indexes_null_order;
   /* Ends a LATERAL subquery so that it is run for each row. Lookups are then written that way. */

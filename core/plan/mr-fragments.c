@@ -430,11 +430,16 @@ key_values (const Fragments *self)
 static const char *
 select_doubled_rows (const Fragments *self, const char *create_key)
 {
-  if (create_key == NULL && mr_target_plan_is_enforced (self->plan) && self->by_key)
+  gboolean indexed = mr_target_plan_is_enforced (self->plan) && self->by_key;
+  const char *doubt = "1 = 1";
+
+  if (create_key == NULL && indexed)
     return NULL;
+  if (indexed && self->syntax->lacks_key != NULL)
+    doubt = mr_pool_text (self->pool, self->syntax->lacks_key (self->table->datastore));
   return mr_pool_printf (
-      self->pool, "SELECT %s FROM %s AS t WHERE 1 = 1%s\nGROUP BY %s HAVING count(*) > 1 LIMIT 1",
-      names (self, self->key, "t."), self->table->name, self->owned, key_values (self));
+      self->pool, "SELECT %s FROM %s AS t WHERE %s%s\nGROUP BY %s HAVING count(*) > 1 LIMIT 1",
+      names (self, self->key, "t."), self->table->name, doubt, self->owned, key_values (self));
 }
 
 /* Returns: (nullable): a statement that respells the keys of an adopted table as Millrace does. */

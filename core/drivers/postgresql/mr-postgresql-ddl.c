@@ -185,16 +185,23 @@ mr_postgresql_create_table (const MrDatastore *table, MrTableRole role)
   return g_string_free (sql, FALSE);
 }
 
-/* Runs @statements unless @table has the index @name. IF NOT EXISTS would lock the table first. */
 static char *
-unless_indexed (const char *table, const char *name, const char *statements)
+format_unindexed (const char *table, const char *index)
 {
   g_autofree char *table_text = quote_text (table);
-  g_autofree char *name_text = quote_text (name);
-  g_autofree char *body =
-      g_strdup_printf ("IF NOT EXISTS (SELECT FROM pg_index JOIN pg_class c ON c.oid = indexrelid\n"
-                       "    WHERE indrelid = %s::regclass AND relname = %s) THEN\n  %s;\nEND IF;",
-                       table_text, name_text, statements);
+  g_autofree char *index_text = quote_text (index);
+
+  return g_strdup_printf ("NOT EXISTS (SELECT FROM pg_index JOIN pg_class c ON c.oid = indexrelid\n"
+                          "    WHERE indrelid = %s::regclass AND relname = %s)",
+                          table_text, index_text);
+}
+
+/* Runs @statements unless @table has @index. IF NOT EXISTS would lock the table first. */
+static char *
+unless_indexed (const char *table, const char *index, const char *statements)
+{
+  g_autofree char *condition = format_unindexed (table, index);
+  g_autofree char *body = g_strdup_printf ("IF %s THEN\n  %s;\nEND IF;", condition, statements);
 
   return mr_postgresql_format_block (body);
 }
@@ -231,6 +238,17 @@ mr_postgresql_create_key (const MrDatastore *table, MrTableRole role)
       "  THEN %s;\n  ELSE ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (%s);\n  END IF",
       literal, literal, texts->str, unique, name, quoted, list);
   return unless_indexed (name, index, choice);
+}
+
+char *
+mr_postgresql_lacks_key (const MrDatastore *table)
+{
+  g_autofree char *name =
+      mr_postgresql_table_name (mr_datastore_get_resource (table), MR_TABLE_USER);
+  g_autofree char *index =
+      mr_postgresql_name_after (MR_POSTGRESQL_KEY_PREFIX, table, MR_TABLE_USER);
+
+  return format_unindexed (name, index);
 }
 
 char *

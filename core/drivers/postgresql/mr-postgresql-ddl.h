@@ -65,6 +65,7 @@ char *mr_postgresql_convert_column (const MrDatastore *table, const MrColumn *wa
 /* For MrSyntax. */
 char *mr_postgresql_create_table (const MrDatastore *table, MrTableRole role);
 char *mr_postgresql_create_key (const MrDatastore *table, MrTableRole role);
+char *mr_postgresql_lacks_key (const MrDatastore *table);
 char *mr_postgresql_create_index (const MrDatastore *table, MrTableRole role, const char *columns);
 char *mr_postgresql_mark (const MrDatastore *table);
 char *mr_postgresql_watch (const MrDatastore *table, const char *name, const char *group);

@@ -118,8 +118,8 @@ spell_numeric (const char *data, MrBatch *batch)
 }
 
 /* Groups of four digits, of which the first counts 10000^weight. */
-static MrValue
-decode_numeric (const char *data, MrBatch *batch)
+static gboolean
+read_numeric (const char *data, MrValue *out)
 {
   int count = (int) mr_postgresql_get (data, 2);
   int weight = (int) mr_postgresql_get (data + 2, 2);
@@ -130,7 +130,7 @@ decode_numeric (const char *data, MrBatch *batch)
 
   if (sign > NUMERIC_NEGATIVE || scale > MR_DECIMAL_MAX_DIGITS || count < 0 || count > 9
       || shift < -3 || count * 4 + shift > MR_DECIMAL_MAX_DIGITS)
-    return spell_numeric (data, batch);
+    return FALSE;
   for (int i = 0; i < count; i++)
     digits = digits * 10000 + mr_postgresql_get (data + 8 + 2 * (gsize) i, 2);
   if (shift >= 0)
@@ -139,7 +139,10 @@ decode_numeric (const char *data, MrBatch *batch)
     digits = (gint64) digits / (gint64) mr_decimal_power (-shift);
   else
     digits /= mr_decimal_power (-shift);
-  return mr_value_decimal ((MrDecimal){ sign != 0 ? -digits : digits, scale });
+  out->kind = MR_KIND_DECIMAL;
+  out->scale = (guint8) scale;
+  out->digits = sign != 0 ? -digits : digits;
+  return TRUE;
 }
 
 /* The float that prints as @single does, so that 0.1 stays 0.1. */
@@ -253,6 +256,8 @@ decode_text (Oid oid, const char *data, gsize length)
 static MrValue
 decode_binary (Oid oid, const char *data, gsize length, MrScratch *scratch, MrBatch *batch)
 {
+  MrValue number = { 0 };
+
   switch (oid)
     {
     case MR_OID_BOOL:
@@ -266,7 +271,7 @@ decode_binary (Oid oid, const char *data, gsize length, MrScratch *scratch, MrBa
     case MR_OID_INT8:
       return mr_value_integer (mr_postgresql_get (data, 8));
     case MR_OID_NUMERIC:
-      return decode_numeric (data, batch);
+      return read_numeric (data, &number) ? number : spell_numeric (data, batch);
     case MR_OID_FLOAT4:
     case MR_OID_FLOAT8:
       return decode_float (data, length);
@@ -335,27 +340,70 @@ recognize (Oid oid, MrType type, MrScratch *scratch, MrValue *value)
     shorten_quotient (value);
 }
 
+G_GNUC_NO_INLINE static gboolean
+decode_any (Oid oid, gboolean binary, const char *data, gsize length, MrType type, MrBatch *batch,
+            MrValue *out, GError **error)
+{
+  MrScratch scratch, fitted;
+  MrValue value =
+      binary ? decode_binary (oid, data, length, &scratch, batch) : decode_text (oid, data, length);
+
+  if (value.kind == MR_KIND_TEXT && type.kind != MR_KIND_TEXT && (!binary || oid == MR_OID_NUMERIC))
+    recognize (oid, type, &scratch, &value);
+  if (!mr_value_fit (&value, type, &fitted, out, error))
+    return FALSE;
+  mr_batch_keep (batch, out);
+  return TRUE;
+}
+
+/* The most common values are written straight to their place, which is several times quicker. */
+static gboolean
+decode_common (Oid oid, const char *data, gsize length, MrType type, MrBatch *batch, MrValue *out)
+{
+  gint64 days;
+  char *text;
+
+  out->kind = type.kind;
+  out->scale = 0;
+  out->length = 0;
+  switch (type.kind)
+    {
+    case MR_KIND_INTEGER:
+      if (oid != MR_OID_INT8 && oid != MR_OID_INT4)
+        return FALSE;
+      out->integer = oid == MR_OID_INT8 ? mr_postgresql_get (data, 8) : mr_postgresql_get (data, 4);
+      return TRUE;
+    case MR_KIND_DECIMAL:
+      return oid == MR_OID_NUMERIC && read_numeric (data, out)
+             && mr_postgresql_decimal_suits (out->digits, out->scale, type);
+    case MR_KIND_TEXT:
+      if ((oid != MR_OID_TEXT && oid != MR_OID_VARCHAR)
+          || (type.length > 0 && length > type.length))
+        return FALSE;
+      out->length = (guint32) length;
+      out->text = memcpy (mr_batch_alloc (batch, length), data, length);
+      return TRUE;
+    case MR_KIND_DATE:
+      if (oid != MR_OID_DATE
+          || !mr_date_in_range (days = mr_postgresql_get (data, 4) + MR_POSTGRESQL_EPOCH_DAYS))
+        return FALSE;
+      out->text = text = mr_batch_alloc (batch, sizeof "2031-04-02");
+      out->length = (guint32) mr_date_format ((gint32) days, text);
+      return TRUE;
+    default:
+      return FALSE;
+    }
+}
+
 gboolean
 mr_postgresql_decode (Oid oid, gboolean binary, const char *data, gsize length, MrType type,
                       MrBatch *batch, MrValue *out_value, GError **error)
 {
-  MrScratch scratch, fitted;
-  MrValue value;
-
   if (data == NULL)
     {
-      out_value->kind = MR_KIND_NULL;
+      *out_value = (MrValue){ .kind = MR_KIND_NULL };
       return TRUE;
     }
-  value =
-      binary ? decode_binary (oid, data, length, &scratch, batch) : decode_text (oid, data, length);
-  if (value.kind == MR_KIND_TEXT && type.kind != MR_KIND_TEXT && (!binary || oid == MR_OID_NUMERIC))
-    recognize (oid, type, &scratch, &value);
-  if (G_LIKELY (value.kind == type.kind && type.kind != MR_KIND_DECIMAL && type.length == 0))
-    *out_value = value;
-  else if (!mr_value_fit (&value, type, &fitted, out_value, error))
-    return FALSE;
-  if (mr_kind_is_spelled (out_value->kind))
-    mr_batch_keep (batch, out_value);
-  return TRUE;
+  return (binary && decode_common (oid, data, length, type, batch, out_value))
+         || decode_any (oid, binary, data, length, type, batch, out_value, error);
 }

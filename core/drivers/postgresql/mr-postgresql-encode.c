@@ -98,21 +98,25 @@ holds (const MrPostgresqlSlot *slot, const MrValue *value, gint64 *out_number)
     }
 }
 
-static void
+static inline void
 put_number (GString *out, gint64 number, gsize size)
 {
-  mr_postgresql_put (out, size, 4);
-  mr_postgresql_put (out, (guint64) number, size);
+  char *field = mr_postgresql_extend (out, 4 + size);
+
+  mr_postgresql_set (field, size, 4);
+  mr_postgresql_set (field + 4, (guint64) number, size);
 }
 
 static void
 put_bytes (GString *out, const char *data, gsize length)
 {
-  mr_postgresql_put (out, length, 4);
-  memcpy (mr_postgresql_extend (out, length), data, length);
+  char *field = mr_postgresql_extend (out, 4 + length);
+
+  mr_postgresql_set (field, length, 4);
+  memcpy (field + 4, data, length);
 }
 
-static guint16
+static inline guint16
 take_digits (MrInt128 *rest, guint64 divisor)
 {
   MrInt128 whole = *rest;
@@ -260,9 +264,9 @@ fail_to_hold (const MrValue *value, gboolean has_nul, GError **error)
       shown);
 }
 
-gboolean
-mr_postgresql_encode (const MrPostgresqlSlot *slot, gboolean binary, const MrValue *value,
-                      GString *out, GError **error)
+G_GNUC_NO_INLINE static gboolean
+encode_any (const MrPostgresqlSlot *slot, gboolean binary, const MrValue *value, GString *out,
+            GError **error)
 {
   MrScratch scratch;
   MrValue fitted;
@@ -274,7 +278,9 @@ mr_postgresql_encode (const MrPostgresqlSlot *slot, gboolean binary, const MrVal
               binary ? 4 : 2);
       return TRUE;
     }
-  if (value->kind != slot->type.kind || value->kind == MR_KIND_DECIMAL || slot->type.length > 0)
+  if (value->kind != slot->type.kind || (slot->type.length > 0 && value->length > slot->type.length)
+      || (value->kind == MR_KIND_DECIMAL
+          && !mr_postgresql_decimal_suits (value->digits, value->scale, slot->type)))
     {
       if (!mr_value_fit (value, slot->type, &scratch, &fitted, error))
         return FALSE;
@@ -289,5 +295,20 @@ mr_postgresql_encode (const MrPostgresqlSlot *slot, gboolean binary, const MrVal
     put_binary (out, slot->oid, value, time);
   else
     put_text (out, value);
+  return TRUE;
+}
+
+/* The most common values need no checks, or just one. */
+gboolean
+mr_postgresql_encode (const MrPostgresqlSlot *slot, gboolean binary, const MrValue *value,
+                      GString *out, GError **error)
+{
+  if (binary && value->kind == MR_KIND_INTEGER && slot->oid == MR_OID_INT8)
+    put_number (out, value->integer, 8);
+  else if (binary && value->kind == MR_KIND_TEXT && slot->oid == MR_OID_TEXT
+           && memchr (value->text, 0, value->length) == NULL)
+    put_bytes (out, value->text, value->length);
+  else
+    return encode_any (slot, binary, value, out, error);
   return TRUE;
 }

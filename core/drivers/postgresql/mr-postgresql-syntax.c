@@ -149,6 +149,7 @@ const MrSyntax mr_postgresql_syntax = {
   .table_name = mr_postgresql_table_name,
   .create_table = create_table,
   .create_key = mr_postgresql_create_key,
+  .lacks_key = mr_postgresql_lacks_key,
   .read_column = mr_postgresql_read_column,
   .check_columns = check_columns,
   .store_column = mr_postgresql_store_column,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/mr-batch.h"
+#include "base/mr-decimal.h"
 
 #include <libpq-fe.h>
 
@@ -75,13 +76,19 @@ mr_postgresql_extend (GString *out, gsize size)
   return out->str + start;
 }
 
-/* Appends the low @size bytes of @number, in the order of the network. */
+/* These write the low @size bytes of @number, in the order of the network. */
 static inline void
-mr_postgresql_put (GString *out, guint64 number, gsize size)
+mr_postgresql_set (char *place, guint64 number, gsize size)
 {
   guint64 swapped = GUINT64_TO_BE (number << (64 - 8 * size));
 
-  memcpy (mr_postgresql_extend (out, size), &swapped, size);
+  memcpy (place, &swapped, size);
+}
+
+static inline void
+mr_postgresql_put (GString *out, guint64 number, gsize size)
+{
+  mr_postgresql_set (mr_postgresql_extend (out, size), number, size);
 }
 
 /* Reads a signed number of @size bytes. */
@@ -92,4 +99,13 @@ mr_postgresql_get (const char *data, gsize size)
 
   memcpy (&swapped, data, size);
   return (gint64) GUINT64_FROM_BE (swapped) >> (64 - 8 * size);
+}
+
+/* Whether a decimal is a value of @type as it stands. */
+static inline gboolean
+mr_postgresql_decimal_suits (MrInt128 digits, int scale, MrType type)
+{
+  MrInt128 limit = mr_decimal_power (type.precision > 0 ? type.precision : MR_DECIMAL_MAX_DIGITS);
+
+  return (type.scale == scale || type.scale == MR_SCALE_ANY) && digits < limit && digits > -limit;
 }
