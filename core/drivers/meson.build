@@ -9,6 +9,7 @@ core_sources += files(
   'mr-sql-scan.c',
 )
 
+subdir('document')
 subdir('file')
 subdir('sqlite')
 foreach driver, library : driver_libraries

@@ -30,6 +30,7 @@ core_sources += files(
   'mr-reverse.c',
   'mr-row-diff.c',
   'mr-run.c',
+  'mr-schema-tree.c',
   'mr-selection.c',
   'mr-sessions.c',
   'mr-stage.c',

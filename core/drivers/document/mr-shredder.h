@@ -15,7 +15,8 @@ void mr_shredder_free (MrShredder *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrShredder, mr_shredder_free)
 
 /* Before the first document: asks for the @columns (MrColumn) of the rows of @table. Neither is
- * kept. With @tagged, the first of @columns is not the table's, and gets the document's tag. */
+ * kept, and after a failure the shredder can only be freed. With @tagged, the first of @columns is
+ * not the table's, and gets the document's tag. */
 gboolean mr_shredder_add_table (MrShredder *self, const MrDatastore *table,
                                 const GPtrArray *columns, gboolean tagged, GError **error);
 

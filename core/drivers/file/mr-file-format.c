@@ -9,6 +9,10 @@ static const MrFileFormat formats[] = {
   { ".tsv", .open_sheet = mr_csv_sheet_open, .new_writer = mr_csv_writer_new },
   /* Text files are often notes. */
   { ".txt", .on_request = TRUE, .open_sheet = mr_csv_sheet_open, .new_writer = mr_csv_writer_new },
+  { ".xml", .document = MR_DOCUMENT_XML },
+  { ".json", .document = MR_DOCUMENT_JSON },
+  { ".jsonl", .document = MR_DOCUMENT_JSON_LINES },
+  { ".ndjson", .document = MR_DOCUMENT_JSON_LINES },
 };
 
 const MrFileFormat *
@@ -25,5 +29,7 @@ mr_file_format_for (const MrDatastore *datastore, const char *path)
 {
   const MrFileFormat *format = mr_file_format_for_path (path);
 
+  if ((format == NULL || format->on_request) && mr_object_get (datastore, "schema") != NULL)
+    return mr_file_format_for_path ("any.xml");
   return format != NULL ? format : &formats[0];
 }

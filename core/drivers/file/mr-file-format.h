@@ -1,12 +1,13 @@
 /* The kinds of data file, told apart by their extensions. */
 #pragma once
 
+#include "drivers/document/mr-document.h"
 #include "drivers/file/mr-file-watch.h"
 #include "drivers/file/mr-output.h"
 #include "drivers/file/mr-sheet.h"
 
-/* A format either gives each file as a sheet of cells, which the driver then types, or has none and
- * makes the calls of MrDriver itself. */
+/* A format either gives each file as a sheet of cells, which the driver then types, or is one of
+ * documents and has none of these functions. */
 typedef struct
 {
   const char *extension; /* with its dot; .gz may follow */
@@ -21,6 +22,8 @@ typedef struct
    * All arguments but @path outlive the result. */
   MrWriter *(*new_writer) (MrOutput *output, const char *path, const GPtrArray *columns,
                            const MrFileOptions *options, GError **error);
+
+  MrDocumentFormat document;
 } MrFileFormat;
 
 /* Returns: (nullable): the format that the extension of @path stands for. */

@@ -47,6 +47,17 @@ listed_file_clear (gpointer data)
   g_free (self->mark);
 }
 
+GArray *
+mr_listed_files_new (GPtrArray *paths)
+{
+  GArray *files = g_array_sized_new (FALSE, FALSE, sizeof (MrListedFile), paths->len);
+
+  g_array_set_clear_func (files, listed_file_clear);
+  for (guint i = 0; i < paths->len; i++)
+    g_array_append_vals (files, &(MrListedFile){ .path = g_steal_pointer (&paths->pdata[i]) }, 1);
+  return files;
+}
+
 MrFileWatch *
 mr_file_watch_new (const char *folder)
 {
@@ -90,21 +101,19 @@ list_files (const MrFileWatch *self, const MrDatastore *table, GError **error)
 
   if (paths == NULL)
     return NULL;
-  files = g_array_sized_new (FALSE, FALSE, sizeof (MrListedFile), paths->len);
-  g_array_set_clear_func (files, listed_file_clear);
-  for (guint i = 0; i < paths->len; i++)
+  files = mr_listed_files_new (paths);
+  for (guint i = 0; i < files->len; i++)
     {
-      MrListedFile file = { .path = g_steal_pointer (&paths->pdata[i]) };
+      MrListedFile *file = &g_array_index (files, MrListedFile, i);
 
-      file.id = identify (checksum, file.path + strlen (self->folder));
-      file.mark = mr_file_mark_new (file.path, patient);
+      file->id = identify (checksum, file->path + strlen (self->folder));
+      file->mark = mr_file_mark_new (file->path, patient);
       /* A file that nothing can be said of counts as changed, now and the next time. */
-      if (file.mark == NULL)
+      if (file->mark == NULL)
         {
-          file.mark = g_uuid_string_random ();
+          file->mark = g_uuid_string_random ();
           patient = FALSE;
         }
-      g_array_append_val (files, file);
     }
   return files;
 }

@@ -10,6 +10,9 @@ typedef struct
   char *mark; /* is the same later only if the file is */
 } MrListedFile;
 
+/* Returns: (transfer full): an array of MrListedFile that have only @paths, which it empties. */
+GArray *mr_listed_files_new (GPtrArray *paths);
+
 typedef struct _MrFileWatch MrFileWatch;
 
 MrFileWatch *mr_file_watch_new (const char *folder);

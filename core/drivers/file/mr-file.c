@@ -1,5 +1,6 @@
 #include "drivers/file/mr-file.h"
 
+#include "drivers/file/mr-document-files.h"
 #include "drivers/file/mr-file-catalog.h"
 #include "drivers/file/mr-file-format.h"
 #include "drivers/file/mr-file-reader.h"
@@ -15,6 +16,8 @@ typedef struct
   MrFileWatch *watch;
   gboolean watching;  /* someone asks for its versions */
   GHashTable *listed; /* a datastore's name -> the MrListedFile that are about to be read */
+  gboolean steady;    /* a snapshot or a transaction is open */
+  GHashTable *sets;   /* meanwhile, a resource -> its MrDocumentSet */
 } FileSession;
 
 /* Adds to a format's writer what all formats share: the key, and the wait for the commit. */
@@ -72,6 +75,7 @@ file_write (MrSession *session, const MrDatastore *table, MrTableRole role,
   FileWriter *self = g_new0 (FileWriter, 1);
   g_autoptr (MrWriter) writer = &self->writer;
   g_autofree char *path = NULL;
+  const MrFileFormat *format;
 
   *writer = (MrWriter){ file_writer_write, file_writer_finish, file_writer_free };
   self->session = (FileSession *) session;
@@ -91,8 +95,11 @@ file_write (MrSession *session, const MrDatastore *table, MrTableRole role,
       || (self->output = mr_output_new (path, error)) == NULL)
     return NULL;
   self->guard = mr_key_guard_new (table, columns, session->cancellable);
-  self->format = mr_file_format_for (table, path)
-                     ->new_writer (self->output, path, self->columns, &self->options, error);
+  format = mr_file_format_for (table, path);
+  self->format =
+      format->new_writer != NULL
+          ? format->new_writer (self->output, path, self->columns, &self->options, error)
+          : mr_document_writer_new (session, self->output, path, self->table, self->columns, error);
   return self->format != NULL ? g_steal_pointer (&writer) : NULL;
 }
 
@@ -124,6 +131,8 @@ file_open (const MrLocation *location, MrAccess access, GCancellable *cancellabl
   self->watch = mr_file_watch_new (location->address);
   self->listed =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  self->sets = g_hash_table_new_full (g_str_hash, g_str_equal, g_free,
+                                      (GDestroyNotify) mr_document_set_unref);
   return &self->session;
 }
 
@@ -133,22 +142,121 @@ file_list (MrSession *session, const char *pattern, GError **error)
   return mr_folder_list (session->location, pattern, error);
 }
 
+static gboolean
+is_document (const MrDatastore *table, const char *path)
+{
+  return mr_file_format_for (table, path)->open_sheet == NULL;
+}
+
+/* Returns: (nullable): the paths of @table, if they are documents. Otherwise it is for the code for
+ * sheets to read them, or to say why not. */
+static GPtrArray *
+find_documents (MrSession *session, const MrDatastore *table)
+{
+  const MrFileFormat *format = mr_file_format_for_path (mr_datastore_get_resource (table));
+  g_autoptr (GPtrArray) paths = NULL;
+
+  if (format == NULL || is_document (table, mr_datastore_get_resource (table)))
+    paths = mr_folder_find_sources (session->location->address, table, NULL);
+  return paths != NULL && is_document (table, paths->pdata[0]) ? g_steal_pointer (&paths) : NULL;
+}
+
+static MrDatastore *
+file_describe (MrSession *session, const MrDatastore *known, gboolean examine, GError **error)
+{
+  g_autoptr (GPtrArray) paths = find_documents (session, known);
+  g_autoptr (GPtrArray) none = g_ptr_array_new ();
+  g_autoptr (GPtrArray) family = NULL;
+
+  if (paths == NULL)
+    return mr_file_describe (session, known, examine, error);
+  if (!examine)
+    return mr_document_describe (session, known, paths,
+                                 ((FileSession *) session)->access == MR_ACCESS_WRITE, error);
+  family = mr_document_describe_family (session, known, none, paths, error);
+  return family != NULL ? mr_object_ref (family->pdata[0]) : NULL;
+}
+
+static GPtrArray *
+file_describe_family (MrSession *session, const MrDatastore *known, const GPtrArray *others,
+                      GError **error)
+{
+  g_autoptr (GPtrArray) paths = find_documents (session, known);
+  MrDatastore *described;
+  GPtrArray *family;
+
+  if (paths != NULL)
+    return mr_document_describe_family (session, known, others, paths, error);
+  if ((described = mr_file_describe (session, known, TRUE, error)) == NULL)
+    return NULL;
+  mr_properties_set (described->object.properties, "schema", NULL);
+  mr_properties_set (described->object.properties, "pick", NULL);
+  family = g_ptr_array_new_with_free_func (mr_object_unref);
+  g_ptr_array_add (family, described);
+  return family;
+}
+
+static MrDatastore *
+file_widen (MrSession *session, const MrDatastore *known, GError **error)
+{
+  g_autoptr (GPtrArray) paths = find_documents (session, known);
+
+  return paths != NULL ? mr_document_widen (session, known, paths, error)
+                       : mr_file_widen (session, known, error);
+}
+
+static MrDocumentSet *
+get_set (const FileSession *self, const MrDatastore *table)
+{
+  return self->steady ? g_hash_table_lookup (self->sets, mr_datastore_get_resource (table)) : NULL;
+}
+
+static MrDocumentSet *
+put_set (FileSession *self, const MrDatastore *table, GArray *files)
+{
+  MrDocumentSet *set = mr_document_set_new (files);
+
+  g_hash_table_insert (self->sets, g_strdup (mr_datastore_get_resource (table)), set);
+  return set;
+}
+
+/* Returns: (transfer full): the files of @table with their ids and marks. */
+static GArray *
+list_marked (FileSession *self, const MrDatastore *table, GError **error)
+{
+  const MrDocumentSet *set = get_set (self, table);
+  GArray *files;
+
+  if (set != NULL && g_array_index (set->files, MrListedFile, 0).mark != NULL)
+    return g_array_ref (set->files);
+  files = mr_file_watch_list (self->watch, table, error);
+  if (files != NULL && is_document (table, g_array_index (files, MrListedFile, 0).path))
+    put_set (self, table, g_array_ref (files));
+  return files;
+}
+
 static MrReader *
 file_read (MrSession *session, const MrDatastore *table, const GPtrArray *columns, GError **error)
 {
   FileSession *self = (FileSession *) session;
   g_autoptr (GArray) files = NULL;
+  g_autoptr (GPtrArray) paths = NULL;
+  MrDocumentSet *set;
 
-  if (self->watching && (files = mr_file_watch_list (self->watch, table, error)) == NULL)
+  if (self->watching && (files = list_marked (self, table, error)) == NULL)
     return NULL;
-  return mr_file_reader_new (session, table, columns, error);
+  set = get_set (self, table);
+  if (set == NULL && (paths = find_documents (session, table)) != NULL)
+    set = put_set (self, table, mr_listed_files_new (paths));
+  return set != NULL ? mr_document_reader_new (session, table, columns, set, NULL, FALSE, error)
+                     : mr_file_reader_new (session, table, columns, error);
 }
 
 static MrReader *
 file_list_parts (MrSession *session, const MrDatastore *table, GError **error)
 {
   FileSession *self = (FileSession *) session;
-  GArray *files = mr_file_watch_list (self->watch, table, error);
+  GArray *files = list_marked (self, table, error);
 
   if (files == NULL)
     return NULL;
@@ -163,15 +271,23 @@ file_read_parts (MrSession *session, const MrDatastore *table, const GPtrArray *
   FileSession *self = (FileSession *) session;
   GArray *listed = g_hash_table_lookup (self->listed, table->object.name);
   g_autoptr (GArray) files =
-      listed != NULL ? g_array_ref (listed) : mr_file_watch_list (self->watch, table, error);
+      listed != NULL ? g_array_ref (listed) : list_marked (self, table, error);
   g_autoptr (GArray) picked = g_array_new (FALSE, FALSE, sizeof (MrListedFile));
   g_autoptr (GHashTable) wanted = g_hash_table_new (g_int64_hash, g_int64_equal);
+  MrDocumentSet *set = get_set (self, table);
 
   if (files == NULL)
     return NULL;
   g_hash_table_remove (self->listed, table->object.name);
   for (guint i = 0; parts != NULL && i < parts->n_rows; i++)
     g_hash_table_add (wanted, &mr_batch_get_row (parts, i)->integer);
+  if (is_document (table, g_array_index (files, MrListedFile, 0).path))
+    {
+      if (set == NULL || set->files != files)
+        set = put_set (self, table, g_array_ref (files));
+      return mr_document_reader_new (session, table, columns, set, parts != NULL ? wanted : NULL,
+                                     TRUE, error);
+    }
   for (guint i = 0; i < files->len; i++)
     if (parts == NULL || g_hash_table_contains (wanted, &g_array_index (files, MrListedFile, i).id))
       g_array_append_val (picked, g_array_index (files, MrListedFile, i));
@@ -188,11 +304,22 @@ file_get_versions (MrSession *session, MrVersions *out_versions, GError **error)
   return TRUE;
 }
 
+/* Files cannot be held still, but all datastores of one glob can be read from the same ones. */
+static gboolean
+file_snapshot (MrSession *session, const GPtrArray *tables, GError **error)
+{
+  FileSession *self = (FileSession *) session;
+
+  self->steady = TRUE;
+  g_hash_table_remove_all (self->sets);
+  return mr_check_cancelled (session->cancellable, error);
+}
+
 /* A file is replaced in one step, so writers have nothing to wait for. */
 static gboolean
 file_begin (MrSession *session, GError **error)
 {
-  return mr_check_cancelled (session->cancellable, error);
+  return file_snapshot (session, NULL, error);
 }
 
 /* The latest goes first, so that a folder is empty by the turn of the file that made it. */
@@ -201,6 +328,8 @@ file_rollback (MrSession *session)
 {
   GPtrArray *finished = ((FileSession *) session)->finished;
 
+  ((FileSession *) session)->steady = FALSE;
+  g_hash_table_remove_all (((FileSession *) session)->sets);
   while (finished->len > 0)
     g_ptr_array_remove_index (finished, finished->len - 1);
 }
@@ -226,6 +355,7 @@ file_close (MrSession *session)
   g_ptr_array_unref (((FileSession *) session)->finished);
   mr_file_watch_free (((FileSession *) session)->watch);
   g_hash_table_unref (((FileSession *) session)->listed);
+  g_hash_table_unref (((FileSession *) session)->sets);
   mr_location_free (session->location);
   g_clear_object (&session->cancellable);
   g_free (session);
@@ -239,13 +369,15 @@ const MrDriver mr_file_driver = {
   .open = file_open,
   .close = file_close,
   .list = file_list,
-  .describe = mr_file_describe,
-  .widen = mr_file_widen,
+  .describe = file_describe,
+  .describe_family = file_describe_family,
+  .widen = file_widen,
   .read = file_read,
   .write = file_write,
   .begin = file_begin,
   .commit = file_commit,
   .rollback = file_rollback,
+  .snapshot = file_snapshot,
   .get_versions = file_get_versions,
   .list_parts = file_list_parts,
   .read_parts = file_read_parts,

@@ -279,7 +279,7 @@ find_files (const char *folder, const char *resource, const char *typed, GError 
       const MrFileFormat *format = mr_file_format_for_path (paths->pdata[i]);
 
       if (first == NULL || format == NULL || format->on_request
-          || format->new_writer != first->new_writer)
+          || format->new_writer != first->new_writer || format->document != first->document)
         g_ptr_array_remove_index (paths, i);
     }
   return paths;

@@ -10,13 +10,16 @@
 
 struct _MrInput
 {
-  const MrFileOptions *options;
-  int fd; /* owned by @stream */
-  gzFile stream;
+  const MrFileOptions *options; /* NULL: nothing is decoded */
+  int fd;
+  gzFile stream; /* (nullable): it owns @fd */
   struct stat opened;
+  gint64 opened_at;
+  gint64 offset; /* without @stream */
+  int read_errno;
   GIConv converter; /* NULL for UTF-8 */
   gsize start, end; /* the bytes of @raw that are not yet decoded */
-  char raw[CHUNK];
+  char raw[];
 };
 
 static gboolean
@@ -36,32 +39,61 @@ open_stream (MrInput *self, const char *path, GError **error)
   if (self->opened.st_size == 0)
     return mr_fail (error, MR_ERROR_DAMAGED,
                     _ ("The file “%s” is empty (zero bytes), as a failed export leaves it. Export "
-                       "it again; a file without rows still has its header line."),
+                       "it again; a file without rows still has its header line, or its root."),
                     path);
-
-  /* zlib passes plain files through, and reads every member of a concatenated one. */
-  self->stream = gzdopen (self->fd, "rb");
-  if (self->stream == NULL)
-    return mr_fail (error, MR_ERROR_IO, _ ("Cannot open the file “%s”: %s."), path,
-                    g_strerror (ENOMEM));
-  gzbuffer (self->stream, CHUNK / 4);
   return TRUE;
+}
+
+/* zlib reads every member of a concatenated file. */
+static gboolean
+start_unpacking (MrInput *self)
+{
+  if (lseek (self->fd, 0, SEEK_SET) != 0)
+    return FALSE;
+  self->stream = gzdopen (self->fd, "rb");
+  return self->stream != NULL && gzbuffer (self->stream, CHUNK / 4) == 0;
+}
+
+/* Plain files bypass zlib, whose buffers cost more than reading a small one does. */
+static gssize
+fetch (MrInput *self, char *buffer, gsize size)
+{
+  gssize got;
+
+  if (self->stream != NULL)
+    return gzread (self->stream, buffer, (unsigned) size);
+  /* check_end() notices a file that has grown. */
+  if (self->offset == self->opened.st_size)
+    return 0;
+  got = read (self->fd, buffer, size);
+  if (got >= 2 && self->offset == 0 && memcmp (buffer, "\x1f\x8b", 2) == 0)
+    got = start_unpacking (self) ? fetch (self, buffer, size) : -1;
+  else
+    self->offset += MAX (got, 0);
+  self->read_errno = got < 0 && self->stream == NULL ? errno : 0;
+  return got;
 }
 
 MrInput *
 mr_input_open (const char *path, const MrFileOptions *options, GError **error)
 {
-  MrInput *self = g_new0 (MrInput, 1);
+  MrInput *self = g_malloc (sizeof (MrInput) + (options != NULL ? CHUNK : 0));
 
-  self->options = options;
+  *self = (MrInput){ options, .opened_at = g_get_real_time () };
   if (!open_stream (self, path, error))
     {
       mr_input_free (self);
       return NULL;
     }
-  if (options->encoding != NULL)
+  if (options != NULL && options->encoding != NULL)
     self->converter = g_iconv_open ("UTF-8", options->encoding);
   return self;
+}
+
+MrInput *
+mr_input_open_bytes (const char *path, GError **error)
+{
+  return mr_input_open (path, NULL, error);
 }
 
 void
@@ -146,9 +178,9 @@ fail_encoding (const MrInput *self, GError **error)
 static gboolean
 check_end (MrInput *self, GError **error)
 {
-  int system_code = errno;
+  int system_code = self->stream != NULL ? errno : self->read_errno;
   struct stat now;
-  int code;
+  int code = self->read_errno != 0 ? Z_ERRNO : Z_OK;
 
   if (fstat (self->fd, &now) != 0 || now.st_size != self->opened.st_size
       || now.st_mtim.tv_sec != self->opened.st_mtim.tv_sec
@@ -157,7 +189,8 @@ check_end (MrInput *self, GError **error)
                     _ ("the file changed while it was being read. Run again once the program that "
                        "writes it has finished."));
 
-  gzerror (self->stream, &code);
+  if (self->stream != NULL)
+    gzerror (self->stream, &code);
   if (code == Z_ERRNO)
     return mr_fail (error, MR_ERROR_IO, "%s.", g_strerror (system_code));
   if (code != Z_OK)
@@ -171,10 +204,16 @@ mr_input_read (MrInput *self, char *buffer, gsize size, GError **error)
 {
   gsize n;
 
+  if (self->options == NULL)
+    {
+      gssize got = fetch (self, buffer, size);
+
+      return got > 0 ? got : check_end (self, error) ? 0 : -1;
+    }
   while ((n = decode (self, buffer, size)) == 0)
     {
       gsize left = self->end - self->start;
-      int got;
+      gssize got;
 
       /* A few bytes may be the start of a character. More than that are not. */
       if (left >= MR_INPUT_MIN_READ)
@@ -183,7 +222,7 @@ mr_input_read (MrInput *self, char *buffer, gsize size, GError **error)
           return -1;
         }
       memmove (self->raw, self->raw + self->start, left);
-      got = gzread (self->stream, self->raw + left, (unsigned) (CHUNK - left));
+      got = fetch (self, self->raw + left, CHUNK - left);
       self->start = 0;
       self->end = left + (gsize) MAX (got, 0);
       if (got <= 0)
@@ -195,7 +234,38 @@ mr_input_read (MrInput *self, char *buffer, gsize size, GError **error)
 double
 mr_input_get_progress (const MrInput *self)
 {
-  double done = (double) gzoffset (self->stream) / (double) self->opened.st_size;
+  double done = (double) (self->stream != NULL ? gzoffset (self->stream) : self->offset)
+                / (double) self->opened.st_size;
 
   return CLAMP (done, 0, 1);
+}
+
+static gint64
+get_change_time (const MrInput *self)
+{
+  return self->opened.st_ctim.tv_sec * G_USEC_PER_SEC + self->opened.st_ctim.tv_nsec / 1000;
+}
+
+guint64
+mr_input_get_stamp (const MrInput *self)
+{
+  const guint64 parts[] = { self->opened.st_dev, self->opened.st_ino,
+                            (guint64) self->opened.st_size, (guint64) self->opened.st_mtim.tv_nsec,
+                            (guint64) get_change_time (self) };
+  guint64 stamp = 0;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (parts); i++)
+    {
+      stamp = (stamp ^ parts[i]) * 0x9e3779b97f4a7c15U;
+      stamp ^= stamp >> 29;
+    }
+  return stamp | 1;
+}
+
+/* Some file systems keep their times in steps of two seconds. */
+gboolean
+mr_input_is_settled (const MrInput *self)
+{
+  return self->opened_at - get_change_time (self)
+         > (self->opened.st_ctim.tv_nsec != 0 ? G_TIME_SPAN_SECOND / 20 : 3 * G_TIME_SPAN_SECOND);
 }
