@@ -318,10 +318,7 @@ mr_state_replace (MrState *self, MrPlanner *planner, const GPtrArray *columns, M
 {
   MrPool *pool = planner->pool;
   const MrSyntax *syntax = syntax_of (planner);
-  g_auto (GStrv) key = mr_datastore_dup_key (self->table->datastore);
-  const char *row_id = syntax->joins_to_change && key[0] != NULL
-                           ? mr_pool_text (pool, g_strdup (key[0]))
-                           : syntax->row_id;
+  const char *row_id = syntax->row_id;
   const char *delete = mr_pool_printf (pool, "DELETE FROM %s", self->table->name);
 
   if (keys->keys->len > 0)
@@ -335,10 +332,7 @@ mr_state_replace (MrState *self, MrPlanner *planner, const GPtrArray *columns, M
                                                     (GDestroyNotify) mr_column_free));
       found = mr_rel_project (mr_probe (planner, touched, table, keys),
                               mr_pool_list_of (pool, id, NULL), NULL);
-      delete = mr_sql_delete_among (pool, syntax, self->table->name,
-                                    row_id == syntax->row_id
-                                        ? row_id
-                                        : mr_planner_quote (planner, planner->plan->engine, row_id),
+      delete = mr_sql_delete_among (pool, syntax, self->table->name, row_id,
                                     mr_planner_write (planner, found));
     }
   return add_change_step (

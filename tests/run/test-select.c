@@ -233,6 +233,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/select/spread-over-files", "spread", test_in_files);
   g_test_add_data_func ("/select/shown-as-sql", "shown", test_in_files);
   g_test_add_data_func ("/select/on-postgresql", "postgresql", test_on_server);
+  g_test_add_data_func ("/select/on-mariadb", "mariadb", test_on_server);
   status = g_test_run ();
   mr_test_servers_stop ();
   return status;

@@ -126,12 +126,13 @@ key_changes (const Alter *self)
   return FALSE;
 }
 
-/* Until the load has put the rows right they need numbers, as no key may tell them apart. */
+/* Until the load has put the rows right they need numbers, as no key may tell them apart. Those
+ * serve as row ids only in a table without a primary key. */
 static void
 change_key (const Alter *self, gboolean keyed, GString *clauses)
 {
   g_auto (GStrv) old = mr_datastore_dup_key (self->found);
-  g_auto (GStrv) indexes = mr_mariadb_define_key (self->wanted);
+  g_auto (GStrv) indexes = mr_mariadb_define_key (self->wanted, FALSE);
   g_autofree char *lookup = mr_mariadb_define_lookup (self->wanted);
 
   add_clause (clauses, "DROP INDEX IF EXISTS \"PRIMARY\", DROP INDEX IF EXISTS " MR_MARIADB_KEY

@@ -14,6 +14,7 @@
 typedef enum
 {
   OPTION_TEXT,
+  OPTION_PATH,
   OPTION_SWITCH,
   OPTION_SECONDS,
 } OptionKind;
@@ -25,19 +26,19 @@ static const struct
   enum mysql_option option;
   OptionKind kind;
 } options[] = {
-  { "socket", MARIADB_OPT_UNIXSOCKET },
-  { "defaults-file", MYSQL_READ_DEFAULT_FILE },
+  { "socket", MARIADB_OPT_UNIXSOCKET, OPTION_PATH },
+  { "defaults-file", MYSQL_READ_DEFAULT_FILE, OPTION_PATH },
   { "defaults-group", MYSQL_READ_DEFAULT_GROUP },
   { "connect-timeout", MYSQL_OPT_CONNECT_TIMEOUT, OPTION_SECONDS },
   { "ssl", MYSQL_OPT_SSL_ENFORCE, OPTION_SWITCH },
   { "ssl-verify-server-cert", MYSQL_OPT_SSL_VERIFY_SERVER_CERT, OPTION_SWITCH },
-  { "ssl-ca", MYSQL_OPT_SSL_CA },
-  { "ssl-capath", MYSQL_OPT_SSL_CAPATH },
-  { "ssl-cert", MYSQL_OPT_SSL_CERT },
-  { "ssl-key", MYSQL_OPT_SSL_KEY },
+  { "ssl-ca", MYSQL_OPT_SSL_CA, OPTION_PATH },
+  { "ssl-capath", MYSQL_OPT_SSL_CAPATH, OPTION_PATH },
+  { "ssl-cert", MYSQL_OPT_SSL_CERT, OPTION_PATH },
+  { "ssl-key", MYSQL_OPT_SSL_KEY, OPTION_PATH },
   { "ssl-passphrase", MARIADB_OPT_TLS_PASSPHRASE },
   { "ssl-cipher", MYSQL_OPT_SSL_CIPHER },
-  { "ssl-crl", MYSQL_OPT_SSL_CRL },
+  { "ssl-crl", MYSQL_OPT_SSL_CRL, OPTION_PATH },
   { "tls-version", MARIADB_OPT_TLS_VERSION },
 };
 
@@ -46,6 +47,7 @@ typedef struct
   MYSQL *handle;
   const char *connection;
   GUri *uri;
+  const char *home;
   gboolean needs_tls;
   gboolean has_ca;
   gboolean chose_verifying;
@@ -64,6 +66,8 @@ set_known_option (Dial *self, gsize index, const char *value, GError **error)
   const char *name = options[index].name;
   my_bool on = g_str_equal (value, "1") || g_str_equal (value, "true");
   guint64 number = 0;
+  g_autofree char *path =
+      options[index].kind == OPTION_PATH ? g_canonicalize_filename (value, self->home) : NULL;
 
   if (options[index].kind == OPTION_SWITCH && !on && !g_str_equal (value, "0")
       && !g_str_equal (value, "false"))
@@ -71,7 +75,7 @@ set_known_option (Dial *self, gsize index, const char *value, GError **error)
   if (options[index].kind == OPTION_SECONDS
       && !g_ascii_string_to_unsigned (value, 10, 1, LONGEST_TIMEOUT, &number, NULL))
     return fail_option (self, name, _ ("a number of seconds"), error);
-  if (g_str_equal (name, "defaults-file") && !g_file_test (value, G_FILE_TEST_EXISTS))
+  if (g_str_equal (name, "defaults-file") && !g_file_test (path, G_FILE_TEST_EXISTS))
     return fail_option (self, name, _ ("a file that exists"), error);
 
   if (options[index].kind == OPTION_SWITCH)
@@ -79,7 +83,7 @@ set_known_option (Dial *self, gsize index, const char *value, GError **error)
   else if (options[index].kind == OPTION_SECONDS)
     mysql_options (self->handle, options[index].option, &(guint){ (guint) number });
   else
-    mysql_options (self->handle, options[index].option, value);
+    mysql_options (self->handle, options[index].option, path != NULL ? path : value);
   self->needs_tls |= (g_str_has_prefix (name, "ssl") || g_str_has_prefix (name, "tls"))
                      && (on || options[index].kind != OPTION_SWITCH);
   self->has_ca |= g_str_has_prefix (name, "ssl-ca");
@@ -261,21 +265,43 @@ dial (const Dial *self, const MrLocation *location, GCancellable *cancellable, G
   return TRUE;
 }
 
+static GUri *
+parse_url (const MrLocation *location)
+{
+  g_autofree char *url = g_strconcat ("mariadb:", location->address, NULL);
+
+  return g_str_has_prefix (location->address, "//")
+             ? g_uri_parse (url, G_URI_FLAGS_ENCODED_QUERY, NULL)
+             : NULL;
+}
+
+char *
+mr_mariadb_identify (const MrLocation *location)
+{
+  g_autoptr (GUri) uri = parse_url (location);
+  g_autofree char *host = uri != NULL ? g_ascii_strdown (g_uri_get_host (uri), -1) : NULL;
+
+  if (uri == NULL)
+    return NULL;
+  return g_uri_join (G_URI_FLAGS_ENCODED_QUERY, "mariadb", g_uri_get_userinfo (uri), host,
+                     g_uri_get_port (uri) != MARIADB_PORT ? g_uri_get_port (uri) : -1,
+                     g_uri_get_path (uri), g_uri_get_query (uri), NULL);
+}
+
 MYSQL *
 mr_mariadb_connect (const MrLocation *location, GCancellable *cancellable, GError **error)
 {
   static gsize ready;
-  g_autofree char *url = g_strconcat ("mariadb:", location->address, NULL);
-  g_autoptr (GUri) uri = g_uri_parse (url, G_URI_FLAGS_ENCODED_QUERY, NULL);
+  g_autoptr (GUri) uri = parse_url (location);
   g_autoptr (MYSQL) handle = NULL;
-  Dial self = { NULL, location->connection, uri };
+  Dial self = { NULL, location->connection, uri, location->home };
 
   if (g_once_init_enter (&ready))
     {
       mysql_library_init (0, NULL, NULL);
       g_once_init_leave (&ready, 1);
     }
-  if (uri == NULL || !g_str_has_prefix (location->address, "//"))
+  if (uri == NULL)
     {
       fail_malformed (&self, error);
       return NULL;

@@ -44,6 +44,7 @@ extern const MrSyntax mr_mariadb_syntax;
 /* Returns: (transfer full): a connection with the URL's options, and none of a session's settings.
  * It hands the server no file. */
 MYSQL *mr_mariadb_connect (const MrLocation *location, GCancellable *cancellable, GError **error);
+char *mr_mariadb_identify (const MrLocation *location);
 /* Makes LOAD DATA LOCAL read @infile of the session, and nothing else. */
 void mr_mariadb_serve_infile (MrMariadb *self);
 /* Calls on the handle between these two return soon after the session is cancelled, which then ends

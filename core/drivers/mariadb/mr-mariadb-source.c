@@ -281,7 +281,7 @@ mr_mariadb_describe_source (MrSession *session, const MrDatastore *table, GError
   if (!mr_mariadb_is_transactional (definition) || strstr (definition, "\n PARTITION BY ") != NULL)
     return facts;
   if (find_cascades (self, actual, definition, facts->cascades, error)
-      && (facts->details = describe_details (self, table, facts->identity, error)) != NULL)
+      && (facts->details = describe_details (self, actual, facts->identity, error)) != NULL)
     return facts;
   mr_source_facts_free (facts);
   return NULL;

@@ -80,8 +80,8 @@ are_required (const GPtrArray *columns)
   return TRUE;
 }
 
-gboolean
-mr_mariadb_key_is_primary (const MrDatastore *table)
+static gboolean
+key_is_primary (const MrDatastore *table)
 {
   g_autoptr (GPtrArray) key = list_key (table);
 
@@ -122,13 +122,13 @@ mr_mariadb_define_lookup (const MrDatastore *table)
 }
 
 GStrv
-mr_mariadb_define_key (const MrDatastore *table)
+mr_mariadb_define_key (const MrDatastore *table, gboolean primary)
 {
   g_autoptr (GPtrArray) key = list_key (table);
   g_autofree char *parts = list_parts (key, FALSE);
   GStrv clauses = g_new0 (char *, 3);
 
-  if (mr_mariadb_key_is_primary (table))
+  if (primary)
     clauses[0] = g_strdup_printf ("PRIMARY KEY (%s)", parts);
   else if (key->len > 0)
     clauses[0] = g_strdup_printf ("UNIQUE KEY " MR_MARIADB_KEY " (%s)%s", parts,
@@ -185,7 +185,8 @@ create_table (const MrDatastore *table, MrTableRole role)
 {
   g_autofree char *name = table_name (mr_datastore_get_resource (table), role);
   g_autofree char *mark = mr_mariadb_name_mark (table);
-  g_auto (GStrv) key = mr_mariadb_define_key (table);
+  gboolean primary = key_is_primary (table);
+  g_auto (GStrv) key = mr_mariadb_define_key (table, primary);
   GString *sql = g_string_new (NULL);
 
   g_string_printf (sql, "CREATE %sTABLE IF NOT EXISTS %s (",
@@ -201,7 +202,7 @@ create_table (const MrDatastore *table, MrTableRole role)
   /* Rows without columns can still be counted, but MariaDB has no such table. */
   if (table->columns->len == 0)
     g_string_append (sql, "\n  \"mr_none\" BIGINT");
-  if (!mr_mariadb_key_is_primary (table))
+  if (!primary)
     g_string_append (sql, ",\n  " MR_MARIADB_ROW_DEFINITION ",\n  UNIQUE KEY " MR_MARIADB_ROW
                           " (" MR_MARIADB_ROW ")");
   for (guint i = 0; key[i] != NULL; i++)
@@ -338,7 +339,7 @@ compact (const char *table)
                           table, table);
 }
 
-static const char *const reserved_columns[] = { MR_MARIADB_ROW, NULL };
+static const char *const reserved_columns[] = { MR_MARIADB_ROW, "_rowid", NULL };
 
 const MrSyntax mr_mariadb_syntax = {
   .get_dialect = mr_dialect_mariadb,
@@ -356,7 +357,8 @@ const MrSyntax mr_mariadb_syntax = {
   .without_checks = without_checks,
   .final_insert = "INSERT INTO",
   .driven_join = "STRAIGHT_JOIN",
-  .row_id = MR_MARIADB_ROW,
+  /* The first unique column that is an integer and never NULL, which every table here has. */
+  .row_id = "_rowid",
   .probe_prefix = "",
   .same_operator = "<=>",
   .max_index_terms = MAX_INDEX_COLUMNS,

@@ -20,14 +20,11 @@ char *mr_mariadb_quote_table (const MrDatastore *table);
 /* The type of @column of @table, with NOT NULL if it is a required part of the key. */
 char *mr_mariadb_define_column (const MrDatastore *table, const MrColumn *column, MrTableRole role);
 /* The clauses for the indexes of the key, each a string. Empty without a key. */
-GStrv mr_mariadb_define_key (const MrDatastore *table);
+GStrv mr_mariadb_define_key (const MrDatastore *table, gboolean primary);
 /* The clause for the index that only finds rows by the key. */
 char *mr_mariadb_define_lookup (const MrDatastore *table);
 /* The name, in quotes, of the constraint that marks @table. */
 char *mr_mariadb_name_mark (const MrDatastore *table);
-
-/* Whether the key is short, and never NULL. */
-gboolean mr_mariadb_key_is_primary (const MrDatastore *table);
 
 /* mr-mariadb-watch.c: the members of MrSyntax of these names. */
 char *mr_mariadb_watch (const MrDatastore *table, const char *name, const char *group);

@@ -188,10 +188,12 @@ mariadb_open (const MrLocation *location, MrAccess access, GCancellable *cancell
 
 const MrDriver mr_mariadb_driver = {
   .technology = "mariadb",
+  .alias = "mysql",
   .title = "MariaDB",
   .syntax = &mr_mariadb_syntax,
   .log = &mr_binlog_driver,
   .open = mariadb_open,
+  .identify = mr_mariadb_identify,
   .close = mariadb_close,
   .list = mr_mariadb_list,
   .describe = mr_mariadb_describe,

@@ -3,6 +3,7 @@
 #include "mr-test-files.h"
 #include "mr-test-sqlite.h"
 #include "mr-twin.h"
+#include "plan/mr-plan.h"
 #include "run/mr-run.h"
 
 /* The last column keeps a row of NULLs from being a blank line. */
@@ -308,6 +309,22 @@ check_target (Trial *self, guint index)
         g_strdup_printf ("wrong rows: in %s\nexpected %s\nfound    %s", name, expected, found);
 }
 
+/* MariaDB has no exact sum of floats, for one, so the plan says that it keeps no state. */
+static gboolean
+is_beyond_target (const Trial *self, MrStrategy strategy)
+{
+  g_autoptr (GPtrArray) mappings = g_ptr_array_new ();
+  g_autoptr (MrPlan) plan = NULL;
+
+  if (!g_str_equal (self->subject->pairing.target, "mariadb"))
+    return FALSE;
+  for (guint i = 0; i < self->n_mappings; i++)
+    g_ptr_array_add (
+        mappings, (gpointer) mr_project_get (self->project, MR_OBJECT_MAPPING, mapping_names[i]));
+  plan = mr_plan_new (self->project, mappings, &(MrPlanOptions){ .strategy = strategy }, NULL);
+  return plan != NULL && plan->engine == NULL;
+}
+
 /* A full sync gives its reason, unless it found no state; and then it makes a new subscriber. */
 static void
 check_followed (Trial *self)
@@ -316,7 +333,7 @@ check_followed (Trial *self)
   g_autofree char *notice = g_steal_pointer (&self->notice);
   g_autofree char *before = g_steal_pointer (&self->subscribers);
 
-  if (strategy == MR_STRATEGY_BATCH)
+  if (strategy == MR_STRATEGY_BATCH || is_beyond_target (self, strategy))
     return;
   self->subscribers = list_loaded (self, "subscriber", "mr_group", TRUE);
   if (before == NULL || cycle_at (self, self->next - 2)->strategy != strategy)

@@ -21,6 +21,7 @@
 static const MrPairing pairings[] = {
   { "sqlite", "sqlite" },
   { "sqlite", "postgresql" },
+  { "sqlite", "mariadb" },
   { "postgresql", "sqlite", "trigger" },
   { "postgresql", "postgresql", "trigger" },
 };
