@@ -92,6 +92,8 @@ void mr_log_subscription_free (MrLogSubscription *self);
  * “syncing in full, as …”, and the caller then starts afresh. */
 struct _MrLogDriver
 {
+  gboolean is_complete; /* it holds every change, so a row that it inserts is surely new */
+
   /* Changes nothing. Returns: (transfer full); NULL without an error for what has no log of its
    * own, such as a view. @whole asks for whole old rows. */
   MrLogFacts *(*examine) (MrSession *session, const MrDatastore *table, gboolean whole,

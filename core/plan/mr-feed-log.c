@@ -1,5 +1,7 @@
 #include "plan/mr-feed-log.h"
 
+#include "drivers/mr-log.h"
+
 gboolean
 mr_feed_can_use_log (const MrPlanner *planner, const MrFeed *feed, const MrSourceFacts *facts)
 {
@@ -131,4 +133,47 @@ mr_feed_offer_severed (MrPlanner *planner, const MrFeed *feed)
   flow->log_feed = feed->index;
   g_ptr_array_add (planner->flows, flow);
   return flow->sql;
+}
+
+/* A clash under another unique index is the user's to mend, and must not be taken for one of keys.
+ */
+static gboolean
+has_other_unique_index (const MrTargetPlan *self)
+{
+  GStrv names = self->facts != NULL ? self->facts->unique_columns : NULL;
+
+  for (guint i = 0; names != NULL && i < self->columns->len; i++)
+    if (!g_ptr_array_find (self->key, self->columns->pdata[i], NULL)
+        && g_strv_contains ((const char *const *) names,
+                            mr_column_get_name (self->target->table->columns->pdata[i])))
+      return TRUE;
+  return FALSE;
+}
+
+void
+mr_feed_add_new_rows (MrTargetPlan *target)
+{
+  MrPlanner *planner = target->planner;
+  MrPool *pool = planner->pool;
+  MrFeed *feed = target->feed;
+  MrFlow *flow = mr_pool_alloc (pool, sizeof *flow);
+  MrStep *step;
+
+  if (!feed->logged || !feed->place->driver->log->is_complete || target->target->scope != NULL
+      || has_other_unique_index (target))
+    return;
+  feed->new_order = target->origins;
+  flow->place = feed->place;
+  flow->fields = target->target->result->fields;
+  flow->sql = mr_pool_printf (
+      pool, "SELECT the rows that are new\nFROM the log of %s",
+      mr_planner_quote (planner, feed->place, mr_datastore_get_resource (feed->datastore)));
+  flow->from_source = TRUE;
+  flow->log_part = MR_LOG_PART_NEW;
+  flow->log_feed = feed->index;
+  step = mr_planner_add_transfer (planner, _ ("Copy the new rows from the log"), flow,
+                                  target->target->table);
+  step->module = target->target->module->name;
+  step->pass = MR_PASS_CHANGES;
+  step->counts = MR_COUNTS_INSERTED;
 }

@@ -11,3 +11,5 @@ gboolean mr_feed_can_use_log (const MrPlanner *planner, const MrFeed *feed,
 const char *mr_feed_offer_log (MrPlanner *planner, MrFeed *feed, MrRel *held);
 /* The same for the identities that were removed at some time in a cycle. */
 const char *mr_feed_offer_severed (MrPlanner *planner, const MrFeed *feed);
+/* For a mirror, after its other steps: lets rows that are surely new go straight into it. */
+void mr_feed_add_new_rows (MrTargetPlan *target);

@@ -1,5 +1,5 @@
 /* Targets that hold the rows of one source as they are, and so stand in for its replica. */
-#include "plan/mr-state.h"
+#include "plan/mr-feed-log.h"
 
 /* Returns: (nullable): the scan that @rel only picks columns from. Those take the place of
  * @columns, which are @rel's. */
@@ -24,7 +24,8 @@ trace_columns (const MrRel *scan, const GPtrArray *columns, const MrFeed *feed)
 
   for (guint i = 0; i < columns->len; i++)
     {
-      const MrColumn *stored = scan->stored->pdata[mr_exprs_find (scan->columns, columns->pdata[i])];
+      const MrColumn *stored =
+          scan->stored->pdata[mr_exprs_find (scan->columns, columns->pdata[i])];
       guint origin = 0;
 
       while (!g_str_equal (mr_column_get_name (feed->columns->pdata[origin]), stored->name))
@@ -142,5 +143,6 @@ mr_mirror_add_steps (MrTargetPlan *self, GError **error)
       step->pass = MR_PASS_CHANGES;
       step->needs = mr_pool_list_of (planner->pool, self->feed->touched, NULL);
     }
+  mr_feed_add_new_rows (self);
   return TRUE;
 }

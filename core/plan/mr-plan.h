@@ -31,7 +31,9 @@ typedef struct
 typedef enum
 {
   MR_LOG_PART_NONE,
-  MR_LOG_PART_ROWS,    /* the touched rows of a feed, or without an identity its signed rows */
+  MR_LOG_PART_ROWS, /* the touched rows of a feed, or without an identity its signed rows */
+  MR_LOG_PART_NEW,  /* the rows that a feed with a @new_order has gained, which are then not touched
+                     */
   MR_LOG_PART_SEVERED, /* the identities that were deleted at some time in the cycle */
 } MrLogPart;
 
@@ -92,6 +94,8 @@ typedef struct
   gboolean logged; /* its changes come from the source's log. Only then are there these: */
   MrFlow *held;    /* its rows as they were before the cycle… */
   MrFlow *recall;  /* (nullable): …and the one whose identity is in :mr_1, :mr_2… */
+  /* (nullable): new rows go straight into @mirror, with the columns at these indexes (guint). */
+  const GArray *new_order;
 } MrFeed;
 
 /* What a run found at a target, which the steps must suit. */

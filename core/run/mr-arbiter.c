@@ -143,8 +143,9 @@ judge (MrArbiter *self, guint index, const MrValue *span, GError **error)
       if (!prevails)
         return TRUE;
     }
-  return (after != NULL ? mr_net_add : mr_net_remove) (self->output->net, index,
-                                                       after != NULL ? after : span, error);
+  if (after == NULL)
+    return mr_net_remove (self->output->net, index, span, error);
+  return (held != NULL ? mr_net_add : mr_net_insert) (self->output->net, index, after, error);
 }
 
 /* A change that does not follow on from the last was made to a row from the other side. */
@@ -267,7 +268,7 @@ mr_arbiter_finish (MrArbiter *self, GError **error)
     {
       const Table *table = &self->tables[i];
 
-      if (!mr_net_is_empty (self->spans, i) && !judge_all (self, i, error))
+      if (mr_net_may_have (self->spans, i, MR_NET_ROWS) && !judge_all (self, i, error))
         return FALSE;
       if (table->n_conflicts > 0)
         mr_sessions_notice (self->output->sessions,

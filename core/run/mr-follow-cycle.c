@@ -254,9 +254,8 @@ is_wanted (const Cycle *self, const MrStep *step)
     return self->follow->fresh && (step->when == MR_WHEN_SET_UP || self->pass == MR_PASS_CHANGES);
   if (self->pass == MR_PASS_FULL)
     return step->kind != MR_STEP_POSITION || position == NULL || position->to == NULL;
-  if (position != NULL && step->feed->logged && step->read != NULL
-      && step->read->log_part != MR_LOG_PART_NONE)
-    return mr_logs_have_changes (self->follow->logs, step->feed);
+  if (step->read != NULL && step->read->log_part != MR_LOG_PART_NONE)
+    return mr_logs_have_rows (self->follow->logs, step->read);
   if (position != NULL && self->unchanged[step->feed->place->index])
     return FALSE;
   if (position != NULL && step->feed->journalled && position->to != NULL
@@ -307,6 +306,27 @@ enter_feed (Cycle *self, const MrStep *step, GError **error)
          || mr_capture_subscribe (feed, self->sessions, self->engine, error);
 }
 
+/* The watch on a target misses what is written with its triggers turned off. */
+static gboolean
+add_new_rows (Cycle *self, guint index, GError **error)
+{
+  const MrStep *step = self->plan->steps->pdata[index];
+  g_autoptr (GError) failure = NULL;
+  gint64 n_rows = 0;
+
+  if (mr_load_run_step (self->load, index, &n_rows, &failure))
+    self->follow->n_changes += n_rows;
+  else if (failure->code == MR_ERROR_DUPLICATE && !mr_two_way_is_declared (self->plan))
+    self->resync = g_strdup_printf (_ ("“%s” has a row that its source has only just gained"),
+                                    step->into->datastore->object.name);
+  else
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  return TRUE;
+}
+
 static gboolean
 run_step (Cycle *self, guint index, GError **error)
 {
@@ -324,6 +344,8 @@ run_step (Cycle *self, guint index, GError **error)
   if (step->kind == MR_STEP_UNSEEN)
     return mr_unseen_run (step, self->sessions, self->follow->positions, self->follow->filled,
                           &self->resync, error);
+  if (step->read != NULL && step->read->log_part == MR_LOG_PART_NEW)
+    return add_new_rows (self, index, error);
   if (!mr_load_run_step (self->load, index, &n_rows, error))
     return FALSE;
   if (step->fills == NULL || step->fills->role != MR_TABLE_WORK)

@@ -68,7 +68,8 @@ take_change (MrLogSink *sink, guint table, const MrValue *old_row, const MrValue
       && (new_row = complete (self, table, old_row, new_row, error)) == NULL)
     return FALSE;
   /* The new row goes first, as it may borrow from the record of the old one. */
-  return (new_row == NULL || mr_net_add (self->net, table, new_row, error))
+  return (new_row == NULL
+          || (stays ? mr_net_add : mr_net_insert) (self->net, table, new_row, error))
          && (old_row == NULL || stays || mr_net_remove (self->net, table, old_row, error));
 }
 
@@ -101,6 +102,8 @@ typedef struct
   MrReader *rows;
   const MrFeed *feed;
   MrNetPart part;
+  const GArray *order; /* (nullable) */
+  MrBatch *unordered;
 } Screen;
 
 static gboolean
@@ -132,7 +135,7 @@ screen_batch (const Screen *self, MrBatch *batch, GError **error)
       int misfit = mr_log_find_kind (row, width, MR_LOG_MISFIT);
 
       /* The target cannot have held a row with such a value, so its removal is nothing. */
-      if (misfit >= 0 && self->part == MR_NET_ROWS && row[width - 1].integer > 0)
+      if (misfit >= 0 && self->part != MR_NET_SEVERED && row[width - 1].integer > 0)
         return fail_misfit (self->feed, row, (guint) misfit, error);
       if (misfit < 0 && n_kept++ < r)
         memcpy (mr_batch_get_row (batch, n_kept - 1), row, width * sizeof *row);
@@ -141,32 +144,51 @@ screen_batch (const Screen *self, MrBatch *batch, GError **error)
   return TRUE;
 }
 
+static void
+put_in_order (const Screen *self, MrBatch *batch)
+{
+  mr_batch_clear (batch);
+  for (guint r = 0; r < self->unordered->n_rows; r++)
+    {
+      const MrValue *row = mr_batch_get_row (self->unordered, r);
+      MrValue *ordered = mr_batch_add_row (batch);
+
+      for (guint i = 0; i < self->order->len; i++)
+        ordered[i] = row[g_array_index (self->order, guint, i)];
+    }
+}
+
 static gboolean
 screen_read (MrReader *reader, MrBatch *batch, GError **error)
 {
   Screen *self = (Screen *) reader;
+  MrBatch *rows = self->order != NULL ? self->unordered : batch;
+  gboolean ended;
 
-  while (self->rows->read (self->rows, batch, error))
+  do
     {
-      if (batch->n_rows == 0)
-        return TRUE;
-      if (!screen_batch (self, batch, error))
+      if (!self->rows->read (self->rows, rows, error))
         return FALSE;
-      if (batch->n_rows > 0)
-        return TRUE;
+      ended = rows->n_rows == 0;
+      if (!screen_batch (self, rows, error))
+        return FALSE;
     }
-  return FALSE;
+  while (!ended && rows->n_rows == 0);
+  if (self->order != NULL)
+    put_in_order (self, batch);
+  return TRUE;
 }
 
 static void
 screen_free (MrReader *reader)
 {
   mr_reader_free (((Screen *) reader)->rows);
+  mr_batch_free (((Screen *) reader)->unordered);
   g_free (reader);
 }
 
 MrReader *
-mr_net_sink_read (MrNetSink *self, guint table, MrNetPart part, GError **error)
+mr_net_sink_read (MrNetSink *self, guint table, MrNetPart part, const GArray *order, GError **error)
 {
   MrReader *rows = mr_net_read (self->net, table, part, error);
   Screen *screen;
@@ -174,9 +196,13 @@ mr_net_sink_read (MrNetSink *self, guint table, MrNetPart part, GError **error)
   if (rows == NULL)
     return NULL;
   screen = g_new (Screen, 1);
-  *screen = (Screen){
-    { screen_read, screen_free, rows->n_columns, -1 }, rows, self->feeds->pdata[table], part
-  };
+  *screen =
+      (Screen){ { screen_read, screen_free, order != NULL ? order->len : rows->n_columns, -1 },
+                rows,
+                self->feeds->pdata[table],
+                part,
+                order,
+                order != NULL ? mr_batch_new (rows->n_columns) : NULL };
   return &screen->reader;
 }
 

@@ -22,8 +22,10 @@ void mr_net_sink_free (MrNetSink *self);
 
 /* Puts in @held the row with the identity of @row, as it is after the changes so far. */
 MrNetFinding mr_net_sink_find (MrNetSink *self, guint table, const MrValue *row, GError **error);
-/* As mr_net_read(), but a value that still does not fit is MR_ERROR_MISFIT. */
-MrReader *mr_net_sink_read (MrNetSink *self, guint table, MrNetPart part, GError **error);
+/* As mr_net_read(), but a value that still does not fit is MR_ERROR_MISFIT. @order (nullable) has
+ * the index of each column to give. */
+MrReader *mr_net_sink_read (MrNetSink *self, guint table, MrNetPart part, const GArray *order,
+                            GError **error);
 
 /* Returns: the index of the first value of that @kind, or -1. */
 static inline int

@@ -90,20 +90,30 @@ add_source (MrLogs *self, const MrPlace *place)
   g_ptr_array_add (self->sources, source);
 }
 
+static MrNetPart
+find_part (const MrLogs *self, const MrFlow *flow)
+{
+  const MrFeed *feed = self->plan->feeds->pdata[flow->log_feed];
+
+  if (flow->log_part == MR_LOG_PART_ROWS)
+    return feed->new_order != NULL ? MR_NET_OLD_ROWS : MR_NET_ROWS;
+  return flow->log_part == MR_LOG_PART_NEW ? MR_NET_NEW_ROWS : MR_NET_SEVERED;
+}
+
 static MrReader *
 supply (const MrFlow *flow, gpointer data, GError **error)
 {
   const MrLogs *self = data;
   const Source *source = find_source (self, flow->place);
+  const MrFeed *feed = self->plan->feeds->pdata[flow->log_feed];
 
   if (source == NULL || source->sink == NULL)
     return mr_fail_null (
         error, MR_ERROR_INVALID,
         _ ("A full sync has no changes from the log. Give the step that reads them "
            "pass=\"changes\"."));
-  return mr_net_sink_read (source->sink, self->tables[flow->log_feed],
-                           flow->log_part == MR_LOG_PART_SEVERED ? MR_NET_SEVERED : MR_NET_ROWS,
-                           error);
+  return mr_net_sink_read (source->sink, self->tables[flow->log_feed], find_part (self, flow),
+                           flow->log_part == MR_LOG_PART_NEW ? feed->new_order : NULL, error);
 }
 
 MrLogs *
@@ -297,11 +307,13 @@ mr_logs_read (MrLogs *self, const MrPlace *place, const MrGroup *group, GHashTab
 }
 
 gboolean
-mr_logs_have_changes (const MrLogs *self, const MrFeed *feed)
+mr_logs_have_rows (const MrLogs *self, const MrFlow *flow)
 {
-  const Source *source = find_source (self, feed->place);
+  const Source *source = find_source (self, flow->place);
 
-  return source->sink != NULL && !mr_net_is_empty (source->sink->net, self->tables[feed->index]);
+  return source->sink != NULL
+         && mr_net_may_have (source->sink->net, self->tables[flow->log_feed],
+                             find_part (self, flow));
 }
 
 gboolean

@@ -27,7 +27,8 @@ gboolean mr_logs_start (MrLogs *self, const MrPlace *place, const MrGroup *group
  * its feeds to take. It may fail with MR_ERROR_GAP. */
 gboolean mr_logs_read (MrLogs *self, const MrPlace *place, const MrGroup *group, GHashTable *stored,
                        GError **error);
-gboolean mr_logs_have_changes (const MrLogs *self, const MrFeed *feed);
+/* Whether @flow, which takes a part of those, may have any. */
+gboolean mr_logs_have_rows (const MrLogs *self, const MrFlow *flow);
 /* Writes the new positions in the target's transaction… */
 gboolean mr_logs_store (MrLogs *self, const MrGroup *group, GError **error);
 /* …and notes that it has committed. */

@@ -11,6 +11,7 @@ enum
 {
   PRESENT = 1,
   SEVERED = 2,
+  NEW = 4,
 };
 
 typedef struct
@@ -26,6 +27,7 @@ typedef struct
   Slot *slots;
   guint n_slots; /* a power of two */
   gboolean spilled;
+  gboolean has_old, has_new;
 } Table;
 
 struct _MrNet
@@ -75,9 +77,11 @@ mr_net_free (MrNet *self)
 }
 
 gboolean
-mr_net_is_empty (const MrNet *self, guint table)
+mr_net_may_have (const MrNet *self, guint index, MrNetPart part)
 {
-  return self->tables[table].records == NULL && !self->tables[table].spilled;
+  const Table *table = &self->tables[index];
+
+  return (table->has_old && part != MR_NET_NEW_ROWS) || (table->has_new && part != MR_NET_OLD_ROWS);
 }
 
 /* The scratch database. */
@@ -147,11 +151,12 @@ spill (MrNet *self, GError **error)
       if (table->records == NULL)
         continue;
       if (!write_arrivals (self, table->records, error)
-          || !mr_session_run (self->scratch, error,
-                              "INSERT INTO net SELECT %u, k, r, n FROM arrivals WHERE true"
-                              " ON CONFLICT (t, k) DO UPDATE SET r = excluded.r, n = %s;"
-                              " DELETE FROM arrivals",
-                              i, table->n_identity > 0 ? "excluded.n | (n & 2)" : "excluded.n + n"))
+          || !mr_session_run (
+              self->scratch, error,
+              "INSERT INTO net SELECT %u, k, r, n FROM arrivals WHERE true"
+              " ON CONFLICT (t, k) DO UPDATE SET r = excluded.r, n = %s;"
+              " DELETE FROM arrivals",
+              i, table->n_identity > 0 ? "(excluded.n & ~4) | (n & ~1)" : "excluded.n + n"))
         return FALSE;
       empty_table (table);
       table->spilled = TRUE;
@@ -209,8 +214,9 @@ grow (MrNet *self, Table *table)
 }
 
 static gboolean
-put (MrNet *self, Table *table, const MrValue *row, gboolean present, GError **error)
+put (MrNet *self, Table *table, const MrValue *row, int state, GError **error)
 {
+  gboolean present = (state & PRESENT) != 0;
   gboolean keyed = table->n_identity > 0;
   MrRecord *record =
       mr_row_encode (&self->buffer, row, keyed ? table->n_identity : table->width,
@@ -230,8 +236,12 @@ put (MrNet *self, Table *table, const MrValue *row, gboolean present, GError **e
   held = (MrRecord **) &table->records->pdata[slot->number - 1];
   if (*held != NULL)
     before = (*held)->count;
+  else if (keyed && (state & NEW) != 0)
+    table->has_new = TRUE;
+  else
+    table->has_old = TRUE;
   if (keyed)
-    record->count = present ? PRESENT | (before & SEVERED) : SEVERED;
+    record->count = *held != NULL ? (state & ~NEW) | (before & ~PRESENT) : state;
   else
     record->count = before + (present ? 1 : -1);
   if (*held == NULL || (*held)->size < record->size)
@@ -247,13 +257,19 @@ put (MrNet *self, Table *table, const MrValue *row, gboolean present, GError **e
 gboolean
 mr_net_add (MrNet *self, guint table, const MrValue *row, GError **error)
 {
-  return put (self, &self->tables[table], row, TRUE, error);
+  return put (self, &self->tables[table], row, PRESENT, error);
+}
+
+gboolean
+mr_net_insert (MrNet *self, guint table, const MrValue *row, GError **error)
+{
+  return put (self, &self->tables[table], row, PRESENT | NEW, error);
 }
 
 gboolean
 mr_net_remove (MrNet *self, guint table, const MrValue *row, GError **error)
 {
-  return put (self, &self->tables[table], row, FALSE, error);
+  return put (self, &self->tables[table], row, SEVERED, error);
 }
 
 gboolean
@@ -312,13 +328,29 @@ typedef struct
   MrBatch *records;  /* from that */
 } Rows;
 
+static inline gboolean
+belongs (MrNetPart part, gint64 count)
+{
+  switch (part)
+    {
+    case MR_NET_OLD_ROWS:
+      return (count & NEW) == 0;
+    case MR_NET_NEW_ROWS:
+      return (count & NEW) != 0 && (count & PRESENT) != 0;
+    case MR_NET_SEVERED:
+      return (count & SEVERED) != 0;
+    default:
+      return count != 0;
+    }
+}
+
 static void
 give (const Rows *self, MrBatch *batch, const void *bytes, gint64 count)
 {
   const Table *table = self->table;
   MrValue *row;
 
-  if (self->part == MR_NET_SEVERED ? (count & SEVERED) == 0 : count == 0)
+  if (!belongs (self->part, count))
     return;
   row = mr_batch_add_row (batch);
   if (self->part == MR_NET_SEVERED)

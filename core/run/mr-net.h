@@ -22,10 +22,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrNet, mr_net_free)
 
 /* Of a row that is removed from a table with an identity, only that is looked at. */
 gboolean mr_net_add (MrNet *self, guint table, const MrValue *row, GError **error);
+/* The same for a row whose identity no row had just before. */
+gboolean mr_net_insert (MrNet *self, guint table, const MrValue *row, GError **error);
 gboolean mr_net_remove (MrNet *self, guint table, const MrValue *row, GError **error);
 /* Forgets all changes to @table. */
 gboolean mr_net_forget (MrNet *self, guint table, GError **error);
-gboolean mr_net_is_empty (const MrNet *self, guint table);
 
 typedef enum
 {
@@ -45,8 +46,12 @@ typedef enum
   /* With an identity, each touched row and whether it is present. Without, rows and their counts.
    */
   MR_NET_ROWS,
-  MR_NET_SEVERED, /* the identities that were removed at some time, even if they came back */
+  MR_NET_OLD_ROWS, /* those among them whose first change was not mr_net_insert() */
+  MR_NET_NEW_ROWS, /* the others that are present */
+  MR_NET_SEVERED,  /* the identities that were removed at some time, even if they came back */
 } MrNetPart;
 
+/* With FALSE, that part surely has no rows. */
+gboolean mr_net_may_have (const MrNet *self, guint table, MrNetPart part);
 /* Returns: (transfer full): a reader, which must be freed before @self is changed again. */
 MrReader *mr_net_read (MrNet *self, guint table, MrNetPart part, GError **error);

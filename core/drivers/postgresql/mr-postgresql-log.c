@@ -464,6 +464,7 @@ log_mark (MrSession *session, const char *origin, GError **error)
 }
 
 const MrLogDriver mr_postgresql_log_driver = {
+  .is_complete = TRUE,
   .examine = mr_postgresql_examine_log,
   .write_set_up = mr_postgresql_write_log_set_up,
   .open = log_open,
