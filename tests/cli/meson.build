@@ -5,6 +5,7 @@ foreach name : [
   'components',
   'design',
   'diagnosis',
+  'documents',
   'examples',
   'healing',
   'journals',
@@ -25,6 +26,7 @@ foreach name : [
   'trigger',
   'trigger_postgresql',
   'usage',
+  'xml',
 ]
   python_tests += {'cli-' + name: files('test_@0@.py'.format(name))}
 endforeach

@@ -340,6 +340,7 @@ end_document (JsonParser *self)
   /* A line end finishes a number, and is a fault within any token that was left open. */
   if (!parse_piece (self, "\n", 1))
     return FALSE;
+  self->line--;
   return self->has_value || self->by_lines
          || mr_fail (&self->failure, MR_ERROR_DAMAGED,
                      _ ("there is no JSON in it. A document without records still has “[]”."));

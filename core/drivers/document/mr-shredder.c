@@ -211,6 +211,9 @@ shredder_close (MrDocumentSink *sink, const MrToken *value, GError **error)
 
   if (self->skipped > 0)
     return self->skipped-- > 0;
+  /* A JSON record that is a bare value, where objects are expected. */
+  if (value != NULL && node == self->tree.top && node->fields->len == 0)
+    note_stranger (self, node, &(MrNodeName){ _ ("a bare value") });
   for (guint i = 0; value != NULL && i < node->fields->len; i++)
     {
       const MrShredField *field = node->fields->pdata[i];

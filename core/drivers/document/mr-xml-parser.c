@@ -1,5 +1,6 @@
 #include "drivers/document/mr-xml-parser.h"
 
+#include "drivers/document/mr-shape.h"
 #include "drivers/document/mr-xsd.h"
 
 #include <libxml/SAX2.h>
@@ -15,6 +16,7 @@
 typedef struct
 {
   gsize start; /* of its text */
+  MrPathStep step;
   gboolean has_children;
   gboolean is_nil;
 } Element;
@@ -33,6 +35,7 @@ typedef struct
   xmlSchemaSAXPlugStruct *plug; /* while a document is being validated */
   xmlSAXHandler *checks;
   void *checks_data;
+  MrShape *shape; /* (nullable) */
 
   GString *text;   /* of all open elements, outermost first */
   gsize unchecked; /* where the text since the last tag starts */
@@ -84,6 +87,24 @@ on_error (void *data, xmlError *cause)
   settle (self, FALSE);
 }
 
+/* libxml2 wrongly rejects white space around the values of some types, such as xs:int. */
+static MrToken
+trim_unless_text (XmlParser *self, MrToken value)
+{
+  MrShape *shape;
+
+  if (self->shape == NULL)
+    self->shape = mr_shape_new (self->schema);
+  shape = self->shape;
+  for (guint i = 1; shape != NULL && i <= self->depth; i++)
+    if ((shape = mr_shape_find_child (shape, &self->open[i].step)) != NULL)
+      shape = mr_shape_resolve (shape);
+  return shape != NULL && shape->type.kind != MR_KIND_NULL && shape->type.kind != MR_KIND_TEXT
+                 && mr_token_trim (value).length > 0
+             ? mr_token_trim (value)
+             : value;
+}
+
 /* The validator gets text in one piece, since it copies all that it has for each further one. */
 static inline void
 end_text (XmlParser *self, gboolean among_children)
@@ -93,6 +114,9 @@ end_text (XmlParser *self, gboolean among_children)
 
   if (piece.length == 0)
     return;
+  if (self->plug != NULL && !among_children
+      && (g_ascii_isspace (*piece.text) || g_ascii_isspace (piece.text[piece.length - 1])))
+    piece = trim_unless_text (self, piece);
   if (self->plug != NULL)
     self->checks->characters (self->checks_data, BAD_CAST piece.text, (int) piece.length);
   if (among_children && mr_token_trim (piece).length == 0)
@@ -148,7 +172,8 @@ on_start (void *data, const xmlChar *local, const xmlChar *prefix, const xmlChar
     return;
 
   self->open[self->depth++].has_children = TRUE;
-  self->open[self->depth] = (Element){ self->unchecked = self->text->len };
+  self->open[self->depth] =
+      (Element){ self->unchecked = self->text->len, { (char *) name.local, (char *) name.space } };
   well = self->sink->open (self->sink, &name, &self->failure);
   for (int i = 0; well && i < n_attributes; i++)
     well = give_attribute (self, attributes + (gsize) i * 5, &self->open[self->depth]);
@@ -382,6 +407,7 @@ xml_parser_free (MrDocumentParser *parser)
   stop_validating (self);
   drop_context (self);
   g_clear_pointer (&self->validator, xmlSchemaFreeValidCtxt);
+  g_clear_pointer (&self->shape, mr_shape_free);
   g_clear_pointer (&self->schema, mr_xsd_unref);
   g_clear_error (&self->failure);
   g_string_free (self->text, TRUE);
