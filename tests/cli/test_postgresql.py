@@ -1,8 +1,11 @@
 """Batch loads from, to and within PostgreSQL: the catalog, types, changes of design, and secrets."""
 
 import contextlib
+import shutil
 import signal
 import socket
+import subprocess
+import unittest
 
 from harness import Case, main
 from servers import Postgres, free_port
@@ -94,6 +97,17 @@ class Catalog(PostgresCase):
         self.source.execute("REVOKE CREATE ON SCHEMA public FROM millrace; INSERT INTO t VALUES (2)")
         self.assertEqual(self.load("copy"), (1, 0, 0))
         self.assertEqual(self.source.query("SELECT count(*) FROM public.copy"), [(2,)])
+
+    def test_hidden_rows_are_not_taken_for_deleted(self):
+        self.init_servers("CREATE TABLE t AS SELECT 1 AS id; CREATE USER reader; GRANT SELECT ON t TO reader")
+        url = self.source.url.replace("postgres@", "reader@")
+        self.millrace("connect", "shop", url)
+        self.map("copy", "SELECT id FROM shop.t")
+        self.load("copy")
+        self.source.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY")
+        self.fails("run", "copy", saying="?options=-crow_security%3Don")
+        self.millrace("connect", "shop", url + "?options=-crow_security%3Don")
+        self.assertEqual(self.load("copy"), (0, 0, 1))
 
 
 class Types(PostgresCase):
@@ -251,12 +265,37 @@ class Connections(Case):
         self.write("pgpass", f"*:*:*:guest:{PASSWORD}\n")
         (self.folder / "pgpass").chmod(0o600)
         reverse(url("guest"))
-        reverse(url("guest") + "?sslmode=require", saying="does not support SSL")
         reverse(url("guest") + "?sslmood=1", saying="sslmood")
         reverse(url("guest") + "_absent", saying="does not exist")
         results.append(self.fails("connect", "shop", "postgresql://guest:tr0ut/db", saying="malformed"))
         results.append(self.millrace("connect", url("guest:" + PASSWORD), "shop", status=1))
         self.assert_secret(*results, self.millrace("export", "out"))
+
+    @unittest.skipUnless(shutil.which("openssl"), "openssl is not installed")
+    def test_tls(self):
+        server = Postgres.shared()
+        database = server.database()
+        database.execute("CREATE VIEW v AS SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()")
+        self.init()
+        self.millrace("connect", "shop", database.url + "?sslmode=require")
+        self.fails("reverse", "shop", saying="does not support SSL")
+
+        data = server.folder / "data"
+        request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=127.0.0.1"
+        for name in ("server", "other"):
+            files = ["-keyout", f"{name}.key", "-out", f"{name}.crt"]
+            subprocess.run(request.split() + files, cwd=data, check=True, capture_output=True, **server.identity)
+            shutil.copy(data / f"{name}.crt", self.folder)
+        database.execute("ALTER SYSTEM SET ssl = on")
+        database.execute("SELECT pg_reload_conf()")
+        self.wait_until(lambda: database.query("TABLE v") == [(True,)])
+        url = database.url + "?sslmode=verify-full&sslrootcert="
+        self.millrace("connect", "shop", url + "other.crt")
+        self.fails("reverse", "shop", saying="certificate verify failed")
+        self.millrace("connect", "shop", url + "server.crt")
+        self.millrace("-r", self.folder / "w.millrace", "reverse", "shop", cwd="/")
+        self.map("secure", "SELECT ssl FROM shop.v")
+        self.assertEqual(self.json("preview", "secure"), [{"ssl": True}])
 
     def test_a_server_that_never_answers(self):
         self.init()

@@ -14,6 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (PQconninfoOption, PQconninfoFree)
 /* Whatever the server and the role prefer, values must have one spelling. The search path is fixed,
  * or a role named millrace would find its tables in Millrace's own schema once that exists. A
  * server that checks on its client frees the locks of a killed runner in the middle of a statement.
+ * Rows that a policy hides would pass for deleted, so that fails unless someone has asked for it.
  */
 static const char settings[] =
     "SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET extra_float_digits = 3;"
@@ -21,6 +22,8 @@ static const char settings[] =
     "SET transform_null_equals = off; SET quote_all_identifiers = off; SET xmloption = content;"
     "SET client_min_messages = error; SET jit = off; SET TimeZone = %s; SET lock_timeout = %d;"
     "SET tcp_keepalives_idle = %d; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;"
+    "SELECT set_config(name, 'off', false) FROM pg_settings"
+    " WHERE name = 'row_security' AND source = 'default';"
     "SELECT set_config('search_path', coalesce(string_agg(quote_ident(name), ', '), ''), false),"
     " CASE WHEN version() LIKE '%%linux%%'"
     " THEN set_config('client_connection_check_interval', '1s', false) END"
@@ -90,9 +93,24 @@ mr_postgresql_identify (const MrLocation *location)
   return g_string_free (identity, FALSE);
 }
 
-static PGconn *
-start (const MrLocation *location, const char *keyword, const char *value)
+/* Returns: (transfer none) (nullable): a file that the URL names, from the repository's folder. */
+static const char *
+find_file (const MrLocation *location, const PQconninfoOption *options, const char *keyword,
+           GPtrArray *paths)
 {
+  const char *path = get_option (options, keyword);
+
+  if (path == NULL || location->home == NULL || *path == '\0' || g_str_equal (path, "system"))
+    return NULL;
+  g_ptr_array_add (paths, g_canonicalize_filename (path, location->home));
+  return paths->pdata[paths->len - 1];
+}
+
+static PGconn *
+start (const MrLocation *location, const PQconninfoOption *options, const char *keyword,
+       const char *value)
+{
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
   g_autofree char *url = g_strconcat ("postgresql:", location->address, NULL);
   /* The URL overrides what comes before it, and is overridden by what follows. */
   const char *pairs[][2] = {
@@ -103,6 +121,11 @@ start (const MrLocation *location, const char *keyword, const char *value)
     { "dbname", url },
     { "client_encoding", "UTF8" },
     { "password", location->password },
+    { "passfile", find_file (location, options, "passfile", paths) },
+    { "sslrootcert", find_file (location, options, "sslrootcert", paths) },
+    { "sslcert", find_file (location, options, "sslcert", paths) },
+    { "sslkey", find_file (location, options, "sslkey", paths) },
+    { "sslcrl", find_file (location, options, "sslcrl", paths) },
     { keyword, value },
   };
   const char *keywords[G_N_ELEMENTS (pairs) + 1] = { 0 };
@@ -232,7 +255,7 @@ mr_postgresql_connect (const MrLocation *location, const char *keyword, const ch
                        GCancellable *cancellable, GError **error)
 {
   g_autoptr (PQconninfoOption) options = parse_url (location, error);
-  g_autoptr (PGconn) conn = options != NULL ? start (location, keyword, value) : NULL;
+  g_autoptr (PGconn) conn = options != NULL ? start (location, options, keyword, value) : NULL;
   PostgresPollingStatusType state = PGRES_POLLING_WRITING;
   gboolean late = FALSE;
 

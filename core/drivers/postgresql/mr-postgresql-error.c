@@ -112,6 +112,10 @@ suggest_grant (MrPostgresql *self, const char *message)
   gboolean reads = self->access == MR_ACCESS_READ;
   const char *rights = reads ? "SELECT ON" : "SELECT, INSERT, UPDATE, DELETE ON";
 
+  if (strstr (message, "row-level security") != NULL)
+    return g_strdup_printf (_ ("Give %s BYPASSRLS. To work with just the rows that it may see, add "
+                               "?options=-crow_security%%3Don to the URL."),
+                            user);
   if (!g_regex_match (regex, message, 0, &match))
     return g_strdup_printf (_ ("Have that right granted to %s."), user);
   kind = g_match_info_fetch (match, 1);
