@@ -24,6 +24,8 @@ PAIRINGS = [
     (Postgres, None, "trigger", "realtime"),
     (Postgres, Postgres, "trigger", "micro"),
     (MariaDB, Postgres, "query", "mini"),
+    (MariaDB, None, "log", "realtime"),
+    (MariaDB, Postgres, "trigger", "realtime"),
 ]
 
 SHOP = """

@@ -7,3 +7,7 @@ core_tests += {
 if 'postgresql' in driver_libraries
   core_tests += {'drivers-postgresql': files('test-postgresql.c')}
 endif
+
+if 'mariadb' in driver_libraries
+  core_tests += {'drivers-binlog': files('test-binlog.c')}
+endif

@@ -27,6 +27,7 @@ typedef struct
   gboolean repeatable; /* its transactions read from a snapshot */
   gboolean in_snapshot;
   gboolean writing;    /* between begin() and its end */
+  gboolean marked;     /* the transaction is logged under another server_id */
   gboolean loaded;     /* the transaction has changed rows of a user's table */
   GError *broken;      /* (nullable): why the transaction is gone, until rollback() */
   GPtrArray *created;  /* the users' tables, in SQL, that the transaction has made */

@@ -81,6 +81,9 @@ end_transaction (MrMariadb *self, gboolean commits, GError **error)
   self->writing = self->loaded = self->in_snapshot = FALSE;
   committed = commits && mr_mariadb_run (self, error, "COMMIT");
   g_clear_error (&self->broken);
+  if (self->marked)
+    mr_mariadb_run (self, NULL, "SET SESSION server_id = @@global.server_id");
+  self->marked = FALSE;
   if (committed)
     mr_mariadb_finish_definitions (self);
   else

@@ -60,13 +60,31 @@
       }
     end
 
-    -- Writers queue behind a statement that waits to alter their table, so it gives up soon.
-    function briefly(sql)
-      return "SET @mr_wait = @@lock_wait_timeout, lock_wait_timeout = 1;\n" .. sql
-        .. ";\nSET lock_wait_timeout = @mr_wait"
+    -- A statement that waited for the table would deadlock with any transaction that has read it and
+    -- goes on to write it, and the server would give that one up. So it tries for an idle moment.
+    function when_idle(statements)
+      local tries = {}
+
+      for i, sql in ipairs(statements) do
+        tries[i] = "  mr_try: LOOP BEGIN\n    DECLARE EXIT HANDLER FOR 1205 DO SLEEP(0.0002);\n"
+          .. "    IF SYSDATE(6) > mr_end THEN SIGNAL mr_busy SET MYSQL_ERRNO = 4000; END IF;\n"
+          .. "    EXECUTE IMMEDIATE " .. literal(sql) .. ";\n    LEAVE mr_try;\n  END; END LOOP;\n"
+      end
+      return "BEGIN NOT ATOMIC\n  DECLARE mr_wait BIGINT DEFAULT @@lock_wait_timeout;\n"
+        .. "  DECLARE mr_end DATETIME(6) DEFAULT SYSDATE(6) + INTERVAL mr_wait SECOND;\n"
+        .. "  DECLARE mr_busy CONDITION FOR SQLSTATE '45000';\n"
+        .. "  DECLARE EXIT HANDLER FOR mr_busy BEGIN SET lock_wait_timeout = mr_wait;\n"
+        .. "    SIGNAL mr_busy SET MYSQL_ERRNO = 1205, MESSAGE_TEXT = "
+        .. literal("the table " .. details.name .. " was never free of open transactions") .. "; END;\n"
+        .. "  SET lock_wait_timeout = 0;\n" .. table.concat(tries)
+        .. "  SET lock_wait_timeout = mr_wait;\n  START TRANSACTION;\nEND"
     end
 
-    drop_triggers = list(triggers, "DROP TRIGGER IF EXISTS $name", ";\n")
+    drops, creations = {}, {}
+    for i, trigger in ipairs(triggers) do
+      drops[i] = "DROP TRIGGER IF EXISTS " .. trigger.name
+      creations[i] = "CREATE TRIGGER " .. trigger.name .. " " .. trigger.definition
+    end
 
     -- It changes when the table is altered, or a trigger is lost or made anew.
     local function of(view, column, schema_column, table_column, order, condition)
@@ -169,13 +187,14 @@
         PRIMARY KEY (source, id)) ENGINE = InnoDB COLLATE utf8mb4_nopad_bin;
       INSERT INTO mr_capture
       SELECT <%= name %>, COALESCE(MAX(bound), <%= bound %>), NULL, 'SELECT NULL, 0, NULL', 'DO 0',
-        <%= literal(briefly(drop_triggers .. ";\nDROP TABLE IF EXISTS " .. journal)) %>,
+        <%= literal(when_idle(drops) .. ";\nDROP TABLE IF EXISTS " .. journal) %>,
         'DROP TABLE IF EXISTS mr_capture, mr_subscriber'
       FROM mr_capture
       ON DUPLICATE KEY UPDATE print = NULL, survey = VALUES(survey), purging = VALUES(purging);
       UPDATE mr_subscriber SET reached = NULL WHERE source = <%= name %>;
-      <%= briefly(drop_triggers .. ";\nCREATE OR REPLACE TABLE " .. define .. ";\n"
-        .. list(triggers, "CREATE TRIGGER $name $definition", ";\n")) %>;
+      <%= when_idle(drops) %>;
+      CREATE OR REPLACE TABLE <%= define %>;
+      <%= when_idle(creations) %>;
       <%= open_window %>(1, 0, <%= token %>);
       UPDATE mr_capture
       SET survey = <%= literal(survey) %>,

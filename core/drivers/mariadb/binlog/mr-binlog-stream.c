@@ -15,7 +15,6 @@
 /* The server notices that a reader has left only when it next sends. */
 #define HEARTBEAT_SECONDS 2
 #define SILENT_SECONDS 120
-#define PACKET_ERROR ((gulong) -1)
 #define DUMP_TO_END 1
 
 struct _MrBinlogStream
@@ -65,7 +64,7 @@ receive (gpointer data)
         g_cond_wait (&self->room, &self->mutex);
       if (self->arrived->len == 0)
         eventfd_write (self->signal, 1);
-      ended = self->closing || length == PACKET_ERROR || length == 0
+      ended = self->closing || length > MR_BINLOG_MAX_EVENT || length == 0
               || self->handle->net.read_pos[0] != 0;
       if (ended)
         explain_end (self);

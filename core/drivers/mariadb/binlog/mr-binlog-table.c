@@ -94,12 +94,12 @@ has_bit (const MrBytes *bitmap, guint index)
   return (bitmap->at[index / 8] >> index % 8 & 1) != 0;
 }
 
-/* The row may have been mended since, which only a full sync can tell. */
 static gboolean
 decode (MrBinlogTable *self, guint index, MrBytes bytes, MrValue *out, GError **error)
 {
   const Slot *slot = &g_array_index (self->slots, Slot, index);
   const MrColumn *column = self->wanted->columns->pdata[slot->place];
+  g_autoptr (GError) misfit = NULL;
   MrScratch scratch;
   MrValue logged;
 
@@ -113,14 +113,13 @@ decode (MrBinlogTable *self, guint index, MrBytes bytes, MrValue *out, GError **
         logged.length--;
       logged.length -= logged.text[logged.length - 1] == '.';
     }
-  if (!mr_value_fit (&logged, column->type, &scratch, out, NULL))
+  if (!mr_value_fit (&logged, column->type, &scratch, out, &misfit))
     {
-      g_autofree char *shown = mr_value_describe (&logged);
-
-      return mr_fail (error, MR_ERROR_GAP, _ ("the column “%s” of “%s” was given the value %s"),
-                      column->name, self->wanted->datastore->object.name, shown);
+      *out = mr_value_text (misfit->message);
+      mr_batch_keep (self->batch, out);
+      out->kind = MR_LOG_MISFIT;
     }
-  if (mr_kind_is_spelled (out->kind) && out->text != logged.text)
+  else if (mr_kind_is_spelled (out->kind) && out->text != logged.text)
     mr_batch_keep (self->batch, out);
   return TRUE;
 }
@@ -174,7 +173,9 @@ is_severed (const MrBinlogTable *self, const MrValue *old_row, const MrValue *ne
     {
       const Slot *slot = &g_array_index (self->slots, Slot, i);
 
-      if (slot->severs && mr_value_compare (&old_row[slot->place], &new_row[slot->place]) != 0)
+      if (slot->severs
+          && (old_row[slot->place].kind != new_row[slot->place].kind
+              || mr_value_compare (&old_row[slot->place], &new_row[slot->place]) != 0))
         return TRUE;
     }
   return FALSE;

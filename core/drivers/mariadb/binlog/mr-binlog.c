@@ -422,6 +422,7 @@ binlog_identify (MrSession *session, GError **error)
 static gboolean
 binlog_mark (MrSession *session, const char *origin, GError **error)
 {
+  ((MrMariadb *) session)->marked = TRUE;
   return mr_mariadb_run ((MrMariadb *) session, error, "SET SESSION server_id = %u",
                          number_origin (origin));
 }
