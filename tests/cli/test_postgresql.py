@@ -131,6 +131,17 @@ class Types(PostgresCase):
         self.check_types()
         self.assertRegex(self.millrace("plan", "copy").stdout, r'INSERT INTO "copy"[^;]*FROM "t"')
 
+    def test_a_domain_without_null_in_an_outer_join(self):
+        self.init_servers(
+            "CREATE DOMAIN code AS text NOT NULL; CREATE TABLE a (id int); CREATE TABLE b (id int, c code);"
+            "INSERT INTO a VALUES (1), (2); INSERT INTO b VALUES (1, 'x')",
+            same=True,
+        )
+        self.map("copy", "SELECT a.id, c FROM shop.a LEFT JOIN shop.b ON a.id = b.id", "--key", "id")
+        self.load("copy")
+        self.source.execute("DELETE FROM b")
+        self.assertEqual(self.load("copy"), (0, 1, 0))
+
     def test_values_beyond_millrace_pass_as_text(self):
         self.init_servers(
             "CREATE TABLE t (id int PRIMARY KEY, n numeric, d date);"

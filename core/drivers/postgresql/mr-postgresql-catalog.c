@@ -74,9 +74,12 @@ enum
   COLUMN_COMMENT,
 };
 
-/* A table without columns gives one row, of NULLs. Domains may be built on domains. */
+/* A table without columns gives one row, of NULLs. Domains may be built on domains. One that
+ * forbids NULL passes for its base type, as a target's column may have to hold NULL. */
 static const char columns_sql[] =
-    "SELECT attname, attnotnull AND relkind <> 'f', format_type(atttypid, atttypmod),"
+    "SELECT attname, attnotnull AND relkind <> 'f', "
+    " CASE WHEN (SELECT typnotnull FROM pg_type WHERE oid = atttypid)"
+    "   THEN format_type(b.oid, b.typmod) ELSE format_type(atttypid, atttypmod) END,"
     " CASE WHEN e.typtype = 'd' AND b.oid = atttypid THEN format_type(e.typbasetype, e.typtypmod) "
     "|| '[]'"
     "   ELSE format_type(b.oid, b.typmod) END,"
