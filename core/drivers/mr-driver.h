@@ -286,6 +286,11 @@ struct _MrDriver
    * all). The first of @columns is not the table's, and gets that number. */
   MrReader *(*read_parts) (MrSession *self, const MrDatastore *table, const GPtrArray *columns,
                            const MrBatch *parts, GError **error);
+  /* (nullable). Lets later commits return before they are durable. A crash may then undo the
+   * latest, each of them whole… */
+  gboolean (*commit_lazily) (MrSession *self, GError **error);
+  /* …unless this has been called since, outside a transaction. */
+  gboolean (*flush) (MrSession *self, GError **error);
   /* Takes the lock @name until the session closes or its process dies, waiting as begin() does. */
   gboolean (*lock) (MrSession *self, const char *name, GError **error);
 };

@@ -11,6 +11,8 @@
 
 /* With this many changes, to over half of a table, a full sync is the quicker way. */
 #define BULK_CHANGES 50000
+/* Looking for changes to the target's schema takes at most one part in this many of the time. */
+#define LOOK_SHARE 100
 /* Where deleted rows still take room, and time to pass, a work table sheds them at this many. */
 #define DELETED_ROWS 1000
 
@@ -84,6 +86,24 @@ look_at (Cycle *self, const MrPlace *place, GError **error)
   if (self->follow->fresh && place == self->plan->engine)
     known->schema = now.schema;
   self->reopen |= now.schema != known->schema && self->pass == MR_PASS_CHANGES;
+  return TRUE;
+}
+
+/* Asking a server takes longer than a small cycle does, so cycles in quick succession share a look.
+ */
+static gboolean
+look_at_engine (Cycle *self, GError **error)
+{
+  gint64 started = g_get_monotonic_time (), now;
+
+  if (!self->follow->fresh && started < self->follow->next_look)
+    return TRUE;
+  if (!look_at (self, self->plan->engine, error))
+    return FALSE;
+  now = g_get_monotonic_time ();
+  if (self->engine->driver->syntax->is_remote && self->plan->strategy == MR_STRATEGY_REALTIME
+      && !self->follow->fresh)
+    self->follow->next_look = now + MIN (LOOK_SHARE * (now - started), G_TIME_SPAN_SECOND);
   return TRUE;
 }
 
@@ -596,7 +616,7 @@ run_cycle (Cycle *self, const char *reason, GError **error)
   const MrTarget *first = self->plan->targets->pdata[0];
 
   if ((!follow->fresh && !mr_sessions_begin (self->sessions, self->plan, error))
-      || !look_at (self, self->plan->engine, error))
+      || !look_at_engine (self, error))
     return FALSE;
   if (self->reopen)
     return TRUE;

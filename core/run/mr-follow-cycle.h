@@ -15,6 +15,7 @@ typedef struct
   gint64 *filled;            /* by table: the rows that this cycle put there */
   gint64 *deleted;           /* by table: those that were emptied from it since it was compact */
   MrLogs *logs;
+  gint64 next_look;     /* when the target's schema is next looked at, on the monotonic clock */
   MrGroup *group;       /* (nullable) */
   GPtrArray *replaced;  /* (nullable): the MrGroup whose state the full sync under way drops */
   gint64 n_changes;     /* that the last cycle captured */

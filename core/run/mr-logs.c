@@ -27,7 +27,9 @@ struct _MrLogs
   const MrPlan *plan;
   MrSessions *sessions;
   GPtrArray *sources;
-  guint *tables; /* by feed: its index in its source */
+  guint *tables;      /* by feed: its index in its source */
+  gboolean lazy;      /* the target's commits do not wait for its disk */
+  gboolean unflushed; /* one of those has stored a position */
 };
 
 static Source *
@@ -316,6 +318,26 @@ mr_logs_have_rows (const MrLogs *self, const MrFlow *flow)
                              find_part (self, flow));
 }
 
+/* What a crash of the target undoes is read again, as a log is told only of what has been flushed.
+ */
+static gboolean
+may_be_lazy (const MrLogs *self)
+{
+  for (guint i = 0; i < self->plan->feeds->len; i++)
+    {
+      const MrFeed *feed = self->plan->feeds->pdata[i];
+
+      if (!feed->logged || find_source (self, feed->place)->syncing)
+        return FALSE;
+    }
+  for (guint i = 0; i < self->plan->places->len; i++)
+    if (((MrPlace *) self->plan->places->pdata[i])->written
+        && self->plan->places->pdata[i] != self->plan->engine)
+      return FALSE;
+  return self->sources->len > 0 && ((Source *) self->sources->pdata[0])->request.follows
+         && self->plan->engine->driver->commit_lazily != NULL;
+}
+
 gboolean
 mr_logs_store (MrLogs *self, const MrGroup *group, GError **error)
 {
@@ -325,10 +347,15 @@ mr_logs_store (MrLogs *self, const MrGroup *group, GError **error)
     {
       const Source *source = self->sources->pdata[i];
 
-      if (g_strcmp0 (source->committed, source->reached) != 0
-          && !mr_group_set_position (group, self->sessions, engine, source->name, source->reached,
-                                     error))
+      if (g_strcmp0 (source->committed, source->reached) == 0)
+        continue;
+      if (!mr_group_set_position (group, self->sessions, engine, source->name, source->reached,
+                                  error))
         return FALSE;
+      if (!self->lazy && (self->lazy = may_be_lazy (self))
+          && !engine->driver->commit_lazily (engine, error))
+        return FALSE;
+      self->unflushed = self->lazy;
     }
   return TRUE;
 }
@@ -349,6 +376,11 @@ mr_logs_settle (MrLogs *self)
 gboolean
 mr_logs_acknowledge (MrLogs *self, gboolean last, GError **error)
 {
+  MrSession *engine = mr_sessions_get (self->sessions, self->plan->engine, NULL);
+
+  if (self->unflushed && !engine->driver->flush (engine, error))
+    return FALSE;
+  self->unflushed = FALSE;
   for (guint i = 0; i < self->sources->len; i++)
     {
       Source *source = self->sources->pdata[i];

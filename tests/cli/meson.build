@@ -16,6 +16,7 @@ foreach name : [
   'modules',
   'postgresql',
   'postgresql_log',
+  'postgresql_log_live',
   'profile',
   'query_servers',
   'run',

@@ -120,6 +120,22 @@ postgresql_begin (MrSession *session, GError **error)
   return exec (self, sql, error);
 }
 
+static gboolean
+postgresql_commit_lazily (MrSession *session, GError **error)
+{
+  return exec ((MrPostgresql *) session, "SET synchronous_commit = off", error);
+}
+
+/* A commit that has written something waits for all the log before it, as the server would have. */
+static gboolean
+postgresql_flush (MrSession *session, GError **error)
+{
+  return exec ((MrPostgresql *) session,
+               "SET LOCAL synchronous_commit TO DEFAULT;"
+               " SELECT pg_logical_emit_message(true, 'millrace flush', '')",
+               error);
+}
+
 static char *
 format_lock (const MrDatastore *table)
 {
@@ -259,5 +275,7 @@ const MrDriver mr_postgresql_driver = {
   .get_descriptor = postgresql_get_descriptor,
   .take_news = postgresql_take_news,
   .expect_changes = postgresql_expect_changes,
+  .commit_lazily = postgresql_commit_lazily,
+  .flush = postgresql_flush,
   .lock = postgresql_lock,
 };
