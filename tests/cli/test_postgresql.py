@@ -24,7 +24,7 @@ INSERT INTO t VALUES (1, true, 70123456789.000000000000000321, -0.00010, 0.1, 'N
   'it''s $mr$ ok', '{sad}', 5, '{6}', '[1,5)', 12.34, '10.0.0.1', '<a/>');
 INSERT INTO t (id) VALUES (2);
 """
-KEPT = "c jb a va e ea p pa rg mo ip x".split()
+KEPT = "c iv jb a va e ea p pa rg mo ip x".split()
 PASSWORD = "tr0ut@/x%41"
 
 

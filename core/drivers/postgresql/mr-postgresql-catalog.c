@@ -105,7 +105,7 @@ static gboolean
 is_worth_keeping (Oid oid, gboolean is_domain)
 {
   return is_domain || mr_postgresql_get_kind (oid) == MR_KIND_NULL || oid == MR_OID_JSONB
-         || oid == MR_OID_BPCHAR;
+         || oid == MR_OID_BPCHAR || oid == MR_OID_INTERVAL;
 }
 
 /* Returns: (transfer full) (nullable): without the control characters that XML cannot hold. */

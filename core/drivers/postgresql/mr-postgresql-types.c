@@ -115,6 +115,9 @@ mr_postgresql_same_storage (MrType wanted, const MrColumn *existing)
   g_autofree char *type = mr_postgresql_spell_type (wanted);
   g_autofree char *held = mr_postgresql_spell_type (existing->type);
 
+  /* The design has text for any interval in a target. */
+  if (mr_postgresql_is_kept (existing) && existing->type.kind == MR_KIND_INTERVAL)
+    return wanted.kind == MR_KIND_TEXT;
   return mr_postgresql_is_kept (existing) ? wanted.kind == existing->type.kind
                                           : g_str_equal (type, held);
 }
