@@ -25,7 +25,7 @@ def sale(number):
     header = [number, number % 400, number % 12, f"2031-04-02T08:{number % 60:02}:00Z", f"Cashier number {number % 900}",
               f"customer-{number * 7919 % 10**6}@example.com", "EUR", f"{number % 500}.25"]
     lines = [
-        [f"SKU-{(number * 31 + n) % 10**5:05}", f"Article {n} of sale {number}, " + "in its usual wrapping, " * 5,
+        [f"SKU-{(number * 31 + n) % 10**5:05}", f"Article {n} of sale {number}, " + "in its usual wrapping, " * 6,
          (number + n) % 9 + 1, f"{number % 90}.50", "0.00", "standard"]
         for n in range(4)
     ]

@@ -216,7 +216,7 @@ looks_like_number (MrToken token)
 static gboolean
 is_word (MrToken token, const char *word)
 {
-  return token.length == strlen (word) && memcmp (token.text, word, token.length) == 0;
+  return token.length == strlen (word) && g_ascii_strncasecmp (token.text, word, token.length) == 0;
 }
 
 static MrKind

@@ -246,6 +246,15 @@ join_versions (MrShape *shape)
     join_versions (shape->children->pdata[i]);
 }
 
+static gboolean
+holds_recursion (const MrShape *shape)
+{
+  for (guint i = 0; i < shape->children->len; i++)
+    if (holds_recursion (shape->children->pdata[i]))
+      return TRUE;
+  return shape->outer != NULL;
+}
+
 /* Whether @inner has the name of @outer, and mostly what that has in it. */
 static gboolean
 is_recursion (const MrSurvey *self, const MrShape *inner, MrShape *outer)
@@ -259,7 +268,8 @@ is_recursion (const MrSurvey *self, const MrShape *inner, MrShape *outer)
     return self->format != MR_DOCUMENT_XML && inner->tally.kinds == 0 && !inner->tally.has_blank;
   for (guint i = 0; i < inner->children->len; i++)
     n_shared += find_like (outer, inner->children->pdata[i]) != NULL;
-  return n_shared * 2 >= inner->children->len;
+  /* A recursion that moved would no longer lie within the node that it leads to. */
+  return n_shared * 2 >= inner->children->len && !holds_recursion (inner);
 }
 
 /* Folds one recursion, so that documents may nest deeper than the samples did. */
