@@ -28,15 +28,12 @@ mr_mariadb_dup_definition (MrMariadb *self, const char *resource, GError **error
       self, resource,
       "SELECT 1 FROM information_schema.VIEWS WHERE TABLE_SCHEMA = :schema AND TABLE_NAME = :table",
       error);
-  g_autoptr (GRegex) counter = g_regex_new (" AUTO_INCREMENT=\\d+", G_REGEX_RAW, 0, NULL);
   g_autoptr (GPtrArray) rows = NULL;
 
   if (kinds == NULL || kinds->len > 0)
     return kinds != NULL ? g_strdup ("") : NULL;
   rows = mr_mariadb_fetch (self, error, "SHOW CREATE TABLE %s", name);
-  return rows != NULL
-             ? g_regex_replace_literal (counter, ((GStrv) rows->pdata[0])[1], -1, 0, "", 0, NULL)
-             : NULL;
+  return rows != NULL ? g_strdup (((GStrv) rows->pdata[0])[1]) : NULL;
 }
 
 gboolean

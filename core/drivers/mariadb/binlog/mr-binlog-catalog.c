@@ -204,6 +204,18 @@ add_column (MrBinlogCatalog *self, MrBinlogTable *table, GStrv row, GError **err
          || (column->charset = get_charset (self, charset, error)) != NULL;
 }
 
+/* Plain indexes, checks and the table's options have no bearing on its rows. */
+static guint32
+hash_definition (guint32 hash, const char *definition)
+{
+  g_autoptr (GRegex) idle =
+      g_regex_new (",\n  (KEY |CONSTRAINT \"(?:[^\"]|\"\")*\" CHECK ).*?(?=,?\n)|\n[)] ENGINE.*",
+                   G_REGEX_RAW, 0, NULL);
+  g_autofree char *rest = g_regex_replace_literal (idle, definition, -1, 0, "", 0, NULL);
+
+  return (guint32) crc32 (hash, (const Bytef *) rest, (uInt) strlen (rest));
+}
+
 static gboolean
 add_table (MrBinlogCatalog *self, const MrLogRequest *request, guint index, GError **error)
 {
@@ -234,8 +246,7 @@ add_table (MrBinlogCatalog *self, const MrLogRequest *request, guint index, GErr
                                ((GStrv) rows->pdata[0])[COLUMN_TABLE]);
   table->whole |= request->peer != NULL;
   g_ptr_array_add (self->tables, table);
-  self->shape =
-      (guint32) crc32 (self->shape, (const Bytef *) definition, (uInt) strlen (definition));
+  self->shape = hash_definition (self->shape, definition);
   for (guint i = 0; i < rows->len; i++)
     if (!add_column (self, table, rows->pdata[i], error))
       return FALSE;

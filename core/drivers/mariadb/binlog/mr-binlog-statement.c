@@ -214,7 +214,63 @@ parse_drop (Lexer *self)
     return take_tables (self, ",");
   if (take (self, "DATABASE SCHEMA"))
     return take_database (self);
-  return MR_STATEMENT_HARMLESS;
+  if (!take (self, "INDEX"))
+    return MR_STATEMENT_HARMLESS;
+  /* It may be the one that tells rows apart. */
+  while (self->kind != TOKEN_END && !take (self, "ON"))
+    advance (self);
+  return take_tables (self, "");
+}
+
+/* Passes a clause of ALTER TABLE, and says whether it surely leaves rows and keys as they are. */
+static gboolean
+take_harmless_clause (Lexer *self)
+{
+  gboolean harmless = take (self, "ALGORITHM LOCK COMMENT AUTO_INCREMENT");
+
+  if (!harmless && take (self, "ADD"))
+    {
+      if (take (self, "CONSTRAINT"))
+        {
+          skip_condition (self);
+          advance (self);
+        }
+      harmless = take (self, "CHECK INDEX KEY");
+    }
+  for (int depth = 0; self->kind != TOKEN_END && (depth > 0 || !take (self, ","));)
+    if (take (self, "("))
+      depth++;
+    else if (take (self, ")"))
+      depth--;
+    else if (take (self, "ENGINE PARTITION PARTITIONING CONVERT WITH"))
+      harmless = FALSE;
+    else
+      advance (self);
+  return harmless;
+}
+
+/* It may also rename the table, or trade a partition with another. */
+static MrStatementKind
+parse_alter (Lexer *self)
+{
+  gboolean harmless;
+  const guint8 *start;
+
+  take (self, "ONLINE");
+  harmless = !take (self, "IGNORE");
+  take (self, "ONLINE");
+  start = self->at;
+  if (!take (self, "TABLE"))
+    return MR_STATEMENT_HARMLESS;
+  take_table (self);
+  while (harmless && self->kind != TOKEN_END)
+    harmless = take_harmless_clause (self);
+  g_ptr_array_set_size (self->names, 0);
+  if (harmless)
+    return MR_STATEMENT_HARMLESS;
+  self->at = start;
+  advance (self);
+  return take_tables (self, "RENAME TO AS TABLE");
 }
 
 static MrStatementKind
@@ -256,12 +312,7 @@ parse (Lexer *self)
     return parse_drop (self);
   if (take (self, "RENAME REPAIR"))
     return take (self, "TABLE TABLES") ? take_tables (self, "TO ,") : MR_STATEMENT_HARMLESS;
-  if (!take (self, "ALTER"))
-    return MR_STATEMENT_UNKNOWN;
-  while (take (self, "ONLINE IGNORE"))
-    continue;
-  /* It may rename the table, or trade a partition with another. */
-  return take (self, "TABLE") ? take_tables (self, "RENAME TO AS TABLE") : MR_STATEMENT_HARMLESS;
+  return take (self, "ALTER") ? parse_alter (self) : MR_STATEMENT_UNKNOWN;
 }
 
 void
