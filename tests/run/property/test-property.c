@@ -24,6 +24,7 @@ static const MrPairing pairings[] = {
   { "sqlite", "mariadb" },
   { "postgresql", "sqlite", "trigger" },
   { "postgresql", "postgresql", "trigger" },
+  { "postgresql", "postgresql", "log" },
 };
 
 static guint
