@@ -68,6 +68,8 @@ run (MrCli *cli, GError **error)
     { "path", "PATH", N_ ("Take only this part of the XML or JSON; may be repeated"),
       .values = paths },
     { "paths", "PATH", N_ ("Only list what the schema has within this path"), .value = &listed },
+    { "encoding", "NAME", N_ ("The files are in this character set, such as windows-1252"),
+      .value = &choices.encoding },
     MR_OPTION_CONTEXT (cli),
     { NULL },
   };

@@ -215,6 +215,9 @@ struct _MrDriver
    * Otherwise the call is quick, and a file's columns keep the types of @known, or are text. */
   MrDatastore *(*describe) (MrSession *self, const MrDatastore *known, gboolean examine,
                             GError **error);
+  /* (nullable), where describe() cannot tell what a target holds without the columns of @known, as
+   * in a document. Returns: (transfer full): a copy with all that writing it again must keep. */
+  MrDatastore *(*describe_target) (MrSession *self, const MrDatastore *known, GError **error);
   /* (nullable), where one resource makes several datastores, as an XML file does. Examines it for
    * @known. Those of @others (MrDatastore) that belong with @known keep their names.
    * Returns: (transfer full): all those datastores, each as describe() would give it. */

@@ -67,6 +67,7 @@ merge (const MrDatastore *known, const MrDatastore *described, GHashTable *renam
   copy_property (merged, described, "path");
   copy_property (merged, described, "schema");
   copy_property (merged, described, "pick");
+  copy_property (merged, described, "encoding");
   copy_property (merged, described, "recursion");
   if (!mr_properties_get_boolean (known->object.properties, "key-declared"))
     copy_property (merged, described, "key");

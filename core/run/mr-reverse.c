@@ -274,7 +274,7 @@ name_as (MrSession *session, const MrProject *project, const char *pattern, cons
   g_autofree char *name = g_strconcat (g_str_has_prefix (as, prefix) ? "" : prefix, as, NULL);
   const MrDatastore *known = mr_project_find (project, MR_OBJECT_DATASTORE, name, NULL);
   gboolean glob = session->driver->syntax == NULL && pattern != NULL && is_glob (pattern);
-  const char *resource = glob ? pattern : get_resource (found->pdata[0]);
+  const char *resource = glob || found->len == 0 ? pattern : get_resource (found->pdata[0]);
   g_autoptr (MrDatastore) blank = mr_object_new (MR_OBJECT_DATASTORE, name);
   MrDatastore *named;
 
@@ -295,13 +295,19 @@ name_as (MrSession *session, const MrProject *project, const char *pattern, cons
   return TRUE;
 }
 
-/* A datastore's schema and picked paths stay as they are unless @choices has others. */
+static gboolean
+is_about_files (const MrReverseChoices *choices)
+{
+  return choices->schema != NULL || choices->paths != NULL || choices->encoding != NULL;
+}
+
+/* A datastore's properties stay as they are unless @choices has others. */
 static void
 apply_choices (const MrReverseChoices *choices, GPtrArray *found)
 {
   g_autofree char *pick = choices->paths != NULL ? mr_name_list_format (choices->paths) : NULL;
 
-  for (guint i = 0; (choices->schema != NULL || pick != NULL) && i < found->len; i++)
+  for (guint i = 0; is_about_files (choices) && i < found->len; i++)
     {
       MrDatastore *after;
 
@@ -310,6 +316,8 @@ apply_choices (const MrReverseChoices *choices, GPtrArray *found)
       after = mr_object_copy (found->pdata[i]);
       if (choices->schema != NULL)
         mr_properties_set (after->object.properties, "schema", choices->schema);
+      if (choices->encoding != NULL)
+        mr_properties_set (after->object.properties, "encoding", choices->encoding);
       if (pick != NULL)
         mr_properties_set (after->object.properties, "pick", pick);
       mr_object_unref (found->pdata[i]);
@@ -329,16 +337,15 @@ mr_reverse_read_with (const MrProject *project, const char *connection, const ch
     return NULL;
   if (choices->as == NULL)
     add_unlisted (session, project, pattern, found);
-  if (found->len == 0)
+  if (found->len == 0 && (choices->schema == NULL || choices->as == NULL || pattern == NULL))
     return mr_fail_null (error, MR_ERROR_NOT_FOUND,
                          _ ("No table or file of connection “%s” matches “%s”. Check the pattern "
                             "and the connection’s URL."),
                          connection, pattern != NULL ? pattern : "*");
-  if ((choices->schema != NULL || choices->paths != NULL)
-      && session->driver->describe_family == NULL)
-    return mr_fail_null (error, MR_ERROR_INVALID,
-                         _ ("Connection “%s” holds no XML or JSON, so it takes no schema or path."),
-                         connection);
+  if (is_about_files (choices) && session->driver->describe_family == NULL)
+    return mr_fail_null (
+        error, MR_ERROR_INVALID,
+        _ ("Connection “%s” holds no files, so it takes no schema, path or encoding."), connection);
   if (choices->as != NULL && !name_as (session, project, pattern, choices->as, found, error))
     return NULL;
   apply_choices (choices, found);

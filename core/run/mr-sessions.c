@@ -284,15 +284,18 @@ mr_sessions_describe_target (MrSessions *self, const MrTarget *target, GError **
 {
   g_autoptr (MrDatastore) probe = mr_object_copy (target->datastore);
   g_autoptr (GError) failure = NULL;
-  MrDatastore *found;
+  MrSession *session = mr_sessions_get (self, target->place, &failure);
+  MrDatastore *found = NULL;
 
-  /* A document has no header that would name the values at these paths. */
-  for (guint i = probe->columns->len; i-- > 0;)
-    if (((MrColumn *) probe->columns->pdata[i])->path == NULL)
-      g_ptr_array_remove_index (probe->columns, i);
   mr_properties_set (probe->object.properties, "key", NULL);
   mr_properties_set (probe->object.properties, "key-declared", NULL);
-  found = describe (self, target->place, probe, &failure);
+  if (session != NULL && session->driver->describe_target != NULL)
+    found = session->driver->describe_target (session, probe, &failure);
+  else if (session != NULL)
+    {
+      g_ptr_array_set_size (probe->columns, 0);
+      found = session->driver->describe (session, probe, FALSE, &failure);
+    }
   if (found == NULL && !g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND))
     g_propagate_error (error, g_steal_pointer (&failure));
   return found;

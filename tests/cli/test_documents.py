@@ -62,6 +62,23 @@ class Sources(Case):
         self.load_all("d.json", json.dumps({"shop": 1, "stock": stock}))
         self.assertEqual(self.query("dw.db", "SELECT * FROM d"), [(1, json.dumps(stock))])
 
+    def test_a_tree_is_one_datastore(self):
+        self.load_all("d.json", '[{"n":"a","kids":[{"n":"b","kids":[{"n":"c","kids":[]}]}]}]')
+        self.write("in/d.json", '[{"n":"a","kids":[{"n":"b","kids":[{"kids":[{"n":"d"}],"n":"c"}]},{"n":"e"}]}]')
+        self.millrace("run", "--all")
+        sql = "SELECT k.n, p.n FROM d_kids AS k LEFT JOIN d_kids AS p ON p.d_kids_id = k.parent_id ORDER BY 1"
+        self.assertEqual(self.query("dw.db", sql), [("b", None), ("c", "b"), ("d", "c"), ("e", None)])
+
+    def test_another_encoding(self):
+        self.write("in/d.json", '[{"n":"Zoë","l":[1,2]}]'.encode("utf-16"))
+        self.init()
+        self.millrace("connect", "files", "file:in")
+        self.fails("reverse", "files", saying="--encoding UTF-16")
+        self.millrace("reverse", "files", "--encoding", "UTF-16")
+        self.map("t", "SELECT n, l FROM files.d JOIN files.d_l USING (d_id)")
+        self.load("t")
+        self.assertEqual(self.query("dw.db", "SELECT * FROM t ORDER BY 2"), [("Zoë", 1), ("Zoë", 2)])
+
     def test_types_widen(self):
         self.load_all("d.jsonl", '{"a":1,"b":null,"c":"2031-01-02"}')
         self.write("in/d.jsonl", '{"a":1.25,"b":7,"c":"2031-01-02T03:04:05"}')
@@ -97,6 +114,7 @@ class Targets(Case):
                 self.aim(name, "SELECT * FROM shop.t")
                 self.assertEqual(self.load(name), (4, 0, 0))
                 self.assertEqual(self.load(name), (0, 0, 0))
+                self.millrace("verify", name)
                 self.map("back", f'SELECT * FROM out."{name}"')
                 self.load("back")
                 self.assertEqual(*(self.query("dw.db", f"SELECT * FROM {t} ORDER BY 1") for t in ("back", "expected")))

@@ -145,6 +145,18 @@ class Public(Case):
         self.load_all(self.public_data("xml/camt053"), "*.xml", None)
         self.load_all(self.public_data("xml/ubl/examples"), "UBL-Order*.xml", None)
 
+    def test_a_schema_before_the_first_file(self):
+        folder = self.public_data("xml/ipo/ipo1")
+        (self.folder / "in").mkdir()
+        self.init()
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files", "ipo_*.xml", "--as", "po", "--schema", folder / "ipo.xsd")
+        self.map("t", "SELECT sum(quantity * USPrice) AS total FROM files.po JOIN files.po_item USING (po_id)")
+        self.fails("run", "t", saying="No file matches")
+        (self.folder / "in/ipo_1.xml").symlink_to(folder / "ipo_1.xml")
+        self.load("t")
+        self.assertEqual(self.query("dw.db", "SELECT * FROM t"), [(499.85,)])
+
     def test_picked_paths(self):
         folder = self.public_data("xml/ubl")
         xsd = ("--schema", folder / "xsd/maindoc/UBL-Invoice-2.2.xsd")

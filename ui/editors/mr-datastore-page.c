@@ -132,7 +132,9 @@ static gboolean
 leads (const MrPropertySpec *spec, gpointer page)
 {
   return g_str_equal (spec->name, "resource")
-         || (MR_DATASTORE_PAGE (page)->is_file && (spec->flags & MR_PROPERTY_FOR_FILES) != 0);
+         || (MR_DATASTORE_PAGE (page)->is_file
+             && (spec->flags & (MR_PROPERTY_FOR_FILES | MR_PROPERTY_INTERNAL))
+                    == MR_PROPERTY_FOR_FILES);
 }
 
 static void

@@ -193,17 +193,24 @@ mr_flat_columns_for_target (MrShape *top, MrDocumentFormat format, const MrDatas
 {
   g_autoptr (MrDatastore) table = mr_object_copy (known);
   g_autoptr (GPtrArray) values = g_ptr_array_new ();
+  g_autoptr (GPtrArray) covered = g_ptr_array_new ();
   MrShape *row = mr_shape_require (top, mr_document_get_row_path (known, format), NULL, NULL);
 
   if (row != NULL)
     row->wanted = TRUE;
   for (guint i = 0; i < known->columns->len; i++)
-    for (MrShape *shape = find_value (top, row, known->columns->pdata[i], format); shape != NULL;
-         shape = shape->parent)
-      shape->wanted = TRUE;
-  g_ptr_array_set_size (table->columns, 0);
-  if (!list_held (top, row, FALSE, format, known, values, error)
-      || !mr_flat_columns_add (table, row, values, format, known, error))
+    {
+      MrShape *value = find_value (top, row, known->columns->pdata[i], format);
+
+      g_ptr_array_add (covered, value);
+      for (MrShape *shape = value; shape != NULL; shape = shape->parent)
+        shape->wanted = TRUE;
+    }
+  if (!list_held (top, row, FALSE, format, known, values, error))
+    return NULL;
+  for (guint i = 0; i < covered->len; i++)
+    g_ptr_array_remove (values, covered->pdata[i]);
+  if (!mr_flat_columns_add (table, row, values, format, NULL, error))
     return NULL;
   return g_steal_pointer (&table);
 }

@@ -354,6 +354,11 @@ json_parser_feed (MrDocumentParser *parser, const char *bytes, gsize length, gbo
   gsize done = 0;
   gboolean well = TRUE;
 
+  if (!self->started && length >= 2
+      && ((guchar) *bytes >= 0xfe || bytes[0] == '\0' || bytes[1] == '\0'))
+    well = mr_fail (&self->failure, MR_ERROR_DAMAGED,
+                    _ ("the JSON is not in UTF-8. Save it so, or run “millrace reverse” with "
+                       "“--encoding UTF-16”."));
   if (!self->started && length >= 3 && memcmp (bytes, BYTE_ORDER_MARK, 3) == 0)
     done = 3;
   self->started |= length > 0;

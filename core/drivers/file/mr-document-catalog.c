@@ -79,21 +79,26 @@ mr_document_describe_family (MrSession *session, const MrDatastore *known, const
                         : NULL;
 }
 
-/* A source has no header to check, and may be huge. A target is about to be read anyway. */
+/* There is no header to check: a node that a document lacks is NULL. */
 MrDatastore *
 mr_document_describe (MrSession *session, const MrDatastore *known, const GPtrArray *paths,
-                      gboolean is_target, GError **error)
+                      GError **error)
 {
-  g_autoptr (MrSurvey) survey = NULL;
   g_autoptr (MrXsd) schema = NULL;
   MrDocumentFormat format;
 
-  if (!is_target)
-    return mr_document_files_prepare (session->location->home, known, paths, &format, &schema,
-                                      error)
-               ? mr_object_copy (known)
-               : NULL;
-  survey = survey_alone (session, known, paths, &format, error);
+  return mr_document_files_prepare (session->location->home, known, paths, &format, &schema, error)
+             ? mr_object_copy (known)
+             : NULL;
+}
+
+MrDatastore *
+mr_document_describe_target (MrSession *session, const MrDatastore *known, const GPtrArray *paths,
+                             GError **error)
+{
+  MrDocumentFormat format;
+  g_autoptr (MrSurvey) survey = survey_alone (session, known, paths, &format, error);
+
   return survey != NULL
              ? mr_flat_columns_for_target (mr_survey_finish (survey), format, known, error)
              : NULL;

@@ -4,25 +4,17 @@
 #include "drivers/file/mr-input.h"
 
 gboolean
-mr_document_file_get_format (const MrDatastore *table, const char *path,
-                             MrDocumentFormat *out_format)
-{
-  const MrFileFormat *format = mr_file_format_for (table, path);
-
-  *out_format = format->document;
-  return format->open_sheet == NULL;
-}
-
-gboolean
 mr_document_files_prepare (const char *home, const MrDatastore *table, const GPtrArray *paths,
                            MrDocumentFormat *out_format, MrXsd **out_schema, GError **error)
 {
-  mr_document_file_get_format (table, paths->pdata[0], out_format);
+  const char *first = paths->len > 0 ? paths->pdata[0] : mr_datastore_get_resource (table);
+
+  *out_format = mr_file_format_for (table, first)->document;
   for (guint i = 1; i < paths->len; i++)
     {
-      MrDocumentFormat other;
+      const MrFileFormat *other = mr_file_format_for (table, paths->pdata[i]);
 
-      if (!mr_document_file_get_format (table, paths->pdata[i], &other) || other != *out_format)
+      if (other->open_sheet != NULL || other->document != *out_format)
         return mr_fail (
             error, MR_ERROR_INVALID,
             _ ("The file “%s” is not of the same format as the others of datastore “%s”. "
@@ -32,7 +24,7 @@ mr_document_files_prepare (const char *home, const MrDatastore *table, const GPt
   if (*out_format != MR_DOCUMENT_XML && mr_object_get (table, "schema") != NULL)
     return mr_fail (error, MR_ERROR_INVALID,
                     _ ("Datastore “%s” has an XML schema, but “%s” is JSON. Leave the schema out."),
-                    table->object.name, (char *) paths->pdata[0]);
+                    table->object.name, first);
   return mr_xsd_open_for (home, table, out_schema, error);
 }
 

@@ -4,10 +4,7 @@
 #include "drivers/document/mr-shredder.h"
 #include "drivers/file/mr-file-format.h"
 
-/* Returns: whether @table has the file at @path as a document, and of which format. */
-gboolean mr_document_file_get_format (const MrDatastore *table, const char *path,
-                                      MrDocumentFormat *out_format);
-/* The same for all of @paths, which must agree, and the schema (nullable) that goes with them. */
+/* Finds the format of @paths, which must agree, and the schema (nullable) that goes with them. */
 gboolean mr_document_files_prepare (const char *home, const MrDatastore *table,
                                     const GPtrArray *paths, MrDocumentFormat *out_format,
                                     MrXsd **out_schema, GError **error);
@@ -35,7 +32,9 @@ GPtrArray *mr_document_describe_family (MrSession *session, const MrDatastore *k
                                         const GPtrArray *others, const GPtrArray *paths,
                                         GError **error);
 MrDatastore *mr_document_describe (MrSession *session, const MrDatastore *known,
-                                   const GPtrArray *paths, gboolean is_target, GError **error);
+                                   const GPtrArray *paths, GError **error);
+MrDatastore *mr_document_describe_target (MrSession *session, const MrDatastore *known,
+                                          const GPtrArray *paths, GError **error);
 MrDatastore *mr_document_widen (MrSession *session, const MrDatastore *known,
                                 const GPtrArray *paths, GError **error);
 

@@ -171,10 +171,20 @@ file_describe (MrSession *session, const MrDatastore *known, gboolean examine, G
   if (paths == NULL)
     return mr_file_describe (session, known, examine, error);
   if (!examine)
-    return mr_document_describe (session, known, paths,
-                                 ((FileSession *) session)->access == MR_ACCESS_WRITE, error);
+    return mr_document_describe (session, known, paths, error);
   family = mr_document_describe_family (session, known, none, paths, error);
   return family != NULL ? mr_object_ref (family->pdata[0]) : NULL;
+}
+
+static MrDatastore *
+file_describe_target (MrSession *session, const MrDatastore *known, GError **error)
+{
+  g_autoptr (GPtrArray) paths = find_documents (session, known);
+  g_autoptr (MrDatastore) blank = mr_object_copy (known);
+
+  g_ptr_array_set_size (blank->columns, 0);
+  return paths != NULL ? mr_document_describe_target (session, known, paths, error)
+                       : mr_file_describe (session, blank, FALSE, error);
 }
 
 static GPtrArray *
@@ -185,6 +195,10 @@ file_describe_family (MrSession *session, const MrDatastore *known, const GPtrAr
   MrDatastore *described;
   GPtrArray *family;
 
+  /* A schema is enough to start from, before the first file has come. */
+  if (paths == NULL && known->columns->len == 0 && mr_object_get (known, "schema") != NULL
+      && is_document (known, mr_datastore_get_resource (known)))
+    paths = g_ptr_array_new ();
   if (paths != NULL)
     return mr_document_describe_family (session, known, others, paths, error);
   if ((described = mr_file_describe (session, known, TRUE, error)) == NULL)
@@ -370,6 +384,7 @@ const MrDriver mr_file_driver = {
   .close = file_close,
   .list = file_list,
   .describe = file_describe,
+  .describe_target = file_describe_target,
   .describe_family = file_describe_family,
   .widen = file_widen,
   .read = file_read,

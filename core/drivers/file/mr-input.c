@@ -170,7 +170,8 @@ fail_encoding (const MrInput *self, GError **error)
 
   return mr_fail (error, MR_ERROR_DAMAGED,
                   _ ("the byte 0x%02X is not valid in %s. Set the encoding that the file was saved "
-                     "in, as in “millrace set %s encoding windows-1252”."),
+                     "in, as in “millrace set %s encoding windows-1252”, or give “reverse” the "
+                     "option --encoding."),
                   (guchar) self->raw[self->start],
                   self->options->encoding != NULL ? self->options->encoding : "UTF-8", name);
 }
