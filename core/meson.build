@@ -19,7 +19,6 @@ subdir('km')
 subdir('drivers')
 subdir('plan')
 subdir('run')
-core_sources += files('run/mr-arbiter.c', 'run/mr-two-way.c', 'run/mr-log-registry.c', 'run/mr-log-script.c')
 
 core_include = [root_include, include_directories('.')]
 core_library = static_library(

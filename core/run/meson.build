@@ -1,4 +1,5 @@
 core_sources += files(
+  'mr-arbiter.c',
   'mr-capture.c',
   'mr-check.c',
   'mr-conform.c',
@@ -13,6 +14,8 @@ core_sources += files(
   'mr-load.c',
   'mr-loader.c',
   'mr-log-choice.c',
+  'mr-log-registry.c',
+  'mr-log-script.c',
   'mr-log-sink.c',
   'mr-logs.c',
   'mr-net.c',
@@ -35,6 +38,7 @@ core_sources += files(
   'mr-sessions.c',
   'mr-stage.c',
   'mr-step-run.c',
+  'mr-two-way.c',
   'mr-unseen-run.c',
   'mr-vacancy.c',
   'mr-waker.c',

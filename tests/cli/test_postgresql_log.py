@@ -157,12 +157,14 @@ class Slot(LogFollowing):
         self.sync()
         self.follow("bag", "SELECT * FROM shop.bag")
         early = self.open_transaction("INSERT INTO bag VALUES (1)")
+        blocker = f"server processes: {early.connection.get_backend_pid()}"
+        self.fails("run", "bag", saying=blocker, env={"MILLRACE_LOCK_WAIT": "0"})
         runner = self.start("run", "bag")
-        self.wait_until(lambda: len(self.json("journals", "shop")) == 2)
-        late = self.open_transaction("SELECT")
+        waiting = "SELECT FROM pg_stat_activity WHERE query ~ '^SELECT array_agg.*nullif' AND state = 'idle'"
+        self.wait_until(lambda: self.shop.query(waiting))
+        # Both are after the start of its log: one is in the first load, and the other is not.
         self.shop.execute("INSERT INTO bag VALUES (2)")
-        self.wait_until(lambda: self.shop.query("SELECT FROM pg_stat_activity WHERE query ~ '^SELECT array_agg.*nullif'"))
-        late.execute("INSERT INTO bag VALUES (3)")
+        late = self.open_transaction("INSERT INTO bag VALUES (3)")
         early.execute("COMMIT")
         self.assertEqual(runner.wait(), 0)
         self.assert_current("bag")

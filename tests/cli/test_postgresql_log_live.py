@@ -101,6 +101,21 @@ class Live(LogFollowing):
         self.wait_until_current()
         self.assertEqual(self.stop(runner).count(RESYNC), 1)
 
+    def test_a_server_without_room_for_a_stream_is_polled(self):
+        self.begin("CREATE TABLE t (id int PRIMARY KEY)")
+        self.replicate("t", strategy="realtime")
+        self.millrace("run", "--all", "--until-idle")
+        self.open_transaction(
+            """SELECT pg_create_physical_replication_slot('taken_' || n, false, true) FROM generate_series(1,
+                 current_setting('max_replication_slots')::int - 2 - (SELECT count(*) FROM pg_replication_slots)) n"""
+        )
+        runner = self.start("run", "--all")
+        for n in 1, 2:
+            self.shop.execute(f"INSERT INTO t VALUES ({n})")
+            self.wait_until_current()
+        self.assertEqual(self.slots(where="temporary"), [])
+        self.stop(runner)
+
     def test_a_transaction_larger_than_memory(self):
         self.begin("CREATE TABLE doc (id int PRIMARY KEY, n int, body text); ALTER TABLE doc ALTER body SET STORAGE EXTERNAL")
         self.replicate()

@@ -219,6 +219,24 @@ decode_money (const MrPostgresqlChanges *self, const MrPgoutputCell *cell, MrTyp
   return mr_value_fit (&value, type, &scratch, out_value, error);
 }
 
+/* Decoding takes a binary value to be as long as its type says. */
+static gboolean
+is_whole (const MrPgoutputCell *cell, Oid type)
+{
+  static const guint8 sizes[] = {
+    [MR_OID_BOOL] = 1,   [MR_OID_INT2] = 2,      [MR_OID_INT4] = 4,        [MR_OID_OID] = 4,
+    [MR_OID_FLOAT4] = 4, [MR_OID_DATE] = 4,      [MR_OID_INT8] = 8,        [MR_OID_FLOAT8] = 8,
+    [MR_OID_TIME] = 8,   [MR_OID_TIMESTAMP] = 8, [MR_OID_TIMESTAMPTZ] = 8, [MR_OID_INTERVAL] = 16,
+    [MR_OID_UUID] = 16
+  };
+
+  if (type == MR_OID_NUMERIC)
+    return cell->length >= 8 && cell->length == 8 + 2 * mr_postgresql_get (cell->bytes, 2);
+  if (type < G_N_ELEMENTS (sizes) && sizes[type] != 0)
+    return cell->length == sizes[type];
+  return type != MR_OID_JSONB || cell->length > 0;
+}
+
 static gboolean
 decode_cell (MrPostgresqlChanges *self, const MrPgoutputCell *cell, Oid type,
              const MrColumn *column, MrValue *out_value, GError **error)
@@ -254,6 +272,13 @@ keep_misfit (MrPostgresqlChanges *self, GError *failure, MrValue *out_value)
 }
 
 static gboolean
+fail_mismatch (const MrLogTable *table, GError **error)
+{
+  return mr_fail (error, MR_ERROR_GAP, _ ("the log of “%s” does not match its columns"),
+                  table->datastore->object.name);
+}
+
+static gboolean
 decode_row (MrPostgresqlChanges *self, const Relation *relation, const MrPgoutputRow *row,
             guint n_columns, MrValue *out_row, GError **error)
 {
@@ -261,8 +286,7 @@ decode_row (MrPostgresqlChanges *self, const Relation *relation, const MrPgoutpu
   const MrPgoutputRow *old_row = &self->message->old_row;
 
   if (row->n_cells != relation->n_cells)
-    return mr_fail (error, MR_ERROR_GAP, _ ("the log of “%s” does not match its columns"),
-                    table->datastore->object.name);
+    return fail_mismatch (table, error);
   for (guint i = 0; i < n_columns; i++)
     {
       const Source *source = &relation->sources[i];
@@ -274,6 +298,8 @@ decode_row (MrPostgresqlChanges *self, const Relation *relation, const MrPgoutpu
       if (cell->form == MR_PGOUTPUT_UNCHANGED && (row == old_row || i < table->n_identity))
         return mr_fail (error, MR_ERROR_GAP, _ ("the log of “%s” leaves out a long value"),
                         table->datastore->object.name);
+      if (cell->form == MR_PGOUTPUT_BINARY && !is_whole (cell, source->type))
+        return fail_mismatch (table, error);
       if (!decode_cell (self, cell, source->type, table->columns->pdata[i], &out_row[i], &failure))
         keep_misfit (self, failure, &out_row[i]);
     }

@@ -9,6 +9,8 @@
 #define DATA_HEADER_SIZE 25
 /* A tag, the end of the log that was sent, a time, and whether a reply is due. */
 #define KEEPALIVE_SIZE 18
+/* The slots and senders that streams leave free, for the server's own standbys and backups. */
+#define SPARE "2"
 
 static const char *
 spell (gboolean value)
@@ -70,13 +72,19 @@ start_stream (MrPostgresqlFeed *self, const MrPostgresqlSurvey *survey, GError *
   const MrPostgresqlChanges *changes = self->changes;
   g_autofree char *copying = g_strdup_printf (
       "SET wal_sender_timeout = 0; SELECT * FROM pg_copy_logical_replication_slot('%s',"
-      " ('%s_reader_' || pg_backend_pid())::name, true)",
+      " ('%s_reader_' || pg_backend_pid())::name, true)"
+      " WHERE (SELECT count(*) FROM pg_replication_slots) + " SPARE
+      " < current_setting('max_replication_slots')::int"
+      " AND (SELECT count(*) FROM pg_stat_replication) + " SPARE
+      " <= current_setting('max_wal_senders')::int",
       survey->slot, survey->slot);
   g_autoptr (PGresult) copy = mr_postgresql_exec (&self->link, copying, error);
   g_autofree char *command = NULL;
 
   if (copy == NULL)
     return FALSE;
+  if (PQntuples (copy) == 0)
+    return mr_fail (error, MR_ERROR_BUSY, _ ("The server has no room for another stream."));
   if (mr_postgresql_parse_lsn (PQgetvalue (copy, 0, 1)) > changes->quiet)
     return mr_fail (error, MR_ERROR_GAP, _ ("the replication slot of “%s” was moved"),
                     changes->connection);

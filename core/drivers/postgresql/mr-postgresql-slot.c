@@ -1,5 +1,6 @@
 #include "drivers/postgresql/mr-postgresql-slot.h"
 
+#include "drivers/mr-location.h"
 #include "drivers/mr-resource.h"
 #include "drivers/postgresql/mr-postgresql-ask.h"
 
@@ -65,20 +66,49 @@ enrol (MrSession *session, const MrLogRequest *request, const char *tables, GErr
       request->subscriber, request->label, tables, NULL);
 }
 
+static gboolean
+fail_waiting (MrSession *session, const char *processes, GError **error)
+{
+  return mr_fail (
+      error, MR_ERROR_BUSY,
+      _ ("Capture from the log of “%s” cannot start until the transactions that were open "
+         "there have ended (server processes: %s). Try again then, or set "
+         "MILLRACE_LOCK_WAIT to the seconds to wait."),
+      session->location->connection, processes);
+}
+
+/* A new slot waits for each transaction that has written, in any database of the server. */
+static gboolean
+add_slot (MrSession *session, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (PGresult) writers = NULL;
+
+  if (mr_postgresql_tell (session, &failure,
+                          "SELECT pg_create_logical_replication_slot(" SLOT ", 'pgoutput')"
+                          " WHERE " SLOT " NOT IN (SELECT slot_name FROM pg_replication_slots)",
+                          NULL))
+    return TRUE;
+  if (failure->code == MR_ERROR_BUSY)
+    writers = mr_postgresql_ask (session, NULL,
+                                 "SELECT string_agg(pid::text, ', ' ORDER BY age(backend_xid) DESC)"
+                                 " FROM pg_stat_activity WHERE backend_xid IS NOT NULL",
+                                 NULL);
+  if (writers != NULL)
+    return fail_waiting (session, PQgetvalue (writers, 0, 0), error);
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
 /* The subscriber is on record before there is a slot, so that no slot is ever left unseen. */
 static gboolean
 create_slot (MrSession *session, const MrLogRequest *request, GError **error)
 {
-  g_autoptr (PGresult) enrolled = NULL;
-
   return mr_postgresql_tell (session, error, DROP_SLOT " AND NOT " SLOT_SERVES, NULL)
          && mr_postgresql_create_publication (session, error)
-         && (enrolled = enrol (session, request, "{}", error)) != NULL
-         && mr_postgresql_tell (
-             session, error,
-             "SET LOCAL lock_timeout = 0; SELECT pg_create_logical_replication_slot(" SLOT
-             ", 'pgoutput') WHERE " SLOT " NOT IN (SELECT slot_name FROM pg_replication_slots)",
-             NULL);
+         && mr_postgresql_discard (enrol (session, request, "{}", error))
+         && add_slot (session, error)
+         && mr_postgresql_discard (enrol (session, request, "{}", error));
 }
 
 gboolean
@@ -93,12 +123,16 @@ static gboolean
 await_writers (MrSession *session, const char *tables, GError **error)
 {
   g_autofree char *writers = NULL;
+  gint64 started = g_get_monotonic_time (), wait;
 
+  if (!mr_location_read_lock_wait (&wait, error))
+    return FALSE;
   for (gulong pause = FIRST_PAUSE;; pause = MIN (2 * pause, LAST_PAUSE))
     {
       g_autoptr (PGresult) left = mr_postgresql_ask (
           session, error,
-          "SELECT array_agg(DISTINCT virtualtransaction) FROM pg_locks"
+          "SELECT array_agg(DISTINCT virtualtransaction), string_agg(DISTINCT pid::text, ', ')"
+          " FROM pg_locks"
           " WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())"
           " AND relation = ANY ($1::oid[]) AND granted"
           " AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')"
@@ -107,6 +141,8 @@ await_writers (MrSession *session, const char *tables, GError **error)
 
       if (left == NULL || PQgetisnull (left, 0, 0))
         return left != NULL;
+      if (g_get_monotonic_time () > started + wait)
+        return fail_waiting (session, PQgetvalue (left, 0, 1), error);
       g_free (writers);
       writers = g_strdup (PQgetvalue (left, 0, 0));
       g_usleep (pause);
