@@ -4,6 +4,7 @@ core_dependencies = [
   dependency('libxml-2.0', include_type: 'system'),
   dependency('lua5.4', include_type: 'system'),
   dependency('yajl', include_type: 'system'),
+  dependency('libzip', include_type: 'system'),
   dependency('zlib', include_type: 'system'),
   cc.find_library('pg_query', has_headers: 'pg_query.h'),
   cc.find_library('m'),

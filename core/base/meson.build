@@ -8,6 +8,7 @@ core_sources += files(
   'mr-names.c',
   'mr-row-bag.c',
   'mr-row-record.c',
+  'mr-scratch-file.c',
   'mr-secret.c',
   'mr-type.c',
   'mr-value-convert.c',

@@ -10,6 +10,7 @@ core_sources += files(
 )
 
 subdir('document')
+subdir('excel')
 subdir('file')
 subdir('sqlite')
 foreach driver, library : driver_libraries

@@ -23,4 +23,5 @@ core_sources += files(
   'mr-sheet.c',
   'mr-spelling.c',
   'mr-tally.c',
+  'mr-titles.c',
 )

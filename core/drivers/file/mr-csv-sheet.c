@@ -32,6 +32,24 @@ mr_csv_bare_row_is_data (const MrFileOptions *options)
   return columns->len > 0 && options->null == NULL;
 }
 
+/* Text that starts with apostrophes gets one more, so that it reads back as it was. */
+gboolean
+mr_csv_needs_apostrophe (MrCell cell)
+{
+  for (guint32 i = 0; i < cell.length; i++)
+    if (cell.text[i] != '\'' && cell.text[i] != ' ')
+      return cell.text[i] != '\0' && strchr ("=+-@\t\r\n", cell.text[i]) != NULL;
+  return FALSE;
+}
+
+static void
+drop_apostrophes (MrCsvRow *row)
+{
+  for (MrCell *cell = row->cells; cell < row->cells + row->n_cells; cell++)
+    if (cell->length > 0 && *cell->text == '\'' && mr_csv_needs_apostrophe (*cell))
+      *cell = (MrCell){ cell->text + 1, cell->length - 1, cell->quoted };
+}
+
 static inline gboolean
 row_is_bare (const MrCsvRow *row)
 {
@@ -120,6 +138,8 @@ csv_sheet_next (MrSheet *sheet, const MrCell **out_cells, GError **error)
   for (guint i = 0; self->padded && i < row->n_cells; i++)
     if (!row->cells[i].quoted)
       row->cells[i] = mr_cell_trim (row->cells[i]);
+  if (self->options->spreadsheet)
+    drop_apostrophes (row);
   *out_cells = row->cells;
   return TRUE;
 }
@@ -154,6 +174,8 @@ read_header (CsvSheet *self, GError **error)
 
   if (!scan_first_row (self, error))
     return FALSE;
+  if (self->options->spreadsheet)
+    drop_apostrophes (&self->row);
 
   for (guint i = 0; i < MIN (row->n_cells, MR_SHEET_MAX_COLUMNS); i++)
     {

@@ -9,3 +9,5 @@ MrSheet *mr_csv_sheet_open (const char *path, const MrFileOptions *options, GErr
  * to tell it from them. Returns: whether the datastore has neither way, as all its columns are
  * optional text, so that bare separators have to stand for such a row. */
 gboolean mr_csv_bare_row_is_data (const MrFileOptions *options);
+/* Whether, in a file for a spreadsheet, an apostrophe goes before the text in @cell. */
+gboolean mr_csv_needs_apostrophe (MrCell cell);

@@ -63,19 +63,6 @@ choose_quoted_bytes (CsvWriter *self, gboolean guard)
     self->needs_quotes[(guchar) *other] = TRUE;
 }
 
-static gboolean
-is_valid_text (MrCell cell)
-{
-  const char *end = cell.text + cell.length;
-  const char *stop;
-
-  for (const char *at = cell.text; !g_utf8_validate_len (at, (gsize) (end - at), &stop);
-       at = stop + 1)
-    if (*stop != '\0')
-      return FALSE;
-  return TRUE;
-}
-
 /* Whether @cell, which is not NULL, would read back as something else for a reason other than the
  * bytes that always need quotes. */
 static gboolean
@@ -101,7 +88,7 @@ append_cell (CsvWriter *self, guint index, MrCell cell, GError **error)
       quoted |= self->needs_quotes[(guchar) cell.text[i]];
       bits |= (guchar) cell.text[i];
     }
-  if (bits >= 0x80 && !is_valid_text (cell))
+  if (bits >= 0x80 && !mr_cell_is_valid (cell))
     return fail_cell (self, index, cell, _ ("is not valid UTF-8. Mend it in the source."), error);
   if (!quoted)
     {
@@ -124,6 +111,18 @@ append_cell (CsvWriter *self, guint index, MrCell cell, GError **error)
   return TRUE;
 }
 
+/* A spreadsheet program takes some text for a formula, unless an apostrophe goes before it. */
+static gboolean
+append_text (CsvWriter *self, guint index, MrCell cell, GError **error)
+{
+  if (self->options->spreadsheet && mr_csv_needs_apostrophe (cell))
+    {
+      g_string_append_len (g_string_assign (self->spelled, "'"), cell.text, cell.length);
+      cell = (MrCell){ self->spelled->str, (guint32) self->spelled->len };
+    }
+  return append_cell (self, index, cell, error);
+}
+
 static gboolean
 append_value (CsvWriter *self, guint index, const MrValue *value, GError **error)
 {
@@ -135,8 +134,8 @@ append_value (CsvWriter *self, guint index, const MrValue *value, GError **error
       g_string_append_len (self->text, self->options->null, (gssize) self->options->null_length);
       return TRUE;
     }
-  if (value->kind == MR_KIND_TEXT)
-    return append_cell (self, index, (MrCell){ value->text, value->length }, error);
+  if (value->kind == MR_KIND_TEXT || (value->kind == MR_KIND_JSON && self->options->spreadsheet))
+    return append_text (self, index, (MrCell){ value->text, value->length }, error);
 
   mr_value_append (value, g_string_truncate (spelled, 0));
   if (self->marks[index] == ',' && mr_kind_is_number (value->kind))
@@ -258,7 +257,7 @@ write_header (CsvWriter *self, GError **error)
 
       if (i > 0)
         g_string_append_c (self->text, self->separator);
-      if (!append_cell (self, i, (MrCell){ name, (guint32) strlen (name) }, error))
+      if (!append_text (self, i, (MrCell){ name, (guint32) strlen (name) }, error))
         return FALSE;
     }
   return end_row (self, start, error);
@@ -338,6 +337,8 @@ mr_csv_writer_new (MrOutput *output, const char *path, const GPtrArray *columns,
   choose_quoted_bytes (self, detected);
   if (!check_shape (self, error))
     return NULL;
+  if (options->spreadsheet && self->converter == NULL)
+    g_string_append (self->text, BYTE_ORDER_MARK);
   for (gint64 i = 0; i < options->skip; i++)
     g_string_append_c (self->text, '\n');
   if (options->header && !write_header (self, error))

@@ -76,6 +76,11 @@ tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
       ends_in_total = starts_with_total (cells);
     }
 
+  if (sheet->notes_line > 0)
+    warn (self,
+          _ ("File “%s”: the rows from %lld on are taken for notes below the table. If that is "
+             "wrong, set the “notes” property of datastore “%s”."),
+          sheet->path, (long long) sheet->notes_line, self->options.datastore->object.name);
   if (ends_in_total)
     warn (self,
           _ ("File “%s”, line %lld: the last row looks like a total, and is read like any other. "

@@ -1,5 +1,6 @@
 #include "drivers/file/mr-file-format.h"
 
+#include "drivers/excel/mr-xlsx.h"
 #include "drivers/file/mr-csv-sheet.h"
 #include "drivers/file/mr-csv-writer.h"
 #include "drivers/file/mr-folder.h"
@@ -9,6 +10,8 @@ static const MrFileFormat formats[] = {
   { ".tsv", .open_sheet = mr_csv_sheet_open, .new_writer = mr_csv_writer_new },
   /* Text files are often notes. */
   { ".txt", .on_request = TRUE, .open_sheet = mr_csv_sheet_open, .new_writer = mr_csv_writer_new },
+  { ".xlsx", .open_sheet = mr_xlsx_sheet_open, .list_tables = mr_xlsx_list_sheets,
+    .new_writer = mr_xlsx_writer_new },
   { ".xml", .document = MR_DOCUMENT_XML },
   { ".json", .document = MR_DOCUMENT_JSON },
   { ".jsonl", .document = MR_DOCUMENT_JSON_LINES },

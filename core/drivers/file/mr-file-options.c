@@ -77,6 +77,8 @@ mr_file_options_init (MrFileOptions *self, const MrDatastore *datastore, GError 
     .quote = '"',
     .header = mr_properties_get_boolean (properties, "header"),
     .skip = -1,
+    .notes = -1,
+    .spreadsheet = mr_properties_get_boolean (properties, "spreadsheet"),
     .encoding = mr_properties_get (properties, "encoding"),
     .null = mr_properties_get (properties, "null"),
   };
@@ -85,6 +87,8 @@ mr_file_options_init (MrFileOptions *self, const MrDatastore *datastore, GError 
   self->null_length = self->null != NULL ? strlen (self->null) : 0;
   if (mr_properties_is_set (properties, "skip"))
     self->skip = g_ascii_strtoll (mr_properties_get (properties, "skip"), NULL, 10);
+  if (mr_properties_is_set (properties, "notes"))
+    self->notes = g_ascii_strtoll (mr_properties_get (properties, "notes"), NULL, 10);
   if (mr_properties_is_set (properties, "decimal"))
     self->decimal = g_str_equal (mr_properties_get (properties, "decimal"), "comma") ? ',' : '.';
   for (guint i = MR_DATE_ORDER_DMY; i < G_N_ELEMENTS (orders); i++)

@@ -19,7 +19,9 @@ typedef struct
   char separator; /* 0: detected */
   char quote;     /* 0: none */
   gboolean header;
-  gint64 skip;          /* negative: detected */
+  gint64 skip;  /* negative: detected */
+  gint64 notes; /* likewise */
+  gboolean spreadsheet;
   const char *encoding; /* (nullable) */
   char decimal;         /* 0: detected */
   const char *null;     /* (nullable) */

@@ -106,3 +106,16 @@ mr_cell_describe (MrCell self)
 
   return mr_value_describe (&value);
 }
+
+gboolean
+mr_cell_is_valid (MrCell self)
+{
+  const char *end = self.text + self.length;
+  const char *stop;
+
+  for (const char *at = self.text; !g_utf8_validate_len (at, (gsize) (end - at), &stop);
+       at = stop + 1)
+    if (*stop != '\0')
+      return FALSE;
+  return TRUE;
+}

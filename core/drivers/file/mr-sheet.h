@@ -10,6 +10,7 @@ typedef struct
   const char *text;
   guint32 length;
   gboolean quoted; /* the file marks it as text, so it is not NULL even if it is empty */
+  gboolean typed;  /* the file marks it as a number or date, spelled as a value is in any country */
 } MrCell;
 
 /* A format embeds this as its first member. */
@@ -24,10 +25,11 @@ struct _MrSheet
   char *path;
   GPtrArray *names; /* distinct and never empty */
   GHashTable *indexes;
-  guint n_named;   /* the columns from here on have no name in the file, and may be mere padding */
-  char separator;  /* hints at the decimal mark; 0 if the format has none */
-  gint64 line;     /* where the last row starts; at first, the header */
-  gboolean titled; /* text above the header was passed over without the user's word */
+  guint n_named;  /* the columns from here on have no name in the file, and may be mere padding */
+  char separator; /* hints at the decimal mark; 0 if the format has none */
+  gint64 line;    /* where the last row starts; at first, the header */
+  gint64 notes_line; /* at the end: where text below the table was passed over as notes, or 0 */
+  gboolean titled;   /* text above the header was passed over without the user's word */
 };
 
 /* Picks the format. @options must outlive the result. */
@@ -82,3 +84,5 @@ mr_cell_trim (MrCell self)
 
 /* Returns: (transfer full): the cell for a message, shortened and in quotes. */
 char *mr_cell_describe (MrCell self);
+/* Whether it is UTF-8, in which NUL is a character like any other. */
+gboolean mr_cell_is_valid (MrCell self);

@@ -129,6 +129,10 @@ read_number (const MrSpelling *self, MrCell cell, MrValue *out_value, GError **e
   const MrColumn *column = self->column;
   MrNumber number;
 
+  if (cell.typed)
+    return (mr_number_parse (cell, '.', &number) && (number.flags & self->refused) == 0
+            && mr_number_to_value (&number, '.', column->type, out_value, NULL))
+           || fail_misfit (self, cell, error);
   if (!mr_number_parse (cell, self->mark, &number) || (number.flags & self->refused) != 0)
     {
       if (self->options->decimal == 0

@@ -54,7 +54,7 @@ add_number (MrTally *self, MrCell cell, const MrSheet *sheet)
   gboolean as_point = parse_number (cell, '.', &point);
   gboolean as_comma;
 
-  if (as_point && (point.flags & MARKS) == 0)
+  if (as_point && (cell.typed || (point.flags & MARKS) == 0))
     {
       number_tally_add (&self->point, &point);
       number_tally_add (&self->comma, &point);
@@ -85,7 +85,7 @@ add_date (MrTally *self, const MrMoment *moment, MrCell cell, const MrSheet *she
 
   if (moment->order != MR_DATE_ORDER_UNKNOWN)
     {
-      if (!mr_moment_get_date (moment, moment->order, &date))
+      if (!mr_moment_get_date (moment, moment->order, &date) && !cell.typed)
         return FALSE;
       self->date_kinds |= 1U << moment->kind;
       return TRUE;

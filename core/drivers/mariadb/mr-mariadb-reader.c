@@ -2,11 +2,11 @@
  * when the next statement is due moves its remaining rows to a file, and goes on from there. */
 #include "base/mr-calendar.h"
 #include "base/mr-decimal.h"
+#include "base/mr-scratch-file.h"
 #include "drivers/mariadb/mr-mariadb-session.h"
 #include "drivers/mariadb/mr-mariadb-syntax.h"
 
 #include <errno.h>
-#include <glib/gstdio.h>
 
 #define BINARY_CHARSET 63
 #define SAFE_DIGITS 18
@@ -102,14 +102,8 @@ spool_row (MrMariadbReader *self, MYSQL_ROW row)
 {
   const gulong *lengths = mysql_fetch_lengths (self->result);
 
-  if (self->spool == NULL)
-    {
-      g_autofree char *path = NULL;
-      int fd = g_file_open_tmp ("millrace-rows-XXXXXX", &path, NULL);
-
-      if (fd < 0 || g_unlink (path) != 0 || (self->spool = fdopen (fd, "w+")) == NULL)
-        return FALSE;
-    }
+  if (self->spool == NULL && (self->spool = mr_scratch_file_open ()) == NULL)
+    return FALSE;
   for (guint i = 0; i < self->n_fields; i++)
     self->lengths[i] = row[i] != NULL ? lengths[i] : NULL_LENGTH;
   fwrite (self->lengths, sizeof (gulong), self->n_fields, self->spool);

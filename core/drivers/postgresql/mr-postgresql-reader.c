@@ -1,13 +1,13 @@
 /* Rows out. A query streams, by COPY if it can. When the wire is wanted for something else, the
  * rest of its rows go to a temporary file, so that several can be open at once in bounded memory.
  */
+#include "base/mr-scratch-file.h"
 #include "drivers/mr-sql-scan.h"
 #include "drivers/postgresql/mr-postgresql-ddl.h"
 #include "drivers/postgresql/mr-postgresql-script.h"
 #include "drivers/postgresql/mr-postgresql-value.h"
 
 #include <errno.h>
-#include <glib/gstdio.h>
 
 /* From this many rows on, COPY saves more than its extra round trip costs. */
 #define BULK_ROWS 1000
@@ -120,14 +120,8 @@ fail_spill (Reader *self)
 static void
 spill_held (Reader *self)
 {
-  g_autofree char *path = NULL;
-  int fd;
-
-  if (self->spill == NULL && (fd = g_file_open_tmp ("millrace-XXXXXX", &path, NULL)) >= 0)
-    {
-      g_unlink (path);
-      self->spill = fdopen (fd, "w+b");
-    }
+  if (self->spill == NULL)
+    self->spill = mr_scratch_file_open ();
   if (self->spill == NULL || fwrite (self->held->str, self->held->len, 1, self->spill) != 1)
     fail_spill (self);
   g_string_truncate (self->held, 0);

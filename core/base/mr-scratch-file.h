@@ -1,0 +1,8 @@
+/* Room on disk for what memory should not hold. */
+#pragma once
+
+#include <stdio.h>
+
+/* Returns: (nullable): a file without a name, in the folder for temporary files, to write and read.
+ * With NULL, errno tells why. */
+FILE *mr_scratch_file_open (void);
