@@ -201,7 +201,6 @@
         purging = <%= literal(purging) %>,
         print = <%= print %>
       WHERE source = <%= name %>;
-      COMMIT;
       DO RELEASE_LOCK(<%= lock %>)
     ]]></sql>
   </step>

@@ -25,6 +25,7 @@ static const MrPairing pairings[] = {
   { "postgresql", "sqlite", "trigger" },
   { "postgresql", "postgresql", "trigger" },
   { "postgresql", "postgresql", "log" },
+  { "mariadb", "sqlite", "log" },
 };
 
 static guint
