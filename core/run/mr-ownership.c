@@ -131,15 +131,25 @@ compare_with_last_run (Claim *self, const MrValue *row)
   g_autofree char *key = mr_value_to_string (&row[OWNER_KEY]);
   g_auto (GStrv) filled = mr_name_list_parse (columns != NULL ? columns : "");
   g_autoptr (GStrvBuilder) dropped = g_strv_builder_new ();
+  gboolean mirrored =
+      !self->facts->adopted && target->scope == NULL && mr_module_mirrors (target->module);
 
   self->facts->rekeyed = g_strcmp0 (key, target->key) != 0;
   if (target->scope != NULL && g_strcmp0 (scope, target->scope) != 0)
     self->facts->former_scope = g_strdup (scope != NULL ? scope : "true");
-  for (guint i = 0; filled[i] != NULL; i++)
+  for (guint i = 0; mirrored && filled[i] != NULL; i++)
     if (mr_datastore_find_column (target->datastore, filled[i]) == NULL
-        && mr_datastore_find_column (self->facts->table, filled[i]) != NULL && !self->facts->adopted
-        && target->scope == NULL && mr_module_mirrors (target->module))
+        && mr_datastore_find_column (self->facts->table, filled[i]) != NULL)
       g_strv_builder_add (dropped, filled[i]);
+  /* A document does not say what a value was called, so there all that no column claims has gone.
+   */
+  for (guint i = 0; mirrored && i < self->facts->table->columns->len; i++)
+    {
+      const MrColumn *held = self->facts->table->columns->pdata[i];
+
+      if (held->path != NULL && mr_datastore_find_column (target->datastore, held->name) == NULL)
+        g_strv_builder_add (dropped, held->name);
+    }
   g_strfreev (self->facts->dropped);
   self->facts->dropped = g_strv_builder_end (dropped);
 }

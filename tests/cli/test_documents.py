@@ -145,6 +145,15 @@ class Targets(Case):
             dict(id=7, who=None, n=1.5, tags=["x"], to={"city": "Oslo"}),
             dict(id=1, who="Ada", n=None, tags=None, to=None)])
 
+    def test_a_column_that_leaves_the_mapping_leaves_the_file(self):
+        self.start_with(ORDERS)
+        self.aim("o.jsonl", "SELECT * FROM shop.o WHERE id = 1", who="customer/name")
+        self.load("o.jsonl")
+        self.assertEqual((self.folder / "out/o.jsonl").read_text(), '{"id":1,"customer":{"name":"Ada"}}\n')
+        self.aim("o.jsonl", "SELECT id FROM shop.o WHERE id = 1")
+        self.load("o.jsonl")
+        self.assertEqual((self.folder / "out/o.jsonl").read_text(), '{"id":1}\n')
+
     def test_parents_and_children_nest(self):
         self.start_with(ORDERS)
         self.aim("o.json", JOINED + " ORDER BY 1, 3", path="/lines", id="/id", who="/customer/name")

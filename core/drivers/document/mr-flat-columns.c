@@ -203,6 +203,8 @@ mr_flat_columns_for_target (MrShape *top, MrDocumentFormat format, const MrDatas
       MrShape *value = find_value (top, row, known->columns->pdata[i], format);
 
       g_ptr_array_add (covered, value);
+      if (value != NULL && value != row && format != MR_DOCUMENT_XML)
+        value->is_whole = TRUE;
       for (MrShape *shape = value; shape != NULL; shape = shape->parent)
         shape->wanted = TRUE;
     }
