@@ -47,8 +47,9 @@ mr_civil_to_days (MrCivil civil)
          + days_before_month ((civil.month + 9) % 12) + civil.day - 1 - MARCH_EPOCH;
 }
 
-MrCivil
-mr_civil_from_days (gint32 days)
+/* Inlined where dates are printed in bulk: returning the struct costs more than working it out. */
+G_ALWAYS_INLINE static inline MrCivil
+split_days (gint32 days)
 {
   int rest = days + MARCH_EPOCH;
   int year = (int) (((gint64) rest + 2) * 400 / DAYS_PER_400_YEARS);
@@ -60,6 +61,12 @@ mr_civil_from_days (gint32 days)
   month = (5 * rest + 2) / 153;
   return (MrCivil){ year + (month >= 10), (month + 2) % 12 + 1,
                     rest - days_before_month (month) + 1 };
+}
+
+MrCivil
+mr_civil_from_days (gint32 days)
+{
+  return split_days (days);
 }
 
 static inline gboolean
@@ -296,7 +303,7 @@ put_pair (char *p, guint number, char after)
 gsize
 mr_date_format (gint32 days, char *buffer)
 {
-  MrCivil civil = mr_civil_from_days (days);
+  MrCivil civil = split_days (days);
 
   put_pair (buffer, (guint) civil.year / 100, '\0');
   put_pair (buffer + 2, (guint) civil.year % 100, '-');

@@ -298,6 +298,22 @@ encode_any (const MrPostgresqlSlot *slot, gboolean binary, const MrValue *value,
   return TRUE;
 }
 
+static int
+read_pair (const char *text)
+{
+  return (text[0] - '0') * 10 + text[1] - '0';
+}
+
+/* @text is in the canonical spelling. */
+static void
+put_date (GString *out, const char *text)
+{
+  MrCivil civil = { read_pair (text) * 100 + read_pair (text + 2), read_pair (text + 5),
+                    read_pair (text + 8) };
+
+  put_number (out, mr_civil_to_days (civil) - MR_POSTGRESQL_EPOCH_DAYS, 4);
+}
+
 /* The most common values need no checks, or just one. */
 gboolean
 mr_postgresql_encode (const MrPostgresqlSlot *slot, gboolean binary, const MrValue *value,
@@ -308,6 +324,8 @@ mr_postgresql_encode (const MrPostgresqlSlot *slot, gboolean binary, const MrVal
   else if (binary && value->kind == MR_KIND_TEXT && slot->oid == MR_OID_TEXT
            && memchr (value->text, 0, value->length) == NULL)
     put_bytes (out, value->text, value->length);
+  else if (binary && value->kind == MR_KIND_DATE && slot->oid == MR_OID_DATE && value->length == 10)
+    put_date (out, value->text);
   else
     return encode_any (slot, binary, value, out, error);
   return TRUE;
