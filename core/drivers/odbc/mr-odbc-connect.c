@@ -118,34 +118,38 @@ get_mask (const MrOdbc *self, SQLUSMALLINT what)
   return mask;
 }
 
+char *
+mr_odbc_ask (MrOdbc *self, const char *sql)
+{
+  g_autoptr (MrReader) reader =
+      sql != NULL ? mr_odbc_query (&self->session, sql, NULL, NULL) : NULL;
+  g_autoptr (MrBatch) rows = reader != NULL ? mr_reader_collect (reader, 1, NULL) : NULL;
+
+  if (rows == NULL || rows->n_rows == 0 || rows->values[0].kind != MR_KIND_TEXT)
+    return NULL;
+  return g_strchomp (mr_value_to_string (&rows->values[0]));
+}
+
 /* ODBC has no call for this. Where no query is known to tell, each user has a schema. */
 static char *
 ask_schema (MrOdbc *self)
 {
   const char *queries[] = { self->product->ask_schema, "SELECT CURRENT_SCHEMA",
                             "VALUES CURRENT_SCHEMA" };
+  char *schema = NULL;
 
-  for (gsize i = 0; i < G_N_ELEMENTS (queries); i++)
-    {
-      g_autoptr (MrReader) reader =
-          queries[i] != NULL ? mr_odbc_query (&self->session, queries[i], NULL, NULL) : NULL;
-      g_autoptr (MrBatch) rows = reader != NULL ? mr_reader_collect (reader, 1, NULL) : NULL;
-
-      if (rows != NULL && rows->n_rows > 0 && rows->values[0].kind == MR_KIND_TEXT)
-        return g_strchomp (mr_value_to_string (&rows->values[0]));
-    }
-  return dup_info (self, SQL_USER_NAME);
+  for (gsize i = 0; schema == NULL && i < G_N_ELEMENTS (queries); i++)
+    schema = mr_odbc_ask (self, queries[i]);
+  return schema != NULL ? schema : dup_info (self, SQL_USER_NAME);
 }
 
 static gboolean
 start_session (MrOdbc *self, GError **error)
 {
-  const SQLUINTEGER revisiting = SQL_GD_BLOCK | SQL_GD_BOUND;
   const MrOdbcProduct *product = self->product;
 
   self->quote = dup_info (self, SQL_IDENTIFIER_QUOTE_CHAR);
   self->escape = dup_info (self, SQL_SEARCH_PATTERN_ESCAPE);
-  self->revisits = (get_mask (self, SQL_GETDATA_EXTENSIONS) & revisiting) == revisiting;
   SQLGetInfo (self->link, SQL_TXN_CAPABLE, &self->transactions, sizeof self->transactions, NULL);
   if (product->set_up != NULL
       && !self->session.driver->execute (&self->session, product->set_up, NULL, error))

@@ -44,6 +44,7 @@ static const Cause causes[] = {
   { "57014", NULL, MR_ERROR_BUSY, LOCKED },
   { "70100", NULL, MR_ERROR_BUSY, LOCKED },
   { "HY", "is locked", MR_ERROR_BUSY, LOCKED },
+  { "HY", "lock wait timeout", MR_ERROR_BUSY, LOCKED },
   { "08", NULL, MR_ERROR_TRANSIENT, N_ ("Check the URL, and that the server is up.") },
   { "57P0", NULL, MR_ERROR_TRANSIENT },
   { "40", NULL, MR_ERROR_TRANSIENT, N_ ("Run it again.") },

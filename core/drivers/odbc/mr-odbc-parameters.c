@@ -180,7 +180,7 @@ bind_array (MrOdbc *self, SQLHSTMT statement, guint number, Array *array, MrValu
 
 /* Returns: how many of @rows go in one array. */
 static guint
-count_fitting (const GArray *parameters, MrValue *const *rows, guint n_rows)
+count_fitting (const MrOdbc *self, const GArray *parameters, MrValue *const *rows, guint n_rows)
 {
   g_autofree gsize *widths = g_new0 (gsize, parameters->len + 1);
   gsize total = 0;
@@ -189,8 +189,11 @@ count_fitting (const GArray *parameters, MrValue *const *rows, guint n_rows)
     {
       for (guint i = 0; i < parameters->len; i++)
         {
-          gsize width = measure (&rows[r][g_array_index (parameters, MrOdbcParameter, i).index]);
+          const MrValue *value = &rows[r][g_array_index (parameters, MrOdbcParameter, i).index];
+          gsize width = measure (value);
 
+          if (value->kind == MR_KIND_BYTES && self->product->bytes_singly)
+            return MAX (r, 1);
           total += width > widths[i] ? width - widths[i] : 0;
           widths[i] = MAX (widths[i], width);
         }
@@ -228,7 +231,7 @@ mr_odbc_execute_rows (MrOdbc *self, SQLHSTMT statement, const GArray *parameters
     {
       MrValue *const *some = (MrValue *const *) rows->pdata + first;
 
-      n_rows = count_fitting (parameters, some, MIN (rows->len - first, MAX_ROWS));
+      n_rows = count_fitting (self, parameters, some, MIN (rows->len - first, MAX_ROWS));
       if (SQLSetStmtAttr (statement, SQL_ATTR_PARAMSET_SIZE, MR_ODBC_NUMBER (n_rows), 0)
           != SQL_SUCCESS)
         {

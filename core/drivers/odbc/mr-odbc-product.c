@@ -50,8 +50,9 @@ static const char *const postgresql_incomparable[] = {
 #define POSTGRESQL                                                                                 \
   .options = "UseDeclareFetch=1;Fetch=2000;BoolsAsChar=0;ByteaAsLongVarBinary=1;LFConversion=0",   \
   .set_up = "SET TIME ZONE 'UTC'; SET client_encoding TO 'UTF8'; SET extra_float_digits TO 3",     \
+  .ask_stop = "SELECT 'SELECT pg_cancel_backend(' || pg_backend_pid() || ')'",                     \
   .isolation = SQL_TXN_REPEATABLE_READ, .takes_text = TRUE, .indexes_long = TRUE,                  \
-  .compares_long = TRUE, .incomparable = postgresql_incomparable,                                  \
+  .compares_long = TRUE, .revisits = TRUE, .incomparable = postgresql_incomparable,                \
   .exact = { [MR_KIND_DECIMAL] = "$::text",     [MR_KIND_FLOAT] = "$::text",                       \
              [MR_KIND_TEXT] = "$::text",        [MR_KIND_DATE] = "$::text",                        \
              [MR_KIND_TIME] = "$::text",        [MR_KIND_TIMESTAMP] = "$::text",                   \
@@ -63,7 +64,8 @@ static const char *const postgresql_incomparable[] = {
   .correct_type = correct_postgresql
 
 #define MYSQL                                                                                      \
-  .set_up = "SET time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES'",                            \
+  .set_up =                                                                                        \
+      "SET time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES', innodb_lock_wait_timeout = 10",   \
   .isolation = SQL_TXN_REPEATABLE_READ, .compares_long = TRUE,                                     \
   .types = { [MR_KIND_BOOLEAN] = "BOOLEAN",                                                        \
              [MR_KIND_FLOAT] = "DOUBLE",                                                           \
@@ -91,6 +93,8 @@ static const MrOdbcProduct products[] = {
       .wait_option = "Timeout",
       .narrow = TRUE,
       .takes_text = TRUE,
+      .begins_by_sql = TRUE,
+      .bytes_singly = TRUE,
       .untyped = TRUE,
       .indexes_long = TRUE,
       .compares_long = TRUE,
@@ -101,7 +105,7 @@ static const MrOdbcProduct products[] = {
       .correct_type = correct_sqlite,
       .spell_type = mr_sqlite_spell_type,
   },
-  { "maodbc", MYSQL, .options = "CHARSET=utf8mb4;FORWARDONLY=1", .narrow = TRUE },
+  { "maodbc", MYSQL, .options = "CHARSET=utf8mb4", .narrow = TRUE },
   { "myodbc", MYSQL, .options = "CHARSET=utf8mb4;NO_CACHE=1" },
   { "msodbcsql", SQL_SERVER },
   { "tdsodbc", SQL_SERVER, .options = "ClientCharset=UTF-8" },

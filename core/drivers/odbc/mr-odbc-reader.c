@@ -144,7 +144,7 @@ take_value (Reader *self, guint index, MrBatch *batch, MrValue *out, GError **er
 
   if (!null && (length < 0 || (gsize) length + measure_terminator (column) > column->width))
     {
-      if (self->bound && !self->session->revisits)
+      if (self->bound && !self->session->product->revisits)
         return mr_fail (error, MR_ERROR_MISFIT, _ ("A value is longer than its column allows."));
       if (self->bound
           && !SQL_SUCCEEDED (
@@ -257,9 +257,9 @@ plan_column (const MrOdbc *session, Column *column, const MrOdbcColumn *describe
     column->c_type = SQL_C_WCHAR;
   /* No character takes over four bytes, in either encoding. */
   column->width = certain ? MAX (4 * (gsize) described->size + 4, SCALAR_WIDTH) : USUAL_WIDTH;
-  if (session->revisits)
+  if (session->product->revisits)
     column->width = MIN (column->width, USUAL_WIDTH);
-  return certain || session->revisits;
+  return certain || session->product->revisits;
 }
 
 static gboolean

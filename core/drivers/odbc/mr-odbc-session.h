@@ -19,12 +19,20 @@ typedef struct
   const char *wait_option; /* takes the milliseconds to wait for a lock */
   const char *set_up;      /* statements that start each session */
   const char *ask_schema;  /* a query for the default schema */
-  SQLUINTEGER isolation;   /* gives a snapshot without holding up writers; 0: none does */
-  gboolean narrow;         /* text travels as UTF-8 rather than as UTF-16 */
-  gboolean takes_text;     /* any value can be bound as text, and is then stored most exactly */
-  gboolean untyped;        /* a column holds values of any type and length */
-  gboolean indexes_long;   /* text and bytes of any length can be in a key */
-  gboolean compares_long;  /* …or at least be compared */
+  /* A query for a statement by which another session stops this one, for a driver that cannot
+   * cancel a fetch. */
+  const char *ask_stop;
+  SQLUINTEGER isolation; /* gives a snapshot without holding up writers; 0: none does */
+  gboolean narrow;       /* text travels as UTF-8 rather than as UTF-16 */
+  gboolean takes_text;   /* any value can be bound as text, and is then stored most exactly */
+  /* A value in a fetched array can be asked for again, whole. More drivers claim this than do it:
+   * MariaDB's then ends the result early. */
+  gboolean revisits;
+  gboolean begins_by_sql; /* within a transaction that it knows of, it holds whole results */
+  gboolean bytes_singly;  /* in an array, bytes would all get the length of the first */
+  gboolean untyped;       /* a column holds values of any type and length */
+  gboolean indexes_long;  /* text and bytes of any length can be in a key */
+  gboolean compares_long; /* …or at least be compared */
   const char *const *incomparable; /* other types that have no = */
   /* By kind: what to select for a column, $, that its driver would hand over inexactly. */
   const char *exact[MR_ODBC_N_KINDS];
@@ -46,8 +54,9 @@ typedef struct
   char *quote, *escape;      /* for names, and for _ and % in the catalog's patterns */
   char *catalog, *schema;    /* (nullable): the default ones */
   SQLUSMALLINT transactions; /* SQL_TXN_CAPABLE */
-  gboolean revisits;         /* a value in a fetched array can be asked for again, whole */
+  SQLHSTMT watched;          /* the statement of the call that is under way */
   gulong watch;
+  char *stop; /* (nullable): the answer to @ask_stop, for the present snapshot */
 } MrOdbc;
 
 /* A column as the catalog has it. */
@@ -67,6 +76,8 @@ const MrOdbcProduct *mr_odbc_find_product (const char *library);
 /* mr-odbc-connect.c */
 
 gboolean mr_odbc_connect (MrOdbc *self, GError **error);
+/* Returns: (transfer full) (nullable): the text that @sql, which may be NULL or fail, gives. */
+char *mr_odbc_ask (MrOdbc *self, const char *sql);
 
 /* mr-odbc-error.c */
 

@@ -20,9 +20,16 @@ mr_odbc_statement_free (MrOdbcStatement *statement)
 }
 
 static void
-on_cancelled (GCancellable *cancellable, gpointer statement)
+on_cancelled (GCancellable *cancellable, gpointer data)
 {
-  SQLCancel (statement);
+  const MrOdbc *self = data;
+  const MrDriver *driver = self->session.driver;
+  g_autoptr (MrSession) other =
+      self->stop != NULL ? driver->open (self->session.location, MR_ACCESS_READ, NULL, NULL) : NULL;
+
+  if (other != NULL)
+    driver->execute (other, self->stop, NULL, NULL);
+  SQLCancel (self->watched);
 }
 
 gboolean
@@ -31,8 +38,9 @@ mr_odbc_watch (MrOdbc *self, SQLHSTMT statement, GError **error)
   GCancellable *cancellable = self->session.cancellable;
 
   self->watch = 0;
+  self->watched = statement;
   if (cancellable != NULL && !g_cancellable_is_cancelled (cancellable))
-    self->watch = g_cancellable_connect (cancellable, G_CALLBACK (on_cancelled), statement, NULL);
+    self->watch = g_cancellable_connect (cancellable, G_CALLBACK (on_cancelled), self, NULL);
   return self->watch != 0 || mr_check_cancelled (cancellable, error);
 }
 

@@ -5,6 +5,8 @@
 #define TIME_WITH_FRACTION (-154)
 #define TIMESTAMP_WITH_OFFSET (-155)
 
+/* Known by their names, as some drivers flag each type that merely can be one of them. */
+#define SPECIAL_TYPES "unsigned|identity|serial|auto"
 #define LONGEST_SHORT 2000
 /* For a decimal of any scale, where the product has none: a quotient has 15 digits. */
 #define FREE_SCALE 18
@@ -15,8 +17,6 @@ enum
   INFO_SQL_TYPE,
   INFO_SIZE,
   INFO_CREATE_PARAMETERS = 5,
-  INFO_UNSIGNED = 9,
-  INFO_AUTOMATIC = 11,
 };
 
 gboolean
@@ -114,7 +114,7 @@ pick_type (const GPtrArray *offers, const SQLSMALLINT *wanted, const char *param
         GStrv offer = offers->pdata[i];
 
         if (g_ascii_strtoll (offer[INFO_SQL_TYPE], NULL, 10) != *wanted
-            || g_str_equal (offer[INFO_UNSIGNED], "1") || g_str_equal (offer[INFO_AUTOMATIC], "1"))
+            || g_regex_match_simple (SPECIAL_TYPES, offer[INFO_NAME], G_REGEX_CASELESS, 0))
           continue;
         if (parameters == NULL
             || (*offer[INFO_CREATE_PARAMETERS] == '\0' && !mr_odbc_is_text (*wanted)))

@@ -13,37 +13,83 @@
 #define TAKE_FIRST_LOCK "INSERT INTO \"mr_lock\" VALUES (1, 0)"
 #define RETRY_PAUSE (20 * G_TIME_SPAN_MILLISECOND)
 
+/* @seconds limits the statement's time, unless it is 0. */
 static gboolean
-set_transaction (MrOdbc *self, gboolean open, GError **error)
+run (MrOdbc *self, const char *sql, gsize seconds, gint64 *out_rows, GError **error)
 {
-  if (self->transactions == SQL_TC_NONE || self->in_transaction == open)
-    return TRUE;
-  self->in_transaction = open;
+  g_autoptr (MrOdbcStatement) statement = mr_odbc_statement_new (self, error);
+  SQLLEN n_rows = 0;
+
+  if (statement != NULL && seconds > 0)
+    SQLSetStmtAttr (statement, SQL_ATTR_QUERY_TIMEOUT, MR_ODBC_NUMBER (seconds), 0);
+  if (statement == NULL || !mr_odbc_run (self, statement, sql, error))
+    return FALSE;
+  SQLRowCount (statement, &n_rows);
+  if (out_rows != NULL)
+    *out_rows = MAX (n_rows, 0);
+  return TRUE;
+}
+
+static gboolean
+set_autocommit (MrOdbc *self, gsize mode, GError **error)
+{
   return SQL_SUCCEEDED (
-             SQLSetConnectAttr (self->link, SQL_ATTR_AUTOCOMMIT,
-                                MR_ODBC_NUMBER (open ? SQL_AUTOCOMMIT_OFF : SQL_AUTOCOMMIT_ON), 0))
+             SQLSetConnectAttr (self->link, SQL_ATTR_AUTOCOMMIT, MR_ODBC_NUMBER (mode), 0))
          || mr_odbc_fail (self, SQL_HANDLE_DBC, self->link, error);
+}
+
+static gboolean
+start_transaction (MrOdbc *self, GError **error)
+{
+  if (self->transactions == SQL_TC_NONE || self->in_transaction)
+    return TRUE;
+  self->in_transaction = self->product->begins_by_sql
+                             ? run (self, "BEGIN", 0, NULL, error)
+                             : set_autocommit (self, SQL_AUTOCOMMIT_OFF, error);
+  return self->in_transaction;
+}
+
+static gboolean
+end_transaction (MrOdbc *self, SQLSMALLINT how, GError **error)
+{
+  g_clear_pointer (&self->stop, g_free);
+  if (!self->in_transaction)
+    return TRUE;
+  if (self->product->begins_by_sql)
+    {
+      /* A rollback fails where an error has already brought one about. */
+      self->in_transaction = !run (self, how == SQL_COMMIT ? "COMMIT" : "ROLLBACK", 0, NULL, error)
+                             && how == SQL_COMMIT;
+      return !self->in_transaction;
+    }
+  /* Going back to autocommit would commit what a failed rollback has left. */
+  if (!SQL_SUCCEEDED (SQLEndTran (SQL_HANDLE_DBC, self->link, how)))
+    return mr_odbc_fail (self, SQL_HANDLE_DBC, self->link, error);
+  self->in_transaction = !set_autocommit (self, SQL_AUTOCOMMIT_ON, NULL);
+  return TRUE;
+}
+
+/* A commit that was made must not be reported as cancelled, and a rollback must always be made. */
+static gboolean
+end_regardless (MrSession *session, SQLSMALLINT how, GError **error)
+{
+  GCancellable *cancellable = g_steal_pointer (&session->cancellable);
+  gboolean done = end_transaction ((MrOdbc *) session, how, error);
+
+  session->cancellable = cancellable;
+  return done;
 }
 
 static void
 rollback (MrSession *session)
 {
-  MrOdbc *self = (MrOdbc *) session;
-
-  /* Going back to autocommit would commit what a failed rollback has left. */
-  if (self->in_transaction && SQL_SUCCEEDED (SQLEndTran (SQL_HANDLE_DBC, self->link, SQL_ROLLBACK)))
-    set_transaction (self, FALSE, NULL);
+  end_regardless (session, SQL_ROLLBACK, NULL);
 }
 
 static gboolean
 commit (MrSession *session, GError **error)
 {
-  MrOdbc *self = (MrOdbc *) session;
-
-  if (self->in_transaction && !SQL_SUCCEEDED (SQLEndTran (SQL_HANDLE_DBC, self->link, SQL_COMMIT)))
-    return mr_odbc_fail (self, SQL_HANDLE_DBC, self->link, error);
-  set_transaction (self, FALSE, NULL);
-  return TRUE;
+  return end_regardless (session, SQL_COMMIT, error);
 }
 
 static void
@@ -81,23 +127,6 @@ open_session (const MrLocation *location, MrAccess access, GCancellable *cancell
   if (!mr_location_read_lock_wait (&self->lock_wait, error) || !mr_odbc_connect (self, error))
     return NULL;
   return g_steal_pointer (&session);
-}
-
-/* @seconds limits the statement's time, unless it is 0. */
-static gboolean
-run (MrOdbc *self, const char *sql, gsize seconds, gint64 *out_rows, GError **error)
-{
-  g_autoptr (MrOdbcStatement) statement = mr_odbc_statement_new (self, error);
-  SQLLEN n_rows = 0;
-
-  if (statement != NULL && seconds > 0)
-    SQLSetStmtAttr (statement, SQL_ATTR_QUERY_TIMEOUT, MR_ODBC_NUMBER (seconds), 0);
-  if (statement == NULL || !mr_odbc_run (self, statement, sql, error))
-    return FALSE;
-  SQLRowCount (statement, &n_rows);
-  if (out_rows != NULL)
-    *out_rows = MAX (n_rows, 0);
-  return TRUE;
 }
 
 static gboolean
@@ -157,8 +186,14 @@ execute (MrSession *session, const char *sql, gint64 *out_rows, GError **error)
 static gboolean
 snapshot (MrSession *session, const GPtrArray *tables, GError **error)
 {
+  MrOdbc *self = (MrOdbc *) session;
+
   rollback (session);
-  return set_transaction ((MrOdbc *) session, TRUE, error);
+  if (!start_transaction (self, error))
+    return FALSE;
+  /* Behind a pool, a session stays the same only within a transaction. */
+  self->stop = mr_odbc_ask (self, self->product->ask_stop);
+  return TRUE;
 }
 
 static gboolean
@@ -166,7 +201,7 @@ try_lock (MrOdbc *self, gsize seconds, GError **error)
 {
   gint64 n_rows;
 
-  return execute (&self->session, CREATE_LOCK, NULL, error) && set_transaction (self, TRUE, error)
+  return execute (&self->session, CREATE_LOCK, NULL, error) && start_transaction (self, error)
          && run (self, TAKE_LOCK, seconds, &n_rows, error)
          && (n_rows > 0 || run (self, TAKE_FIRST_LOCK, seconds, NULL, error));
 }
