@@ -254,6 +254,7 @@ mr_listing_add_counts (MrListing *self, const MrReport *report)
   mr_listing_add_integer (self, report->counts.inserted);
   mr_listing_add_integer (self, report->counts.updated);
   mr_listing_add_integer (self, report->counts.deleted);
+  mr_listing_add_integer (self, report->counts.rejected);
   mr_listing_add_duration (self, report->duration);
 }
 

@@ -32,7 +32,7 @@ void mr_listing_add_duration (MrListing *self, gint64 duration);
 /* Microseconds since 1970: in local time for people, and in UTC for scripts. */
 void mr_listing_add_time (MrListing *self, gint64 moment);
 
-#define MR_LISTING_COUNTS "read inserted updated deleted duration"
+#define MR_LISTING_COUNTS "read inserted updated deleted rejected duration"
 /* Fills the cells of those columns. */
 void mr_listing_add_counts (MrListing *self, const MrReport *report);
 

@@ -3,6 +3,7 @@
 
 #include "base/mr-batch.h"
 #include "base/mr-error.h"
+#include "drivers/mr-reject.h"
 #include "model/mr-datastore.h"
 #include "sql/mr-dialect.h"
 
@@ -43,6 +44,7 @@ typedef struct
   /* Set before begin(), for a database that does not give these in any transaction. */
   gboolean reads_sources; /* sources are read in it too, and from one snapshot */
   gboolean rehearses;     /* it will be rolled back, and not even its DDL may last */
+  MrRejectSink *rejects;  /* (nullable): without one, unreadable rows are only passed over */
 } MrSession;
 
 typedef enum

@@ -69,6 +69,29 @@ mr_reference_free (MrReference *self)
   g_free (self);
 }
 
+MrRule *
+mr_rule_new (const char *name, const char *condition)
+{
+  MrRule *self = g_new (MrRule, 1);
+
+  *self = (MrRule){ g_strdup (name), g_strdup (condition) };
+  return self;
+}
+
+void
+mr_rule_free (MrRule *self)
+{
+  g_free (self->name);
+  g_free (self->condition);
+  g_free (self);
+}
+
+const char *
+mr_rule_get_name (gconstpointer self)
+{
+  return ((const MrRule *) self)->name;
+}
+
 MrDatastore *
 mr_datastore_new (const char *connection, const char *name)
 {
@@ -122,4 +145,10 @@ mr_datastore_add_column (MrDatastore *self, const char *name, MrType type)
 
   g_ptr_array_add (self->columns, column);
   return column;
+}
+
+gboolean
+mr_datastore_rejects_bad_rows (const MrDatastore *self)
+{
+  return g_str_equal (mr_object_get (self, "bad-rows"), "reject");
 }

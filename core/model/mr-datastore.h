@@ -27,6 +27,13 @@ typedef struct
   GStrv referenced;
 } MrReference;
 
+/* What each row must satisfy. mr-rules.h gives it its meaning. */
+typedef struct
+{
+  char *name;
+  char *condition; /* as its author typed it */
+} MrRule;
+
 /* Named CONNECTION.NAME: the connection is all before the first dot. Properties:
  *   resource      TABLE or SCHEMA.TABLE, or the file's name or glob; unset: NAME
  *   key           the key's columns
@@ -43,6 +50,7 @@ typedef struct
   MrObject object;
   GPtrArray *columns;    /* MrColumn */
   GPtrArray *references; /* MrReference */
+  GPtrArray *rules;      /* MrRule */
 } MrDatastore;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrDatastore, mr_object_unref)
@@ -56,6 +64,10 @@ MrReference *mr_reference_new (const char *const *columns, const char *datastore
                                const char *const *referenced);
 MrReference *mr_reference_copy (const MrReference *self);
 void mr_reference_free (MrReference *self);
+MrRule *mr_rule_new (const char *name, const char *condition);
+void mr_rule_free (MrRule *self);
+/* An MrNameFunc. */
+const char *mr_rule_get_name (gconstpointer self);
 
 MrDatastore *mr_datastore_new (const char *connection, const char *name);
 /* Returns: (transfer full) */
@@ -69,3 +81,5 @@ GStrv mr_datastore_dup_key (const MrDatastore *self);
 MrColumn *mr_datastore_find_column (const MrDatastore *self, const char *name);
 /* Returns: (transfer none): the new last column. */
 MrColumn *mr_datastore_add_column (MrDatastore *self, const char *name, MrType type);
+/* Whether rows that cannot be read from it, or do not fit it, are rejects rather than errors. */
+gboolean mr_datastore_rejects_bad_rows (const MrDatastore *self);

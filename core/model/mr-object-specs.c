@@ -68,6 +68,27 @@ static const MrPropertySpec datastore_specs[] = {
   { .name = "flag-clear",
     .title = N_ ("Clear flag"),
     .help = N_ ("What the flag holds when it is clear. Unset, it is 0.") },
+  { .name = "bad-rows",
+    .kind = MR_PROPERTY_CHOICE,
+    .fallback = "fail",
+    .choices = (const char *const[]){ "fail", "reject", NULL },
+    .title = N_ ("Bad rows"),
+    .help = N_ (
+        "Whether the load fails, or only the row is rejected, where a row of this file cannot "
+        "be read, or a row for this target lacks a required value or does not fit its types.") },
+  { .name = "reject-limit",
+    .title = N_ ("Reject limit"),
+    .help = N_ ("A load of this target fails if it would leave more rejects than this, such as 100 "
+                "or 5%. Unset, there is no limit.") },
+  { .name = "check",
+    .kind = MR_PROPERTY_MODULE,
+    .title = N_ ("Check module"),
+    .help = N_ ("How the rejects of this target are kept. Unset, it is the module “rules”.") },
+  { .name = "cross-reference",
+    .kind = MR_PROPERTY_BOOLEAN,
+    .fallback = "false",
+    .title = N_ ("Cross-reference"),
+    .help = N_ ("Its rows are supplied by hand, and can be edited in Millrace.") },
   { .name = "path",
     .title = N_ ("Path of the rows"),
     .help = N_ ("In a workbook, the sheet. In XML or JSON, the element that is one row, such as "

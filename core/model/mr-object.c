@@ -47,6 +47,7 @@ mr_object_new (MrObjectKind kind, const char *name)
       self->datastore.columns = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_column_free);
       self->datastore.references =
           g_ptr_array_new_with_free_func ((GDestroyNotify) mr_reference_free);
+      self->datastore.rules = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_rule_free);
       break;
     case MR_OBJECT_MAPPING:
       self->mapping.components =
@@ -85,6 +86,12 @@ mr_object_copy (gconstpointer self)
       for (guint i = 0; i < from->datastore.references->len; i++)
         g_ptr_array_add (copy->datastore.references,
                          mr_reference_copy (from->datastore.references->pdata[i]));
+      for (guint i = 0; i < from->datastore.rules->len; i++)
+        {
+          const MrRule *rule = from->datastore.rules->pdata[i];
+
+          g_ptr_array_add (copy->datastore.rules, mr_rule_new (rule->name, rule->condition));
+        }
       break;
     case MR_OBJECT_MAPPING:
       for (guint i = 0; i < from->mapping.components->len; i++)
@@ -116,6 +123,7 @@ clear_object (gpointer data)
     case MR_OBJECT_DATASTORE:
       g_ptr_array_unref (self->datastore.columns);
       g_ptr_array_unref (self->datastore.references);
+      g_ptr_array_unref (self->datastore.rules);
       break;
     case MR_OBJECT_MAPPING:
       g_ptr_array_unref (self->mapping.components);

@@ -6,6 +6,7 @@
 typedef struct
 {
   gint64 read, inserted, updated, deleted;
+  gint64 rejected; /* rows that failed a rule or could not be read; a full pass meets all again */
 } MrCounts;
 
 typedef enum

@@ -237,7 +237,8 @@ announce (const Run *self, const Job *job, const MrCounts *before, MrCycleNews n
       news.counts = (MrCounts){ report->counts.read - before[i].read,
                                 report->counts.inserted - before[i].inserted,
                                 report->counts.updated - before[i].updated,
-                                report->counts.deleted - before[i].deleted };
+                                report->counts.deleted - before[i].deleted,
+                                report->counts.rejected - before[i].rejected };
       callbacks->cycle (&news, callbacks->data);
     }
 }

@@ -227,6 +227,19 @@ read_reference (const MrElement *element, MrDatastore *datastore, GError **error
 }
 
 static gboolean
+read_rule (const MrElement *element, MrDatastore *datastore, GError **error)
+{
+  const char *name = mr_element_require (element, "name", error);
+
+  if (name == NULL)
+    return FALSE;
+  if (mr_name_find (datastore->rules, mr_rule_get_name, name) != MR_NAME_MISSING)
+    return mr_element_fail (element, error, _ ("There is a second rule “%s”. Keep one."), name);
+  g_ptr_array_add (datastore->rules, mr_rule_new (name, element->text));
+  return mr_element_check (element, MR_HOLDS_TEXT, MR_ATTRIBUTES ("name"), error);
+}
+
+static gboolean
 read_by_context (const MrElement *element, GHashTable *table, GError **error)
 {
   const char *context = mr_element_get (element, "context");
@@ -249,6 +262,8 @@ read_child (const MrElement *child, MrObject *object, GHashTable *columns, GErro
                                    mr_element_get (child, "name")));
   if (object->kind == MR_OBJECT_DATASTORE && mr_element_is (child, "reference"))
     return read_reference (child, (MrDatastore *) object, error);
+  if (object->kind == MR_OBJECT_DATASTORE && mr_element_is (child, "rule"))
+    return read_rule (child, (MrDatastore *) object, error);
   if (object->kind == MR_OBJECT_CONNECTION && mr_element_is (child, "url"))
     return read_by_context (child, ((MrConnection *) object)->urls, error);
   if (object->kind == MR_OBJECT_VARIABLE && mr_element_is (child, "value"))

@@ -122,6 +122,13 @@ write_datastore (GString *xml, const MrDatastore *datastore)
       write_names (xml, "referenced", reference->referenced);
       mr_xml_close_text (xml, "reference", NULL);
     }
+
+  for (guint i = 0; i < datastore->rules->len; i++)
+    {
+      const MrRule *rule = datastore->rules->pdata[i];
+
+      write_leaf (xml, 1, "rule", "name", rule->name, rule->condition);
+    }
 }
 
 static void

@@ -55,6 +55,7 @@ hear_cycle (const MrCycleNews *news, gpointer data)
   self->counts.inserted += news->counts.inserted;
   self->counts.updated += news->counts.updated;
   self->counts.deleted += news->counts.deleted;
+  self->counts.rejected += news->counts.rejected;
   g_hash_table_remove (self->failures, news->mapping);
   mr_pulse_add_cycle (&self->pulse, get_second (), news);
 }

@@ -68,6 +68,7 @@ mr_counts_describe (const MrCounts *counts)
   append_count (text, _ ("%s inserted"), counts->inserted);
   append_count (text, _ ("%s updated"), counts->updated);
   append_count (text, _ ("%s deleted"), counts->deleted);
+  append_count (text, _ ("%s rejected"), counts->rejected);
   return g_string_free (g_string_append (text, text->len == 0 ? _ ("No changes") : ""), FALSE);
 }
 
