@@ -147,6 +147,11 @@ typedef struct
   const char *listed;
   /* The database is a server, so rows that stay within it should not pass through Millrace. */
   gboolean is_remote;
+  /* Returns: (nullable): @sql, a user's @column as it is read, in the form that expressions need,
+   * where it can only be compared as it stands. */
+  char *(*widen_column) (const MrColumn *column, const char *sql);
+  /* Only a join finds rows quickly without an index, and only by =. */
+  gboolean hashes_only_joins;
   /* Ends a subquery so that its rows are computed first, where there is no MATERIALIZED. */
   const char *materializer;
   /* UPDATE and DELETE name all their tables first, and use an index only for a join. */

@@ -354,6 +354,38 @@ pick_numbered (const Fragments *self, const char *numbered, const char *partitio
                          self->row_id, named, extra, partition, numbered, test);
 }
 
+/* Returns: the FROM list by which all rows of t are looked up in c. Where only rows that are held
+ * get an index for the while, and long values none, they are held with a hash of those. */
+static const char *
+join_whole_rows (const Fragments *self)
+{
+  MrPool *pool = self->pool;
+  GPtrArray *columns = mr_pool_list (pool);
+  GPtrArray *held = mr_pool_list (pool);
+  GPtrArray *changed = mr_pool_list (pool);
+
+  if (!self->syntax->hashes_only_joins)
+    return mr_pool_printf (pool, "%s AS t CROSS JOIN %s AS c", self->table->name, self->changes);
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      const Column *column = self->columns->pdata[i];
+      MrKind kind = column->column->type.kind;
+
+      if (kind != MR_KIND_TEXT && kind != MR_KIND_BYTES && kind != MR_KIND_JSON)
+        continue;
+      g_ptr_array_add (columns, (gpointer) column->column);
+      g_ptr_array_add (held, (char *) column->read);
+      g_ptr_array_add (changed, (char *) column->name);
+    }
+  return mr_pool_printf (
+      pool,
+      "%s AS t JOIN (SELECT *, %s AS mr_hash FROM %s WHERE %s < 0%s) AS c\n    ON c.mr_hash = %s",
+      self->table->name,
+      columns->len > 0 ? mr_pool_text (pool, self->syntax->hash_row (columns, changed)) : "0",
+      self->changes, self->count, self->syntax->materializer,
+      columns->len > 0 ? mr_pool_text (pool, self->syntax->hash_row (columns, held)) : "0");
+}
+
 /* Returns: a query for the ids of the rows that left. */
 static const char *
 select_deleted (const Fragments *self)
@@ -364,13 +396,13 @@ select_deleted (const Fragments *self)
     return mr_sql_pick_copies (pool, self->syntax, self->row_id, self->table->name, "",
                                self->changes, self->count, key_match (self, self->current));
   if (self->key->len == 0)
-    return pick_numbered (
-        self,
-        mr_pool_printf (pool, "%s AS t CROSS JOIN %s AS c\n    WHERE c.%s < 0 AND %s%s",
-                        self->table->name, self->changes, self->count,
-                        list (self, self->columns, "", FIELD (same), " AND "), self->current),
-        names (self, self->columns, "c."), mr_pool_printf (pool, ", -c.%s AS mr_gone", self->count),
-        "<= mr_gone");
+    return pick_numbered (self,
+                          mr_pool_printf (pool, "%s\n    WHERE c.%s < 0 AND %s%s",
+                                          join_whole_rows (self), self->count,
+                                          list (self, self->columns, "", FIELD (same), " AND "),
+                                          self->current),
+                          names (self, self->columns, "c."),
+                          mr_pool_printf (pool, ", -c.%s AS mr_gone", self->count), "<= mr_gone");
   return mr_pool_printf (pool,
                          "  SELECT %s\n"
                          "  FROM (SELECT %s FROM %s GROUP BY %s HAVING max(%s) < 0) AS c\n"

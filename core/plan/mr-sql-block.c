@@ -4,6 +4,7 @@ typedef struct
 {
   const char *sql;
   MrAtomKind kind;
+  MrExpr *compared; /* (nullable): stands in for it in a comparison */
 } Atom;
 
 static void
@@ -76,6 +77,40 @@ mr_statement_condition (MrStatement *self, const char *sql)
   const MrExpr like = { .type = mr_type_of (MR_KIND_BOOLEAN), .nullable = TRUE };
 
   return mr_statement_atom (self, sql, &like, MR_ATOM_COMPUTED);
+}
+
+MrExpr *
+mr_statement_widen (MrStatement *self, MrExpr *atom, const char *sql)
+{
+  MrExpr *wide = mr_statement_atom (self, sql, atom, mr_statement_get_atom_kind (self, atom));
+
+  ((Atom *) self->atoms->pdata[wide->slot])->compared = atom;
+  return wide;
+}
+
+/* Returns: @conjunct, with the columns that it compares as they stand, so that indexes serve. */
+static const MrExpr *
+compare_as_stored (const MrStatement *self, const MrExpr *conjunct)
+{
+  static const char *const comparisons[] = { "=",  "<",  "<=",      ">",
+                                             ">=", "in", "between", "is not distinct from",
+                                             NULL };
+  MrExpr *copy;
+
+  if (self->syntax->widen_column == NULL || conjunct->kind != MR_EXPR_CALL
+      || !g_strv_contains (comparisons, conjunct->name))
+    return conjunct;
+  copy = mr_pool_expr (self->pool, mr_expr_copy (conjunct));
+  g_ptr_array_set_size (copy->args, 0);
+  for (guint i = 0; i < conjunct->args->len; i++)
+    {
+      MrExpr *arg = conjunct->args->pdata[i];
+      const Atom *atom = arg->kind == MR_EXPR_COLUMN ? self->atoms->pdata[arg->slot] : NULL;
+
+      g_ptr_array_add (copy->args,
+                       mr_expr_ref (atom != NULL && atom->compared != NULL ? atom->compared : arg));
+    }
+  return copy;
 }
 
 MrAtomKind
@@ -186,7 +221,8 @@ mr_block_print_conditions (const MrBlock *self, const GPtrArray *conjuncts, cons
   GString *out = mr_pool_string (self->statement->pool);
 
   for (guint i = 0; i < conjuncts->len; i++)
-    mr_print_conjunct (&self->statement->printer, conjuncts->pdata[i],
+    mr_print_conjunct (&self->statement->printer,
+                       compare_as_stored (self->statement, conjuncts->pdata[i]),
                        g_string_append (out, i > 0 ? separator : ""));
   return out->str;
 }

@@ -46,6 +46,8 @@ typedef struct
 MrStatement *mr_statement_new (MrPool *pool, const MrSyntax *syntax);
 MrExpr *mr_statement_atom (MrStatement *self, const char *sql, const MrExpr *like, MrAtomKind kind);
 MrExpr *mr_statement_condition (MrStatement *self, const char *sql);
+/* Returns: an atom that is printed as @sql, but as @atom where a condition only compares it. */
+MrExpr *mr_statement_widen (MrStatement *self, MrExpr *atom, const char *sql);
 MrAtomKind mr_statement_get_atom_kind (const MrStatement *self, const MrExpr *expr);
 const char *mr_statement_quote (MrStatement *self, const char *name);
 /* Returns: a quoted name like @name that the statement has not used. */

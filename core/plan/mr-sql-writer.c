@@ -63,12 +63,18 @@ write_stored (MrStatement *statement, MrRel *rel)
       const char *sql =
           mr_pool_printf (pool, "%s.%s", alias, mr_statement_quote (statement, column->name));
       gboolean plain = TRUE;
+      char *wide = NULL;
+      MrExpr *atom;
 
       if (rel->datastore != NULL)
         sql = mr_pool_text (pool, syntax->read_column (rel->datastore, column, sql, &plain));
+      atom = mr_statement_atom (statement, sql, rel->columns->pdata[i],
+                                plain ? stored_kind (column->type) : MR_ATOM_COMPUTED);
+      if (rel->datastore != NULL && syntax->widen_column != NULL)
+        wide = syntax->widen_column (column, sql);
       mr_slots_set (block->columns, rel->columns->pdata[i],
-                    mr_statement_atom (statement, sql, rel->columns->pdata[i],
-                                       plain ? stored_kind (column->type) : MR_ATOM_COMPUTED));
+                    wide != NULL ? mr_statement_widen (statement, atom, mr_pool_text (pool, wide))
+                                 : atom);
     }
   if (rel->datastore != NULL)
     check = mr_pool_text (pool, syntax->check_columns (rel->datastore, rel->stored, alias));
@@ -371,10 +377,13 @@ bind_terms (MrBlock *left, MrBlock *right, const MrJoinTerms *terms, gboolean dr
         add_narrowing (statement, probe, key, strict, conjuncts);
       if (mr_statement_get_atom_kind (statement, probe) != MR_ATOM_TYPED
           || mr_statement_get_atom_kind (statement, key) != MR_ATOM_TYPED)
-        probe = mr_statement_atom (statement,
-                                   mr_pool_printf (pool, "%s%s", statement->syntax->probe_prefix,
-                                                   print_operand (statement, probe)),
-                                   probe, MR_ATOM_COMPUTED);
+        probe =
+            *statement->syntax->probe_prefix == '\0'
+                ? probe
+                : mr_statement_atom (statement,
+                                     mr_pool_printf (pool, "%s%s", statement->syntax->probe_prefix,
+                                                     print_operand (statement, probe)),
+                                     probe, MR_ATOM_COMPUTED);
       g_ptr_array_set_size (equality->args, 0);
       g_ptr_array_add (equality->args, mr_expr_ref (probe));
       g_ptr_array_add (equality->args, mr_expr_ref (key));
@@ -518,6 +527,21 @@ join_searched (MrBlock *left, const MrBlock *right, const MrRel *rel, const char
   return left;
 }
 
+/* Returns: (nullable): a column of the right side that is never NULL in a row that matches. */
+static MrExpr *
+find_witness (const MrBlock *block, const MrJoinTerms *terms)
+{
+  for (guint i = 0; i < terms->equalities->len; i++)
+    {
+      MrExpr *key = mr_block_bind (block, terms->right->pdata[i]);
+
+      if (mr_expr_is_call (terms->equalities->pdata[i], "=")
+          && mr_statement_get_atom_kind (block->statement, key) != MR_ATOM_COMPUTED)
+        return key;
+    }
+  return NULL;
+}
+
 static MrBlock *
 write_join (MrStatement *statement, MrRel *rel)
 {
@@ -530,6 +554,7 @@ write_join (MrStatement *statement, MrRel *rel)
                      && terms.equalities->len > 0;
   GPtrArray *on;
   const char *condition;
+  MrExpr *witness;
 
   if (left->n_tables > MAX_JOINED_TABLES && !left->recursive)
     left = mr_block_wrap (left, mr_rel_input (rel, 0)->columns, TRUE);
@@ -545,6 +570,16 @@ write_join (MrStatement *statement, MrRel *rel)
     on = mr_pool_concat (pool, mr_pool_concat (pool, right->checks, right->where), on);
   condition = on->len > 0 ? mr_block_print_conditions (left, on, " AND ") : "1 = 1";
 
+  if (rel->join == MR_JOIN_ANTI && !rel->driven && statement->syntax->hashes_only_joins
+      && !left->recursive && (witness = find_witness (left, &terms)) != NULL)
+    {
+      const char *absent = mr_pool_printf (pool, "%s IS NULL", print_operand (statement, witness));
+
+      g_string_append_printf (left->from, "\n  LEFT JOIN %s ON %s", right->from->str, condition);
+      g_ptr_array_add (left->where, mr_statement_condition (statement, absent));
+      left->n_tables += right->n_tables;
+      return left;
+    }
   if (rel->join == MR_JOIN_SEMI || rel->join == MR_JOIN_ANTI)
     {
       const char *from = terms.equalities->len > 0 && !rel->driven

@@ -13,6 +13,7 @@ foreach name : [
   'kill_servers',
   'live',
   'manual',
+  'mariadb',
   'modules',
   'postgresql',
   'postgresql_log',

@@ -11,3 +11,6 @@ endif
 if 'mariadb' in driver_libraries
   core_tests += {'drivers-binlog': files('test-binlog.c')}
 endif
+if 'mariadb' in driver_libraries
+  core_tests += {'drivers-mariadb': files('test-mariadb.c')}
+endif

@@ -315,8 +315,7 @@ settle_type (MrMariadb *self, const MrDatastore *table, MrColumn *column, const 
     column->type = known->type;
   if (examine)
     return column->declared || widen_to_data (self, table, column, error);
-  return known == NULL || self->access != MR_ACCESS_READ
-         || check_form (table, column, known, error);
+  return known == NULL || check_form (table, column, known, error);
 }
 
 MrDatastore *
@@ -325,12 +324,20 @@ mr_mariadb_describe (MrSession *session, const MrDatastore *known, gboolean exam
   MrMariadb *self = (MrMariadb *) session;
   GPtrArray *columns = mr_mariadb_list_columns (self, mr_datastore_get_resource (known), error);
   g_autoptr (MrDatastore) table = NULL;
+  g_autofree char *name = mr_mariadb_quote_table (known);
 
   if (columns == NULL)
     return NULL;
   table = mr_object_copy (known);
   g_ptr_array_set_size (table->columns, 0);
   g_ptr_array_extend_and_steal (table->columns, columns);
+  /* A target is asked about without its columns, and a source with them. */
+  if (known->columns->len > 0 && !examine
+      && !g_ptr_array_find_with_equal_func (self->targets, name, g_str_equal, NULL)
+      && mr_mariadb_is_unloaded (self, name))
+    return mr_fail_null (error, MR_ERROR_NOT_FOUND,
+                         _ ("The first load of “%s” has not finished. Run its mapping."),
+                         known->object.name);
   for (guint i = 0; i < table->columns->len; i++)
     {
       MrColumn *column = table->columns->pdata[i];

@@ -86,6 +86,19 @@ mr_mariadb_read_column (const MrDatastore *table, const MrColumn *column, const 
   return read;
 }
 
+/* Arithmetic on an unsigned integer cannot go below zero, and that on a signed one past 64 bits. */
+char *
+mr_mariadb_widen_column (const MrColumn *column, const char *sql)
+{
+  MrMariadbNative native = mr_mariadb_get_native (column);
+
+  if ((native.family != MR_MARIADB_INTEGER && native.family != MR_MARIADB_BIT)
+      || (!native.is_unsigned && column->type.kind != MR_KIND_DECIMAL)
+      || !mr_kind_is_number (column->type.kind))
+    return NULL;
+  return mr_mariadb_cast (sql, column->type);
+}
+
 /* Returns: a false condition that fails the statement. The server keeps 128 bytes of the text. */
 static char *
 raise_misfit (const MrDatastore *table, const MrColumn *column, const char *verb, const char *value,
@@ -162,7 +175,7 @@ mr_mariadb_check_columns (const MrDatastore *table, const GPtrArray *columns, co
         continue;
       verb = g_strdup_printf (_ ("is no %s but"), mr_kind_get_name (column->type.kind));
       raise = raise_misfit (table, column, verb, value, place);
-      g_string_append_printf (sql, "%sIF(%s <=> NULL OR %s, TRUE, %s)", sql->len > 0 ? " AND " : "",
+      g_string_append_printf (sql, "%sIF(ISNULL(%s) OR %s, TRUE, %s)", sql->len > 0 ? " AND " : "",
                               value, test, raise);
     }
   return sql->len > 0 ? g_strdup (sql->str) : NULL;

@@ -3,11 +3,13 @@
  * user's table has changed. After that an index can wait for the commit, and the rest is refused.
  */
 #include "drivers/mariadb/mr-mariadb-session.h"
+#include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-sql-scan.h"
 
 #define NAME "(?:\"(?:[^\"]|\"\")+\"|`[^`]+`|\\w+)"
 #define TABLE "(" NAME "(?:\\." NAME ")?)"
 #define SHOWN_LENGTH 60
+#define UNLOADED "mr_unloaded"
 
 typedef enum
 {
@@ -26,7 +28,7 @@ static const char *const patterns[N_FORMS] = {
   "^CREATE\\s+TABLE\\s+IF\\s+NOT\\s+EXISTS\\s+" TABLE,
   "^CREATE\\s+INDEX\\s+IF\\s+NOT\\s+EXISTS\\s+(" NAME ")\\s+ON\\s+" TABLE,
   "^ALTER TABLE " TABLE " ADD CONSTRAINT IF NOT EXISTS (" NAME ")",
-  "^CREATE OR REPLACE TRIGGER (?:" NAME "\\.)?\"mr_",
+  "^CREATE OR REPLACE TRIGGER ((?:" NAME "\\.)?\"mr_\\w+\")",
   "^ALTER\\s+TABLE\\s+" TABLE,
   "^(?:INSERT\\s+INTO|UPDATE|DELETE\\s+FROM)\\s+\"?mr_[^\\s]*\\s+(?!AS c\\b)",
 };
@@ -80,13 +82,26 @@ mr_mariadb_writes_users_table (const char *statement)
   return !has_form (FORM_OWN_ROWS, statement) && !has_form (FORM_TEMPORARY, statement);
 }
 
+/* Making it again would wait for all readers of its table, and hold up new ones. */
+static gboolean
+has_trigger (MrMariadb *self, const char *name, const char *definition)
+{
+  g_autoptr (GPtrArray) rows = mr_mariadb_fetch (self, NULL, "SHOW CREATE TRIGGER %s", name);
+
+  return rows != NULL && g_str_has_suffix (((GStrv) rows->pdata[0])[2], definition);
+}
+
 static gboolean
 is_needless (MrMariadb *self, const char *statement)
 {
   g_auto (GStrv) table = match (FORM_TABLE, statement);
   g_auto (GStrv) index = match (FORM_INDEX, statement);
   g_auto (GStrv) mark = match (FORM_MARK, statement);
+  g_auto (GStrv) watch = match (FORM_WATCH, statement);
   gboolean marked = FALSE;
+
+  if (watch != NULL)
+    return has_trigger (self, watch[1], statement + strlen (watch[0]));
 
   if (table != NULL)
     return mr_mariadb_run (self, NULL, "SELECT 1 FROM %s LIMIT 0", table[1]);
@@ -126,6 +141,43 @@ define_between (MrMariadb *self, const char *statement, GError **error)
   return FALSE;
 }
 
+/* A new table is there for all to see before its rows are, and stays if the process is killed. So
+ * it is on a list, from the commit that its creation brings about until that of its first load. */
+static gboolean
+note_unloaded (MrMariadb *self, const char *table, GError **error)
+{
+  g_autofree char *literal = mr_mariadb_quote_text (table);
+
+  return define_between (self,
+                         "CREATE TABLE IF NOT EXISTS " UNLOADED
+                         " (name VARBINARY(600) PRIMARY KEY) ENGINE = InnoDB",
+                         error)
+         && mr_mariadb_run (self, error, "REPLACE INTO " UNLOADED " VALUES (%s)", literal);
+}
+
+gboolean
+mr_mariadb_is_unloaded (MrMariadb *self, const char *table)
+{
+  g_autofree char *literal = mr_mariadb_quote_text (table);
+  g_autoptr (GPtrArray) rows = mr_mariadb_fetch (
+      self, NULL, "SELECT 1 FROM " UNLOADED " WHERE name = %s AND NOT EXISTS (SELECT 1 FROM %s)",
+      literal, table);
+
+  return rows != NULL && rows->len > 0;
+}
+
+/* It fails where there is no list, and the commit tells of anything worse. */
+void
+mr_mariadb_note_loaded (MrMariadb *self)
+{
+  for (guint i = 0; i < self->targets->len; i++)
+    {
+      g_autofree char *literal = mr_mariadb_quote_text (self->targets->pdata[i]);
+
+      mr_mariadb_run (self, NULL, "DELETE FROM " UNLOADED " WHERE name = %s", literal);
+    }
+}
+
 /* Hides @table behind a temporary copy, unless it is temporary itself. */
 static gboolean
 stand_in (MrMariadb *self, const char *table, GError **error)
@@ -163,9 +215,12 @@ gboolean
 mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
 {
   g_auto (GStrv) table = match (FORM_TABLE, statement);
+  gboolean is_users = table != NULL && !g_str_has_prefix (table[1] + (table[1][0] == '"'), "mr_");
 
   if (!self->writing)
     return mr_mariadb_run (self, error, "%s", statement);
+  if (is_users)
+    g_ptr_array_add (self->targets, g_strdup (table[1]));
   if (is_needless (self, statement))
     return TRUE;
   if (self->session.rehearses)
@@ -185,11 +240,21 @@ mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
                          "does on MariaDB. Move it to a set-up step, before any row is written."),
                       start, self->session.location->connection);
     }
-  if (!(self->loaded ? define_beside : define_between) (self, statement, error))
+  if ((is_users && !self->loaded && !note_unloaded (self, table[1], error))
+      || !(self->loaded ? define_beside : define_between) (self, statement, error))
     return FALSE;
-  if (table != NULL && !g_str_has_prefix (table[1] + (table[1][0] == '"'), "mr_"))
+  if (is_users)
     g_ptr_array_add (self->created, g_strdup (table[1]));
   return TRUE;
+}
+
+static void
+forget_definitions (MrMariadb *self)
+{
+  g_ptr_array_set_size (self->deferred, 0);
+  g_ptr_array_set_size (self->unkeyed, 0);
+  g_ptr_array_set_size (self->targets, 0);
+  g_ptr_array_set_size (self->created, 0);
 }
 
 /* The load has committed whatever happens here, and the next full load makes up for a failure. */
@@ -200,9 +265,7 @@ mr_mariadb_finish_definitions (MrMariadb *self)
     mr_mariadb_run (self, NULL, "%s", (char *) self->deferred->pdata[i]);
   for (guint i = 0; i < self->unkeyed->len; i++)
     mr_mariadb_alter (&self->session, self->unkeyed->pdata[i], NULL);
-  g_ptr_array_set_size (self->deferred, 0);
-  g_ptr_array_set_size (self->unkeyed, 0);
-  g_ptr_array_set_size (self->created, 0);
+  forget_definitions (self);
 }
 
 /* A target that was never loaded must not pass for one that has no rows. */
@@ -217,7 +280,5 @@ mr_mariadb_undo_definitions (MrMariadb *self)
       if (rows != NULL && rows->len == 0)
         mr_mariadb_run (self, NULL, "DROP TABLE %s", table);
     }
-  g_ptr_array_set_size (self->deferred, 0);
-  g_ptr_array_set_size (self->unkeyed, 0);
-  g_ptr_array_set_size (self->created, 0);
+  forget_definitions (self);
 }

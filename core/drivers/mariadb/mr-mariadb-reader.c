@@ -350,10 +350,11 @@ mr_mariadb_query (MrSession *session, const char *sql, const GArray *fields, GEr
 {
   MrMariadb *owner = (MrMariadb *) session;
   g_autofree char *bound = mr_mariadb_bind (owner, sql, error);
+  g_autofree char *whole = g_strconcat (mr_mariadb_choose_prefix (sql), bound, NULL);
   g_autoptr (MrReader) reader = NULL;
   guint given, count;
 
-  if (bound == NULL || !mr_mariadb_send (owner, bound, error))
+  if (bound == NULL || !mr_mariadb_send (owner, whole, error))
     return NULL;
   given = mysql_field_count (owner->handle);
   count = fields != NULL ? fields->len : given;

@@ -30,7 +30,8 @@ typedef struct
   gboolean marked;     /* the transaction is logged under another server_id */
   gboolean loaded;     /* the transaction has changed rows of a user's table */
   GError *broken;      /* (nullable): why the transaction is gone, until rollback() */
-  GPtrArray *created;  /* the users' tables, in SQL, that the transaction has made */
+  GPtrArray *targets;  /* the users' tables, in SQL, that the transaction has asked for… */
+  GPtrArray *created;  /* …and those of them that it has made */
   GPtrArray *deferred; /* statements that would commit, and so follow the commit */
   GPtrArray *unkeyed;  /* the MrDatastore that get their keys after the commit */
 } MrMariadb;
@@ -82,6 +83,8 @@ GPtrArray *mr_mariadb_fetch_about (MrMariadb *self, const char *resource, const 
                                    GError **error);
 /* Returns: (transfer full): @sql with the values of the session's parameters in their places. */
 char *mr_mariadb_bind (MrMariadb *self, const char *sql, GError **error);
+/* Returns: what goes before @statement, so that the server runs it in a way that is right. */
+const char *mr_mariadb_choose_prefix (const char *statement);
 void mr_mariadb_append_literal (const MrValue *value, GString *out);
 gboolean mr_mariadb_execute (MrSession *session, const char *sql, gint64 *out_rows, GError **error);
 
@@ -95,6 +98,10 @@ gboolean mr_mariadb_is_definition (const char *statement);
 gboolean mr_mariadb_define (MrMariadb *self, const char *statement, GError **error);
 /* Whether @statement, which changed rows, may have changed those of a user's table. */
 gboolean mr_mariadb_writes_users_table (const char *statement);
+/* Whether @table, in SQL, was made for a load that has not committed. */
+gboolean mr_mariadb_is_unloaded (MrMariadb *self, const char *table);
+/* Ends that for the tables of the transaction, just before its commit. */
+void mr_mariadb_note_loaded (MrMariadb *self);
 /* Each settles what the transaction that has just ended had defined, as far as it can. */
 void mr_mariadb_finish_definitions (MrMariadb *self);
 void mr_mariadb_undo_definitions (MrMariadb *self);

@@ -29,7 +29,7 @@ mr_mariadb_fail (MrMariadb *self, GError **error)
   mr_mariadb_explain (self->session.location, self->handle, &failure);
   /* An error does not say whether the transaction has survived it, but the next answer does. */
   if (self->writing && self->broken == NULL
-      && (mysql_ping (self->handle) != 0 || !is_in_transaction (self)))
+      && (mysql_query (self->handle, "DO 0") != 0 || !is_in_transaction (self)))
     self->broken = g_error_copy (failure);
   if (g_str_equal (failure->message, MR_DIALECT_FAILURE_VARIABLE)
       && (rows = mr_mariadb_fetch (self, NULL, "SELECT " MR_DIALECT_FAILURE_VARIABLE)) != NULL)
@@ -278,13 +278,20 @@ mr_mariadb_fetch_about (MrMariadb *self, const char *resource, const char *sql, 
   return bound != NULL ? mr_mariadb_fetch (self, error, "%s", bound) : NULL;
 }
 
+/* The server's hash join misses the NULLs of some types under <=>. */
+const char *
+mr_mariadb_choose_prefix (const char *statement)
+{
+  return strstr (statement, "<=>") != NULL ? "SET STATEMENT join_cache_level = 2 FOR " : "";
+}
+
 static gboolean
 execute_one (MrMariadb *self, const char *statement, gint64 *out_rows, GError **error)
 {
   *out_rows = 0;
   if (mr_mariadb_commits (statement))
     return mr_mariadb_define (self, statement, error);
-  if (!mr_mariadb_run (self, error, "%s", statement))
+  if (!mr_mariadb_run (self, error, "%s%s", mr_mariadb_choose_prefix (statement), statement))
     return FALSE;
   if (mysql_field_count (self->handle) == 0)
     *out_rows = MAX ((gint64) mysql_affected_rows (self->handle), 0);

@@ -72,8 +72,7 @@ refine (MrMariadbNative *self, const char *rest)
 
   if (self->size == 1 && (is_bit || g_str_equal (self->name, "tinyint")))
     self->type = mr_type_of (MR_KIND_BOOLEAN);
-  else if (is_bit ? self->size == 64
-                  : g_str_equal (self->name, "bigint") && g_str_has_prefix (rest, " unsigned"))
+  else if (is_bit ? self->size == 64 : g_str_equal (self->name, "bigint") && self->is_unsigned)
     self->type = mr_type_decimal (20, 0);
   else if (self->family == MR_MARIADB_DECIMAL)
     self->type = get_decimal_type (self->size, MAX (self->fraction, 0));
@@ -119,6 +118,7 @@ mr_mariadb_parse_native (const char *native)
           self.collation, collation,
           MIN (sizeof self.collation, strspn (collation, G_CSET_a_2_z G_CSET_DIGITS "_") + 1));
     }
+  self.is_unsigned = g_str_has_prefix (rest, " unsigned");
   self.zerofill = strstr (rest, " zerofill") != NULL;
   self.counts = strstr (rest, " auto_increment") != NULL;
   refine (&self, rest);

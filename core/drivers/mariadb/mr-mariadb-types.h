@@ -39,10 +39,11 @@ typedef enum
 typedef struct
 {
   MrMariadbFamily family;
-  MrType type;       /* of its values, unless the user declares another */
-  const char *name;  /* without its brackets */
-  guint size;        /* characters, bytes or bits, or 0 for any number */
-  int fraction;      /* digits after the point, or -1 where they are not fixed */
+  MrType type;      /* of its values, unless the user declares another */
+  const char *name; /* without its brackets */
+  guint size;       /* characters, bytes or bits, or 0 for any number */
+  int fraction;     /* digits after the point, or -1 where they are not fixed */
+  gboolean is_unsigned;
   gboolean zerofill; /* it prints with zeros in front */
   gboolean counts;   /* AUTO_INCREMENT */
   char collation[64];
@@ -63,6 +64,7 @@ char *mr_mariadb_cast (const char *sql, MrType type);
 /* mr-mariadb-column.c: the members of MrSyntax of these names. */
 char *mr_mariadb_read_column (const MrDatastore *table, const MrColumn *column, const char *sql,
                               gboolean *out_plain);
+char *mr_mariadb_widen_column (const MrColumn *column, const char *sql);
 char *mr_mariadb_check_columns (const MrDatastore *table, const GPtrArray *columns,
                                 const char *alias);
 char *mr_mariadb_store_column (const MrDatastore *table, const MrColumn *column, const char *sql);

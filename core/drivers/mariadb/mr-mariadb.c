@@ -78,6 +78,8 @@ end_transaction (MrMariadb *self, gboolean commits, GError **error)
   g_autoptr (GCancellable) cancellable = g_steal_pointer (&self->session.cancellable);
   gboolean committed;
 
+  if (commits)
+    mr_mariadb_note_loaded (self);
   self->writing = self->loaded = self->in_snapshot = FALSE;
   committed = commits && mr_mariadb_run (self, error, "COMMIT");
   g_clear_error (&self->broken);
@@ -157,6 +159,7 @@ mariadb_close (MrSession *session)
       close (self->socket);
     }
   g_clear_object (&session->cancellable);
+  g_ptr_array_unref (self->targets);
   g_ptr_array_unref (self->created);
   g_ptr_array_unref (self->deferred);
   g_ptr_array_unref (self->unkeyed);
@@ -178,6 +181,7 @@ mariadb_open (const MrLocation *location, MrAccess access, GCancellable *cancell
   self->access = access;
   self->server_wait = -1;
   self->max_packet = G_MAXSIZE;
+  self->targets = g_ptr_array_new_with_free_func (g_free);
   self->created = g_ptr_array_new_with_free_func (g_free);
   self->deferred = g_ptr_array_new_with_free_func (g_free);
   self->unkeyed = g_ptr_array_new_with_free_func (mr_object_unref);

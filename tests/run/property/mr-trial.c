@@ -385,7 +385,9 @@ on_cycle (const MrCycleNews *news, gpointer data)
   check (self);
   /* A run that ends when idle does not wait to hear of a file, or from a server. */
   if (self->failure == NULL && next != NULL && next->stays_open && next->strategy == strategy
-      && !(realtime && (self->has_files || has_twins (self))))
+      && !(realtime
+           && (self->has_files || has_twins (self) || is_beyond_target (self, strategy)
+               || (self->servers[0] != NULL && self->n_mappings > 1 && !self->subject->grouped))))
     make_changes (self, TRUE);
   else if (!realtime)
     g_cancellable_cancel (self->cancellable);
