@@ -95,7 +95,8 @@ struct _MrLogDriver
   gboolean is_complete; /* it holds every change, so a row that it inserts is surely new */
 
   /* Changes nothing. Returns: (transfer full); NULL without an error for what has no log of its
-   * own, such as a view. @whole asks for whole old rows. */
+   * own, such as a view. @whole is for two-way replication, which takes whole old rows, and mark().
+   */
   MrLogFacts *(*examine) (MrSession *session, const MrDatastore *table, gboolean whole,
                           GError **error);
   /* Returns: (transfer full): a commented script for an administrator, after which the user of

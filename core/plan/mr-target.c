@@ -2,6 +2,7 @@
 #include "plan/mr-target.h"
 
 #include "base/mr-names.h"
+#include "model/mr-dependency.h"
 #include "plan/mr-plain-target.h"
 
 static gboolean
@@ -164,7 +165,10 @@ fit_column (const MrTargetPlan *self, MrExpr *expr, const MrColumn *column, GErr
   const char *label =
       mr_pool_printf (pool, "%s.%s", self->node->datastore->object.name, column->name);
 
-  if (expr->type.kind == column->type.kind && mr_type_holds (column->type, expr->type))
+  /* A two-way copy must stay plain. Its server refuses a value that the column would change. */
+  if (expr->type.kind == column->type.kind
+      && (mr_type_holds (column->type, expr->type)
+          || mr_mapping_is_two_way (self->target->mapping)))
     return expr;
   if (!mr_type_can_fit (expr->type, column->type))
     return mr_fail_null (

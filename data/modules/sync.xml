@@ -61,6 +61,7 @@
   <step name="Insert the new rows" when="later" counts="inserted">
     <sql><![CDATA[
       INSERT INTO <%= target.table %> (<%= list(target.columns, "$name") %>)
+      <%= target.technology == "postgresql" and "OVERRIDING SYSTEM VALUE" or "" %>
       <%= changes.inserted %>
     ]]></sql>
   </step>

@@ -186,6 +186,30 @@ class TwoWay(LogFollowing):
         self.sync()
         self.assertEqual(dict(self.shop.query("SELECT id, v FROM t")), rows)
 
+    def test_the_way_back_after_a_migration(self):
+        self.begin(
+            """CREATE TABLE owner (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name varchar(9) UNIQUE, edits int);
+               CREATE TABLE car (id serial PRIMARY KEY, owner int REFERENCES owner, price numeric(9,2));
+               CREATE FUNCTION count_edit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.edits = 9; RETURN NEW; END';
+               CREATE TRIGGER edit BEFORE UPDATE ON owner FOR EACH ROW EXECUTE FUNCTION count_edit();
+               INSERT INTO owner (name) VALUES ('Ada'), ('Bo'); INSERT INTO car VALUES (1, 1, 5)"""
+        )
+        self.replicate("owner", "car")
+        self.sync()
+        self.millrace("verify", "shop_to_dw")
+        self.millrace("replicate", "dw", "--into", "shop")
+        for group, setting, value in ("dw_to_shop", "strategy", "micro"), ("dw_to_shop", "two-way", "wins"), ("shop_to_dw", "two-way", "yields"):
+            self.millrace("set", group, setting, value)
+        self.fails("run", "--all", saying="with --adopt")
+        self.millrace("run", "--all", "--adopt")
+        self.dw.execute(
+            """DELETE FROM car; DELETE FROM owner WHERE id = 1; UPDATE owner SET name = 'Ada';
+               INSERT INTO owner VALUES (3, 'Cy'); INSERT INTO car VALUES (2, 3, 7.5)"""
+        )
+        self.sync()
+        self.dw.execute("UPDATE owner SET name = 'far too long' WHERE id = 3")
+        self.fails("run", "dw_to_shop", saying="name")
+
     def test_the_newest_wins_and_nothing_loops(self):
         self.pair("newest", "newest")
         self.millrace("run", "--all", "--adopt")

@@ -452,14 +452,16 @@ log_identify (MrSession *session, GError **error)
   return name != NULL ? g_strdup (PQgetvalue (name, 0, 0)) : NULL;
 }
 
-/* Unlike a replication origin, a note takes no rights and none of the server's slots. */
+/* Unlike a replication origin, a note takes no rights and none of the server's slots. What the
+ * application's triggers and cascades did to these rows is among the changes already. */
 static gboolean
 log_mark (MrSession *session, const char *origin, GError **error)
 {
   return mr_postgresql_discard (
       mr_postgresql_fetch ((MrPostgresql *) session, error,
                            "SELECT pg_logical_emit_message(true, '" MR_POSTGRESQL_ORIGIN_NOTE
-                           "', CAST(:origin AS text))",
+                           "', CAST(:origin AS text)),"
+                           " set_config('session_replication_role', 'replica', true)",
                            "origin", origin, NULL));
 }
 

@@ -63,6 +63,7 @@ enum
   SERVER_OWNS_PUBLICATION,
   SERVER_PUBLISHES_ALL,
   SERVER_HAS_GUARD,
+  SERVER_MAY_APPLY,
 };
 
 static const char survey_server[] =
@@ -83,7 +84,8 @@ static const char survey_server[] =
     " p.oid IS NOT NULL, pg_has_role(p.pubowner, 'USAGE'),"
     " p.oid IS NULL OR (p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate"
     "  AND NOT p.pubviaroot AND NOT p.puballtables),"
-    " EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '" GUARD "')"
+    " EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '" GUARD "'),"
+    " has_parameter_privilege('session_replication_role', 'SET')"
     " FROM pg_roles u LEFT JOIN pg_namespace n ON n.nspname = 'millrace'"
     " LEFT JOIN pg_class s ON s.relnamespace = n.oid AND s.relname = 'mr_log_subscriber'"
     " LEFT JOIN pg_publication p ON p.pubname = '" PUBLICATION "' WHERE u.rolname = current_user";
@@ -198,7 +200,7 @@ add_sentence (char **text, const char *format, ...)
 }
 
 static void
-examine_server (const PGresult *server, MrLogFacts *facts)
+examine_server (const PGresult *server, gboolean whole, MrLogFacts *facts)
 {
   const char *user = PQgetvalue (server, 0, SERVER_USER);
   char **text = &facts->obstacle;
@@ -224,6 +226,9 @@ examine_server (const PGresult *server, MrLogFacts *facts)
                   _ ("The user needs: GRANT USAGE, CREATE ON SCHEMA millrace TO %s; GRANT ALL ON "
                      "ALL TABLES IN SCHEMA millrace TO %s;"),
                   user, user);
+  if (whole && !mr_postgresql_is (server, 0, SERVER_MAY_APPLY))
+    add_sentence (
+        text, _ ("The user needs: GRANT SET ON PARAMETER session_replication_role TO %s;"), user);
   if (!mr_postgresql_is (server, 0, SERVER_PUBLISHES_ALL))
     add_sentence (text, _ ("The publication “%s” was altered, and needs: %s"), PUBLICATION,
                   "DROP PUBLICATION " PUBLICATION ";");
@@ -314,7 +319,7 @@ mr_postgresql_examine_log (MrSession *session, const MrDatastore *table, gboolea
       || (server = mr_postgresql_ask (session, error, survey_server, NULL)) == NULL
       || !examine_columns (session, table, facts, error))
     return NULL;
-  examine_server (server, facts);
+  examine_server (server, whole, facts);
   examine_parts (server, parts, &facts->obstacle);
   return g_steal_pointer (&facts);
 }
@@ -339,6 +344,8 @@ mr_postgresql_write_log_set_up (MrSession *session, const GPtrArray *tables, gbo
     g_string_append_printf (sql, "ALTER SYSTEM SET max_replication_slots = %s; -- %s\n",
                             PQgetvalue (server, 0, SERVER_SLOTS), _ ("then restart the server"));
   g_string_append_printf (sql, "BEGIN;\n" BRIEF_WAIT "ALTER ROLE %s REPLICATION;\n", user);
+  if (whole)
+    g_string_append_printf (sql, "GRANT SET ON PARAMETER session_replication_role TO %s;\n", user);
   write_publication (server, TRUE, sql);
   g_string_append_printf (sql,
                           "GRANT USAGE ON SCHEMA millrace TO %s;\n"
