@@ -2,6 +2,7 @@ core_tests += {
   'drivers-file-read': files('file-fixture.c', 'test-file-read.c'),
   'drivers-file-write': files('file-fixture.c', 'test-file-write.c'),
   'drivers-server-text': files('test-server-text.c'),
+  'drivers-shredder': files('test-shredder.c'),
   'drivers-sqlite': files('test-sqlite.c'),
 }
 if 'postgresql' in driver_libraries
