@@ -94,6 +94,8 @@ run (MrCli *cli, GError **error)
     return FALSE;
 
   print_results (cli, results);
+  for (guint i = 0; i < reversal->warnings->len; i++)
+    mr_terminal_say ("%s", (const char *) reversal->warnings->pdata[i]);
   for (guint i = 0; i < reversal->failures->len; i++)
     mr_terminal_say ("millrace: %s", (const char *) reversal->failures->pdata[i]);
   return reversal->failures->len == 0;

@@ -7,6 +7,7 @@ foreach name : [
   'diagnosis',
   'documents',
   'examples',
+  'excel',
   'healing',
   'journals',
   'kill',

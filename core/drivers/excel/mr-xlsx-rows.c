@@ -108,6 +108,9 @@ on_start (MrXlsxPart *part, const char *name, gpointer data)
     start_cell (self, part);
   else if (g_str_equal (name, "row"))
     start_row (self, part);
+  /* Some programs give the text a second time, before this. */
+  else if (self->in_cell && self->kind == KIND_TEXT && g_str_equal (name, "is"))
+    g_string_truncate (self->row->text, self->value.start);
   else if (self->in_cell)
     mr_xlsx_runs_start (&self->runs, name);
 }

@@ -181,7 +181,6 @@ find_header (XlsxSheet *self)
         cells[i] = to_cell (row, value_at (row, i));
       titles.in_gap = row->number > above + 1;
       mr_titles_add_row (&titles, cells, row->values->len, row->number);
-      titles.n_rows = index + 1;
       /* Every row of a sheet is as long as any other. */
       titles.rows[index].n_cells = titles.usual_cells;
       titles.rows[index].is_remark = titles.rows[index].n_filled == 1;
@@ -191,8 +190,8 @@ find_header (XlsxSheet *self)
       index++;
     }
   self->table = (MrXlsxTable){ 0 };
-  header = mr_titles_find_header (&titles);
-  return header > 0 || titles.n_named > 0 ? header : find_header_by_types (self);
+  header = titles.n_named == 0 ? find_header_by_types (self) : 0;
+  return header > 0 ? header : mr_titles_find_header (&titles);
 }
 
 static gboolean

@@ -286,7 +286,8 @@ xlsx_writer_finish (MrWriter *writer, GError **error)
   g_string_append (self->xml, "</sheetData></worksheet>");
   if (!flush (self, error))
     return FALSE;
-  if (fflush (self->sheet) != 0 || (folder = g_dir_make_tmp ("millrace-XXXXXX", NULL)) == NULL)
+  if (fseek (self->sheet, 0, SEEK_SET) != 0
+      || (folder = g_dir_make_tmp ("millrace-XXXXXX", NULL)) == NULL)
     return fail_scratch (self, g_strerror (errno), error);
   path = g_build_filename (folder, "book.xlsx", NULL);
   done = pack (self, path, error) && copy_out (self, path, error);
