@@ -15,6 +15,7 @@ foreach name : [
   'live',
   'manual',
   'mariadb',
+  'mariadb_capture',
   'modules',
   'postgresql',
   'postgresql_log',

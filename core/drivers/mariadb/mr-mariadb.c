@@ -84,7 +84,7 @@ end_transaction (MrMariadb *self, gboolean commits, GError **error)
   committed = commits && mr_mariadb_run (self, error, "COMMIT");
   g_clear_error (&self->broken);
   if (self->marked)
-    mr_mariadb_run (self, NULL, "SET SESSION server_id = @@global.server_id");
+    mr_mariadb_run (self, NULL, "SET server_id = @@global.server_id, foreign_key_checks = 1");
   self->marked = FALSE;
   if (committed)
     mr_mariadb_finish_definitions (self);

@@ -194,6 +194,8 @@
       UPDATE mr_subscriber SET reached = NULL WHERE source = <%= name %>;
       <%= when_idle(drops) %>;
       CREATE OR REPLACE TABLE <%= define %>;
+      -- Triggers that lacked the right to this would refuse every write.
+      INSERT INTO <%= journal %> (mr_kind) SELECT 0 FROM DUAL WHERE false;
       <%= when_idle(creations) %>;
       <%= open_window %>(1, 0, <%= token %>);
       UPDATE mr_capture

@@ -28,7 +28,7 @@ MrBinlogState mr_binlog_reader_get_state (const MrBinlogReader *self);
 /* Whether the events so far show that the position is one of this log. */
 gboolean mr_binlog_reader_is_anchored (const MrBinlogReader *self);
 
-gboolean mr_binlog_reader_feed (MrBinlogReader *self, MrBytes event, GError **error);
+gboolean mr_binlog_reader_feed (MrBinlogReader *self, MrBytes bytes, GError **error);
 /* Gives @sink the transaction that is ready, or with NULL skips it. */
 gboolean mr_binlog_reader_deliver (MrBinlogReader *self, MrLogSink *sink, GError **error);
 /* Takes over the prepared XA transactions of @earlier, which has read up to the orphan. */

@@ -418,12 +418,13 @@ binlog_identify (MrSession *session, GError **error)
   return rows != NULL ? g_strdup (((GStrv) rows->pdata[0])[0]) : NULL;
 }
 
-/* The log gives each transaction the server_id of its session. Real replicas still apply it. */
+/* The log gives each transaction the server_id of its session. Real replicas still apply it.
+ * Tables are written one by one, and the other side has checked the foreign keys and cascaded. */
 static gboolean
 binlog_mark (MrSession *session, const char *origin, GError **error)
 {
   ((MrMariadb *) session)->marked = TRUE;
-  return mr_mariadb_run ((MrMariadb *) session, error, "SET SESSION server_id = %u",
+  return mr_mariadb_run ((MrMariadb *) session, error, "SET server_id = %u, foreign_key_checks = 0",
                          number_origin (origin));
 }
 
