@@ -17,6 +17,8 @@ foreach name : [
   'mariadb',
   'mariadb_capture',
   'modules',
+  'odbc',
+  'placement',
   'postgresql',
   'postgresql_log',
   'postgresql_log_live',

@@ -130,6 +130,27 @@ class Common:
         self.assertCountEqual(self.json("preview", "f"), [{"id": 1}, {"id": 3}, {"id": 4}])
         self.millrace("profile", "far.item")
 
+    def test_native_sql_and_variables(self):
+        self.reverse(
+            """CREATE TABLE t (id integer PRIMARY KEY, day date);
+            INSERT INTO t VALUES (1, '2031-01-01'), (2, '2031-02-01'), (3, '2031-02-02'), (4, '2031-03-01')"""
+        )
+        self.millrace("export", "design")
+        self.write("design/variables/most.xml", '<variable name="most" type="integer"/>')
+        self.write(
+            "design/mappings/m.xml",
+            """<mapping name="m"><source name="t" datastore="far.t"/>
+            <filter name="f" input="t">id &lt;= var('most') AND day > date '2031-01-31'</filter>
+            <native name="n" connection="far"><sql>SELECT id, '?' || id FROM t; -- it's</sql>
+            <column name="number">integer</column><column name="code">text</column></native>
+            <join name="j" left="f" right="n">t.id = n.number</join>
+            <target name="m" input="j" datastore="dw.m"><column name="code">code</column></target></mapping>""",
+        )
+        self.millrace("import", "design")
+        self.assertRegex(self.millrace("plan", "m").stdout, r'WHERE \(?t1."id" <= :var_most')
+        self.load("m", "--set", "most=3")
+        self.assertCountEqual(self.query("dw.db", "SELECT code FROM m"), [("?2",), ("?3",)])
+
     def test_following_a_source(self):
         self.reverse(
             """CREATE TABLE t (id integer PRIMARY KEY, v text, at timestamp);
@@ -314,6 +335,7 @@ class ThroughAnUnknownDriver(OnPostgres, harness.Case):
     # These do not depend on what is known of a driver.
     test_duplicate_key_is_named = test_ownership = test_placement = test_scopes_share_a_table = None
     test_source_and_target_in_one_database = test_modules_write_only_what_differs = None
+    test_following_a_source = None
 
     def find_driver(self):
         (self.folder / "other.so").symlink_to(find_library("psqlodbcw.so"))
