@@ -76,6 +76,11 @@ find_fault (const MrProject *project, const MrPlan *plan, const MrTarget *target
   if (plan->engine == NULL || plan->strategy == MR_STRATEGY_MINI)
     return _ ("A two-way mapping would overwrite the other side's changes under this strategy. Use "
               "micro or realtime.");
+  for (guint i = 0; i < plan->feeds->len; i++)
+    if (((MrFeed *) plan->feeds->pdata[i])->is_parent)
+      return _ (
+          "Foreign keys cascade into its source without a trace in the log, so conflicts with "
+          "the other side could not be settled. Make them RESTRICT, or replicate one way.");
   if (feed == NULL)
     return _ (
         "A two-way mapping must copy a table that has a primary key, as it is, and be the only "

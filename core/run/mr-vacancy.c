@@ -1,6 +1,7 @@
 #include "run/mr-vacancy.h"
 
 #include "run/mr-step-run.h"
+#include "run/mr-two-way.h"
 
 #define POSITION "targets with rows"
 
@@ -35,7 +36,8 @@ mr_vacancy_check (const MrLoad *load, GHashTable *positions, char **out_reason, 
   const char *before = g_hash_table_lookup (positions, POSITION);
   g_autofree char *now = NULL;
 
-  if (before == NULL)
+  /* Others may empty a two-way target, and the other direction tells of that. */
+  if (before == NULL || mr_two_way_is_declared (load->plan))
     return TRUE;
   if ((now = look (load, error)) == NULL)
     return FALSE;

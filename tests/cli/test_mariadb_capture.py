@@ -407,7 +407,7 @@ class Log(EitherWay, Source):
     def test_two_ways_do_not_loop(self):
         self.dw = Server.shared().database()
         self.change(
-            ITEMS + "CREATE TABLE a_part (id int PRIMARY KEY, item int REFERENCES item (id) ON DELETE CASCADE);"
+            ITEMS + "CREATE TABLE a_part (id int PRIMARY KEY, item int REFERENCES item (id));"
             "INSERT INTO item VALUES (5, 5); INSERT INTO a_part VALUES (1, 5)"
         )
         self.init(shop=self.shop.url)
@@ -419,7 +419,7 @@ class Log(EitherWay, Source):
         self.millrace("set", "dw_to_shop", "two-way", "yields")
         both = "run", "--all", "--strategy", "micro"
         self.millrace(*both, "--adopt")
-        self.change("UPDATE item SET n = 10 WHERE id IN (1, 2); DELETE FROM item WHERE id = 5")
+        self.change("UPDATE item SET n = 10 WHERE id IN (1, 2); DELETE FROM a_part; DELETE FROM item WHERE id = 5")
         self.dw.execute("UPDATE item SET n = 20 WHERE id IN (2, 3); INSERT INTO item VALUES (4, 20)")
         self.dw.execute("INSERT INTO a_part VALUES (2, 4)")
         self.millrace(*both)
@@ -427,6 +427,8 @@ class Log(EitherWay, Source):
         for side in self.shop, self.dw:
             self.assertEqual(side.query("SELECT * FROM item"), [(1, 10), (2, 10), (3, 20), (4, 20)])
             self.assertEqual(side.query("SELECT * FROM a_part"), [(2, 4)])
+        self.change("ALTER TABLE a_part ADD FOREIGN KEY (item) REFERENCES item (id) ON DELETE CASCADE")
+        self.fails(*both, saying="Foreign keys cascade into its source")
 
     def test_rights_and_settings(self):
         self.begin(FAMILY + ITEMS, line="SELECT * FROM shop.line")

@@ -419,7 +419,7 @@ binlog_identify (MrSession *session, GError **error)
 }
 
 /* The log gives each transaction the server_id of its session. Real replicas still apply it.
- * Tables are written one by one, and the other side has checked the foreign keys and cascaded. */
+ * Tables are written one by one, and the other side has checked the foreign keys. */
 static gboolean
 binlog_mark (MrSession *session, const char *origin, GError **error)
 {
