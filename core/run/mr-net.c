@@ -422,6 +422,9 @@ mr_net_read (MrNet *self, guint index, MrNetPart part, GError **error)
       if (!spill (self, error)
           || (spilled = self->scratch->driver->query (self->scratch, sql, NULL, error)) == NULL)
         return NULL;
+      /* The target needs the memory now. */
+      mr_batch_free (self->memory);
+      self->memory = mr_batch_new (0);
     }
   rows = g_new (Rows, 1);
   *rows = (Rows){

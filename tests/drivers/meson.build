@@ -6,7 +6,10 @@ core_tests += {
   'drivers-sqlite': files('test-sqlite.c'),
 }
 if 'postgresql' in driver_libraries
-  core_tests += {'drivers-postgresql': files('test-postgresql.c')}
+  core_tests += {
+    'drivers-pgoutput': files('test-pgoutput.c'),
+    'drivers-postgresql': files('test-postgresql.c'),
+  }
 endif
 
 if 'mariadb' in driver_libraries
