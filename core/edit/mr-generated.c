@@ -297,55 +297,78 @@ is_in_key (const MrNode *node, guint column)
   return FALSE;
 }
 
-/* Returns: (transfer full): the MrScopeColumn of the table, as the module of @node leaves it. */
+static void
+add_stored_column (GArray *columns, const char *name, MrType type, gboolean nullable)
+{
+  MrScopeColumn column = { g_strdup (""), g_strdup (name), type, nullable };
+
+  g_array_append_val (columns, column);
+}
+
+/* Returns: (transfer full): the MrScopeColumn of the table, as the module of @node leaves it.
+ * @out_key: the index of the module's own key among them, or -1. */
 static GArray *
-list_stored_columns (const MrProject *project, const MrNode *node)
+list_stored_columns (const MrProject *project, const MrNode *node, int *out_key)
 {
   g_autoptr (MrModule) module =
       mr_module_find (project, mr_component_get (node->component, "module"), NULL);
   g_autoptr (GHashTable) options = mr_component_dup_options (node->component);
-  const char *mark = module != NULL ? mr_module_get_mark (module, options) : NULL;
+  /* An unknown member has no key, and an old version may be from before the present one. */
+  gboolean loose =
+      module != NULL && (module->keeps_versions || mr_module_get_unknown (module, options) != NULL);
   GArray *columns = mr_scope_columns_new ();
 
+  *out_key = -1;
   for (guint i = 0; i < node->columns->len; i++)
     {
       const MrScopeColumn *given = &g_array_index (node->columns, MrScopeColumn, i);
       /* A row that outlives the result has NULL in the columns that are added after it. */
       gboolean kept = module != NULL && !mr_module_mirrors (module) && !is_in_key (node, i);
-      MrScopeColumn column = { g_strdup (""), g_strdup (given->name), given->type,
-                               given->nullable || kept };
 
-      if (mr_names (mark, given->name))
-        mark = NULL;
-      g_array_append_val (columns, column);
+      add_stored_column (columns, given->name, given->type, given->nullable || kept || loose);
     }
-  if (mark != NULL)
+  for (guint i = 0; module != NULL && module->columns[i].name != NULL; i++)
     {
-      MrScopeColumn column = { g_strdup (""), g_strdup (mark), mr_type_of (MR_KIND_BOOLEAN), TRUE };
+      const MrModuleColumn *own = &module->columns[i];
+      const char *name = mr_module_name_column (module, own, options);
 
-      g_array_append_val (columns, column);
+      if (name == NULL || mr_scope_find (columns, NULL, name, NULL) >= 0)
+        continue;
+      if (own->is_key)
+        *out_key = (int) columns->len;
+      add_stored_column (columns, name, own->type, !own->is_key);
     }
   return columns;
 }
 
 static void
+add_to_key (Shape *shape, const GArray *columns, int index)
+{
+  char *name =
+      mr_datastore_find_column (shape->fresh, g_array_index (columns, MrScopeColumn, index).name)
+          ->name;
+
+  if (!g_ptr_array_find (shape->key, name, NULL))
+    g_ptr_array_add (shape->key, name);
+}
+
+static void
 add_target (Shape *shape, const MrProject *project, const MrNode *node)
 {
-  g_autoptr (GArray) columns = list_stored_columns (project, node);
+  int own_key;
+  g_autoptr (GArray) columns = list_stored_columns (project, node, &own_key);
 
   add_columns (shape, columns);
   shape->n_targets++;
+  if (own_key >= 0)
+    {
+      add_to_key (shape, columns, own_key);
+      return;
+    }
   /* Within a scope, a key tells apart only that mapping's rows. */
   shape->keyless |= node->key == NULL || node->key->len == 0 || node->condition != NULL;
   for (guint i = 0; !shape->keyless && i < node->key->len; i++)
-    {
-      const MrScopeColumn *part =
-          &g_array_index (node->columns, MrScopeColumn, g_array_index (node->key, int, i));
-      char *name = mr_datastore_find_column (shape->fresh, part->name)->name;
-
-      if (!g_ptr_array_find (shape->key, name, NULL))
-        g_ptr_array_add (shape->key, name);
-    }
+    add_to_key (shape, columns, g_array_index (node->key, int, i));
 }
 
 static gboolean

@@ -1,6 +1,7 @@
 core_sources += files(
   'mr-lua-library.c',
   'mr-module-choice.c',
+  'mr-module-columns.c',
   'mr-module-parse.c',
   'mr-module-render.c',
   'mr-module.c',

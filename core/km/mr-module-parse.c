@@ -324,31 +324,110 @@ parse_option (Parser *parser, const xmlNode *node)
   return TRUE;
 }
 
+/* Reads the attribute @name, which names an option if it is there. */
 static gboolean
-parse_mark (Parser *parser, const xmlNode *node)
+refer_to_option (Parser *parser, const xmlNode *node, const char *name, const char **out_option)
 {
   const MrPropertySpec *options = (MrPropertySpec *) (gpointer) parser->module->code->options->data;
-  const char *option;
-  int current;
 
-  if (!check_attributes (parser, node, NAMES ("option", "current"))
-      || (option = require_attribute (parser, node, "option")) == NULL
-      || (current = choose_attribute (parser, node, "current", NAMES ("true", "false"))) < 0)
+  *out_option = get_attribute (parser, node, name);
+  return *out_option == NULL || mr_property_spec_find (options, *out_option, NULL) != NULL
+         || complain (parser, node, _ ("Declare the option “%s” before it is used."), *out_option);
+}
+
+static gboolean
+parse_type (Parser *parser, const xmlNode *node, const char *text, MrType *out_type)
+{
+  g_autoptr (GError) error = NULL;
+
+  return text != NULL
+         && (mr_type_parse (text, out_type, &error)
+             || complain (parser, node, "%s", error->message));
+}
+
+static gboolean
+check_column (Parser *parser, const xmlNode *node, const MrModuleColumn *column)
+{
+  const GArray *earlier = parser->module->code->columns;
+
+  if ((column->value != NULL) + column->is_mark + (column->sequence != NULL) > 1)
+    return complain (parser, node, "%s", _ ("Give only one of “value”, “current” and “sequence”."));
+  if ((column->is_mark && column->type.kind != MR_KIND_BOOLEAN)
+      || (column->sequence != NULL && column->type.kind != MR_KIND_INTEGER))
+    return complain (parser, node, "%s",
+                     _ ("“current” is for a boolean, and “sequence” for an integer."));
+  if (column->sequence == NULL && (column->is_key || column->unknown != NULL))
+    return complain (parser, node, "%s", _ ("“key” and “unknown” go only with “sequence”."));
+  for (guint i = 0; i < earlier->len; i++)
+    {
+      const MrModuleColumn *other = &g_array_index (earlier, MrModuleColumn, i);
+
+      if (g_str_equal (other->name, column->name) || (other->is_mark && column->is_mark)
+          || (other->sequence != NULL && column->sequence != NULL))
+        return complain (parser, node,
+                         _ ("The columns “%s” and “%s” have one name, or both have “current” or "
+                            "“sequence”. Keep one."),
+                         other->name, column->name);
+    }
+  return TRUE;
+}
+
+static gboolean
+parse_column (Parser *parser, const xmlNode *node)
+{
+  MrModuleColumn column = { .value = get_attribute (parser, node, "value") };
+  int current, update, key;
+
+  if (!check_attributes (parser, node,
+                         NAMES ("name", "type", "option", "if", "value", "update", "current",
+                                "sequence", "unknown", "key"))
+      || (column.name = require_attribute (parser, node, "name")) == NULL
+      || !parse_type (parser, node, require_attribute (parser, node, "type"), &column.type)
+      || !refer_to_option (parser, node, "option", &column.option)
+      || !refer_to_option (parser, node, "if", &column.condition)
+      || !refer_to_option (parser, node, "sequence", &column.sequence)
+      || !refer_to_option (parser, node, "unknown", &column.unknown)
+      || (current = choose_attribute (parser, node, "current", NAMES ("false", "true"))) < 0
+      || (update = choose_attribute (parser, node, "update", NAMES ("true", "false"))) < 0
+      || (key = choose_attribute (parser, node, "key", NAMES ("false", "true"))) < 0)
     return FALSE;
-  if (mr_property_spec_find (options, option, NULL) == NULL)
-    return complain (parser, node, _ ("Declare the option “%s” above <mark>."), option);
-  parser->module->mark_option = option;
-  parser->module->mark_current = current == 0;
+  column.is_mark = get_attribute (parser, node, "current") != NULL;
+  column.current = current == 1;
+  column.updates = column.value != NULL && update == 0;
+  column.is_key = key == 1;
+  if (!check_column (parser, node, &column))
+    return FALSE;
+  g_array_append_val (parser->module->code->columns, column);
+  return TRUE;
+}
+
+static gboolean
+parse_work (Parser *parser, const xmlNode *node)
+{
+  GStrv columns = split_words (get_attribute (parser, node, "columns"), ";");
+  MrModuleWork work = { .columns = keep_all (parser, columns) };
+  MrType type;
+
+  if (!check_attributes (parser, node, NAMES ("name", "columns"))
+      || (work.name = require_attribute (parser, node, "name")) == NULL)
+    return FALSE;
+  for (guint i = 0; columns[i] != NULL; i++)
+    if (!parse_type (parser, node, g_strstrip (columns[i]) + strcspn (g_strstrip (columns[i]), " "),
+                     &type))
+      return FALSE;
+  g_array_append_val (parser->module->code->work, work);
   return TRUE;
 }
 
 static gboolean
 parse_follows (Parser *parser, const xmlNode *node)
 {
-  int follows = choose_attribute (parser, node, "follows", NAMES ("all", "updates", "inserts"));
+  int follows =
+      choose_attribute (parser, node, "follows", NAMES ("all", "updates", "inserts", "versions"));
 
-  parser->module->deletes = follows == 0;
-  parser->module->updates = follows <= 1;
+  parser->module->keeps_versions = follows == 3;
+  parser->module->deletes = follows == 0 || follows == 3;
+  parser->module->updates = follows != 2;
   return follows >= 0;
 }
 
@@ -357,7 +436,8 @@ enum
   CHILD_DESCRIPTION,
   CHILD_LUA,
   CHILD_OPTION,
-  CHILD_MARK,
+  CHILD_COLUMN,
+  CHILD_WORK,
   CHILD_STEP,
 };
 
@@ -379,8 +459,10 @@ parse_module_child (Parser *parser, const xmlNode *node, int index, gpointer dat
       return parse_code (parser, node, MR_CODE_STATEMENTS, &unused);
     case CHILD_OPTION:
       return parse_option (parser, node);
-    case CHILD_MARK:
-      return parse_mark (parser, node);
+    case CHILD_COLUMN:
+      return parse_column (parser, node);
+    case CHILD_WORK:
+      return parse_work (parser, node);
     default:
       return parse_step (parser, node);
     }
@@ -396,16 +478,17 @@ parse_root (Parser *parser, const xmlNode *node)
       || (module->name = g_strdup (require_attribute (parser, node, "name"))) == NULL
       || !check_attributes (
           parser, node,
-          NAMES ("name", "kind", "technologies", "follows", "strategies", "needs", "keeps"))
+          NAMES ("name", "kind", "technologies", "follows", "time", "strategies", "needs", "keeps"))
       || choose_attribute (parser, node, "needs",
                            NAMES ("identity", "flag", "table", "log", "keyed-table"))
              < 0
       || choose_attribute (parser, node, "keeps", NAMES ("hash", "nothing")) < 0
       || !parse_follows (parser, node) || require_attribute (parser, node, "kind") == NULL
       || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
-      || !parse_children (parser, node, NAMES ("description", "lua", "option", "mark", "step"),
-                          1U << CHILD_DESCRIPTION | 1U << CHILD_LUA | 1U << CHILD_MARK,
-                          parse_module_child, NULL))
+      || !parse_children (parser, node,
+                          NAMES ("description", "lua", "option", "column", "work", "step"),
+                          1U << CHILD_DESCRIPTION | 1U << CHILD_LUA, parse_module_child, NULL)
+      || !refer_to_option (parser, node, "time", &module->time_option))
     return FALSE;
 
   module->kind = (MrModuleKind) kind;
@@ -425,6 +508,8 @@ parse_root (Parser *parser, const xmlNode *node)
       return FALSE;
   module->technologies = split_words (get_attribute (parser, node, "technologies"), " ,");
   module->options = (MrPropertySpec *) (gpointer) module->code->options->data;
+  module->columns = (MrModuleColumn *) (gpointer) module->code->columns->data;
+  module->work = (MrModuleWork *) (gpointer) module->code->work->data;
   mr_program_finish (module->code->program);
   return mr_sandbox_check_syntax (module->code->program, 0, 0, &parser->fault);
 }

@@ -18,6 +18,8 @@ struct _MrModuleCode
   MrProgram *program;
   GArray *steps;      /* MrStepCode */
   GArray *options;    /* MrPropertySpec, ending in an empty one */
+  GArray *columns;    /* MrModuleColumn, likewise */
+  GArray *work;       /* MrModuleWork, likewise */
   GPtrArray *strings; /* the GStrv that the specs and steps borrow */
 };
 

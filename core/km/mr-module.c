@@ -23,6 +23,8 @@ mr_module_new (const char *source)
   self->code->program = mr_program_new ();
   self->code->steps = g_array_new (FALSE, FALSE, sizeof (MrStepCode));
   self->code->options = g_array_sized_new (TRUE, TRUE, sizeof (MrPropertySpec), 1);
+  self->code->columns = g_array_sized_new (TRUE, TRUE, sizeof (MrModuleColumn), 1);
+  self->code->work = g_array_sized_new (TRUE, TRUE, sizeof (MrModuleWork), 1);
   self->code->strings = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
   return self;
 }
@@ -35,6 +37,8 @@ clear_module (gpointer data)
   mr_program_free (self->code->program);
   g_array_unref (self->code->steps);
   g_array_unref (self->code->options);
+  g_array_unref (self->code->columns);
+  g_array_unref (self->code->work);
   g_ptr_array_unref (self->code->strings);
   g_free (self->code);
   g_free (self->name);
@@ -281,29 +285,13 @@ mr_module_suits (const MrModule *self, const char *technology)
 gboolean
 mr_module_mirrors (const MrModule *self)
 {
-  return self->updates && self->deletes;
+  return self->updates && self->deletes && !self->keeps_versions;
 }
 
 gboolean
 mr_module_may_use (const MrModule *self, const char *name)
 {
   return !self->built_in || strstr (self->source, name) != NULL;
-}
-
-const char *
-mr_module_get_mark (const MrModule *self, GHashTable *options)
-{
-  const char *column;
-  GHashTableIter iter;
-  gpointer name, value;
-
-  if (self->mark_option == NULL)
-    return NULL;
-  column = mr_property_spec_find (self->options, self->mark_option, NULL)->fallback;
-  for (g_hash_table_iter_init (&iter, options); g_hash_table_iter_next (&iter, &name, &value);)
-    if (mr_name_equal (name, self->mark_option))
-      column = value;
-  return column != NULL && *column != '\0' ? column : NULL;
 }
 
 gboolean

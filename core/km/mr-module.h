@@ -79,6 +79,30 @@ typedef struct
   char *parts[MR_N_PARTS]; /* without common indentation or blank lines; NULL where absent */
 } MrModuleStep;
 
+/* <column>: one that an integrate module adds to its target, and keeps itself. */
+typedef struct
+{
+  const char *name;      /* by which templates know it, and the table too unless… */
+  const char *option;    /* (nullable): …this option names it there, or leaves it out */
+  const char *condition; /* (nullable): an option without which it is left out */
+  MrType type;
+  const char *value; /* (nullable): an expression over the mapped columns, for each new row… */
+  gboolean updates;  /* …and for each that is updated */
+  gboolean is_mark;  /* it is a part of the result, whose rows have the value @current there */
+  gboolean current;
+  const char
+      *sequence;       /* (nullable): it numbers new rows, by the sequence that this option names */
+  const char *unknown; /* (nullable): the option that asks for an unknown member, and labels it */
+  gboolean is_key;     /* it is the table's key, and the mapping's key may repeat */
+} MrModuleColumn;
+
+/* <work>: a work table with the target's columns, and then these. */
+typedef struct
+{
+  const char *name;
+  const char *const *columns; /* each a name, a space and a type */
+} MrModuleWork;
+
 typedef struct _MrModuleCode MrModuleCode;
 
 /* Immutable, and safe to share between threads. */
@@ -104,8 +128,11 @@ typedef struct
   gboolean keeps_nothing; /* keeps="nothing": it finds changes without the replica's table */
   /* From the attribute `follows`: which changes of the result reach the target, inserts aside. */
   gboolean updates, deletes;
-  const char *mark_option; /* (nullable): from <mark>, the option that names a boolean column… */
-  gboolean mark_current;   /* …which has this value in the rows of the current result */
+  gboolean
+      keeps_versions; /* follows="versions": its current rows are the result, beside old ones */
+  const char *time_option; /* (nullable): names a column that orders several rows of one key */
+  const MrModuleColumn *columns; /* up to one without a name */
+  const MrModuleWork *work;      /* likewise */
   MrModuleCode *code;
 } MrModule;
 
@@ -138,9 +165,14 @@ gboolean mr_module_mirrors (const MrModule *self);
 /* Whether it may use the global @name. Only a built-in one is known to spell out all that it uses.
  */
 gboolean mr_module_may_use (const MrModule *self, const char *name);
-/* Returns: (nullable): the name of the mark's column under @options (name -> text), if it has one.
- */
-const char *mr_module_get_mark (const MrModule *self, GHashTable *options);
+/* Returns: (nullable): the text of the option @name (may be NULL) under @options (name -> text), or
+ * its default, unless that is empty. */
+const char *mr_module_get_option (const MrModule *self, GHashTable *options, const char *name);
+/* Returns: (nullable): the name that @column has in the target, if @options add it. */
+const char *mr_module_name_column (const MrModule *self, const MrModuleColumn *column,
+                                   GHashTable *options);
+/* Returns: (nullable): the label of the unknown member, if @options ask for one. */
+const char *mr_module_get_unknown (const MrModule *self, GHashTable *options);
 gboolean mr_module_serves (const MrModule *self, MrStrategy strategy);
 gboolean mr_module_suits (const MrModule *self, const char *technology);
 

@@ -3,6 +3,7 @@
 #include "plan/mr-state.h"
 
 #include "base/mr-names.h"
+#include "plan/mr-own-columns.h"
 #include "plan/mr-sql-search.h"
 
 typedef struct
@@ -415,7 +416,9 @@ select_deleted (const Fragments *self)
 static const char *
 select_inserted (const Fragments *self)
 {
-  const char *stored = list (self, self->columns, "", FIELD (stored), ", ");
+  const char *stored =
+      mr_pool_printf (self->pool, "%s%s", list (self, self->columns, "", FIELD (stored), ", "),
+                      mr_own_columns_list (self->plan, MR_OWN_VALUES));
   const char *all = names (self, self->columns, "");
 
   if (self->key->len == 0)
@@ -642,6 +645,12 @@ describe_target (const Fragments *self)
   if (plan->mark != NULL)
     mr_globals_add (&builder, "mark",
                     ((Column *) self->columns->pdata[self->columns->len - 1])->name);
+  mr_own_columns_describe (plan, &builder);
+  mr_globals_add (&builder, "insert",
+                  mr_pool_printf (self->pool, "INSERT INTO %s (%s%s)", self->table->name,
+                                  names (self, self->columns, ""),
+                                  mr_own_columns_list (plan, MR_OWN_NAMES)));
+  mr_globals_add (&builder, "current", mr_fragments_print_condition (plan, plan->current));
   mr_globals_add_flag (&builder, "keyed", self->key->len > 0);
   add_columns (&builder, "columns", self->columns, -1);
   add_columns (&builder, "key", self->key, -1);
@@ -669,6 +678,7 @@ add_writes (const Fragments *self, const char *gone, GVariantBuilder *builder)
   if (self->plan->mark != NULL)
     mr_globals_add (builder, "flag", flag_by_id (self, last->name, gone));
   mr_globals_add (builder, "inserted", select_inserted (self));
+  mr_globals_add (builder, "set_own", mr_own_columns_list (self->plan, MR_OWN_ASSIGNMENTS));
   mr_globals_add (builder, "update_tables", list_updated (self));
   mr_globals_add (builder, "update_from", update_from (self));
 }
@@ -689,6 +699,7 @@ describe_changes (const Fragments *self, const MrTable *changes)
 
       mr_globals_add (&builder, "duplicates",
                       offer_key_query (self, select_doubled_changes (self)));
+      mr_globals_add (&builder, "match", key_match (self, self->owned));
       mr_globals_add (&builder, "updated", updated);
       mr_globals_add (&builder, "set_aside", set_aside (self, updated));
     }

@@ -48,13 +48,10 @@ MrTable *
 mr_plain_target_make_stand_in (MrTargetPlan *self)
 {
   MrPool *pool = self->planner->pool;
-  GPtrArray *exprs = list_exprs (pool, self->columns);
-  MrTable *table;
+  GPtrArray *exprs = list_exprs (pool, self->target->datastore->columns);
 
   g_ptr_array_add (exprs, mr_pool_column (pool, "mr_row", mr_type_of (MR_KIND_INTEGER), TRUE));
-  table = mr_planner_add_work_table (self->planner, self->target->engine, "table", exprs);
-  table->columns = mr_pool_slice (pool, table->columns, 0, self->columns->len);
-  return table;
+  return mr_planner_add_work_table (self->planner, self->target->engine, "table", exprs);
 }
 
 static void
@@ -96,7 +93,7 @@ quote (const Publishing *self, const MrColumn *column)
 static GPtrArray *
 spell (const Publishing *self, const GPtrArray *columns, gboolean now)
 {
-  const GPtrArray *own = self->target->table->columns;
+  const GPtrArray *own = self->target->table->datastore->columns;
   GPtrArray *list = mr_pool_list (self->pool);
 
   for (guint i = 0, index = 0; i < columns->len; i++)
@@ -104,7 +101,7 @@ spell (const Publishing *self, const GPtrArray *columns, gboolean now)
       g_ptr_array_find (self->held, columns->pdata[i], &index);
       g_ptr_array_add (
           list,
-          (char *) (now && index < own->len
+          (char *) (now && index < self->target->datastore->columns->len
                         ? mr_pool_printf (self->pool, "t.%s", quote (self, own->pdata[index]))
                         : mr_pool_printf (self->pool, "b.%s",
                                           quote (self, self->before->columns->pdata[index]))));
@@ -115,7 +112,7 @@ spell (const Publishing *self, const GPtrArray *columns, gboolean now)
 static GPtrArray *
 list_mapped (const Publishing *self)
 {
-  return mr_pool_slice (self->pool, self->held, 0, self->plan->columns->len);
+  return mr_pool_slice (self->pool, self->held, 0, self->target->datastore->columns->len);
 }
 
 /* Returns: the flow of the columns @now as they should be, then of @were as they were. */
@@ -196,7 +193,8 @@ mr_plain_target_stream (MrTargetPlan *self)
 
   /* Many products cannot give the rows of a query and take others at the same time. */
   if (self->planner->options->dry_run || !mr_module_mirrors (target->module) || self->mark != NULL
-      || g_hash_table_size (self->options) > 0 || target->result->place == target->place)
+      || target->has_own || g_hash_table_size (self->options) > 0
+      || target->result->place == target->place)
     return FALSE;
   add_creation (self);
   step = add_writing (self, _ ("Load all rows, and read them back"), target->result, self->columns,
@@ -322,8 +320,8 @@ mr_plain_target_publish (MrTargetPlan *plan, guint first)
   const GPtrArray *stand_in = plan->target->table->datastore->columns;
   Publishing self = { plan, planner, pool, plan->target, mr_pool_list (pool), mr_pool_list (pool) };
 
-  for (guint i = 0; i < plan->columns->len; i++)
-    g_ptr_array_add (self.held, loosen (pool, plan->columns->pdata[i]));
+  for (guint i = 0; i < self.target->datastore->columns->len; i++)
+    g_ptr_array_add (self.held, loosen (pool, self.target->datastore->columns->pdata[i]));
   choose_match (&self);
   self.before = mr_planner_add_work_table (planner, self.target->engine, "before",
                                            list_exprs (pool, self.held));

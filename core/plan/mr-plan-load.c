@@ -2,6 +2,7 @@
 #include "plan/mr-definitions.h"
 #include "plan/mr-delta-detour.h"
 #include "plan/mr-optimize.h"
+#include "plan/mr-own-columns.h"
 #include "plan/mr-plain-target.h"
 #include "plan/mr-sql-search.h"
 #include "plan/mr-support.h"
@@ -179,6 +180,7 @@ mr_target_plan_open (MrTargetPlan *self)
   self->changes = add_changes_table (self);
   target->size = mr_pool_printf (pool, "SELECT count(*) FROM (%s) AS t", target->rows->sql);
   target->probe = mr_pool_printf (pool, "SELECT 1 FROM %s LIMIT 1", target->table->name);
+  target->never_first = mr_own_columns_are_filled (self);
   target->clear = mr_pool_printf (
       pool, "%s%s%s",
       mr_sql_delete_from (pool, target->engine->driver->syntax, target->table->name),
@@ -262,11 +264,13 @@ mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **erro
   MrPlace *source = target->result->place;
 
   target->scan = is_new (self) ? NULL : scan_target (self);
+  mr_sequences_open (self);
   if (comparer == NULL
       || !mr_planner_add_module (planner, comparer, globals, NULL, source, target->engine, error)
       || !mr_planner_add_module (planner, target->module, globals, self->options, source,
                                  target->engine, error))
     return FALSE;
+  mr_sequences_close (self);
   /* Without it, a table that someone made under the same name would pass for the one that is owned.
    */
   if (target->place == target->engine)
@@ -315,7 +319,7 @@ add_target_steps (MrTargetPlan *self, GError **error)
                          : target->result->sql,
           error))
     return FALSE;
-  if (is_new (self) && is_ordinary (self))
+  if (is_new (self) && is_ordinary (self) && !target->never_first)
     keep_first_load (self, end);
   if (end > start)
     drop_unused_staging (planner, start, end, staged->sql);

@@ -127,10 +127,12 @@ typedef struct
   const char *scope;            /* (nullable): as typed */
   const char *key;              /* (nullable): the list of the columns that match rows */
   gboolean keyed;
-  gboolean ordered;    /* a file whose rows are in the mapping's order */
-  gboolean from_files; /* a source is a file, which may have been cut off */
-  const char *probe;   /* a query that gives a row unless the table is empty */
-  const char *size;    /* one that counts its current rows */
+  gboolean has_own;     /* its module keeps columns that no load could bring back */
+  gboolean never_first; /* new rows get values in those, so even a first load takes changes */
+  gboolean ordered;     /* a file whose rows are in the mapping's order */
+  gboolean from_files;  /* a source is a file, which may have been cut off */
+  const char *probe;    /* a query that gives a row unless the table is empty */
+  const char *size;     /* one that counts its current rows */
   const char *claim; /* names its share of the table, for the load group that keeps state for it */
   const char *clear; /* a statement that deletes the mapping's rows */
   MrFlow *result, *rows; /* for comparing: what it should hold, and what it does */

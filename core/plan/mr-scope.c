@@ -20,7 +20,8 @@ drop_qualifier (MrExpr *expr, gpointer data)
 }
 
 MrExpr *
-mr_scope_bind (const MrTargetPlan *self, const char *text, const GPtrArray *columns, GError **error)
+mr_target_plan_bind (const MrTargetPlan *self, const char *text, const GPtrArray *columns,
+                     MrKind wanted, GError **error)
 {
   MrPool *pool = self->planner->pool;
   g_autoptr (GArray) names = mr_scope_columns_new ();
@@ -39,12 +40,20 @@ mr_scope_bind (const MrTargetPlan *self, const char *text, const GPtrArray *colu
   if (expr != NULL)
     expr = mr_pool_expr (pool, mr_expr_rewrite (expr, drop_qualifier, NULL));
   if (expr != NULL)
-    expr = mr_pool_expr (pool, mr_expr_check (expr, &scope, MR_KIND_BOOLEAN, NULL, error));
+    expr = mr_pool_expr (pool, mr_expr_check (expr, &scope, wanted, NULL, error));
+  return mr_pool_substitute (pool, expr, slots);
+}
+
+MrExpr *
+mr_scope_bind (const MrTargetPlan *self, const char *text, const GPtrArray *columns, GError **error)
+{
+  MrExpr *expr = mr_target_plan_bind (self, text, columns, MR_KIND_BOOLEAN, error);
+
   if (expr == NULL)
     g_prefix_error (error,
                     _ ("The scope “%s” of “%s” must be about columns that this mapping fills: "),
                     text, self->node->datastore->object.name);
-  return mr_pool_substitute (pool, expr, slots);
+  return expr;
 }
 
 static MrExpr *

@@ -3,6 +3,7 @@
 
 #include "base/mr-names.h"
 #include "model/mr-dependency.h"
+#include "plan/mr-own-columns.h"
 #include "plan/mr-plain-target.h"
 
 static gboolean
@@ -20,9 +21,9 @@ find_existing (const MrTargetPlan *self, const char *name)
   return mr_datastore_find_column (self->facts->table, name);
 }
 
-static void
-add_column (MrTargetPlan *self, MrDatastore *shape, const char *name, MrType type,
-            gboolean required)
+static MrColumn *
+add_to_shape (MrTargetPlan *self, MrDatastore *shape, const char *name, MrType type,
+              gboolean required)
 {
   const MrColumn *existing = find_existing (self, name);
   const MrColumn *known = mr_datastore_find_column (self->node->datastore, name);
@@ -47,8 +48,25 @@ add_column (MrTargetPlan *self, MrDatastore *shape, const char *name, MrType typ
       column->format = g_strdup (known != NULL ? known->format : NULL);
       column->path = g_strdup (known != NULL ? known->path : NULL);
     }
+  return column;
+}
+
+static void
+add_column (MrTargetPlan *self, MrColumn *column)
+{
   g_ptr_array_add (self->columns, column);
   g_ptr_array_add (self->names, column->name);
+}
+
+MrColumn *
+mr_target_plan_add_own (MrTargetPlan *self, MrDatastore *shape, const char *name, MrType type,
+                        GError **error)
+{
+  if (mr_datastore_find_column (shape, name) != NULL)
+    return mr_fail_null (error, MR_ERROR_INVALID,
+                         _ ("The module “%s” keeps the column “%s” of “%s” itself. Do not map it."),
+                         self->target->module->name, name, shape->object.name);
+  return add_to_shape (self, shape, name, type, FALSE);
 }
 
 /* Adds the column by which the module marks the current rows, if it has one. */
@@ -56,16 +74,19 @@ static gboolean
 add_mark (MrTargetPlan *self, MrDatastore *shape, GError **error)
 {
   const MrModule *module = self->target->module;
-  const char *name = mr_module_get_mark (module, self->options);
 
-  if (name == NULL)
-    return TRUE;
-  if (mr_datastore_find_column (shape, name) != NULL)
-    return mr_fail (error, MR_ERROR_INVALID,
-                    _ ("The module “%s” keeps the column “%s” of “%s” itself. Do not map it."),
-                    module->name, name, shape->object.name);
-  add_column (self, shape, name, mr_type_of (MR_KIND_BOOLEAN), FALSE);
-  self->mark = mr_pool_boolean (self->planner->pool, module->mark_current);
+  for (const MrModuleColumn *spec = module->columns; spec->name != NULL; spec++)
+    {
+      const char *name = mr_module_name_column (module, spec, self->options);
+      MrColumn *column;
+
+      if (name == NULL || !spec->is_mark)
+        continue;
+      if ((column = mr_target_plan_add_own (self, shape, name, spec->type, error)) == NULL)
+        return FALSE;
+      add_column (self, column);
+      self->mark = mr_pool_boolean (self->planner->pool, spec->current);
+    }
   return TRUE;
 }
 
@@ -122,13 +143,13 @@ make_shape (MrTargetPlan *self, GError **error)
     {
       const MrScopeColumn *column = &g_array_index (node->columns, MrScopeColumn, i);
 
-      add_column (self, shape, column->name, column->type, !column->nullable);
+      add_column (self, add_to_shape (self, shape, column->name, column->type, !column->nullable));
       keep_native_type (self, i);
     }
   if (!add_mark (self, shape, error))
     return NULL;
   set_key (self, shape);
-  return shape;
+  return mr_own_columns_add (self, shape, error) ? shape : NULL;
 }
 
 /* A file is written whole, so its stand-in also carries the columns that others put there. */
@@ -154,7 +175,6 @@ make_stand_in (MrTargetPlan *self, MrDatastore *shape)
   table =
       mr_planner_add_work_table (planner, self->target->engine, "file",
                                  mr_rel_scan (planner->pool, "", shape, shape->columns)->columns);
-  table->columns = mr_pool_slice (planner->pool, table->datastore->columns, 0, self->columns->len);
   return table;
 }
 
@@ -284,7 +304,8 @@ mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node
                           mr_pool_list (pool),
                           mr_pool_list (pool) };
   shape = make_shape (self, error);
-  if (shape == NULL || !fit_result (self, mr_lower (lowering, node, NULL), error))
+  if (shape == NULL || !fit_result (self, mr_lower (lowering, node, NULL), error)
+      || !mr_own_columns_add_unknown (self, error))
     return NULL;
   target->datastore = shape;
   target->claim = name_claim (pool, target);
@@ -292,8 +313,10 @@ mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node
                   : is_file (self)
                       ? make_stand_in (self, shape)
                       : mr_planner_add_table (planner, target->place, shape, MR_TABLE_USER);
+  target->table->columns = mr_pool_slice (pool, target->table->columns, 0, self->columns->len);
+  target->has_own = self->own->len > 0;
   self->stored = mr_planner_read_table (planner, target->table, "t");
-  if (!mr_scope_apply (self, error))
+  if (!mr_own_columns_bind (self, error) || !mr_scope_apply (self, error))
     return NULL;
   self->current = current_condition (self);
   return self;

@@ -16,8 +16,9 @@ typedef struct
   GPtrArray *names;   /* theirs */
   GPtrArray *key;     /* those of them that make the key */
   MrExpr *mark;       /* (nullable): what the last of them, the module's own, is in current rows */
-  MrRel *result;      /* fitted to @columns */
-  GPtrArray *reads;   /* the MrRead of @result */
+  GPtrArray *own;   /* MrOwnColumn: the others of the module, which follow @columns in the table */
+  MrRel *result;    /* fitted to @columns */
+  GPtrArray *reads; /* the MrRead of @result */
 
   /* These are over @stored, which reads @columns from the table. Each may be NULL, for all rows. */
   MrRel *stored;
@@ -34,6 +35,9 @@ typedef struct
 /* Adds a target to the plan, with no steps yet. */
 MrTargetPlan *mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node,
                                   GError **error);
+/* Returns: (nullable): a new column of @shape, which the module keeps itself. */
+MrColumn *mr_target_plan_add_own (MrTargetPlan *self, MrDatastore *shape, const char *name,
+                                  MrType type, GError **error);
 /* Returns: the current rows, read from the table or from its stand-in. */
 MrRel *mr_target_plan_read (const MrTargetPlan *self);
 /* Whether the table's own key is the target's. */
@@ -65,6 +69,9 @@ gboolean mr_mirror_add_steps (MrTargetPlan *self, GError **error);
 
 /* mr-scope.c */
 
+/* Returns: (nullable): the expression @text over @columns (MrExpr), which match the target's. */
+MrExpr *mr_target_plan_bind (const MrTargetPlan *self, const char *text, const GPtrArray *columns,
+                             MrKind wanted, GError **error);
 /* Returns: the scope @text as a condition over @columns (MrExpr), which match the target's. */
 MrExpr *mr_scope_bind (const MrTargetPlan *self, const char *text, const GPtrArray *columns,
                        GError **error);

@@ -122,7 +122,7 @@ alter (const MrTarget *target, const MrTargetFacts *facts, MrSession *session, M
   if (renewable && empty_retyped_columns (target, facts, session)
       && session->driver->alter (session, target->datastore, NULL))
     return TRUE;
-  if (renewable && !has_users_columns (target, facts))
+  if (renewable && !target->has_own && !has_users_columns (target, facts))
     {
       mr_sessions_notice (sessions,
                           _ ("%s: loading all rows again, as they do not suit the new design."),

@@ -79,6 +79,8 @@ find_content (MrLoad *self, const MrTarget *target, GError **error)
   MrOutcome *outcome = &self->outcomes[target->index];
   g_autoptr (MrBatch) row = NULL;
 
+  if (target->never_first)
+    outcome->content = CONTENT_ROWS;
   if (outcome->content != CONTENT_UNKNOWN)
     return TRUE;
   row = mr_session_fetch (mr_sessions_get (self->sessions, target->engine, NULL), target->probe,

@@ -3,6 +3,15 @@
     The target only grows. A key that it holds is not added again; without a key, neither is a row.
   </description>
 
+  <option name="surrogate">
+    The name of a column that is added to the target, and gives each row a number for good.
+  </option>
+  <option name="sequence">A name under which several targets share one run of those numbers.</option>
+  <option name="unknown">
+    Adds the unknown member: a row with the number -1, no key, and this label in its other texts.
+  </option>
+  <column name="surrogate" option="surrogate" type="integer" sequence="sequence" unknown="unknown"/>
+
   <step name="Create the target" when="set-up">
     <sql><![CDATA[<%= target.create %>]]></sql>
   </step>
@@ -42,7 +51,7 @@
 
   <step name="Insert the new rows" when="later" counts="inserted">
     <sql><![CDATA[
-      INSERT INTO <%= target.table %> (<%= list(target.columns, "$name") %>)
+      <%= target.insert %>
       <%= target.technology == "postgresql" and "OVERRIDING SYSTEM VALUE" or "" %>
       <%= changes.inserted %>
     ]]></sql>

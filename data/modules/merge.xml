@@ -6,7 +6,15 @@
   <option name="flag">
     The name of a column that is added to the target, and is true in rows that left the result.
   </option>
-  <mark option="flag" current="false"/>
+  <option name="surrogate">
+    The name of a column that is added to the target, and gives each row a number for good.
+  </option>
+  <option name="sequence">A name under which several targets share one run of those numbers.</option>
+  <option name="unknown">
+    Adds the unknown member: a row with the number -1, no key, and this label in its other texts.
+  </option>
+  <column name="flag" option="flag" type="boolean" current="false"/>
+  <column name="surrogate" option="surrogate" type="integer" sequence="sequence" unknown="unknown"/>
 
   <lua><![CDATA[
     if not target.keyed then
@@ -14,7 +22,7 @@
         .. "“millrace set " .. mapping .. " key COLUMNS”, or use the module sync or append.")
     end
     update = "UPDATE " .. changes.update_tables .. "\nSET " .. list(target.values, "$assigned = $new")
-      .. changes.update_from .. "\nWHERE " .. changes.updated
+      .. changes.set_own .. changes.update_from .. "\nWHERE " .. changes.updated
   ]]></lua>
 
   <step name="Create the target" when="set-up">
@@ -71,7 +79,7 @@
 
   <step name="Insert the new rows" when="later" counts="inserted">
     <sql><![CDATA[
-      INSERT INTO <%= target.table %> (<%= list(target.columns, "$name") %>)
+      <%= target.insert %>
       <%= target.technology == "postgresql" and "OVERRIDING SYSTEM VALUE" or "" %>
       <%= changes.inserted %>
     ]]></sql>

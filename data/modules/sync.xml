@@ -3,9 +3,18 @@
     The target mirrors the result, deletes included. Only rows that differ are written.
   </description>
 
+  <option name="surrogate">
+    The name of a column that is added to the target, and gives each row a number for good.
+  </option>
+  <option name="sequence">A name under which several targets share one run of those numbers.</option>
+  <option name="unknown">
+    Adds the unknown member: a row with the number -1, no key, and this label in its other texts.
+  </option>
+  <column name="surrogate" option="surrogate" type="integer" sequence="sequence" unknown="unknown"/>
+
   <lua><![CDATA[
     update = "UPDATE " .. changes.update_tables .. "\nSET " .. list(target.values, "$assigned = $new")
-      .. changes.update_from .. "\nWHERE " .. (changes.updated or "")
+      .. changes.set_own .. changes.update_from .. "\nWHERE " .. (changes.updated or "")
   ]]></lua>
 
   <step name="Create the target" when="set-up">
@@ -60,7 +69,7 @@
 
   <step name="Insert the new rows" when="later" counts="inserted">
     <sql><![CDATA[
-      INSERT INTO <%= target.table %> (<%= list(target.columns, "$name") %>)
+      <%= target.insert %>
       <%= target.technology == "postgresql" and "OVERRIDING SYSTEM VALUE" or "" %>
       <%= changes.inserted %>
     ]]></sql>
