@@ -156,6 +156,7 @@ mr_feed_add_new_rows (MrTargetPlan *target)
   MrPlanner *planner = target->planner;
   MrPool *pool = planner->pool;
   MrFeed *feed = target->feed;
+  GPtrArray *steps = planner->plan->steps;
   MrFlow *flow = mr_pool_alloc (pool, sizeof *flow);
   MrStep *step;
 
@@ -163,6 +164,14 @@ mr_feed_add_new_rows (MrTargetPlan *target)
       || has_other_unique_index (target))
     return;
   feed->new_order = target->origins;
+  /* The other touched rows are all in the target already. */
+  for (guint i = steps->len; i-- > 0;)
+    {
+      step = steps->pdata[i];
+      if (step->target == target->target && step->pass == MR_PASS_CHANGES
+          && step->counts == MR_COUNTS_INSERTED)
+        g_ptr_array_remove_index (steps, i);
+    }
   flow->place = feed->place;
   flow->fields = target->target->result->fields;
   flow->sql = mr_pool_printf (

@@ -38,7 +38,7 @@ typedef enum
 
 /* Looks for the identity that @row starts with. A row that is present is put in @out_row, and its
  * text lasts until the next call on @self has returned. */
-MrNetFinding mr_net_find (MrNet *self, guint table, const MrValue *row, MrValue *out_row,
+MrNetFinding mr_net_find (MrNet *self, guint index, const MrValue *row, MrValue *out_row,
                           GError **error);
 
 typedef enum
@@ -52,6 +52,6 @@ typedef enum
 } MrNetPart;
 
 /* With FALSE, that part surely has no rows. */
-gboolean mr_net_may_have (const MrNet *self, guint table, MrNetPart part);
+gboolean mr_net_may_have (const MrNet *self, guint index, MrNetPart part);
 /* Returns: (transfer full): a reader, which must be freed before @self is changed again. */
-MrReader *mr_net_read (MrNet *self, guint table, MrNetPart part, GError **error);
+MrReader *mr_net_read (MrNet *self, guint index, MrNetPart part, GError **error);

@@ -17,9 +17,9 @@ char *mr_postgresql_write_log_set_up (MrSession *session, const GPtrArray *table
 /* Makes whichever of the publication and the tables of its records are missing. */
 gboolean mr_postgresql_create_publication (MrSession *session, GError **error);
 /* Adds @table to the publication, with a replica identity that keeps its writes working. Adds the
- * object id of each of its parts to the list @parts, after a comma. */
+ * object id of each of its parts to the list @ids, after a comma. */
 gboolean mr_postgresql_publish (MrSession *session, const MrDatastore *table, gboolean whole,
-                                GString *parts, GError **error);
+                                GString *ids, GError **error);
 /* Undoes that for tables that no subscriber reads, and with @all the rest too, as far as the user
  * owns them. */
 gboolean mr_postgresql_unpublish (MrSession *session, gboolean all, GError **error);
