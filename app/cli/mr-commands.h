@@ -8,6 +8,8 @@ extern const MrCommand mr_command_connect;
 extern const MrCommand mr_command_reverse;
 extern const MrCommand mr_command_map;
 extern const MrCommand mr_command_replicate;
+extern const MrCommand mr_command_calendar;
+extern const MrCommand mr_command_infer;
 extern const MrCommand mr_command_set;
 extern const MrCommand mr_command_variable;
 extern const MrCommand mr_command_module;

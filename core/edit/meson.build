@@ -1,9 +1,11 @@
 core_sources += files(
+  'mr-edit-calendar.c',
   'mr-edit-canvas.c',
   'mr-edit-column.c',
   'mr-edit-drop.c',
   'mr-edit-gesture.c',
   'mr-edit-duplicate.c',
+  'mr-edit-infer.c',
   'mr-edit-item.c',
   'mr-edit-map.c',
   'mr-edit-object.c',

@@ -39,4 +39,5 @@ core_sources += files(
   'mr-state.c',
   'mr-support.c',
   'mr-target.c',
+  'mr-versions.c',
 )

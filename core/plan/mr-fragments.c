@@ -5,6 +5,7 @@
 #include "base/mr-names.h"
 #include "plan/mr-own-columns.h"
 #include "plan/mr-sql-search.h"
+#include "plan/mr-versions.h"
 
 typedef struct
 {
@@ -646,6 +647,7 @@ describe_target (const Fragments *self)
     mr_globals_add (&builder, "mark",
                     ((Column *) self->columns->pdata[self->columns->len - 1])->name);
   mr_own_columns_describe (plan, &builder);
+  mr_versions_describe_target (plan, &builder);
   mr_globals_add (&builder, "insert",
                   mr_pool_printf (self->pool, "INSERT INTO %s (%s%s)", self->table->name,
                                   names (self, self->columns, ""),
@@ -813,6 +815,7 @@ describe_all (const MrTargetPlan *self, const MrFlow *stream, const char *query,
                       self->target->datastore->object.name, self->target->mapping->object.name));
   g_variant_builder_add (&builder, "{sv}", "result", g_variant_builder_end (&result));
   g_variant_builder_add (&builder, "{sv}", "target", describe_target (&fragments));
+  mr_versions_describe (self, &builder);
   if (touched != NULL)
     fragments.changes = touched;
   g_variant_builder_add (&builder, "{sv}", "changes",

@@ -20,6 +20,12 @@ name_state (MrPool *pool, const GPtrArray *targets)
   return mr_pool_printf (pool, "%.10s", hash);
 }
 
+static gboolean
+has_result_as_current (const MrTargetPlan *self)
+{
+  return self->target->module->updates && self->target->module->deletes && self->time < 0;
+}
+
 /* A target that keeps old rows differs from the result by more than the result's own changes. So
  * the keys that changed are compared, as a batch compares all. */
 static MrKept
@@ -117,7 +123,7 @@ add_target (MrTargetPlan *self, GError **error)
   result = mr_keep (planner, self->result);
   target->result = mr_planner_flow_in (planner, result.now, self->names, target->engine);
   target->result->from_source = FALSE;
-  if (result.delta != NULL && !mr_module_mirrors (target->module))
+  if (result.delta != NULL && !has_result_as_current (self))
     result = compare_touched (self, result);
   if (result.delta != NULL)
     mr_planner_fill (planner, _ ("Net the changes of the result"), self->changes,

@@ -7,6 +7,7 @@
 #include "plan/mr-sql-search.h"
 #include "plan/mr-support.h"
 #include "plan/mr-target.h"
+#include "plan/mr-versions.h"
 
 #include "base/mr-names.h"
 
@@ -262,6 +263,7 @@ mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **erro
   g_autoptr (GVariant) globals =
       g_variant_ref_sink (mr_fragments_new (self, target->result, query));
   MrPlace *source = target->result->place;
+  guint first = planner->plan->steps->len;
 
   target->scan = is_new (self) ? NULL : scan_target (self);
   mr_sequences_open (self);
@@ -271,6 +273,7 @@ mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **erro
                                  target->engine, error))
     return FALSE;
   mr_sequences_close (self);
+  mr_versions_finish (self, first);
   /* Without it, a table that someone made under the same name would pass for the one that is owned.
    */
   if (target->place == target->engine)

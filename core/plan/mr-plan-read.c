@@ -2,6 +2,7 @@
  * database, so that nothing of the user's is written. */
 #include "plan/mr-optimize.h"
 #include "plan/mr-target.h"
+#include "plan/mr-versions.h"
 
 #include "base/mr-names.h"
 
@@ -39,7 +40,9 @@ add_comparison (MrTargetPlan *self, GError **error)
   MrTarget *target = self->target;
   MrRel *current = read_current (self);
 
-  target->result = mr_planner_flow (planner, comparable (self, self->result), NULL, engine, error);
+  target->result =
+      mr_planner_flow (planner, comparable (self, mr_versions_keep_newest (self, self->result)),
+                       NULL, engine, error);
   if (target->result == NULL || (self->facts != NULL && self->facts->table == NULL))
     return target->result != NULL;
   if (self->facts != NULL && !mr_planner_note_reads (planner, current, error))

@@ -5,6 +5,7 @@
 #include "model/mr-dependency.h"
 #include "plan/mr-own-columns.h"
 #include "plan/mr-plain-target.h"
+#include "plan/mr-versions.h"
 
 static gboolean
 is_file (const MrTargetPlan *self)
@@ -316,7 +317,8 @@ mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node
   target->table->columns = mr_pool_slice (pool, target->table->columns, 0, self->columns->len);
   target->has_own = self->own->len > 0;
   self->stored = mr_planner_read_table (planner, target->table, "t");
-  if (!mr_own_columns_bind (self, error) || !mr_scope_apply (self, error))
+  if (!mr_own_columns_bind (self, error) || !mr_versions_prepare (self, error)
+      || !mr_scope_apply (self, error))
     return NULL;
   self->current = current_condition (self);
   return self;

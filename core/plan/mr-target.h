@@ -17,6 +17,8 @@ typedef struct
   GPtrArray *key;     /* those of them that make the key */
   MrExpr *mark;       /* (nullable): what the last of them, the module's own, is in current rows */
   GPtrArray *own;   /* MrOwnColumn: the others of the module, which follow @columns in the table */
+  GPtrArray *work;  /* the MrTable that its module declares */
+  int time;         /* the index in @columns of the one that orders the rows of a key, or -1 */
   MrRel *result;    /* fitted to @columns */
   GPtrArray *reads; /* the MrRead of @result */
 

@@ -28,6 +28,9 @@ static const MrOwnTable owner_table = {
     { "key_columns", MR_KIND_TEXT } },
 };
 
+/* Starts the recorded key of a table that holds history. */
+#define VERSIONS "versions of "
+
 /* The claim of one target. */
 typedef struct
 {
@@ -121,6 +124,29 @@ find_component (const Claim *self, const char *name, gint64 part, const MrMappin
   return NULL;
 }
 
+static char *
+dup_recorded_key (const MrTarget *target)
+{
+  return target->module->keeps_versions ? g_strconcat (VERSIONS, target->key, NULL)
+                                        : g_strdup (target->key);
+}
+
+/* Any other module would take old versions for repeats of their key. */
+static gboolean
+protect_history (const Claim *self, const MrValue *row, GError **error)
+{
+  const MrTarget *target = self->target;
+  g_autofree char *key = mr_value_to_string (&row[OWNER_KEY]);
+
+  if (key == NULL || !g_str_has_prefix (key, VERSIONS) || target->module->keeps_versions)
+    return TRUE;
+  return mr_fail (
+      error, MR_ERROR_REFUSED,
+      _ ("“%s” holds old versions of its rows, which the module “%s” would not keep. "
+         "Go back to the module that wrote them, load another table, or drop this one."),
+      target->datastore->object.name, target->module->name);
+}
+
 /* Takes note of what changed since this mapping, recorded in @row, last loaded the table. */
 static void
 compare_with_last_run (Claim *self, const MrValue *row)
@@ -129,12 +155,13 @@ compare_with_last_run (Claim *self, const MrValue *row)
   g_autofree char *scope = mr_value_to_string (&row[OWNER_SCOPE]);
   g_autofree char *columns = mr_value_to_string (&row[OWNER_COLUMNS]);
   g_autofree char *key = mr_value_to_string (&row[OWNER_KEY]);
+  g_autofree char *present_key = dup_recorded_key (target);
   g_auto (GStrv) filled = mr_name_list_parse (columns != NULL ? columns : "");
   g_autoptr (GStrvBuilder) dropped = g_strv_builder_new ();
   gboolean mirrored =
       !self->facts->adopted && target->scope == NULL && mr_module_mirrors (target->module);
 
-  self->facts->rekeyed = g_strcmp0 (key, target->key) != 0;
+  self->facts->rekeyed = g_strcmp0 (key, present_key) != 0;
   if (target->scope != NULL && g_strcmp0 (scope, target->scope) != 0)
     self->facts->former_scope = g_strdup (scope != NULL ? scope : "true");
   for (guint i = 0; mirrored && filled[i] != NULL; i++)
@@ -206,6 +233,8 @@ meet_owners (Claim *self, const MrBatch *owners, GError **error)
       if (was_named (self->target->mapping, name) && row[OWNER_PART].integer == self->part)
         {
           owned = TRUE;
+          if (!protect_history (self, row, error))
+            return FALSE;
           if (facts->table != NULL)
             compare_with_last_run (self, row);
         }
@@ -252,6 +281,7 @@ static gboolean
 record (Claim *self, const MrBatch *before, const char *condition, GError **error)
 {
   g_autofree char *columns = list_columns (self->target);
+  g_autofree char *key = dup_recorded_key (self->target);
   const MrValue row[N_OWNER_COLUMNS] = {
     mr_value_text (self->resource),
     mr_value_text (self->target->mapping->object.name),
@@ -259,7 +289,7 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
     mr_value_text (self->target->scope),
     { .kind = MR_KIND_BOOLEAN, .integer = self->facts->adopted },
     mr_value_text (columns),
-    mr_value_text (self->target->key),
+    mr_value_text (key),
   };
 
   /* A run that changes nothing writes nothing. */
