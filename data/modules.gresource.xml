@@ -11,6 +11,7 @@
     <file>mariadb/trigger.xml</file>
     <file>postgresql/trigger.xml</file>
     <file>query.xml</file>
+    <file>rules.xml</file>
     <file>scd2.xml</file>
     <file>stream.xml</file>
     <file>sync.xml</file>

@@ -1,5 +1,6 @@
 #include "mr-commands.h"
 
+#include "mr-reject-listing.h"
 #include "mr-terminal.h"
 
 static MrRows *
@@ -19,11 +20,27 @@ preview (const MrProject *project, const char *name, const char *component, guin
 }
 
 static gboolean
+preview_rejects (MrCli *cli, guint limit, const MrRunOptions *options, GError **error)
+{
+  const MrMapping *mapping =
+      mr_project_find (cli->project, MR_OBJECT_MAPPING, mr_cli_get_argument (cli, 0), error);
+  MrRejectListing listing = mr_reject_listing_new (cli->format);
+
+  return mr_reject_listing_finish (
+      &listing,
+      mapping != NULL
+          && mr_rejects_preview (cli->project, mapping, limit, mr_reject_listing_add, &listing,
+                                 &listing.more, options, mr_cli_get_cancellable (), error));
+}
+
+static gboolean
 run (MrCli *cli, GError **error)
 {
   const char *component = NULL, *limit_text = NULL;
+  gboolean rejects = FALSE;
   const MrOption options[] = {
     { "at", "COMPONENT", N_ ("Show the rows that leave this component"), .value = &component },
+    { "rejects", NULL, N_ ("Show the rows that a load would reject"), .flag = &rejects },
     { "limit", "N", N_ ("Show N rows at most (default 100); 0 shows all"), .value = &limit_text },
     MR_OPTION_CONTEXT (cli),
     MR_OPTION_SET (cli),
@@ -38,6 +55,11 @@ run (MrCli *cli, GError **error)
       || !mr_cli_parse_count ("--limit", limit_text, &limit, error)
       || !mr_cli_fill_run_options (cli, &run_options, error) || !mr_cli_open (cli, NULL, error))
     return FALSE;
+
+  if (rejects && component != NULL)
+    return mr_fail (error, MR_ERROR_USAGE, _ ("Rows are rejected at the targets. Leave out --at."));
+  if (rejects)
+    return preview_rejects (cli, limit, &run_options, error);
 
   rows =
       preview (cli->project, mr_cli_get_argument (cli, 0), component, limit, &run_options, error);

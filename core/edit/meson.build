@@ -11,6 +11,7 @@ core_sources += files(
   'mr-edit-object.c',
   'mr-edit-recipe.c',
   'mr-edit-replicate.c',
+  'mr-edit-rule.c',
   'mr-edit-set.c',
   'mr-edit-settings.c',
   'mr-edit.c',

@@ -1,6 +1,7 @@
 /* Renaming columns. A column keeps its qualifier as it passes through a mapping, so the component
  * that made it and its name say which one an expression means. */
 #include "edit/mr-edit-private.h"
+#include "edit/mr-edit-rule.h"
 #include "sql/mr-parse.h"
 
 typedef struct
@@ -234,6 +235,7 @@ mr_edit_rename_column (MrEdit *self, const char *datastore, const char *column,
   if (mr_names (mr_object_get (own, "flag"), old->name))
     mr_properties_set (own->object.properties, "flag", new_name);
   follow_into_references (&rename, holder);
+  mr_edit_follow_into_rules (self, before, holder, old->name, new_name);
   follow_into_mappings (&rename, holder);
   return TRUE;
 }

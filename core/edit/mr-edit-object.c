@@ -1,5 +1,6 @@
 /* Renaming and removing objects. */
 #include "edit/mr-edit-private.h"
+#include "edit/mr-edit-rule.h"
 
 /* An object in the project where it has its old name. */
 typedef struct
@@ -181,6 +182,7 @@ mr_edit_rename_object (MrEdit *self, MrObjectKind kind, const char *name, const 
     return TRUE;
 
   subject.new_name = full;
+  mr_edit_follow_into_rules (self, before, object, NULL, full);
   follow_name (self, &subject);
   return finish_rename (self, &subject, move_object (self, object, full), error);
 }
@@ -222,6 +224,7 @@ mr_project_list_users (const MrProject *project, gconstpointer object)
         if (user != object && refers (user, &subject))
           g_ptr_array_add (users, user);
       }
+  mr_project_add_rule_users (project, object, NULL, users);
   return users;
 }
 
@@ -300,6 +303,8 @@ remove_column (MrEdit *self, const MrProject *before, const MrPath *place, gbool
   for (guint i = 0; !force && i < changes->len; i++)
     if (g_array_index (changes, MrChange, i).before->kind == MR_OBJECT_MAPPING)
       g_ptr_array_add (users, g_array_index (changes, MrChange, i).before);
+  if (!force)
+    mr_project_add_rule_users (before, place->object, name, users);
   if (!check_unused (name, users, mr_object_get_name, error))
     return FALSE;
 

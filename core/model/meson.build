@@ -46,4 +46,7 @@ core_sources += files(
   'mr-project.c',
   'mr-property.c',
   'mr-proposal.c',
+  'mr-rule-form.c',
+  'mr-rule-names.c',
+  'mr-rules.c',
 )

@@ -2,6 +2,7 @@
 
 #include "base/mr-error.h"
 #include "base/mr-names.h"
+#include "model/mr-rules.h"
 
 gboolean
 mr_mapping_is_two_way (const MrMapping *mapping)
@@ -34,6 +35,18 @@ add_reused (const MrProject *project, const char *name, GPtrArray *mappings)
     g_ptr_array_add (mappings, (gpointer) reused);
 }
 
+static void
+add_looked_into (const MrProject *project, const char *target, GPtrArray *names)
+{
+  const MrDatastore *datastore =
+      target != NULL ? mr_project_find (project, MR_OBJECT_DATASTORE, target, NULL) : NULL;
+  g_autoptr (GPtrArray) sources =
+      datastore != NULL ? mr_rules_list_sources (project, datastore) : NULL;
+
+  for (guint i = 0; sources != NULL && i < sources->len; i++)
+    add_datastore (project, sources->pdata[i], names);
+}
+
 static GPtrArray *
 list_datastores (const MrProject *project, const MrMapping *mapping, MrComponentKind kind)
 {
@@ -53,6 +66,8 @@ list_datastores (const MrProject *project, const MrMapping *mapping, MrComponent
             add_datastore (project, mr_component_get (component, "datastore"), names);
           else if (component->kind == MR_COMPONENT_REUSE && kind == MR_COMPONENT_SOURCE)
             add_reused (project, mr_component_get (component, "mapping"), mappings);
+          else if (component->kind == MR_COMPONENT_TARGET)
+            add_looked_into (project, mr_component_get (component, "datastore"), names);
         }
     }
   return names;

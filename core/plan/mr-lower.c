@@ -31,6 +31,12 @@ mr_lowering_new (MrPool *pool)
   return self;
 }
 
+void
+mr_lowering_replace (MrLowering *self, const MrNode *node, MrRel *rel)
+{
+  g_hash_table_insert (self->done, (gpointer) node, rel);
+}
+
 static const MrScopeColumn *
 output_at (const MrNode *node, guint index)
 {

@@ -2,6 +2,7 @@
 #include "plan/mr-state.h"
 
 #include "model/mr-dependency.h"
+#include "plan/mr-judge.h"
 
 static const char *
 name_state (MrPool *pool, const GPtrArray *targets)
@@ -120,8 +121,7 @@ add_target (MrTargetPlan *self, GError **error)
   for (guint i = first; i < steps->len; i++)
     ((MrStep *) steps->pdata[i])->pass = MR_PASS_FULL;
 
-  result = mr_keep (planner, self->result);
-  target->result = mr_planner_flow_in (planner, result.now, self->names, target->engine);
+  result = mr_check_keep (self);
   target->result->from_source = FALSE;
   if (result.delta != NULL && !has_result_as_current (self))
     result = compare_touched (self, result);
@@ -171,7 +171,7 @@ mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
       planner->target = NULL;
       if (!mr_feeds_capture (planner, self->result, error))
         return FALSE;
-      if (!add_target (self, error))
+      if (!add_target (self, error) || !mr_check_add_steps (self, error))
         return mr_planner_blame (planner, error) != NULL;
     }
   mr_feeds_finish (planner);

@@ -10,6 +10,7 @@
 #include "plan/mr-versions.h"
 
 #include "base/mr-names.h"
+#include "plan/mr-judge.h"
 
 /* A scope is a part of the statements that change the table, so it cannot be evaluated elsewhere.
  */
@@ -63,11 +64,12 @@ mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **erro
       MrTargetPlan *target = targets->pdata[i];
       guint first = planner->plan->reads->len;
 
-      target->result = mr_optimize (target->result, error);
-      if (target->result == NULL || !mr_planner_note_reads (planner, target->result, error))
+      if (!mr_judge_result (target, error)
+          || !mr_planner_note_reads (planner, target->result, error))
         return mr_planner_blame (planner, error);
       target->reads =
           mr_pool_slice (planner->pool, planner->plan->reads, first, planner->plan->reads->len);
+      mr_check_open (target);
     }
   return targets;
 }
@@ -95,10 +97,13 @@ hold_result (MrTargetPlan *self, GError **error)
 {
   MrPlanner *planner = self->planner;
   MrPlace *engine = self->target->engine;
-  MrFlow *flow = mr_planner_flow (planner, self->result, self->names, engine, error);
+  MrRel *rows = self->judged != NULL ? self->judged : self->result;
+  MrFlow *flow =
+      mr_planner_flow (planner, rows, self->judged != NULL ? NULL : self->names, engine, error);
 
-  self->result =
-      flow != NULL ? mr_planner_stage (planner, self->result, flow, engine, error) : NULL;
+  self->result = flow != NULL ? mr_planner_stage (planner, rows, flow, engine, error) : NULL;
+  if (self->result != NULL && self->judged != NULL)
+    mr_judge_replace (self, self->result);
   return self->result != NULL;
 }
 
@@ -232,6 +237,14 @@ is_new (const MrTargetPlan *self)
   return self->facts != NULL && self->facts->table == NULL && self->target->scope == NULL;
 }
 
+/* A reject limit may count the rows of the stand-in. */
+static gboolean
+may_stream (const MrTargetPlan *self)
+{
+  return is_new (self) && is_ordinary (self)
+         && mr_object_get (self->target->datastore, "reject-limit") == NULL;
+}
+
 /* Drops, of the steps from @start on, those of later loads, and the table that only they use. */
 static void
 keep_first_load (const MrTargetPlan *self, guint start)
@@ -302,12 +315,11 @@ add_target_steps (MrTargetPlan *self, GError **error)
     mr_file_target_restore (self);
   if (!mr_scope_add_guards (self, error))
     return FALSE;
-  target->result = mr_planner_flow (planner, self->result, self->names, target->engine, error);
+  target->result = mr_check_flow (self, target->engine, error);
   if (target->result == NULL)
     return FALSE;
-  if (skips_modules (self)
-      || (is_file && is_new (self) && is_ordinary (self) && mr_file_target_stream (self))
-      || (is_plain && is_new (self) && is_ordinary (self) && mr_plain_target_stream (self)))
+  if (skips_modules (self) || (is_file && may_stream (self) && mr_file_target_stream (self))
+      || (is_plain && may_stream (self) && mr_plain_target_stream (self)))
     return TRUE;
   start = steps->len;
   if (target->result->place != target->engine
@@ -346,7 +358,8 @@ add_batch (MrPlanner *planner, const GPtrArray *targets, GError **error)
   for (guint i = 0; targets != NULL && i < targets->len; i++)
     {
       planner->target = ((MrTargetPlan *) targets->pdata[i])->target;
-      if (!add_target_steps (targets->pdata[i], error))
+      if (!add_target_steps (targets->pdata[i], error)
+          || !mr_check_add_steps (targets->pdata[i], error))
         targets = mr_planner_blame (planner, error);
     }
   return targets != NULL;

@@ -5,6 +5,7 @@
 #include "plan/mr-versions.h"
 
 #include "base/mr-names.h"
+#include "plan/mr-judge.h"
 
 /* Returns: the target's current rows, read from the table or file itself. */
 static MrRel *
@@ -195,6 +196,25 @@ add_rows (MrPlanner *planner, MrRel *rel, const GPtrArray *names, guint limit, G
   return plan->rows != NULL;
 }
 
+/* Returns: the rows at @node, which at a target are those that pass its rules. */
+static MrRel *
+lower_shown (MrPlanner *planner, const MrNode *node, const char *branch, GError **error)
+{
+  MrLowering *lowering = mr_lowering_new (planner->pool);
+  const MrDatastore *datastore = node->datastore;
+  MrTargetPlan *target;
+
+  if (node->component->kind != MR_COMPONENT_TARGET || datastore == NULL
+      || (datastore->rules->len == 0 && !mr_datastore_rejects_bad_rows (datastore)))
+    return mr_lower (lowering, node, branch);
+  target = mr_target_plan_new (planner, lowering, node, error);
+  if (target == NULL || !mr_judge_result (target, error))
+    return NULL;
+  return mr_rel_project (
+      target->result, mr_pool_slice (planner->pool, target->result->columns, 0, node->columns->len),
+      NULL);
+}
+
 MrPlan *
 mr_plan_new_for_rows (const MrProject *project, const MrMapping *mapping, const char *component,
                       guint limit, const MrPlanOptions *options, GError **error)
@@ -205,12 +225,13 @@ mr_plan_new_for_rows (const MrProject *project, const MrMapping *mapping, const 
   const MrNode *node = find_node (analysis, component, error);
   const char *dot = component != NULL ? strchr (component, '.') : NULL;
   const char *branch = dot != NULL ? dot + 1 : NULL;
+  MrRel *rel;
 
   if (node == NULL || !check_node (analysis, node, error)
       || (branch != NULL && !check_branch (node, branch, error)))
     return NULL;
-  if (!add_rows (planner, mr_lower (mr_lowering_new (plan->pool), node, branch),
-                 name_columns (plan->pool, node), limit, error))
+  rel = lower_shown (planner, node, branch, error);
+  if (rel == NULL || !add_rows (planner, rel, name_columns (plan->pool, node), limit, error))
     return mr_planner_blame (planner, error);
   return g_steal_pointer (&plan);
 }

@@ -96,6 +96,11 @@ mr_step_describe_sql (const MrStep *self)
     append_comment (out, _ ("Only if :%s is neither NULL nor false."), self->given);
   if (self->kind == MR_STEP_ASSERT)
     append_comment (out, _ ("Fails if this gives a row:"));
+  else if (self->kind == MR_STEP_REJECT)
+    append_comment (out, _ ("Fills %s. The numbers in a verdict stand for these:"),
+                    self->fills->name);
+  else if (self->read != NULL && self->read->judged != NULL)
+    append_comment (out, _ ("The rows that have a verdict go to the rejects, in the same pass."));
   else if (self->kind == MR_STEP_RESYNC)
     append_comment (out, _ ("Calls for a full sync if this gives a row:"));
   else if (self->binds_list)

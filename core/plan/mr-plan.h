@@ -37,6 +37,8 @@ typedef enum
   MR_LOG_PART_SEVERED, /* the identities that were deleted at some time in the cycle */
 } MrLogPart;
 
+typedef struct _MrCheck MrCheck;
+
 /* Rows to stream: a query, or else columns of a file or whole table, which its driver checks. */
 typedef struct _MrFlow MrFlow;
 struct _MrFlow
@@ -52,6 +54,8 @@ struct _MrFlow
   MrFlow *parts;        /* (nullable): …which is one of those that this gives */
   MrLogPart log_part;   /* what it takes from the log instead, for which @sql only stands… */
   guint log_feed;       /* …and the index of that feed */
+  MrFlow *judged;       /* (nullable): these rows and those that fail, to be split on the way… */
+  const MrCheck *check; /* …for this */
 };
 
 /* A table that steps fill. */
@@ -137,6 +141,7 @@ typedef struct
   const char *clear; /* a statement that deletes the mapping's rows */
   MrFlow *result, *rows; /* for comparing: what it should hold, and what it does */
   MrFlow *scan;          /* (nullable): @rows, by a quicker way that is no query */
+  const MrCheck *check;  /* (nullable): how its rows may be rejected */
 } MrTarget;
 
 typedef enum
@@ -153,6 +158,8 @@ typedef enum
   MR_STEP_MEND,    /* makes @into, whose rows are @except, hold those of @read */
   MR_STEP_CONFIRM, /* fails unless it does */
   MR_STEP_UNSEEN,  /* searches for the changes that capture is not told of; @sql is only shown */
+  MR_STEP_SIFT,    /* gathers the rejects in @read, unless a transfer has diverted them */
+  MR_STEP_REJECT,  /* gives @fills the gathered rejects, less those kept; @sql is only shown */
 } MrStepKind;
 
 typedef struct

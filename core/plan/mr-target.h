@@ -30,6 +30,9 @@ typedef struct
 
   MrFeed *feed;    /* (nullable): the source for whose replica it could stand in… */
   GArray *origins; /* …and the index there of each of @columns */
+
+  MrCheck *check;
+  MrRel *judged; /* (nullable): the rows of @result and those that fail, as MrCheck describes */
 } MrTargetPlan;
 
 /* mr-target.c */

@@ -6,6 +6,7 @@
 #include "run/mr-group.h"
 #include "run/mr-log-choice.h"
 #include "run/mr-ownership.h"
+#include "run/mr-sifter.h"
 #include "run/mr-step-run.h"
 
 /* A file that would delete over half of this many rows or more is taken to be cut off. */
@@ -64,6 +65,7 @@ void
 mr_load_start_cycle (MrLoad *self)
 {
   memset (self->outcomes, 0, self->plan->targets->len * sizeof *self->outcomes);
+  mr_sessions_start_sifting (self->sessions, self->plan);
 }
 
 void
@@ -116,8 +118,9 @@ is_due (MrLoad *self, const MrStep *step, gboolean *out_due, GError **error)
 static void
 count (MrCounts *counts, const MrStep *step, const MrStepResult *result)
 {
-  if (step->read != NULL && step->read->from_source)
+  if (step->read != NULL ? step->read->from_source : step->kind == MR_STEP_REJECT)
     counts->read += result->read;
+  counts->rejected += result->rejected;
   counts->inserted += step->counts == MR_COUNTS_INSERTED ? result->rows : 0;
   counts->updated += step->counts == MR_COUNTS_UPDATED ? result->rows : 0;
   counts->deleted += step->counts == MR_COUNTS_DELETED ? result->rows : 0;
@@ -173,7 +176,9 @@ run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
   MrStepReport *entry = find_entry (self, report, index);
   gint64 started = g_get_monotonic_time ();
   MrStepResult result;
-  gboolean done = mr_step_run (step, self->sessions, &progress, 0, &result, &failure);
+  gboolean done = step->kind == MR_STEP_SIFT || step->kind == MR_STEP_REJECT
+                      ? mr_sifter_run_step (step, self->sessions, report->id, &result, &failure)
+                      : mr_step_run (step, self->sessions, &progress, 0, &result, &failure);
 
   entry->duration += g_get_monotonic_time () - started;
   entry->rows += result.rows;
@@ -510,6 +515,7 @@ mr_load_prepare (MrLoad *self, GError **error)
       || !create_missing_sources (self, &options, error))
     return FALSE;
   self->outcomes = g_new0 (MrOutcome, self->plan->targets->len);
+  mr_sessions_start_sifting (self->sessions, self->plan);
   return TRUE;
 }
 

@@ -4,6 +4,7 @@
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
 #include "run/mr-prefetch.h"
+#include "run/mr-sifter.h"
 
 /* In a folder of files: who owns which of them, and the lock of those who write there. */
 #define FOLDER_STATE ".millrace-state"
@@ -19,6 +20,7 @@ struct _MrSessions
   GHashTable *described; /* a source's name -> MrDatastore, as it is now */
   MrLogSupplier supply;
   gpointer supplier;
+  MrSifter *sifter; /* (nullable) */
 };
 
 static gboolean
@@ -108,6 +110,7 @@ void
 mr_sessions_free (MrSessions *self)
 {
   g_hash_table_unref (self->open);
+  g_clear_pointer (&self->sifter, mr_sifter_free);
   g_hash_table_unref (self->described);
   g_hash_table_unref (self->parameters);
   g_clear_pointer (&self->zone, g_time_zone_unref);
@@ -497,6 +500,19 @@ mr_sessions_set_log_supplier (MrSessions *self, MrLogSupplier func, gpointer dat
   self->supplier = data;
 }
 
+void
+mr_sessions_start_sifting (MrSessions *self, const MrPlan *plan)
+{
+  g_clear_pointer (&self->sifter, mr_sifter_free);
+  self->sifter = mr_sifter_new (plan, self->cancellable);
+}
+
+MrSifter *
+mr_sessions_get_sifter (const MrSessions *self)
+{
+  return self->sifter;
+}
+
 MrReader *
 mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside, GError **error)
 {
@@ -505,6 +521,12 @@ mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside, G
 
   if (session == NULL)
     return NULL;
+  session->rejects = self->sifter != NULL ? mr_sifter_get_sink (self->sifter) : NULL;
+  if (flow->judged != NULL && self->sifter != NULL)
+    {
+      reader = mr_sessions_read (self, flow->judged, beside, error);
+      return reader != NULL ? mr_sifter_divert (self->sifter, flow->check, reader) : NULL;
+    }
   if (flow->log_part != MR_LOG_PART_NONE)
     return self->supply (flow, self->supplier, error);
   reader = flow->file != NULL ? read_file (self, session, flow, error)

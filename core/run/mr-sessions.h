@@ -54,6 +54,12 @@ gboolean mr_sessions_commit (MrSessions *self, const MrPlan *plan, GError **erro
 MrReader *mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside,
                             GError **error);
 
+typedef struct _MrSifter MrSifter;
+/* From now on, rejects are gathered afresh for the targets of @plan. */
+void mr_sessions_start_sifting (MrSessions *self, const MrPlan *plan);
+/* Returns: (nullable) */
+MrSifter *mr_sessions_get_sifter (const MrSessions *self);
+
 /* Makes @func (nullable) give the rows of flows that come from a log. */
 typedef MrReader *(*MrLogSupplier) (const MrFlow *flow, gpointer data, GError **error);
 void mr_sessions_set_log_supplier (MrSessions *self, MrLogSupplier func, gpointer data);

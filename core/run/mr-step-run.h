@@ -7,7 +7,7 @@ typedef struct
 {
   gint64 rows; /* that it wrote or changed */
   gint64 read; /* that its flow gave */
-
+  gint64 rejected;
 } MrStepResult;
 
 /* @progress names the step; its rows and fraction are filled in on the way. A transfer stops after

@@ -1,6 +1,7 @@
 #include "store/mr-repository.h"
 
 #include "base/mr-error.h"
+#include "model/mr-rules.h"
 #include "store/mr-object-xml.h"
 
 #include <errno.h>
@@ -406,6 +407,13 @@ list_links (const MrObject *object, gboolean needed, GPtrArray *links)
 
   if (!needed)
     add_link (links, mr_object_kind_get_name (object->kind), object->name);
+  if (needed && object->kind == MR_OBJECT_DATASTORE)
+    {
+      g_autoptr (GPtrArray) sources = mr_rules_list_sources (NULL, (const MrDatastore *) object);
+
+      for (guint i = 0; i < sources->len; i++)
+        add_link (links, "datastore", sources->pdata[i]);
+    }
   if (object->kind != MR_OBJECT_MAPPING)
     return;
 

@@ -12,6 +12,7 @@ core_sources += files(
   'mr-file-format.c',
   'mr-file-options.c',
   'mr-file-reader.c',
+  'mr-file-rejects.c',
   'mr-file-watch.c',
   'mr-file.c',
   'mr-folder.c',

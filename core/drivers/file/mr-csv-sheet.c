@@ -60,11 +60,13 @@ row_is_bare (const MrCsvRow *row)
 }
 
 static gboolean
-fail_ragged (const CsvSheet *self, GError **error)
+fail_ragged (CsvSheet *self, GError **error)
 {
   g_autofree char *name = mr_file_options_dup_shell_name (self->options);
   guint n_cells = self->row.n_cells;
 
+  self->sheet.ragged = self->row.cells;
+  self->sheet.n_ragged = n_cells;
   mr_fail (error, MR_ERROR_SYNTAX,
            g_dngettext (GETTEXT_PACKAGE,
                         "the row has %u field instead of %u. Mend the line; or, if the layout was "
@@ -117,6 +119,7 @@ csv_sheet_next (MrSheet *sheet, const MrCell **out_cells, GError **error)
   CsvSheet *self = (CsvSheet *) sheet;
   MrCsvRow *row = &self->row;
 
+  sheet->ragged = NULL;
   if (!self->row_waits && !scan_data_row (self, error))
     return FALSE;
   *out_cells = NULL;

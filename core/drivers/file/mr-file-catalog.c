@@ -67,7 +67,12 @@ tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
           && !mr_check_cancelled (self->session->cancellable, error))
         return FALSE;
       if (!sheet->next (sheet, &cells, error))
-        return FALSE;
+        {
+          if (sheet->ragged == NULL || !mr_datastore_rejects_bad_rows (self->options.datastore))
+            return FALSE;
+          g_clear_error (error);
+          continue;
+        }
       if (cells == NULL)
         break;
       for (guint i = 0; i < self->n_columns; i++)

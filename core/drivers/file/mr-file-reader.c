@@ -1,6 +1,7 @@
 #include "drivers/file/mr-file-reader.h"
 
 #include "base/mr-names.h"
+#include "drivers/file/mr-file-rejects.h"
 #include "drivers/file/mr-folder.h"
 #include "drivers/file/mr-spelling.h"
 
@@ -23,7 +24,8 @@ typedef struct
   GPtrArray *paths;
   GArray *ids; /* (nullable): for each path, the value of the first column */
   guint n_opened;
-  MrSheet *sheet; /* NULL after the last */
+  MrSheet *sheet;         /* NULL after the last */
+  MrFileRejects *rejects; /* (nullable): takes the rows that cannot be read */
 } FileReader;
 
 static gboolean
@@ -52,6 +54,8 @@ open_next_sheet (FileReader *self, GError **error)
   if (self->sheet == NULL)
     return FALSE;
 
+  if (self->rejects != NULL)
+    mr_file_rejects_open (self->rejects, self->sheet, &self->options, self->zone);
   for (Field *field = self->fields + (self->ids != NULL);
        field < self->fields + self->reader.n_columns; field++)
     {
@@ -69,9 +73,15 @@ open_next_sheet (FileReader *self, GError **error)
 static gboolean
 add_row (const FileReader *self, const MrCell *cells, MrBatch *batch, GError **error)
 {
-  MrValue *row = mr_batch_add_row (batch);
+  gboolean readable = TRUE;
   MrScratch scratch;
+  MrValue *row;
 
+  if (self->rejects != NULL && !mr_file_rejects_test (self->rejects, cells, &readable, error))
+    return FALSE;
+  if (!readable)
+    return TRUE;
+  row = mr_batch_add_row (batch);
   if (self->ids != NULL)
     row[0] = mr_value_integer (g_array_index (self->ids, gint64, self->n_opened - 1));
   for (guint i = self->ids != NULL; i < self->reader.n_columns; i++)
@@ -102,8 +112,13 @@ file_reader_read (MrReader *reader, MrBatch *batch, GError **error)
     {
       const MrCell *cells;
 
-      if (!self->sheet->next (self->sheet, &cells, error)
-          || !(cells != NULL ? add_row (self, cells, batch, error) : open_next_sheet (self, error)))
+      if (self->sheet->next (self->sheet, &cells, error))
+        {
+          if (!(cells != NULL ? add_row (self, cells, batch, error)
+                              : open_next_sheet (self, error)))
+            return FALSE;
+        }
+      else if (self->rejects == NULL || !mr_file_rejects_take_ragged (self->rejects, error))
         return FALSE;
     }
 
@@ -122,6 +137,7 @@ file_reader_free (MrReader *reader)
   for (guint i = 0; i < reader->n_columns; i++)
     mr_column_free (self->fields[i].column);
   g_free (self->fields);
+  g_clear_pointer (&self->rejects, mr_file_rejects_free);
   g_clear_pointer (&self->sheet, mr_sheet_free);
   g_clear_pointer (&self->paths, g_ptr_array_unref);
   g_clear_pointer (&self->ids, g_array_unref);
@@ -167,6 +183,8 @@ mr_file_reader_new_for (MrSession *session, const MrDatastore *table, const GPtr
     use_files (self, files);
   else
     self->paths = mr_folder_find_sources (session->location->address, table, error);
+  if (self->paths != NULL && mr_datastore_rejects_bad_rows (table))
+    self->rejects = mr_file_rejects_new (session, self->table, files == NULL ? self->paths : NULL);
   if (self->paths == NULL || !open_next_sheet (self, error))
     return NULL;
   return g_steal_pointer (&reader);

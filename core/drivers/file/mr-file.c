@@ -4,6 +4,7 @@
 #include "drivers/file/mr-file-catalog.h"
 #include "drivers/file/mr-file-format.h"
 #include "drivers/file/mr-file-reader.h"
+#include "drivers/file/mr-file-rejects.h"
 #include "drivers/file/mr-folder.h"
 #include "drivers/file/mr-key-guard.h"
 #include "drivers/mr-location.h"
@@ -275,6 +276,7 @@ file_list_parts (MrSession *session, const MrDatastore *table, GError **error)
   if (files == NULL)
     return NULL;
   g_hash_table_insert (self->listed, g_strdup (table->object.name), files);
+  mr_file_rejects_list (session, table, files);
   return mr_file_list_reader_new (files);
 }
 

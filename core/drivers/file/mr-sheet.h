@@ -30,6 +30,9 @@ struct _MrSheet
   gint64 line;    /* where the last row starts; at first, the header */
   gint64 notes_line; /* at the end: where text below the table was passed over as notes, or 0 */
   gboolean titled;   /* text above the header was passed over without the user's word */
+  /* After next() has failed on a row of the wrong width: its cells. It can then go on. */
+  const MrCell *ragged;
+  guint n_ragged;
 };
 
 /* Picks the format. @options must outlive the result. */

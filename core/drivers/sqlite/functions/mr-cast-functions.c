@@ -1,6 +1,7 @@
 /* Casts, fits, failures and choices among values. */
 #include "drivers/sqlite/functions/mr-call.h"
 #include "sql/mr-function.h"
+#include "sql/mr-typing.h"
 
 #include <math.h>
 
@@ -197,6 +198,24 @@ run_convert (MrCall *call)
     g_prefix_error (&call->error, "%s: ", mr_call_text (call, 3));
 }
 
+/* (value, from, to) */
+static void
+run_can_fit (MrCall *call)
+{
+  MrType from = mr_call_type (call, 1), to = mr_call_type (call, 2);
+
+  if (call->error != NULL)
+    return;
+  if (!mr_type_can_fit (from, to))
+    {
+      mr_call_return_integer (call, FALSE);
+      return;
+    }
+  run_convert (call);
+  mr_call_return_integer (call, call->error == NULL);
+  g_clear_error (&call->error);
+}
+
 static void
 run_fail (MrCall *call)
 {
@@ -267,6 +286,7 @@ run_count_nulls (MrCall *call)
 const MrScalar mr_scalars_cast[] = {
   { "mr_cast", 3, run_convert, FALSE },
   { "mr_fit", 3, run_convert, TRUE },
+  { "mr_can_fit", 3, run_can_fit, TRUE },
   /* SQLite may evaluate a deterministic call with a constant message before any row reaches it. */
   { "mr_fail", 1, run_fail, 0, MR_CALL_TAKES_NULL | MR_CALL_VOLATILE },
   { "mr_recursed", 2, run_recursed, 0, MR_CALL_TAKES_NULL | MR_CALL_VOLATILE },

@@ -1,0 +1,164 @@
+#include "edit/mr-edit-rule.h"
+
+#include "edit/mr-edit-private.h"
+#include "model/mr-rules.h"
+
+#define MAX_NAME_BYTES 200
+
+/* A reject lists the rules that it breaks, with commas between. */
+static gboolean
+check_name (const char *name, GError **error)
+{
+  if (mr_is_empty (name) || strlen (name) > MAX_NAME_BYTES || !g_utf8_validate (name, -1, NULL)
+      || g_regex_match_simple ("[,\\p{Cc}]", name, 0, 0))
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _ ("A rule needs a name of 1 to %d bytes, on one line and without a comma."),
+                    MAX_NAME_BYTES);
+  return TRUE;
+}
+
+static int
+require_rule (const MrDatastore *datastore, const char *name, GError **error)
+{
+  int index = mr_name_find (datastore->rules, mr_rule_get_name, name);
+  g_autofree char *near = mr_name_suggest (datastore->rules, mr_rule_get_name, name);
+
+  if (index < 0)
+    mr_fail (error, MR_ERROR_NOT_FOUND, _ ("“%s” has no rule “%s”.%s"), datastore->object.name,
+             name, near);
+  return index;
+}
+
+gboolean
+mr_edit_set_rule (MrEdit *self, const char *datastore, const char *name, const char *condition,
+                  GError **error)
+{
+  const MrProject *draft = mr_edit_get_draft (self);
+  const MrDatastore *found = mr_project_find (draft, MR_OBJECT_DATASTORE, datastore, error);
+  MrDatastore *own;
+  int index;
+
+  if (found == NULL || !check_name (name, error)
+      || !mr_rule_check (draft, found, &(MrRule){ (char *) name, (char *) condition }, error))
+    return FALSE;
+  own = mr_edit_own (self, found);
+  index = mr_name_find (own->rules, mr_rule_get_name, name);
+  if (index >= 0)
+    mr_set_string (&((MrRule *) own->rules->pdata[index])->condition, condition);
+  else
+    g_ptr_array_add (own->rules, mr_rule_new (name, condition));
+  return own->rules->len <= MR_RULES_MAX
+         || mr_fail (error, MR_ERROR_LIMIT,
+                     _ ("“%s” has %d rules, which is the limit. Join some with AND."),
+                     own->object.name, MR_RULES_MAX);
+}
+
+gboolean
+mr_edit_rename_rule (MrEdit *self, const char *datastore, const char *name, const char *new_name,
+                     GError **error)
+{
+  MrDatastore *own = mr_edit_change (self, MR_OBJECT_DATASTORE, datastore, error);
+  int index = own != NULL ? require_rule (own, name, error) : -1;
+  int other;
+
+  if (index < 0 || !check_name (new_name, error))
+    return FALSE;
+  other = mr_name_find (own->rules, mr_rule_get_name, new_name);
+  if (other != MR_NAME_MISSING && other != index)
+    return mr_fail (error, MR_ERROR_EXISTS, _ ("“%s” has a “%s” already. Choose another name."),
+                    own->object.name, new_name);
+  mr_set_string (&((MrRule *) own->rules->pdata[index])->name, new_name);
+  return TRUE;
+}
+
+gboolean
+mr_edit_remove_rule (MrEdit *self, const char *datastore, const char *name, GError **error)
+{
+  MrDatastore *own = mr_edit_change (self, MR_OBJECT_DATASTORE, datastore, error);
+  int index = own != NULL ? require_rule (own, name, error) : -1;
+
+  if (index >= 0)
+    g_ptr_array_remove_index (own->rules, (guint) index);
+  return index >= 0;
+}
+
+typedef struct
+{
+  const MrObject *object;
+  const char *column;
+  const char *new_name;
+} Rename;
+
+static char *
+rename_mention (MrMentionKind kind, const char *name, const MrDatastore *holder, gpointer data)
+{
+  const Rename *self = data;
+  const MrObject *object = self->object;
+  g_autofree char *head = g_strndup (name, strcspn (name, "."));
+  gboolean meant;
+
+  if (self->column != NULL)
+    meant = kind == MR_MENTION_COLUMN && g_str_equal (holder->object.name, object->name)
+            && mr_name_equal (name, self->column);
+  else if (object->kind == MR_OBJECT_CONNECTION)
+    return kind == MR_MENTION_DATASTORE && name[strlen (head)] == '.'
+                   && g_str_equal (head, object->name)
+               ? g_strconcat (self->new_name, name + strlen (head), NULL)
+               : NULL;
+  else if (object->kind == MR_OBJECT_DATASTORE)
+    meant = kind == MR_MENTION_DATASTORE && g_str_equal (name, object->name);
+  else
+    meant = object->kind == MR_OBJECT_VARIABLE && kind == MR_MENTION_VARIABLE
+            && mr_name_equal (name, object->name);
+  return meant ? g_strdup (self->new_name) : NULL;
+}
+
+void
+mr_edit_follow_into_rules (MrEdit *self, const MrProject *before, gconstpointer object,
+                           const char *column, const char *new_name)
+{
+  const GPtrArray *datastores = mr_project_list (before, MR_OBJECT_DATASTORE);
+  Rename rename = { object, column, new_name };
+
+  for (guint d = 0; d < datastores->len; d++)
+    {
+      const MrDatastore *user = datastores->pdata[d];
+
+      for (guint i = 0; i < user->rules->len; i++)
+        {
+          g_autofree char *text =
+              mr_rule_visit (before, user, user->rules->pdata[i], rename_mention, &rename);
+
+          if (text != NULL)
+            {
+              MrRule *own = ((MrDatastore *) mr_edit_own (self, user))->rules->pdata[i];
+
+              mr_set_string (&own->condition, text);
+            }
+        }
+    }
+}
+
+void
+mr_project_add_rule_users (const MrProject *before, gconstpointer object, const char *column,
+                           GPtrArray *users)
+{
+  const GPtrArray *datastores = mr_project_list (before, MR_OBJECT_DATASTORE);
+  Rename rename = { object, column, "any.other" };
+
+  for (guint d = 0; d < datastores->len; d++)
+    {
+      MrDatastore *user = datastores->pdata[d];
+      g_autofree char *goes =
+          rename_mention (MR_MENTION_DATASTORE, user->object.name, NULL, &rename);
+
+      for (guint i = 0; goes == NULL && i < user->rules->len; i++)
+        {
+          g_autofree char *text =
+              mr_rule_visit (before, user, user->rules->pdata[i], rename_mention, &rename);
+
+          if (text != NULL && !g_ptr_array_find (users, user, NULL))
+            g_ptr_array_add (users, user);
+        }
+    }
+}

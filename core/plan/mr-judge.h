@@ -1,0 +1,26 @@
+/* The parts that split a target's result by its rules. Private to core/plan. */
+#pragma once
+
+#include "plan/mr-plan-check.h"
+#include "plan/mr-state.h"
+
+/* mr-judge.c */
+
+/* Optimises the result. With rules, that sets @judged, of which the result is then the rows that
+ * pass. */
+gboolean mr_judge_result (MrTargetPlan *self, GError **error);
+/* Puts @judged in place of the judged rows, and of the result over them. */
+void mr_judge_replace (MrTargetPlan *self, MrRel *judged);
+/* Returns: the condition that a judged row, with these @columns, passes. */
+MrExpr *mr_judge_passes (MrPool *pool, const GPtrArray *columns);
+
+/* mr-plan-check.c */
+
+/* Once its reads are known: gives the target a check, if anything can reject a row of it. */
+void mr_check_open (MrTargetPlan *self);
+/* Returns: the result as a flow that diverts its rejects, with @engine doing what no source can. */
+MrFlow *mr_check_flow (MrTargetPlan *self, MrPlace *engine, GError **error);
+/* Keeps the result up to date, and sets the target's flow of it. */
+MrKept mr_check_keep (MrTargetPlan *self);
+/* After the target's other steps: adds those that store its rejects. */
+gboolean mr_check_add_steps (MrTargetPlan *self, GError **error);
