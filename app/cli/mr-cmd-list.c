@@ -17,8 +17,8 @@ parse_kind (const char *text, MrObjectKind *out_kind, GError **error)
         return TRUE;
     }
   return mr_fail (error, MR_ERROR_USAGE,
-                  _ ("Cannot list “%s”. Use contexts, connections, variables, modules, datastores "
-                     "or mappings."),
+                  _ ("Cannot list “%s”. Use contexts, connections, variables, modules, datastores, "
+                     "mappings or controls."),
                   text);
 }
 
@@ -137,8 +137,9 @@ const MrCommand mr_command_list = {
   .name = "list",
   .synopsis = "[KIND]",
   .summary = N_ ("List the objects of the repository"),
-  .details = N_ ("KIND is contexts, connections, variables, modules, datastores or mappings.\n"
-                 "“list modules” includes the built-in ones."),
+  .details =
+      N_ ("KIND is contexts, connections, variables, modules, datastores, mappings or controls.\n"
+          "“list modules” includes the built-in ones."),
   .examples = "mappings\n"
               "datastores --format csv",
   .min_arguments = 0,

@@ -146,6 +146,7 @@ set_on_mapping (MrMapping *mapping, const char *property, const char *value, GEr
   guint n_targets = 0;
 
   if (!is (property, "key") && !is (property, "module") && !is (property, "scope")
+      && !is (property, "audit") && !is (property, "before") && !is (property, "after")
       && !is (property, "order") && get_argument (property, "option") == NULL)
     return set_by_spec (mapping->object.properties, property, value, error);
 

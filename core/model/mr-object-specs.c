@@ -6,6 +6,20 @@ static const MrPropertySpec plain_specs[] = {
   { 0 },
 };
 
+static const char *const drift_policies[] = { "ignore", "stop", "follow", NULL };
+
+static const MrPropertySpec connection_specs[] = {
+  { .name = "drift",
+    .kind = MR_PROPERTY_CHOICE,
+    .fallback = "ignore",
+    .choices = drift_policies,
+    .title = N_ ("When a source changes shape"),
+    .help = N_ ("Whether loads ignore what they do not use, stop at any change, or follow it by "
+                "reading the datastore in again.") },
+  MR_DESCRIPTION_SPEC,
+  { 0 },
+};
+
 static const MrPropertySpec context_specs[] = {
   { .name = "timezone",
     .fallback = "UTC",
@@ -21,6 +35,16 @@ static const MrPropertySpec variable_specs[] = {
     .fallback = "text",
     .title = N_ ("Type"),
     .help = N_ ("The type of the variable’s value in expressions.") },
+  { .name = "query",
+    .kind = MR_PROPERTY_SQL,
+    .title = N_ ("Query"),
+    .help = N_ ("A SELECT that gives the value. Where it gives none, the stored value is used.") },
+  { .name = "refresh",
+    .kind = MR_PROPERTY_CHOICE,
+    .fallback = "cycle",
+    .choices = (const char *const[]){ "cycle", "run", NULL },
+    .title = N_ ("Refresh"),
+    .help = N_ ("Whether the query is run before each cycle, or once when a run starts.") },
   MR_DESCRIPTION_SPEC,
   { 0 },
 };
@@ -68,6 +92,11 @@ static const MrPropertySpec datastore_specs[] = {
   { .name = "flag-clear",
     .title = N_ ("Clear flag"),
     .help = N_ ("What the flag holds when it is clear. Unset, it is 0.") },
+  { .name = "drift",
+    .kind = MR_PROPERTY_CHOICE,
+    .choices = drift_policies,
+    .title = N_ ("When it changes shape"),
+    .help = N_ ("Whether loads ignore that, stop or follow it. Unset, its connection says.") },
   { .name = "bad-rows",
     .kind = MR_PROPERTY_CHOICE,
     .fallback = "fail",
@@ -188,11 +217,54 @@ static const MrPropertySpec mapping_specs[] = {
     .title = N_ ("Two-way"),
     .help = N_ ("Its target is written too, and copied back. For a row that both sides change, "
                 "this mapping’s source wins or yields, or the newest stamp wins.") },
+  { .name = "freshness",
+    .kind = MR_PROPERTY_DURATION,
+    .title = N_ ("Freshness goal"),
+    .help = N_ ("How old the data in its targets may get, such as 5s or 1d. With a goal, each run "
+                "rates their quality.") },
   { .name = "formerly",
     .kind = MR_PROPERTY_NAMES,
     .title = N_ ("Former names"),
     .help = N_ ("The names by which its targets may still know this mapping."),
     .flags = MR_PROPERTY_INTERNAL },
+  MR_DESCRIPTION_SPEC,
+  { 0 },
+};
+
+static const MrPropertySpec control_specs[] = {
+  { .name = "target",
+    .kind = MR_PROPERTY_DATASTORE,
+    .title = N_ ("Target"),
+    .help = N_ ("The datastore whose totals are checked.") },
+  { .name = "totals",
+    .kind = MR_PROPERTY_EXPRESSION,
+    .fallback = "count(*)",
+    .title = N_ ("Totals"),
+    .help = N_ ("Aggregates over its columns, such as: count(*), sum(amount).") },
+  { .name = "by",
+    .kind = MR_PROPERTY_EXPRESSION,
+    .title = N_ ("Groups"),
+    .help = N_ ("Expressions by which the totals are broken down, such as a day.") },
+  { .name = "where",
+    .kind = MR_PROPERTY_EXPRESSION,
+    .title = N_ ("Condition"),
+    .help = N_ ("Which of its rows count. Unset, all do.") },
+  { .name = "against",
+    .kind = MR_PROPERTY_DATASTORE,
+    .title = N_ ("Compared with"),
+    .help = N_ ("The source, or other target, that must have the same totals.") },
+  { .name = "against-totals",
+    .kind = MR_PROPERTY_EXPRESSION,
+    .title = N_ ("Its totals"),
+    .help = N_ ("Unset, they are spelled as the target’s are.") },
+  { .name = "against-by",
+    .kind = MR_PROPERTY_EXPRESSION,
+    .title = N_ ("Its groups"),
+    .help = N_ ("Unset, they are spelled as the target’s are.") },
+  { .name = "against-where",
+    .kind = MR_PROPERTY_EXPRESSION,
+    .title = N_ ("Its condition"),
+    .help = N_ ("Which of its rows count. Unset, all do.") },
   MR_DESCRIPTION_SPEC,
   { 0 },
 };
@@ -203,11 +275,12 @@ static const struct
   const MrPropertySpec *specs;
 } kinds[MR_N_OBJECT_KINDS] = {
   [MR_OBJECT_CONTEXT] = { "context", context_specs },
-  [MR_OBJECT_CONNECTION] = { "connection", plain_specs },
+  [MR_OBJECT_CONNECTION] = { "connection", connection_specs },
   [MR_OBJECT_VARIABLE] = { "variable", variable_specs },
   [MR_OBJECT_MODULE] = { "module", plain_specs },
   [MR_OBJECT_DATASTORE] = { "datastore", datastore_specs },
   [MR_OBJECT_MAPPING] = { "mapping", mapping_specs },
+  [MR_OBJECT_CONTROL] = { "control", control_specs },
 };
 
 const char *

@@ -8,10 +8,11 @@ typedef enum
 {
   MR_OBJECT_CONTEXT,    /* properties: timezone */
   MR_OBJECT_CONNECTION, /* MrConnection */
-  MR_OBJECT_VARIABLE,   /* MrVariable; properties: type */
+  MR_OBJECT_VARIABLE,   /* MrVariable; properties: type, query, refresh */
   MR_OBJECT_MODULE,     /* MrUserModule */
   MR_OBJECT_DATASTORE,  /* MrDatastore */
   MR_OBJECT_MAPPING,    /* MrMapping */
+  MR_OBJECT_CONTROL,    /* control totals; mr-control.h gives its properties their meaning */
   MR_N_OBJECT_KINDS,
 } MrObjectKind;
 

@@ -1,5 +1,6 @@
 #include "model/mr-property.h"
 
+#include "base/mr-duration.h"
 #include "base/mr-error.h"
 #include "base/mr-names.h"
 #include "base/mr-type.h"
@@ -96,6 +97,8 @@ mr_property_spec_normalize (const MrPropertySpec *spec, const char *value, GErro
       return normalize_choice (spec, value, error);
     case MR_PROPERTY_TYPE:
       return mr_type_parse (value, &type, error) ? mr_type_to_string (type) : NULL;
+    case MR_PROPERTY_DURATION:
+      return mr_duration_parse (value, &(gint64){ 0 }, error) ? g_strdup (value) : NULL;
     case MR_PROPERTY_NAMES:
       names = mr_name_list_parse (value);
       return mr_name_list_format ((const char *const *) names);

@@ -11,7 +11,9 @@ typedef enum
   MR_PROPERTY_CHOICE,
   MR_PROPERTY_TYPE,
   MR_PROPERTY_EXPRESSION,
-  MR_PROPERTY_NAMES, /* a list for mr_name_list_parse() */
+  MR_PROPERTY_SQL,      /* whole statements */
+  MR_PROPERTY_DURATION, /* for mr_duration_parse() */
+  MR_PROPERTY_NAMES,    /* a list for mr_name_list_parse() */
   MR_PROPERTY_CONNECTION,
   MR_PROPERTY_DATASTORE,
   MR_PROPERTY_MAPPING,

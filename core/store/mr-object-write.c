@@ -7,7 +7,7 @@ gboolean
 mr_property_is_content (const MrComponentSpec *component, const MrPropertySpec *property)
 {
   return component != NULL
-         && (property->kind == MR_PROPERTY_EXPRESSION
+         && (property->kind == MR_PROPERTY_EXPRESSION || property->kind == MR_PROPERTY_SQL
              || g_strcmp0 (component->body, property->name) == 0);
 }
 

@@ -23,6 +23,8 @@ get_sample (const MrPropertySpec *spec)
       return spec->choices[g_strv_length ((char **) spec->choices) - 1];
     case MR_PROPERTY_TYPE:
       return "decimal(10,2)";
+    case MR_PROPERTY_DURATION:
+      return "5m";
     case MR_PROPERTY_NAMES:
       return "a,b";
     default:

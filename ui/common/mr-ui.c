@@ -77,6 +77,7 @@ mr_object_kind_get_icon (MrObjectKind kind)
     [MR_OBJECT_CONTEXT] = "mr-context-symbolic",
     [MR_OBJECT_CONNECTION] = "mr-connection-symbolic",
     [MR_OBJECT_VARIABLE] = "mr-variable-symbolic",
+    [MR_OBJECT_CONTROL] = "mr-component-aggregate-symbolic",
     [MR_OBJECT_MODULE] = "application-x-addon-symbolic",
     [MR_OBJECT_DATASTORE] = "mr-datastore-symbolic",
     [MR_OBJECT_MAPPING] = "mr-mapping-symbolic",
