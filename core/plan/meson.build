@@ -36,6 +36,7 @@ core_sources += files(
   'mr-scope.c',
   'mr-sequence.c',
   'mr-sql-block.c',
+  'mr-sql-join.c',
   'mr-sql-search.c',
   'mr-sql-writer.c',
   'mr-state.c',

@@ -26,6 +26,7 @@ PAIRINGS = [
     (MariaDB, Postgres, "query", "mini"),
     (MariaDB, None, "log", "realtime"),
     (MariaDB, Postgres, "trigger", "realtime"),
+    (Postgres, MariaDB, "trigger", "micro"),
 ]
 
 SHOP = """

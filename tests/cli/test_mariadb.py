@@ -308,10 +308,10 @@ class Target(MariaCase):
         self.assertCountEqual(self.dw.query("SELECT * FROM kept"), [(1, None, 5, 0), (2, "x", 2, 1)])
         self.assertCountEqual(self.dw.query("SELECT * FROM log"), [(1, None, 1), (2, "x", 2), (1, None, 5)])
 
-    def rows_read(self):
+    def rows_read(self, counter="Rows_read"):
         others = "SELECT 1 FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND ID <> CONNECTION_ID()"
         self.wait_until(lambda: not self.dw.query(others))
-        return sum(int(count) for _, count in self.dw.query("SHOW GLOBAL STATUS LIKE 'Rows_read'"))
+        return sum(int(count) for _, count in self.dw.query(f"SHOW GLOBAL STATUS LIKE '{counter}'"))
 
     def test_cost_follows_the_change(self):
         self.prepare(
@@ -339,6 +339,19 @@ class Target(MariaCase):
             self.millrace("run", name)
             self.assertLess(self.rows_read() - before, 500, name)
         self.sync()
+
+    def test_a_batch_joins_texts_without_trying_all_pairs(self):
+        self.prepare(
+            "CREATE TABLE t AS WITH RECURSIVE s (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < 500)"
+            "SELECT i, 'c' || i AS code FROM s"
+        )
+        self.write("in/f.csv", "code\n" + "".join(f"c{2 * n}\n" for n in range(500)))
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files")
+        self.map("rest", "SELECT i FROM shop.t WHERE NOT EXISTS (SELECT 1 FROM files.f WHERE f.code = t.code)")
+        before = self.rows_read("Handler_read_rnd_next")
+        self.assertEqual(self.load("rest"), (250, 0, 0))
+        self.assertLess(self.rows_read("Handler_read_rnd_next") - before, 20000)
 
     def test_a_source_in_the_same_database_is_not_locked(self):
         self.dw.execute("CREATE TABLE t (id int PRIMARY KEY, k int); INSERT INTO t VALUES (1, 1), (2, 1)")

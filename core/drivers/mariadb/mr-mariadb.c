@@ -22,7 +22,7 @@ static const char settings[] =
     " sort_buffer_size = GREATEST(@@sort_buffer_size, 33554432), innodb_strict_mode = 0,"
     " join_cache_level = 8, join_buffer_size = GREATEST(@@join_buffer_size, 16777216),"
     " join_buffer_space_limit = GREATEST(@@join_buffer_space_limit, 67108864),"
-    " optimizer_switch = 'subquery_cache=off,mrr=off',"
+    " optimizer_switch = 'subquery_cache=off,exists_to_in=off,mrr=off',"
     " net_write_timeout = 31536000, wait_timeout = 31536000";
 
 static gboolean

@@ -26,6 +26,7 @@ static const MrPairing pairings[] = {
   { "postgresql", "postgresql", "trigger" },
   { "postgresql", "postgresql", "log" },
   { "mariadb", "sqlite", "log" },
+  { "mariadb", "mariadb", "log" },
 };
 
 static guint
