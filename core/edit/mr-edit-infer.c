@@ -50,15 +50,6 @@ check_request (const MrNode *target, const MrModule *module, const MrDatastore *
   return TRUE;
 }
 
-/* Returns: (transfer full): @text, fit to be an operand. */
-static char *
-enclose (const char *text)
-{
-  if (mr_text_is_column (text))
-    return g_strdup (text);
-  return g_strdup_printf (strstr (text, "--") != NULL ? "(%s\n)" : "(%s)", text);
-}
-
 static char *
 qualify (const MrComponent *component, const char *column)
 {
@@ -104,7 +95,7 @@ draw_join (MrMapping *mapping, MrComponent *target, const MrNode *node, const Mr
       MrItem *item = mr_component_find_item (target, MR_ITEM_COLUMN, mapped->name);
       g_autofree char *given = qualify (source, mr_datastore_find_column (facts, columns[i])->name);
       g_autofree char *name = g_strconcat (keys->name, "_", item->name, NULL);
-      g_autofree char *own = enclose (item->text);
+      g_autofree char *own = mr_format_operand (item->text);
 
       g_free (wanted);
       wanted = qualify (keys, name);
@@ -129,7 +120,7 @@ mark_inferred (MrComponent *target, const MrModule *module, const char *conditio
   const MrItem *option = mr_component_find_item (target, MR_ITEM_OPTION, OPTION);
   const char *name = option != NULL ? option->text : USUAL_COLUMN;
   MrItem *column = mr_component_find_item (target, MR_ITEM_COLUMN, name);
-  g_autofree char *earlier = column != NULL ? enclose (column->text) : NULL;
+  g_autofree char *earlier = column != NULL ? mr_format_operand (column->text) : NULL;
   g_autofree char *both =
       column != NULL ? g_strdup_printf ("%s OR (%s)", earlier, condition) : NULL;
 

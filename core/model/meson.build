@@ -14,6 +14,7 @@ core_sources += files(
   'import/mr-subquery.c',
   'import/mr-table.c',
   'analysis/mr-analysis.c',
+  'analysis/mr-as-of.c',
   'analysis/mr-column-index.c',
   'analysis/mr-common-type.c',
   'analysis/mr-facts.c',

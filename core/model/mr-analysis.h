@@ -79,6 +79,10 @@ struct _MrNode
   MrNode *recursion;            /* previous: its recursive node */
 };
 
+/* Returns: (transfer full) (nullable): the condition that the property “at” of @lookup stands for.
+ */
+char *mr_lookup_dup_validity (const MrNode *lookup);
+
 /* Never fails: what is wrong is among the problems. Keeps references to both arguments. @mapping
  * need not be in @project.
  *

@@ -29,8 +29,8 @@ static const MrPropertySpec target_specs[] = {
     .kind = MR_PROPERTY_MODULE,
     .fallback = "sync",
     .title = N_ ("Integrate module"),
-    .help = N_ ("How rows are written: sync mirrors the result, merge never deletes, and append "
-                "only adds.") },
+    .help = N_ ("How rows are written: sync mirrors the result, merge never deletes, append "
+                "only adds, and scd2 keeps history.") },
   { .name = "scope",
     .kind = MR_PROPERTY_EXPRESSION,
     .title = N_ ("Scope"),
@@ -95,6 +95,11 @@ static const MrPropertySpec lookup_specs[] = {
     .kind = MR_PROPERTY_EXPRESSION,
     .title = N_ ("Condition"),
     .help = N_ ("What makes a row of the table a match. Unset, every row matches.") },
+  { .name = "at",
+    .kind = MR_PROPERTY_EXPRESSION,
+    .title = N_ ("As of"),
+    .help = N_ ("For a table that keeps history, the time at which the match must have been valid, "
+                "such as that of a sale.") },
   { .name = "multiple",
     .kind = MR_PROPERTY_CHOICE,
     .fallback = "error",

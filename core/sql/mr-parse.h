@@ -21,6 +21,8 @@ gboolean mr_text_is_column (const char *text);
 
 /* Returns: (transfer full): @name as it is typed in an expression, in quotes only if need be. */
 char *mr_format_name (const char *name);
+/* Returns: (transfer full): the expression @text, in parentheses unless it is a plain column. */
+char *mr_format_operand (const char *text);
 /* Returns: (transfer full): qualifier.name in the same way. @qualifier may be NULL. */
 char *mr_format_column (const char *qualifier, const char *name);
 

@@ -237,6 +237,14 @@
     ]]></message>
   </step>
 
+  <!-- That the column was added later is no change to a member. -->
+  <step name="Mark older members as real" when="later" pass="full" if="inferred">
+    <sql><![CDATA[
+      <%= update(rows, inferred.assigned .. " = false", newest .. " AND " .. changes.match
+        .. " AND t." .. inferred.name .. " IS NULL AND NOT c." .. inferred.name) %>
+    ]]></sql>
+  </step>
+
   <step name="Complete the members that only stood in" when="later" counts="updated" if="#in_place > 0">
     <sql><![CDATA[
       <%= update(rows, list(target.values, "$assigned = $new") .. changes.set_own,

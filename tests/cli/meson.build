@@ -5,6 +5,8 @@ foreach name : [
   'components',
   'design',
   'diagnosis',
+  'dimension_rules',
+  'dimensions',
   'documents',
   'examples',
   'excel',

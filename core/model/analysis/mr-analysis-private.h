@@ -175,6 +175,8 @@ void mr_analyse_split (MrWork *self);
 void mr_analyse_unpivot (MrWork *self);
 void mr_analyse_join (MrWork *self);
 void mr_analyse_lookup (MrWork *self);
+/* Adds to the condition of a lookup what its property “at” asks for. */
+void mr_analyse_as_of (MrWork *self);
 void mr_analyse_aggregate (MrWork *self);
 void mr_analyse_distinct (MrWork *self);
 void mr_analyse_pivot (MrWork *self);

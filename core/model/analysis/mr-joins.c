@@ -65,6 +65,7 @@ mr_analyse_lookup (MrWork *self)
   mr_work_pass_input (self, 1, TRUE);
   if (!mr_is_blank (place.text))
     self->node.condition = mr_work_read_condition (self, place, (MrReading){ 0 });
+  mr_analyse_as_of (self);
   mr_work_read_order (self);
   if (!self->node.valid)
     return;

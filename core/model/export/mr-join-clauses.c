@@ -89,6 +89,20 @@ add_join (MrShown *statement, MrShownBlock *left, const MrShownBlock *right, con
   g_array_append_vals (left->cells, right->cells->data, right->cells->len);
 }
 
+static const char *
+splice_condition (const MrSplice *splice)
+{
+  const MrComponent *component = splice->node->component;
+  const char *text = mr_component_get (component, "condition");
+  g_autofree char *validity =
+      component->kind == MR_COMPONENT_LOOKUP ? mr_lookup_dup_validity (splice->node) : NULL;
+  gboolean blank = text == NULL || text[strspn (text, " \t\r\n")] == '\0';
+
+  return mr_shown_extend (splice->statement, blank ? NULL : mr_splice_conjunct (splice, text, NULL),
+                          " AND ",
+                          validity != NULL ? mr_splice_conjunct (splice, validity, NULL) : NULL);
+}
+
 MrShownBlock *
 mr_shown_write_join (MrShown *statement, const MrNode *node, MrShownBlock *left,
                      MrShownBlock *right)
@@ -113,7 +127,7 @@ mr_shown_write_join (MrShown *statement, const MrNode *node, MrShownBlock *left,
   splice.cells = cells =
       g_array_append_vals (g_array_copy (left->cells), right->cells->data, right->cells->len);
   if (node->condition != NULL)
-    condition = mr_splice_conjunct (&splice, mr_component_get (node->component, "condition"), NULL);
+    condition = splice_condition (&splice);
 
   if (exists)
     left->where = mr_shown_extend (

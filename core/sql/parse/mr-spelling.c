@@ -193,3 +193,12 @@ mr_format_excerpt (const char *text, MrSpan where)
   g_string_append (line, marks->str);
   return g_string_free (line, FALSE);
 }
+
+char *
+mr_format_operand (const char *text)
+{
+  if (mr_text_is_column (text))
+    return g_strdup (text);
+  /* A comment would swallow the parenthesis. */
+  return g_strdup_printf (strstr (text, "--") != NULL ? "(%s\n)" : "(%s)", text);
+}

@@ -50,13 +50,13 @@ add_tables (MrCase *self, GRand *rand)
 static MrCaseMapping
 make_mapping (GRand *rand, guint n_operators, guint n_tables)
 {
-  static const char *const keeping[] = { "merge", "append" };
+  static const char *const keeping[] = { "merge", "append", "scd2", "scd2" };
   MrCaseMapping mapping = { mr_query_new_random (rand, n_operators, n_tables), ALL_COLUMNS,
                             "sync" };
 
   if (!one_in (rand, 3))
     mapping.columns = g_rand_int_range (rand, 1, ALL_COLUMNS) | (one_in (rand, 4) ? 0 : 2);
-  if (one_in (rand, 8))
+  if (one_in (rand, 5))
     {
       mapping.query = mr_query_new_keyed (rand, mapping.query);
       mapping.module = PICK (rand, keeping);

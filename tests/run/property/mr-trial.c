@@ -273,6 +273,12 @@ update_model (const Trial *self, const char *name, const char *module)
     mr_test_sqlite_run (self->db,
                         "DELETE FROM model_%s; INSERT INTO model_%s SELECT * FROM query_%s", name,
                         name, name);
+  else if (g_str_equal (module, "scd2"))
+    mr_test_sqlite_run (self->db,
+                        "CREATE TABLE IF NOT EXISTS last_%s AS SELECT * FROM model_%s;"
+                        "INSERT INTO model_%s SELECT * FROM query_%s EXCEPT SELECT * FROM last_%s;"
+                        "DELETE FROM last_%s; INSERT INTO last_%s SELECT * FROM query_%s",
+                        name, name, name, name, name, name, name, name);
   else
     mr_test_sqlite_run (self->db,
                         "INSERT INTO model_%s SELECT * FROM query_%s; DELETE FROM model_%s "
@@ -295,6 +301,27 @@ list_loaded (const Trial *self, const char *columns, const char *table, gboolean
   return mr_test_database_list (server, sql);
 }
 
+/* The current versions are the result, and no two of a key overlap or are without length. */
+static void
+check_history (Trial *self, guint index)
+{
+  const char *name = mapping_names[index];
+  g_autofree char *rows = g_strdup_printf ("%s WHERE is_current", name);
+  g_autofree char *broken = g_strdup_printf (
+      "%s x WHERE is_current <> (valid_to IS NULL) OR valid_to <= valid_from OR EXISTS (SELECT 1 "
+      "FROM %s%s y WHERE (x.a = y.a OR x.a IS NULL AND y.a IS NULL) AND y.version_key > "
+      "x.version_key "
+      "AND (x.valid_to IS NULL OR y.valid_from < x.valid_to))",
+      name, self->servers[0] == NULL ? "dw." : "", name);
+  g_autofree char *expected = mr_test_sqlite_list (self->db, "SELECT * FROM query_%s", name);
+  g_autofree char *current = list_loaded (self, self->columns[index], rows, FALSE);
+  g_autofree char *faults = list_loaded (self, "version_key", broken, FALSE);
+
+  if (!g_str_equal (expected, current) || *faults != '\0')
+    self->failure = g_strdup_printf ("wrong history: in %s\nexpected %s\ncurrent  %s\nbroken   %s",
+                                     name, expected, current, faults);
+}
+
 static void
 check_target (Trial *self, guint index)
 {
@@ -307,6 +334,8 @@ check_target (Trial *self, guint index)
   if (!g_str_equal (expected, found))
     self->failure =
         g_strdup_printf ("wrong rows: in %s\nexpected %s\nfound    %s", name, expected, found);
+  else if (g_str_equal (self->subject->mappings[index].module, "scd2"))
+    check_history (self, index);
 }
 
 /* MariaDB has no exact sum of floats, for one, so the plan says that it keeps no state. */

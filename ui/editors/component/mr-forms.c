@@ -194,7 +194,7 @@ static const Part forms[MR_N_COMPONENT_KINDS][MAX_PARTS] = {
   [MR_COMPONENT_FILTER] = { { "condition", MR_WRITES_CONDITION } },
   [MR_COMPONENT_EXPRESSION] = { { .items = &computed_columns }, { "keep" } },
   [MR_COMPONENT_JOIN] = { { "type", .wordings = join_types }, { "condition", MR_WRITES_MATCH } },
-  [MR_COMPONENT_LOOKUP] = { { "condition", MR_WRITES_MATCH }, { "multiple", .wordings = lookup_multiples }, { .items = &first_order }, },
+  [MR_COMPONENT_LOOKUP] = { { "condition", MR_WRITES_MATCH }, { "at", .placeholder = N_ ("Any time") }, { "multiple", .wordings = lookup_multiples }, { .items = &first_order }, },
   [MR_COMPONENT_AGGREGATE] = { { .items = &groups }, { .items = &summaries }, { "having", MR_WRITES_SUMMARY }, },
   [MR_COMPONENT_DISTINCT] = { { .items = &distinct_columns }, { .items = &distinct_groups }, { .items = &first_order }, },
   [MR_COMPONENT_SET] = { { "operation", .wordings = set_operations }, { "match", .wordings = set_matches }, { .columns = TRUE }, },

@@ -1,0 +1,64 @@
+"""Keeping history, beside a snapshot in plain SQL that compares every row, as dbt's does."""
+
+import datasets
+from framework import Entrant, at_least, at_most, case, millrace, shell
+
+ROWS = 1_000_000
+CHANGED = 100  # one row in so many
+
+
+def snapshot(values):
+    """Stages the versions to open and to close, then merges them. The current rows are indexed."""
+    names = ", ".join(values)
+    differs = " OR ".join(f"s.{name} IS NOT t.{name}" for name in values)
+    return [
+        "ATTACH 'shop.db' AS shop",
+        "PRAGMA journal_mode = wal",
+        "BEGIN",
+        f"CREATE TABLE IF NOT EXISTS history (version_key INTEGER PRIMARY KEY, id, {names}, valid_from, valid_to, is_current)",
+        "CREATE INDEX IF NOT EXISTS history_id ON history (id) WHERE valid_to IS NULL",
+        f"""CREATE TEMP TABLE staged AS
+            SELECT t.version_key, s.*, false AS gone FROM shop.orders s
+            LEFT JOIN history t ON t.id = +s.id AND t.valid_to IS NULL WHERE t.id IS NULL OR {differs}
+            UNION ALL
+            SELECT t.version_key, s.*, true FROM history t
+            LEFT JOIN shop.orders s ON s.id = t.id WHERE t.valid_to IS NULL AND s.id IS NULL""",
+        "UPDATE history SET valid_to = datetime(), is_current = false WHERE version_key IN (SELECT version_key FROM staged)",
+        f"INSERT INTO history SELECT NULL, id, {names}, datetime(), NULL, true FROM staged WHERE NOT gone",
+        "COMMIT",
+    ]
+
+
+@case
+def scd2(bench):
+    """History of 1M rows of which 1% changed, under micro and under batch."""
+    rows = bench.scale(ROWS)
+    table = datasets.orders(rows)
+    values = [name for name in table.columns if name != "id"]
+    bench.sqlite("shop.db", table.fill(), "PRAGMA journal_mode = wal")
+    bench.init(shop="sqlite:shop.db")
+    bench.millrace("connect", "other", "sqlite:batch.db")
+    for name, into in (("micro", "dw"), ("batch", "other")):
+        bench.millrace("map", name, "--into", f"{into}.history", "--sql", "SELECT * FROM shop.orders", "--module", "scd2")
+        bench.millrace("set", name, "strategy", name)
+        bench.report(f"first load under {name}", bench.run(millrace("run", name)))
+    by_hand = shell("peer.db", *snapshot(values))
+    bench.report("first snapshot in plain SQL", bench.run(by_hand))
+
+    rounds = iter(range(CHANGED))
+
+    def change():
+        bench.sqlite("shop.db", f"UPDATE orders SET quantity = quantity + 1 WHERE id % {CHANGED} = {next(rounds)}")
+
+    peer, micro, batch = bench.race(
+        Entrant(by_hand, change), Entrant(millrace("run", "micro")), Entrant(millrace("run", "batch"))
+    )
+    for timing in (micro, batch):
+        bench.expect_counts(timing, inserted=rows // CHANGED, updated=rows // CHANGED)
+    for database in ("dw.db", "batch.db", "peer.db"):
+        bench.sqlite(database, f"CREATE VIEW versions AS SELECT id, {', '.join(values)}, is_current FROM history")
+    for database in ("dw.db", "batch.db"):
+        bench.expect_same_rows("versions", database)
+    bench.report("snapshot in plain SQL", peer)
+    bench.report("micro", micro, bench.seconds(peer) / bench.seconds(micro), "× speed", at_least(10))
+    bench.report_ratio("batch", batch, peer, at_most(1))
