@@ -1,4 +1,5 @@
 core_sources += files(
+  'mr-address.c',
   'mr-cascade.c',
   'mr-driver.c',
   'mr-file-mark.c',

@@ -7,6 +7,7 @@
 #include "model/mr-datastore.h"
 #include "sql/mr-dialect.h"
 
+typedef struct _MrAddressForm MrAddressForm;
 typedef struct _MrDriver MrDriver;
 typedef struct _MrLogDriver MrLogDriver;
 
@@ -197,7 +198,8 @@ struct _MrDriver
   const char *technology; /* the URL scheme */
   const char *alias;      /* (nullable): another scheme that is in common use for it */
   const char *title;
-  gboolean is_path; /* the address is a path */
+  gboolean is_path;             /* the address is a path */
+  const MrAddressForm *address; /* (nullable): or else, its fields */
   /* It takes only plain SELECT, CREATE TABLE and changes to single rows, and so is no engine. Of
    * @syntax it has just the dialect, table_name(), create_table() and what reads columns. */
   gboolean is_plain;
@@ -211,6 +213,10 @@ struct _MrDriver
   /* (nullable), without I/O. Returns: (transfer full) (nullable): text that is the same for two
    * locations only if one session can serve both, however their URLs are spelled. */
   char *(*identify) (const MrLocation *location);
+  /* (nullable), without I/O. Returns: (nullable): @spec as an editor should offer it for
+   * @datastore, or NULL if it means nothing there. Without this, all but those for files do. */
+  const MrPropertySpec *(*adapt_property) (const MrDatastore *datastore,
+                                           const MrPropertySpec *spec);
   /* All. Rolls back open work. */
   void (*close) (MrSession *self);
 

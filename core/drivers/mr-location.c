@@ -6,11 +6,31 @@
 #define LONGEST_LOCK_WAIT 1e9
 
 static MrPasswordFunc password_func;
+static MrRefusalFunc refusal_func;
 
 void
 mr_location_set_password_func (MrPasswordFunc func)
 {
   password_func = func;
+}
+
+void
+mr_location_set_refusal_func (MrRefusalFunc func)
+{
+  refusal_func = func;
+}
+
+void
+mr_location_tell_refusal (const MrLocation *self)
+{
+  if (refusal_func != NULL)
+    refusal_func (self);
+}
+
+char *
+mr_location_dup_url (const MrLocation *self)
+{
+  return g_strconcat (self->driver->technology, ":", self->address, NULL);
 }
 
 gboolean
@@ -173,7 +193,7 @@ server_location_new (const MrDriver *driver, const char *connection, const char 
                      GTimeZone *zone, const char *password)
 {
   MrLocation *self = location_new (driver, connection, address, zone);
-  g_autofree char *url = g_strconcat (driver->technology, ":", address, NULL);
+  g_autofree char *url = mr_location_dup_url (self);
 
   self->password =
       password == NULL && password_func != NULL ? password_func (url) : g_strdup (password);

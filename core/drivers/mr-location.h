@@ -28,6 +28,15 @@ typedef char *(*MrPasswordFunc) (const char *url);
 /* Makes @func (nullable) the source of passwords that URLs do not give. Where it has none, drivers
  * turn to their own password files. Call it before any other thread starts. */
 void mr_location_set_password_func (MrPasswordFunc func);
+/* Returns: (transfer full): the URL by which that knows @self. */
+char *mr_location_dup_url (const MrLocation *self);
+
+/* Hears, on any thread, that a server wants a password for @location, or another one. */
+typedef void (*MrRefusalFunc) (const MrLocation *location);
+/* @func is (nullable). Call it before any other thread starts. */
+void mr_location_set_refusal_func (MrRefusalFunc func);
+/* For drivers, which then fail as usual. */
+void mr_location_tell_refusal (const MrLocation *self);
 
 /* Returns: (transfer full): the time zone of @context. */
 GTimeZone *mr_context_dup_zone (const MrProject *project, const char *context, GError **error);

@@ -15,6 +15,7 @@ core_sources += files(
   'mr-load.c',
   'mr-loader.c',
   'mr-log-choice.c',
+  'mr-log-outlook.c',
   'mr-log-registry.c',
   'mr-log-script.c',
   'mr-log-sink.c',

@@ -13,6 +13,7 @@ core_sources += files(
   'mr-file-options.c',
   'mr-file-reader.c',
   'mr-file-rejects.c',
+  'mr-file-settings.c',
   'mr-file-watch.c',
   'mr-file.c',
   'mr-folder.c',

@@ -5,6 +5,7 @@
 #include "drivers/file/mr-file-format.h"
 #include "drivers/file/mr-file-reader.h"
 #include "drivers/file/mr-file-rejects.h"
+#include "drivers/file/mr-file-settings.h"
 #include "drivers/file/mr-folder.h"
 #include "drivers/file/mr-key-guard.h"
 #include "drivers/mr-location.h"
@@ -383,6 +384,7 @@ const MrDriver mr_file_driver = {
   .is_path = TRUE,
   .infers_types = TRUE,
   .open = file_open,
+  .adapt_property = mr_file_adapt_property,
   .close = file_close,
   .list = file_list,
   .describe = file_describe,

@@ -5,6 +5,7 @@ core_sources += files(
   'mr-mariadb-connect.c',
   'mr-mariadb-ddl.c',
   'mr-mariadb-error.c',
+  'mr-mariadb-form.c',
   'mr-mariadb-reader.c',
   'mr-mariadb-source.c',
   'mr-mariadb-statement.c',

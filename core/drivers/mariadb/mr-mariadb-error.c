@@ -2,6 +2,7 @@
 #include "base/mr-secret.h"
 #include "drivers/mariadb/mr-mariadb-session.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
+#include "drivers/mr-location.h"
 
 #include <errmsg.h>
 #include <mysqld_error.h>
@@ -123,6 +124,8 @@ mr_mariadb_explain_code (const MrLocation *location, guint code, const char *mes
     return mr_fail (error, MR_ERROR_MISFIT, "%s", failure);
   if (!check_raised (said, error))
     return FALSE;
+  if (code == ER_ACCESS_DENIED_ERROR)
+    mr_location_tell_refusal (location);
   for (gsize i = 0; code != 0 && i < G_N_ELEMENTS (causes); i++)
     for (gsize j = 0; j < MAX_CODES; j++)
       if (causes[i].codes[j] == code)

@@ -197,6 +197,7 @@ const MrDriver mr_mariadb_driver = {
   .technology = "mariadb",
   .alias = "mysql",
   .title = "MariaDB",
+  .address = &mr_mariadb_form,
   .syntax = &mr_mariadb_syntax,
   .log = &mr_binlog_driver,
   .open = mariadb_open,

@@ -3,6 +3,7 @@ core_sources += files(
   'mr-odbc-catalog.c',
   'mr-odbc-connect.c',
   'mr-odbc-error.c',
+  'mr-odbc-form.c',
   'mr-odbc-parameters.c',
   'mr-odbc-product.c',
   'mr-odbc-reader.c',

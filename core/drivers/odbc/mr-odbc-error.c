@@ -2,6 +2,7 @@
 #include "drivers/odbc/mr-odbc-session.h"
 
 #include "base/mr-secret.h"
+#include "drivers/mr-location.h"
 
 #define MESSAGE_SIZE 2048
 
@@ -102,6 +103,8 @@ mr_odbc_fail (const MrOdbc *self, SQLSMALLINT type, SQLHANDLE handle, GError **e
     continue;
   text = tidy (self, *message != '\0' ? message : _ ("its driver failed and gave no reason"));
   cause = find_cause (self, state, text);
+  if (g_strcmp0 (cause.remedy, LOGIN) == 0)
+    mr_location_tell_refusal (self->session.location);
   return mr_fail (error, cause.code,
                   self->connected ? _ ("Connection “%s”: %s (SQLSTATE %s).%s%s")
                                   : _ ("Cannot connect to “%s”: %s (SQLSTATE %s).%s%s"),

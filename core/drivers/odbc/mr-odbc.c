@@ -252,6 +252,7 @@ begin (MrSession *session, GError **error)
 const MrDriver mr_odbc_driver = {
   .technology = "odbc",
   .title = "ODBC",
+  .address = &mr_odbc_form,
   .syntax = &mr_odbc_syntax,
   .is_plain = TRUE,
   .open = open_session,

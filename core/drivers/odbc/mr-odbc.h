@@ -4,3 +4,4 @@
 #include "drivers/mr-driver.h"
 
 extern const MrDriver mr_odbc_driver;
+extern const MrAddressForm mr_odbc_form;

@@ -11,6 +11,7 @@ core_sources += files(
   'mr-postgresql-error.c',
   'mr-postgresql-execute.c',
   'mr-postgresql-feed.c',
+  'mr-postgresql-form.c',
   'mr-postgresql-log.c',
   'mr-postgresql-publication.c',
   'mr-postgresql-reader.c',

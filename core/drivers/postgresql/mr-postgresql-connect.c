@@ -181,10 +181,13 @@ explain_refusal (const MrLocation *location, PGconn *conn, gboolean late, GError
   gboolean local =
       g_regex_match_simple ("SSL|certificate|invalid .*value|service|authentication", text, 0, 0)
       && strstr (text, "SYSCALL") == NULL && strstr (text, "translate host") == NULL;
+  gboolean login = PQconnectionNeedsPassword (conn) || strstr (text, " 28P01: ") != NULL;
   const char *name = location->connection;
 
   g_strdelimit (g_strchomp (cause), "\n", ' ');
-  if (PQconnectionNeedsPassword (conn) || strstr (text, " 28P01: ") != NULL)
+  if (login)
+    mr_location_tell_refusal (location);
+  if (login)
     return mr_fail (error, MR_ERROR_REFUSED,
                     PQconnectionNeedsPassword (conn)
                         ? _ ("Connection “%s” needs the password of user “%s”. Put it in "

@@ -252,6 +252,7 @@ const MrDriver mr_postgresql_driver = {
   .technology = "postgresql",
   .alias = "postgres",
   .title = "PostgreSQL",
+  .address = &mr_postgresql_form,
   .syntax = &mr_postgresql_syntax,
   .log = &mr_postgresql_log_driver,
   .open = postgresql_open,

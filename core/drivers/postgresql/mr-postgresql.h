@@ -4,4 +4,5 @@
 #include "drivers/mr-driver.h"
 
 extern const MrDriver mr_postgresql_driver;
+extern const MrAddressForm mr_postgresql_form;
 extern const MrSyntax mr_postgresql_syntax;

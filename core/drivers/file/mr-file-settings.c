@@ -1,0 +1,72 @@
+#include "drivers/file/mr-file-settings.h"
+
+#include "drivers/file/mr-file-format.h"
+
+typedef enum
+{
+  DELIMITED = 1 << 0,
+  WORKBOOK = 1 << 1,
+  XML = 1 << 2,
+  JSON = 1 << 3,
+  SHEETS = DELIMITED | WORKBOOK,
+} Kinds;
+
+/* Any other property is for all. */
+static const struct
+{
+  const char *property;
+  Kinds kinds;
+} uses[] = {
+  { "path", WORKBOOK | XML | JSON },
+  { "schema", XML },
+  { "pick", XML | JSON },
+  { "separator", DELIMITED },
+  { "quote", DELIMITED },
+  { "spreadsheet", DELIMITED },
+  { "header", SHEETS },
+  { "skip", SHEETS },
+  { "notes", WORKBOOK },
+  { "encoding", DELIMITED | XML | JSON },
+  { "decimal", SHEETS },
+  { "null", SHEETS },
+  { "date-order", SHEETS },
+  { "view", 0 },
+  { "stamp", 0 },
+  { "trust", 0 },
+  { "flag", 0 },
+  { "flag-clear", 0 },
+};
+
+static const MrPropertySpec sheet_spec = {
+  .name = "path",
+  .title = N_ ("Sheet"),
+  .help = N_ ("The name of the workbook’s sheet."),
+  .flags = MR_PROPERTY_FOR_FILES,
+};
+
+static Kinds
+find_kinds (const MrDatastore *datastore)
+{
+  const MrFileFormat *format =
+      mr_file_format_for (datastore, mr_datastore_get_resource (datastore));
+
+  if (format->open_sheet == NULL)
+    return format->document == MR_DOCUMENT_XML ? XML : JSON;
+  if (format->list_tables != NULL)
+    return WORKBOOK;
+  /* A resource may leave out its extension, and only the folder could then tell. */
+  return mr_object_get (datastore, "path") != NULL ? WORKBOOK | XML | JSON : DELIMITED;
+}
+
+const MrPropertySpec *
+mr_file_adapt_property (const MrDatastore *datastore, const MrPropertySpec *spec)
+{
+  Kinds kinds = find_kinds (datastore);
+
+  if (kinds == WORKBOOK && g_str_equal (spec->name, sheet_spec.name))
+    return &sheet_spec;
+  for (gsize i = 0; i < G_N_ELEMENTS (uses); i++)
+    if (g_str_equal (uses[i].property, spec->name))
+      return (uses[i].kinds & kinds) != 0 ? spec : NULL;
+  return spec;
+}
