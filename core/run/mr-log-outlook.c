@@ -2,6 +2,7 @@
 
 #include "drivers/mr-location.h"
 #include "drivers/mr-log.h"
+#include "edit/mr-edit.h"
 
 void
 mr_log_outlook_free (MrLogOutlook *self)

@@ -31,8 +31,6 @@ static const struct
   { "null", SHEETS },
   { "date-order", SHEETS },
   { "view", 0 },
-  { "stamp", 0 },
-  { "trust", 0 },
   { "flag", 0 },
   { "flag-clear", 0 },
 };
