@@ -51,6 +51,9 @@ typedef struct
   GPtrArray *columns;    /* MrColumn */
   GPtrArray *references; /* MrReference */
   GPtrArray *rules;      /* MrRule */
+  /* It is the table that a plan writes, so its columns without a native type are as Millrace makes
+   * them. Nothing is known of such a column in a source. This is neither stored nor copied. */
+  gboolean is_shaped;
 } MrDatastore;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrDatastore, mr_object_unref)

@@ -150,6 +150,7 @@ make_shape (MrTargetPlan *self, GError **error)
   if (!add_mark (self, shape, error))
     return NULL;
   set_key (self, shape);
+  shape->is_shaped = TRUE;
   return mr_own_columns_add (self, shape, error) ? shape : NULL;
 }
 

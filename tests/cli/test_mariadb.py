@@ -109,6 +109,14 @@ class Source(MariaCase):
         self.millrace("map", "back", "--into", "seen.back", "--sql", "SELECT a FROM shop.child")
         self.fails("run", "back", saying="lacks a right: CREATE")
 
+    def test_a_collation_that_changed_is_noticed(self):
+        self.init_source("CREATE TABLE t (s varchar(5) COLLATE utf8mb4_nopad_bin); INSERT INTO t VALUES ('a'), ('A')")
+        self.map("kinds", "SELECT DISTINCT s FROM shop.t")
+        self.source.execute("ALTER TABLE t MODIFY s varchar(5) COLLATE utf8mb4_general_ci")
+        self.fails("run", "kinds", saying="millrace reverse shop")
+        self.millrace("reverse", "shop")
+        self.assertEqual(self.load("kinds"), (2, 0, 0))
+
     def test_zero_dates(self):
         self.init_source("CREATE TABLE t (id int PRIMARY KEY, d date NOT NULL); INSERT INTO t VALUES (1, '2031-01-15')")
         self.map("years", "SELECT id, extract(year FROM d) AS y FROM shop.t")
@@ -207,6 +215,8 @@ class Target(MariaCase):
         self.follow("bag", "SELECT k || '' AS k FROM shop.t")
         self.sync("INSERT INTO t VALUES ('ab', 1), ('é', 2)", "--adopt")
         self.sync("UPDATE t SET k = 'AB' WHERE k = 'ab'")
+        self.map("onward", "SELECT v FROM dw.keyed WHERE k = 'ab'")
+        self.assertEqual(self.json("preview", "onward"), [])
         self.execute("shop.db", "INSERT INTO t VALUES ('ab', 3)")
         self.fails("run", "keyed", saying="same key")
         self.assertCountEqual(self.dw.query("SELECT * FROM keyed"), [("AB", 1), ("é", 2)])

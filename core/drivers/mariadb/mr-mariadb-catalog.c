@@ -297,7 +297,7 @@ check_form (const MrDatastore *table, const MrColumn *column, const MrColumn *kn
 
   g_free (mr_mariadb_read_column (table, known, "c", &was_plain));
   g_free (mr_mariadb_read_column (table, &actual, "c", &is_plain));
-  if (is_plain || !was_plain || known->type.kind == MR_KIND_JSON)
+  if (is_plain || !was_plain || known->native == NULL)
     return TRUE;
   return mr_fail (error, MR_ERROR_DRIFT,
                   _ ("The column “%s” of “%s” is %s, unlike what its datastore says. Run `millrace "

@@ -79,7 +79,11 @@ mr_mariadb_read_column (const MrDatastore *table, const MrColumn *column, const 
 {
   MrMariadbNative native = mr_mariadb_get_native (column);
   g_autofree char *own = read_native (&native, sql);
-  char *read = needs_cast (&native, column) ? mr_mariadb_cast (own, column->type) : g_strdup (own);
+  /* It may have been adopted, with any collation, or as a FLOAT. */
+  gboolean doubtful = column->native == NULL && !table->is_shaped && g_str_equal (own, sql)
+                      && (native.family == MR_MARIADB_TEXT || native.family == MR_MARIADB_DOUBLE);
+  char *read = doubtful || needs_cast (&native, column) ? mr_mariadb_cast (own, column->type)
+                                                        : g_strdup (own);
 
   if (out_plain != NULL)
     *out_plain = g_str_equal (read, sql);
