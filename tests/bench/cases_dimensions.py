@@ -1,4 +1,4 @@
-"""Keeping history, beside a snapshot in plain SQL that compares every row, as dbt's does."""
+"""Keeping history, beside snapshots in plain SQL that compare every row."""
 
 import datasets
 from framework import Entrant, at_least, at_most, case, millrace, shell
@@ -8,7 +8,31 @@ CHANGED = 100  # one row in so many
 
 
 def snapshot(values):
-    """Stages the versions to open and to close, then merges them. The current rows are indexed."""
+    """dbt's method: one join each for inserts, updates and deletes, and a merge on a hashed id."""
+    names = ", ".join(values)
+    differs = " OR ".join(f"s.{name} IS NOT t.{name}" for name in values)
+    return [
+        "ATTACH 'shop.db' AS shop",
+        "PRAGMA journal_mode = wal",
+        "BEGIN",
+        f"CREATE TABLE IF NOT EXISTS history (scd_id TEXT, id INTEGER, {names}, valid_from, valid_to, is_current)",
+        f"""CREATE TEMP TABLE staged AS
+            WITH t AS (SELECT * FROM history WHERE valid_to IS NULL)
+            SELECT 'insert' AS kind, hex(sha3(s.id || strftime('|%J'), 224)) AS scd_id, s.*
+            FROM shop.orders s LEFT JOIN t ON t.id = s.id WHERE t.id IS NULL OR {differs}
+            UNION ALL
+            SELECT 'update', t.scd_id, s.* FROM shop.orders s JOIN t ON t.id = s.id WHERE {differs}
+            UNION ALL
+            SELECT 'delete', t.scd_id, s.* FROM t LEFT JOIN shop.orders s ON s.id = t.id WHERE s.id IS NULL""",
+        """UPDATE history SET valid_to = datetime(), is_current = false
+           WHERE valid_to IS NULL AND scd_id IN (SELECT scd_id FROM staged WHERE kind <> 'insert')""",
+        f"INSERT INTO history SELECT scd_id, id, {names}, datetime(), NULL, true FROM staged WHERE kind = 'insert'",
+        "COMMIT",
+    ]
+
+
+def tuned_snapshot(values):
+    """The same with one join less, an index of the current rows, and integers for ids."""
     names = ", ".join(values)
     differs = " OR ".join(f"s.{name} IS NOT t.{name}" for name in values)
     return [
@@ -42,23 +66,25 @@ def scd2(bench):
         bench.millrace("map", name, "--into", f"{into}.history", "--sql", "SELECT * FROM shop.orders", "--module", "scd2")
         bench.millrace("set", name, "strategy", name)
         bench.report(f"first load under {name}", bench.run(millrace("run", name)))
-    by_hand = shell("peer.db", *snapshot(values))
-    bench.report("first snapshot in plain SQL", bench.run(by_hand))
+        by_hand, by_expert = shell("peer.db", *snapshot(values)), shell("tuned.db", *tuned_snapshot(values))
+    bench.report("first snapshot by dbt's method", bench.run(by_hand))
+    bench.run(by_expert)
 
-    rounds = iter(range(CHANGED))
+rounds = iter(range(CHANGED))
 
     def change():
         bench.sqlite("shop.db", f"UPDATE orders SET quantity = quantity + 1 WHERE id % {CHANGED} = {next(rounds)}")
 
-    peer, micro, batch = bench.race(
-        Entrant(by_hand, change), Entrant(millrace("run", "micro")), Entrant(millrace("run", "batch"))
+    peer, tuned, micro, batch = bench.race(
+        Entrant(by_hand, change), Entrant(by_expert), Entrant(millrace("run", "micro")), Entrant(millrace("run", "batch"))
     )
     for timing in (micro, batch):
         bench.expect_counts(timing, inserted=rows // CHANGED, updated=rows // CHANGED)
-    for database in ("dw.db", "batch.db", "peer.db"):
+    for database in ("dw.db", "batch.db", "tuned.db", "peer.db"):
         bench.sqlite(database, f"CREATE VIEW versions AS SELECT id, {', '.join(values)}, is_current FROM history")
-    for database in ("dw.db", "batch.db"):
+    for database in ("dw.db", "batch.db", "tuned.db"):
         bench.expect_same_rows("versions", database)
-    bench.report("snapshot in plain SQL", peer)
+    bench.report("snapshot by dbt's method", peer)
+    bench.report_ratio("snapshot tuned by hand", tuned, peer)
     bench.report("micro", micro, bench.seconds(peer) / bench.seconds(micro), "× speed", at_least(10))
     bench.report_ratio("batch", batch, peer, at_most(1))

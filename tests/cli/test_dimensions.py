@@ -10,6 +10,7 @@ from harness import main
 
 CYCLES = int(os.environ.get("MILLRACE_DIMENSION_CYCLES", 8))
 SEED = int(os.environ.get("MILLRACE_DIMENSION_SEED", 1))
+HISTORIES = ("alone", "by_load", "by_time", "by_log", "member")
 START = datetime(2020, 1, 1)
 SHOP = """
 PRAGMA journal_mode = wal;
@@ -36,6 +37,7 @@ class Dimensions(Warehouse):
         dice = random.Random(SEED)
         self.prepare(SHOP)
         self.dimension("by_load", "SELECT id, tier, phone FROM shop.customer", overwrite="phone")
+        self.dimension("alone", "SELECT id, tier FROM shop.customer")
         self.dimension("by_time", "SELECT id, tier, changed FROM shop.customer", time="changed")
         self.dimension("by_log", "SELECT id, tier, changed FROM shop.log", time="changed")
         self.dimension("plain", "SELECT id, tier FROM shop.customer", "sync", surrogate="number")
@@ -73,14 +75,14 @@ class Dimensions(Warehouse):
             if cycle % len(way) in (1, 2, 3):
                 self.assertEqual(result.stderr, "")
 
-            found = {name: self.history(name, "tier") for name in ("by_load", "by_time", "by_log", "member")}
+            found = {name: self.history(name, "tier") for name in HISTORIES}
             for name, keys in found.items():
                 held = {v[0]: (key, v[1]) for key, versions in keys.items() for v in versions}
                 self.assertLessEqual(known.get(name, {}).items(), held.items(), "a version is lost or moved")
                 known[name] = held
             for key, states in lives.items():
-                self.check_life(found["by_load"].get(key, []), states)
-                self.check_life(found["by_time"].get(key, []), states)
+                for name in ("alone", "by_load", "by_time"):
+                    self.check_life(found[name].get(key, []), states)
             self.assertEqual(set(self.ask("SELECT id, phone FROM by_load")), set(phones.items()))
             for key, entries in log.items():
                 self.assert_unbroken(found["by_log"][key])
