@@ -117,6 +117,16 @@ class Source(MariaCase):
         self.millrace("reverse", "shop")
         self.assertEqual(self.load("kinds"), (2, 0, 0))
 
+    def test_recursion(self):
+        self.init_source("CREATE TABLE t (n tinyint, s varchar(1)); INSERT INTO t VALUES (1, 'a')")
+        self.map(
+            "grown",
+            "WITH RECURSIVE r (n, s) AS (SELECT n, s FROM shop.t UNION ALL SELECT n * 1000, s || 'b' FROM r"
+            " WHERE length(s) < 5) SELECT max(n) AS n, max(s) AS s FROM r",
+        )
+        self.assertEqual(self.json("preview", "grown"), [{"n": 10**12, "s": "abbbb"}])
+        self.fails("run", "grown", env={"MILLRACE_RECURSION_ROWS": "2"}, saying="may never end")
+
     def test_zero_dates(self):
         self.init_source("CREATE TABLE t (id int PRIMARY KEY, d date NOT NULL); INSERT INTO t VALUES (1, '2031-01-15')")
         self.map("years", "SELECT id, extract(year FROM d) AS y FROM shop.t")
@@ -307,6 +317,13 @@ class Target(MariaCase):
         self.follow("both", "SELECT d, s FROM shop.t")
         self.sync("", "--strategy", "batch")
         self.sync("DELETE FROM t WHERE rowid <> 2", "--strategy", "batch")
+
+    def test_many_texts_in_a_row(self):
+        self.prepare(f"CREATE TABLE t ({', '.join(f'c{n} TEXT' for n in range(100))}); INSERT INTO t (c0) VALUES ('a')")
+        self.follow("wide", "SELECT * FROM shop.t")
+        self.sync()
+        self.sync("UPDATE t SET c99 = 'z'")
+        self.sync("UPDATE t SET c98 = 'y'", "--strategy", "batch")
 
     def test_merge_and_append(self):
         self.prepare("CREATE TABLE t (a INTEGER NOT NULL, b TEXT, v INTEGER); INSERT INTO t VALUES (1, NULL, 1), (2, 'x', 2)")

@@ -91,6 +91,10 @@ static const struct
     { ER_TOO_LONG_IDENT, ER_TOO_MANY_TABLES, ER_TOO_MANY_FIELDS, ER_TOO_BIG_ROWSIZE,
       ER_TOO_HIGH_LEVEL_OF_NESTING_FOR_SELECT, ER_STACK_OVERRUN_NEED_MORE, ER_OUT_OF_SORTMEMORY,
       ER_TOO_MANY_DEFINITIONS_IN_WITH_CLAUSE, ER_TOO_MANY_KEYS } },
+  { MR_ERROR_LIMIT,
+    N_ ("A recursion in connection “%s” may never end: %s. Look for a cycle in the data, add a "
+        "condition that stops it, or raise MILLRACE_RECURSION_ROWS."),
+    { ER_QUERY_RESULT_INCOMPLETE } },
   { MR_ERROR_IO,
     N_ ("The server of connection “%s” cannot write: %s. Free some space on its disk."),
     { ER_DISK_FULL, ER_RECORD_FILE_FULL, ER_ERROR_ON_WRITE } },

@@ -350,7 +350,7 @@ mr_mariadb_query (MrSession *session, const char *sql, const GArray *fields, GEr
 {
   MrMariadb *owner = (MrMariadb *) session;
   g_autofree char *bound = mr_mariadb_bind (owner, sql, error);
-  g_autofree char *whole = g_strconcat (mr_mariadb_choose_prefix (sql), bound, NULL);
+  g_autofree char *whole = bound != NULL ? mr_mariadb_tune (bound) : NULL;
   g_autoptr (MrReader) reader = NULL;
   guint given, count;
 

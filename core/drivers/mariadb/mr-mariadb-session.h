@@ -5,6 +5,8 @@
 
 #include <mysql.h>
 
+#define MR_MARIADB_SORT_MEGABYTES 32
+
 typedef struct _MrMariadbReader MrMariadbReader;
 
 typedef struct
@@ -83,8 +85,8 @@ GPtrArray *mr_mariadb_fetch_about (MrMariadb *self, const char *resource, const 
                                    GError **error);
 /* Returns: (transfer full): @sql with the values of the session's parameters in their places. */
 char *mr_mariadb_bind (MrMariadb *self, const char *sql, GError **error);
-/* Returns: what goes before @statement, so that the server runs it in a way that is right. */
-const char *mr_mariadb_choose_prefix (const char *statement);
+/* Returns: (transfer full): @statement with the settings that it needs beyond the session's. */
+char *mr_mariadb_tune (const char *statement);
 void mr_mariadb_append_literal (const MrValue *value, GString *out);
 gboolean mr_mariadb_execute (MrSession *session, const char *sql, gint64 *out_rows, GError **error);
 

@@ -10,6 +10,8 @@
 
 /* The longest lock_wait_timeout. */
 #define YEAR_SECONDS 31536000
+#define MAX_SORT_MEGABYTES 1100
+#define NO_HASH_JOINS "join_cache_level = 2"
 
 static gboolean
 is_in_transaction (MrMariadb *self)
@@ -278,20 +280,46 @@ mr_mariadb_fetch_about (MrMariadb *self, const char *resource, const char *sql, 
   return bound != NULL ? mr_mariadb_fetch (self, error, "%s", bound) : NULL;
 }
 
-/* The server's hash join misses the NULLs of some types under <=>. */
-const char *
-mr_mariadb_choose_prefix (const char *statement)
+/* Returns: no fewer than the terms that @statement sorts by at once, if each list has one line. */
+static guint
+count_sort_terms (const char *statement)
 {
-  return strstr (statement, "<=>") != NULL ? "SET STATEMENT join_cache_level = 2 FOR " : "";
+  guint most = 0;
+
+  for (const char *p = strstr (statement, " BY "); p != NULL; p = strstr (p, " BY "))
+    {
+      guint count = 1;
+
+      for (; *p != '\0' && *p != '\n'; p++)
+        count += *p == ',';
+      most = MAX (most, count);
+    }
+  return most;
+}
+
+/* The server's hash join misses the NULLs of some types under <=>. And it sorts only with room for
+ * 15 keys of the greatest length, though it touches no more memory than the real ones take. */
+char *
+mr_mariadb_tune (const char *statement)
+{
+  guint megabytes = MIN (count_sort_terms (statement) + 2, MAX_SORT_MEGABYTES);
+  gboolean hashes = strstr (statement, "<=>") == NULL;
+
+  if (megabytes > MR_MARIADB_SORT_MEGABYTES)
+    return g_strdup_printf ("SET STATEMENT sort_buffer_size = %u%s FOR %s", megabytes << 20,
+                            hashes ? "" : ", " NO_HASH_JOINS, statement);
+  return g_strconcat (hashes ? "" : "SET STATEMENT " NO_HASH_JOINS " FOR ", statement, NULL);
 }
 
 static gboolean
 execute_one (MrMariadb *self, const char *statement, gint64 *out_rows, GError **error)
 {
+  g_autofree char *tuned = mr_mariadb_tune (statement);
+
   *out_rows = 0;
   if (mr_mariadb_commits (statement))
     return mr_mariadb_define (self, statement, error);
-  if (!mr_mariadb_run (self, error, "%s%s", mr_mariadb_choose_prefix (statement), statement))
+  if (!mr_mariadb_run (self, error, "%s", tuned))
     return FALSE;
   if (mysql_field_count (self->handle) == 0)
     *out_rows = MAX ((gint64) mysql_affected_rows (self->handle), 0);

@@ -3,6 +3,7 @@
 #include "drivers/mariadb/mr-mariadb-source.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-location.h"
+#include "sql/mr-function.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -16,10 +17,10 @@ static const char settings[] =
     " autocommit = 1, completion_type = 0, foreign_key_checks = 1, unique_checks = 1,"
     " check_constraint_checks = 1, sql_notes = 1, max_error_count = 1024, sql_safe_updates = 0,"
     " sql_auto_is_null = 0, sql_quote_show_create = 1, sql_big_selects = 1,"
-    " sql_select_limit = 18446744073709551615, max_recursive_iterations = 4294967295,"
+    " sql_select_limit = 18446744073709551615,"
     " lc_messages = 'en_US', lc_time_names = 'en_US', div_precision_increment = 30,"
     " group_concat_max_len = @@max_allowed_packet, max_sort_length = 65536,"
-    " sort_buffer_size = GREATEST(@@sort_buffer_size, 33554432), innodb_strict_mode = 0,"
+    " innodb_strict_mode = 0,"
     " join_cache_level = 8, join_buffer_size = GREATEST(@@join_buffer_size, 16777216),"
     " join_buffer_space_limit = GREATEST(@@join_buffer_space_limit, 67108864),"
     " optimizer_switch = 'subquery_cache=off,exists_to_in=off,mrr=off',"
@@ -31,7 +32,9 @@ set_up (MrMariadb *self, GError **error)
   g_autoptr (GPtrArray) rows = NULL;
   GStrv row;
 
-  if (!mr_mariadb_run (self, error, "%s", settings)
+  if (!mr_mariadb_run (self, error, "%s, sort_buffer_size = %d, max_recursive_iterations = %u",
+                       settings, MR_MARIADB_SORT_MEGABYTES << 20,
+                       (guint) CLAMP (mr_recursion_get_limit (), 1, G_MAXUINT32))
       || !mr_mariadb_run (self, error, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED%s",
                           self->access == MR_ACCESS_READ ? ", READ ONLY" : "")
       || (rows = mr_mariadb_fetch (self, error,
