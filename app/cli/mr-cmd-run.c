@@ -46,7 +46,8 @@ save_widened (const MrProject *before, const MrProject *after, gpointer data)
 
   if (!watcher->options->dry_run && !mr_workspace_is_read_only (workspace)
       && !mr_workspace_apply_projects (workspace, before, after, NULL, &error))
-    mr_terminal_say (_ ("The wider types were not saved: %s"), error->message);
+    mr_terminal_say (_ ("The changes to the sources’ datastores were not saved: %s"),
+                     error->message);
 }
 
 static gboolean

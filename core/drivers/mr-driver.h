@@ -4,6 +4,7 @@
 #include "base/mr-batch.h"
 #include "base/mr-error.h"
 #include "drivers/mr-reject.h"
+#include "drivers/mr-sql-scan.h"
 #include "model/mr-datastore.h"
 #include "sql/mr-dialect.h"
 
@@ -170,6 +171,9 @@ typedef struct
   /* Only where DDL commits the open transaction: whether @statement is DDL from this syntax, which
    * can as well run before all other steps. */
   gboolean (*is_definition) (const char *statement);
+  /* With it: whether a user's @statement is one that commits. */
+  gboolean (*commits) (const char *statement);
+  MrSqlRules script_rules; /* by which its statements are told apart */
 } MrSyntax;
 
 /* What capturing the changes of a table must know of it. */

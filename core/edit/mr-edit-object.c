@@ -42,8 +42,7 @@ static gboolean
 refers (const MrObject *user, const Subject *subject)
 {
   if (subject->object->kind == MR_OBJECT_VARIABLE)
-    return user->kind == MR_OBJECT_MAPPING
-           && mr_mapping_rewrite_variable ((MrMapping *) user, subject->object->name, NULL);
+    return mr_object_rewrite_variable ((MrObject *) user, subject->object->name, NULL);
   return mr_object_visit_references (user, match_subject, subject, FALSE);
 }
 
@@ -58,8 +57,8 @@ follow_name (MrEdit *self, const Subject *subject)
         if (!refers (user, subject))
           continue;
         if (subject->object->kind == MR_OBJECT_VARIABLE)
-          mr_mapping_rewrite_variable (mr_edit_own (self, user), subject->object->name,
-                                       subject->new_name);
+          mr_object_rewrite_variable (mr_edit_own (self, user), subject->object->name,
+                                      subject->new_name);
         else
           mr_object_visit_references (mr_edit_own (self, user), rename_subject, subject, TRUE);
       }

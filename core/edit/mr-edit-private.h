@@ -86,7 +86,7 @@ gboolean mr_component_rewrite (MrComponent *component, MrRewriteFunc rewrite, gp
 /* Renames components all at once. @names is from mr_fold() of the old name to the new one. */
 void mr_mapping_rename_components (MrMapping *mapping, GHashTable *names);
 /* Whether the mapping reads the variable @name; with a @new_name, it is made to read that. */
-gboolean mr_mapping_rewrite_variable (MrMapping *mapping, const char *name, const char *new_name);
+gboolean mr_object_rewrite_variable (MrObject *object, const char *name, const char *new_name);
 /* Returns: (transfer full): the list of names @list with @name replaced, or NULL without it. */
 char *mr_name_list_replace (const char *list, const char *name, const char *new_name);
 

@@ -71,6 +71,15 @@ find_copier (const Replication *self, const MrDatastore *datastore)
   return mapping != NULL ? mapping : g_hash_table_lookup (self->copiers, by_resource);
 }
 
+static gboolean
+is_copy (const MrItem *item, const MrComponent *source)
+{
+  g_autofree char *qualified = mr_format_column (source->name, item->name);
+  g_autofree char *bare = mr_format_name (item->name);
+
+  return g_str_equal (item->text, qualified) || g_str_equal (item->text, bare);
+}
+
 /* A column that the user has renamed or put into an expression is left alone. */
 static void
 follow_columns (MrMapping *mapping, const MrDatastore *datastore)
@@ -87,13 +96,10 @@ follow_columns (MrMapping *mapping, const MrDatastore *datastore)
   for (guint i = target->items->len; i-- > 0;)
     {
       const MrItem *item = target->items->pdata[i];
-      g_autofree char *plain = NULL;
 
       if (item->role != MR_ITEM_COLUMN || item->name == NULL)
         continue;
-      plain = mr_format_column (source->name, item->name);
-      if (g_str_equal (item->text, plain)
-          && mr_datastore_find_column (datastore, item->name) == NULL)
+      if (is_copy (item, source) && mr_datastore_find_column (datastore, item->name) == NULL)
         {
           g_ptr_array_remove_index (target->items, i);
           continue;
@@ -112,6 +118,38 @@ follow_columns (MrMapping *mapping, const MrDatastore *datastore)
       if (!g_hash_table_contains (names, folded) && !g_hash_table_contains (texts, text))
         g_ptr_array_insert (target->items, (int) place++, mr_item_new (MR_ITEM_COLUMN, name, text));
     }
+}
+
+gboolean
+mr_mapping_copies_whole (const MrMapping *mapping, const MrDatastore *datastore)
+{
+  const MrComponent *source = find_only (mapping, MR_COMPONENT_SOURCE);
+  const MrComponent *target = find_only (mapping, MR_COMPONENT_TARGET);
+  guint n_copied = 0;
+
+  if (source == NULL || target == NULL
+      || !mr_names (mr_component_get (source, "datastore"), datastore->object.name)
+      || mr_mapping_find (mapping, target->inputs->pdata[0]) != source)
+    return FALSE;
+  for (guint i = 0; i < target->items->len; i++)
+    {
+      const MrItem *item = target->items->pdata[i];
+
+      n_copied += item->role == MR_ITEM_COLUMN && item->name != NULL && is_copy (item, source)
+                  && mr_datastore_find_column (datastore, item->name) != NULL;
+    }
+  return n_copied == datastore->columns->len;
+}
+
+void
+mr_edit_follow_source (MrEdit *self, const MrDatastore *was, const MrDatastore *now)
+{
+  g_autoptr (MrProject) before = mr_edit_snapshot (self);
+  const GPtrArray *mappings = mr_project_list (before, MR_OBJECT_MAPPING);
+
+  for (guint i = 0; i < mappings->len; i++)
+    if (mr_mapping_copies_whole (mappings->pdata[i], was))
+      follow_columns (mr_edit_own (self, mappings->pdata[i]), now);
 }
 
 static MrMapping *

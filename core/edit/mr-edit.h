@@ -130,3 +130,9 @@ GPtrArray *mr_project_list_users (const MrProject *project, gconstpointer object
  * @pattern (NULL: any) matches, in any letter case. */
 GPtrArray *mr_project_match_datastores (const MrProject *project, const char *connection,
                                         const char *pattern);
+
+/* Whether @mapping takes every column of @datastore straight into its target, under its own name.
+ */
+gboolean mr_mapping_copies_whole (const MrMapping *mapping, const MrDatastore *datastore);
+/* Gives each such copier of the source that @was the columns that it has @now. */
+void mr_edit_follow_source (MrEdit *self, const MrDatastore *was, const MrDatastore *now);

@@ -3,6 +3,7 @@
  */
 #include "edit/mr-edit-private.h"
 
+#include "km/mr-audit-columns.h"
 #include "km/mr-module.h"
 
 /* Mappings that feed each other in a circle might never settle. */
@@ -202,7 +203,7 @@ mark_change (Follower *self, const MrChange *change)
     }
 
   for (guint i = 0; object->kind == MR_OBJECT_VARIABLE && i < mappings->len; i++)
-    if (mr_mapping_rewrite_variable (mappings->pdata[i], object->name, NULL))
+    if (mr_object_rewrite_variable (mappings->pdata[i], object->name, NULL))
       mark_mapping (self, mappings->pdata[i]);
 
   for (guint i = 0;
@@ -338,6 +339,9 @@ list_stored_columns (const MrProject *project, const MrNode *node, int *out_key)
         *out_key = (int) columns->len;
       add_stored_column (columns, name, own->type, !own->is_key);
     }
+  for (const MrModuleColumn *own = mr_audit_columns_get (node->component); own->name != NULL; own++)
+    if (mr_scope_find (columns, NULL, own->name, NULL) < 0)
+      add_stored_column (columns, own->name, own->type, TRUE);
   return columns;
 }
 

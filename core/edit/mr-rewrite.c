@@ -1,5 +1,6 @@
 /* Changing names within expressions. Only their spans are replaced, so the rest stays as typed. */
 #include "edit/mr-edit-private.h"
+#include "model/mr-variable-calls.h"
 #include "sql/mr-parse.h"
 
 typedef struct
@@ -235,14 +236,48 @@ mentions (const MrComponent *component, const char *name)
   return FALSE;
 }
 
-gboolean
-mr_mapping_rewrite_variable (MrMapping *mapping, const char *name, const char *new_name)
+static char *
+rewrite_call (const char *name, gpointer data)
 {
+  VariableSearch *search = data;
+
+  if (!mr_name_equal (name, search->name))
+    return NULL;
+  search->found = TRUE;
+  return search->new_name != NULL ? g_strdup_printf ("var('%s')", search->new_name) : NULL;
+}
+
+static void
+rewrite_calls (MrProperties *properties, MrPropertyKind kind, VariableSearch *search)
+{
+  for (const MrPropertySpec *spec = mr_properties_get_specs (properties); spec->name != NULL;
+       spec++)
+    if (spec->kind == kind && mr_properties_is_set (properties, spec->name))
+      {
+        g_autofree char *text = mr_variable_calls_replace (
+            mr_properties_get (properties, spec->name), rewrite_call, search);
+
+        if (search->new_name != NULL)
+          mr_properties_set (properties, spec->name, text);
+      }
+}
+
+gboolean
+mr_object_rewrite_variable (MrObject *object, const char *name, const char *new_name)
+{
+  MrMapping *mapping = (MrMapping *) object;
   VariableSearch search = { name, new_name };
 
-  for (guint i = 0; i < mapping->components->len; i++)
+  rewrite_calls (object->properties, MR_PROPERTY_SQL, &search);
+  rewrite_calls (object->properties, MR_PROPERTY_EXPRESSION, &search);
+  for (guint i = 0; object->kind == MR_OBJECT_MAPPING && i < mapping->components->len; i++)
     if (mentions (mapping->components->pdata[i], name))
-      mr_component_rewrite (mapping->components->pdata[i], rewrite_variable, &search);
+      {
+        MrComponent *component = mapping->components->pdata[i];
+
+        mr_component_rewrite (component, rewrite_variable, &search);
+        rewrite_calls (component->properties, MR_PROPERTY_SQL, &search);
+      }
   return search.found;
 }
 

@@ -1,4 +1,5 @@
 core_sources += files(
+  'mr-audit-columns.c',
   'mr-lua-library.c',
   'mr-module-choice.c',
   'mr-module-columns.c',

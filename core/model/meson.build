@@ -50,4 +50,5 @@ core_sources += files(
   'mr-rule-form.c',
   'mr-rule-names.c',
   'mr-rules.c',
+  'mr-variable-calls.c',
 )

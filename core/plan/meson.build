@@ -32,6 +32,7 @@ core_sources += files(
   'mr-planner.c',
   'mr-pool.c',
   'mr-probe.c',
+  'mr-procedures.c',
   'mr-rel.c',
   'mr-scope.c',
   'mr-sequence.c',

@@ -9,7 +9,8 @@ may_define (const MrStep *step)
   const MrSyntax *syntax = step->place->driver->syntax;
 
   return syntax != NULL && syntax->is_definition != NULL && step->place->written
-         && step->kind == MR_STEP_SQL && step->sql != NULL && step->pass != MR_PASS_CHANGES
+         && !step->is_procedure && step->kind == MR_STEP_SQL && step->sql != NULL
+         && step->pass != MR_PASS_CHANGES
          && (step->when == MR_WHEN_SET_UP || step->when == MR_WHEN_CYCLE);
 }
 

@@ -1,5 +1,6 @@
 /* Targets that hold the rows of one source as they are, and so stand in for its replica. */
 #include "plan/mr-feed-log.h"
+#include "plan/mr-procedures.h"
 
 /* Returns: (nullable): the scan that @rel only picks columns from. Those take the place of
  * @columns, which are @rel's. */
@@ -68,7 +69,7 @@ mr_mirror_offer (MrTargetPlan *self)
 
   /* A module of the user's may write anything at all. */
   if (feed == NULL || feed->n_identity == 0 || self->current != NULL || self->target->has_own
-      || !module->built_in || !mr_module_mirrors (module)
+      || mr_procedures_exist (self) || !module->built_in || !mr_module_mirrors (module)
       || !mr_module_may_use (module, "changes.touched"))
     return;
   self->origins = trace_columns (scan, columns, feed);

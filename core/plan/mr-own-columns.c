@@ -1,6 +1,8 @@
 #include "plan/mr-own-columns.h"
 
 #include "base/mr-names.h"
+#include "km/mr-audit-columns.h"
+#include "model/mr-dependency.h"
 #include "plan/mr-support.h"
 
 static const MrDatastore *
@@ -35,6 +37,48 @@ take_key (MrTargetPlan *self, MrDatastore *shape, MrOwnColumn *own)
     ((MrColumn *) self->columns->pdata[i])->required = FALSE;
 }
 
+static MrExpr *
+new_audit_value (const MrTargetPlan *self, MrAuditColumn which, MrType type)
+{
+  MrPool *pool = self->planner->pool;
+  g_autoptr (GPtrArray) sources = NULL;
+  MrExpr *parameter;
+
+  if (which == MR_AUDIT_SOURCE)
+    {
+      sources = mr_mapping_list_sources (self->planner->project, self->target->mapping);
+      return mr_pool_expr (pool, mr_expr_new_text (mr_pool_join (pool, sources, ", ")));
+    }
+  parameter = mr_pool_expr (pool, mr_expr_new (MR_EXPR_PARAMETER));
+  parameter->name = g_strdup (which == MR_AUDIT_RUN ? MR_PARAMETER_RUN : MR_PARAMETER_NOW);
+  parameter->type = type;
+  parameter->nullable = TRUE;
+  return parameter;
+}
+
+static gboolean
+add_audit_columns (MrTargetPlan *self, MrDatastore *shape, GError **error)
+{
+  const MrModuleColumn *specs = mr_audit_columns_get (self->node->component);
+
+  for (MrAuditColumn i = 0; specs[i].name != NULL; i++)
+    {
+      const MrColumn *column =
+          mr_target_plan_add_own (self, shape, specs[i].name, specs[i].type, NULL);
+      MrOwnColumn *own = mr_pool_alloc (self->planner->pool, sizeof *own);
+
+      if (column == NULL || column->type.kind != specs[i].type.kind)
+        return mr_fail (error, MR_ERROR_INVALID,
+                        _ ("“%s” has a column “%s” of its own, which is the name of an audit "
+                           "column. Rename it, or turn auditing off."),
+                        shape->object.name, specs[i].name);
+      *own = (MrOwnColumn){ &specs[i], shape->columns->len - 1 };
+      own->value = new_audit_value (self, i, specs[i].type);
+      g_ptr_array_add (self->own, own);
+    }
+  return TRUE;
+}
+
 gboolean
 mr_own_columns_add (MrTargetPlan *self, MrDatastore *shape, GError **error)
 {
@@ -59,7 +103,7 @@ mr_own_columns_add (MrTargetPlan *self, MrDatastore *shape, GError **error)
       if (spec->sequence != NULL)
         own->sequence = mr_counter_name (self, "sequence", mr_sequence_get_name (self, own));
     }
-  return TRUE;
+  return add_audit_columns (self, shape, error);
 }
 
 static const MrColumn *
@@ -110,7 +154,7 @@ mr_own_columns_bind (MrTargetPlan *self, GError **error)
 static gboolean
 is_filled (const MrOwnColumn *own)
 {
-  return own->spec->value != NULL || own->sequence != NULL;
+  return own->value != NULL || own->sequence != NULL;
 }
 
 gboolean

@@ -3,6 +3,7 @@
 
 #include "model/mr-dependency.h"
 #include "plan/mr-judge.h"
+#include "plan/mr-procedures.h"
 
 static const char *
 name_state (MrPool *pool, const GPtrArray *targets)
@@ -130,7 +131,9 @@ add_target (MrTargetPlan *self, GError **error)
                      mr_delta_fold (result.delta), result.needs, NULL);
 
   own = steps->len;
-  if (!mr_target_plan_add_modules (self, target->result->sql, error))
+  if (!mr_procedure_add_step (self, MR_PROCEDURE_BEFORE, error)
+      || !mr_target_plan_add_modules (self, target->result->sql, error)
+      || !mr_procedure_add_step (self, MR_PROCEDURE_AFTER, error))
     return FALSE;
   for (guint i = own; i < steps->len; i++)
     {

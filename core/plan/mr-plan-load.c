@@ -11,6 +11,7 @@
 
 #include "base/mr-names.h"
 #include "plan/mr-judge.h"
+#include "plan/mr-procedures.h"
 
 /* A scope is a part of the statements that change the table, so it cannot be evaluated elsewhere.
  */
@@ -241,7 +242,7 @@ is_new (const MrTargetPlan *self)
 static gboolean
 may_stream (const MrTargetPlan *self)
 {
-  return is_new (self) && is_ordinary (self)
+  return is_new (self) && is_ordinary (self) && !self->target->has_own
          && mr_object_get (self->target->datastore, "reject-limit") == NULL;
 }
 
@@ -358,8 +359,10 @@ add_batch (MrPlanner *planner, const GPtrArray *targets, GError **error)
   for (guint i = 0; targets != NULL && i < targets->len; i++)
     {
       planner->target = ((MrTargetPlan *) targets->pdata[i])->target;
-      if (!add_target_steps (targets->pdata[i], error)
-          || !mr_check_add_steps (targets->pdata[i], error))
+      if (!mr_procedure_add_step (targets->pdata[i], MR_PROCEDURE_BEFORE, error)
+          || !add_target_steps (targets->pdata[i], error)
+          || !mr_check_add_steps (targets->pdata[i], error)
+          || !mr_procedure_add_step (targets->pdata[i], MR_PROCEDURE_AFTER, error))
         targets = mr_planner_blame (planner, error);
     }
   return targets != NULL;
@@ -406,6 +409,8 @@ find_obstacle (const GPtrArray *targets, const MrPlace *engine)
         return _ ("a file can only be written whole");
       if (self->target->place != engine)
         return _ ("the targets lie in several databases");
+      if (mr_procedures_find_obstacle (self) != NULL)
+        return mr_procedures_find_obstacle (self);
       if (reads_any_target (self, targets))
         return _ ("the mapping reads its own target");
       beyond = mr_detour_find_obstacle (mr_detour_isolate (self->result, dialect), dialect);

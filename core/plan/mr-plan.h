@@ -187,6 +187,7 @@ typedef struct
   gboolean binds_list;   /* all its rows give :mr_list, rather than the first :mr_1… */
   GPtrArray *unseen;     /* (nullable): MrUnseen */
   gboolean is_watermark; /* a position that may stay while the source changes */
+  gboolean is_procedure; /* the user's own statements */
   gboolean restores;     /* it reads a file target into its stand-in */
   gboolean publishes;    /* it writes a file target, if anything changed */
 } MrStep;
@@ -221,6 +222,8 @@ typedef struct
 #define MR_PARAMETER_TO "mr_to"
 #define MR_PARAMETER_MARK "mr_mark"
 #define MR_PARAMETER_LIST "mr_list"
+/* While it writes a target: the run's id in the history, or NULL. */
+#define MR_PARAMETER_RUN "mr_run"
 
 typedef struct
 {

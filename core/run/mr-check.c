@@ -4,10 +4,12 @@
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
 #include "run/mr-capture.h"
+#include "run/mr-drift.h"
 #include "run/mr-log-choice.h"
 #include "run/mr-selection.h"
 #include "run/mr-sessions.h"
 #include "run/mr-two-way.h"
+#include "run/mr-variables.h"
 
 typedef struct
 {
@@ -225,15 +227,50 @@ check_mapping (Check *self, const MrMapping *mapping)
     check_log (self, mapping, plan, plan->places->pdata[i]);
 }
 
+/* Returns: (transfer full): the project as a run would take it, once it has followed its sources.
+ */
+static MrProject *
+check_drift (const MrProject *project, const char *const *names, const MrRunOptions *options,
+             GCancellable *cancellable, GPtrArray *problems, GError **error)
+{
+  g_autoptr (GPtrArray) mappings = mr_select_mappings (project, names, TRUE, error);
+  g_autoptr (GPtrArray) drifts = NULL;
+
+  if (mappings == NULL)
+    return NULL;
+  drifts = mr_drift_list (project, mappings, TRUE, options, cancellable);
+  for (guint i = 0; i < drifts->len; i++)
+    g_ptr_array_add (problems, mr_drift_explain (project, drifts->pdata[i], options));
+  return mr_drift_follow (project, drifts, error);
+}
+
+static void
+check_queries (Check *self, MrObjectKind kind)
+{
+  const GPtrArray *objects = mr_project_list (self->project, kind);
+
+  for (guint i = 0; i < objects->len; i++)
+    {
+      g_autoptr (GError) failure = NULL;
+
+      if (!mr_variable_check (self->project, objects->pdata[i], &failure))
+        g_ptr_array_add (self->problems, mr_problem_new (mr_object_get_name (objects->pdata[i]),
+                                                         failure->code, failure->message));
+    }
+}
+
 GPtrArray *
-mr_check (const MrProject *project, const char *const *names, const MrRunOptions *options,
+mr_check (const MrProject *design, const char *const *names, const MrRunOptions *options,
           GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) problems =
       g_ptr_array_new_with_free_func ((GDestroyNotify) mr_problem_free);
   g_autoptr (GHashTable) writers =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
-  g_autoptr (GPtrArray) mappings = mr_select_mappings (project, names, TRUE, error);
+  g_autoptr (GPtrArray) drifts = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_problem_free);
+  g_autoptr (MrProject) project = check_drift (design, names, options, cancellable, drifts, error);
+  g_autoptr (GPtrArray) mappings =
+      project != NULL ? mr_select_mappings (project, names, TRUE, error) : NULL;
   g_autoptr (MrSessions) sessions =
       mappings != NULL ? mr_sessions_new (project, options, cancellable, error) : NULL;
   g_autoptr (GPtrArray) loads = NULL;
@@ -252,5 +289,8 @@ mr_check (const MrProject *project, const char *const *names, const MrRunOptions
   loads = mr_split_into_loads (project, mappings, options->context, MR_STRATEGY_BATCH, &cycle);
   if (loads == NULL)
     add_problem (&self, mappings->pdata[0], cycle->code, cycle->message);
+  g_ptr_array_extend_and_steal (problems, g_steal_pointer (&drifts));
+  if (names == NULL)
+    check_queries (&self, MR_OBJECT_VARIABLE);
   return g_steal_pointer (&problems);
 }

@@ -373,7 +373,8 @@ mr_group_hash_design (const MrPlan *plan, MrSessions *sessions)
       const MrStep *step = plan->steps->pdata[i];
 
       /* The steps that write a target vary with what was found there, and keep no state. */
-      if (step->target != NULL && (step->module != NULL || step->kind == MR_STEP_ASSERT))
+      if (step->target != NULL
+          && (step->module != NULL || step->is_procedure || step->kind == MR_STEP_ASSERT))
         continue;
       hash_sql (checksum, step->sql, sessions);
       hash_sql (checksum, step->read != NULL ? step->read->sql : NULL, sessions);

@@ -28,7 +28,7 @@ static const char schema[] =
     "CREATE TABLE run (id INTEGER PRIMARY KEY, mapping TEXT NOT NULL, context TEXT,"
     " strategy TEXT NOT NULL, status TEXT NOT NULL, started INTEGER NOT NULL, duration INTEGER,"
     " read INTEGER, inserted INTEGER, updated INTEGER, deleted INTEGER, error TEXT,"
-    " rejected INTEGER);"
+    " rejected INTEGER, captured INTEGER);"
     "CREATE INDEX run_by_mapping ON run (mapping);"
     "CREATE INDEX run_running ON run (id) WHERE status = 'running';"
     "CREATE TABLE step (run INTEGER NOT NULL REFERENCES run ON DELETE CASCADE, name TEXT,"
@@ -43,7 +43,7 @@ static const char schema[] =
 #define SELECT_RUNS                                                                                \
   "SELECT id, mapping, context, strategy,"                                                         \
   " CASE WHEN status = 'running' AND NOT alive (id) THEN 'stopped' ELSE status END,"               \
-  " started, duration, read, inserted, updated, deleted, error, rejected FROM run "
+  " started, duration, read, inserted, updated, deleted, error, rejected, captured FROM run "
 
 typedef void (*RowFunc) (sqlite3_stmt *row, gpointer data);
 
@@ -296,10 +296,10 @@ update_run (MrHistory *self, const MrReport *report, GError **error)
     }
   return query (self, error, NULL, NULL,
                 "UPDATE run SET status = ?, duration = ?, read = ?, inserted = ?, updated = ?,"
-                " deleted = ?, rejected = ?, error = ? WHERE id = ?",
-                "tiiiiiiti", mr_status_get_name (report->status), report->duration, counts->read,
-                counts->inserted, counts->updated, counts->deleted, counts->rejected, report->error,
-                report->id);
+                " deleted = ?, rejected = ?, captured = ?, error = ? WHERE id = ?",
+                "tiiiiiiiti", mr_status_get_name (report->status), report->duration, counts->read,
+                counts->inserted, counts->updated, counts->deleted, counts->rejected,
+                counts->captured, report->error, report->id);
 }
 
 gboolean
@@ -341,9 +341,9 @@ read_run (sqlite3_stmt *row, gpointer reports)
     report->status++;
   report->started = sqlite3_column_int64 (row, 5);
   report->duration = sqlite3_column_int64 (row, 6);
-  report->counts = (MrCounts){ sqlite3_column_int64 (row, 7), sqlite3_column_int64 (row, 8),
-                               sqlite3_column_int64 (row, 9), sqlite3_column_int64 (row, 10),
-                               sqlite3_column_int64 (row, 12) };
+  report->counts = (MrCounts){ sqlite3_column_int64 (row, 7),  sqlite3_column_int64 (row, 8),
+                               sqlite3_column_int64 (row, 9),  sqlite3_column_int64 (row, 10),
+                               sqlite3_column_int64 (row, 12), sqlite3_column_int64 (row, 13) };
   report->error = g_strdup ((const char *) sqlite3_column_text (row, 11));
   g_ptr_array_add (reports, report);
 }

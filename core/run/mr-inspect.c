@@ -2,6 +2,7 @@
 #include "run/mr-row-diff.h"
 #include "run/mr-selection.h"
 #include "run/mr-step-run.h"
+#include "run/mr-variables.h"
 #include "run/mr-widen.h"
 
 /* A preview first tries with this many rows of each source that must be fetched, then with more. */
@@ -96,7 +97,8 @@ preview_once (const MrProject *project, MrSessions *sessions, gpointer data, MrP
   MrBatch *batch;
 
   *out_plan = plan;
-  if (plan == NULL || !mr_sessions_check_sources (sessions, plan, error))
+  if (plan == NULL || !mr_sessions_check_sources (sessions, plan, error)
+      || !mr_variables_fetch_all (project, plan, sessions, error))
     return FALSE;
   /* A snapshot may copy its source, which a glance at the first rows is not worth. */
   if ((limit == 0 || !plan->monotone) && !mr_sessions_snapshot (sessions, plan, error))
@@ -265,6 +267,7 @@ verify_once (const MrProject *project, MrSessions *sessions, gpointer data, MrPl
       || (*out_plan = plan = mr_plan_new_for_comparing (project, self->mapping, &options, error))
              == NULL
       || !mr_sessions_check_sources (sessions, plan, error)
+      || !mr_variables_fetch_all (project, plan, sessions, error)
       || !mr_sessions_snapshot (sessions, plan, error)
       || !run_steps (plan, sessions, 0, &cut, error))
     return FALSE;

@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-cascade.h"
+#include "run/mr-balance.h"
 #include "run/mr-conform.h"
 #include "run/mr-group.h"
 #include "run/mr-log-choice.h"
@@ -64,6 +65,7 @@ mr_load_use_reports (MrLoad *self, const GPtrArray *reports)
 void
 mr_load_start_cycle (MrLoad *self)
 {
+  self->follows = FALSE;
   memset (self->outcomes, 0, self->plan->targets->len * sizeof *self->outcomes);
   mr_sessions_start_sifting (self->sessions, self->plan);
 }
@@ -71,6 +73,7 @@ mr_load_start_cycle (MrLoad *self)
 void
 mr_load_assume_rows (MrLoad *self)
 {
+  self->follows = TRUE;
   for (guint i = 0; i < self->plan->targets->len; i++)
     self->outcomes[i].content = CONTENT_ROWS;
 }
@@ -166,11 +169,22 @@ find_entry (MrLoad *self, MrReport *report, guint index)
   return self->entries[index];
 }
 
+static MrReport *
+enter_step (const MrLoad *self, const MrStep *step)
+{
+  MrReport *report = find_report (self, step);
+  MrValue run = report->id != 0 ? mr_value_integer (report->id) : mr_value_text (NULL);
+
+  if (step->target != NULL && step->target->has_own)
+    mr_sessions_bind_value (self->sessions, MR_PARAMETER_RUN, &run);
+  return report;
+}
+
 static gboolean
 run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
 {
   const MrStep *step = self->plan->steps->pdata[index];
-  MrReport *report = find_report (self, step);
+  MrReport *report = enter_step (self, step);
   MrProgress progress = { .step_index = index, .n_steps = self->plan->steps->len };
   g_autoptr (GError) failure = NULL;
   MrStepReport *entry = find_entry (self, report, index);
@@ -192,6 +206,7 @@ run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
       return FALSE;
     }
   count (&report->counts, step, &result);
+  mr_balance_note_step (self, step, &result, report);
   if (step->target != NULL)
     {
       count (&self->outcomes[step->target->index].counts, step, &result);
@@ -219,7 +234,8 @@ run_steps (MrLoad *self, guint *index, gboolean set_up, GError **error)
 
       if (set_up && step->when != MR_WHEN_SET_UP)
         break;
-      if (step->pass != MR_PASS_CHANGES && !mr_load_run_step (self, *index, NULL, error))
+      if (step->pass != MR_PASS_CHANGES && step->when != MR_WHEN_ACKNOWLEDGE
+          && !mr_load_run_step (self, *index, NULL, error))
         return FALSE;
     }
   return TRUE;
@@ -571,6 +587,24 @@ end_snapshots (const MrLoad *self)
   return TRUE;
 }
 
+/* Where DDL commits, a procedure that has any waits until the load is whole. */
+static gboolean
+run_late_procedures (MrLoad *self, GError **error)
+{
+  for (guint i = 0; i < self->plan->steps->len; i++)
+    {
+      const MrStep *step = self->plan->steps->pdata[i];
+
+      if (step->is_procedure && step->when == MR_WHEN_ACKNOWLEDGE
+          && !run_step (self, i, NULL, error))
+        {
+          g_prefix_error (error, "%s ", _ ("The rows are loaded, but a procedure failed."));
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
 gboolean
 mr_load_run_batch (MrLoad *self, GError **error)
 {
@@ -580,5 +614,5 @@ mr_load_run_batch (MrLoad *self, GError **error)
          && run_steps (self, &index, TRUE, error) && mr_load_conform_shared (self, error)
          && run_steps (self, &index, FALSE, error) && mr_load_guard_deletes (self, error)
          && disturb_scopes (self, error) && (self->options->dry_run || commit_batch (self, error))
-         && end_snapshots (self);
+         && end_snapshots (self) && run_late_procedures (self, error);
 }

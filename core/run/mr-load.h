@@ -18,6 +18,7 @@ typedef struct
   MrOutcome *outcomes;    /* by target */
   GPtrArray *reports;     /* (nullable): MrReport, by mapping */
   MrStepReport **entries; /* by step: its totals among those, once it has run */
+  gboolean follows;       /* this cycle takes only changes */
 } MrLoad;
 
 /* Borrows its arguments. */

@@ -1,7 +1,9 @@
 #include "run/mr-loader.h"
 
 #include "run/mr-culprit.h"
+#include "run/mr-drift.h"
 #include "run/mr-follow-cycle.h"
+#include "run/mr-refresher.h"
 #include "run/mr-retire.h"
 #include "run/mr-two-way.h"
 #include "run/mr-widen.h"
@@ -18,6 +20,8 @@ struct _MrLoader
   MrProject *project;   /* (nullable): the one that @sessions are for */
   MrSessions *sessions; /* (nullable) */
   MrFollow follow;      /* open while it has a plan */
+  MrRefresher refresher;
+  MrProject *followed; /* (nullable): one that has the sources as the last attempt found them */
   GStrv paths;
   gint64 n_changes;
   MrStepPass failed_in; /* as in MrFollow; a batch is a full pass */
@@ -31,7 +35,9 @@ mr_loader_new (GPtrArray *mappings, const MrRunOptions *options, GCancellable *c
 {
   MrLoader *self = g_new0 (MrLoader, 1);
 
-  self->mappings = g_ptr_array_ref (mappings);
+  self->mappings = g_ptr_array_new_with_free_func (mr_object_unref);
+  for (guint i = 0; i < mappings->len; i++)
+    g_ptr_array_add (self->mappings, mr_object_ref (mappings->pdata[i]));
   self->options = *options;
   self->options.strategy = mr_strategy_for_load (mappings, options->strategy);
   self->retires = options->strategy == MR_STRATEGY_UNSET && !options->dry_run;
@@ -54,6 +60,8 @@ mr_loader_free (MrLoader *self)
 {
   mr_loader_close (self);
   g_ptr_array_unref (self->mappings);
+  mr_refresher_clear (&self->refresher);
+  g_clear_pointer (&self->followed, mr_project_unref);
   g_strfreev (self->paths);
   g_free (self);
 }
@@ -110,12 +118,63 @@ note_paths (MrLoader *self, const MrPlan *plan)
   self->paths = g_strv_builder_end (paths);
 }
 
+/* Following a source changes the mappings that copy it. */
+static void
+renew_mappings (MrLoader *self, const MrProject *project)
+{
+  for (guint i = 0; i < self->mappings->len; i++)
+    {
+      gpointer old = self->mappings->pdata[i];
+      gconstpointer now = mr_project_get (project, MR_OBJECT_MAPPING, mr_object_get_name (old));
+
+      self->mappings->pdata[i] = mr_object_ref (now != NULL ? now : old);
+      mr_object_unref (old);
+    }
+}
+
+static gboolean
+guard_drift (MrLoader *self, const MrProject *project, GError **error)
+{
+  g_clear_pointer (&self->followed, mr_project_unref);
+  return mr_drift_guard (project, self->mappings, &self->options, self->cancellable,
+                         &self->followed, error);
+}
+
+/* A file has no schema whose change would close the load. */
+static gboolean
+reads_files (const MrPlan *plan)
+{
+  for (guint i = 0; i < plan->reads->len; i++)
+    if (((MrRead *) plan->reads->pdata[i])->place->driver->syntax == NULL)
+      return TRUE;
+  return FALSE;
+}
+
+/* A value is a part of the design, so state that was built for another calls for a full sync. */
+static gboolean
+bind_variables (MrLoader *self, GError **error)
+{
+  const MrPlan *plan = self->follow.load.plan;
+  gboolean changed;
+
+  if (!mr_refresher_bind (&self->refresher, self->project, plan, self->sessions, &changed, error))
+    return FALSE;
+  if (plan->engine != NULL
+      && (changed || (self->follow.fresh && g_hash_table_size (self->refresher.values) > 0)))
+    {
+      g_free (self->follow.design);
+      self->follow.design = mr_group_hash_design (plan, self->sessions);
+    }
+  return TRUE;
+}
+
 static gboolean
 open_all (MrLoader *self, MrProject *project, GError **error)
 {
   MrLoad *load = &self->follow.load;
   gboolean prepared;
 
+  renew_mappings (self, project);
   self->project = mr_project_ref (project);
   self->sessions = mr_sessions_new (project, &self->options, self->cancellable, error);
   if (self->sessions == NULL)
@@ -136,7 +195,8 @@ attempt (MrLoader *self, MrProject *project, const GPtrArray *reports, char **re
 
   if (load->plan != NULL && load->plan->engine == NULL)
     mr_loader_close (self);
-  if (load->plan == NULL && !open_all (self, project, error))
+  if (((load->plan == NULL || reads_files (load->plan)) && !guard_drift (self, project, error))
+      || (load->plan == NULL && !open_all (self, project, error)) || !bind_variables (self, error))
     return MR_CYCLE_FAILED;
   mr_sessions_read_clock (self->sessions);
   mr_load_use_reports (load, reports);
@@ -176,7 +236,9 @@ settle (MrLoader *self, MrProject *project, const GPtrArray *reports, MrProject 
 
       if (end == MR_CYCLE_DONE)
         return TRUE;
-      if (end == MR_CYCLE_FAILED && out_wider != NULL && self->follow.load.plan != NULL)
+      if (out_wider != NULL && self->followed != NULL)
+        *out_wider = g_steal_pointer (&self->followed);
+      else if (end == MR_CYCLE_FAILED && out_wider != NULL && self->follow.load.plan != NULL)
         *out_wider = mr_widen (project, self->follow.load.plan, self->sessions, *error);
       self->failed_in = self->follow.load.reports != NULL && self->follow.load.plan->engine == NULL
                             ? MR_PASS_FULL
@@ -334,7 +396,8 @@ MrNews
 mr_loader_get_news (MrLoader *self)
 {
   const MrPlan *plan = self->follow.load.plan;
-  MrNews news = plan == NULL || plan->timed ? MR_NEWS_UNKNOWN : MR_NEWS_NONE;
+  MrNews news =
+      plan == NULL || plan->timed || self->refresher.repeats ? MR_NEWS_UNKNOWN : MR_NEWS_NONE;
 
   if (mr_loader_expect_news (self, NULL))
     return MR_NEWS_SOME;

@@ -81,3 +81,12 @@ mr_status_get_name (MrStatus status)
 
   return names[status];
 }
+
+MrBalance
+mr_counts_get_balance (const MrCounts *self)
+{
+  gint64 applied = self->inserted + self->updated + self->deleted;
+  gint64 rest = self->captured - applied - self->rejected;
+
+  return (MrBalance){ applied, MAX (rest, 0), MAX (-rest, 0) };
+}

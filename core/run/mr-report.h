@@ -7,7 +7,18 @@ typedef struct
 {
   gint64 read, inserted, updated, deleted;
   gint64 rejected; /* rows that failed a rule or could not be read; a full pass meets all again */
+  gint64 captured; /* source rows that it took in, changed or not, and those that it found gone */
 } MrCounts;
+
+/* Where the captured rows went: captured + multiplied = applied + filtered + rejected. */
+typedef struct
+{
+  gint64 applied;    /* inserted, updated or deleted */
+  gint64 filtered;   /* needed no write: left out, unchanged, or folded into another row */
+  gint64 multiplied; /* written or rejected beyond those, as when one row joins many */
+} MrBalance;
+
+MrBalance mr_counts_get_balance (const MrCounts *self);
 
 typedef enum
 {
@@ -38,6 +49,7 @@ typedef struct
   gint64 started;  /* microseconds since 1970 */
   gint64 duration; /* microseconds */
   MrCounts counts;
+  gint64 lag;       /* the longest of its cycles', in microseconds; the history does not keep it */
   char *error;      /* (nullable) */
   GPtrArray *steps; /* MrStepReport */
 } MrReport;

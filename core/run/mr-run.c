@@ -234,11 +234,11 @@ announce (const Run *self, const Job *job, const MrCounts *before, MrCycleNews n
 
       news.mapping = report->mapping;
       news.member = i;
-      news.counts = (MrCounts){ report->counts.read - before[i].read,
-                                report->counts.inserted - before[i].inserted,
-                                report->counts.updated - before[i].updated,
-                                report->counts.deleted - before[i].deleted,
-                                report->counts.rejected - before[i].rejected };
+      news.counts = (MrCounts){
+        report->counts.read - before[i].read,         report->counts.inserted - before[i].inserted,
+        report->counts.updated - before[i].updated,   report->counts.deleted - before[i].deleted,
+        report->counts.rejected - before[i].rejected, report->counts.captured - before[i].captured
+      };
       callbacks->cycle (&news, callbacks->data);
     }
 }

@@ -34,7 +34,8 @@ typedef struct
   void (*notice) (const char *message, gpointer data);
   /* A mapping's run ended, well or not. */
   void (*report) (const MrReport *report, gpointer data);
-  /* File types widened, and @after should be saved in place of @before where that can be done. */
+  /* File types widened or a source was followed, and @after should be saved in place of @before
+   * where that can be done. */
   void (*widened) (const MrProject *before, const MrProject *after, gpointer data);
   gpointer data;
   void (*cycle) (const MrCycleNews *news, gpointer data);
@@ -55,6 +56,7 @@ typedef struct
       can_ask; /* the caller offers those two itself, so refusals name no option and are final */
   const char *history; /* (nullable): the path of the history file */
   MrRunCallbacks callbacks;
+  guint nesting; /* callers leave it 0: the queries of variables that this call is made for */
 } MrRunOptions;
 
 /* Runs the mappings and load groups in @names (NULL: all), each after those that fill its sources.

@@ -458,6 +458,25 @@ follow_links (MrRepository *self, Load *load, GPtrArray *links, guint *out_misse
   return TRUE;
 }
 
+/* A variable's query may read any datastore, and following a source may change any mapping. */
+static gboolean
+reaches_everywhere (const MrProject *project)
+{
+  static const MrObjectKind holders[] = { MR_OBJECT_CONNECTION, MR_OBJECT_DATASTORE };
+  const GPtrArray *variables = mr_project_list (project, MR_OBJECT_VARIABLE);
+
+  for (guint i = 0; i < variables->len; i++)
+    if (mr_object_get (variables->pdata[i], "query") != NULL)
+      return TRUE;
+  for (gsize k = 0; k < G_N_ELEMENTS (holders); k++)
+    for (guint i = 0; i < mr_project_list (project, holders[k])->len; i++)
+      if (g_strcmp0 (mr_object_get (mr_project_list (project, holders[k])->pdata[i], "drift"),
+                     "follow")
+          == 0)
+        return TRUE;
+  return FALSE;
+}
+
 /* @out_enough is FALSE if something is missing, since an error then wants all names to suggest
  * from. */
 static gboolean
@@ -504,7 +523,8 @@ mr_repository_load_for (MrRepository *self, const MrProject *project, const char
       || !end (self, load_needed (self, &load, names, &enough, error), error))
     return NULL;
   part = finish_load (self, &load, 0);
-  return enough ? g_steal_pointer (&part) : mr_repository_load (self, part, TRUE, error);
+  return enough && !reaches_everywhere (part) ? g_steal_pointer (&part)
+                                              : mr_repository_load (self, part, TRUE, error);
 }
 
 static gboolean

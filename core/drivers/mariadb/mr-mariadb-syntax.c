@@ -384,4 +384,6 @@ const MrSyntax mr_mariadb_syntax = {
   .writes_read_latest = TRUE,
   .misses_truncation = TRUE,
   .is_definition = mr_mariadb_is_definition,
+  .commits = mr_mariadb_commits,
+  .script_rules = MR_SQL_MARIADB,
 };

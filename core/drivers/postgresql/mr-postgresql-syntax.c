@@ -185,4 +185,5 @@ const MrSyntax mr_postgresql_syntax = {
   .analyze = analyze,
   .compact = compact,
   .is_remote = TRUE,
+  .script_rules = MR_SQL_POSTGRESQL,
 };
