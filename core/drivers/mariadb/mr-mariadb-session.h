@@ -111,7 +111,7 @@ void mr_mariadb_undo_definitions (MrMariadb *self);
 /* mr-mariadb-reader.c */
 
 /* Frees the wire for another statement: what is left of an open query goes to a temporary file. */
-void mr_mariadb_set_aside (MrMariadb *self);
+void mr_mariadb_set_aside (MrMariadb *session);
 MrReader *mr_mariadb_query (MrSession *session, const char *sql, const GArray *fields,
                             GError **error);
 MrReader *mr_mariadb_read (MrSession *session, const MrDatastore *table, const GPtrArray *columns,

@@ -324,9 +324,9 @@ pin_type (const char *sql, MrType type)
   if (type.kind == MR_KIND_INTEGER)
     return g_strdup_printf ("IF(TRUE, %s, 9223372036854775807)", cast);
   if (type.kind == MR_KIND_TEXT || type.kind == MR_KIND_JSON)
-    return g_strdup_printf ("CAST(%s AS CHAR(16777215))", sql);
+    return g_strdup_printf ("CAST(%s AS CHAR(1000000))", sql);
   if (type.kind == MR_KIND_BYTES)
-    return g_strdup_printf ("CAST(CAST(%s AS CHAR(16777215) CHARACTER SET latin1) AS BINARY)", sql);
+    return g_strdup_printf ("CAST(CAST(%s AS CHAR(1000000) CHARACTER SET latin1) AS BINARY)", sql);
   return g_steal_pointer (&cast);
 }
 
