@@ -16,7 +16,13 @@ config.set_quoted('MR_LOCALEDIR', get_option('prefix') / get_option('localedir')
 
 # Driver -> its client library, for those that are built.
 driver_libraries = {}
-foreach driver, package : {'postgresql': 'libpq', 'mariadb': 'libmariadb', 'odbc': 'odbc'}
+foreach driver, package : {
+  'postgresql': 'libpq',
+  'mariadb': 'libmariadb',
+  'odbc': 'odbc',
+  'rabbitmq': 'librabbitmq',
+  'kafka': 'rdkafka',
+}
   library = dependency(package, required: get_option(driver), include_type: 'system')
   config.set('MR_WITH_' + driver.to_upper(), library.found())
   if library.found()

@@ -2,6 +2,7 @@ core_sources += files(
   'mr-address.c',
   'mr-cascade.c',
   'mr-driver.c',
+  'mr-events.c',
   'mr-file-mark.c',
   'mr-location.c',
   'mr-log.c',
@@ -14,6 +15,7 @@ core_sources += files(
 subdir('document')
 subdir('excel')
 subdir('file')
+subdir('queue')
 subdir('sqlite')
 foreach driver, library : driver_libraries
   core_dependencies += library

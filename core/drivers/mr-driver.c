@@ -1,9 +1,11 @@
 #include "drivers/mr-driver.h"
 
 #include "drivers/file/mr-file.h"
+#include "drivers/kafka/mr-kafka.h"
 #include "drivers/mariadb/mr-mariadb.h"
 #include "drivers/odbc/mr-odbc.h"
 #include "drivers/postgresql/mr-postgresql.h"
+#include "drivers/rabbitmq/mr-rabbitmq.h"
 #include "drivers/sqlite/mr-sqlite.h"
 #include "mr-config.h"
 
@@ -19,6 +21,13 @@ static const MrDriver *const built_in[] = {
 #endif
 #ifdef MR_WITH_ODBC
   &mr_odbc_driver,
+#endif
+#ifdef MR_WITH_RABBITMQ
+  &mr_rabbitmq_driver,
+  &mr_rabbitmq_tls_driver,
+#endif
+#ifdef MR_WITH_KAFKA
+  &mr_kafka_driver,
 #endif
   NULL,
 };

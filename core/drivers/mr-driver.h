@@ -10,6 +10,7 @@
 
 typedef struct _MrAddressForm MrAddressForm;
 typedef struct _MrDriver MrDriver;
+typedef struct _MrEventDriver MrEventDriver;
 typedef struct _MrLogDriver MrLogDriver;
 
 /* Where a connection leads in one context. */
@@ -207,9 +208,10 @@ struct _MrDriver
   /* It takes only plain SELECT, CREATE TABLE and changes to single rows, and so is no engine. Of
    * @syntax it has just the dialect, table_name(), create_table() and what reads columns. */
   gboolean is_plain;
-  gboolean infers_types;  /* types come from the data, so they may widen */
-  const MrSyntax *syntax; /* NULL: it runs no SQL, and has only the calls marked "all" */
-  const MrLogDriver *log; /* (nullable): reads changes from its log */
+  gboolean infers_types;       /* types come from the data, so they may widen */
+  const MrSyntax *syntax;      /* NULL: it runs no SQL, and has only the calls marked "all" */
+  const MrLogDriver *log;      /* (nullable): reads changes from its log */
+  const MrEventDriver *events; /* (nullable): it holds events, which read() cannot give */
 
   /* All. */
   MrSession *(*open) (const MrLocation *location, MrAccess access, GCancellable *cancellable,

@@ -24,8 +24,9 @@ typedef enum
 typedef enum
 {
   MR_PROPERTY_PLAIN = 0,
-  MR_PROPERTY_FOR_FILES = 1 << 0, /* it means something only for a datastore that is a file */
-  MR_PROPERTY_INTERNAL = 1 << 1,  /* Millrace keeps it; editors do not offer it */
+  MR_PROPERTY_FOR_FILES = 1 << 0,  /* it means something only for a datastore that is a file */
+  MR_PROPERTY_INTERNAL = 1 << 1,   /* Millrace keeps it; editors do not offer it */
+  MR_PROPERTY_FOR_EVENTS = 1 << 2, /* it means something only for a queue or a drop folder */
 } MrPropertyFlags;
 
 /* Tables of these end in one without a name. */

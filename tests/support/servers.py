@@ -201,3 +201,107 @@ class MariaDB(Server):
         cursor.execute(script)
         while cursor.nextset():
             pass
+
+
+class RabbitMQ(Server):
+    """`settings` are lines of rabbitmq.conf. The user is guest, with the password guest.
+
+    broker = RabbitMQ.shared()
+    queue = broker.queue()
+    broker.publish(queue, [b"one", b"two"], ids=["1", "2"])
+    """
+
+    program = Path("/usr/lib/rabbitmq/bin/rabbitmq-server")
+    stop_signal, crash_signal = signal.SIGTERM, signal.SIGKILL
+    defaults = {}
+
+    @property
+    def url(self):
+        return f"amqp://127.0.0.1:{self.port}"
+
+    def install_command(self):
+        return ["true"]
+
+    def spawn(self, command, **options):
+        prctl = ctypes.CDLL(None).prctl
+        with open(self.folder / "log", "ab") as log:
+            return subprocess.Popen(
+                command,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+                preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
+                **options,
+            )
+
+    def start(self):
+        import pika
+
+        if self.process is None:
+            self.mapper_port = free_port()
+            self.mapper = self.spawn(["epmd", "-address", "127.0.0.1", "-port", str(self.mapper_port)])
+        (self.folder / "rabbitmq.conf").write_text("".join(f"{k} = {v}\n" for k, v in self.settings.items()))
+        own = dict(
+            NODENAME="test@localhost",
+            NODE_IP_ADDRESS="127.0.0.1",
+            NODE_PORT=self.port,
+            DIST_PORT=free_port(),
+            PID_FILE=self.folder / "pid",
+            MNESIA_BASE=self.folder / "data",
+            LOG_BASE=self.folder / "logs",
+            CONFIG_FILE=self.folder / "rabbitmq.conf",
+            CONF_ENV_FILE=self.folder / "environment",
+            ENABLED_PLUGINS_FILE=self.folder / "plugins",
+            SERVER_ADDITIONAL_ERL_ARGS="+sbwt none +sbwtdcpu none +sbwtdio none",
+            # With this the script gives way to the broker, which signals then reach.
+            ALLOW_INPUT="1",
+            SERVER_START_ARGS="-noinput",
+        )
+        environment = {f"RABBITMQ_{name}": str(value) for name, value in own.items()} | dict(
+            HOME=str(self.folder),
+            ERL_EPMD_PORT=str(self.mapper_port),
+            ERL_EPMD_ADDRESS="127.0.0.1",
+            ERL_FLAGS="-kernel inet_dist_use_interface {127,0,0,1}",
+        )
+        self.process = self.spawn([self.program], env=os.environ | environment, stdin=subprocess.DEVNULL)
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                return self.connect().close()
+            except pika.exceptions.AMQPError:
+                if self.process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError((self.folder / "log").read_text()) from None
+                time.sleep(0.1)
+
+    def close(self):
+        super().close()
+        self.mapper.kill()
+        self.mapper.wait()
+
+    def connect(self):
+        import pika
+
+        return pika.BlockingConnection(pika.ConnectionParameters("127.0.0.1", self.port, heartbeat=0))
+
+    def queue(self, name=None, **arguments):
+        """Declares a durable queue, and gives its name."""
+        name = name or f"queue{next(self.numbers)}"
+        with self.connect() as connection:
+            connection.channel().queue_declare(name, durable=True, arguments=arguments)
+        return name
+
+    def publish(self, queue, bodies, ids=None):
+        """The messages are on the broker's disk when this returns."""
+        import pika
+
+        with self.connect() as connection:
+            channel = connection.channel()
+            channel.tx_select()
+            for body, id in zip(bodies, ids or itertools.repeat(None)):
+                channel.basic_publish("", queue, body, pika.BasicProperties(delivery_mode=2, message_id=id))
+            channel.tx_commit()
+
+    def depth(self, queue):
+        """The messages that are ready, which those in a consumer's hands are not."""
+        with self.connect() as connection:
+            return connection.channel().queue_declare(queue, passive=True).method.message_count

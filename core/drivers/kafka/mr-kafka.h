@@ -1,0 +1,6 @@
+/* Apache Kafka. */
+#pragma once
+
+#include "drivers/mr-driver.h"
+
+extern const MrDriver mr_kafka_driver;

@@ -1,0 +1,1 @@
+core_sources += files('mr-queue-catalog.c', 'mr-queue.c', 'mr-spool.c')

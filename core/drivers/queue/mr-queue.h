@@ -1,0 +1,46 @@
+/* What all drivers of events share. Their sessions connect only when they must, as a load reads
+ * events from its target. */
+#pragma once
+
+#include "drivers/mr-events.h"
+
+/* Returns: @size bytes that start with a session, and are otherwise zero. */
+MrSession *mr_queue_session_new (gsize size, const MrDriver *driver, const MrLocation *location,
+                                 GCancellable *cancellable);
+void mr_queue_session_free (MrSession *self);
+
+MrDatastore *mr_queue_describe (MrSession *self, const MrDatastore *known, gboolean examine,
+                                GError **error);
+MrReader *mr_queue_read (MrSession *self, const MrDatastore *table, const GPtrArray *columns,
+                         GError **error);
+MrWriter *mr_queue_write (MrSession *self, const MrDatastore *table, MrTableRole role,
+                          const GPtrArray *columns, GError **error);
+gboolean mr_queue_transact (MrSession *self, GError **error);
+void mr_queue_rollback (MrSession *self);
+/* mr-queue-catalog.c. Goes by the schema, and by waiting messages, which stay. */
+GPtrArray *mr_queue_describe_family (MrSession *self, const MrDatastore *known,
+                                     const GPtrArray *others, GError **error);
+
+#define MR_QUEUE_CALLS                                                                             \
+  .describe = mr_queue_describe, .describe_family = mr_queue_describe_family,                      \
+  .read = mr_queue_read, .write = mr_queue_write, .begin = mr_queue_transact,                      \
+  .commit = mr_queue_transact, .rollback = mr_queue_rollback
+
+/* The paths of columns that tell of the event rather than of what it holds. */
+#define MR_PATH_EVENT "#event"
+#define MR_PATH_EVENT_NUMBER MR_PATH_EVENT "-number"
+#define MR_PATH_EVENT_ID MR_PATH_EVENT "-id"
+#define MR_PATH_EVENT_TIME MR_PATH_EVENT "-time"
+/* An integer that grows with each row of a datastore. */
+#define MR_PATH_EVENT_ORDER MR_PATH_EVENT "-order"
+
+static inline gboolean
+mr_column_is_of_event (const MrColumn *column)
+{
+  return column->path != NULL && g_str_has_prefix (column->path, MR_PATH_EVENT);
+}
+
+/* Returns: (transfer full): a copy of @table without such columns. */
+MrDatastore *mr_queue_dup_contents (const MrDatastore *table);
+/* Returns: (transfer container): the MrColumn of the key, if that is one from the events' data. */
+GPtrArray *mr_queue_list_key (const MrDatastore *table);
