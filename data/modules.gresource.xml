@@ -5,10 +5,12 @@
     <file>append.xml</file>
     <file>file.xml</file>
     <file>flag.xml</file>
+    <file>flip.xml</file>
     <file>full.xml</file>
     <file>log.xml</file>
     <file>merge.xml</file>
     <file>mariadb/trigger.xml</file>
+    <file>partition.xml</file>
     <file>postgresql/trigger.xml</file>
     <file>query.xml</file>
     <file>rules.xml</file>

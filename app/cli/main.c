@@ -19,8 +19,9 @@ static const MrCommand *const commands[] = {
   &mr_command_rule,      &mr_command_xref,     &mr_command_variable, &mr_command_module,
   &mr_command_list,      &mr_command_show,     &mr_command_rename,   &mr_command_remove,
   &mr_command_check,     &mr_command_plan,     &mr_command_preview,  &mr_command_profile,
-  &mr_command_run,       &mr_command_verify,   &mr_command_runs,     &mr_command_rejects,
-  &mr_command_journals,  &mr_command_export,   &mr_command_import,
+  &mr_command_run,       &mr_command_turn,     &mr_command_backfill, &mr_command_verify,
+  &mr_command_runs,      &mr_command_rejects,  &mr_command_journals, &mr_command_export,
+  &mr_command_import,
 };
 
 static void

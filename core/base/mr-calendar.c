@@ -373,3 +373,15 @@ mr_zone_to_utc (GTimeZone *zone, gint64 local)
     return local - after;
   return local - offset_at (zone, local - MR_USEC_PER_DAY);
 }
+
+gint32
+mr_days_add_months (gint32 days, int months)
+{
+  MrCivil civil = mr_civil_from_days (days);
+
+  months += civil.year * 12 + civil.month - 1;
+  civil.year = months / 12;
+  civil.month = months % 12 + 1;
+  civil.day = MIN (civil.day, mr_days_in_month (civil.year, civil.month));
+  return mr_civil_to_days (civil);
+}

@@ -25,6 +25,8 @@ int mr_days_in_month (int year, int month);
 gboolean mr_civil_is_valid (MrCivil civil);
 gint32 mr_civil_to_days (MrCivil civil);
 MrCivil mr_civil_from_days (gint32 days);
+/* A day that the other month lacks becomes its last. */
+gint32 mr_days_add_months (gint32 days, int months);
 
 static inline gboolean
 mr_date_in_range (gint64 days)

@@ -147,6 +147,7 @@ set_on_mapping (MrMapping *mapping, const char *property, const char *value, GEr
 
   if (!is (property, "key") && !is (property, "module") && !is (property, "scope")
       && !is (property, "audit") && !is (property, "before") && !is (property, "after")
+      && !is (property, "dated-by") && !is (property, "retention") && !is (property, "since")
       && !is (property, "order") && get_argument (property, "option") == NULL)
     return set_by_spec (mapping->object.properties, property, value, error);
 

@@ -235,7 +235,8 @@ parse_step (Parser *parser, const xmlNode *node)
   static const char *const sides[] = { "target", "source", NULL };
   static const char *const whens[] = { "cycle",       "set-up", "first",   "later",
                                        "tear-down",   "check",  "install", "subscribe",
-                                       "acknowledge", "listen", "prepare", NULL };
+                                       "acknowledge", "listen", "prepare", "turn",
+                                       NULL };
   static const char *const passes[] = { "any", "full", "changes", NULL };
   static const char *const countings[] = { "nothing", "inserted", "updated", "deleted", NULL };
   MrStepCode step = { .line = (guint) xmlGetLineNo (node) };
@@ -420,6 +421,15 @@ parse_work (Parser *parser, const xmlNode *node)
 }
 
 static gboolean
+parse_side (Parser *parser, const xmlNode *node)
+{
+  return check_attributes (parser, node, NAMES ("every", "view"))
+         && require_attribute (parser, node, "every") != NULL
+         && refer_to_option (parser, node, "every", &parser->module->side.every)
+         && refer_to_option (parser, node, "view", &parser->module->side.view);
+}
+
+static gboolean
 parse_follows (Parser *parser, const xmlNode *node)
 {
   int follows =
@@ -438,6 +448,7 @@ enum
   CHILD_OPTION,
   CHILD_COLUMN,
   CHILD_WORK,
+  CHILD_SIDE,
   CHILD_STEP,
 };
 
@@ -463,6 +474,8 @@ parse_module_child (Parser *parser, const xmlNode *node, int index, gpointer dat
       return parse_column (parser, node);
     case CHILD_WORK:
       return parse_work (parser, node);
+    case CHILD_SIDE:
+      return parse_side (parser, node);
     default:
       return parse_step (parser, node);
     }
@@ -485,9 +498,9 @@ parse_root (Parser *parser, const xmlNode *node)
       || choose_attribute (parser, node, "keeps", NAMES ("hash", "nothing")) < 0
       || !parse_follows (parser, node) || require_attribute (parser, node, "kind") == NULL
       || (kind = choose_attribute (parser, node, "kind", mr_module_kind_names)) < 0
-      || !parse_children (parser, node,
-                          NAMES ("description", "lua", "option", "column", "work", "step"),
-                          1U << CHILD_DESCRIPTION | 1U << CHILD_LUA, parse_module_child, NULL)
+      || !parse_children (
+          parser, node, NAMES ("description", "lua", "option", "column", "work", "side", "step"),
+          1U << CHILD_DESCRIPTION | 1U << CHILD_LUA | 1U << CHILD_SIDE, parse_module_child, NULL)
       || !refer_to_option (parser, node, "time", &module->time_option))
     return FALSE;
 

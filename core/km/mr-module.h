@@ -31,6 +31,8 @@ typedef enum
   MR_WHEN_ACKNOWLEDGE, /* some time after the target has committed */
   MR_WHEN_LISTEN,      /* before a real-time run first waits, to have the source wake it */
   MR_WHEN_PREPARE,     /* before each snapshot of the source, outside any transaction */
+  /* A cycle in which a side table's rows reach the target; without one, any later cycle. */
+  MR_WHEN_TURN,
 } MrStepWhen;
 
 /* A cycle either syncs in full, as each of a batch does, or follows changes. */
@@ -103,6 +105,13 @@ typedef struct
   const char *const *columns; /* each a name, a space and a type */
 } MrModuleWork;
 
+/* <side>: a table beside the target, in which changes gather. Each names an option, or is NULL. */
+typedef struct
+{
+  const char *every; /* the time between turns; unset, there is no such table */
+  const char *view;  /* the name of a view over both tables */
+} MrModuleSide;
+
 typedef struct _MrModuleCode MrModuleCode;
 
 /* Immutable, and safe to share between threads. */
@@ -133,6 +142,7 @@ typedef struct
   const char *time_option; /* (nullable): names a column that orders several rows of one key */
   const MrModuleColumn *columns; /* up to one without a name */
   const MrModuleWork *work;      /* likewise */
+  MrModuleSide side;
   MrModuleCode *code;
 } MrModule;
 

@@ -1,4 +1,7 @@
 core_sources += files(
+  '../run/mr-backfill.c',
+  '../run/mr-cutoff.c',
+  '../run/mr-turn.c',
   'mr-compose.c',
   'mr-definitions.c',
   'mr-delta-aggregate.c',
@@ -19,6 +22,7 @@ core_sources += files(
   'mr-module-steps.c',
   'mr-optimize.c',
   'mr-own-columns.c',
+  'mr-period.c',
   'mr-placement.c',
   'mr-plain-sql.c',
   'mr-plain-target.c',
@@ -36,6 +40,7 @@ core_sources += files(
   'mr-rel.c',
   'mr-scope.c',
   'mr-sequence.c',
+  'mr-side.c',
   'mr-sql-block.c',
   'mr-sql-join.c',
   'mr-sql-search.c',

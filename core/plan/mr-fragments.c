@@ -270,17 +270,17 @@ delete_by_id (const Fragments *self, const char *query)
                          select_by_id (self, query));
 }
 
-/* Returns: one that sets their column @name to true. */
+/* Returns: one that makes @assignments in them. */
 static const char *
-flag_by_id (const Fragments *self, const char *name, const char *query)
+update_by_id (const Fragments *self, const char *assignments, const char *query)
 {
   if (self->syntax->joins_to_change)
-    return mr_pool_printf (self->pool, "UPDATE %s\nSET t.%s = true",
+    return mr_pool_printf (self->pool, "UPDATE %s\nSET %s",
                            mr_sql_join_found (self->pool, self->syntax, self->table->name,
                                               self->row_id, self->n_ids, query),
-                           name);
-  return mr_pool_printf (self->pool, "UPDATE %s AS t SET %s = true\nWHERE %s", self->table->name,
-                         name, select_by_id (self, query));
+                           assignments);
+  return mr_pool_printf (self->pool, "UPDATE %s AS t SET %s\nWHERE %s", self->table->name,
+                         assignments, select_by_id (self, query));
 }
 
 /* Returns: what puts the table after the changes, so that they are read first. */
@@ -678,7 +678,11 @@ add_writes (const Fragments *self, const char *gone, GVariantBuilder *builder)
   mr_globals_add (builder, "deleted", select_by_id (self, gone));
   mr_globals_add (builder, "delete", delete_by_id (self, gone));
   if (self->plan->mark != NULL)
-    mr_globals_add (builder, "flag", flag_by_id (self, last->name, gone));
+    mr_globals_add (
+        builder, "flag",
+        update_by_id (self, mr_pool_printf (self->pool, "%s = true", last->assigned), gone));
+  mr_globals_add (builder, "update_deleted",
+                  mr_pattern_new (self->pool, update_by_id (self, MR_PATTERN_ITEM, gone)));
   mr_globals_add (builder, "inserted", select_inserted (self));
   mr_globals_add (builder, "set_own", mr_own_columns_list (self->plan, MR_OWN_ASSIGNMENTS));
   mr_globals_add (builder, "update_tables", list_updated (self));

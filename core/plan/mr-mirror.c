@@ -68,9 +68,9 @@ mr_mirror_offer (MrTargetPlan *self)
   GPtrArray *held;
 
   /* A module of the user's may write anything at all. */
-  if (feed == NULL || feed->n_identity == 0 || self->current != NULL || self->target->has_own
-      || mr_procedures_exist (self) || !module->built_in || !mr_module_mirrors (module)
-      || !mr_module_may_use (module, "changes.touched"))
+  if (feed == NULL || feed->n_identity == 0 || self->current != NULL || self->expired != NULL
+      || self->target->has_own || mr_procedures_exist (self) || !module->built_in
+      || !mr_module_mirrors (module) || !mr_module_may_use (module, "changes.touched"))
     return;
   self->origins = trace_columns (scan, columns, feed);
   held = list_held (self, feed, self->origins);

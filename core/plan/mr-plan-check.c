@@ -3,6 +3,7 @@
 
 #include "model/mr-rules.h"
 #include "plan/mr-delta-detour.h"
+#include "plan/mr-period.h"
 #include "plan/mr-sql-search.h"
 #include "plan/mr-support.h"
 
@@ -182,12 +183,13 @@ mr_check_keep (MrTargetPlan *self)
 
   if (self->judged == NULL)
     {
-      kept = mr_keep (planner, self->result);
+      kept = mr_period_retain_kept (self, mr_keep (planner, self->result));
       target->result = mr_planner_flow_in (planner, kept.now, self->names, target->engine);
       return kept;
     }
   kept = mr_keep (planner, mr_detour_isolate (
                                self->judged, mr_driver_get_dialect (target->engine->driver, pool)));
+  kept = mr_period_retain_kept (self, kept);
   target->result = select_passing (
       self, mr_planner_flow_in (planner, kept.now, name_judged (self), target->engine));
   passes = mr_judge_passes (pool, kept.now->columns);

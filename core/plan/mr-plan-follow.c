@@ -3,6 +3,7 @@
 
 #include "model/mr-dependency.h"
 #include "plan/mr-judge.h"
+#include "plan/mr-period.h"
 #include "plan/mr-procedures.h"
 
 static const char *
@@ -122,6 +123,7 @@ add_target (MrTargetPlan *self, GError **error)
   for (guint i = first; i < steps->len; i++)
     ((MrStep *) steps->pdata[i])->pass = MR_PASS_FULL;
 
+  mr_period_add_expiry (self);
   result = mr_check_keep (self);
   target->result->from_source = FALSE;
   if (result.delta != NULL && !has_result_as_current (self))

@@ -11,7 +11,9 @@
 
 #include "base/mr-names.h"
 #include "plan/mr-judge.h"
+#include "plan/mr-period.h"
 #include "plan/mr-procedures.h"
+#include "plan/mr-side.h"
 
 /* A scope is a part of the statements that change the table, so it cannot be evaluated elsewhere.
  */
@@ -65,12 +67,13 @@ mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **erro
       MrTargetPlan *target = targets->pdata[i];
       guint first = planner->plan->reads->len;
 
-      if (!mr_judge_result (target, error)
+      if (!mr_judge_result (target, error) || !mr_period_narrow (target, error)
           || !mr_planner_note_reads (planner, target->result, error))
         return mr_planner_blame (planner, error);
       target->reads =
           mr_pool_slice (planner->pool, planner->plan->reads, first, planner->plan->reads->len);
-      mr_check_open (target);
+      if (planner->options->chunk == NULL)
+        mr_check_open (target);
     }
   return targets;
 }
@@ -154,7 +157,7 @@ scan_target (const MrTargetPlan *self)
   GPtrArray *columns = mr_pool_list (pool);
   MrFlow *flow;
 
-  if (self->current != NULL || table->role != MR_TABLE_USER
+  if (self->current != NULL || self->target->side != NULL || table->role != MR_TABLE_USER
       || table->place->driver->syntax->check_columns == NULL)
     return NULL;
   for (guint i = 0; i < table->columns->len; i++)
@@ -187,7 +190,10 @@ mr_target_plan_open (MrTargetPlan *self)
   self->changes = add_changes_table (self);
   target->size = mr_pool_printf (pool, "SELECT count(*) FROM (%s) AS t", target->rows->sql);
   target->probe = mr_pool_printf (pool, "SELECT 1 FROM %s LIMIT 1", target->table->name);
-  target->never_first = mr_own_columns_are_filled (self);
+  /* An empty table may have rows beside it. */
+  target->never_first =
+      mr_own_columns_are_filled (self)
+      || (target->side != NULL && self->facts != NULL && self->facts->table != NULL);
   target->clear = mr_pool_printf (
       pool, "%s%s%s",
       mr_sql_delete_from (pool, target->engine->driver->syntax, target->table->name),
@@ -275,7 +281,7 @@ mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **erro
   MrTarget *target = self->target;
   const MrModule *comparer = find_comparer (planner, error);
   g_autoptr (GVariant) globals =
-      g_variant_ref_sink (mr_fragments_new (self, target->result, query));
+      g_variant_ref_sink (mr_side_describe (self, mr_fragments_new (self, target->result, query)));
   MrPlace *source = target->result->place;
   guint first = planner->plan->steps->len;
 
@@ -288,6 +294,8 @@ mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **erro
     return FALSE;
   mr_sequences_close (self);
   mr_versions_finish (self, first);
+  mr_side_finish (self, first);
+  mr_period_add_index (self);
   /* Without it, a table that someone made under the same name would pass for the one that is owned.
    */
   if (target->place == target->engine)
@@ -316,6 +324,8 @@ add_target_steps (MrTargetPlan *self, GError **error)
     mr_file_target_restore (self);
   if (!mr_scope_add_guards (self, error))
     return FALSE;
+  mr_period_add_expiry (self);
+  mr_period_retain (self);
   target->result = mr_check_flow (self, target->engine, error);
   if (target->result == NULL)
     return FALSE;
@@ -335,7 +345,7 @@ add_target_steps (MrTargetPlan *self, GError **error)
                          : target->result->sql,
           error))
     return FALSE;
-  if (is_new (self) && is_ordinary (self) && !target->never_first)
+  if (is_new (self) && is_ordinary (self) && !target->never_first && target->side == NULL)
     keep_first_load (self, end);
   if (end > start)
     drop_unused_staging (planner, start, end, staged->sql);

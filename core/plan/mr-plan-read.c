@@ -6,6 +6,7 @@
 
 #include "base/mr-names.h"
 #include "plan/mr-judge.h"
+#include "plan/mr-period.h"
 
 /* Returns: the target's current rows, read from the table or file itself. */
 static MrRel *
@@ -14,9 +15,7 @@ read_current (const MrTargetPlan *self)
   MrPool *pool = self->planner->pool;
   MrRel *scan = mr_rel_scan (pool, "target", self->target->datastore, self->columns);
 
-  return mr_rel_filter (
-      scan, mr_pool_substitute (pool, self->current,
-                                mr_slots_new_for (pool, self->stored->columns, scan->columns)));
+  return mr_target_plan_pick_current (self, scan);
 }
 
 /* A module that never updates leaves old values under a key, so only the keys can be compared. */
@@ -39,8 +38,12 @@ add_comparison (MrTargetPlan *self, GError **error)
   MrPlanner *planner = self->planner;
   MrPlace *engine = mr_planner_get_engine (planner, NULL);
   MrTarget *target = self->target;
-  MrRel *current = read_current (self);
+  MrRel *current;
 
+  if (self->facts == NULL || self->facts->side == NULL)
+    target->side = NULL;
+  current = read_current (self);
+  mr_period_retain (self);
   target->result =
       mr_planner_flow (planner, comparable (self, mr_versions_keep_newest (self, self->result)),
                        NULL, engine, error);

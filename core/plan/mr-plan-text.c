@@ -34,6 +34,7 @@ mr_step_describe_when (const MrStep *self)
     [MR_WHEN_ACKNOWLEDGE] = N_ ("after the commit"),
     [MR_WHEN_LISTEN] = N_ ("before waiting for changes"),
     [MR_WHEN_PREPARE] = N_ ("before each snapshot"),
+    [MR_WHEN_TURN] = N_ ("at a turn"),
   };
 
   if (self->pass == MR_PASS_CHANGES && self->when != MR_WHEN_CHECK)

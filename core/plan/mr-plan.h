@@ -3,6 +3,7 @@
  * A plan owns everything that it points to, and never changes. */
 #pragma once
 
+#include "base/mr-calendar.h"
 #include "drivers/mr-driver.h"
 #include "km/mr-module.h"
 #include "plan/mr-pool.h"
@@ -109,13 +110,22 @@ typedef struct
   gboolean adopted;   /* its types and key are the user's, and stay as they are */
   gboolean rekeyed;   /* its rows were not loaded under the present key */
   GStrv unique_columns;
-  GStrv other_scopes; /* of the other mappings that load it */
-  char *former_scope; /* (nullable): this mapping's at its last run, if that was another */
-  GStrv dropped;      /* columns that this mapping filled then, and no longer does */
+  GStrv other_scopes;       /* of the other mappings that load it */
+  char *former_scope;       /* (nullable): this mapping's at its last run, if that was another */
+  GStrv dropped;            /* columns that this mapping filled then, and no longer does */
+  MrDatastore *side, *view; /* (nullable): its side table, and the view over both */
 } MrTargetFacts;
 
 MrTargetFacts *mr_target_facts_new (void);
 void mr_target_facts_free (MrTargetFacts *self);
+
+/* A parameter of @kind, which is bound to the time @span before the cycle's. */
+typedef struct
+{
+  const char *parameter;
+  MrKind kind;
+  MrInterval span;
+} MrCutoff;
 
 /* One target component of one mapping. */
 typedef struct
@@ -139,10 +149,21 @@ typedef struct
   const char *size;     /* one that counts its current rows */
   const char *claim; /* names its share of the table, for the load group that keeps state for it */
   const char *clear; /* a statement that deletes the mapping's rows */
-  MrFlow *result, *rows; /* for comparing: what it should hold, and what it does */
-  MrFlow *scan;          /* (nullable): @rows, by a quicker way that is no query */
-  const MrCheck *check;  /* (nullable): how its rows may be rejected */
+  MrFlow *result, *rows;  /* for comparing: what it should hold, and what it does */
+  MrFlow *scan;           /* (nullable): @rows, by a quicker way that is no query */
+  const MrCheck *check;   /* (nullable): how its rows may be rejected */
+  const MrCutoff *cutoff; /* (nullable): rows before it have expired */
+  const char *since;      /* (nullable): the day before which its runs leave rows alone */
+  gboolean partial;       /* it loads one period, and the table may hold others */
+  /* (nullable), where changes gather in a side table: the record of its last turn… */
+  const char *turns;
+  gint64 turn_every; /* …the microseconds between turns, or 0… */
+  const char *view;  /* …(nullable) the resource of the view over both tables… */
+  MrTable *side;     /* …and (nullable) that table, unless this plan passes it by */
 } MrTarget;
+
+/* Returns: the resource that the side table of @target has, or would have. */
+const char *mr_target_name_side (MrPool *pool, const MrTarget *target);
 
 typedef enum
 {
@@ -215,6 +236,13 @@ typedef struct
   gboolean timed;       /* the result changes with the clock */
 } MrPlan;
 
+/* A part of a backfill. Days are written as YYYY-MM-DD. */
+typedef struct _MrChunk
+{
+  const char *from, *to; /* its first day, and the one after its last */
+  const char *range;     /* names the whole backfill */
+} MrChunk;
+
 /* A statement's parameters while it captures. */
 #define MR_PARAMETER_SUBSCRIBER "mr_subscriber"
 #define MR_PARAMETER_LABEL "mr_label"
@@ -238,7 +266,8 @@ typedef struct
   GHashTable *sources; /* (nullable): a datastore's name -> MrSourceFacts */
   /* Only its errors, places, reads, targets and feeds are wanted, so steps may be left out. */
   gboolean outline;
-  gboolean dry_run; /* no file will be written, but its rows must be counted */
+  gboolean dry_run;     /* no file will be written, but its rows must be counted */
+  const MrChunk *chunk; /* (nullable): only those days are loaded */
 } MrPlanOptions;
 
 /* Returns: @chosen, or if that is unset the quickest of the strategies of @mappings. */

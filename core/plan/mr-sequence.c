@@ -3,8 +3,8 @@
 #include "plan/mr-own-columns.h"
 
 /* A table to each keeps the loads of a server out of each other's way. */
-static const char *
-name_resource (MrPool *pool, const char *purpose, const char *name)
+const char *
+mr_own_name (MrPool *pool, const char *purpose, const char *name)
 {
   g_autofree char *folded = g_utf8_strdown (name, -1);
   guint hash = g_str_hash (folded);
@@ -19,7 +19,7 @@ mr_counter_name (const MrTargetPlan *self, const char *purpose, const char *name
   MrPool *pool = self->planner->pool;
 
   return mr_pool_text (pool, self->target->engine->driver->syntax->table_name (
-                                 name_resource (pool, purpose, name), MR_TABLE_STATE));
+                                 mr_own_name (pool, purpose, name), MR_TABLE_STATE));
 }
 
 static MrStep *
@@ -38,7 +38,7 @@ mr_counter_add_set_up (MrTargetPlan *self, const char *purpose, const char *name
   MrPlace *engine = self->target->engine;
   MrExpr *column = mr_pool_column (pool, "mr_last", mr_type_of (MR_KIND_INTEGER), FALSE);
   MrDatastore *shape =
-      mr_planner_new_shape (self->planner, engine, name_resource (pool, purpose, name),
+      mr_planner_new_shape (self->planner, engine, mr_own_name (pool, purpose, name),
                             mr_pool_list_of (pool, column, NULL));
   const char *table = mr_counter_name (self, purpose, name);
 

@@ -4,7 +4,9 @@
 #include "base/mr-names.h"
 #include "model/mr-dependency.h"
 #include "plan/mr-own-columns.h"
+#include "plan/mr-period.h"
 #include "plan/mr-plain-target.h"
+#include "plan/mr-side.h"
 #include "plan/mr-versions.h"
 
 static gboolean
@@ -322,13 +324,24 @@ mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node
       || !mr_scope_apply (self, error))
     return NULL;
   self->current = current_condition (self);
-  return self;
+  return mr_period_apply (self, error) && mr_side_prepare (self, error) ? self : NULL;
+}
+
+MrRel *
+mr_target_plan_pick_current (const MrTargetPlan *self, MrRel *rows)
+{
+  MrPool *pool = self->planner->pool;
+
+  rows = mr_side_overlay (self, rows);
+  return mr_rel_filter (
+      rows, mr_pool_substitute (pool, self->current,
+                                mr_slots_new_for (pool, self->stored->columns, rows->columns)));
 }
 
 MrRel *
 mr_target_plan_read (const MrTargetPlan *self)
 {
-  return mr_rel_filter (self->stored, self->current);
+  return mr_target_plan_pick_current (self, self->stored);
 }
 
 gboolean
@@ -356,6 +369,8 @@ void
 mr_target_facts_free (MrTargetFacts *self)
 {
   g_clear_pointer (&self->table, mr_object_unref);
+  g_clear_pointer (&self->side, mr_object_unref);
+  g_clear_pointer (&self->view, mr_object_unref);
   g_strfreev (self->unique_columns);
   g_strfreev (self->other_scopes);
   g_free (self->former_scope);

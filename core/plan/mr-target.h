@@ -27,6 +27,10 @@ typedef struct
   MrExpr *owned;    /* the rows that the mapping may change */
   MrExpr *current;  /* those of them that should equal the result */
   MrTable *changes; /* what the integrate module applies */
+  MrExpr *period;   /* the rows of the days that are loaded */
+  MrExpr *expired;  /* (nullable): those past the retention… */
+  MrExpr *cutoff;   /* …which lie before this time */
+  guint dated;      /* with either: the index of the column that they go by */
 
   MrFeed *feed;    /* (nullable): the source for whose replica it could stand in… */
   GArray *origins; /* …and the index there of each of @columns */
@@ -45,6 +49,8 @@ MrColumn *mr_target_plan_add_own (MrTargetPlan *self, MrDatastore *shape, const 
                                   MrType type, GError **error);
 /* Returns: the current rows, read from the table or from its stand-in. */
 MrRel *mr_target_plan_read (const MrTargetPlan *self);
+/* The same among @rows, which reads @columns from the table. */
+MrRel *mr_target_plan_pick_current (const MrTargetPlan *self, MrRel *rows);
 /* Whether the table's own key is the target's. */
 gboolean mr_target_plan_is_enforced (const MrTargetPlan *self);
 

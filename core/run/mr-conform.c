@@ -118,7 +118,8 @@ alter (const MrTarget *target, const MrTargetFacts *facts, MrSession *session, M
   /* A mirror holds nothing that the load will not bring back, so values that do not suit the new
    * shape can go. So can whole rows, unless users keep columns of their own beside them. */
   renewable = (failure->code == MR_ERROR_MISFIT || failure->code == MR_ERROR_DUPLICATE)
-              && mr_module_mirrors (target->module) && !facts->adopted && target->scope == NULL;
+              && mr_module_mirrors (target->module) && !facts->adopted && target->scope == NULL
+              && !target->partial;
   if (renewable && empty_retyped_columns (target, facts, session)
       && session->driver->alter (session, target->datastore, NULL))
     return TRUE;
@@ -182,12 +183,30 @@ check_plain (const MrTarget *target, const MrTargetFacts *facts, MrSessions *ses
   return TRUE;
 }
 
+/* The comparison that follows gathers again whatever is deleted here. */
+static gboolean
+conform_side (const MrTarget *target, const MrTargetFacts *facts, MrSession *session,
+              GError **error)
+{
+  MrTarget side = { .engine = target->engine, .datastore = target->side->datastore };
+  MrTargetFacts found = { facts->side };
+  gboolean differs = announce (&side, &found, NULL);
+
+  if (facts->table != NULL && !facts->rekeyed
+      && (!differs || session->driver->alter (session, side.datastore, NULL)))
+    return TRUE;
+  return mr_session_run (session, error, "DELETE FROM %s", target->side->name)
+         && (!differs || session->driver->alter (session, side.datastore, error));
+}
+
 gboolean
 mr_conform_target (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessions,
                    GError **error)
 {
   MrSession *session = mr_sessions_get (sessions, target->engine, NULL);
 
+  if (target->side != NULL && facts->side != NULL && !conform_side (target, facts, session, error))
+    return FALSE;
   if (facts->table != NULL && target->place->driver->is_plain)
     return check_plain (target, facts, sessions, error);
   if (facts->table == NULL || target->place != target->engine)
@@ -201,5 +220,6 @@ mr_conform_target (const MrTarget *target, const MrTargetFacts *facts, MrSession
 gboolean
 mr_conform_is_needed (const MrTarget *target, const MrTargetFacts *facts)
 {
-  return facts->table == NULL || facts->rekeyed || announce (target, facts, NULL);
+  return facts->table == NULL || (target->side != NULL && facts->side == NULL) || facts->rekeyed
+         || announce (target, facts, NULL);
 }

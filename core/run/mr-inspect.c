@@ -2,6 +2,7 @@
 #include "run/mr-row-diff.h"
 #include "run/mr-selection.h"
 #include "run/mr-step-run.h"
+#include "run/mr-turn.h"
 #include "run/mr-variables.h"
 #include "run/mr-widen.h"
 
@@ -228,6 +229,8 @@ look_at_targets (const MrPlan *plan, MrSessions *sessions, GError **error)
           g_propagate_error (error, g_steal_pointer (&failure));
           return NULL;
         }
+      if (!mr_turn_inspect (target, target->view, sessions, facts, error))
+        return NULL;
       if (facts->table == NULL)
         mr_sessions_notice (sessions, _ ("“%s” does not exist yet."),
                             target->datastore->object.name);

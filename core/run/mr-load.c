@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-cascade.h"
+#include "run/mr-backfill.h"
 #include "run/mr-balance.h"
 #include "run/mr-conform.h"
 #include "run/mr-group.h"
@@ -9,6 +10,7 @@
 #include "run/mr-ownership.h"
 #include "run/mr-sifter.h"
 #include "run/mr-step-run.h"
+#include "run/mr-turn.h"
 
 /* A file that would delete over half of this many rows or more is taken to be cut off. */
 #define MASS_DELETE_ROWS 1000
@@ -25,6 +27,7 @@ struct _MrOutcome
 {
   Content content;
   MrCounts counts;
+  gboolean asked, turns; /* whether its side table's rows reach it in this cycle */
 
   gboolean rewrite;
   gint64 published; /* the rows that were written from its stand-in */
@@ -49,6 +52,7 @@ mr_load_clear (MrLoad *self)
   g_clear_pointer (&self->versions, g_free);
   g_clear_pointer (&self->outcomes, g_free);
   g_clear_pointer (&self->entries, g_free);
+  g_clear_pointer (&self->spared, g_ptr_array_unref);
 }
 
 void
@@ -98,7 +102,7 @@ find_content (MrLoad *self, const MrTarget *target, GError **error)
 static gboolean
 is_due (MrLoad *self, const MrStep *step, gboolean *out_due, GError **error)
 {
-  const MrOutcome *outcome = step->target != NULL ? &self->outcomes[step->target->index] : NULL;
+  MrOutcome *outcome = step->target != NULL ? &self->outcomes[step->target->index] : NULL;
 
   *out_due = TRUE;
   if (outcome == NULL)
@@ -110,6 +114,13 @@ is_due (MrLoad *self, const MrStep *step, gboolean *out_due, GError **error)
         !self->options->dry_run
         && (outcome->rewrite
             || outcome->counts.inserted + outcome->counts.updated + outcome->counts.deleted > 0);
+  if (step->when == MR_WHEN_TURN)
+    {
+      if (!outcome->asked && !mr_turn_begin (step->target, self->sessions, &outcome->turns, error))
+        return FALSE;
+      outcome->asked = TRUE;
+      *out_due = outcome->turns;
+    }
   if (step->when != MR_WHEN_FIRST && step->when != MR_WHEN_LATER)
     return TRUE;
   if (!find_content (self, step->target, error))
@@ -432,7 +443,9 @@ lock_targets (MrLoad *self, GError **error)
   for (guint i = 0; i < self->plan->targets->len; i++)
     {
       const MrTarget *target = self->plan->targets->pdata[i];
-      g_autofree char *name = g_strconcat ("target ", target->claim, NULL);
+      gboolean beside_runs = self->options->chunk != NULL && target->since != NULL;
+      g_autofree char *name =
+          g_strconcat (beside_runs ? "backfill " : "target ", target->claim, NULL);
       MrSession *session;
 
       if (target->place != target->engine || !target->engine->driver->syntax->is_remote)
@@ -610,9 +623,11 @@ mr_load_run_batch (MrLoad *self, GError **error)
 {
   guint index = 0;
 
-  return mr_load_conform (self, error) && mr_sessions_snapshot (self->sessions, self->plan, error)
+  return mr_backfill_enter (self, error) && mr_load_conform (self, error)
+         && mr_sessions_snapshot (self->sessions, self->plan, error)
          && run_steps (self, &index, TRUE, error) && mr_load_conform_shared (self, error)
          && run_steps (self, &index, FALSE, error) && mr_load_guard_deletes (self, error)
-         && disturb_scopes (self, error) && (self->options->dry_run || commit_batch (self, error))
-         && end_snapshots (self) && run_late_procedures (self, error);
+         && disturb_scopes (self, error) && mr_backfill_leave (self, error)
+         && (self->options->dry_run || commit_batch (self, error)) && end_snapshots (self)
+         && run_late_procedures (self, error);
 }

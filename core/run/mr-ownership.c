@@ -3,6 +3,7 @@
 #include "base/mr-names.h"
 #include "run/mr-own-table.h"
 #include "run/mr-step-run.h"
+#include "run/mr-turn.h"
 
 enum
 {
@@ -13,6 +14,7 @@ enum
   OWNER_ADOPTED,
   OWNER_COLUMNS, /* those that it fills */
   OWNER_KEY,
+  OWNER_SIDE, /* as mr_turn_get_record() gives it */
   N_OWNER_COLUMNS,
 };
 
@@ -25,7 +27,8 @@ static const MrOwnTable owner_table = {
     { "scope", MR_KIND_TEXT },
     { "adopted", MR_KIND_BOOLEAN },
     { "columns", MR_KIND_TEXT },
-    { "key_columns", MR_KIND_TEXT } },
+    { "key_columns", MR_KIND_TEXT },
+    { "side", MR_KIND_TEXT } },
 };
 
 /* Starts the recorded key of a table that holds history. */
@@ -290,6 +293,7 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
     { .kind = MR_KIND_BOOLEAN, .integer = self->facts->adopted },
     mr_value_text (columns),
     mr_value_text (key),
+    mr_value_text (mr_turn_get_record (self->target)),
   };
 
   /* A run that changes nothing writes nothing. */
@@ -402,6 +406,16 @@ fetch_owners (const Claim *self, const char *condition, GError **error)
   return owners;
 }
 
+/* A side table and its view outlast a target that was dropped. */
+static gboolean
+inspect_side (Claim *self, const MrBatch *owners, GError **error)
+{
+  g_autofree char *recorded =
+      owners->n_rows > 0 ? mr_value_to_string (&owners->values[OWNER_SIDE]) : NULL;
+
+  return mr_turn_inspect (self->target, recorded, self->sessions, self->facts, error);
+}
+
 static gboolean
 claim (Claim *self, GError **error)
 {
@@ -420,6 +434,7 @@ claim (Claim *self, GError **error)
   if (!inspect (self, error) || (owners = fetch_owners (self, condition, error)) == NULL)
     return FALSE;
   return recognize (self, owners, &same, error) && meet_owners (self, same ? owners : none, error)
+         && inspect_side (self, owners, error)
          && (only_looks (self) || record (self, owners, condition, error));
 }
 

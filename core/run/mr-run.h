@@ -57,6 +57,7 @@ typedef struct
   const char *history; /* (nullable): the path of the history file */
   MrRunCallbacks callbacks;
   guint nesting; /* callers leave it 0: the queries of variables that this call is made for */
+  const struct _MrChunk *chunk; /* (nullable): set by mr_backfill() */
 } MrRunOptions;
 
 /* Runs the mappings and load groups in @names (NULL: all), each after those that fill its sources.

@@ -3,6 +3,7 @@
 #include "base/mr-calendar.h"
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
+#include "run/mr-cutoff.h"
 #include "run/mr-prefetch.h"
 #include "run/mr-sifter.h"
 
@@ -156,7 +157,7 @@ mr_sessions_get_plan_options (const MrSessions *self)
 {
   return (MrPlanOptions){ self->options->context,
                           self->options->dry_run ? MR_STRATEGY_BATCH : self->options->strategy,
-                          NULL, mr_sessions_identify };
+                          NULL, mr_sessions_identify, .chunk = self->options->chunk };
 }
 
 void
@@ -418,6 +419,7 @@ mr_sessions_begin (MrSessions *self, const MrPlan *plan, GError **error)
 {
   g_autoptr (GPtrArray) places = list_written (plan);
 
+  mr_cutoffs_bind (plan, self, self->zone);
   for (guint i = 0; i < places->len; i++)
     {
       MrSession *session = mr_sessions_get (self, places->pdata[i], error);
@@ -452,6 +454,7 @@ mr_sessions_commit (MrSessions *self, const MrPlan *plan, GError **error)
 gboolean
 mr_sessions_snapshot (MrSessions *self, const MrPlan *plan, GError **error)
 {
+  mr_cutoffs_bind (plan, self, self->zone);
   for (guint p = 0; p < plan->places->len; p++)
     {
       const MrPlace *place = plan->places->pdata[p];

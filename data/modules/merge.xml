@@ -6,6 +6,9 @@
   <option name="flag">
     The name of a column that is added to the target, and is true in rows that left the result.
   </option>
+  <option name="deleted-at">
+    The name of one that says when they left. It goes with the flag, and is NULL in rows that return.
+  </option>
   <option name="surrogate">
     The name of a column that is added to the target, and gives each row a number for good.
   </option>
@@ -14,6 +17,7 @@
     Adds the unknown member: a row with the number -1, no key, and this label in its other texts.
   </option>
   <column name="flag" option="flag" type="boolean" current="false"/>
+  <column name="deleted_at" option="deleted-at" type="timestamptz"/>
   <column name="surrogate" option="surrogate" type="integer" sequence="sequence" unknown="unknown"/>
 
   <lua><![CDATA[
@@ -21,7 +25,15 @@
       fail("Cannot merge into “" .. target.name .. "”: it has no key. Give the mapping one with "
         .. "“millrace set " .. mapping .. " key COLUMNS”, or use the module sync or append.")
     end
+    stamp = target.own.deleted_at or false
+    if stamp and not target.mark then
+      fail("The time of deletion in “" .. target.name .. "” needs a flag beside it. Add one with "
+        .. "“millrace set " .. mapping .. " option.flag is_deleted”.")
+    end
+    flag = stamp and list({target.columns[#target.columns].assigned .. " = true, "
+      .. stamp.assigned .. " = " .. list({clock.now}, stamp.store)}, changes.update_deleted) or changes.flag or ""
     update = "UPDATE " .. changes.update_tables .. "\nSET " .. list(target.values, "$assigned = $new")
+      .. (stamp and ", " .. stamp.assigned .. " = NULL" or "")
       .. changes.set_own .. changes.update_from .. "\nWHERE " .. changes.updated
   ]]></lua>
 
@@ -63,7 +75,7 @@
   </step>
 
   <step name="Flag the rows that left" when="later" counts="deleted" if="target.mark">
-    <sql><![CDATA[<%= changes.flag %>]]></sql>
+    <sql><![CDATA[<%= flag %>]]></sql>
   </step>
 
   <step name="Update the rows that differ" when="later" counts="updated" if="#target.values > 0">

@@ -63,8 +63,9 @@ mariadb_lock (MrSession *session, const char *name, GError **error)
 {
   MrMariadb *self = (MrMariadb *) session;
   g_autofree char *lock = name_lock (self, name);
-  g_autoptr (GPtrArray) rows = mr_mariadb_fetch (
-      self, error, "SELECT GET_LOCK(%s, %" G_GINT64_FORMAT "e-6)", lock, self->lock_wait);
+  g_autoptr (GPtrArray) rows =
+      mr_mariadb_fetch (self, error, "SELECT GET_LOCK(%s, %" G_GINT64_FORMAT "e-6)", lock,
+                        session->patience > 0 ? session->patience : self->lock_wait);
 
   if (rows == NULL || ((GStrv) rows->pdata[0])[0][0] == '1')
     return rows != NULL;

@@ -206,9 +206,13 @@ postgresql_lock (MrSession *session, const char *name, GError **error)
 {
   MrPostgresql *self = (MrPostgresql *) session;
   g_autoptr (GError) failure = NULL;
-  g_autoptr (PGresult) result = mr_postgresql_fetch (
-      self, &failure, "SELECT pg_advisory_lock(hashtextextended('millrace ' || :name, 0))", "name",
-      name, NULL);
+  g_autofree char *patience =
+      g_strdup_printf ("set_config('lock_timeout', '%d', true), ",
+                       (int) CLAMP (session->patience / 1000, 1, G_MAXINT32));
+  g_autofree char *sql =
+      g_strconcat ("SELECT ", session->patience > 0 ? patience : "",
+                   "pg_advisory_lock(hashtextextended('millrace ' || :name, 0))", NULL);
+  g_autoptr (PGresult) result = mr_postgresql_fetch (self, &failure, sql, "name", name, NULL);
 
   self->has_locks |= result != NULL;
   if (g_error_matches (failure, MR_ERROR, MR_ERROR_BUSY))

@@ -36,7 +36,8 @@ mr_sqlite_lock (MrSession *session, const char *name, GError **error)
   MrSqlite *self = (MrSqlite *) session;
   g_autofree char *path =
       g_strdup_printf ("%s-%s.lock", sqlite3_db_filename (self->link->db, "main"), name);
-  gint64 deadline = g_get_monotonic_time () + self->lock_wait;
+  gint64 deadline =
+      g_get_monotonic_time () + (session->patience > 0 ? session->patience : self->lock_wait);
 
   g_return_val_if_fail (self->lock_path == NULL, FALSE);
   while ((self->lock_fd = try_lock (path)) < 0)

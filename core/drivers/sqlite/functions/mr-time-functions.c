@@ -29,15 +29,13 @@ static MrInt128
 add_months (gint64 usec, MrInt128 months)
 {
   gint64 time;
-  MrCivil civil = mr_civil_from_days (mr_timestamp_split (usec, &time));
+  gint32 day = mr_timestamp_split (usec, &time);
+  MrCivil civil = mr_civil_from_days (day);
+  MrInt128 reached = months + (civil.year * 12 + civil.month - 1);
 
-  months += civil.year * 12 + civil.month - 1;
-  if (months < 12 || months >= 120000)
+  if (reached < 12 || reached >= 120000)
     return G_MAXINT64;
-  civil.year = (int) months / 12;
-  civil.month = (int) months % 12 + 1;
-  civil.day = MIN (civil.day, mr_days_in_month (civil.year, civil.month));
-  return mr_civil_to_days (civil) * MR_USEC_PER_DAY + time;
+  return mr_days_add_months (day, (int) months) * MR_USEC_PER_DAY + time;
 }
 
 /* Months and days move the local clock; the rest is elapsed time. */
