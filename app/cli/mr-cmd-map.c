@@ -37,7 +37,7 @@ run (MrCli *cli, GError **error)
     { "sql", "TEXT", N_ ("The SELECT"), .value = &request.sql },
     { "sql-file", "FILE", N_ ("Read it from a file; - is standard input"), .value = &request.file },
     { "key", "A,B", N_ ("The columns that tell rows apart"), .value = &request.settings.key },
-    { "module", "M", N_ ("How to write: sync (the default), merge, append or your own"),
+    { "module", "M", N_ ("How to write: sync (the default), merge, append, scd2 or your own"),
       .value = &request.settings.module },
     { "option", "K=V", N_ ("Set an option of the module"), .values = module_options },
     { NULL },

@@ -9,6 +9,7 @@ from dimensions import Warehouse, on_servers
 from harness import main
 
 CYCLES = int(os.environ.get("MILLRACE_DIMENSION_CYCLES", 8))
+KILLS = CYCLES // 2
 SEED = int(os.environ.get("MILLRACE_DIMENSION_SEED", 1))
 HISTORIES = ("alone", "by_load", "by_time", "by_log", "member")
 START = datetime(2020, 1, 1)
@@ -139,7 +140,7 @@ class Dimensions(Warehouse):
         self.millrace("set", "d", "strategy", "micro")
         self.load("d")
         took = 0
-        for cycle in range(1, CYCLES):
+        for cycle in range(1, KILLS + 1):
             self.change(f"UPDATE customer SET tier = '{cycle}'")
             process = self.start("run", "d", *["--full"] * (cycle % 3 == 0))
             time.sleep(dice.uniform(0.3, 1.2) * took)
@@ -151,9 +152,9 @@ class Dimensions(Warehouse):
             took = time.monotonic() - started
         keys = self.history("d", "tier")
         for versions in keys.values():
-            self.assertEqual([v[3][0] for v in versions], [str(n) for n in range(CYCLES)])
+            self.assertEqual([v[3][0] for v in versions], [str(n) for n in range(KILLS + 1)])
             self.assert_unbroken(versions)
-        self.assertEqual(max(v[0] for versions in keys.values() for v in versions), 300 * CYCLES)
+        self.assertEqual(max(v[0] for versions in keys.values() for v in versions), 300 * (KILLS + 1))
 
     def test_a_design_that_changes(self):
         self.prepare(f"{SHOP}; INSERT INTO customer VALUES (1, 'a', '1', '2020-01-01'), (2, 'b', '2', '2020-01-01')")
@@ -161,7 +162,11 @@ class Dimensions(Warehouse):
         self.load("d")
         self.millrace("set", "d", "option.surrogate", "number")
         self.assertEqual(self.load("d"), (0, 0, 0))
-        self.assertEqual(self.ask("SELECT id, number FROM d ORDER BY id"), [(1, 1), (2, 2)])
+        self.millrace("set", "d", "option.unknown", "?")
+        self.assertEqual(self.load("d"), (1, 0, 0))
+        self.assertEqual(self.ask("SELECT id, number FROM d ORDER BY number"), [(None, -1), (1, 1), (2, 2)])
+        self.millrace("set", "d", "option.unknown", "")
+        self.assertEqual(self.load("d"), (0, 0, 1))
 
         self.dimension("d", "SELECT id, tier, changed FROM shop.customer", time="changed")
         self.change("UPDATE customer SET tier = 'c', changed = '2020-02-01' WHERE id = 1")

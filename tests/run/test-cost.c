@@ -19,6 +19,7 @@
   "INSERT INTO ord SELECT id / 3, id / 15, 'n' || id FROM line WHERE kind = 0;"                    \
   "INSERT INTO customer SELECT 'c' || c, c, 'city' || c %% 2 FROM ord WHERE id %% 5 = 0;"          \
   "INSERT INTO event SELECT o, 'e' || kind FROM line WHERE o %% 2 = 0"
+#define HISTORY "dw.history"
 #define STAR(join)                                                                                 \
   "FROM shop.line l " join " shop.ord o ON o.id = l.o " join " shop.customer c ON c.id = o.c"
 
@@ -68,6 +69,9 @@ static const struct
   { "window", "SELECT id, sum(qty) OVER (PARTITION BY o ORDER BY id) AS s FROM shop.line" },
   { "top", "SELECT id, qty FROM shop.line ORDER BY qty LIMIT 3" },
   { "top-of-each", "SELECT DISTINCT ON (kind) kind, id FROM shop.line ORDER BY kind, price" },
+  { "as-of", "SELECT o.id, h.version_key FROM shop.ord o LEFT JOIN " HISTORY " h ON h.id = o.c "
+             "AND DATE '2020-01-01' + o.id >= h.valid_from "
+             "AND (h.valid_to IS NULL OR DATE '2020-01-01' + o.id < h.valid_to)" },
 };
 
 static gssize n_steps;
@@ -97,6 +101,23 @@ measure_cycle (const MrProject *project)
   return n_steps;
 }
 
+/* Returns: (transfer full): the design of @edit, with dimensions that keep history in both ways. */
+static MrProject *
+add_dimensions (MrEdit *edit)
+{
+  const MrTargetSettings by_load = { "id", "scd2",
+                                     (const char *const[]){ "since=1900-01-01", NULL } };
+  const MrTargetSettings by_time = { "id", "scd2", (const char *const[]){ "time=day", NULL } };
+
+  g_assert_true (
+      mr_edit_map (edit, "history", "SELECT id, city FROM shop.customer", HISTORY, &by_load, NULL));
+  g_assert_true (mr_edit_map (edit, "copy", "SELECT * FROM shop.ord", "dw.copy", &by_load, NULL));
+  g_assert_true (mr_edit_map (edit, "timed",
+                              "SELECT id, qty, DATE '2020-01-01' + qty AS day FROM shop.line",
+                              "dw.timed", &by_time, NULL));
+  return mr_project_ref (mr_edit_finish (edit));
+}
+
 /* Returns: the steps of the first load. @out_steps gets those of each change. */
 static gssize
 measure (const char *sql, int n_lines, gssize *out_steps)
@@ -112,6 +133,13 @@ measure (const char *sql, int n_lines, gssize *out_steps)
   mr_test_sqlite_run (db, SHOP, n_lines);
   mr_test_reverse (edit, folder, "shop.db");
   g_assert_true (mr_edit_connect (edit, "dw", "sqlite:dw.db", NULL, NULL));
+  if (strstr (sql, HISTORY) != NULL)
+    {
+      g_autoptr (MrProject) dimensions = add_dimensions (edit);
+
+      mr_edit_free (edit);
+      edit = mr_edit_new (dimensions, "");
+    }
   mr_edit_map (edit, "m", sql, "dw.result", NULL, &error);
   g_assert_no_error (error);
   project = mr_edit_finish (edit);

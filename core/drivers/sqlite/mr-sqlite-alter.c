@@ -177,7 +177,9 @@ check_key_is_free (const Change *change, GError **error)
 static gboolean
 edit_definition (const Change *change, GString *definition, GError **error)
 {
-  gboolean keeps_rowid = has_key (change->existing, change->wanted);
+  /* A rowid would make up a number in the place of NULL. */
+  gboolean keeps_rowid = has_key (change->existing, change->wanted)
+                         && mr_sqlite_find_integer_key (change->wanted) != NULL;
 
   for (guint i = 0; i < change->existing->columns->len; i++)
     {
