@@ -1,0 +1,24 @@
+/* The quality of one target at one moment. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct
+{
+  gint64 time;           /* microseconds since 1970 */
+  gint64 run;            /* that it was rated after, or 0 */
+  gint64 rows, rejected; /* that it holds; that wait among its rejects */
+  gint64 cells, present; /* in its mapped columns; those that are not NULL */
+  gint64 uncounted;      /* rows written since @rows, @cells and @present were counted */
+  gint64 age;            /* of its data, in microseconds; negative if it is unknown */
+  gint64 goal;           /* for that, or 0 */
+} MrRating;
+
+/* Shares from 0 to 1, or negative where there is nothing to go by. */
+typedef struct
+{
+  double integrity, completeness, efficiency;
+  double overall; /* the mean of those that there are */
+} MrScores;
+
+MrScores mr_rating_get_scores (const MrRating *self);
