@@ -332,6 +332,10 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
   if (!self->feed.module->keeps_nothing
       || self->feed.place != mr_planner_get_place_of (planner, self->feed.datastore, NULL))
     self->feed.mirror = NULL;
+  /* The reader of a log looks rows up by the table's own key, which old versions share. */
+  if (self->feed.mirror != NULL && self->feed.module->needs_log
+      && mr_rel_input (self->mirrored, 0)->kind == MR_REL_FILTER)
+    self->feed.mirror = NULL;
   add_tables (planner, self);
   /* A lookup that the module is offered may ask for an index, which is built after its steps. */
   if (self->feed.mirror == NULL)

@@ -1,6 +1,7 @@
 /* Targets that hold the rows of one source as they are, and so stand in for its replica. */
 #include "plan/mr-feed-log.h"
 #include "plan/mr-procedures.h"
+#include "plan/mr-state.h"
 
 /* Returns: (nullable): the scan that @rel only picks columns from. Those take the place of
  * @columns, which are @rel's. */
@@ -58,26 +59,38 @@ list_held (const MrTargetPlan *self, const MrFeed *feed, const GArray *origins)
   return origins->len == held->len ? held : NULL;
 }
 
+/* Whether the current rows are those of the result. A module of the user's may write anything. */
+static gboolean
+holds_result (const MrTargetPlan *self)
+{
+  const MrModule *module = self->target->module;
+
+  if (!module->built_in || self->expired != NULL || mr_procedures_exist (self))
+    return FALSE;
+  if (module->keeps_versions)
+    return self->time < 0 && self->owned == NULL;
+  return self->current == NULL && !self->target->has_own && mr_module_mirrors (module)
+         && mr_module_may_use (module, "changes.touched");
+}
+
 void
 mr_mirror_offer (MrTargetPlan *self)
 {
-  GPtrArray *columns = self->result->columns;
+  GPtrArray *columns =
+      mr_pool_slice (self->planner->pool, self->result->columns, 0, self->node->columns->len);
   MrRel *scan = find_scan (self->result, &columns);
   MrFeed *feed = scan != NULL ? mr_feeds_find_unshared (self->planner, scan) : NULL;
-  const MrModule *module = self->target->module;
   GPtrArray *held;
 
-  /* A module of the user's may write anything at all. */
-  if (feed == NULL || feed->n_identity == 0 || self->current != NULL || self->expired != NULL
-      || self->target->has_own || mr_procedures_exist (self) || !module->built_in
-      || !mr_module_mirrors (module) || !mr_module_may_use (module, "changes.touched"))
+  if (feed == NULL || feed->n_identity == 0 || !holds_result (self))
     return;
   self->origins = trace_columns (scan, columns, feed);
   held = list_held (self, feed, self->origins);
   if (held == NULL)
     return;
   self->feed = feed;
-  mr_feeds_offer_mirror (feed, self->target, mr_rel_project (self->stored, held, NULL));
+  mr_feeds_offer_mirror (feed, self->target,
+                         mr_rel_project (mr_target_plan_read (self), held, NULL));
 }
 
 gboolean
@@ -99,20 +112,46 @@ select_touched (const MrTargetPlan *self)
 
   for (guint i = 0; i < changes->len; i++)
     {
-      gboolean is_count = i == self->origins->len;
-      guint origin = is_count ? touched->len - 1 : g_array_index (self->origins, guint, i);
+      guint origin =
+          i < self->origins->len ? g_array_index (self->origins, guint, i) : touched->len - 1;
       const char *value =
           mr_planner_quote (planner, engine, mr_column_get_name (touched->pdata[origin]));
 
+      if (i == changes->len - 1)
+        value = mr_pool_printf (pool, "CASE WHEN %s THEN 1 ELSE -1 END", value);
+      else if (i == self->origins->len)
+        value = mr_fragments_print_condition (self, self->mark);
       g_ptr_array_add (
-          items,
-          (char *) mr_pool_printf (
-              pool, "%s AS %s",
-              is_count ? mr_pool_printf (pool, "CASE WHEN %s THEN 1 ELSE -1 END", value) : value,
-              mr_planner_quote (planner, engine, mr_column_get_name (changes->pdata[i]))));
+          items, (char *) mr_pool_printf (
+                     pool, "%s AS %s", value,
+                     mr_planner_quote (planner, engine, mr_column_get_name (changes->pdata[i]))));
     }
   return mr_pool_printf (pool, "(SELECT %s FROM %s)", mr_pool_join (pool, items, ", "),
                          self->feed->touched->name);
+}
+
+/* A module that keeps versions takes signed rows, which the current versions help to work out.
+ * Its steps are then those of any target that follows changes. */
+static void
+add_signed_rows (MrTargetPlan *self)
+{
+  MrPlanner *planner = self->planner;
+  MrPool *pool = planner->pool;
+  const GPtrArray *columns = self->changes->columns;
+  const char *count = mr_planner_quote (planner, self->target->engine,
+                                        mr_column_get_name (columns->pdata[columns->len - 1]));
+  const MrTable touched = { .name = select_touched (self) };
+  MrRel *rows = mr_delta_new (self->stored, self->stored->columns, mr_pool_integer (pool, 1));
+  MrTable *both = mr_planner_add_scratch (planner, "compared", rows->columns);
+
+  mr_planner_fill (planner, _ ("Read the touched keys from the target"), both, rows,
+                   mr_pool_list_of (pool, self->feed->touched, NULL), NULL)
+      ->sql =
+      mr_pool_printf (pool, "INSERT INTO %s\n%s\nUNION ALL\nSELECT * FROM %s AS c WHERE c.%s > 0",
+                      both->name, mr_fragments_select_held (self, &touched), touched.name, count);
+  mr_planner_fill (planner, _ ("Net the changes of the result"), self->changes,
+                   mr_delta_fold (mr_planner_read_as (planner, both, rows->columns)),
+                   mr_pool_list_of (pool, both, NULL), NULL);
 }
 
 gboolean
@@ -125,6 +164,11 @@ mr_mirror_add_steps (MrTargetPlan *self, GError **error)
   guint first = steps->len;
 
   target->result = mr_planner_flow (planner, self->result, self->names, target->engine, error);
+  if (target->result != NULL && target->module->keeps_versions)
+    {
+      add_signed_rows (self);
+      return TRUE;
+    }
   if (target->result == NULL || !mr_target_plan_add_modules (self, target->result->sql, error))
     return FALSE;
   for (guint i = first; i < steps->len; i++)

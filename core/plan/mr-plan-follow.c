@@ -98,6 +98,21 @@ add_watch (MrTargetPlan *self, guint first)
                       g_ptr_array_steal_index (plan->steps, plan->steps->len - 1));
 }
 
+static void
+add_changes (MrTargetPlan *self)
+{
+  MrKept result;
+
+  mr_period_add_expiry (self);
+  result = mr_check_keep (self);
+  self->target->result->from_source = FALSE;
+  if (result.delta != NULL && !has_result_as_current (self))
+    result = compare_touched (self, result);
+  if (result.delta != NULL)
+    mr_planner_fill (self->planner, _ ("Net the changes of the result"), self->changes,
+                     mr_delta_fold (result.delta), result.needs, NULL);
+}
+
 static gboolean
 add_target (MrTargetPlan *self, GError **error)
 {
@@ -107,11 +122,10 @@ add_target (MrTargetPlan *self, GError **error)
   MrTarget *target = self->target;
   guint first = steps->len;
   guint own;
-  MrKept result;
 
   planner->target = target;
   mr_target_plan_open (self);
-  if (mr_mirror_is_taken (self))
+  if (mr_mirror_is_taken (self) && !target->module->keeps_versions)
     {
       if (!mr_mirror_add_steps (self, error))
         return FALSE;
@@ -123,14 +137,10 @@ add_target (MrTargetPlan *self, GError **error)
   for (guint i = first; i < steps->len; i++)
     ((MrStep *) steps->pdata[i])->pass = MR_PASS_FULL;
 
-  mr_period_add_expiry (self);
-  result = mr_check_keep (self);
-  target->result->from_source = FALSE;
-  if (result.delta != NULL && !has_result_as_current (self))
-    result = compare_touched (self, result);
-  if (result.delta != NULL)
-    mr_planner_fill (planner, _ ("Net the changes of the result"), self->changes,
-                     mr_delta_fold (result.delta), result.needs, NULL);
+  if (!mr_mirror_is_taken (self))
+    add_changes (self);
+  else if (!mr_mirror_add_steps (self, error))
+    return FALSE;
 
   own = steps->len;
   if (!mr_procedure_add_step (self, MR_PROCEDURE_BEFORE, error)

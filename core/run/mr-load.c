@@ -305,7 +305,10 @@ count_held (const MrLoad *self, const MrTarget *target, GError **error)
   g_autoptr (MrBatch) row = mr_session_fetch (
       mr_sessions_get (self->sessions, target->engine, NULL), target->size, NULL, 1, error);
 
-  return row != NULL ? row->values[0].integer + counts->deleted - counts->inserted : -1;
+  /* A version that follows another adds no current row. */
+  gint64 renewed = target->module->keeps_versions ? MIN (counts->inserted, counts->updated) : 0;
+
+  return row != NULL ? row->values[0].integer + counts->deleted - counts->inserted + renewed : -1;
 }
 
 gboolean

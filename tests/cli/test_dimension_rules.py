@@ -126,6 +126,15 @@ class Rules(Warehouse):
                 self.assertEqual(self.ask("SELECT * FROM d"), before)
                 self.change("DELETE FROM log WHERE rowid > 1")
 
+    def test_a_file_that_was_cut_off_closes_nothing(self):
+        self.write("in/c.csv", "id,tier\n" + "".join(f"{n},a\n" for n in range(1000)))
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files")
+        self.dimension("d", "SELECT * FROM files.c")
+        self.load("d")
+        self.write("in/c.csv", "id,tier\n" + "".join(f"{n},b\n" for n in range(400)))
+        self.fails("run", "d", saying="600 of the 1000 rows")
+
     def test_bad_designs(self):
         for n, (sql, options, saying) in enumerate(
             (
