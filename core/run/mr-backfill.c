@@ -31,13 +31,25 @@ typedef struct
   char *range;
 } Course;
 
+/* @range is NULL for all. */
 static char *
 select_progress (const MrTarget *target, const char *range)
 {
   const MrDialect *dialect = target->engine->driver->syntax->get_dialect ();
   g_autofree char *claim = mr_dialect_quote_text (dialect, target->claim);
 
+  if (range == NULL)
+    return g_strconcat ("\"target\" = ", claim, NULL);
   return g_strdup_printf ("\"target\" = %s AND days = '%s'", claim, range);
+}
+
+gboolean
+mr_backfill_forget (const MrTarget *target, MrSession *session, GError **error)
+{
+  g_autofree char *condition = select_progress (target, NULL);
+
+  return mr_own_table_create (&progress_table, session, error)
+         && mr_own_table_delete (&progress_table, session, condition, error);
 }
 
 /* The rows before `since` are none of the live load's, so writing them must not disturb it. */

@@ -21,3 +21,5 @@ gboolean mr_backfill (const MrProject *project, const char *mapping, const MrBac
  */
 gboolean mr_backfill_enter (MrLoad *load, GError **error);
 gboolean mr_backfill_leave (MrLoad *load, GError **error);
+/* Drops the progress of a target whose table is made anew. */
+gboolean mr_backfill_forget (const MrTarget *target, MrSession *session, GError **error);

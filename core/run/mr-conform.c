@@ -1,5 +1,6 @@
 #include "run/mr-conform.h"
 
+#include "run/mr-backfill.h"
 #include "run/mr-step-run.h"
 
 gboolean
@@ -195,8 +196,14 @@ conform_side (const MrTarget *target, const MrTargetFacts *facts, MrSession *ses
   if (facts->table != NULL && !facts->rekeyed
       && (!differs || session->driver->alter (session, side.datastore, NULL)))
     return TRUE;
-  return mr_session_run (session, error, "DELETE FROM %s", target->side->name)
-         && (!differs || session->driver->alter (session, side.datastore, error));
+  if (!mr_session_run (session, error, "DELETE FROM %s", target->side->name))
+    return FALSE;
+  if (!differs || session->driver->alter (session, side.datastore, error))
+    return TRUE;
+  if (facts->view != NULL)
+    g_prefix_error (error, _ ("Drop the view “%s”, which the next run makes again. "),
+                    target->view);
+  return FALSE;
 }
 
 gboolean
@@ -205,6 +212,8 @@ mr_conform_target (const MrTarget *target, const MrTargetFacts *facts, MrSession
 {
   MrSession *session = mr_sessions_get (sessions, target->engine, NULL);
 
+  if (facts->table == NULL && target->partial && !mr_backfill_forget (target, session, error))
+    return FALSE;
   if (target->side != NULL && facts->side != NULL && !conform_side (target, facts, session, error))
     return FALSE;
   if (facts->table != NULL && target->place->driver->is_plain)

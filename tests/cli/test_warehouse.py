@@ -271,6 +271,22 @@ class Patterns:
         self.assertEqual(self.load("sales", "--strategy", "batch"), (0, 0, 0))
         self.millrace("verify", "sales")
 
+    def test_a_killed_backfill_loads_each_day_once(self):
+        self.define("sales", SALES, "sync", dated_by="day", since="2020-01-25")
+        backfill = "--format", "csv", "backfill", "sales", "--from", "2020-01-01", "--chunk", "2d"
+        for _ in range(min(KILLS, 5)):
+            runner = self.start(*backfill)
+            runner.stdout.readline(), runner.stdout.readline()
+            runner.kill()
+            runner.wait()
+        loaded = len(self.held("sales"))
+        self.assertEqual(self.held("sales"), self.wanted(f"{SALES} WHERE id <= {loaded}"))
+        self.assertEqual(sum(chunk["read"] for chunk in self.json(*backfill[2:])), 24 - loaded)
+        self.target.execute("DROP TABLE sales")
+        self.assertEqual(self.load("sales"), (6, 0, 0))
+        self.millrace(*backfill)
+        self.assertEqual(self.held("sales"), self.wanted())
+
 
 class InSQLite(Patterns, Capturing):
     BEGIN = "BEGIN"
