@@ -70,6 +70,9 @@ run (MrCli *cli, GError **error)
     { "paths", "PATH", N_ ("Only list what the schema has within this path"), .value = &listed },
     { "encoding", "NAME", N_ ("The files are in this character set, such as windows-1252"),
       .value = &choices.encoding },
+    { "bad-rows", "WHAT",
+      N_ ("Whether rows that cannot be read fail or are rejected: fail, reject"),
+      .value = &choices.bad_rows },
     MR_OPTION_CONTEXT (cli),
     { NULL },
   };
@@ -78,6 +81,9 @@ run (MrCli *cli, GError **error)
 
   if (!mr_cli_parse (cli, options, error))
     return FALSE;
+  if (choices.bad_rows != NULL && !g_str_equal (choices.bad_rows, "fail")
+      && !g_str_equal (choices.bad_rows, "reject"))
+    return mr_fail (error, MR_ERROR_USAGE, _ ("--bad-rows takes “fail” or “reject”."));
   if (listed != NULL)
     return list_paths (cli, choices.schema, listed, error);
   if (!mr_cli_begin_edit (cli, error))

@@ -277,6 +277,12 @@ struct _MrDriver
   /* Streams a query, as @fields (MrField); with NULL, as whatever kinds the values have. Several
    * can be open at once. */
   MrReader *(*query) (MrSession *self, const char *sql, const GArray *fields, GError **error);
+  /* (nullable). Takes @rows, and streams them with one more column, a text that is mostly NULL.
+   * @sql reads them once, in order, as the work table @table. That has their columns and then a
+   * place, which is negative for some rows. It gives the place and the text for those, and for each
+   * row whose text is not NULL. Nothing is stored, and only values that @sql uses are converted. */
+  MrReader *(*annotate) (MrSession *self, MrReader *rows, const MrDatastore *table, const char *sql,
+                         GError **error);
   /* Within the transaction, gives an existing table the columns, types and key of @wanted. Its rows
    * stay, as do all other columns, and whatever users built on it. */
   gboolean (*alter) (MrSession *self, const MrDatastore *wanted, GError **error);

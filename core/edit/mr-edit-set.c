@@ -1,6 +1,7 @@
 /* Setting properties. */
 #include "edit/mr-edit-private.h"
 #include "model/mr-dependency.h"
+#include "model/mr-rules.h"
 
 static gboolean
 is (const char *property, const char *name)
@@ -178,6 +179,9 @@ set_on_datastore (MrDatastore *datastore, const char *property, const char *valu
 
       return column != NULL && set_by_spec (properties, property, column->name, error);
     }
+  if (is (property, "reject-limit") && !mr_is_empty (value)
+      && !mr_reject_limit_parse (value, &(MrRejectLimit){ 0 }, error))
+    return FALSE;
   if (!is (property, "key"))
     return set_by_spec (properties, property, value, error);
 

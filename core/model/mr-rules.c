@@ -206,7 +206,7 @@ mr_rule_check (const MrProject *project, const MrDatastore *datastore, const MrR
                GError **error)
 {
   g_autoptr (GError) fault = NULL;
-  g_autoptr (MrAnalysis) analysis = analyse (project, datastore, &rule, 1, &fault);
+  g_autoptr (MrAnalysis) analysis = NULL;
   g_autoptr (MrSelect) select = mr_rule_parse (rule->condition, NULL);
 
   if (select != NULL)

@@ -107,7 +107,7 @@ test_columns (Judge *self, const MrTargetPlan *plan, const MrRel *rel)
                     mr_pool_call (pool, "not", fits, NULL));
           missing = mr_pool_call (pool, "and", missing, fits, NULL);
         }
-      if (is_required (plan, column) && ((MrExpr *) plan->result->columns->pdata[i])->nullable)
+      if (is_required (plan, column) && ((MrExpr *) rel->columns->pdata[i])->nullable)
         add_test (self, MR_RULE_NOT_NULL, mr_pool_printf (pool, "%s is NULL", column->name),
                   missing);
     }
@@ -175,19 +175,21 @@ make_verdict (const Judge *self)
   return only_if (pool, combine (pool, "or", self->failures), combine (pool, "concat", marks));
 }
 
+static GArray *
+indexes_new (MrPool *pool)
+{
+  return mr_pool_keep (pool, g_array_new (FALSE, FALSE, sizeof (guint)),
+                       (GDestroyNotify) g_array_unref);
+}
+
 static MrCheck *
 check_new (const MrTargetPlan *plan)
 {
   MrPool *pool = plan->planner->pool;
   MrCheck *check = mr_pool_alloc (pool, sizeof *check);
 
-  *check = (MrCheck){ plan->target,
-                      mr_pool_list (pool),
-                      mr_pool_list (pool),
-                      plan->names,
-                      mr_pool_keep (pool, g_array_new (FALSE, FALSE, sizeof (guint)),
-                                    (GDestroyNotify) g_array_unref),
-                      mr_pool_list (pool) };
+  *check = (MrCheck){ plan->target, mr_pool_list (pool), mr_pool_list (pool),
+                      plan->names,  indexes_new (pool),  mr_pool_list (pool) };
   return check;
 }
 
@@ -207,42 +209,147 @@ mr_judge_replace (MrTargetPlan *self, MrRel *judged)
                                  mr_pool_slice (pool, judged->columns, 0, self->names->len), NULL);
 }
 
-gboolean
-mr_judge_result (MrTargetPlan *self, GError **error)
+/* Returns: the columns of @rel and then the verdict, or without tests @rel itself. */
+static MrRel *
+judge_rows (Judge *self, const MrTargetPlan *plan, MrRel *rel, GError **error)
 {
-  MrPool *pool = self->planner->pool;
-  const MrDatastore *datastore = self->node->datastore;
-  Judge judge = { pool, check_new (self), mr_pool_list (pool) };
-  gboolean guards = mr_datastore_rejects_bad_rows (datastore);
-  MrRel *rel = guards ? guard_columns (&judge, self, self->result) : self->result;
+  MrPool *pool = self->pool;
+  const MrDatastore *datastore = plan->node->datastore;
   guint width = rel->columns->len;
-  GPtrArray *exprs, *names;
+  GPtrArray *exprs, *names = mr_pool_concat (pool, plan->names, NULL);
 
-  self->check = judge.check;
-  /* A file is written whole, so no row of it may be passed over when it is read back. */
-  mr_properties_set (self->target->datastore->object.properties, "bad-rows", NULL);
-  if (datastore->rules->len > 0 && (rel = apply_rules (self, rel, error)) == NULL)
-    return FALSE;
-  if (guards)
-    test_columns (&judge, self, rel);
+  if (datastore->rules->len > 0 && (rel = apply_rules (plan, rel, error)) == NULL)
+    return NULL;
+  if (mr_datastore_rejects_bad_rows (datastore))
+    test_columns (self, plan, rel);
   for (guint i = 0; i < datastore->rules->len; i++)
     {
       const MrRule *rule = datastore->rules->pdata[i];
 
-      add_test (&judge, rule->name, mr_pool_printf (pool, "not met: %s", rule->condition),
+      add_test (self, rule->name, mr_pool_printf (pool, "not met: %s", rule->condition),
                 mr_pool_call (pool, "not", rel->columns->pdata[width + i], NULL));
     }
-  if (judge.failures->len == 0)
-    return (self->result = mr_optimize (self->result, error)) != NULL;
-
+  if (self->failures->len == 0)
+    return rel;
   exprs = mr_pool_slice (pool, rel->columns, 0, width);
-  g_ptr_array_add (exprs, make_verdict (&judge));
-  names = mr_pool_concat (pool, self->names, NULL);
+  g_ptr_array_add (exprs, make_verdict (self));
   g_ptr_array_set_size (names, (int) width);
   g_ptr_array_add (names, (char *) "mr_verdict");
   rel = mr_rel_project (rel, exprs, names);
   mr_settle_shared_ties (mr_pool_list_of (pool, rel, NULL));
-  if ((rel = mr_optimize (rel, error)) != NULL)
+  return rel;
+}
+
+/* The unknown member of a dimension is Millrace's own, and answers to no rule. */
+static MrRel *
+add_unknown (const MrTargetPlan *plan, MrRel *judged)
+{
+  MrPool *pool = judged->pool;
+  GPtrArray *row = mr_pool_concat (pool, plan->unknown->columns, NULL);
+
+  while (row->len < judged->columns->len)
+    g_ptr_array_add (row, mr_pool_null (pool, mr_type_of (MR_KIND_TEXT)));
+  return mr_rel_union (
+      mr_pool_list_of (pool, judged, mr_rel_project (plan->unknown, row, NULL), NULL));
+}
+
+gboolean
+mr_judge_result (MrTargetPlan *self, GError **error)
+{
+  MrPool *pool = self->planner->pool;
+  Judge judge = { pool, check_new (self), mr_pool_list (pool) };
+  gboolean spares = self->unknown != NULL && self->owned == NULL;
+  MrRel *rel = spares ? self->members : self->result;
+
+  self->check = judge.check;
+  /* A file is written whole, so no row of it may be passed over when it is read back. */
+  mr_properties_set (self->target->datastore->object.properties, "bad-rows", NULL);
+  if (mr_datastore_rejects_bad_rows (self->node->datastore))
+    rel = guard_columns (&judge, self, rel);
+  if ((rel = judge_rows (&judge, self, rel, error)) == NULL
+      || (self->result = mr_optimize (self->result, error)) == NULL)
+    return FALSE;
+  if (judge.failures->len == 0)
+    return TRUE;
+  self->unjudged = self->result;
+  if ((rel = mr_optimize (spares ? add_unknown (self, rel) : rel, error)) != NULL)
     mr_judge_replace (self, rel);
   return rel != NULL;
+}
+
+/* Whether @rel reads the table in it just once, row by row, and gives one row for each. A rule's
+ * subqueries are lookups, which never multiply rows. */
+static gboolean
+goes_row_by_row (MrRel *rel)
+{
+  GPtrArray *tables = mr_pool_list (rel->pool);
+
+  mr_rel_collect (rel, MR_REL_TABLE, tables);
+  while (rel->kind == MR_REL_PROJECT || (rel->kind == MR_REL_JOIN && rel->join == MR_JOIN_LEFT))
+    rel = mr_rel_input (rel, 0);
+  return rel->kind == MR_REL_TABLE && tables->len == 1;
+}
+
+/* Restates @failures, which are over @rel, over @stream at its bottom, and sorts them. */
+static gboolean
+screen_tests (GPtrArray *failures, const MrRel *rel, const MrRel *stream, MrScreening *screening)
+{
+  MrPool *pool = rel->pool;
+  GPtrArray *lookups = mr_pool_list (pool);
+  MrSlots *used = mr_slots_new (pool);
+
+  for (; rel->inputs->len > 0; rel = mr_rel_input (rel, 0))
+    if (rel->kind == MR_REL_PROJECT)
+      {
+        MrSlots *slots = mr_slots_new_for (pool, rel->columns, rel->exprs);
+
+        failures = mr_pool_substitute_all (pool, failures, slots);
+        lookups = mr_pool_substitute_all (pool, lookups, slots);
+      }
+    else if (rel->kind == MR_REL_JOIN)
+      g_ptr_array_extend (lookups, mr_pool_conjuncts (pool, rel->condition), NULL, NULL);
+    else
+      return FALSE;
+  screening->failures = mr_pool_list (pool);
+  for (guint i = 0; i < failures->len; i++)
+    {
+      MrQuickTest *test = mr_quick_test_new (failures->pdata[i], stream->columns);
+
+      if (test != NULL)
+        g_ptr_array_add (screening->failures,
+                         mr_pool_keep (pool, test, (GDestroyNotify) mr_quick_test_free));
+      else
+        g_ptr_array_add (lookups, failures->pdata[i]);
+    }
+  if (lookups->len == 0)
+    return TRUE;
+  screening->others = indexes_new (pool);
+  mr_slots_add_used (used, mr_pool_and (pool, lookups));
+  for (guint i = 0; i + 1 < stream->columns->len; i++)
+    if (mr_slots_get (used, stream->columns->pdata[i]) != NULL)
+      g_array_append_val (screening->others, i);
+  return TRUE;
+}
+
+MrRel *
+mr_judge_stream (const MrTargetPlan *self, MrRel *stream, MrScreening *screening)
+{
+  MrPool *pool = stream->pool;
+  Judge judge = { pool, check_new (self), mr_pool_list (pool) };
+  MrRel *rel = self->check->guarded->len == 0 && self->unknown == NULL
+                   ? judge_rows (&judge, self, stream, NULL)
+                   : NULL;
+  GPtrArray *columns;
+
+  if (rel == NULL || judge.failures->len != self->check->rules->len
+      || !screen_tests (judge.failures, mr_rel_input (rel, 0), stream, screening))
+    return NULL;
+  columns = mr_pool_slice (pool, rel->columns, self->names->len, rel->columns->len);
+  rel = mr_optimize (mr_rel_project (rel, columns, NULL), NULL);
+  if (rel == NULL || !goes_row_by_row (rel))
+    return NULL;
+  return mr_rel_filter (
+      rel, mr_pool_call (
+               pool, "or", mr_pool_call (pool, "not", mr_judge_passes (pool, columns), NULL),
+               mr_pool_call (pool, "<", columns->pdata[0], mr_pool_integer (pool, 0), NULL), NULL));
 }

@@ -11,6 +11,10 @@
 gboolean mr_judge_result (MrTargetPlan *self, GError **error);
 /* Puts @judged in place of the judged rows, and of the result over them. */
 void mr_judge_replace (MrTargetPlan *self, MrRel *judged);
+/* Returns: (nullable): the query that a driver's annotate() takes, if the tests can go row by row.
+ * @stream is a table with the columns of the unjudged result, and then a place. It sets the
+ * tests of @screening. */
+MrRel *mr_judge_stream (const MrTargetPlan *self, MrRel *stream, MrScreening *screening);
 /* Returns: the condition that a judged row, with these @columns, passes. */
 MrExpr *mr_judge_passes (MrPool *pool, const GPtrArray *columns);
 
@@ -18,8 +22,9 @@ MrExpr *mr_judge_passes (MrPool *pool, const GPtrArray *columns);
 
 /* Once its reads are known: gives the target a check, if anything can reject a row of it. */
 void mr_check_open (MrTargetPlan *self);
-/* Returns: the result as a flow that diverts its rejects, with @engine doing what no source can. */
-MrFlow *mr_check_flow (MrTargetPlan *self, MrPlace *engine, GError **error);
+/* Returns: the result as a flow that diverts its rejects, with @engine doing what no source can.
+ * With @only_streamed, no step builds on its SQL unless it runs in @engine. */
+MrFlow *mr_check_flow (MrTargetPlan *self, MrPlace *engine, gboolean only_streamed, GError **error);
 /* Keeps the result up to date, and sets the target's flow of it. */
 MrKept mr_check_keep (MrTargetPlan *self);
 /* After the target's other steps: adds those that store its rejects. */

@@ -203,8 +203,9 @@ mr_own_columns_add_unknown (MrTargetPlan *self, GError **error)
         g_ptr_array_add (row, mr_pool_null (pool, type));
       column->required &= get_existing (self) != NULL && self->facts->adopted;
     }
-  self->result = mr_rel_union (
-      mr_pool_list_of (pool, self->result, mr_rel_project (mr_rel_unit (pool), row, NULL), NULL));
+  self->members = self->result;
+  self->unknown = mr_rel_project (mr_rel_unit (pool), row, NULL);
+  self->result = mr_rel_union (mr_pool_list_of (pool, self->members, self->unknown, NULL));
   self->result = mr_rel_project (self->result, self->result->columns, self->names);
   return TRUE;
 }

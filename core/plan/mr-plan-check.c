@@ -146,14 +146,73 @@ name_judged (const MrTargetPlan *self)
   return names;
 }
 
-MrFlow *
-mr_check_flow (MrTargetPlan *self, MrPlace *engine, GError **error)
+/* Rows that stream straight from a file, or from a database that lacks what the rules need, would
+ * have to be staged for them. Instead, they are judged in passing, in @scratch, which needs only
+ * the tables that the rules look into. *@out_flow stays NULL where that cannot be. */
+static gboolean
+judge_in_passing (MrTargetPlan *self, MrPlace *engine, MrPlace *scratch, MrFlow **out_flow,
+                  GError **error)
 {
-  MrFlow *judged;
+  MrPlanner *planner = self->planner;
+  MrPool *pool = planner->pool;
+  MrFlow *fed = mr_planner_flow_direct (planner, self->unjudged, self->names, engine);
+  GPtrArray *columns = mr_pool_list (pool);
+  MrFlow *judged, *flow;
+  MrScreening *screening = mr_pool_alloc (pool, sizeof *screening);
+  MrTable *stream;
+  MrRel *rel;
+
+  if (fed == NULL || fed->place == engine || !fed->from_source || scratch == engine
+      || scratch->driver->annotate == NULL)
+    return TRUE;
+  for (guint i = 0; i < self->names->len; i++)
+    g_ptr_array_add (columns, mr_pool_column_for (pool, self->names->pdata[i],
+                                                  self->unjudged->columns->pdata[i]));
+  g_ptr_array_add (columns, mr_pool_column (pool, "mr_place", mr_type_of (MR_KIND_INTEGER), FALSE));
+  stream = mr_planner_add_work_table (planner, scratch, "stream", columns);
+  stream->name = mr_planner_quote (planner, scratch, mr_datastore_get_resource (stream->datastore));
+  if ((rel = mr_judge_stream (self, mr_planner_read_table (planner, stream, "stream"), screening))
+      == NULL)
+    return TRUE;
+  if ((rel = mr_planner_gather (planner, rel, scratch, error)) == NULL)
+    return FALSE;
+  judged = mr_planner_flow_in (planner, rel, NULL, scratch);
+  screening->rows = fed;
+  screening->stream = stream->datastore;
+  judged->screening = screening;
+  judged->from_source = TRUE;
+  *out_flow = flow = mr_pool_alloc (pool, sizeof *flow);
+  *flow = (MrFlow){
+    fed->place,
+    mr_pool_printf (
+        pool, "%s;\n-- This gives a verdict, in passing, to those that do not plainly pass:\n%s",
+        fed->sql, judged->sql),
+    fed->fields,
+    .from_source = TRUE,
+    .judged = judged,
+    .check = self->check
+  };
+  g_ptr_array_add (planner->flows, flow);
+  return TRUE;
+}
+
+MrFlow *
+mr_check_flow (MrTargetPlan *self, MrPlace *engine, gboolean only_streamed, GError **error)
+{
+  MrFlow *judged, *flow = NULL;
 
   if (self->judged == NULL)
     return mr_planner_flow (self->planner, self->result, self->names, engine, error);
-  judged = mr_planner_flow (self->planner, self->judged, name_judged (self), engine, error);
+  judged = mr_planner_flow_direct (self->planner, self->judged, name_judged (self), engine);
+  if (only_streamed
+      && (!judge_in_passing (self, engine,
+                             judged != NULL ? judged->place
+                                            : mr_planner_get_engine (self->planner, NULL),
+                             &flow, error)
+          || flow != NULL))
+    return flow;
+  if (judged == NULL)
+    judged = mr_planner_flow (self->planner, self->judged, name_judged (self), engine, error);
   return judged != NULL ? select_passing (self, judged) : NULL;
 }
 
@@ -325,7 +384,7 @@ mr_check_add_steps (MrTargetPlan *self, GError **error)
   MrTarget *target = self->target;
   GPtrArray *steps = planner->plan->steps;
   const char *name = mr_object_get (self->node->datastore, "check");
-  const MrFlow *judged = self->judged != NULL ? target->result->judged : NULL;
+  MrFlow *judged = self->judged != NULL ? target->result->judged : NULL;
   const MrModule *module;
   MrRejectLimit limit;
   MrTable *found;
@@ -339,7 +398,9 @@ mr_check_add_steps (MrTargetPlan *self, GError **error)
       || !mr_reject_limit_parse (mr_object_get (self->node->datastore, "reject-limit"), &limit,
                                  error))
     return FALSE;
-  if (judged != NULL)
+  if (judged != NULL && judged->screening != NULL)
+    add_sifting (self, judged, MR_PASS_FULL);
+  else if (judged != NULL)
     add_sifting (self, select_judged (planner, judged, judged->fields->len, "IS NOT NULL"),
                  MR_PASS_FULL);
   found = mr_planner_add_work_table (planner, target->engine, "rejects", new_reject_columns (pool));
@@ -372,7 +433,8 @@ mr_plan_new_for_rejects (const MrProject *project, const MrMapping *mapping,
     {
       MrTargetPlan *each = targets->pdata[i];
 
-      each->target->result = mr_check_flow (each, mr_planner_get_engine (planner, NULL), error);
+      each->target->result =
+          mr_check_flow (each, mr_planner_get_engine (planner, NULL), FALSE, error);
       if (each->target->result == NULL)
         return mr_planner_blame (planner, error);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/mr-plan.h"
+#include "sql/mr-quick-test.h"
 
 /* The columns of a table of rejects. */
 typedef enum
@@ -32,6 +33,16 @@ struct _MrCheck
   GPtrArray *sources;         /* names of the datastores whose unreadable rows it takes */
   MrTable *table;             /* the rejects */
   const char *waiting;        /* a query that counts those that are not discarded */
+};
+
+/* How rows get their verdicts in passing. The flow's SQL is for the driver's annotate(), which only
+ * the rows in doubt need go through. */
+struct _MrScreening
+{
+  MrFlow *rows;
+  const MrDatastore *stream; /* as which the SQL reads them */
+  GPtrArray *failures;       /* MrQuickTest: those of the tests that are so plain */
+  GArray *others;            /* (nullable): guint, the columns on which the other tests depend */
 };
 
 /* Returns: (transfer full): the MrField of a table of rejects. */

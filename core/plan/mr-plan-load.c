@@ -326,7 +326,7 @@ add_target_steps (MrTargetPlan *self, GError **error)
     return FALSE;
   mr_period_add_expiry (self);
   mr_period_retain (self);
-  target->result = mr_check_flow (self, target->engine, error);
+  target->result = mr_check_flow (self, target->engine, is_ordinary (self), error);
   if (target->result == NULL)
     return FALSE;
   if (skips_modules (self) || (is_file && may_stream (self) && mr_file_target_stream (self))

@@ -39,6 +39,7 @@ typedef enum
 } MrLogPart;
 
 typedef struct _MrCheck MrCheck;
+typedef struct _MrScreening MrScreening;
 
 /* Rows to stream: a query, or else columns of a file or whole table, which its driver checks. */
 typedef struct _MrFlow MrFlow;
@@ -57,6 +58,7 @@ struct _MrFlow
   guint log_feed;       /* …and the index of that feed */
   MrFlow *judged;       /* (nullable): these rows and those that fail, to be split on the way… */
   const MrCheck *check; /* …for this */
+  const MrScreening *screening; /* (nullable): it judges the rows of another flow in passing */
 };
 
 /* A table that steps fill. */

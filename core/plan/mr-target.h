@@ -36,6 +36,8 @@ typedef struct
   GArray *origins; /* …and the index there of each of @columns */
 
   MrCheck *check;
+  MrRel *members, *unknown; /* (nullable): the two parts of @result, with an unknown member */
+  MrRel *unjudged;          /* with @judged: @result, as if there were no rules */
   MrRel *judged; /* (nullable): the rows of @result and those that fail, as MrCheck describes */
 } MrTargetPlan;
 

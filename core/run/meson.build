@@ -41,6 +41,7 @@ core_sources += files(
   'mr-row-diff.c',
   'mr-run.c',
   'mr-schema-tree.c',
+  'mr-screen.c',
   'mr-selection.c',
   'mr-sessions.c',
   'mr-sifter.c',

@@ -298,7 +298,8 @@ name_as (MrSession *session, const MrProject *project, const char *pattern, cons
 static gboolean
 is_about_files (const MrReverseChoices *choices)
 {
-  return choices->schema != NULL || choices->paths != NULL || choices->encoding != NULL;
+  return choices->schema != NULL || choices->paths != NULL || choices->encoding != NULL
+         || choices->bad_rows != NULL;
 }
 
 /* A datastore's properties stay as they are unless @choices has others. */
@@ -318,6 +319,8 @@ apply_choices (const MrReverseChoices *choices, GPtrArray *found)
         mr_properties_set (after->object.properties, "schema", choices->schema);
       if (choices->encoding != NULL)
         mr_properties_set (after->object.properties, "encoding", choices->encoding);
+      if (choices->bad_rows != NULL)
+        mr_properties_set (after->object.properties, "bad-rows", choices->bad_rows);
       if (pick != NULL)
         mr_properties_set (after->object.properties, "pick", pick);
       mr_object_unref (found->pdata[i]);

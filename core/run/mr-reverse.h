@@ -44,6 +44,7 @@ typedef struct
   const char *schema;       /* an XSD file, named from the repository's folder */
   const char *const *paths; /* the parts of the documents to take, such as /Invoice/ID */
   const char *encoding;
+  const char *bad_rows; /* the property of that name */
 } MrReverseChoices;
 
 MrReversal *mr_reverse_read_with (const MrProject *project, const char *connection,

@@ -5,6 +5,7 @@
 #include "drivers/mr-location.h"
 #include "run/mr-cutoff.h"
 #include "run/mr-prefetch.h"
+#include "run/mr-screen.h"
 #include "run/mr-sifter.h"
 
 /* In a folder of files: who owns which of them, and the lock of those who write there. */
@@ -516,6 +517,19 @@ mr_sessions_get_sifter (const MrSessions *self)
   return self->sifter;
 }
 
+static MrReader *
+read_annotated (MrSessions *self, MrSession *session, const MrFlow *flow, const MrPlace *beside,
+                GError **error)
+{
+  MrReader *reader = mr_sessions_read (self, flow->screening->rows, NULL, error);
+
+  if (reader != NULL)
+    reader = mr_screen_new (reader, flow, session, error);
+  return reader == NULL || beside == NULL || flow->screening->rows->place == beside
+             ? reader
+             : mr_prefetch_new (reader);
+}
+
 MrReader *
 mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside, GError **error)
 {
@@ -530,6 +544,8 @@ mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside, G
       reader = mr_sessions_read (self, flow->judged, beside, error);
       return reader != NULL ? mr_sifter_divert (self->sifter, flow->check, reader) : NULL;
     }
+  if (flow->screening != NULL)
+    return read_annotated (self, session, flow, beside, error);
   if (flow->log_part != MR_LOG_PART_NONE)
     return self->supply (flow, self->supplier, error);
   reader = flow->file != NULL ? read_file (self, session, flow, error)

@@ -368,8 +368,9 @@ sift (MrSifter *self, const MrStep *step, MrSessions *sessions, MrStepResult *re
         {
           const MrValue *row = mr_batch_get_row (batch, i);
 
-          if (!add_failing (self, check, row, heap->whole ? 1 : row[batch->n_columns - 1].integer,
-                            error))
+          if (row[get_verdict_index (check)].kind != MR_KIND_NULL
+              && !add_failing (self, check, row,
+                               heap->whole ? 1 : row[batch->n_columns - 1].integer, error))
             return FALSE;
         }
     }

@@ -1,5 +1,6 @@
 core_sources += files(
   'mr-expr.c',
+  'mr-quick-test.c',
   'mr-select.c',
   'parse/mr-parser.c',
   'parse/mr-read-constant.c',

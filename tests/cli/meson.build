@@ -26,6 +26,8 @@ foreach name : [
   'postgresql_log_live',
   'profile',
   'query_servers',
+  'recycling',
+  'rules',
   'run',
   'scale',
   'server_targets',

@@ -77,16 +77,13 @@ static const char *const units[] = {
 /* The arguments of these are in a language of their own, or have a syntax. They have cases in
  * conformance/. */
 static const char *const skipped[] = {
-  "cast",         "fit",          "case",
-  "fail",         "recursed",     "var",
-  "now",          "current_date", "localtimestamp",
-  "localtime",    "date",         "format",
-  "to_char",      "to_date",      "to_timestamp",
-  "to_number",    "timezone",     "similar to",
-  "~*",           "!~",           "!~*",
-  "#>",           "#>>",          "make_timestamptz",
-  "width_bucket", "encode",       "decode",
-  "convert_to",   "convert_from", NULL,
+  "fits",         "cast",      "fit",      "case",         "fail",
+  "recursed",     "var",       "now",      "current_date", "localtimestamp",
+  "localtime",    "date",      "format",   "to_char",      "to_date",
+  "to_timestamp", "to_number", "timezone", "similar to",   "~*",
+  "!~",           "!~*",       "#>",       "#>>",          "make_timestamptz",
+  "width_bucket", "encode",    "decode",   "convert_to",   "convert_from",
+  NULL,
 };
 
 static MrType

@@ -411,9 +411,10 @@ note_function (MrExpr *expr, gpointer data)
 }
 
 /* The checker turns these into parameters or casts; the last three are the planner's. */
-static const char *const never_called[] = { "var",       "now",  "current_date", "localtimestamp",
-                                            "localtime", "date", "fit",          "fail",
-                                            "recursed",  NULL };
+static const char *const never_called[] = {
+  "var", "now",  "current_date", "localtimestamp", "localtime", "date",
+  "fit", "fail", "recursed",     "fits",           NULL
+};
 
 static void
 test_coverage (void)

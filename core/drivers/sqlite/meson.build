@@ -1,5 +1,6 @@
 core_sources += files(
   'mr-sqlite-alter.c',
+  'mr-sqlite-annotate.c',
   'mr-sqlite-catalog.c',
   'mr-sqlite-claim.c',
   'mr-sqlite-clash.c',

@@ -99,6 +99,10 @@ MrWriter *mr_sqlite_write (MrSession *session, const MrDatastore *table, MrTable
                            const GPtrArray *columns, GError **error);
 gboolean mr_sqlite_alter (MrSession *session, const MrDatastore *wanted, GError **error);
 
+/* mr-sqlite-annotate.c */
+MrReader *mr_sqlite_annotate (MrSession *session, MrReader *rows, const MrDatastore *table,
+                              const char *sql, GError **error);
+
 /* mr-sqlite-source.c */
 MrSourceFacts *mr_sqlite_describe_source (MrSession *session, const MrDatastore *table,
                                           GError **error);

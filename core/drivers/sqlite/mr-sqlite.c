@@ -214,6 +214,7 @@ const MrDriver mr_sqlite_driver = {
   .snapshot = mr_sqlite_snapshot,
   .execute = mr_sqlite_execute,
   .query = mr_sqlite_query,
+  .annotate = mr_sqlite_annotate,
   .alter = mr_sqlite_alter,
   .describe_source = mr_sqlite_describe_source,
   .get_versions = mr_sqlite_get_versions,

@@ -241,6 +241,8 @@ spell (const MrDialect *dialect, MrTemplates *t, const MrExpr *call)
     return spell_sameness (call);
   if (mr_expr_is_call (call, "fail"))
     return mr_postgresql_spell_failure (t, "$1", call->type.kind);
+  if (mr_expr_is_call (call, "fits"))
+    return NULL;
   if (mr_expr_is_call (call, "recursed"))
     return spell_recursed (t, call);
   if (mr_expr_is_call (call, "to_json"))

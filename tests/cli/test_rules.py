@@ -1,0 +1,244 @@
+"""Rules, rejects and cross-references, in SQLite files and CSV files."""
+
+import itertools
+import json
+import shutil
+import subprocess
+
+import test_manual
+from harness import Case, main
+
+SHOP = """
+CREATE TABLE shops (id INTEGER PRIMARY KEY, name TEXT);
+CREATE TABLE sales (id INTEGER PRIMARY KEY, shop INTEGER, qty INTEGER);
+INSERT INTO shops VALUES (1, 'Oslo');
+INSERT INTO sales VALUES (1, 1, 5), (2, 1, -3), (3, 2, 4), (4, NULL, NULL);
+"""
+
+
+class Rules(Case):
+    def setUp(self):
+        super().setUp()
+        self.init_shop(SHOP)
+        self.map("sales", "SELECT * FROM shop.sales")
+        self.map("shops", "SELECT * FROM shop.shops")
+        self.millrace("rule", "dw.sales", "positive", "qty > 0")
+        self.millrace("rule", "dw.sales", "known", "shop references dw.shops")
+
+    def ids(self):
+        return [id for (id,) in self.query("dw.db", "SELECT id FROM sales ORDER BY id")]
+
+    def rejects(self, *options):
+        found = self.json("rejects", "sales", *options)
+        return sorted((json.loads(reject["original"])["id"], reject["rule"]) for reject in found)
+
+    def test_looking_without_loading(self):
+        self.assertEqual(self.rejects(), [])
+        self.load("shops")
+        (report,) = self.json("run", "sales", "--dry-run")
+        self.assertEqual([report[n] for n in ("inserted", "rejected")], [2, 2])
+        self.assertEqual([row["id"] for row in self.json("preview", "sales")], [1, 4])
+        found = self.json("preview", "sales", "--rejects")
+        self.assertEqual(sorted(reject["rule"] for reject in found), ["known", "positive"])
+        self.assertIn("positive: not met: qty > 0", self.millrace("plan", "sales").stdout)
+        self.assertEqual(self.rejects(), [])
+
+    def test_order_history_and_filters(self):
+        self.assertEqual([r["mapping"] for r in self.json("run", "--all")], ["shops", "sales"])
+        (run,) = self.json("runs", "sales")
+        self.assertEqual(run["rejected"], 2)
+        self.load("sales")
+        self.assertEqual(self.rejects("--run", str(run["id"])), [(2, "positive"), (3, "known")])
+        self.assertEqual(self.rejects("--rule", "known"), [(3, "known")])
+        self.assertEqual(self.rejects("--match", "-3"), [(2, "positive")])
+        (one,) = self.json("rejects", "dw.sales", "--rule", "known")
+        self.assertEqual(self.rejects("--id", one["id"]), [(3, "known")])
+
+    def test_discarding(self):
+        self.json("run", "--all")
+        self.millrace("rejects", "sales", "--rule", "positive", "--discard")
+        self.millrace("rule", "dw.sales", "positive", "--rename", "some")
+        for strategy in ("batch", "micro"):
+            self.load("sales", "--strategy", strategy)
+            self.assertEqual(self.rejects(), [(3, "known")])
+            self.assertEqual(self.rejects("--discarded"), [(2, "some")])
+        self.execute("shop.db", "UPDATE sales SET qty = -4 WHERE id = 2")
+        self.load("sales", "--strategy", "micro")
+        self.assertEqual(self.rejects(), [(2, "some"), (3, "known")])
+        self.assertEqual(self.json("rejects", "sales", "--discard"), [{"discarded": 2}])
+        self.assertEqual(self.json("rejects", "sales", "--restore"), [{"restored": 2}])
+
+    def test_limit(self):
+        self.json("run", "--all")
+        self.execute("shop.db", "INSERT INTO sales VALUES (5, 1, 0), (6, 1, 1)")
+        for limit, strategy in (("2", "batch"), ("49.9%", "micro")):
+            self.millrace("set", "dw.sales", "reject-limit", limit)
+            self.fails("run", "sales", "--strategy", strategy, saying="would have 3 rejects")
+            self.assertEqual((self.ids(), len(self.rejects())), ([1, 4], 2))
+        self.millrace("set", "dw.sales", "reject-limit", "50%")
+        self.assertEqual(self.load("sales"), (1, 0, 0))
+        self.fails("set", "dw.sales", "reject-limit", "few", saying="no reject limit")
+
+    def test_bad_rules(self):
+        for condition, saying in {
+            "qty > 'many'": "many",
+            "qty": "true or false",
+            "qyt > 0": "Did you mean “qty”",
+            "qty >": "ends too early",
+            "true), (false": "Syntax error",
+            "sum(qty) > 0": "about one row",
+            "fits(qty, 'tall')": "not a type",
+            "shop references dw.shop": "Did you mean “dw.shops”",
+            "(id, shop) references dw.shops": "do not match",
+            "unique (nothing)": "no column",
+        }.items():
+            self.fails("rule", "dw.sales", "bad", condition, saying=saying)
+        self.fails("rule", "dw.sales", "a,b", "true", saying="comma")
+        self.fails("rule", "dw.sales", "positive", saying="--remove", status=2)
+        self.json("run", "--all")
+        self.map("sales", "SELECT id, shop, qty::text AS qty FROM shop.sales")
+        for command in ("run", "check"):
+            result = self.millrace(command, "sales", status=1)
+            self.assertIn("Rule “positive” of “dw.sales”", result.stdout + result.stderr)
+        self.assertEqual(self.ids(), [1, 4])
+
+    def test_renaming_and_export(self):
+        self.millrace("variable", "most", "9", "--type", "integer")
+        nested = "EXISTS (SELECT 1 FROM dw.shops WHERE id = shop AND sales.id < var('most'))"
+        self.millrace("rule", "dw.sales", "nested", nested)
+        self.fails("remove", "variable:most", saying="dw.sales")
+        self.fails("remove", "dw.sales.qty", saying="dw.sales")
+        for old, new in (("most", "top"), ("dw.shops.id", "no"), ("dw.sales.shop", "name"),
+                         ("dw.shops", "all shops"), ("dw.sales", "facts"), ("dw", "wh")):
+            self.millrace("rename", old, new)
+        self.millrace("rule", "wh.facts", "positive", "--remove")
+        expected = [
+            'name references wh."all shops"',
+            "EXISTS (SELECT 1 FROM wh.\"all shops\" WHERE no = facts.name AND facts.id < var('top'))",
+        ]
+        self.millrace("export", "out")
+        for source in ("w.millrace", "out"):
+            rules = self.json("-r", source, "rule", "wh.facts")
+            self.assertEqual([rule["condition"] for rule in rules], expected)
+        self.json("run", "--all")
+        self.assertEqual(self.ids(), [1, 2])
+
+    def test_table_as_it_stands(self):
+        self.millrace("rule", "shop.sales", "known", "shop IN (SELECT nullif(id, 7) FROM shop.shops)")
+        self.execute("shop.db", "INSERT INTO shops VALUES (7, 'Nowhere')")
+        (found,) = self.json("rule", "shop.sales", "--check", status=1)
+        self.assertEqual(json.loads(found["original"]), {"id": 3, "shop": 2, "qty": 4})
+        self.json("run", "--all")
+        self.assertEqual(self.json("rule", "dw.sales", "--check"), [])
+
+    def test_file_target(self):
+        (self.folder / "out").mkdir()
+        self.millrace("connect", "out", "file:out")
+        self.millrace("map", "f", "--into", "out.f", "--sql", "SELECT id, qty FROM shop.sales ORDER BY id DESC")
+        self.millrace("rule", "out.f", "positive", "qty > 0")
+        for change, text in (("", "4,\n3,4\n1,5\n"), ("UPDATE sales SET qty = -qty", "4,\n2,3\n")):
+            self.execute("shop.db", change)
+            self.load("f")
+            self.assertEqual((self.folder / "out/f.csv").read_text(), "id,qty\n" + text)
+        self.assertEqual([reject["copies"] for reject in self.json("rejects", "f")], [1, 1])
+
+    def test_history_and_unknown_member(self):
+        options = ("--module", "scd2", "--key", "id", "--option", "unknown=?")
+        self.map("dim", "SELECT * FROM shop.sales", *options)
+        self.millrace("rule", "dw.dim", "some", "qty IS NOT NULL")
+        for strategy in ("batch", "micro"):
+            self.load("dim", "--strategy", strategy)
+            self.assertEqual(self.query("dw.db", "SELECT id FROM dim ORDER BY id"), [(None,), (1,), (2,), (3,)])
+            self.assertEqual(len(self.json("rejects", "dim")), 1)
+
+
+class Page(Case):
+    def test_examples(self):
+        if shutil.which("sqlite3") is None:
+            self.skipTest("the sqlite3 shell is absent")
+        for language, text in test_manual.blocks("rules.md"):
+            if language == "sh":
+                options = dict(cwd=self.folder, env=test_manual.Manual.environment(), encoding="utf-8")
+                output = subprocess.run(["sh", "-ec", text], capture_output=True, check=True, **options).stdout
+            else:
+                self.assertEqual(output[-len(text) :], text)
+
+
+class Files(Case):
+    def prepare(self, text):
+        self.write("in/a-1.csv", text)
+        self.init()
+        self.millrace("connect", "f", "file:in")
+        self.millrace("reverse", "f", "a-*.csv", "--as", "a", "--bad-rows", "reject")
+
+    def rejects(self):
+        return [(r["file"], r["line"], r["reason"]) for r in self.json("rejects", "a")]
+
+    def test_ragged_lines(self):
+        self.prepare("a,b\n1,2\n3\n4,5,6\n7,8\n")
+        self.map("a", "SELECT * FROM f.a")
+        (report,) = self.json("run", "a")
+        self.assertEqual([report[n] for n in ("read", "inserted", "rejected")], [4, 2, 2])
+        expected = [("a-1.csv", 3, "1 field instead of 2"), ("a-1.csv", 4, "3 fields instead of 2")]
+        self.assertEqual(self.rejects(), expected)
+        self.millrace("verify", "a")
+        self.millrace("set", "f.a", "bad-rows", "fail")
+        self.fails("run", "a", saying="line 3")
+
+    def test_mending_files(self):
+        self.prepare("id,qty\n1,4\n")
+        self.map("a", "SELECT id FROM f.a")
+        bad = "qty does not read as integer"
+        for strategy in ("batch", "mini"):
+            self.write("in/a-1.csv", "id,qty\n1,4\n2,many\n")
+            self.write("in/a-2.csv", b"id,qty\n3,1\x00\n4,1\n")
+            self.load("a", "--strategy", strategy)
+            self.assertEqual(self.rejects(), [("a-1.csv", 3, bad), ("a-2.csv", 2, bad)])
+            self.millrace("rejects", "a", "--match", "many", "--discard")
+            self.write("in/a-1.csv", "id,qty\n0,0\n1,4\n2,many\n")
+            self.load("a", "--strategy", strategy)
+            self.assertEqual(self.rejects(), [("a-2.csv", 2, bad)])
+            self.assertEqual([r["line"] for r in self.json("rejects", "a", "--discarded")], [4])
+            self.write("in/a-1.csv", "id,qty\n0,0\n1,4\n2,7\n")
+            (self.folder / "in/a-2.csv").unlink()
+            self.assertEqual(self.load("a", "--strategy", strategy), (1, 0, 1))
+            self.assertEqual(self.query("dw.db", "SELECT * FROM mr_rejects_a"), [])
+
+    def test_plain_conditions_in_passing(self):
+        """Those that Millrace evaluates itself mean what they do in a database, NULLs included."""
+        rows = list(itertools.product((None, 1, 2, 3), (None, "a", "B", "ab"), (None, 1.5, 2.25)))
+        lines = (",".join("" if v is None else str(v) for v in (i, *row)) for i, row in enumerate(rows))
+        self.prepare("id,n,s,d\n" + "\n".join(lines))
+        self.map("all", "SELECT * FROM f.a")
+        self.map("a", "SELECT * FROM f.a")
+        self.load("all")
+        for condition in (
+            "n BETWEEN 2 AND id", "NOT (n < 2 OR s >= 'a')", "n NOT IN (1, NULL)", "s IN ('a', 'B') AND d > 1.5",
+            "d <= 2 OR s IS NULL", "n <> 2 AND NOT s = 'ab'", "length(s) = n OR d * 2 = 3",
+        ):
+            self.millrace("rule", "dw.a", "r", condition)
+            self.load("a")
+            expected = self.query("dw.db", f'SELECT id FROM "all" WHERE ({condition}) IS NOT FALSE ORDER BY id')
+            self.assertEqual(self.query("dw.db", "SELECT id FROM a ORDER BY id"), expected, condition)
+
+    def test_many_rows_in_passing(self):
+        """More rows than a batch holds, and more rejects than stay in memory."""
+        rows = [(i, i * 7 % 13, f"note {i}") for i in range(40000)]
+        self.prepare("id,n,note\n" + "".join("%d,%d,%s\n" % row for row in rows))
+        self.millrace("xref", "dw.known", "--columns", "n integer")
+        for n in range(4):
+            self.millrace("xref", "dw.known", f"n={n}")
+        self.map("a", "SELECT * FROM f.a")
+        self.millrace("rule", "dw.a", "known", "n references dw.known")
+        self.millrace("rule", "dw.a", "late", "id >= 9000 AND note NOT LIKE '%7'")
+        self.assertIn("in passing", self.millrace("plan", "a").stdout)
+        passing = [row for row in rows if row[1] < 4 and row[0] >= 9000 and row[0] % 10 != 7]
+        for inserted in (len(passing), 0):
+            self.assertEqual(self.load("a"), (inserted, 0, 0))
+            self.assertEqual(self.query("dw.db", "SELECT * FROM a ORDER BY id"), passing)
+            kept = self.query("dw.db", "SELECT count(*), sum(copies), max(run) FROM mr_rejects_a")
+            self.assertEqual(kept, [(len(rows) - len(passing),) * 2 + (1,)])
+
+
+if __name__ == "__main__":
+    main()
