@@ -3,6 +3,7 @@
   <!-- Each file is named after the module in it. -->
   <gresource prefix="/millrace/modules">
     <file>append.xml</file>
+    <file>events.xml</file>
     <file>file.xml</file>
     <file>flag.xml</file>
     <file>flip.xml</file>

@@ -17,7 +17,7 @@ add_row (MrListing *listing, const MrJournal *journal, const MrSubscriber *subsc
   mr_listing_add_text (listing, journal->connection);
   mr_listing_add_text (listing, journal->table);
   mr_listing_add_integer (listing, journal->entries);
-  if (journal->is_log)
+  if (journal->is_log || journal->is_queue)
     mr_listing_add_text (listing, NULL);
   else
     mr_listing_add_integer (listing, journal->bound);
@@ -31,18 +31,22 @@ add_row (MrListing *listing, const MrJournal *journal, const MrSubscriber *subsc
     mr_listing_add_duration (listing, subscriber->lag);
   else
     mr_listing_add_text (listing, NULL);
-  if (subscriber != NULL)
+  if (subscriber != NULL && subscriber->seen > 0)
     mr_listing_add_time (listing, subscriber->seen);
   else
     mr_listing_add_text (listing, NULL);
   mr_listing_add_text (listing, subscriber != NULL ? subscriber->id : NULL);
+  if (journal->is_queue)
+    mr_listing_add_integer (listing, journal->waiting);
+  else
+    mr_listing_add_text (listing, NULL);
 }
 
 static gboolean
 list (MrCli *cli, const char *connection, const Request *request, GError **error)
 {
   g_autoptr (MrListing) listing = mr_listing_new (
-      cli->format, "connection table entries bound subscriber status backlog lag seen id");
+      cli->format, "connection table entries bound subscriber status backlog lag seen id waiting");
   g_autoptr (GPtrArray) journals = mr_journals_list (cli->project, connection, &request->options,
                                                      mr_cli_get_cancellable (), error);
 

@@ -1,6 +1,7 @@
 /* How a source is captured: by which identity, in which session and by which module. */
 #include "plan/mr-feed-private.h"
 
+#include "plan/mr-feed-events.h"
 #include "plan/mr-feed-log.h"
 
 const MrColumn *
@@ -41,6 +42,8 @@ mr_feed_list_identity (const Feed *self, MrPool *pool)
 
   if (self->facts != NULL)
     return self->facts->identity;
+  if (self->feed.place->driver->events != NULL)
+    return mr_pool_list_of (pool, mr_events_new_order_column (pool, datastore), NULL);
   if (syntax == NULL || self->source->kind == MR_REL_NATIVE
       || mr_properties_get_boolean (datastore->object.properties, "view"))
     return mr_pool_list (pool);
@@ -134,6 +137,8 @@ mr_feed_choose_module (MrPlanner *planner, const Feed *self, GError **error)
                           mr_strategy_get_spec (MR_STRATEGY_MINI)->capture };
   const MrModule *module = NULL;
 
+  if (self->feed.place->driver->events != NULL)
+    return mr_planner_find_module (planner, "events", MR_MODULE_CAPTURE, NULL, error);
   if (self->child != NULL && (module = mr_feed_choose_module (planner, self->child, error)) != NULL
       && module->needs_log)
     return module;

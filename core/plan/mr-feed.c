@@ -3,6 +3,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-cascade.h"
+#include "plan/mr-feed-events.h"
 #include "plan/mr-feed-log.h"
 
 #define ROW_COLUMN "mr_row"
@@ -215,6 +216,8 @@ describe_source (MrPlanner *planner, Feed *self, const MrFlow *flow, MrRel *held
   mr_globals_add (&builder, "technology", self->feed.place->driver->technology);
   mr_globals_add (&builder, "resource", resource);
   mr_globals_add (&builder, "query", flow->sql);
+  if (flow->place->driver->events != NULL)
+    mr_globals_add (&builder, "events", mr_feed_offer_events (planner, &self->feed, flow));
   if (self->feed.module->needs_log)
     mr_globals_add (&builder, "log", mr_feed_offer_log (planner, &self->feed, held));
   if (self->feed.module->needs_log && self->feed.severed != NULL)
@@ -514,5 +517,7 @@ mr_feeds_finish (MrPlanner *planner)
 
       if (sql != NULL)
         self->replacing->sql = sql;
+      if (self->feed.place->driver->events != NULL)
+        mr_feed_spare_replica (planner, &self->feed, self->replacing);
     }
 }

@@ -3,6 +3,7 @@
 #include "base/mr-error.h"
 #include "base/mr-names.h"
 #include "plan/mr-compose.h"
+#include "plan/mr-feed-events.h"
 
 struct _MrLowering
 {
@@ -438,8 +439,7 @@ lower_site (const Site *site, const char *branch)
   switch (site->component->kind)
     {
     case MR_COMPONENT_SOURCE:
-      return mr_rel_scan (site->pool, site->component->name, node->datastore,
-                          node->datastore->columns);
+      return mr_events_scan (site->pool, site->component->name, node->datastore);
     case MR_COMPONENT_TARGET:
       return lower_target (site);
     case MR_COMPONENT_FILTER:

@@ -1,5 +1,6 @@
 /* Which part of a query runs where: as much as can in each source, and the rest in the engine.
  * What the engine would compute otherwise than it should is done in embedded SQLite. */
+#include "plan/mr-feed-events.h"
 #include "plan/mr-state.h"
 #include "plan/mr-support.h"
 
@@ -154,6 +155,8 @@ mr_planner_flow_of_file (MrPlanner *self, MrPlace *place, const MrDatastore *fil
       mr_pool_printf (self->pool, "SELECT %s\n  FROM %s", mr_pool_join (self->pool, names, ", "),
                       mr_planner_quote (self, place, mr_datastore_get_resource (file)));
   flow->file = file;
+  if (place->driver->events != NULL)
+    flow->staging = mr_events_find_staging (self, file);
   flow->columns = columns;
   flow->from_source = TRUE;
   return flow;

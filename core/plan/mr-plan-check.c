@@ -3,6 +3,7 @@
 
 #include "model/mr-rules.h"
 #include "plan/mr-delta-detour.h"
+#include "plan/mr-events-design.h"
 #include "plan/mr-period.h"
 #include "plan/mr-sql-search.h"
 #include "plan/mr-support.h"
@@ -86,7 +87,15 @@ mr_check_open (MrTargetPlan *self)
     {
       const MrRead *read = self->reads->pdata[i];
 
-      if (read->place->driver->syntax == NULL && mr_datastore_rejects_bad_rows (read->datastore))
+      /* An event is rejected once, under the first of its datastores. */
+      if (read->place->driver->events != NULL)
+        {
+          g_autoptr (GPtrArray) family = mr_events_find_family (planner->project, read->datastore);
+
+          g_ptr_array_add (check->sources, (char *) mr_object_get_name (family->pdata[0]));
+        }
+      else if (read->place->driver->syntax == NULL
+               && mr_datastore_rejects_bad_rows (read->datastore))
         g_ptr_array_add (check->sources, read->datastore->object.name);
     }
   if (self->judged == NULL && check->sources->len == 0)

@@ -199,7 +199,7 @@ mr_target_plan_open (MrTargetPlan *self)
       mr_sql_delete_from (pool, target->engine->driver->syntax, target->table->name),
       owned != NULL ? " WHERE " : "", owned != NULL ? owned : "");
   for (guint i = 0; i < self->reads->len; i++)
-    target->from_files |= ((MrRead *) self->reads->pdata[i])->place->driver->syntax == NULL;
+    target->from_files |= ((MrRead *) self->reads->pdata[i])->place->driver->list_parts != NULL;
 }
 
 /* A mapping's choice of a module that captures changes is for the strategies that follow them. */

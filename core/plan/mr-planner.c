@@ -1,6 +1,7 @@
 #include "plan/mr-planner.h"
 
 #include "drivers/mr-location.h"
+#include "plan/mr-events-design.h"
 
 static GHashTable *
 table_new (MrPool *pool)
@@ -30,6 +31,7 @@ mr_planner_new (const MrProject *project, const MrPlanOptions *options)
   self->plan = plan;
   self->project = mr_pool_keep (pool, mr_project_ref (project), (GDestroyNotify) mr_project_unref);
   self->options = options;
+  mr_pool_set_design (pool, project, options->context);
   mr_pool_take_zone (pool, mr_context_dup_zone (project, options->context, NULL));
   self->places = table_new (pool);
   self->flows = mr_pool_list (pool);
@@ -136,7 +138,12 @@ MrPlace *
 mr_planner_get_place_of (MrPlanner *self, const MrDatastore *datastore, GError **error)
 {
   g_autofree char *connection = mr_datastore_dup_connection (datastore);
+  const MrObject *object = mr_project_find (self->project, MR_OBJECT_CONNECTION, connection, NULL);
+  const MrDriver *events = mr_events_find_driver (self->project, self->options->context, datastore);
 
+  /* A drop folder has a driver other than its connection's. */
+  if (events != NULL && events->events->has_files)
+    return find_or_add_place (self, object->name, identify (self, object->name), events);
   return mr_planner_get_place (self, connection, error);
 }
 

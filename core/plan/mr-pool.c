@@ -14,6 +14,8 @@ struct _MrPool
   GArray *kept;
   int last_slot;
   GTimeZone *zone;
+  const MrProject *project;
+  const char *context;
 };
 
 MrPool *
@@ -29,6 +31,25 @@ void
 mr_pool_take_zone (MrPool *self, GTimeZone *zone)
 {
   self->zone = zone != NULL ? mr_pool_keep (self, zone, (GDestroyNotify) g_time_zone_unref) : NULL;
+}
+
+void
+mr_pool_set_design (MrPool *self, const MrProject *project, const char *context)
+{
+  self->project = project;
+  self->context = context;
+}
+
+const MrProject *
+mr_pool_get_project (const MrPool *self)
+{
+  return self->project;
+}
+
+const char *
+mr_pool_get_context (const MrPool *self)
+{
+  return self->context;
 }
 
 const MrDialect *

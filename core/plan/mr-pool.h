@@ -1,6 +1,7 @@
 /* The memory of one planning. All that a pool makes is borrowed from it, and goes when it does. */
 #pragma once
 
+#include "model/mr-project.h"
 #include "sql/mr-dialect.h"
 #include "sql/mr-typing.h"
 
@@ -27,6 +28,11 @@ gboolean mr_pool_is_exhausted (const MrPool *self);
 void mr_pool_take_zone (MrPool *self, GTimeZone *zone);
 /* Returns: @dialect with all that it supports in that zone. */
 const MrDialect *mr_pool_localize (const MrPool *self, const MrDialect *dialect);
+
+/* Borrows the design that is being planned, and its context. Both may be NULL. */
+void mr_pool_set_design (MrPool *self, const MrProject *project, const char *context);
+const MrProject *mr_pool_get_project (const MrPool *self);
+const char *mr_pool_get_context (const MrPool *self);
 
 /* Lists own nothing. */
 GPtrArray *mr_pool_list (MrPool *self);

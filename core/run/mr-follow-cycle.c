@@ -3,6 +3,7 @@
 #include "base/mr-names.h"
 #include "run/mr-culprit.h"
 #include "run/mr-log-choice.h"
+#include "run/mr-replay.h"
 #include "run/mr-retire.h"
 #include "run/mr-step-run.h"
 #include "run/mr-two-way.h"
@@ -153,6 +154,10 @@ start_snapshot (Cycle *self, const MrPlace *place, GError **error)
   MrSession *session = mr_sessions_get (self->sessions, place, error);
   gboolean brief = FALSE;
 
+  if (place->driver->events != NULL)
+    return mr_replay_look (mr_sessions_get_replay (self->sessions), self->plan, place,
+                           self->pass == MR_PASS_FULL, self->follow->positions, &self->resync,
+                           error);
   if (mr_logs_cover (self->follow->logs, place))
     return read_log (self, place, error);
   if (!read_mark (self, place, error))
@@ -296,7 +301,8 @@ test_for_bulk (Cycle *self, const MrStep *step, gint64 n_rows, GError **error)
   if (!step->feed->journalled && step->fills != step->feed->delta)
     return TRUE;
   self->follow->n_changes += step->feed->journalled ? n_rows : 0;
-  if (n_changed < BULK_CHANGES || mr_two_way_is_declared (self->plan))
+  if (n_changed < BULK_CHANGES || step->feed->place->driver->events != NULL
+      || mr_two_way_is_declared (self->plan))
     return TRUE;
   sql = g_strdup_printf (
       "SELECT 1 FROM %s LIMIT 1 OFFSET %" G_GINT64_FORMAT,

@@ -294,6 +294,12 @@ mr_group_get_positions (const MrGroup *self, MrSession *session, GError **error)
   return positions;
 }
 
+MrBatch *
+mr_group_list_positions (MrSession *session, GError **error)
+{
+  return mr_own_table_select (&position_table, session, NULL, error);
+}
+
 gboolean
 mr_group_set_position (const MrGroup *self, MrSessions *sessions, MrSession *session,
                        const char *feed, const char *position, GError **error)

@@ -48,6 +48,8 @@ gboolean mr_group_settle (const MrGroup *self, MrSession *session, GError **erro
 
 /* Returns: (transfer full): a feed's name -> its position. */
 GHashTable *mr_group_get_positions (const MrGroup *self, MrSession *session, GError **error);
+/* Returns: (transfer full): the group's id, the feed and the position, for all groups. */
+MrBatch *mr_group_list_positions (MrSession *session, GError **error);
 gboolean mr_group_set_position (const MrGroup *self, MrSessions *sessions, MrSession *session,
                                 const char *feed, const char *position, GError **error);
 

@@ -1,4 +1,5 @@
 /* Reading what mappings give without loading it: previews, and comparisons with the targets. */
+#include "run/mr-replay.h"
 #include "run/mr-row-diff.h"
 #include "run/mr-selection.h"
 #include "run/mr-step-run.h"
@@ -98,6 +99,7 @@ preview_once (const MrProject *project, MrSessions *sessions, gpointer data, MrP
   MrBatch *batch;
 
   *out_plan = plan;
+  mr_replay_peek (mr_sessions_get_replay (sessions));
   if (plan == NULL || !mr_sessions_check_sources (sessions, plan, error)
       || !mr_variables_fetch_all (project, plan, sessions, error))
     return FALSE;

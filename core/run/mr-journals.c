@@ -8,6 +8,7 @@
 #include "run/mr-log-choice.h"
 #include "run/mr-log-registry.h"
 #include "run/mr-logs.h"
+#include "run/mr-queues.h"
 #include "run/mr-selection.h"
 
 /* Fewer characters of an id could be meant as a name. */
@@ -38,15 +39,19 @@ is_target (const MrProject *project, const char *connection)
 }
 
 static GPtrArray *
-read_journals (const MrLocation *source, GCancellable *cancellable, GError **error)
+read_journals (const MrProject *project, const MrLocation *source, const MrRunOptions *options,
+               GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) journals = mr_registry_read (source, cancellable, error);
 
   if (journals == NULL)
     return NULL;
   g_ptr_array_set_free_func (journals, (GDestroyNotify) mr_journal_free);
-  return mr_log_registry_read (source, journals, cancellable, error) ? g_steal_pointer (&journals)
-                                                                     : NULL;
+  return mr_log_registry_read (source, journals, cancellable, error)
+                 && mr_queues_list (project, source->connection, options, journals, cancellable,
+                                    error)
+             ? g_steal_pointer (&journals)
+             : NULL;
 }
 
 static GPtrArray *
@@ -68,7 +73,9 @@ list_everywhere (const MrProject *project, MrSessions *sessions, GError **error)
 
       if (identity != NULL && !g_hash_table_add (seen, identity))
         continue;
-      journals = source != NULL ? read_journals (source, cancellable, &failure) : NULL;
+      journals = source != NULL ? read_journals (
+                     project, source, mr_sessions_get_options (sessions), cancellable, &failure)
+                                : NULL;
       if (journals != NULL)
         g_ptr_array_extend_and_steal (all, journals);
       else if (!mr_check_cancelled (cancellable, error))
@@ -94,7 +101,7 @@ mr_journals_list (const MrProject *project, const char *connection, const MrRunO
       return sessions != NULL ? list_everywhere (project, sessions, error) : NULL;
     }
   source = mr_location_new (project, connection, options->context, error);
-  return source != NULL ? read_journals (source, cancellable, error) : NULL;
+  return source != NULL ? read_journals (project, source, options, cancellable, error) : NULL;
 }
 
 static gboolean

@@ -26,6 +26,10 @@ typedef struct
   /* It stands for a server's log. Then @table names what keeps that, @entries and the backlogs are
    * bytes, and there is no bound or lag. */
   gboolean is_log;
+  /* It is a target's journal of a queue or drop folder, and has no bound. A subscriber's @seen is
+   * when the last event that it has read came. */
+  gboolean is_queue;
+  gint64 waiting; /* the events that are still in that source */
 } MrJournal;
 
 MrJournal *mr_journal_new (const char *connection, const char *table);

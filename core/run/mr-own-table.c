@@ -31,6 +31,19 @@ mr_own_table_create (const MrOwnTable *self, MrSession *session, GError **error)
   return session->driver->execute (session, sql, NULL, error);
 }
 
+gboolean
+mr_own_table_index (const MrOwnTable *self, MrSession *session, const char *column, GError **error)
+{
+  const MrSyntax *syntax = session->driver->syntax;
+  g_autoptr (MrDatastore) table = describe (self, session);
+  g_autofree char *key = syntax->create_key (table, MR_TABLE_STATE);
+  g_autofree char *quoted = mr_dialect_quote_name (syntax->get_dialect (), column);
+  g_autofree char *index = syntax->create_index (table, MR_TABLE_STATE, quoted);
+
+  return (key == NULL || session->driver->execute (session, key, NULL, error))
+         && session->driver->execute (session, index, NULL, error);
+}
+
 MrBatch *
 mr_own_table_select (const MrOwnTable *self, MrSession *session, const char *condition,
                      GError **error)

@@ -20,6 +20,9 @@ typedef struct
 char *mr_own_table_dup_name (const MrOwnTable *self, MrSession *session);
 /* Makes it, unless it is there. */
 gboolean mr_own_table_create (const MrOwnTable *self, MrSession *session, GError **error);
+/* Indexes its key, and also @column. */
+gboolean mr_own_table_index (const MrOwnTable *self, MrSession *session, const char *column,
+                             GError **error);
 /* Returns: (transfer full): the rows that meet @condition, which is SQL or NULL. A table that is
  * missing is MR_ERROR_NOT_FOUND. */
 MrBatch *mr_own_table_select (const MrOwnTable *self, MrSession *session, const char *condition,

@@ -5,6 +5,7 @@
 #include "drivers/mr-location.h"
 #include "run/mr-cutoff.h"
 #include "run/mr-prefetch.h"
+#include "run/mr-replay.h"
 #include "run/mr-screen.h"
 #include "run/mr-sifter.h"
 
@@ -22,6 +23,7 @@ struct _MrSessions
   GHashTable *described; /* a source's name -> MrDatastore, as it is now */
   MrLogSupplier supply;
   gpointer supplier;
+  MrReplay *replay; /* (nullable) */
   MrSifter *sifter; /* (nullable) */
 };
 
@@ -111,6 +113,7 @@ mr_sessions_new (const MrProject *project, const MrRunOptions *options, GCancell
 void
 mr_sessions_free (MrSessions *self)
 {
+  g_clear_pointer (&self->replay, mr_replay_free);
   g_hash_table_unref (self->open);
   g_clear_pointer (&self->sifter, mr_sifter_free);
   g_hash_table_unref (self->described);
@@ -486,6 +489,8 @@ read_file (MrSessions *self, MrSession *session, const MrFlow *flow, GError **er
   g_autoptr (MrReader) wanted = NULL;
   g_autoptr (MrBatch) parts = NULL;
 
+  if (session->driver->events != NULL)
+    return mr_replay_read (mr_sessions_get_replay (self), flow, error);
   if (flow->lists_parts)
     return session->driver->list_parts (session, flow->file, error);
   if (!flow->by_parts)
@@ -528,6 +533,14 @@ read_annotated (MrSessions *self, MrSession *session, const MrFlow *flow, const 
   return reader == NULL || beside == NULL || flow->screening->rows->place == beside
              ? reader
              : mr_prefetch_new (reader);
+}
+
+MrReplay *
+mr_sessions_get_replay (MrSessions *self)
+{
+  if (self->replay == NULL)
+    self->replay = mr_replay_new (self->project, self);
+  return self->replay;
 }
 
 MrReader *

@@ -64,5 +64,8 @@ MrSifter *mr_sessions_get_sifter (const MrSessions *self);
 typedef MrReader *(*MrLogSupplier) (const MrFlow *flow, gpointer data, GError **error);
 void mr_sessions_set_log_supplier (MrSessions *self, MrLogSupplier func, gpointer data);
 
+/* Returns: (transfer none): what gives the rows of flows that come from events. */
+struct _MrReplay *mr_sessions_get_replay (MrSessions *self);
+
 /* For MrPlanOptions: which file or folder @location leads to, through any links. */
 char *mr_sessions_identify (const MrLocation *location);

@@ -1,1 +1,8 @@
-core_sources += files('mr-queue-catalog.c', 'mr-queue.c', 'mr-spool.c')
+core_sources += files(
+  'mr-drop.c',
+  'mr-event-rows.c',
+  'mr-queue-catalog.c',
+  'mr-queue.c',
+  'mr-spool.c',
+  'mr-unpacker.c',
+)

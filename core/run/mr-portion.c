@@ -1,0 +1,294 @@
+#include "run/mr-portion.h"
+
+#include "base/mr-calendar.h"
+
+#define MOST_BYTES ((gsize) 4 << 20)
+#define DOUBT_TIME (10 * G_TIME_SPAN_SECOND)
+#define ROWS_WORTH_ANALYZING 1000
+
+struct _MrPortion
+{
+  MrStaging *staging;
+  const char *queue;
+  gboolean has_files;
+  MrBatch *rows;        /* entries, with in place of the number whether each was redelivered */
+  gint64 left;          /* bytes that the last of them has yet to give */
+  GHashTable *doubtful; /* a sum -> how many unsettled events have it */
+  gint64 doubted;       /* when those were read */
+  guint n_guesses;
+};
+
+MrPortion *
+mr_portion_new (MrStaging *staging, const char *queue, gboolean has_files)
+{
+  MrPortion *self = g_new (MrPortion, 1);
+
+  *self =
+      (MrPortion){ staging, queue, has_files, mr_batch_new (MR_N_ENTRY_COLUMNS),
+                   .doubtful = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL) };
+  return self;
+}
+
+void
+mr_portion_free (MrPortion *self)
+{
+  mr_batch_free (self->rows);
+  g_hash_table_unref (self->doubtful);
+  g_free (self);
+}
+
+static void
+add_doubt (MrPortion *self, gint64 sum, int change)
+{
+  int count = GPOINTER_TO_INT (g_hash_table_lookup (self->doubtful, &sum)) + change;
+
+  if (count > 0)
+    g_hash_table_insert (self->doubtful, g_memdup2 (&sum, sizeof sum), GINT_TO_POINTER (count));
+  else
+    g_hash_table_remove (self->doubtful, &sum);
+}
+
+gboolean
+mr_portion_doubt (MrPortion *self, GError **error)
+{
+  g_autoptr (MrBatch) sums = mr_staging_list_unsettled (self->staging, error);
+
+  self->doubted = g_get_monotonic_time ();
+  g_hash_table_remove_all (self->doubtful);
+  for (guint i = 0; sums != NULL && i < sums->n_rows; i++)
+    add_doubt (self, sums->values[i].integer, 1);
+  return sums != NULL;
+}
+
+gboolean
+mr_portion_has_doubts (const MrPortion *self)
+{
+  return g_hash_table_size (self->doubtful) > 0;
+}
+
+guint
+mr_portion_take_guesses (MrPortion *self)
+{
+  guint count = self->n_guesses;
+
+  self->n_guesses = 0;
+  return count;
+}
+
+static MrValue
+body_of (const MrEvent *event)
+{
+  return (MrValue){ .kind = MR_KIND_BYTES, .length = (guint32) event->length, .text = event->body };
+}
+
+/* A file is looked up by its name alone. Some senders give all their messages one id. */
+static void
+add_event (MrPortion *self, const MrEvent *event)
+{
+  gint64 sum =
+      event->sum != 0 ? event->sum : mr_event_sum (event->size, event->body, event->length);
+  g_autofree char *mended = event->id != NULL && !g_utf8_validate (event->id, -1, NULL)
+                                ? g_strescape (event->id, NULL)
+                                : NULL;
+  MrValue row[MR_N_ENTRY_COLUMNS] = {
+    [MR_ENTRY_NUMBER] = mr_value_integer (event->redelivered),
+    [MR_ENTRY_ID] = mr_value_text (mended != NULL ? mended : event->id),
+    [MR_ENTRY_PART] = mr_value_text (event->part),
+    [MR_ENTRY_SIZE] = mr_value_integer (event->size),
+    [MR_ENTRY_SUM] = mr_value_integer (sum),
+    [MR_ENTRY_BODY] = body_of (event),
+  };
+
+  if (event->offset >= 0)
+    row[MR_ENTRY_OFFSET] = mr_value_integer (event->offset);
+  if (event->id != NULL)
+    row[MR_ENTRY_PRINT] = mr_value_integer (
+        mr_event_sum (self->has_files ? 0 : sum, row[MR_ENTRY_ID].text, row[MR_ENTRY_ID].length));
+  mr_batch_copy_row (self->rows, row);
+  self->left = event->size - (gint64) event->length;
+}
+
+MrNext
+mr_portion_gather (MrPortion *self, MrConsumer *consumer, gboolean thorough, guint most,
+                   guint *out_count, GError **error)
+{
+  MrNext next = MR_NEXT_EVENT;
+  gsize n_bytes = 0;
+  MrEvent event;
+
+  mr_batch_clear (self->rows);
+  self->left = 0;
+  while (self->rows->n_rows < most && n_bytes < MOST_BYTES && self->left == 0
+         && (next = consumer->next (consumer, thorough, &event, error)) == MR_NEXT_EVENT)
+    {
+      add_event (self, &event);
+      n_bytes += event.length;
+    }
+  *out_count = self->rows->n_rows;
+  if (next == MR_NEXT_NONE && *out_count == 0
+      && (thorough || g_get_monotonic_time () > self->doubted + DOUBT_TIME))
+    g_hash_table_remove_all (self->doubtful);
+  return next;
+}
+
+/* These are for pairs of values: an id and a sum. */
+static guint
+hash_pair (gconstpointer pair)
+{
+  const MrValue *values = pair;
+
+  return (guint) (mr_event_sum (values[1].integer, values->text, values->length) >> 1);
+}
+
+static gboolean
+is_same_pair (gconstpointer a, gconstpointer b)
+{
+  const MrValue *first = a, *second = b;
+
+  return first[1].integer == second[1].integer && mr_value_compare (first, second) == 0;
+}
+
+static MrBatch *
+find_known (const MrPortion *self, GError **error)
+{
+  g_autoptr (GString) prints = g_string_new (NULL);
+
+  for (guint i = 0; i < self->rows->n_rows; i++)
+    {
+      const MrValue *print = mr_batch_get_row (self->rows, i) + MR_ENTRY_PRINT;
+
+      if (print->kind != MR_KIND_NULL)
+        mr_value_append (print, prints->len > 0 ? g_string_append_c (prints, ',') : prints);
+    }
+  return prints->len > 0 ? mr_staging_find (self->staging, prints->str, error) : mr_batch_new (1);
+}
+
+/* Another runner may have stored the same part of a partition meanwhile. */
+static gboolean
+is_past_offset (MrPortion *self, const MrValue *row)
+{
+  g_autofree char *part = mr_value_to_string (&row[MR_ENTRY_PART]);
+  gint64 *stored = g_hash_table_lookup (self->staging->offsets, part);
+  gint64 next = row[MR_ENTRY_OFFSET].integer + 1;
+
+  if (stored != NULL && next <= *stored)
+    return FALSE;
+  if (stored != NULL)
+    *stored = next;
+  else
+    g_hash_table_insert (self->staging->offsets, g_steal_pointer (&part),
+                         g_memdup2 (&next, sizeof next));
+  return TRUE;
+}
+
+/* @pair is room that lasts as long as @seen. */
+static gboolean
+is_new (MrPortion *self, const MrValue *row, GHashTable *seen, MrValue *pair)
+{
+  gint64 sum = row[MR_ENTRY_SUM].integer;
+
+  if (row[MR_ENTRY_OFFSET].kind != MR_KIND_NULL && !is_past_offset (self, row))
+    return FALSE;
+  if (row[MR_ENTRY_ID].kind != MR_KIND_NULL)
+    {
+      pair[0] = row[MR_ENTRY_ID];
+      pair[1] = row[MR_ENTRY_SUM];
+      return g_hash_table_add (seen, pair);
+    }
+  if (row[MR_ENTRY_NUMBER].integer != 0 && g_hash_table_contains (self->doubtful, &sum))
+    {
+      add_doubt (self, sum, -1);
+      self->n_guesses++;
+      return FALSE;
+    }
+  /* A queue keeps its order, so nothing that was stored can follow this. */
+  if (mr_portion_has_doubts (self))
+    g_hash_table_remove_all (self->doubtful);
+  return TRUE;
+}
+
+/* @out_kept_last says whether the last event is among the new ones. */
+static gboolean
+drop_known (MrPortion *self, gboolean *out_kept_last, GError **error)
+{
+  g_autoptr (MrBatch) known = find_known (self, error);
+  g_autoptr (GHashTable) seen = g_hash_table_new (hash_pair, is_same_pair);
+  g_autofree MrValue *pairs = g_new (MrValue, (gsize) 2 * self->rows->n_rows);
+  guint n_new = 0;
+
+  if (known == NULL)
+    return FALSE;
+  for (guint i = 0; i < known->n_rows; i++)
+    g_hash_table_add (seen, mr_batch_get_row (known, i));
+  for (guint i = 0; i < self->rows->n_rows; i++)
+    {
+      const MrValue *row = mr_batch_get_row (self->rows, i);
+
+      *out_kept_last = is_new (self, row, seen, pairs + (gsize) 2 * i);
+      if (*out_kept_last)
+        memmove (mr_batch_get_row (self->rows, n_new++), row, MR_N_ENTRY_COLUMNS * sizeof *row);
+    }
+  self->rows->n_rows = n_new;
+  return TRUE;
+}
+
+static gboolean
+insert (MrPortion *self, const MrValue *now, GError **error)
+{
+  MrStaging *staging = self->staging;
+
+  for (guint i = 0; i < self->rows->n_rows; i++)
+    {
+      MrValue *row = mr_batch_get_row (self->rows, i);
+
+      row[MR_ENTRY_NUMBER] = mr_value_integer (++staging->last);
+      row[MR_ENTRY_QUEUE] = mr_value_text (self->queue);
+      row[MR_ENTRY_BATCH] = mr_value_integer (staging->batch);
+      row[MR_ENTRY_RECEIVED] = *now;
+    }
+  return self->rows->n_rows == 0
+         || mr_own_table_insert (&staging->entries, staging->session, self->rows, error);
+}
+
+/* Each time that the journal doubles, or a server would scan it for every portion. */
+static gboolean
+analyze (const MrStaging *staging, gint64 before, GError **error)
+{
+  const MrSyntax *syntax = staging->session->driver->syntax;
+  g_autofree char *sql = NULL;
+
+  if (syntax->analyze == NULL || syntax->is_definition != NULL
+      || staging->last < ROWS_WORTH_ANALYZING
+      || g_bit_storage ((gulong) before) == g_bit_storage ((gulong) staging->last))
+    return TRUE;
+  sql = syntax->analyze (staging->table);
+  return staging->session->driver->execute (staging->session, sql, NULL, error);
+}
+
+gboolean
+mr_portion_store (MrPortion *self, MrConsumer *consumer, GError **error)
+{
+  gint64 before = self->staging->last;
+  gboolean kept_last = FALSE;
+  MrScratch scratch;
+  MrValue now = { .kind = MR_KIND_TIMESTAMPTZ, .text = scratch.text };
+  MrEvent piece;
+
+  now.length = (guint32) mr_timestamptz_format (g_get_real_time (), scratch.text);
+  if (!drop_known (self, &kept_last, error))
+    return FALSE;
+  self->staging->batch += self->rows->n_rows > 0;
+  if (!insert (self, &now, error))
+    return FALSE;
+  for (; self->left > 0; self->left -= (gint64) piece.length)
+    {
+      if (consumer->next (consumer, TRUE, &piece, error) != MR_NEXT_EVENT)
+        return FALSE;
+      mr_batch_clear (self->rows);
+      mr_batch_copy_row (self->rows,
+                         (MrValue[MR_N_ENTRY_COLUMNS]){ [MR_ENTRY_BODY] = body_of (&piece) });
+      if (kept_last && !insert (self, &now, error))
+        return FALSE;
+    }
+  return analyze (self->staging, before, error);
+}
