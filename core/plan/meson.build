@@ -1,7 +1,4 @@
 core_sources += files(
-  '../run/mr-backfill.c',
-  '../run/mr-cutoff.c',
-  '../run/mr-turn.c',
   'mr-compose.c',
   'mr-definitions.c',
   'mr-delta-aggregate.c',

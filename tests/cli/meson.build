@@ -36,6 +36,7 @@ foreach name : [
   'trigger',
   'trigger_postgresql',
   'usage',
+  'warehouse',
   'xml',
 ]
   python_tests += {'cli-' + name: files('test_@0@.py'.format(name))}
