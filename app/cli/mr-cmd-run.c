@@ -9,6 +9,7 @@ typedef struct
   MrCli *cli;
   const MrRunOptions *options;
   MrListing *listing;
+  gboolean balance;
   gboolean reported;
   char *first_error, *last_error; /* of those shown */
 } Watcher;
@@ -21,7 +22,7 @@ add_report (const MrReport *report, gpointer data)
   watcher->reported = TRUE;
   mr_listing_add_text (watcher->listing, report->mapping);
   mr_listing_add_text (watcher->listing, mr_status_get_name (report->status));
-  mr_listing_add_counts (watcher->listing, report);
+  (watcher->balance ? mr_listing_add_balance : mr_listing_add_counts) (watcher->listing, report);
 
   /* The members of a load group fail together, for one reason. */
   if (report->error != NULL && g_strcmp0 (report->error, watcher->last_error) != 0)
@@ -51,10 +52,12 @@ save_widened (const MrProject *before, const MrProject *after, gpointer data)
 }
 
 static gboolean
-run_mappings (MrCli *cli, MrRunOptions *options, GError **error)
+run_mappings (MrCli *cli, MrRunOptions *options, gboolean balance, GError **error)
 {
-  g_autoptr (MrListing) listing = mr_listing_new (cli->format, "mapping status " MR_LISTING_COUNTS);
-  Watcher watcher = { cli, options, listing };
+  g_autoptr (MrListing) listing =
+      mr_listing_new (cli->format, balance ? "mapping status " MR_LISTING_BALANCE
+                                           : "mapping status " MR_LISTING_COUNTS);
+  Watcher watcher = { cli, options, listing, balance };
   gboolean done;
 
   options->history = mr_workspace_get_history_path (cli->workspace);
@@ -80,7 +83,7 @@ static gboolean
 run (MrCli *cli, GError **error)
 {
   const char *strategy = NULL, *every = NULL;
-  gboolean all = FALSE;
+  gboolean all = FALSE, balance = FALSE;
   MrRunOptions run_options = { 0 };
   const MrOption options[] = {
     { "all", NULL, N_ ("Run every mapping"), &all },
@@ -92,6 +95,7 @@ run (MrCli *cli, GError **error)
       &run_options.until_idle },
     { "full", NULL, N_ ("Read the sources in full, whatever the strategy"), &run_options.full },
     { "dry-run", NULL, N_ ("Count the changes, and write nothing"), &run_options.dry_run },
+    { "balance", NULL, N_ ("Report where the captured rows went"), &balance },
     { "adopt", NULL, N_ ("Take over a target that Millrace did not make"), &run_options.adopt },
     { "allow-deletes", NULL, N_ ("Let a file delete over half of a large target"),
       &run_options.allow_deletes },
@@ -108,7 +112,7 @@ run (MrCli *cli, GError **error)
     return mr_cli_blame_usage (error);
 
   return mr_cli_open (cli, mr_cli_get_names (cli), error)
-         && run_mappings (cli, &run_options, error);
+         && run_mappings (cli, &run_options, balance, error);
 }
 
 const MrCommand mr_command_run = {

@@ -2,10 +2,17 @@
 
 #include "run/mr-history.h"
 
-#define COLUMNS "id mapping context strategy status started " MR_LISTING_COUNTS " error"
+#define COLUMNS_WITH(counts) "id mapping context strategy status started " counts " error"
+
+static MrListing *
+runs_new (const MrCli *cli, gboolean balance)
+{
+  return mr_listing_new (cli->format, balance ? COLUMNS_WITH (MR_LISTING_BALANCE)
+                                              : COLUMNS_WITH (MR_LISTING_COUNTS));
+}
 
 static void
-add_run (MrListing *listing, const MrReport *report)
+add_run (MrListing *listing, const MrReport *report, gboolean balance)
 {
   mr_listing_add_integer (listing, report->id);
   mr_listing_add_text (listing, report->mapping);
@@ -13,15 +20,16 @@ add_run (MrListing *listing, const MrReport *report)
   mr_listing_add_text (listing, mr_strategy_get_name (report->strategy));
   mr_listing_add_text (listing, mr_status_get_name (report->status));
   mr_listing_add_time (listing, report->started);
-  mr_listing_add_counts (listing, report);
+  (balance ? mr_listing_add_balance : mr_listing_add_counts) (listing, report);
   mr_listing_add_text (listing, report->error);
 }
 
 static gboolean
-list_runs (MrCli *cli, MrHistory *history, const char *name, guint limit, GError **error)
+list_runs (MrCli *cli, MrHistory *history, const char *name, guint limit, gboolean balance,
+           GError **error)
 {
   g_autoptr (GError) unknown = NULL;
-  g_autoptr (MrListing) listing = mr_listing_new (cli->format, COLUMNS);
+  g_autoptr (MrListing) listing = runs_new (cli, balance);
   g_autoptr (GPtrArray) reports = NULL;
   const MrObject *mapping =
       name != NULL ? mr_project_find (cli->project, MR_OBJECT_MAPPING, name, &unknown) : NULL;
@@ -37,13 +45,13 @@ list_runs (MrCli *cli, MrHistory *history, const char *name, guint limit, GError
     }
 
   for (guint i = 0; i < reports->len; i++)
-    add_run (listing, reports->pdata[i]);
+    add_run (listing, reports->pdata[i], balance);
   mr_listing_print (listing);
   return TRUE;
 }
 
 static gboolean
-show_run (MrCli *cli, MrHistory *history, guint id, GError **error)
+show_run (MrCli *cli, MrHistory *history, guint id, gboolean balance, GError **error)
 {
   g_autoptr (MrReport) report = mr_history_get (history, id, error);
   g_autoptr (MrListing) listing =
@@ -54,8 +62,8 @@ show_run (MrCli *cli, MrHistory *history, guint id, GError **error)
   if (report == NULL)
     return FALSE;
 
-  facts = mr_listing_new (cli->format, COLUMNS);
-  add_run (facts, report);
+  facts = runs_new (cli, balance);
+  add_run (facts, report, balance);
   mr_listing_set_facts (listing, facts, "steps");
   if (with_sql)
     mr_listing_add_column (listing, "sql");
@@ -81,8 +89,10 @@ static gboolean
 run (MrCli *cli, GError **error)
 {
   const char *id_text = NULL, *limit_text = NULL, *path;
+  gboolean balance = FALSE;
   const MrOption options[] = {
     { "id", "N", N_ ("Show this run with its steps"), .value = &id_text },
+    { "balance", NULL, N_ ("Show where the captured rows went"), &balance },
     { "limit", "N", N_ ("Show N runs at most (default 50); 0 shows all"), .value = &limit_text },
     { NULL },
   };
@@ -102,8 +112,9 @@ run (MrCli *cli, GError **error)
   history = mr_history_open (path, error);
   if (history == NULL)
     return FALSE;
-  return id_text != NULL ? show_run (cli, history, id, error)
-                         : list_runs (cli, history, mr_cli_get_argument (cli, 0), limit, error);
+  return id_text != NULL
+             ? show_run (cli, history, id, balance, error)
+             : list_runs (cli, history, mr_cli_get_argument (cli, 0), limit, balance, error);
 }
 
 const MrCommand mr_command_runs = {

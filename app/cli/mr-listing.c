@@ -259,6 +259,18 @@ mr_listing_add_counts (MrListing *self, const MrReport *report)
 }
 
 void
+mr_listing_add_balance (MrListing *self, const MrReport *report)
+{
+  MrBalance balance = mr_counts_get_balance (&report->counts);
+
+  mr_listing_add_integer (self, report->counts.captured);
+  mr_listing_add_integer (self, balance.applied);
+  mr_listing_add_integer (self, balance.filtered);
+  mr_listing_add_integer (self, report->counts.rejected);
+  mr_listing_add_integer (self, balance.multiplied);
+}
+
+void
 mr_listing_set_facts (MrListing *self, MrListing *facts, const char *name)
 {
   self->facts = facts;

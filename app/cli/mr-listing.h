@@ -36,6 +36,10 @@ void mr_listing_add_time (MrListing *self, gint64 moment);
 /* Fills the cells of those columns. */
 void mr_listing_add_counts (MrListing *self, const MrReport *report);
 
+#define MR_LISTING_BALANCE "captured applied filtered rejected multiplied"
+/* Fills the cells of those columns. */
+void mr_listing_add_balance (MrListing *self, const MrReport *report);
+
 /* Makes the listing describe one thing. @facts, a listing of one row that it takes, comes above the
  * table. In JSON it is the result, and has the rows as its member @name. CSV has only the rows. */
 void mr_listing_set_facts (MrListing *self, MrListing *facts, const char *name);

@@ -6,6 +6,7 @@
 #include "run/mr-capture.h"
 #include "run/mr-drift.h"
 #include "run/mr-log-choice.h"
+#include "run/mr-reconcile.h"
 #include "run/mr-selection.h"
 #include "run/mr-sessions.h"
 #include "run/mr-two-way.h"
@@ -253,7 +254,9 @@ check_queries (Check *self, MrObjectKind kind)
     {
       g_autoptr (GError) failure = NULL;
 
-      if (!mr_variable_check (self->project, objects->pdata[i], &failure))
+      if (!(kind == MR_OBJECT_VARIABLE
+                ? mr_variable_check (self->project, objects->pdata[i], &failure)
+                : mr_control_check (self->project, objects->pdata[i], &failure)))
         g_ptr_array_add (self->problems, mr_problem_new (mr_object_get_name (objects->pdata[i]),
                                                          failure->code, failure->message));
     }
@@ -291,6 +294,9 @@ mr_check (const MrProject *design, const char *const *names, const MrRunOptions 
     add_problem (&self, mappings->pdata[0], cycle->code, cycle->message);
   g_ptr_array_extend_and_steal (problems, g_steal_pointer (&drifts));
   if (names == NULL)
-    check_queries (&self, MR_OBJECT_VARIABLE);
+    {
+      check_queries (&self, MR_OBJECT_VARIABLE);
+      check_queries (&self, MR_OBJECT_CONTROL);
+    }
   return g_steal_pointer (&problems);
 }

@@ -34,6 +34,10 @@ static const char schema[] =
     "CREATE TABLE step (run INTEGER NOT NULL REFERENCES run ON DELETE CASCADE, name TEXT,"
     " place TEXT, sql TEXT, rows INTEGER, duration INTEGER, error TEXT);"
     "CREATE INDEX step_by_run ON step (run);"
+    "CREATE TABLE rating (mapping TEXT, target TEXT, context TEXT COLLATE NOCASE, number INTEGER,"
+    " time INTEGER, run INTEGER, rows INTEGER, rejected INTEGER, cells INTEGER, present INTEGER,"
+    " uncounted INTEGER, age INTEGER, goal INTEGER,"
+    " PRIMARY KEY (mapping, target, context, number)) WITHOUT ROWID;"
     "PRAGMA application_id = " G_STRINGIFY (APPLICATION_ID) ";"
                                                             "PRAGMA user_version = " G_STRINGIFY (
                                                                 VERSION) ";";
@@ -44,6 +48,8 @@ static const char schema[] =
   "SELECT id, mapping, context, strategy,"                                                         \
   " CASE WHEN status = 'running' AND NOT alive (id) THEN 'stopped' ELSE status END,"               \
   " started, duration, read, inserted, updated, deleted, error, rejected, captured FROM run "
+
+#define OF_TARGET "FROM rating WHERE mapping = ?1 AND target = ?2 AND context = ?3"
 
 typedef void (*RowFunc) (sqlite3_stmt *row, gpointer data);
 
@@ -397,6 +403,57 @@ mr_history_get (MrHistory *self, gint64 id, GError **error)
               "i", id))
     return NULL;
   return g_ptr_array_steal_index (found, 0);
+}
+
+gboolean
+mr_history_add_rating (MrHistory *self, const char *mapping, const char *target,
+                       const char *context, const MrRating *rating, GError **error)
+{
+  gboolean ready, good;
+  gint64 number = 0;
+
+  if (!connect_file (self, error) || !execute (self, "BEGIN IMMEDIATE", error))
+    return FALSE;
+  good = check_file (self, &ready, error) && (ready || execute (self, schema, error))
+         && query (self, error, read_integers, &number, "SELECT max (number) " OF_TARGET, "ttt",
+                   mapping, target, context)
+         && query (self, error, NULL, NULL,
+                   "INSERT INTO rating VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   "tttiiiiiiiiii", mapping, target, context, ++number, rating->time, rating->run,
+                   rating->rows, rating->rejected, rating->cells, rating->present,
+                   rating->uncounted, rating->age, rating->goal)
+         && query (self, error, NULL, NULL, "DELETE " OF_TARGET " AND number <= ?4", "ttti",
+                   mapping, target, context, number - MR_HISTORY_RATINGS_PER_TARGET);
+  return end_transaction (self, good, error);
+}
+
+static void
+read_rating (sqlite3_stmt *row, gpointer ratings)
+{
+  gint64 n[9] = { 0 };
+  MrRating rating;
+
+  read_integers (row, n);
+  rating = (MrRating){ n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8] };
+  g_array_append_val (ratings, rating);
+}
+
+GArray *
+mr_history_list_ratings (MrHistory *self, const char *mapping, const char *target,
+                         const char *context, guint limit, GError **error)
+{
+  g_autoptr (GArray) ratings = g_array_new (FALSE, FALSE, sizeof (MrRating));
+  gboolean ready;
+
+  if (!check_file (self, &ready, error)
+      || (ready
+          && !query (
+              self, error, read_rating, ratings,
+              "SELECT time, run, rows, rejected, cells, present, uncounted, age, goal " OF_TARGET
+              " ORDER BY number DESC LIMIT ?4",
+              "ttti", mapping, target, context, limit > 0 ? (gint64) limit : -1)))
+    return NULL;
+  return g_steal_pointer (&ratings);
 }
 
 gboolean

@@ -5,10 +5,12 @@
 #pragma once
 
 #include "base/mr-error.h"
+#include "run/mr-rating.h"
 #include "run/mr-report.h"
 
 /* The newest runs that are kept of each mapping, so that a busy one crowds out no other. */
 #define MR_HISTORY_RUNS_PER_MAPPING 1000
+#define MR_HISTORY_RATINGS_PER_TARGET 10000
 
 /* For one thread at a time. */
 typedef struct _MrHistory MrHistory;
@@ -31,6 +33,12 @@ gboolean mr_history_finish (MrHistory *self, MrReport *const *reports, guint n_r
 GPtrArray *mr_history_list (MrHistory *self, const char *mapping, guint limit, GError **error);
 /* Returns: (transfer full): run @id with its steps, or MR_ERROR_NOT_FOUND. */
 MrReport *mr_history_get (MrHistory *self, gint64 id, GError **error);
+
+gboolean mr_history_add_rating (MrHistory *self, const char *mapping, const char *target,
+                                const char *context, const MrRating *rating, GError **error);
+/* Returns: (transfer full): the last @limit (0: all) MrRating of @target, newest first. */
+GArray *mr_history_list_ratings (MrHistory *self, const char *mapping, const char *target,
+                                 const char *context, guint limit, GError **error);
 
 /* Whether any run began, ended or died since the last call; TRUE the first time that there is a
  * file. Cheap enough to call from a timer. */

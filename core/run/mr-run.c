@@ -3,6 +3,7 @@
 
 #include "model/mr-dependency.h"
 #include "run/mr-loader.h"
+#include "run/mr-quality.h"
 #include "run/mr-recorder.h"
 #include "run/mr-selection.h"
 #include "run/mr-waker.h"
@@ -133,11 +134,26 @@ begin_reports (Run *self, Job *job)
   job->reported = g_get_monotonic_time ();
 }
 
+/* No load depends on a rating. */
+static void
+rate (Run *self, const MrReport *report)
+{
+  g_autoptr (GError) failure = NULL;
+
+  if (self->recorder.history != NULL && report->status == MR_STATUS_DONE
+      && !mr_quality_note_run (self->project, report, self->recorder.history, self->options,
+                               self->cancellable, &failure)
+      && failure->code != MR_ERROR_CANCELLED)
+    notice (self, "%s", failure->message);
+}
+
 static void
 end_reports (Run *self, Job *job, const GError *failure)
 {
   if (job->reports != NULL)
     mr_recorder_finish (&self->recorder, job->reports, failure);
+  for (guint i = 0; job->reports != NULL && i < job->reports->len; i++)
+    rate (self, job->reports->pdata[i]);
   g_clear_pointer (&job->reports, g_ptr_array_unref);
   job->unreported = FALSE;
 }
@@ -228,10 +244,11 @@ announce (const Run *self, const Job *job, const MrCounts *before, MrCycleNews n
 {
   const MrRunCallbacks *callbacks = &self->options->callbacks;
 
-  for (guint i = 0; callbacks->cycle != NULL && i < job->reports->len; i++)
+  for (guint i = 0; i < job->reports->len; i++)
     {
-      const MrReport *report = job->reports->pdata[i];
+      MrReport *report = job->reports->pdata[i];
 
+      report->lag = MAX (report->lag, news.lag);
       news.mapping = report->mapping;
       news.member = i;
       news.counts = (MrCounts){
@@ -239,7 +256,8 @@ announce (const Run *self, const Job *job, const MrCounts *before, MrCycleNews n
         report->counts.updated - before[i].updated,   report->counts.deleted - before[i].deleted,
         report->counts.rejected - before[i].rejected, report->counts.captured - before[i].captured
       };
-      callbacks->cycle (&news, callbacks->data);
+      if (callbacks->cycle != NULL)
+        callbacks->cycle (&news, callbacks->data);
     }
 }
 
