@@ -2,6 +2,7 @@
 #include "run/mr-run.h"
 
 #include "model/mr-dependency.h"
+#include "run/mr-intake.h"
 #include "run/mr-loader.h"
 #include "run/mr-quality.h"
 #include "run/mr-recorder.h"
@@ -33,6 +34,7 @@
 typedef struct
 {
   MrLoader *loader;
+  MrInlet *inlet;
   GPtrArray *reports;  /* (nullable): those still running */
   gint64 reported;     /* when they began */
   gboolean unreported; /* they hold a cycle's work */
@@ -52,6 +54,7 @@ typedef struct
   MrRecorder recorder;
   MrWaker *waker;
   GArray *jobs;
+  MrIntake *intake;
 } Run;
 
 static void
@@ -68,6 +71,7 @@ static void
 run_clear (Run *self)
 {
   g_array_unref (self->jobs);
+  g_clear_pointer (&self->intake, mr_intake_free);
   mr_waker_free (self->waker);
   mr_recorder_clear (&self->recorder);
   mr_project_unref (self->project);
@@ -231,7 +235,8 @@ acknowledge (Run *self, Job *job, gboolean last)
   g_autoptr (GError) failure = NULL;
 
   job->acknowledged = g_get_monotonic_time ();
-  if (mr_loader_acknowledge (job->loader, last ? SECOND : ACKNOWLEDGE_PATIENCE, &failure)
+  if ((mr_loader_acknowledge (job->loader, last ? SECOND : ACKNOWLEDGE_PATIENCE, &failure)
+       && mr_inlet_tidy (job->inlet, &failure))
       || failure->code == MR_ERROR_BUSY || failure->code == MR_ERROR_DEADLOCK
       || failure->code == MR_ERROR_CANCELLED)
     return;
@@ -301,7 +306,7 @@ load (Run *self, Job *job, GError **error)
 {
   const MrRunCallbacks *callbacks = &self->options->callbacks;
   g_autoptr (MrProject) before = mr_project_ref (self->project);
-  gboolean done = check_upstream (self, job, error)
+  gboolean done = check_upstream (self, job, error) && mr_inlet_fill (job->inlet, error)
                   && mr_loader_cycle (job->loader, &self->project, job->reports, error);
   g_auto (GStrv) paths = job->started && done ? NULL : mr_loader_list_paths (job->loader);
 
@@ -349,7 +354,8 @@ run_cycle (Run *self, Job *job, gint64 woken)
   now = g_get_monotonic_time ();
   if (is_cut_off (job))
     notice (self, _ ("%s: running again."), name_job (job));
-  busy = !job->started || mr_loader_count_changes (job->loader) > 0;
+  busy =
+      !job->started || mr_loader_count_changes (job->loader) > 0 || mr_inlet_has_more (job->inlet);
   if (busy || !is_realtime (self, job) || job->failure != NULL)
     announce (self, job, before,
               (MrCycleNews){ .changes = mr_loader_count_changes (job->loader),
@@ -360,6 +366,11 @@ run_cycle (Run *self, Job *job, gint64 woken)
   job->started = job->unreported = TRUE;
   if (is_realtime (self, job))
     job->next = now + choose_pause (job, busy, now - started);
+  else if (mr_inlet_has_more (job->inlet))
+    {
+      job->next = now;
+      job->ended = FALSE;
+    }
   else
     {
       acknowledge (self, job, TRUE);
@@ -377,7 +388,7 @@ is_due (const Run *self, Job *job, gboolean written, gint64 now)
     return now >= job->next;
   if (job->failure != NULL)
     return now >= job->next || (written && now >= job->next - job->retry + FIRST_RETRY);
-  news = mr_loader_get_news (job->loader);
+  news = mr_inlet_expect_news (job->inlet, NULL) ? MR_NEWS_SOME : mr_loader_get_news (job->loader);
   return news == MR_NEWS_SOME || (news == MR_NEWS_UNKNOWN && now >= job->next);
 }
 
@@ -408,12 +419,16 @@ run_round (Run *self, gboolean written, gint64 woken)
       if (g_cancellable_is_cancelled (self->cancellable) && job->started)
         break;
       if (is_due (self, job, written, g_get_monotonic_time ()))
-        busy |= run_cycle (self, job, woken) && is_realtime (self, job);
+        busy |= run_cycle (self, job, woken)
+                && (is_realtime (self, job) || mr_inlet_has_more (job->inlet));
       if (job->failure != NULL && job->failure->code == MR_ERROR_CANCELLED)
         break;
       /* Connections are let go at once, as a thousand mappings may follow. */
       if (job->ended)
-        mr_loader_close (job->loader);
+        {
+          mr_loader_close (job->loader);
+          mr_inlet_close (job->inlet);
+        }
     }
   return busy;
 }
@@ -435,7 +450,9 @@ plan_sleep (Run *self, gboolean busy, gint64 poll)
         continue;
       if (watching && !self->options->until_idle)
         tidy (self, job, now);
-      if (watching && mr_loader_expect_news (job->loader, self->waker))
+      if (watching
+          && (mr_loader_expect_news (job->loader, self->waker)
+              || mr_inlet_expect_news (job->inlet, self->waker)))
         until = now;
       if (watching && (job->next > now || mr_loader_is_polled (job->loader)))
         until = MIN (until > 0 ? until : G_MAXINT64, job->next);
@@ -478,6 +495,7 @@ finish (Run *self, GError **error)
     {
       Job *job = job_at (self, i);
 
+      mr_inlet_close (job->inlet);
       if (job->failure == NULL && is_realtime (self, job))
         acknowledge (self, job, TRUE);
       end_reports (self, job, job->unreported || job->started ? NULL : job->failure);
@@ -510,10 +528,12 @@ mr_run (const MrProject *project, const char *const *names, const MrRunOptions *
     return FALSE;
   mr_recorder_init (&self.recorder, options);
   g_array_set_clear_func (self.jobs, job_clear);
+  self.intake = mr_intake_new (project, options, cancellable);
   for (guint i = 0; i < loads->len; i++)
     {
       Job job = { mr_loader_new (loads->pdata[i], options, cancellable) };
 
+      job.inlet = mr_intake_add (self.intake, loads->pdata[i], mr_loader_get_strategy (job.loader));
       g_array_append_val (self.jobs, job);
     }
   run_jobs (&self);
