@@ -205,6 +205,7 @@ mr_judge_replace (MrTargetPlan *self, MrRel *judged)
   MrPool *pool = judged->pool;
 
   self->judged = judged;
+  self->unjudged = NULL;
   self->result = mr_rel_project (mr_rel_filter (judged, mr_judge_passes (pool, judged->columns)),
                                  mr_pool_slice (pool, judged->columns, 0, self->names->len), NULL);
 }
@@ -260,6 +261,7 @@ mr_judge_result (MrTargetPlan *self, GError **error)
   Judge judge = { pool, check_new (self), mr_pool_list (pool) };
   gboolean spares = self->unknown != NULL && self->owned == NULL;
   MrRel *rel = spares ? self->members : self->result;
+  MrRel *unjudged;
 
   self->check = judge.check;
   /* A file is written whole, so no row of it may be passed over when it is read back. */
@@ -271,10 +273,12 @@ mr_judge_result (MrTargetPlan *self, GError **error)
     return FALSE;
   if (judge.failures->len == 0)
     return TRUE;
-  self->unjudged = self->result;
-  if ((rel = mr_optimize (spares ? add_unknown (self, rel) : rel, error)) != NULL)
-    mr_judge_replace (self, rel);
-  return rel != NULL;
+  unjudged = self->result;
+  if ((rel = mr_optimize (spares ? add_unknown (self, rel) : rel, error)) == NULL)
+    return FALSE;
+  mr_judge_replace (self, rel);
+  self->unjudged = unjudged;
+  return TRUE;
 }
 
 /* Whether @rel reads the table in it just once, row by row, and gives one row for each. A rule's

@@ -9,7 +9,8 @@
 /* Optimises the result. With rules, that sets @judged, of which the result is then the rows that
  * pass. */
 gboolean mr_judge_result (MrTargetPlan *self, GError **error);
-/* Puts @judged in place of the judged rows, and of the result over them. */
+/* Puts @judged in place of the judged rows, and of the result over them. They are then no longer
+ * judged in passing, as the unjudged rows would not match. */
 void mr_judge_replace (MrTargetPlan *self, MrRel *judged);
 /* Returns: (nullable): the query that a driver's annotate() takes, if the tests can go row by row.
  * @stream is a table with the columns of the unjudged result, and then a place. It sets the

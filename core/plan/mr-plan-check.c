@@ -213,7 +213,7 @@ mr_check_flow (MrTargetPlan *self, MrPlace *engine, gboolean only_streamed, GErr
   if (self->judged == NULL)
     return mr_planner_flow (self->planner, self->result, self->names, engine, error);
   judged = mr_planner_flow_direct (self->planner, self->judged, name_judged (self), engine);
-  if (only_streamed
+  if (only_streamed && self->unjudged != NULL
       && (!judge_in_passing (self, engine,
                              judged != NULL ? judged->place
                                             : mr_planner_get_engine (self->planner, NULL),
