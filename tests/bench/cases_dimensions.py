@@ -66,11 +66,11 @@ def scd2(bench):
         bench.millrace("map", name, "--into", f"{into}.history", "--sql", "SELECT * FROM shop.orders", "--module", "scd2")
         bench.millrace("set", name, "strategy", name)
         bench.report(f"first load under {name}", bench.run(millrace("run", name)))
-        by_hand, by_expert = shell("peer.db", *snapshot(values)), shell("tuned.db", *tuned_snapshot(values))
+    by_hand, by_expert = shell("peer.db", *snapshot(values)), shell("tuned.db", *tuned_snapshot(values))
     bench.report("first snapshot by dbt's method", bench.run(by_hand))
     bench.run(by_expert)
 
-rounds = iter(range(CHANGED))
+    rounds = iter(range(CHANGED))
 
     def change():
         bench.sqlite("shop.db", f"UPDATE orders SET quantity = quantity + 1 WHERE id % {CHANGED} = {next(rounds)}")
