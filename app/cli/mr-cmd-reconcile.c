@@ -87,7 +87,7 @@ static gboolean
 run (MrCli *cli, GError **error)
 {
   MrCatchUp how = { 0 };
-  const char *wait = "5s";
+  const char *wait = NULL;
   gboolean strict = FALSE;
   const MrOption options[] = {
     { "load", NULL, N_ ("Run the mappings behind totals that differ"), &how.load },
@@ -102,7 +102,7 @@ run (MrCli *cli, GError **error)
 
   if (!mr_cli_parse (cli, options, error) || !mr_cli_fill_run_options (cli, &run_options, error))
     return FALSE;
-  if (!mr_duration_parse (wait, &how.patience, error))
+  if (!mr_duration_parse (wait != NULL ? wait : "5s", &how.patience, error))
     return mr_cli_blame_usage (error);
   if (!mr_cli_open (cli, NULL, error) || (controls = select_controls (cli, error)) == NULL)
     return FALSE;

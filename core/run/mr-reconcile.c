@@ -162,7 +162,7 @@ judge (Audit *self, const MrTotals *earlier)
 }
 
 static gboolean
-settle (Audit *self, GError **error)
+settle (Audit *self, guint *n_groups, GError **error)
 {
   gboolean goes_on = g_hash_table_size (self->open) > 0;
 
@@ -175,6 +175,9 @@ settle (Audit *self, GError **error)
       if (!catch_up_and_read (self, MR_SIDE_TARGET, error)
           || !catch_up_and_read (self, MR_SIDE_AGAINST, error))
         return FALSE;
+      /* Catching up may have parted groups that were equal. */
+      if (round == 0)
+        *n_groups = open_differing (self);
       goes_on = judge (self, earlier);
     }
   return TRUE;
@@ -276,7 +279,7 @@ mr_reconcile (const MrProject *project, const MrObject *control, MrCatchUp how,
   result->totals = g_ptr_array_new_with_free_func (total_free);
   if (done)
     result->n_groups = open_differing (&self);
-  if (!done || !settle (&self, error))
+  if (!done || !settle (&self, &result->n_groups, error))
     {
       g_prefix_error (error, _ ("Control “%s”: "), control->name);
       return NULL;

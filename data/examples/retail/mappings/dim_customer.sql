@@ -1,0 +1,1 @@
+SELECT id AS customer_id, name, city, changed FROM retail.customers

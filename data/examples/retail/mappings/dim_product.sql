@@ -1,0 +1,1 @@
+SELECT id AS product_id, name, category FROM retail.products

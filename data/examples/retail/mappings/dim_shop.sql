@@ -1,0 +1,1 @@
+SELECT id AS shop_id, name, region FROM retail.shops
