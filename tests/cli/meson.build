@@ -1,4 +1,5 @@
 foreach name : [
+  'auditing',
   'bad_input',
   'capture',
   'chinook',
@@ -28,6 +29,7 @@ foreach name : [
   'query_servers',
   'recycling',
   'rules',
+  'retail',
   'run',
   'scale',
   'server_targets',
