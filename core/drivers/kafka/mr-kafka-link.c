@@ -197,8 +197,6 @@ ask (MrKafka *self, rd_kafka_topic_t *topic, const rd_kafka_metadata_t **out_fou
   rd_kafka_resp_err_t code;
   int wait = SHORT_WAIT_MS;
 
-  rd_kafka_poll (self->client, 0);
-  self->down = self->refused = FALSE;
   do
     {
       code = rd_kafka_metadata (self->client, topic == NULL, topic, out_found, wait);
@@ -208,6 +206,8 @@ ask (MrKafka *self, rd_kafka_topic_t *topic, const rd_kafka_metadata_t **out_fou
   while ((code == RD_KAFKA_RESP_ERR__TRANSPORT || code == RD_KAFKA_RESP_ERR__TIMED_OUT)
          && !self->down && !self->refused && g_get_monotonic_time () < deadline
          && !g_cancellable_is_cancelled (self->session.cancellable));
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
+    self->down = self->refused = FALSE;
   return code;
 }
 
