@@ -1,6 +1,7 @@
 """Lints, builds and tests Millrace, and counts the test cases. `./run test` calls it.
 
-With arguments, only those stages run: format, tests, tidy, sanitizers.
+With arguments, only those stages run: format, tests, tidy, sanitizers. The stage runner-sanitizers,
+which takes as long as all those together, runs only when it is named.
 """
 
 import json
@@ -102,12 +103,12 @@ def stage_tidy():
         lint(["clang-tidy", "--quiet", "-p", "build"], list_sources("*.c"))
 
 
-def stage_sanitizers():
+def stage_sanitizers(suite="core"):
     os.environ["UBSAN_OPTIONS"] = "halt_on_error=1:print_stacktrace=1:exitcode=99"
     os.environ["ASAN_OPTIONS"] = "exitcode=99"
     options = ["-Db_sanitize=address,undefined", "-Db_lundef=false", "-Dbuildtype=debug"]
     if build("build-asan", *options, "-Ddesigner=disabled"):
-        test("build-asan", "--suite=core", "--suite=cli", "--timeout-multiplier=2")
+        test("build-asan", f"--suite={suite}", "--timeout-multiplier=2")
 
 
 STAGES = {
@@ -116,17 +117,18 @@ STAGES = {
     "tidy": stage_tidy,
     "sanitizers": stage_sanitizers,
 }
+EXTRA_STAGES = {"runner-sanitizers": lambda: stage_sanitizers("cli")}
 
 
 def main(names):
-    if not set(names) <= set(STAGES):
+    if not set(names) <= set(STAGES | EXTRA_STAGES):
         print(__doc__, file=sys.stderr)
         return 2
 
     for name in names or STAGES:
         start = time.monotonic()
         print(f"== {name}", flush=True)
-        STAGES[name]()
+        (STAGES | EXTRA_STAGES)[name]()
         print(f"== {name} took {time.monotonic() - start:.0f} s", flush=True)
 
     for name in sorted(failed):

@@ -176,7 +176,9 @@ class MariaDB(Server):
 
     def common_options(self):
         user = ["--user=root"] if os.geteuid() == 0 else []
-        return ["--no-defaults", f"--datadir={self.folder}/data", "--innodb-log-file-size=16M", *user]
+        # A server that starts deletes all temporary tables in its folder for those.
+        folders = [f"--datadir={self.folder}/data", f"--tmpdir={self.folder}"]
+        return ["--no-defaults", *folders, "--innodb-log-file-size=16M", *user]
 
     def install_command(self):
         options = ["--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve"]

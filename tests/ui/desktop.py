@@ -217,10 +217,12 @@ class Designer:
                 widget = widget.parent
             return widget.getRoleName() == "combo box"
 
-        unnamed = self.find_all(CONTROLS, re.compile(r"^$|^(Gtk|Adw|Mr)[A-Z]"))
-        return sorted(
-            {trail(w) for w in unnamed if w.getRoleName() != "list item" or not shows_choice(w)}
-        )
+        def look():
+            unnamed = self.find_all(CONTROLS, re.compile(r"^$|^(Gtk|Adw|Mr)[A-Z]"))
+            return [{trail(w) for w in unnamed if w.getRoleName() != "list item" or not shows_choice(w)}]
+
+        # A list may replace its rows meanwhile.
+        return sorted(self.wait(look, "the controls")[0])
 
     def _surfaces(self):
         """The X windows that are shown, topmost last, as (id, x, y, width, height)."""
