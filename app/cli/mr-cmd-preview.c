@@ -24,13 +24,12 @@ preview_rejects (MrCli *cli, guint limit, const MrRunOptions *options, GError **
 {
   const MrMapping *mapping =
       mr_project_find (cli->project, MR_OBJECT_MAPPING, mr_cli_get_argument (cli, 0), error);
-  MrRejectListing listing = mr_reject_listing_new (cli->format);
+  MrRejectTaker listing = mr_reject_listing_new (cli->format, limit);
 
   return mr_reject_listing_finish (
-      &listing,
-      mapping != NULL
-          && mr_rejects_preview (cli->project, mapping, limit, mr_reject_listing_add, &listing,
-                                 &listing.more, options, mr_cli_get_cancellable (), error));
+      &listing, mapping != NULL
+                    && mr_rejects_preview (cli->project, mapping, &listing, options,
+                                           mr_cli_get_cancellable (), error));
 }
 
 static gboolean

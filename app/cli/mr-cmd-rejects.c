@@ -57,7 +57,7 @@ run (MrCli *cli, GError **error)
     { NULL },
   };
   MrRunOptions run_options = { 0 };
-  MrRejectListing listing;
+  MrRejectTaker listing;
   guint limit, run_id = 0;
 
   if (!mr_cli_parse (cli, options, error))
@@ -77,11 +77,10 @@ run (MrCli *cli, GError **error)
   filter.discarded |= restores;
   if (discards || restores)
     return discard (cli, &filter, &run_options, error);
-  listing = mr_reject_listing_new (cli->format);
+  listing = mr_reject_listing_new (cli->format, limit);
   return mr_reject_listing_finish (
-      &listing, mr_rejects_list (cli->project, mr_cli_get_argument (cli, 0), &filter, limit,
-                                 mr_reject_listing_add, &listing, &listing.more, &run_options,
-                                 mr_cli_get_cancellable (), error));
+      &listing, mr_rejects_list (cli->project, mr_cli_get_argument (cli, 0), &filter, &listing,
+                                 &run_options, mr_cli_get_cancellable (), error));
 }
 
 const MrCommand mr_command_rejects = {

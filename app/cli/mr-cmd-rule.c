@@ -26,16 +26,15 @@ static gboolean
 check_table (MrCli *cli, const char *name, GError **error)
 {
   MrRunOptions options = { 0 };
-  MrRejectListing listing;
+  MrRejectTaker listing;
 
   if (!mr_cli_fill_run_options (cli, &options, error))
     return FALSE;
-  listing = mr_reject_listing_new (cli->format);
-  return mr_reject_listing_finish (
-             &listing,
-             mr_rejects_find_in_table (cli->project, name, 0, mr_reject_listing_add, &listing, NULL,
-                                       &options, mr_cli_get_cancellable (), error))
-         && listing.n_rows == 0;
+  listing = mr_reject_listing_new (cli->format, 0);
+  return mr_reject_listing_finish (&listing,
+                                   mr_rejects_find_in_table (cli->project, name, &listing, &options,
+                                                             mr_cli_get_cancellable (), error))
+         && listing.n_taken == 0;
 }
 
 static gboolean

@@ -4,22 +4,17 @@
 
 #define ROWS_PER_FLUSH 1000
 
-MrRejectListing
-mr_reject_listing_new (MrFormat format)
+typedef struct
 {
-  g_autoptr (GArray) fields = mr_rejects_fields_new ();
-  g_autoptr (GString) names = g_string_new (NULL);
+  MrListing *listing;
+  guint n_columns;
+  guint n_rows;
+} Printer;
 
-  for (guint i = 0; i < fields->len; i++)
-    g_string_append_printf (names, "%s%s", i > 0 ? " " : "",
-                            g_array_index (fields, MrField, i).name);
-  return (MrRejectListing){ mr_listing_new (format, names->str), fields->len };
-}
-
-gboolean
-mr_reject_listing_add (const MrValue *row, gpointer data, GError **error)
+static gboolean
+add_reject (const MrValue *row, gpointer data, GError **error)
 {
-  MrRejectListing *self = data;
+  Printer *self = data;
 
   /* Many readers of JSON would round an id as a number. */
   mr_listing_take_text (self->listing, mr_value_to_string (&row[0]));
@@ -30,13 +25,29 @@ mr_reject_listing_add (const MrValue *row, gpointer data, GError **error)
   return TRUE;
 }
 
-gboolean
-mr_reject_listing_finish (MrRejectListing *self, gboolean done)
+MrRejectTaker
+mr_reject_listing_new (MrFormat format, guint limit)
 {
+  g_autoptr (GArray) fields = mr_rejects_fields_new ();
+  g_autoptr (GString) names = g_string_new (NULL);
+  Printer *self = g_new (Printer, 1);
+
+  for (guint i = 0; i < fields->len; i++)
+    g_string_append_printf (names, "%s%s", i > 0 ? " " : "",
+                            g_array_index (fields, MrField, i).name);
+  *self = (Printer){ mr_listing_new (format, names->str), fields->len };
+  return (MrRejectTaker){ add_reject, self, limit };
+}
+
+gboolean
+mr_reject_listing_finish (MrRejectTaker *taker, gboolean done)
+{
+  g_autofree Printer *self = g_steal_pointer (&taker->data);
+
   if (done)
     mr_listing_print (self->listing);
-  if (done && self->more)
+  if (done && taker->more)
     mr_terminal_say (_ ("There are more rows. “--limit 0” shows all."));
-  g_clear_pointer (&self->listing, mr_listing_free);
+  mr_listing_free (self->listing);
   return done;
 }

@@ -19,11 +19,7 @@ static const MrRejectColumn shown[] = {
 typedef struct
 {
   const MrRejectFilter *filter;
-  guint limit;
-  MrRejectFunc func;
-  gpointer data;
-  guint64 n_given;
-  gboolean more;
+  MrRejectTaker *taker;
   const MrMapping *mapping; /* that is previewed */
 } Stream;
 
@@ -77,12 +73,13 @@ static gboolean
 pour (Stream *self, const MrTarget *target, MrReader *reader, GError **error)
 {
   g_autoptr (MrBatch) batch = mr_batch_new (reader->n_columns);
+  MrRejectTaker *taker = self->taker;
 
   do
     {
       if (!reader->read (reader, batch, error))
         return FALSE;
-      for (guint i = 0; i < batch->n_rows && !self->more; i++)
+      for (guint i = 0; i < batch->n_rows && !taker->more; i++)
         {
           const MrValue *kept = mr_batch_get_row (batch, i);
           MrValue row[G_N_ELEMENTS (shown)];
@@ -92,12 +89,13 @@ pour (Stream *self, const MrTarget *target, MrReader *reader, GError **error)
           for (gsize c = 0; c < G_N_ELEMENTS (shown); c++)
             row[c] = shown[c] == MR_REJECT_SOURCE ? mr_value_text (target->datastore->object.name)
                                                   : kept[shown[c]];
-          self->more = self->limit > 0 && self->n_given++ == self->limit;
-          if (!self->more && !self->func (row, self->data, error))
+          taker->more = taker->limit > 0 && taker->n_taken == taker->limit;
+          if (!taker->more && !taker->take (row, taker->data, error))
             return FALSE;
+          taker->n_taken += !taker->more;
         }
     }
-  while (batch->n_rows > 0 && !self->more);
+  while (batch->n_rows > 0 && !taker->more);
   return TRUE;
 }
 
@@ -196,22 +194,20 @@ find_checks (const MrProject *project, const char *name, MrSessions *sessions, G
 
 gboolean
 mr_rejects_list (const MrProject *project, const char *name, const MrRejectFilter *filter,
-                 guint limit, MrRejectFunc func, gpointer data, gboolean *out_more,
-                 const MrRunOptions *options, GCancellable *cancellable, GError **error)
+                 MrRejectTaker *taker, const MrRunOptions *options, GCancellable *cancellable,
+                 GError **error)
 {
   g_autoptr (MrSessions) sessions = mr_sessions_new (project, options, cancellable, error);
   g_autoptr (MrPlan) plan = sessions != NULL ? find_checks (project, name, sessions, error) : NULL;
-  Stream self = { filter, limit, func, data };
+  Stream self = { filter, taker };
 
-  for (guint i = 0; plan != NULL && i < plan->targets->len && !self.more; i++)
+  for (guint i = 0; plan != NULL && i < plan->targets->len && !taker->more; i++)
     {
       const MrTarget *target = plan->targets->pdata[i];
 
       if (target->check != NULL && !pour_kept (&self, target, sessions, error))
         return FALSE;
     }
-  if (out_more != NULL)
-    *out_more = self.more;
   return plan != NULL;
 }
 
@@ -260,7 +256,7 @@ mr_rejects_discard (const MrProject *project, const char *name, const MrRejectFi
   g_autoptr (MrPlan) plan = sessions != NULL ? find_checks (project, name, sessions, error) : NULL;
   g_autoptr (GArray) ids = g_array_new (FALSE, FALSE, sizeof (gint64));
   Picked picked = { ids };
-  Stream self = { filter, 0, pick, &picked };
+  Stream self = { filter, &(MrRejectTaker){ pick, &picked } };
 
   for (guint i = 0; plan != NULL && i < plan->targets->len; i++)
     {
@@ -330,22 +326,17 @@ preview_once (const MrProject *project, MrSessions *sessions, gpointer data, MrP
 }
 
 gboolean
-mr_rejects_preview (const MrProject *project, const MrMapping *mapping, guint limit,
-                    MrRejectFunc func, gpointer data, gboolean *out_more,
+mr_rejects_preview (const MrProject *project, const MrMapping *mapping, MrRejectTaker *taker,
                     const MrRunOptions *options, GCancellable *cancellable, GError **error)
 {
   g_autoptr (MrProject) current = mr_project_ref (project);
-  Stream self = { NULL, limit, func, data, .mapping = mapping };
-  gboolean done = mr_with_widening (&current, preview_once, &self, options, cancellable, error);
+  Stream self = { NULL, taker, mapping };
 
-  if (out_more != NULL)
-    *out_more = self.more;
-  return done;
+  return mr_with_widening (&current, preview_once, &self, options, cancellable, error);
 }
 
 gboolean
-mr_rejects_find_in_table (const MrProject *project, const char *datastore, guint limit,
-                          MrRejectFunc func, gpointer data, gboolean *out_more,
+mr_rejects_find_in_table (const MrProject *project, const char *datastore, MrRejectTaker *taker,
                           const MrRunOptions *options, GCancellable *cancellable, GError **error)
 {
   const MrDatastore *found = mr_project_find (project, MR_OBJECT_DATASTORE, datastore, error);
@@ -365,7 +356,5 @@ mr_rejects_find_in_table (const MrProject *project, const char *datastore, guint
   table = mr_format_column (connection, mr_datastore_get_short_name (found));
   sql = g_strconcat ("SELECT * FROM ", table, NULL);
   mapping = mr_mapping_from_select (copy, found->object.name, sql, found->object.name, error);
-  return mapping != NULL
-         && mr_rejects_preview (copy, mapping, limit, func, data, out_more, options, cancellable,
-                                error);
+  return mapping != NULL && mr_rejects_preview (copy, mapping, taker, options, cancellable, error);
 }

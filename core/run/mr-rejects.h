@@ -13,8 +13,16 @@ typedef struct
   gboolean discarded; /* those that are discarded, instead of those that wait */
 } MrRejectFilter;
 
-/* Takes one reject, valid during the call, with the columns that mr_rejects_fields_new() lists. */
-typedef gboolean (*MrRejectFunc) (const MrValue *row, gpointer data, GError **error);
+/* Where rejects are streamed to. */
+typedef struct
+{
+  /* Takes one, valid during the call, with the columns that mr_rejects_fields_new() lists. */
+  gboolean (*take) (const MrValue *row, gpointer data, GError **error);
+  gpointer data;
+  guint limit; /* 0: all */
+  gint64 n_taken;
+  gboolean more; /* the limit cut them short */
+} MrRejectTaker;
 
 /* Returns: (transfer full): id, target, rule, reason, original (the values, as a JSON object),
  * file, line, copies, run and rejected_at. */
@@ -24,10 +32,10 @@ GArray *mr_rejects_fields_new (void);
 
 /* In all of these, @name is a mapping, a load group or a target. */
 
-/* Streams the first @limit (0: all) of the kept rejects to @func. @out_more may be NULL. */
+/* Streams the kept rejects. */
 gboolean mr_rejects_list (const MrProject *project, const char *name, const MrRejectFilter *filter,
-                          guint limit, MrRejectFunc func, gpointer data, gboolean *out_more,
-                          const MrRunOptions *options, GCancellable *cancellable, GError **error);
+                          MrRejectTaker *taker, const MrRunOptions *options,
+                          GCancellable *cancellable, GError **error);
 /* Discards the waiting rejects that match, or brings back the discarded ones that do. A discarded
  * reject is neither listed nor counted against the limit, for as long as its row stays the same.
  * Returns: how many rows that was, or -1. */
@@ -35,12 +43,10 @@ gint64 mr_rejects_discard (const MrProject *project, const char *name, const MrR
                            const MrRunOptions *options, GCancellable *cancellable, GError **error);
 
 /* Streams what a full load of @mapping would reject. Writes nothing. */
-gboolean mr_rejects_preview (const MrProject *project, const MrMapping *mapping, guint limit,
-                             MrRejectFunc func, gpointer data, gboolean *out_more,
-                             const MrRunOptions *options, GCancellable *cancellable,
-                             GError **error);
+gboolean mr_rejects_preview (const MrProject *project, const MrMapping *mapping,
+                             MrRejectTaker *taker, const MrRunOptions *options,
+                             GCancellable *cancellable, GError **error);
 /* The same for the rows that break the rules of @datastore, as it stands. */
-gboolean mr_rejects_find_in_table (const MrProject *project, const char *datastore, guint limit,
-                                   MrRejectFunc func, gpointer data, gboolean *out_more,
-                                   const MrRunOptions *options, GCancellable *cancellable,
-                                   GError **error);
+gboolean mr_rejects_find_in_table (const MrProject *project, const char *datastore,
+                                   MrRejectTaker *taker, const MrRunOptions *options,
+                                   GCancellable *cancellable, GError **error);

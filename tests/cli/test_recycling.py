@@ -130,6 +130,20 @@ class Recycling(Warehouse):
         self.millrace("set", "dw.t", "reject-limit", "49%")
         self.fails("run", "t", saying="would have 2 rejects")
 
+    def test_modules_over_a_source_in_the_target_database(self):
+        self.prepare("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER); INSERT INTO t VALUES (1, 1), (2, -1)")
+        self.map("t", "SELECT * FROM shop.t")
+        modules = ("sync", "merge", "append", "flip")
+        for module in modules:
+            self.map(f"by_{module}", "SELECT * FROM dw.t", "--module", module)
+            self.millrace("rule", f"dw.by_{module}", "positive", "n > 0")
+        for change, ids, rejected in (("", [1], 2), ("UPDATE t SET n = 2; INSERT INTO t VALUES (3, 0)", [1, 2], 3)):
+            self.change(change)
+            self.assertEqual([r["rejected"] for r in self.json("run", "--all")], [0, 1, 1, 1, 1])
+            for module in modules:
+                self.assertEqual([row[0] for row in self.ask(f"SELECT id FROM by_{module} ORDER BY id")], ids)
+                self.assertEqual([row[0] for row, _ in self.kept(f"by_{module}")], [rejected])
+
 
 on_servers(Recycling, globals())
 

@@ -204,6 +204,15 @@ class Files(Case):
             self.assertEqual(self.load("a", "--strategy", strategy), (1, 0, 1))
             self.assertEqual(self.query("dw.db", "SELECT * FROM mr_rejects_a"), [])
 
+    def test_retention(self):
+        self.prepare("id,day\n1,1990-01-01\n2,2990-01-01\n-3,2990-01-01\n")
+        self.map("a", "SELECT * FROM f.a")
+        self.millrace("set", "a", "dated-by", "day")
+        self.millrace("set", "a", "retention", "30 days")
+        self.millrace("rule", "dw.a", "positive", "id > 0")
+        self.assertEqual(self.load("a"), (1, 0, 0))
+        self.assertEqual(len(self.rejects()), 1)
+
     def test_plain_conditions_in_passing(self):
         """Those that Millrace evaluates itself mean what they do in a database, NULLs included."""
         rows = list(itertools.product((None, 1, 2, 3), (None, "a", "B", "ab"), (None, 1.5, 2.25)))
