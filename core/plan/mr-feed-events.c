@@ -42,8 +42,8 @@ keep_newest (MrPool *pool, const char *name, const MrDatastore *datastore, const
   for (guint i = 0; i < key->len; i++)
     g_ptr_array_add (partition, find_column (all, events, mr_column_get_name (key->pdata[i])));
   if (version != NULL)
-    g_array_append_vals (order, &(MrOrder){ version, .descending = TRUE }, 1);
-  g_array_append_vals (order, &(MrOrder){ arrival, .descending = TRUE }, 1);
+    g_array_append_vals (order, &(MrOrder){ mr_expr_ref (version), .descending = TRUE }, 1);
+  g_array_append_vals (order, &(MrOrder){ mr_expr_ref (arrival), .descending = TRUE }, 1);
   return mr_rel_project (
       mr_compose_first (all, partition, order, mr_pool_list_of (pool, arrival, NULL)),
       mr_pool_slice (pool, all->columns, 0, events->columns->len), NULL);

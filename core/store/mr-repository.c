@@ -458,13 +458,34 @@ follow_links (MrRepository *self, Load *load, GPtrArray *links, guint *out_misse
   return TRUE;
 }
 
-/* A variable's query may read any datastore, and following a source may change any mapping. */
+/* A part of a document may be one of a drop folder, as only the first of its datastores tells. */
+static gboolean
+may_hold_events (const MrDatastore *datastore)
+{
+  for (guint i = 0; i < datastore->references->len; i++)
+    {
+      const MrReference *reference = datastore->references->pdata[i];
+      const MrColumn *link = mr_datastore_find_column (datastore, reference->columns[0]);
+
+      if (link != NULL && link->path != NULL)
+        return TRUE;
+    }
+  return mr_object_get (datastore, "format") != NULL
+         || mr_properties_get_boolean (datastore->object.properties, "drop-folder");
+}
+
+/* A variable's query may read any datastore, and following a source may change any mapping. Events
+ * are judged by all their datastores, and shared with all who read them. */
 static gboolean
 reaches_everywhere (const MrProject *project)
 {
   static const MrObjectKind holders[] = { MR_OBJECT_CONNECTION, MR_OBJECT_DATASTORE };
   const GPtrArray *variables = mr_project_list (project, MR_OBJECT_VARIABLE);
+  const GPtrArray *datastores = mr_project_list (project, MR_OBJECT_DATASTORE);
 
+  for (guint i = 0; i < datastores->len; i++)
+    if (may_hold_events (datastores->pdata[i]))
+      return TRUE;
   for (guint i = 0; i < variables->len; i++)
     if (mr_object_get (variables->pdata[i], "query") != NULL)
       return TRUE;
