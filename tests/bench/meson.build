@@ -2,6 +2,13 @@ bench_programs = programs
 if build_designer
   bench_programs += executable('bench-canvas', 'bench-canvas.c', dependencies: [ui, test_support])
 endif
+if 'rabbitmq' in driver_libraries
+  bench_programs += executable(
+    'bench-amqp',
+    'bench-amqp.c',
+    dependencies: [dependency('glib-2.0', include_type: 'system'), driver_libraries['rabbitmq']],
+  )
+endif
 
 # What `./run bench` builds.
 alias_target('bench-programs', bench_programs)

@@ -9,6 +9,7 @@ foreach name : [
   'dimension_rules',
   'dimensions',
   'documents',
+  'drop_folder',
   'examples',
   'excel',
   'healing',
@@ -43,3 +44,7 @@ foreach name : [
 ]
   python_tests += {'cli-' + name: files('test_@0@.py'.format(name))}
 endforeach
+
+if 'rabbitmq' in driver_libraries and 'kafka' in driver_libraries
+  python_tests += {'cli-queues': files('test_queues.py')}
+endif

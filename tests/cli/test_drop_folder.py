@@ -1,0 +1,98 @@
+"""Drop folders: each file once, only when complete, and its rows stay when it goes."""
+
+import gzip
+import json
+import os
+import signal
+
+from harness import Case, main
+
+
+class DropFolder(Case):
+    def setUp(self):
+        super().setUp()
+        self.write("in/a.csv", "id,qty\n1,10\n2,20\n")
+        self.init()
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files", "*.csv*", "--as", "orders")
+        self.millrace("set", "files.orders", "drop-folder", "true")
+        self.map("t", "SELECT id, qty FROM files.orders")
+        self.millrace("set", "t", "strategy", "micro")
+
+    def rows(self):
+        return self.query("dw.db", "SELECT * FROM t ORDER BY 1, 2")
+
+    def test_each_file_loads_once_and_can_be_taken_away(self):
+        self.assertEqual(len(self.json("preview", "t")), 2)
+        self.assertEqual(self.load("t"), (2, 0, 0))
+        os.utime(self.folder / "in/a.csv", (0, 0))
+        self.assertEqual(self.load("t"), (0, 0, 0))
+        (self.folder / "in/a.csv").unlink()
+        self.assertEqual(self.load("t"), (0, 0, 0))
+        self.write("in/a.csv", "id,qty\n3,30\n")
+        self.write("in/b.csv.gz", gzip.compress(b"id,qty\n3,30\n"))
+        self.assertEqual(self.json("journals", "files")[0]["waiting"], 2)
+        self.assertEqual(self.load("t"), (2, 0, 0))
+        self.assertEqual(self.load("t", "--full"), (0, 0, 0))
+        self.assertEqual(self.rows(), [(1, 10), (2, 20), (3, 30), (3, 30)])
+        (self.folder / "in").rename(self.folder / "gone")
+        self.fails("run", "t", saying="does not exist")
+
+    def test_a_file_that_is_being_written_waits(self):
+        self.millrace("set", "files.orders", "archive", "done")
+        self.millrace("run", "t")
+        runner = self.start("run", "t", "--strategy", "realtime")
+        with open(self.folder / "in/a.csv", "w") as file:
+            print("id,qty\n3,3", end="", file=file, flush=True)
+            self.write("in/b.csv", "id,qty\n4,40\n")
+            self.wait_until(lambda: len(self.rows()) > 2)
+            self.assertEqual(self.rows()[2:], [(4, 40)])
+            print("0", file=file)
+        self.wait_until(lambda: len(self.rows()) > 3)
+        runner.send_signal(signal.SIGTERM)
+        self.assertEqual(runner.wait(), 0)
+        self.assertEqual(self.rows()[2:], [(3, 30), (4, 40)])
+        self.assertEqual(sorted(self.read_tree("in")), ["done/2-a.csv", "done/a.csv", "done/b.csv"])
+
+    def test_quiet_time_and_a_file_that_grows(self):
+        self.millrace("run", "t")
+        self.write("in/a.csv", "id,qty\n1,10\n2,20\n3,30\n")
+        self.assertIn("has grown", self.millrace("run", "t").stderr)
+        self.millrace("set", "files.orders", "quiet", "1h")
+        self.write("in/b.csv", "id,qty\n4,40\n")
+        self.assertIn("left for later", self.millrace("run", "t").stderr)
+        self.assertEqual(self.rows(), [(1, 10), (2, 20)])
+
+    def test_a_bad_file_is_rejected_whole(self):
+        many = "id,qty\n" + "".join(f"{n},1\n" for n in range(3, 200_000))
+        self.write("in/b.csv", many + "x,1\n")
+        self.write("in/c.csv", "id,qty\n3,30\n")
+        self.assertEqual(self.load("t"), (3, 0, 0))
+        (reject,) = self.json("rejects", "t")
+        self.assertIn("line 199999", reject["reason"])
+        self.millrace("set", "files.orders", "bad-rows", "reject")
+        self.assertEqual(self.load("t", "--full"), (199_997, 0, 0))
+
+    def test_later_files_replace_rows_by_key_and_expiry_reloads_nothing(self):
+        self.millrace("set", "files.orders", "key", "id")
+        self.millrace("set", "files.orders", "retention", "1ms")
+        self.millrace("run", "t")
+        self.write("in/b.csv", "id,qty\n2,21\n2,22\n")
+        self.assertEqual(self.load("t"), (0, 1, 0))
+        self.assertEqual(self.load("t"), (0, 0, 0))
+        self.fails("run", "t", "--full", saying="The events 1 to 2")
+        self.assertEqual(self.rows(), [(1, 10), (2, 22)])
+
+    def test_documents_of_one_name_keep_their_children_apart(self):
+        self.write("in/o.json", json.dumps(dict(no=1, lines=[dict(sku="a"), dict(sku="b")])))
+        self.millrace("reverse", "files", "*.json", "--as", "o")
+        self.millrace("set", "files.o", "drop-folder", "true")
+        self.map("l", "SELECT no, sku FROM files.o JOIN files.o_lines USING (o_id)")
+        self.millrace("run", "l")
+        self.write("in/o.json", json.dumps(dict(no=2, lines=[dict(sku="c")])))
+        self.millrace("run", "l")
+        self.assertEqual(self.query("dw.db", "SELECT * FROM l ORDER BY 2"), [(1, "a"), (1, "b"), (2, "c")])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,324 @@
+"""RabbitMQ and Kafka as sources: a real RabbitMQ, and librdkafka's mock cluster."""
+
+import json
+import random
+import signal
+import sqlite3
+import time
+
+from harness import Case, main
+from kafka_mock import MockKafka
+from servers import MariaDB, Postgres, RabbitMQ, free_port
+
+XSD = """<schema xmlns="http://www.w3.org/2001/XMLSchema"><element name="sale"><complexType><sequence>
+  <element name="no" type="long"/><element name="rev" type="int"/>
+  <element name="line" maxOccurs="unbounded"><complexType><sequence>
+    <element name="sku" type="string"/><element name="qty" type="int"/>
+  </sequence></complexType></element></sequence></complexType></element></schema>"""
+LINES = "SELECT no, sku, qty FROM mq.sale JOIN mq.sale_line USING (sale_id)"
+
+
+def sale(no, rev=1, **lines):
+    body = "".join(f"<line><sku>{sku}</sku><qty>{qty}</qty></line>" for sku, qty in lines.items())
+    return f"<sale><no>{no}</no><rev>{rev}</rev>{body}</sale>"
+
+
+def numbered(numbers):
+    return [json.dumps(dict(n=n)) for n in numbers]
+
+
+class Queues(Case):
+    def rows(self, sql):
+        return self.query("dw.db", sql)
+
+    def count(self, table):
+        try:
+            return self.rows(f"SELECT count(*) FROM {table}")[0][0] if (self.folder / "dw.db").exists() else 0
+        except sqlite3.OperationalError:
+            return 0
+
+    def follow(self, name, sql, *options, strategy="micro"):
+        self.map(name, sql, *options)
+        self.millrace("set", name, "strategy", strategy)
+
+    def rejects(self, name):
+        return json.dumps(self.json("rejects", name), default=str, ensure_ascii=False)
+
+    def stop(self, runner):
+        runner.send_signal(signal.SIGTERM)
+        _, errors = runner.communicate()
+        self.assertEqual(runner.returncode, 0, errors)
+
+
+class Rabbit(Queues):
+    def setUp(self):
+        super().setUp()
+        self.broker = RabbitMQ.shared()
+        self.queue = self.broker.queue()
+        self.init()
+        self.millrace("connect", "mq", self.broker.url)
+
+    def publish(self, *bodies, ids=None):
+        self.broker.publish(self.queue, bodies, ids)
+
+    def reverse_sales(self):
+        self.write("sale.xsd", XSD)
+        self.millrace("reverse", "mq", self.queue, "--as", "sale", "--schema", "sale.xsd")
+
+    def reverse_numbers(self, strategy="micro"):
+        self.publish(*numbered([0]))
+        self.millrace("reverse", "mq", self.queue, "--as", "m")
+        self.follow("t", "SELECT n FROM mq.m", strategy=strategy)
+
+    def test_looking_consumes_nothing(self):
+        self.publish('{"id": 1, "tags": ["a", "b"]}', '{"id":', '{"id": 3, "price": 1.25}', ids="xyz")
+        self.assertIn("1 of the 3", self.millrace("reverse", "mq", self.queue, "--as", "m").stderr)
+        self.map("t", "SELECT id, message_id FROM mq.m")
+        expected = [dict(id=1, message_id="x"), dict(id=3, message_id="z")]
+        self.assertEqual(self.json("preview", "t"), expected)
+        self.assertEqual(len(self.json("preview", "mq.m_tags")), 2)
+        self.assertEqual(self.load("t", "--dry-run"), (2, 0, 0))
+        self.assertEqual([(row["waiting"], row["entries"]) for row in self.json("journals", "mq")], [(3, 0)])
+        self.assertEqual(self.load("t"), (2, 0, 0))
+        self.assertEqual(self.broker.depth(self.queue), 0)
+        self.assertEqual(self.json("preview", "t"), expected)
+        self.millrace("verify", "t")
+
+    def test_bad_messages_are_rejected_whole_and_the_queue_moves_on(self):
+        self.reverse_sales()
+        self.follow("t", LINES)
+        entity = '<!DOCTYPE sale [<!ENTITY e "x">]>' + sale(5, a=1)
+        long = sale(6, **{"s" * 4_100_000: 1})
+        bad = ["<sale><no>", sale(3, a=1, b="many"), "", b"\xff\x00", entity, "<a>" * 500, long]
+        self.publish(sale(1, a=1), *bad, sale(7, **{"t" * 1_500_000: 2}))
+        self.assertEqual(self.load("t"), (2, 0, 0))
+        self.assertEqual(self.rows("SELECT no, length(sku) FROM t ORDER BY 1"), [(1, 1), (7, 1_500_000)])
+        self.assertEqual(len(self.json("rejects", "t")), len(bad))
+        for text in ("<qty>many</qty>", "is empty", "message-limit"):
+            self.assertIn(text, self.rejects("t"))
+        self.millrace("set", "mq.sale", "message-limit", "5000000")
+        self.assertEqual(self.load("t"), (1, 0, 0))
+        self.assertEqual(len(self.json("rejects", "t")), len(bad) - 1)
+
+    def test_an_id_is_known_again_but_an_equal_body_is_not(self):
+        self.reverse_numbers()
+        self.assertEqual(self.load("t"), (1, 0, 0))
+        self.publish(*numbered([0, 0, 1, 1, 1, 2]), ids=[None, None, "a", "a", "b", "a"])
+        self.millrace("preview", "t")
+        self.assertEqual(self.load("t"), (5, 0, 0))
+        self.publish(*numbered([1]), ids="b")
+        self.assertEqual(self.load("t"), (0, 0, 0))
+        self.assertEqual(self.rows("SELECT n FROM t ORDER BY 1"), [(0,), (0,), (0,), (1,), (1,), (2,)])
+
+    def check_versions(self, rows):
+        self.reverse_sales()
+        self.millrace("set", "mq.sale", "key", "no")
+        self.millrace("set", "mq.sale", "version", "rev")
+        self.follow("fast", LINES, "--key", "no,sku", strategy="realtime")
+        self.follow("slow", "SELECT sku, sum(qty) AS qty FROM mq.sale_line GROUP BY sku")
+        self.publish(sale(1, 2, a=1, b=2), sale(1, 1, c=9), sale(2, 1, a=5), "<sale>", ids="wxyz")
+        self.millrace("run", "--all", "--until-idle")
+        self.publish(sale(2, 3, b=7), sale(2, 2, c=9), sale(1, 2, a=1, b=2), ids="uvw")
+        self.assertEqual(self.load("fast", "--until-idle"), (1, 0, 1))
+        self.assertEqual(rows("SELECT * FROM fast ORDER BY 1, 2"), [(1, "a", 1), (1, "b", 2), (2, "b", 7)])
+        self.assertEqual(rows("SELECT * FROM slow ORDER BY 1"), [("a", 6), ("b", 2)])
+        backlogs = {row["subscriber"]: row["backlog"] for row in self.json("journals", "mq")}
+        self.assertEqual(backlogs, {"fast → dw": 0, "slow → dw": 2})
+        for strategy in ("micro", "batch", "mini"):
+            self.millrace("run", "slow", "--strategy", strategy)
+            self.assertEqual(rows("SELECT * FROM slow ORDER BY 1"), [("a", 1), ("b", 9)])
+        self.assertEqual(len(self.json("rejects", "slow")), 1)
+
+    def test_versions_and_paces_in_sqlite(self):
+        self.check_versions(self.rows)
+
+    def check_server(self, server):
+        target = server.shared().database()
+        self.millrace("connect", "dw", target.url)
+        self.check_versions(target.query)
+        self.millrace("set", "mq.sale", "retention", "1ms")
+        self.publish(sale(9, **{"s" * 1_200_000: 1}) + "<")
+        self.millrace("run", "--all", "--until-idle")
+        self.fails("run", "slow", "--full", saying="The events 1 to")
+
+    def test_postgresql(self):
+        self.check_server(Postgres)
+
+    def test_mariadb(self):
+        self.check_server(MariaDB)
+
+    def test_expired_events_are_never_deletions(self):
+        self.reverse_numbers()
+        self.follow("slow", "SELECT count(*) AS n FROM mq.m")
+        self.millrace("run", "--all")
+        self.millrace("set", "mq.m", "retention", "1ms")
+        self.publish(*numbered([1, 2]))
+        self.assertEqual(self.load("t"), (2, 0, 0))
+        self.assertEqual({row["entries"] for row in self.json("journals", "mq")}, {2})
+        self.millrace("run", "slow")
+        self.assertEqual(self.rows("SELECT n FROM slow"), [(3,)])
+        for how in (["run", "t", "--full"], ["run", "t", "--strategy", "batch"], ["verify", "t"]):
+            self.fails(*how, saying="The events 1 to 3 of “mq.m”")
+        self.millrace("set", "mq.m", "journal", "other")
+        self.fails("run", "t", saying="would start an empty one")
+        self.millrace("set", "mq.m", "journal", self.queue)
+        self.publish(*numbered([3]))
+        self.millrace("set", "mq.m", "retention", "1d")
+        self.assertEqual(self.load("t"), (1, 0, 0))
+        self.assertEqual(self.count("t"), 4)
+        self.assertEqual(self.load("t", "--full", "--allow-deletes"), (0, 0, 3))
+
+    def test_csv(self):
+        self.publish("id,name\n1,Ada\n2,Bo\n")
+        self.millrace("reverse", "mq", self.queue, "--as", "m")
+        self.follow("t", "SELECT id, name FROM mq.m")
+        self.publish("id,name\n3,Cy\nx,Di\n", "name,id\nEd,5")
+        self.assertEqual(self.load("t"), (3, 0, 0))
+        self.assertEqual(self.rows("SELECT * FROM t ORDER BY 1"), [(1, "Ada"), (2, "Bo"), (5, "Ed")])
+        self.assertIn("x,Di", self.rejects("t"))
+
+    def test_a_real_time_queue_goes_ahead_of_a_bulk_one(self):
+        self.reverse_numbers()
+        bulk = self.broker.queue()
+        self.broker.publish(bulk, numbered(range(-1000, 0)))
+        self.publish(*numbered(range(1, 2500)))
+        self.millrace("reverse", "mq", bulk, "--as", "bulk")
+        self.millrace("set", "mq.bulk", "priority", "bulk")
+        union = "SELECT n, message_time FROM mq.bulk UNION ALL SELECT n, message_time FROM mq.m"
+        self.follow("t", union, strategy="realtime")
+        self.assertEqual(self.load("t", "--until-idle"), (3500, 0, 0))
+        (last_urgent,), (first_bulk,) = self.rows(
+            "SELECT max(message_time) FROM t WHERE n >= 0 UNION ALL SELECT min(message_time) FROM t WHERE n < 0"
+        )
+        self.assertLess(last_urgent, first_bulk)
+
+    def test_a_second_runner_shares_the_journal(self):
+        self.reverse_numbers("realtime")
+        self.follow("slow", "SELECT sum(n) AS n FROM mq.m")
+        runner = self.start("run", "t")
+        self.publish(*numbered([5]))
+        self.wait_until(lambda: self.count("t") == 2)
+        self.assertIn("Another runner", self.millrace("run", "slow").stderr)
+        self.assertEqual(self.rows("SELECT n FROM slow"), [(5,)])
+        self.stop(runner)
+
+    def test_killing_the_runner_and_the_broker(self):
+        self.reverse_numbers("realtime")
+        chance, sent = random.Random(7), 1
+        for round in range(8):
+            numbers = range(sent, sent + 600)
+            sent = numbers.stop
+            runner = self.start("run", "t")
+            ids = [str(n) for n in numbers] if round % 2 else None
+            self.publish(*numbered(numbers), ids=ids)
+            if round == 5:
+                self.broker.kill()
+                self.broker.start()
+                self.wait_until(lambda: self.count("t") >= sent)
+            time.sleep(chance.random() * 0.03)
+            runner.kill()
+            runner.wait()
+        self.millrace("run", "t", "--until-idle")
+        self.assertEqual(self.rows("SELECT n FROM t ORDER BY 1"), [(n,) for n in range(sent)])
+        self.assertEqual(self.broker.depth(self.queue), 0)
+
+    def test_nothing_is_acknowledged_that_is_not_stored(self):
+        self.reverse_numbers()
+        self.millrace("run", "t")
+        self.publish(*numbered([1, 2]))
+        ((journal,),) = self.rows("SELECT name FROM sqlite_schema WHERE type = 'table' AND name LIKE 'mr_events%'")
+        self.execute("dw.db", f"CREATE TRIGGER no BEFORE INSERT ON {journal} BEGIN SELECT raise(ABORT, 'full'); END")
+        self.fails("run", "t", saying="full")
+        self.execute("dw.db", "DROP TRIGGER no")
+        self.assertEqual(self.load("t"), (2, 0, 0))
+
+    def test_refusals(self):
+        self.fails("reverse", "mq", "absent", saying="has no queue “absent”")
+        self.fails("reverse", "mq", self.queue, saying="no waiting message")
+        self.reverse_numbers()
+        self.millrace("set", "mq.m", "version", "n")
+        self.fails("run", "t", saying="no key")
+        self.millrace("set", "mq.m", "key", "n")
+        with self.broker.connect() as connection:
+            connection.channel().basic_consume(self.queue, lambda *delivery: None)
+            self.fails("run", "t", saying="has another consumer")
+        self.millrace("connect", "out", "file:out")
+        self.millrace("map", "export", "--into", "out.n.csv", "--sql", "SELECT n FROM mq.m")
+        self.fails("run", "export", saying="must be kept in the target")
+        self.millrace("connect", "other", "sqlite:other.db")
+        self.millrace("map", "rival", "--into", "other.t", "--sql", "SELECT n FROM mq.m")
+        self.fails("run", "rival", saying="would be split")
+        self.assertEqual(self.broker.depth(self.queue), 1)
+
+    def test_urls(self):
+        place = f"127.0.0.1:{self.broker.port}"
+        self.fails("connect", "mq", f"amqp://guest:guest@{place}", saying="holds a password")
+        for url, saying in {
+            f"amqp://guest:${{SECRET}}@{place}": "refuses",
+            f"amqp://{place}/absent": "refuses",
+            f"amqp://{place}?heartbeat=1": "unknown option",
+            f"amqp://{place}?cacertfile=ca.crt": "amqps:",
+            f"amqps://{place}?cacertfile=absent.crt": "cannot use the certificate",
+            f"amqp://127.0.0.1:{free_port()}": "cannot be reached",
+        }.items():
+            self.millrace("connect", "mq", url)
+            result = self.fails("reverse", "mq", self.queue, saying=saying, env=dict(SECRET="s3cr@t"))
+            self.assertNotIn("s3cr@t", result.stderr)
+
+
+class Kafka(Queues):
+    def setUp(self):
+        super().setUp()
+        self.broker = MockKafka()
+        self.addCleanup(self.broker.close)
+        self.broker.topic("numbers", 3)
+        self.broker.publish("numbers", numbered([0]))
+        self.init(mq=self.broker.url)
+        self.follow("t", "SELECT n FROM mq.numbers")
+
+    def test_offsets_commit_with_the_data(self):
+        self.broker.publish("numbers", numbered([1, 1]) + ['{"n":'], 2)
+        self.assertEqual(len(self.json("preview", "t")), 3)
+        self.assertEqual(self.json("journals", "mq")[0]["waiting"], 4)
+        self.assertEqual(self.load("t"), (3, 0, 0))
+        self.assertEqual(len(self.json("rejects", "t")), 1)
+        self.broker.publish("numbers", numbered(range(10)), 1)
+        self.execute("dw.db", "CREATE TRIGGER no BEFORE UPDATE ON mr_queue BEGIN SELECT raise(ABORT, 'full'); END")
+        self.fails("run", "t", saying="full")
+        self.execute("dw.db", "DROP TRIGGER no")
+        self.assertEqual(self.load("t"), (10, 0, 0))
+        self.assertEqual(self.json("journals", "mq")[0]["waiting"], 0)
+
+    def test_kills_with_a_second_runner(self):
+        self.follow("total", "SELECT count(*) AS n FROM mq.numbers", strategy="realtime")
+        self.millrace("run", "--all", "--until-idle")
+        other, chance = self.start("run", "total"), random.Random(7)
+        for round in range(4):
+            runner = self.start("run", "t", "--strategy", "realtime")
+            self.broker.publish("numbers", numbered(range(1 + round * 3000, 3001 + round * 3000)), round % 3)
+            time.sleep(chance.random() * 0.2)
+            runner.kill()
+            runner.wait()
+        self.wait_until(lambda: self.rows("SELECT n FROM total")[0][0] >= 12001)
+        self.stop(other)
+        self.millrace("run", "t")
+        self.assertEqual(self.rows("SELECT n FROM t ORDER BY 1"), [(n,) for n in range(12001)])
+
+    def test_offsets_that_are_gone_are_not_skipped(self):
+        self.millrace("run", "t")
+        for n in range(1, 9):
+            self.broker.publish("numbers", [json.dumps(dict(n=n, padding="x" * 900_000))])
+        self.fails("run", "t", saying="has dropped the offsets 1 to")
+        self.millrace("run", "t", "--allow-deletes")
+        self.assertEqual(self.rows("SELECT min(n), max(n) FROM t"), [(0, 8)])
+        self.assertEqual(self.load("t"), (0, 0, 0))
+
+    def test_refusals(self):
+        self.broker.set_running(False)
+        self.fails("run", "t", saying="cannot be reached")
+        self.millrace("connect", "mq", self.broker.url + "?enable.auto.commit=true")
+        self.fails("run", "t", saying="unknown option")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+"""librdkafka's mock cluster, which speaks Kafka's protocol on loopback, and a producer for it."""
+
+import ctypes
+import ctypes.util
+import unittest
+from ctypes import c_char_p, c_int, c_size_t, c_void_p
+
+PRODUCER, COPY = 0, 2
+
+
+class MockKafka:
+    """It keeps about 5 MB of each partition, and then drops the oldest."""
+
+    def __init__(self):
+        path = ctypes.util.find_library("rdkafka")
+        if path is None:
+            raise unittest.SkipTest("librdkafka is not installed")
+        self.library = ctypes.CDLL(path)
+        settings = self.call("conf_new", c_void_p)
+        for name, value in {b"test.mock.num.brokers": b"1", b"log_level": b"0", b"linger.ms": b"1"}.items():
+            self.call("conf_set", c_int, settings, name, value, None, c_size_t(0))
+        self.client = self.call("new", c_void_p, PRODUCER, settings, None, c_size_t(0))
+        self.cluster = self.call("handle_mock_cluster", c_void_p, self.client)
+        self.url = "kafka://" + self.call("mock_cluster_bootstraps", c_char_p, self.cluster).decode()
+
+    def call(self, name, gives, *arguments):
+        function = getattr(self.library, "rd_kafka_" + name)
+        function.restype = gives
+        result = function(*arguments)
+        return c_void_p(result) if gives is c_void_p else result
+
+    def topic(self, name, partitions=1):
+        assert self.call("mock_topic_create", c_int, self.cluster, name.encode(), partitions, 1) == 0
+        return name
+
+    def publish(self, topic, bodies, partition=0):
+        handle = self.call("topic_new", c_void_p, self.client, topic.encode(), None)
+        for body in bodies:
+            data = body.encode()
+            arguments = (handle, partition, COPY, data, c_size_t(len(data)), None, c_size_t(0), None)
+            assert self.call("produce", c_int, *arguments) == 0
+        assert self.call("flush", c_int, self.client, 60000) == 0
+        self.call("topic_destroy", None, handle)
+
+    def set_running(self, running):
+        self.call("mock_broker_set_up" if running else "mock_broker_set_down", c_int, self.cluster, 1)
+
+    def close(self):
+        self.call("destroy", None, self.client)
