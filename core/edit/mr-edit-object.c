@@ -1,6 +1,7 @@
 /* Renaming and removing objects. */
 #include "edit/mr-edit-private.h"
 #include "edit/mr-edit-rule.h"
+#include "edit/mr-edit-workflow.h"
 
 /* An object in the project where it has its old name. */
 typedef struct
@@ -194,6 +195,8 @@ mr_edit_rename (MrEdit *self, const char *path, const char *new_name, GError **e
 
   if (!mr_path_resolve (before, path, &place, error))
     return FALSE;
+  if (place.step != NULL)
+    return mr_edit_rename_step (self, place.object->name, place.step->name, new_name, error);
   if (place.column != NULL)
     return mr_edit_rename_column (self, place.object->name, place.column->name, new_name, error);
   if (place.component == NULL)
@@ -326,6 +329,8 @@ mr_edit_remove (MrEdit *self, const char *path, gboolean force, GError **error)
 
   if (!mr_path_resolve (before, path, &place, error))
     return FALSE;
+  if (place.step != NULL)
+    return mr_edit_remove_step (self, place.object->name, place.step->name, error);
   if (place.column != NULL)
     return remove_column (self, before, &place, force, error);
   if (place.component == NULL)

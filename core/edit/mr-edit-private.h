@@ -70,6 +70,8 @@ GHashTable *mr_object_get_by_context (gconstpointer object);
 
 /* mr-edit-set.c */
 
+gboolean mr_properties_set_by_spec (MrProperties *properties, const char *property,
+                                    const char *value, GError **error);
 gboolean mr_component_apply_setting (MrComponent *component, const char *property,
                                      const char *value, GError **error);
 

@@ -1,5 +1,6 @@
 /* Setting properties. */
 #include "edit/mr-edit-private.h"
+#include "edit/mr-edit-workflow.h"
 #include "model/mr-dependency.h"
 #include "model/mr-rules.h"
 
@@ -20,8 +21,9 @@ get_argument (const char *property, const char *name)
              : NULL;
 }
 
-static gboolean
-set_by_spec (MrProperties *properties, const char *property, const char *value, GError **error)
+gboolean
+mr_properties_set_by_spec (MrProperties *properties, const char *property, const char *value,
+                           GError **error)
 {
   const MrPropertySpec *spec =
       mr_property_spec_find (mr_properties_get_specs (properties), property, error);
@@ -120,7 +122,7 @@ mr_component_apply_setting (MrComponent *component, const char *property, const 
     return replace_items (component, MR_ITEM_OPTION, option, text);
   if (component->kind == MR_COMPONENT_TARGET && is (property, "key"))
     return set_target_key (component, text, error);
-  return set_by_spec (component->properties, property, text, error);
+  return mr_properties_set_by_spec (component->properties, property, text, error);
 }
 
 gboolean
@@ -150,7 +152,7 @@ set_on_mapping (MrMapping *mapping, const char *property, const char *value, GEr
       && !is (property, "audit") && !is (property, "before") && !is (property, "after")
       && !is (property, "dated-by") && !is (property, "retention") && !is (property, "since")
       && !is (property, "order") && get_argument (property, "option") == NULL)
-    return set_by_spec (mapping->object.properties, property, value, error);
+    return mr_properties_set_by_spec (mapping->object.properties, property, value, error);
 
   for (guint i = 0; i < mapping->components->len; i++)
     if (((MrComponent *) mapping->components->pdata[i])->kind == MR_COMPONENT_TARGET
@@ -177,13 +179,14 @@ set_on_datastore (MrDatastore *datastore, const char *property, const char *valu
     {
       const MrColumn *column = mr_datastore_require (datastore, value, error);
 
-      return column != NULL && set_by_spec (properties, property, column->name, error);
+      return column != NULL
+             && mr_properties_set_by_spec (properties, property, column->name, error);
     }
   if (is (property, "reject-limit") && !mr_is_empty (value)
       && !mr_reject_limit_parse (value, &(MrRejectLimit){ 0 }, error))
     return FALSE;
   if (!is (property, "key"))
-    return set_by_spec (properties, property, value, error);
+    return mr_properties_set_by_spec (properties, property, value, error);
 
   for (guint i = 0; i < datastore->columns->len; i++)
     g_ptr_array_add (columns, (gpointer) mr_column_get_name (datastore->columns->pdata[i]));
@@ -210,7 +213,7 @@ mr_edit_set_property (MrEdit *self, MrObjectKind kind, const char *name, const c
       && (is (property, "value") || get_argument (property, "value") != NULL))
     return mr_edit_set_variable (self, name, NULL, value != NULL ? value : "",
                                  get_argument (property, "value"), error);
-  return set_by_spec (object->properties, property, value, error)
+  return mr_properties_set_by_spec (object->properties, property, value, error)
          && mr_edit_check_object (object, error);
 }
 
@@ -299,6 +302,8 @@ mr_edit_set (MrEdit *self, const char *path, const char *property, const char *v
     return FALSE;
   if (!mr_path_resolve (mr_edit_get_draft (self), path, &place, &missing))
     return set_on_group (self, path, property, value, missing, error);
+  if (place.step != NULL)
+    return mr_edit_set_step (self, place.object->name, place.step->name, property, value, error);
   if (place.column != NULL)
     return mr_edit_set_column (self, place.object->name, place.column->name, property, value,
                                error);

@@ -158,9 +158,14 @@ mr_edit_check_free (MrEdit *self, MrObjectKind kind, const char *name, gconstpoi
 
   if (!mr_object_check_name (kind, name, error))
     return FALSE;
+  /* Both are run by their bare names. */
+  if (other == NULL && (kind == MR_OBJECT_MAPPING || kind == MR_OBJECT_WORKFLOW))
+    other = mr_project_find (self->draft,
+                             kind == MR_OBJECT_MAPPING ? MR_OBJECT_WORKFLOW : MR_OBJECT_MAPPING,
+                             name, NULL);
   return other == NULL || other == except
          || mr_fail (error, MR_ERROR_EXISTS, _ ("There is a %s “%s” already. Choose another name."),
-                     mr_object_kind_get_name (kind), other->name);
+                     mr_object_kind_get_name (other->kind), other->name);
 }
 
 gboolean

@@ -5,7 +5,7 @@
  * suggests the near one. The commands of the canvas are in mr-edit-canvas.h. */
 #pragma once
 
-#include "model/mr-project.h"
+#include "model/mr-workflow.h"
 
 typedef struct _MrEdit MrEdit;
 
@@ -84,10 +84,12 @@ typedef struct
   const MrColumn *column;       /* (nullable) */
   const MrComponent *component; /* (nullable) */
   int item;                     /* an index into the component's items, or -1 */
+  const MrWorkflowStep *step;   /* (nullable) */
 } MrPath;
 
-/* Resolves NAME, CONN.TABLE, CONN.TABLE.COLUMN, MAPPING.COMPONENT or MAPPING.COMPONENT.ITEM. Where
- * several fit, a prefix such as mapping: or datastore: picks one. The result borrows @project. */
+/* Resolves NAME, WORKFLOW.STEP, CONN.TABLE, CONN.TABLE.COLUMN, MAPPING.COMPONENT or
+ * MAPPING.COMPONENT.ITEM. Where several fit, a prefix such as mapping: or datastore: picks one. The
+ * result borrows @project. */
 gboolean mr_path_resolve (const MrProject *project, const char *path, MrPath *out_path,
                           GError **error);
 

@@ -13,6 +13,8 @@ add_part (const MrObject *object, const char *rest, GArray *found)
 
   if (object->kind == MR_OBJECT_DATASTORE)
     path.column = mr_datastore_find_column ((const MrDatastore *) object, rest);
+  else if (object->kind == MR_OBJECT_WORKFLOW)
+    path.step = mr_workflow_find ((const MrWorkflow *) object, rest, NULL);
   else
     path.component = mr_mapping_find ((const MrMapping *) object, rest);
 
@@ -25,7 +27,8 @@ add_part (const MrObject *object, const char *rest, GArray *found)
                                mr_component_find_item (path.component, role, dot + 1), &index))
         path.item = (int) index;
     }
-  if (path.column != NULL || (path.component != NULL && (dot == NULL || path.item >= 0)))
+  if (path.column != NULL || path.step != NULL
+      || (path.component != NULL && (dot == NULL || path.item >= 0)))
     g_array_append_val (found, path);
 }
 
@@ -42,7 +45,7 @@ search (const MrProject *project, MrObjectKind kind, const char *text, GArray *f
       g_array_append_val (found, whole);
       return NULL;
     }
-  if (kind != MR_OBJECT_DATASTORE && kind != MR_OBJECT_MAPPING)
+  if (kind != MR_OBJECT_DATASTORE && kind != MR_OBJECT_MAPPING && kind != MR_OBJECT_WORKFLOW)
     return NULL;
 
   for (const char *dot = strchr (text, '.'); dot != NULL; dot = strchr (dot + 1, '.'))
@@ -66,6 +69,8 @@ fail_part (const MrObject *holder, const char *rest, GError **error)
 
   if (holder->kind == MR_OBJECT_DATASTORE)
     return mr_datastore_require ((const MrDatastore *) holder, rest, error) != NULL;
+  if (holder->kind == MR_OBJECT_WORKFLOW)
+    return mr_workflow_find ((const MrWorkflow *) holder, rest, error) != NULL;
   component = mr_mapping_require ((const MrMapping *) holder, rest, error);
   return component != NULL
          && mr_fail (error, MR_ERROR_NOT_FOUND,

@@ -1,5 +1,6 @@
 /* The places where one object names another, as the spec tables declare them. */
 #include "edit/mr-edit-private.h"
+#include "model/mr-workflow.h"
 
 typedef struct
 {
@@ -22,6 +23,8 @@ get_kind_named (const MrPropertySpec *spec)
       return MR_OBJECT_MAPPING;
     case MR_PROPERTY_MODULE:
       return MR_OBJECT_MODULE;
+    case MR_PROPERTY_WORKFLOW:
+      return MR_OBJECT_WORKFLOW;
     default:
       return MR_N_OBJECT_KINDS;
     }
@@ -77,6 +80,7 @@ mr_object_visit_references (gconstpointer object, MrReferenceFunc func, gconstpo
   const MrObject *self = object;
   const MrDatastore *datastore = object;
   const MrMapping *mapping = object;
+  const MrWorkflow *workflow = object;
   Visit visit = { func, data, write };
 
   visit_properties (&visit, self->properties);
@@ -84,6 +88,8 @@ mr_object_visit_references (gconstpointer object, MrReferenceFunc func, gconstpo
     visit_contexts (&visit, mr_object_get_by_context (self));
   for (guint i = 0; self->kind == MR_OBJECT_MAPPING && i < mapping->components->len; i++)
     visit_properties (&visit, ((MrComponent *) mapping->components->pdata[i])->properties);
+  for (guint i = 0; self->kind == MR_OBJECT_WORKFLOW && i < workflow->steps->len; i++)
+    visit_properties (&visit, ((MrWorkflowStep *) workflow->steps->pdata[i])->properties);
   for (guint i = 0; self->kind == MR_OBJECT_DATASTORE && i < datastore->references->len; i++)
     {
       MrReference *reference = datastore->references->pdata[i];

@@ -1,6 +1,7 @@
 /* Changing names within expressions. Only their spans are replaced, so the rest stays as typed. */
 #include "edit/mr-edit-private.h"
 #include "model/mr-variable-calls.h"
+#include "model/mr-workflow.h"
 #include "sql/mr-parse.h"
 
 typedef struct
@@ -262,10 +263,27 @@ rewrite_calls (MrProperties *properties, MrPropertyKind kind, VariableSearch *se
       }
 }
 
+static void
+rewrite_step (MrProperties *properties, VariableSearch *search)
+{
+  rewrite_calls (properties, MR_PROPERTY_SQL, search);
+  rewrite_calls (properties, MR_PROPERTY_EXPRESSION, search);
+  for (const MrPropertySpec *spec = mr_properties_get_specs (properties); spec->name != NULL;
+       spec++)
+    if (spec->kind == MR_PROPERTY_VARIABLE
+        && mr_names (mr_properties_get (properties, spec->name), search->name))
+      {
+        search->found = TRUE;
+        if (search->new_name != NULL)
+          mr_properties_set (properties, spec->name, search->new_name);
+      }
+}
+
 gboolean
 mr_object_rewrite_variable (MrObject *object, const char *name, const char *new_name)
 {
   MrMapping *mapping = (MrMapping *) object;
+  MrWorkflow *workflow = (MrWorkflow *) object;
   VariableSearch search = { name, new_name };
 
   rewrite_calls (object->properties, MR_PROPERTY_SQL, &search);
@@ -278,6 +296,8 @@ mr_object_rewrite_variable (MrObject *object, const char *name, const char *new_
         mr_component_rewrite (component, rewrite_variable, &search);
         rewrite_calls (component->properties, MR_PROPERTY_SQL, &search);
       }
+  for (guint i = 0; object->kind == MR_OBJECT_WORKFLOW && i < workflow->steps->len; i++)
+    rewrite_step (((MrWorkflowStep *) workflow->steps->pdata[i])->properties, &search);
   return search.found;
 }
 

@@ -51,4 +51,6 @@ core_sources += files(
   'mr-rule-names.c',
   'mr-rules.c',
   'mr-variable-calls.c',
+  'mr-workflow-specs.c',
+  'mr-workflow.c',
 )

@@ -317,6 +317,16 @@ static const MrPropertySpec control_specs[] = {
   { 0 },
 };
 
+static const MrPropertySpec workflow_specs[] = {
+  { .name = "parallel",
+    .kind = MR_PROPERTY_COUNT,
+    .fallback = "4",
+    .title = N_ ("Steps at once"),
+    .help = N_ ("The most of its steps that run at the same time.") },
+  MR_DESCRIPTION_SPEC,
+  { 0 },
+};
+
 static const struct
 {
   const char *name;
@@ -329,6 +339,7 @@ static const struct
   [MR_OBJECT_DATASTORE] = { "datastore", datastore_specs },
   [MR_OBJECT_MAPPING] = { "mapping", mapping_specs },
   [MR_OBJECT_CONTROL] = { "control", control_specs },
+  [MR_OBJECT_WORKFLOW] = { "workflow", workflow_specs },
 };
 
 const char *

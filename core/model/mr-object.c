@@ -3,6 +3,7 @@
 #include "base/mr-error.h"
 #include "model/mr-datastore.h"
 #include "model/mr-mapping.h"
+#include "model/mr-workflow.h"
 
 typedef union
 {
@@ -12,6 +13,7 @@ typedef union
   MrUserModule module;
   MrDatastore datastore;
   MrMapping mapping;
+  MrWorkflow workflow;
 } AnyObject;
 
 static GHashTable *
@@ -52,6 +54,10 @@ mr_object_new (MrObjectKind kind, const char *name)
     case MR_OBJECT_MAPPING:
       self->mapping.components =
           g_ptr_array_new_with_free_func ((GDestroyNotify) mr_component_free);
+      break;
+    case MR_OBJECT_WORKFLOW:
+      self->workflow.steps =
+          g_ptr_array_new_with_free_func ((GDestroyNotify) mr_workflow_step_free);
       break;
     default:
       break;
@@ -98,6 +104,11 @@ mr_object_copy (gconstpointer self)
         g_ptr_array_add (copy->mapping.components,
                          mr_component_copy (from->mapping.components->pdata[i]));
       break;
+    case MR_OBJECT_WORKFLOW:
+      for (guint i = 0; i < from->workflow.steps->len; i++)
+        g_ptr_array_add (copy->workflow.steps,
+                         mr_workflow_step_copy (from->workflow.steps->pdata[i]));
+      break;
     default:
       break;
     }
@@ -127,6 +138,9 @@ clear_object (gpointer data)
       break;
     case MR_OBJECT_MAPPING:
       g_ptr_array_unref (self->mapping.components);
+      break;
+    case MR_OBJECT_WORKFLOW:
+      g_ptr_array_unref (self->workflow.steps);
       break;
     default:
       break;

@@ -13,6 +13,7 @@ typedef enum
   MR_OBJECT_DATASTORE,  /* MrDatastore */
   MR_OBJECT_MAPPING,    /* MrMapping */
   MR_OBJECT_CONTROL,    /* control totals; mr-control.h gives its properties their meaning */
+  MR_OBJECT_WORKFLOW,   /* MrWorkflow */
   MR_N_OBJECT_KINDS,
 } MrObjectKind;
 

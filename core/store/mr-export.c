@@ -9,13 +9,16 @@
 #define ROOT_FILE "millrace.xml"
 #define SUFFIX ".xml"
 #define MAX_STEM 200
-/* Layouts are kept as if they were one more kind, after the mappings that they place. */
+/* Layouts are kept as if they were two more kinds, after the objects that they place. */
 #define LAYOUT MR_N_OBJECT_KINDS
+#define WORKFLOW_LAYOUT (LAYOUT + 1)
 
 static const char *
 get_element (guint kind)
 {
-  return kind == LAYOUT ? "layout" : mr_object_kind_get_name (kind);
+  return kind == LAYOUT            ? "layout"
+         : kind == WORKFLOW_LAYOUT ? "workflow-layout"
+                                   : mr_object_kind_get_name (kind);
 }
 
 static char *
@@ -117,7 +120,7 @@ read_object_file (MrProject *project, guint kind, const char *folder, const char
 
   if (text == NULL)
     return FALSE;
-  if (kind == LAYOUT)
+  if (kind >= LAYOUT)
     return mr_layout_from_xml (project, path, text, length, error);
 
   object = mr_object_from_xml (kind, name != NULL ? name : "", path, text, length, error);
@@ -147,7 +150,7 @@ mr_project_from_export (const char *folder, GError **error)
   if (!check_root_file (root, error))
     return NULL;
 
-  for (guint kind = 0; kind <= LAYOUT; kind++)
+  for (guint kind = 0; kind <= WORKFLOW_LAYOUT; kind++)
     {
       g_autofree char *path = dup_kind_folder (folder, kind);
       g_autoptr (GPtrArray) files = list_files (path, SUFFIX, error);
@@ -196,7 +199,10 @@ dup_file_name (const char *name, gboolean clashes)
 static GHashTable *
 render_kind (const MrProject *project, guint kind)
 {
-  const GPtrArray *objects = mr_project_list (project, kind == LAYOUT ? MR_OBJECT_MAPPING : kind);
+  const GPtrArray *objects =
+      mr_project_list (project, kind == LAYOUT            ? MR_OBJECT_MAPPING
+                                : kind == WORKFLOW_LAYOUT ? MR_OBJECT_WORKFLOW
+                                                          : kind);
   GHashTable *files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   g_autoptr (GHashTable) clashes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
@@ -211,7 +217,7 @@ render_kind (const MrProject *project, guint kind)
     {
       const MrObject *object = objects->pdata[i];
       g_autofree char *loose = dup_loose_name (object->name);
-      char *text = kind == LAYOUT ? mr_object_layout_to_xml (object) : mr_object_to_xml (object);
+      char *text = kind >= LAYOUT ? mr_object_layout_to_xml (object) : mr_object_to_xml (object);
 
       if (text != NULL)
         g_hash_table_insert (
@@ -324,7 +330,7 @@ mr_project_to_export (const MrProject *project, const char *folder, MrExportCoun
   if (!check_destination (folder, error)
       || !write_file (folder, ROOT_FILE, root->str, &counts, error))
     return FALSE;
-  for (guint kind = 0; kind <= LAYOUT; kind++)
+  for (guint kind = 0; kind <= WORKFLOW_LAYOUT; kind++)
     if (!write_kind (project, kind, folder, &counts, error))
       return FALSE;
   if (out_counts != NULL)

@@ -1,5 +1,6 @@
 /* XML to objects. Whatever is not understood is an error, so that nothing is dropped unseen. */
 #include "base/mr-names.h"
+#include "model/mr-workflow.h"
 #include "store/mr-object-xml.h"
 #include "store/mr-xml.h"
 
@@ -253,6 +254,78 @@ read_by_context (const MrElement *element, GHashTable *table, GError **error)
 }
 
 static gboolean
+read_step_properties (const MrElement *element, MrProperties *properties, GError **error)
+{
+  for (const char **pair = element->attributes; *pair != NULL; pair += 2)
+    if (!g_str_equal (pair[0], "name") && !g_str_equal (pair[0], "kind")
+        && !read_attribute (element, pair, properties, NULL, error))
+      return FALSE;
+  for (const MrElement *child = element->children; child != NULL; child = child->next)
+    {
+      const MrPropertySpec *spec = find_spec (properties, child->name);
+
+      if (spec == NULL || !mr_property_is_code (spec)
+          || mr_properties_is_set (properties, spec->name))
+        return mr_element_fail_unknown (child, error);
+      if (!mr_element_check (child, MR_HOLDS_TEXT, NO_ATTRIBUTES, error))
+        return FALSE;
+      mr_properties_set (properties, spec->name, *child->text != '\0' ? child->text : NULL);
+    }
+  return mr_element_check (element, MR_HOLDS_ELEMENTS, NULL, error);
+}
+
+static gboolean
+read_step (const MrElement *element, MrWorkflow *workflow, GError **error)
+{
+  const char *name = mr_element_require (element, "name", error);
+  const char *kind_name = name != NULL ? mr_element_require (element, "kind", error) : NULL;
+  g_autoptr (GError) cause = NULL;
+  MrWorkflowStep *step;
+  MrWorkKind kind = 0;
+
+  if (kind_name == NULL)
+    return FALSE;
+  while (kind < MR_N_WORK_KINDS && !g_str_equal (mr_work_kind_get_spec (kind)->name, kind_name))
+    kind++;
+  if (kind == MR_N_WORK_KINDS)
+    return mr_element_fail (element, error, _ ("There is no kind of step “%s”."), kind_name);
+  if (!mr_workflow_check_free (workflow, name, NULL, &cause))
+    return mr_element_fail (element, error, "%s", cause->message);
+  step = mr_workflow_step_new (kind, name);
+  g_ptr_array_add (workflow->steps, step);
+  return read_step_properties (element, step->properties, error);
+}
+
+static gboolean
+read_step_places (const MrElement *root, MrProject *project, GError **error)
+{
+  const char *name = mr_element_require (root, "workflow", error);
+  const MrWorkflow *workflow =
+      name != NULL ? mr_project_get (project, MR_OBJECT_WORKFLOW, name) : NULL;
+
+  if (name == NULL
+      || !mr_element_check (root, MR_HOLDS_ELEMENTS, MR_ATTRIBUTES ("workflow"), error))
+    return FALSE;
+  for (const MrElement *child = root->children; child != NULL; child = child->next)
+    {
+      MrWorkflowStep gone, *step;
+
+      if (!mr_element_is (child, "place"))
+        return mr_element_fail_unknown (child, error);
+      if ((name = mr_element_require (child, "step", error)) == NULL)
+        return FALSE;
+      if (workflow == NULL || (step = mr_workflow_find (workflow, name, NULL)) == NULL)
+        step = &gone;
+      step->placed = TRUE;
+      if (!mr_element_check (child, MR_HOLDS_NOTHING, MR_ATTRIBUTES ("step", "x", "y"), error)
+          || !read_coordinate (child, "x", &step->x, error)
+          || !read_coordinate (child, "y", &step->y, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
 read_child (const MrElement *child, MrObject *object, GHashTable *columns, GError **error)
 {
   if (object->kind == MR_OBJECT_DATASTORE && mr_element_is (child, "column"))
@@ -264,6 +337,8 @@ read_child (const MrElement *child, MrObject *object, GHashTable *columns, GErro
     return read_reference (child, (MrDatastore *) object, error);
   if (object->kind == MR_OBJECT_DATASTORE && mr_element_is (child, "rule"))
     return read_rule (child, (MrDatastore *) object, error);
+  if (object->kind == MR_OBJECT_WORKFLOW && mr_element_is (child, "step"))
+    return read_step (child, (MrWorkflow *) object, error);
   if (object->kind == MR_OBJECT_CONNECTION && mr_element_is (child, "url"))
     return read_by_context (child, ((MrConnection *) object)->urls, error);
   if (object->kind == MR_OBJECT_VARIABLE && mr_element_is (child, "value"))
@@ -338,11 +413,16 @@ mr_layout_from_xml (MrProject *project, const char *origin, const char *text, gs
                     GError **error)
 {
   g_autoptr (MrXmlTree) document = mr_xml_tree_parse (origin, text, length, error);
-  const MrElement *root =
-      document != NULL ? mr_xml_tree_get_root (document, "layout", error) : NULL;
-  const char *name = root != NULL ? mr_element_require (root, "mapping", error) : NULL;
+  const MrElement *root;
   const MrMapping *mapping;
+  const char *name;
 
+  if (document == NULL)
+    return FALSE;
+  if ((root = mr_xml_tree_get_root (document, "workflow-layout", NULL)) != NULL)
+    return read_step_places (root, project, error);
+  root = mr_xml_tree_get_root (document, "layout", error);
+  name = root != NULL ? mr_element_require (root, "mapping", error) : NULL;
   if (name == NULL || !mr_element_check (root, MR_HOLDS_ELEMENTS, MR_ATTRIBUTES ("mapping"), error))
     return FALSE;
   mapping = mr_project_get (project, MR_OBJECT_MAPPING, name);

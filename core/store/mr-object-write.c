@@ -1,14 +1,20 @@
 /* Objects to XML. */
 #include "base/mr-names.h"
+#include "model/mr-workflow.h"
 #include "store/mr-object-xml.h"
 #include "store/mr-xml.h"
+
+gboolean
+mr_property_is_code (const MrPropertySpec *property)
+{
+  return property->kind == MR_PROPERTY_EXPRESSION || property->kind == MR_PROPERTY_SQL;
+}
 
 gboolean
 mr_property_is_content (const MrComponentSpec *component, const MrPropertySpec *property)
 {
   return component != NULL
-         && (property->kind == MR_PROPERTY_EXPRESSION || property->kind == MR_PROPERTY_SQL
-             || g_strcmp0 (component->body, property->name) == 0);
+         && (mr_property_is_code (property) || g_strcmp0 (component->body, property->name) == 0);
 }
 
 static const char *
@@ -144,6 +150,25 @@ write_by_context (GString *xml, const char *element, GHashTable *table)
       write_leaf (xml, 1, element, "context", l->data, g_hash_table_lookup (table, l->data));
 }
 
+static void
+write_step (GString *xml, const MrWorkflowStep *step)
+{
+  const MrWorkSpec *kind = mr_work_kind_get_spec (step->kind);
+  gsize mark;
+
+  mr_xml_open (xml, 1, "step");
+  mr_xml_attribute (xml, "name", step->name);
+  mr_xml_attribute (xml, "kind", kind->name);
+  for (const MrPropertySpec *spec = kind->properties; spec->name != NULL; spec++)
+    if (!mr_property_is_code (spec))
+      mr_xml_attribute (xml, spec->name, get_unless_default (step->properties, spec));
+  mark = mr_xml_enter (xml);
+  for (const MrPropertySpec *spec = kind->properties; spec->name != NULL; spec++)
+    if (mr_property_is_code (spec) && mr_properties_is_set (step->properties, spec->name))
+      write_leaf (xml, 2, spec->name, NULL, NULL, mr_workflow_step_get (step, spec->name));
+  mr_xml_leave (xml, 1, "step", mark);
+}
+
 char *
 mr_object_to_xml (gconstpointer object)
 {
@@ -173,6 +198,9 @@ mr_object_to_xml (gconstpointer object)
   else if (self->kind == MR_OBJECT_MAPPING)
     for (guint i = 0; i < ((const MrMapping *) object)->components->len; i++)
       write_component (xml, ((const MrMapping *) object)->components->pdata[i]);
+  else if (self->kind == MR_OBJECT_WORKFLOW)
+    for (guint i = 0; i < ((const MrWorkflow *) object)->steps->len; i++)
+      write_step (xml, ((const MrWorkflow *) object)->steps->pdata[i]);
   mr_xml_leave (xml, 0, element, mark);
   return g_string_free (xml, FALSE);
 }
@@ -190,6 +218,32 @@ write_place (GString *xml, const MrComponent *component)
   mr_xml_close_text (xml, "place", NULL);
 }
 
+static char *
+workflow_layout_to_xml (const MrWorkflow *workflow)
+{
+  GString *xml = mr_xml_new ();
+  gboolean empty;
+  gsize mark;
+
+  mr_xml_open (xml, 0, "workflow-layout");
+  mr_xml_attribute (xml, "workflow", workflow->object.name);
+  mark = mr_xml_enter (xml);
+  for (guint i = 0; i < workflow->steps->len; i++)
+    {
+      const MrWorkflowStep *step = workflow->steps->pdata[i];
+
+      if (!step->placed)
+        continue;
+      mr_xml_open (xml, 1, "place");
+      mr_xml_attribute (xml, "step", step->name);
+      g_string_append_printf (xml, " x=\"%d\" y=\"%d\"", step->x, step->y);
+      mr_xml_close_text (xml, "place", NULL);
+    }
+  empty = xml->len == mark;
+  mr_xml_leave (xml, 0, "workflow-layout", mark);
+  return g_string_free (xml, empty);
+}
+
 char *
 mr_object_layout_to_xml (gconstpointer object)
 {
@@ -198,6 +252,8 @@ mr_object_layout_to_xml (gconstpointer object)
   gboolean empty;
   gsize mark;
 
+  if (((const MrObject *) object)->kind == MR_OBJECT_WORKFLOW)
+    return workflow_layout_to_xml (object);
   if (((const MrObject *) object)->kind != MR_OBJECT_MAPPING)
     return NULL;
 

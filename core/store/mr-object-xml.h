@@ -9,7 +9,7 @@
 
 /* Returns: (transfer full): all but a mapping's layout. For a module, its source. */
 char *mr_object_to_xml (gconstpointer object);
-/* Returns: (transfer full) (nullable): the places of a mapping's components, if it has any. */
+/* Returns: (transfer full) (nullable): the places of its components or steps, if it has any. */
 char *mr_object_layout_to_xml (gconstpointer object);
 /* Whether both are stored alike. Either may be NULL. */
 gboolean mr_object_equal (gconstpointer a, gconstpointer b);
@@ -27,4 +27,5 @@ gboolean mr_layout_from_xml (MrProject *project, const char *origin, const char 
 MrMapping *mr_components_from_xml (const char *origin, const char *text, GError **error);
 
 /* Expressions are content rather than attributes, where they keep their line breaks and quotes. */
+gboolean mr_property_is_code (const MrPropertySpec *property);
 gboolean mr_property_is_content (const MrComponentSpec *component, const MrPropertySpec *property);
