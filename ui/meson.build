@@ -3,6 +3,7 @@ ui_dependencies = [
   dependency('gtk4', version: '>= 4.8', required: designer_option, include_type: 'system'),
   dependency('libadwaita-1', version: '>= 1.2', required: designer_option, include_type: 'system'),
   dependency('gtksourceview-5', version: '>= 5.6', required: designer_option, include_type: 'system'),
+  dependency('libsecret-1', required: designer_option, include_type: 'system'),
 ]
 
 build_designer = true

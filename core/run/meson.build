@@ -30,6 +30,7 @@ core_sources += files(
   'mr-own-table.c',
   'mr-ownership.c',
   'mr-portion.c',
+  'mr-path-picks.c',
   'mr-prefetch.c',
   'mr-profile.c',
   'mr-publish.c',

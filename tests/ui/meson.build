@@ -1,5 +1,6 @@
 ui_tests = [
   'canvas',
+  'connections',
   'data',
   'editors',
   'monitor',

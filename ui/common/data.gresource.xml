@@ -3,6 +3,7 @@
   <gresource prefix="/org/millrace/Designer">
     <file alias="css/data.css">data.css</file>
     <file>opaque.css</file>
+    <file>mr-password-prompt.ui</file>
     <file>mr-rows-grid.ui</file>
   </gresource>
 </gresources>

@@ -1,5 +1,7 @@
 #include "common/mr-ui.h"
 
+#include "common/mr-passwords.h"
+
 #include <gtksourceview/gtksource.h>
 
 static void
@@ -32,6 +34,7 @@ mr_ui_init (void)
 {
   adw_init ();
   gtk_source_init ();
+  mr_passwords_get_default ();
   load_styles (gdk_display_get_default ());
   gtk_icon_theme_add_resource_path (gtk_icon_theme_get_for_display (gdk_display_get_default ()),
                                     MR_RESOURCES "/icons");
@@ -84,4 +87,16 @@ mr_object_kind_get_icon (MrObjectKind kind)
   };
 
   return icons[kind] != NULL ? icons[kind] : "text-x-generic-symbolic";
+}
+
+static void
+drop_focus (GtkWindow *window)
+{
+  gtk_window_set_focus (window, NULL);
+}
+
+void
+mr_window_guard_passwords (gpointer window)
+{
+  g_signal_connect (window, "unmap", G_CALLBACK (drop_focus), NULL);
 }

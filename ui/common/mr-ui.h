@@ -22,5 +22,7 @@ void mr_label_update (GtkLabel *label, const char *text);
 void mr_widget_label_parts (gpointer widget, GType type, const char *label);
 /* Shows the message of @error in @label, or hides @label if that is NULL. */
 void mr_label_show_error (GtkLabel *label, const GError *error);
+/* For a window with a password entry, which GTK 4.8 uses after freeing it if it has the focus. */
+void mr_window_guard_passwords (gpointer window);
 
 const char *mr_object_kind_get_icon (MrObjectKind kind);

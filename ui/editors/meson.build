@@ -1,12 +1,16 @@
 # Connections and datastores.
 ui_sources += files(
+  'mr-capture-view.c',
   'mr-column-tables.c',
   'mr-connection-dialog.c',
   'mr-connection-page.c',
   'mr-datastore-page.c',
   'mr-dropped-files.c',
+  'mr-path-picker.c',
   'mr-replicate-dialog.c',
   'mr-reversals.c',
+  'mr-schema-dialog.c',
+  'mr-server-form.c',
   'mr-table-picker.c',
 )
 ui_sources += import('gnome').compile_resources(

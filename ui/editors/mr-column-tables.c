@@ -10,6 +10,8 @@ enum
   AT_TYPE,
   AT_REQUIRED,
   AT_KEY,
+  AT_PATH,
+  AT_DESCRIPTION,
   AT_REFERENCE,
 };
 
@@ -70,6 +72,15 @@ dup_toggled_key (const MrDatastore *datastore, const char *column, gboolean want
   return mr_name_list_format (names);
 }
 
+/* Returns: (transfer full): what the entry at @x shows. */
+static char *
+dup_cell_text (const MrColumn *column, int x)
+{
+  const char *text = x == AT_PATH ? column->path : column->description;
+
+  return x == AT_TYPE ? mr_type_to_string (column->type) : g_strdup (text != NULL ? text : "");
+}
+
 static void
 save_cell (GtkWidget *cell)
 {
@@ -90,7 +101,7 @@ save_cell (GtkWidget *cell)
   column = datastore->columns->pdata[y - 1];
   edit = mr_document_edit (mr_page_get_document (page), _ ("Change Column"));
   text = x == AT_KEY ? dup_toggled_key (datastore, column->name, active)
-                     : mr_type_to_string (column->type);
+                     : dup_cell_text (column, x);
   if (x == AT_KEY)
     mr_edit_set_property (edit, MR_OBJECT_DATASTORE, datastore->object.name, "key", text, &error);
   else if (x == AT_REQUIRED)
@@ -99,25 +110,36 @@ save_cell (GtkWidget *cell)
   else if (g_str_equal (text, gtk_editable_get_text (GTK_EDITABLE (cell))))
     return;
   else
-    mr_edit_set_column (edit, datastore->object.name, column->name, "type",
+    mr_edit_set_column (edit, datastore->object.name, column->name, g_object_get_data (G_OBJECT (cell), "property"),
                         gtk_editable_get_text (GTK_EDITABLE (cell)), &error);
   if (!mr_document_commit (mr_page_get_document (page), edit, error))
-    mr_grid_show_columns (grid, page);
+    mr_grid_show_columns (grid, page, gtk_widget_get_visible (gtk_grid_get_child_at (grid, AT_PATH, 0)));
+}
+
+static void
+put_entry (GtkGrid *grid, int x, int y, const char *property, int width, const char *help)
+{
+  GtkWidget *entry = g_object_new (GTK_TYPE_ENTRY, "width-chars", width, "max-width-chars", width,
+                                   "hexpand", x != AT_TYPE, "tooltip-text", help, NULL);
+  GtkEventController *focus = gtk_event_controller_focus_new ();
+
+  g_object_set_data (G_OBJECT (entry), "property", (gpointer) property);
+  g_signal_connect (entry, "activate", G_CALLBACK (save_cell), NULL);
+  g_signal_connect_swapped (focus, "leave", G_CALLBACK (save_cell), entry);
+  gtk_widget_add_controller (entry, focus);
+  gtk_grid_attach (grid, entry, x, y, 1, 1);
 }
 
 static void
 add_line (GtkGrid *grid, int y)
 {
-  GtkWidget *type = g_object_new (
-      GTK_TYPE_ENTRY, "width-chars", 14, "max-width-chars", 14, "tooltip-text",
-      _ ("Such as integer, decimal(10,2), float, text, boolean, date or timestamp"), NULL);
-  GtkEventController *focus = gtk_event_controller_focus_new ();
-
   put_text (grid, AT_NAME, y, NULL, 0);
-  g_signal_connect (type, "activate", G_CALLBACK (save_cell), NULL);
-  g_signal_connect_swapped (focus, "leave", G_CALLBACK (save_cell), type);
-  gtk_widget_add_controller (type, focus);
-  gtk_grid_attach (grid, type, AT_TYPE, y, 1, 1);
+  put_entry (grid, AT_TYPE, y, "type", 14,
+             _ ("Such as integer, decimal(10,2), float, text, boolean, date or timestamp"));
+  put_entry (grid, AT_PATH, y, "path", 20,
+             _ ("Where the value is, from the row, such as price/@currency. Empty, it is the "
+                "column’s name."));
+  put_entry (grid, AT_DESCRIPTION, y, "description", 12, NULL);
   for (int x = AT_REQUIRED; x <= AT_KEY; x++)
     {
       GtkWidget *check = g_object_new (GTK_TYPE_CHECK_BUTTON, "halign", GTK_ALIGN_CENTER, NULL);
@@ -135,6 +157,16 @@ name_cell (GtkGrid *grid, int x, int y, const char *format, const MrColumn *colu
 
   mr_widget_set_label (gtk_grid_get_child_at (grid, x, y), name);
   return gtk_grid_get_child_at (grid, x, y);
+}
+
+static void
+fill_entry (GtkGrid *grid, int x, int y, const char *format, const MrColumn *column)
+{
+  g_autofree char *text = dup_cell_text (column, x);
+  GtkEditable *entry = name_cell (grid, x, y, format, column);
+
+  if (!g_str_equal (gtk_editable_get_text (entry), text))
+    gtk_editable_set_text (entry, text);
 }
 
 static char *
@@ -156,7 +188,7 @@ dup_references (const MrDatastore *datastore, const MrColumn *column)
 
 /* The widgets stay while the number of columns does, so that an edit keeps the focus. */
 void
-mr_grid_show_columns (GtkGrid *grid, MrPage *page)
+mr_grid_show_columns (GtkGrid *grid, MrPage *page, gboolean with_paths)
 {
   const MrDatastore *datastore = mr_page_get_object (page);
   int count = (int) datastore->columns->len;
@@ -167,22 +199,26 @@ mr_grid_show_columns (GtkGrid *grid, MrPage *page)
   g_object_set_data (G_OBJECT (grid), "filling", grid);
   if (anew)
     start_table (grid, (const char *[]){ _ ("Column"), _ ("Type"), _ ("Required"), _ ("Key"),
-                                         _ ("Refers To"), NULL });
+                                         _ ("Path"), _ ("Description"), _ ("Refers To"), NULL });
   for (int y = 1; y <= count; y++)
     {
       const MrColumn *column = datastore->columns->pdata[y - 1];
-      g_autofree char *type = mr_type_to_string (column->type);
       g_autofree char *references = dup_references (datastore, column);
 
       if (anew)
         add_line (grid, y);
       gtk_label_set_text (GTK_LABEL (gtk_grid_get_child_at (grid, AT_NAME, y)), column->name);
-      gtk_editable_set_text (name_cell (grid, AT_TYPE, y, _ ("Type of %s"), column), type);
+      fill_entry (grid, AT_TYPE, y, _ ("Type of %s"), column);
+      fill_entry (grid, AT_PATH, y, _ ("Path of %s"), column);
+      fill_entry (grid, AT_DESCRIPTION, y, _ ("Description of %s"), column);
       gtk_check_button_set_active (name_cell (grid, AT_REQUIRED, y, _ ("%s is required"), column),
                                    column->required);
       gtk_check_button_set_active (name_cell (grid, AT_KEY, y, _ ("%s is in the key"), column),
                                    g_strv_contains ((const char *const *) key, column->name));
       gtk_label_set_text (GTK_LABEL (gtk_grid_get_child_at (grid, AT_REFERENCE, y)), references);
     }
+  for (int y = 0; y <= count; y++)
+    gtk_widget_set_visible (gtk_grid_get_child_at (grid, AT_PATH, y), with_paths);
+  gtk_widget_set_visible (gtk_grid_get_child_at (grid, AT_REFERENCE, 0), datastore->references->len > 0);
   g_object_set_data (G_OBJECT (grid), "filling", NULL);
 }

@@ -1,7 +1,13 @@
 #include "editors/mr-connection-page.h"
 
+#include "common/mr-passwords.h"
 #include "common/mr-property-rows.h"
+#include "drivers/mr-address.h"
+#include "drivers/mr-location.h"
+#include "editors/mr-capture-view.h"
+#include "editors/mr-connection-dialog.h"
 #include "editors/mr-reversals.h"
+#include "editors/mr-schema-dialog.h"
 #include "editors/mr-table-picker.h"
 
 struct _MrConnectionPage
@@ -10,8 +16,10 @@ struct _MrConnectionPage
 
   GtkBox *settings;
   MrTablePicker *picker;
-  GtkWidget *read_button, *spinner;
-  GtkLabel *news;
+  MrCaptureView *capture;
+  GtkStackPage *capture_page;
+  GtkWidget *read_button, *change_button, *schema_button, *spinner;
+  GtkLabel *kind, *news;
 
   MrPropertyRows *rows;
   GArray *specs; /* MrPropertySpec: a URL for each context, named after it */
@@ -22,6 +30,23 @@ G_DEFINE_FINAL_TYPE (MrConnectionPage, mr_connection_page, MR_TYPE_PAGE)
 
 #define URL_PREFIX "url."
 
+/* A password in @url goes to the keyring. */
+static gboolean
+edit_url (MrPage *page, MrEdit *edit, const char *context, const char *url, GError **error)
+{
+  const char *name = mr_page_get_name (page);
+  const MrDriver *driver = mr_driver_for_url (url, NULL);
+  g_autoptr (MrAddress) address =
+      driver != NULL && driver->address != NULL ? mr_address_new (driver, url) : NULL;
+  const char *secret = address != NULL ? mr_address_get_secret (address) : NULL;
+  g_autofree char *safe = secret != NULL ? mr_address_dup_url (address) : g_strdup (url);
+
+  return mr_workspace_connect (edit, name, safe, context, error)
+         && (secret == NULL
+             || mr_passwords_keep (mr_page_get_document (page), mr_edit_get_draft (edit), name,
+                                   context, secret, error));
+}
+
 static gboolean
 edit_property (MrEdit *edit, const char *property, const char *value, gpointer page, GError **error)
 {
@@ -31,7 +56,7 @@ edit_property (MrEdit *edit, const char *property, const char *value, gpointer p
     return mr_property_edit_page (edit, property, value, page, error);
   if (value == NULL || *value == '\0')
     return mr_edit_connect (edit, name, "", property + strlen (URL_PREFIX), error);
-  return mr_workspace_connect (edit, name, value, property + strlen (URL_PREFIX), error);
+  return edit_url (page, edit, property + strlen (URL_PREFIX), value, error);
 }
 
 /* The strings are interned, so specs for the same context have the same bytes in their names. */
@@ -74,6 +99,34 @@ offer_contexts (MrConnectionPage *self, const GPtrArray *contexts)
 }
 
 static void
+show_kind (MrConnectionPage *self, MrDocument *document)
+{
+  const MrDriver *driver =
+      mr_connection_get_driver (mr_document_get_project (document), mr_page_get_name (MR_PAGE (self)),
+                                mr_document_get_context (document), NULL);
+
+  gtk_label_set_text (self->kind, driver != NULL ? _ (driver->title) : "");
+  gtk_stack_page_set_visible (self->capture_page, driver != NULL && driver->log != NULL);
+  gtk_widget_set_sensitive (self->change_button, !mr_document_is_read_only (document));
+  gtk_widget_set_visible (self->schema_button, driver != NULL && driver->describe_family != NULL);
+  mr_capture_view_outdate (self->capture);
+}
+
+static void
+change (MrPage *page)
+{
+  mr_connection_dialog_present_for (GTK_WIDGET (page), mr_page_get_document (page),
+                                    mr_page_get_name (page));
+}
+
+static void
+read_by_schema (MrPage *page)
+{
+  mr_schema_dialog_present (GTK_WIDGET (page), mr_page_get_document (page), mr_page_get_name (page),
+                            NULL);
+}
+
+static void
 refresh (MrPage *page)
 {
   MrConnectionPage *self = MR_CONNECTION_PAGE (page);
@@ -96,6 +149,7 @@ refresh (MrPage *page)
               ? g_hash_table_lookup (connection->urls, name + strlen (URL_PREFIX))
               : mr_object_get (connection, name));
     }
+  show_kind (self, document);
   mr_table_picker_browse (self->picker, document, connection->object.name);
 }
 
@@ -116,8 +170,6 @@ add_datastores (gpointer page, gpointer result, const GError *failure, gpointer 
   g_autoptr (MrEdit) edit = mr_document_edit (document, _ ("Read In Datastores"));
   g_autoptr (GString) news = g_string_new (NULL);
   g_autoptr (GError) error = NULL;
-  g_autofree char *text = NULL;
-  guint count;
 
   follow_choice (self);
   if (result == NULL || !mr_reversal_merge (result, edit, news, &error)
@@ -127,9 +179,7 @@ add_datastores (gpointer page, gpointer result, const GError *failure, gpointer 
       return;
     }
   mr_label_show_error (self->news, news->len > 0 ? &(GError){ .message = news->str } : NULL);
-  count = ((MrReversal *) result)->datastores->len;
-  text = g_strdup_printf (ngettext ("Read in %u datastore", "Read in %u datastores", count), count);
-  mr_document_notify (document, text);
+  mr_reversal_announce (document, ((MrReversal *) result)->datastores->len);
 }
 
 static void
@@ -162,6 +212,7 @@ mr_connection_page_class_init (MrConnectionPageClass *klass)
 
   G_OBJECT_CLASS (klass)->finalize = mr_connection_page_finalize;
   MR_PAGE_CLASS (klass)->refresh = refresh;
+  g_type_ensure (MR_TYPE_CAPTURE_VIEW);
   g_type_ensure (MR_TYPE_TABLE_PICKER);
 
   gtk_widget_class_set_template_from_resource (widget_class, MR_RESOURCES "/mr-connection-page.ui");
@@ -170,6 +221,13 @@ mr_connection_page_class_init (MrConnectionPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, read_button);
   gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, spinner);
   gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, news);
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, kind);
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, capture);
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, capture_page);
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, change_button);
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, schema_button);
+  gtk_widget_class_bind_template_callback (widget_class, change);
+  gtk_widget_class_bind_template_callback (widget_class, read_by_schema);
   gtk_widget_class_bind_template_callback (widget_class, follow_choice);
   gtk_widget_class_bind_template_callback (widget_class, read_in);
 }

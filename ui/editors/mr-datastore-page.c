@@ -5,6 +5,7 @@
 #include "drivers/mr-location.h"
 #include "editors/mr-column-tables.h"
 #include "editors/mr-reversals.h"
+#include "editors/mr-schema-dialog.h"
 #include "panels/mr-preview-panel.h"
 #include "panels/mr-reading.h"
 
@@ -13,14 +14,15 @@ struct _MrDatastorePage
   MrPage parent_instance;
 
   AdwBin *data_slot, *profile_slot, *settings_slot;
-  GtkWidget *profile_content;
+  GtkWidget *profile_content, *paths_button;
   GtkGrid *columns, *profile;
   GtkLabel *news;
 
   MrPropertyRows *rows;
   MrReading *profiling;
   MrDatastore *shown;
-  gboolean is_file, columns_outdated;
+  GPtrArray *specs; /* the MrPropertySpec that have rows */
+  gboolean columns_outdated;
   char *merge_key; /* (nullable): of a changed setting, which the columns have yet to follow */
   gboolean must_read;
   GCancellable *reading;
@@ -127,25 +129,76 @@ edit_property (MrEdit *edit, const char *property, const char *value, gpointer p
   return TRUE;
 }
 
-/* How a file is read comes first, as that is what gets tuned beside its rows. */
-static gboolean
-leads (const MrPropertySpec *spec, gpointer page)
+/* Returns: (nullable): @spec as it is offered for the page's datastore. */
+static const MrPropertySpec *
+adapt (MrPage *page, const MrPropertySpec *spec)
 {
-  return g_str_equal (spec->name, "resource")
-         || (MR_DATASTORE_PAGE (page)->is_file
-             && (spec->flags & (MR_PROPERTY_FOR_FILES | MR_PROPERTY_INTERNAL))
-                    == MR_PROPERTY_FOR_FILES);
+  MrDocument *document = mr_page_get_document (page);
+  const MrDatastore *datastore = mr_page_get_object (page);
+  g_autofree char *connection = mr_datastore_dup_connection (datastore);
+  const MrDriver *driver = mr_connection_get_driver (mr_document_get_project (document), connection,
+                                                     mr_document_get_context (document), NULL);
+
+  if (driver != NULL && driver->adapt_property != NULL)
+    return driver->adapt_property (datastore, spec);
+  return (spec->flags & (MR_PROPERTY_FOR_FILES | MR_PROPERTY_FOR_EVENTS)) == 0 ? spec : NULL;
+}
+
+static gboolean
+takes (MrPage *page, const char *property)
+{
+  const MrPropertySpec *specs = mr_object_kind_get_specs (MR_OBJECT_DATASTORE);
+
+  return adapt (page, mr_property_spec_find (specs, property, NULL)) != NULL;
+}
+
+/* How a file is read comes first, as that is what gets tuned beside its rows. A property that is
+ * set stays, so that it can be unset. */
+static GPtrArray *
+list_settings (MrPage *page)
+{
+  const MrObject *datastore = mr_page_get_object (page);
+  GPtrArray *specs = g_ptr_array_new ();
+  int n_leading = 0;
+
+  for (const MrPropertySpec *spec = mr_object_kind_get_specs (MR_OBJECT_DATASTORE);
+       spec->name != NULL; spec++)
+    {
+      const MrPropertySpec *adapted = adapt (page, spec);
+      gboolean leads =
+          g_str_equal (spec->name, "resource") || (spec->flags & MR_PROPERTY_FOR_FILES) != 0;
+
+      if ((spec->flags & MR_PROPERTY_INTERNAL) == 0
+          && (adapted != NULL || mr_properties_is_set (datastore->properties, spec->name)))
+        g_ptr_array_insert (specs, leads ? n_leading++ : -1,
+                            (gpointer) (adapted != NULL ? adapted : spec));
+    }
+  return specs;
 }
 
 static void
-add_settings (MrDatastorePage *self)
+offer_settings (MrDatastorePage *self)
 {
-  const MrPropertySpec *spec = mr_object_kind_get_specs (MR_OBJECT_DATASTORE);
+  g_autoptr (GPtrArray) specs = list_settings (MR_PAGE (self));
 
-  mr_property_rows_set_specs (self->rows, spec, leads);
-  for (; spec->name != NULL; spec++)
-    if (!leads (spec, self) && (spec->flags & (MR_PROPERTY_INTERNAL | MR_PROPERTY_FOR_FILES)) == 0)
-      mr_property_rows_add (self->rows, spec, NULL);
+  gtk_widget_set_visible (self->paths_button, takes (MR_PAGE (self), "schema"));
+  if (self->specs != NULL && self->specs->len == specs->len
+      && memcmp (self->specs->pdata, specs->pdata, specs->len * sizeof (gpointer)) == 0)
+    return;
+  mr_property_rows_set_specs (self->rows, NULL, NULL);
+  for (guint i = 0; i < specs->len; i++)
+    mr_property_rows_add (self->rows, specs->pdata[i], NULL);
+  g_clear_pointer (&self->specs, g_ptr_array_unref);
+  self->specs = g_steal_pointer (&specs);
+}
+
+static void
+pick_paths (MrPage *page)
+{
+  g_autofree char *connection = mr_datastore_dup_connection (mr_page_get_object (page));
+
+  mr_schema_dialog_present (GTK_WIDGET (page), mr_page_get_document (page), connection,
+                            mr_page_get_object (page));
 }
 
 static void
@@ -155,19 +208,13 @@ show_columns (MrDatastorePage *self)
       || mr_page_get_object (MR_PAGE (self)) == NULL)
     return;
   self->columns_outdated = FALSE;
-  mr_grid_show_columns (self->columns, MR_PAGE (self));
+  mr_grid_show_columns (self->columns, MR_PAGE (self), takes (MR_PAGE (self), "pick"));
 }
 
 static void
-set_up (MrDatastorePage *self, MrDocument *document, const MrDatastore *datastore)
+set_up (MrDatastorePage *self, MrDocument *document)
 {
-  g_autofree char *connection = mr_datastore_dup_connection (datastore);
-  const MrDriver *driver = mr_connection_get_driver (mr_document_get_project (document), connection,
-                                                     mr_document_get_context (document), NULL);
-
-  self->is_file = driver != NULL && driver->syntax == NULL;
   self->rows = MR_PROPERTY_ROWS (mr_property_rows_new (document, edit_property, self));
-  add_settings (self);
   adw_bin_set_child (self->settings_slot, GTK_WIDGET (self->rows));
   adw_bin_set_child (self->data_slot, mr_preview_panel_new (document));
   g_signal_connect_object (document, "notify::context", G_CALLBACK (outdate_profile), self,
@@ -183,7 +230,8 @@ refresh (MrPage *page)
   if (datastore == self->shown)
     return;
   if (self->shown == NULL)
-    set_up (self, mr_page_get_document (page), datastore);
+    set_up (self, mr_page_get_document (page));
+  offer_settings (self);
   g_clear_pointer (&self->shown, mr_object_unref);
   self->shown = mr_object_ref (datastore);
   self->columns_outdated = TRUE;
@@ -205,6 +253,7 @@ mr_datastore_page_finalize (GObject *object)
 
   g_clear_object (&self->reading);
   g_clear_pointer (&self->shown, mr_object_unref);
+  g_clear_pointer (&self->specs, g_ptr_array_unref);
   g_free (self->merge_key);
   G_OBJECT_CLASS (mr_datastore_page_parent_class)->finalize (object);
 }
@@ -225,6 +274,8 @@ mr_datastore_page_class_init (MrDatastorePageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrDatastorePage, columns);
   gtk_widget_class_bind_template_child (widget_class, MrDatastorePage, profile);
   gtk_widget_class_bind_template_child (widget_class, MrDatastorePage, news);
+  gtk_widget_class_bind_template_child (widget_class, MrDatastorePage, paths_button);
+  gtk_widget_class_bind_template_callback (widget_class, pick_paths);
   gtk_widget_class_bind_template_callback (widget_class, read_columns);
   gtk_widget_class_bind_template_callback (widget_class, show_columns);
 }

@@ -53,23 +53,6 @@ read_files (gpointer data, GCancellable *cancellable, GError **error)
 }
 
 static void
-show_news (GtkWidget *parent, const char *heading, const char *news)
-{
-  GtkWidget *dialog =
-      adw_message_dialog_new (GTK_WINDOW (gtk_widget_get_root (parent)), heading, NULL);
-  g_autofree char *text = g_utf8_make_valid (news, -1);
-  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "label", text, "wrap", TRUE, "wrap-mode",
-                                   PANGO_WRAP_WORD_CHAR, "xalign", 0.0, NULL);
-
-  adw_message_dialog_set_extra_child (
-      ADW_MESSAGE_DIALOG (dialog),
-      g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", label, "hscrollbar-policy", GTK_POLICY_NEVER,
-                    "min-content-height", 140, "width-request", 400, NULL));
-  adw_message_dialog_add_response (ADW_MESSAGE_DIALOG (dialog), "close", _ ("_Close"));
-  gtk_window_present (GTK_WINDOW (dialog));
-}
-
-static void
 add_datastores (gpointer parent, gpointer result, const GError *unused, gpointer data)
 {
   Drop *self = data;
@@ -89,17 +72,14 @@ add_datastores (gpointer parent, gpointer result, const GError *unused, gpointer
     }
   if (count > 0 || error != NULL)
     {
-      g_autofree char *text = g_strdup_printf (
-          ngettext ("Read in %u datastore", "Read in %u datastores", count), count);
-
       if (!mr_document_commit (self->document, edit, error))
         return;
-      mr_document_notify (self->document, text);
+      mr_reversal_announce (self->document, count);
     }
-  if (count == 1)
+  if (count == 1 || (count > 0 && reversals->len == 1 && mr_object_get (last, "path") != NULL))
     mr_document_show (self->document, MR_OBJECT_DATASTORE, last->name, NULL, -1);
   if (self->news->len > 0)
-    show_news (parent, count > 0 ? _ ("Check These Files") : _ ("Nothing Was Read In"),
+    mr_reversal_show_news (parent, count > 0 ? _ ("Check These Files") : _ ("Nothing Was Read In"),
                self->news->str);
 }
 

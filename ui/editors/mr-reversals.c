@@ -78,3 +78,29 @@ mr_reversal_merge (const MrReversal *reversal, MrEdit *edit, GString *news, GErr
     }
   return TRUE;
 }
+
+void
+mr_reversal_announce (MrDocument *document, guint count)
+{
+  g_autofree char *text =
+      g_strdup_printf (ngettext ("Read in %u datastore", "Read in %u datastores", count), count);
+
+  mr_document_notify (document, text);
+}
+
+void
+mr_reversal_show_news (GtkWidget *parent, const char *heading, const char *news)
+{
+  GtkWidget *dialog =
+      adw_message_dialog_new (GTK_WINDOW (gtk_widget_get_root (parent)), heading, NULL);
+  g_autofree char *text = g_utf8_make_valid (news, -1);
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "label", text, "wrap", TRUE, "wrap-mode",
+                                   PANGO_WRAP_WORD_CHAR, "xalign", 0.0, NULL);
+
+  adw_message_dialog_set_extra_child (
+      ADW_MESSAGE_DIALOG (dialog),
+      g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", label, "hscrollbar-policy", GTK_POLICY_NEVER,
+                    "min-content-height", 140, "width-request", 400, NULL));
+  adw_message_dialog_add_response (ADW_MESSAGE_DIALOG (dialog), "close", _ ("_Close"));
+  gtk_window_present (GTK_WINDOW (dialog));
+}

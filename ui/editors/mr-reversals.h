@@ -24,3 +24,7 @@ gpointer mr_inquiry_describe (gpointer data, GCancellable *cancellable, GError *
 /* Merges @reversal into @edit, and appends its failures, warnings and changes to @news. */
 gboolean mr_reversal_merge (const MrReversal *reversal, MrEdit *edit, GString *news,
                             GError **error);
+/* A toast that says how many datastores were read in… */
+void mr_reversal_announce (MrDocument *document, guint count);
+/* …and a dialog for their @news. */
+void mr_reversal_show_news (GtkWidget *parent, const char *heading, const char *news);

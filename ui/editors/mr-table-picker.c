@@ -1,6 +1,8 @@
 #include "editors/mr-table-picker.h"
 
 #include "base/mr-names.h"
+#include "drivers/mr-location.h"
+#include "drivers/mr-resource.h"
 #include "editors/mr-reversals.h"
 #include "panels/mr-reading.h"
 
@@ -12,12 +14,14 @@ struct _MrTablePicker
   GtkFilterListModel *matches;
   GtkStringFilter *filter;
   GtkEditable *search;
+  GtkDropDown *schema_list;
   MrReading *reading;
 
   MrDocument *document;
   char *connection;
   GPtrArray *tables;  /* MrDatastore */
   GHashTable *ticked; /* their names */
+  GPtrArray *schemas; /* as listed after the entry for all; "" is the default one */
 };
 
 static guint changed_signal;
@@ -87,16 +91,78 @@ bind_row (MrTablePicker *self, GtkListItem *row)
   mr_widget_set_label (gtk_widget_get_parent (check), label);
 }
 
+static char *
+dup_schema (const MrDatastore *table)
+{
+  char *schema = NULL;
+
+  g_free (mr_resource_split (mr_datastore_get_resource (table), &schema));
+  return schema != NULL ? schema : g_strdup ("");
+}
+
+/* Returns: (nullable): NULL for all. */
+static const char *
+get_chosen_schema (MrTablePicker *self)
+{
+  guint index = gtk_drop_down_get_selected (self->schema_list);
+
+  return index > 0 && index <= self->schemas->len ? self->schemas->pdata[index - 1] : NULL;
+}
+
+static int
+compare_names (gconstpointer a, gconstpointer b)
+{
+  return g_utf8_collate (*(char *const *) a, *(char *const *) b);
+}
+
+static void
+show_schemas (MrTablePicker *self)
+{
+  const MrDriver *driver =
+      mr_connection_get_driver (mr_document_get_project (self->document), self->connection,
+                                mr_document_get_context (self->document), NULL);
+  gboolean has_schemas = driver != NULL && driver->syntax != NULL && !driver->is_path;
+  g_autofree char *chosen = g_strdup (get_chosen_schema (self));
+  g_autoptr (GtkStringList) titles =
+      gtk_string_list_new ((const char *[]){ _ ("All schemas"), NULL });
+  guint index;
+
+  g_ptr_array_set_size (self->schemas, 0);
+  for (guint i = 0; has_schemas && i < self->tables->len; i++)
+    {
+      g_autofree char *schema = dup_schema (self->tables->pdata[i]);
+
+      if (!g_ptr_array_find_with_equal_func (self->schemas, schema, g_str_equal, NULL))
+        g_ptr_array_add (self->schemas, g_steal_pointer (&schema));
+    }
+  g_ptr_array_sort (self->schemas, compare_names);
+  for (guint i = 0; i < self->schemas->len; i++)
+    {
+      const char *schema = self->schemas->pdata[i];
+
+      gtk_string_list_append (titles, *schema != '\0' ? schema : _ ("Default schema"));
+    }
+  gtk_drop_down_set_model (self->schema_list, G_LIST_MODEL (titles));
+  if (chosen != NULL && self->schemas->len > 1
+      && g_ptr_array_find_with_equal_func (self->schemas, chosen, g_str_equal, &index))
+    gtk_drop_down_set_selected (self->schema_list, index + 1);
+  gtk_widget_set_visible (GTK_WIDGET (self->schema_list), self->schemas->len > 1);
+}
+
 static void
 show_tables (MrTablePicker *self)
 {
+  const char *wanted = get_chosen_schema (self);
   g_autoptr (GListStore) items = g_list_store_new (GTK_TYPE_STRING_OBJECT);
 
   for (guint i = 0; i < self->tables->len; i++)
     {
-      g_autoptr (GtkStringObject) item =
-          gtk_string_object_new (mr_datastore_get_short_name (self->tables->pdata[i]));
+      g_autofree char *schema = dup_schema (self->tables->pdata[i]);
+      g_autoptr (GtkStringObject) item = NULL;
 
+      if (wanted != NULL && !g_str_equal (schema, wanted))
+        continue;
+      item = gtk_string_object_new (mr_datastore_get_short_name (self->tables->pdata[i]));
       g_object_set_data_full (G_OBJECT (item), "table", mr_object_ref (self->tables->pdata[i]),
                               mr_object_unref);
       g_list_store_append (items, item);
@@ -143,6 +209,7 @@ take_tables (gpointer reading, gpointer tables, const GError *error, gpointer da
 
   g_ptr_array_unref (self->tables);
   self->tables = tables != NULL ? g_ptr_array_ref (tables) : g_ptr_array_new ();
+  show_schemas (self);
   show_tables (self);
   if (g_error_matches (error, MR_ERROR, MR_ERROR_NOT_FOUND))
     message = g_strdup_printf (_ ("%s\n\nA new target is made by its first run."), error->message);
@@ -190,6 +257,7 @@ mr_table_picker_finalize (GObject *object)
   g_free (self->connection);
   g_ptr_array_unref (self->tables);
   g_hash_table_unref (self->ticked);
+  g_ptr_array_unref (self->schemas);
   G_OBJECT_CLASS (mr_table_picker_parent_class)->finalize (object);
 }
 
@@ -207,6 +275,8 @@ mr_table_picker_class_init (MrTablePickerClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrTablePicker, matches);
   gtk_widget_class_bind_template_child (widget_class, MrTablePicker, filter);
   gtk_widget_class_bind_template_child (widget_class, MrTablePicker, search);
+  gtk_widget_class_bind_template_child (widget_class, MrTablePicker, schema_list);
+  gtk_widget_class_bind_template_callback (widget_class, show_tables);
   gtk_widget_class_bind_template_callback (widget_class, bind_row);
   gtk_widget_class_bind_template_callback (widget_class, tick_all);
   gtk_widget_class_bind_template_callback (widget_class, tick_none);
@@ -221,6 +291,8 @@ mr_table_picker_init (MrTablePicker *self)
       self->filter, gtk_property_expression_new (GTK_TYPE_STRING_OBJECT, NULL, "string"));
   gtk_expression_unref (gtk_string_filter_get_expression (self->filter));
   self->tables = g_ptr_array_new ();
+  self->schemas = g_ptr_array_new_with_free_func (g_free);
+  mr_widget_label_parts (self->schema_list, GTK_TYPE_TOGGLE_BUTTON, _ ("Schema"));
   self->ticked = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->reading = MR_READING (mr_reading_new (self->content));
   gtk_box_append (GTK_BOX (self), GTK_WIDGET (self->reading));

@@ -7,7 +7,7 @@ struct _MrJournalGroup
 {
   AdwPreferencesGroup parent_instance;
 
-  GtkWidget *remove;
+  GtkWidget *limit, *remove;
   GPtrArray *rows; /* AdwActionRow */
 };
 
@@ -23,9 +23,9 @@ button_new (const char *label)
 static void
 aim_button (GtkWidget *button, const MrJournal *journal, const MrSubscriber *subscriber)
 {
-  gtk_actionable_set_action_target (GTK_ACTIONABLE (button), "(ssss)", journal->connection,
+  gtk_actionable_set_action_target (GTK_ACTIONABLE (button), "(ssssb)", journal->connection,
                                     journal->table, subscriber != NULL ? subscriber->id : "",
-                                    subscriber != NULL ? subscriber->label : "");
+                                    subscriber != NULL ? subscriber->label : "", journal->is_log);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (button), "journals.stop");
 }
 
@@ -70,21 +70,41 @@ show_subscriber (AdwActionRow *row, const MrJournal *journal, const MrSubscriber
   aim_button (g_object_get_data (G_OBJECT (row), "button"), journal, subscriber);
 }
 
+/* Returns: markup. */
+static char *
+describe_size (const MrJournal *journal)
+{
+  g_autofree char *entries = journal->is_log ? g_format_size ((guint64) journal->entries)
+                                             : mr_count_describe (journal->entries);
+  g_autofree char *bound = mr_count_describe (journal->bound);
+
+  if (journal->is_log)
+    return g_markup_printf_escaped (_ ("The slot %s makes the server keep %s of its log"),
+                                    journal->table, entries);
+  return g_markup_printf_escaped (
+      ngettext ("%s entry of at most %s", "%s entries of at most %s", (gulong) journal->entries),
+      entries, bound);
+}
+
 void
 mr_journal_group_show (MrJournalGroup *self, const MrJournal *journal)
 {
   AdwPreferencesGroup *group = ADW_PREFERENCES_GROUP (self);
-  g_autofree char *title = g_markup_printf_escaped ("%s.%s", journal->connection, journal->table);
-  g_autofree char *entries = mr_count_describe (journal->entries);
-  g_autofree char *bound = mr_count_describe (journal->bound);
-  g_autofree char *size = g_markup_printf_escaped (
-      ngettext ("%s entry of at most %s", "%s entries of at most %s", (gulong) journal->entries),
-      entries, bound);
+  g_autofree char *title =
+      journal->is_log ? g_markup_printf_escaped (_ ("Log of %s"), journal->connection)
+                      : g_markup_printf_escaped ("%s.%s", journal->connection, journal->table);
+  g_autofree char *size = describe_size (journal);
+  const char *removal = journal->is_log ? _ ("Remove Slot…") : _ ("Remove Journal…");
 
   adw_preferences_group_set_title (group, title);
-  adw_preferences_group_set_description (
-      group, journal->is_log ? _ ("The slot that keeps the server’s log") : size);
+  adw_preferences_group_set_description (group, size);
+  if (!g_str_equal (gtk_button_get_label (GTK_BUTTON (self->remove)), removal))
+    gtk_button_set_label (GTK_BUTTON (self->remove), removal);
   aim_button (self->remove, journal, NULL);
+  gtk_widget_set_visible (self->limit, !journal->is_log);
+  gtk_actionable_set_action_target (GTK_ACTIONABLE (self->limit), "(sx)", journal->connection,
+                                    journal->bound);
+  gtk_actionable_set_action_name (GTK_ACTIONABLE (self->limit), "journals.limit");
   while (self->rows->len > journal->subscribers->len)
     adw_preferences_group_remove (group, g_ptr_array_steal_index (self->rows, self->rows->len - 1));
   while (self->rows->len < journal->subscribers->len)
@@ -109,7 +129,12 @@ mr_journal_group_class_init (MrJournalGroupClass *klass)
 static void
 mr_journal_group_init (MrJournalGroup *self)
 {
+  GtkWidget *buttons = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 0);
+
   self->rows = g_ptr_array_new ();
+  self->limit = button_new (_ ("Limit…"));
   self->remove = button_new (_ ("Remove Journal…"));
-  adw_preferences_group_set_header_suffix (ADW_PREFERENCES_GROUP (self), self->remove);
+  gtk_box_append (GTK_BOX (buttons), self->limit);
+  gtk_box_append (GTK_BOX (buttons), self->remove);
+  adw_preferences_group_set_header_suffix (ADW_PREFERENCES_GROUP (self), buttons);
 }

@@ -1,5 +1,6 @@
 #include "panels/mr-journals-panel.h"
 
+#include "common/mr-passwords.h"
 #include "common/mr-worker.h"
 #include "panels/mr-job-news.h"
 #include "panels/mr-journal-group.h"
@@ -30,6 +31,7 @@ typedef struct
   MrRunOptions options;
   MrJobNews *news;
   char *connection, *table, *subscriber; /* (nullable): what to stop */
+  gint64 bound; /* or else, the one to give the connection */
 } Request;
 
 static Request *
@@ -62,6 +64,8 @@ list_journals (gpointer data, GCancellable *cancellable, GError **error)
 {
   const Request *request = data;
 
+  /* A prompt would come back with each reading. */
+  mr_passwords_keep_quiet (NULL);
   return mr_journals_list (request->project, NULL, &request->options, cancellable, error);
 }
 
@@ -139,6 +143,9 @@ change_capture (gpointer data, GCancellable *cancellable, GError **error)
 
   if (self->connection == NULL)
     mr_journals_start (self->project, NULL, &self->options, cancellable, error);
+  else if (self->bound > 0)
+    mr_journals_set_bound (self->project, self->connection, self->bound, &self->options,
+                           cancellable, error);
   else
     mr_journals_stop (self->project, self->connection, self->table, self->subscriber,
                       &self->options, cancellable, error);
@@ -179,8 +186,9 @@ ask_start (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   MrJournalsPanel *self = MR_JOURNALS_PANEL (widget);
   g_autofree char *body = g_strdup_printf (
-      _ ("This adds triggers and journals to the sources of every micro-batch and real-time "
-         "mapping, in context “%s”. Nothing is loaded."),
+      _ ("The sources of every micro-batch and real-time mapping in context “%s” start to keep "
+         "their changes: in a server’s log where that can be read, or else in journals, by "
+         "triggers. Nothing is loaded."),
       mr_document_get_context (self->document));
 
   ask (self, mr_question_new (widget, _ ("Start Capture?"), body, _ ("_Start"), FALSE),
@@ -193,16 +201,22 @@ ask_stop (GtkWidget *widget, const char *action, GVariant *parameter)
   MrJournalsPanel *self = MR_JOURNALS_PANEL (widget);
   Request *request = request_new (self);
   const char *table, *subscriber, *label;
+  gboolean is_log;
   g_autofree char *body = NULL;
 
-  g_variant_get (parameter, "(s&s&s&s)", &request->connection, &table, &subscriber, &label);
+  g_variant_get (parameter, "(s&s&s&sb)", &request->connection, &table, &subscriber, &label, &is_log);
   if (*subscriber == '\0')
     {
       request->table = g_strdup (table);
-      body = g_strdup_printf (_ ("The journal of “%s” and its triggers are removed from “%s”. A "
-                                 "mapping that runs again puts them back, and syncs in full."),
-                              table, request->connection);
-      ask (self, mr_question_new (widget, _ ("Remove the Journal?"), body, _ ("_Remove"), TRUE),
+      body = g_strdup_printf (
+          is_log ? _ ("The slot “%s” is removed from “%s” with all its subscribers, and the server "
+                      "frees its log. A mapping that runs again syncs in full.")
+                 : _ ("The journal of “%s” and its triggers are removed from “%s”. A mapping that "
+                      "runs again puts them back, and syncs in full."),
+          table, request->connection);
+      ask (self,
+           mr_question_new (widget, is_log ? _ ("Remove the Slot?") : _ ("Remove the Journal?"),
+                            body, _ ("_Remove"), TRUE),
            request);
       return;
     }
@@ -213,6 +227,43 @@ ask_stop (GtkWidget *widget, const char *action, GVariant *parameter)
                        request->connection, label);
   ask (self, mr_question_new (widget, _ ("End the Subscription?"), body, _ ("_Unsubscribe"), TRUE),
        request);
+}
+
+static void
+take_bound (GtkEditable *entry, AdwMessageDialog *dialog)
+{
+  Request *request = g_object_get_data (G_OBJECT (dialog), "request");
+
+  if (request != NULL)
+    adw_message_dialog_set_response_enabled (
+        dialog, "accept",
+        g_ascii_string_to_signed (gtk_editable_get_text (entry), 10, 1, G_MAXINT64, &request->bound,
+                                  NULL));
+}
+
+static void
+ask_limit (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  MrJournalsPanel *self = MR_JOURNALS_PANEL (widget);
+  Request *request = request_new (self);
+  g_autofree char *body = NULL;
+  g_autofree char *bound = NULL;
+  AdwMessageDialog *dialog;
+  GtkWidget *entry;
+
+  g_variant_get (parameter, "(sx)", &request->connection, &request->bound);
+  request->bound = MAX (request->bound, 1);
+  body = g_strdup_printf (_ ("Each journal of “%s” purges its oldest entries past this many. A "
+                             "subscriber that still needed them syncs in full."),
+                          request->connection);
+  bound = g_strdup_printf ("%" G_GINT64_FORMAT, request->bound);
+  dialog = mr_question_new (widget, _ ("Limit the Journals"), body, _ ("_Limit"), FALSE);
+  entry = g_object_new (GTK_TYPE_ENTRY, "text", bound, "activates-default", TRUE, NULL);
+  mr_widget_set_label (entry, _ ("Entries"));
+  adw_message_dialog_set_extra_child (dialog, entry);
+  g_signal_connect (entry, "changed", G_CALLBACK (take_bound), dialog);
+  ask (self, dialog, request);
+  gtk_widget_grab_focus (entry);
 }
 
 /* The buttons of one context must not be left to act on another. */
@@ -240,7 +291,8 @@ mr_journals_panel_class_init (MrJournalsPanelClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = mr_journals_panel_dispose;
   gtk_widget_class_install_action (widget_class, "journals.start", NULL, ask_start);
-  gtk_widget_class_install_action (widget_class, "journals.stop", "(ssss)", ask_stop);
+  gtk_widget_class_install_action (widget_class, "journals.stop", "(ssssb)", ask_stop);
+  gtk_widget_class_install_action (widget_class, "journals.limit", "(sx)", ask_limit);
 
   gtk_widget_class_set_template_from_resource (widget_class, MR_RESOURCES "/mr-journals-panel.ui");
   gtk_widget_class_bind_template_child (widget_class, MrJournalsPanel, stack);

@@ -1,5 +1,7 @@
 #include "panels/mr-reading.h"
 
+#include "common/mr-passwords.h"
+
 struct _MrReading
 {
   GtkBox parent_instance;
@@ -90,6 +92,14 @@ refresh (MrReading *self)
 }
 
 static void
+retry (MrReading *self)
+{
+  if (gtk_stack_get_visible_child (self->stack) == self->notice
+      && gtk_widget_get_visible (self->icon))
+    refresh (self);
+}
+
+static void
 stop (MrReading *self)
 {
   drop_request (self);
@@ -161,6 +171,8 @@ mr_reading_init (MrReading *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
   self->outdated = TRUE;
+  g_signal_connect_object (mr_passwords_get_default (), "changed", G_CALLBACK (retry), self,
+                           G_CONNECT_SWAPPED);
 }
 
 GtkWidget *
