@@ -197,7 +197,8 @@ class Designer:
         return self._widget(target).getState().contains(state)
 
     def text(self, target):
-        return self._widget(target).queryText().getText(0, -1)
+        text = self._widget(target).queryText()
+        return text.getText(0, text.characterCount)
 
     def dump(self, within=None):
         """The widgets that have names, as an outline."""

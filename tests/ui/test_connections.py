@@ -151,6 +151,44 @@ class Servers(ui_harness.Case):
         self.assertEqual(self.shop.query(slots), [(0,)])
 
 
+class Others(ui_harness.Case):
+    def test_data_source_is_picked_from_those_installed(self):
+        self.execute("erp.db", "CREATE TABLE parts (id INTEGER)")
+        self.write("odbc.ini", f"[ERP]\nDriver=SQLite3\nDatabase={self.folder}/erp.db\n")
+        self.init()
+        ui = self.designer("w.millrace", env={"ODBCINI": str(self.folder / "odbc.ini")})
+        ui.click(("list item", "dw"))
+        ui.click(button("Change Connection"))
+        ui.fill(("text", "Database File"), "odbc:Driver=none")
+        ui.fill(("text", "Connection String"), "odbc:")
+        ui.click(("combo box", "Data Source"))
+        ui.click(("label", "ERP"))
+        self.assertEqual(ui.list_unnamed(), [])
+        ui.click(button("Save"))
+        ui.find("check box", "parts")
+        self.assertIn("odbc:ERP", self.millrace("show", "dw").stdout)
+
+    def test_queue_is_previewed_and_its_depth_shown(self):
+        broker = servers.RabbitMQ.shared()
+        queue = broker.queue("sales")
+        broker.publish(queue, [b'{"city": "Oslo"}', b'{"city": "Lima"}'])
+        self.init()
+        self.millrace("connect", "mq", broker.url)
+        ui = self.designer("w.millrace")
+        ui.click(("list item", "mq"))
+        ui.find(None, re.compile("lists no queues"))
+        ui.click(button("Name a _?Queue"))
+        ui.answer(("text", "Queue"), queue)
+        ui.click(("list item", "mq.sales"))
+        ui.find(None, "Lima")
+        ui.find(None, "Message format")
+        ui.click(button("Journals"))
+        ui.find(None, "2 waiting in the source · 0 kept in the target")
+        self.map("cities", "SELECT city FROM mq.sales")
+        self.assertEqual(self.load("cities"), (2, 0, 0))
+        ui.find(None, "0 waiting in the source · 2 kept in the target")
+
+
 class Files(ui_harness.Case):
     def settings(self, ui):
         titles = "Sheet|Note rows|Separator|Header|XML schema|Path of the rows|Encoding"

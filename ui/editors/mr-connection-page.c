@@ -9,6 +9,7 @@
 #include "editors/mr-reversals.h"
 #include "editors/mr-schema-dialog.h"
 #include "editors/mr-table-picker.h"
+#include "panels/mr-question.h"
 
 struct _MrConnectionPage
 {
@@ -18,7 +19,7 @@ struct _MrConnectionPage
   MrTablePicker *picker;
   MrCaptureView *capture;
   GtkStackPage *capture_page;
-  GtkWidget *read_button, *change_button, *schema_button, *spinner;
+  GtkWidget *read_button, *change_button, *schema_button, *queue_button, *spinner;
   GtkLabel *kind, *news;
 
   MrPropertyRows *rows;
@@ -101,14 +102,16 @@ offer_contexts (MrConnectionPage *self, const GPtrArray *contexts)
 static void
 show_kind (MrConnectionPage *self, MrDocument *document)
 {
-  const MrDriver *driver =
-      mr_connection_get_driver (mr_document_get_project (document), mr_page_get_name (MR_PAGE (self)),
-                                mr_document_get_context (document), NULL);
+  const MrDriver *driver = mr_connection_get_driver (mr_document_get_project (document),
+                                                     mr_page_get_name (MR_PAGE (self)),
+                                                     mr_document_get_context (document), NULL);
 
   gtk_label_set_text (self->kind, driver != NULL ? _ (driver->title) : "");
   gtk_stack_page_set_visible (self->capture_page, driver != NULL && driver->log != NULL);
   gtk_widget_set_sensitive (self->change_button, !mr_document_is_read_only (document));
   gtk_widget_set_visible (self->schema_button, driver != NULL && driver->describe_family != NULL);
+  gtk_widget_set_visible (self->queue_button,
+                          driver != NULL && driver->events != NULL && !driver->is_path);
   mr_capture_view_outdate (self->capture);
 }
 
@@ -183,18 +186,66 @@ add_datastores (gpointer page, gpointer result, const GError *failure, gpointer 
 }
 
 static void
-read_in (MrConnectionPage *self)
+read_datastores (MrConnectionPage *self, GPtrArray *chosen)
 {
   static const MrWork work = { mr_inquiry_describe, add_datastores, mr_inquiry_free,
                                (GDestroyNotify) mr_reversal_free };
   MrDocument *document = mr_page_get_document (MR_PAGE (self));
-  g_autoptr (GPtrArray) chosen = mr_table_picker_dup_chosen (self->picker);
 
   mr_worker_run_latest (self, &self->reading, &work,
                         mr_inquiry_new (mr_document_get_project (document),
                                         mr_page_get_name (MR_PAGE (self)),
                                         mr_document_get_context (document), chosen));
   follow_choice (self);
+}
+
+static void
+read_in (MrConnectionPage *self)
+{
+  g_autoptr (GPtrArray) chosen = mr_table_picker_dup_chosen (self->picker);
+
+  read_datastores (self, chosen);
+}
+
+static void
+follow_queue (GtkEditable *entry, AdwMessageDialog *dialog)
+{
+  char *name = g_strstrip (g_strdup (gtk_editable_get_text (entry)));
+
+  adw_message_dialog_set_response_enabled (dialog, "accept", *name != '\0');
+  g_object_set_data_full (G_OBJECT (dialog), "queue", name, g_free);
+}
+
+static void
+read_queue (GObject *dialog, const char *response, MrPage *page)
+{
+  const MrProject *project = mr_document_get_project (mr_page_get_document (page));
+  g_autoptr (MrDatastore) blank =
+      mr_datastore_new (mr_page_get_name (page), g_object_get_data (dialog, "queue"));
+  const MrDatastore *known = mr_project_get (project, MR_OBJECT_DATASTORE, blank->object.name);
+  g_autoptr (GPtrArray) chosen = g_ptr_array_new_with_free_func (mr_object_unref);
+
+  g_ptr_array_add (chosen, mr_object_ref (known != NULL ? known : blank));
+  read_datastores (MR_CONNECTION_PAGE (page), chosen);
+}
+
+/* Not every broker can list its queues. */
+static void
+ask_for_queue (GtkWidget *self)
+{
+  AdwMessageDialog *dialog = mr_question_new (
+      self, _ ("Read In a Queue"),
+      _ ("Name a queue or topic. Its columns are taken from waiting messages, which stay there."),
+      _ ("_Read In"), FALSE);
+  GtkWidget *entry = g_object_new (GTK_TYPE_ENTRY, "activates-default", TRUE, NULL);
+
+  mr_widget_set_label (entry, _ ("Queue"));
+  adw_message_dialog_set_extra_child (dialog, entry);
+  follow_queue (GTK_EDITABLE (entry), dialog);
+  g_signal_connect (entry, "changed", G_CALLBACK (follow_queue), dialog);
+  g_signal_connect_object (dialog, "response::accept", G_CALLBACK (read_queue), self, 0);
+  gtk_window_present (GTK_WINDOW (dialog));
+  gtk_widget_grab_focus (entry);
 }
 
 static void
@@ -226,6 +277,8 @@ mr_connection_page_class_init (MrConnectionPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, capture_page);
   gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, change_button);
   gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, schema_button);
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionPage, queue_button);
+  gtk_widget_class_bind_template_callback (widget_class, ask_for_queue);
   gtk_widget_class_bind_template_callback (widget_class, change);
   gtk_widget_class_bind_template_callback (widget_class, read_by_schema);
   gtk_widget_class_bind_template_callback (widget_class, follow_choice);

@@ -165,8 +165,8 @@ list_settings (MrPage *page)
        spec->name != NULL; spec++)
     {
       const MrPropertySpec *adapted = adapt (page, spec);
-      gboolean leads =
-          g_str_equal (spec->name, "resource") || (spec->flags & MR_PROPERTY_FOR_FILES) != 0;
+      gboolean leads = g_str_equal (spec->name, "resource")
+                       || (spec->flags & (MR_PROPERTY_FOR_FILES | MR_PROPERTY_FOR_EVENTS)) != 0;
 
       if ((spec->flags & MR_PROPERTY_INTERNAL) == 0
           && (adapted != NULL || mr_properties_is_set (datastore->properties, spec->name)))

@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "common/mr-chooser.h"
+#include "drivers/mr-location.h"
 #include "editors/mr-path-picker.h"
 #include "editors/mr-reversals.h"
 #include "run/mr-path-picks.h"
@@ -202,12 +203,18 @@ mr_schema_dialog_present (GtkWidget *parent, MrDocument *document, const char *c
 {
   MrSchemaDialog *self =
       g_object_new (MR_TYPE_SCHEMA_DIALOG, "transient-for", gtk_widget_get_root (parent), NULL);
+  const MrDriver *driver = mr_connection_get_driver (mr_document_get_project (document), connection,
+                                                     mr_document_get_context (document), NULL);
+  gboolean of_queue = driver != NULL && !driver->is_path;
 
   self->document = g_object_ref (document);
   self->connection = g_strdup (connection);
+  if (of_queue)
+    g_object_set (self->pattern, "title", _ ("Queue or Topic"), "tooltip-text", NULL, NULL);
   if (datastore != NULL)
-    show_datastore (self, mr_path_picks_find_holder (mr_document_get_project (document), datastore));
-  else
+    show_datastore (self,
+                    mr_path_picks_find_holder (mr_document_get_project (document), datastore));
+  else if (!of_queue)
     gtk_editable_set_text (self->pattern, "*.xml");
   gtk_widget_grab_focus (GTK_WIDGET (self->schema));
   gtk_window_present (GTK_WINDOW (self));

@@ -115,12 +115,28 @@ compare_names (gconstpointer a, gconstpointer b)
   return g_utf8_collate (*(char *const *) a, *(char *const *) b);
 }
 
+/* Returns: (nullable) */
+static const MrDriver *
+get_driver (MrTablePicker *self)
+{
+  return mr_connection_get_driver (mr_document_get_project (self->document), self->connection,
+                                   mr_document_get_context (self->document), NULL);
+}
+
+static const char *
+describe_emptiness (MrTablePicker *self)
+{
+  const MrDriver *driver = get_driver (self);
+
+  if (driver != NULL && driver->events != NULL && !driver->is_path)
+    return _ ("The broker answers, but lists no queues. Name one to read it in.");
+  return _ ("There are no tables or files here.");
+}
+
 static void
 show_schemas (MrTablePicker *self)
 {
-  const MrDriver *driver =
-      mr_connection_get_driver (mr_document_get_project (self->document), self->connection,
-                                mr_document_get_context (self->document), NULL);
+  const MrDriver *driver = get_driver (self);
   gboolean has_schemas = driver != NULL && driver->syntax != NULL && !driver->is_path;
   g_autofree char *chosen = g_strdup (get_chosen_schema (self));
   g_autoptr (GtkStringList) titles =
@@ -217,7 +233,7 @@ take_tables (gpointer reading, gpointer tables, const GError *error, gpointer da
     mr_reading_show_message (reading,
                              message != NULL ? message
                              : error != NULL ? error->message
-                                             : _ ("There are no tables or files here."),
+                                             : describe_emptiness (self),
                              error != NULL);
 }
 

@@ -27,6 +27,8 @@ aim_button (GtkWidget *button, const MrJournal *journal, const MrSubscriber *sub
                                     journal->table, subscriber != NULL ? subscriber->id : "",
                                     subscriber != NULL ? subscriber->label : "", journal->is_log);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (button), "journals.stop");
+  /* Events cannot be read a second time, so only their retention removes them. */
+  gtk_widget_set_visible (button, !journal->is_queue);
 }
 
 static char *
@@ -37,6 +39,9 @@ describe_subscriber (const MrJournal *journal, const MrSubscriber *subscriber)
   g_autofree char *lag = mr_duration_describe (subscriber->lag);
   g_autofree char *seen = mr_moment_describe (subscriber->seen);
 
+  if (journal->is_queue)
+    return subscriber->backlog == 0 ? g_strdup (_ ("Has loaded all that are kept"))
+                                    : g_strdup_printf (_ ("Backlog %s · lag %s"), backlog, lag);
   if (subscriber->dropped)
     return g_strdup_printf (_ ("Dropped, so its next run is a full sync · last heard at %s"), seen);
   if (journal->is_log)
@@ -77,7 +82,11 @@ describe_size (const MrJournal *journal)
   g_autofree char *entries = journal->is_log ? g_format_size ((guint64) journal->entries)
                                              : mr_count_describe (journal->entries);
   g_autofree char *bound = mr_count_describe (journal->bound);
+  g_autofree char *waiting = mr_count_describe (journal->waiting);
 
+  if (journal->is_queue)
+    return g_markup_printf_escaped (_ ("%s waiting in the source · %s kept in the target"), waiting,
+                                    entries);
   if (journal->is_log)
     return g_markup_printf_escaped (_ ("The slot %s makes the server keep %s of its log"),
                                     journal->table, entries);
@@ -101,7 +110,7 @@ mr_journal_group_show (MrJournalGroup *self, const MrJournal *journal)
   if (!g_str_equal (gtk_button_get_label (GTK_BUTTON (self->remove)), removal))
     gtk_button_set_label (GTK_BUTTON (self->remove), removal);
   aim_button (self->remove, journal, NULL);
-  gtk_widget_set_visible (self->limit, !journal->is_log);
+  gtk_widget_set_visible (self->limit, !journal->is_log && !journal->is_queue);
   gtk_actionable_set_action_target (GTK_ACTIONABLE (self->limit), "(sx)", journal->connection,
                                     journal->bound);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (self->limit), "journals.limit");

@@ -9,6 +9,9 @@ typedef enum
   XML = 1 << 2,
   JSON = 1 << 3,
   SHEETS = DELIMITED | WORKBOOK,
+  FOLDER = 1 << 4, /* whatever its files hold */
+  DROP_FOLDER = 1 << 5,
+  QUEUE = 1 << 6,
 } Kinds;
 
 /* Any other property is for all. */
@@ -30,6 +33,13 @@ static const struct
   { "decimal", SHEETS },
   { "null", SHEETS },
   { "date-order", SHEETS },
+  { "stamp", FOLDER },
+  { "trust", FOLDER },
+  { "drop-folder", FOLDER },
+  { "archive", DROP_FOLDER },
+  { "quiet", DROP_FOLDER },
+  { "format", QUEUE },
+  { "message-limit", QUEUE },
   { "view", 0 },
   { "flag", 0 },
   { "flag-clear", 0 },
@@ -40,6 +50,12 @@ static const MrPropertySpec sheet_spec = {
   .title = N_ ("Sheet"),
   .help = N_ ("The name of the workbook’s sheet."),
   .flags = MR_PROPERTY_FOR_FILES,
+};
+
+static const MrPropertySpec queue_spec = {
+  .name = "resource",
+  .title = N_ ("Queue or topic"),
+  .help = N_ ("Its name in the broker. Unset, it is the datastore’s own name."),
 };
 
 static Kinds
@@ -56,15 +72,36 @@ find_kinds (const MrDatastore *datastore)
   return mr_object_get (datastore, "path") != NULL ? WORKBOOK | XML | JSON : DELIMITED;
 }
 
+static const MrPropertySpec *
+adapt (const MrPropertySpec *spec, Kinds kinds)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (uses); i++)
+    if (g_str_equal (uses[i].property, spec->name))
+      return (uses[i].kinds & kinds) != 0 ? spec : NULL;
+  return (spec->flags & MR_PROPERTY_FOR_EVENTS) == 0 || (kinds & (DROP_FOLDER | QUEUE)) != 0 ? spec
+                                                                                             : NULL;
+}
+
 const MrPropertySpec *
 mr_file_adapt_property (const MrDatastore *datastore, const MrPropertySpec *spec)
 {
+  gboolean drops = mr_properties_get_boolean (datastore->object.properties, "drop-folder");
   Kinds kinds = find_kinds (datastore);
 
   if (kinds == WORKBOOK && g_str_equal (spec->name, sheet_spec.name))
     return &sheet_spec;
-  for (gsize i = 0; i < G_N_ELEMENTS (uses); i++)
-    if (g_str_equal (uses[i].property, spec->name))
-      return (uses[i].kinds & kinds) != 0 ? spec : NULL;
-  return spec;
+  return adapt (spec, kinds | FOLDER | (drops ? DROP_FOLDER : 0));
+}
+
+const MrPropertySpec *
+mr_message_adapt_property (const MrDatastore *datastore, const MrPropertySpec *spec)
+{
+  const char *format = mr_object_get (datastore, "format");
+
+  if (g_str_equal (spec->name, queue_spec.name))
+    return &queue_spec;
+  return adapt (spec, QUEUE
+                          | (g_strcmp0 (format, "csv") == 0    ? DELIMITED
+                             : g_strcmp0 (format, "json") == 0 ? JSON
+                                                               : XML));
 }

@@ -1,8 +1,10 @@
-/* Which properties of a datastore mean something for its kind of file. */
+/* Which properties of a datastore mean something for its kind of file or message. */
 #pragma once
 
 #include "model/mr-datastore.h"
 
-/* As MrDriver.adapt_property(). */
+/* Both as MrDriver.adapt_property(). */
 const MrPropertySpec *mr_file_adapt_property (const MrDatastore *datastore,
                                               const MrPropertySpec *spec);
+const MrPropertySpec *mr_message_adapt_property (const MrDatastore *datastore,
+                                                 const MrPropertySpec *spec);

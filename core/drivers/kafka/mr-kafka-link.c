@@ -42,6 +42,8 @@ note_trouble (rd_kafka_t *client, int code, const char *reason, void *data)
 {
   MrKafka *self = data;
 
+  if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION)
+    mr_location_tell_refusal (self->session.location);
   self->down |= code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
   self->refused |= code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
   if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || !self->refused)

@@ -51,6 +51,7 @@ static const MrEventDriver events = { mr_kafka_consume, mr_kafka_count };
 const MrDriver mr_kafka_driver = {
   .technology = "kafka",
   .title = N_ ("Kafka"),
+  .address = &mr_kafka_form,
   .events = &events,
   .open = kafka_open,
   .close = kafka_close,

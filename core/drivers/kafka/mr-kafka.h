@@ -4,3 +4,4 @@
 #include "drivers/mr-driver.h"
 
 extern const MrDriver mr_kafka_driver;
+extern const MrAddressForm mr_kafka_form;

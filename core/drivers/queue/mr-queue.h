@@ -2,6 +2,7 @@
  * events from its target. */
 #pragma once
 
+#include "drivers/file/mr-file-settings.h"
 #include "drivers/mr-events.h"
 
 /* Returns: @size bytes that start with a session, and are otherwise zero. */
@@ -24,7 +25,8 @@ GPtrArray *mr_queue_describe_family (MrSession *self, const MrDatastore *known,
 #define MR_QUEUE_CALLS                                                                             \
   .describe = mr_queue_describe, .describe_family = mr_queue_describe_family,                      \
   .read = mr_queue_read, .write = mr_queue_write, .begin = mr_queue_transact,                      \
-  .commit = mr_queue_transact, .rollback = mr_queue_rollback
+  .commit = mr_queue_transact, .rollback = mr_queue_rollback,                                      \
+  .adapt_property = mr_message_adapt_property
 
 /* The paths of columns that tell of the event rather than of what it holds. */
 #define MR_PATH_EVENT "#event"

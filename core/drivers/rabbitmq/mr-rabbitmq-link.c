@@ -164,6 +164,8 @@ mr_rabbitmq_fail_closed (MrRabbitmq *self, const amqp_method_t *method, const ch
                     location->connection, queue);
   if (code == AMQP_ACCESS_REFUSED && strstr (raw, "exclusive use") != NULL)
     return mr_fail (error, MR_ERROR_BUSY, _ ("Connection “%s”: %s."), location->connection, text);
+  if (code == AMQP_ACCESS_REFUSED && !of_channel)
+    mr_location_tell_refusal (location);
   if (code == AMQP_ACCESS_REFUSED || code == AMQP_NOT_ALLOWED || code == AMQP_RESOURCE_LOCKED)
     return mr_fail (error, MR_ERROR_REFUSED,
                     _ ("The broker of connection “%s” refuses: %s. Check the user, the password "

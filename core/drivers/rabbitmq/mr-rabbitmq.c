@@ -45,6 +45,7 @@ static const MrEventDriver events = { mr_rabbitmq_consume, rabbitmq_count, .remo
   .events = &events, .open = rabbitmq_open, .close = rabbitmq_close, .list = rabbitmq_list,        \
   MR_QUEUE_CALLS
 
-const MrDriver mr_rabbitmq_driver = { "amqp", .title = N_ ("RabbitMQ"), RABBITMQ_CALLS };
+const MrDriver mr_rabbitmq_driver = { "amqp", .title = N_ ("RabbitMQ"),
+                                      .address = &mr_rabbitmq_form, RABBITMQ_CALLS };
 const MrDriver mr_rabbitmq_tls_driver = { "amqps", .title = N_ ("RabbitMQ over TLS"),
-                                          RABBITMQ_CALLS };
+                                          .address = &mr_rabbitmq_tls_form, RABBITMQ_CALLS };
