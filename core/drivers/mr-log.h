@@ -83,6 +83,7 @@ typedef struct
   gboolean dropped; /* its part of the log is gone */
   gint64 backlog;   /* bytes of log that are kept for it */
   gint64 seen;      /* when it last acknowledged, in microseconds since 1970 */
+  gint64 reached;   /* where in the log its backlog starts, in bytes */
 } MrLogSubscription;
 
 void mr_log_subscription_free (MrLogSubscription *self);

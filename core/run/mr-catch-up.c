@@ -1,6 +1,8 @@
 #include "run/mr-catch-up.h"
 
 #include "base/mr-names.h"
+#include "drivers/mr-location.h"
+#include "drivers/mr-log.h"
 #include "model/mr-dependency.h"
 #include "run/mr-capture.h"
 #include "run/mr-history.h"
@@ -8,6 +10,21 @@
 #include "run/mr-waker.h"
 
 #define POLL (100 * G_TIME_SPAN_MILLISECOND)
+/* A real-time run acknowledges a log soon after a change, but seldom while its tables are idle. So
+ * one that has been silent for this long has nothing to take. */
+#define SILENCE (3 * G_TIME_SPAN_SECOND)
+
+/* The wait for one mapping to pass the moment @since in one connection. */
+typedef struct
+{
+  const MrMapping *mapping;
+  const char *connection;
+  const MrRunOptions *options;
+  gint64 since;
+  gint64 goal;    /* where a log ended when it was first looked at, or 0 */
+  gint64 reached; /* how far in it the mapping had come at the last look… */
+  gint64 moved;   /* …and since when */
+} Wait;
 
 static void
 add_loaders (const MrProject *project, const char *datastore, GPtrArray *found)
@@ -37,49 +54,6 @@ name_load (const MrMapping *mapping)
   return group != NULL ? group : mapping->object.name;
 }
 
-/* Entries that are younger than @age came after the moment in question. A log tells no age. */
-static gboolean
-holds_older (const GPtrArray *journals, const char *label, gint64 age)
-{
-  for (guint j = 0; j < journals->len; j++)
-    {
-      const MrJournal *journal = journals->pdata[j];
-
-      for (guint i = 0; i < journal->subscribers->len; i++)
-        {
-          const MrSubscriber *each = journal->subscribers->pdata[i];
-
-          if (g_str_has_prefix (each->label, label)
-              && (each->dropped || (each->backlog > 0 && (journal->is_log || each->lag >= age))))
-            return TRUE;
-        }
-    }
-  return FALSE;
-}
-
-static gboolean
-is_behind (const MrProject *project, const MrMapping *mapping, gint64 since,
-           const MrRunOptions *options, GCancellable *cancellable)
-{
-  g_autoptr (GPtrArray) sources = mr_mapping_list_sources (project, mapping);
-  g_autoptr (GHashTable) asked = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autofree char *label = g_strconcat (name_load (mapping), MR_LABEL_ARROW, NULL);
-
-  for (guint i = 0; i < sources->len; i++)
-    {
-      const char *source = sources->pdata[i];
-      g_autofree char *connection = g_strndup (source, strcspn (source, "."));
-      gint64 age = g_get_monotonic_time () - since;
-      g_autoptr (GPtrArray) journals = NULL;
-
-      if (g_hash_table_add (asked, g_strdup (connection)))
-        journals = mr_journals_list (project, connection, options, cancellable, NULL);
-      if (journals != NULL && holds_older (journals, label, age))
-        return TRUE;
-    }
-  return FALSE;
-}
-
 static gboolean
 is_running (const MrMapping *mapping, const MrRunOptions *options)
 {
@@ -90,6 +64,95 @@ is_running (const MrMapping *mapping, const MrRunOptions *options)
 
   return runs != NULL && runs->len > 0
          && ((MrReport *) runs->pdata[0])->status == MR_STATUS_RUNNING;
+}
+
+static gboolean
+is_idle (const Wait *self)
+{
+  return g_get_monotonic_time () >= self->moved + SILENCE
+         && mr_mapping_get_strategy (self->mapping) == MR_STRATEGY_REALTIME
+         && is_running (self->mapping, self->options);
+}
+
+static gboolean
+trails_log (Wait *self, const MrSubscriber *subscriber)
+{
+  if (self->goal == 0)
+    self->goal = subscriber->reached + subscriber->backlog;
+  else if (subscriber->reached != self->reached)
+    self->moved = g_get_monotonic_time ();
+  self->reached = subscriber->reached;
+  return self->reached < self->goal && !is_idle (self);
+}
+
+/* Whether the mapping may be reading a log whose server keeps no record of its readers. */
+static gboolean
+is_unrecorded (const Wait *self, const MrProject *project)
+{
+  g_autoptr (MrLocation) source =
+      mr_location_new (project, self->connection, self->options->context, NULL);
+
+  return mr_mapping_get_strategy (self->mapping) >= MR_STRATEGY_MICRO && source != NULL
+         && source->driver->log != NULL && source->driver->log->list == NULL;
+}
+
+static gboolean
+is_behind (Wait *self, const MrProject *project, GCancellable *cancellable)
+{
+  g_autofree char *label = g_strconcat (name_load (self->mapping), MR_LABEL_ARROW, NULL);
+  /* Entries that are younger than this came after the moment in question. */
+  gint64 age = g_get_monotonic_time () - self->since;
+  g_autoptr (GPtrArray) journals =
+      mr_journals_list (project, self->connection, self->options, cancellable, NULL);
+  gboolean subscribed = FALSE;
+
+  for (guint j = 0; journals != NULL && j < journals->len; j++)
+    {
+      const MrJournal *journal = journals->pdata[j];
+
+      for (guint i = 0; i < journal->subscribers->len; i++)
+        {
+          const MrSubscriber *each = journal->subscribers->pdata[i];
+
+          if (!g_str_has_prefix (each->label, label))
+            continue;
+          subscribed = TRUE;
+          if (each->dropped
+              || (journal->is_log ? trails_log (self, each)
+                                  : each->backlog > 0 && each->lag >= age))
+            return TRUE;
+        }
+    }
+  return !subscribed && is_unrecorded (self, project) && !is_idle (self);
+}
+
+/* Returns: whether @mapping caught up in time. */
+static gboolean
+await (const MrProject *project, const MrMapping *mapping, gint64 patience,
+       const MrRunOptions *options, GCancellable *cancellable)
+{
+  g_autoptr (GPtrArray) sources = mr_mapping_list_sources (project, mapping);
+  g_autoptr (GHashTable) asked = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (MrWaker) waker = mr_waker_new (cancellable);
+  gint64 since = g_get_monotonic_time ();
+
+  for (guint i = 0; i < sources->len; i++)
+    {
+      const char *source = sources->pdata[i];
+      g_autofree char *connection = g_strndup (source, strcspn (source, "."));
+      Wait wait = { mapping, connection, options, since, .moved = g_get_monotonic_time () };
+
+      if (!g_hash_table_add (asked, g_strdup (connection)))
+        continue;
+      while (is_behind (&wait, project, cancellable))
+        {
+          if (g_cancellable_is_cancelled (cancellable)
+              || g_get_monotonic_time () >= since + patience)
+            return FALSE;
+          mr_waker_sleep (waker, g_get_monotonic_time () + POLL);
+        }
+    }
+  return TRUE;
 }
 
 /* *@out_loaded stays FALSE if another runner has the load. */
@@ -117,7 +180,6 @@ mr_catch_up (const MrProject *project, const char *datastore, MrCatchUp how,
              GError **error)
 {
   g_autoptr (GHashTable) done = g_hash_table_new (g_str_hash, g_str_equal);
-  g_autoptr (MrWaker) waker = mr_waker_new (cancellable);
   g_autoptr (GPtrArray) loaders = g_ptr_array_new ();
   g_autoptr (GPtrArray) ordered = NULL;
 
@@ -128,23 +190,14 @@ mr_catch_up (const MrProject *project, const char *datastore, MrCatchUp how,
   for (guint i = 0; i < ordered->len && *out_behind == NULL; i++)
     {
       const MrMapping *mapping = ordered->pdata[i];
-      gint64 since = g_get_monotonic_time ();
       gboolean loaded = g_hash_table_contains (done, name_load (mapping));
 
       if (how.load && !loaded && !load (project, mapping, options, cancellable, &loaded, error))
         return FALSE;
       if (loaded)
         g_hash_table_add (done, (char *) name_load (mapping));
-      while (!loaded && *out_behind == NULL
-             && is_behind (project, mapping, since, options, cancellable))
-        {
-          if (!mr_check_cancelled (cancellable, error))
-            return FALSE;
-          if (g_get_monotonic_time () >= since + how.patience)
-            *out_behind = name_load (mapping);
-          else
-            mr_waker_sleep (waker, g_get_monotonic_time () + POLL);
-        }
+      else if (!await (project, mapping, how.patience, options, cancellable))
+        *out_behind = name_load (mapping);
     }
-  return TRUE;
+  return mr_check_cancelled (cancellable, error);
 }

@@ -2,6 +2,7 @@
 
 #include "model/mr-dependency.h"
 #include "run/mr-step-run.h"
+#include "run/mr-variables.h"
 
 #define PATIENCE (10 * G_TIME_SPAN_SECOND)
 #define FIRST_RANGE 1024
@@ -217,7 +218,8 @@ probe (const Search *self, const char *shown, GString *text, GError **error)
   options = mr_sessions_get_plan_options (sessions);
   plan =
       mr_plan_new_for_ranges (self->project, self->mapping, self->ranges, shown, &options, error);
-  if (plan == NULL || !run_steps (plan, sessions, error))
+  if (plan == NULL || !mr_variables_fetch_all (self->project, plan, sessions, error)
+      || !run_steps (plan, sessions, error))
     return FALSE;
   for (guint i = 0; shown == NULL && i < plan->targets->len; i++)
     if (!drain (sessions, ((MrTarget *) plan->targets->pdata[i])->result, error))

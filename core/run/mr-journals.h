@@ -13,6 +13,7 @@ typedef struct
   gint64 backlog;   /* the entries that it has not acknowledged */
   gint64 lag;       /* the age of the oldest of them, in microseconds */
   gint64 seen;      /* when it last acknowledged, in microseconds since 1970 */
+  gint64 reached;   /* of a log: where in it the backlog starts */
 } MrSubscriber;
 
 typedef struct

@@ -28,8 +28,9 @@ mr_log_registry_read (const MrLocation *source, GPtrArray *journals, GCancellabl
 
       if (journal == NULL)
         g_ptr_array_add (journals, journal = mr_journal_new (source->connection, each->log));
-      *subscriber = (MrSubscriber){ g_strdup (each->id), g_strdup (each->label), each->dropped,
-                                    each->backlog, .seen = each->seen };
+      *subscriber =
+          (MrSubscriber){ g_strdup (each->id), g_strdup (each->label), each->dropped,
+                          each->backlog,       .seen = each->seen,     .reached = each->reached };
       g_ptr_array_add (journal->subscribers, subscriber);
       journal->is_log = TRUE;
       journal->entries = MAX (journal->entries, each->backlog);

@@ -116,6 +116,18 @@ agree (const Audit *self, const MrTotals *a, const MrTotals *b, const char *grou
   return (left == NULL) == (right == NULL);
 }
 
+static gboolean
+all_agree (const Audit *self, const MrTotals *a, const MrTotals *b)
+{
+  GHashTableIter iter;
+  gpointer group;
+
+  for (g_hash_table_iter_init (&iter, a->groups); g_hash_table_iter_next (&iter, &group, NULL);)
+    if (!agree (self, a, b, group))
+      return FALSE;
+  return g_hash_table_size (a->groups) == g_hash_table_size (b->groups);
+}
+
 /* Returns: how many groups there are. */
 static guint
 open_differing (Audit *self)
@@ -172,8 +184,16 @@ settle (Audit *self, guint *n_groups, GError **error)
     {
       g_autoptr (MrTotals) earlier = g_steal_pointer (&self->latest[MR_SIDE_AGAINST]);
 
-      if (!catch_up_and_read (self, MR_SIDE_TARGET, error)
-          || !catch_up_and_read (self, MR_SIDE_AGAINST, error))
+      if (!catch_up_and_read (self, MR_SIDE_TARGET, error))
+        return FALSE;
+      if (all_agree (self, self->latest[MR_SIDE_TARGET], earlier))
+        {
+          self->latest[MR_SIDE_AGAINST] = g_steal_pointer (&earlier);
+          g_hash_table_remove_all (self->open);
+          *n_groups = g_hash_table_size (self->latest[MR_SIDE_TARGET]->groups);
+          break;
+        }
+      if (!catch_up_and_read (self, MR_SIDE_AGAINST, error))
         return FALSE;
       /* Catching up may have parted groups that were equal. */
       if (round == 0)

@@ -5,6 +5,7 @@
 #include "model/mr-select-import.h"
 #include "run/mr-selection.h"
 #include "run/mr-sifter.h"
+#include "run/mr-variables.h"
 #include "run/mr-widen.h"
 #include "sql/mr-parse.h"
 
@@ -293,6 +294,7 @@ preview_once (const MrProject *project, MrSessions *sessions, gpointer data, MrP
   MrValue never = mr_value_text (NULL);
 
   if (plan == NULL || !mr_sessions_check_sources (sessions, plan, error)
+      || !mr_variables_fetch_all (project, plan, sessions, error)
       || !mr_sessions_snapshot (sessions, plan, error))
     return FALSE;
   mr_sessions_start_sifting (sessions, plan);

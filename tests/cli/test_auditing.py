@@ -364,6 +364,25 @@ class Reconciling(Case):
         self.assertEqual({group for group, result in found if result == "different"}, {"'Bo'"})
 
 
+class ReconcilingFromALog(Case):
+    def test_a_running_reader_catches_up(self):
+        source = Postgres.shared().database()
+        source.execute("CREATE TABLE t (id integer PRIMARY KEY); INSERT INTO t VALUES (1)")
+        self.init(pg=source.url)
+        for name, strategy in (("live", "realtime"), ("slow", "micro")):
+            self.map(name, "SELECT id FROM pg.t")
+            self.millrace("set", name, "strategy", strategy)
+            self.millrace("set", name, "capture", "log")
+        self.millrace("run", "--all", "--until-idle")
+        self.millrace("control", "c", "dw.slow", "--against", "dw.live")
+        self.start("run", "live")
+        source.execute("INSERT INTO t VALUES (2)")
+        self.wait_until(lambda: self.query("dw.db", "SELECT count(*) FROM live") == [(2,)])
+        self.assertEqual(self.json("reconcile", "--wait", "1ms")[0]["result"], "pending")
+        (total,) = self.json("reconcile", "--load", "--strict", "--wait", "1m")
+        self.assertEqual(total["target"], 2)
+
+
 class Ratings(Case):
     def test_each_run_is_rated_and_few_are_counted(self):
         self.init_shop(

@@ -188,7 +188,7 @@ static const char list_subscriptions[] =
     "  OR s.reached < r.confirmed_flush_lsn, true),"
     " greatest(pg_current_wal_insert_lsn() - s.reached, 0)::bigint,"
     " (extract(epoch FROM s.seen) * 1000000)::bigint, nullif(n.nspname, current_schema()), "
-    "c.relname"
+    "c.relname, (s.reached - '0/0')::bigint"
     " FROM " SUBSCRIBERS " s LEFT JOIN pg_replication_slots r ON r.slot_name = " SLOT
     " LEFT JOIN pg_class c ON c.oid = ANY (s.tables) AND NOT EXISTS ("
     "  SELECT FROM pg_inherits WHERE inhrelid = c.oid AND inhparent = ANY (s.tables))"
@@ -206,6 +206,7 @@ read_subscription (const PGresult *rows, int *row)
   self->log = g_strdup (PQgetvalue (rows, *row, 2));
   self->dropped = mr_postgresql_is (rows, *row, 3);
   self->backlog = self->dropped ? 0 : g_ascii_strtoll (PQgetvalue (rows, *row, 4), NULL, 10);
+  self->reached = g_ascii_strtoll (PQgetvalue (rows, *row, 8), NULL, 10);
   self->seen = g_ascii_strtoll (PQgetvalue (rows, *row, 5), NULL, 10);
   for (; *row < PQntuples (rows) && g_str_equal (PQgetvalue (rows, *row, 0), self->id); ++*row)
     if (!PQgetisnull (rows, *row, 7))
