@@ -5,6 +5,8 @@
 #include "drivers/queue/mr-queue.h"
 #include "plan/mr-compose.h"
 
+#define PAST_POSITION "%s\n  WHERE the event is past the stored position"
+
 MrColumn *
 mr_events_new_order_column (MrPool *pool, const MrDatastore *datastore)
 {
@@ -124,6 +126,52 @@ mr_feed_offer_events (MrPlanner *planner, MrFeed *feed, const MrFlow *rows)
     }
   g_ptr_array_add (planner->flows, flow);
   return flow->sql;
+}
+
+/* Whether no row of @flow can have the key of another. */
+static gboolean
+has_fresh_keys (const MrTargetPlan *self, const MrFlow *flow)
+{
+  for (guint i = 0; i < flow->columns->len; i++)
+    if (g_strcmp0 (((MrColumn *) flow->columns->pdata[i])->path, MR_PATH_ID) == 0
+        && g_ptr_array_find (self->key, self->columns->pdata[i], NULL))
+      return TRUE;
+  return self->key->len == 0;
+}
+
+void
+mr_feed_stream_events (MrTargetPlan *self, guint first)
+{
+  MrPlanner *planner = self->planner;
+  GPtrArray *steps = planner->plan->steps;
+  MrTarget *target = self->target;
+  MrFeed *feed = mr_mirror_find_copied (self);
+  MrFlow *flow;
+  MrStep *step;
+
+  if (feed == NULL || feed->place->driver->events == NULL || self->judged != NULL
+      || self->owned != NULL || self->period != NULL || target->side != NULL
+      || (flow = mr_planner_flow_direct (planner, self->result, self->names, target->engine))
+             == NULL
+      || flow->columns->len != target->table->columns->len || !has_fresh_keys (self, flow))
+    return;
+  for (guint i = steps->len; i-- > 0;)
+    {
+      step = steps->pdata[i];
+      if (step->pass == MR_PASS_CHANGES
+          && (step->feed == feed || (i >= first && step->needs != NULL)))
+        g_ptr_array_remove_index (steps, i);
+      else if (i >= first && step->needs != NULL)
+        step->pass = MR_PASS_FULL;
+    }
+  flow->new_events = TRUE;
+  flow->sql = mr_pool_printf (planner->pool, PAST_POSITION, flow->sql);
+  step =
+      mr_planner_add_transfer (planner, _ ("Copy the rows of the new events"), flow, target->table);
+  step->feed = feed;
+  step->module = target->module->name;
+  step->pass = MR_PASS_CHANGES;
+  step->counts = MR_COUNTS_INSERTED;
 }
 
 void

@@ -14,6 +14,12 @@ MrPlace *mr_events_find_staging (MrPlanner *planner, const MrDatastore *datastor
 
 /* Makes @feed one of events, of which @rows reads all. Returns: the query for the new ones. */
 const char *mr_feed_offer_events (MrPlanner *planner, MrFeed *feed, const MrFlow *rows);
+/* After the steps of @self, from @first on. Where it only copies events, their rows are all new,
+ * and go straight into it. */
+void mr_feed_stream_events (MrTargetPlan *self, guint first);
+/* mr-mirror.c. Returns: (nullable): the feed that @self alone reads, and only picks columns from.
+ */
+MrFeed *mr_mirror_find_copied (const MrTargetPlan *self);
 /* Drops @replacing, which adds to the replica of @feed, if no later cycle looks anything up there.
  */
 void mr_feed_spare_replica (MrPlanner *planner, const MrFeed *feed, MrStep *replacing);

@@ -1,4 +1,5 @@
 /* Targets that hold the rows of one source as they are, and so stand in for its replica. */
+#include "plan/mr-feed-events.h"
 #include "plan/mr-feed-log.h"
 #include "plan/mr-procedures.h"
 #include "plan/mr-state.h"
@@ -91,6 +92,17 @@ mr_mirror_offer (MrTargetPlan *self)
   self->feed = feed;
   mr_feeds_offer_mirror (feed, self->target,
                          mr_rel_project (mr_target_plan_read (self), held, NULL));
+}
+
+MrFeed *
+mr_mirror_find_copied (const MrTargetPlan *self)
+{
+  GPtrArray *columns = self->result->columns;
+  MrRel *scan = find_scan (self->result, &columns);
+
+  return scan != NULL && holds_result (self) && !self->target->module->keeps_versions
+             ? mr_feeds_find_unshared (self->planner, scan)
+             : NULL;
 }
 
 gboolean

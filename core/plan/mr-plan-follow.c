@@ -2,6 +2,7 @@
 #include "plan/mr-state.h"
 
 #include "model/mr-dependency.h"
+#include "plan/mr-feed-events.h"
 #include "plan/mr-judge.h"
 #include "plan/mr-period.h"
 #include "plan/mr-procedures.h"
@@ -154,6 +155,7 @@ add_target (MrTargetPlan *self, GError **error)
       if (step->when == MR_WHEN_LATER || step->when == MR_WHEN_CYCLE)
         step->needs = mr_pool_list_of (pool, self->changes, NULL);
     }
+  mr_feed_stream_events (self, first);
   add_watch (self, first);
   return TRUE;
 }

@@ -57,7 +57,7 @@ struct _MrFlow
   MrLogPart log_part;   /* what it takes from the log instead, for which @sql only stands… */
   guint log_feed;       /* …and the index of that feed */
   MrPlace *staging;     /* (nullable): where the events of @file are kept */
-  gboolean new_events;  /* it gives only those past its feed's position, with a count of 1 */
+  gboolean new_events;  /* it gives only those past its feed's position; one more field is 1 */
   MrFlow *judged;       /* (nullable): these rows and those that fail, to be split on the way… */
   const MrCheck *check; /* …for this */
   const MrScreening *screening; /* (nullable): it judges the rows of another flow in passing */

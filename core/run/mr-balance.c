@@ -7,7 +7,7 @@ reports_rows (const MrStep *step)
   const MrTable *table = step->into != NULL ? step->into : step->fills;
   const MrFeed *feed = step->feed;
 
-  if (step->read != NULL && step->read->log_part == MR_LOG_PART_NEW)
+  if (step->read != NULL && (step->read->log_part == MR_LOG_PART_NEW || step->read->new_events))
     return TRUE;
   return step->module != NULL && table != NULL
          && (table == feed->touched || table == feed->delta || table == feed->replica);

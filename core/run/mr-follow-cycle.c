@@ -370,7 +370,9 @@ run_step (Cycle *self, guint index, GError **error)
   if (step->kind == MR_STEP_UNSEEN)
     return mr_unseen_run (step, self->sessions, self->follow->positions, self->follow->filled,
                           &self->resync, error);
-  if (step->read != NULL && step->read->log_part == MR_LOG_PART_NEW)
+  if (step->read != NULL
+      && (step->read->log_part == MR_LOG_PART_NEW
+          || (step->read->new_events && step->target != NULL)))
     return add_new_rows (self, index, error);
   if (!mr_load_run_step (self->load, index, &n_rows, error))
     return FALSE;

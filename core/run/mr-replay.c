@@ -259,5 +259,6 @@ mr_replay_read (MrReplay *self, const MrFlow *flow, GError **error)
 
   if (journal == NULL || (!journal->unpacked && !unpack (self, journal, error)))
     return NULL;
-  return mr_unpacker_read (journal->unpacker, flow->file, flow->columns, flow->new_events);
+  return mr_unpacker_read (journal->unpacker, flow->file, flow->columns,
+                           flow->fields->len > flow->columns->len);
 }

@@ -3,6 +3,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
+#include "plan/mr-events-design.h"
 
 #include <fnmatch.h>
 #include <glib/gstdio.h>
@@ -189,6 +190,10 @@ describe_one (MrSession *session, const MrProject *project, const MrDatastore *d
       else if (describe_family (session, project, datastore, reversal, &cause))
         return TRUE;
     }
+  /* A drop folder is often empty. */
+  if (g_error_matches (cause, MR_ERROR, MR_ERROR_NOT_FOUND) && session->driver->events == NULL
+      && datastore->columns->len > 0 && mr_events_find_driver (project, NULL, datastore) != NULL)
+    described = mr_object_ref (datastore);
 
   if (described != NULL)
     g_ptr_array_add (reversal->datastores, described);
