@@ -31,6 +31,7 @@ struct _MrTap
 
   gboolean defers; /* another runner has the queue */
   gboolean more;
+  gboolean drained; /* the last portion was surely all that the source had */
   gint64 last;
   gint64 checkpoint, checked; /* an entry that was acknowledged, and when */
 };
@@ -264,6 +265,7 @@ draw_portion (MrTap *self, gboolean thorough, guint most, gint64 *count, GError 
 
   *count += n_events;
   self->more = end != MR_NEXT_NONE;
+  self->drained = thorough && !self->more;
   if (end == MR_NEXT_FAILED)
     return FALSE;
   if (n_events > 0)
@@ -346,6 +348,8 @@ ignore_cancelling (MrTap *self)
 static gboolean
 release (MrTap *self, GError **error)
 {
+  /* What an earlier crash left unacknowledged may still be to come. */
+  gboolean in_doubt = mr_portion_has_doubts (self->portion) && !self->drained;
   gint64 count = 0;
 
   ignore_cancelling (self);
@@ -358,6 +362,8 @@ release (MrTap *self, GError **error)
         return FALSE;
     }
   g_clear_pointer (&self->consumer, mr_consumer_free);
+  if (in_doubt)
+    return TRUE;
   if (!mr_staging_begin (self->staging, error))
     return FALSE;
   self->staging->held = FALSE;

@@ -4,6 +4,8 @@ import json
 import random
 import signal
 import sqlite3
+import subprocess
+import tempfile
 import time
 
 from harness import Case, main
@@ -51,9 +53,17 @@ class Queues(Case):
 
 
 class Rabbit(Queues):
+    @classmethod
+    def setUpClass(cls):
+        folder = cls.enterClassContext(tempfile.TemporaryDirectory(prefix="millrace-tls-"))
+        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout key -out crt"
+        subprocess.run(["openssl", *request.split()], cwd=folder, check=True, capture_output=True)
+        cls.certificate, cls.tls_port = f"{folder}/crt", free_port()
+        tls = {"ssl_options.certfile": cls.certificate, "ssl_options.keyfile": f"{folder}/key"}
+        cls.broker = cls.enterClassContext(RabbitMQ(**tls, **{"listeners.ssl.1": f"127.0.0.1:{cls.tls_port}"}))
+
     def setUp(self):
         super().setUp()
-        self.broker = RabbitMQ.shared()
         self.queue = self.broker.queue()
         self.init()
         self.millrace("connect", "mq", self.broker.url)
@@ -249,6 +259,27 @@ class Rabbit(Queues):
         self.millrace("map", "rival", "--into", "other.t", "--sql", "SELECT n FROM mq.m")
         self.fails("run", "rival", saying="would be split")
         self.assertEqual(self.broker.depth(self.queue), 1)
+
+    def test_tls(self):
+        self.reverse_numbers()
+        for wrong in (f"localhost:{self.tls_port}", f"127.0.0.1:{self.tls_port}?cacertfile={self.certificate}"):
+            self.millrace("connect", "mq", f"amqps://{wrong}")
+            self.fails("run", "t", saying="cannot be secured")
+        self.millrace("connect", "mq", f"amqps://localhost:{self.tls_port}?cacertfile={self.certificate}")
+        runner = self.start("run", "t", "--strategy", "realtime")
+        self.publish(*numbered(range(1, 500)))
+        self.wait_until(lambda: self.count("t") == 500)
+        self.stop(runner)
+
+    def test_a_crash_between_the_commit_and_the_acknowledgement(self):
+        self.reverse_numbers()
+        self.publish(*numbered([1, 1, 2]), ids=[None, None, "a"])
+        self.millrace("run", "t")
+        self.execute("dw.db", "UPDATE mr_queue SET held = true, settled = 0")
+        self.publish(*numbered([0, 1, 1, 2, 1, 0]), ids=[None, None, None, "a", None, None])
+        self.millrace("preview", "t")
+        self.assertEqual(self.load("t"), (2, 0, 0))
+        self.assertEqual(self.rows("SELECT n, count(*) FROM t GROUP BY n"), [(0, 2), (1, 3), (2, 1)])
 
     def test_urls(self):
         place = f"127.0.0.1:{self.broker.port}"
