@@ -2,6 +2,7 @@
 #include "base/mr-secret.h"
 #include "base/mr-value.h"
 #include "edit/mr-edit-private.h"
+#include "model/mr-alert.h"
 
 /* A module's file is its only record of its name, so that must fit in a file name. */
 #define MAX_MODULE_NAME 64
@@ -84,6 +85,8 @@ mr_edit_check_object (gconstpointer object, GError **error)
     return FALSE;
   if (self->kind == MR_OBJECT_CONTEXT)
     return check_zone (self, error);
+  if (self->kind == MR_OBJECT_ACTION)
+    return mr_action_check_safe (self, error);
   if (self->kind == MR_OBJECT_MODULE)
     return check_module (self, error);
   if (mr_object_get_by_context (self) == NULL)

@@ -25,6 +25,8 @@ get_kind_named (const MrPropertySpec *spec)
       return MR_OBJECT_MODULE;
     case MR_PROPERTY_WORKFLOW:
       return MR_OBJECT_WORKFLOW;
+    case MR_PROPERTY_ACTION:
+      return MR_OBJECT_ACTION;
     default:
       return MR_N_OBJECT_KINDS;
     }

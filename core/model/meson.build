@@ -35,6 +35,8 @@ core_sources += files(
   'export/mr-select-export.c',
   'export/mr-splice.c',
   'export/mr-statement.c',
+  'mr-alert-specs.c',
+  'mr-alert.c',
   'mr-completion.c',
   'mr-component-specs.c',
   'mr-datastore.c',

@@ -1,4 +1,5 @@
 /* The properties of each kind of object. */
+#include "model/mr-alert.h"
 #include "model/mr-object.h"
 
 static const MrPropertySpec plain_specs[] = {
@@ -340,6 +341,8 @@ static const struct
   [MR_OBJECT_MAPPING] = { "mapping", mapping_specs },
   [MR_OBJECT_CONTROL] = { "control", control_specs },
   [MR_OBJECT_WORKFLOW] = { "workflow", workflow_specs },
+  [MR_OBJECT_ACTION] = { "action", mr_action_specs },
+  [MR_OBJECT_CONDITION] = { "condition", mr_condition_specs },
 };
 
 const char *

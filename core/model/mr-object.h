@@ -14,6 +14,8 @@ typedef enum
   MR_OBJECT_MAPPING,    /* MrMapping */
   MR_OBJECT_CONTROL,    /* control totals; mr-control.h gives its properties their meaning */
   MR_OBJECT_WORKFLOW,   /* MrWorkflow */
+  MR_OBJECT_ACTION,     /* see mr-alert.h */
+  MR_OBJECT_CONDITION,  /* likewise */
   MR_N_OBJECT_KINDS,
 } MrObjectKind;
 

@@ -21,6 +21,7 @@ typedef enum
   MR_PROPERTY_COMPONENT,
   MR_PROPERTY_VARIABLE,
   MR_PROPERTY_WORKFLOW,
+  MR_PROPERTY_ACTION,
 } MrPropertyKind;
 
 typedef enum
