@@ -12,7 +12,7 @@ typedef enum
   MR_OBJECT_MODULE,     /* MrUserModule */
   MR_OBJECT_DATASTORE,  /* MrDatastore */
   MR_OBJECT_MAPPING,    /* MrMapping */
-  MR_OBJECT_CONTROL,    /* control totals; mr-control.h gives its properties their meaning */
+  MR_OBJECT_CONTROL,    /* control totals: two datastores, and what to compare */
   MR_OBJECT_WORKFLOW,   /* MrWorkflow */
   MR_OBJECT_ACTION,     /* see mr-alert.h */
   MR_OBJECT_CONDITION,  /* likewise */
