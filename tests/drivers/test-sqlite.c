@@ -402,7 +402,7 @@ test_alter (Fixture *f, gconstpointer sql)
   g_autoptr (MrDatastore) found = NULL;
   MrColumn *amount = add_column (table, "a,(", "integer");
 
-  add_column (table, "id", "integer");
+  add_column (table, "id", "integer")->required = TRUE;
   add_column (table, "new", "date");
   mr_properties_set (table->object.properties, "key", "id");
   g_assert_true (driver->begin (f->session, NULL));
