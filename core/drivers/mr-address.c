@@ -202,7 +202,8 @@ append_url (GString *url, const MrAddress *self)
   const char *separator = "?";
 
   g_string_append (url, "//");
-  append_part (url, "", mr_address_get (self, MR_ADDRESS_USER), KEPT);
+  /* Escaped, a user:password would get past the check for secrets. */
+  append_part (url, "", mr_address_get (self, MR_ADDRESS_USER), KEPT ":");
   if (get_variable (self) != NULL)
     g_string_append_printf (url, ":%s", get_variable (self));
   if (!g_str_has_suffix (url->str, "//"))

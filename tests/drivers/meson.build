@@ -1,4 +1,5 @@
 core_tests += {
+  'drivers-address': files('test-address.c'),
   'drivers-file-read': files('file-fixture.c', 'test-file-read.c'),
   'drivers-file-write': files('file-fixture.c', 'test-file-write.c'),
   'drivers-server-text': files('test-server-text.c'),

@@ -3,6 +3,7 @@ core_tests += {
   'run-footprint': files('test-footprint.c'),
   'run-history': files('test-history.c'),
   'run-net': files('test-net.c'),
+  'run-path-picks': files('test-path-picks.c'),
   'run-streams': files('test-streams.c'),
   'run-cost': files('test-cost.c'),
   'run-faults': files('mr-test-faults.c', 'test-faults.c'),

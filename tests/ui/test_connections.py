@@ -1,5 +1,6 @@
-"""Servers, their passwords and their capture, and files other than CSV, through the window."""
+"""Servers, passwords, capture, queues, and files other than CSV, through the window."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ import openpyxl
 import servers
 import ui_harness
 from desktop import button, start_desktop
+from kafka_mock import MockKafka
 
 PASSWORD = "s3:cr@t/word"
 
@@ -169,14 +171,14 @@ class Others(ui_harness.Case):
         self.assertIn("odbc:ERP", self.millrace("show", "dw").stdout)
 
     def test_queue_is_previewed_and_its_depth_shown(self):
-        broker = servers.RabbitMQ.shared()
-        queue = broker.queue("sales")
-        broker.publish(queue, [b'{"city": "Oslo"}', b'{"city": "Lima"}'])
+        broker = self.enterContext(contextlib.closing(MockKafka()))
+        queue = broker.topic("sales")
+        broker.publish(queue, ['{"city": "Oslo"}', '{"city": "Lima"}'])
         self.init()
         self.millrace("connect", "mq", broker.url)
         ui = self.designer("w.millrace")
         ui.click(("list item", "mq"))
-        ui.find(None, re.compile("lists no queues"))
+        ui.find("check box", "sales")
         ui.click(button("Name a _?Queue"))
         ui.answer(("text", "Queue"), queue)
         ui.click(("list item", "mq.sales"))
