@@ -127,9 +127,10 @@ parse_pairs (MrAddress *self, const char *address)
       g_autofree char *key = g_match_info_fetch (match, 1);
       g_autofree char *braced = g_match_info_fetch (match, 2);
       g_autofree char *plain = g_match_info_fetch (match, 3);
-      g_autoptr (GString) value = g_string_new (plain != NULL ? g_strchomp (plain) : braced);
+      gboolean is_plain = plain != NULL && *plain != '\0';
+      g_autoptr (GString) value = g_string_new (is_plain ? g_strchomp (plain) : braced);
 
-      if (plain == NULL)
+      if (!is_plain)
         g_string_replace (value, "}}", "}", 0);
       if (*key != '\0' || self->names->len == 0)
         mr_address_set (self, *key != '\0' ? key : self->driver->address->first_key, value->str);

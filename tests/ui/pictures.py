@@ -94,6 +94,17 @@ class Tutorial:
         ui.find("text", "Create the target")
         self.picture("how")
 
+    def fill_in_server(self):
+        """Nothing is connected to."""
+        ui = self.ui
+        ui.key("ctrl+shift+i")
+        ui.find(None, "Database File")
+        ui.type("postgresql://etl:secret@db.example.org:5432/erp")
+        ui.click(("text", "Name"))
+        x, y, width, height = ui.box(("filler", "Add Connection"))
+        xdotool("mousemove", WIDTH + 30, HEIGHT + 30)
+        ui.screenshot(self.folder / "connection.png", f"pamcut {x} {y} {width} {height}")
+
 
 def main(folder):
     desktop.SCREEN = f"{WIDTH + 60}x{HEIGHT + 60}x24"
@@ -112,6 +123,7 @@ def main(folder):
             tutorial.summarise()
             tutorial.load()
             tutorial.look_inside()
+            tutorial.fill_in_server()
 
 
 if __name__ == "__main__":

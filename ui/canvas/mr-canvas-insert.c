@@ -49,7 +49,7 @@ void
 mr_canvas_prepare_request (MrCanvas *self, MrCanvasPort *port, const graphene_point_t *point)
 {
   g_autoptr (GStrvBuilder) after = g_strv_builder_new ();
-  const MrLink *link =
+  const MrCanvasLink *link =
       port != NULL && !mr_canvas_port_is_output (port) ? mr_canvas_find_link (self, port) : NULL;
 
   mr_canvas_clear_request (self);

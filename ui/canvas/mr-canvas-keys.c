@@ -94,7 +94,7 @@ find_vertically (gpointer part, int distance)
 static gpointer
 find_sideways (MrCanvas *self, gpointer part, gboolean rightwards)
 {
-  const MrLink *link;
+  const MrCanvasLink *link;
 
   if (!MR_IS_CANVAS_PORT (part))
     return step (mr_canvas_node_get_ports (mr_canvas_node_of (part), rightwards), NULL, 1);

@@ -147,7 +147,7 @@ mr_canvas_pick_link (MrCanvas *self, graphene_point_t point, double reach)
 
   for (guint i = 0; i < self->links->len; i++)
     {
-      const MrLink *link = &g_array_index (self->links, MrLink, i);
+      const MrCanvasLink *link = &g_array_index (self->links, MrCanvasLink, i);
       MrCurve curve = get_curve (self, link->from, link->to);
       float bend = get_bend (self, curve);
 
@@ -179,7 +179,7 @@ paint_links (Painter *painter)
 
   for (guint i = 0; i < self->links->len; i++)
     {
-      const MrLink *link = &g_array_index (self->links, MrLink, i);
+      const MrCanvasLink *link = &g_array_index (self->links, MrCanvasLink, i);
       gboolean chosen = link->to == self->link || link->to == self->aim;
 
       paint_curve (painter, get_curve (self, link->from, link->to),
@@ -213,7 +213,7 @@ paint_flow (Painter *painter, const MrFlow *flow, GdkRGBA color, float width)
     {
       MrHop hop = g_array_index (hops, MrHop, i);
       MrCanvasNode *node = g_hash_table_lookup (self->by_card, hop.node);
-      const MrLink *link =
+      const MrCanvasLink *link =
           mr_canvas_find_link (self, mr_canvas_node_get_ports (node, FALSE)->pdata[hop.port]);
       gpointer from = i + 1 == hops->len ? find_row (self, flow->from) : NULL;
       gpointer to = i == 0 ? find_row (self, flow->to) : NULL;

@@ -19,7 +19,7 @@ typedef struct
 typedef struct
 {
   MrCanvasPort *from, *to;
-} MrLink;
+} MrCanvasLink;
 
 typedef enum
 {
@@ -77,7 +77,7 @@ struct _MrCanvas
   MrDiagram *diagram;
   GPtrArray *nodes;    /* MrCanvasNode, in the order of the cards */
   GHashTable *by_card; /* MrNode -> MrCanvasNode */
-  GArray *links;       /* MrLink */
+  GArray *links;       /* MrCanvasLink */
   gboolean unplaced;   /* some nodes wait for a place, which needs their sizes */
   gboolean grown;      /* the user has added a node since the last layout */
 
@@ -114,7 +114,7 @@ void mr_canvas_place_nodes (MrCanvas *self);
 /* An MrMeasureFunc, whose data is the canvas. */
 MrSize mr_canvas_measure_node (const MrNode *node, gpointer data);
 /* Returns: (nullable): the link that ends at @port, or the first that starts there. */
-const MrLink *mr_canvas_find_link (MrCanvas *self, MrCanvasPort *port);
+const MrCanvasLink *mr_canvas_find_link (MrCanvas *self, MrCanvasPort *port);
 /* The name to link from. */
 const char *mr_canvas_get_output (MrCanvasPort *port);
 void mr_canvas_set_hint (MrCanvas *self, const char *hint);

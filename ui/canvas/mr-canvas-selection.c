@@ -144,7 +144,7 @@ mr_canvas_reveal (MrCanvas *self, const char *component)
 void
 mr_canvas_reveal_link (MrCanvas *self, guint link)
 {
-  MrCanvasPort *end = g_array_index (self->links, MrLink, link).to;
+  MrCanvasPort *end = g_array_index (self->links, MrCanvasLink, link).to;
 
   mr_canvas_select_link (self, end);
   mr_canvas_scroll_to (self, end);

@@ -165,7 +165,7 @@ follow_links (MrCanvas *self)
                                    g_hash_table_lookup (readers, outputs->pdata[port]));
       for (guint port = inputs->len; port-- > 0;)
         {
-          MrLink link = { find_link_start (self, card->node, port), inputs->pdata[port] };
+          MrCanvasLink link = { find_link_start (self, card->node, port), inputs->pdata[port] };
 
           mr_canvas_port_set_linked (link.to,
                                      link.from != NULL ? mr_canvas_get_output (link.from) : NULL);
@@ -179,13 +179,13 @@ follow_links (MrCanvas *self)
     }
 }
 
-const MrLink *
+const MrCanvasLink *
 mr_canvas_find_link (MrCanvas *self, MrCanvasPort *port)
 {
   for (guint i = 0; i < self->links->len; i++)
-    if (g_array_index (self->links, MrLink, i).to == port
-        || g_array_index (self->links, MrLink, i).from == port)
-      return &g_array_index (self->links, MrLink, i);
+    if (g_array_index (self->links, MrCanvasLink, i).to == port
+        || g_array_index (self->links, MrCanvasLink, i).from == port)
+      return &g_array_index (self->links, MrCanvasLink, i);
   return NULL;
 }
 
@@ -270,7 +270,7 @@ mr_canvas_get_n_links (MrCanvas *self)
 char *
 mr_canvas_describe_link (MrCanvas *self, guint link)
 {
-  const MrLink *ends = &g_array_index (self->links, MrLink, link);
+  const MrCanvasLink *ends = &g_array_index (self->links, MrCanvasLink, link);
   const MrCard *to = mr_canvas_node_get_card (mr_canvas_node_of (ends->to));
 
   if (to->inputs->len == 1)
@@ -383,7 +383,7 @@ mr_canvas_init (MrCanvas *self)
 {
   self->nodes = g_ptr_array_new ();
   self->by_card = g_hash_table_new (NULL, NULL);
-  self->links = g_array_new (FALSE, FALSE, sizeof (MrLink));
+  self->links = g_array_new (FALSE, FALSE, sizeof (MrCanvasLink));
   self->selection = g_ptr_array_new ();
   self->lit = g_ptr_array_new_with_free_func (g_object_unref);
   self->strokes = mr_canvas_strokes_new ();
