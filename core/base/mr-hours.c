@@ -102,19 +102,6 @@ mr_hours_parse (const char *text, MrHours *out, GError **error)
                      text);
 }
 
-gboolean
-mr_hours_intersect (MrHours *self, const MrHours *other)
-{
-  guint8 any = 0;
-
-  for (gsize i = 0; i < sizeof self->open; i++)
-    {
-      self->open[i] &= other->open[i];
-      any |= self->open[i];
-    }
-  return any != 0;
-}
-
 gint64
 mr_hours_next_open (const MrHours *self, GTimeZone *zone, gint64 moment)
 {

@@ -13,8 +13,6 @@ typedef struct
 /* Reads windows with commas between them, each with days, times or both, as in
  * "mon-fri 22:00-06:00, sat-sun". One that passes midnight belongs to the day on which it opens. */
 gboolean mr_hours_parse (const char *text, MrHours *out, GError **error);
-/* Leaves in @self only what @other has too. Returns: whether anything is left. */
-gboolean mr_hours_intersect (MrHours *self, const MrHours *other);
 /* Returns: @moment if a window is open then in @zone, or else when one next opens. Both are
- * microseconds since 1970. @self must have a window. */
+ * microseconds since 1970. */
 gint64 mr_hours_next_open (const MrHours *self, GTimeZone *zone, gint64 moment);

@@ -1,3 +1,18 @@
 core_sources += files(
+  'mr-agent-desk.c',
+  'mr-agent.c',
+  'mr-channel.c',
+  'mr-crew.c',
+  'mr-design.c',
+  'mr-duty.c',
+  'mr-event-log.c',
+  'mr-job-news.c',
   'mr-job-status.c',
+  'mr-job.c',
+  'mr-keeper.c',
+  'mr-lease-store.c',
+  'mr-process-lock.c',
+  'mr-shift.c',
+  'mr-timetable.c',
+  'mr-worker.c',
 )
