@@ -21,7 +21,8 @@ static const MrCommand *const commands[] = {
   &mr_command_check,     &mr_command_plan,      &mr_command_preview,  &mr_command_profile,
   &mr_command_run,       &mr_command_turn,      &mr_command_backfill, &mr_command_verify,
   &mr_command_control,   &mr_command_reconcile, &mr_command_quality,  &mr_command_runs,
-  &mr_command_rejects,   &mr_command_journals,  &mr_command_export,   &mr_command_import,
+  &mr_command_rejects,   &mr_command_journals,  &mr_command_schedule, &mr_command_agent,
+  &mr_command_status,    &mr_command_export,    &mr_command_import,
 };
 
 static void

@@ -1,8 +1,9 @@
 #include "mr-commands.h"
 
-#include "base/mr-duration.h"
 #include "base/mr-names.h"
+#include "model/mr-schedule.h"
 #include "mr-terminal.h"
+#include "run/mr-state-folder.h"
 
 typedef struct
 {
@@ -31,7 +32,7 @@ add_report (const MrReport *report, gpointer data)
   if (watcher->first_error == NULL)
     watcher->first_error = g_strdup (report->error);
 
-  if (watcher->options->every > 0
+  if (watcher->options->every != 0
       || (report->strategy == MR_STRATEGY_REALTIME && !watcher->options->until_idle))
     mr_listing_flush (watcher->listing);
   if (mr_terminal_get_failure () != 0)
@@ -58,8 +59,10 @@ run_mappings (MrCli *cli, MrRunOptions *options, gboolean balance, GError **erro
       mr_listing_new (cli->format, balance ? "mapping status " MR_LISTING_BALANCE
                                            : "mapping status " MR_LISTING_COUNTS);
   Watcher watcher = { cli, options, listing, balance };
+  g_autofree char *state = mr_state_folder_dup (mr_workspace_get_path (cli->workspace));
   gboolean done;
 
+  options->state = state;
   options->history = mr_workspace_get_history_path (cli->workspace);
   options->callbacks.report = add_report;
   options->callbacks.widened = save_widened;
@@ -90,9 +93,10 @@ run (MrCli *cli, GError **error)
     { "strategy", "S", N_ ("Use this strategy instead of each mapping's own"), .value = &strategy },
     MR_OPTION_CONTEXT (cli),
     MR_OPTION_SET (cli),
-    { "every", "TIME", N_ ("Repeat until stopped, as in 5s, 10m or 1h"), .value = &every },
+    { "every", "TIME", N_ ("Repeat until stopped, as in 5s, 1h or auto"), .value = &every },
     { "until-idle", NULL, N_ ("End a real-time run once it has caught up"),
       &run_options.until_idle },
+    { "now", NULL, N_ ("Do not wait for a time window"), &run_options.now },
     { "full", NULL, N_ ("Read the sources in full, whatever the strategy"), &run_options.full },
     { "dry-run", NULL, N_ ("Count the changes, and write nothing"), &run_options.dry_run },
     { "balance", NULL, N_ ("Report where the captured rows went"), &balance },
@@ -108,7 +112,7 @@ run (MrCli *cli, GError **error)
     return FALSE;
   if (all == (cli->arguments->len > 0))
     return mr_fail (error, MR_ERROR_USAGE, _ ("Either name what to run, or give --all."));
-  if (every != NULL && !mr_duration_parse (every, &run_options.every, error))
+  if (every != NULL && !mr_every_parse (every, &run_options.every, error))
     return mr_cli_blame_usage (error);
 
   return mr_cli_open (cli, mr_cli_get_names (cli), error)

@@ -3,6 +3,7 @@
 
 #include "mr-cli.h"
 
+extern const MrCommand mr_command_agent;
 extern const MrCommand mr_command_init;
 extern const MrCommand mr_command_connect;
 extern const MrCommand mr_command_reverse;
@@ -10,8 +11,10 @@ extern const MrCommand mr_command_map;
 extern const MrCommand mr_command_replicate;
 extern const MrCommand mr_command_calendar;
 extern const MrCommand mr_command_infer;
+extern const MrCommand mr_command_schedule;
 extern const MrCommand mr_command_set;
 extern const MrCommand mr_command_rule;
+extern const MrCommand mr_command_status;
 extern const MrCommand mr_command_xref;
 extern const MrCommand mr_command_rejects;
 extern const MrCommand mr_command_turn;

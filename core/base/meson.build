@@ -1,9 +1,11 @@
 core_sources += files(
   'mr-batch.c',
   'mr-calendar.c',
+  'mr-cron.c',
   'mr-decimal.c',
   'mr-duration.c',
   'mr-error.c',
+  'mr-hours.c',
   'mr-interval.c',
   'mr-names.c',
   'mr-row-bag.c',

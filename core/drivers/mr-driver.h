@@ -22,6 +22,8 @@ typedef struct
   GTimeZone *zone;  /* the context's */
   char *password;   /* (nullable): unescaped. It is never left in @address. */
   char *home;       /* (nullable): the repository's folder, from which relative paths count */
+  /* (nullable): a UUID that each session to a server carries, for evict() to know it by. */
+  char *tag;
 } MrLocation;
 
 typedef enum
@@ -321,6 +323,11 @@ struct _MrDriver
   gboolean (*flush) (MrSession *self, GError **error);
   /* Takes the lock @name until the session closes or its process dies, waiting as begin() does. */
   gboolean (*lock) (MrSession *self, const char *name, GError **error);
+  /* (nullable), both or neither, for a server. Whether any session holds that lock… */
+  gboolean (*is_locked) (MrSession *self, const char *name, gboolean *out_locked, GError **error);
+  /* …and ends all other sessions that have the tag of this one, whatever their clients are doing.
+   */
+  gboolean (*evict) (MrSession *self, GError **error);
 };
 
 /* Returns: (transfer none): all drivers, up to a NULL. */

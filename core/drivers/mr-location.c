@@ -254,6 +254,7 @@ mr_location_copy (const MrLocation *self)
 
   copy->password = g_strdup (self->password);
   copy->home = g_strdup (self->home);
+  copy->tag = g_strdup (self->tag);
   return copy;
 }
 
@@ -266,6 +267,7 @@ mr_location_free (MrLocation *self)
   g_free (self->address);
   g_free (self->password);
   g_free (self->home);
+  g_free (self->tag);
   g_time_zone_unref (self->zone);
   g_free (self);
 }

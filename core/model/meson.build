@@ -52,6 +52,7 @@ core_sources += files(
   'mr-rule-form.c',
   'mr-rule-names.c',
   'mr-rules.c',
+  'mr-schedule.c',
   'mr-variable-calls.c',
   'mr-workflow-specs.c',
   'mr-workflow.c',

@@ -2,6 +2,8 @@
 #include "model/mr-alert.h"
 #include "model/mr-object.h"
 
+#include "model/mr-schedule.h"
+
 static const MrPropertySpec plain_specs[] = {
   MR_DESCRIPTION_SPEC,
   { 0 },
@@ -17,6 +19,21 @@ static const MrPropertySpec connection_specs[] = {
     .title = N_ ("When a source changes shape"),
     .help = N_ ("Whether loads ignore what they do not use, stop at any change, or follow it by "
                 "reading the datastore in again.") },
+  { .name = "concurrency",
+    .kind = MR_PROPERTY_COUNT,
+    .title = N_ ("Loads at once"),
+    .help = N_ ("How many loads may work here at a time. Real-time ones go first.") },
+  { .name = "rate",
+    .kind = MR_PROPERTY_COUNT,
+    .title = N_ ("Rows a second"),
+    .help = N_ ("How many rows a second all loads together may move from or to here.") },
+  MR_WINDOW_SPEC,
+  { .name = "open-loads",
+    .kind = MR_PROPERTY_COUNT,
+    .fallback = "16",
+    .title = N_ ("Loads that stay connected"),
+    .help = N_ ("How many of an agent’s loads stay connected to this server between cycles. Any "
+                "others take turns.") },
   MR_DESCRIPTION_SPEC,
   { 0 },
 };
@@ -26,6 +43,16 @@ static const MrPropertySpec context_specs[] = {
     .fallback = "UTC",
     .title = N_ ("Time zone"),
     .help = N_ ("The zone of “today”, and of times that name none, such as Europe/Oslo.") },
+  { .name = "retention",
+    .kind = MR_PROPERTY_DURATION,
+    .fallback = "30d",
+    .title = N_ ("Retention"),
+    .help = N_ ("How long the agent keeps the history of runs, and its logs.") },
+  { .name = "concurrency",
+    .kind = MR_PROPERTY_COUNT,
+    .fallback = "4",
+    .title = N_ ("Scheduled runs at once"),
+    .help = N_ ("How many scheduled runs an agent has going at a time. 0 is no limit.") },
   MR_DESCRIPTION_SPEC,
   { 0 },
 };
@@ -276,6 +303,7 @@ static const MrPropertySpec mapping_specs[] = {
     .title = N_ ("Former names"),
     .help = N_ ("The names by which its targets may still know this mapping."),
     .flags = MR_PROPERTY_INTERNAL },
+  MR_SCHEDULE_SPECS,
   MR_DESCRIPTION_SPEC,
   { 0 },
 };
@@ -324,6 +352,7 @@ static const MrPropertySpec workflow_specs[] = {
     .fallback = "4",
     .title = N_ ("Steps at once"),
     .help = N_ ("The most of its steps that run at the same time.") },
+  MR_SCHEDULE_SPECS,
   MR_DESCRIPTION_SPEC,
   { 0 },
 };

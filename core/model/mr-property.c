@@ -2,8 +2,10 @@
 
 #include "base/mr-duration.h"
 #include "base/mr-error.h"
+#include "base/mr-hours.h"
 #include "base/mr-names.h"
 #include "base/mr-type.h"
+#include "model/mr-schedule.h"
 
 struct _MrProperties
 {
@@ -80,6 +82,7 @@ char *
 mr_property_spec_normalize (const MrPropertySpec *spec, const char *value, GError **error)
 {
   g_auto (GStrv) names = NULL;
+  g_autoptr (GTimeZone) zone = NULL;
   MrType type;
 
   if (!g_utf8_validate (value, -1, NULL))
@@ -99,6 +102,15 @@ mr_property_spec_normalize (const MrPropertySpec *spec, const char *value, GErro
       return mr_type_parse (value, &type, error) ? mr_type_to_string (type) : NULL;
     case MR_PROPERTY_DURATION:
       return mr_duration_parse (value, &(gint64){ 0 }, error) ? g_strdup (value) : NULL;
+    case MR_PROPERTY_INTERVAL:
+      return mr_every_parse (value, &(gint64){ 0 }, error) ? g_strdup (value) : NULL;
+    case MR_PROPERTY_CRON:
+      return mr_cron_parse (value, &(MrCron){ 0 }, error) ? g_strdup (value) : NULL;
+    case MR_PROPERTY_HOURS:
+      return mr_hours_parse (value, &(MrHours){ 0 }, error) ? g_strdup (value) : NULL;
+    case MR_PROPERTY_ZONE:
+      zone = mr_schedule_parse_zone (value, error);
+      return zone != NULL ? g_strdup (value) : NULL;
     case MR_PROPERTY_NAMES:
       names = mr_name_list_parse (value);
       return mr_name_list_format ((const char *const *) names);

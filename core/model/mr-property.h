@@ -13,6 +13,10 @@ typedef enum
   MR_PROPERTY_EXPRESSION,
   MR_PROPERTY_SQL,      /* whole statements */
   MR_PROPERTY_DURATION, /* for mr_duration_parse() */
+  MR_PROPERTY_INTERVAL, /* for mr_every_parse() */
+  MR_PROPERTY_CRON,     /* for mr_cron_parse() */
+  MR_PROPERTY_HOURS,    /* for mr_hours_parse() */
+  MR_PROPERTY_ZONE,     /* a time zone */
   MR_PROPERTY_NAMES,    /* a list for mr_name_list_parse() */
   MR_PROPERTY_CONNECTION,
   MR_PROPERTY_DATASTORE,

@@ -62,6 +62,11 @@ fail (MrHistory *self, GError **error)
     return mr_fail (error, MR_ERROR_DAMAGED,
                     _ ("The run history “%s” is damaged. Remove it; no load depends on it."),
                     self->path);
+  if (code == SQLITE_FULL || code == SQLITE_IOERR)
+    return mr_fail (error, MR_ERROR_IO,
+                    _ ("Cannot write the run history “%s”: %s. Make room on its disk; no load "
+                       "depends on it."),
+                    self->path, sqlite3_errmsg (self->db));
   return mr_fail (error, code == SQLITE_BUSY ? MR_ERROR_BUSY : MR_ERROR_IO,
                   _ ("Cannot use the run history “%s”: %s."), self->path,
                   sqlite3_errmsg (self->db));
@@ -454,6 +459,19 @@ mr_history_list_ratings (MrHistory *self, const char *mapping, const char *targe
               "ttti", mapping, target, context, limit > 0 ? (gint64) limit : -1)))
     return NULL;
   return g_steal_pointer (&ratings);
+}
+
+gboolean
+mr_history_prune (MrHistory *self, gint64 moment, GError **error)
+{
+  gboolean ready;
+
+  return check_file (self, &ready, error)
+         && (!ready
+             || query (
+                 self, error, NULL, NULL,
+                 "DELETE FROM run WHERE started < ? AND (status <> 'running' OR NOT alive (id))",
+                 "i", moment));
 }
 
 gboolean

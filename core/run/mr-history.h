@@ -40,6 +40,9 @@ gboolean mr_history_add_rating (MrHistory *self, const char *mapping, const char
 GArray *mr_history_list_ratings (MrHistory *self, const char *mapping, const char *target,
                                  const char *context, guint limit, GError **error);
 
+/* Forgets the runs that began before @moment and have ended. Their room is used again. */
+gboolean mr_history_prune (MrHistory *self, gint64 moment, GError **error);
+
 /* Whether any run began, ended or died since the last call; TRUE the first time that there is a
  * file. Cheap enough to call from a timer. */
 gboolean mr_history_poll (MrHistory *self);

@@ -2,17 +2,28 @@
 
 #include "base/mr-names.h"
 
-/* No load depends on the history, so it goes on without one that cannot be written. */
+/* No load depends on the history, so it goes on without one that cannot be written. Each run tries
+ * again, as a full disk may have been given room. */
 static void
 give_up_history (MrRecorder *self, GError *failure)
 {
   const MrRunCallbacks *callbacks = &self->options->callbacks;
   g_autofree char *message = g_strdup_printf (_ ("This run is not recorded. %s"), failure->message);
 
-  if (callbacks->notice != NULL)
+  if (callbacks->notice != NULL && !self->failing)
     callbacks->notice (message, callbacks->data);
-  g_clear_pointer (&self->history, mr_history_free);
+  self->failing = TRUE;
   g_error_free (failure);
+}
+
+static void
+open_history (MrRecorder *self)
+{
+  GError *failure = NULL;
+
+  if (self->history == NULL && self->options->history != NULL && !self->options->dry_run
+      && (self->history = mr_history_open (self->options->history, &failure)) == NULL)
+    give_up_history (self, failure);
 }
 
 GPtrArray *
@@ -30,6 +41,7 @@ mr_recorder_begin (MrRecorder *self, const GPtrArray *mappings, MrStrategy strat
         mr_set_string (&report->context, self->options->context);
       g_ptr_array_add (reports, report);
     }
+  open_history (self);
   if (self->history != NULL
       && !mr_history_begin (self->history, (MrReport **) reports->pdata, reports->len, &failure))
     give_up_history (self, failure);
@@ -57,6 +69,8 @@ mr_recorder_finish (MrRecorder *self, const GPtrArray *reports, const GError *fa
       && !mr_history_finish (self->history, (MrReport **) reports->pdata, reports->len,
                              &unrecorded))
     give_up_history (self, unrecorded);
+  else if (((MrReport *) reports->pdata[0])->id != 0)
+    self->failing = FALSE;
   for (guint i = 0; callbacks->report != NULL && i < reports->len; i++)
     callbacks->report (reports->pdata[i], callbacks->data);
 }
@@ -64,16 +78,37 @@ mr_recorder_finish (MrRecorder *self, const GPtrArray *reports, const GError *fa
 void
 mr_recorder_init (MrRecorder *self, const MrRunOptions *options)
 {
-  GError *failure = NULL;
-
   *self = (MrRecorder){ options };
-  if (options->history != NULL && !options->dry_run
-      && (self->history = mr_history_open (options->history, &failure)) == NULL)
-    give_up_history (self, failure);
+  open_history (self);
 }
 
 void
 mr_recorder_clear (MrRecorder *self)
 {
   g_clear_pointer (&self->history, mr_history_free);
+}
+
+static void
+fold_steps (GPtrArray *steps)
+{
+  for (guint i = 0; i < steps->len; i++)
+    for (guint j = steps->len - 1; j > i; j--)
+      {
+        MrStepReport *first = steps->pdata[i];
+        const MrStepReport *later = steps->pdata[j];
+
+        if (!g_str_equal (first->name, later->name) || !g_str_equal (first->sql, later->sql))
+          continue;
+        first->rows += later->rows;
+        first->duration += later->duration;
+        mr_set_string (&first->error, later->error);
+        g_ptr_array_remove_index (steps, j);
+      }
+}
+
+void
+mr_recorder_fold (const GPtrArray *reports)
+{
+  for (guint i = 0; reports != NULL && i < reports->len; i++)
+    fold_steps (((MrReport *) reports->pdata[i])->steps);
 }

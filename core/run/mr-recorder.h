@@ -8,6 +8,7 @@ typedef struct
 {
   const MrRunOptions *options;
   MrHistory *history; /* (nullable) */
+  gboolean failing;   /* the caller has been told that it cannot be written */
 } MrRecorder;
 
 void mr_recorder_init (MrRecorder *self, const MrRunOptions *options);
@@ -17,3 +18,6 @@ void mr_recorder_clear (MrRecorder *self);
 GPtrArray *mr_recorder_begin (MrRecorder *self, const GPtrArray *mappings, MrStrategy strategy);
 /* @failure is NULL if they ended well. */
 void mr_recorder_finish (MrRecorder *self, const GPtrArray *reports, const GError *failure);
+/* Adds up the steps that were listed once for each time that a load was planned. No load may be
+ * open that uses @reports. */
+void mr_recorder_fold (const GPtrArray *reports);

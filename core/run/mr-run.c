@@ -2,12 +2,14 @@
 #include "run/mr-run.h"
 
 #include "model/mr-dependency.h"
+#include "model/mr-schedule.h"
 #include "run/mr-intake.h"
 #include "run/mr-loader.h"
 #include "run/mr-quality.h"
 #include "run/mr-recorder.h"
 #include "run/mr-selection.h"
 #include "run/mr-waker.h"
+#include "run/mr-workload.h"
 
 #define MILLISECOND G_TIME_SPAN_MILLISECOND
 #define SECOND G_TIME_SPAN_SECOND
@@ -29,11 +31,17 @@
 #define ACKNOWLEDGE_PATIENCE (20 * MILLISECOND)
 /* A real-time load's history has the totals of such an interval. */
 #define REPORT_EVERY (60 * SECOND)
+/* An automatic interval is this many times what a cycle takes. */
+#define AUTO_FACTOR 3
+#define SHORTEST_AUTO (100 * MILLISECOND)
+/* Loads that take turns to connect leave the machine idle for half of the time. */
+#define TURN_SHARE 2
 
 /* Times are on the monotonic clock. */
 typedef struct
 {
   MrLoader *loader;
+  MrWorkload *workload;
   MrInlet *inlet;
   GPtrArray *reports;  /* (nullable): those still running */
   gint64 reported;     /* when they began */
@@ -43,6 +51,8 @@ typedef struct
   gint64 retry;     /* the pause after its last cycle failed, or 0 */
   gboolean started; /* a cycle has succeeded */
   gboolean ended;
+  gboolean held;   /* by its time windows */
+  gint64 typical;  /* what its cycles have lately taken, without any wait for a turn */
   GError *failure; /* (nullable): of its last cycle */
 } Job;
 
@@ -63,6 +73,7 @@ job_clear (gpointer data)
   Job *job = data;
 
   mr_loader_free (job->loader);
+  mr_workload_free (job->workload);
   g_clear_pointer (&job->reports, g_ptr_array_unref);
   g_clear_error (&job->failure);
 }
@@ -94,7 +105,23 @@ is_realtime (const Run *self, const Job *job)
 static gboolean
 repeats (const Run *self, const Job *job)
 {
-  return !self->options->until_idle && (self->options->every > 0 || is_realtime (self, job));
+  return !self->options->until_idle && (self->options->every != 0 || is_realtime (self, job));
+}
+
+/* Whether many cycles make one run of the history. */
+static gboolean
+gathers (const Run *self, const Job *job)
+{
+  return is_realtime (self, job) || (self->options->unattended && repeats (self, job));
+}
+
+static void
+tell_activity (const Run *self, MrActivity activity, const char *text)
+{
+  const MrRunCallbacks *callbacks = &self->options->callbacks;
+
+  if (callbacks->activity != NULL)
+    callbacks->activity (activity, text, callbacks->data);
 }
 
 G_GNUC_PRINTF (2, 3)
@@ -273,7 +300,7 @@ note_failure (Run *self, Job *job, GError *failure)
 {
   gboolean repeated = job->failure != NULL && g_str_equal (job->failure->message, failure->message);
   gboolean reconnects = is_passing (failure) && repeats (self, job);
-  gboolean retries = reconnects || is_realtime (self, job);
+  gboolean retries = reconnects || gathers (self, job);
 
   if (leave_uncounted (self, job, failure))
     {
@@ -306,10 +333,19 @@ load (Run *self, Job *job, GError **error)
 {
   const MrRunCallbacks *callbacks = &self->options->callbacks;
   g_autoptr (MrProject) before = mr_project_ref (self->project);
-  gboolean done = check_upstream (self, job, error) && mr_inlet_fill (job->inlet, error)
-                  && mr_loader_cycle (job->loader, &self->project, job->reports, error);
-  g_auto (GStrv) paths = job->started && done ? NULL : mr_loader_list_paths (job->loader);
+  gboolean done = check_upstream (self, job, error)
+                  && mr_workload_enter (job->workload, self->cancellable, error);
+  gint64 started = g_get_monotonic_time (), duration;
+  g_auto (GStrv) paths = NULL;
 
+  tell_activity (self, MR_ACTIVITY_WORKING, NULL);
+  done = done && mr_inlet_fill (job->inlet, error)
+         && mr_loader_cycle (job->loader, &self->project, job->reports, error);
+  mr_workload_leave (job->workload, job->ended);
+  duration = g_get_monotonic_time () - started;
+  /* A first load says nothing of the cycles to come. */
+  job->typical = job->started ? (job->typical + duration) / 2 : MIN (duration, SECOND);
+  paths = job->started && done ? NULL : mr_loader_list_paths (job->loader);
   if (self->project != before && callbacks->widened != NULL && !self->options->dry_run)
     callbacks->widened (before, self->project, callbacks->data);
   for (guint i = 0; paths != NULL && paths[i] != NULL && is_realtime (self, job); i++)
@@ -324,6 +360,36 @@ choose_pause (const Job *job, gboolean busy, gint64 duration)
   if (!mr_loader_is_polled (job->loader))
     return MAX (SLOW_POLL, BLIND_SHARE * duration);
   return busy ? 0 : MAX (JOURNAL_POLL, BLIND_SHARE * duration);
+}
+
+static void
+close_job (Job *job)
+{
+  mr_loader_close (job->loader);
+  mr_recorder_fold (job->reports);
+}
+
+/* Plans the cycle after a good one, which began at @started. */
+static void
+plan_next (Run *self, Job *job, gboolean busy, gint64 started)
+{
+  const MrRunOptions *options = self->options;
+  gint64 now = g_get_monotonic_time ();
+
+  if (is_realtime (self, job))
+    job->next = now + choose_pause (job, busy, now - started);
+  else
+    acknowledge (self, job, TRUE);
+  if (!is_realtime (self, job) && options->every == MR_EVERY_AUTO)
+    job->next = MAX (started + SHORTEST_AUTO, now + (AUTO_FACTOR - 1) * job->typical);
+  if (options->turns > 0 && is_realtime (self, job))
+    acknowledge (self, job, TRUE);
+  if (options->turns > 0)
+    job->next = MAX (job->next, now + MAX (SLOW_POLL, job->typical * options->turns * TURN_SHARE));
+  if (!gathers (self, job) || (!is_realtime (self, job) && now >= job->reported + REPORT_EVERY))
+    end_reports (self, job, NULL);
+  if (options->turns > 0 || mr_loader_get_strategy (job->loader) == MR_STRATEGY_BATCH)
+    close_job (job);
 }
 
 /* Returns: whether it found anything to do. @woken is when the first sign of that came. */
@@ -341,13 +407,18 @@ run_cycle (Run *self, Job *job, gint64 woken)
   before = g_new (MrCounts, job->reports->len);
   for (guint i = 0; i < job->reports->len; i++)
     before[i] = ((MrReport *) job->reports->pdata[i])->counts;
-  job->next = started + self->options->every;
+  job->next = started + (self->options->every < 0 ? SECOND : self->options->every);
   job->ended = !is_realtime (self, job) && self->options->every == 0;
   if (!load (self, job, &failure))
     {
+      gboolean asks =
+          self->options->can_ask
+          && (failure->code == MR_ERROR_UNOWNED || failure->code == MR_ERROR_MASS_DELETE);
+
+      tell_activity (self, MR_ACTIVITY_RESTING, failure->message);
       note_failure (self, job, failure);
-      job->ended |= self->options->can_ask
-                    && (failure->code == MR_ERROR_UNOWNED || failure->code == MR_ERROR_MASS_DELETE);
+      close_job (job);
+      job->ended |= asks;
       return FALSE;
     }
 
@@ -364,19 +435,15 @@ run_cycle (Run *self, Job *job, gint64 woken)
   g_clear_error (&job->failure);
   job->retry = 0;
   job->started = job->unreported = TRUE;
-  if (is_realtime (self, job))
-    job->next = now + choose_pause (job, busy, now - started);
-  else if (mr_inlet_has_more (job->inlet))
+  tell_activity (self, MR_ACTIVITY_RESTING, NULL);
+  if (is_realtime (self, job) || !mr_inlet_has_more (job->inlet))
+    plan_next (self, job, busy, started);
+  else
     {
       job->next = now;
       job->ended = FALSE;
     }
-  else
-    {
-      acknowledge (self, job, TRUE);
-      end_reports (self, job, NULL);
-    }
-  return busy;
+  return busy && self->options->turns == 0;
 }
 
 static gboolean
@@ -384,7 +451,8 @@ is_due (const Run *self, Job *job, gboolean written, gint64 now)
 {
   MrNews news;
 
-  if (!is_realtime (self, job) || (!job->started && job->failure == NULL))
+  if (!is_realtime (self, job) || job->held || self->options->turns > 0
+      || (!job->started && job->failure == NULL))
     return now >= job->next;
   if (job->failure != NULL)
     return now >= job->next || (written && now >= job->next - job->retry + FIRST_RETRY);
@@ -404,6 +472,26 @@ tidy (Run *self, Job *job, gint64 now)
     }
 }
 
+/* A load that runs once waits for its windows in its turn, as those after it may need its rows. */
+static gboolean
+hold (Run *self, Job *job)
+{
+  gint64 delay = repeats (self, job) ? mr_workload_get_delay (job->workload) : 0;
+
+  job->held = delay > 0;
+  if (!job->held)
+    return FALSE;
+  if (job->unreported)
+    {
+      acknowledge (self, job, TRUE);
+      end_reports (self, job, NULL);
+    }
+  mr_loader_close (job->loader);
+  mr_inlet_close (job->inlet);
+  job->next = g_get_monotonic_time () + delay;
+  return TRUE;
+}
+
 /* Runs each job that is due. Returns: whether a real-time one found anything to do. */
 static gboolean
 run_round (Run *self, gboolean written, gint64 woken)
@@ -418,7 +506,7 @@ run_round (Run *self, gboolean written, gint64 woken)
         continue;
       if (g_cancellable_is_cancelled (self->cancellable) && job->started)
         break;
-      if (is_due (self, job, written, g_get_monotonic_time ()))
+      if (is_due (self, job, written, g_get_monotonic_time ()) && !hold (self, job))
         busy |= run_cycle (self, job, woken)
                 && (is_realtime (self, job) || mr_inlet_has_more (job->inlet));
       if (job->failure != NULL && job->failure->code == MR_ERROR_CANCELLED)
@@ -443,7 +531,7 @@ plan_sleep (Run *self, gboolean busy, gint64 poll)
   for (guint i = 0; i < self->jobs->len; i++)
     {
       Job *job = job_at (self, i);
-      gboolean watching = is_realtime (self, job) && job->failure == NULL;
+      gboolean watching = is_realtime (self, job) && job->failure == NULL && !job->held;
 
       job->ended |= self->options->until_idle && !busy;
       if (job->ended)
@@ -531,8 +619,13 @@ mr_run (const MrProject *project, const char *const *names, const MrRunOptions *
   self.intake = mr_intake_new (project, options, cancellable);
   for (guint i = 0; i < loads->len; i++)
     {
-      Job job = { mr_loader_new (loads->pdata[i], options, cancellable) };
+      MrRunOptions own = *options;
+      Job job = { .workload = mr_workload_new (project, loads->pdata[i], options, error) };
 
+      if (job.workload == NULL)
+        return FALSE;
+      own.workload = job.workload;
+      job.loader = mr_loader_new (loads->pdata[i], &own, cancellable);
       job.inlet = mr_intake_add (self.intake, loads->pdata[i], mr_loader_get_strategy (job.loader));
       g_array_append_val (self.jobs, job);
     }

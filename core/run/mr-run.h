@@ -3,6 +3,7 @@
 
 #include "base/mr-batch.h"
 #include "base/mr-error.h"
+#include "drivers/mr-driver.h"
 #include "model/mr-project.h"
 #include "run/mr-report.h"
 
@@ -26,6 +27,15 @@ typedef struct
   gint64 lag;      /* microseconds from the first sign of the changes to their commit */
 } MrCycleNews;
 
+typedef enum
+{
+  MR_ACTIVITY_WAITING, /* for a time window or for its turn, as the text says */
+  MR_ACTIVITY_WORKING,
+  MR_ACTIVITY_RESTING, /* after a cycle; the text, unless NULL, says why that failed */
+} MrActivity;
+
+typedef struct _MrWorkload MrWorkload;
+
 /* Each may be NULL, and is called on the thread that runs. */
 typedef struct
 {
@@ -39,6 +49,9 @@ typedef struct
   void (*widened) (const MrProject *before, const MrProject *after, gpointer data);
   gpointer data;
   void (*cycle) (const MrCycleNews *news, gpointer data);
+  void (*activity) (MrActivity activity, const char *text, gpointer data);
+  /* May refuse a session that has just been opened. */
+  gboolean (*admit) (MrSession *session, gpointer data, GError **error);
 } MrRunCallbacks;
 
 typedef struct
@@ -46,7 +59,7 @@ typedef struct
   const char *context;   /* (nullable) */
   GHashTable *variables; /* (nullable): name -> text, over the stored values */
   MrStrategy strategy;   /* unset: each mapping's own */
-  gint64 every;          /* microseconds between the starts of cycles; 0: one cycle */
+  gint64 every;          /* microseconds between the starts of cycles, MR_EVERY_AUTO, or 0 */
   gboolean until_idle;   /* real-time loads end once they have caught up */
   gboolean full;
   gboolean dry_run;
@@ -58,6 +71,13 @@ typedef struct
   MrRunCallbacks callbacks;
   guint nesting; /* callers leave it 0: the queries of variables that this call is made for */
   const struct _MrChunk *chunk; /* (nullable): set by mr_backfill() */
+  const char *state; /* (nullable): the folder through which runners share their limits */
+  gboolean now;      /* time windows do not count */
+  /* Quick cycles are recorded a minute at a time, and failures are tried again ever less often. */
+  gboolean unattended;
+  guint turns;     /* unless 0, it closes its connections after each cycle, as this many loads do */
+  const char *tag; /* (nullable): as in MrLocation */
+  MrWorkload *workload; /* (nullable): set by mr_run() */
 } MrRunOptions;
 
 /* Runs the mappings and load groups in @names (NULL: all), each after those that fill its sources.

@@ -200,6 +200,7 @@ open_place (const MrSessions *self, const MrPlace *place, GError **error)
 
   if (location == NULL)
     return NULL;
+  location->tag = g_strdup (self->options->tag);
   if (place->written && self->options->dry_run && place->driver == mr_driver_get_embedded ()
       && location->address != NULL && !g_file_test (location->address, G_FILE_TEST_EXISTS))
     g_clear_pointer (&location->address, g_free);
@@ -218,6 +219,13 @@ get_session (MrSessions *self, const MrPlace *place, const char *use, GError **e
 
   if (session == NULL && (session = open_place (self, place, error)) != NULL)
     {
+      const MrRunCallbacks *callbacks = &self->options->callbacks;
+
+      if (callbacks->admit != NULL && !callbacks->admit (session, callbacks->data, error))
+        {
+          mr_session_close (session);
+          return NULL;
+        }
       session->parameters = self->parameters;
       g_hash_table_insert (self->open, g_steal_pointer (&key), session);
     }

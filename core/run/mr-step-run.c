@@ -2,6 +2,7 @@
 
 #include "run/mr-publish.h"
 #include "run/mr-row-diff.h"
+#include "run/mr-workload.h"
 
 /* From this many rows on, a database that plans for the wrong number may take far too long. */
 #define ROWS_WORTH_ANALYZING 1000
@@ -14,14 +15,25 @@ typedef struct
   gint64 *count;
   const MrRunCallbacks *callbacks;
   MrProgress *progress;
+  MrSessions *sessions; /* (nullable): whose limit on the rate of @place applies */
+  const MrPlace *place;
 } Counter;
+
+static gboolean
+pace (MrSessions *sessions, const MrPlace *place, const MrBatch *batch, GError **error)
+{
+  return sessions == NULL || place->embedded
+         || mr_workload_pace (mr_sessions_get_options (sessions)->workload, place->connection,
+                              batch->n_rows, mr_sessions_get_cancellable (sessions), error);
+}
 
 static gboolean
 counter_read (MrReader *reader, MrBatch *batch, GError **error)
 {
   Counter *self = (Counter *) reader;
 
-  if (!self->inner->read (self->inner, batch, error))
+  if (!self->inner->read (self->inner, batch, error)
+      || !pace (self->sessions, self->place, batch, error))
     return FALSE;
   *self->count += batch->n_rows;
   reader->progress = self->inner->progress;
@@ -155,6 +167,8 @@ open_rows (const MrStep *step, MrSessions *sessions, MrProgress *progress, MrSte
   rows = mr_counting_reader_new (rows, &result->read);
   ((Counter *) rows)->callbacks = &mr_sessions_get_options (sessions)->callbacks;
   ((Counter *) rows)->progress = progress;
+  ((Counter *) rows)->sessions = sessions;
+  ((Counter *) rows)->place = step->read->place;
   if (step->except == NULL)
     return g_steal_pointer (&rows);
   others = mr_sessions_read (sessions, step->except, NULL, error);
@@ -164,8 +178,8 @@ open_rows (const MrStep *step, MrSessions *sessions, MrProgress *progress, MrSte
 }
 
 static gboolean
-run_transfer (const MrStep *step, MrSession *session, MrReader *reader, gint64 most,
-              MrStepResult *result, GError **error)
+run_transfer (const MrStep *step, MrSessions *sessions, MrSession *session, MrReader *reader,
+              gint64 most, MrStepResult *result, GError **error)
 {
   const MrTable *into = step->into;
   g_autoptr (MrBatch) batch = mr_batch_new (reader->n_columns);
@@ -182,7 +196,8 @@ run_transfer (const MrStep *step, MrSession *session, MrReader *reader, gint64 m
         return FALSE;
       if (batch->n_rows == 0)
         break;
-      if (!writer->write (writer, batch, error))
+      if ((step->place != step->read->place && !pace (sessions, step->place, batch, error))
+          || !writer->write (writer, batch, error))
         return FALSE;
       result->rows += batch->n_rows;
     }
@@ -198,7 +213,7 @@ mr_step_run_in (const MrStep *step, MrSessions *sessions, MrSession *session, GE
   if (step->kind != MR_STEP_TRANSFER)
     return step->sql == NULL || run_sql (step, session, &result, error);
   reader = mr_sessions_read (sessions, step->read, NULL, error);
-  return reader != NULL && run_transfer (step, session, reader, 0, &result, error);
+  return reader != NULL && run_transfer (step, sessions, session, reader, 0, &result, error);
 }
 
 static gboolean
@@ -232,7 +247,7 @@ move_rows (const MrStep *step, MrSessions *sessions, MrSession *session, MrProgr
   reader = open_rows (step, sessions, progress, result, error);
   if (reader != NULL && step->kind == MR_STEP_FILL)
     return mr_publish_fill (step, session, reader, &result->rows, error);
-  return reader != NULL && run_transfer (step, session, reader, most, result, error);
+  return reader != NULL && run_transfer (step, sessions, session, reader, most, result, error);
 }
 
 gboolean

@@ -1,6 +1,10 @@
 #include "run/mr-waker.h"
 
+#include "base/mr-error.h"
+
+#include <errno.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
@@ -13,6 +17,14 @@ struct _MrWaker
   GHashTable *prefixes; /* a watch -> a set of the beginnings of names that matter in its folder */
   GArray *polled;       /* struct pollfd, for the next sleep */
 };
+
+/* Where wakers share a watch, a thread reads it, and the descriptor of each is a bell. */
+static struct
+{
+  GMutex mutex; /* for @wakers, and their prefixes */
+  GPtrArray *wakers;
+  int fd;
+} hub;
 
 MrWaker *
 mr_waker_new (GCancellable *cancellable)
@@ -29,6 +41,12 @@ mr_waker_new (GCancellable *cancellable)
 void
 mr_waker_free (MrWaker *self)
 {
+  if (self->fd >= 0 && hub.wakers != NULL)
+    {
+      g_mutex_lock (&hub.mutex);
+      g_ptr_array_remove_fast (hub.wakers, self);
+      g_mutex_unlock (&hub.mutex);
+    }
   if (self->fd >= 0)
     close (self->fd);
   g_hash_table_unref (self->prefixes);
@@ -41,12 +59,15 @@ mr_waker_watch (MrWaker *self, const char *path)
 {
   gboolean whole = g_file_test (path, G_FILE_TEST_IS_DIR);
   g_autofree char *folder = whole ? g_strdup (path) : g_path_get_dirname (path);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&hub.mutex);
   gpointer watch;
 
-  if (self->fd < 0)
+  if (self->fd < 0 && hub.wakers == NULL)
     self->fd = inotify_init1 (IN_NONBLOCK | IN_CLOEXEC);
-  watch =
-      GINT_TO_POINTER (inotify_add_watch (self->fd, folder, IN_MODIFY | IN_MOVED_TO | IN_DELETE));
+  else if (self->fd < 0 && (self->fd = eventfd (0, EFD_NONBLOCK | EFD_CLOEXEC)) >= 0)
+    g_ptr_array_add (hub.wakers, self);
+  watch = GINT_TO_POINTER (inotify_add_watch (hub.wakers != NULL ? hub.fd : self->fd, folder,
+                                              IN_MODIFY | IN_MOVED_TO | IN_DELETE));
   if (!g_hash_table_contains (self->prefixes, watch))
     g_hash_table_insert (self->prefixes, watch,
                          g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL));
@@ -68,29 +89,84 @@ matters (const MrWaker *self, const struct inotify_event *event)
   gpointer prefix;
 
   if (prefixes == NULL || event->len == 0)
-    return TRUE;
+    return prefixes != NULL || (event->mask & IN_Q_OVERFLOW) != 0;
   for (g_hash_table_iter_init (&iter, prefixes); g_hash_table_iter_next (&iter, &prefix, NULL);)
     if (g_str_has_prefix (event->name, prefix))
       return TRUE;
   return FALSE;
 }
 
+typedef struct
+{
+  _Alignas(struct inotify_event) char bytes[16384];
+  ssize_t length;
+} Events;
+
+static gboolean
+read_events (int fd, Events *events)
+{
+  events->length = read (fd, events->bytes, sizeof events->bytes);
+  return events->length > 0;
+}
+
+static gboolean
+any_matters (const MrWaker *self, const Events *events)
+{
+  for (ssize_t at = 0; at < events->length;)
+    {
+      const struct inotify_event *event = (const void *) (events->bytes + at);
+
+      if (matters (self, event))
+        return TRUE;
+      at += (ssize_t) (sizeof *event + event->len);
+    }
+  return FALSE;
+}
+
 static gboolean
 drain (const MrWaker *self)
 {
-  _Alignas(struct inotify_event) char buffer[16384];
   gboolean written = FALSE;
-  ssize_t length;
+  Events events;
 
-  while ((length = read (self->fd, buffer, sizeof buffer)) > 0)
-    for (ssize_t at = 0; at < length;)
-      {
-        const struct inotify_event *event = (const void *) (buffer + at);
-
-        written |= matters (self, event);
-        at += (ssize_t) (sizeof *event + event->len);
-      }
+  if (hub.wakers != NULL)
+    return eventfd_read (self->fd, &(eventfd_t){ 0 }) == 0;
+  while (read_events (self->fd, &events))
+    written |= any_matters (self, &events);
   return written;
+}
+
+static gpointer
+relay (gpointer data)
+{
+  Events events;
+
+  while (read_events (hub.fd, &events) || errno == EINTR)
+    {
+      g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&hub.mutex);
+
+      for (guint i = 0; i < hub.wakers->len; i++)
+        if (any_matters (hub.wakers->pdata[i], &events))
+          eventfd_write (((MrWaker *) hub.wakers->pdata[i])->fd, 1);
+    }
+  return NULL;
+}
+
+void
+mr_waker_share (void)
+{
+  hub.wakers = g_ptr_array_new ();
+  hub.fd = inotify_init1 (IN_CLOEXEC);
+  g_thread_unref (g_thread_new ("files", relay, NULL));
+}
+
+gboolean
+mr_waker_pause (gint64 length, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (MrWaker) waker = mr_waker_new (cancellable);
+
+  mr_waker_sleep (waker, g_get_monotonic_time () + length);
+  return mr_check_cancelled (cancellable, error);
 }
 
 gboolean

@@ -5,6 +5,12 @@
 
 typedef struct _MrWaker MrWaker;
 
+/* Makes all wakers of this process share one watch on files, as a user may have only some hundred.
+ * Call it before there is any. */
+void mr_waker_share (void);
+/* Sleeps for @length, and fails if it is cancelled. */
+gboolean mr_waker_pause (gint64 length, GCancellable *cancellable, GError **error);
+
 MrWaker *mr_waker_new (GCancellable *cancellable);
 void mr_waker_free (MrWaker *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrWaker, mr_waker_free)

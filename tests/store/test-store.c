@@ -23,6 +23,13 @@ get_sample (const MrPropertySpec *spec)
       return spec->choices[g_strv_length ((char **) spec->choices) - 1];
     case MR_PROPERTY_TYPE:
       return "decimal(10,2)";
+    case MR_PROPERTY_CRON:
+      return "30 2 * * *";
+    case MR_PROPERTY_HOURS:
+      return "22:00-06:00";
+    case MR_PROPERTY_ZONE:
+      return "+05:30";
+    case MR_PROPERTY_INTERVAL:
     case MR_PROPERTY_DURATION:
       return "5m";
     case MR_PROPERTY_NAMES:

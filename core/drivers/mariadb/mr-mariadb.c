@@ -75,6 +75,53 @@ mariadb_lock (MrSession *session, const char *name, GError **error)
       session->location->connection);
 }
 
+static gboolean
+mariadb_is_locked (MrSession *session, const char *name, gboolean *out_locked, GError **error)
+{
+  MrMariadb *self = (MrMariadb *) session;
+  g_autofree char *lock = name_lock (self, name);
+  g_autoptr (GPtrArray) rows = mr_mariadb_fetch (self, error, "SELECT IS_USED_LOCK(%s)", lock);
+
+  *out_locked = rows != NULL && *((GStrv) rows->pdata[0])[0] != '\0';
+  return rows != NULL;
+}
+
+/* No lock can be shared, so a session's tag is a lock whose name ends in its id. */
+static char *
+name_tag (const MrMariadb *self, const char *id)
+{
+  g_autofree char *hash =
+      g_compute_checksum_for_string (G_CHECKSUM_SHA256, self->session.location->tag, -1);
+
+  return g_strdup_printf ("CONCAT('millrace.%.32s.', %s)", hash, id);
+}
+
+static gboolean
+take_tag (MrMariadb *self, GError **error)
+{
+  g_autofree char *lock =
+      self->session.location->tag != NULL ? name_tag (self, "CONNECTION_ID()") : NULL;
+
+  return lock == NULL || mr_mariadb_run (self, error, "DO GET_LOCK(%s, 0)", lock);
+}
+
+static gboolean
+mariadb_evict (MrSession *session, GError **error)
+{
+  MrMariadb *self = (MrMariadb *) session;
+  g_autofree char *lock = name_tag (self, "id");
+  g_autoptr (GPtrArray) rows =
+      mr_mariadb_fetch (self, error,
+                        "SELECT id FROM information_schema.processlist"
+                        " WHERE id <> CONNECTION_ID() AND IS_USED_LOCK(%s) = id",
+                        lock);
+
+  /* A user sees only sessions that it may end, and one may have ended by itself. */
+  for (guint i = 0; rows != NULL && i < rows->len; i++)
+    mr_mariadb_run (self, NULL, "KILL CONNECTION %s", ((GStrv) rows->pdata[i])[0]);
+  return rows != NULL;
+}
+
 /* Nothing here is cancelled: a commit that is under way has to be seen through. */
 static gboolean
 end_transaction (MrMariadb *self, gboolean commits, GError **error)
@@ -194,7 +241,7 @@ mariadb_open (const MrLocation *location, MrAccess access, GCancellable *cancell
     return NULL;
   self->socket = fcntl (mysql_get_socket (self->handle), F_DUPFD_CLOEXEC, 0);
   mr_mariadb_serve_infile (self);
-  return set_up (self, error) ? g_steal_pointer (&session) : NULL;
+  return set_up (self, error) && take_tag (self, error) ? g_steal_pointer (&session) : NULL;
 }
 
 const MrDriver mr_mariadb_driver = {
@@ -222,4 +269,6 @@ const MrDriver mr_mariadb_driver = {
   .describe_source = mr_mariadb_describe_source,
   .recognize = mr_mariadb_recognize,
   .lock = mariadb_lock,
+  .is_locked = mariadb_is_locked,
+  .evict = mariadb_evict,
 };

@@ -244,6 +244,14 @@ configure (const MrLocation *location, PGconn *conn, GCancellable *cancellable, 
     return FALSE;
   sql = g_strdup_printf (settings, zone, (int) CLAMP (wait / 1000, 1, G_MAXINT32),
                          MR_KEEPALIVE_SECONDS);
+  if (location->tag != NULL)
+    {
+      g_autofree char *tag = mr_dialect_quote_text (mr_dialect_postgresql (), location->tag);
+      g_autofree char *rest = sql;
+
+      sql = g_strdup_printf ("%s; SELECT pg_advisory_lock_shared(hashtextextended(%s, 0))", rest,
+                             tag);
+    }
   result = mr_postgresql_exec (&borrowed, sql, error);
   return result != NULL;
 }

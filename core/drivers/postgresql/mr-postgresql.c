@@ -225,6 +225,33 @@ postgresql_lock (MrSession *session, const char *name, GError **error)
   return result != NULL;
 }
 
+#define HOLDERS_OF(name)                                                                           \
+  " FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1"                        \
+  " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"               \
+  " AND (classid::int8 << 32 | objid::int8) = hashtextextended(" name ", 0)"
+
+static gboolean
+postgresql_is_locked (MrSession *session, const char *name, gboolean *out_locked, GError **error)
+{
+  g_autoptr (PGresult) result =
+      mr_postgresql_fetch ((MrPostgresql *) session, error,
+                           "SELECT 1" HOLDERS_OF ("'millrace ' || :name"), "name", name, NULL);
+
+  *out_locked = result != NULL && PQntuples (result) > 0;
+  return result != NULL;
+}
+
+static gboolean
+postgresql_evict (MrSession *session, GError **error)
+{
+  g_autoptr (PGresult) result = mr_postgresql_fetch (
+      (MrPostgresql *) session, error,
+      "SELECT pg_terminate_backend(pid, 3000)" HOLDERS_OF (":tag") " AND pid <> pg_backend_pid()",
+      "tag", session->location->tag, NULL);
+
+  return result != NULL;
+}
+
 /* The pages that changes touch are mostly in memory, and a plan that reads a whole table instead
  * would be kept for every cycle. */
 static gboolean
@@ -283,4 +310,6 @@ const MrDriver mr_postgresql_driver = {
   .commit_lazily = postgresql_commit_lazily,
   .flush = postgresql_flush,
   .lock = postgresql_lock,
+  .is_locked = postgresql_is_locked,
+  .evict = postgresql_evict,
 };

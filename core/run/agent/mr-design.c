@@ -34,7 +34,8 @@ take_mark (const char *path, guint depth)
     {
       g_autofree char *child = g_build_filename (path, name, NULL);
 
-      if (*name != '.' && (g_str_has_suffix (name, ".xml") || g_file_test (child, G_FILE_TEST_IS_DIR)))
+      if (*name != '.'
+          && (g_str_has_suffix (name, ".xml") || g_file_test (child, G_FILE_TEST_IS_DIR)))
         mark += take_mark (child, depth + 1);
     }
   return mark;
@@ -107,9 +108,9 @@ mr_design_pack (const MrProject *project)
 
         g_variant_builder_add (&objects, "(us^ay)", kind, object->name, xml);
       }
-  return g_variant_ref_sink (mr_body_new ("vv", "folder",
-                                          g_variant_new_bytestring (mr_project_get_folder (project)),
-                                          "objects", g_variant_builder_end (&objects)));
+  return g_variant_ref_sink (
+      mr_body_new ("vv", "folder", g_variant_new_bytestring (mr_project_get_folder (project)),
+                   "objects", g_variant_builder_end (&objects)));
 }
 
 MrProject *
@@ -124,7 +125,7 @@ mr_design_unpack (GVariant *body, const MrProject *before)
   project = mr_project_new (folder);
   if (!g_variant_lookup (body, "objects", "a(usay)", &objects))
     return project;
-  while (g_variant_iter_loop (objects, "(u&s^&ay)", &kind, &name, &xml))
+  while (g_variant_iter_next (objects, "(u&s^&ay)", &kind, &name, &xml))
     {
       gconstpointer old = before != NULL ? mr_project_get (before, kind, name) : NULL;
       g_autofree char *old_xml = old != NULL ? mr_object_to_xml (old) : NULL;
