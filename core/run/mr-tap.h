@@ -21,7 +21,7 @@ typedef enum
   MR_DRAW_ALL,     /* all that it has now */
 } MrDraw;
 
-gboolean mr_tap_draw (MrTap *self, MrDraw draw, GError **error);
+gboolean mr_tap_draw (MrTap *self, MrDraw how, GError **error);
 /* Lets others have the queue, until the next draw. */
 gboolean mr_tap_release (MrTap *self, GError **error);
 /* Applies the retention. */
