@@ -18,7 +18,7 @@ parse_kind (const char *text, MrObjectKind *out_kind, GError **error)
     }
   return mr_fail (error, MR_ERROR_USAGE,
                   _ ("Cannot list “%s”. Use contexts, connections, variables, modules, datastores, "
-                     "mappings or controls."),
+                     "mappings, workflows or controls."),
                   text);
 }
 
@@ -72,6 +72,10 @@ describe (MrCli *cli, gconstpointer object)
       return describe_datastore (object);
     case MR_OBJECT_MAPPING:
       return describe_mapping (cli->project, object);
+    case MR_OBJECT_WORKFLOW:
+      return g_strdup_printf (
+          ngettext ("%u step", "%u steps", ((const MrWorkflow *) object)->steps->len),
+          ((const MrWorkflow *) object)->steps->len);
     default:
       return g_strdup (mr_object_get (object, "description"));
     }
@@ -137,9 +141,9 @@ const MrCommand mr_command_list = {
   .name = "list",
   .synopsis = "[KIND]",
   .summary = N_ ("List the objects of the repository"),
-  .details =
-      N_ ("KIND is contexts, connections, variables, modules, datastores, mappings or controls.\n"
-          "“list modules” includes the built-in ones."),
+  .details = N_ ("KIND is contexts, connections, variables, modules, datastores, mappings, "
+                 "workflows or\ncontrols. "
+                 "“list modules” includes the built-in ones."),
   .examples = "mappings\n"
               "datastores --format csv",
   .min_arguments = 0,

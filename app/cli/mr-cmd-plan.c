@@ -1,6 +1,7 @@
 #include "mr-commands.h"
 
 #include "mr-terminal.h"
+#include "mr-workflow-listing.h"
 #include "plan/mr-plan.h"
 #include "run/mr-selection.h"
 #include "run/mr-sessions.h"
@@ -73,6 +74,17 @@ make_plans (MrCli *cli, const MrPlanOptions *options, GError **error)
 }
 
 static gboolean
+print_workflow (MrCli *cli, const MrWorkflow *workflow, GError **error)
+{
+  g_autoptr (MrListing) listing =
+      mr_listing_new_for_order (cli->format, cli->project, workflow, cli->context, error);
+
+  if (listing != NULL)
+    mr_listing_print (listing);
+  return listing != NULL;
+}
+
+static gboolean
 run (MrCli *cli, GError **error)
 {
   const char *strategy = NULL;
@@ -83,12 +95,15 @@ run (MrCli *cli, GError **error)
   };
   MrPlanOptions plan_options = { .identify = mr_sessions_identify };
   g_autoptr (GPtrArray) plans = NULL;
+  const MrWorkflow *workflow;
 
   if (!mr_cli_parse (cli, options, error)
       || !mr_cli_parse_strategy (strategy, &plan_options.strategy, error)
       || !mr_cli_open (cli, mr_cli_get_names (cli), error))
     return FALSE;
 
+  if ((workflow = mr_project_find_workflow (cli->project, mr_cli_get_argument (cli, 0))) != NULL)
+    return print_workflow (cli, workflow, error);
   plan_options.context = cli->context;
   plans = make_plans (cli, &plan_options, error);
   if (plans == NULL)
@@ -104,7 +119,7 @@ run (MrCli *cli, GError **error)
 const MrCommand mr_command_plan = {
   .name = "plan",
   .synopsis = "NAME [--strategy S]",
-  .summary = N_ ("Show the steps of a mapping or load group, and their SQL"),
+  .summary = N_ ("Show the steps of a mapping, load group or workflow, and their SQL"),
   .examples = "sales\n"
               "sales --context production --format json",
   .min_arguments = 1,

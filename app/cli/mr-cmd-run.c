@@ -3,6 +3,7 @@
 #include "base/mr-names.h"
 #include "model/mr-schedule.h"
 #include "mr-terminal.h"
+#include "mr-workflow-listing.h"
 #include "run/mr-state-folder.h"
 
 typedef struct
@@ -40,6 +41,21 @@ add_report (const MrReport *report, gpointer data)
 }
 
 static void
+add_steps (const MrReport *report, gpointer data)
+{
+  Watcher *watcher = data;
+
+  if (!report->is_workflow)
+    return;
+  watcher->reported = report->steps->len > 0;
+  mr_listing_add_outcomes (watcher->listing, report);
+  if (watcher->options->every != 0)
+    mr_listing_flush (watcher->listing);
+  if (mr_terminal_get_failure () != 0)
+    g_cancellable_cancel (mr_cli_get_cancellable ());
+}
+
+static void
 save_widened (const MrProject *before, const MrProject *after, gpointer data)
 {
   Watcher *watcher = data;
@@ -55,16 +71,20 @@ save_widened (const MrProject *before, const MrProject *after, gpointer data)
 static gboolean
 run_mappings (MrCli *cli, MrRunOptions *options, gboolean balance, GError **error)
 {
+  gboolean is_workflow =
+      cli->arguments->len > 0
+      && mr_project_find_workflow (cli->project, mr_cli_get_argument (cli, 0)) != NULL;
   g_autoptr (MrListing) listing =
-      mr_listing_new (cli->format, balance ? "mapping status " MR_LISTING_BALANCE
-                                           : "mapping status " MR_LISTING_COUNTS);
+      mr_listing_new (cli->format, is_workflow ? MR_LISTING_OUTCOMES
+                                   : balance   ? "mapping status " MR_LISTING_BALANCE
+                                               : "mapping status " MR_LISTING_COUNTS);
   Watcher watcher = { cli, options, listing, balance };
   g_autofree char *state = mr_state_folder_dup (mr_workspace_get_path (cli->workspace));
   gboolean done;
 
   options->state = state;
   options->history = mr_workspace_get_history_path (cli->workspace);
-  options->callbacks.report = add_report;
+  options->callbacks.report = is_workflow ? add_steps : add_report;
   options->callbacks.widened = save_widened;
   options->callbacks.data = &watcher;
   done = mr_run (cli->project, mr_cli_get_names (cli), options, mr_cli_get_cancellable (), error);
@@ -86,7 +106,7 @@ static gboolean
 run (MrCli *cli, GError **error)
 {
   const char *strategy = NULL, *every = NULL;
-  gboolean all = FALSE, balance = FALSE;
+  gboolean resume = FALSE, all = FALSE, balance = FALSE;
   MrRunOptions run_options = { 0 };
   const MrOption options[] = {
     { "all", NULL, N_ ("Run every mapping"), &all },
@@ -97,6 +117,7 @@ run (MrCli *cli, GError **error)
     { "until-idle", NULL, N_ ("End a real-time run once it has caught up"),
       &run_options.until_idle },
     { "now", NULL, N_ ("Do not wait for a time window"), &run_options.now },
+    { "resume", NULL, N_ ("Go on with a workflow from where it failed or was stopped"), &resume },
     { "full", NULL, N_ ("Read the sources in full, whatever the strategy"), &run_options.full },
     { "dry-run", NULL, N_ ("Count the changes, and write nothing"), &run_options.dry_run },
     { "balance", NULL, N_ ("Report where the captured rows went"), &balance },
@@ -110,6 +131,7 @@ run (MrCli *cli, GError **error)
       || !mr_cli_parse_strategy (strategy, &run_options.strategy, error)
       || !mr_cli_fill_run_options (cli, &run_options, error))
     return FALSE;
+  run_options.resume = resume ? MR_RESUME_ALWAYS : MR_RESUME_NEVER;
   if (all == (cli->arguments->len > 0))
     return mr_fail (error, MR_ERROR_USAGE, _ ("Either name what to run, or give --all."));
   if (every != NULL && !mr_every_parse (every, &run_options.every, error))
@@ -122,13 +144,14 @@ run (MrCli *cli, GError **error)
 const MrCommand mr_command_run = {
   .name = "run",
   .synopsis = "NAME...|--all",
-  .summary = N_ ("Run mappings or load groups"),
+  .summary = N_ ("Run mappings, load groups or a workflow"),
   .details = N_ (
       "Each runs after those that fill its sources. A run that fails or is stopped with Ctrl-C\n"
       "leaves its target as it was."),
   .examples = "sales\n"
               "--all --context production\n"
               "sales --set since=2031-01-01 --dry-run\n"
+              "nightly --resume\n"
               "sales --strategy micro --every 5s\n"
               "sales --strategy realtime --until-idle",
   .min_arguments = 0,

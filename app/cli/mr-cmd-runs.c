@@ -1,5 +1,6 @@
 #include "mr-commands.h"
 
+#include "mr-workflow-listing.h"
 #include "run/mr-history.h"
 
 #define COLUMNS_WITH(counts) "id mapping context strategy status started " counts " error"
@@ -17,7 +18,8 @@ add_run (MrListing *listing, const MrReport *report, gboolean balance)
   mr_listing_add_integer (listing, report->id);
   mr_listing_add_text (listing, report->mapping);
   mr_listing_add_text (listing, report->context);
-  mr_listing_add_text (listing, mr_strategy_get_name (report->strategy));
+  mr_listing_add_text (listing,
+                       report->is_workflow ? "workflow" : mr_strategy_get_name (report->strategy));
   mr_listing_add_text (listing, mr_status_get_name (report->status));
   mr_listing_add_time (listing, report->started);
   (balance ? mr_listing_add_balance : mr_listing_add_counts) (listing, report);
@@ -34,6 +36,9 @@ list_runs (MrCli *cli, MrHistory *history, const char *name, guint limit, gboole
   const MrObject *mapping =
       name != NULL ? mr_project_find (cli->project, MR_OBJECT_MAPPING, name, &unknown) : NULL;
 
+  if (unknown != NULL
+      && (mapping = mr_project_find (cli->project, MR_OBJECT_WORKFLOW, name, NULL)) != NULL)
+    g_clear_error (&unknown);
   reports = mr_history_list (history, mapping != NULL ? mapping->name : name, limit, error);
   if (reports == NULL)
     return FALSE;
@@ -54,8 +59,9 @@ static gboolean
 show_run (MrCli *cli, MrHistory *history, guint id, gboolean balance, GError **error)
 {
   g_autoptr (MrReport) report = mr_history_get (history, id, error);
-  g_autoptr (MrListing) listing =
-      mr_listing_new (cli->format, "step name place rows duration error");
+  g_autoptr (MrListing) listing = mr_listing_new (
+      cli->format, report != NULL && report->is_workflow ? MR_LISTING_OUTCOMES
+                                                         : "step name place rows duration error");
   gboolean with_sql = cli->format != MR_FORMAT_TABLE;
   MrListing *facts;
 
@@ -65,10 +71,12 @@ show_run (MrCli *cli, MrHistory *history, guint id, gboolean balance, GError **e
   facts = runs_new (cli, balance);
   add_run (facts, report, balance);
   mr_listing_set_facts (listing, facts, "steps");
-  if (with_sql)
+  if (report->is_workflow)
+    mr_listing_add_outcomes (listing, report);
+  else if (with_sql)
     mr_listing_add_column (listing, "sql");
 
-  for (guint i = 0; i < report->steps->len; i++)
+  for (guint i = 0; !report->is_workflow && i < report->steps->len; i++)
     {
       const MrStepReport *step = report->steps->pdata[i];
 

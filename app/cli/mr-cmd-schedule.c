@@ -11,6 +11,8 @@ dup_path (const MrProject *project, const char *name, GError **error)
   g_autoptr (GPtrArray) group = mr_project_list_group (project, name);
   const MrMapping *mapping = mr_project_find (project, MR_OBJECT_MAPPING, name, NULL);
 
+  if (mapping == NULL && mr_project_find (project, MR_OBJECT_WORKFLOW, name, NULL) != NULL)
+    return g_strconcat ("workflow:", name, NULL);
   if (mapping == NULL && group->len > 0)
     return g_strconcat ("group:", name, NULL);
   if (mapping == NULL)

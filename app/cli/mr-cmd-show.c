@@ -3,6 +3,7 @@
 #include "km/mr-module.h"
 #include "model/mr-select-export.h"
 #include "mr-terminal.h"
+#include "mr-workflow-listing.h"
 
 static void
 show_text (MrCli *cli, const char *name, const char *language, const char *text)
@@ -190,6 +191,11 @@ show_object (MrCli *cli, const MrPath *path)
     case MR_OBJECT_MAPPING:
       listing = list_components (cli, (const MrMapping *) path->object, path->component);
       name = "components";
+      break;
+    case MR_OBJECT_WORKFLOW:
+      listing =
+          mr_listing_new_for_steps (cli->format, (const MrWorkflow *) path->object, path->step);
+      name = "steps";
       break;
     default:
       listing = list_properties (cli, path->object);

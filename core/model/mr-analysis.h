@@ -23,6 +23,7 @@ typedef struct
   char *text;           /* (nullable): the expression at fault */
   MrSpan where;         /* within @text */
   char *message;        /* cause and remedy */
+  gboolean in_workflow; /* @object is one, and @component a step */
 } MrProblem;
 
 /* Returns: (transfer full): an error about @object as a whole, for the caller to narrow down. */

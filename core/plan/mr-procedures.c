@@ -86,7 +86,9 @@ controls_transaction (const char *statement)
 
 typedef struct
 {
-  const MrTargetPlan *target;
+  const MrProject *project;
+  MrPool *pool;
+  const MrSyntax *syntax;
   GError *failure;
 } Binding;
 
@@ -94,38 +96,36 @@ static char *
 bind_variable (const char *name, gpointer data)
 {
   Binding *self = data;
-  MrPool *pool = self->target->planner->pool;
+  MrPool *pool = self->pool;
   MrExpr *parameter = mr_pool_expr (pool, mr_expr_new (MR_EXPR_PARAMETER));
   const char *known;
 
   if (self->failure != NULL
-      || !mr_project_find_variable (self->target->planner->project, name, &known, &parameter->type,
-                                    &self->failure))
+      || !mr_project_find_variable (self->project, name, &known, &parameter->type, &self->failure))
     return NULL;
   parameter->name = g_strconcat (MR_PARAMETER_VARIABLE, known, NULL);
   parameter->nullable = TRUE;
-  return g_strdup (mr_expr_to_sql (pool, parameter, self->target->target->place->driver->syntax,
-                                   mr_pool_list (pool), mr_pool_list (pool)));
+  return g_strdup (
+      mr_expr_to_sql (pool, parameter, self->syntax, mr_pool_list (pool), mr_pool_list (pool)));
 }
 
-/* Returns: (nullable): the statements as they are sent. */
-static const char *
-compile (const MrTargetPlan *self, MrProcedure which, GError **error)
+const char *
+mr_procedure_compile (const MrProject *project, MrPool *pool, const MrSyntax *syntax,
+                      const char *text, GError **error)
 {
-  g_auto (GStrv) statements = split (self, which);
-  Binding binding = { self };
+  g_auto (GStrv) statements = syntax != NULL ? mr_sql_split (text, syntax->script_rules) : NULL;
+  Binding binding = { project, pool, syntax };
   const char *sql;
 
-  if (self->target->place->driver->syntax == NULL)
+  if (syntax == NULL)
     return mr_fail_null (error, MR_ERROR_INVALID, _ ("A file runs no SQL. Remove the procedure."));
   for (guint i = 0; statements[i] != NULL; i++)
     if (controls_transaction (statements[i]))
       return mr_fail_null (error, MR_ERROR_INVALID,
-                           _ ("“%s” would start or end a transaction, and the load has its own. "
+                           _ ("“%s” would start or end a transaction, and Millrace has its own. "
                               "Remove that statement."),
                            statements[i]);
-  sql = mr_pool_text (self->planner->pool,
-                      mr_variable_calls_replace (get_text (self, which), bind_variable, &binding));
+  sql = mr_pool_text (pool, mr_variable_calls_replace (text, bind_variable, &binding));
   if (binding.failure == NULL)
     return sql;
   g_propagate_error (error, binding.failure);
@@ -141,7 +141,10 @@ mr_procedure_add_step (MrTargetPlan *self, MrProcedure which, GError **error)
 
   if (get_text (self, which) == NULL)
     return TRUE;
-  if ((sql = compile (self, which, error)) == NULL)
+  if ((sql = mr_procedure_compile (self->planner->project, self->planner->pool,
+                                   self->target->place->driver->syntax, get_text (self, which),
+                                   error))
+      == NULL)
     {
       g_prefix_error (error, _ ("The procedure “%s” of “%s”: "), properties[which],
                       self->target->datastore->object.name);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'mr-advisor.c',
   'mr-arbiter.c',
   'mr-backfill.c',
   'mr-balance.c',
@@ -49,6 +50,7 @@ core_sources += files(
   'mr-reverse-merge.c',
   'mr-reverse.c',
   'mr-row-diff.c',
+  'mr-run-costs.c',
   'mr-run.c',
   'mr-schema-tree.c',
   'mr-screen.c',
@@ -72,5 +74,11 @@ core_sources += files(
   'mr-workload.c',
   'mr-workspace-commands.c',
   'mr-workspace.c',
+  'workflow/mr-workflow-attempt.c',
+  'workflow/mr-workflow-check.c',
+  'workflow/mr-workflow-course.c',
+  'workflow/mr-workflow-generate.c',
+  'workflow/mr-workflow-run.c',
+  'workflow/mr-workflow-sql.c',
 )
 subdir('agent')

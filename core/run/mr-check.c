@@ -11,6 +11,7 @@
 #include "run/mr-sessions.h"
 #include "run/mr-two-way.h"
 #include "run/mr-variables.h"
+#include "run/workflow/mr-workflows.h"
 
 typedef struct
 {
@@ -263,11 +264,13 @@ check_queries (Check *self, MrObjectKind kind)
 }
 
 GPtrArray *
-mr_check (const MrProject *design, const char *const *names, const MrRunOptions *options,
+mr_check (const MrProject *design, const char *const *named, const MrRunOptions *options,
           GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) problems =
       g_ptr_array_new_with_free_func ((GDestroyNotify) mr_problem_free);
+  g_autofree const char **names =
+      mr_workflows_check_named (design, named, options->context, problems);
   g_autoptr (GHashTable) writers =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
   g_autoptr (GPtrArray) drifts = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_problem_free);

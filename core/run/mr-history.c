@@ -10,6 +10,8 @@
 #define APPLICATION_ID 0x4d524849 /* MRHI */
 #define VERSION 1
 #define BUSY_MILLISECONDS 10000
+/* In the place of a strategy. */
+#define WORKFLOW "workflow"
 
 /* A run holds a lock on the byte at its id in the file PATH-lock. Such a lock dies with its
  * process, and unlike a process id it means the same in every container. The history file itself
@@ -28,11 +30,11 @@ static const char schema[] =
     "CREATE TABLE run (id INTEGER PRIMARY KEY, mapping TEXT NOT NULL, context TEXT,"
     " strategy TEXT NOT NULL, status TEXT NOT NULL, started INTEGER NOT NULL, duration INTEGER,"
     " read INTEGER, inserted INTEGER, updated INTEGER, deleted INTEGER, error TEXT,"
-    " rejected INTEGER, captured INTEGER);"
+    " rejected INTEGER, captured INTEGER, memo TEXT);"
     "CREATE INDEX run_by_mapping ON run (mapping);"
     "CREATE INDEX run_running ON run (id) WHERE status = 'running';"
     "CREATE TABLE step (run INTEGER NOT NULL REFERENCES run ON DELETE CASCADE, name TEXT,"
-    " place TEXT, sql TEXT, rows INTEGER, duration INTEGER, error TEXT);"
+    " place TEXT, sql TEXT, rows INTEGER, duration INTEGER, error TEXT, outcome INTEGER);"
     "CREATE INDEX step_by_run ON step (run);"
     "CREATE TABLE rating (mapping TEXT, target TEXT, context TEXT COLLATE NOCASE, number INTEGER,"
     " time INTEGER, run INTEGER, rows INTEGER, rejected INTEGER, cells INTEGER, present INTEGER,"
@@ -47,7 +49,8 @@ static const char schema[] =
 #define SELECT_RUNS                                                                                \
   "SELECT id, mapping, context, strategy,"                                                         \
   " CASE WHEN status = 'running' AND NOT alive (id) THEN 'stopped' ELSE status END,"               \
-  " started, duration, read, inserted, updated, deleted, error, rejected, captured FROM run "
+  " started, duration, read, inserted, updated, deleted, error, rejected, captured, memo FROM "    \
+  "run "
 
 #define OF_TARGET "FROM rating WHERE mapping = ?1 AND target = ?2 AND context = ?3"
 
@@ -255,7 +258,10 @@ insert_run (MrHistory *self, const MrReport *report, gint64 *out_id, GError **er
                 "INSERT INTO run (mapping, context, strategy, status, started)"
                 " VALUES (?, ?, ?, 'running', ?) RETURNING id",
                 "ttti", report->mapping, report->context,
-                mr_strategy_get_name (MAX (report->strategy, MR_STRATEGY_BATCH)), report->started)
+                report->is_workflow
+                    ? WORKFLOW
+                    : mr_strategy_get_name (MAX (report->strategy, MR_STRATEGY_BATCH)),
+                report->started)
          && hold (self, *out_id, error) && tidy (self, report->mapping, error);
 }
 
@@ -291,20 +297,47 @@ mr_history_begin (MrHistory *self, MrReport *const *reports, guint n_reports, GE
   return FALSE;
 }
 
+/* Only the steps of a workflow are written more than once. The row is sought within the run, as a
+ * transaction that failed leaves ids that others may take. */
+static gboolean
+write_steps (MrHistory *self, const MrReport *report, MrStepReport *const *steps, guint n_steps,
+             GError **error)
+{
+  for (guint i = 0; i < n_steps; i++)
+    {
+      MrStepReport *step = steps[i];
+
+      if (!query (self, error, read_integers, &step->id,
+                  "REPLACE INTO step (rowid, run, name, place, sql, rows, duration, error, outcome)"
+                  " VALUES ((SELECT rowid FROM step WHERE rowid = ?1 AND run = ?2 AND name = ?3),"
+                  " ?2, ?3, ?, ?, ?, ?, ?, ?) RETURNING rowid",
+                  "iitttiiti", report->is_workflow ? step->id : 0, report->id, step->name,
+                  step->place, step->sql, step->rows, step->duration, step->error,
+                  (gint64) step->outcome))
+        return FALSE;
+    }
+  return report->memo == NULL
+         || query (self, error, NULL, NULL, "UPDATE run SET memo = ? WHERE id = ?", "ti",
+                   report->memo, report->id);
+}
+
+gboolean
+mr_history_save (MrHistory *self, const MrReport *report, MrStepReport *const *steps, guint n_steps,
+                 GError **error)
+{
+  return report->id == 0
+         || (execute (self, "BEGIN IMMEDIATE", error)
+             && end_transaction (self, write_steps (self, report, steps, n_steps, error), error));
+}
+
 static gboolean
 update_run (MrHistory *self, const MrReport *report, GError **error)
 {
   const MrCounts *counts = &report->counts;
 
-  for (guint i = 0; i < report->steps->len; i++)
-    {
-      const MrStepReport *step = report->steps->pdata[i];
-
-      if (!query (self, error, NULL, NULL, "INSERT INTO step VALUES (?, ?, ?, ?, ?, ?, ?)",
-                  "itttiit", report->id, step->name, step->place, step->sql, step->rows,
-                  step->duration, step->error))
-        return FALSE;
-    }
+  if (!write_steps (self, report, (MrStepReport **) report->steps->pdata, report->steps->len,
+                    error))
+    return FALSE;
   return query (self, error, NULL, NULL,
                 "UPDATE run SET status = ?, duration = ?, read = ?, inserted = ?, updated = ?,"
                 " deleted = ?, rejected = ?, captured = ?, error = ? WHERE id = ?",
@@ -356,6 +389,9 @@ read_run (sqlite3_stmt *row, gpointer reports)
                                sqlite3_column_int64 (row, 9),  sqlite3_column_int64 (row, 10),
                                sqlite3_column_int64 (row, 12), sqlite3_column_int64 (row, 13) };
   report->error = g_strdup ((const char *) sqlite3_column_text (row, 11));
+  report->is_workflow = g_str_equal (get_text (row, 3), WORKFLOW);
+  report->memo =
+      g_strdup ((const char *) sqlite3_column_text (row, sqlite3_column_count (row) - 1));
   g_ptr_array_add (reports, report);
 }
 
@@ -366,6 +402,9 @@ read_step (sqlite3_stmt *row, gpointer report)
       mr_report_add_step (report, get_text (row, 0), get_text (row, 1), get_text (row, 2));
 
   step->rows = sqlite3_column_int64 (row, 3);
+  step->outcome = (MrStepOutcome) CLAMP (sqlite3_column_int (row, 6), 0, MR_OUTCOME_KEPT);
+  if (step->outcome == MR_OUTCOME_RUNNING && ((MrReport *) report)->status != MR_STATUS_RUNNING)
+    step->outcome = MR_OUTCOME_STOPPED;
   step->duration = sqlite3_column_int64 (row, 4);
   step->error = g_strdup ((const char *) sqlite3_column_text (row, 5));
 }
@@ -403,7 +442,7 @@ mr_history_get (MrHistory *self, gint64 id, GError **error)
     return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("The history has no run %lld."),
                          (long long) id);
   if (!query (self, error, read_step, found->pdata[0],
-              "SELECT name, place, sql, rows, duration, error FROM step WHERE run = ?"
+              "SELECT name, place, sql, rows, duration, error, outcome FROM step WHERE run = ?"
               " ORDER BY rowid",
               "i", id))
     return NULL;

@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrHistory, mr_history_free)
 /* Records @reports as running, and sets their ids. Several may be running at once. */
 gboolean mr_history_begin (MrHistory *self, MrReport *const *reports, guint n_reports,
                            GError **error);
+/* Records the memo of @report, which is running, and @steps of it, all at once. */
+gboolean mr_history_save (MrHistory *self, const MrReport *report, MrStepReport *const *steps,
+                          guint n_steps, GError **error);
 /* Records how @reports, which @self began, ended: status, duration, counts, error and steps. */
 gboolean mr_history_finish (MrHistory *self, MrReport *const *reports, guint n_reports,
                             GError **error);

@@ -37,6 +37,7 @@ mr_recorder_begin (MrRecorder *self, const GPtrArray *mappings, MrStrategy strat
       MrReport *report = mr_report_new (mr_object_get_name (mappings->pdata[i]));
 
       report->strategy = strategy;
+      report->is_workflow = ((MrObject *) mappings->pdata[i])->kind == MR_OBJECT_WORKFLOW;
       if (self->options->context != NULL)
         mr_set_string (&report->context, self->options->context);
       g_ptr_array_add (reports, report);
@@ -46,6 +47,16 @@ mr_recorder_begin (MrRecorder *self, const GPtrArray *mappings, MrStrategy strat
       && !mr_history_begin (self->history, (MrReport **) reports->pdata, reports->len, &failure))
     give_up_history (self, failure);
   return reports;
+}
+
+void
+mr_recorder_save (MrRecorder *self, const MrReport *report, MrStepReport *const *steps,
+                  guint n_steps)
+{
+  GError *failure = NULL;
+
+  if (self->history != NULL && !mr_history_save (self->history, report, steps, n_steps, &failure))
+    give_up_history (self, failure);
 }
 
 void

@@ -34,6 +34,7 @@ mr_report_copy (const MrReport *self)
   copy->mapping = g_strdup (self->mapping);
   copy->context = g_strdup (self->context);
   copy->error = g_strdup (self->error);
+  copy->memo = g_strdup (self->memo);
   copy->steps = g_ptr_array_new_with_free_func (free_step);
   for (guint i = 0; i < self->steps->len; i++)
     {
@@ -41,6 +42,7 @@ mr_report_copy (const MrReport *self)
       MrStepReport *to = mr_report_add_step (copy, from->name, from->place, from->sql);
 
       to->rows = from->rows;
+      to->outcome = from->outcome;
       to->duration = from->duration;
       to->error = g_strdup (from->error);
     }
@@ -53,6 +55,7 @@ mr_report_free (MrReport *self)
   g_free (self->mapping);
   g_free (self->context);
   g_free (self->error);
+  g_free (self->memo);
   g_ptr_array_unref (self->steps);
   g_free (self);
 }
@@ -67,6 +70,16 @@ mr_report_add_step (MrReport *self, const char *name, const char *place, const c
   step->sql = g_strdup (sql != NULL ? sql : "");
   g_ptr_array_add (self->steps, step);
   return step;
+}
+
+const char *
+mr_outcome_get_name (MrStepOutcome outcome)
+{
+  static const char *const names[] = { "",        "running",  "retried", "failed",
+                                       "stopped", "not run",  "done",    "skipped",
+                                       "ignored", "resolved", "kept" };
+
+  return names[outcome];
 }
 
 const char *

@@ -28,6 +28,32 @@ typedef enum
   MR_STATUS_STOPPED, /* cancelled, or its process died */
 } MrStatus;
 
+/* How one try of a workflow's step fared. */
+typedef enum
+{
+  MR_OUTCOME_NONE, /* a step of a mapping */
+  MR_OUTCOME_RUNNING,
+  MR_OUTCOME_RETRIED,
+  MR_OUTCOME_FAILED,
+  MR_OUTCOME_STOPPED,
+  MR_OUTCOME_UNREACHED,
+  /* After these it is not run again when its workflow is resumed. */
+  MR_OUTCOME_DONE,
+  MR_OUTCOME_SKIPPED,
+  MR_OUTCOME_IGNORED,  /* it failed, and the workflow was to continue */
+  MR_OUTCOME_RESOLVED, /* it failed, and an exception step made up for that */
+  MR_OUTCOME_KEPT,     /* from the run that was resumed */
+} MrStepOutcome;
+
+/* Untranslated. */
+const char *mr_outcome_get_name (MrStepOutcome outcome);
+
+static inline gboolean
+mr_outcome_is_settled (MrStepOutcome outcome)
+{
+  return outcome >= MR_OUTCOME_DONE;
+}
+
 typedef struct
 {
   char *name;
@@ -36,6 +62,8 @@ typedef struct
   gint64 rows;
   gint64 duration; /* microseconds */
   char *error;     /* (nullable) */
+  MrStepOutcome outcome;
+  gint64 id; /* in the history, or 0 */
 } MrStepReport;
 
 /* It owns its strings, and so do its steps. */
@@ -52,6 +80,8 @@ typedef struct
   gint64 lag;       /* the longest of its cycles', in microseconds; the history does not keep it */
   char *error;      /* (nullable) */
   GPtrArray *steps; /* MrStepReport */
+  gboolean is_workflow; /* @mapping names one, and @strategy means nothing */
+  char *memo;           /* (nullable): what it takes to resume that */
 } MrReport;
 
 /* Returns: (transfer full): a batch run in the default context, running since now. */

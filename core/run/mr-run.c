@@ -10,6 +10,7 @@
 #include "run/mr-selection.h"
 #include "run/mr-waker.h"
 #include "run/mr-workload.h"
+#include "run/workflow/mr-workflows.h"
 
 #define MILLISECOND G_TIME_SPAN_MILLISECOND
 #define SECOND G_TIME_SPAN_SECOND
@@ -596,9 +597,9 @@ finish (Run *self, GError **error)
   return first == NULL;
 }
 
-gboolean
-mr_run (const MrProject *project, const char *const *names, const MrRunOptions *options,
-        GCancellable *cancellable, GError **error)
+static gboolean
+run_loads (const MrProject *project, const char *const *names, const MrRunOptions *options,
+           GCancellable *cancellable, GError **error)
 {
   g_auto (Run) self = { mr_project_ref (project),
                         options,
@@ -631,4 +632,21 @@ mr_run (const MrProject *project, const char *const *names, const MrRunOptions *
     }
   run_jobs (&self);
   return finish (&self, error);
+}
+
+gboolean
+mr_run (const MrProject *project, const char *const *names, const MrRunOptions *options,
+        GCancellable *cancellable, GError **error)
+{
+  const MrWorkflow *workflow;
+
+  if (!mr_workflow_among (project, names, &workflow, error))
+    return FALSE;
+  if (workflow != NULL)
+    return mr_workflow_run (project, workflow, options, cancellable, error);
+  if (options->resume == MR_RESUME_ALWAYS)
+    return mr_fail (
+        error, MR_ERROR_USAGE,
+        _ ("Only a workflow can be resumed. A mapping goes on from its last commit by itself."));
+  return run_loads (project, names, options, cancellable, error);
 }

@@ -52,7 +52,17 @@ typedef struct
   void (*activity) (MrActivity activity, const char *text, gpointer data);
   /* May refuse a session that has just been opened. */
   gboolean (*admit) (MrSession *session, gpointer data, GError **error);
+  /* A step of a workflow began or ended. */
+  void (*step) (const MrStepReport *step, gpointer data);
 } MrRunCallbacks;
+
+/* Whether a workflow goes on from where its last run ended. */
+typedef enum
+{
+  MR_RESUME_NEVER,
+  MR_RESUME_ALWAYS,     /* an error if that ended well */
+  MR_RESUME_IF_CUT_OFF, /* if that was stopped or killed, and its next run is not due yet */
+} MrResume;
 
 typedef struct
 {
@@ -78,11 +88,13 @@ typedef struct
   guint turns;     /* unless 0, it closes its connections after each cycle, as this many loads do */
   const char *tag; /* (nullable): as in MrLocation */
   MrWorkload *workload; /* (nullable): set by mr_run() */
+  MrResume resume;
 } MrRunOptions;
 
 /* Runs the mappings and load groups in @names (NULL: all), each after those that fill its sources.
  * After a failure, what does not depend on it still runs; the error is the first one.
- * With real-time loads among them, or with @every, it goes on until it is cancelled. */
+ * With real-time loads among them, or with @every, it goes on until it is cancelled.
+ * @names may instead be one workflow. */
 gboolean mr_run (const MrProject *project, const char *const *names, const MrRunOptions *options,
                  GCancellable *cancellable, GError **error);
 

@@ -73,9 +73,14 @@ bind_variables (MrSessions *self, GError **error)
   while (g_hash_table_iter_next (&iter, &name, &text))
     {
       const MrVariable *variable = mr_project_find (self->project, MR_OBJECT_VARIABLE, name, error);
+      g_autofree char *parameter =
+          variable != NULL ? g_strconcat (MR_PARAMETER_VARIABLE, variable->object.name, NULL)
+                           : NULL;
 
       if (variable == NULL || !bind_variable (self, variable, text, error))
         return FALSE;
+      if (text == NULL)
+        mr_sessions_bind_value (self, parameter, &(MrValue){ .kind = MR_KIND_NULL });
     }
   return TRUE;
 }

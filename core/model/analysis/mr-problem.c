@@ -44,7 +44,8 @@ mr_problem_to_string (const MrProblem *self)
 
   g_string_append_printf (out, "“%s”", self->object);
   if (self->component != NULL)
-    g_string_append_printf (out, _ (", component “%s”"), self->component);
+    g_string_append_printf (out, self->in_workflow ? _ (", step “%s”") : _ (", component “%s”"),
+                            self->component);
   if (self->property != NULL)
     g_string_append_printf (out, ", %s", self->property);
   if (self->item_name != NULL)

@@ -3,6 +3,7 @@
 #include "drivers/mr-location.h"
 #include "model/mr-dependency.h"
 #include "plan/mr-plan.h"
+#include "run/workflow/mr-workflows.h"
 #include "store/mr-object-xml.h"
 
 /* A load that runs more often than this keeps its thread, its plan and its connections. */
@@ -13,6 +14,7 @@ void
 mr_duty_free (MrDuty *self)
 {
   g_free (self->name);
+  g_free (self->workflow);
   g_strfreev (self->mappings);
   g_strfreev (self->connections);
   g_clear_pointer (&self->schedule, mr_schedule_free);
@@ -205,6 +207,46 @@ load_duty_new (const MrProject *project, const char *name, const GPtrArray *memb
   return self;
 }
 
+/* Its lease is in the first target of its mappings, or else where its SQL runs. */
+static MrDuty *
+workflow_duty_new (const MrProject *project, const MrWorkflow *workflow, const char *context)
+{
+  g_autoptr (GPtrArray) mappings = mr_workflow_list_used (project, workflow, MR_OBJECT_MAPPING);
+  g_autoptr (GPtrArray) used = mr_workflow_list_used (project, workflow, MR_OBJECT_CONNECTION);
+  g_autoptr (GPtrArray) connections = mr_list_connections (project, mappings);
+  g_autoptr (GPtrArray) one = g_ptr_array_new ();
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autoptr (GError) failure = NULL;
+  MrDuty *self = duty_new (project, workflow->object.name, mappings);
+
+  for (guint i = 0; i < used->len; i++)
+    if (!g_ptr_array_find (connections, used->pdata[i], NULL))
+      g_ptr_array_add (connections, used->pdata[i]);
+  g_strfreev (self->connections);
+  self->connections = dup_names (connections);
+  if (self->connection == NULL && used->len > 0)
+    self->connection = g_strdup (mr_object_get_name (used->pdata[0]));
+  self->workflow = g_strdup (workflow->object.name);
+  self->strategy = mr_object_kind_get_name (MR_OBJECT_WORKFLOW);
+  self->mappings = g_new0 (char *, 1);
+  self->timed = TRUE;
+  g_ptr_array_add (one, (gpointer) workflow);
+  if (!read_times (self, project, one, context))
+    return self;
+  if (!mr_workflow_require_sound (project, workflow, context, &failure))
+    self->fault = g_strdup (failure->message);
+
+  g_string_append (text, self->fingerprint = take_fingerprint (self, project, mappings, context));
+  g_ptr_array_extend_and_steal (used,
+                                mr_workflow_list_used (project, workflow, MR_OBJECT_WORKFLOW));
+  g_ptr_array_add (used, (gpointer) workflow);
+  for (guint i = 0; i < used->len; i++)
+    append_object (text, used->pdata[i]);
+  g_free (self->fingerprint);
+  self->fingerprint = g_compute_checksum_for_string (G_CHECKSUM_SHA256, text->str, -1);
+  return self;
+}
+
 /* Returns: whether each server that @duty uses has room for it to stay connected, and takes that.
  */
 static gboolean
@@ -278,6 +320,7 @@ GPtrArray *
 mr_list_duties (const MrProject *project, const char *context)
 {
   const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
+  const GPtrArray *workflows = mr_project_list (project, MR_OBJECT_WORKFLOW);
   g_autoptr (GPtrArray) ordered = mr_mappings_order (project, all, NULL);
   g_autoptr (GHashTable) placed = g_hash_table_new (NULL, NULL);
   GPtrArray *duties = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_duty_free);
@@ -300,6 +343,9 @@ mr_list_duties (const MrProject *project, const char *context)
       add_duty (duties, load_duty_new (project, group != NULL ? group : mapping->object.name,
                                        members, context));
     }
+  for (guint i = 0; i < workflows->len; i++)
+    if (is_scheduled (workflows->pdata[i]))
+      add_duty (duties, workflow_duty_new (project, workflows->pdata[i], context));
   share_servers (duties, project, context);
   return duties;
 }

@@ -8,6 +8,7 @@ typedef struct
 {
   char *name;
   GStrv mappings;
+  char *workflow; /* (nullable): it runs that, and has no @mappings */
   GStrv connections;
   const char *strategy;
   MrSchedule *schedule; /* (nullable) if there is a @fault, as is @windows */

@@ -121,8 +121,7 @@ stop (MrJob *self)
 void
 mr_job_reassign (MrJob *self, MrDuty *duty)
 {
-  gboolean same = duty->fault == NULL
-                  && g_strcmp0 (duty->fingerprint, self->duty->fingerprint) == 0
+  gboolean same = duty->fault == NULL && g_strcmp0 (duty->fingerprint, self->duty->fingerprint) == 0
                   && (duty->turns > 0) == (self->duty->turns > 0);
 
   self->dismissed = FALSE;
@@ -235,14 +234,14 @@ launch (MrJob *self)
   const MrDuty *duty = self->duty;
   g_autoptr (GError) failure = NULL;
   GVariant *order = mr_body_new (
-      "sssssssvvxxxxx", "job", duty->name, "context", agent->context, "state", agent->state,
-      "history", agent->history, "repository",
+      "ssssssssvvxxxxx", "workflow", duty->workflow, "job", duty->name, "context", agent->context,
+      "state", agent->state, "history", agent->history, "repository",
       mr_workspace_is_read_only (workspace) ? NULL : mr_workspace_get_path (workspace),
       "connection", duty->connection, "tag", self->tag, "mappings",
       g_variant_new_strv ((const char *const *) duty->mappings, -1), "connections",
- g_variant_new_strv ((const char *const *) duty->connections, -1), "epoch", self->epoch, "every",
-      duty->timed ? (gint64) 0 : duty->schedule->every, "bulk", (gint64) duty->timed, "now",
-      (gint64) self->asked, "turns", (gint64) duty->turns);
+      g_variant_new_strv ((const char *const *) duty->connections, -1), "epoch", self->epoch,
+      "every", duty->timed ? (gint64) 0 : duty->schedule->every, "bulk", (gint64) duty->timed,
+      "now", (gint64) self->asked, "turns", (gint64) duty->turns);
 
   self->hand = mr_crew_start (agent->crew, order, duty->timed || self->alone, &failure);
   if (self->hand == NULL)
@@ -283,8 +282,8 @@ watch_worker (MrJob *self)
   if (self->stop_asked != 0 && now - self->stop_asked > STOP_PATIENCE)
     mr_hand_kill (self->hand, _ ("one of its jobs did not stop"));
   set_state (self,
-             *self->status->error != '\0'            ? MR_JOB_FAILING
-             : self->activity == MR_ACTIVITY_WAITING ? MR_JOB_WAITING
+             *self->status->error != '\0'                                 ? MR_JOB_FAILING
+             : self->activity == MR_ACTIVITY_WAITING                      ? MR_JOB_WAITING
              : self->activity == MR_ACTIVITY_WORKING || self->duty->timed ? MR_JOB_RUNNING
                                                                           : MR_JOB_IDLE,
              NULL);
@@ -396,8 +395,9 @@ find_feeder (const MrJob *self)
       const MrJob *feeder = self->feeders->pdata[i];
       MrJobState state = feeder->status->state;
 
-      if ((state == MR_JOB_RUNNING || (state == MR_JOB_WAITING && feeder->hand == NULL
-                                       && feeder->opening <= g_get_real_time ()))
+      if ((state == MR_JOB_RUNNING
+           || (state == MR_JOB_WAITING && feeder->hand == NULL
+               && feeder->opening <= g_get_real_time ()))
           && (feeder->duty->timed ? self->duty->timed || feeder->status->succeeded == 0
                                   : !feeder->has_cycled))
         return feeder;

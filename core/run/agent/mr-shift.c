@@ -12,7 +12,7 @@
 typedef struct
 {
   gint64 activity;
-  gint64 busy_since; /* on the monotonic clock, while it works */
+  gint64 busy_since;       /* on the monotonic clock, while it works */
   gint64 succeeded, began; /* its last good cycle */
   gint64 cycles, failures, duration, lag;
   MrCounts counts;
@@ -28,7 +28,7 @@ struct _MrShift
   MrLeasePlace *place;  /* (nullable) */
   GAsyncQueue *letters; /* GVariant: the name and the body of each message that is due */
 
-  GMutex mutex;        /* for the rest */
+  GMutex mutex; /* for the rest */
   Tally tally, told;
   char *note, *error;
   gboolean reworded;
@@ -218,6 +218,7 @@ confirm_afresh (MrShift *self, GError **error)
 static gboolean
 run_job (MrShift *self, GError **error)
 {
+  const char *const workflow[] = { get_option (self, "workflow"), NULL };
   g_autofree const char **names = NULL;
   MrRunOptions options = {
     .context = get_option (self, "context"),
@@ -226,6 +227,7 @@ run_job (MrShift *self, GError **error)
     .history = get_option (self, "history"),
     .state = get_option (self, "state"),
     .now = mr_body_get_number (self->order, "now") != 0,
+    .resume = MR_RESUME_IF_CUT_OFF,
     .unattended = TRUE,
     .turns = (guint) mr_body_get_number (self->order, "turns"),
     .tag = get_option (self, "tag"),
@@ -238,6 +240,8 @@ run_job (MrShift *self, GError **error)
                    .data = self },
   };
 
+  if (workflow[0] != NULL)
+    return mr_run (self->project, workflow, &options, self->cancellable, error);
   g_variant_lookup (self->order, "mappings", "^a&s", &names);
   return mr_run (self->project, names, &options, self->cancellable, error);
 }
