@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
@@ -14,7 +15,6 @@
 
 /* Where the kernel cannot tell whether a file is still being written. */
 #define DEFAULT_QUIET (5 * G_TIME_SPAN_SECOND)
-#define FUSE_MAGIC 0x65735546
 
 typedef struct
 {
@@ -144,6 +144,20 @@ list_files (Drop *self, GError **error)
   return TRUE;
 }
 
+/* Those who write there from other machines are not known here. */
+static gboolean
+is_shared (int fd)
+{
+  static const guint32 kinds[] = { NFS_SUPER_MAGIC,  CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,
+                                   CEPH_SUPER_MAGIC, FUSE_SUPER_MAGIC, V9FS_MAGIC };
+  struct statfs system;
+  gboolean shared = fstatfs (fd, &system) != 0;
+
+  for (gsize i = 0; !shared && i < G_N_ELEMENTS (kinds); i++)
+    shared = (guint32) system.f_type == kinds[i];
+  return shared;
+}
+
 /* A lease for reading is refused while anyone has the file open for writing. Whoever opens it
  * during the lease sets off a signal, so that is made one which is ignored. */
 static gboolean
@@ -151,17 +165,15 @@ is_complete (const Drop *self)
 {
   const char *chosen = mr_object_get (self->options.head, "quiet");
   gint64 quiet = DEFAULT_QUIET;
-  struct statfs system;
   struct stat status;
 
-  if (fcntl (self->fd, F_SETSIG, SIGURG) == 0 && fcntl (self->fd, F_SETLEASE, F_RDLCK) == 0)
+  if (!is_shared (self->fd) && fcntl (self->fd, F_SETSIG, SIGURG) == 0)
     {
-      fcntl (self->fd, F_SETLEASE, F_UNLCK);
-      quiet = fstatfs (self->fd, &system) == 0 && system.f_type != FUSE_MAGIC ? 0 : quiet;
+      if (fcntl (self->fd, F_SETLEASE, F_RDLCK) == 0 && fcntl (self->fd, F_SETLEASE, F_UNLCK) == 0)
+        quiet = 0;
+      else if (errno == EAGAIN)
+        return FALSE;
     }
-  /* A network file system may refuse every lease in the same words. */
-  else if (errno == EAGAIN && chosen == NULL)
-    return FALSE;
   if (chosen != NULL)
     mr_duration_parse (chosen, &quiet, NULL);
   return quiet == 0
