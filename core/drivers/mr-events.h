@@ -63,6 +63,17 @@ struct _MrConsumer
   int descriptor; /* readable when next() may have more, once that has given none; or -1 */
 };
 
+/* How long a broker may take to confirm a message. */
+#define MR_CONFIRM_SECONDS 30
+
+/* One that is published. None of its texts need end in a NUL. */
+typedef struct
+{
+  const char *id, *key;
+  const char *body; /* NULL for a tombstone */
+  gsize id_length, key_length, body_length;
+} MrMessage;
+
 struct _MrEventDriver
 {
   /* MR_ERROR_BUSY if the queue has another consumer. @options->head must outlive the result. */
@@ -71,6 +82,12 @@ struct _MrEventDriver
   gint64 (*count) (MrSession *self, const MrConsumerOptions *options, GError **error);
   gboolean removes;   /* an event that is acknowledged is gone for all */
   gboolean has_files; /* ids are the names of files, which may stay in the source */
+  /* (nullable). Sends @messages to @table in order, and waits until the broker has them safe.
+   * @out_confirmed counts those, from the first, that it has. The session serves nothing else, and
+   * after a failure it can only be closed. */
+  gboolean (*publish) (MrSession *self, const MrDatastore *table, const MrMessage *messages,
+                       guint count, guint *out_confirmed, GError **error);
+  gboolean has_tombstones;
 };
 
 static inline void

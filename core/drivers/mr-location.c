@@ -110,6 +110,8 @@ mr_connection_get_driver (const MrProject *project, const char *connection, cons
 {
   const char *url;
 
+  if (g_str_equal (connection, MR_OUTBOX_CONNECTION))
+    return mr_driver_get_embedded ();
   return find_driver (project, connection, context, &url, error);
 }
 
@@ -200,9 +202,23 @@ server_location_new (const MrDriver *driver, const char *connection, const char 
   return self;
 }
 
-MrLocation *
-mr_location_new (const MrProject *project, const char *connection, const char *context,
-                 GError **error)
+static MrLocation *
+locate_outboxes (const MrProject *project, const char *context, GError **error)
+{
+  g_autoptr (GTimeZone) zone = mr_context_dup_zone (project, context, error);
+  g_autofree char *escaped = NULL;
+  g_autofree char *path = NULL;
+  const MrObject *object;
+
+  if (zone == NULL || !find_context (project, context, &object, error))
+    return NULL;
+  escaped = g_uri_escape_string (object != NULL ? object->name : MR_DEFAULT_CONTEXT, NULL, TRUE);
+  path = g_strdup_printf ("%s/%s.millrace-outbox", mr_project_get_folder (project), escaped);
+  return mr_location_new_embedded (MR_OUTBOX_CONNECTION, path, zone);
+}
+
+static MrLocation *
+locate (const MrProject *project, const char *connection, const char *context, GError **error)
 {
   const char *url = NULL;
   const MrDriver *driver = find_driver (project, connection, context, &url, error);
@@ -237,6 +253,15 @@ mr_location_new (const MrProject *project, const char *connection, const char *c
                       : server_location_new (driver, connection, address, zone, password);
   self->home = g_steal_pointer (&folder);
   return self;
+}
+
+MrLocation *
+mr_location_new (const MrProject *project, const char *connection, const char *context,
+                 GError **error)
+{
+  return g_str_equal (connection, MR_OUTBOX_CONNECTION)
+             ? locate_outboxes (project, context, error)
+             : locate (project, connection, context, error);
 }
 
 MrLocation *

@@ -4,6 +4,10 @@
 #include "drivers/mr-driver.h"
 #include "model/mr-project.h"
 
+/* A connection that every project has without saying so: an embedded database in its folder, one
+ * for each context, which keeps the outboxes that name no other. */
+#define MR_OUTBOX_CONNECTION "(outbox)"
+
 /* Expands ${VARIABLE} from the environment, and fails on one that is unset. @context may be NULL;
  * one that the project does not have is an error. */
 MrLocation *mr_location_new (const MrProject *project, const char *connection, const char *context,

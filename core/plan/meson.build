@@ -1,4 +1,5 @@
 core_sources += files(
+  'mr-broker-target.c',
   'mr-compose.c',
   'mr-definitions.c',
   'mr-delta-aggregate.c',
@@ -20,6 +21,7 @@ core_sources += files(
   'mr-mirror.c',
   'mr-module-steps.c',
   'mr-optimize.c',
+  'mr-outbox.c',
   'mr-own-columns.c',
   'mr-period.c',
   'mr-placement.c',

@@ -6,6 +6,7 @@
 #include "drivers/queue/mr-drop.h"
 #include "drivers/queue/mr-queue.h"
 #include "model/mr-dependency.h"
+#include "plan/mr-outbox.h"
 
 GPtrArray *
 mr_events_find_family (const MrProject *project, const MrDatastore *datastore)
@@ -77,6 +78,15 @@ mr_events_dup_keeper (const MrProject *project, const char *context, const MrMap
 
       if (driver != NULL && mr_driver_is_engine (driver))
         return g_steal_pointer (&connection);
+    }
+  for (guint i = 0; i < targets->len; i++)
+    {
+      const MrDatastore *target = mr_project_get (project, MR_OBJECT_DATASTORE, targets->pdata[i]);
+      g_autoptr (MrOutbox) outbox =
+          target != NULL ? mr_outbox_new (project, context, target) : NULL;
+
+      if (outbox != NULL)
+        return g_strdup (outbox->keeper);
     }
   return NULL;
 }

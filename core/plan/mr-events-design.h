@@ -16,7 +16,7 @@ const char *mr_events_get_journal (const MrDatastore *head);
 GPtrArray *mr_events_list_heads (const MrProject *project, const char *context,
                                  const MrMapping *mapping);
 /* Returns: (transfer full) (nullable): the connection that keeps the events which @mapping reads.
- * That is the first database among its targets. */
+ * That is the first database among its targets, or else that of the first outbox. */
 char *mr_events_dup_keeper (const MrProject *project, const char *context,
                             const MrMapping *mapping);
 /* Returns: (transfer full): each connection that keeps the events of @head for some mapping. */

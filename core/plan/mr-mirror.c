@@ -66,7 +66,8 @@ holds_result (const MrTargetPlan *self)
 {
   const MrModule *module = self->target->module;
 
-  if (!module->built_in || self->expired != NULL || mr_procedures_exist (self))
+  if (!module->built_in || self->expired != NULL || mr_procedures_exist (self)
+      || self->target->outbox != NULL)
     return FALSE;
   if (module->keeps_versions)
     return self->time < 0 && self->owned == NULL;

@@ -1,4 +1,5 @@
 /* Plans that load targets. */
+#include "plan/mr-broker-target.h"
 #include "plan/mr-definitions.h"
 #include "plan/mr-delta-detour.h"
 #include "plan/mr-optimize.h"
@@ -192,7 +193,7 @@ mr_target_plan_open (MrTargetPlan *self)
   target->probe = mr_pool_printf (pool, "SELECT 1 FROM %s LIMIT 1", target->table->name);
   /* An empty table may have rows beside it. */
   target->never_first =
-      mr_own_columns_are_filled (self)
+      mr_own_columns_are_filled (self) || target->outbox != NULL
       || (target->side != NULL && self->facts != NULL && self->facts->table != NULL);
   target->clear = mr_pool_printf (
       pool, "%s%s%s",
@@ -296,6 +297,7 @@ mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **erro
   mr_versions_finish (self, first);
   mr_side_finish (self, first);
   mr_period_add_index (self);
+  mr_broker_target_add_steps (self);
   /* Without it, a table that someone made under the same name would pass for the one that is owned.
    */
   if (target->place == target->engine)

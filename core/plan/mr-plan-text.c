@@ -113,6 +113,8 @@ mr_step_describe_sql (const MrStep *self)
   else if (self->kind == MR_STEP_MEND)
     append_comment (out, _ ("Deletes and inserts rows of %s, if any are left of:"),
                     self->into->name);
+  else if (self->kind == MR_STEP_POST)
+    append_comment (out, _ ("Adds to %s a message for each change among:"), self->into->name);
   else if (self->kind == MR_STEP_CONFIRM)
     append_comment (out, _ ("Fails if any rows are left of:"));
   else if (self->into != NULL && self->into->match != NULL)

@@ -164,6 +164,8 @@ typedef struct
   gint64 turn_every; /* …the microseconds between turns, or 0… */
   const char *view;  /* …(nullable) the resource of the view over both tables… */
   MrTable *side;     /* …and (nullable) that table, unless this plan passes it by */
+  /* (nullable): it is a queue or topic. @place then keeps this, and @table stands in for it. */
+  const struct _MrOutbox *outbox;
 } MrTarget;
 
 /* Returns: the resource that the side table of @target has, or would have. */
@@ -185,6 +187,7 @@ typedef enum
   MR_STEP_UNSEEN,  /* searches for the changes that capture is not told of; @sql is only shown */
   MR_STEP_SIFT,    /* gathers the rejects in @read, unless a transfer has diverted them */
   MR_STEP_REJECT,  /* gives @fills the gathered rejects, less those kept; @sql is only shown */
+  MR_STEP_POST,    /* puts a message for each change in @read into @into, an outbox */
 } MrStepKind;
 
 typedef struct

@@ -122,6 +122,9 @@ mr_planner_get_place (MrPlanner *self, const char *connection, GError **error)
 
   if (place != NULL)
     return place;
+  if (g_str_equal (connection, MR_OUTBOX_CONNECTION))
+    return find_or_add_place (self, MR_OUTBOX_CONNECTION, identify (self, connection),
+                              mr_driver_get_embedded ());
   object = mr_project_find (self->project, MR_OBJECT_CONNECTION, connection, error);
   if (object == NULL)
     return NULL;
@@ -141,6 +144,13 @@ mr_planner_get_place_of (MrPlanner *self, const MrDatastore *datastore, GError *
   const MrObject *object = mr_project_find (self->project, MR_OBJECT_CONNECTION, connection, NULL);
   const MrDriver *events = mr_events_find_driver (self->project, self->options->context, datastore);
 
+  for (guint i = 0; events != NULL && i < self->plan->targets->len; i++)
+    {
+      const MrTarget *target = self->plan->targets->pdata[i];
+
+      if (target->outbox != NULL && target->datastore == datastore)
+        return target->place;
+    }
   /* A drop folder has a driver other than its connection's. */
   if (events != NULL && events->events->has_files)
     return find_or_add_place (self, object->name, identify (self, object->name), events);

@@ -3,6 +3,8 @@
 
 #include "base/mr-names.h"
 #include "model/mr-dependency.h"
+#include "plan/mr-broker-target.h"
+#include "plan/mr-outbox.h"
 #include "plan/mr-own-columns.h"
 #include "plan/mr-period.h"
 #include "plan/mr-plain-target.h"
@@ -142,6 +144,8 @@ make_shape (MrTargetPlan *self, GError **error)
       mr_pool_keep (self->planner->pool, mr_object_copy (node->datastore), mr_object_unref);
 
   g_ptr_array_set_size (shape->columns, 0);
+  if (self->target->outbox != NULL)
+    mr_properties_set (shape->object.properties, "resource", self->target->outbox->rows);
   for (guint i = 0; i < node->columns->len; i++)
     {
       const MrScopeColumn *column = &g_array_index (node->columns, MrScopeColumn, i);
@@ -278,7 +282,7 @@ add_target (MrPlanner *planner, const MrNode *node, GError **error)
   target->component = node->component->name;
   target->scope = node->condition != NULL ? mr_component_get (node->component, "scope") : NULL;
   target->place = mr_planner_get_place_of (planner, node->datastore, error);
-  if (target->place == NULL)
+  if (target->place == NULL || !mr_broker_target_place (planner, target, node->datastore, error))
     return NULL;
   target->engine = mr_planner_get_engine (planner, target->place);
   target->module = mr_planner_find_module (planner, mr_component_get (node->component, "module"),
@@ -324,7 +328,10 @@ mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node
       || !mr_scope_apply (self, error))
     return NULL;
   self->current = current_condition (self);
-  return mr_period_apply (self, error) && mr_side_prepare (self, error) ? self : NULL;
+  return mr_period_apply (self, error) && mr_side_prepare (self, error)
+                 && mr_broker_target_check (self, error)
+             ? self
+             : NULL;
 }
 
 MrRel *

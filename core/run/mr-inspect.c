@@ -1,4 +1,5 @@
 /* Reading what mappings give without loading it: previews, and comparisons with the targets. */
+#include "run/mr-relay.h"
 #include "run/mr-replay.h"
 #include "run/mr-row-diff.h"
 #include "run/mr-selection.h"
@@ -310,5 +311,7 @@ mr_verify (const MrProject *project, const char *mapping, const MrRunOptions *op
       if (!done)
         return NULL;
     }
-  return mappings != NULL ? g_steal_pointer (&all) : NULL;
+  return mappings != NULL && mr_relay_check_empty (project, mappings, options, cancellable, error)
+             ? g_steal_pointer (&all)
+             : NULL;
 }

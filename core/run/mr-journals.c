@@ -9,6 +9,7 @@
 #include "run/mr-log-registry.h"
 #include "run/mr-logs.h"
 #include "run/mr-queues.h"
+#include "run/mr-relay.h"
 #include "run/mr-selection.h"
 
 /* Fewer characters of an id could be meant as a name. */
@@ -48,6 +49,8 @@ read_journals (const MrProject *project, const MrLocation *source, const MrRunOp
     return NULL;
   g_ptr_array_set_free_func (journals, (GDestroyNotify) mr_journal_free);
   return mr_log_registry_read (source, journals, cancellable, error)
+                 && mr_relay_list (project, source->connection, options, journals, cancellable,
+                                   error)
                  && mr_queues_list (project, source->connection, options, journals, cancellable,
                                     error)
              ? g_steal_pointer (&journals)

@@ -334,6 +334,10 @@ may_be_lazy (const MrLogs *self)
     if (((MrPlace *) self->plan->places->pdata[i])->written
         && self->plan->places->pdata[i] != self->plan->engine)
       return FALSE;
+  /* A message that has been published cannot be undone with its commit. */
+  for (guint i = 0; i < self->plan->targets->len; i++)
+    if (((MrTarget *) self->plan->targets->pdata[i])->outbox != NULL)
+      return FALSE;
   return self->sources->len > 0 && ((Source *) self->sources->pdata[0])->request.follows
          && self->plan->engine->driver->commit_lazily != NULL;
 }

@@ -7,6 +7,7 @@
 #include "run/mr-loader.h"
 #include "run/mr-quality.h"
 #include "run/mr-recorder.h"
+#include "run/mr-relay.h"
 #include "run/mr-selection.h"
 #include "run/mr-waker.h"
 #include "run/mr-workload.h"
@@ -44,6 +45,7 @@ typedef struct
   MrLoader *loader;
   MrWorkload *workload;
   MrInlet *inlet;
+  MrRelay *relay;
   GPtrArray *reports;  /* (nullable): those still running */
   gint64 reported;     /* when they began */
   gboolean unreported; /* they hold a cycle's work */
@@ -75,6 +77,7 @@ job_clear (gpointer data)
 
   mr_loader_free (job->loader);
   mr_workload_free (job->workload);
+  mr_relay_free (job->relay);
   g_clear_pointer (&job->reports, g_ptr_array_unref);
   g_clear_error (&job->failure);
 }
@@ -340,7 +343,7 @@ load (Run *self, Job *job, GError **error)
   g_auto (GStrv) paths = NULL;
 
   tell_activity (self, MR_ACTIVITY_WORKING, NULL);
-  done = done && mr_inlet_fill (job->inlet, error)
+  done = done && mr_relay_make_room (job->relay, error) && mr_inlet_fill (job->inlet, error)
          && mr_loader_cycle (job->loader, &self->project, job->reports, error);
   mr_workload_leave (job->workload, job->ended);
   duration = g_get_monotonic_time () - started;
@@ -351,7 +354,12 @@ load (Run *self, Job *job, GError **error)
     callbacks->widened (before, self->project, callbacks->data);
   for (guint i = 0; paths != NULL && paths[i] != NULL && is_realtime (self, job); i++)
     mr_waker_watch (self->waker, paths[i]);
-  return done;
+  if (mr_relay_publish (job->relay, done, done ? error : NULL))
+    return done;
+  /* The outbox has the changes, so the sources need not keep them while a broker is down. */
+  if (done)
+    acknowledge (self, job, TRUE);
+  return FALSE;
 }
 
 /* Returns: how long a real-time load goes without a cycle, if no news comes. */
@@ -516,6 +524,7 @@ run_round (Run *self, gboolean written, gint64 woken)
       if (job->ended)
         {
           mr_loader_close (job->loader);
+          mr_relay_close (job->relay);
           mr_inlet_close (job->inlet);
         }
     }
@@ -628,6 +637,8 @@ run_loads (const MrProject *project, const char *const *names, const MrRunOption
       own.workload = job.workload;
       job.loader = mr_loader_new (loads->pdata[i], &own, cancellable);
       job.inlet = mr_intake_add (self.intake, loads->pdata[i], mr_loader_get_strategy (job.loader));
+      job.relay =
+          mr_relay_new (project, loads->pdata[i], options, is_realtime (&self, &job), cancellable);
       g_array_append_val (self.jobs, job);
     }
   run_jobs (&self);

@@ -1,5 +1,6 @@
 #include "run/mr-step-run.h"
 
+#include "run/mr-post.h"
 #include "run/mr-publish.h"
 #include "run/mr-row-diff.h"
 #include "run/mr-workload.h"
@@ -245,6 +246,8 @@ move_rows (const MrStep *step, MrSessions *sessions, MrSession *session, MrProgr
   if (step->kind == MR_STEP_MEND || step->kind == MR_STEP_CONFIRM)
     return mr_publish_check (step, sessions, error);
   reader = open_rows (step, sessions, progress, result, error);
+  if (reader != NULL && step->kind == MR_STEP_POST)
+    return mr_post_changes (step, session, reader, &result->rows, error);
   if (reader != NULL && step->kind == MR_STEP_FILL)
     return mr_publish_fill (step, session, reader, &result->rows, error);
   return reader != NULL && run_transfer (step, sessions, session, reader, most, result, error);

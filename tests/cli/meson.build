@@ -47,4 +47,5 @@ endforeach
 
 if 'rabbitmq' in driver_libraries and 'kafka' in driver_libraries
   python_tests += {'cli-queues': files('test_queues.py')}
+  python_tests += {'cli-outbox': files('test_outbox.py')}
 endif

@@ -5,7 +5,20 @@ import ctypes.util
 import unittest
 from ctypes import c_char_p, c_int, c_size_t, c_void_p
 
-PRODUCER, COPY = 0, 2
+PRODUCER, CONSUMER, COPY = 0, 1, 2
+BEGINNING, END_OF_PARTITION = -2, -191
+
+
+class Message(ctypes.Structure):
+    _fields_ = [
+        ("error", c_int),
+        ("topic", c_void_p),
+        ("partition", ctypes.c_int32),
+        ("body", c_void_p),
+        ("length", c_size_t),
+        ("key", c_void_p),
+        ("key_length", c_size_t),
+    ]
 
 
 class MockKafka:
@@ -41,6 +54,29 @@ class MockKafka:
             assert self.call("produce", c_int, *arguments) == 0
         assert self.call("flush", c_int, self.client, 60000) == 0
         self.call("topic_destroy", None, handle)
+
+    def read(self, topic, partition):
+        """The key and the body of each message. A tombstone's body is None."""
+        settings = self.call("conf_new", c_void_p)
+        own = {"bootstrap.servers": self.url.removeprefix("kafka://"), "enable.partition.eof": "true"}
+        for name, value in (own | {"log_level": "0", "fetch.wait.max.ms": "1"}).items():
+            self.call("conf_set", c_int, settings, name.encode(), value.encode(), None, c_size_t(0))
+        client = self.call("new", c_void_p, CONSUMER, settings, None, c_size_t(0))
+        handle = self.call("topic_new", c_void_p, client, topic.encode(), None)
+        self.call("consume_start", c_int, handle, partition, ctypes.c_int64(BEGINNING))
+        found, error = [], 0
+        while error == 0:
+            pointer = self.call("consume", ctypes.POINTER(Message), handle, partition, 60000)
+            message = pointer.contents
+            if (error := message.error) == 0:
+                body = message.body and ctypes.string_at(message.body, message.length)
+                found.append((ctypes.string_at(message.key, message.key_length), body))
+            self.call("message_destroy", None, pointer)
+        self.call("consume_stop", c_int, handle, partition)
+        self.call("topic_destroy", None, handle)
+        self.call("destroy", None, client)
+        assert error == END_OF_PARTITION, error
+        return found
 
     def set_running(self, running):
         self.call("mock_broker_set_up" if running else "mock_broker_set_down", c_int, self.cluster, 1)

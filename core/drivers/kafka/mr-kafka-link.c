@@ -152,6 +152,8 @@ mr_kafka_new_client (MrKafka *self, rd_kafka_type_t type, const char *const *set
   rd_kafka_conf_set_opaque (conf, self);
   rd_kafka_conf_set_error_cb (conf, note_trouble);
   rd_kafka_conf_set_log_cb (conf, ignore_log);
+  if (type == RD_KAFKA_PRODUCER)
+    rd_kafka_conf_set_dr_msg_cb (conf, mr_kafka_note_delivery);
   if (well && (client = rd_kafka_new (type, conf, said, sizeof said)) != NULL)
     return client;
   rd_kafka_conf_destroy (conf);

@@ -8,8 +8,9 @@
 typedef struct
 {
   MrSession session;
-  rd_kafka_t *client; /* a consumer; NULL until it is needed */
-  int timeout;        /* for an answer, in milliseconds */
+  rd_kafka_t *client;   /* a consumer; NULL until it is needed */
+  rd_kafka_t *producer; /* (nullable) */
+  int timeout;          /* for an answer, in milliseconds */
   /* What rd_kafka_poll() last told of, on any client of this session. */
   char *trouble; /* (nullable) */
   gboolean refused, down;
@@ -27,6 +28,11 @@ gboolean mr_kafka_fail (MrKafka *self, rd_kafka_resp_err_t code, const char *top
 /* Connects. Returns: (transfer full): what the cluster has on @topic, or with NULL on all. Free it
  * with rd_kafka_metadata_destroy(). A missing topic is MR_ERROR_NOT_FOUND, and is not made. */
 const rd_kafka_metadata_t *mr_kafka_describe (MrKafka *self, const char *topic, GError **error);
+
+/* mr-kafka-producer.c */
+void mr_kafka_note_delivery (rd_kafka_t *client, const rd_kafka_message_t *message, void *data);
+gboolean mr_kafka_publish (MrSession *session, const MrDatastore *table, const MrMessage *messages,
+                           guint count, guint *out_confirmed, GError **error);
 
 /* mr-kafka-consumer.c */
 MrConsumer *mr_kafka_consume (MrSession *session, const MrConsumerOptions *options, GError **error);

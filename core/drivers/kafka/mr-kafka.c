@@ -15,6 +15,7 @@ static void
 kafka_close (MrSession *session)
 {
   g_clear_pointer (&((MrKafka *) session)->client, rd_kafka_destroy);
+  g_clear_pointer (&((MrKafka *) session)->producer, rd_kafka_destroy);
   g_free (((MrKafka *) session)->trouble);
   mr_queue_session_free (session);
 }
@@ -46,7 +47,8 @@ kafka_list (MrSession *session, const char *pattern, GError **error)
   return found;
 }
 
-static const MrEventDriver events = { mr_kafka_consume, mr_kafka_count };
+static const MrEventDriver events = { mr_kafka_consume, mr_kafka_count, .publish = mr_kafka_publish,
+                                      .has_tombstones = TRUE };
 
 const MrDriver mr_kafka_driver = {
   .technology = "kafka",

@@ -1,4 +1,5 @@
 core_sources += files(
+  'mr-change-message.c',
   'mr-drop.c',
   'mr-event-rows.c',
   'mr-queue-catalog.c',

@@ -13,7 +13,8 @@ typedef struct
   MrSession session;
   amqp_connection_state_t state; /* NULL until it is needed, and after it was lost */
   gboolean has_channel;
-  guint prefetch; /* from the URL */
+  guint prefetch;      /* from the URL */
+  guint64 n_published; /* on this channel */
 } MrRabbitmq;
 
 /* Connects and opens the channel, unless that is done. */
@@ -36,6 +37,11 @@ gboolean mr_rabbitmq_check (MrRabbitmq *self, const char *queue, GError **error)
  * missing. @out_consumers may be NULL. */
 gint64 mr_rabbitmq_count (MrRabbitmq *self, const char *queue, guint *out_consumers,
                           GError **error);
+
+/* mr-rabbitmq-publisher.c */
+gboolean mr_rabbitmq_publish (MrSession *session, const MrDatastore *table,
+                              const MrMessage *messages, guint count, guint *out_confirmed,
+                              GError **error);
 
 /* mr-rabbitmq-consumer.c */
 MrConsumer *mr_rabbitmq_consume (MrSession *session, const MrConsumerOptions *options,

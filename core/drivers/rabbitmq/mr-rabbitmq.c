@@ -39,7 +39,8 @@ rabbitmq_count (MrSession *session, const MrConsumerOptions *options, GError **e
                             error);
 }
 
-static const MrEventDriver events = { mr_rabbitmq_consume, rabbitmq_count, .removes = TRUE };
+static const MrEventDriver events = { mr_rabbitmq_consume, rabbitmq_count, .removes = TRUE,
+                                      .publish = mr_rabbitmq_publish };
 
 #define RABBITMQ_CALLS                                                                             \
   .events = &events, .open = rabbitmq_open, .close = rabbitmq_close, .list = rabbitmq_list,        \

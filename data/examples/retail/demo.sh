@@ -1,10 +1,12 @@
 #!/bin/sh
 # Feeds a real-time table and a micro-batch star schema from one journal, and reconciles them.
-# Usage: demo.sh MILLRACE FOLDER, where MILLRACE is the absolute path of the runner.
+# Usage: demo.sh MILLRACE FOLDER [AMQP_URL], where MILLRACE is the absolute path of the runner.
+# With a URL, the sales come as XML through two queues of that RabbitMQ, which needs python3-pika.
 set -eu
 
 runner=$1
 folder=$2
+broker=${3:-}
 example=$(cd "$(dirname "$0")" && pwd)
 marker=.millrace-retail
 
@@ -30,6 +32,7 @@ map() {
 sell() {
   printf '\nWave %s of the sales arrives.\n' "$1"
   sqlite3 -bail -init /dev/null -cmd ".parameter set @wave $1" retail.db <sales.sql
+  [ -z "$broker" ] || "$example/queues/tills.py" "$broker"
 }
 
 if [ -e "$folder" ] && [ ! -e "$folder/$marker" ]; then
@@ -51,6 +54,18 @@ printf '$ millrace init retail.millrace\n'
 millrace connect retail sqlite:retail.db
 millrace connect dw sqlite:dw.db
 millrace reverse retail
+
+if [ -n "$broker" ]; then
+  cp "$example/queues/sale.xsd" .
+  cp "$example"/queues/*.sql mappings/
+  "$example/queues/tills.py" "$broker"
+  # The URL may have a password, which the repository must not.
+  export RETAIL_BROKER="${broker#*://}"
+  millrace connect mq "${broker%%://*}"'://${RETAIL_BROKER}'
+  millrace reverse mq millrace-retail.live --as live --schema sale.xsd
+  millrace reverse mq millrace-retail.bulk --as bulk --schema sale.xsd
+  millrace set mq.bulk priority bulk
+fi
 
 map live_sales --key order_id,line
 millrace rule dw.live_sales sold 'quantity > 0'
@@ -83,6 +98,12 @@ done
 millrace journals
 millrace reconcile --strict
 millrace quality fact_sales --history
+
+if [ -n "$broker" ]; then
+  printf '\nThe star schema and the real-time table are in %s/dw.db.\n' "$folder"
+  echo 'To go on there, set RETAIL_BROKER to what follows :// in the URL.'
+  exit
+fi
 
 cat <<END
 
