@@ -36,6 +36,7 @@ foreach name : [
   'server_targets',
   'sources',
   'targets',
+  'workflows',
   'trigger',
   'trigger_postgresql',
   'usage',
