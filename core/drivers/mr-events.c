@@ -1,5 +1,9 @@
 #include "drivers/mr-events.h"
 
+#include "drivers/document/mr-document-path.h"
+#include "drivers/document/mr-flatten.h"
+#include "drivers/queue/mr-drop.h"
+
 static inline guint64
 mix (guint64 state, guint64 word)
 {
@@ -35,4 +39,50 @@ mr_event_wait (int descriptor, gint64 timeout, GCancellable *cancellable, GError
   if (watched)
     g_cancellable_release_fd (cancellable);
   return mr_check_cancelled (cancellable, error);
+}
+
+gboolean
+mr_column_is_row_id (const MrColumn *column)
+{
+  return g_strcmp0 (column->path, MR_PATH_ID) == 0;
+}
+
+gboolean
+mr_column_is_parent_id (const MrColumn *column)
+{
+  return column->required && column->path != NULL && g_str_has_prefix (column->path, MR_PATH_ID_OF);
+}
+
+GPtrArray *
+mr_events_list_key (const MrDatastore *table)
+{
+  g_auto (GStrv) names = mr_datastore_dup_key (table);
+  GPtrArray *key = g_ptr_array_new ();
+
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      MrColumn *column = mr_datastore_find_column (table, names[i]);
+
+      if (column == NULL
+          || (mr_column_is_generated (column) && names[1] == NULL
+              && !mr_column_is_of_event (column)))
+        {
+          g_ptr_array_set_size (key, 0);
+          break;
+        }
+      g_ptr_array_add (key, column);
+    }
+  return key;
+}
+
+GPtrArray *
+mr_events_pick_family (const MrDatastore *member, const GPtrArray *others)
+{
+  return mr_family_find (member, others);
+}
+
+const MrDriver *
+mr_driver_get_drop (void)
+{
+  return &mr_drop_driver;
 }

@@ -102,3 +102,28 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrConsumer, mr_consumer_free)
 gint64 mr_event_sum (gint64 sum, const char *bytes, gsize length);
 /* Waits up to @timeout microseconds for @descriptor to be readable. Fails only if cancelled. */
 gboolean mr_event_wait (int descriptor, gint64 timeout, GCancellable *cancellable, GError **error);
+
+/* The paths of columns that tell of the event rather than of what it holds. */
+#define MR_PATH_EVENT "#event"
+#define MR_PATH_EVENT_NUMBER MR_PATH_EVENT "-number"
+#define MR_PATH_EVENT_ID MR_PATH_EVENT "-id"
+#define MR_PATH_EVENT_TIME MR_PATH_EVENT "-time"
+/* An integer that grows with each row of a datastore. */
+#define MR_PATH_EVENT_ORDER MR_PATH_EVENT "-order"
+
+static inline gboolean
+mr_column_is_of_event (const MrColumn *column)
+{
+  return column->path != NULL && g_str_has_prefix (column->path, MR_PATH_EVENT);
+}
+
+/* Whether @column holds the generated key of its row; or that of the row that it lies within. */
+gboolean mr_column_is_row_id (const MrColumn *column);
+gboolean mr_column_is_parent_id (const MrColumn *column);
+/* Returns: (transfer container): the MrColumn of the key, if that is one from the events' data. */
+GPtrArray *mr_events_list_key (const MrDatastore *table);
+/* Returns: (transfer container): those of @others (MrDatastore) that the same events make as
+ * @member, head first. */
+GPtrArray *mr_events_pick_family (const MrDatastore *member, const GPtrArray *others);
+/* The driver that takes the files of a folder for events. */
+const MrDriver *mr_driver_get_drop (void);

@@ -1,10 +1,7 @@
 #include "plan/mr-events-design.h"
 
 #include "base/mr-duration.h"
-#include "drivers/document/mr-flatten.h"
 #include "drivers/mr-location.h"
-#include "drivers/queue/mr-drop.h"
-#include "drivers/queue/mr-queue.h"
 #include "model/mr-dependency.h"
 #include "plan/mr-outbox.h"
 
@@ -13,8 +10,8 @@ mr_events_find_family (const MrProject *project, const MrDatastore *datastore)
 {
   const MrDatastore *own = mr_project_get (project, MR_OBJECT_DATASTORE, datastore->object.name);
 
-  return mr_family_find (own != NULL ? own : datastore,
-                         mr_project_list (project, MR_OBJECT_DATASTORE));
+  return mr_events_pick_family (own != NULL ? own : datastore,
+                                mr_project_list (project, MR_OBJECT_DATASTORE));
 }
 
 static const MrDatastore *
@@ -36,7 +33,7 @@ mr_events_find_driver (const MrProject *project, const char *context, const MrDa
   return driver->list_parts != NULL
                  && mr_properties_get_boolean (find_head (project, datastore)->object.properties,
                                                "drop-folder")
-             ? &mr_drop_driver
+             ? mr_driver_get_drop ()
              : NULL;
 }
 
@@ -129,7 +126,7 @@ mr_events_list_keepers (const MrProject *project, const char *context, const MrD
 static gboolean
 check_settings (const MrDatastore *table, GError **error)
 {
-  g_autoptr (GPtrArray) key = mr_queue_list_key (table);
+  g_autoptr (GPtrArray) key = mr_events_list_key (table);
   const char *version = mr_object_get (table, "version");
   gint64 duration;
 

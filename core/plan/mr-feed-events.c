@@ -1,8 +1,6 @@
 #include "plan/mr-feed-events.h"
 
 #include "base/mr-names.h"
-#include "drivers/document/mr-document-path.h"
-#include "drivers/queue/mr-queue.h"
 #include "plan/mr-compose.h"
 
 #define PAST_POSITION "%s\n  WHERE the event is past the stored position"
@@ -54,7 +52,7 @@ keep_newest (MrPool *pool, const char *name, const MrDatastore *datastore, const
 static MrRel *
 scan_within (MrPool *pool, const char *name, const MrDatastore *datastore, guint depth)
 {
-  g_autoptr (GPtrArray) key = mr_queue_list_key (datastore);
+  g_autoptr (GPtrArray) key = mr_events_list_key (datastore);
   MrRel *rows = key->len > 0 ? keep_newest (pool, name, datastore, key)
                              : mr_rel_scan (pool, name, datastore, datastore->columns);
 
@@ -67,7 +65,7 @@ scan_within (MrPool *pool, const char *name, const MrDatastore *datastore, guint
       MrRel *parents;
       MrExpr *id;
 
-      if (link == NULL || !mr_column_is_generated (link) || !link->required || parent == NULL)
+      if (link == NULL || !mr_column_is_parent_id (link) || parent == NULL)
         continue;
       parents = scan_within (pool, name, parent, depth - 1);
       id = find_column (parents, parent, reference->referenced[0]);
@@ -133,7 +131,7 @@ static gboolean
 has_fresh_keys (const MrTargetPlan *self, const MrFlow *flow)
 {
   for (guint i = 0; i < flow->columns->len; i++)
-    if (g_strcmp0 (((MrColumn *) flow->columns->pdata[i])->path, MR_PATH_ID) == 0
+    if (mr_column_is_row_id (flow->columns->pdata[i])
         && g_ptr_array_find (self->key, self->columns->pdata[i], NULL))
       return TRUE;
   return self->key->len == 0;

@@ -1,6 +1,5 @@
 #include "drivers/queue/mr-queue.h"
 
-#include "drivers/document/mr-document-path.h"
 #include "drivers/mr-location.h"
 
 MrSession *
@@ -68,26 +67,4 @@ mr_queue_dup_contents (const MrDatastore *table)
     if (mr_column_is_of_event (copy->columns->pdata[i]))
       g_ptr_array_remove_index (copy->columns, i);
   return copy;
-}
-
-GPtrArray *
-mr_queue_list_key (const MrDatastore *table)
-{
-  g_auto (GStrv) names = mr_datastore_dup_key (table);
-  GPtrArray *key = g_ptr_array_new ();
-
-  for (guint i = 0; names[i] != NULL; i++)
-    {
-      MrColumn *column = mr_datastore_find_column (table, names[i]);
-
-      if (column == NULL
-          || (mr_column_is_generated (column) && names[1] == NULL
-              && !mr_column_is_of_event (column)))
-        {
-          g_ptr_array_set_size (key, 0);
-          break;
-        }
-      g_ptr_array_add (key, column);
-    }
-  return key;
 }

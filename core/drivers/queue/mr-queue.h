@@ -28,21 +28,5 @@ GPtrArray *mr_queue_describe_family (MrSession *self, const MrDatastore *known,
   .commit = mr_queue_transact, .rollback = mr_queue_rollback,                                      \
   .adapt_property = mr_message_adapt_property
 
-/* The paths of columns that tell of the event rather than of what it holds. */
-#define MR_PATH_EVENT "#event"
-#define MR_PATH_EVENT_NUMBER MR_PATH_EVENT "-number"
-#define MR_PATH_EVENT_ID MR_PATH_EVENT "-id"
-#define MR_PATH_EVENT_TIME MR_PATH_EVENT "-time"
-/* An integer that grows with each row of a datastore. */
-#define MR_PATH_EVENT_ORDER MR_PATH_EVENT "-order"
-
-static inline gboolean
-mr_column_is_of_event (const MrColumn *column)
-{
-  return column->path != NULL && g_str_has_prefix (column->path, MR_PATH_EVENT);
-}
-
-/* Returns: (transfer full): a copy of @table without such columns. */
+/* Returns: (transfer full): a copy of @table without the columns that tell of the event. */
 MrDatastore *mr_queue_dup_contents (const MrDatastore *table);
-/* Returns: (transfer container): the MrColumn of the key, if that is one from the events' data. */
-GPtrArray *mr_queue_list_key (const MrDatastore *table);

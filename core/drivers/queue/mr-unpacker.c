@@ -69,7 +69,7 @@ static MrDatastore *
 dup_table (const MrDatastore *table)
 {
   MrDatastore *copy = mr_queue_dup_contents (table);
-  g_autoptr (GPtrArray) key = mr_queue_list_key (copy);
+  g_autoptr (GPtrArray) key = mr_events_list_key (copy);
 
   for (guint i = 0; i < key->len; i++)
     ((MrColumn *) key->pdata[i])->required = TRUE;
