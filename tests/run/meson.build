@@ -2,6 +2,7 @@ core_tests += {
   'run-workspace': files('test-workspace.c'),
   'run-footprint': files('test-footprint.c'),
   'run-history': files('test-history.c'),
+  'run-workflow': files('test-workflow.c'),
   'run-net': files('test-net.c'),
   'run-path-picks': files('test-path-picks.c'),
   'run-streams': files('test-streams.c'),
