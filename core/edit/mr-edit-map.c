@@ -183,7 +183,9 @@ mr_edit_map (MrEdit *self, const char *name, const char *sql, const char *into,
     settings = &as_before;
   if (earlier != NULL)
     name = earlier->object.name;
-  if (!mr_object_check_name (MR_OBJECT_MAPPING, name, error)
+  if (!mr_edit_check_free (self, MR_OBJECT_MAPPING, name,
+                           mr_project_get (mr_edit_get_draft (self), MR_OBJECT_MAPPING, name),
+                           error)
       || (into != NULL && (target = mr_project_spell_datastore (before, into, error)) == NULL))
     return FALSE;
 

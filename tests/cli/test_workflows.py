@@ -76,6 +76,7 @@ class Design(WorkflowCase):
         self.fails("remove", "m2", saying="used by “w”")
         self.fails("remove", "v2", saying="used by “w”")
         self.fails("rename", "m2", "w", saying="There is a workflow “w” already")
+        self.fails("map", "W", "--into", "dw.x", "--sql", "SELECT 1 AS x", saying="There is a workflow")
         self.millrace("remove", "w.count")
         self.assertEqual([(s["step"], s["work"], s["after"], s["settings"]) for s in self.json("show", "w")["steps"]],
                          [("fill", "mapping m2", None, "when var('v2') < 2"), ("last", "sql log2", "fill", None)])
@@ -108,6 +109,7 @@ class Design(WorkflowCase):
             (["--connection", "log"], "no “sql”"),
             (["--connection", "log", "--sql", "DELETE FROM log; COMMIT"], "transaction"),
             (["--fail", "x", "--when", "1 + 1"], "“when”"),
+            (["--fail", "x", "--when", "nope"], "Its “when”: There is no column “nope”"),
             (["--fail", "x", "--after", "none"], "no step “none”"),
             (["--fail", "x", "--retries", "101"], "up to 100 retries"),
             (["--fail", "x", "--timeout", "soon"], "soon"),

@@ -9,11 +9,15 @@ check_query (const MrProject *project, const MrWorkflowStep *step, const char *p
              GError **error)
 {
   g_autofree char *sql = mr_workflow_step_dup_query (step, property);
+  g_autoptr (GError) failure = NULL;
+  const char *cause;
 
-  if (sql == NULL || mr_query_check (project, step->name, sql, error))
+  if (sql == NULL || mr_query_check (project, property, sql, &failure))
     return TRUE;
-  g_prefix_error (error, _ ("Its “%s”: "), property);
-  return FALSE;
+  /* The message starts with a place in a SELECT that the user has never seen. */
+  cause = mr_error_get_place (failure).line > 0 ? strstr (failure->message, ": ") : NULL;
+  return mr_fail (error, failure->code, _ ("Its “%s”: %s"), property,
+                  cause != NULL ? cause + 2 : failure->message);
 }
 
 static gboolean
