@@ -14,3 +14,5 @@ data_sources += gnome.compile_resources(
   source_dir: 'examples',
   c_name: 'mr_examples',
 )
+
+install_data('millrace-agent@.service', install_dir: get_option('prefix') / 'lib/systemd/system')

@@ -323,6 +323,8 @@ struct _MrDriver
   gboolean (*flush) (MrSession *self, GError **error);
   /* Takes the lock @name until the session closes or its process dies, waiting as begin() does. */
   gboolean (*lock) (MrSession *self, const char *name, GError **error);
+  /* (nullable). Frees what it caches, for a session that may be idle for long. */
+  void (*rest) (MrSession *self);
   /* (nullable), both or neither, for a server. Whether any session holds that lock… */
   gboolean (*is_locked) (MrSession *self, const char *name, gboolean *out_locked, GError **error);
   /* …and ends all other sessions that have the tag of this one, whatever their clients are doing.

@@ -11,6 +11,8 @@
 /* Each attempt at a cycle may find a schema changed once more, or end in a deadlock. */
 #define MAX_ATTEMPTS 8
 #define DEADLOCK_PAUSE (20 * G_TIME_SPAN_MILLISECOND)
+/* An agent may have hundreds of loads, of which few are busy at a time. */
+#define REST_AFTER (4 * G_TIME_SPAN_SECOND)
 
 struct _MrLoader
 {
@@ -24,6 +26,7 @@ struct _MrLoader
   MrProject *followed; /* (nullable): one that has the sources as the last attempt found them */
   GStrv paths;
   gint64 n_changes;
+  gint64 cycled;        /* when it last did, or 0 once it has rested since */
   MrStepPass failed_in; /* as in MrFollow; a batch is a full pass */
   gboolean retires;     /* a batch is what the design asks for, so state kept for changes can go */
   gboolean listening;   /* the sources have been asked to wake @sessions */
@@ -307,6 +310,7 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
   if (self->retires && self->follow.load.plan->engine == NULL)
     mr_retire_targets (*project, self->sessions, self->follow.load.plan);
   self->retires = FALSE;
+  self->cycled = g_get_monotonic_time ();
   /* A batch holds nothing open, unless it must learn of the next change. */
   if (self->follow.load.plan->engine == NULL
       && (self->options.strategy != MR_STRATEGY_REALTIME || self->options.dry_run))
@@ -401,6 +405,12 @@ mr_loader_get_news (MrLoader *self)
 
   if (mr_loader_expect_news (self, NULL))
     return MR_NEWS_SOME;
+  if (self->options.unattended && self->sessions != NULL && self->cycled != 0
+      && g_get_monotonic_time () > self->cycled + REST_AFTER)
+    {
+      mr_sessions_rest (self->sessions);
+      self->cycled = 0;
+    }
   for (guint i = 0; plan != NULL && i < plan->places->len && news != MR_NEWS_SOME; i++)
     {
       MrNews here = ask_place (self, plan->places->pdata[i]);

@@ -11,6 +11,7 @@
 
 /* In a folder of files: who owns which of them, and the lock of those who write there. */
 #define FOLDER_STATE ".millrace-state"
+#define SOURCE_WRITER "writer of "
 
 struct _MrSessions
 {
@@ -250,6 +251,21 @@ mr_sessions_get_writer (MrSessions *self, const MrPlace *place, GError **error)
 
   written.written = TRUE;
   return get_session (self, &written, place->written ? "" : "writer of ", error);
+}
+
+void
+mr_sessions_rest (MrSessions *self)
+{
+  GHashTableIter iter;
+  MrSession *session;
+  gpointer key;
+
+  g_hash_table_iter_init (&iter, self->open);
+  while (g_hash_table_iter_next (&iter, &key, (gpointer *) &session))
+    if (session->driver->is_path && g_str_has_prefix (key, SOURCE_WRITER))
+      g_hash_table_iter_remove (&iter);
+    else if (session->driver->rest != NULL)
+      session->driver->rest (session);
 }
 
 void

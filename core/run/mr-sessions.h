@@ -19,6 +19,8 @@ GCancellable *mr_sessions_get_cancellable (const MrSessions *self);
 MrPlanOptions mr_sessions_get_plan_options (const MrSessions *self);
 void mr_sessions_notice (const MrSessions *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
+/* Has each session free what it caches, and closes those that only write to a source file. */
+void mr_sessions_rest (MrSessions *self);
 /* Lets the sessions tidy up, although the run was asked to stop. */
 void mr_sessions_ignore_cancelling (MrSessions *self);
 void mr_sessions_read_clock (MrSessions *self);

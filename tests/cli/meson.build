@@ -1,4 +1,5 @@
 foreach name : [
+  'agent',
   'auditing',
   'bad_input',
   'capture',
@@ -12,6 +13,7 @@ foreach name : [
   'drop_folder',
   'examples',
   'excel',
+  'failover',
   'healing',
   'journals',
   'kill',

@@ -5,6 +5,7 @@ core_tests += {
   'run-workflow': files('test-workflow.c'),
   'run-net': files('test-net.c'),
   'run-path-picks': files('test-path-picks.c'),
+  'run-schedule': files('test-schedule.c'),
   'run-streams': files('test-streams.c'),
   'run-cost': files('test-cost.c'),
   'run-faults': files('mr-test-faults.c', 'test-faults.c'),

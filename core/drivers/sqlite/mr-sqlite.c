@@ -195,6 +195,20 @@ sqlite_expect_changes (MrSession *session, gboolean now, GError **error)
                             : "PRAGMA main.page_size = 4096");
 }
 
+/* Each connection has its own copy of the whole schema, which polling the versions does not need.
+ */
+static void
+sqlite_rest (MrSession *session)
+{
+  MrSqlite *self = (MrSqlite *) session;
+
+  if (!sqlite3_get_autocommit (self->link->db))
+    return;
+  g_hash_table_remove_all (self->link->idle);
+  mr_sqlite_tidy (self, "PRAGMA writable_schema = RESET");
+  sqlite3_db_release_memory (self->link->db);
+}
+
 const MrDriver mr_sqlite_driver = {
   .technology = "sqlite",
   .title = "SQLite",
@@ -222,5 +236,6 @@ const MrDriver mr_sqlite_driver = {
   .expect_changes = sqlite_expect_changes,
   .dup_mark = mr_sqlite_dup_mark,
   .lock = mr_sqlite_lock,
+  .rest = sqlite_rest,
   .list_unique_columns = mr_sqlite_list_unique_columns,
 };

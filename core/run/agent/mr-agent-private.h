@@ -36,8 +36,8 @@ typedef struct
   gint64 lost;    /* when its worker last died */
   gboolean alone; /* its workers keep dying, so it shares none */
 
-  gint64 began; /* its last good cycle, on the real clock */
-  gint64 delay; /* of the last change of a real-time job */
+  gint64 began;   /* its last good cycle, on the real clock */
+  gint64 delay;   /* of the last change of a real-time job */
   gint64 current; /* when it was last idle, on the real clock */
   gint64 written[MR_RATE_SLOTS], slot;
 } MrJob;
@@ -72,7 +72,7 @@ gboolean mr_agent_has_room (const MrAgent *self, const MrJob *job);
 /* Both take @duty. */
 MrJob *mr_job_new (MrAgent *agent, MrDuty *duty);
 void mr_job_reassign (MrJob *self, MrDuty *duty);
-void mr_job_free (gpointer self);
+void mr_job_free (gpointer data);
 /* Does whatever is due. */
 void mr_job_tend (MrJob *self);
 gboolean mr_job_control (MrJob *self, MrControl control, GError **error);

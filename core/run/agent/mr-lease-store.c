@@ -57,7 +57,8 @@ mr_lease_place_new (const MrProject *project, const char *connection, const char
   g_autofree char *identity = NULL;
   MrLeasePlace *self;
 
-  if (connection != NULL && (target = mr_location_new (project, connection, context, error)) == NULL)
+  if (connection != NULL
+      && (target = mr_location_new (project, connection, context, error)) == NULL)
     return NULL;
   self = g_new0 (MrLeasePlace, 1);
   identity = target != NULL ? mr_sessions_identify (target) : NULL;
@@ -71,6 +72,15 @@ mr_lease_place_new (const MrProject *project, const char *connection, const char
       g_autofree char *name = g_path_get_basename (identity);
 
       self->folder = g_strdup_printf ("%s/.%s-agents", folder, name);
+      /* Making it would send the load to a wrong path, or to where a disk should be mounted. */
+      if (!g_file_test (folder, G_FILE_TEST_IS_DIR))
+        {
+          mr_lease_place_free (self);
+          return mr_fail_null (
+              error, MR_ERROR_NOT_FOUND,
+              _ ("The folder “%s” does not exist. Make it, or correct the URL of connection “%s”."),
+              folder, connection);
+        }
     }
   self->is_local = target == NULL || target->driver->evict == NULL;
   if (self->is_local)

@@ -12,7 +12,7 @@ void mr_shift_stop (MrShift *self);
 /* Sends what has happened since the last call, and sets *@out_worked if anything has. Returns:
  * FALSE once that was its end, and it can be freed. */
 gboolean mr_shift_tell (MrShift *self, MrChannel *channel, gboolean *out_worked);
-void mr_shift_free (gpointer self);
+void mr_shift_free (gpointer data);
 
-/* The members "read", "inserted" and so on of a "news" or a "report". */
+/* The counts in a "news" or a "report". */
 MrCounts mr_body_get_counts (GVariant *body);

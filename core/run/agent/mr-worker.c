@@ -7,13 +7,14 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
+#include <sqlite3.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define TICK_MS 250
 #define TICKS_PER_BEAT 4
-#define TICKS_PER_TRIM 40
+#define TICKS_PER_TRIM 28
 #define BULK_NICENESS 5
 
 typedef struct
@@ -23,7 +24,7 @@ typedef struct
   MrProject *project; /* (nullable) */
   GHashTable *shifts; /* a job's name -> MrShift */
   guint n_ticks;
-  gboolean worked; /* since memory was last given back */
+  gboolean worked, had_worked; /* since memory was last given back, and in the time before */
 } Worker;
 
 static void
@@ -78,10 +79,12 @@ tick (gpointer data)
   g_hash_table_foreach_remove (self->shifts, tell, self);
   if (++self->n_ticks % TICKS_PER_BEAT == 0)
     mr_channel_send (self->channel, "beat", mr_body_new (""));
-  /* What a first load took would otherwise stay with the process for months. */
-  if (self->n_ticks % TICKS_PER_TRIM == 0 && self->worked)
+  /* What a first load took would otherwise stay with the process for months. Jobs free their caches
+   * only some time after their work. */
+  if (self->n_ticks % TICKS_PER_TRIM == 0 && (self->worked || self->had_worked))
     {
       malloc_trim (0);
+      self->had_worked = self->worked;
       self->worked = FALSE;
     }
   return G_SOURCE_CONTINUE;
@@ -101,6 +104,9 @@ mr_worker_main (GCancellable *cancellable, GError **error)
   prctl (PR_SET_PDEATHSIG, SIGKILL);
   prctl (PR_SET_NAME, "millrace-worker");
   mallopt (M_ARENA_MAX, 2);
+  /* Each connection would set aside more for these than an idle one has any use for. */
+  sqlite3_config (SQLITE_CONFIG_LOOKASIDE, 0, 0);
+  sqlite3_config (SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
   mr_waker_share ();
 
   self.channel = mr_channel_new (MR_WORKER_FD, on_message, &self);
