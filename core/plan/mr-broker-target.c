@@ -68,6 +68,8 @@ find_obstacle (const MrTargetPlan *self)
     return _ ("Remove its scope, and give each mapping a queue or topic of its own.");
   if (self->expired != NULL)
     return _ ("Remove its retention, and filter the rows in the mapping.");
+  if (self->planner->options->chunk != NULL)
+    return _ ("Rather than backfill it, set an earlier “since” and run it.");
   if (mr_procedures_exist (self))
     return _ ("Remove its procedures.");
   return NULL;

@@ -161,6 +161,21 @@ is_same_source (const MrDatastore *a, const MrDatastore *b)
 }
 
 gboolean
+mr_events_check_unpublished (const MrProject *project, const char *context, const MrDatastore *head,
+                             GError **error)
+{
+  g_autoptr (MrOutbox) outbox = mr_properties_get_boolean (head->object.properties, "generated")
+                                    ? mr_outbox_new (project, context, head)
+                                    : NULL;
+
+  return outbox == NULL
+         || mr_fail (error, MR_ERROR_REFUSED,
+                     _ ("“%s” is published to, and cannot be read as a table. To read its "
+                        "messages, reverse it under another name with --as."),
+                     head->object.name);
+}
+
+gboolean
 mr_events_check (const MrProject *project, const char *context, const MrDatastore *head,
                  const char *keeper, GError **error)
 {
@@ -170,6 +185,8 @@ mr_events_check (const MrProject *project, const char *context, const MrDatastor
   gboolean removes = mr_events_find_driver (project, context, head)->events->removes
                      || mr_object_get (head, "archive") != NULL;
 
+  if (!mr_events_check_unpublished (project, context, head, error))
+    return FALSE;
   for (guint i = 0; i < family->len; i++)
     if (!check_settings (family->pdata[i], error))
       return FALSE;

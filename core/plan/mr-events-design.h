@@ -22,6 +22,9 @@ char *mr_events_dup_keeper (const MrProject *project, const char *context,
 /* Returns: (transfer full): each connection that keeps the events of @head for some mapping. */
 GPtrArray *mr_events_list_keepers (const MrProject *project, const char *context,
                                    const MrDatastore *head);
+/* Fails if @head is a broker's target, whose columns are those of rows and not of messages. */
+gboolean mr_events_check_unpublished (const MrProject *project, const char *context,
+                                      const MrDatastore *head, GError **error);
 /* Fails on settings that would lose or mix up events once @keeper takes those of @head. */
 gboolean mr_events_check (const MrProject *project, const char *context, const MrDatastore *head,
                           const char *keeper, GError **error);

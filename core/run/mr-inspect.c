@@ -1,4 +1,5 @@
 /* Reading what mappings give without loading it: previews, and comparisons with the targets. */
+#include "plan/mr-events-design.h"
 #include "run/mr-relay.h"
 #include "run/mr-replay.h"
 #include "run/mr-row-diff.h"
@@ -136,7 +137,7 @@ mr_preview_datastore (const MrProject *project, const char *datastore, guint lim
   g_autoptr (MrMapping) mapping = mr_mapping_new (datastore);
   MrComponent *source = mr_mapping_add (mapping, MR_COMPONENT_SOURCE, NULL);
 
-  if (found == NULL)
+  if (found == NULL || !mr_events_check_unpublished (project, options->context, found, error))
     return NULL;
   mr_properties_set (source->properties, "datastore", found->object.name);
   return mr_preview (project, mapping, source->name, limit, options, cancellable, error);

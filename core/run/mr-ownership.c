@@ -213,6 +213,13 @@ meet_other_owner (Claim *self, const MrValue *row, GStrvBuilder *scopes, GError 
         table, mapping->object.name, target->mapping->object.name);
   if (adopt)
     return TRUE;
+  /* An outbox is named after its queue alone, and a run may know only a part of the design. */
+  if (target->outbox != NULL)
+    return mr_fail (error, MR_ERROR_UNOWNED,
+                    _ ("The outbox of “%s” is owned by the mapping “%s”. If that publishes to "
+                       "another connection, give this target a name of its own with its property "
+                       "“journal”.%s"),
+                    table, name, get_adoption_hint (self));
   return mr_fail (error, MR_ERROR_UNOWNED,
                   _ ("“%s” is owned by the mapping “%s”, which does not load it in this design.%s"),
                   table, name, get_adoption_hint (self));

@@ -97,10 +97,11 @@ redirect_connections (MrStage *self, const MrProject *project)
           mr_connection_get_driver (project, connection->object.name, self->options->context, NULL);
       g_autofree char *name = dup_folder_name (connection->object.name);
 
+      /* A broker becomes a database, or its targets would reach their real outbox. */
       g_hash_table_remove_all (connection->urls);
       g_hash_table_insert (
           connection->urls, g_strdup (MR_DEFAULT_CONTEXT),
-          driver != NULL && driver->syntax == NULL
+          driver != NULL && driver->syntax == NULL && driver->events == NULL
               ? g_strdup_printf ("%s:%s/%s", driver->technology, self->folder, name)
               : g_strdup_printf ("%s:%s/%s/" DATABASE, mr_driver_get_embedded ()->technology,
                                  self->folder, name));

@@ -14,7 +14,7 @@ import time
 from decimal import Decimal
 from xml.etree import ElementTree
 
-from harness import MILLRACE, ROOT, TIMEOUT, Case, main
+from harness import MILLRACE, ROOT, SHOP, TIMEOUT, Case, main
 from kafka_mock import MockKafka
 from servers import MariaDB, Postgres, RabbitMQ, free_port
 
@@ -120,10 +120,12 @@ class Rabbit(Outbox):
             self.assertEqual((self.load(*run), self.take()), ((0, 0, 0), []))
             self.execute("shop.db", "UPDATE orders SET customer = NULL WHERE id > 1")
             self.assertEqual(self.load(*run), (1, 1, 1))
-            self.assertCountEqual(self.take(), [("insert", None, 2), ("update", "Ada", 1), ("delete", "Bo", 1)])
+            expected = [("insert", None, 2), ("update", "Ada", 1), ("delete", "Bo", 1)]
+            self.assertCountEqual(self.take(), expected)
             self.execute("shop.db", "UPDATE orders SET customer = iif(id = 2, 'Bo', 'Ada')")
             self.load(*run)
-            self.assertCountEqual(self.take(), [("delete", None, 2), ("update", "Ada", 2), ("insert", "Bo", 1)])
+            expected = [("delete", None, 2), ("update", "Ada", 2), ("insert", "Bo", 1)]
+            self.assertCountEqual(self.take(), expected)
         self.assertEqual((self.load("out", "--full"), self.take(), self.backlog()), ((0, 0, 0), [], 0))
         self.millrace("verify", "out")
 
@@ -155,10 +157,10 @@ class Rabbit(Outbox):
             (sql, "merge", all_three[::2]),
             (sql, "append", all_three[2:]),
             ("SELECT total > 9 AS big FROM shop.orders WHERE id < 3", "sync", []),
-            ("SELECT 1 AS one FROM shop.orders WHERE id IN (1, 2, 3) AND customer <> 'Cy'", "sync", [("delete", 1)] * 2),
+            ("SELECT 1 AS one FROM shop.orders WHERE customer <> 'Cy'", "sync", [("delete", 1)] * 2),
         ]
         for number, (query, module, expected) in enumerate(cases):
-            self.execute("shop.db", "DELETE FROM orders; INSERT INTO orders VALUES (1, 'Ada', 10), (2, 'Bo', 20), (3, 'Ada', 1)")
+            self.execute("shop.db", "DELETE FROM orders;" + SHOP[SHOP.index("INSERT") :])
             self.publish(query, "--module", module, journal=f"case{number}")
             self.assertEqual(self.load("out", "--strategy", "micro")[0], len(self.take()))
             self.execute("shop.db", CHANGES)
@@ -177,8 +179,8 @@ class Rabbit(Outbox):
         self.millrace("set", self.target, "format", "csv")
         self.execute("shop.db", "UPDATE orders SET total = 2.5")
         self.load("out")
-        first, _ = [next(csv.DictReader(io.StringIO(body.decode(), newline=""))) for _, body in self.take_raw()]
-        self.assertEqual((first["op"], first["values_sold to"], first["values_total"]), ("update", ODD, "2.50"))
+        (row,) = csv.DictReader(io.StringIO(self.take_raw()[0][1].decode(), newline=""))
+        self.assertEqual((row["op"], row["values_sold to"], row["values_total"]), ("update", ODD, "2.50"))
 
     def test_a_source_reproduces_the_rows(self):
         self.check_read_back("json")
@@ -220,10 +222,48 @@ class Rabbit(Outbox):
             ["insert 1", "insert 2", "insert 3", "update 2", "delete 3", "insert 4", "delete 1"],
         )
 
+    def test_what_was_not_removed_goes_again_the_same(self):
+        self.publish(ORDERS)
+        self.load("out")
+        self.take()
+        outbox = "default.millrace-outbox"
+        ((table,),) = self.query(outbox, "SELECT name FROM sqlite_schema WHERE name GLOB 'mr_outbox_*'")
+        self.execute(outbox, f"CREATE TRIGGER t BEFORE DELETE ON {table} BEGIN SELECT RAISE(FAIL, 'no'); END")
+        self.execute("shop.db", CHANGES)
+        self.fails("run", "out", saying="wait in the outbox")
+        self.execute(outbox, "DROP TRIGGER t")
+        self.load("out")
+        messages = [(properties.message_id, body) for properties, body in self.take_raw()]
+        self.assertEqual((len(set(messages)), messages[:3]), (3, messages[3:]))
+
+    def test_rules_rehearsals_and_backfills(self):
+        self.publish("SELECT id, total, DATE '2031-01-01' + CAST(id AS integer) AS day FROM shop.orders")
+        self.millrace("verify", "out", "--strategies")
+        self.assertEqual(list(self.folder.glob("*outbox*")), [])
+        self.millrace("rule", self.target, "large", "total > 1")
+        self.load("out", "--strategy", "micro")
+        self.assertEqual([change[:2] for change in self.take()], [("insert", 1), ("insert", 2)])
+        self.assertEqual(len(self.json("rejects", "out")), 1)
+        self.execute("shop.db", "UPDATE orders SET total = 5 - total WHERE id > 1")
+        self.load("out", "--strategy", "micro")
+        self.assertEqual([change[:2] for change in self.take()], [("delete", 2), ("insert", 3)])
+        self.millrace("set", "out", "dated-by", "day")
+        self.fails("backfill", "out", "--from", "2031-01-01", "--to", "2031-01-03", saying="earlier “since”")
+        self.fails("preview", self.target, saying="under another name")
+        self.map("wrong", f"SELECT id FROM {self.target}")
+        self.fails("run", "wrong", saying="under another name")
+
     def test_ownership_and_refusals(self):
         self.publish(ORDERS)
         self.load("out")
         self.take()
+        self.millrace("connect", "other", self.broker.url)
+        self.millrace("map", "twin", "--into", f"other.{self.queue}", "--sql", ORDERS)
+        self.fails("run", "twin", saying="“journal”")
+        self.fails("run", "--all", saying="would share one outbox")
+        self.millrace("map", "twin", "--into", self.target, "--sql", ORDERS)
+        self.fails("run", "twin", saying="is owned by the mapping “out”")
+        self.millrace("remove", "twin")
         self.millrace("rename", "out", "renamed")
         self.millrace("rename", "mq", "broker")
         self.assertEqual(self.load("renamed"), (0, 0, 0))
