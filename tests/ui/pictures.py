@@ -104,6 +104,8 @@ class Tutorial:
         x, y, width, height = ui.box(("filler", "Add Connection"))
         xdotool("mousemove", WIDTH + 30, HEIGHT + 30)
         ui.screenshot(self.folder / "connection.png", f"pamcut {x} {y} {width} {height}")
+        ui.key("Escape")
+        ui.wait_gone("filler", "Add Connection")
 
 
 def main(folder):
@@ -119,11 +121,11 @@ def main(folder):
         with Designer(cwd=shop, home=home) as ui:
             tutorial = Tutorial(ui, folder)
             tutorial.add_data(shop)
+            tutorial.fill_in_server()
             tutorial.join()
             tutorial.summarise()
             tutorial.load()
             tutorial.look_inside()
-            tutorial.fill_in_server()
 
 
 if __name__ == "__main__":

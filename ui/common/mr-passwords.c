@@ -90,7 +90,7 @@ explain (gpointer label, gpointer present, const GError *error, gpointer data)
   gtk_label_set_text (label, present != NULL
                                  ? _ ("The password goes to your keyring, never to the repository.")
                                  : _ ("This session has no keyring, so the password is kept only "
-                                      "until you quit. It never goes to the repository."));
+                                      "until you quit."));
 }
 
 void
@@ -152,10 +152,10 @@ prompt (gpointer data)
   g_autofree char *url = mr_location_dup_url (location);
   g_autofree char *newest = mr_keyring_look_up (url, TRUE);
   g_autofree char *shown = g_utf8_make_valid (url, (gssize) strcspn (url, "?;"));
-  g_autofree char *body = g_strdup_printf (
-      location->password != NULL ? _ ("The server of “%s” refused the password.\n%s")
-                                 : _ ("The server of “%s” asks for a password.\n%s"),
-      location->connection, shown);
+  g_autofree char *body = g_strdup_printf (location->password != NULL
+                                               ? _ ("The server of “%s” refused the password.\n%s")
+                                               : _ ("The server of “%s” asks for a password.\n%s"),
+                                           location->connection, shown);
   g_autoptr (GtkBuilder) builder = NULL;
   GtkWindow *parent = find_parent ();
   GObject *dialog, *entry;

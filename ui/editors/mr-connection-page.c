@@ -23,7 +23,7 @@ struct _MrConnectionPage
   GtkLabel *kind, *news;
 
   MrPropertyRows *rows;
-  GArray *specs; /* MrPropertySpec: a URL for each context, named after it */
+  GArray *specs; /* MrPropertySpec: a URL for each context, named after it, then the rest */
   GCancellable *reading;
 };
 
@@ -78,7 +78,6 @@ add_url_spec (GArray *specs, const char *context)
 static void
 offer_contexts (MrConnectionPage *self, const GPtrArray *contexts)
 {
-  static const MrPropertySpec description = MR_DESCRIPTION_SPEC;
   g_autoptr (GArray) specs = g_array_new (TRUE, TRUE, sizeof (MrPropertySpec));
   gboolean same;
 
@@ -86,7 +85,9 @@ offer_contexts (MrConnectionPage *self, const GPtrArray *contexts)
   for (guint i = 0; i < contexts->len; i++)
     if (!g_str_equal (mr_object_get_name (contexts->pdata[i]), MR_DEFAULT_CONTEXT))
       add_url_spec (specs, mr_object_get_name (contexts->pdata[i]));
-  g_array_append_val (specs, description);
+  for (const MrPropertySpec *spec = mr_object_kind_get_specs (MR_OBJECT_CONNECTION);
+       spec->name != NULL; spec++)
+    g_array_append_vals (specs, spec, 1);
 
   same = self->specs != NULL && self->specs->len == specs->len;
   for (guint i = 0; same && i < specs->len; i++)
