@@ -48,6 +48,7 @@ core_sources += files(
   'mr-sql-writer.c',
   'mr-state.c',
   'mr-support.c',
+  'mr-target-sql.c',
   'mr-target.c',
   'mr-versions.c',
 )
