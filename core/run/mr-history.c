@@ -121,10 +121,12 @@ read_integers (sqlite3_stmt *row, gpointer data)
 static gboolean
 end_transaction (MrHistory *self, gboolean good, GError **error)
 {
-  if (good && execute (self, "COMMIT", error))
-    return TRUE;
-  execute (self, "ROLLBACK", NULL);
-  return FALSE;
+  good = good && execute (self, "COMMIT", error);
+  if (!good)
+    execute (self, "ROLLBACK", NULL);
+  /* Each job of an agent has the file open, and others will have written it by the next time. */
+  sqlite3_db_release_memory (self->db);
+  return good;
 }
 
 static struct flock

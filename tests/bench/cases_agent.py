@@ -92,7 +92,7 @@ def agent_idle(bench):
         write(bench, count, 2, count / 2)
         expect_current(bench, count)
         bench.report("memory, all at work", value=megabytes(processes), unit="MB")
-        time.sleep(16)
+        time.sleep(25)
         before = cpu_seconds(processes)
         time.sleep(idle)
         share = (cpu_seconds(processes) - before) / idle * 100

@@ -11,7 +11,7 @@
 
 /* A process costs some megabytes, and a thread far less. So jobs have one each up to this many, and
  * share those beyond that. */
-#define SHARED_WORKERS 8
+#define SHARED_WORKERS 4
 /* Seconds are counted as they are watched, so that an agent that was paused blames no worker. */
 #define SILENT_SECONDS 10
 
@@ -148,10 +148,10 @@ hire (MrCrew *self, gboolean alone, GError **error)
   if (socketpair (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return mr_fail_null (error, MR_ERROR_TRANSIENT, _ ("Cannot start a worker: %s."),
                          g_strerror (errno));
-  g_spawn_async_with_pipes_and_fds (
-      NULL, (const char *const *) self->command, NULL,
-      G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO, NULL, NULL, -1, -1, -1, &ends[1],
-      &(int){ MR_WORKER_FD }, 1, &id, NULL, NULL, NULL, &failure);
+  g_spawn_async_with_pipes_and_fds (NULL, (const char *const *) self->command, NULL,
+                                    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO, NULL,
+                                    NULL, -1, -1, -1, &ends[1], &(int){ MR_WORKER_FD }, 1, &id,
+                                    NULL, NULL, NULL, &failure);
   close (ends[1]);
   if (failure != NULL)
     {
