@@ -362,6 +362,24 @@ class Kafka(Outbox):
         counts = self.query("shop.db", "SELECT coalesce(customer, '[null]'), count(*) FROM orders GROUP BY 1")
         self.assertEqual(latest, dict(counts, Bo=None))
 
+    def test_kills_lose_nothing(self):
+        self.publish(ORDERS)
+        self.millrace("set", "out", "strategy", "realtime")
+        many = "WITH RECURSIVE n (i) AS (SELECT 10 UNION ALL SELECT i + 1 FROM n LIMIT 6000)"
+        self.execute("shop.db", f"INSERT INTO orders {many} SELECT i, i, 0 FROM n")
+        for _ in range(2):
+            runner = self.start("run", "out")
+            self.wait_until(lambda: self.broker.read(self.queue, 0))
+            runner.kill()
+            runner.wait()
+            self.execute("shop.db", "UPDATE orders SET total = total + 1 WHERE id % 7 = 0")
+        self.load("out", "--until-idle")
+        changes = [json.loads(body) for body in dict.fromkeys(body for _, _, body in self.take())]
+        numbers = sorted(change["sequence"] for change in changes)
+        self.assertEqual(numbers, list(range(numbers[0], numbers[0] + len(numbers))))
+        rows = {change["key"]["id"]: change["values"]["total"] for change in changes}
+        self.assertEqual(rows, dict(self.query("shop.db", "SELECT id, total FROM orders")))
+
     def test_a_source_reproduces_xml(self):
         self.check_read_back("xml")
 
