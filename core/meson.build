@@ -20,12 +20,21 @@ subdir('km')
 subdir('drivers')
 subdir('plan')
 subdir('run')
+subdir('run/alerts')
+subdir('run/http')
 
 core_include = [root_include, include_directories('.')]
+soup_library = static_library(
+  'millrace-soup',
+  soup_sources,
+  include_directories: core_include,
+  dependencies: [core_dependencies, soup.partial_dependency(compile_args: true, includes: true)],
+)
 core_library = static_library(
   'millrace-core',
   core_sources,
   data_sources,
+  link_whole: soup_library,
   include_directories: core_include,
   dependencies: core_dependencies,
 )

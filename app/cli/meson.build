@@ -4,6 +4,8 @@ cli_sources = files(
   'mr-cli.c',
   'mr-cmd-advise.c',
   'mr-cmd-agent.c',
+  'mr-cmd-action.c',
+  'mr-cmd-alerts.c',
   'mr-cmd-backfill.c',
   'mr-cmd-calendar.c',
   'mr-cmd-check.c',

@@ -18,7 +18,7 @@ parse_kind (const char *text, MrObjectKind *out_kind, GError **error)
     }
   return mr_fail (error, MR_ERROR_USAGE,
                   _ ("Cannot list “%s”. Use contexts, connections, variables, modules, datastores, "
-                     "mappings, workflows or controls."),
+                     "mappings, workflows, controls, actions or conditions."),
                   text);
 }
 
@@ -68,6 +68,10 @@ describe (MrCli *cli, gconstpointer object)
       return g_strdup (mr_context_lookup (((const MrConnection *) object)->urls, context));
     case MR_OBJECT_VARIABLE:
       return g_strdup (mr_context_lookup (((const MrVariable *) object)->values, context));
+    case MR_OBJECT_ACTION:
+      return g_strdup (mr_object_get (object, "type"));
+    case MR_OBJECT_CONDITION:
+      return g_strdup (mr_object_get (object, "query"));
     case MR_OBJECT_DATASTORE:
       return describe_datastore (object);
     case MR_OBJECT_MAPPING:
@@ -142,7 +146,7 @@ const MrCommand mr_command_list = {
   .synopsis = "[KIND]",
   .summary = N_ ("List the objects of the repository"),
   .details = N_ ("KIND is contexts, connections, variables, modules, datastores, mappings, "
-                 "workflows or\ncontrols. "
+                 "workflows,\ncontrols, actions or conditions. "
                  "“list modules” includes the built-in ones."),
   .examples = "mappings\n"
               "datastores --format csv",

@@ -1,6 +1,6 @@
 #include "mr-commands.h"
 
-#include "run/agent/mr-agent-client.h"
+#include "run/http/mr-operator.h"
 #include "run/mr-state-folder.h"
 
 #define COLUMNS "job state strategy schedule lag rows_a_minute rejected next"
@@ -20,9 +20,10 @@ add_moment (MrListing *listing, gint64 moment)
 static void
 add_job (MrListing *listing, const MrJobStatus *job, gboolean more)
 {
-  const gint64 numbers[] = { job->cycles,         job->failures,        job->restarts,
-                             job->counts.read,    job->counts.inserted, job->counts.updated,
-                             job->counts.deleted, job->run,             job->worker };
+  const gint64 numbers[] = {
+    job->cycles,         job->failures,       job->restarts, job->counts.read, job->counts.inserted,
+    job->counts.updated, job->counts.deleted, job->run,      job->worker
+  };
   const char *message = *job->error != '\0' ? job->error : job->note;
 
   mr_listing_add_text (listing, job->name);
@@ -48,10 +49,10 @@ add_job (MrListing *listing, const MrJobStatus *job, gboolean more)
 }
 
 static gboolean
-show (MrCli *cli, const char *state, GError **error)
+show (MrCli *cli, const MrOperator *agent, GError **error)
 {
   gboolean more = cli->format != MR_FORMAT_TABLE, well = TRUE;
-  g_autoptr (GPtrArray) jobs = mr_agents_list_jobs (state, error);
+  g_autoptr (GPtrArray) jobs = mr_operator_list_jobs (agent, error);
   g_autoptr (MrListing) listing =
       mr_listing_new (cli->format, more ? COLUMNS MORE_COLUMNS " message" : COLUMNS " message");
 
@@ -67,40 +68,50 @@ show (MrCli *cli, const char *state, GError **error)
 }
 
 /* The design is not read if it can be helped: the agent goes on while that is wrong. */
-static char *
-find_state (MrCli *cli, GError **error)
+static MrOperator *
+find_local (MrCli *cli, GError **error)
 {
   g_autofree char *path =
       cli->repository != NULL ? g_canonicalize_filename (cli->repository, NULL) : NULL;
+  g_autofree char *state = NULL;
 
   if (path == NULL && !mr_cli_open (cli, NULL, error))
     return NULL;
-  return mr_state_folder_dup (path != NULL ? path : mr_workspace_get_path (cli->workspace));
+  state = mr_state_folder_dup (path != NULL ? path : mr_workspace_get_path (cli->workspace));
+  return mr_operator_new_local (state, NULL);
 }
 
 static gboolean
 run (MrCli *cli, GError **error)
 {
   const char *jobs[MR_CONTROL_RESTART + 1] = { NULL };
+  const char *url = NULL, *certificate = NULL;
   const MrOption options[] = {
-    { "stop", "JOB", N_ ("Stop a job, until it is started again"), .value = &jobs[MR_CONTROL_STOP] },
+    { "stop", "JOB", N_ ("Stop a job, until it is started again"),
+      .value = &jobs[MR_CONTROL_STOP] },
     { "start", "JOB", N_ ("Start a stopped job, or run a scheduled one now"),
       .value = &jobs[MR_CONTROL_START] },
     { "restart", "JOB", N_ ("Stop a job and start it afresh"), .value = &jobs[MR_CONTROL_RESTART] },
+    { "agent", "URL", N_ ("Ask this agent, with the token in $MILLRACE_API_TOKEN"), .value = &url },
+    { "certificate", "FILE", N_ ("Trust this PEM certificate for it"), .value = &certificate },
     { NULL },
   };
-  g_autofree char *state = NULL;
+  g_autoptr (MrOperator) agent = NULL;
   gboolean controlled = FALSE;
 
-  if (!mr_cli_parse (cli, options, error) || (state = find_state (cli, error)) == NULL)
+  if (!mr_cli_parse (cli, options, error))
+    return FALSE;
+  agent = url != NULL ? mr_operator_new_remote (url, NULL, certificate, error)
+                      : find_local (cli, error);
+  if (agent == NULL)
     return FALSE;
   for (MrControl control = 0; control <= MR_CONTROL_RESTART; control++)
     {
-      if (jobs[control] != NULL && !mr_agents_control (state, jobs[control], control, error))
+      if (jobs[control] != NULL && !mr_operator_control (agent, jobs[control], control, error))
         return FALSE;
       controlled |= jobs[control] != NULL;
     }
-  return controlled || show (cli, state, error);
+  return controlled || show (cli, agent, error);
 }
 
 const MrCommand mr_command_status = {

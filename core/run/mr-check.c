@@ -3,6 +3,7 @@
 #include "drivers/mr-log.h"
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
+#include "run/alerts/mr-condition.h"
 #include "run/mr-capture.h"
 #include "run/mr-drift.h"
 #include "run/mr-log-choice.h"
@@ -246,6 +247,22 @@ check_drift (const MrProject *project, const char *const *names, const MrRunOpti
   return mr_drift_follow (project, drifts, error);
 }
 
+static gboolean
+check_object (const MrProject *project, gconstpointer object, GError **error)
+{
+  switch (((const MrObject *) object)->kind)
+    {
+    case MR_OBJECT_VARIABLE:
+      return mr_variable_check (project, object, error);
+    case MR_OBJECT_ACTION:
+      return mr_action_check (project, object, NULL, error);
+    case MR_OBJECT_CONDITION:
+      return mr_condition_check (project, object, error);
+    default:
+      return mr_control_check (project, object, error);
+    }
+}
+
 static void
 check_queries (Check *self, MrObjectKind kind)
 {
@@ -255,9 +272,7 @@ check_queries (Check *self, MrObjectKind kind)
     {
       g_autoptr (GError) failure = NULL;
 
-      if (!(kind == MR_OBJECT_VARIABLE
-                ? mr_variable_check (self->project, objects->pdata[i], &failure)
-                : mr_control_check (self->project, objects->pdata[i], &failure)))
+      if (!check_object (self->project, objects->pdata[i], &failure))
         g_ptr_array_add (self->problems, mr_problem_new (mr_object_get_name (objects->pdata[i]),
                                                          failure->code, failure->message));
     }
@@ -300,6 +315,8 @@ mr_check (const MrProject *design, const char *const *named, const MrRunOptions 
     {
       check_queries (&self, MR_OBJECT_VARIABLE);
       check_queries (&self, MR_OBJECT_CONTROL);
+      check_queries (&self, MR_OBJECT_ACTION);
+      check_queries (&self, MR_OBJECT_CONDITION);
     }
   return g_steal_pointer (&problems);
 }

@@ -1,5 +1,6 @@
 foreach name : [
   'agent',
+  'alerts',
   'auditing',
   'bad_input',
   'capture',
@@ -15,6 +16,7 @@ foreach name : [
   'excel',
   'failover',
   'healing',
+  'http_api',
   'journals',
   'kill',
   'kill_servers',

@@ -1,0 +1,380 @@
+#include "run/alerts/mr-alert-store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#define BUSY_MILLISECONDS 10000
+
+struct _MrAlertStore
+{
+  char *path, *context;
+  sqlite3 *db;
+  int lock; /* or -1 */
+};
+
+static const char schema[] =
+    "PRAGMA synchronous = EXTRA;"
+    "CREATE TABLE IF NOT EXISTS holding (context TEXT COLLATE NOCASE, condition TEXT, subject TEXT,"
+    " row BLOB, PRIMARY KEY (context, condition, subject));"
+    "CREATE TABLE IF NOT EXISTS delivery (number INTEGER PRIMARY KEY AUTOINCREMENT,"
+    " context TEXT COLLATE NOCASE, id TEXT, action TEXT, condition TEXT, subject TEXT, event TEXT,"
+    " row BLOB, time INTEGER, attempts INTEGER DEFAULT 0, next INTEGER DEFAULT 0,"
+    " delivered INTEGER, error TEXT);"
+    "CREATE INDEX IF NOT EXISTS by_action ON delivery (action) WHERE delivered IS NULL;"
+    "CREATE INDEX IF NOT EXISTS by_subject ON delivery (subject, condition)"
+    " WHERE delivered IS NULL;";
+
+#define COLUMNS " id, action, condition, event, row, time, attempts, next, delivered, error "
+#define DUE_AT_2                                                                                   \
+  "FROM delivery d WHERE context = ?1 AND delivered IS NULL AND next <= ?2 AND NOT EXISTS"         \
+  " (SELECT 1 FROM delivery e WHERE e.subject = d.subject AND e.condition = d.condition"           \
+  " AND e.context = ?1 AND e.delivered IS NULL AND e.number < d.number) "
+
+typedef void (*RowFunc) (sqlite3_stmt *row, gpointer data);
+
+static gboolean
+fail (const MrAlertStore *self, const char *cause, GError **error)
+{
+  return mr_fail (
+      error, MR_ERROR_IO,
+      _ ("Cannot use the store of alerts “%s”: %s. Check its disk and its permissions."),
+      self->path, cause);
+}
+
+static gboolean
+execute (MrAlertStore *self, const char *sql, GError **error)
+{
+  return sqlite3_exec (self->db, sql, NULL, NULL, NULL) == SQLITE_OK
+         || fail (self, sqlite3_errmsg (self->db), error);
+}
+
+/* ?1 is the context. Then comes one for each letter of @types: t for text, i for a gint64, r for a
+ * row. */
+static gboolean
+query (MrAlertStore *self, GError **error, RowFunc func, gpointer data, const char *sql,
+       const char *types, ...)
+{
+  sqlite3_stmt *statement;
+  va_list arguments;
+  int status;
+
+  if (sqlite3_prepare_v2 (self->db, sql, -1, &statement, NULL) != SQLITE_OK)
+    return fail (self, sqlite3_errmsg (self->db), error);
+  sqlite3_bind_text (statement, 1, self->context, -1, SQLITE_STATIC);
+  va_start (arguments, types);
+  for (int i = 0; types[i] != '\0'; i++)
+    if (types[i] == 't')
+      sqlite3_bind_text (statement, i + 2, va_arg (arguments, const char *), -1, SQLITE_STATIC);
+    else if (types[i] == 'i')
+      sqlite3_bind_int64 (statement, i + 2, va_arg (arguments, gint64));
+    else
+      {
+        GVariant *row = va_arg (arguments, GVariant *);
+
+        sqlite3_bind_blob64 (statement, i + 2, g_variant_get_data (row), g_variant_get_size (row),
+                             SQLITE_STATIC);
+      }
+  va_end (arguments);
+
+  while ((status = sqlite3_step (statement)) == SQLITE_ROW)
+    func (statement, data);
+  if (status != SQLITE_DONE)
+    fail (self, sqlite3_errmsg (self->db), error);
+  sqlite3_finalize (statement);
+  return status == SQLITE_DONE;
+}
+
+MrAlertStore *
+mr_alert_store_open (const char *state, const char *context, GError **error)
+{
+  g_autoptr (MrAlertStore) self = g_new0 (MrAlertStore, 1);
+
+  self->path = g_build_filename (state, "alerts", NULL);
+  self->context = g_strdup (context != NULL ? context : MR_DEFAULT_CONTEXT);
+  self->lock = -1;
+  if (g_mkdir_with_parents (state, 0700) != 0)
+    fail (self, g_strerror (errno), error);
+  else if (sqlite3_open (self->path, &self->db) != SQLITE_OK)
+    fail (self, sqlite3_errmsg (self->db), error);
+  else if (sqlite3_busy_timeout (self->db, BUSY_MILLISECONDS) == SQLITE_OK
+           && execute (self, schema, error))
+    return g_steal_pointer (&self);
+  return NULL;
+}
+
+void
+mr_alert_store_free (MrAlertStore *self)
+{
+  sqlite3_close (self->db);
+  if (self->lock >= 0)
+    close (self->lock);
+  g_free (self->path);
+  g_free (self->context);
+  g_free (self);
+}
+
+/* The lock is on one byte of a file beside it, and dies with its process. */
+gboolean
+mr_alert_store_hold (MrAlertStore *self, MrObjectKind kind, const char *name,
+                     GCancellable *cancellable, GError **error)
+{
+  g_autofree char *path = g_strconcat (self->path, "-lock", NULL);
+  struct flock lock = { .l_type = F_WRLCK,
+                        .l_whence = SEEK_SET,
+                        .l_start = (off_t) g_str_hash (name) * MR_N_OBJECT_KINDS + kind,
+                        .l_len = 1 };
+
+  if (self->lock < 0 && (self->lock = open (path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+    return fail (self, g_strerror (errno), error);
+  while (fcntl (self->lock, F_OFD_SETLK, &lock) != 0)
+    {
+      if (errno != EAGAIN && errno != EACCES)
+        return fail (self, g_strerror (errno), error);
+      if (!mr_check_cancelled (cancellable, error))
+        return FALSE;
+      g_usleep (50 * G_TIME_SPAN_MILLISECOND);
+    }
+  return TRUE;
+}
+
+static char *
+dup_text (sqlite3_stmt *row, int column)
+{
+  return g_strdup ((const char *) sqlite3_column_text (row, column));
+}
+
+static GVariant *
+dup_row (sqlite3_stmt *row, int column)
+{
+  const void *data = sqlite3_column_blob (row, column);
+  g_autoptr (GBytes) bytes = g_bytes_new (data, (gsize) sqlite3_column_bytes (row, column));
+
+  return g_variant_ref_sink (g_variant_new_from_bytes (G_VARIANT_TYPE (MR_ROW_TYPE), bytes, FALSE));
+}
+
+static void
+read_holding (sqlite3_stmt *row, gpointer table)
+{
+  g_hash_table_insert (table, dup_text (row, 0), dup_row (row, 1));
+}
+
+static void
+read_count (sqlite3_stmt *row, gpointer count)
+{
+  *(gint64 *) count = sqlite3_column_int64 (row, 0);
+}
+
+/* With a NULL @action, there is nothing to do. */
+static gboolean
+enqueue (MrAlertStore *self, const char *action, const char *condition, const char *subject,
+         const char *event, GVariant *row, GError **error)
+{
+  g_autofree char *id = g_uuid_string_random ();
+
+  return action == NULL
+         || query (
+             self, error, NULL, NULL,
+             "INSERT INTO delivery (context, id, action, condition, subject, event, row, time)"
+             " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+             "tttttri", id, action, condition, subject, event, row, g_get_real_time ());
+}
+
+static gboolean
+check_room (MrAlertStore *self, GError **error)
+{
+  gint64 count = 0;
+
+  if (!query (self, error, read_count, &count,
+              "SELECT count(*) FROM delivery WHERE context = ? AND delivered IS NULL", ""))
+    return FALSE;
+  return count <= MR_ALERT_STORE_MAX_PENDING
+         || mr_fail (error, MR_ERROR_LIMIT,
+                     _ ("Over %d deliveries would be pending. See “millrace deliveries”, and mend "
+                        "the action that fails."),
+                     MR_ALERT_STORE_MAX_PENDING);
+}
+
+static gboolean
+record (MrAlertStore *self, const MrObject *condition, const GPtrArray *findings, GPtrArray *raised,
+        GPtrArray *cleared, GError **error)
+{
+  g_autoptr (GHashTable) before =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_variant_unref);
+  const char *name = condition->name;
+  GHashTableIter iter;
+  gpointer subject, row;
+
+  if (!query (self, error, read_holding, before,
+              "SELECT subject, row FROM holding WHERE context = ? AND condition = ?", "t", name))
+    return FALSE;
+  for (guint i = 0; i < findings->len; i++)
+    {
+      const MrFinding *finding = findings->pdata[i];
+
+      if (g_hash_table_remove (before, finding->subject))
+        continue;
+      g_ptr_array_add (raised, g_variant_ref (finding->row));
+      if (!query (self, error, NULL, NULL, "INSERT INTO holding VALUES (?, ?, ?, ?)", "ttr", name,
+                  finding->subject, finding->row)
+          || !enqueue (self, mr_object_get (condition, "action"), name, finding->subject, "raised",
+                       finding->row, error))
+        return FALSE;
+    }
+  g_hash_table_iter_init (&iter, before);
+  while (g_hash_table_iter_next (&iter, &subject, &row))
+    {
+      g_ptr_array_add (cleared, g_variant_ref (row));
+      if (!query (self, error, NULL, NULL,
+                  "DELETE FROM holding WHERE context = ? AND condition = ? AND subject = ?", "tt",
+                  name, subject)
+          || !enqueue (self, mr_object_get (condition, "cleared"), name, subject, "cleared", row,
+                       error))
+        return FALSE;
+    }
+  return raised->len + cleared->len == 0 || check_room (self, error);
+}
+
+static gboolean
+end_transaction (MrAlertStore *self, gboolean good, GError **error)
+{
+  if (good && execute (self, "COMMIT", error))
+    return TRUE;
+  execute (self, "ROLLBACK", NULL);
+  return FALSE;
+}
+
+gboolean
+mr_alert_store_record (MrAlertStore *self, const MrObject *condition, const GPtrArray *findings,
+                       GPtrArray *raised, GPtrArray *cleared, GError **error)
+{
+  return execute (self, "BEGIN IMMEDIATE", error)
+         && end_transaction (self, record (self, condition, findings, raised, cleared, error),
+                             error);
+}
+
+gboolean
+mr_alert_store_add (MrAlertStore *self, const char *action, GVariant *row, gint64 *out_number,
+                    GError **error)
+{
+  if (!check_room (self, error) || !enqueue (self, action, NULL, NULL, "invoked", row, error))
+    return FALSE;
+  *out_number = sqlite3_last_insert_rowid (self->db);
+  return TRUE;
+}
+
+static void
+delivery_free (gpointer data)
+{
+  MrDelivery *self = data;
+
+  g_free (self->id);
+  g_free (self->action);
+  g_free (self->condition);
+  g_free (self->event);
+  g_variant_unref (self->row);
+  g_free (self->error);
+  g_free (self);
+}
+
+static void
+read_delivery (sqlite3_stmt *row, gpointer deliveries)
+{
+  MrDelivery delivery = {
+    .number = sqlite3_column_int64 (row, 0),
+    .id = dup_text (row, 1),
+    .action = dup_text (row, 2),
+    .condition = dup_text (row, 3),
+    .event = dup_text (row, 4),
+    .row = dup_row (row, 5),
+    .time = sqlite3_column_int64 (row, 6),
+    .attempts = sqlite3_column_int64 (row, 7),
+    .next = sqlite3_column_int64 (row, 8),
+    .delivered = sqlite3_column_int64 (row, 9),
+    .error = dup_text (row, 10),
+  };
+
+  g_ptr_array_add (deliveries, g_memdup2 (&delivery, sizeof delivery));
+}
+
+/* @sql may use any of ?2, ?3 and ?4. */
+static GPtrArray *
+select_deliveries (MrAlertStore *self, const char *sql, gint64 second, gint64 third,
+                   const char *fourth, GError **error)
+{
+  g_autoptr (GPtrArray) found = g_ptr_array_new_with_free_func (delivery_free);
+
+  return query (self, error, read_delivery, found, sql, "iit", second, third, fourth)
+             ? g_steal_pointer (&found)
+             : NULL;
+}
+
+GPtrArray *
+mr_alert_store_list (MrAlertStore *self, gboolean pending, guint limit, GError **error)
+{
+  return select_deliveries (self,
+                            "SELECT number," COLUMNS "FROM delivery WHERE context = ?1"
+                            " AND (NOT ?2 OR delivered IS NULL) ORDER BY number DESC LIMIT ?3",
+                            pending, limit > 0 ? (gint64) limit : -1, NULL, error);
+}
+
+GPtrArray *
+mr_alert_store_list_due (MrAlertStore *self, gint64 moment, GError **error)
+{
+  return select_deliveries (self, "SELECT min(number)," COLUMNS DUE_AT_2 "GROUP BY action", moment,
+                            0, NULL, error);
+}
+
+GPtrArray *
+mr_alert_store_get_due (MrAlertStore *self, const char *action, gint64 after, gint64 moment,
+                        GError **error)
+{
+  return select_deliveries (
+      self, "SELECT number," COLUMNS DUE_AT_2 "AND number > ?3 AND action = ?4 ORDER BY 1 LIMIT 1",
+      moment, after, action, error);
+}
+
+GPtrArray *
+mr_alert_store_get (MrAlertStore *self, gint64 number, GError **error)
+{
+  return select_deliveries (
+      self, "SELECT number," COLUMNS "FROM delivery WHERE context = ?1 AND number = ?2", number, 0,
+      NULL, error);
+}
+
+gboolean
+mr_alert_store_note (MrAlertStore *self, gint64 number, const char *failure, gint64 next,
+                     GError **error)
+{
+  return query (self, error, NULL, NULL,
+                "UPDATE delivery SET attempts = attempts + 1, error = ?3, next = ?4,"
+                " delivered = CASE WHEN ?3 IS NULL THEN ?5 END WHERE context = ?1 AND number = ?2",
+                "itii", number, failure, next, g_get_real_time ())
+         && query (
+             self, error, NULL, NULL,
+             "DELETE FROM delivery WHERE context = ? AND number <= ? AND delivered IS NOT NULL",
+             "i", number - MR_ALERT_STORE_KEPT_DELIVERED);
+}
+
+gboolean
+mr_alert_store_defer (MrAlertStore *self, const char *action, gint64 next, GError **error)
+{
+  return query (self, error, NULL, NULL,
+                "UPDATE delivery SET next = ?3"
+                " WHERE context = ?1 AND action = ?2 AND delivered IS NULL AND next < ?3",
+                "ti", action, next);
+}
+
+gboolean
+mr_alert_store_drop (MrAlertStore *self, gint64 number, GError **error)
+{
+  if (!query (self, error, NULL, NULL,
+              "DELETE FROM delivery WHERE context = ? AND number = ? AND delivered IS NULL", "i",
+              number))
+    return FALSE;
+  return sqlite3_changes (self->db) > 0
+         || mr_fail (error, MR_ERROR_NOT_FOUND,
+                     _ ("Delivery %ld is not pending. “millrace deliveries” lists those that are."),
+                     (long) number);
+}

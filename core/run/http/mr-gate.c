@@ -1,0 +1,215 @@
+#include "run/http/mr-gate.h"
+
+typedef struct
+{
+  GSocket *socket;
+  gint64 expiry;
+} Guest;
+
+struct _MrGate
+{
+  const MrSoup *soup;
+  MrGateFunc set_up;
+  gpointer data;
+  char *url;
+  GSocket *socket;
+  GTlsCertificate *certificate; /* (nullable) */
+  GMainContext *context;
+  GThread *thread;
+  int closing; /* atomic */
+  SoupServer *server;
+  GArray *guests; /* oldest first */
+};
+
+/* libsoup then meets the end of the stream, and closes it. */
+static void
+dismiss (gpointer data)
+{
+  Guest *guest = data;
+
+  g_socket_shutdown (guest->socket, TRUE, TRUE, NULL);
+  g_object_unref (guest->socket);
+}
+
+static gboolean
+sweep (gpointer data)
+{
+  MrGate *self = data;
+  gint64 now = g_get_monotonic_time ();
+
+  for (guint i = self->guests->len; i-- > 0;)
+    {
+      const Guest *guest = &g_array_index (self->guests, Guest, i);
+
+      if (guest->expiry <= now || g_socket_is_closed (guest->socket))
+        g_array_remove_index (self->guests, i);
+    }
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+admit (GSocket *listener, GIOCondition condition, gpointer data)
+{
+  MrGate *self = data;
+  g_autoptr (GSocket) socket = g_socket_accept (listener, NULL, NULL);
+  g_autoptr (GSocketAddress) local = NULL;
+  g_autoptr (GSocketAddress) remote = NULL;
+  g_autoptr (GIOStream) plain = NULL;
+  g_autoptr (GIOStream) stream = NULL;
+  Guest guest = { socket, g_get_monotonic_time () + MR_GATE_SECONDS * G_TIME_SPAN_SECOND };
+
+  if (socket == NULL)
+    {
+      /* Out of descriptors, the listener stays readable. */
+      g_usleep (10 * G_TIME_SPAN_MILLISECOND);
+      return G_SOURCE_CONTINUE;
+    }
+  local = g_socket_get_local_address (socket, NULL);
+  remote = g_socket_get_remote_address (socket, NULL);
+  plain = G_IO_STREAM (g_socket_connection_factory_create_connection (socket));
+  stream = self->certificate != NULL ? g_tls_server_connection_new (plain, self->certificate, NULL)
+                                     : g_object_ref (plain);
+  if (local == NULL || remote == NULL || stream == NULL)
+    return G_SOURCE_CONTINUE;
+
+  /* The oldest makes room, or a few idle clients could shut out all others. */
+  sweep (self);
+  if (self->guests->len >= MR_GATE_MAX_CONNECTIONS)
+    g_array_remove_index (self->guests, 0);
+  g_object_ref (socket);
+  g_array_append_val (self->guests, guest);
+  self->soup->server_accept_iostream (self->server, stream, local, remote, NULL);
+  return G_SOURCE_CONTINUE;
+}
+
+static gpointer
+serve (gpointer data)
+{
+  MrGate *self = data;
+  g_autoptr (GSource) arrivals = g_socket_create_source (self->socket, G_IO_IN, NULL);
+  g_autoptr (GSource) timer = g_timeout_source_new_seconds (1);
+
+  g_main_context_push_thread_default (self->context);
+  self->guests = g_array_new (FALSE, FALSE, sizeof (Guest));
+  g_array_set_clear_func (self->guests, dismiss);
+  self->server = self->soup->server_new ("server-header", "millrace", NULL);
+  self->set_up (self->server, self->data);
+  g_source_set_callback (arrivals, G_SOURCE_FUNC (admit), self, NULL);
+  g_source_attach (arrivals, self->context);
+  g_source_set_callback (timer, sweep, self, NULL);
+  g_source_attach (timer, self->context);
+
+  while (!g_atomic_int_get (&self->closing))
+    g_main_context_iteration (self->context, TRUE);
+
+  g_source_destroy (arrivals);
+  g_source_destroy (timer);
+  g_array_unref (self->guests);
+  while (g_main_context_iteration (self->context, FALSE))
+    ;
+  self->soup->server_disconnect (self->server);
+  g_object_unref (self->server);
+  g_main_context_pop_thread_default (self->context);
+  return NULL;
+}
+
+static GSocketAddress *
+parse_address (const char *text, GError **error)
+{
+  const char *colon = strrchr (text, ':');
+  g_autofree char *host = g_strndup (text, colon != NULL ? (gsize) (colon - text) : 0);
+  GSocketAddress *address = NULL;
+  guint64 port;
+
+  g_strstrip (g_strdelimit (host, "[]", ' '));
+  if (g_ascii_string_to_unsigned (colon != NULL ? colon + 1 : text, 10, 0, G_MAXUINT16, &port,
+                                  NULL))
+    address = g_inet_socket_address_new_from_string (
+        *host == '\0' || g_str_equal (host, "localhost") ? "127.0.0.1" : host, (guint) port);
+  if (address == NULL)
+    mr_fail (error, MR_ERROR_USAGE,
+             _ ("Cannot listen on “%s”. Give a port, or an IP address and a port, such as "
+                "127.0.0.1:8470."),
+             text);
+  return address;
+}
+
+static gboolean
+listen_on (MrGate *self, GSocketAddress *address, GError **error)
+{
+  g_autoptr (GSocketAddress) bound = NULL;
+  g_autofree char *place = NULL;
+
+  self->socket = g_socket_new (g_socket_address_get_family (address), G_SOCKET_TYPE_STREAM,
+                               G_SOCKET_PROTOCOL_TCP, error);
+  if (self->socket == NULL)
+    return FALSE;
+  g_socket_set_blocking (self->socket, FALSE);
+  g_socket_set_listen_backlog (self->socket, 2 * MR_GATE_MAX_CONNECTIONS);
+  if (!g_socket_bind (self->socket, address, TRUE, error) || !g_socket_listen (self->socket, error)
+      || (bound = g_socket_get_local_address (self->socket, error)) == NULL)
+    return FALSE;
+  place = g_socket_connectable_to_string (G_SOCKET_CONNECTABLE (bound));
+  self->url = g_strconcat (self->certificate != NULL ? "https://" : "http://", place, NULL);
+  return TRUE;
+}
+
+static gboolean
+prepare (MrGate *self, const MrApiOptions *options, GError **error)
+{
+  g_autoptr (GSocketAddress) address = parse_address (options->address, error);
+  g_autoptr (GError) cause = NULL;
+
+  if (address == NULL || (self->soup = mr_soup_get (error)) == NULL)
+    return FALSE;
+  if (options->certificate == NULL
+      && !g_inet_address_get_is_loopback (
+          g_inet_socket_address_get_address (G_INET_SOCKET_ADDRESS (address))))
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("“%s” is not on loopback, so the API needs TLS there. Give --certificate "
+                       "and --key."),
+                    options->address);
+  if (options->certificate != NULL)
+    self->certificate = g_tls_certificate_new_from_files (
+        options->certificate, options->key != NULL ? options->key : options->certificate, &cause);
+  if (cause != NULL)
+    return mr_fail (error, MR_ERROR_IO, _ ("Cannot use the certificate “%s” and its key: %s."),
+                    options->certificate, cause->message);
+  return listen_on (self, address, &cause)
+         || mr_fail (error, MR_ERROR_IO, _ ("Cannot listen on “%s”: %s. Choose another address."),
+                     options->address, cause->message);
+}
+
+MrGate *
+mr_gate_open (const MrApiOptions *options, MrGateFunc set_up, gpointer data, GError **error)
+{
+  MrGate *self = g_new (MrGate, 1);
+
+  *self = (MrGate){ .set_up = set_up, .data = data, .context = g_main_context_new () };
+  if (!prepare (self, options, error))
+    {
+      mr_gate_free (self);
+      return NULL;
+    }
+  self->thread = g_thread_new ("api", serve, self);
+  return self;
+}
+
+void
+mr_gate_free (MrGate *self)
+{
+  g_atomic_int_set (&self->closing, TRUE);
+  g_main_context_wakeup (self->context);
+  g_clear_pointer (&self->thread, g_thread_join);
+  g_main_context_unref (self->context);
+  g_clear_object (&self->socket);
+  g_clear_object (&self->certificate);
+  g_free (self->url);
+  g_free (self);
+}
+
+const char *
+mr_gate_get_url (const MrGate *self)
+{
+  return self->url;
+}
