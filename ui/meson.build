@@ -21,6 +21,7 @@ subdir('common')
 subdir('canvas')
 subdir('editors')
 subdir('panels')
+subdir('warehouse')
 subdir('shell')
 
 ui_include = include_directories('.')

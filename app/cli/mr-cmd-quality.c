@@ -6,16 +6,13 @@
 
 #define COLUMNS                                                                                    \
   "mapping target rated rows rejected age integrity completeness efficiency rating trend"
-/* The trend is the rating less the mean of this many before it. */
-#define TREND_RATINGS 10
 
-/* Rounded towards 0, so that only a flawless target has 100. */
 static void
 add_percentage (MrListing *listing, double share, gboolean known)
 {
   MrValue value = { .kind = known ? MR_KIND_DECIMAL : MR_KIND_NULL,
                     .scale = 1,
-                    .digits = (gint64) (share * 1000 + (share < 0 ? -1e-9 : 1e-9)) };
+                    .digits = mr_share_to_thousandths (share) };
 
   mr_listing_add_value (listing, &value);
 }
@@ -27,8 +24,8 @@ add_rating (MrListing *listing, const char *mapping, const char *target, const M
 {
   MrScores scores = mr_rating_get_scores (ratings);
   double shares[] = { scores.integrity, scores.completeness, scores.efficiency, scores.overall };
-  double sum = 0;
-  guint n_earlier = 0;
+  double trend;
+  gboolean has_trend = mr_ratings_get_trend (ratings, n_ratings, &trend);
 
   mr_listing_add_text (listing, mapping);
   mr_listing_add_text (listing, target);
@@ -41,15 +38,7 @@ add_rating (MrListing *listing, const char *mapping, const char *target, const M
     mr_listing_add_text (listing, NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (shares); i++)
     add_percentage (listing, shares[i], shares[i] >= 0);
-  for (guint i = 1; i < MIN (n_ratings, TREND_RATINGS + 1); i++)
-    {
-      double earlier = mr_rating_get_scores (&ratings[i]).overall;
-
-      sum += MAX (earlier, 0);
-      n_earlier += earlier >= 0;
-    }
-  add_percentage (listing, scores.overall - sum / MAX (n_earlier, 1),
-                  n_earlier > 0 && scores.overall >= 0);
+  add_percentage (listing, trend, has_trend);
 }
 
 static gboolean
@@ -58,7 +47,7 @@ add_recorded (MrCli *cli, MrListing *listing, MrHistory *history, const char *ma
 {
   g_autoptr (GArray) ratings = mr_history_list_ratings (
       history, mapping, target, cli->context != NULL ? cli->context : MR_DEFAULT_CONTEXT,
-      limit > 0 ? MIN (limit, MR_HISTORY_RATINGS_PER_TARGET) + TREND_RATINGS : 0, error);
+      limit > 0 ? MIN (limit, MR_HISTORY_RATINGS_PER_TARGET) + MR_TREND_RATINGS : 0, error);
 
   for (guint i = 0; ratings != NULL && i < ratings->len && (limit == 0 || i < limit); i++)
     add_rating (listing, mapping, target, &g_array_index (ratings, MrRating, i), ratings->len - i);

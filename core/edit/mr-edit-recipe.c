@@ -43,10 +43,23 @@ static const MrRecipe conditions[] = {
   { 0 },
 };
 
+static const MrRecipe rules[] = {
+  { N_ ("Has a value"), "{column} IS NOT NULL", "{column}_given" },
+  { N_ ("Is unique"), "unique ({column})", "{column}_unique" },
+  { N_ ("Refers to a table"), "{column} references ", "{column}_known" },
+  { N_ ("Is at least"), "{column} >= {}", "{column}_least", ORDERED },
+  { N_ ("Is at most"), "{column} <= {}", "{column}_most", ORDERED },
+  { N_ ("Is one of"), "{column} IN ('{}')", "{column}_listed", KIND (TEXT) },
+  { N_ ("Is not blank"), "trim({column}) <> ''", "{column}_filled", KIND (TEXT) },
+  { N_ ("Is an integer"), "fits({column}, 'integer')", "{column}_integer", KIND (TEXT) },
+  { N_ ("Is a date"), "fits({column}, 'date')", "{column}_date", KIND (TEXT) },
+  { 0 },
+};
+
 const MrRecipe *
 mr_recipes_get (MrRecipeUse use)
 {
-  static const MrRecipe *const tables[] = { summaries, windows, orders, conditions };
+  static const MrRecipe *const tables[] = { summaries, windows, orders, conditions, rules };
 
   return tables[use];
 }

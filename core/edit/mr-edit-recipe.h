@@ -15,6 +15,7 @@ typedef enum
   MR_RECIPES_WINDOW,
   MR_RECIPES_ORDER,
   MR_RECIPES_CONDITION,
+  MR_RECIPES_RULE,
 } MrRecipeUse;
 
 typedef struct

@@ -17,6 +17,13 @@ check_name (const char *name, GError **error)
   return TRUE;
 }
 
+static gboolean
+fail_taken (const MrDatastore *datastore, const char *name, GError **error)
+{
+  return mr_fail (error, MR_ERROR_EXISTS, _ ("“%s” has a “%s” already. Choose another name."),
+                  datastore->object.name, name);
+}
+
 static int
 require_rule (const MrDatastore *datastore, const char *name, GError **error)
 {
@@ -54,6 +61,18 @@ mr_edit_set_rule (MrEdit *self, const char *datastore, const char *name, const c
 }
 
 gboolean
+mr_edit_add_rule (MrEdit *self, const char *datastore, const char *name, const char *condition,
+                  GError **error)
+{
+  const MrDatastore *found =
+      mr_project_find (mr_edit_get_draft (self), MR_OBJECT_DATASTORE, datastore, NULL);
+
+  if (found != NULL && mr_name_find (found->rules, mr_rule_get_name, name) != MR_NAME_MISSING)
+    return fail_taken (found, name, error);
+  return mr_edit_set_rule (self, datastore, name, condition, error);
+}
+
+gboolean
 mr_edit_rename_rule (MrEdit *self, const char *datastore, const char *name, const char *new_name,
                      GError **error)
 {
@@ -65,8 +84,7 @@ mr_edit_rename_rule (MrEdit *self, const char *datastore, const char *name, cons
     return FALSE;
   other = mr_name_find (own->rules, mr_rule_get_name, new_name);
   if (other != MR_NAME_MISSING && other != index)
-    return mr_fail (error, MR_ERROR_EXISTS, _ ("“%s” has a “%s” already. Choose another name."),
-                    own->object.name, new_name);
+    return fail_taken (own, new_name, error);
   mr_set_string (&((MrRule *) own->rules->pdata[index])->name, new_name);
   return TRUE;
 }

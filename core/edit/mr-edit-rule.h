@@ -6,6 +6,9 @@
 /* Adds a rule, or changes the one of that name. It must type-check. */
 gboolean mr_edit_set_rule (MrEdit *self, const char *datastore, const char *name,
                            const char *condition, GError **error);
+/* The same, but MR_ERROR_EXISTS if the name is taken. */
+gboolean mr_edit_add_rule (MrEdit *self, const char *datastore, const char *name,
+                           const char *condition, GError **error);
 gboolean mr_edit_rename_rule (MrEdit *self, const char *datastore, const char *name,
                               const char *new_name, GError **error);
 gboolean mr_edit_remove_rule (MrEdit *self, const char *datastore, const char *name,

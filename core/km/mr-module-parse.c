@@ -293,16 +293,20 @@ static gboolean
 parse_option (Parser *parser, const xmlNode *node)
 {
   static const char *const types[] = { "text", "boolean", "count", "choice", NULL };
+  static const char *const picks[] = { "nothing", "time", "flag", "values", NULL };
   G_STATIC_ASSERT (MR_PROPERTY_TEXT == 0 && MR_PROPERTY_CHOICE == 3);
   GArray *options = parser->module->code->options;
   const char *choices = get_attribute (parser, node, "choices");
   g_autofree char *help = NULL;
+  const char *title = get_attribute (parser, node, "title");
   MrPropertySpec spec = { 0 };
-  int type;
+  int type, pick;
 
-  if (!check_attributes (parser, node, NAMES ("name", "type", "default", "choices"))
+  if (!check_attributes (parser, node,
+                         NAMES ("name", "title", "type", "default", "choices", "picks"))
       || (spec.name = require_attribute (parser, node, "name")) == NULL
       || (type = choose_attribute (parser, node, "type", types)) < 0
+      || (pick = choose_attribute (parser, node, "picks", picks)) < 0
       || (help = dup_prose (parser, node)) == NULL)
     return FALSE;
 
@@ -311,7 +315,7 @@ parse_option (Parser *parser, const xmlNode *node)
       return complain (parser, node, _ ("The option “%s” is declared twice."), spec.name);
 
   spec.kind = (MrPropertyKind) type;
-  spec.title = spec.name;
+  spec.title = title != NULL ? title : spec.name;
   spec.help = keep (parser, help);
   spec.choices = keep_all (parser, split_words (choices, " ,"));
   if ((spec.kind == MR_PROPERTY_CHOICE) != (spec.choices[0] != NULL))
@@ -322,6 +326,7 @@ parse_option (Parser *parser, const xmlNode *node)
     return FALSE;
 
   g_array_append_val (options, spec);
+  g_array_append_vals (parser->module->code->picks, &(MrOptionPick){ (MrOptionPick) pick }, 1);
   return TRUE;
 }
 

@@ -18,6 +18,7 @@ struct _MrModuleCode
   MrProgram *program;
   GArray *steps;      /* MrStepCode */
   GArray *options;    /* MrPropertySpec, ending in an empty one */
+  GArray *picks;      /* MrOptionPick, for each of @options */
   GArray *columns;    /* MrModuleColumn, likewise */
   GArray *work;       /* MrModuleWork, likewise */
   GPtrArray *strings; /* the GStrv that the specs and steps borrow */

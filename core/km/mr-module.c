@@ -23,6 +23,7 @@ mr_module_new (const char *source)
   self->code->program = mr_program_new ();
   self->code->steps = g_array_new (FALSE, FALSE, sizeof (MrStepCode));
   self->code->options = g_array_sized_new (TRUE, TRUE, sizeof (MrPropertySpec), 1);
+  self->code->picks = g_array_new (FALSE, FALSE, sizeof (MrOptionPick));
   self->code->columns = g_array_sized_new (TRUE, TRUE, sizeof (MrModuleColumn), 1);
   self->code->work = g_array_sized_new (TRUE, TRUE, sizeof (MrModuleWork), 1);
   self->code->strings = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
@@ -37,6 +38,7 @@ clear_module (gpointer data)
   mr_program_free (self->code->program);
   g_array_unref (self->code->steps);
   g_array_unref (self->code->options);
+  g_array_unref (self->code->picks);
   g_array_unref (self->code->columns);
   g_array_unref (self->code->work);
   g_ptr_array_unref (self->code->strings);
@@ -300,4 +302,10 @@ mr_module_serves (const MrModule *self, MrStrategy strategy)
   if (self->strategies[0] == NULL)
     return strategy == MR_STRATEGY_BATCH;
   return g_strv_contains ((const char *const *) self->strategies, mr_strategy_get_name (strategy));
+}
+
+MrOptionPick
+mr_module_get_pick (const MrModule *self, guint option)
+{
+  return g_array_index (self->code->picks, MrOptionPick, option);
 }

@@ -112,6 +112,15 @@ typedef struct
   const char *view;  /* the name of a view over both tables */
 } MrModuleSide;
 
+/* <option picks>: the mapped columns among which an editor lets the user choose. */
+typedef enum
+{
+  MR_PICK_NOTHING,
+  MR_PICK_TIME,   /* a date or timestamp */
+  MR_PICK_FLAG,   /* a boolean */
+  MR_PICK_VALUES, /* any number of those outside the key */
+} MrOptionPick;
+
 typedef struct _MrModuleCode MrModuleCode;
 
 /* Immutable, and safe to share between threads. */
@@ -183,6 +192,8 @@ const char *mr_module_name_column (const MrModule *self, const MrModuleColumn *c
                                    GHashTable *options);
 /* Returns: (nullable): the label of the unknown member, if @options ask for one. */
 const char *mr_module_get_unknown (const MrModule *self, GHashTable *options);
+/* @option is an index into its options. */
+MrOptionPick mr_module_get_pick (const MrModule *self, guint option);
 gboolean mr_module_serves (const MrModule *self, MrStrategy strategy);
 gboolean mr_module_suits (const MrModule *self, const char *technology);
 

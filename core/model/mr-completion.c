@@ -228,9 +228,9 @@ offer_column (Search *self, const char *qualifier, const char *name, MrType type
 {
   MrCompletion *completion = NULL;
 
-  if (self->qualifier == NULL || mr_name_equal (self->qualifier, qualifier))
+  if (self->qualifier == NULL || (qualifier != NULL && mr_name_equal (self->qualifier, qualifier)))
     completion = offer (self, MR_COMPLETION_COLUMN, name);
-  if (completion == NULL && self->qualifier == NULL)
+  if (completion == NULL && self->qualifier == NULL && qualifier != NULL)
     completion = offer_prefixed (self, qualifier);
   if (completion == NULL)
     return;
@@ -499,4 +499,17 @@ mr_describe_call (const char *text, guint cursor)
         return g_strdup_printf ("%s: %s", function->usage, _ (function->help));
     }
   return NULL;
+}
+
+GPtrArray *
+mr_complete_rule (const MrProject *project, const GArray *columns, const char *text, guint cursor)
+{
+  g_autoptr (GRegex) keyword = g_regex_new ("\\breferences\\b", G_REGEX_CASELESS, 0, NULL);
+  /* A parent is named as a table is after FROM. The padding keeps the bytes in their places. */
+  g_autofree char *select = g_regex_replace_literal (keyword, text, -1, 0, "FROM      ", 0, NULL);
+  g_autofree char *before = g_strndup (text, cursor);
+
+  if (g_regex_match_simple ("\\b(?:select|references)\\s", before, G_REGEX_CASELESS, 0))
+    return mr_complete_select (project, select, cursor);
+  return mr_complete_expression (project, columns, MR_ALLOW_WINDOW, text, cursor);
 }

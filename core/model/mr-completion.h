@@ -36,6 +36,9 @@ GPtrArray *mr_complete_expression (const MrProject *project, const GArray *colum
                                    const char *text, guint cursor);
 /* Offers datastores, and the columns of those that @text names. */
 GPtrArray *mr_complete_select (const MrProject *project, const char *text, guint cursor);
+/* For the condition of a rule, which may name other datastores. */
+GPtrArray *mr_complete_rule (const MrProject *project, const GArray *columns, const char *text,
+                             guint cursor);
 
 /* Returns: (transfer full) (nullable): the usage and help of the innermost function whose brackets
  * hold the byte @cursor. */

@@ -44,6 +44,7 @@ core_sources += files(
   'mr-refresher.c',
   'mr-registry.c',
   'mr-rehearse.c',
+  'mr-reject-sheet.c',
   'mr-rejects.c',
   'mr-relay.c',
   'mr-replay.c',

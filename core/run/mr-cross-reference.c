@@ -3,7 +3,9 @@
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
 #include "plan/mr-sql-writer.h"
+#include "run/mr-query.h"
 #include "run/mr-step-run.h"
+#include "sql/mr-parse.h"
 
 static gboolean
 add_column (MrDatastore *self, const char *text, GError **error)
@@ -158,6 +160,9 @@ apply (const Editor *self, const MrRowEdit *edit, GError **error)
     return mr_session_run (self->session, error, "INSERT INTO %s (%s) VALUES (%s)", self->name,
                            mr_pool_join (pool, cells.names, ", "),
                            mr_pool_join (pool, cells.values, ", "));
+  if (edit->is_new)
+    return mr_fail (error, MR_ERROR_EXISTS,
+                    _ ("It has a row with that key already. Change that one."));
   return cells.sets->len == 0
          || mr_session_run (self->session, error, "UPDATE %s SET %s WHERE %s", self->name,
                             mr_pool_join (pool, cells.sets, ", "), where);
@@ -237,4 +242,54 @@ mr_cross_reference_edit (const MrProject *project, const char *datastore, const 
   if (!done)
     g_prefix_error (error, _ ("Cross-reference “%s”: "), table->object.name);
   return done;
+}
+
+static char *
+format_listing (const MrDatastore *table, const char *text, guint offset, guint limit)
+{
+  g_autofree char *name = mr_query_format_datastore (table);
+  g_autoptr (GString) sought = g_string_new (text);
+  g_auto (GStrv) key = mr_datastore_dup_key (table);
+  GString *sql = g_string_new (NULL);
+
+  g_string_replace (sought, "'", "''", 0);
+  g_string_printf (sql, "SELECT * FROM %s", name);
+  for (guint i = 0; *text != '\0' && i < table->columns->len; i++)
+    {
+      g_autofree char *column = mr_format_name (mr_column_get_name (table->columns->pdata[i]));
+
+      g_string_append_printf (sql, " %s strpos(lower(CAST(%s AS text)), lower('%s')) > 0",
+                              i == 0 ? "WHERE" : "OR", column, sought->str);
+    }
+  for (guint i = 0; key[i] != NULL; i++)
+    {
+      g_autofree char *column = mr_format_name (key[i]);
+
+      g_string_append_printf (sql, "%s %s", i == 0 ? " ORDER BY" : ",", column);
+    }
+  g_string_append_printf (sql, " LIMIT %u OFFSET %u", limit + 1, offset);
+  return g_string_free (sql, FALSE);
+}
+
+MrRows *
+mr_cross_reference_list (const MrProject *project, const char *datastore, const char *text,
+                         guint offset, guint limit, const MrRunOptions *options,
+                         GCancellable *cancellable, GError **error)
+{
+  const MrDatastore *table = mr_project_find (project, MR_OBJECT_DATASTORE, datastore, error);
+  g_autofree char *sql = table != NULL ? format_listing (table, text, offset, limit) : NULL;
+  g_autoptr (GError) failure = NULL;
+  MrRows *rows;
+
+  if (table == NULL)
+    return NULL;
+  rows = mr_query (project, datastore, sql, limit, options, cancellable, &failure);
+  if (g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND))
+    {
+      rows = g_new (MrRows, 1);
+      *rows = (MrRows){ mr_fields_new (), mr_batch_new (0) };
+    }
+  else if (rows == NULL)
+    g_propagate_error (error, g_steal_pointer (&failure));
+  return rows;
 }

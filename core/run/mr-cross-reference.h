@@ -14,6 +14,7 @@ typedef struct
   /* COLUMN=VALUE, up to a NULL, with the whole key. An empty value is NULL. */
   const char *const *cells;
   gboolean removes; /* otherwise it adds the row, or changes those cells of it */
+  gboolean is_new;  /* a row with that key is MR_ERROR_EXISTS */
 } MrRowEdit;
 
 /* Applies all @edits, which may be none, or none of them. It makes the table if that is missing. */
@@ -21,3 +22,9 @@ gboolean mr_cross_reference_edit (const MrProject *project, const char *datastor
                                   const MrRowEdit *edits, guint n_edits,
                                   const MrRunOptions *options, GCancellable *cancellable,
                                   GError **error);
+
+/* Returns: (transfer full): in the order of the key, @limit rows after the first @offset of those
+ * in which a value holds @text, in any letter case. A table that is not made yet has none. */
+MrRows *mr_cross_reference_list (const MrProject *project, const char *datastore, const char *text,
+                                 guint offset, guint limit, const MrRunOptions *options,
+                                 GCancellable *cancellable, GError **error);

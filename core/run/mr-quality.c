@@ -43,6 +43,29 @@ mr_rating_get_scores (const MrRating *self)
   return scores;
 }
 
+gboolean
+mr_ratings_get_trend (const MrRating *ratings, guint n_ratings, double *out_trend)
+{
+  double last = mr_rating_get_scores (ratings).overall, sum = 0;
+  guint n_earlier = 0;
+
+  for (guint i = 1; i < MIN (n_ratings, MR_TREND_RATINGS + 1); i++)
+    {
+      double earlier = mr_rating_get_scores (&ratings[i]).overall;
+
+      sum += MAX (earlier, 0);
+      n_earlier += earlier >= 0;
+    }
+  *out_trend = last - sum / MAX (n_earlier, 1);
+  return n_earlier > 0 && last >= 0;
+}
+
+gint64
+mr_share_to_thousandths (double share)
+{
+  return (gint64) (share * 1000 + (share < 0 ? -1e-9 : 1e-9));
+}
+
 static const char *
 get_context (const Rater *self)
 {

@@ -22,3 +22,10 @@ typedef struct
 } MrScores;
 
 MrScores mr_rating_get_scores (const MrRating *self);
+
+#define MR_TREND_RATINGS 10
+/* The first of @ratings, which are newest first, less the mean of that many after it. Returns:
+ * whether there is anything to compare. */
+gboolean mr_ratings_get_trend (const MrRating *ratings, guint n_ratings, double *out_trend);
+/* Rounds towards 0, so that only a flawless target has 1000. */
+gint64 mr_share_to_thousandths (double share);

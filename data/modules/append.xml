@@ -3,11 +3,11 @@
     The target only grows. A key that it holds is not added again; without a key, neither is a row.
   </description>
 
-  <option name="surrogate">
+  <option name="surrogate" title="Surrogate key">
     The name of a column that is added to the target, and gives each row a number for good.
   </option>
-  <option name="sequence">A name under which several targets share one run of those numbers.</option>
-  <option name="unknown">
+  <option name="sequence" title="Shared sequence">A name under which several targets share one run of those numbers.</option>
+  <option name="unknown" title="Unknown member">
     Adds the unknown member: a row with the number -1, no key, and this label in its other texts.
   </option>
   <column name="surrogate" option="surrogate" type="integer" sequence="sequence" unknown="unknown"/>

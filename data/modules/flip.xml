@@ -4,10 +4,10 @@
     stand still in between.
   </description>
 
-  <option name="every">
+  <option name="every" title="Flip every">
     How often to flip, as in 15m or 1d; or never, to leave it to “millrace turn”. Unset, each cycle flips.
   </option>
-  <option name="least" type="count">A flip that would leave fewer rows than this fails.</option>
+  <option name="least" title="Fewest rows" type="count">A flip that would leave fewer rows than this fails.</option>
   <side every="every"/>
 
   <lua><![CDATA[

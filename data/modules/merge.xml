@@ -3,17 +3,17 @@
     The target takes inserts and updates. Rows that left the result stay, flagged if you wish.
   </description>
 
-  <option name="flag">
+  <option name="flag" title="Deleted flag">
     The name of a column that is added to the target, and is true in rows that left the result.
   </option>
-  <option name="deleted-at">
+  <option name="deleted-at" title="Time of deletion">
     The name of one that says when they left. It goes with the flag, and is NULL in rows that return.
   </option>
-  <option name="surrogate">
+  <option name="surrogate" title="Surrogate key">
     The name of a column that is added to the target, and gives each row a number for good.
   </option>
-  <option name="sequence">A name under which several targets share one run of those numbers.</option>
-  <option name="unknown">
+  <option name="sequence" title="Shared sequence">A name under which several targets share one run of those numbers.</option>
+  <option name="unknown" title="Unknown member">
     Adds the unknown member: a row with the number -1, no key, and this label in its other texts.
   </option>
   <column name="flag" option="flag" type="boolean" current="false"/>

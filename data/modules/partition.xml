@@ -4,11 +4,11 @@
     schedule. One view over both mirrors the result.
   </description>
 
-  <option name="every" default="1d">
+  <option name="every" title="Roll over every" default="1d">
     How often to roll over, as in 1h or 1d; or never, to leave it to “millrace turn”.
   </option>
-  <option name="view">The name of the view. Unset, it is the target's with _now after it.</option>
-  <option name="insert-only" type="boolean">
+  <option name="view" title="View">The name of the view. Unset, it is the target's with _now after it.</option>
+  <option name="insert-only" title="Insert only" type="boolean">
     Cycles only insert, a row for each change. The view shows the newest of each key, and the rollover
     drops the others.
   </option>

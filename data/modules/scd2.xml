@@ -3,25 +3,25 @@
     The target keeps each version of a row, with the time from which and until which it was valid.
   </description>
 
-  <option name="overwrite">
-    The columns that keep no history, between commas. A new value is written to all versions.
+  <option name="overwrite" title="Overwrite, without history" picks="values">
+    The columns whose new value is written to all versions. A change to any other starts a version.
   </option>
-  <option name="time">
+  <option name="time" title="Valid from" picks="time">
     The mapped column that says when a row became valid. Unset, it is the time of the load.
   </option>
-  <option name="ties" type="choice" choices="error later" default="error">
+  <option name="ties" title="Changes at the same time" type="choice" choices="error later" default="error">
     Whether a change that leaves that column as it was stops the load, or is taken to be just later.
   </option>
-  <option name="since">
+  <option name="since" title="First versions valid from">
     A date such as 1900-01-01, from which each key's first version is valid, so that old facts find it.
   </option>
-  <option name="inferred">
+  <option name="inferred" title="Mark of inferred members" picks="flag">
     The mapped column that is true in a row that only stands in for a member yet to come.
   </option>
-  <option name="unknown">
+  <option name="unknown" title="Unknown member">
     Adds the unknown member: a row with the number -1, no key, and this label in its other texts.
   </option>
-  <option name="sequence">A name under which several targets share one run of version keys.</option>
+  <option name="sequence" title="Shared sequence">A name under which several targets share one run of version keys.</option>
 
   <column name="is_current" type="boolean" current="true"/>
   <column name="version_key" type="integer" sequence="sequence" unknown="unknown" key="true"/>

@@ -78,7 +78,7 @@ class Monitor(ui_harness.Case):
         self.map("copy", "SELECT id, customer FROM shop.orders", "--module", "merge")
         ui = self.designer("w.millrace", "copy")
         ui.click(("page tab", "How"))
-        ui.fill("flag", "gone")
+        ui.fill("Deleted flag", "gone")
         ui.key("Return")
         self.wait_until(lambda: "gone" in self.millrace("plan", "copy").stdout)
         self.execute("shop.db", "ALTER TABLE orders DROP customer")

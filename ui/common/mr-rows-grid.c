@@ -179,8 +179,9 @@ add_column (MrRowsGrid *self, const MrField *field, int digit_width)
 {
   guint index = self->columns->len;
   GtkListItemFactory *factory = gtk_signal_list_item_factory_new ();
-  g_autofree char *type = mr_type_to_string (field->type);
-  g_autofree char *title = g_strconcat (field->name, "\n", type, NULL);
+  g_autofree char *type =
+      field->type.kind != MR_KIND_NULL ? mr_type_to_string (field->type) : g_strdup ("");
+  g_autofree char *title = g_strjoin ("\n", field->name, *type != '\0' ? type : NULL, NULL);
   GtkColumnViewColumn *column = gtk_column_view_column_new (title, factory);
   glong characters = count_characters (self, index);
 
@@ -251,6 +252,12 @@ mr_rows_grid_set_rows (MrRowsGrid *self, const MrRows *rows)
     self->rows_source = g_timeout_add (OTHER_ROWS_DELAY, show_other_rows, self);
   g_clear_handle_id (&self->update_source, g_source_remove);
   update_columns (self);
+}
+
+GtkSelectionModel *
+mr_rows_grid_get_selection (MrRowsGrid *self)
+{
+  return GTK_SELECTION_MODEL (self->selection);
 }
 
 /* Tab-separated, as spreadsheets paste it. NULL is nothing, and an empty text is two quotes. */

@@ -101,9 +101,9 @@ mr_component_editor_focus_item (MrComponentEditor *self, int item)
   GtkWidget *first = gtk_widget_get_first_child (GTK_WIDGET (self->form));
 
   for (GtkWidget *field = first; field != NULL; field = gtk_widget_get_next_sibling (field))
-    if (item >= 0
-            ? MR_IS_ITEM_LIST (field) && mr_item_list_open (MR_ITEM_LIST (field), item)
-            : mr_form_field_is_faulty (MR_FORM_FIELD (field)) && gtk_widget_grab_focus (field))
+    if (item >= 0 ? MR_IS_ITEM_LIST (field) && mr_item_list_open (MR_ITEM_LIST (field), item)
+                  : MR_IS_FORM_FIELD (field) && mr_form_field_is_faulty (MR_FORM_FIELD (field))
+                        && gtk_widget_grab_focus (field))
       return;
   if (first != NULL)
     gtk_widget_grab_focus (first);

@@ -8,6 +8,7 @@
 #include "editors/mr-schema-dialog.h"
 #include "panels/mr-preview-panel.h"
 #include "panels/mr-reading.h"
+#include "warehouse/mr-datastore-views.h"
 
 struct _MrDatastorePage
 {
@@ -17,6 +18,7 @@ struct _MrDatastorePage
   GtkWidget *profile_content, *paths_button;
   GtkGrid *columns, *profile;
   GtkLabel *news;
+  GtkStack *views;
 
   MrPropertyRows *rows;
   MrReading *profiling;
@@ -227,6 +229,7 @@ refresh (MrPage *page)
   MrDatastorePage *self = MR_DATASTORE_PAGE (page);
   const MrDatastore *datastore = mr_page_get_object (page);
 
+  mr_datastore_views_update (page, self->views);
   if (datastore == self->shown)
     return;
   if (self->shown == NULL)
@@ -244,6 +247,16 @@ refresh (MrPage *page)
   if (self->must_read || self->reading != NULL)
     read_columns (self);
   self->must_read = FALSE;
+}
+
+/* A datastore's parts are its views. */
+static void
+reveal (MrPage *page, const char *view, int item)
+{
+  GtkStack *views = MR_DATASTORE_PAGE (page)->views;
+
+  if (view != NULL && gtk_stack_get_child_by_name (views, view) != NULL)
+    gtk_stack_set_visible_child_name (views, view);
 }
 
 static void
@@ -265,6 +278,7 @@ mr_datastore_page_class_init (MrDatastorePageClass *klass)
 
   G_OBJECT_CLASS (klass)->finalize = mr_datastore_page_finalize;
   MR_PAGE_CLASS (klass)->refresh = refresh;
+  MR_PAGE_CLASS (klass)->reveal = reveal;
 
   gtk_widget_class_set_template_from_resource (widget_class, MR_RESOURCES "/mr-datastore-page.ui");
   gtk_widget_class_bind_template_child (widget_class, MrDatastorePage, data_slot);
@@ -274,6 +288,7 @@ mr_datastore_page_class_init (MrDatastorePageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrDatastorePage, columns);
   gtk_widget_class_bind_template_child (widget_class, MrDatastorePage, profile);
   gtk_widget_class_bind_template_child (widget_class, MrDatastorePage, news);
+  gtk_widget_class_bind_template_child (widget_class, MrDatastorePage, views);
   gtk_widget_class_bind_template_child (widget_class, MrDatastorePage, paths_button);
   gtk_widget_class_bind_template_callback (widget_class, pick_paths);
   gtk_widget_class_bind_template_callback (widget_class, read_columns);

@@ -10,6 +10,8 @@
 #include "panels/mr-live-panel.h"
 #include "panels/mr-preview-panel.h"
 #include "panels/mr-run-button.h"
+#include "warehouse/mr-mapping-actions.h"
+#include "warehouse/mr-quality-view.h"
 
 struct _MrMappingPage
 {
@@ -20,7 +22,7 @@ struct _MrMappingPage
   GtkWidget *toggles;
   GtkToggleButton *show_editor;
   AdwBin *run_slot, *editor_slot, *preview_slot;
-  AdwBin *sql_slot, *how_slot, *live_slot, *runs_slot;
+  AdwBin *sql_slot, *how_slot, *live_slot, *runs_slot, *quality_slot;
 
   char *mapping;   /* what the parts were last given */
   char *component; /* (nullable) */
@@ -74,6 +76,8 @@ show_view (MrMappingPage *self)
     mr_how_page_set_mapping (get_part (self, self->how_slot, mr_how_page_new), self->mapping);
   if (is_wanted (self, self->live_slot))
     mr_live_panel_set_mapping (get_part (self, self->live_slot, mr_live_panel_new), self->mapping);
+  if (is_wanted (self, self->quality_slot) && adw_bin_get_child (self->quality_slot) == NULL)
+    adw_bin_set_child (self->quality_slot, mr_quality_view_new (MR_PAGE (self)));
   if (is_wanted (self, self->runs_slot))
     mr_history_panel_set_mapping (get_part (self, self->runs_slot, mr_history_panel_new),
                                   self->mapping);
@@ -112,6 +116,7 @@ mr_mapping_page_refresh (MrPage *page)
 
   mr_set_string (&self->mapping, mr_page_get_name (page));
   mr_canvas_show (get_canvas (self), mr_page_get_document (page), self->mapping);
+  mr_mapping_actions_update (page);
   if (!named)
     return;
   mr_run_button_set_mapping (get_part (self, self->run_slot, mr_run_button_new), self->mapping);
@@ -163,6 +168,7 @@ mr_mapping_page_class_init (MrMappingPageClass *klass)
   MR_PAGE_CLASS (klass)->reveal = mr_mapping_page_reveal;
   MR_PAGE_CLASS (klass)->accept = mr_mapping_page_accept;
 
+  mr_mapping_actions_install (widget_class);
   g_type_ensure (MR_TYPE_CANVAS_PANE);
   gtk_widget_class_set_template_from_resource (widget_class,
                                                MR_RESOURCES "/canvas/mr-mapping-page.ui");
@@ -177,6 +183,7 @@ mr_mapping_page_class_init (MrMappingPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, how_slot);
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, live_slot);
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, runs_slot);
+  gtk_widget_class_bind_template_child (widget_class, MrMappingPage, quality_slot);
   gtk_widget_class_bind_template_callback (widget_class, show_view);
 }
 

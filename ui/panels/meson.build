@@ -9,6 +9,7 @@ ui_sources += files(
   'mr-pulse.c',
   'mr-question.c',
   'mr-reading.c',
+  'mr-reject-links.c',
   'mr-remedy-button.c',
   'mr-repeat-dialog.c',
   'mr-report-view.c',

@@ -24,6 +24,7 @@ struct _MrHistoryPanel
   MrReportView *report_view;
   MrTimeChart *durations, *changes;
 
+  MrDocument *document;
   char *path; /* (nullable) */
   char *mapping;
   MrHistory *watcher;
@@ -117,7 +118,9 @@ bind_row (MrHistoryPanel *self, GtkListItem *item)
 static void
 show_report (gpointer owner, gpointer report, const GError *error, gpointer data)
 {
-  mr_report_view_show (MR_HISTORY_PANEL (owner)->report_view, report, error);
+  MrHistoryPanel *self = owner;
+
+  mr_report_view_show (self->report_view, self->document, report, error);
 }
 
 static void
@@ -277,6 +280,7 @@ mr_history_panel_dispose (GObject *object)
   g_clear_pointer (&self->path, g_free);
   g_clear_pointer (&self->mapping, g_free);
   g_clear_object (&self->items);
+  g_clear_object (&self->document);
   G_OBJECT_CLASS (mr_history_panel_parent_class)->dispose (object);
 }
 
@@ -319,6 +323,7 @@ mr_history_panel_new (MrDocument *document)
 {
   MrHistoryPanel *self = g_object_new (MR_TYPE_HISTORY_PANEL, NULL);
 
+  self->document = g_object_ref (document);
   self->path = g_strdup (mr_document_get_history_path (document));
   return GTK_WIDGET (self);
 }

@@ -158,6 +158,12 @@ describe_activity (MrJob *self)
                                                    : _ ("Running…"));
 }
 
+static gboolean
+has_rejected (MrJob *self)
+{
+  return self->news->counts.rejected > 0 && self->kind != MR_JOB_DRY_RUN;
+}
+
 static void
 collect_news (MrJob *self)
 {
@@ -168,6 +174,7 @@ collect_news (MrJob *self)
   gpointer failure;
 
   state->fraction = news->fraction;
+  state->rejected = has_rejected (self);
   state->failing = state->endless && g_hash_table_size (news->failures) > 0;
   state->steady = state->endless && (news->loaded || state->failing);
   take_summary (self, describe_activity (self));
@@ -268,6 +275,7 @@ tell_counts (MrJob *self)
   g_autofree char *duration = mr_duration_describe (self->state.ended - self->state.started);
 
   self->state.status = MR_STATUS_DONE;
+  self->state.rejected = has_rejected (self);
   if (self->state.endless)
     take_summary (self, g_strdup_printf (_ ("Stopped: %s"), counts));
   else if (self->kind == MR_JOB_DRY_RUN)

@@ -24,10 +24,11 @@ typedef struct
   gint64 ended;
   MrStatus status;
   const char *context;
-  char *summary;    /* a few words on the step under way, or on the result */
-  double fraction;  /* negative where it is unknown */
-  GString *details; /* the errors and the notices, a paragraph each */
-  MrRows *sample;   /* (nullable): rows in which a target differs */
+  char *summary;     /* a few words on the step under way, or on the result */
+  double fraction;   /* negative where it is unknown */
+  gboolean rejected; /* it has left rejects */
+  GString *details;  /* the errors and the notices, a paragraph each */
+  MrRows *sample;    /* (nullable): rows in which a target differs */
 
   gboolean endless;  /* it runs until it is stopped */
   gboolean steady;   /* and is past its first cycle */

@@ -3,6 +3,7 @@
 #include "base/mr-duration.h"
 #include "common/mr-code-view.h"
 #include "common/mr-format.h"
+#include "panels/mr-reject-links.h"
 #include "panels/mr-status-icon.h"
 
 struct _MrReportView
@@ -10,7 +11,7 @@ struct _MrReportView
   AdwBin parent_instance;
 
   GtkLabel *facts, *failure;
-  GtkBox *steps;
+  GtkBox *rejects, *steps;
 };
 
 G_DEFINE_FINAL_TYPE (MrReportView, mr_report_view, ADW_TYPE_BIN)
@@ -76,8 +77,23 @@ describe_facts (const MrReport *report)
                           _ (mr_strategy_get_spec (report->strategy)->title), report->context);
 }
 
+static void
+offer_rejects (MrReportView *self, MrDocument *document, const MrReport *report)
+{
+  gconstpointer mapping =
+      report != NULL && report->counts.rejected > 0
+          ? mr_project_get (mr_document_get_project (document), MR_OBJECT_MAPPING, report->mapping)
+          : NULL;
+  g_autoptr (GPtrArray) mappings = g_ptr_array_new ();
+
+  if (mapping != NULL)
+    g_ptr_array_add (mappings, (gpointer) mapping);
+  mr_reject_links_fill (self->rejects, document, mappings);
+}
+
 void
-mr_report_view_show (MrReportView *self, const MrReport *report, const GError *error)
+mr_report_view_show (MrReportView *self, MrDocument *document, const MrReport *report,
+                     const GError *error)
 {
   g_autofree char *facts = report != NULL ? describe_facts (report) : g_strdup ("");
   GError recorded = { .message = report != NULL ? report->error : NULL };
@@ -86,6 +102,7 @@ mr_report_view_show (MrReportView *self, const MrReport *report, const GError *e
   while ((old = gtk_widget_get_first_child (GTK_WIDGET (self->steps))) != NULL)
     gtk_box_remove (self->steps, old);
   gtk_label_set_text (self->facts, facts);
+  offer_rejects (self, document, report);
   mr_label_show_error (self->failure, recorded.message != NULL ? &recorded : error);
   for (guint i = 0; report != NULL && i < report->steps->len; i++)
     gtk_box_append (self->steps, step_new (report->steps->pdata[i]));
@@ -100,6 +117,7 @@ mr_report_view_class_init (MrReportViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrReportView, facts);
   gtk_widget_class_bind_template_child (widget_class, MrReportView, failure);
   gtk_widget_class_bind_template_child (widget_class, MrReportView, steps);
+  gtk_widget_class_bind_template_child (widget_class, MrReportView, rejects);
 }
 
 static void

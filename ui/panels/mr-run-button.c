@@ -3,6 +3,7 @@
 #include "base/mr-names.h"
 #include "common/mr-rows-grid.h"
 #include "panels/mr-job.h"
+#include "panels/mr-reject-links.h"
 #include "panels/mr-remedy-button.h"
 #include "panels/mr-repeat-dialog.h"
 #include "panels/mr-status-icon.h"
@@ -16,6 +17,7 @@ struct _MrRunButton
   GtkWidget *run_button, *stop_box, *stop_button, *stop_menu, *restart_button, *activity;
   AdwButtonContent *run_label;
   MrRemedyButton *remedy;
+  GtkBox *rejects;
   GtkMenuButton *result_button;
   GtkProgressBar *progress;
   GtkImage *icon;
@@ -48,6 +50,13 @@ show_result (MrRunButton *self, const MrJobState *state)
   mr_label_update (self->details, state->details->len > 0 ? state->details->str : state->summary);
   mr_remedy_button_offer (self->remedy, self->document, state->details->str);
   gtk_widget_set_visible (GTK_WIDGET (self->sample), state->sample != NULL);
+  if (state->rejected != gtk_widget_get_visible (GTK_WIDGET (self->rejects)))
+    {
+      g_autoptr (GPtrArray) load =
+          mr_run_list_mappings (mr_document_get_project (self->document), self->name);
+
+      mr_reject_links_fill (self->rejects, self->document, state->rejected ? load : NULL);
+    }
 }
 
 static void
@@ -132,6 +141,7 @@ refresh (MrRunButton *self)
 
   if (mapping == NULL)
     return;
+  gtk_widget_hide (GTK_WIDGET (self->rejects));
   watch (self, mr_job_find (self->document, self->name));
   realtime = is_realtime (self);
   endless = mr_job_is_running (self->job) && mr_job_get_state (self->job)->endless;
@@ -228,6 +238,7 @@ mr_run_button_class_init (MrRunButtonClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrRunButton, restart_button);
   gtk_widget_class_bind_template_child (widget_class, MrRunButton, run_label);
   gtk_widget_class_bind_template_child (widget_class, MrRunButton, remedy);
+  gtk_widget_class_bind_template_child (widget_class, MrRunButton, rejects);
   gtk_widget_class_bind_template_child (widget_class, MrRunButton, activity);
   gtk_widget_class_bind_template_child (widget_class, MrRunButton, result_button);
   gtk_widget_class_bind_template_child (widget_class, MrRunButton, progress);

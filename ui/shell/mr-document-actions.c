@@ -8,6 +8,7 @@
 #include "editors/mr-sql-dialog.h"
 #include "shell/mr-contexts-dialog.h"
 #include "shell/mr-object-dialogs.h"
+#include "warehouse/mr-patterns.h"
 
 static MrDocument *
 get_document (gpointer parent)
@@ -25,6 +26,12 @@ static void
 new_mapping (GtkWidget *parent, MrDocument *document)
 {
   mr_object_ask_new (parent, document, MR_OBJECT_MAPPING);
+}
+
+static void
+new_control (GtkWidget *parent, MrDocument *document)
+{
+  mr_object_ask_new (parent, document, MR_OBJECT_CONTROL);
 }
 
 static void
@@ -146,6 +153,9 @@ static const Action actions[] = {
   { "new-mapping", new_mapping, TRUE },
   { "new-from-sql", mr_sql_dialog_present, TRUE, TRUE },
   { "replicate", mr_replicate_dialog_present, TRUE, TRUE },
+  { "new-calendar", mr_calendar_ask, TRUE, TRUE },
+  { "new-cross-reference", mr_cross_reference_ask, TRUE, TRUE },
+  { "new-control", new_control, TRUE, TRUE },
   { "new-variable", new_variable, TRUE },
   { "contexts", mr_contexts_dialog_present },
   { "export", export_design },

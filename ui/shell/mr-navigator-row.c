@@ -24,6 +24,7 @@ show_add_button (MrNavigatorRow *self)
   } adders[MR_N_OBJECT_KINDS] = {
     [MR_OBJECT_CONNECTION] = { "doc.new-connection", N_ ("New Connection") },
     [MR_OBJECT_MAPPING] = { "doc.new-mapping", N_ ("New Mapping") },
+    [MR_OBJECT_CONTROL] = { "doc.new-control", N_ ("New Control") },
     [MR_OBJECT_VARIABLE] = { "doc.new-variable", N_ ("New Variable") },
   };
   MrObjectKind kind = self->item->kind;

@@ -140,6 +140,7 @@ void
 mr_object_ask_new (GtkWidget *parent, MrDocument *document, MrObjectKind kind)
 {
   const char *label = kind == MR_OBJECT_MAPPING    ? _ ("New Mapping")
+                      : kind == MR_OBJECT_CONTROL  ? _ ("New Control")
                       : kind == MR_OBJECT_VARIABLE ? _ ("New Variable")
                                                    : _ ("New Context");
 

@@ -5,6 +5,7 @@
 #include "editors/mr-mapping-page.h"
 #include "editors/mr-module-page.h"
 #include "shell/mr-variable-page.h"
+#include "warehouse/mr-control-page.h"
 
 MrPage *
 mr_pages_new (MrDocument *document, MrObjectKind kind, const char *name)
@@ -13,6 +14,8 @@ mr_pages_new (MrDocument *document, MrObjectKind kind, const char *name)
     {
     case MR_OBJECT_CONNECTION:
       return mr_connection_page_new (document, name);
+    case MR_OBJECT_CONTROL:
+      return mr_control_page_new (document, name);
     case MR_OBJECT_DATASTORE:
       return mr_datastore_page_new (document, name);
     case MR_OBJECT_MAPPING:

@@ -1,6 +1,7 @@
 #include "shell/mr-variable-page.h"
 
 #include "common/mr-property-rows.h"
+#include "warehouse/mr-query-group.h"
 
 struct _MrVariablePage
 {
@@ -67,11 +68,13 @@ mr_variable_page_constructed (GObject *object)
   self->values = MR_PROPERTY_ROWS (mr_property_rows_new (document, mr_property_edit_page, self));
   for (const MrPropertySpec *spec = mr_object_kind_get_specs (MR_OBJECT_VARIABLE);
        spec->name != NULL; spec++)
-    mr_property_rows_add (self->general, spec, spec->kind == MR_PROPERTY_TYPE ? types : NULL);
+    if (spec->kind != MR_PROPERTY_SQL)
+      mr_property_rows_add (self->general, spec, spec->kind == MR_PROPERTY_TYPE ? types : NULL);
   g_object_set (self->values, "title", _ ("Values"), "description",
                 _ ("A context without a value uses that of the default context."), NULL);
   adw_preferences_page_add (page, ADW_PREFERENCES_GROUP (self->general));
   adw_preferences_page_add (page, ADW_PREFERENCES_GROUP (self->values));
+  adw_preferences_page_add (page, ADW_PREFERENCES_GROUP (mr_query_group_new (MR_PAGE (self))));
   adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (page));
 }
 

@@ -140,6 +140,37 @@ mr_choose_types (MrSubject *subject)
   return entries;
 }
 
+static GPtrArray *
+choose_own_columns (MrSubject *subject, guint kinds)
+{
+  const GArray *columns = mr_subject_get_node (subject)->columns;
+  GPtrArray *entries = mr_entries_new ();
+
+  for (guint i = 0; i < columns->len; i++)
+    {
+      const MrScopeColumn *column = &g_array_index (columns, MrScopeColumn, i);
+
+      if ((kinds & (1U << column->type.kind)) != 0)
+        mr_entries_add (entries, (int) i, column->name, NULL)->note =
+            mr_type_to_string (column->type);
+    }
+  mr_entries_add (entries, MR_CHOICE_NONE, _ ("None"), NULL);
+  return entries;
+}
+
+GPtrArray *
+mr_choose_times (MrSubject *subject)
+{
+  return choose_own_columns (subject, 1U << MR_KIND_DATE | 1U << MR_KIND_TIMESTAMP
+                                          | 1U << MR_KIND_TIMESTAMPTZ);
+}
+
+GPtrArray *
+mr_choose_flags (MrSubject *subject)
+{
+  return choose_own_columns (subject, 1U << MR_KIND_BOOLEAN);
+}
+
 static void
 add_column (GPtrArray *entries, const GArray *columns, guint index)
 {

@@ -18,6 +18,9 @@ GPtrArray *mr_choose_outputs (MrSubject *subject);
 GPtrArray *mr_choose_recursions (MrSubject *subject);
 GPtrArray *mr_choose_strategies (MrSubject *subject);
 GPtrArray *mr_choose_types (MrSubject *subject);
+/* Among the subject's own columns: dates and timestamps, and booleans. */
+GPtrArray *mr_choose_times (MrSubject *subject);
+GPtrArray *mr_choose_flags (MrSubject *subject);
 
 /* The MrScopeColumn in @columns, with their indexes as ids. */
 GPtrArray *mr_choose_columns (const GArray *columns);

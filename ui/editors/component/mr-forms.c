@@ -1,7 +1,10 @@
 #include "editors/component/mr-forms.h"
 
 #include "editors/component/mr-column-list.h"
+#include "editors/component/mr-form-section.h"
 #include "editors/component/mr-item-list.h"
+#include "editors/component/mr-kept-columns.h"
+#include "editors/component/mr-module-fields.h"
 #include "editors/component/mr-pick-field.h"
 #include "editors/component/mr-port-list.h"
 #include "editors/component/mr-switch-field.h"
@@ -28,6 +31,14 @@ static const MrWording join_types[] = {
 static const MrWording lookup_multiples[] = {
   { "error", N_ ("Stop the run"), N_ ("A row with several matches in {1} is an error.") },
   { "first", N_ ("Take the first"), N_ ("The order below says which match is the first.") },
+  { 0 },
+};
+
+static const MrWording bad_rows[] = {
+  { "fail", N_ ("Stop the run"),
+    N_ ("A value that is missing or does not fit its column fails the load.") },
+  { "reject", N_ ("Reject the row"),
+    N_ ("A row with a value that is missing or does not fit its column is a reject.") },
   { 0 },
 };
 
@@ -170,7 +181,8 @@ static const MrItemsSpec rows = {
 };
 
 /* One field. A property that has nothing else here gets the control of its kind. */
-typedef struct
+typedef struct _Part Part;
+struct _Part
 {
   const char *property;
   MrWriting writing;
@@ -178,38 +190,66 @@ typedef struct
   MrChoicesFunc choices;
   const char *placeholder; /* with @choices: it can be typed too */
   const MrItemsSpec *items;
-  gboolean columns;
-} Part;
+  GtkWidget *(*create) (MrSubject *subject);
+  const char *title;  /* of one of these two: */
+  const char *action; /* a button */
+  const Part *parts;  /* a section, of MAX_PARTS */
+};
 
-#define MAX_PARTS 6
+#define MAX_PARTS 12
+
+static const Part time_parts[MAX_PARTS] = {
+  { "dated-by", .choices = mr_choose_times },
+  { "retention", .placeholder = N_ ("For ever") },
+  { "since", .placeholder = N_ ("YYYY-MM-DD") },
+  { .title = N_ ("Backfill…"), .action = "mapping.backfill" },
+};
+static const Part audit_parts[MAX_PARTS] = {
+  { MR_DATASTORE_PREFIX "bad-rows", .wordings = bad_rows },
+  { MR_DATASTORE_PREFIX "reject-limit", .placeholder = N_ ("No limit") },
+  { "audit" },
+};
+static const Part procedure_parts[MAX_PARTS] = {
+  { "before", MR_WRITES_NATIVE },
+  { "after", MR_WRITES_NATIVE },
+};
+static const Part dimension_parts[MAX_PARTS] = {
+  { .title = N_ ("Infer Members From Facts…"), .action = "mapping.infer" },
+};
 
 static const Part forms[MR_N_COMPONENT_KINDS][MAX_PARTS] = {
-  [MR_COMPONENT_SOURCE] = { { "datastore", .choices = mr_choose_datastores }, { .columns = TRUE }, },
+  [MR_COMPONENT_SOURCE] = { { "datastore", .choices = mr_choose_datastores }, { .create = mr_column_list_new }, },
   [MR_COMPONENT_TARGET] = { { "datastore", .choices = mr_choose_datastores, .placeholder = N_ ("connection.table") },
                             { .items = &mapped_columns },
+                            { .create = mr_kept_columns_new },
                             { "key", .placeholder = N_ ("Automatic") },
                             { "module", .choices = mr_choose_integrate_modules },
+                            { .create = mr_module_fields_new },
                             { .items = &winner_order },
-                            { "scope", MR_WRITES_SCOPE }, },
+                            { "scope", MR_WRITES_SCOPE },
+                            { .title = N_ ("Rejects and audit"), .parts = audit_parts },
+                            { .title = N_ ("Retention and backfill"), .parts = time_parts },
+                            { .title = N_ ("Procedures"), .parts = procedure_parts },
+                            { .title = N_ ("Early facts"), .parts = dimension_parts }, },
   [MR_COMPONENT_FILTER] = { { "condition", MR_WRITES_CONDITION } },
   [MR_COMPONENT_EXPRESSION] = { { .items = &computed_columns }, { "keep" } },
   [MR_COMPONENT_JOIN] = { { "type", .wordings = join_types }, { "condition", MR_WRITES_MATCH } },
-  [MR_COMPONENT_LOOKUP] = { { "condition", MR_WRITES_MATCH }, { "at", .placeholder = N_ ("Any time") }, { "multiple", .wordings = lookup_multiples }, { .items = &first_order }, },
+  [MR_COMPONENT_LOOKUP] = { { "condition", MR_WRITES_MATCH }, { "at" }, { "multiple", .wordings = lookup_multiples }, { .items = &first_order }, },
   [MR_COMPONENT_AGGREGATE] = { { .items = &groups }, { .items = &summaries }, { "having", MR_WRITES_SUMMARY }, },
   [MR_COMPONENT_DISTINCT] = { { .items = &distinct_columns }, { .items = &distinct_groups }, { .items = &first_order }, },
-  [MR_COMPONENT_SET] = { { "operation", .wordings = set_operations }, { "match", .wordings = set_matches }, { .columns = TRUE }, },
+  [MR_COMPONENT_SET] = { { "operation", .wordings = set_operations }, { "match", .wordings = set_matches }, { .create = mr_column_list_new }, },
   [MR_COMPONENT_WINDOW] = { { .items = &window_columns } },
   [MR_COMPONENT_SORT] = { { .items = &sort_order }, { "limit", .placeholder = N_ ("All rows") }, { "offset", .placeholder = N_ ("None") }, },
   [MR_COMPONENT_SPLIT] = { { .items = &branches }, { "match", .wordings = split_matches } },
   [MR_COMPONENT_PIVOT] = { { .items = &groups }, { "on" }, { "value", MR_WRITES_SUMMARY }, { .items = &pivot_columns }, },
   [MR_COMPONENT_UNPIVOT] = { { .items = &unpivot_columns }, { "name-column" }, { "value-column" }, { "keep-nulls" }, },
-  [MR_COMPONENT_REUSE] = { { "mapping", .choices = mr_choose_reusable_mappings }, { .columns = TRUE }, },
+  [MR_COMPONENT_REUSE] = { { "mapping", .choices = mr_choose_reusable_mappings }, { .create = mr_column_list_new }, },
   [MR_COMPONENT_INPUT] = { { .items = &declared_columns } },
   [MR_COMPONENT_OUTPUT] = { { .items = &mapped_columns } },
   [MR_COMPONENT_NATIVE] = { { "connection", .choices = mr_choose_connections }, { "sql", MR_WRITES_NATIVE }, { .items = &declared_columns }, },
   [MR_COMPONENT_VALUES] = { { .items = &named_columns }, { .items = &rows } },
-  [MR_COMPONENT_RECURSIVE] = { { "operation", .wordings = recursive_operations }, { .columns = TRUE }, },
-  [MR_COMPONENT_PREVIOUS] = { { "of", .choices = mr_choose_recursions }, { .columns = TRUE } },
+  [MR_COMPONENT_RECURSIVE] = { { "operation", .wordings = recursive_operations }, { .create = mr_column_list_new }, },
+  [MR_COMPONENT_PREVIOUS] = { { "of", .choices = mr_choose_recursions }, { .create = mr_column_list_new } },
 };
 
 static GtkWidget *
@@ -230,18 +270,47 @@ make_property_field (MrSubject *subject, const Part *part)
                             part->placeholder != NULL ? _ (part->placeholder) : NULL);
 }
 
-static void
-add_component_fields (GtkBox *form, MrSubject *subject, const Part *parts)
+static gboolean
+is_any_set (MrSubject *subject, const Part *parts)
 {
-  gtk_box_append (
-      form, mr_text_field_new (subject, (MrSlot){ MR_SLOT_NAME, -1 }, _ ("Name"), NULL, NULL));
+  for (const Part *part = parts; part < parts + MAX_PARTS && part->property != NULL; part++)
+    {
+      g_autofree char *value = mr_subject_dup_value (subject, MR_PROPERTY_SLOT (part->property));
+
+      if (*value != '\0'
+          && g_strcmp0 (value, mr_subject_get_spec (subject, part->property)->fallback) != 0)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+static void
+add_parts (GtkBox *form, MrSubject *subject, gconstpointer data)
+{
+  const Part *parts = data;
+
   for (const Part *part = parts; part < parts + MAX_PARTS; part++)
     if (part->property != NULL)
       gtk_box_append (form, make_property_field (subject, part));
     else if (part->items != NULL)
       gtk_box_append (form, mr_item_list_new (subject, part->items));
-    else if (part->columns)
-      gtk_box_append (form, mr_column_list_new (subject));
+    else if (part->create != NULL)
+      gtk_box_append (form, part->create (subject));
+    else if (part->action != NULL)
+      gtk_box_append (form, g_object_new (GTK_TYPE_BUTTON, "label", _ (part->title), "action-name",
+                                          part->action, NULL));
+    else if (part->parts != NULL)
+      gtk_box_append (form, mr_form_section_new (subject, _ (part->title),
+                                                 is_any_set (subject, part->parts), add_parts,
+                                                 part->parts));
+}
+
+static void
+add_component_fields (GtkBox *form, MrSubject *subject, const Part *parts)
+{
+  gtk_box_append (
+      form, mr_text_field_new (subject, (MrSlot){ MR_SLOT_NAME, -1 }, _ ("Name"), NULL, NULL));
+  add_parts (form, subject, parts);
   gtk_box_append (form, mr_port_list_new (subject));
 }
 

@@ -16,6 +16,7 @@ struct _MrSubject
   char *next_name; /* while the component is being renamed */
   MrAnalysis *analysis;
   const MrNode *node;
+  MrModule *module; /* (nullable) */
   gboolean gone;
 
   MrSlot typed_slot;
@@ -43,6 +44,10 @@ follow_document (MrSubject *self)
       earlier = g_steal_pointer (&self->analysis);
       self->analysis = mr_analysis_ref (analysis);
       self->node = node;
+      g_clear_pointer (&self->module, mr_module_unref);
+      if (node != NULL && node->component->kind == MR_COMPONENT_TARGET)
+        self->module = mr_module_find (mr_analysis_get_project (analysis),
+                                       mr_component_get (node->component, "module"), NULL);
       mr_set_string (&self->component, node != NULL ? node->component->name : NULL);
     }
   g_signal_emit (self, changed_signal, 0);
@@ -62,6 +67,7 @@ mr_subject_finalize (GObject *object)
 
   g_object_unref (self->document);
   g_clear_pointer (&self->analysis, mr_analysis_unref);
+  g_clear_pointer (&self->module, mr_module_unref);
   g_free (self->mapping);
   g_free (self->component);
   g_free (self->typed);
@@ -142,6 +148,12 @@ mr_subject_get_node (MrSubject *self)
   return self->node;
 }
 
+MrModule *
+mr_subject_get_module (MrSubject *self)
+{
+  return self->module;
+}
+
 const MrItem *
 mr_subject_get_item (MrSubject *self, int index)
 {
@@ -157,9 +169,24 @@ get_properties (MrSubject *self)
                             : mr_analysis_get_mapping (self->analysis)->object.properties;
 }
 
+/* Returns: (nullable): what follows @prefix. */
+static const char *
+strip (const char *property, const char *prefix)
+{
+  return g_str_has_prefix (property, prefix) ? property + strlen (prefix) : NULL;
+}
+
 const MrPropertySpec *
 mr_subject_get_spec (MrSubject *self, const char *property)
 {
+  const char *option = strip (property, MR_OPTION_PREFIX);
+  const char *setting = strip (property, MR_DATASTORE_PREFIX);
+
+  if (option != NULL)
+    return self->module != NULL ? mr_property_spec_find (self->module->options, option, NULL)
+                                : NULL;
+  if (setting != NULL)
+    return mr_property_spec_find (mr_object_kind_get_specs (MR_OBJECT_DATASTORE), setting, NULL);
   return mr_property_spec_find (mr_properties_get_specs (get_properties (self)), property, NULL);
 }
 
@@ -207,6 +234,24 @@ is_typing (MrSubject *self, MrSlot slot)
          && g_strcmp0 (slot.property, self->typed_slot.property) == 0;
 }
 
+static const char *
+get_property (MrSubject *self, const char *property)
+{
+  const char *option = strip (property, MR_OPTION_PREFIX);
+  const char *setting = strip (property, MR_DATASTORE_PREFIX);
+  const MrPropertySpec *spec = mr_subject_get_spec (self, property);
+  const MrItem *item;
+
+  if (option == NULL && setting == NULL)
+    return mr_properties_get (get_properties (self), property);
+  if (setting != NULL && self->node->datastore != NULL)
+    return mr_object_get (self->node->datastore, setting);
+  for (int i = 0; option != NULL && (item = mr_subject_get_item (self, i)) != NULL; i++)
+    if (item->role == MR_ITEM_OPTION && mr_name_equal (item->name, option))
+      return item->text;
+  return spec != NULL ? spec->fallback : NULL;
+}
+
 char *
 mr_subject_dup_value (MrSubject *self, MrSlot slot)
 {
@@ -218,7 +263,7 @@ mr_subject_dup_value (MrSubject *self, MrSlot slot)
   switch (slot.kind)
     {
     case MR_SLOT_PROPERTY:
-      value = mr_properties_get (get_properties (self), slot.property);
+      value = get_property (self, slot.property);
       break;
     case MR_SLOT_PORT:
       if (slot.index < (int) self->node->component->inputs->len)
@@ -255,6 +300,30 @@ edit_column (MrSubject *self, MrEdit *edit, MrSlot slot, const char *value, GErr
 }
 
 static gboolean
+edit_property (MrSubject *self, MrEdit *edit, const char *property, const char *value,
+               GError **error)
+{
+  const MrPropertySpec *spec = mr_subject_get_spec (self, property);
+  const char *setting = strip (property, MR_DATASTORE_PREFIX);
+  g_autofree char *normal = NULL;
+
+  if (spec == NULL)
+    return mr_fail (error, MR_ERROR_NOT_FOUND, _ ("The module no longer has this option."));
+  if (setting != NULL && self->node->datastore == NULL)
+    return mr_fail (error, MR_ERROR_INVALID, _ ("Name the target’s table first."));
+  if (setting != NULL)
+    return mr_edit_set_property (edit, MR_OBJECT_DATASTORE, self->node->datastore->object.name,
+                                 setting, value, error);
+  if (spec->kind == MR_PROPERTY_MODULE)
+    return mr_workspace_set_target_module (edit, self->mapping, self->component, value, error);
+  if (strip (property, MR_OPTION_PREFIX) != NULL && *value != '\0'
+      && (normal = mr_property_spec_normalize (spec, value, error)) == NULL)
+    return FALSE;
+  return mr_edit_set_component (edit, self->mapping, self->component, property,
+                                normal != NULL ? normal : value, error);
+}
+
+static gboolean
 edit_value (MrSubject *self, MrEdit *edit, MrSlot slot, const char *value, GError **error)
 {
   const char *mapping = self->mapping, *component = self->component;
@@ -265,9 +334,7 @@ edit_value (MrSubject *self, MrEdit *edit, MrSlot slot, const char *value, GErro
     case MR_SLOT_PROPERTY:
       if (component == NULL)
         return mr_edit_set_property (edit, MR_OBJECT_MAPPING, mapping, slot.property, value, error);
-      if (mr_subject_get_spec (self, slot.property)->kind == MR_PROPERTY_MODULE)
-        return mr_workspace_set_target_module (edit, mapping, component, value, error);
-      return mr_edit_set_component (edit, mapping, component, slot.property, value, error);
+      return edit_property (self, edit, slot.property, value, error);
     case MR_SLOT_PORT:
       return *value != '\0' ? mr_edit_link (edit, mapping, value, component, index, error)
                             : mr_edit_unlink (edit, mapping, component, index, error);

@@ -2,6 +2,11 @@
 #pragma once
 
 #include "common/mr-document.h"
+#include "km/mr-module.h"
+
+/* With these, a target's properties include its module's options and those of its datastore. */
+#define MR_OPTION_PREFIX "option."
+#define MR_DATASTORE_PREFIX "datastore."
 
 typedef enum
 {
@@ -40,6 +45,8 @@ const MrAnalysis *mr_subject_get_analysis (MrSubject *self);
 const char *mr_subject_get_mapping_name (MrSubject *self);
 /* Returns: (nullable): NULL for the mapping itself. */
 const MrNode *mr_subject_get_node (MrSubject *self);
+/* Returns: (nullable): the integrate module of a target. */
+MrModule *mr_subject_get_module (MrSubject *self);
 const MrItem *mr_subject_get_item (MrSubject *self, int index);
 const MrPropertySpec *mr_subject_get_spec (MrSubject *self, const char *property);
 /* Returns: (nullable): the first problem there. A NULL property finds those of the whole. */
