@@ -337,6 +337,8 @@ mr_loader_acknowledge (MrLoader *self, gint64 patience, GError **error)
                               patience, &failure)
       && mr_logs_acknowledge (self->follow.logs, patience >= G_TIME_SPAN_SECOND, &failure))
     return TRUE;
+  /* The next call will need what this one has cached. */
+  self->cycled = g_get_monotonic_time ();
   /* The connection may be lost, and no cycle would find that out. */
   if (failure->code == MR_ERROR_TRANSIENT)
     mr_loader_close (self);

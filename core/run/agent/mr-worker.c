@@ -14,7 +14,8 @@
 
 #define TICK_MS 250
 #define TICKS_PER_BEAT 4
-#define TICKS_PER_TRIM 28
+#define TICKS_PER_TRIM 20
+#define TRIMS_AFTER_WORK 12
 #define BULK_NICENESS 5
 
 typedef struct
@@ -24,7 +25,8 @@ typedef struct
   MrProject *project; /* (nullable) */
   GHashTable *shifts; /* a job's name -> MrShift */
   guint n_ticks;
-  gboolean worked, had_worked; /* since memory was last given back, and in the time before */
+  gboolean worked;
+  guint n_trims; /* that are still to come */
 } Worker;
 
 static void
@@ -81,11 +83,12 @@ tick (gpointer data)
     mr_channel_send (self->channel, "beat", mr_body_new (""));
   /* What a first load took would otherwise stay with the process for months. Jobs free their caches
    * only some time after their work. */
-  if (self->n_ticks % TICKS_PER_TRIM == 0 && (self->worked || self->had_worked))
+  self->n_trims = self->worked ? TRIMS_AFTER_WORK : self->n_trims;
+  self->worked = FALSE;
+  if (self->n_ticks % TICKS_PER_TRIM == 0 && self->n_trims > 0)
     {
       malloc_trim (0);
-      self->had_worked = self->worked;
-      self->worked = FALSE;
+      self->n_trims--;
     }
   return G_SOURCE_CONTINUE;
 }
