@@ -10,9 +10,11 @@ static const MrOption settings[] = {
   { "connection", "CONN", N_ ("Run --sql in this database") },
   { "variable", "VAR", N_ ("Refresh this variable, or set it to --value") },
   { "workflow", "W", N_ ("Run this workflow") },
+  { "action", "A", N_ ("Invoke this action") },
   { "fail", "MESSAGE", N_ ("Fail with this message; for use with --when") },
   { "sql", "TEXT", N_ ("The statements") },
   { "value", "EXPR", N_ ("The variable's new value") },
+  { "parameters", "LIST", N_ ("The action's parameters, as after SELECT") },
   { "strategy", "S", N_ ("Load with this strategy") },
   { "after", "A,B", N_ ("Wait for these steps; with '', for none") },
   { "when", "EXPR", N_ ("Skip the step unless this is true") },
@@ -144,7 +146,7 @@ run (MrCli *cli, GError **error)
   if (is_new && self.kind == MR_N_WORK_KINDS)
     return mr_fail (error, MR_ERROR_USAGE,
                     _ ("Say what the new step “%s” does, with --mapping, --group, --connection, "
-                       "--variable, --workflow or --fail."),
+                       "--variable, --workflow, --action or --fail."),
                     self.step);
   if (is_new ? mr_edit_add_step (cli->edit, self.workflow, self.kind, self.step, error) == NULL
              : self.kind != MR_N_WORK_KINDS

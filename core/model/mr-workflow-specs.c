@@ -115,6 +115,20 @@ static const MrPropertySpec workflow_specs[] = {
   { 0 },
 };
 
+static const MrPropertySpec action_specs[] = {
+  { .name = "action",
+    .kind = MR_PROPERTY_ACTION,
+    .title = N_ ("Action"),
+    .help = N_ ("The action that is invoked.") },
+  { .name = "parameters",
+    .kind = MR_PROPERTY_EXPRESSION,
+    .title = N_ ("Parameters"),
+    .help =
+        N_ ("The row that it gets, as after SELECT: var('why') AS error, current_date AS day.") },
+  COMMON_SPECS,
+  { 0 },
+};
+
 static const MrPropertySpec fail_specs[] = {
   { .name = "message",
     .title = N_ ("Message"),
@@ -132,6 +146,7 @@ mr_work_kind_get_spec (MrWorkKind kind)
     [MR_WORK_SQL] = { "sql", N_ ("Run SQL"), sql_specs },
     [MR_WORK_VARIABLE] = { "variable", N_ ("Set a Variable"), variable_specs },
     [MR_WORK_WORKFLOW] = { "workflow", N_ ("Run a Workflow"), workflow_specs },
+    [MR_WORK_ACTION] = { "action", N_ ("Invoke an Action"), action_specs },
     [MR_WORK_FAIL] = { "fail", N_ ("Fail"), fail_specs },
   };
 

@@ -20,6 +20,7 @@ typedef enum
   MR_WORK_SQL,      /* connection, sql, transaction */
   MR_WORK_VARIABLE, /* variable, value (unset: its query) */
   MR_WORK_WORKFLOW, /* workflow */
+  MR_WORK_ACTION,   /* action, parameters */
   MR_WORK_FAIL,     /* message */
   MR_N_WORK_KINDS,
 } MrWorkKind;

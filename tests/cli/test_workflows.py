@@ -179,6 +179,24 @@ class Running(WorkflowCase):
         self.millrace("run", "w")
         self.assertEqual(self.notes(), ["c"])
 
+    def test_actions_keep_their_key(self):
+        self.millrace("variable", "why", "")
+        self.write("tell.sh", 'echo "$MILLRACE_IDEMPOTENCY_KEY" >> calls; test -e open')
+        self.millrace("action", "tell", "command", "--command", "sh tell.sh")
+        self.millrace("action", "keep", "sql", "--connection", "log", "--sql", "INSERT INTO log VALUES (:error)")
+        self.millrace("action", "again", "workflow", "--workflow", "w")
+        self.fails("step", "w", "s", "--action", "again", saying="runs a workflow")
+        self.step("call", "--action", "tell", "--retries", "1", "--back-off", "1ms")
+        self.step("alarm", "--action", "keep", "--parameters", "var('why') AS error", "--catches", "*", "--error-into", "why")
+        self.fails("run", "w", saying="Action “tell” failed")
+        self.write("open", "")
+        self.millrace("run", "w", "--resume")
+        self.millrace("run", "w")
+        keys = (self.folder / "calls").read_text().split()
+        self.assertEqual([key == keys[0] for key in keys], [True, True, True, False])
+        (note,) = self.notes()
+        self.assertIn("Action “tell” failed", note)
+
     def test_resume_within_a_nested_workflow(self):
         self.millrace("variable", "v", "0", "--type", "integer")
         self.millrace("workflow", "inner")

@@ -3,6 +3,7 @@
 
 #include "drivers/mr-location.h"
 #include "model/mr-dependency.h"
+#include "run/alerts/mr-action.h"
 #include "run/mr-query.h"
 #include "run/mr-variables.h"
 
@@ -46,7 +47,13 @@ mr_workflow_step_list_files (const MrWorkflowStep *step, const MrProject *projec
 {
   g_autoptr (GPtrArray) mappings = mr_workflow_step_list_mappings (step, project, NULL);
   GPtrArray *files = g_ptr_array_new_with_free_func (g_free);
+  const MrObject *action =
+      step->kind == MR_WORK_ACTION
+          ? mr_project_find (project, MR_OBJECT_ACTION, mr_workflow_step_get_subject (step), NULL)
+          : NULL;
 
+  if (action != NULL && mr_action_get_type (action) == MR_ACTION_SQL)
+    add_file (project, mr_object_get (action, "connection"), context, files);
   if (step->kind == MR_WORK_SQL)
     add_file (project, mr_workflow_step_get_subject (step), context, files);
   for (guint m = 0; mappings != NULL && m < mappings->len; m++)
@@ -71,6 +78,8 @@ mr_workflow_step_dup_query (const MrWorkflowStep *step, const char *property)
 
   if (text == NULL)
     return NULL;
+  if (g_str_equal (property, "parameters"))
+    return g_strconcat ("SELECT\n", text, NULL);
   return g_strdup_printf (g_str_equal (property, "when") ? "SELECT 1 AS met WHERE (\n%s\n)"
                                                          : "SELECT (\n%s\n) AS value",
                           text);
@@ -81,7 +90,7 @@ mr_workflow_step_dup_query (const MrWorkflowStep *step, const char *property)
 #define RELAY(name, Type)                                                                          \
   static void relay_##name (const Type *news, gpointer data)                                       \
   {                                                                                                \
-    MrWorkflowRun *run = ((MrAttempt *) data)->run;                                                \
+    MrWorkflowRun *run = ((MrStepTry *) data)->run;                                                \
     g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&run->lock);                             \
     if (run->options->callbacks.name != NULL)                                                      \
       run->options->callbacks.name (news, run->options->callbacks.data);                           \
@@ -95,7 +104,7 @@ RELAY (report, MrReport)
 static gboolean
 relay_admit (MrSession *session, gpointer data, GError **error)
 {
-  MrWorkflowRun *run = ((MrAttempt *) data)->run;
+  MrWorkflowRun *run = ((MrStepTry *) data)->run;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&run->lock);
 
   return run->options->callbacks.admit == NULL
@@ -105,7 +114,7 @@ relay_admit (MrSession *session, gpointer data, GError **error)
 static void
 count_report (const MrReport *report, gpointer data)
 {
-  MrAttempt *self = data;
+  MrStepTry *self = data;
   MrCounts *total = &self->run->report->counts;
 
   relay_report (report, data);
@@ -126,7 +135,7 @@ count_report (const MrReport *report, gpointer data)
 static void
 take_widened (const MrProject *before, const MrProject *after, gpointer data)
 {
-  MrWorkflowRun *run = ((MrAttempt *) data)->run;
+  MrWorkflowRun *run = ((MrStepTry *) data)->run;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&run->lock);
   g_autoptr (GArray) changes = mr_project_diff (before, after);
   g_autoptr (MrProject) old = run->project;
@@ -145,13 +154,13 @@ copy_variable (gpointer name, gpointer text, gpointer table)
   g_hash_table_insert (table, g_strdup (name), g_strdup (text));
 }
 
-MrAttempt *
-mr_attempt_new (MrWorkflowRun *run, const MrWorkflowStep *step, const char *path)
+MrStepTry *
+mr_step_try_new (MrWorkflowRun *run, const MrWorkflowStep *step, const char *path)
 {
-  MrAttempt *self = g_new (MrAttempt, 1);
+  MrStepTry *self = g_new (MrStepTry, 1);
 
-  *self = (MrAttempt){
-    run, step, path, FALSE, g_cancellable_new (), mr_project_ref (run->project), *run->options
+  *self = (MrStepTry){
+    run, step, path, NULL, FALSE, g_cancellable_new (), mr_project_ref (run->project), *run->options
   };
   self->options.variables = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   g_hash_table_foreach (run->variables, copy_variable, self->options.variables);
@@ -170,7 +179,7 @@ mr_attempt_new (MrWorkflowRun *run, const MrWorkflowStep *step, const char *path
 }
 
 void
-mr_attempt_free (MrAttempt *self)
+mr_step_try_free (MrStepTry *self)
 {
   g_object_unref (self->cancellable);
   mr_project_unref (self->project);
@@ -181,7 +190,7 @@ mr_attempt_free (MrAttempt *self)
 }
 
 static gboolean
-test_condition (MrAttempt *self, GError **error)
+test_condition (MrStepTry *self, GError **error)
 {
   g_autofree char *sql = mr_workflow_step_dup_query (self->step, "when");
   g_autoptr (MrRows) rows = NULL;
@@ -197,7 +206,7 @@ test_condition (MrAttempt *self, GError **error)
 }
 
 static gboolean
-load (MrAttempt *self, GError **error)
+load (MrStepTry *self, GError **error)
 {
   g_autoptr (GPtrArray) mappings =
       mr_workflow_step_list_mappings (self->step, self->project, error);
@@ -222,7 +231,7 @@ is_named (gpointer key, gpointer value, gpointer name)
 }
 
 static gboolean
-set_variable (MrAttempt *self, GError **error)
+set_variable (MrStepTry *self, GError **error)
 {
   const MrVariable *variable = mr_project_find (self->project, MR_OBJECT_VARIABLE,
                                                 mr_workflow_step_get_subject (self->step), error);
@@ -255,7 +264,33 @@ set_variable (MrAttempt *self, GError **error)
 }
 
 static gboolean
-do_work (MrAttempt *self, GError **error)
+invoke (MrStepTry *self, GError **error)
+{
+  static const char *const none[] = { NULL };
+  const MrObject *action = mr_project_find (self->project, MR_OBJECT_ACTION,
+                                            mr_workflow_step_get_subject (self->step), error);
+  g_autofree char *sql = mr_workflow_step_dup_query (self->step, "parameters");
+  g_autoptr (MrRows) rows = NULL;
+  g_autoptr (GVariant) row = NULL;
+
+  if (action == NULL
+      || (sql != NULL
+          && (rows = mr_query (self->project, self->step->name, sql, 1, &self->options,
+                               self->cancellable, error))
+                 == NULL))
+    return FALSE;
+  if (rows != NULL && (rows->more || rows->rows->n_rows == 0))
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _ ("Its parameters must be exactly one row. For a call for each of many rows, "
+                       "declare a condition."));
+  row =
+      rows != NULL ? mr_row_new (rows->fields, rows->rows->values) : mr_row_from_pairs (none, none);
+  return mr_action_perform (self->project, action, &(MrCall){ .id = self->key, .row = row },
+                            &self->options, self->cancellable, error);
+}
+
+static gboolean
+do_work (MrStepTry *self, GError **error)
 {
   const char *subject = mr_workflow_step_get_subject (self->step);
   const MrWorkflow *inner;
@@ -267,7 +302,10 @@ do_work (MrAttempt *self, GError **error)
       return load (self, error);
     case MR_WORK_SQL:
       self->skipped = self->options.dry_run;
-      return self->skipped || mr_attempt_run_sql (self, error);
+      return self->skipped || mr_step_try_run_sql (self, error);
+    case MR_WORK_ACTION:
+      self->skipped = self->options.dry_run;
+      return self->skipped || invoke (self, error);
     case MR_WORK_VARIABLE:
       return set_variable (self, error);
     case MR_WORK_WORKFLOW:
@@ -279,7 +317,7 @@ do_work (MrAttempt *self, GError **error)
 }
 
 void
-mr_attempt_make (MrAttempt *self)
+mr_step_try_make (MrStepTry *self)
 {
   if (test_condition (self, &self->failure) && (self->skipped || do_work (self, &self->failure)))
     return;

@@ -2,6 +2,7 @@
 #include "run/workflow/mr-workflow-private.h"
 
 #include "model/mr-analysis.h"
+#include "run/alerts/mr-action.h"
 #include "run/mr-query.h"
 
 static gboolean
@@ -18,6 +19,20 @@ check_query (const MrProject *project, const MrWorkflowStep *step, const char *p
   cause = mr_error_get_place (failure).line > 0 ? strstr (failure->message, ": ") : NULL;
   return mr_fail (error, failure->code, _ ("Its “%s”: %s"), property,
                   cause != NULL ? cause + 2 : failure->message);
+}
+
+/* A workflow behind an action would escape the search for cycles. */
+static gboolean
+check_action (const MrProject *project, const MrWorkflowStep *step, GError **error)
+{
+  const MrObject *action =
+      mr_project_find (project, MR_OBJECT_ACTION, mr_workflow_step_get_subject (step), error);
+
+  if (action != NULL && mr_action_get_type (action) == MR_ACTION_WORKFLOW)
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _ ("Action “%s” runs a workflow. Make that workflow the step."), action->name);
+  return action != NULL && mr_action_check (project, action, NULL, error)
+         && check_query (project, step, "parameters", error);
 }
 
 static gboolean
@@ -46,6 +61,8 @@ check_work (const MrProject *project, const MrWorkflowStep *step, const char *co
                      error, MR_ERROR_INVALID,
                      _ ("Variable “%s” has no query. Give it one, or give the step a value."),
                      variable->name));
+    case MR_WORK_ACTION:
+      return check_action (project, step, error);
     case MR_WORK_WORKFLOW:
       return mr_project_find (project, MR_OBJECT_WORKFLOW, subject, error) != NULL;
     default:

@@ -26,11 +26,12 @@ typedef struct
 {
   const MrStepNode *node;
   char *path;
+  char *key; /* (nullable) until its first try */
   gboolean catches_any;
   State state;
   GPtrArray *files;  /* (nullable) until it is first ready */
   GPtrArray *caught; /* the Slot whose failures it was started for */
-  MrAttempt *attempt;
+  MrStepTry *attempt;
   GThread *thread;
   gboolean ended, timed_out;
   MrStepReport *entry; /* of its last try */
@@ -147,7 +148,7 @@ work (gpointer data)
   Slot *slot = data;
   MrWorkflowRun *run = slot->attempt->run;
 
-  mr_attempt_make (slot->attempt);
+  mr_step_try_make (slot->attempt);
   g_mutex_lock (&run->lock);
   slot->ended = TRUE;
   g_cond_broadcast (&run->changed);
@@ -184,6 +185,19 @@ hand_over_failure (Course *self, Slot *slot)
                          g_utf8_make_valid (first->entry->error, -1));
 }
 
+/* An exception step has a new one for each failure that it is started for. */
+static char *
+dup_key (const Course *self, const Slot *slot)
+{
+  g_autofree char *seed = g_strconcat (self->run->token, slot->path, NULL);
+  g_autofree char *hex = g_compute_checksum_for_string (G_CHECKSUM_SHA256, seed, -1);
+
+  if (self->exceptional || slot->node->exceptional)
+    return g_uuid_string_random ();
+  return g_strdup_printf ("%.8s-%.4s-4%.3s-8%.3s-%.12s", hex, hex + 8, hex + 12, hex + 15,
+                          hex + 18);
+}
+
 static void
 start (Course *self, Slot *slot)
 {
@@ -191,6 +205,11 @@ start (Course *self, Slot *slot)
 
   if (self->n_running >= self->most_running || !take_files (self->run, slot))
     return;
+  if (slot->tries == 0)
+    {
+      g_free (slot->key);
+      slot->key = dup_key (self, slot);
+    }
   if (slot->tries++ == 0 && slot->caught->len > 0)
     hand_over_failure (self, slot);
   self->n_running++;
@@ -200,7 +219,8 @@ start (Course *self, Slot *slot)
   slot->due = timeout > 0 ? slot->started + timeout : 0;
   slot->entry = mr_workflow_run_add (self->run, slot->path, slot->node->step);
   mr_workflow_run_note (self->run, slot->entry, MR_OUTCOME_RUNNING);
-  slot->attempt = mr_attempt_new (self->run, slot->node->step, slot->path);
+  slot->attempt = mr_step_try_new (self->run, slot->node->step, slot->path);
+  slot->attempt->key = slot->key;
   slot->attempt->exceptional = self->exceptional || slot->node->exceptional;
   slot->thread = g_thread_new ("step", work, slot);
 }
@@ -216,7 +236,7 @@ pass (Course *self, Slot *slot, MrStepOutcome outcome)
 static void
 succeed (Course *self, Slot *slot)
 {
-  const MrAttempt *attempt = slot->attempt;
+  const MrStepTry *attempt = slot->attempt;
 
   if (attempt->variable != NULL)
     g_hash_table_insert (self->run->variables, g_strdup (attempt->variable->object.name),
@@ -287,7 +307,7 @@ collect (Course *self, Slot *slot, gboolean stopping)
     succeed (self, slot);
   else
     fail (self, slot, stopping);
-  g_clear_pointer (&slot->attempt, mr_attempt_free);
+  g_clear_pointer (&slot->attempt, mr_step_try_free);
 }
 
 static void
@@ -380,7 +400,7 @@ conclude (Course *self, GCancellable *cancellable, GError **error)
 }
 
 gboolean
-mr_workflow_follow (MrWorkflowRun *run, const MrWorkflow *workflow, const MrAttempt *outer,
+mr_workflow_follow (MrWorkflowRun *run, const MrWorkflow *workflow, const MrStepTry *outer,
                     GCancellable *cancellable, GError **error)
 {
   g_autoptr (GPtrArray) order = mr_workflow_order (workflow, error);
@@ -414,6 +434,7 @@ mr_workflow_follow (MrWorkflowRun *run, const MrWorkflow *workflow, const MrAtte
   for (Slot *slot = self.slots; slot < self.slots + self.n_slots; slot++)
     {
       g_free (slot->path);
+      g_free (slot->key);
       g_clear_pointer (&slot->files, g_ptr_array_unref);
       g_ptr_array_unref (slot->caught);
       g_clear_error (&slot->failure);

@@ -26,6 +26,7 @@ typedef struct
   MrWorkflowRun *run;
   const MrWorkflowStep *step;
   const char *path;     /* its name, after those of the steps that it is within: outer/inner */
+  const char *key;      /* a UUID that all tries share, also in a resumed run */
   gboolean exceptional; /* it is, follows or is within an exception step, and so may run again */
   GCancellable *cancellable;
   MrProject *project;
@@ -36,7 +37,7 @@ typedef struct
   const MrVariable *variable; /* (nullable): it is to be set to… */
   char *value;                /* …this, which may be NULL */
   GError *failure;
-} MrAttempt;
+} MrStepTry;
 
 /* mr-workflow-run.c. All need the lock. */
 
@@ -50,23 +51,24 @@ void mr_workflow_run_notice (MrWorkflowRun *self, const char *format, ...) G_GNU
 /* mr-workflow-course.c */
 
 /* Runs the steps of @workflow, as the work of @outer or with NULL of the run itself. */
-gboolean mr_workflow_follow (MrWorkflowRun *run, const MrWorkflow *workflow, const MrAttempt *outer,
+gboolean mr_workflow_follow (MrWorkflowRun *run, const MrWorkflow *workflow, const MrStepTry *outer,
                              GCancellable *cancellable, GError **error);
 
 /* mr-workflow-attempt.c */
 
 /* Needs the lock. Borrows all. */
-MrAttempt *mr_attempt_new (MrWorkflowRun *run, const MrWorkflowStep *step, const char *path);
-void mr_attempt_free (MrAttempt *self);
+MrStepTry *mr_step_try_new (MrWorkflowRun *run, const MrWorkflowStep *step, const char *path);
+void mr_step_try_free (MrStepTry *self);
 /* Blocks, and must not have the lock. */
-void mr_attempt_make (MrAttempt *self);
+void mr_step_try_make (MrStepTry *self);
 /* Returns: (transfer full): the files and folders that @step writes, which take one writer. */
 GPtrArray *mr_workflow_step_list_files (const MrWorkflowStep *step, const MrProject *project,
                                         const char *context);
 /* Returns: (transfer container): the MrMapping that a step of a mapping or a group runs. */
 GPtrArray *mr_workflow_step_list_mappings (const MrWorkflowStep *step, const MrProject *project,
                                            GError **error);
-/* Returns: (transfer full) (nullable): the SELECT that evaluates its “when” or its “value”. */
+/* Returns: (transfer full) (nullable): the SELECT that evaluates its “when”, “value” or
+ * “parameters”. */
 char *mr_workflow_step_dup_query (const MrWorkflowStep *step, const char *property);
 
 /* mr-workflow-sql.c */
@@ -74,4 +76,4 @@ char *mr_workflow_step_dup_query (const MrWorkflowStep *step, const char *proper
 /* Returns: (transfer full): the statements of an SQL step, as they are sent. */
 char *mr_workflow_step_compile (const MrWorkflowStep *step, const MrProject *project,
                                 const char *context, GError **error);
-gboolean mr_attempt_run_sql (MrAttempt *self, GError **error);
+gboolean mr_step_try_run_sql (MrStepTry *self, GError **error);

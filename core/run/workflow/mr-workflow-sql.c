@@ -32,7 +32,7 @@ mr_workflow_step_compile (const MrWorkflowStep *step, const MrProject *project, 
 
 typedef struct
 {
-  MrAttempt *attempt;
+  MrStepTry *attempt;
   MrSessions *sessions;
   GError *failure;
 } Fetch;
@@ -51,7 +51,7 @@ fetch_variable (const char *name, gpointer data)
 }
 
 static gboolean
-fetch_variables (MrAttempt *self, MrSessions *sessions, GError **error)
+fetch_variables (MrStepTry *self, MrSessions *sessions, GError **error)
 {
   Fetch fetch = { self, sessions };
 
@@ -77,7 +77,7 @@ make_receipts (MrSession *session, GError **error)
 }
 
 static gboolean
-run_with_receipt (MrAttempt *self, MrSessions *sessions, MrSession *session, const char *sql,
+run_with_receipt (MrStepTry *self, MrSessions *sessions, MrSession *session, const char *sql,
                   GError **error)
 {
   g_autofree char *whole =
@@ -104,7 +104,7 @@ run_with_receipt (MrAttempt *self, MrSessions *sessions, MrSession *session, con
 }
 
 gboolean
-mr_attempt_run_sql (MrAttempt *self, GError **error)
+mr_step_try_run_sql (MrStepTry *self, GError **error)
 {
   const char *context = self->options.context;
   g_autofree char *sql = mr_workflow_step_compile (self->step, self->project, context, error);
