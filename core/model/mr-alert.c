@@ -153,6 +153,12 @@ mr_action_check_safe (const MrObject *self, GError **error)
                      _ ("A token or password is never stored. Write ${VARIABLE}, and set that in "
                         "the environment."),
                      error);
+  for (const char *const *name = LIST ("user", "from", "certificate"); *name != NULL; name++)
+    if (mr_object_get (self, *name) != NULL && find_parameter (mr_object_get (self, *name)) != NULL)
+      return refuse (
+          self,
+          _ ("A parameter cannot choose the user, the sender or the certificate. Write it out."),
+          error);
   return (url == NULL || check_url (self, url, error))
          && (mr_object_get (self, "command") == NULL || check_command (self, error));
 }

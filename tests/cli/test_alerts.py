@@ -77,7 +77,7 @@ class Alerts(Case):
 
         other = Webhook(self).open()
         server.status, server.location = 307, other.url
-        self.fails("invoke", "page", "customer=a", "total=1", saying="redirects")
+        self.fails("invoke", "page", "customer=a", "total=1", saying="redirects", env={"http_proxy": other.url})
         self.assertEqual(other.received, [])
 
     def test_failures_are_kept_in_order(self):
@@ -121,6 +121,20 @@ class Alerts(Case):
         self.assertEqual(agent.wait(TIMEOUT), 0)
         (delivery,) = self.json("deliveries")
         self.assertEqual([call.headers["Idempotency-Key"] for call in server.received], [delivery["key"]] * 2)
+
+    def test_agent_tells_of_a_failure_at_once(self):
+        server = self.hook().open()
+        self.map("o", "SELECT 10 / total AS n FROM shop.orders")
+        self.millrace("set", "o", "strategy", "realtime")
+        self.millrace("condition", "c", "--when", "failed", "--every", "1d", "--action", "page", "--cleared", "page")
+        agent = self.start("agent")
+        agent.stderr.readline()
+        self.change("UPDATE orders SET total = 0")
+        self.wait_until(lambda: server.received)
+        self.change("UPDATE orders SET total = 1")
+        self.wait_until(lambda: len(server.received) == 2)
+        self.assertEqual([call.body["event"] for call in server.received], ["raised", "cleared"])
+        self.assertIn("by zero", server.received[0].body["parameters"]["error"])
 
     def test_command(self):
         self.write("note.py", "import json, sys; json.dump([sys.argv[1:], json.load(sys.stdin)], open('out', 'w'))")
@@ -191,6 +205,7 @@ class Alerts(Case):
             (("set", "page", "url", url.replace("//", "//me:s3cret@")), "secret"),
             (("set", "page", "url", url + "/?api_key=s3cret"), "secret"),
             (("set", "page", "url", url + "{id}/"), "cannot choose the host"),
+            (("set", "page", "certificate", "{id}.pem"), "cannot choose"),
             (("action", "a", "command", "--command", "{id} x"), "cannot choose the program"),
             (("action", "a", "command", "--command", "sh -c 'echo {id}'"), "run as code"),
             (("action", "a", "email", "--url", "${MAIL}"), "lacks the property “from”"),

@@ -4,6 +4,7 @@ core_tests += {
   'run-history': files('test-history.c'),
   'run-workflow': files('test-workflow.c'),
   'run-net': files('test-net.c'),
+  'run-operator': files('test-operator.c'),
   'run-path-picks': files('test-path-picks.c'),
   'run-schedule': files('test-schedule.c'),
   'run-streams': files('test-streams.c'),

@@ -22,6 +22,6 @@ GPtrArray *mr_alerts_evaluate (const MrAlerts *self, const MrObject *condition,
  * error is that of the first that failed. */
 gboolean mr_alerts_deliver (const MrAlerts *self, const char *action, gboolean eagerly,
                             GError **error);
-/* Calls @action by hand on @row, from mr_row_new(). If that attempt fails, the call stays queued.
+/* Calls the action @name by hand on @row, from mr_row_new(). A call that fails stays queued.
  */
-gboolean mr_alerts_invoke (const MrAlerts *self, const char *action, GVariant *row, GError **error);
+gboolean mr_alerts_invoke (const MrAlerts *self, const char *name, GVariant *row, GError **error);
