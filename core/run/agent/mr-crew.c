@@ -141,6 +141,7 @@ static MrHand *
 hire (MrCrew *self, gboolean alone, GError **error)
 {
   g_autoptr (GError) failure = NULL;
+  g_auto (GStrv) environment = g_get_environ ();
   MrHand *hand;
   int ends[2];
   GPid id;
@@ -148,10 +149,14 @@ hire (MrCrew *self, gboolean alone, GError **error)
   if (socketpair (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return mr_fail_null (error, MR_ERROR_TRANSIENT, _ ("Cannot start a worker: %s."),
                          g_strerror (errno));
-  g_spawn_async_with_pipes_and_fds (NULL, (const char *const *) self->command, NULL,
-                                    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO, NULL,
-                                    NULL, -1, -1, -1, &ends[1], &(int){ MR_WORKER_FD }, 1, &id,
-                                    NULL, NULL, NULL, &failure);
+  /* The few free blocks that malloc keeps for each thread would each pin a page of an idle job. */
+  if (!alone)
+    environment =
+        g_environ_setenv (environment, "GLIBC_TUNABLES", "glibc.malloc.tcache_count=0", FALSE);
+  g_spawn_async_with_pipes_and_fds (
+      NULL, (const char *const *) self->command, (const char *const *) environment,
+      G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO, NULL, NULL, -1, -1, -1, &ends[1],
+      &(int){ MR_WORKER_FD }, 1, &id, NULL, NULL, NULL, &failure);
   close (ends[1]);
   if (failure != NULL)
     {
