@@ -2,6 +2,7 @@
 
 #include "km/mr-module.h"
 #include "mr-terminal.h"
+#include "run/mr-relay.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -64,12 +65,6 @@ mr_cli_check_modules (MrCli *self, GError **error)
   return TRUE;
 }
 
-gboolean
-mr_cli_save (MrCli *self, GError **error)
-{
-  return mr_workspace_apply (self->workspace, self->edit, error);
-}
-
 static void
 show_progress (const MrProgress *progress, gpointer data)
 {
@@ -80,6 +75,16 @@ static void
 show_notice (const char *message, gpointer data)
 {
   mr_terminal_say ("%s", message);
+}
+
+gboolean
+mr_cli_save (MrCli *self, GError **error)
+{
+  if (!mr_workspace_apply (self->workspace, self->edit, error))
+    return FALSE;
+  mr_relay_tell_stranded (mr_edit_get_base (self->edit), mr_edit_get_draft (self->edit),
+                          &(MrRunCallbacks){ .notice = show_notice }, NULL);
+  return TRUE;
 }
 
 gboolean

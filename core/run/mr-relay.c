@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
+#include "plan/mr-events-design.h"
 #include "plan/mr-outbox.h"
 #include "run/mr-capture.h"
 #include "run/mr-step-run.h"
@@ -351,4 +352,55 @@ mr_relay_check_empty (const MrProject *project, const GPtrArray *mappings,
                         outbox->target->object.name, (long long) backlog.count, outbox->mapping);
     }
   return TRUE;
+}
+
+static gboolean
+is_same_outbox (gconstpointer a, gconstpointer b)
+{
+  const MrOutbox *first = a, *second = b;
+
+  return g_str_equal (first->rows, second->rows) && g_str_equal (first->keeper, second->keeper);
+}
+
+static void
+tell_stranded (const MrProject *project, const MrOutbox *outbox, const MrRunOptions *options,
+               GCancellable *cancellable)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autofree char *message = NULL;
+  Backlog backlog;
+
+  if (!measure (project, outbox, options, cancellable, &backlog, &failure))
+    message = g_strdup_printf (_ ("Messages may be left unpublished. %s"), failure->message);
+  else if (backlog.count > 0)
+    message = g_strdup_printf (
+        _ ("Messages for “%s” are left unpublished in the context “%s”: %lld in the outbox “%s” of "
+           "“%s”. To publish them, run a mapping whose target has that “journal” and that "
+           "“outbox”."),
+        outbox->target->object.name, options->context, (long long) backlog.count,
+        mr_events_get_journal (outbox->target), outbox->keeper);
+  if (message != NULL)
+    options->callbacks.notice (message, options->callbacks.data);
+}
+
+void
+mr_relay_tell_stranded (const MrProject *before, const MrProject *after,
+                        const MrRunCallbacks *callbacks, GCancellable *cancellable)
+{
+  g_autofree const char **contexts = mr_project_list_contexts (before);
+
+  for (guint c = 0; contexts[c] != NULL; c++)
+    {
+      MrRunOptions options = { .context = contexts[c], .callbacks = *callbacks };
+      g_autoptr (GPtrArray) old =
+          mr_outboxes_list (before, contexts[c], mr_project_list (before, MR_OBJECT_MAPPING));
+      g_autoptr (GPtrArray) kept =
+          old->len == 0
+              ? NULL
+              : mr_outboxes_list (after, contexts[c], mr_project_list (after, MR_OBJECT_MAPPING));
+
+      for (guint i = 0; i < old->len; i++)
+        if (!g_ptr_array_find_with_equal_func (kept, old->pdata[i], is_same_outbox, NULL))
+          tell_stranded (before, old->pdata[i], &options, cancellable);
+    }
 }

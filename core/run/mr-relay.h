@@ -22,6 +22,10 @@ gboolean mr_relay_publish (MrRelay *self, gboolean committed, GError **error);
 gboolean mr_relay_list (const MrProject *project, const char *connection,
                         const MrRunOptions *options, GPtrArray *journals, GCancellable *cancellable,
                         GError **error);
+/* Gives a notice for each outbox with messages, in any context, that @before has and @after lacks.
+ */
+void mr_relay_tell_stranded (const MrProject *before, const MrProject *after,
+                             const MrRunCallbacks *callbacks, GCancellable *cancellable);
 /* Fails if messages of @mappings (MrMapping) wait in an outbox. */
 gboolean mr_relay_check_empty (const MrProject *project, const GPtrArray *mappings,
                                const MrRunOptions *options, GCancellable *cancellable,

@@ -222,6 +222,19 @@ class Rabbit(Outbox):
             ["insert 1", "insert 2", "insert 3", "update 2", "delete 3", "insert 4", "delete 1"],
         )
 
+    def test_an_edit_that_strands_messages_says_so(self):
+        self.publish(ORDERS, exchange="nowhere")
+        self.fails("run", "out", saying="wait in the outbox")
+        self.assertEqual(self.millrace("rename", "out", "other").stderr, "")
+        for name, value in dict(resource="elsewhere", journal="new", outbox="dw").items():
+            self.assertIn("3 in the outbox", self.millrace("set", self.target, name, value).stderr)
+            self.assertEqual(self.millrace("set", self.target, name, "").stderr, "")
+        self.assertIn(f"3 in the outbox “{self.queue}”", self.millrace("remove", "other").stderr)
+        self.publish(ORDERS, exchange="")
+        self.load("out", "--adopt")
+        self.assertEqual(len(self.take()), 3)
+        self.assertEqual(self.millrace("remove", "out").stderr, "")
+
     def test_what_was_not_removed_goes_again_the_same(self):
         self.publish(ORDERS)
         self.load("out")

@@ -3,13 +3,14 @@
 #include "common/mr-worker.h"
 #include "panels/mr-job-news.h"
 #include "panels/mr-job.h"
-#include "run/mr-journals.h"
+#include "run/mr-relay.h"
 
 typedef struct
 {
   MrProject *project;
   const MrMapping *mapping;
   MrJobNews *news;
+  MrProject *after; /* NULL until the work starts */
 } Retirement;
 
 static void
@@ -18,6 +19,7 @@ retirement_clear (gpointer data)
   Retirement *self = data;
 
   mr_project_unref (self->project);
+  g_clear_pointer (&self->after, mr_project_unref);
   mr_job_news_free (self->news);
 }
 
@@ -34,6 +36,7 @@ retire (gpointer data, GCancellable *cancellable, GError **error)
   const MrRunOptions options = { .callbacks = mr_job_news_get_callbacks (self->news) };
 
   mr_mapping_retire (self->project, self->mapping, &options, cancellable);
+  mr_relay_tell_stranded (self->project, self->after, &options.callbacks, cancellable);
   return NULL;
 }
 
@@ -59,6 +62,7 @@ try_start (MrDocument *document, Retirement *self)
   /* An undo has brought it back. */
   if (mr_project_get (mr_document_get_project (document), MR_OBJECT_MAPPING, name) != NULL)
     return;
+  self->after = mr_project_ref (mr_document_get_project (document));
   mr_document_hold (document);
   mr_worker_run (document, &work, g_rc_box_acquire (self), NULL);
 }
