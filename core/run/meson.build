@@ -10,6 +10,7 @@ core_sources += files(
   'mr-cross-reference.c',
   'mr-culprit.c',
   'mr-cutoff.c',
+  'mr-doubt.c',
   'mr-drift.c',
   'mr-example.c',
   'mr-follow-cycle.c',

@@ -1,9 +1,9 @@
 #include "run/mr-portion.h"
 
 #include "base/mr-calendar.h"
+#include "run/mr-doubt.h"
 
 #define MOST_BYTES ((gsize) 4 << 20)
-#define DOUBT_TIME (10 * G_TIME_SPAN_SECOND)
 #define ROWS_WORTH_ANALYZING 1000
 
 struct _MrPortion
@@ -11,10 +11,11 @@ struct _MrPortion
   MrStaging *staging;
   const char *queue;
   gboolean has_files;
-  MrBatch *rows;        /* entries, with in place of the number whether each was redelivered */
-  gint64 left;          /* bytes that the last of them has yet to give */
-  GHashTable *doubtful; /* a sum -> how many unsettled events have it */
-  gint64 doubted;       /* when those were read */
+  MrBatch *rows;      /* entries, with in place of the number whether each was redelivered */
+  gint64 left;        /* bytes that the last of them has yet to give */
+  gboolean exhausted; /* the source had no more */
+  gboolean has_nameless;
+  MrDoubt *doubt; /* (nullable) */
   guint n_guesses;
 };
 
@@ -23,9 +24,7 @@ mr_portion_new (MrStaging *staging, const char *queue, gboolean has_files)
 {
   MrPortion *self = g_new (MrPortion, 1);
 
-  *self =
-      (MrPortion){ staging, queue, has_files, mr_batch_new (MR_N_ENTRY_COLUMNS),
-                   .doubtful = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL) };
+  *self = (MrPortion){ staging, queue, has_files, mr_batch_new (MR_N_ENTRY_COLUMNS) };
   return self;
 }
 
@@ -33,37 +32,31 @@ void
 mr_portion_free (MrPortion *self)
 {
   mr_batch_free (self->rows);
-  g_hash_table_unref (self->doubtful);
+  g_clear_pointer (&self->doubt, mr_doubt_free);
   g_free (self);
 }
 
-static void
-add_doubt (MrPortion *self, gint64 sum, int change)
-{
-  int count = GPOINTER_TO_INT (g_hash_table_lookup (self->doubtful, &sum)) + change;
-
-  if (count > 0)
-    g_hash_table_insert (self->doubtful, g_memdup2 (&sum, sizeof sum), GINT_TO_POINTER (count));
-  else
-    g_hash_table_remove (self->doubtful, &sum);
-}
-
 gboolean
-mr_portion_doubt (MrPortion *self, GError **error)
+mr_portion_doubt (MrPortion *self, gboolean source_failed, GError **error)
 {
-  g_autoptr (MrBatch) sums = mr_staging_list_unsettled (self->staging, error);
+  MrBatch *stored = mr_staging_list_unsettled (self->staging, error);
 
-  self->doubted = g_get_monotonic_time ();
-  g_hash_table_remove_all (self->doubtful);
-  for (guint i = 0; sums != NULL && i < sums->n_rows; i++)
-    add_doubt (self, sums->values[i].integer, 1);
-  return sums != NULL;
+  g_clear_pointer (&self->doubt, mr_doubt_free);
+  if (stored != NULL)
+    self->doubt = mr_doubt_new (stored, source_failed);
+  return stored != NULL;
 }
 
 gboolean
 mr_portion_has_doubts (const MrPortion *self)
 {
-  return g_hash_table_size (self->doubtful) > 0;
+  return self->doubt != NULL && !mr_doubt_is_over (self->doubt);
+}
+
+gboolean
+mr_portion_has_nameless (const MrPortion *self)
+{
+  return self->has_nameless;
 }
 
 guint
@@ -104,6 +97,7 @@ add_event (MrPortion *self, const MrEvent *event)
   if (event->id != NULL)
     row[MR_ENTRY_PRINT] = mr_value_integer (
         mr_event_sum (self->has_files ? 0 : sum, row[MR_ENTRY_ID].text, row[MR_ENTRY_ID].length));
+  self->has_nameless |= event->id == NULL && event->offset < 0;
   mr_batch_copy_row (self->rows, row);
   self->left = event->size - (gint64) event->length;
 }
@@ -118,6 +112,9 @@ mr_portion_gather (MrPortion *self, MrConsumer *consumer, gboolean thorough, gui
 
   mr_batch_clear (self->rows);
   self->left = 0;
+  self->has_nameless = FALSE;
+  /* A run of events is judged better the more of it is seen. */
+  thorough |= mr_portion_has_doubts (self);
   while (self->rows->n_rows < most && n_bytes < MOST_BYTES && self->left == 0
          && (next = consumer->next (consumer, thorough, &event, error)) == MR_NEXT_EVENT)
     {
@@ -125,9 +122,9 @@ mr_portion_gather (MrPortion *self, MrConsumer *consumer, gboolean thorough, gui
       n_bytes += event.length;
     }
   *out_count = self->rows->n_rows;
-  if (next == MR_NEXT_NONE && *out_count == 0
-      && (thorough || g_get_monotonic_time () > self->doubted + DOUBT_TIME))
-    g_hash_table_remove_all (self->doubtful);
+  self->exhausted = next == MR_NEXT_NONE;
+  if (self->exhausted && *out_count == 0)
+    g_clear_pointer (&self->doubt, mr_doubt_free);
   return next;
 }
 
@@ -181,12 +178,35 @@ is_past_offset (MrPortion *self, const MrValue *row)
   return TRUE;
 }
 
+/* Returns: how many of the first events without an id are stored already. */
+static guint
+count_repeated (MrPortion *self)
+{
+  g_autoptr (GArray) sums = g_array_new (FALSE, FALSE, sizeof (gint64));
+  guint i, count;
+
+  if (self->doubt == NULL)
+    return 0;
+  for (i = 0; i < self->rows->n_rows; i++)
+    {
+      const MrValue *row = mr_batch_get_row (self->rows, i);
+
+      if (row[MR_ENTRY_NUMBER].integer == 0)
+        break;
+      if (row[MR_ENTRY_ID].kind == MR_KIND_NULL)
+        g_array_append_val (sums, row[MR_ENTRY_SUM].integer);
+    }
+  count = mr_doubt_count_known (self->doubt, sums, i == self->rows->n_rows && !self->exhausted);
+  if (mr_doubt_is_over (self->doubt))
+    g_clear_pointer (&self->doubt, mr_doubt_free);
+  self->n_guesses += count;
+  return count;
+}
+
 /* @pair is room that lasts as long as @seen. */
 static gboolean
-is_new (MrPortion *self, const MrValue *row, GHashTable *seen, MrValue *pair)
+is_new (MrPortion *self, const MrValue *row, GHashTable *seen, MrValue *pair, guint *n_repeated)
 {
-  gint64 sum = row[MR_ENTRY_SUM].integer;
-
   if (row[MR_ENTRY_OFFSET].kind != MR_KIND_NULL && !is_past_offset (self, row))
     return FALSE;
   if (row[MR_ENTRY_ID].kind != MR_KIND_NULL)
@@ -195,16 +215,10 @@ is_new (MrPortion *self, const MrValue *row, GHashTable *seen, MrValue *pair)
       pair[1] = row[MR_ENTRY_SUM];
       return g_hash_table_add (seen, pair);
     }
-  if (row[MR_ENTRY_NUMBER].integer != 0 && g_hash_table_contains (self->doubtful, &sum))
-    {
-      add_doubt (self, sum, -1);
-      self->n_guesses++;
-      return FALSE;
-    }
-  /* A queue keeps its order, so nothing that was stored can follow this. */
-  if (mr_portion_has_doubts (self))
-    g_hash_table_remove_all (self->doubtful);
-  return TRUE;
+  if (*n_repeated == 0)
+    return TRUE;
+  --*n_repeated;
+  return FALSE;
 }
 
 /* @out_kept_last says whether the last event is among the new ones. */
@@ -214,7 +228,7 @@ drop_known (MrPortion *self, gboolean *out_kept_last, GError **error)
   g_autoptr (MrBatch) known = find_known (self, error);
   g_autoptr (GHashTable) seen = g_hash_table_new (hash_pair, is_same_pair);
   g_autofree MrValue *pairs = g_new (MrValue, (gsize) 2 * self->rows->n_rows);
-  guint n_new = 0;
+  guint n_new = 0, n_repeated = count_repeated (self);
 
   if (known == NULL)
     return FALSE;
@@ -224,7 +238,7 @@ drop_known (MrPortion *self, gboolean *out_kept_last, GError **error)
     {
       const MrValue *row = mr_batch_get_row (self->rows, i);
 
-      *out_kept_last = is_new (self, row, seen, pairs + (gsize) 2 * i);
+      *out_kept_last = is_new (self, row, seen, pairs + (gsize) 2 * i, &n_repeated);
       if (*out_kept_last)
         memmove (mr_batch_get_row (self->rows, n_new++), row, MR_N_ENTRY_COLUMNS * sizeof *row);
     }

@@ -16,9 +16,10 @@ MrNext mr_portion_gather (MrPortion *self, MrConsumer *consumer, gboolean thorou
 /* Within the journal's transaction. The rest of a long event comes from @consumer meanwhile. */
 gboolean mr_portion_store (MrPortion *self, MrConsumer *consumer, GError **error);
 
-/* After a consumer has died: the unsettled events without an id may come again, first of all and
- * marked as redelivered. They are then known by their bodies. */
-gboolean mr_portion_doubt (MrPortion *self, GError **error);
+/* After a consumer has died, as mr-doubt.h tells. */
+gboolean mr_portion_doubt (MrPortion *self, gboolean source_failed, GError **error);
 gboolean mr_portion_has_doubts (const MrPortion *self);
-/* Returns: how many were known that way since the last call. */
+/* Whether the last portion had an event that could not be known again by an id or an offset. */
+gboolean mr_portion_has_nameless (const MrPortion *self);
+/* Returns: how many were known by their bodies since the last call. */
 guint mr_portion_take_guesses (MrPortion *self);

@@ -263,10 +263,11 @@ mr_staging_recall (MrStaging *self, const char *id, GError **error)
 MrBatch *
 mr_staging_list_unsettled (MrStaging *self, GError **error)
 {
-  return collect (select_entries (self, (const int[]){ MR_ENTRY_SUM, -1 }, error,
-                                  "number > %lld AND id IS NULL AND body_sum IS NOT NULL",
-                                  (long long) self->settled),
-                  error);
+  return collect (
+      select_entries (self, (const int[]){ MR_ENTRY_SUM, MR_ENTRY_BATCH, -1 }, error,
+                      "number > %lld AND id IS NULL AND body_sum IS NOT NULL ORDER BY number",
+                      (long long) self->settled),
+      error);
 }
 
 MrValue *

@@ -59,7 +59,7 @@ MrReader *mr_staging_read (MrStaging *self, gint64 from, gint64 to, GError **err
 MrBatch *mr_staging_find (MrStaging *self, const char *prints, GError **error);
 /* The recall() of MrConsumerOptions, for @self. */
 GArray *mr_staging_recall (MrStaging *self, const char *id, GError **error);
-/* Returns: (transfer full): the sums of the unsettled events that have no id. */
+/* Returns: (transfer full): the sum and batch of each unsettled event that has no id, in order. */
 MrBatch *mr_staging_list_unsettled (MrStaging *self, GError **error);
 /* Returns: (transfer full) (nullable): when the entry @number came. */
 MrValue *mr_staging_dup_time (MrStaging *self, gint64 number, GError **error);

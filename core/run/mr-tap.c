@@ -13,6 +13,8 @@
 #define CLAIM_PAUSE (50 * G_TIME_SPAN_MILLISECOND)
 /* By then a broker has written down an acknowledgement. */
 #define SETTLE_TIME (5 * G_TIME_SPAN_SECOND)
+/* And by then, if the queue has been left in peace. RabbitMQ waits 200 ms, and does not tell. */
+#define IDLE_SETTLE_TIME (300 * G_TIME_SPAN_MILLISECOND)
 
 struct _MrTap
 {
@@ -31,7 +33,9 @@ struct _MrTap
 
   gboolean defers; /* another runner has the queue */
   gboolean more;
-  gboolean drained; /* the last portion was surely all that the source had */
+  gboolean drained;       /* the last portion was surely all that the source had */
+  gboolean source_failed; /* since it was last held */
+  gint64 nameless;        /* when an event without an id was last acknowledged, or 0 */
   gint64 last;
   gint64 checkpoint, checked; /* an entry that was acknowledged, and when */
 };
@@ -189,8 +193,9 @@ hold (MrTap *self, GError **error)
        g_hash_table_iter_next (&iter, &part, NULL);)
     g_ptr_array_add (accepted, g_strdup (part));
   if (!mr_staging_begin (staging, error)
-      || (staging->held && !mr_portion_doubt (self->portion, error)))
+      || (staging->held && !mr_portion_doubt (self->portion, self->source_failed, error)))
     return FALSE;
+  self->source_failed = FALSE;
   for (g_hash_table_iter_init (&iter, staging->offsets);
        g_hash_table_iter_next (&iter, &part, NULL);)
     if (!g_ptr_array_find_with_equal_func (accepted, part, g_str_equal, NULL))
@@ -278,6 +283,8 @@ draw_portion (MrTap *self, gboolean thorough, guint most, gint64 *count, GError 
         return FALSE;
     }
   self->last = self->staging->last;
+  if (mr_portion_has_nameless (self->portion))
+    self->nameless = g_get_monotonic_time ();
   return consumer->acknowledge == NULL || consumer->acknowledge (consumer, error);
 }
 
@@ -325,7 +332,10 @@ conclude (MrTap *self, gboolean well)
                                        self->head->object.name, n_guessed),
             self);
   if (!well)
-    close_all (self);
+    {
+      self->source_failed = TRUE;
+      close_all (self);
+    }
   return well;
 }
 
@@ -342,6 +352,20 @@ ignore_cancelling (MrTap *self)
     return;
   g_clear_object (&self->source->cancellable);
   g_clear_object (&self->target->cancellable);
+}
+
+/* A broker that crashed now would send the last events again. They stay in doubt until it has had
+ * the time to write their acknowledgements down, and still answers. */
+static gboolean
+await_settling (MrTap *self, GError **error)
+{
+  gint64 left = self->nameless + IDLE_SETTLE_TIME - g_get_monotonic_time ();
+  MrConsumerOptions options = get_consumer_options (self);
+
+  if (self->nameless == 0 || left <= 0)
+    return TRUE;
+  g_usleep ((gulong) left);
+  return self->driver->events->count (self->source, &options, error) >= 0;
 }
 
 /* What is under way is stored rather than handed back, where it would count as redelivered. */
@@ -364,7 +388,7 @@ release (MrTap *self, GError **error)
   g_clear_pointer (&self->consumer, mr_consumer_free);
   if (in_doubt)
     return TRUE;
-  if (!mr_staging_begin (self->staging, error))
+  if (!await_settling (self, error) || !mr_staging_begin (self->staging, error))
     return FALSE;
   self->staging->held = FALSE;
   settle (self);

@@ -271,15 +271,30 @@ class Rabbit(Queues):
         self.wait_until(lambda: self.count("t") == 500)
         self.stop(runner)
 
-    def test_a_crash_between_the_commit_and_the_acknowledgement(self):
+    def check_crash(self, batches, again, expected, ids=None):
+        """The batches are stored and the runner dies; then `again` comes, marked as redelivered."""
         self.reverse_numbers()
-        self.publish(*numbered([1, 1, 2]), ids=[None, None, "a"])
         self.millrace("run", "t")
-        self.execute("dw.db", "UPDATE mr_queue SET held = true, settled = 0")
-        self.publish(*numbered([0, 1, 1, 2, 1, 0]), ids=[None, None, None, "a", None, None])
+        for batch in batches:
+            self.publish(*numbered(batch), ids=ids)
+            self.millrace("run", "t")
+        self.execute("dw.db", "UPDATE mr_queue SET held = true, settled = 1")
+        self.publish(*numbered(again), ids=ids and ids + [None] * len(again))
         self.millrace("preview", "t")
-        self.assertEqual(self.load("t"), (2, 0, 0))
-        self.assertEqual(self.rows("SELECT n, count(*) FROM t GROUP BY n"), [(0, 2), (1, 3), (2, 1)])
+        self.millrace("run", "t")
+        self.assertEqual(self.rows("SELECT n FROM t WHERE n > 0 ORDER BY 1"), [(n,) for n in sorted(expected)])
+
+    def test_a_crash_between_the_commit_and_the_acknowledgement(self):
+        self.check_crash([[1, 1, 2]], [1, 1, 2, 1, 3], [1, 1, 2, 1, 3], ids=[None, None, "a"])
+
+    def test_after_a_crash_an_equal_body_out_of_its_run_is_new(self):
+        self.check_crash([[1, 2], [3, 4]], [1, 4], [1, 2, 3, 4, 1, 4])
+
+    def test_after_a_crash_the_fewest_batches_are_taken_for_repeats(self):
+        self.check_crash([[1, 1], [1]], [1, 1, 1], [1] * 5)
+
+    def test_a_crashed_broker_may_repeat_any_long_run(self):
+        self.check_crash([range(1, 5), range(5, 9)], range(2, 7), range(1, 9))
 
     def test_urls(self):
         place = f"127.0.0.1:{self.broker.port}"
