@@ -4,6 +4,7 @@ With arguments, only those stages run: format, tests, tidy, sanitizers. The stag
 which takes as long as all those together, runs only when it is named.
 """
 
+import functools
 import json
 import os
 import re
@@ -50,10 +51,11 @@ def lint(command, files):
         record(command[0], True)
 
 
+@functools.cache
 def build(folder, *options):
     verb = "configure" if (ROOT / folder / "build.ninja").exists() else "setup"
     good = call("meson", verb, folder, "-Dwerror=true", *options).returncode == 0
-    good = good and call("ninja", "-C", folder, f"-j{JOBS + 1}").returncode == 0
+    good = good and call("ninja", "--quiet", "-C", folder, f"-j{JOBS + 1}").returncode == 0
     return record(f"{folder}: compile", good)
 
 
@@ -97,17 +99,25 @@ def stage_tests():
         test("build")
 
 
+def lint_sources():
+    lint(["clang-tidy", "--quiet", "-p", "build"], list_sources("*.c"))
+
+
 def stage_tidy():
     # It reads the compiler's options and the generated headers from the build.
     if build("build"):
-        lint(["clang-tidy", "--quiet", "-p", "build"], list_sources("*.c"))
+        lint_sources()
+
+
+def build_with_sanitizers():
+    options = ["-Db_sanitize=address,undefined", "-Db_lundef=false", "-Dbuildtype=debug"]
+    return build("build-asan", *options, "-Ddesigner=disabled")
 
 
 def stage_sanitizers(suite="core"):
     os.environ["UBSAN_OPTIONS"] = "halt_on_error=1:print_stacktrace=1:exitcode=99"
     os.environ["ASAN_OPTIONS"] = "exitcode=99"
-    options = ["-Db_sanitize=address,undefined", "-Db_lundef=false", "-Dbuildtype=debug"]
-    if build("build-asan", *options, "-Ddesigner=disabled"):
+    if build_with_sanitizers():
         test("build-asan", f"--suite={suite}", "--timeout-multiplier=2")
 
 
@@ -120,16 +130,40 @@ STAGES = {
 EXTRA_STAGES = {"runner-sanitizers": lambda: stage_sanitizers("cli")}
 
 
+def run_stage(name):
+    start = time.monotonic()
+    print(f"== {name}", flush=True)
+    (STAGES | EXTRA_STAGES)[name]()
+    print(f"== {name} took {time.monotonic() - start:.0f} s", flush=True)
+
+
+def run_all():
+    """Tests often wait for servers, and the stages that only compute take up that time."""
+
+    def in_spare_time():
+        os.nice(19)  # On Linux this holds for the thread, and for what it starts.
+        lint_sources()
+        build_with_sanitizers()
+
+    run_stage("format")
+    if build("build"):
+        with ThreadPoolExecutor(1) as pool:
+            spare = pool.submit(in_spare_time)
+            run_stage("tests")
+            spare.result()
+    run_stage("sanitizers")
+
+
 def main(names):
     if not set(names) <= set(STAGES | EXTRA_STAGES):
         print(__doc__, file=sys.stderr)
         return 2
 
-    for name in names or STAGES:
-        start = time.monotonic()
-        print(f"== {name}", flush=True)
-        (STAGES | EXTRA_STAGES)[name]()
-        print(f"== {name} took {time.monotonic() - start:.0f} s", flush=True)
+    if names:
+        for name in names:
+            run_stage(name)
+    else:
+        run_all()
 
     for name in sorted(failed):
         print(f"FAILED {name}")

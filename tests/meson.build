@@ -17,7 +17,7 @@ endforeach
 foreach name, sources : core_tests
   test(
     name,
-    executable('test-' + name, sources, dependencies: test_support),
+    executable('test-' + name, sources, dependencies: test_support, override_options: ['optimization=0']),
     env: test_environment,
     protocol: 'tap',
     suite: 'core',
