@@ -55,6 +55,7 @@ core_sources += files(
   'mr-reverse.c',
   'mr-row-diff.c',
   'mr-run-costs.c',
+  'mr-run-job.c',
   'mr-run.c',
   'mr-schema-tree.c',
   'mr-screen.c',

@@ -1,0 +1,58 @@
+/* A load within a run, shared by the loop that says when it is due and the code of its cycles. */
+#pragma once
+
+#include "run/mr-intake.h"
+#include "run/mr-loader.h"
+#include "run/mr-recorder.h"
+#include "run/mr-relay.h"
+#include "run/mr-run.h"
+#include "run/mr-waker.h"
+#include "run/mr-workload.h"
+
+#define MILLISECOND G_TIME_SPAN_MILLISECOND
+#define SECOND G_TIME_SPAN_SECOND
+
+#define SLOW_POLL SECOND
+#define FIRST_RETRY (100 * MILLISECOND)
+/* A real-time load's history has the totals of such an interval. */
+#define REPORT_EVERY (60 * SECOND)
+
+/* Times are on the monotonic clock. */
+typedef struct
+{
+  MrLoader *loader;
+  MrWorkload *workload;
+  MrInlet *inlet;
+  MrRelay *relay;
+  GPtrArray *reports;  /* (nullable): those still running */
+  gint64 reported;     /* when they began */
+  gboolean unreported; /* they hold a cycle's work */
+  gint64 next;         /* when its next cycle is due, unless news comes first */
+  gint64 acknowledged;
+  gint64 retry;     /* the pause after its last cycle failed, or 0 */
+  gboolean started; /* a cycle has succeeded */
+  gboolean ended;
+  gboolean held;   /* by its time windows */
+  gint64 typical;  /* what its cycles have lately taken, without any wait for a turn */
+  GError *failure; /* (nullable): of its last cycle */
+} MrRunJob;
+
+typedef struct
+{
+  MrProject *project;
+  const MrRunOptions *options;
+  GCancellable *cancellable;
+  MrRecorder recorder;
+  MrWaker *waker;
+  GArray *jobs;
+  MrIntake *intake;
+} MrRunner;
+
+MrRunJob *mr_runner_get_job (const MrRunner *self, guint index);
+gboolean mr_runner_is_realtime (const MrRunner *self, const MrRunJob *job);
+gboolean mr_runner_repeats (const MrRunner *self, const MrRunJob *job);
+void mr_runner_begin_reports (MrRunner *self, MrRunJob *job);
+void mr_runner_end_reports (MrRunner *self, MrRunJob *job, const GError *failure);
+void mr_runner_acknowledge (MrRunner *self, MrRunJob *job, gboolean last);
+/* Returns: whether it found anything to do. @woken is when the first sign of that came. */
+gboolean mr_runner_cycle (MrRunner *self, MrRunJob *job, gint64 woken);
