@@ -270,7 +270,45 @@ add_unlisted (MrSession *session, const MrProject *project, const char *pattern,
       g_ptr_array_add (found, mr_object_ref (matching->pdata[i]));
 }
 
-/* Replaces @found with one datastore named @as. */
+/* Returns: how many of @found are tables of the first one's file, such as a workbook's sheets. */
+static guint
+count_parts (const GPtrArray *found)
+{
+  guint n = 0;
+
+  while (n < found->len && mr_object_get (found->pdata[n], "path") != NULL
+         && g_str_equal (get_resource (found->pdata[n]), get_resource (found->pdata[0])))
+    n++;
+  return n;
+}
+
+/* Replaces @found with a datastore of @resource for each of those, named after @prefix. */
+static gboolean
+name_parts (const MrProject *project, const char *prefix, const char *resource, GPtrArray *found,
+            GError **error)
+{
+  g_ptr_array_set_size (found, (int) count_parts (found));
+  for (guint i = 0; i < found->len; i++)
+    {
+      g_autoptr (MrDatastore) part = found->pdata[i];
+      const char *path = mr_object_get (part, "path");
+      g_autofree char *name = g_strconcat (prefix, "_", path, NULL);
+      const MrDatastore *known = mr_project_find (project, MR_OBJECT_DATASTORE, name, NULL);
+      g_autoptr (MrDatastore) blank = mr_object_new (MR_OBJECT_DATASTORE, name);
+
+      mr_properties_set (blank->object.properties, "path", path);
+      found->pdata[i] = known != NULL ? copy_as (known, known->object.name, resource)
+                                      : copy_as (blank, name, resource);
+      if (known != NULL
+          && (is_generated (known) || g_strcmp0 (mr_object_get (known, "path"), path) != 0))
+        return mr_fail (error, MR_ERROR_EXISTS,
+                        _ ("Datastore “%s” stands for “%s” already. Choose another name."),
+                        known->object.name, get_resource (known));
+    }
+  return TRUE;
+}
+
+/* Replaces @found with one datastore named @as, or one for each sheet. */
 static gboolean
 name_as (MrSession *session, const MrProject *project, const char *pattern, const char *as,
          GPtrArray *found, GError **error)
@@ -279,10 +317,13 @@ name_as (MrSession *session, const MrProject *project, const char *pattern, cons
   g_autofree char *name = g_strconcat (g_str_has_prefix (as, prefix) ? "" : prefix, as, NULL);
   const MrDatastore *known = mr_project_find (project, MR_OBJECT_DATASTORE, name, NULL);
   gboolean glob = session->driver->syntax == NULL && pattern != NULL && is_glob (pattern);
-  const char *resource = glob || found->len == 0 ? pattern : get_resource (found->pdata[0]);
+  g_autofree char *resource =
+      g_strdup (glob || found->len == 0 ? pattern : get_resource (found->pdata[0]));
   g_autoptr (MrDatastore) blank = mr_object_new (MR_OBJECT_DATASTORE, name);
   MrDatastore *named;
 
+  if (known == NULL && count_parts (found) > 1 && (glob || count_parts (found) == found->len))
+    return name_parts (project, name, resource, found, error);
   if (!glob && found->len > 1)
     return mr_fail (error, MR_ERROR_INVALID,
                     _ ("%u tables or files cannot all be “%s”. Name one, or a glob of files."),

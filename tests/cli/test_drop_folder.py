@@ -5,6 +5,7 @@ import json
 import os
 import signal
 
+import openpyxl
 from harness import Case, main
 
 
@@ -92,6 +93,41 @@ class DropFolder(Case):
         self.write("in/o.json", json.dumps(dict(no=2, lines=[dict(sku="c")])))
         self.millrace("run", "l")
         self.assertEqual(self.query("dw.db", "SELECT * FROM l ORDER BY 2"), [(1, "a"), (1, "b"), (2, "c")])
+
+    def test_cut_off_documents_are_rejected(self):
+        for kind, text in dict(xml="<o><r><id>1</id></r><r><id>2</id></r></o>", json='[{"id":1},{"id":2}]').items():
+            self.write(f"in/a.{kind}", text)
+            self.millrace("reverse", "files", f"*.{kind}", "--as", kind)
+            self.millrace("set", f"files.{kind}", "drop-folder", "true")
+            self.map("m", f"SELECT id FROM files.{kind}")
+            self.write(f"in/b.{kind}", text[:-1])
+            self.millrace("run", "m")
+            self.assertEqual(self.query("dw.db", "SELECT count(*) FROM m"), [(2,)])
+            self.assertIn(f"b.{kind}”, line 1", str(self.json("rejects", "m")))
+            self.write(f"in/c.{kind}", text)
+            self.assertEqual(self.load("m"), (2, 0, 0))
+
+    def test_the_sheets_of_dropped_workbooks(self):
+        def drop(name, n):
+            book = openpyxl.Workbook()
+            for sheet, value in ((book.active, n), (book.create_sheet("costs"), -n)):
+                sheet.append(["n"])
+                sheet.append([value])
+            book.save(self.folder / "in" / name)
+
+        drop("a.xlsx", 1)
+        for _ in range(2):
+            self.millrace("reverse", "files", "*.xlsx", "--as", "w")
+        for sheet in ("Sheet", "costs"):
+            self.millrace("set", f"files.w_{sheet}", "drop-folder", "true")
+            self.millrace("set", f"files.w_{sheet}", "archive", "done")
+        self.map("both", "SELECT n FROM files.w_Sheet UNION ALL SELECT n FROM files.w_costs")
+        self.write("in/b.xlsx", (self.folder / "in/a.xlsx").read_bytes()[:-100])
+        self.assertEqual(self.load("both", "--strategy", "micro"), (2, 0, 0))
+        drop("c.xlsx", 2)
+        self.assertEqual(self.load("both", "--strategy", "micro"), (2, 0, 0))
+        self.assertEqual(self.query("dw.db", "SELECT n FROM both ORDER BY 1"), [(-2,), (-1,), (1,), (2,)])
+        self.assertIn("b.xlsx", self.json("rejects", "both")[0]["reason"])
 
 
 if __name__ == "__main__":
