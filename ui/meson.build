@@ -22,6 +22,8 @@ subdir('canvas')
 subdir('editors')
 subdir('panels')
 subdir('warehouse')
+subdir('operations')
+subdir('workflows')
 subdir('shell')
 
 ui_include = include_directories('.')

@@ -2,6 +2,8 @@
 ui_sources += files(
   'mr-format.c',
   'mr-histogram.c',
+  'mr-code-group.c',
+  'mr-invoke-dialog.c',
   'mr-rows-grid.c',
   'mr-time-chart.c',
 )

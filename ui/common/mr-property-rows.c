@@ -52,6 +52,9 @@ get_listed_kind (const MrPropertySpec *spec)
   return spec->kind == MR_PROPERTY_CONNECTION  ? MR_OBJECT_CONNECTION
          : spec->kind == MR_PROPERTY_DATASTORE ? MR_OBJECT_DATASTORE
          : spec->kind == MR_PROPERTY_MAPPING   ? MR_OBJECT_MAPPING
+         : spec->kind == MR_PROPERTY_VARIABLE  ? MR_OBJECT_VARIABLE
+         : spec->kind == MR_PROPERTY_WORKFLOW  ? MR_OBJECT_WORKFLOW
+         : spec->kind == MR_PROPERTY_ACTION    ? MR_OBJECT_ACTION
                                                : -1;
 }
 

@@ -2,6 +2,9 @@
  * table. So it holds only the columns in sight, between two blank ones as wide as the rest. */
 #include "common/mr-rows-grid.h"
 
+#include "common/mr-invoke-dialog.h"
+#include "run/alerts/mr-row.h"
+
 #define CELL_PADDING 24
 #define WIDEST_CHARACTERS 40
 #define SHOWN_BYTES 600
@@ -23,6 +26,7 @@ struct _MrRowsGrid
   GListStore *items;
   MrBatch *rows;
   GPtrArray *names;
+  GArray *fields;     /* MrField, which borrow @names */
   GPtrArray *columns; /* GtkColumnViewColumn */
   guint first, end;   /* those that the view holds */
   guint update_source;
@@ -197,6 +201,8 @@ add_column (MrRowsGrid *self, const MrField *field, int digit_width)
   gtk_column_view_column_set_resizable (column, TRUE);
   g_ptr_array_add (self->columns, column);
   g_ptr_array_add (self->names, g_strdup (field->name));
+  g_array_append_val (self->fields, *field);
+  g_array_index (self->fields, MrField, index).name = self->names->pdata[index];
 }
 
 static void
@@ -229,6 +235,7 @@ clear (MrRowsGrid *self)
   hold_columns (self, 0, 0);
   g_ptr_array_set_size (self->columns, 0);
   g_ptr_array_set_size (self->names, 0);
+  g_array_set_size (self->fields, 0);
   g_clear_pointer (&self->rows, mr_batch_free);
 }
 
@@ -305,11 +312,37 @@ copy_value (GtkWidget *widget, const char *action, GVariant *parameter)
   gdk_clipboard_set_text (gtk_widget_get_clipboard (widget), text != NULL ? text : "");
 }
 
+/* Returns: (nullable): the values of the selected row, unless there are several. */
+static const MrValue *
+get_only_row (MrRowsGrid *self)
+{
+  g_autoptr (GtkBitset) rows =
+      gtk_selection_model_get_selection (GTK_SELECTION_MODEL (self->selection));
+
+  return gtk_bitset_get_size (rows) == 1
+             ? mr_batch_get_row (self->rows, gtk_bitset_get_minimum (rows))
+             : NULL;
+}
+
+static void
+invoke_action (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  const MrValue *values = get_only_row (MR_ROWS_GRID (widget));
+  g_autoptr (GVariant) row =
+      values != NULL ? mr_row_new (MR_ROWS_GRID (widget)->fields, values) : NULL;
+
+  if (row != NULL)
+    mr_invoke_dialog_present (widget, row, NULL);
+}
+
 static void
 open_menu (MrRowsGrid *self, const MrValue *value, int x, int y)
 {
   self->pointed = value;
   gtk_widget_action_set_enabled (GTK_WIDGET (self), "grid.copy-value", value != NULL);
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "grid.invoke",
+                                 get_only_row (self) != NULL
+                                     && mr_widget_can_invoke (GTK_WIDGET (self)));
   gtk_popover_set_pointing_to (self->menu, &(GdkRectangle){ x, y, 1, 1 });
   gtk_popover_popup (self->menu);
 }
@@ -365,6 +398,7 @@ mr_rows_grid_dispose (GObject *object)
   g_clear_handle_id (&self->update_source, g_source_remove);
   g_clear_pointer (&self->columns, g_ptr_array_unref);
   g_clear_pointer (&self->names, g_ptr_array_unref);
+  g_clear_pointer (&self->fields, g_array_unref);
   g_clear_object (&self->items);
   G_OBJECT_CLASS (mr_rows_grid_parent_class)->dispose (object);
 }
@@ -378,6 +412,7 @@ mr_rows_grid_class_init (MrRowsGridClass *klass)
   gtk_widget_class_install_action (widget_class, "grid.copy", NULL, copy_rows);
   gtk_widget_class_install_action (widget_class, "grid.copy-all", NULL, copy_rows);
   gtk_widget_class_install_action (widget_class, "grid.copy-value", NULL, copy_value);
+  gtk_widget_class_install_action (widget_class, "grid.invoke", NULL, invoke_action);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_c, GDK_CONTROL_MASK, "grid.copy",
                                        NULL);
   gtk_widget_class_add_binding (widget_class, GDK_KEY_Menu, 0, open_menu_by_key, NULL);
@@ -404,6 +439,7 @@ mr_rows_grid_init (MrRowsGrid *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   gtk_widget_set_parent (GTK_WIDGET (self->menu), GTK_WIDGET (self));
   self->items = g_list_store_new (G_TYPE_OBJECT);
+  self->fields = g_array_new (FALSE, FALSE, sizeof (MrField));
   self->names = g_ptr_array_new_with_free_func (g_free);
   self->columns = g_ptr_array_new_with_free_func (g_object_unref);
   gtk_multi_selection_set_model (self->selection, G_LIST_MODEL (self->items));

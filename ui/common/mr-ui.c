@@ -73,6 +73,22 @@ mr_label_show_error (GtkLabel *label, const GError *error)
   gtk_widget_set_visible (GTK_WIDGET (label), error != NULL);
 }
 
+void
+mr_widget_set_style (gpointer widget, const char *name, gboolean on)
+{
+  (on ? gtk_widget_add_css_class : gtk_widget_remove_css_class) (widget, name);
+}
+
+void
+mr_cairo_set_theme_color (cairo_t *cr, gpointer widget, const char *name, float alpha)
+{
+  GdkRGBA color = { 0 };
+
+  gtk_style_context_lookup_color (gtk_widget_get_style_context (widget), name, &color);
+  color.alpha *= alpha;
+  gdk_cairo_set_source_rgba (cr, &color);
+}
+
 const char *
 mr_object_kind_get_icon (MrObjectKind kind)
 {
@@ -84,6 +100,9 @@ mr_object_kind_get_icon (MrObjectKind kind)
     [MR_OBJECT_MODULE] = "application-x-addon-symbolic",
     [MR_OBJECT_DATASTORE] = "mr-datastore-symbolic",
     [MR_OBJECT_MAPPING] = "mr-mapping-symbolic",
+    [MR_OBJECT_WORKFLOW] = "mr-workflow-symbolic",
+    [MR_OBJECT_ACTION] = "mr-action-symbolic",
+    [MR_OBJECT_CONDITION] = "mr-condition-symbolic",
   };
 
   return icons[kind] != NULL ? icons[kind] : "text-x-generic-symbolic";

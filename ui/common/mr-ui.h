@@ -18,6 +18,10 @@ void mr_ui_init (void);
 void mr_widget_set_label (gpointer widget, const char *label);
 /* Sets the text only if it differs, which keeps a selection and spares a redraw. */
 void mr_label_update (GtkLabel *label, const char *text);
+/* Adds or removes a style class. */
+void mr_widget_set_style (gpointer widget, const char *name, gboolean on);
+/* Paints in the theme's colour @name, as it is for @widget. */
+void mr_cairo_set_theme_color (cairo_t *cr, gpointer widget, const char *name, float alpha);
 /* Names each @type inside a stock widget that leaves those unnamed. */
 void mr_widget_label_parts (gpointer widget, GType type, const char *label);
 /* Shows the message of @error in @label, or hides @label if that is NULL. */

@@ -6,6 +6,7 @@
 #include "editors/mr-component-editor.h"
 #include "editors/mr-how-page.h"
 #include "editors/mr-sql-page.h"
+#include "operations/mr-when-page.h"
 #include "panels/mr-history-panel.h"
 #include "panels/mr-live-panel.h"
 #include "panels/mr-preview-panel.h"
@@ -22,7 +23,7 @@ struct _MrMappingPage
   GtkWidget *toggles;
   GtkToggleButton *show_editor;
   AdwBin *run_slot, *editor_slot, *preview_slot;
-  AdwBin *sql_slot, *how_slot, *live_slot, *runs_slot, *quality_slot;
+  AdwBin *sql_slot, *how_slot, *when_slot, *live_slot, *runs_slot, *quality_slot;
 
   char *mapping;   /* what the parts were last given */
   char *component; /* (nullable) */
@@ -74,6 +75,8 @@ show_view (MrMappingPage *self)
     mr_sql_page_set_mapping (get_part (self, self->sql_slot, mr_sql_page_new), self->mapping);
   if (is_wanted (self, self->how_slot))
     mr_how_page_set_mapping (get_part (self, self->how_slot, mr_how_page_new), self->mapping);
+  if (is_wanted (self, self->when_slot) && adw_bin_get_child (self->when_slot) == NULL)
+    adw_bin_set_child (self->when_slot, mr_when_page_new (MR_PAGE (self)));
   if (is_wanted (self, self->live_slot))
     mr_live_panel_set_mapping (get_part (self, self->live_slot, mr_live_panel_new), self->mapping);
   if (is_wanted (self, self->quality_slot) && adw_bin_get_child (self->quality_slot) == NULL)
@@ -181,6 +184,7 @@ mr_mapping_page_class_init (MrMappingPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, preview_slot);
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, sql_slot);
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, how_slot);
+  gtk_widget_class_bind_template_child (widget_class, MrMappingPage, when_slot);
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, live_slot);
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, runs_slot);
   gtk_widget_class_bind_template_child (widget_class, MrMappingPage, quality_slot);

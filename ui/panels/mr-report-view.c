@@ -50,7 +50,9 @@ step_new (const MrStepReport *step)
   g_autofree char *rows = mr_rows_describe (step->rows);
   g_autofree char *duration = mr_duration_describe (step->duration);
 
-  mr_image_show_status (GTK_IMAGE (icon), step->error != NULL ? MR_STATUS_FAILED : MR_STATUS_DONE);
+  mr_image_show_outcome (GTK_IMAGE (icon), step->outcome == MR_OUTCOME_NONE && step->error != NULL
+                                               ? MR_OUTCOME_FAILED
+                                               : step->outcome);
   gtk_box_append (GTK_BOX (line), icon);
   gtk_box_append (GTK_BOX (line),
                   g_object_new (GTK_TYPE_LABEL, "label", step->name, "xalign", 0.0, "hexpand", TRUE,
@@ -71,6 +73,8 @@ describe_facts (const MrReport *report)
 {
   g_autofree char *read = mr_rows_describe (report->counts.read);
 
+  if (report->is_workflow)
+    return g_strdup_printf (_ ("Workflow · context “%s”"), report->context);
   if (report->status == MR_STATUS_RUNNING)
     return g_strdup (_ ("The steps show here when the run has ended."));
   return g_strdup_printf (_ ("Read %s · %s · context “%s”"), read,

@@ -5,3 +5,7 @@
 #include "run/mr-report.h"
 
 void mr_image_show_status (GtkImage *image, MrStatus status);
+/* The same for a try of a workflow's step. */
+void mr_image_show_outcome (GtkImage *image, MrStepOutcome outcome);
+/* Translated. */
+const char *mr_outcome_get_title (MrStepOutcome outcome);

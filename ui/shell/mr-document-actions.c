@@ -35,6 +35,24 @@ new_control (GtkWidget *parent, MrDocument *document)
 }
 
 static void
+new_workflow (GtkWidget *parent, MrDocument *document)
+{
+  mr_object_ask_new (parent, document, MR_OBJECT_WORKFLOW);
+}
+
+static void
+new_condition (GtkWidget *parent, MrDocument *document)
+{
+  mr_object_ask_new (parent, document, MR_OBJECT_CONDITION);
+}
+
+static void
+new_action (GtkWidget *parent, MrDocument *document)
+{
+  mr_object_ask_new (parent, document, MR_OBJECT_ACTION);
+}
+
+static void
 new_variable (GtkWidget *parent, MrDocument *document)
 {
   mr_object_ask_new (parent, document, MR_OBJECT_VARIABLE);
@@ -156,6 +174,9 @@ static const Action actions[] = {
   { "new-calendar", mr_calendar_ask, TRUE, TRUE },
   { "new-cross-reference", mr_cross_reference_ask, TRUE, TRUE },
   { "new-control", new_control, TRUE, TRUE },
+  { "new-workflow", new_workflow, TRUE },
+  { "new-condition", new_condition, TRUE },
+  { "new-action", new_action, TRUE },
   { "new-variable", new_variable, TRUE },
   { "contexts", mr_contexts_dialog_present },
   { "export", export_design },

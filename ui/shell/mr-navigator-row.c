@@ -25,6 +25,9 @@ show_add_button (MrNavigatorRow *self)
     [MR_OBJECT_CONNECTION] = { "doc.new-connection", N_ ("New Connection") },
     [MR_OBJECT_MAPPING] = { "doc.new-mapping", N_ ("New Mapping") },
     [MR_OBJECT_CONTROL] = { "doc.new-control", N_ ("New Control") },
+    [MR_OBJECT_WORKFLOW] = { "doc.new-workflow", N_ ("New Workflow") },
+    [MR_OBJECT_CONDITION] = { "doc.new-condition", N_ ("New Condition") },
+    [MR_OBJECT_ACTION] = { "doc.new-action", N_ ("New Action") },
     [MR_OBJECT_VARIABLE] = { "doc.new-variable", N_ ("New Variable") },
   };
   MrObjectKind kind = self->item->kind;

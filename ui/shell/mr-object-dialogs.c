@@ -139,10 +139,13 @@ ask_name (Question *self, const char *suggestion)
 void
 mr_object_ask_new (GtkWidget *parent, MrDocument *document, MrObjectKind kind)
 {
-  const char *label = kind == MR_OBJECT_MAPPING    ? _ ("New Mapping")
-                      : kind == MR_OBJECT_CONTROL  ? _ ("New Control")
-                      : kind == MR_OBJECT_VARIABLE ? _ ("New Variable")
-                                                   : _ ("New Context");
+  static const char *const labels[MR_N_OBJECT_KINDS] = {
+    [MR_OBJECT_CONTEXT] = N_ ("New Context"),   [MR_OBJECT_VARIABLE] = N_ ("New Variable"),
+    [MR_OBJECT_MAPPING] = N_ ("New Mapping"),   [MR_OBJECT_CONTROL] = N_ ("New Control"),
+    [MR_OBJECT_WORKFLOW] = N_ ("New Workflow"), [MR_OBJECT_CONDITION] = N_ ("New Condition"),
+    [MR_OBJECT_ACTION] = N_ ("New Action"),
+  };
+  const char *label = _ (labels[kind]);
 
   ask_name (question_new (parent, document, NEW, kind, NULL, g_strdup (label), _ ("C_reate")),
             kind == MR_OBJECT_CONTEXT ? "production" : mr_object_kind_get_name (kind));

@@ -4,7 +4,7 @@
 #include "common/mr-document.h"
 
 /* Each asks for a name, and says while it is typed what is wrong with it. @kind of a new object is
- * a mapping, control, variable or context. */
+ * not a connection, datastore or module. */
 void mr_object_ask_new (GtkWidget *parent, MrDocument *document, MrObjectKind kind);
 void mr_object_ask_rename (GtkWidget *parent, MrDocument *document, MrObjectKind kind,
                            const char *name);

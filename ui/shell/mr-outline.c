@@ -318,6 +318,12 @@ mr_outline_update (MrOutline *self, const MrProject *project, const char *search
   add_section (self, project, MR_OBJECT_MAPPING, _ ("Mappings"));
   if (mr_project_list (project, MR_OBJECT_CONTROL)->len > 0)
     add_section (self, project, MR_OBJECT_CONTROL, _ ("Controls"));
+  if (mr_project_list (project, MR_OBJECT_WORKFLOW)->len > 0)
+    add_section (self, project, MR_OBJECT_WORKFLOW, _ ("Workflows"));
+  if (mr_project_list (project, MR_OBJECT_CONDITION)->len > 0)
+    add_section (self, project, MR_OBJECT_CONDITION, _ ("Conditions"));
+  if (mr_project_list (project, MR_OBJECT_ACTION)->len > 0)
+    add_section (self, project, MR_OBJECT_ACTION, _ ("Actions"));
   add_section (self, project, MR_OBJECT_VARIABLE, _ ("Variables"));
   add_section (self, project, MR_OBJECT_MODULE, _ ("Modules"));
 

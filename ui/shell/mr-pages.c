@@ -4,8 +4,10 @@
 #include "editors/mr-datastore-page.h"
 #include "editors/mr-mapping-page.h"
 #include "editors/mr-module-page.h"
+#include "operations/mr-alert-page.h"
 #include "shell/mr-variable-page.h"
 #include "warehouse/mr-control-page.h"
+#include "workflows/mr-workflow-page.h"
 
 MrPage *
 mr_pages_new (MrDocument *document, MrObjectKind kind, const char *name)
@@ -24,6 +26,11 @@ mr_pages_new (MrDocument *document, MrObjectKind kind, const char *name)
       return mr_module_page_new (document, name);
     case MR_OBJECT_VARIABLE:
       return mr_variable_page_new (document, name);
+    case MR_OBJECT_WORKFLOW:
+      return mr_workflow_page_new (document, name);
+    case MR_OBJECT_ACTION:
+    case MR_OBJECT_CONDITION:
+      return mr_alert_page_new (document, kind, name);
     default:
       return NULL;
     }

@@ -167,6 +167,8 @@ jump (MrProblemsPanel *self, guint position)
 
   if (problem->property == module_source)
     kind = MR_OBJECT_MODULE;
+  else if (problem->in_workflow)
+    kind = MR_OBJECT_WORKFLOW;
   else if (mr_project_get (project, MR_OBJECT_MAPPING, problem->object) != NULL)
     kind = MR_OBJECT_MAPPING;
   mr_document_show (self->document, kind, problem->object, problem->component, problem->item);

@@ -1,6 +1,7 @@
 #include "shell/mr-tabs.h"
 
 #include "km/mr-module.h"
+#include "operations/mr-agent-panel.h"
 #include "panels/mr-history-panel.h"
 #include "panels/mr-journals-panel.h"
 #include "shell/mr-pages.h"
@@ -12,7 +13,7 @@ struct _MrTabs
   GtkWidget *bar, *stack, *start;
   AdwTabView *view;
   MrDocument *document;
-  GtkWidget *history, *journals; /* (nullable), weak */
+  GtkWidget *history, *journals, *agent; /* (nullable), weak */
 };
 
 static guint switched;
@@ -129,6 +130,7 @@ mr_tabs_dispose (GObject *object)
     g_signal_handlers_disconnect_by_data (self->view, self);
   g_clear_weak_pointer (&self->history);
   g_clear_weak_pointer (&self->journals);
+  g_clear_weak_pointer (&self->agent);
   g_clear_object (&self->document);
   G_OBJECT_CLASS (mr_tabs_parent_class)->dispose (object);
 }
@@ -202,6 +204,12 @@ mr_tabs_show_journals (MrTabs *self)
 {
   show_panel (self, &self->journals, mr_journals_panel_new, _ ("Journals"),
               "accessories-dictionary-symbolic");
+}
+
+void
+mr_tabs_show_agent (MrTabs *self)
+{
+  show_panel (self, &self->agent, mr_agent_panel_new, _ ("Agent"), "mr-agent-symbolic");
 }
 
 void

@@ -12,4 +12,5 @@ GtkWidget *mr_tabs_new (MrDocument *document);
 MrPage *mr_tabs_get_page (MrTabs *self);
 void mr_tabs_show_history (MrTabs *self);
 void mr_tabs_show_journals (MrTabs *self);
+void mr_tabs_show_agent (MrTabs *self);
 void mr_tabs_close_current (MrTabs *self);

@@ -194,6 +194,12 @@ show_journals (GSimpleAction *action, GVariant *unused, gpointer self)
 }
 
 static void
+show_agent (GSimpleAction *action, GVariant *unused, gpointer self)
+{
+  mr_tabs_show_agent (MR_TABS (MR_WORKBENCH (self)->tabs));
+}
+
+static void
 close_tab (GSimpleAction *action, GVariant *unused, gpointer self)
 {
   mr_tabs_close_current (MR_TABS (MR_WORKBENCH (self)->tabs));
@@ -218,6 +224,7 @@ add_actions (MrWorkbench *self)
     { "check", check },
     { "history", show_history },
     { "journals", show_journals },
+    { "agent", show_agent },
     { "close-tab", close_tab },
     { "context", NULL, "s", "''", choose_context },
   };

@@ -6,6 +6,7 @@ core_sources += files(
   'mr-design.c',
   'mr-duty.c',
   'mr-event-log.c',
+  'mr-forecast.c',
   'mr-job-news.c',
   'mr-job-status.c',
   'mr-job.c',

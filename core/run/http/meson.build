@@ -1,5 +1,6 @@
 core_sources += files(
   'mr-api-form.c',
+  'mr-console.c',
   'mr-deadline.c',
   'mr-json.c',
   'mr-operator.c',

@@ -1,0 +1,144 @@
+#include "common/mr-code-group.h"
+
+#include "base/mr-names.h"
+
+#define PAUSE_MS 500
+#define LEAST_HEIGHT 100
+
+struct _MrCodeGroup
+{
+  AdwPreferencesGroup parent_instance;
+  MrDocument *document;
+  MrPropertyEditFunc edit;
+  gpointer data;
+  MrCodeView *view;
+  GtkLabel *error;
+  const MrPropertySpec *spec;
+  char *value; /* as stored; NULL before the first */
+  char *merge_key;
+  guint timer;
+  gboolean saving;
+};
+
+G_DEFINE_FINAL_TYPE (MrCodeGroup, mr_code_group, ADW_TYPE_PREFERENCES_GROUP)
+
+static void
+save (MrCodeGroup *self)
+{
+  g_autofree char *label = g_strdup_printf (_ ("Change %s"), _ (self->spec->title));
+  g_autofree char *text = mr_code_view_dup_text (self->view);
+  g_autoptr (MrEdit) edit = mr_document_edit (self->document, label);
+  g_autoptr (GError) error = NULL;
+
+  self->timer = 0;
+  self->saving = TRUE;
+  mr_edit_set_merge_key (edit, self->merge_key);
+  if (self->edit (edit, self->spec->name, *text != '\0' ? text : NULL, self->data, &error))
+    mr_document_apply (self->document, edit, &error);
+  self->saving = FALSE;
+  mr_label_show_error (self->error, error);
+}
+
+void
+mr_code_group_flush (MrCodeGroup *self)
+{
+  if (self->timer == 0)
+    return;
+  g_source_remove (self->timer);
+  save (self);
+}
+
+static void
+edited (MrCodeGroup *self)
+{
+  g_clear_handle_id (&self->timer, g_source_remove);
+  self->timer = g_timeout_add_once (PAUSE_MS, (GSourceOnceFunc) save, self);
+}
+
+/* GTK is in the middle of moving the focus, when widgets must not come or go. */
+static void
+focus_left (MrCodeGroup *self)
+{
+  if (self->timer == 0)
+    return;
+  g_source_remove (self->timer);
+  self->timer = g_timeout_add_once (0, (GSourceOnceFunc) save, self);
+}
+
+void
+mr_code_group_set_spec (MrCodeGroup *self, const MrPropertySpec *spec, MrCodeLanguage language)
+{
+  g_clear_handle_id (&self->timer, g_source_remove);
+  g_clear_pointer (&self->value, g_free);
+  g_free (self->merge_key);
+  self->merge_key = g_uuid_string_random ();
+  self->spec = spec;
+  gtk_widget_set_visible (GTK_WIDGET (self), spec != NULL);
+  if (spec == NULL)
+    return;
+  g_object_set (self, "title", _ (spec->title), "description", _ (spec->help), NULL);
+  mr_widget_set_label (self->view, _ (spec->title));
+  mr_code_view_set_language (self->view, language);
+  mr_label_show_error (self->error, NULL);
+}
+
+void
+mr_code_group_set_values (MrCodeGroup *self, const MrProperties *properties)
+{
+  const char *value = self->spec != NULL ? mr_properties_get (properties, self->spec->name) : NULL;
+
+  if (value == NULL)
+    value = "";
+  if (g_strcmp0 (value, self->value) == 0)
+    return;
+  mr_set_string (&self->value, value);
+  if (!self->saving)
+    mr_code_view_set_text (self->view, value);
+}
+
+static void
+mr_code_group_dispose (GObject *object)
+{
+  MrCodeGroup *self = MR_CODE_GROUP (object);
+
+  g_clear_handle_id (&self->timer, g_source_remove);
+  g_clear_object (&self->document);
+  g_clear_pointer (&self->value, g_free);
+  g_clear_pointer (&self->merge_key, g_free);
+  G_OBJECT_CLASS (mr_code_group_parent_class)->dispose (object);
+}
+
+static void
+mr_code_group_class_init (MrCodeGroupClass *klass)
+{
+  G_OBJECT_CLASS (klass)->dispose = mr_code_group_dispose;
+}
+
+static void
+mr_code_group_init (MrCodeGroup *self)
+{
+  g_signal_connect (self, "unmap", G_CALLBACK (mr_code_group_flush), NULL);
+}
+
+GtkWidget *
+mr_code_group_new (MrDocument *document, MrPropertyEditFunc edit, gpointer data)
+{
+  MrCodeGroup *self = g_object_new (MR_TYPE_CODE_GROUP, "visible", FALSE, NULL);
+  GtkEventController *focus = gtk_event_controller_focus_new ();
+
+  self->document = g_object_ref (document);
+  self->edit = edit;
+  self->data = data;
+  self->view = MR_CODE_VIEW (mr_code_view_new (MR_CODE_SQL, !mr_document_is_read_only (document)));
+  g_object_set (self->view, "wrap-mode", GTK_WRAP_WORD_CHAR, "height-request", LEAST_HEIGHT, NULL);
+  self->error = g_object_new (GTK_TYPE_LABEL, "visible", FALSE, "wrap", TRUE, "wrap-mode",
+                              PANGO_WRAP_WORD_CHAR, "xalign", 0.0, "margin-top", 6, NULL);
+  gtk_widget_add_css_class (GTK_WIDGET (self->error), "error");
+  adw_preferences_group_add (ADW_PREFERENCES_GROUP (self),
+                             g_object_new (GTK_TYPE_FRAME, "child", self->view, NULL));
+  adw_preferences_group_add (ADW_PREFERENCES_GROUP (self), GTK_WIDGET (self->error));
+  g_signal_connect_object (self->view, "edited", G_CALLBACK (edited), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (focus, "leave", G_CALLBACK (focus_left), self, G_CONNECT_SWAPPED);
+  gtk_widget_add_controller (GTK_WIDGET (self->view), focus);
+  return GTK_WIDGET (self);
+}
