@@ -263,6 +263,10 @@ struct _MrDriver
    * NULL, and so may more: the database compares in its own way, and not every type. */
   MrWriter *(*change) (MrSession *self, const MrDatastore *table, const GPtrArray *columns,
                        const GPtrArray *match, GError **error);
+  /* Only with @is_plain. Sets @out_mark to the name of what tells @table from a later table of its
+   * name, or to NULL. With @make, outside a transaction, a table that can take one gets it. */
+  gboolean (*find_mark) (MrSession *self, const MrDatastore *table, gboolean make, char **out_mark,
+                         GError **error);
   /* All. Starts the one transaction that writes, waiting some seconds for other writers. */
   gboolean (*begin) (MrSession *self, GError **error);
   /* All. Each ends a transaction or a snapshot. */

@@ -575,6 +575,7 @@ commit_batch (MrLoad *self, GError **error)
 {
   if (!mr_sessions_commit (self->sessions, self->plan, error))
     return FALSE;
+  mr_ownership_mark (self->plan, self->sessions);
   for (guint i = 0; i < self->plan->reads->len; i++)
     {
       const MrPlace *place = ((MrRead *) self->plan->reads->pdata[i])->place;

@@ -15,6 +15,7 @@ enum
   OWNER_COLUMNS, /* those that it fills */
   OWNER_KEY,
   OWNER_SIDE, /* as mr_turn_get_record() gives it */
+  OWNER_MARK, /* in a plain database: the name of the table's mark, once it has one */
   N_OWNER_COLUMNS,
 };
 
@@ -28,7 +29,8 @@ static const MrOwnTable owner_table = {
     { "adopted", MR_KIND_BOOLEAN },
     { "columns", MR_KIND_TEXT },
     { "key_columns", MR_KIND_TEXT },
-    { "side", MR_KIND_TEXT } },
+    { "side", MR_KIND_TEXT },
+    { "mark", MR_KIND_TEXT } },
 };
 
 /* Starts the recorded key of a table that holds history. */
@@ -44,6 +46,7 @@ typedef struct
   MrSession *session;
   char *resource;
   gint64 part;
+  char *mark;    /* (nullable): as found in a plain database */
   MrBatch *kept; /* the rows of mr_owner for this table, as they will be */
   MrTargetFacts *facts;
   gboolean vacant; /* the table is an empty one that stands where an owned one was */
@@ -61,6 +64,7 @@ static void
 claim_clear (Claim *self)
 {
   g_free (self->resource);
+  g_free (self->mark);
   g_clear_pointer (&self->kept, mr_batch_free);
 }
 
@@ -301,6 +305,7 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
     mr_value_text (columns),
     mr_value_text (key),
     mr_value_text (mr_turn_get_record (self->target)),
+    mr_value_text (self->mark),
   };
 
   /* A run that changes nothing writes nothing. */
@@ -340,17 +345,20 @@ inspect (Claim *self, GError **error)
   return self->facts->unique_columns != NULL;
 }
 
-/* Plain SQL can give a table no mark, so there it is known by the columns that were loaded. */
+/* A table that could be given no mark is known by the columns that were loaded. */
 static gboolean
-has_recorded_columns (const MrDatastore *table, const MrBatch *owners)
+is_as_recorded (const Claim *self, const MrBatch *owners)
 {
   for (guint i = 0; i < owners->n_rows; i++)
     {
       g_autofree char *list = mr_value_to_string (&mr_batch_get_row (owners, i)[OWNER_COLUMNS]);
       g_auto (GStrv) names = mr_name_list_parse (list != NULL ? list : "");
+      g_autofree char *mark = mr_value_to_string (&mr_batch_get_row (owners, i)[OWNER_MARK]);
 
+      if (mark != NULL && g_strcmp0 (mark, self->mark) != 0)
+        return FALSE;
       for (GStrv name = names; *name != NULL; name++)
-        if (mr_datastore_find_column (table, *name) == NULL)
+        if (mr_datastore_find_column (self->facts->table, *name) == NULL)
           return FALSE;
     }
   return TRUE;
@@ -380,7 +388,12 @@ recognize (Claim *self, const MrBatch *owners, gboolean *out_same, GError **erro
       && !self->session->driver->recognize (self->session, target->datastore, out_same, error))
     return FALSE;
   if (*out_same && target->place->driver->is_plain)
-    *out_same = has_recorded_columns (self->facts->table, owners);
+    {
+      if (!self->session->driver->find_mark (self->session, self->facts->table, FALSE, &self->mark,
+                                             error))
+        return FALSE;
+      *out_same = is_as_recorded (self, owners);
+    }
   /* This very run is about to make it, or to mark it. */
   *out_same |= count_earlier (self, NULL) > 0;
   if (*out_same || self->facts->table == NULL || owners->n_rows == 0)
@@ -423,21 +436,28 @@ inspect_side (Claim *self, const MrBatch *owners, GError **error)
   return mr_turn_inspect (self->target, recorded, self->sessions, self->facts, error);
 }
 
+/* Returns: (transfer full): the condition for the rows of mr_owner that are about @target. */
+static char *
+select_target (const MrSession *session, const MrTarget *target)
+{
+  g_autofree char *resource = g_utf8_strdown (mr_datastore_get_resource (target->datastore), -1);
+  g_autofree char *literal =
+      mr_dialect_quote_text (session->driver->syntax->get_dialect (), resource);
+
+  return g_strdup_printf ("\"target\" = %s", literal);
+}
+
 static gboolean
 claim (Claim *self, GError **error)
 {
-  const MrSyntax *syntax = self->session->driver->syntax;
   g_autoptr (MrBatch) owners = NULL;
   g_autoptr (MrBatch) none = mr_batch_new (N_OWNER_COLUMNS);
-  g_autofree char *literal = NULL;
-  g_autofree char *condition = NULL;
+  g_autofree char *condition = select_target (self->session, self->target);
   gboolean same;
 
   self->resource = g_utf8_strdown (mr_datastore_get_resource (self->target->datastore), -1);
   self->part = count_earlier (self, self->target->mapping);
   self->kept = mr_batch_new (N_OWNER_COLUMNS);
-  literal = mr_dialect_quote_text (syntax->get_dialect (), self->resource);
-  condition = g_strdup_printf ("\"target\" = %s", literal);
   if (!inspect (self, error) || (owners = fetch_owners (self, condition, error)) == NULL)
     return FALSE;
   return recognize (self, owners, &same, error) && meet_owners (self, same ? owners : none, error)
@@ -474,4 +494,36 @@ mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *se
         }
     }
   return g_steal_pointer (&facts);
+}
+
+static void
+mark_table (MrSession *session, const MrTarget *target)
+{
+  const MrDriver *driver = session->driver;
+  g_autofree char *table = mr_own_table_dup_name (&owner_table, session);
+  g_autofree char *about = select_target (session, target);
+  g_autofree char *condition = g_strconcat (about, " AND \"mark\" IS NULL", NULL);
+  g_autoptr (MrBatch) unmarked = mr_own_table_select (&owner_table, session, condition, NULL);
+  g_autofree char *mark = NULL;
+  g_autofree char *literal = NULL;
+
+  if (unmarked == NULL || unmarked->n_rows == 0
+      || !driver->find_mark (session, target->datastore, TRUE, &mark, NULL) || mark == NULL)
+    return;
+  literal = mr_dialect_quote_text (driver->syntax->get_dialect (), mark);
+  mr_session_run (session, NULL, "UPDATE %s SET \"mark\" = %s WHERE %s", table, literal, condition);
+}
+
+void
+mr_ownership_mark (const MrPlan *plan, MrSessions *sessions)
+{
+  for (guint i = 0; i < plan->targets->len; i++)
+    {
+      const MrTarget *target = plan->targets->pdata[i];
+      MrSession *session =
+          target->place->driver->is_plain ? mr_sessions_get (sessions, target->place, NULL) : NULL;
+
+      if (session != NULL)
+        mark_table (session, target);
+    }
 }

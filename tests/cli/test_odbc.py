@@ -249,6 +249,17 @@ class Common:
         self.db.execute("DROP TABLE t; CREATE TABLE t (theirs text); INSERT INTO t VALUES ('x')")
         self.fails("run", "t", saying="--adopt")
 
+    def test_a_table_made_anew_is_not_owned(self):
+        self.send("t", "SELECT id, customer FROM shop.orders")
+        for options in ([], ["--adopt"]):
+            self.load("t", *options)
+            self.db.execute(
+                """DROP TABLE t; CREATE TABLE t (id integer PRIMARY KEY, customer text);
+                INSERT INTO t VALUES (9, 'theirs')"""
+            )
+            self.fails("run", "t", saying="--adopt")
+            self.assertHolds("SELECT * FROM t", [(9, "theirs")])
+
     def test_scopes_share_a_table(self):
         for name in ("Ada", "Bo"):
             sql = f"SELECT id, customer FROM shop.orders WHERE customer = '{name}'"

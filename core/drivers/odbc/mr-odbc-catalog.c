@@ -19,6 +19,7 @@ enum
   COLUMN_NULLABLE = 10,
   KEY_COLUMN = 3,
   KEY_POSITION,
+  INDEX_NAME = 5,
   REFERENCE_PARENT_COLUMN = 3,
   REFERENCE_COLUMN = 7,
   REFERENCE_POSITION,
@@ -31,6 +32,7 @@ typedef enum
   ASK_COLUMNS,
   ASK_KEY,
   ASK_REFERENCES,
+  ASK_INDEXES,
 } Question;
 
 static gint64
@@ -74,6 +76,9 @@ call (const MrOdbc *self, SQLHSTMT statement, Question question, const char *sch
   if (question == ASK_KEY)
     return SQLPrimaryKeys (statement, names[0], lengths[0], names[1], lengths[1], names[2],
                            lengths[2]);
+  if (question == ASK_INDEXES)
+    return SQLStatistics (statement, names[0], lengths[0], names[1], lengths[1], names[2],
+                          lengths[2], SQL_INDEX_ALL, SQL_QUICK);
   return SQLForeignKeys (statement, NULL, 0, NULL, 0, NULL, 0, names[0], lengths[0], names[1],
                          lengths[1], names[2], lengths[2]);
 }
@@ -87,6 +92,8 @@ is_offered (const MrOdbc *self, Question question)
     SQLGetFunctions (self->link,
                      question == ASK_KEY ? SQL_API_SQLPRIMARYKEYS : SQL_API_SQLFOREIGNKEYS,
                      &offered);
+  else if (question == ASK_INDEXES)
+    SQLGetFunctions (self->link, SQL_API_SQLSTATISTICS, &offered);
   return offered;
 }
 
@@ -128,6 +135,24 @@ ask_about (MrOdbc *self, Question question, const char *resource, GError **error
                 : mr_name_equal (get_table (rows->pdata[i]), table)))
       g_ptr_array_remove_index (rows, i);
   return rows;
+}
+
+gboolean
+mr_odbc_lists_indexes (const MrOdbc *self)
+{
+  return is_offered (self, ASK_INDEXES);
+}
+
+gboolean
+mr_odbc_read_mark (MrOdbc *self, const char *resource, char **out_mark, GError **error)
+{
+  g_autoptr (GPtrArray) rows = ask_about (self, ASK_INDEXES, resource, error);
+
+  *out_mark = NULL;
+  for (guint i = 0; rows != NULL && *out_mark == NULL && i < rows->len; i++)
+    if (g_str_has_prefix (((GStrv) rows->pdata[i])[INDEX_NAME], MR_ODBC_MARK))
+      *out_mark = g_strdup (((GStrv) rows->pdata[i])[INDEX_NAME]);
+  return rows != NULL;
 }
 
 static void

@@ -52,7 +52,8 @@ static const char *const postgresql_incomparable[] = {
   .set_up = "SET TIME ZONE 'UTC'; SET client_encoding TO 'UTF8'; SET extra_float_digits TO 3",     \
   .ask_stop = "SELECT 'SELECT pg_cancel_backend(' || pg_backend_pid() || ')'",                     \
   .isolation = SQL_TXN_REPEATABLE_READ, .takes_text = TRUE, .indexes_long = TRUE,                  \
-  .compares_long = TRUE, .revisits = TRUE, .incomparable = postgresql_incomparable,                \
+  .compares_long = TRUE, .revisits = TRUE, .indexes_partly = TRUE,                                 \
+  .incomparable = postgresql_incomparable,                                                         \
   .exact = { [MR_KIND_DECIMAL] = "$::text",     [MR_KIND_FLOAT] = "$::text",                       \
              [MR_KIND_TEXT] = "$::text",        [MR_KIND_DATE] = "$::text",                        \
              [MR_KIND_TIME] = "$::text",        [MR_KIND_TIMESTAMP] = "$::text",                   \
@@ -96,6 +97,7 @@ static const MrOdbcProduct products[] = {
       .begins_by_sql = TRUE,
       .bytes_singly = TRUE,
       .untyped = TRUE,
+      .indexes_partly = TRUE,
       .indexes_long = TRUE,
       .compares_long = TRUE,
       /* Its driver gives 15 digits of a float, and text only up to a NUL. */

@@ -28,11 +28,12 @@ typedef struct
   /* A value in a fetched array can be asked for again, whole. More drivers claim this than do it:
    * MariaDB's then ends the result early. */
   gboolean revisits;
-  gboolean begins_by_sql; /* within a transaction that it knows of, it holds whole results */
-  gboolean bytes_singly;  /* in an array, bytes would all get the length of the first */
-  gboolean untyped;       /* a column holds values of any type and length */
-  gboolean indexes_long;  /* text and bytes of any length can be in a key */
-  gboolean compares_long; /* …or at least be compared */
+  gboolean begins_by_sql;  /* within a transaction that it knows of, it holds whole results */
+  gboolean bytes_singly;   /* in an array, bytes would all get the length of the first */
+  gboolean untyped;        /* a column holds values of any type and length */
+  gboolean indexes_long;   /* text and bytes of any length can be in a key */
+  gboolean compares_long;  /* …or at least be compared */
+  gboolean indexes_partly; /* an index can have a condition, and so stay empty */
   const char *const *incomparable; /* other types that have no = */
   /* By kind: what to select for a column, $, that its driver would hand over inexactly. */
   const char *exact[MR_ODBC_N_KINDS];
@@ -149,6 +150,11 @@ MrWriter *mr_odbc_change (MrSession *session, const MrDatastore *table, const GP
 /* Returns: (transfer full): the MrOdbcColumn of a table, or MR_ERROR_NOT_FOUND. */
 GPtrArray *mr_odbc_list_columns (MrOdbc *self, const char *resource, GError **error);
 const char *mr_odbc_column_get_name (gconstpointer column);
+/* Starts the name of the index that marks a table as owned. */
+#define MR_ODBC_MARK "mr_mark_"
+gboolean mr_odbc_lists_indexes (const MrOdbc *self);
+/* Sets @out_mark to the name of that index, or to NULL. */
+gboolean mr_odbc_read_mark (MrOdbc *self, const char *resource, char **out_mark, GError **error);
 GPtrArray *mr_odbc_list (MrSession *session, const char *pattern, GError **error);
 MrDatastore *mr_odbc_describe (MrSession *session, const MrDatastore *known, gboolean examine,
                                GError **error);

@@ -2,6 +2,7 @@
 #include "drivers/odbc/mr-odbc.h"
 
 #include "drivers/mr-location.h"
+#include "drivers/mr-resource.h"
 #include "drivers/mr-sql-scan.h"
 #include "drivers/odbc/mr-odbc-session.h"
 
@@ -249,6 +250,46 @@ begin (MrSession *session, GError **error)
     }
 }
 
+/* An index is the one thing that every product can add to a table, lists in its catalog, and drops
+ * with the table. Some refuse a column, for its type or for having an index, so each is tried. */
+static void
+make_mark (MrOdbc *self, const char *resource)
+{
+  g_autoptr (GPtrArray) columns = mr_odbc_list_columns (self, resource, NULL);
+  g_autofree char *table = mr_resource_quote (mr_dialect_odbc (), resource);
+  gboolean partial = self->product->indexes_partly;
+
+  for (guint i = 0; columns != NULL && i < columns->len; i++)
+    {
+      const MrOdbcColumn *column = columns->pdata[i];
+      g_autofree char *name = mr_dialect_quote_name (mr_dialect_odbc (), column->name);
+      g_autofree char *sql = g_strdup_printf (
+          "CREATE INDEX \"" MR_ODBC_MARK "%08x%08x\" ON %s (%s)%s", g_random_int (),
+          g_random_int (), table, name, partial ? " WHERE 1 = 0" : "");
+
+      /* A whole index would limit the length of later values. */
+      if (!partial && (mr_odbc_is_text (column->sql_type) || mr_odbc_is_binary (column->sql_type)))
+        continue;
+      if (run (self, sql, (gsize) (self->lock_wait / G_USEC_PER_SEC + 1), NULL, NULL))
+        return;
+    }
+}
+
+static gboolean
+find_mark (MrSession *session, const MrDatastore *table, gboolean make, char **out_mark,
+           GError **error)
+{
+  MrOdbc *self = (MrOdbc *) session;
+  const char *resource = mr_datastore_get_resource (table);
+
+  if (!mr_odbc_read_mark (self, resource, out_mark, error))
+    return FALSE;
+  if (*out_mark != NULL || !make || !mr_odbc_lists_indexes (self))
+    return TRUE;
+  make_mark (self, resource);
+  return mr_odbc_read_mark (self, resource, out_mark, error);
+}
+
 const MrDriver mr_odbc_driver = {
   .technology = "odbc",
   .title = "ODBC",
@@ -263,6 +304,7 @@ const MrDriver mr_odbc_driver = {
   .read = mr_odbc_read,
   .write = mr_odbc_write,
   .change = mr_odbc_change,
+  .find_mark = find_mark,
   .begin = begin,
   .commit = commit,
   .rollback = rollback,
