@@ -237,6 +237,20 @@ class Choice(LogFollowing):
         self.millrace("set", "whole", "capture", "log")
         self.fails("run", "whole", saying="“twice”")
 
+    def test_an_owner_who_is_no_superuser_can_still_drop_a_key(self):
+        user = f"owner_{self.shop.name}"
+        self.begin(
+            f"""CREATE ROLE {user} LOGIN REPLICATION; ALTER DATABASE {self.shop.name} OWNER TO {user};
+                SET ROLE {user}; {ITEMS}""",
+            self.shop.url.replace("postgres@", f"{user}@"),
+        )
+        self.replicate("item")
+        self.assertIn("capturing “shop” from its log", self.sync().stderr)
+        self.step("UPDATE item SET id = 70 WHERE id = 7; DELETE FROM item WHERE id = 1")
+        self.step("ALTER TABLE item DROP CONSTRAINT item_pkey; UPDATE item SET price = 0", resync="changed")
+        self.millrace("journals", "--stop", "shop")
+        self.assertEqual(self.shop.query(FOOTPRINT), [])
+
     def test_an_administrator_sets_it_up_for_a_user_with_few_rights(self):
         user = f"reader_{self.shop.name}"
         self.begin(

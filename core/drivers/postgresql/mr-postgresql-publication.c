@@ -127,7 +127,8 @@ static const char survey_parts[] =
     " c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),"
     " c.oid = $1::regclass AND row_security_active(c.oid), pg_has_role(c.relowner, 'USAGE'),"
     " c.relreplident,"
-    " c.relkind = 'r' AND c.relreplident <> 'f' AND ($2::boolean OR NOT EXISTS ("
+    " c.relkind = 'r' AND c.relreplident <> 'f' AND ($2::boolean"
+    " OR ($3::boolean AND pg_has_role(c.relowner, 'USAGE')) OR NOT EXISTS ("
     "  SELECT FROM key, pg_index i WHERE i.indrelid = c.oid AND i.indimmediate AND i.indisvalid"
     "  AND CASE c.relreplident WHEN 'd' THEN i.indisprimary ELSE i.indisreplident END"
     "  AND key.names <@ ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid"
@@ -144,11 +145,23 @@ static const char survey_columns[] =
     " SELECT attname, false FROM pg_attribute WHERE attrelid = $1::regclass AND attgenerated <> ''";
 
 static PGresult *
-list_parts (MrSession *session, const MrDatastore *table, gboolean whole, GError **error)
+list_parts (MrSession *session, const MrDatastore *table, gboolean whole, gboolean unguarded,
+            GError **error)
 {
   g_autofree char *name = mr_postgresql_dup_table_name (table);
 
-  return mr_postgresql_ask (session, error, survey_parts, name, whole ? "true" : "false", NULL);
+  return mr_postgresql_ask (session, error, survey_parts, name, whole ? "true" : "false",
+                            unguarded ? "true" : "false", NULL);
+}
+
+/* Only a superuser can make the guard. Without it, the whole row must be a published table's
+ * replica identity, or the server would refuse the application's updates once the key is dropped.
+ */
+static gboolean
+is_unguarded (const PGresult *server)
+{
+  return !mr_postgresql_is (server, 0, SERVER_IS_SUPERUSER)
+         && !mr_postgresql_is (server, 0, SERVER_HAS_GUARD);
 }
 
 static gboolean
@@ -238,11 +251,11 @@ examine_server (const PGresult *server, gboolean whole, MrLogFacts *facts)
                   _ ("The server keeps its log without limit for a mapping that stops running. "
                      "Bound that with, for example: %s"),
                   "ALTER SYSTEM SET max_slot_wal_keep_size = '20GB';");
-  if (!mr_postgresql_is (server, 0, SERVER_IS_SUPERUSER)
-      && !mr_postgresql_is (server, 0, SERVER_HAS_GUARD))
-    add_sentence (&facts->warning,
-                  _ ("A captured table cannot be updated once its primary key is dropped, unless a "
-                     "superuser has run the script of “millrace journals --script”."));
+  if (!whole && is_unguarded (server))
+    add_sentence (
+        &facts->warning,
+        _ ("Captured tables get REPLICA IDENTITY FULL, which makes the log larger, unless "
+           "a superuser first runs the script of “millrace journals --script”."));
 }
 
 static void
@@ -311,13 +324,12 @@ MrLogFacts *
 mr_postgresql_examine_log (MrSession *session, const MrDatastore *table, gboolean whole,
                            GError **error)
 {
-  g_autoptr (PGresult) parts = list_parts (session, table, whole, error);
+  g_autoptr (PGresult) server = mr_postgresql_ask (session, error, survey_server, NULL);
+  g_autoptr (PGresult) parts =
+      server != NULL ? list_parts (session, table, whole, is_unguarded (server), error) : NULL;
   g_autoptr (MrLogFacts) facts = mr_log_facts_new ();
-  g_autoptr (PGresult) server = NULL;
 
-  if (parts == NULL || !has_log (parts)
-      || (server = mr_postgresql_ask (session, error, survey_server, NULL)) == NULL
-      || !examine_columns (session, table, facts, error))
+  if (parts == NULL || !has_log (parts) || !examine_columns (session, table, facts, error))
     return NULL;
   examine_server (server, whole, facts);
   examine_parts (server, parts, &facts->obstacle);
@@ -354,7 +366,7 @@ mr_postgresql_write_log_set_up (MrSession *session, const GPtrArray *tables, gbo
                           user, user);
   for (guint i = 0; i < tables->len; i++)
     {
-      g_autoptr (PGresult) parts = list_parts (session, tables->pdata[i], whole, error);
+      g_autoptr (PGresult) parts = list_parts (session, tables->pdata[i], whole, FALSE, error);
 
       if (parts == NULL)
         return NULL;
@@ -410,7 +422,9 @@ gboolean
 mr_postgresql_publish (MrSession *session, const MrDatastore *table, gboolean whole, GString *ids,
                        GError **error)
 {
-  g_autoptr (PGresult) parts = list_parts (session, table, whole, error);
+  g_autoptr (PGresult) server = mr_postgresql_ask (session, error, survey_server, NULL);
+  g_autoptr (PGresult) parts =
+      server != NULL ? list_parts (session, table, whole, is_unguarded (server), error) : NULL;
   g_autoptr (GString) sql = g_string_new (NULL);
 
   if (parts == NULL)
@@ -444,8 +458,8 @@ static const char list_undoing[] =
     "  u.oid::regclass, CASE a.former WHEN 'd' THEN 'DEFAULT' ELSE 'NOTHING' END, u.oid)"
     " FROM " ALTERED " a JOIN unread u ON u.oid = a.relation"
     " WHERE u.relreplident = 'f' AND a.former IN ('d', 'n') AND NOT EXISTS ("
-    "  SELECT FROM pg_publication_tables t WHERE t.pubname <> '" PUBLICATION "'"
-    "  AND format('%I.%I', t.schemaname, t.tablename)::regclass::oid = ANY ("
+    "  SELECT FROM pg_publication p, pg_get_publication_tables(p.pubname) t"
+    "  WHERE p.pubname <> '" PUBLICATION "' AND t.relid = ANY ("
     "   ARRAY(SELECT relid::oid FROM pg_partition_ancestors(u.oid)) || u.oid))"
     " AND NOT EXISTS (SELECT FROM pg_publication_rel r WHERE r.oid NOT IN (SELECT oid FROM leaving)"
     "  AND r.prrelid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_ancestors(u.oid)) || u.oid))";
