@@ -27,6 +27,8 @@ static const MrPairing pairings[] = {
   { "postgresql", "postgresql", "log" },
   { "mariadb", "sqlite", "log" },
   { "mariadb", "mariadb", "log" },
+  { "mariadb", "postgresql", "trigger" },
+  { "postgresql", "mariadb", "log" },
 };
 
 static guint
