@@ -94,6 +94,8 @@ void mr_log_subscription_free (MrLogSubscription *self);
 struct _MrLogDriver
 {
   gboolean is_complete; /* it holds every change, so a row that it inserts is surely new */
+  /* (nullable), untranslated: what to know of the triggers that stand in for it. */
+  const char *trigger_warning;
 
   /* Changes nothing. Returns: (transfer full); NULL without an error for what has no log of its
    * own, such as a view. @whole is for two-way replication, which takes whole old rows, and mark().

@@ -188,6 +188,8 @@ check_log (Check *self, const MrMapping *mapping, const MrPlan *plan, const MrPl
     add_problem (self, mapping, MR_ERROR_REFUSED, message);
   else
     warn_once (self, mapping, message);
+  if (!demanded && place->driver->log->trigger_warning != NULL)
+    warn_once (self, mapping, _ (place->driver->log->trigger_warning));
 }
 
 /* Returns: whether any of them is an error. */

@@ -162,5 +162,8 @@ mr_log_tell_choice (const MrLoad *load)
         mr_sessions_notice (load->sessions,
                             _ ("%s: capturing “%s” with the module %s, not from its log. %s"), name,
                             feed->place->connection, feed->module->name, source->unlogged);
+      if (!source->logged && feed->place->driver->log->trigger_warning != NULL)
+        mr_sessions_notice (load->sessions, "%s: %s", name,
+                            _ (feed->place->driver->log->trigger_warning));
     }
 }

@@ -438,6 +438,10 @@ class Log(EitherWay, Source):
         self.setting("binlog_format", "MIXED", "ROW")
         said = self.fails("run", "line", saying=grant).stderr
         self.assertIn("SET GLOBAL binlog_format = 'ROW';", said)
+        self.millrace("set", "line", "capture", "")
+        checked = self.millrace("check")
+        self.assertIn("before that user is dropped", checked.stdout + checked.stderr)
+        self.millrace("set", "line", "capture", "log")
         self.change(grant + "SET GLOBAL binlog_format = 'ROW'")
         self.millrace("run", "line")
         self.step(

@@ -429,6 +429,9 @@ binlog_mark (MrSession *session, const char *origin, GError **error)
 }
 
 const MrLogDriver mr_binlog_driver = {
+  .trigger_warning =
+      N_ ("Triggers run as the user who made them. Run “millrace journals --stop” before that user "
+          "is dropped or loses rights, or the server will refuse all writes to their tables."),
   .examine = mr_binlog_examine,
   .write_set_up = mr_binlog_write_set_up,
   .open = binlog_open,
