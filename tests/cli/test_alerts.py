@@ -44,6 +44,18 @@ class Alerts(Case):
         self.fails("alerts", saying="Condition “big”")
         self.assertEqual(len(self.json("deliveries")), 3)
 
+    def test_a_renamed_condition_keeps_its_rows_and_a_copy_does_not(self):
+        server = self.hook().open()
+        self.millrace("condition", "big", "--query", BIG, "--action", "page", "--cleared", "page")
+        self.millrace("alerts", status=1)
+        self.millrace("rename", "big", "large")
+        self.millrace("condition", "copy", "--query", BIG, "--action", "page")
+        self.millrace("alerts", "large", "copy", status=1)
+        self.change("DELETE FROM orders")
+        self.millrace("alerts")
+        calls = [(call.body["condition"], call.body["event"]) for call in server.received]
+        self.assertEqual(calls, [("big", "raised"), ("copy", "raised"), ("large", "cleared")])
+
     def test_conditions_on_runs(self):
         self.map("o", "SELECT id, 10 / (id - 4) AS n FROM shop.orders")
         self.millrace("set", "o", "freshness", "1h")

@@ -18,6 +18,8 @@ static const char schema[] =
     "PRAGMA synchronous = EXTRA;"
     "CREATE TABLE IF NOT EXISTS holding (context TEXT COLLATE NOCASE, condition TEXT, subject TEXT,"
     " row BLOB, PRIMARY KEY (context, condition, subject));"
+    "CREATE TABLE IF NOT EXISTS meaning (context TEXT COLLATE NOCASE, condition TEXT, query TEXT,"
+    " action TEXT, PRIMARY KEY (context, condition));"
     "CREATE TABLE IF NOT EXISTS delivery (number INTEGER PRIMARY KEY AUTOINCREMENT,"
     " context TEXT COLLATE NOCASE, id TEXT, action TEXT, condition TEXT, subject TEXT, event TEXT,"
     " row BLOB, time INTEGER, attempts INTEGER DEFAULT 0, next INTEGER DEFAULT 0,"
@@ -236,6 +238,53 @@ record (MrAlertStore *self, const MrObject *condition, const GPtrArray *findings
   return raised->len + cleared->len == 0 || check_room (self, error);
 }
 
+static void
+read_name (sqlite3_stmt *row, gpointer names)
+{
+  g_ptr_array_add (names, dup_text (row, 0));
+}
+
+static gboolean
+rename_condition (MrAlertStore *self, const char *from, const char *to, GError **error)
+{
+  return query (
+             self, error, NULL, NULL,
+             "UPDATE OR REPLACE holding SET condition = ?3 WHERE context = ?1 AND condition = ?2",
+             "tt", from, to)
+         && query (self, error, NULL, NULL,
+                   "UPDATE delivery SET condition = ?3 WHERE context = ?1 AND condition = ?2 AND "
+                   "delivered IS NULL",
+                   "tt", from, to)
+         && query (self, error, NULL, NULL,
+                   "DELETE FROM meaning WHERE context = ? AND condition = ?", "t", from);
+}
+
+/* An export does not say what was renamed. So a new condition is taken for one that has gone from
+ * the design if it has the same query and action. */
+static gboolean
+follow_rename (MrAlertStore *self, const MrProject *project, const MrObject *condition,
+               GError **error)
+{
+  g_autoptr (GPtrArray) alike = g_ptr_array_new_with_free_func (g_free);
+  const char *text = mr_object_get (condition, "query"),
+             *action = mr_object_get (condition, "action");
+  guint i = 0;
+
+  if (!query (self, error, read_name, alike,
+              "SELECT condition FROM meaning WHERE context = ?1 AND query = ?3 AND action IS ?4"
+              " AND NOT EXISTS (SELECT 1 FROM meaning WHERE context = ?1 AND condition = ?2)",
+              "ttt", condition->name, text, action))
+    return FALSE;
+  while (i < alike->len && mr_project_get (project, MR_OBJECT_CONDITION, alike->pdata[i]) != NULL
+         && mr_project_get (project, MR_OBJECT_CONDITION, alike->pdata[i]) != condition)
+    i++;
+  return (i == alike->len || rename_condition (self, alike->pdata[i], condition->name, error))
+         && query (self, error, NULL, NULL,
+                   "INSERT INTO meaning VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE"
+                   " SET query = ?3, action = ?4 WHERE query IS NOT ?3 OR action IS NOT ?4",
+                   "ttt", condition->name, text, action);
+}
+
 static gboolean
 end_transaction (MrAlertStore *self, gboolean good, GError **error)
 {
@@ -246,11 +295,14 @@ end_transaction (MrAlertStore *self, gboolean good, GError **error)
 }
 
 gboolean
-mr_alert_store_record (MrAlertStore *self, const MrObject *condition, const GPtrArray *findings,
-                       GPtrArray *raised, GPtrArray *cleared, GError **error)
+mr_alert_store_record (MrAlertStore *self, const MrProject *project, const MrObject *condition,
+                       const GPtrArray *findings, GPtrArray *raised, GPtrArray *cleared,
+                       GError **error)
 {
   return execute (self, "BEGIN IMMEDIATE", error)
-         && end_transaction (self, record (self, condition, findings, raised, cleared, error),
+         && end_transaction (self,
+                             follow_rename (self, project, condition, error)
+                                 && record (self, condition, findings, raised, cleared, error),
                              error);
 }
 

@@ -36,9 +36,9 @@ gboolean mr_alert_store_hold (MrAlertStore *self, MrObjectKind kind, const char 
 
 /* Notes that @condition is true for just @findings, and queues its actions for the difference. Adds
  * a row to @raised or @cleared for each. */
-gboolean mr_alert_store_record (MrAlertStore *self, const MrObject *condition,
-                                const GPtrArray *findings, GPtrArray *raised, GPtrArray *cleared,
-                                GError **error);
+gboolean mr_alert_store_record (MrAlertStore *self, const MrProject *project,
+                                const MrObject *condition, const GPtrArray *findings,
+                                GPtrArray *raised, GPtrArray *cleared, GError **error);
 /* Queues a call by hand. */
 gboolean mr_alert_store_add (MrAlertStore *self, const char *action, GVariant *row,
                              gint64 *out_number, GError **error);

@@ -54,7 +54,7 @@ mr_alerts_evaluate (const MrAlerts *self, const MrObject *condition, const GPtrA
                                        : NULL;
 
   if (findings == NULL
-      || !mr_alert_store_record (store, condition, findings, raised, cleared, error))
+      || !mr_alert_store_record (store, self->project, condition, findings, raised, cleared, error))
     return NULL;
   tell_rows (self, condition->name, raised, TRUE);
   tell_rows (self, condition->name, cleared, FALSE);
