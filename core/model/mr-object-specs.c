@@ -43,6 +43,12 @@ static const MrPropertySpec context_specs[] = {
     .fallback = "UTC",
     .title = N_ ("Time zone"),
     .help = N_ ("The zone of “today”, and of times that name none, such as Europe/Oslo.") },
+  { .name = "patience",
+    .kind = MR_PROPERTY_DURATION,
+    .fallback = "10m",
+    .title = N_ ("Patience"),
+    .help = N_ ("The least time after which the agent takes a cycle with no time-out to be stuck, "
+                "and starts it again.") },
   { .name = "retention",
     .kind = MR_PROPERTY_DURATION,
     .fallback = "30d",

@@ -130,6 +130,18 @@ class Scheduling(Agents):
         self.wait_until(lambda: list(self.jobs()) == ["good"])
         self.assertIn("recovered", [event["event"] for event in self.stop(agent)])
 
+    def test_a_stuck_cycle_starts_again_without_a_timeout(self):
+        self.follow("live", COPY)
+        self.millrace("set", "context:default", "patience", "300ms")
+        agent = self.agent()
+        self.await_states(live="idle")
+        with contextlib.closing(self.target.connect()) as blocker:
+            blocker.execute("BEGIN IMMEDIATE")
+            self.bump()
+            self.wait_until(lambda: "seems stuck" in str(self.events(agent)))
+        self.await_current()
+        self.await_states(live="idle")
+
     def test_records_are_gathered_and_pruned(self):
         self.batch("quick", "--every", "10ms")
         self.millrace("run", "quick")

@@ -32,6 +32,7 @@ typedef struct
   gint64 launched, busy_since, stop_asked;
   gboolean has_cycled; /* since it was launched, well or not */
   gboolean timed_out;
+  gint64 longest; /* the length of its longest cycle, even one that was stopped as stuck */
   gint64 retry, not_before;
   gint64 lost;    /* when its worker last died */
   gboolean alone; /* its workers keep dying, so it shares none */
@@ -61,6 +62,8 @@ struct _MrAgent
 
 /* mr-agent.c */
 
+/* Returns: (transfer none): a property of the agent's context. */
+const char *mr_agent_get_setting (const MrAgent *self, const char *name);
 void mr_agent_tell (MrAgent *self, const MrEvent *event);
 /* Returns: (transfer none): the keeper of the leases of @connection, which may be NULL. */
 MrKeeper *mr_agent_get_keeper (MrAgent *self, const char *connection, GError **error);

@@ -81,25 +81,26 @@ mr_agent_get_keeper (MrAgent *self, const char *connection, GError **error)
   return keeper;
 }
 
-static const char *
-get_setting (const MrAgent *self, const char *property)
+const char *
+mr_agent_get_setting (const MrAgent *self, const char *property)
 {
   const MrObject *own = mr_project_find (self->project, MR_OBJECT_CONTEXT,
                                          self->context ? self->context : MR_DEFAULT_CONTEXT, NULL);
 
   if (own == NULL || !mr_properties_is_set (own->properties, property))
     own = mr_project_get (self->project, MR_OBJECT_CONTEXT, MR_DEFAULT_CONTEXT);
-  return own != NULL ? mr_object_get (own, property)
-                     : mr_property_spec_find (mr_object_kind_get_specs (MR_OBJECT_CONTEXT),
-                                              property, NULL)
-                           ->fallback;
+  return own != NULL
+             ? mr_object_get (own, property)
+             : mr_property_spec_find (mr_object_kind_get_specs (MR_OBJECT_CONTEXT), property, NULL)
+                   ->fallback;
 }
 
 gboolean
 mr_agent_has_room (const MrAgent *self, const MrJob *job)
 {
-  gint64 limit = job->duty->timed ? g_ascii_strtoll (get_setting (self, "concurrency"), NULL, 10)
-                                  : STARTS_AT_ONCE;
+  gint64 limit = job->duty->timed
+                     ? g_ascii_strtoll (mr_agent_get_setting (self, "concurrency"), NULL, 10)
+                     : STARTS_AT_ONCE;
   gint64 lately = g_get_monotonic_time () - LONGEST_START;
   gint64 n_taken = 0;
 
@@ -142,7 +143,8 @@ take_design (MrAgent *self)
   g_autoptr (GPtrArray) duties = NULL;
 
   g_clear_pointer (&self->project, mr_project_unref);
-  self->project = mr_project_ref (mr_workspace_get_project (mr_design_get_workspace (self->design)));
+  self->project =
+      mr_project_ref (mr_workspace_get_project (mr_design_get_workspace (self->design)));
   mr_crew_set_design (self->crew, mr_design_pack (self->project));
   duties = mr_list_duties (self->project, self->context);
   g_ptr_array_set_free_func (duties, NULL);
@@ -222,7 +224,7 @@ start_pruning (MrAgent *self)
   Pruning *pruning;
 
   self->pruned = g_get_monotonic_time ();
-  if (!mr_duration_parse (get_setting (self, "retention"), &retention, NULL))
+  if (!mr_duration_parse (mr_agent_get_setting (self, "retention"), &retention, NULL))
     return;
   pruning = g_new (Pruning, 1);
   *pruning = (Pruning){ g_strdup (self->history), g_build_filename (self->state, "log", NULL),

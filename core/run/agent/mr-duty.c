@@ -41,7 +41,7 @@ mr_duty_feeds (const MrDuty *self, const MrDuty *other)
 static void
 append_object (GString *text, gconstpointer object)
 {
-  static const char *const immaterial[] = { "description", "retention", "freshness" };
+  static const char *const immaterial[] = { "description", "retention", "freshness", "patience" };
   g_autoptr (MrObject) copy = object != NULL ? mr_object_copy (object) : NULL;
   g_autofree char *xml = NULL;
 

@@ -48,9 +48,12 @@ hear_news (MrJob *self, GVariant *body)
   const char *failure = mr_body_get_text (body, "error");
   gint64 succeeded = mr_body_get_number (body, "succeeded");
   gint64 n_cycles = mr_body_get_number (body, "cycles");
+  gint64 busy_since = mr_body_get_number (body, "busy-since");
 
+  if (self->busy_since != 0 && busy_since != self->busy_since)
+    self->longest = MAX (self->longest, g_get_monotonic_time () - self->busy_since);
   self->activity = (MrActivity) mr_body_get_number (body, "activity");
-  self->busy_since = mr_body_get_number (body, "busy-since");
+  self->busy_since = busy_since;
   self->has_cycled |= succeeded != 0 || *failure != '\0';
   mr_set_string (&status->note, mr_body_get_text (body, "note"));
   status->cycles += n_cycles;

@@ -12,6 +12,8 @@
 #define STOP_PATIENCE (10 * SECOND)
 /* A job whose worker dies twice within this time may be the cause. */
 #define SUSPICION (10 * G_TIME_SPAN_MINUTE)
+/* A cycle is stuck once it has taken this many times as long as any before it. */
+#define STUCK_FACTOR 4
 /* For --every auto. */
 #define AUTO_FACTOR 3
 
@@ -257,22 +259,40 @@ launch (MrJob *self)
   set_state (self, *self->status->error != '\0' ? MR_JOB_FAILING : MR_JOB_RUNNING, "");
 }
 
+/* Returns: how long a cycle without a time-out may take, or 0 for ever. A first load gives nothing
+ * to go by, and a scheduled run that is stopped would not be made up for. A cycle that was only
+ * long gets more time at each try, so it ends at last. */
+static gint64
+get_patience (const MrJob *self)
+{
+  gint64 least;
+
+  if (self->duty->timed || self->status->succeeded == 0 || self->busy_since == 0
+      || !mr_duration_parse (mr_agent_get_setting (self->agent, "patience"), &least, NULL))
+    return 0;
+  return MAX (least, STUCK_FACTOR * self->longest);
+}
+
 static void
 watch_worker (MrJob *self)
 {
   gint64 now = g_get_monotonic_time ();
-  gint64 timeout = self->duty->schedule->timeout;
+  gboolean declared = self->duty->schedule->timeout > 0;
+  gint64 timeout = declared ? self->duty->schedule->timeout : get_patience (self);
   gint64 since = self->duty->timed ? self->launched : self->busy_since;
 
   if (timeout > 0 && since != 0 && now - since > timeout && self->stop_asked == 0)
     {
       g_autofree char *length = mr_duration_describe (timeout);
-      g_autofree char *message =
-          g_strdup_printf (_ ("“%s” was stopped, as it took longer than its time-out of %s. Look "
-                              "for what holds it up, or raise “timeout”."),
-                           self->status->name, length);
+      g_autofree char *message = g_strdup_printf (
+          declared ? _ ("“%s” was stopped, as it took longer than its time-out of %s. Look "
+                        "for what holds it up, or raise “timeout”.")
+                   : _ ("“%s” is started again, as a cycle seems stuck after %s. Look for what "
+                        "holds it up, or set “timeout”."),
+          self->status->name, length);
 
       self->timed_out = TRUE;
+      self->longest = MAX (self->longest, now - since);
       self->status->failures++;
       mr_job_set_error (self, message);
       stop (self);
