@@ -93,6 +93,15 @@ class Excel(Case):
                 self.map("p", f'SELECT * FROM files."{len(name)}{left}_data"')
                 self.assertEqual([list(row.values())[1] for row in self.json("preview", "p")], ["Ada", "Bo"])
 
+    def test_a_header_of_values_is_told_of(self):
+        self.save([(datetime.date(2031, 1, 2), 7)])
+        self.init()
+        self.millrace("connect", "files", "file:in")
+        self.assertIn("looks like a row of values", self.millrace("reverse", "files").stderr)
+        self.millrace("set", "files.book_data", "header", "false")
+        self.millrace("reverse", "files")
+        self.assertEqual(self.copy(), [("2031-01-02", 7)])
+
     def test_notes_are_told_of_and_can_be_counted(self):
         self.save([("name", "n", "m"), ("a", 1, 1), ("lacks values",), (), ("b",)])
         self.init()

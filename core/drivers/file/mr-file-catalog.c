@@ -102,6 +102,15 @@ warn_of_partial_column (const Survey *self, const char *name, const char *path)
 }
 
 static gboolean
+has_numbers_for_names (const MrSheet *sheet)
+{
+  for (guint i = 0; i < sheet->n_named; i++)
+    if (!g_ascii_isdigit (*(const char *) sheet->names->pdata[i]))
+      return FALSE;
+  return sheet->n_named > 0;
+}
+
+static gboolean
 survey_sheet (Survey *self, MrSheet *sheet, gboolean examine, GError **error)
 {
   g_autofree int *indexes = g_new (int, self->n_columns);
@@ -126,6 +135,12 @@ survey_sheet (Survey *self, MrSheet *sheet, gboolean examine, GError **error)
     warn (self,
           _ ("File “%s”: line %lld is taken for the header, and the text above it for a title. If "
              "that is wrong, set the “skip” property of datastore “%s”."),
+          sheet->path, (long long) sheet->line, self->options.datastore->object.name);
+  if (sheet == self->first && self->options.datastore->columns->len == 0
+      && has_numbers_for_names (sheet))
+    warn (self,
+          _ ("File “%s”: line %lld is taken for the header, but looks like a row of values. If it "
+             "is one, set the “header” property of datastore “%s” to false, and reverse it again."),
           sheet->path, (long long) sheet->line, self->options.datastore->object.name);
   return !examine || tally_rows (self, sheet, indexes, error);
 }
