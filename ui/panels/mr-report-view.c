@@ -69,16 +69,36 @@ step_new (const MrStepReport *step)
 }
 
 static char *
+describe_balance (const MrCounts *counts)
+{
+  MrBalance balance = mr_counts_get_balance (counts);
+  g_autofree char *captured = mr_count_describe (counts->captured);
+  g_autofree char *applied = mr_count_describe (balance.applied);
+  g_autofree char *rejected = mr_count_describe (counts->rejected);
+  g_autofree char *rest = mr_count_describe (MAX (balance.filtered, balance.multiplied));
+
+  if (balance.multiplied > 0)
+    return g_strdup_printf (_ ("%s captured + %s multiplied = %s applied + %s rejected"), captured,
+                            rest, applied, rejected);
+  return g_strdup_printf (_ ("%s captured = %s applied + %s filtered + %s rejected"), captured,
+                          applied, rest, rejected);
+}
+
+static char *
 describe_facts (const MrReport *report)
 {
   g_autofree char *read = mr_rows_describe (report->counts.read);
+  g_autofree char *balance =
+      report->status == MR_STATUS_DONE ? describe_balance (&report->counts) : NULL;
+  g_autofree char *facts = NULL;
 
   if (report->is_workflow)
     return g_strdup_printf (_ ("Workflow · context “%s”"), report->context);
   if (report->status == MR_STATUS_RUNNING)
     return g_strdup (_ ("The steps show here when the run has ended."));
-  return g_strdup_printf (_ ("Read %s · %s · context “%s”"), read,
-                          _ (mr_strategy_get_spec (report->strategy)->title), report->context);
+  facts = g_strdup_printf (_ ("Read %s · %s · context “%s”"), read,
+                           _ (mr_strategy_get_spec (report->strategy)->title), report->context);
+  return g_strjoin ("\n", facts, balance, NULL);
 }
 
 static void

@@ -169,7 +169,7 @@ mr_quality_view_init (MrQualityView *self)
   gtk_box_append (mr_reading_get_tools (self->reading), self->rate_button);
   adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (self->reading));
   g_signal_connect_swapped (self->reading, "read", G_CALLBACK (read_ratings), self);
-  g_signal_connect (self, "unmap", G_CALLBACK (outdate), NULL);
+  g_signal_connect_after (self, "unmap", G_CALLBACK (outdate), NULL);
 }
 
 GtkWidget *

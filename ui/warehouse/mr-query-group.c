@@ -55,6 +55,14 @@ save_query (MrQueryGroup *self)
   mr_select_editor_apply (self->editor, _ ("Change Query"));
 }
 
+/* The tab may be closing. */
+static void
+keep_typing (MrQueryGroup *self)
+{
+  if (gtk_widget_get_sensitive (self->save_button) && mr_page_get_object (self->page) != NULL)
+    save_query (self);
+}
+
 static gpointer
 ask (gpointer data, GCancellable *cancellable, GError **error)
 {
@@ -135,6 +143,7 @@ mr_query_group_class_init (MrQueryGroupClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrQueryGroup, save_button);
   gtk_widget_class_bind_template_callback (widget_class, try_query);
   gtk_widget_class_bind_template_callback (widget_class, save_query);
+  gtk_widget_class_bind_template_callback (widget_class, keep_typing);
 }
 
 static void

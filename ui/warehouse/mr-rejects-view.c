@@ -285,6 +285,7 @@ mr_rejects_view_init (MrRejectsView *self)
   gtk_box_append (mr_reading_get_tools (self->reading), self->tools);
   gtk_box_append (GTK_BOX (self), GTK_WIDGET (self->reading));
   g_signal_connect_swapped (self->reading, "read", G_CALLBACK (read_rows), self);
+  g_signal_connect_after (self, "unmap", G_CALLBACK (outdate), NULL);
   g_signal_connect_object (mr_rows_grid_get_selection (self->grid), "selection-changed",
                            G_CALLBACK (follow_selection), self, G_CONNECT_SWAPPED);
 }
