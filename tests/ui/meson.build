@@ -5,6 +5,7 @@ ui_tests = [
   'editors',
   'monitor',
   'shell',
+  'warehouse',
 ]
 foreach name : ui_tests
   python_tests += {'ui-' + name: files('test_@0@.py'.format(name))}
