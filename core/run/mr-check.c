@@ -1,4 +1,5 @@
 /* Finding what is wrong with mappings, without loading them. */
+#include "base/mr-cron.h"
 #include "base/mr-names.h"
 #include "drivers/mr-log.h"
 #include "model/mr-analysis.h"
@@ -280,6 +281,20 @@ check_queries (Check *self, MrObjectKind kind)
     }
 }
 
+static void
+check_cron_lines (Check *self, const GPtrArray *objects)
+{
+  for (guint i = 0; i < objects->len; i++)
+    {
+      const char *line = mr_object_get (objects->pdata[i], "cron");
+      g_autoptr (GError) failure = NULL;
+
+      if (line != NULL && !mr_cron_parse (line, &(MrCron){ 0 }, &failure))
+        g_ptr_array_add (self->problems, mr_problem_new (mr_object_get_name (objects->pdata[i]),
+                                                         failure->code, failure->message));
+    }
+}
+
 GPtrArray *
 mr_check (const MrProject *design, const char *const *named, const MrRunOptions *options,
           GCancellable *cancellable, GError **error)
@@ -313,8 +328,10 @@ mr_check (const MrProject *design, const char *const *named, const MrRunOptions 
   if (loads == NULL)
     add_problem (&self, mappings->pdata[0], cycle->code, cycle->message);
   g_ptr_array_extend_and_steal (problems, g_steal_pointer (&drifts));
+  check_cron_lines (&self, mappings);
   if (names == NULL)
     {
+      check_cron_lines (&self, mr_project_list (project, MR_OBJECT_WORKFLOW));
       check_queries (&self, MR_OBJECT_VARIABLE);
       check_queries (&self, MR_OBJECT_CONTROL);
       check_queries (&self, MR_OBJECT_ACTION);

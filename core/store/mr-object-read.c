@@ -26,7 +26,9 @@ read_attribute (const MrElement *element, const char *const *pair, MrProperties 
 
   if (spec == NULL || mr_property_is_content (component, spec))
     return mr_element_fail_attribute (element, pair[0], error);
-  value = mr_property_spec_normalize (spec, pair[1], &cause);
+  /* A bad cron line fails its own job and the check, and must not keep an agent from the rest. */
+  value = spec->kind == MR_PROPERTY_CRON ? g_strdup (pair[1])
+                                         : mr_property_spec_normalize (spec, pair[1], &cause);
   if (value == NULL)
     return mr_element_fail (element, error, "%s", cause->message);
   mr_properties_set (properties, spec->name, value);

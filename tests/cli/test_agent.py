@@ -108,6 +108,19 @@ class Scheduling(Agents):
         self.assertEqual(self.jobs()["kept"]["restarts"], 0)
         self.stop(agent)
 
+    def test_a_bad_cron_line_in_an_export_fails_only_its_job(self):
+        self.batch("bad", "--cron", "59 * * * *")
+        self.batch("good", "--every", "1h")
+        self.millrace("export", "design")
+        self.repository = "design"
+        path = self.folder / "design/mappings/bad.xml"
+        path.write_text(path.read_text().replace("59 *", "61 *"))
+        self.agent()
+        result = self.millrace("-r", "design", "check", status=1)
+        self.assertIn("cannot be “61”", result.stdout)
+        self.assertIn("cannot be “61”", self.await_states(bad="failing", good="scheduled")["bad"]["message"])
+        self.assertTrue(self.is_current("good"))
+
     def test_a_hung_cycle_and_a_failing_job_leave_the_others_alone(self):
         self.follow("good", COPY)
         self.write("files/x.csv", "id,n\n1,1\n")

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import signal
+import time
 
 from capturing import Capturing
 from harness import TIMEOUT
@@ -58,6 +59,8 @@ class Agents(Capturing):
         jobs = {}
 
         def reached():
+            # Each look starts a process, which would take a core from the agents.
+            time.sleep(0.05 if jobs else 0)
             jobs.update(self.jobs(machine))
             return {name: jobs.get(name, {}).get("state") for name in states} == states
 
