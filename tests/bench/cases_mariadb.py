@@ -6,7 +6,7 @@ import datasets
 from framework import ROOT, Entrant, at_most, case, millrace
 
 sys.path.append(str(ROOT / "tests/support"))
-from servers import MariaDB  # noqa: E402
+from servers import DurableMariaDB  # noqa: E402
 
 ROWS = 2_000_000
 LOAD = """LOAD DATA LOCAL INFILE 'in/orders.csv' INTO TABLE orders CHARACTER SET utf8mb4
@@ -28,7 +28,7 @@ def mariadb_csv(bench):
     """2M rows from CSV into a new keyed MariaDB table, and the rerun with nothing changed."""
     table = datasets.orders(bench.scale(ROWS))
     table.write_csv(bench)
-    with MariaDB(innodb_log_file_size="96M", skip_log_bin=1) as server:
+    with DurableMariaDB(innodb_log_file_size="96M", skip_log_bin=1) as server:
         dw, peer = server.database(), server.database()
         bench.init(dw.url, files="file:in")
         bench.map("orders", "SELECT * FROM files.orders", "--key", "id")

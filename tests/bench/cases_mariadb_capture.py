@@ -10,7 +10,7 @@ from cases_realtime import POLL, RATE, percentile
 from framework import ROOT, Failure, at_most, case, millrace
 
 sys.path.append(str(ROOT / "tests/support"))
-from servers import MariaDB  # noqa: E402
+from servers import DurableMariaDB  # noqa: E402
 
 ORDERS = """INSERT INTO orders SELECT seq, 1 + seq DIV 5, 1 + seq % 9, seq % 9999 / 100, 'open',
   TIMESTAMP '2031-01-01 00:00:00' + INTERVAL seq SECOND FROM seq_{}_to_{}"""
@@ -65,7 +65,7 @@ def mariadb_changes(bench):
     rows = bench.scale(1_000_000)
     inserted = rows * 14 // 100
     bench.init("sqlite:dw.db")
-    with MariaDB(innodb_buffer_pool_size="1G") as server:
+    with DurableMariaDB(innodb_buffer_pool_size="1G") as server:
         for capture in "log", "trigger":
             name = f"by_{capture}"
             shop = set_up(bench, server, name, capture, rows)
@@ -89,7 +89,7 @@ def mariadb_changes(bench):
 def mariadb_cascade(bench):
     """200 deletes that cascade to 1,000 rows, in 100,000 and 1M rows."""
     bench.init("sqlite:dw.db")
-    with MariaDB(innodb_buffer_pool_size="1G") as server:
+    with DurableMariaDB(innodb_buffer_pool_size="1G") as server:
         for capture in "log", "trigger":
             timings = []
             for rows in bench.scale(100_000), bench.scale(1_000_000):

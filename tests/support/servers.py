@@ -173,12 +173,14 @@ class MariaDB(Server):
     stop_signal, crash_signal = signal.SIGTERM, signal.SIGKILL
     create_database = "CREATE DATABASE {} CHARACTER SET utf8mb4"
     defaults = dict(log_bin="bin", binlog_format="ROW", binlog_row_metadata="FULL", server_id=1)
+    # Waiting for the disk is most of the time of DDL, and a killed process loses no write without it.
+    haste = ["--debug-no-sync", "--innodb-flush-method=nosync"]
 
     def common_options(self):
         user = ["--user=root"] if os.geteuid() == 0 else []
         # A server that starts deletes all temporary tables in its folder for those.
         folders = [f"--datadir={self.folder}/data", f"--tmpdir={self.folder}"]
-        return ["--no-defaults", *folders, "--innodb-log-file-size=16M", *user]
+        return ["--no-defaults", *folders, "--innodb-log-file-size=16M", *self.haste, *user]
 
     def install_command(self):
         options = ["--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve"]
@@ -203,6 +205,12 @@ class MariaDB(Server):
         cursor.execute(script)
         while cursor.nextset():
             pass
+
+
+class DurableMariaDB(MariaDB):
+    """It waits for the disk as a real one does, which a benchmark must count."""
+
+    haste = []
 
 
 class RabbitMQ(Server):
