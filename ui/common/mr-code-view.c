@@ -64,6 +64,22 @@ mr_code_view_class_init (MrCodeViewClass *klass)
                                                    "resource://" MR_RESOURCES "/languages");
 }
 
+static gboolean
+resize (gpointer self)
+{
+  gtk_widget_queue_resize (self);
+  return G_SOURCE_REMOVE;
+}
+
+/* A text view learns its height while it is being allocated, when GTK drops its request for more.
+ * Outside a scrolled window it would stay cut off. */
+static void
+follow_height (MrCodeView *self, GtkAdjustment *adjustment)
+{
+  if (gtk_adjustment_get_upper (adjustment) > gtk_adjustment_get_page_size (adjustment))
+    g_idle_add_full (G_PRIORITY_DEFAULT_IDLE, resize, g_object_ref (self), g_object_unref);
+}
+
 static void
 mr_code_view_init (MrCodeView *self)
 {
@@ -80,6 +96,7 @@ mr_code_view_new (MrCodeLanguage language, gboolean editable)
 
   mr_code_view_set_language (self, language);
   gtk_source_buffer_set_highlight_matching_brackets (self->buffer, editable);
+  g_signal_connect_object (gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self)), "changed", G_CALLBACK (follow_height), self, G_CONNECT_SWAPPED);
   return GTK_WIDGET (self);
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/mr-worker.h"
 #include "run/mr-advisor.h"
+#include "warehouse/mr-errand.h"
 
 struct _MrAdviceGroup
 {
@@ -16,24 +17,10 @@ struct _MrAdviceGroup
 
 G_DEFINE_FINAL_TYPE (MrAdviceGroup, mr_advice_group, ADW_TYPE_PREFERENCES_GROUP)
 
-typedef struct
-{
-  MrProject *project;
-  const char *name;
-  MrRunOptions options;
-} Request;
-
-static void
-request_free (gpointer data)
-{
-  mr_project_unref (((Request *) data)->project);
-  g_free (data);
-}
-
 static gpointer
 advise (gpointer data, GCancellable *cancellable, GError **error)
 {
-  const Request *request = data;
+  const MrErrand *request = data;
 
   return mr_advise (request->project, (const char *const[]){ request->name, NULL }, 0,
                     &request->options, cancellable, error);
@@ -92,20 +79,15 @@ show_advice (gpointer owner, gpointer result, const GError *error, gpointer data
 void
 mr_advice_group_show (MrAdviceGroup *self)
 {
-  static const MrWork work = { advise, show_advice, request_free,
+  static const MrWork work = { advise, show_advice, mr_errand_free,
                                (GDestroyNotify) g_ptr_array_unref };
   MrDocument *document = mr_page_get_document (self->page);
   const MrObject *mapping = mr_page_get_object (self->page);
-  Request *request;
 
   if (mapping == NULL || !gtk_widget_get_mapped (GTK_WIDGET (self)))
     return;
-  request = g_new0 (Request, 1);
-  request->project = mr_project_ref (mr_document_get_project (document));
-  request->name = mapping->name;
-  request->options = mr_document_get_run_options (document);
   gtk_widget_set_sensitive (self->apply, FALSE);
-  mr_worker_run_latest (self, &self->request, &work, request);
+  mr_worker_run_latest (self, &self->request, &work, mr_errand_new (document, mapping->name, NULL));
 }
 
 static void

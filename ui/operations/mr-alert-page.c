@@ -8,6 +8,7 @@
 #include "run/agent/mr-agent-client.h"
 #include "run/alerts/mr-condition.h"
 #include "run/mr-state-folder.h"
+#include "warehouse/mr-errand.h"
 
 #define SHOWN_ROWS 50
 #define READ_DELAY 300
@@ -26,30 +27,13 @@ struct _MrAlertPage
 
 G_DEFINE_FINAL_TYPE (MrAlertPage, mr_alert_page, MR_TYPE_PAGE)
 
-typedef struct
-{
-  MrAlertPage *page;
-  MrProject *project;
-  const MrObject *condition;
-  MrRunOptions options;
-  char *state;
-} Request;
-
-static void
-request_free (gpointer data)
-{
-  mr_project_unref (((Request *) data)->project);
-  g_free (((Request *) data)->state);
-  g_free (data);
-}
-
 static gpointer
 find (gpointer data, GCancellable *cancellable, GError **error)
 {
-  const Request *request = data;
-  g_autoptr (GPtrArray) jobs = mr_agents_list_jobs (request->state, NULL);
+  const MrErrand *request = data;
+  g_autoptr (GPtrArray) jobs = mr_agents_list_jobs (request->data, NULL);
 
-  return mr_condition_find (request->project, request->condition, jobs, &request->options,
+  return mr_condition_find (request->project, mr_project_get (request->project, MR_OBJECT_CONDITION, request->name), jobs, &request->options,
                             cancellable, error);
 }
 
@@ -80,7 +64,7 @@ add_finding (MrAlertPage *self, const MrFinding *finding)
 static void
 show_findings (gpointer reading, gpointer result, const GError *error, gpointer data)
 {
-  MrAlertPage *self = ((Request *) data)->page;
+  MrAlertPage *self = ((MrErrand *) data)->widget;
   const GPtrArray *findings = result;
   g_autofree char *count = NULL;
   GtkListBoxRow *row;
@@ -102,21 +86,18 @@ show_findings (gpointer reading, gpointer result, const GError *error, gpointer 
 static void
 read_findings (MrAlertPage *self)
 {
-  static const MrWork work = { find, show_findings, request_free,
+  static const MrWork work = { find, show_findings, mr_errand_free,
                                (GDestroyNotify) g_ptr_array_unref };
   MrDocument *document = mr_page_get_document (MR_PAGE (self));
-  Request request = { self, NULL, mr_page_get_object (MR_PAGE (self)),
-                      mr_document_get_run_options (document) };
+  const MrObject *condition = mr_page_get_object (MR_PAGE (self));
 
-  if (request.condition == NULL || mr_object_get (request.condition, "query") == NULL)
+  if (condition == NULL || mr_object_get (condition, "query") == NULL)
     {
       mr_reading_show_message (self->reading, _ ("The rows that its query gives show here."),
                                FALSE);
       return;
     }
-  request.project = mr_project_ref (mr_document_get_project (document));
-  request.state = mr_state_folder_dup (mr_document_get_path (document));
-  mr_reading_start (self->reading, &work, g_memdup2 (&request, sizeof request));
+  mr_reading_start (self->reading, &work, mr_errand_carry (mr_errand_new (document, condition->name, self), mr_state_folder_dup (mr_document_get_path (document)), g_free));
 }
 
 static gboolean

@@ -5,6 +5,7 @@
 #include "model/mr-schedule.h"
 #include "run/agent/mr-forecast.h"
 #include "run/mr-state-folder.h"
+#include "warehouse/mr-errand.h"
 
 struct _MrScheduleEditor
 {
@@ -17,27 +18,12 @@ struct _MrScheduleEditor
 
 G_DEFINE_FINAL_TYPE (MrScheduleEditor, mr_schedule_editor, ADW_TYPE_BIN)
 
-typedef struct
-{
-  MrProject *project;
-  const char *name, *context;
-  char *state;
-} Request;
-
-static void
-request_free (gpointer data)
-{
-  mr_project_unref (((Request *) data)->project);
-  g_free (((Request *) data)->state);
-  g_free (data);
-}
-
 static gpointer
 forecast (gpointer data, GCancellable *cancellable, GError **error)
 {
-  const Request *request = data;
+  const MrErrand *request = data;
 
-  return mr_forecast_new (request->project, request->name, request->context, request->state, error);
+  return mr_forecast_new (request->project, request->name, request->options.context, request->data, error);
 }
 
 static void
@@ -58,21 +44,15 @@ show_forecast (gpointer owner, gpointer result, const GError *error, gpointer da
 void
 mr_schedule_editor_show (MrScheduleEditor *self)
 {
-  static const MrWork work = { forecast, show_forecast, request_free,
+  static const MrWork work = { forecast, show_forecast, mr_errand_free,
                                (GDestroyNotify) mr_forecast_free };
   MrDocument *document = mr_page_get_document (self->page);
   const MrObject *object = mr_page_get_object (self->page);
-  Request *request;
 
   if (object == NULL || !gtk_widget_get_mapped (GTK_WIDGET (self)))
     return;
   mr_property_rows_set_values (self->rows, object->properties);
-  request = g_new0 (Request, 1);
-  request->project = mr_project_ref (mr_document_get_project (document));
-  request->name = object->name;
-  request->context = mr_document_get_run_options (document).context;
-  request->state = mr_state_folder_dup (mr_document_get_path (document));
-  mr_worker_run_latest (self, &self->request, &work, request);
+  mr_worker_run_latest (self, &self->request, &work, mr_errand_carry (mr_errand_new (document, object->name, NULL), mr_state_folder_dup (mr_document_get_path (document)), g_free));
 }
 
 gboolean

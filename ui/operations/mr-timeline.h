@@ -1,4 +1,4 @@
-/* Runs as bars along a stretch of time. A failed one is taller, and carries a cross.
+/* Runs as bars along a stretch of time. A failed one carries a cross.
  *
  * Signal: picked (gint64 run), on a click. */
 #pragma once

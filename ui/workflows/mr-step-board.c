@@ -11,6 +11,7 @@
 #define EXTENT 1000000
 #define MIN_ZOOM 0.2
 #define MAX_ZOOM 2.0
+#define ARCH 60
 #define HIT_SAMPLES 64
 #define HIT_REACH 7
 
@@ -254,6 +255,13 @@ get_curve (MrStepBoard *self, MrArrow arrow, graphene_point_t *points)
   points[0] = points[1] = get_port (self, arrow.from, arrow.link);
   points[2] = points[3] = arrow.to >= 0 ? get_port (self, arrow.to, MR_N_LINKS) : self->pointer;
   bend = MAX (fabsf (points[3].x - points[0].x) / 2, 30 * (float) self->zoom);
+  /* A level link past another column would hide behind the step there. */
+  if (points[3].x - points[0].x > BOX_WIDTH * self->zoom && fabsf (points[3].y - points[0].y) < MARGIN * self->zoom)
+    {
+      bend = MARGIN * (float) self->zoom;
+      points[1].y -= ARCH * (float) self->zoom;
+      points[2].y -= ARCH * (float) self->zoom;
+    }
   points[1].x += bend;
   points[2].x -= bend;
 }

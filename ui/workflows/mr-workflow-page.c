@@ -8,6 +8,7 @@
 #include "panels/mr-status-icon.h"
 #include "run/mr-history.h"
 #include "run/workflow/mr-workflows.h"
+#include "warehouse/mr-errand.h"
 #include "workflows/mr-step-board.h"
 #include "workflows/mr-step-box.h"
 #include "workflows/mr-step-editor.h"
@@ -112,23 +113,10 @@ show_state (MrWorkflowPage *self)
   show_side (self);
 }
 
-typedef struct
-{
-  char *name;
-  MrRunOptions options;
-} Request;
-
-static void
-request_free (gpointer data)
-{
-  g_free (((Request *) data)->name);
-  g_free (data);
-}
-
 static gpointer
 read_last_run (gpointer data, GCancellable *cancellable, GError **error)
 {
-  const Request *request = data;
+  const MrErrand *request = data;
   g_autoptr (MrHistory) history = mr_history_open (request->options.history, error);
   g_autoptr (GPtrArray) runs =
       history != NULL ? mr_history_list (history, request->name, RECENT_RUNS, error) : NULL;
@@ -160,16 +148,12 @@ take_last_run (gpointer owner, gpointer result, const GError *error, gpointer da
 static gboolean
 poll_history (gpointer data)
 {
-  static const MrWork work = { read_last_run, take_last_run, request_free,
+  static const MrWork work = { read_last_run, take_last_run, mr_errand_free,
                                (GDestroyNotify) mr_report_free };
   MrWorkflowPage *self = data;
-  Request request = { NULL, mr_document_get_run_options (get_document (self)) };
 
-  if (self->request == NULL && request.options.history != NULL)
-    {
-      request.name = g_strdup (mr_page_get_name (data));
-      mr_worker_run_latest (self, &self->request, &work, g_memdup2 (&request, sizeof request));
-    }
+  if (self->request == NULL && mr_document_get_history_path (get_document (self)) != NULL)
+    mr_worker_run_latest (self, &self->request, &work, mr_errand_new (get_document (self), mr_page_get_name (data), NULL));
   return G_SOURCE_CONTINUE;
 }
 

@@ -4,9 +4,6 @@
     <file>mr-step-box.ui</file>
     <file>mr-workflow-page.ui</file>
   </gresource>
-  <gresource prefix="/org/millrace/Designer/css">
-    <file>workflows.css</file>
-  </gresource>
   <gresource prefix="/org/millrace/Designer/icons/scalable/actions">
     <file>mr-workflow-symbolic.svg</file>
   </gresource>

@@ -1,0 +1,150 @@
+"""Workflows, schedules, advice, alerts and the operator's view, through the window."""
+
+import os
+import re
+import socket
+
+import ui_harness
+from desktop import button
+
+TOTALS = "SELECT customer, count(*) AS n FROM shop.orders GROUP BY customer"
+TOKEN = "a-token-that-is-long-enough"
+
+
+class Operations(ui_harness.Case):
+    def setUp(self):
+        super().setUp()
+        self.init_shop()
+        self.map("totals", TOTALS)
+        self.map("regulars", "SELECT customer FROM dw.totals WHERE n > 1")
+
+    def design(self, path):
+        self.millrace("export", "out")
+        return (self.folder / "out" / path).read_text()
+
+    def shot(self, ui, name):
+        if folder := os.environ.get("MILLRACE_UI_SHOTS"):
+            ui.screenshot(f"{folder}/{name}.png")
+
+    def create(self, ui, kind, name):
+        ui.click("New")
+        ui.click(("menu item", f"{kind}…"))
+        ui.answer("Name", name)
+
+    def test_workflow(self):
+        ui = self.designer("w.millrace")
+        self.create(ui, "Workflow", "nightly")
+        ui.click(button("Add All Mappings"))
+        ui.find("label", "After totals", within=ui.find(None, "Step regulars"))
+
+        ui.click("Step totals")
+        ui.click("Run SQL")
+        ui.find("label", "Needs attention")
+        self.millrace("set", "nightly.sql", "connection", "dw")
+        ui.fill(("text", "SQL"), "INSERT INTO loads VALUES (1)")
+        ui.wait_gone("label", "Needs attention")
+        ui.drag(ui.find(None, "On Success", within=ui.find(None, "Step sql")), "Step totals")
+        ui.find("label", re.compile("cycle"))
+        ui.drag(ui.find(None, "On Success", within=ui.find(None, "Step sql")), "Step regulars")
+        ui.find("label", re.compile("After totals, ?sql"))
+        x, y = ui.point("Step regulars")
+        ui.drag((x, y), (x + 100, y + 200))
+        ui.wait(lambda: ui.point("Step regulars") == (x + 100, y + 200), "the step to move")
+        ui.key("ctrl+l")
+        ui.wait(lambda: ui.point("Step regulars")[1] < y + 200, "the steps to be arranged")
+
+        self.millrace("step", "nightly", "warn", "--fail", "Look at it", "--after", "")
+        ui.click("Step warn")
+        ui.drag(ui.find(None, "On Failure", within=ui.find(None, "Step sql")), "Step warn")
+        ui.find("label", "If sql fails")
+        ui.key("ctrl+l", "F5")
+        ui.find("label", "Not run", within=ui.find(None, "Step regulars"))
+        ui.click("Step sql")
+        ui.find("label", re.compile("no table “loads”"))
+        self.shot(ui, "workflow")
+        self.execute("dw.db", "CREATE TABLE loads (n INTEGER)")
+        ui.click(button("Resume"))
+        ui.find("label", re.compile("^Done"), within=ui.find(None, "Step regulars"))
+        ui.find("label", re.compile("^Kept"), within=ui.find(None, "Step totals"))
+        self.assertEqual(self.query("dw.db", "SELECT * FROM loads, regulars"), [(1, "Ada")])
+        self.assertEqual(ui.list_unnamed(), [])
+
+        ui.click("Step sql")
+        ui.key("Delete")
+        ui.wait_gone(None, "Step sql")
+        self.assertNotIn('name="sql"', self.design("workflows/nightly.xml"))
+
+    def test_agent(self):
+        self.millrace("set", "totals", "strategy", "realtime")
+        self.millrace("workflow", "purge")
+        self.millrace("step", "purge", "clear", "--connection", "dw", "--sql", "DELETE FROM gone")
+        self.millrace("schedule", "purge", "--every", "1h")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        ui = self.designer("w.millrace", env={"ADW_DEBUG_COLOR_SCHEME": "prefer-dark"})
+        ui.click(("push button", "Agent"))
+        ui.find("label", "No Agent Is Running")
+
+        agent = self.start("agent", "--listen", str(port), env={"MILLRACE_API_TOKEN": TOKEN})
+        self.addCleanup(agent.communicate)
+        self.addCleanup(agent.terminate)
+        ui.find("label", re.compile("^Up to date"))
+        ui.find("label", re.compile("^Failing"))
+        ui.click(("label", "purge"))
+        self.assertEqual(ui.text("SQL of the Step"), "DELETE FROM gone")
+        self.shot(ui, "agent")
+        ui.click("Stop totals")
+        ui.find("label", re.compile("^Stopped"))
+
+        ui.click(button("Remote Agent"))
+        ui.box(button("Connect"))
+        ui.type(f"http://127.0.0.1:{port}\twrong")
+        ui.key("Return")
+        ui.find("label", re.compile("^(?!An agent answers).* token"))
+        ui.wait(lambda: ui.has_state(button("Connect"), "sensitive"))
+        ui.key("ctrl+a")
+        self.shot(ui, "remote")
+        ui.answer(button("Connect"), TOKEN)
+        ui.find("label", f"http://127.0.0.1:{port}")
+        self.execute("shop.db", "INSERT INTO orders VALUES (4, 'Cy', 1)")
+        ui.click("Start totals")
+        self.wait_until(lambda: self.query("dw.db", "SELECT n FROM totals WHERE customer = 'Cy'") == [(1,)])
+        self.assertEqual(ui.list_unnamed(), [])
+
+    def test_schedule_advice_and_alerts(self):
+        for _ in range(4):
+            self.millrace("run", "totals")
+        self.execute("dw.db", "CREATE TABLE calls (customer TEXT)")
+        sql = "INSERT INTO calls VALUES (:customer)"
+        self.millrace("action", "call", "sql", "--connection", "dw", "--sql", sql)
+        ui = self.designer("w.millrace", "totals")
+
+        ui.click(ui.find(None, "Bo"), button=3)
+        ui.click(("menu item", "Invoke Action…"))
+        ui.box(button("Invoke"))
+        self.shot(ui, "invoke")
+        ui.click(button("Invoke"))
+        self.wait_until(lambda: self.query("dw.db", "SELECT * FROM calls") == [("Bo",)])
+
+        ui.click(("page tab", "When"))
+        ui.fill(("text", "Cron line"), "30 2 1 1 *")
+        ui.key("Return")
+        ui.find("label", re.compile(r"^(\w+ \d+-01-01 02:30:00 UTC\n?){5}$"))
+        ui.fill(("text", "Freshness goal"), "1h")
+        ui.key("Return")
+        ui.find("label", "Recommended")
+        self.shot(ui, "when")
+        ui.click(button("Apply Advice"))
+        self.wait_until(lambda: "every=" in self.design("mappings/totals.xml"))
+
+        self.create(ui, "Condition", "big")
+        ui.fill(("text", "Query"), "SELECT customer FROM shop.orders WHERE total > 20")
+        ui.find("label", "customer = Bo")
+        self.shot(ui, "condition")
+        self.assertEqual(ui.list_unnamed(), [])
+        ui.click(("label", "call"))
+        self.assertEqual(ui.text(("text", "SQL")), sql)
+
+
+if __name__ == "__main__":
+    ui_harness.main()
