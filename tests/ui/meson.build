@@ -4,6 +4,7 @@ ui_tests = [
   'data',
   'editors',
   'monitor',
+  'operations',
   'shell',
   'warehouse',
 ]

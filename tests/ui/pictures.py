@@ -6,6 +6,7 @@ Usage: /usr/bin/python3 tests/ui/pictures.py FOLDER
 import contextlib
 import re
 import sqlite3
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -15,6 +16,20 @@ from desktop import ROOT, Designer, button, xdotool
 
 WIDTH, HEIGHT = 1560, 900
 BORDER = 5  # which GTK draws around a window where there is no compositor
+
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
+OPERATIONS = [
+    ("map", "best", "--into", "dw.best", "--sql", "SELECT * FROM dw.revenue WHERE revenue > 1000"),
+    ("map", "stock", "--into", "dw.stock", "--sql", "SELECT id, name FROM shop.products"),
+    ("map", "prices", "--into", "dw.prices", "--sql", "SELECT id, price FROM shop.products"),
+    ("workflow", "nightly", "revenue", "best", "stock"),
+    ("step", "nightly", "count", "--connection", "dw", "--sql", ENDLESS),
+    ("set", "nightly.count", "timeout", "2s"),
+    ("step", "nightly", "clear", "--connection", "dw", "--sql", "DELETE FROM best", "--catches", "count"),
+    ("schedule", "nightly", "--every", "1d"),
+    ("schedule", "stock", "--every", "3s"),
+    ("set", "prices", "strategy", "realtime"),
+]
 
 
 class Tutorial:
@@ -107,6 +122,24 @@ class Tutorial:
         ui.key("Escape")
         ui.wait_gone("filler", "Add Connection")
 
+    def operate(self, shop):
+        """The pictures of docs/designer-operations.md."""
+        ui, runner = self.ui, Path(desktop.DESIGNER).with_name("millrace")
+        for command in OPERATIONS:
+            subprocess.run([runner, *command], cwd=shop, check=True, capture_output=True)
+        ui.click(("list item", "nightly"))
+        ui.click("Zoom to Fit")
+        with subprocess.Popen([runner, "agent"], cwd=shop, stdout=subprocess.DEVNULL) as agent:
+            try:
+                ui.click(ui.find("label", re.compile("^Failed"), ui.find(None, "Step count")))
+                self.picture("workflow")
+                ui.click(("push button", "Agent"))
+                ui.click(("label", re.compile("^Failing")))
+                ui.find("text", "SQL of the Step")
+                self.picture("agent")
+            finally:
+                agent.terminate()
+
 
 def main(folder):
     desktop.SCREEN = f"{WIDTH + 60}x{HEIGHT + 60}x24"
@@ -126,6 +159,7 @@ def main(folder):
             tutorial.summarise()
             tutorial.load()
             tutorial.look_inside()
+            tutorial.operate(shop)
 
 
 if __name__ == "__main__":

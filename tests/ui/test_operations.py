@@ -1,6 +1,5 @@
 """Workflows, schedules, advice, alerts and the operator's view, through the window."""
 
-import os
 import re
 import socket
 
@@ -21,10 +20,6 @@ class Operations(ui_harness.Case):
     def design(self, path):
         self.millrace("export", "out")
         return (self.folder / "out" / path).read_text()
-
-    def shot(self, ui, name):
-        if folder := os.environ.get("MILLRACE_UI_SHOTS"):
-            ui.screenshot(f"{folder}/{name}.png")
 
     def create(self, ui, kind, name):
         ui.click("New")
@@ -61,7 +56,6 @@ class Operations(ui_harness.Case):
         ui.find("label", "Not run", within=ui.find(None, "Step regulars"))
         ui.click("Step sql")
         ui.find("label", re.compile("no table “loads”"))
-        self.shot(ui, "workflow")
         self.execute("dw.db", "CREATE TABLE loads (n INTEGER)")
         ui.click(button("Resume"))
         ui.find("label", re.compile("^Done"), within=ui.find(None, "Step regulars"))
@@ -69,10 +63,12 @@ class Operations(ui_harness.Case):
         self.assertEqual(self.query("dw.db", "SELECT * FROM loads, regulars"), [(1, "Ada")])
         self.assertEqual(ui.list_unnamed(), [])
 
-        ui.click("Step sql")
+        ui.click("Step regulars")
+        ui.key("Return", "Tab", "Return")
+        ui.wait(lambda: "regulars" in re.search('<step name="warn".*', self.design("workflows/nightly.xml"))[0])
         ui.key("Delete")
-        ui.wait_gone(None, "Step sql")
-        self.assertNotIn('name="sql"', self.design("workflows/nightly.xml"))
+        ui.wait_gone(None, "Step warn")
+        self.assertNotIn('name="warn"', self.design("workflows/nightly.xml"))
 
     def test_agent(self):
         self.millrace("set", "totals", "strategy", "realtime")
@@ -92,7 +88,6 @@ class Operations(ui_harness.Case):
         ui.find("label", re.compile("^Failing"))
         ui.click(("label", "purge"))
         self.assertEqual(ui.text("SQL of the Step"), "DELETE FROM gone")
-        self.shot(ui, "agent")
         ui.click("Stop totals")
         ui.find("label", re.compile("^Stopped"))
 
@@ -103,9 +98,9 @@ class Operations(ui_harness.Case):
         ui.find("label", re.compile("^(?!An agent answers).* token"))
         ui.wait(lambda: ui.has_state(button("Connect"), "sensitive"))
         ui.key("ctrl+a")
-        self.shot(ui, "remote")
         ui.answer(button("Connect"), TOKEN)
         ui.find("label", f"http://127.0.0.1:{port}")
+        ui.find("label", re.compile("^Workflow · "))
         self.execute("shop.db", "INSERT INTO orders VALUES (4, 'Cy', 1)")
         ui.click("Start totals")
         self.wait_until(lambda: self.query("dw.db", "SELECT n FROM totals WHERE customer = 'Cy'") == [(1,)])
@@ -121,8 +116,6 @@ class Operations(ui_harness.Case):
 
         ui.click(ui.find(None, "Bo"), button=3)
         ui.click(("menu item", "Invoke Action…"))
-        ui.box(button("Invoke"))
-        self.shot(ui, "invoke")
         ui.click(button("Invoke"))
         self.wait_until(lambda: self.query("dw.db", "SELECT * FROM calls") == [("Bo",)])
 
@@ -133,14 +126,12 @@ class Operations(ui_harness.Case):
         ui.fill(("text", "Freshness goal"), "1h")
         ui.key("Return")
         ui.find("label", "Recommended")
-        self.shot(ui, "when")
         ui.click(button("Apply Advice"))
         self.wait_until(lambda: "every=" in self.design("mappings/totals.xml"))
 
         self.create(ui, "Condition", "big")
         ui.fill(("text", "Query"), "SELECT customer FROM shop.orders WHERE total > 20")
         ui.find("label", "customer = Bo")
-        self.shot(ui, "condition")
         self.assertEqual(ui.list_unnamed(), [])
         ui.click(("label", "call"))
         self.assertEqual(ui.text(("text", "SQL")), sql)

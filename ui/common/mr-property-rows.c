@@ -198,6 +198,9 @@ build_entry (Row *row)
   gtk_editable_set_editable (GTK_EDITABLE (row->row),
                              !mr_document_is_read_only (row->owner->document));
   connect_row (gtk_editable_get_delegate (GTK_EDITABLE (row->row)), "activate", save, row);
+  /* The spaces between its fields must be plain to see. */
+  mr_widget_set_style (gtk_editable_get_delegate (GTK_EDITABLE (row->row)), "monospace",
+                       row->spec->kind == MR_PROPERTY_CRON);
   connect_row (focus, "leave", focus_left, row);
   gtk_widget_add_controller (row->row, focus);
 }

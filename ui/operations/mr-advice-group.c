@@ -1,5 +1,6 @@
 #include "operations/mr-advice-group.h"
 
+#include "base/mr-duration.h"
 #include "common/mr-worker.h"
 #include "run/mr-advisor.h"
 #include "warehouse/mr-errand.h"
@@ -26,10 +27,21 @@ advise (gpointer data, GCancellable *cancellable, GError **error)
                     &request->options, cancellable, error);
 }
 
+static char *
+describe_prospect (const MrProspect *prospect)
+{
+  g_autofree char *age = mr_duration_describe (prospect->staleness);
+
+  if (prospect->evidence == MR_EVIDENCE_NONE)
+    return g_markup_escape_text (prospect->reason, -1);
+  return g_markup_printf_escaped (_ ("Data up to %s old; busy %.3f%% of the time.\n%s"), age,
+                                  100 * prospect->busy, prospect->reason);
+}
+
 static void
 add_prospect (MrAdviceGroup *self, const MrAdvice *advice, const MrProspect *prospect)
 {
-  g_autofree char *reason = g_markup_escape_text (prospect->reason, -1);
+  g_autofree char *reason = describe_prospect (prospect);
   AdwActionRow *row =
       g_object_new (ADW_TYPE_ACTION_ROW, "title",
                     _ (mr_strategy_get_spec (prospect->strategy)->title), "subtitle", reason, NULL);

@@ -33,8 +33,9 @@ find (gpointer data, GCancellable *cancellable, GError **error)
   const MrErrand *request = data;
   g_autoptr (GPtrArray) jobs = mr_agents_list_jobs (request->data, NULL);
 
-  return mr_condition_find (request->project, mr_project_get (request->project, MR_OBJECT_CONDITION, request->name), jobs, &request->options,
-                            cancellable, error);
+  return mr_condition_find (request->project,
+                            mr_project_get (request->project, MR_OBJECT_CONDITION, request->name),
+                            jobs, &request->options, cancellable, error);
 }
 
 static void
@@ -97,7 +98,10 @@ read_findings (MrAlertPage *self)
                                FALSE);
       return;
     }
-  mr_reading_start (self->reading, &work, mr_errand_carry (mr_errand_new (document, condition->name, self), mr_state_folder_dup (mr_document_get_path (document)), g_free));
+  mr_reading_start (self->reading, &work,
+                    mr_errand_carry (mr_errand_new (document, condition->name, self),
+                                     mr_state_folder_dup (mr_document_get_path (document)),
+                                     g_free));
 }
 
 static gboolean
@@ -131,7 +135,6 @@ mr_alert_page_refresh (MrPage *page)
   const MrObject *object = mr_page_get_object (page);
   const MrProject *project = mr_document_get_project (mr_page_get_document (page));
   int type = object->kind == MR_OBJECT_ACTION ? (int) mr_action_get_type (object) : 0;
-  g_autofree char *title = g_markup_escape_text (object->name, -1);
   g_autoptr (GError) error = NULL;
 
   if (type != self->type)
@@ -139,7 +142,6 @@ mr_alert_page_refresh (MrPage *page)
   self->type = type;
   mr_property_rows_set_values (self->rows, object->properties);
   mr_code_group_set_values (self->code, object->properties);
-  adw_preferences_group_set_title (ADW_PREFERENCES_GROUP (self->rows), title);
   if (self->reading == NULL)
     mr_action_check_complete (object, &error);
   else if (mr_object_get (object, "query") != NULL)
@@ -178,6 +180,8 @@ mr_alert_page_constructed (GObject *object)
   self->code = MR_CODE_GROUP (mr_code_group_new (document, mr_property_edit_page, self));
   self->fault = g_object_new (GTK_TYPE_LABEL, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
                               "xalign", 0.0, "margin-top", 6, NULL);
+  adw_preferences_group_set_title (ADW_PREFERENCES_GROUP (self->rows),
+                                   is_condition ? _ ("When It Is True") : _ ("What It Does"));
   gtk_widget_add_css_class (GTK_WIDGET (self->fault), is_condition ? "error" : "warning");
   adw_preferences_group_add (is_condition ? (gpointer) self->code : self->rows,
                              GTK_WIDGET (self->fault));

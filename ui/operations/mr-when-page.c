@@ -58,8 +58,7 @@ mr_when_page_new (MrPage *page)
   self->advice = mr_advice_group_new (page);
   mr_property_rows_set_specs (MR_PROPERTY_ROWS (self->goal),
                               mr_object_kind_get_specs (MR_OBJECT_MAPPING), is_goal);
-  g_object_set (self->goal, "title", _ ("Goal"), "description",
-                _ ("How old the data in its targets may get, such as 30s or 2h."), NULL);
+  adw_preferences_group_set_title (ADW_PREFERENCES_GROUP (self->goal), _ ("Goal"));
   g_object_set (self->schedule, "margin-start", 14, "margin-end", 14, "margin-top", 24,
                 "margin-bottom", 14, NULL);
   adw_preferences_page_add (right, ADW_PREFERENCES_GROUP (self->goal));

@@ -71,6 +71,10 @@ show_message (MrMainWindow *self, const char *text)
                                                          "max-width-chars", 90, NULL));
   adw_toast_set_timeout (self->toast, 3 + strlen (valid) / 15);
   adw_toast_overlay_add_toast (self->toasts, self->toast);
+  for (GtkWidget *child = gtk_widget_get_first_child (GTK_WIDGET (self->toasts)); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (child != adw_toast_overlay_get_child (self->toasts))
+      mr_widget_label_parts (child, GTK_TYPE_BUTTON, _ ("Dismiss"));
 }
 
 static void

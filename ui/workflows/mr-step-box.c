@@ -26,6 +26,7 @@ mr_image_show_work (GtkImage *image, MrWorkKind kind)
     [MR_WORK_SQL] = { "mr-component-native-symbolic", "writes" },
     [MR_WORK_VARIABLE] = { "mr-variable-symbolic", "chooses" },
     [MR_WORK_WORKFLOW] = { "mr-workflow-symbolic", "combines" },
+    [MR_WORK_ACTION] = { "mr-action-symbolic", "computes" },
     [MR_WORK_FAIL] = { "dialog-warning-symbolic", "computes" },
   };
 

@@ -153,7 +153,8 @@ poll_history (gpointer data)
   MrWorkflowPage *self = data;
 
   if (self->request == NULL && mr_document_get_history_path (get_document (self)) != NULL)
-    mr_worker_run_latest (self, &self->request, &work, mr_errand_new (get_document (self), mr_page_get_name (data), NULL));
+    mr_worker_run_latest (self, &self->request, &work,
+                          mr_errand_new (get_document (self), mr_page_get_name (data), NULL));
   return G_SOURCE_CONTINUE;
 }
 
@@ -249,7 +250,8 @@ fill_palette (MrWorkflowPage *self)
   static const char *const titles[MR_N_WORK_KINDS] = {
     [MR_WORK_MAPPING] = N_ ("Mapping"),   [MR_WORK_GROUP] = N_ ("Group"),
     [MR_WORK_SQL] = N_ ("SQL"),           [MR_WORK_VARIABLE] = N_ ("Variable"),
-    [MR_WORK_WORKFLOW] = N_ ("Workflow"), [MR_WORK_FAIL] = N_ ("Fail"),
+    [MR_WORK_WORKFLOW] = N_ ("Workflow"), [MR_WORK_ACTION] = N_ ("Action"),
+    [MR_WORK_FAIL] = N_ ("Fail"),
   };
 
   for (MrWorkKind kind = MR_WORK_MAPPING; kind < MR_N_WORK_KINDS; kind++)

@@ -33,10 +33,10 @@ GVariant *
 mr_report_to_variant (const MrReport *self)
 {
   GVariantBuilder steps = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("av"));
-  g_autoptr (GVariant) texts =
-      g_variant_ref_sink (mr_body_new ("sssss", "mapping", self->mapping, "context", self->context,
-                                       "strategy", mr_strategy_get_name (self->strategy), "status",
-                                       mr_status_get_name (self->status), "error", self->error));
+  g_autoptr (GVariant) texts = g_variant_ref_sink (
+      mr_body_new ("sssss", "mapping", self->mapping, "context", self->context, "strategy",
+                   self->is_workflow ? "workflow" : mr_strategy_get_name (self->strategy), "status",
+                   mr_status_get_name (self->status), "error", self->error));
   GVariantDict all;
 
   for (guint i = 0; i < self->steps->len; i++)
@@ -44,9 +44,10 @@ mr_report_to_variant (const MrReport *self)
       const MrStepReport *step = self->steps->pdata[i];
 
       g_variant_builder_add (&steps, "v",
-                             mr_body_new ("sssxxs", "name", step->name, "place", step->place, "sql",
-                                          step->sql, "rows", step->rows, "duration", step->duration,
-                                          "error", step->error));
+                             mr_body_new ("sssxxss", "name", step->name, "place", step->place,
+                                          "sql", step->sql, "rows", step->rows, "duration",
+                                          step->duration, "error", step->error, "outcome",
+                                          mr_outcome_get_name (step->outcome)));
     }
   g_variant_dict_init (&all, texts);
   for (gsize i = 0; i < G_N_ELEMENTS (numbers); i++)
@@ -89,6 +90,7 @@ mr_report_from_variant (GVariant *variant)
 
   mr_set_string (&self->context, mr_body_get_text (variant, "context"));
   self->error = dup_error (variant);
+  self->is_workflow = g_str_equal (mr_body_get_text (variant, "strategy"), "workflow");
   mr_strategy_parse (mr_body_get_text (variant, "strategy"), &self->strategy, NULL);
   for (MrStatus status = 0; status <= MR_STATUS_STOPPED; status++)
     if (g_str_equal (mr_body_get_text (variant, "status"), mr_status_get_name (status)))
@@ -106,6 +108,9 @@ mr_report_from_variant (GVariant *variant)
       step->rows = mr_body_get_number (body, "rows");
       step->duration = mr_body_get_number (body, "duration");
       step->error = dup_error (body);
+      for (MrStepOutcome outcome = MR_OUTCOME_NONE; outcome <= MR_OUTCOME_KEPT; outcome++)
+        if (g_str_equal (mr_body_get_text (body, "outcome"), mr_outcome_get_name (outcome)))
+          step->outcome = outcome;
     }
   return self;
 }
