@@ -58,7 +58,7 @@ select_controls (const MrCli *cli, GError **error)
 }
 
 static gboolean
-reconcile (MrCli *cli, const GPtrArray *controls, MrCatchUp how, gboolean strict,
+reconcile (MrCli *cli, const GPtrArray *controls, MrCatchUp how, gboolean lenient,
            const MrRunOptions *options)
 {
   g_autoptr (MrListing) listing =
@@ -77,7 +77,8 @@ reconcile (MrCli *cli, const GPtrArray *controls, MrCatchUp how, gboolean strict
         add_result (listing, control->name, result);
       else
         mr_terminal_say ("millrace: %s", failure->message);
-      good &= result != NULL && result->verdict <= (strict ? MR_VERDICT_EQUAL : MR_VERDICT_PENDING);
+      good &=
+          result != NULL && result->verdict <= (lenient ? MR_VERDICT_PENDING : MR_VERDICT_EQUAL);
     }
   mr_listing_print (listing);
   return good && !g_cancellable_is_cancelled (cancellable);
@@ -88,11 +89,11 @@ run (MrCli *cli, GError **error)
 {
   MrCatchUp how = { 0 };
   const char *wait = NULL;
-  gboolean strict = FALSE;
+  gboolean lenient = FALSE;
   const MrOption options[] = {
     { "load", NULL, N_ ("Run the mappings behind totals that differ"), &how.load },
     { "wait", "TIME", N_ ("Give a target this long to catch up (default 5s)"), .value = &wait },
-    { "strict", NULL, N_ ("Fail also where totals cannot be judged yet"), &strict },
+    { "allow-pending", NULL, N_ ("Do not fail for totals that cannot be judged yet"), &lenient },
     MR_OPTION_CONTEXT (cli),
     MR_OPTION_SET (cli),
     { NULL },
@@ -107,7 +108,7 @@ run (MrCli *cli, GError **error)
   if (!mr_cli_open (cli, NULL, error) || (controls = select_controls (cli, error)) == NULL)
     return FALSE;
   run_options.history = mr_workspace_get_history_path (cli->workspace);
-  return reconcile (cli, controls, how, strict, &run_options);
+  return reconcile (cli, controls, how, lenient, &run_options);
 }
 
 const MrCommand mr_command_reconcile = {
@@ -115,10 +116,10 @@ const MrCommand mr_command_reconcile = {
   .synopsis = "[NAME...]",
   .summary = N_ ("Compare control totals"),
   .details =
-      N_ ("Without a name, all are compared. The exit status is 1 if any differ. Totals that\n"
-          "changes on their way may yet mend are pending, which is no failure."),
+      N_ ("Without a name, all are compared. The exit status is 0 only if all are equal. Totals\n"
+          "that changes on their way may yet mend are pending."),
   .examples = "takings\n"
-              "--load --strict",
+              "--load --allow-pending",
   .min_arguments = 0,
   .max_arguments = G_MAXUINT,
   .run = run,

@@ -66,6 +66,7 @@ typedef struct
   const MrDialect *(*get_dialect) (void);
   /* The quoted name under which statements reach a table. */
   char *(*table_name) (const char *name, MrTableRole role);
+  gboolean bare_in_views; /* a view must name its tables without their schema */
   /* Creates @table if it is missing, with whatever part of its key is best there from the start. */
   char *(*create_table) (const MrDatastore *table, MrTableRole role);
   /* (nullable): creates the rest of the key, if it is missing, once the first rows are in. */

@@ -2,6 +2,7 @@
  * that made it and its name say which one an expression means. */
 #include "edit/mr-edit-private.h"
 #include "edit/mr-edit-rule.h"
+#include "km/mr-module.h"
 #include "sql/mr-parse.h"
 
 typedef struct
@@ -125,6 +126,32 @@ replace_in_key (const Rename *rename, MrProperties *properties)
     mr_properties_set (properties, "key", key);
 }
 
+/* Follows the column into the settings of @target that name columns. */
+static void
+replace_in_target (const Rename *rename, MrComponent *target)
+{
+  g_autoptr (MrModule) module =
+      mr_module_find (rename->before, mr_component_get (target, "module"), NULL);
+
+  replace_in_key (rename, target->properties);
+  if (mr_names (mr_component_get (target, "dated-by"), rename->name))
+    mr_properties_set (target->properties, "dated-by", rename->new_name);
+  for (guint i = 0; module != NULL && module->options[i].name != NULL; i++)
+    {
+      MrItem *option = mr_component_find_item (target, MR_ITEM_OPTION, module->options[i].name);
+      MrOptionPick pick = option != NULL ? mr_module_get_pick (module, i) : MR_PICK_NOTHING;
+      g_autofree char *list =
+          pick == MR_PICK_VALUES
+              ? mr_name_list_replace (option->text, rename->name, rename->new_name)
+              : NULL;
+
+      if (list != NULL)
+        mr_set_string (&option->text, list);
+      else if (pick != MR_PICK_NOTHING && mr_names (option->text, rename->name))
+        mr_set_string (&option->text, rename->new_name);
+    }
+}
+
 static void
 rename_target_item (const Rename *rename, const MrMapping *mapping, const MrComponent *component)
 {
@@ -132,7 +159,7 @@ rename_target_item (const Rename *rename, const MrMapping *mapping, const MrComp
 
   mr_set_string (&mr_component_find_item (own, MR_ITEM_COLUMN, rename->name)->name,
                  rename->new_name);
-  replace_in_key (rename, own->properties);
+  replace_in_target (rename, own);
 }
 
 /* Follows a column of @origin, a datastore or a reusable mapping, into all mappings. */
@@ -310,7 +337,7 @@ mr_edit_rename_item (MrEdit *self, const char *mapping, const char *component, g
     }
 
   if (maker->kind == MR_COMPONENT_TARGET)
-    replace_in_key (&rename, mr_mapping_find (own, maker->name)->properties);
+    replace_in_target (&rename, mr_mapping_find (own, maker->name));
   g_ptr_array_add (makers, maker->name);
   follow_column (&rename, holder, makers);
   if (maker->kind == MR_COMPONENT_OUTPUT)

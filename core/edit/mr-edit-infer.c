@@ -179,3 +179,76 @@ mr_edit_infer (MrEdit *self, const char *mapping, const char *facts, const char 
   result = mr_edit_analyse (self, mapping, error);
   return result != NULL && mr_analysis_check (result, error);
 }
+
+static const MrComponent *
+find_input (const MrMapping *mapping, const MrComponent *component, guint port,
+            MrComponentKind kind)
+{
+  const char *name =
+      component != NULL && port < component->inputs->len ? component->inputs->pdata[port] : NULL;
+  const MrComponent *input = name != NULL ? mr_mapping_find (mapping, name) : NULL;
+
+  return input != NULL && input->kind == kind ? input : NULL;
+}
+
+/* Returns: (nullable): the first target of @mapping, with whether it has a mark of inferred
+ * members. */
+static const MrComponent *
+find_marked (const MrMapping *mapping, gboolean *out_marked)
+{
+  for (guint i = 0; i < mapping->components->len; i++)
+    {
+      const MrComponent *each = mapping->components->pdata[i];
+      const MrItem *option = mr_component_find_item (each, MR_ITEM_OPTION, OPTION);
+
+      if (each->kind != MR_COMPONENT_TARGET)
+        continue;
+      *out_marked = mr_component_find_item (each, MR_ITEM_COLUMN,
+                                            option != NULL ? option->text : USUAL_COLUMN)
+                    != NULL;
+      return each;
+    }
+  return NULL;
+}
+
+/* Repeats each of the joins that draw_join() put before @successor, the innermost first. */
+static gboolean
+repeat_joins (MrEdit *self, const MrMapping *earlier, const MrComponent *successor, GError **error)
+{
+  const MrComponent *join = find_input (earlier, successor, 0, MR_COMPONENT_JOIN);
+  const MrComponent *keys = find_input (earlier, join, 1, MR_COMPONENT_DISTINCT);
+  const MrComponent *filter = find_input (earlier, keys, 0, MR_COMPONENT_FILTER);
+  const MrComponent *source = find_input (earlier, filter, 0, MR_COMPONENT_SOURCE);
+  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  g_autofree char *columns = NULL;
+
+  if (source == NULL || !mr_names (mr_component_get (join, "type"), "full"))
+    return TRUE;
+  for (guint i = 0; i < keys->items->len; i++)
+    {
+      g_autoptr (MrExpr) expr =
+          mr_parse_expr (((MrItem *) keys->items->pdata[i])->text, NULL, NULL);
+
+      if (expr != NULL && expr->kind == MR_EXPR_COLUMN)
+        g_ptr_array_add (names, g_strdup (expr->name));
+    }
+  columns = mr_name_list_format ((const char *const *) names->pdata);
+  return repeat_joins (self, earlier, join, error)
+         && mr_edit_infer (self, earlier->object.name, mr_component_get (source, "datastore"),
+                           columns, error);
+}
+
+gboolean
+mr_edit_infer_again (MrEdit *self, const MrMapping *earlier, GError **error)
+{
+  const MrMapping *fresh =
+      mr_project_get (mr_edit_get_draft (self), MR_OBJECT_MAPPING, earlier->object.name);
+  gboolean had = FALSE, has = FALSE;
+  const MrComponent *target = find_marked (earlier, &had);
+
+  if (find_marked (fresh, &has) == NULL || has || !had
+      || repeat_joins (self, earlier, target, error))
+    return TRUE;
+  g_prefix_error (error, _ ("Cannot keep the inferred members of “%s”. "), earlier->object.name);
+  return FALSE;
+}

@@ -200,5 +200,6 @@ mr_edit_map (MrEdit *self, const char *name, const char *sql, const char *into,
 
   analysis = mr_analysis_new (mr_edit_get_draft (self),
                               mr_project_get (mr_edit_get_draft (self), MR_OBJECT_MAPPING, name));
-  return mr_analysis_check (analysis, error);
+  return mr_analysis_check (analysis, error)
+         && (earlier == NULL || mr_edit_infer_again (self, earlier, error));
 }

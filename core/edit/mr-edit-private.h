@@ -89,6 +89,8 @@ gboolean mr_component_rewrite (MrComponent *component, MrRewriteFunc rewrite, gp
 void mr_mapping_rename_components (MrMapping *mapping, GHashTable *names);
 /* Whether the mapping reads the variable @name; with a @new_name, it is made to read that. */
 gboolean mr_object_rewrite_variable (MrObject *object, const char *name, const char *new_name);
+/* Gives the mapping that replaced @earlier its inferred members, unless it marks some itself. */
+gboolean mr_edit_infer_again (MrEdit *self, const MrMapping *earlier, GError **error);
 /* Returns: (transfer full): the list of names @list with @name replaced, or NULL without it. */
 char *mr_name_list_replace (const char *list, const char *name, const char *new_name);
 

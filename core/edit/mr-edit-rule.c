@@ -36,6 +36,58 @@ require_rule (const MrDatastore *datastore, const char *name, GError **error)
   return index;
 }
 
+static gboolean
+is_mapped (const MrProject *project, const MrDatastore *datastore, const char *column)
+{
+  const GPtrArray *mappings = mr_project_list (project, MR_OBJECT_MAPPING);
+  gboolean loaded = FALSE;
+
+  for (guint m = 0; m < mappings->len; m++)
+    {
+      const GPtrArray *components = ((MrMapping *) mappings->pdata[m])->components;
+
+      for (guint i = 0; i < components->len; i++)
+        {
+          const MrComponent *each = components->pdata[i];
+
+          if (each->kind != MR_COMPONENT_TARGET
+              || mr_component_find_datastore (each, project) != datastore)
+            continue;
+          if (mr_component_count_items (each, MR_ITEM_COLUMN) == 0
+              || mr_component_find_item (each, MR_ITEM_COLUMN, column) != NULL)
+            return TRUE;
+          loaded = TRUE;
+        }
+    }
+  return !loaded;
+}
+
+static gboolean
+has_its_key (const MrDatastore *datastore)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (datastore);
+
+  for (char **name = key; *name != NULL; name++)
+    if (mr_datastore_find_column (datastore, *name) == NULL)
+      return FALSE;
+  return TRUE;
+}
+
+/* Rows are judged before a module adds columns of its own. */
+static gboolean
+check_rule (const MrProject *project, const MrDatastore *datastore, const MrRule *rule,
+            GError **error)
+{
+  g_autoptr (MrDatastore) judged = mr_object_copy (datastore);
+
+  for (guint i = judged->columns->len; mr_datastore_is_generated (datastore) && i > 0; i--)
+    if (!is_mapped (project, datastore, mr_column_get_name (judged->columns->pdata[i - 1])))
+      g_ptr_array_remove_index (judged->columns, i - 1);
+  if (!has_its_key (judged))
+    mr_properties_set (judged->object.properties, "key", NULL);
+  return mr_rule_check (project, judged, rule, error);
+}
+
 gboolean
 mr_edit_set_rule (MrEdit *self, const char *datastore, const char *name, const char *condition,
                   GError **error)
@@ -46,7 +98,7 @@ mr_edit_set_rule (MrEdit *self, const char *datastore, const char *name, const c
   int index;
 
   if (found == NULL || !check_name (name, error)
-      || !mr_rule_check (draft, found, &(MrRule){ (char *) name, (char *) condition }, error))
+      || !check_rule (draft, found, &(MrRule){ (char *) name, (char *) condition }, error))
     return FALSE;
   own = mr_edit_own (self, found);
   index = mr_name_find (own->rules, mr_rule_get_name, name);

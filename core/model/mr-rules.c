@@ -32,6 +32,13 @@ spell_columns (const MrDatastore *datastore, const char *qualifier, const GPtrAr
   return g_steal_pointer (&spelled);
 }
 
+gboolean
+mr_datastore_holds_versions (const MrDatastore *datastore)
+{
+  return g_strcmp0 (mr_object_get (datastore, "key"), "version_key") == 0
+         && mr_datastore_find_column (datastore, "is_current") != NULL;
+}
+
 static gboolean
 append_reference (GString *sql, const MrProject *project, const MrRuleForm *form,
                   const GPtrArray *columns, GError **error)
@@ -43,6 +50,12 @@ append_reference (GString *sql, const MrProject *project, const MrRuleForm *form
 
   if (parent == NULL)
     return FALSE;
+  /* Facts hold members' keys as often as versions' numbers, and both are commonly integers. */
+  if (form->referenced->len == 0 && mr_datastore_holds_versions (parent))
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _ ("“%s” keeps versions, so it has two keys. Say which is meant, in brackets "
+                       "after its name: (version_key), or the key of its members."),
+                    parent->object.name);
   if (form->referenced->len == 0)
     for (char **name = key; *name != NULL; name++)
       g_ptr_array_add (form->referenced, g_strdup (*name));

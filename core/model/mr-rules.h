@@ -31,6 +31,9 @@ typedef struct
 /* @text may be NULL. */
 gboolean mr_reject_limit_parse (const char *text, MrRejectLimit *out_limit, GError **error);
 
+/* Whether its key numbers the versions of rows, as that of a table loaded by scd2 does. */
+gboolean mr_datastore_holds_versions (const MrDatastore *datastore);
+
 /* mr-rule-names.c */
 
 typedef enum

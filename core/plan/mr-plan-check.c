@@ -81,6 +81,7 @@ mr_check_open (MrTargetPlan *self)
   MrPlanner *planner = self->planner;
   MrCheck *check = self->check;
   MrTarget *target = self->target;
+  const char *name = name_table (planner->pool, target->claim);
   MrDatastore *shape;
 
   for (guint i = 0; i < self->reads->len; i++)
@@ -98,10 +99,12 @@ mr_check_open (MrTargetPlan *self)
                && mr_datastore_rejects_bad_rows (read->datastore))
         g_ptr_array_add (check->sources, read->datastore->object.name);
     }
+  if (!target->place->driver->is_plain)
+    target->rejects = mr_pool_text (
+        planner->pool, target->engine->driver->syntax->table_name (name, MR_TABLE_STATE));
   if (self->judged == NULL && check->sources->len == 0)
     return;
-  shape = mr_planner_new_shape (planner, target->engine, name_table (planner->pool, target->claim),
-                                new_reject_columns (planner->pool));
+  shape = mr_planner_new_shape (planner, target->engine, name, new_reject_columns (planner->pool));
   mr_properties_set (shape->object.properties, "key", "id");
   check->table = mr_planner_add_table (planner, target->engine, shape, MR_TABLE_STATE);
   check->waiting = mr_pool_printf (

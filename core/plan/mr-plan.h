@@ -156,6 +156,7 @@ typedef struct
   MrFlow *result, *rows;  /* for comparing: what it should hold, and what it does */
   MrFlow *scan;           /* (nullable): @rows, by a quicker way that is no query */
   const MrCheck *check;   /* (nullable): how its rows may be rejected */
+  const char *rejects;    /* (nullable): in SQL, its table of rejects, if it has or had one */
   const MrCutoff *cutoff; /* (nullable): rows before it have expired */
   const char *since;      /* (nullable): the day before which its runs leave rows alone */
   gboolean partial;       /* it loads one period, and the table may hold others */

@@ -249,14 +249,22 @@ select_newest (const MrTargetPlan *self, GVariant *side, const char *count)
   return sql->str;
 }
 
+static const char *
+name_in_view (const MrTargetPlan *self, const MrTable *table)
+{
+  return get_syntax (self)->bare_in_views ? mr_planner_quote (
+             self->planner, table->place, mr_datastore_get_resource (table->datastore))
+                                          : table->name;
+}
+
 /* Returns: the condition that the side table has no row h for the key of t that also meets @more.
  * Only = is quick everywhere, so the other comparison is left to keys that hold a NULL. */
 static const char *
 is_not_overridden (const MrTargetPlan *self, const char *more)
 {
   MrPool *pool = self->planner->pool;
-  const char *start =
-      mr_pool_printf (pool, "NOT EXISTS (SELECT 1 FROM %s AS h WHERE", self->target->side->name);
+  const char *start = mr_pool_printf (pool, "NOT EXISTS (SELECT 1 FROM %s AS h WHERE",
+                                      name_in_view (self, self->target->side));
   const char *same = mr_pool_printf (pool, "h.$item %s t.$item", get_syntax (self)->same_operator);
 
   return mr_pool_printf (pool, "%s %s%s)\n  AND (%s OR %s %s%s))", start,
@@ -305,8 +313,9 @@ describe_view (const MrTargetPlan *self)
                   mr_pool_printf (pool,
                                   "SELECT %s FROM %s AS t\nWHERE %s\nUNION ALL\n"
                                   "SELECT %s FROM %s AS t\nWHERE NOT t." GONE " AND %s",
-                                  columns, target->table->name, is_not_overridden (self, ""),
-                                  columns, target->side->name,
+                                  columns, name_in_view (self, target->table),
+                                  is_not_overridden (self, ""), columns,
+                                  name_in_view (self, target->side),
                                   is_not_overridden (self, " AND h." VERSION " > t." VERSION)));
   mr_globals_add_flag (&builder, "shrinks", shrinks);
   mr_globals_add_flag (&builder, "outdated",

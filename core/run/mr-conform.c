@@ -2,6 +2,7 @@
 
 #include "run/mr-backfill.h"
 #include "run/mr-step-run.h"
+#include "run/mr-turn.h"
 
 gboolean
 mr_conform_file_differs (const MrTarget *target, const MrTargetFacts *facts)
@@ -136,6 +137,22 @@ alter (const MrTarget *target, const MrTargetFacts *facts, MrSession *session, M
   return FALSE;
 }
 
+static gboolean
+reshape (const MrTarget *target, const MrTargetFacts *facts, MrSession *session,
+         MrSessions *sessions, GError **error)
+{
+  /* Until a turn, readers would find the old rows with nothing in the new columns. */
+  if (target->side != NULL && facts->side != NULL)
+    mr_turn_hasten (target, session);
+  if (target->since != NULL)
+    mr_sessions_notice (sessions,
+                        _ ("%s: rows before %s stay as they were loaded. Bring them up to date "
+                           "with “millrace backfill %s --from DAY --restart”."),
+                        target->datastore->object.name, target->since,
+                        target->mapping->object.name);
+  return alter (target, facts, session, sessions, error);
+}
+
 /* A column that the mapping no longer fills would hold stale values. */
 static void
 drop_columns (const MrTarget *target, const MrTargetFacts *facts, MrSession *session,
@@ -220,7 +237,7 @@ mr_conform_target (const MrTarget *target, const MrTargetFacts *facts, MrSession
     return check_plain (target, facts, sessions, error);
   if (facts->table == NULL || target->place != target->engine)
     return TRUE;
-  if (announce (target, facts, sessions) && !alter (target, facts, session, sessions, error))
+  if (announce (target, facts, sessions) && !reshape (target, facts, session, sessions, error))
     return FALSE;
   drop_columns (target, facts, session, sessions);
   return TRUE;

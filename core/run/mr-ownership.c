@@ -14,8 +14,9 @@ enum
   OWNER_ADOPTED,
   OWNER_COLUMNS, /* those that it fills */
   OWNER_KEY,
-  OWNER_SIDE, /* as mr_turn_get_record() gives it */
-  OWNER_MARK, /* in a plain database: the name of the table's mark, once it has one */
+  OWNER_SIDE,    /* as mr_turn_get_record() gives it */
+  OWNER_MARK,    /* in a plain database: the name of the table's mark, once it has one */
+  OWNER_CHECKED, /* it keeps rejects */
   N_OWNER_COLUMNS,
 };
 
@@ -30,7 +31,8 @@ static const MrOwnTable owner_table = {
     { "columns", MR_KIND_TEXT },
     { "key_columns", MR_KIND_TEXT },
     { "side", MR_KIND_TEXT },
-    { "mark", MR_KIND_TEXT } },
+    { "mark", MR_KIND_TEXT },
+    { "checked", MR_KIND_BOOLEAN } },
 };
 
 /* Starts the recorded key of a table that holds history. */
@@ -49,7 +51,8 @@ typedef struct
   char *mark;    /* (nullable): as found in a plain database */
   MrBatch *kept; /* the rows of mr_owner for this table, as they will be */
   MrTargetFacts *facts;
-  gboolean vacant; /* the table is an empty one that stands where an owned one was */
+  gboolean checked; /* it kept rejects at its last run */
+  gboolean vacant;  /* the table is an empty one that stands where an owned one was */
 } Claim;
 
 static const char *
@@ -165,8 +168,8 @@ compare_with_last_run (Claim *self, const MrValue *row)
   g_autofree char *present_key = dup_recorded_key (target);
   g_auto (GStrv) filled = mr_name_list_parse (columns != NULL ? columns : "");
   g_autoptr (GStrvBuilder) dropped = g_strv_builder_new ();
-  gboolean mirrored =
-      !self->facts->adopted && target->scope == NULL && mr_module_mirrors (target->module);
+  gboolean mirrored = !self->facts->adopted && target->scope == NULL && target->since == NULL
+                      && mr_module_mirrors (target->module);
 
   self->facts->rekeyed = g_strcmp0 (key, present_key) != 0;
   if (target->scope != NULL && g_strcmp0 (scope, target->scope) != 0)
@@ -216,7 +219,7 @@ meet_other_owner (Claim *self, const MrValue *row, GStrvBuilder *scopes, GError 
            "each has a disjoint scope, as in: millrace set %s scope \"channel = 'web'\""),
         table, mapping->object.name, target->mapping->object.name);
   if (adopt)
-    return TRUE;
+    return protect_history (self, row, error);
   /* An outbox is named after its queue alone, and a run may know only a part of the design. */
   if (target->outbox != NULL)
     return mr_fail (error, MR_ERROR_UNOWNED,
@@ -247,6 +250,7 @@ meet_owners (Claim *self, const MrBatch *owners, GError **error)
       if (was_named (self->target->mapping, name) && row[OWNER_PART].integer == self->part)
         {
           owned = TRUE;
+          self->checked = row[OWNER_CHECKED].integer != 0;
           if (!protect_history (self, row, error))
             return FALSE;
           if (facts->table != NULL)
@@ -306,6 +310,7 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
     mr_value_text (key),
     mr_value_text (mr_turn_get_record (self->target)),
     mr_value_text (self->mark),
+    { .kind = MR_KIND_BOOLEAN, .integer = self->checked },
   };
 
   /* A run that changes nothing writes nothing. */
@@ -447,6 +452,20 @@ select_target (const MrSession *session, const MrTarget *target)
   return g_strdup_printf ("\"target\" = %s", literal);
 }
 
+/* With its last rule gone, no step of a target's plan would see to the rejects that it had. */
+static void
+settle_rejects (Claim *self)
+{
+  const MrTarget *target = self->target;
+
+  if (target->rejects == NULL)
+    return;
+  /* This may fail, as a user may have dropped the table. */
+  if (self->checked && target->check == NULL)
+    mr_session_run (self->session, NULL, "DELETE FROM %s WHERE true", target->rejects);
+  self->checked = target->check != NULL;
+}
+
 static gboolean
 claim (Claim *self, GError **error)
 {
@@ -460,9 +479,11 @@ claim (Claim *self, GError **error)
   self->kept = mr_batch_new (N_OWNER_COLUMNS);
   if (!inspect (self, error) || (owners = fetch_owners (self, condition, error)) == NULL)
     return FALSE;
-  return recognize (self, owners, &same, error) && meet_owners (self, same ? owners : none, error)
-         && inspect_side (self, owners, error)
-         && (only_looks (self) || record (self, owners, condition, error));
+  if (!recognize (self, owners, &same, error) || !meet_owners (self, same ? owners : none, error)
+      || !inspect_side (self, owners, error))
+    return FALSE;
+  settle_rejects (self);
+  return only_looks (self) || record (self, owners, condition, error);
 }
 
 gboolean

@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "model/mr-dependency.h"
+#include "model/mr-rules.h"
 #include "model/mr-select-import.h"
 #include "run/mr-selection.h"
 #include "run/mr-sifter.h"
@@ -356,7 +357,8 @@ mr_rejects_find_in_table (const MrProject *project, const char *datastore, MrRej
   mr_project_put (copy, writable);
   connection = mr_datastore_dup_connection (found);
   table = mr_format_column (connection, mr_datastore_get_short_name (found));
-  sql = g_strconcat ("SELECT * FROM ", table, NULL);
+  sql = g_strconcat ("SELECT * FROM ", table,
+                     mr_datastore_holds_versions (found) ? " WHERE is_current" : NULL, NULL);
   mapping = mr_mapping_from_select (copy, found->object.name, sql, found->object.name, error);
   return mapping != NULL && mr_rejects_preview (copy, mapping, taker, options, cancellable, error);
 }

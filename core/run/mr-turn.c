@@ -77,6 +77,12 @@ write_record (const MrTarget *target, MrSession *session, gint64 last, GError **
                          last);
 }
 
+void
+mr_turn_hasten (const MrTarget *target, MrSession *session)
+{
+  write_record (target, session, WANTED, NULL);
+}
+
 /* Periods count in local time, so that a day ends at midnight. */
 static gint64
 find_period (const MrTarget *target, const MrSession *session, gint64 time)

@@ -16,6 +16,8 @@ gboolean mr_turn_inspect (const MrTarget *target, const char *recorded, MrSessio
                           MrTargetFacts *facts, GError **error);
 /* Returns: (nullable): text that stands for the side table and view of @target. */
 const char *mr_turn_get_record (const MrTarget *target);
+/* Has the next cycle of @target make a turn, if it has ever made one. */
+void mr_turn_hasten (const MrTarget *target, MrSession *session);
 /* Says whether this cycle makes a turn, and if so records that. */
 gboolean mr_turn_begin (const MrTarget *target, MrSessions *sessions, gboolean *out_due,
                         GError **error);

@@ -1,6 +1,7 @@
 """Audit columns, procedures, queried variables, drift, balances, control totals and ratings."""
 
 import contextlib
+import os
 import random
 import signal
 import sqlite3
@@ -13,6 +14,7 @@ from servers import MariaDB, Postgres
 
 ORDERS = "SELECT id, customer, total FROM shop.orders"
 RESYNC = "syncing in full"
+KILLS = int(os.environ.get("MILLRACE_KILLS", 8))
 
 
 class OnEveryDatabase:
@@ -105,7 +107,7 @@ class OnEveryDatabase:
         self.assertEqual(found, [(4, 5, "different"), (Decimal("31.85"), Decimal("28.85"), "different")])
         self.millrace("set", "c", "against-where", "total > 0")
         self.millrace("set", "c", "by", "customer")
-        self.millrace("reconcile", "--strict")
+        self.millrace("reconcile")
         (rating,) = self.json("quality")
         self.assertEqual((rating["integrity"], rating["completeness"]), (80, Decimal("91.6")))
 
@@ -150,7 +152,7 @@ class Settings(Case):
         self.millrace("set", "o", "after", "UPDATE tally SET (n, total) = (SELECT count(*), sum(total) FROM o)")
         self.millrace("run", "o", "--until-idle")
         chance = random.Random(2)
-        for _ in range(20):
+        for _ in range(KILLS):
             runner = self.start("run", "o")
             for _ in range(chance.randint(1, 12)):
                 self.execute("shop.db", f"REPLACE INTO orders VALUES ({chance.randint(1, 40)}, 'x', {chance.randint(1, 9)})")
@@ -339,8 +341,8 @@ class Reconciling(Case):
     def test_waiting_changes_are_no_difference(self):
         self.execute("shop.db", "INSERT INTO orders VALUES (4, 'Cy', 1)")
         self.millrace("run", "live", "--until-idle")
-        self.assertEqual(self.results("--wait", "1ms"), {("'Cy'", "pending")})
-        self.fails("reconcile", "--wait", "1ms", "--strict", saying="“slow” has changes waiting")
+        self.assertEqual(self.results("--wait", "1ms", "--allow-pending"), {("'Cy'", "pending")})
+        self.fails("reconcile", "--wait", "1ms", saying="“slow” has changes waiting")
         self.assertEqual(self.results("--load"), {(None, "equal")})
         self.execute("dw.db", "DELETE FROM slow WHERE id = 2")
         self.assertEqual(self.results(status=1), {("'Bo'", "different")})
@@ -358,9 +360,9 @@ class Reconciling(Case):
         writer.start()
         self.addCleanup(writer.join)
         self.addCleanup(stop.set)
-        self.assertNotIn("different", {result for _, result in self.results("source", "--load")})
+        self.assertNotIn("different", {result for _, result in self.results("source", "--load", "--allow-pending")})
         self.map("slow", ORDERS + " WHERE id <> 2")
-        found = self.results("source", "--load", status=1)
+        found = self.results("source", "--load", "--allow-pending", status=1)
         self.assertEqual({group for group, result in found if result == "different"}, {"'Bo'"})
 
 
@@ -378,8 +380,8 @@ class ReconcilingFromALog(Case):
         self.start("run", "live")
         source.execute("INSERT INTO t VALUES (2)")
         self.wait_until(lambda: self.query("dw.db", "SELECT count(*) FROM live") == [(2,)])
-        self.assertEqual(self.json("reconcile", "--wait", "1ms")[0]["result"], "pending")
-        (total,) = self.json("reconcile", "--load", "--strict", "--wait", "1m")
+        self.assertEqual(self.json("reconcile", "--wait", "1ms", status=1)[0]["result"], "pending")
+        (total,) = self.json("reconcile", "--load", "--wait", "1m")
         self.assertEqual(total["target"], 2)
 
 

@@ -42,6 +42,43 @@ class Rules(Warehouse):
         first, second = self.history("d", "tier")[1]
         self.assertEqual((first[1], second[1]), (datetime(2999, 1, 1, 14), first[2]))
 
+    def test_rules_meet_versions(self):
+        self.dimension("d", ALL)
+        self.map("f", "SELECT * FROM shop.sale")
+        self.fails("rule", "dw.f", "known", "customer references dw.d", saying="two keys")
+        self.fails("rule", "dw.d", "open", "valid_to IS NULL", saying="valid_to")
+        self.millrace("rule", "dw.f", "known", "customer references dw.d (id)")
+        self.millrace("rule", "dw.d", "single", "unique (id)")
+        self.load("d")
+        self.change("UPDATE customer SET tier = 'b'; INSERT INTO sale VALUES (1, 1, NULL), (2, 2, NULL)")
+        self.millrace("run", "--all")
+        self.assertEqual(self.ask("SELECT n FROM f"), [(1,)])
+        self.millrace("rule", "dw.d", "--check")
+
+    def test_adopting_loses_no_history(self):
+        self.dimension("d", ALL)
+        self.load("d")
+        self.millrace("remove", "mapping:d")
+        self.millrace("map", "other", "--into", "dw.d", "--sql", ALL)
+        self.fails("run", "other", "--adopt", saying="old versions")
+
+    def test_options_follow_a_renamed_column(self):
+        self.dimension("d", ALL, time="changed", overwrite="tier")
+        self.millrace("rename", "dw.d.changed", "at")
+        self.millrace("rename", "dw.d.tier", "grade")
+        self.assertEqual(self.load("d"), (1, 0, 0))
+
+    def test_inferred_members_outlast_a_new_query(self):
+        self.change("INSERT INTO sale VALUES (7, 9, NULL)")
+        for name, module in ("d", "scd2"), ("e", "sync"):
+            self.dimension(name, ALL, module)
+            for key in "customer", "n":
+                self.millrace("infer", name, "--from", "shop.sale", "--key", key)
+            self.assertEqual(self.load(name), (3, 0, 0))
+            for _ in range(2):
+                self.map(name, ALL + " WHERE id > 0")
+                self.assertEqual(self.load(name), (0, 0, 0))
+
     def test_the_clock_is_behind_the_history(self):
         self.change("UPDATE customer SET changed = '2999-01-01 00:00:00'")
         self.dimension("d", ALL, time="changed")

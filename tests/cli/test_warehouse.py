@@ -153,6 +153,19 @@ class Patterns:
         self.assertEqual(self.held("sales"), old)
         self.target.execute(self.SURVIVORS)
 
+    def test_a_renamed_column_reaches_readers_with_its_values(self):
+        self.define("sales", SALES, "flip", "every=never", strategy="micro")
+        self.millrace("rule", "dw.sales", "lucky", "qty <> 13")
+        self.load("sales")
+        rejects = re.search(r"INSERT INTO (\S*mr_rejects_sales\S*)", self.millrace("plan", "sales").stdout)[1]
+        rejects = rejects.replace('"', "")
+        self.assertEqual(self.held(rejects, "rule"), spell([("lucky",)]))
+        self.millrace("rename", "dw.sales.code", "label")
+        self.millrace("rule", "dw.sales", "lucky", "--remove")
+        self.load("sales")
+        self.assertEqual(self.held("sales", "id, day, label, qty"), self.wanted())
+        self.assertFalse(self.held(rejects))
+
     def test_kills_tear_neither_a_flip_nor_a_view(self):
         self.define("live", SALES, "partition", "every=30ms", group="g", strategy="realtime")
         self.define("still", SALES, "flip", "every=70ms", group="g")
@@ -350,6 +363,18 @@ class InSQLite(Patterns, Capturing):
         self.source.execute(CHANGE)
         self.assertEqual(self.load("sales"), (1, 0, 3))
         self.assertEqual(self.held("sales"), self.wanted(sql))
+
+    def test_a_renamed_column_costs_a_backfill_no_values(self):
+        self.define("sales", SALES, "sync", dated_by="day", since="2020-01-25")
+        backfill = "backfill", "sales", "--from", "2020-01-01", "--chunk", "1 month"
+        self.millrace(*backfill)
+        self.millrace("rename", "dw.sales.code", "label")
+        self.assertIn("--restart", self.millrace("run", "sales").stderr)
+        self.assertEqual(self.held("sales", "id, day, coalesce(label, code), qty"), self.wanted())
+        self.millrace(*backfill, "--restart")
+        self.assertEqual(self.held("sales", "id, day, label, qty"), self.wanted())
+        self.millrace("rename", "dw.sales.day", "sold")
+        self.millrace("check")
 
     def test_rejects_outlast_a_backfill(self):
         self.define("sales", SALES, "sync", dated_by="day", since="2020-01-25", retention="900 years")

@@ -309,6 +309,8 @@ without_checks (const char *sql)
 const MrSyntax mr_sqlite_syntax = {
   .get_dialect = mr_dialect_sqlite,
   .table_name = table_name,
+  /* A file with a view that says “main” cannot be attached. */
+  .bare_in_views = TRUE,
   .create_table = create_table,
   .create_key = create_key,
   .read_column = read_column,

@@ -96,7 +96,7 @@ for wave in 1 2 3; do
   millrace run --all --until-idle --balance
 done
 millrace journals
-millrace reconcile --strict
+millrace reconcile
 millrace quality fact_sales --history
 
 if [ -n "$broker" ]; then

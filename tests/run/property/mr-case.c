@@ -50,18 +50,20 @@ add_tables (MrCase *self, GRand *rand)
 static MrCaseMapping
 make_mapping (GRand *rand, guint n_operators, guint n_tables)
 {
-  static const char *const keeping[] = { "merge", "append", "scd2", "scd2" };
+  static const char *const keeping[] = { "merge", "append",    "scd2",     "scd2",
+                                         "flip",  "partition", "partition" };
   MrCaseMapping mapping = { mr_query_new_random (rand, n_operators, n_tables), ALL_COLUMNS,
                             "sync" };
 
   if (!one_in (rand, 3))
     mapping.columns = g_rand_int_range (rand, 1, ALL_COLUMNS) | (one_in (rand, 4) ? 0 : 2);
-  if (one_in (rand, 5))
+  if (one_in (rand, 4))
     {
       mapping.query = mr_query_new_keyed (rand, mapping.query);
       mapping.module = PICK (rand, keeping);
       mapping.columns |= 1;
     }
+  mapping.ruled = (mapping.columns & 2) != 0 && one_in (rand, 5);
   return mapping;
 }
 
@@ -134,6 +136,9 @@ mr_case_new (guint32 seed, const MrPairing *pairing)
   if (one_in (rand, 6))
     {
       self->mappings[0].columns = ALL_COLUMNS;
+      /* The second would see the history alone. */
+      if (g_str_equal (self->mappings[0].module, "partition"))
+        self->mappings[0].module = "flip";
       self->mappings[1] = make_mapping (rand, g_rand_int_range (rand, 0, 3), self->n_tables + 1);
       if (!one_in (rand, 4))
         read_first_target (self->mappings[1].query, self->n_tables);
@@ -223,7 +228,7 @@ shrink_mapping (Shrinking *self, MrCaseMapping *mapping, gboolean is_read)
     mapping->module = module;
   shrink_query (self, keyed ? &mapping->query->inputs[0] : &mapping->query);
   for (guint bit = keyed ? 2 : 1; !is_read && bit < ALL_COLUMNS; bit <<= 1)
-    if ((mapping->columns & bit) != 0 && mapping->columns != bit)
+    if ((mapping->columns & bit) != 0 && mapping->columns != bit && !(mapping->ruled && bit == 2))
       {
         mapping->columns ^= bit;
         if (!still_fails (self))

@@ -18,6 +18,7 @@ typedef struct
   MrQuery *query; /* NULL: there is no such mapping */
   guint columns;  /* a bit for each that the target has */
   const char *module;
+  gboolean ruled; /* its target has a rule */
 } MrCaseMapping;
 
 typedef struct

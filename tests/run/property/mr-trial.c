@@ -1,4 +1,5 @@
 /* Running a case, with SQLite as the writer of its sources and the witness of its targets. */
+#include "edit/mr-edit-rule.h"
 #include "mr-case.h"
 #include "mr-test-files.h"
 #include "mr-test-sqlite.h"
@@ -159,6 +160,8 @@ list_columns (guint columns)
   return g_string_free (list, FALSE);
 }
 
+#define RULE "b % 3 <> 1"
+
 /* Gives Millrace the mapping, and the witness a view of its query and a model of its target. */
 static gboolean
 add_mapping (Trial *self, MrEdit *edit, guint index, GError **error)
@@ -177,15 +180,19 @@ add_mapping (Trial *self, MrEdit *edit, guint index, GError **error)
   tables[self->subject->n_tables] = "model_first";
   plain = mr_query_spell_plain (mapping->query, tables);
   mr_test_sqlite_run (self->db,
-                      "CREATE TEMP VIEW query_%s AS SELECT %s FROM %s; CREATE TABLE model_%s (%s)",
-                      name, self->columns[index], plain, name, self->columns[index]);
+                      "CREATE TEMP VIEW query_%s AS SELECT * FROM (SELECT %s FROM %s) WHERE %s;"
+                      "CREATE TABLE model_%s (%s)",
+                      name, self->columns[index], plain,
+                      mapping->ruled ? "(" RULE ") IS NOT FALSE" : "true", name,
+                      self->columns[index]);
 
   tables[self->subject->n_tables] = "dw.first";
   from = mr_query_spell (mapping->query, tables, edit, self->log, error);
   if (from == NULL)
     return FALSE;
   sql = g_strdup_printf ("SELECT %s FROM %s x", self->columns[index], from);
-  g_string_append_printf (self->log, "%s (%s%s): %s\n", name, mapping->module,
+  g_string_append_printf (self->log, "%s (%s%s%s): %s\n", name, mapping->module,
+                          mapping->ruled ? ", " RULE : "",
                           self->subject->grouped ? ", grouped" : "", sql);
   return mr_edit_map (edit, name, sql, into, &settings, error)
          && (!self->subject->grouped || mr_edit_set (edit, name, "group", "both", error))
@@ -209,6 +216,15 @@ design (Trial *self, GError **error)
       mr_edit_free (edit);
       edit = mr_edit_new (self->project, "");
     }
+  for (guint i = 0; i < self->n_mappings; i++)
+    {
+      g_autofree char *target = g_strconcat ("dw.", mapping_names[i], NULL);
+
+      if (self->subject->mappings[i].ruled && !mr_edit_set_rule (edit, target, "rule", RULE, error))
+        return FALSE;
+    }
+  g_clear_pointer (&self->project, mr_project_unref);
+  self->project = mr_project_ref (mr_edit_finish (edit));
   return TRUE;
 }
 
@@ -269,7 +285,7 @@ make_changes (Trial *self, gboolean same_run)
 static void
 update_model (const Trial *self, const char *name, const char *module)
 {
-  if (g_str_equal (module, "sync"))
+  if (g_strv_contains ((const char *const[]){ "sync", "flip", "partition", NULL }, module))
     mr_test_sqlite_run (self->db,
                         "DELETE FROM model_%s; INSERT INTO model_%s SELECT * FROM query_%s", name,
                         name, name);
@@ -326,11 +342,13 @@ static void
 check_target (Trial *self, guint index)
 {
   const char *name = mapping_names[index];
+  gboolean viewed = g_str_equal (self->subject->mappings[index].module, "partition");
+  g_autofree char *table = g_strconcat (name, viewed ? "_now" : "", NULL);
   g_autofree char *expected = NULL, *found = NULL;
 
   update_model (self, name, self->subject->mappings[index].module);
   expected = mr_test_sqlite_list (self->db, "SELECT * FROM model_%s", name);
-  found = list_loaded (self, self->columns[index], name, FALSE);
+  found = list_loaded (self, self->columns[index], table, FALSE);
   if (!g_str_equal (expected, found))
     self->failure =
         g_strdup_printf ("wrong rows: in %s\nexpected %s\nfound    %s", name, expected, found);
