@@ -26,7 +26,8 @@ struct _MrLoader
   MrProject *followed; /* (nullable): one that has the sources as the last attempt found them */
   GStrv paths;
   gint64 n_changes;
-  gint64 cycled;        /* when it last did, or 0 once it has rested since */
+  gint64 cycled;  /* when it last did, or 0 once it has rested since */
+  gboolean owing; /* its sources have not heard of its last cycle, and telling them ends a rest */
   MrStepPass failed_in; /* as in MrFollow; a batch is a full pass */
   gboolean retires;     /* a batch is what the design asks for, so state kept for changes can go */
   gboolean listening;   /* the sources have been asked to wake @sessions */
@@ -311,6 +312,7 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
     mr_retire_targets (*project, self->sessions, self->follow.load.plan);
   self->retires = FALSE;
   self->cycled = g_get_monotonic_time ();
+  self->owing = TRUE;
   /* A batch holds nothing open, unless it must learn of the next change. */
   if (self->follow.load.plan->engine == NULL
       && (self->options.strategy != MR_STRATEGY_REALTIME || self->options.dry_run))
@@ -329,6 +331,7 @@ mr_loader_acknowledge (MrLoader *self, gint64 patience, GError **error)
 {
   g_autoptr (GError) failure = NULL;
 
+  self->owing = FALSE;
   if (self->follow.positions == NULL)
     return TRUE;
   if (g_cancellable_is_cancelled (self->cancellable))
@@ -337,8 +340,7 @@ mr_loader_acknowledge (MrLoader *self, gint64 patience, GError **error)
                               patience, &failure)
       && mr_logs_acknowledge (self->follow.logs, patience >= G_TIME_SPAN_SECOND, &failure))
     return TRUE;
-  /* The next call will need what this one has cached. */
-  self->cycled = g_get_monotonic_time ();
+  self->owing = TRUE;
   /* The connection may be lost, and no cycle would find that out. */
   if (failure->code == MR_ERROR_TRANSIENT)
     mr_loader_close (self);
@@ -407,7 +409,7 @@ mr_loader_get_news (MrLoader *self)
 
   if (mr_loader_expect_news (self, NULL))
     return MR_NEWS_SOME;
-  if (self->options.unattended && self->sessions != NULL && self->cycled != 0
+  if (self->options.unattended && self->sessions != NULL && self->cycled != 0 && !self->owing
       && g_get_monotonic_time () > self->cycled + REST_AFTER)
     {
       mr_sessions_rest (self->sessions);
