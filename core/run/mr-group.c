@@ -396,6 +396,8 @@ mr_group_hash_design (const MrPlan *plan, MrSessions *sessions)
       hash_text (checksum, target->module->source);
       hash_text (checksum, target->key);
       hash_text (checksum, target->scope);
+      /* Changes that wait in a side table have been consumed, so only a full sync can drop it. */
+      hash_text (checksum, target->side != NULL ? target->side->name : NULL);
       hash_sql (checksum, target->result->sql, sessions);
     }
   return g_strdup (g_checksum_get_string (checksum));

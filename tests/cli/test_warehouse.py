@@ -376,6 +376,15 @@ class InSQLite(Patterns, Capturing):
         self.millrace("rename", "dw.sales.day", "sold")
         self.millrace("check")
 
+    def test_waiting_changes_arrive_when_a_flip_loses_its_schedule(self):
+        self.define("sales", SALES, "flip", "every=never", strategy="micro")
+        self.load("sales")
+        self.source.execute(CHANGE)
+        self.load("sales")
+        self.millrace("set", "sales", "option.every", "")
+        self.load("sales")
+        self.assertEqual(self.held("sales"), self.wanted())
+
     def test_rejects_outlast_a_backfill(self):
         self.define("sales", SALES, "sync", dated_by="day", since="2020-01-25", retention="900 years")
         self.millrace("rule", "dw.sales", "lucky", "qty NOT IN (13, 26)")
