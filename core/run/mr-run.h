@@ -136,5 +136,5 @@ GPtrArray *mr_verify (const MrProject *project, const char *mapping, const MrRun
 
 /* Returns: (transfer full): every MrProblem of the mappings in @names (NULL: all): types, keys,
  * modules, targets that clash, and sources that have drifted. Loads nothing. */
-GPtrArray *mr_check (const MrProject *project, const char *const *names,
-                     const MrRunOptions *options, GCancellable *cancellable, GError **error);
+GPtrArray *mr_check (const MrProject *design, const char *const *named, const MrRunOptions *options,
+                     GCancellable *cancellable, GError **error);

@@ -29,7 +29,7 @@ struct _MrWindows
 typedef struct
 {
   char *connection;
-  gint64 n_places, rate; /* 0: no limit */
+  gint64 n_places, rate;  /* 0: no limit */
   MrTurnstile *turnstile; /* (nullable) until it is entered */
 } Limit;
 
@@ -319,7 +319,8 @@ mr_workload_pace (MrWorkload *self, const char *connection, gint64 n_rows,
     {
       const Limit *limit = &g_array_index (self->limits, Limit, i);
 
-      if (limit->rate > 0 && limit->turnstile != NULL && g_strcmp0 (limit->connection, connection) == 0)
+      if (limit->rate > 0 && limit->turnstile != NULL
+          && g_strcmp0 (limit->connection, connection) == 0)
         return mr_turnstile_pace (limit->turnstile, limit->rate, n_rows, cancellable, error);
     }
   return TRUE;

@@ -10,7 +10,8 @@ test_round_trip (void)
     const char *url, *stored, *secret, *field, *value;
   } cases[] = {
     { "postgresql://me@h:1/db?sslmode=require&x=a%26b", NULL, NULL, "x", "a&b" },
-    { "postgres://me:a%40b@h/my%20db", "postgresql://me@h/my%20db", "a@b", MR_ADDRESS_PATH, "my db" },
+    { "postgres://me:a%40b@h/my%20db", "postgresql://me@h/my%20db", "a@b", MR_ADDRESS_PATH,
+      "my db" },
     { "postgresql://me:p@ss/w?rd@h/db", "postgresql://me@h/db", "p@ss/w?rd", MR_ADDRESS_HOST, "h" },
     { "postgresql://h/db?password=p&a=1", "postgresql://h/db?a=1", "p", "a", "1" },
     { "postgresql://me:${P}@${H}:${N}/db", NULL, NULL, MR_ADDRESS_PORT, "${N}" },

@@ -96,7 +96,8 @@ mr_code_view_new (MrCodeLanguage language, gboolean editable)
 
   mr_code_view_set_language (self, language);
   gtk_source_buffer_set_highlight_matching_brackets (self->buffer, editable);
-  g_signal_connect_object (gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self)), "changed", G_CALLBACK (follow_height), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self)), "changed",
+                           G_CALLBACK (follow_height), self, G_CONNECT_SWAPPED);
   return GTK_WIDGET (self);
 }
 

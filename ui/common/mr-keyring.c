@@ -94,7 +94,8 @@ mr_keyring_is_present (GCancellable *cancellable)
   g_autoptr (GError) error = NULL;
 
   G_LOCK (service);
-  secret_password_free (secret_password_lookup_sync (&schema, cancellable, &error, "place", "", NULL));
+  secret_password_free (
+      secret_password_lookup_sync (&schema, cancellable, &error, "place", "", NULL));
   G_UNLOCK (service);
   return error == NULL;
 }

@@ -4,7 +4,8 @@
 
 #include <gio/gio.h>
 
-/* Returns: (transfer full) (nullable). It blocks, unless @at_once limits it to what is in memory. */
+/* Returns: (transfer full) (nullable). It blocks, unless @at_once limits it to what is in memory.
+ */
 char *mr_keyring_look_up (const char *url, gboolean at_once);
 /* Until the program ends. */
 void mr_keyring_remember (const char *url, const char *password);

@@ -131,8 +131,8 @@ save_script (MrCaptureView *self)
 {
   MrPage *page = get_page (self);
   g_autofree char *name = g_strconcat (mr_page_get_name (page), "-capture.sql", NULL);
-  GtkFileChooser *chooser = mr_chooser_new (self, _ ("Save the Script"),
-                                            GTK_FILE_CHOOSER_ACTION_SAVE, _ ("_Save"), write_script);
+  GtkFileChooser *chooser = mr_chooser_new (
+      self, _ ("Save the Script"), GTK_FILE_CHOOSER_ACTION_SAVE, _ ("_Save"), write_script);
 
   gtk_file_chooser_set_current_name (chooser, name);
   mr_chooser_show (chooser,

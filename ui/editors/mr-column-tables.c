@@ -100,8 +100,8 @@ save_cell (GtkWidget *cell)
   gtk_grid_query_child (grid, cell, &x, &y, NULL, NULL);
   column = datastore->columns->pdata[y - 1];
   edit = mr_document_edit (mr_page_get_document (page), _ ("Change Column"));
-  text = x == AT_KEY ? dup_toggled_key (datastore, column->name, active)
-                     : dup_cell_text (column, x);
+  text =
+      x == AT_KEY ? dup_toggled_key (datastore, column->name, active) : dup_cell_text (column, x);
   if (x == AT_KEY)
     mr_edit_set_property (edit, MR_OBJECT_DATASTORE, datastore->object.name, "key", text, &error);
   else if (x == AT_REQUIRED)
@@ -110,10 +110,12 @@ save_cell (GtkWidget *cell)
   else if (g_str_equal (text, gtk_editable_get_text (GTK_EDITABLE (cell))))
     return;
   else
-    mr_edit_set_column (edit, datastore->object.name, column->name, g_object_get_data (G_OBJECT (cell), "property"),
+    mr_edit_set_column (edit, datastore->object.name, column->name,
+                        g_object_get_data (G_OBJECT (cell), "property"),
                         gtk_editable_get_text (GTK_EDITABLE (cell)), &error);
   if (!mr_document_commit (mr_page_get_document (page), edit, error))
-    mr_grid_show_columns (grid, page, gtk_widget_get_visible (gtk_grid_get_child_at (grid, AT_PATH, 0)));
+    mr_grid_show_columns (grid, page,
+                          gtk_widget_get_visible (gtk_grid_get_child_at (grid, AT_PATH, 0)));
 }
 
 static void
@@ -219,6 +221,7 @@ mr_grid_show_columns (GtkGrid *grid, MrPage *page, gboolean with_paths)
     }
   for (int y = 0; y <= count; y++)
     gtk_widget_set_visible (gtk_grid_get_child_at (grid, AT_PATH, y), with_paths);
-  gtk_widget_set_visible (gtk_grid_get_child_at (grid, AT_REFERENCE, 0), datastore->references->len > 0);
+  gtk_widget_set_visible (gtk_grid_get_child_at (grid, AT_REFERENCE, 0),
+                          datastore->references->len > 0);
   g_object_set_data (G_OBJECT (grid), "filling", NULL);
 }

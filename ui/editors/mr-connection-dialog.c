@@ -119,7 +119,8 @@ follow_kind (MrConnectionDialog *self)
 {
   const MrDriver *driver = get_driver (self);
   g_autofree char *url = g_steal_pointer (&self->url);
-  GtkWidget *form = driver->address != NULL ? mr_server_form_new (self->document, driver, url) : NULL;
+  GtkWidget *form =
+      driver->address != NULL ? mr_server_form_new (self->document, driver, url) : NULL;
   const char *title = !driver->is_path         ? _ ("URL")
                       : driver->syntax != NULL ? _ ("Database File")
                                                : _ ("Folder");
@@ -278,7 +279,8 @@ tell_test (gpointer owner, gpointer result, const GError *error, gpointer data)
     text = g_strconcat (error->message, absent ? _ (" A new target is made by its first run.") : "",
                         NULL);
   else if (driver->syntax != NULL)
-    text = g_strdup_printf (ngettext ("Connected: %u table.", "Connected: %u tables.", count), count);
+    text =
+        g_strdup_printf (ngettext ("Connected: %u table.", "Connected: %u tables.", count), count);
   else if (driver->is_path)
     text = g_strdup_printf (ngettext ("Connected: %u file.", "Connected: %u files.", count), count);
   tell (self, text != NULL ? text : _ ("Connected."),

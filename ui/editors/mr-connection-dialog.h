@@ -6,4 +6,4 @@
 void mr_connection_dialog_present (GtkWidget *parent, MrDocument *document);
 /* For the URL of @connection in the document's context. */
 void mr_connection_dialog_present_for (GtkWidget *parent, MrDocument *document,
- const char *connection);
+                                       const char *connection);

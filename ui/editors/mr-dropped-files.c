@@ -80,7 +80,7 @@ add_datastores (gpointer parent, gpointer result, const GError *unused, gpointer
     mr_document_show (self->document, MR_OBJECT_DATASTORE, last->name, NULL, -1);
   if (self->news->len > 0)
     mr_reversal_show_news (parent, count > 0 ? _ ("Check These Files") : _ ("Nothing Was Read In"),
-               self->news->str);
+                           self->news->str);
 }
 
 void

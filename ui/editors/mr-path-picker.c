@@ -79,8 +79,9 @@ show_picks (MrPathPicker *self)
 
   g_ptr_array_foreach (self->checks, show_check, self);
   if (self->tree != NULL)
-    mr_reading_show_content (self->reading,
-                             count > 0 ? status : _ ("Tick what you need, or nothing to take what the files hold"));
+    mr_reading_show_content (
+        self->reading,
+        count > 0 ? status : _ ("Tick what you need, or nothing to take what the files hold"));
   g_signal_emit (self, changed_signal, 0);
 }
 
@@ -119,7 +120,8 @@ bind_row (MrPathPicker *self, GtkListItem *row)
   g_autofree char *about = describe_entry (entry);
   GtkWidget *check = gtk_check_button_new_with_label (entry->name);
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 12);
-  GtkWidget *expander = g_object_new (GTK_TYPE_TREE_EXPANDER, "list-row", place, "child", box, NULL);
+  GtkWidget *expander =
+      g_object_new (GTK_TYPE_TREE_EXPANDER, "list-row", place, "child", box, NULL);
 
   gtk_box_append (GTK_BOX (box), check);
   gtk_box_append (GTK_BOX (box),

@@ -117,9 +117,9 @@ take_row (gpointer row)
 
   if (self == NULL || self->showing)
     return;
-  value = g_strdup (ADW_IS_COMBO_ROW (row)
-                        ? get_values (row)->pdata[adw_combo_row_get_selected (row)]
-                        : gtk_editable_get_text (row));
+  value =
+      g_strdup (ADW_IS_COMBO_ROW (row) ? get_values (row)->pdata[adw_combo_row_get_selected (row)]
+                                       : gtk_editable_get_text (row));
   if (row == self->password)
     mr_address_set_password (self->address, value);
   else if (strstr (value, "://") != NULL && mr_driver_for_url (value, NULL) != NULL)
@@ -239,14 +239,16 @@ static void
 show_notes (MrServerForm *self)
 {
   const char *file = self->driver->address->password_file;
-    g_autofree char *by_file =
+  g_autofree char *by_file =
       file != NULL ? g_markup_printf_escaped (_ ("They also read %s."), file) : NULL;
-  g_autofree char *text =
-      g_strjoin (" ", _ ("For runs outside the designer, type <span allow_breaks='false'>${NAME}</span> as the "
-         "password and set that environment variable."), by_file, NULL);
+  g_autofree char *text = g_strjoin (
+      " ",
+      _ ("For runs outside the designer, type <span allow_breaks='false'>${NAME}</span> as the "
+         "password and set that environment variable."),
+      by_file, NULL);
 
   gtk_label_set_markup (self->runner_note, text);
-mr_passwords_explain_in (self->keyring_note);
+  mr_passwords_explain_in (self->keyring_note);
 }
 
 static void

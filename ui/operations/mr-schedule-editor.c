@@ -23,7 +23,8 @@ forecast (gpointer data, GCancellable *cancellable, GError **error)
 {
   const MrErrand *request = data;
 
-  return mr_forecast_new (request->project, request->name, request->options.context, request->data, error);
+  return mr_forecast_new (request->project, request->name, request->options.context, request->data,
+                          error);
 }
 
 static void
@@ -52,7 +53,10 @@ mr_schedule_editor_show (MrScheduleEditor *self)
   if (object == NULL || !gtk_widget_get_mapped (GTK_WIDGET (self)))
     return;
   mr_property_rows_set_values (self->rows, object->properties);
-  mr_worker_run_latest (self, &self->request, &work, mr_errand_carry (mr_errand_new (document, object->name, NULL), mr_state_folder_dup (mr_document_get_path (document)), g_free));
+  mr_worker_run_latest (self, &self->request, &work,
+                        mr_errand_carry (mr_errand_new (document, object->name, NULL),
+                                         mr_state_folder_dup (mr_document_get_path (document)),
+                                         g_free));
 }
 
 gboolean

@@ -31,7 +31,7 @@ typedef struct
   MrRunOptions options;
   MrJobNews *news;
   char *connection, *table, *subscriber; /* (nullable): what to stop */
-  gint64 bound; /* or else, the one to give the connection */
+  gint64 bound;                          /* or else, the one to give the connection */
 } Request;
 
 static Request *
@@ -204,7 +204,8 @@ ask_stop (GtkWidget *widget, const char *action, GVariant *parameter)
   gboolean is_log;
   g_autofree char *body = NULL;
 
-  g_variant_get (parameter, "(s&s&s&sb)", &request->connection, &table, &subscriber, &label, &is_log);
+  g_variant_get (parameter, "(s&s&s&sb)", &request->connection, &table, &subscriber, &label,
+                 &is_log);
   if (*subscriber == '\0')
     {
       request->table = g_strdup (table);

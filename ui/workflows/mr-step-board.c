@@ -256,7 +256,8 @@ get_curve (MrStepBoard *self, MrArrow arrow, graphene_point_t *points)
   points[2] = points[3] = arrow.to >= 0 ? get_port (self, arrow.to, MR_N_LINKS) : self->pointer;
   bend = MAX (fabsf (points[3].x - points[0].x) / 2, 30 * (float) self->zoom);
   /* A level link past another column would hide behind the step there. */
-  if (points[3].x - points[0].x > BOX_WIDTH * self->zoom && fabsf (points[3].y - points[0].y) < MARGIN * self->zoom)
+  if (points[3].x - points[0].x > BOX_WIDTH * self->zoom
+      && fabsf (points[3].y - points[0].y) < MARGIN * self->zoom)
     {
       bend = MARGIN * (float) self->zoom;
       points[1].y -= ARCH * (float) self->zoom;

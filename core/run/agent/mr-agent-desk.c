@@ -197,7 +197,8 @@ ask_all (const char *state, const char *name, GVariant *question, GError **error
   g_autoptr (GMainContext) context = g_main_context_new ();
   g_autoptr (GSource) timer = g_timeout_source_new (PATIENCE_SECONDS * 1000);
   g_autoptr (GPtrArray) answers = g_ptr_array_new_with_free_func ((GDestroyNotify) g_variant_unref);
-  g_autoptr (GPtrArray) channels = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_channel_free);
+  g_autoptr (GPtrArray) channels =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) mr_channel_free);
   Poll poll = { answers };
 
   if (agents->len == 0)

@@ -12,8 +12,8 @@ typedef struct _MrAgent MrAgent;
 
 typedef struct
 {
-  const char *repository; /* (nullable): as for mr_workspace_open() */
-  const char *context;    /* (nullable) */
+  const char *repository;    /* (nullable): as for mr_workspace_open() */
+  const char *context;       /* (nullable) */
   const char *const *worker; /* the command line of a process that calls mr_worker_main() */
 } MrAgentOptions;
 

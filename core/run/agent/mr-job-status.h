@@ -30,8 +30,8 @@ typedef struct
   /* How far its targets are behind. For a real-time job that has caught up it is the delay of its
    * last change; otherwise, the time since the start of its last good cycle. -1: unknown. */
   gint64 lag;
-  gint64 duration; /* of its last cycle or run */
-  gint64 rate;     /* rows written in the last minute */
+  gint64 duration;                   /* of its last cycle or run */
+  gint64 rate;                       /* rows written in the last minute */
   gint64 cycles, failures, restarts; /* since the agent started, as are @counts */
   MrCounts counts;
   gint64 run;    /* its last run in the history, or 0 */
