@@ -7,6 +7,7 @@ import ui_harness
 from desktop import button
 
 TOTALS = "SELECT customer, count(*) AS n FROM shop.orders GROUP BY customer"
+REFUSE = "CREATE TRIGGER no BEFORE INSERT ON regulars BEGIN SELECT raise(ABORT, 'no'); END"
 TOKEN = "a-token-that-is-long-enough"
 
 
@@ -37,6 +38,7 @@ class Operations(ui_harness.Case):
         ui.find("label", "Needs attention")
         self.millrace("set", "nightly.sql", "connection", "dw")
         ui.fill(("text", "SQL"), "INSERT INTO loads VALUES (1)")
+        ui.key("ctrl+Return")
         ui.wait_gone("label", "Needs attention")
         ui.drag(ui.find(None, "On Success", within=ui.find(None, "Step sql")), "Step totals")
         ui.find("label", re.compile("cycle"))
@@ -69,11 +71,15 @@ class Operations(ui_harness.Case):
         ui.key("Delete")
         ui.wait_gone(None, "Step warn")
         self.assertNotIn('name="warn"', self.design("workflows/nightly.xml"))
+        self.millrace("remove", "nightly")
+        ui.wait_gone(None, "Step sql")
 
     def test_agent(self):
         self.millrace("set", "totals", "strategy", "realtime")
-        self.millrace("workflow", "purge")
-        self.millrace("step", "purge", "clear", "--connection", "dw", "--sql", "DELETE FROM gone")
+        self.millrace("run", "totals", "regulars", "--until-idle")
+        self.execute("dw.db", "DELETE FROM regulars; " + REFUSE)
+        self.millrace("workflow", "purge", "regulars")
+        self.millrace("step", "purge", "clear", "--connection", "dw", "--sql", "DELETE FROM gone", "--after", "")
         self.millrace("schedule", "purge", "--every", "1h")
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
@@ -87,7 +93,10 @@ class Operations(ui_harness.Case):
         ui.find("label", re.compile("^Up to date"))
         ui.find("label", re.compile("^Failing"))
         ui.click(("label", "purge"))
-        self.assertEqual(ui.text("SQL of the Step"), "DELETE FROM gone")
+        ui.find("label", re.compile("^Workflow · "))
+        statements = sorted(map(ui.text, ui.find_all("text", "SQL of the Step")), key=len)
+        self.assertEqual(statements[0], "DELETE FROM gone")
+        self.assertIn('"regulars"', statements[1])
         ui.click("Stop totals")
         ui.find("label", re.compile("^Stopped"))
 
@@ -131,10 +140,14 @@ class Operations(ui_harness.Case):
 
         self.create(ui, "Condition", "big")
         ui.fill(("text", "Query"), "SELECT customer FROM shop.orders WHERE total > 20")
+        ui.click(button("Save"))
         ui.find("label", "customer = Bo")
         self.assertEqual(ui.list_unnamed(), [])
         ui.click(("label", "call"))
         self.assertEqual(ui.text(("text", "SQL")), sql)
+        ui.fill(("text", "SQL"), "DELETE FROM calls")
+        ui.key("ctrl+w")
+        self.wait_until(lambda: "DELETE" in self.design("actions/call.xml"))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 #include "base/mr-names.h"
 
-#define PAUSE_MS 500
 #define LEAST_HEIGHT 100
 
 struct _MrCodeGroup
@@ -13,9 +12,9 @@ struct _MrCodeGroup
   gpointer data;
   MrCodeView *view;
   GtkLabel *error;
+  GtkWidget *button; /* sensitive while there is something to save */
   const MrPropertySpec *spec;
   char *value; /* as stored; NULL before the first */
-  char *merge_key;
   guint timer;
   gboolean saving;
 };
@@ -30,9 +29,8 @@ save (MrCodeGroup *self)
   g_autoptr (MrEdit) edit = mr_document_edit (self->document, label);
   g_autoptr (GError) error = NULL;
 
-  self->timer = 0;
   self->saving = TRUE;
-  mr_edit_set_merge_key (edit, self->merge_key);
+  gtk_widget_set_sensitive (self->button, FALSE);
   if (self->edit (edit, self->spec->name, *text != '\0' ? text : NULL, self->data, &error))
     mr_document_apply (self->document, edit, &error);
   self->saving = FALSE;
@@ -42,17 +40,25 @@ save (MrCodeGroup *self)
 void
 mr_code_group_flush (MrCodeGroup *self)
 {
-  if (self->timer == 0)
-    return;
-  g_source_remove (self->timer);
-  save (self);
+  if (gtk_widget_get_sensitive (self->button))
+    save (self);
 }
 
 static void
 edited (MrCodeGroup *self)
 {
-  g_clear_handle_id (&self->timer, g_source_remove);
-  self->timer = g_timeout_add_once (PAUSE_MS, (GSourceOnceFunc) save, self);
+  gtk_widget_set_sensitive (self->button, TRUE);
+}
+
+static void
+save_if_left (gpointer data)
+{
+  MrCodeGroup *self = data;
+
+  self->timer = 0;
+  /* It is still the focus of its window if the user only turned to another. */
+  if (!gtk_widget_is_focus (GTK_WIDGET (self->view)))
+    mr_code_group_flush (self);
 }
 
 /* GTK is in the middle of moving the focus, when widgets must not come or go. */
@@ -60,18 +66,21 @@ static void
 focus_left (MrCodeGroup *self)
 {
   if (self->timer == 0)
-    return;
-  g_source_remove (self->timer);
-  self->timer = g_timeout_add_once (0, (GSourceOnceFunc) save, self);
+    self->timer = g_idle_add_once (save_if_left, self);
+}
+
+static gboolean
+save_by_key (GtkWidget *view, GVariant *arguments, gpointer self)
+{
+  mr_code_group_flush (self);
+  return TRUE;
 }
 
 void
 mr_code_group_set_spec (MrCodeGroup *self, const MrPropertySpec *spec, MrCodeLanguage language)
 {
-  g_clear_handle_id (&self->timer, g_source_remove);
+  gtk_widget_set_sensitive (self->button, FALSE);
   g_clear_pointer (&self->value, g_free);
-  g_free (self->merge_key);
-  self->merge_key = g_uuid_string_random ();
   self->spec = spec;
   gtk_widget_set_visible (GTK_WIDGET (self), spec != NULL);
   if (spec == NULL)
@@ -104,7 +113,6 @@ mr_code_group_dispose (GObject *object)
   g_clear_handle_id (&self->timer, g_source_remove);
   g_clear_object (&self->document);
   g_clear_pointer (&self->value, g_free);
-  g_clear_pointer (&self->merge_key, g_free);
   G_OBJECT_CLASS (mr_code_group_parent_class)->dispose (object);
 }
 
@@ -125,12 +133,24 @@ mr_code_group_new (MrDocument *document, MrPropertyEditFunc edit, gpointer data)
 {
   MrCodeGroup *self = g_object_new (MR_TYPE_CODE_GROUP, "visible", FALSE, NULL);
   GtkEventController *focus = gtk_event_controller_focus_new ();
+  GtkEventController *keys = gtk_shortcut_controller_new ();
 
   self->document = g_object_ref (document);
   self->edit = edit;
   self->data = data;
   self->view = MR_CODE_VIEW (mr_code_view_new (MR_CODE_SQL, !mr_document_is_read_only (document)));
-  g_object_set (self->view, "wrap-mode", GTK_WRAP_WORD_CHAR, "height-request", LEAST_HEIGHT, NULL);
+  gtk_widget_set_size_request (GTK_WIDGET (self->view), -1, LEAST_HEIGHT);
+  self->button =
+      g_object_new (GTK_TYPE_BUTTON, "label", _ ("Save"), "tooltip-text", _ ("Save (Ctrl+Enter)"),
+                    "valign", GTK_ALIGN_CENTER, "focus-on-click", FALSE, "sensitive", FALSE, NULL);
+  adw_preferences_group_set_header_suffix (ADW_PREFERENCES_GROUP (self), self->button);
+  g_signal_connect_swapped (self->button, "clicked", G_CALLBACK (save), self);
+  gtk_shortcut_controller_add_shortcut (
+      GTK_SHORTCUT_CONTROLLER (keys),
+      gtk_shortcut_new (gtk_keyval_trigger_new (GDK_KEY_Return, GDK_CONTROL_MASK),
+                        gtk_callback_action_new (save_by_key, self, NULL)));
+  gtk_event_controller_set_propagation_phase (keys, GTK_PHASE_CAPTURE);
+  gtk_widget_add_controller (GTK_WIDGET (self), keys);
   self->error = g_object_new (GTK_TYPE_LABEL, "visible", FALSE, "wrap", TRUE, "wrap-mode",
                               PANGO_WRAP_WORD_CHAR, "xalign", 0.0, "margin-top", 6, NULL);
   gtk_widget_add_css_class (GTK_WIDGET (self->error), "error");

@@ -1,5 +1,6 @@
-/* A property of several lines, such as SQL. It is saved in the pauses of typing, as one step to
- * undo. A text that is refused stays, with the reason below it. */
+/* A property of several lines, such as SQL. It is saved by its button, by Ctrl+Enter and when the
+ * focus moves on, but never in a pause of typing: an agent would run half a statement. A text that
+ * is refused stays, with the reason below it. */
 #pragma once
 
 #include "common/mr-code-view.h"

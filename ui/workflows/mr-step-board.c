@@ -263,6 +263,12 @@ get_curve (MrStepBoard *self, MrArrow arrow, graphene_point_t *points)
       points[1].y -= ARCH * (float) self->zoom;
       points[2].y -= ARCH * (float) self->zoom;
     }
+  /* Another keeps to its own row until it is nearly there. */
+  else if (points[3].x - points[0].x > BOX_WIDTH * self->zoom)
+    {
+      bend = MARGIN * (float) self->zoom;
+      points[1].x = points[3].x;
+    }
   points[1].x += bend;
   points[2].x -= bend;
 }

@@ -1,5 +1,6 @@
 #include "run/http/mr-console.h"
 
+#include "base/mr-names.h"
 #include "run/http/mr-operator.h"
 #include "run/mr-state-folder.h"
 
@@ -137,6 +138,34 @@ compare_runs (gconstpointer a, gconstpointer b)
   return (first < second) - (first > second);
 }
 
+/* Returns: the run of a mapping that failed within @workflow as @step did, or 0. */
+static gint64
+find_inner_run (const MrOverview *view, const MrReport *workflow, const MrStepReport *step)
+{
+  for (guint i = 0; i < view->runs->len; i++)
+    {
+      const MrReport *run = view->runs->pdata[i];
+
+      if (!run->is_workflow && run->error != NULL && run->started >= workflow->started
+          && run->started - workflow->started <= workflow->duration
+          && strstr (step->error, run->error) != NULL)
+        return run->id;
+    }
+  return 0;
+}
+
+/* The statement at which a mapping's step failed is in that mapping's own run. */
+static void
+fill_in_statement (const MrConsole *self, const MrOverview *view, MrStepReport *step)
+{
+  gint64 id = find_inner_run (view, view->report, step);
+  g_autoptr (MrReport) inner = id != 0 ? mr_operator_get_run (self->agent, id, NULL) : NULL;
+
+  for (guint i = 0; inner != NULL && i < inner->steps->len; i++)
+    if (((MrStepReport *) inner->steps->pdata[i])->error != NULL)
+      mr_set_string (&step->sql, ((MrStepReport *) inner->steps->pdata[i])->sql);
+}
+
 /* A busy job may have crowded a nightly one out of the timeline, so its runs are asked for apart.
  */
 static void
@@ -154,6 +183,13 @@ focus (const MrConsole *self, MrOverview *view, gint64 run)
     run = choose_run (view);
   if (run != 0 && view->fault == NULL)
     view->report = mr_operator_get_run (self->agent, run, &view->fault);
+  for (guint i = 0; view->report != NULL && i < view->report->steps->len; i++)
+    {
+      MrStepReport *step = view->report->steps->pdata[i];
+
+      if (step->outcome == MR_OUTCOME_FAILED && step->error != NULL && *step->sql == '\0')
+        fill_in_statement (self, view, step);
+    }
 }
 
 MrOverview *
