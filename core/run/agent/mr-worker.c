@@ -17,6 +17,7 @@
 #define TICKS_PER_TRIM 20
 #define TRIMS_AFTER_WORK 12
 #define BULK_NICENESS 5
+#define MOST_ARENAS 64
 
 typedef struct
 {
@@ -106,7 +107,8 @@ mr_worker_main (GCancellable *cancellable, GError **error)
   /* A worker that is paused would not see its agent go. */
   prctl (PR_SET_PDEATHSIG, SIGKILL);
   prctl (PR_SET_NAME, "millrace-worker");
-  mallopt (M_ARENA_MAX, 2);
+  /* In a shared arena, what one job keeps would be strewn through the pages that another frees. */
+  mallopt (M_ARENA_MAX, MOST_ARENAS);
   /* Each connection would set aside more for these than an idle one has any use for. */
   sqlite3_config (SQLITE_CONFIG_LOOKASIDE, 0, 0);
   sqlite3_config (SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
