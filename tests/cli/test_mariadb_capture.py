@@ -287,7 +287,7 @@ class EitherWay:
         self.wait_until(is_done)
         for writer in writers:
             writer.join()
-        self.change("ALTER TABLE a DROP n; ALTER TABLE a ADD n int DEFAULT 7")
+        self.change("ALTER TABLE a DROP n, ADD n int DEFAULT 7")
         self.wait_until(lambda: self.query("dw.db", "SELECT max(n) FROM both_") == [(7,)])
         runner.terminate()
         self.assertEqual(runner.wait(), 0)

@@ -198,6 +198,11 @@
       INSERT INTO <%= journal %> (mr_kind) SELECT 0 FROM DUAL WHERE false;
       <%= when_idle(creations) %>;
       <%= open_window %>(1, 0, <%= token %>);
+      -- The table's time counts whole seconds, so the next alteration must fall in a later one.
+      DO SLEEP((
+        SELECT LEAST(GREATEST(1.02 - TIMESTAMPDIFF(MICROSECOND, MAX(CREATE_TIME), SYSDATE(6)) / 1e6, 0), 1.02)
+        FROM information_schema.TABLES
+        WHERE TABLE_SCHEMA = <%= schema %> AND TABLE_NAME = <%= literal(details.name) %>));
       UPDATE mr_capture
       SET survey = <%= literal(survey) %>,
         purging = <%= literal(purging) %>,
