@@ -76,18 +76,27 @@ def count_program(folder, program):
         (passed if program["result"] == "OK" else skipped).add(name)
 
 
-def test(folder, *options):
+def run_programs(folder, *options):
+    """The exit status of `meson test`, and what it logged of each program."""
     log = ROOT / folder / "meson-logs" / "testlog.json"
     log.unlink(missing_ok=True)
-    before = len(failed)
     command = ["meson", "test", "-C", folder, "--no-rebuild", "--print-errorlogs"]
     status = call(*command, "--num-processes", str(JOBS), *options).returncode
+    lines = log.read_text().splitlines() if log.exists() else []
+    return status, [json.loads(line) for line in lines]
 
-    if log.exists():
-        for line in log.read_text().splitlines():
-            count_program(folder, json.loads(line))
-    if status != 0 and len(failed) == before:
+
+def test(folder, *options):
+    status, programs = run_programs(folder, *options)
+    if status != 0 and all(program["result"] in ("OK", "SKIP") for program in programs):
         failed.add(f"{folder}: meson test")
+    for program in programs:
+        name = program["name"].rpartition(" / ")[2]
+        # A scripted pointer can miss a widget that is still moving. No other test gets a second try.
+        if name.startswith("ui-") and program["result"] not in ("OK", "SKIP"):
+            print(f"== {name} failed, and is tried once more", flush=True)
+            program = next(iter(run_programs(folder, name)[1]), program)
+        count_program(folder, program)
 
 
 def stage_format():

@@ -6,7 +6,7 @@
 
 typedef enum
 {
-  MR_OBJECT_CONTEXT,    /* properties: timezone */
+  MR_OBJECT_CONTEXT,    /* an environment, with its time zone and limits */
   MR_OBJECT_CONNECTION, /* MrConnection */
   MR_OBJECT_VARIABLE,   /* MrVariable; properties: type, query, refresh */
   MR_OBJECT_MODULE,     /* MrUserModule */

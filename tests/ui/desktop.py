@@ -155,7 +155,7 @@ class Designer:
             try:
                 if result := condition():
                     return result
-            except GLib.Error:
+            except (GLib.Error, NotImplementedError):
                 pass  # A widget went away while it was being read.
             assert self.process.poll() is None, f"the designer ended:\n{self.log.read_text()}"
             assert time.monotonic() < deadline, f"waited in vain for {what}\n{self.dump()}"
@@ -258,23 +258,29 @@ class Designer:
 
     def box(self, target):
         """The (x, y, width, height) of a widget on the screen, once it has stopped moving."""
-        widget = window = self._placed(target)
-        # A popover is an X window of its own.
-        while window.parent.getRoleName() != "application":
-            inner, window = window, window.parent
-            if inner.name == "GtkPopoverContent":
-                break
-        seen = [None]
+        seen, found = [None], []
+
+        def locate():
+            widget = window = self._placed(target)
+            # A popover is an X window of its own.
+            while window.parent.getRoleName() != "application":
+                inner, window = window, window.parent
+                if inner.name == "GtkPopoverContent":
+                    break
+            return widget, window
 
         def settled():
+            # After any failure it is looked for again, as a list may have replaced it.
+            widget, window = found.pop() if found else locate()
             _, x, y, width, height = self._surface_of(window)
             size, box = self._extents(window), self._extents(widget)
             x += (width - size.width) // 2 + box.x - size.x
             y += (height - size.height) // 2 + box.y - size.y
             seen.append((x, y, box.width, box.height))
+            found.append((widget, window))
             return box.width > 0 and seen[-1] == seen[-2] and seen[-1]
 
-        return self.wait(settled, f"a place for {widget.name!r}")
+        return self.wait(settled, f"a place for {target!r}")
 
     def point(self, target):
         if isinstance(target, tuple) and isinstance(target[0], int):
