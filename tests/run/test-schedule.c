@@ -1,4 +1,5 @@
 #include "base/mr-hours.h"
+#include "mr-test-files.h"
 #include "run/agent/mr-timetable.h"
 #include "run/mr-turnstile.h"
 
@@ -151,7 +152,8 @@ test_timetable (void)
 static void
 test_turnstile (void)
 {
-  g_autofree char *state = g_build_filename (g_get_user_cache_dir (), "state", NULL);
+  g_autoptr (MrTestFolder) folder = mr_test_folder_new ();
+  g_autofree char *state = g_build_filename (folder, "state", NULL);
   MrTurnstile *bulk = mr_turnstile_new (state, NULL, "dw", FALSE);
   MrTurnstile *second = mr_turnstile_new (state, NULL, "dw", FALSE);
   MrTurnstile *urgent = mr_turnstile_new (state, NULL, "dw", TRUE);
@@ -168,7 +170,7 @@ test_turnstile (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/cron/next", test_cron_next);
   g_test_add_func ("/cron/refusals", test_cron_refusals);
   g_test_add_func ("/cron/damaged", test_cron_damaged);

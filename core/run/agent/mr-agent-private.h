@@ -63,7 +63,7 @@ struct _MrAgent
 /* mr-agent.c */
 
 /* Returns: (transfer none): a property of the agent's context. */
-const char *mr_agent_get_setting (const MrAgent *self, const char *name);
+const char *mr_agent_get_setting (const MrAgent *self, const char *property);
 void mr_agent_tell (MrAgent *self, const MrEvent *event);
 /* Returns: (transfer none): the keeper of the leases of @connection, which may be NULL. */
 MrKeeper *mr_agent_get_keeper (MrAgent *self, const char *connection, GError **error);
