@@ -1,6 +1,7 @@
 core_sources += files(
   'mr-address.c',
   'mr-cascade.c',
+  'mr-catalog-rows.c',
   'mr-driver.c',
   'mr-events.c',
   'mr-file-mark.c',

@@ -2,6 +2,7 @@
 #include "base/mr-names.h"
 #include "drivers/mariadb/mr-mariadb-session.h"
 #include "drivers/mariadb/mr-mariadb-syntax.h"
+#include "drivers/mr-catalog-rows.h"
 #include "drivers/mr-resource.h"
 
 #define THIS_TABLE " WHERE TABLE_SCHEMA = :schema AND TABLE_NAME = :table"
@@ -150,19 +151,6 @@ mr_mariadb_list_columns (MrMariadb *self, const char *resource, GError **error)
   return columns;
 }
 
-/* Returns: (transfer full): cell @index of the rows from @start on that share their first cell. */
-static GStrv
-dup_group (const GPtrArray *rows, guint start, guint index)
-{
-  g_autoptr (GStrvBuilder) cells = g_strv_builder_new ();
-
-  for (guint i = start;
-       i < rows->len && g_str_equal (((GStrv) rows->pdata[i])[0], ((GStrv) rows->pdata[start])[0]);
-       i++)
-    g_strv_builder_add (cells, ((GStrv) rows->pdata[i])[index]);
-  return g_strv_builder_end (cells);
-}
-
 /* Returns: (transfer full): index and column for all unique indexes, the likeliest key first. */
 static GPtrArray *
 fetch_unique (MrMariadb *self, const MrDatastore *table, GError **error)
@@ -196,7 +184,7 @@ read_key (MrMariadb *self, MrDatastore *table, GError **error)
 
   for (guint start = 0; rows != NULL && list == NULL && start < rows->len;)
     {
-      g_auto (GStrv) names = dup_group (rows, start, 1);
+      g_auto (GStrv) names = mr_catalog_rows_dup_group (rows, start, 1);
 
       if (is_key (table, ((GStrv) rows->pdata[start])[0], names))
         list = mr_name_list_format ((const char *const *) names);
@@ -221,8 +209,8 @@ read_references (MrMariadb *self, MrDatastore *table, GError **error)
   for (guint start = 0; rows != NULL && start < rows->len;)
     {
       GStrv row = rows->pdata[start];
-      g_auto (GStrv) columns = dup_group (rows, start, 1);
-      g_auto (GStrv) referenced = dup_group (rows, start, 2);
+      g_auto (GStrv) columns = mr_catalog_rows_dup_group (rows, start, 1);
+      g_auto (GStrv) referenced = mr_catalog_rows_dup_group (rows, start, 2);
       g_autofree char *resource = join_resource (self, row[3], row[4]);
       g_autofree char *parent = g_strconcat (connection, ".", resource, NULL);
 

@@ -1,5 +1,6 @@
 /* What a database says of its tables. */
 #include "base/mr-names.h"
+#include "drivers/mr-catalog-rows.h"
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
@@ -112,20 +113,6 @@ mr_sqlite_list_columns (MrSqlite *self, const char *schema, const char *table, G
   return columns;
 }
 
-/* Returns: (transfer full): cell @index of the rows from @start on that have the same first cell.
- */
-static GStrv
-dup_group (const GPtrArray *rows, guint start, guint index)
-{
-  g_autoptr (GStrvBuilder) cells = g_strv_builder_new ();
-
-  for (guint i = start;
-       i < rows->len && g_str_equal (((GStrv) rows->pdata[i])[0], ((GStrv) rows->pdata[start])[0]);
-       i++)
-    g_strv_builder_add (cells, ((GStrv) rows->pdata[i])[index]);
-  return g_strv_builder_end (cells);
-}
-
 /* Millrace's own index comes first, then the primary key, then a unique index that admits no NULL.
  */
 static gboolean
@@ -147,7 +134,7 @@ read_key (MrSqlite *self, MrDatastore *table, GError **error)
 
   if (rows == NULL)
     return FALSE;
-  key = dup_group (rows, 0, 1);
+  key = mr_catalog_rows_dup_group (rows, 0, 1);
   list = mr_name_list_format ((const char *const *) key);
   mr_properties_set (table->object.properties, "key", key[0] != NULL ? list : NULL);
   return TRUE;
@@ -170,8 +157,8 @@ read_references (MrSqlite *self, MrDatastore *table, GError **error)
   g_ptr_array_set_size (table->references, 0);
   for (guint start = 0; rows != NULL && start < rows->len;)
     {
-      g_auto (GStrv) columns = dup_group (rows, start, 1);
-      g_auto (GStrv) referenced = dup_group (rows, start, 3);
+      g_auto (GStrv) columns = mr_catalog_rows_dup_group (rows, start, 1);
+      g_auto (GStrv) referenced = mr_catalog_rows_dup_group (rows, start, 3);
       g_autofree char *parent =
           g_strconcat (connection, ".", ((GStrv) rows->pdata[start])[2], NULL);
 
@@ -283,7 +270,7 @@ mr_sqlite_list_unique_columns (MrSession *session, const MrDatastore *table, GEr
       " WHERE l.\"unique\" AND (l.partial OR i.name IS NULL OR i.name = c.name)) ORDER BY c.cid",
       error);
 
-  return rows != NULL ? dup_group (rows, 0, 1) : NULL;
+  return rows != NULL ? mr_catalog_rows_dup_group (rows, 0, 1) : NULL;
 }
 
 gboolean
