@@ -6,6 +6,7 @@ core_sources += files(
   'mr-duration.c',
   'mr-error.c',
   'mr-hours.c',
+  'mr-html.c',
   'mr-interval.c',
   'mr-names.c',
   'mr-row-bag.c',

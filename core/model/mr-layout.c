@@ -16,7 +16,8 @@
 
 typedef struct
 {
-  MrComponent *component; /* NULL: the lane of a link */
+  MrComponent *component; /* (nullable) */
+  gboolean is_lane;
   MrSize size;
   guint layer;
   int x, y;
@@ -127,6 +128,7 @@ add_lanes (GPtrArray *boxes)
           if (input->layer + 1 == box->layer)
             continue;
           lane = add_box (boxes);
+          lane->is_lane = TRUE;
           lane->layer = box->layer - 1;
           g_ptr_array_add (lane->before, input);
           g_ptr_array_add (lane->after, box);
@@ -410,5 +412,96 @@ mr_mapping_lay_out (MrMapping *mapping, const MrProject *project, MrLayoutMode m
       box->component->x = box->x;
       box->component->y = box->y;
       box->component->placed = TRUE;
+    }
+}
+
+/* Adds the box of @root after those that lead to it. A link that would close a cycle is left out.
+ */
+static void
+add_in_order (GPtrArray *boxes, Box **by_place, GPtrArray **incoming, guint root)
+{
+  g_autoptr (GArray) path = g_array_new (FALSE, FALSE, sizeof (guint));
+  g_autoptr (GHashTable) entered = g_hash_table_new (NULL, NULL); /* place -> links followed */
+
+  g_array_append_val (path, root);
+  while (path->len > 0)
+    {
+      guint place = g_array_index (path, guint, path->len - 1);
+      guint next = GPOINTER_TO_UINT (g_hash_table_lookup (entered, GUINT_TO_POINTER (place)));
+      const MrLayoutLink *link = next < incoming[place]->len ? incoming[place]->pdata[next] : NULL;
+
+      g_hash_table_insert (entered, GUINT_TO_POINTER (place), GUINT_TO_POINTER (next + 1));
+      if (link == NULL)
+        {
+          by_place[place] = add_box (boxes);
+          g_array_set_size (path, path->len - 1);
+        }
+      else if (by_place[link->from] == NULL
+               && !g_hash_table_contains (entered, GUINT_TO_POINTER (link->from)))
+        g_array_append_val (path, link->from);
+    }
+}
+
+static GArray *
+list_lanes (const Box *last)
+{
+  GArray *lanes = g_array_new (FALSE, FALSE, sizeof (MrLayoutPoint));
+
+  for (const Box *lane = last; lane->is_lane; lane = box_at (lane->before, 0))
+    g_array_prepend_vals (lanes, &(MrLayoutPoint){ lane->x, lane->y }, 1);
+  return lanes;
+}
+
+void
+mr_graph_lay_out (MrLayoutPlace *places, guint n_places, GArray *links)
+{
+  g_autoptr (GPtrArray) boxes = g_ptr_array_new_with_free_func (free_box);
+  g_autoptr (GPtrArray) incoming =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
+  g_autofree Box **by_place = g_new0 (Box *, n_places + 1);
+  g_autofree guint *ports = g_new0 (guint, links->len + 1); /* from 1; 0 where left out */
+
+  for (guint i = 0; i < n_places; i++)
+    g_ptr_array_add (incoming, g_ptr_array_new ());
+  for (guint i = 0; i < links->len; i++)
+    g_ptr_array_add (incoming->pdata[g_array_index (links, MrLayoutLink, i).to],
+                     &g_array_index (links, MrLayoutLink, i));
+  for (guint i = 0; i < n_places; i++)
+    if (by_place[i] == NULL)
+      add_in_order (boxes, by_place, (GPtrArray **) incoming->pdata, i);
+
+  for (guint i = 0; i < n_places; i++)
+    {
+      box_at (boxes, i)->place = i;
+      by_place[i]->size = places[i].size;
+    }
+  for (guint i = 0; i < links->len; i++)
+    {
+      Box *from = by_place[g_array_index (links, MrLayoutLink, i).from];
+      Box *to = by_place[g_array_index (links, MrLayoutLink, i).to];
+
+      if (from->place >= to->place)
+        continue;
+      g_ptr_array_add (to->before, from);
+      g_ptr_array_add (from->after, to);
+      ports[i] = to->before->len;
+    }
+  for (guint i = 0; i < n_places; i++)
+    for (guint port = 0; port < box_at (boxes, i)->before->len; port++)
+      box_at (boxes, i)->layer =
+          MAX (box_at (boxes, i)->layer, box_at (box_at (boxes, i)->before, port)->layer + 1);
+
+  lay_out_all (boxes);
+  for (guint i = 0; i < n_places; i++)
+    {
+      places[i].x = by_place[i]->x;
+      places[i].y = by_place[i]->y;
+    }
+  for (guint i = 0; i < links->len; i++)
+    {
+      MrLayoutLink *link = &g_array_index (links, MrLayoutLink, i);
+
+      link->lanes =
+          ports[i] > 0 ? list_lanes (box_at (by_place[link->to]->before, ports[i] - 1)) : NULL;
     }
 }
