@@ -23,7 +23,7 @@ typedef struct
   const char *name;   /* shop.orders.id, shop.orders.*, var('since'), sql(MAPPING.COMPONENT) */
   GPtrArray *sources; /* MrEdge: into it, by mapping and name */
   GPtrArray *readers; /* MrEdge: out of it */
-} MrField;
+} MrLineageField;
 
 typedef enum
 {
@@ -48,7 +48,7 @@ typedef enum
 
 typedef struct
 {
-  MrField *from, *to;
+  MrLineageField *from, *to;
   const char *mapping; /* NULL: the query of a variable */
   guint uses;          /* MrUse */
   const char *formula; /* (nullable): the last expression on the way to @to that is no mere name */
@@ -74,10 +74,10 @@ MrAnalysis *mr_lineage_get_analysis (const MrLineage *self, const char *mapping)
 const GPtrArray *mr_lineage_get_incomplete (const MrLineage *self);
 
 /* Names are exact. Returns: (nullable): a column, or with a NULL @column the datastore's rows. */
-const MrField *mr_lineage_get_field (const MrLineage *self, const char *datastore,
-                                     const char *column);
-const MrField *mr_lineage_get_variable (const MrLineage *self, const char *name);
-/* Returns: (transfer container): MrField: the columns of @datastore, then its rows. */
+const MrLineageField *mr_lineage_get_field (const MrLineage *self, const char *datastore,
+                                            const char *column);
+const MrLineageField *mr_lineage_get_variable (const MrLineage *self, const char *name);
+/* Returns: (transfer container): MrLineageField: the columns of @datastore, then its rows. */
 GPtrArray *mr_lineage_list_fields (const MrLineage *self, const char *datastore);
 /* Returns: (transfer container): the fields that a user means by CONN.TABLE, CONN.TABLE.COLUMN or
  * variable:NAME, in any letter case. */
@@ -96,7 +96,7 @@ typedef enum
 
 typedef struct
 {
-  const MrField *field;
+  const MrLineageField *field;
   const MrEdge *edge; /* by which it is reached; NULL for a start */
   guint depth;        /* 0 for a start */
   gboolean direct;    /* every edge from the start is */
@@ -104,8 +104,9 @@ typedef struct
   gboolean last;      /* among its siblings */
 } MrTraceStep;
 
-/* Returns: (transfer full): MrTraceStep: a tree for each of @starts (MrField), parents before their
- * children, no deeper than @max_depth unless that is 0. No edge is taken twice, so cycles end. The
- * steps that are neither starts nor repeated are the impact, or the origins, each once. */
+/* Returns: (transfer full): MrTraceStep: a tree for each of @starts (MrLineageField), parents
+ * before their children, no deeper than @max_depth unless that is 0. No edge is taken twice, so
+ * cycles end. The steps that are neither starts nor repeated are the impact, or the origins, each
+ * once. */
 GArray *mr_lineage_trace (const MrLineage *self, const GPtrArray *starts, MrTraceFlags flags,
                           guint max_depth);

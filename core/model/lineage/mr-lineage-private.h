@@ -4,7 +4,7 @@
 #include "model/mr-lineage.h"
 
 /* What has a bearing on one column or on the rows of a node, at the sources: a GHashTable from
- * MrField to its MrUse. Those of columns are shared, and never changed once they are. */
+ * MrLineageField to its MrUse. Those of columns are shared, and never changed once they are. */
 typedef GHashTable MrBearing;
 
 /* The bearings of one node. */
@@ -18,37 +18,38 @@ typedef struct
 typedef struct
 {
   /* Gives the field of a source, a variable or native SQL; NULL leaves it out. */
-  MrField *(*get_field) (MrFieldKind kind, const char *owner, const char *column, gpointer data);
+  MrLineageField *(*get_field) (MrFieldKind kind, const char *owner, const char *column,
+                                gpointer data);
   /* (nullable): told of each native node, with its field. */
-  void (*meet_native) (const MrNode *node, MrField *field, gpointer data);
+  void (*meet_native) (const MrNode *node, MrLineageField *field, gpointer data);
   gpointer data;
 
   /* (nullable): a component to follow, as if @probe came in there. */
   const MrComponent *probed;
   const char *probed_column;
-  MrField *probe;
-} MrSurvey;
+  MrLineageField *probe;
+} MrCharting;
 
 MrBearing *mr_bearing_new (void);
-void mr_bearing_add (MrBearing *self, MrField *field, guint uses);
+void mr_bearing_add (MrBearing *self, MrLineageField *field, guint uses);
 /* Adds all of @other, as it is put to the one @use. */
 void mr_bearing_merge (MrBearing *self, MrBearing *other, MrUse use);
 /* Returns: (transfer full): MrNode -> MrReach, for all nodes of @analysis. */
-GHashTable *mr_survey_run (const MrSurvey *self, const MrAnalysis *analysis);
+GHashTable *mr_charting_run (const MrCharting *self, const MrAnalysis *analysis);
 
 struct _MrLineage
 {
   MrProject *project;
   GStringChunk *texts;
   GHashTable *fields;   /* a set, which owns them */
-  GHashTable *tables;   /* datastore -> its columns, an array of MrField */
+  GHashTable *tables;   /* datastore -> its columns, an array of MrLineageField */
   GHashTable *analyses; /* by the mapping's name */
   GHashTable *rules;    /* MrDatastore -> the MrAnalysis of its rules, or NULL if they are faulty */
   GPtrArray *incomplete;
 };
 
 /* Returns: (nullable) */
-MrField *mr_lineage_look_up (const MrLineage *self, MrFieldKind kind, const char *owner,
-                             const char *column);
+MrLineageField *mr_lineage_look_up (const MrLineage *self, MrFieldKind kind, const char *owner,
+                                    const char *column);
 /* Returns: the name of the datastore of a target node, or NULL. */
 const char *mr_lineage_get_target_name (const MrNode *node);

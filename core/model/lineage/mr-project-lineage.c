@@ -9,14 +9,14 @@
 typedef struct
 {
   MrLineage *lineage;
-  MrSurvey survey;
+  MrCharting survey;
   const char *mapping; /* (nullable) */
 } Builder;
 
 static guint
 hash_field (gconstpointer data)
 {
-  const MrField *field = data;
+  const MrLineageField *field = data;
 
   return g_str_hash (field->owner) * 31 + (field->column != NULL ? g_str_hash (field->column) : 0);
 }
@@ -24,7 +24,7 @@ hash_field (gconstpointer data)
 static gboolean
 equal_fields (gconstpointer a, gconstpointer b)
 {
-  const MrField *first = a, *second = b;
+  const MrLineageField *first = a, *second = b;
 
   return first->kind == second->kind && g_str_equal (first->owner, second->owner)
          && g_strcmp0 (first->column, second->column) == 0;
@@ -33,18 +33,18 @@ equal_fields (gconstpointer a, gconstpointer b)
 static void
 free_field (gpointer data)
 {
-  MrField *field = data;
+  MrLineageField *field = data;
 
   g_ptr_array_unref (field->sources);
   g_ptr_array_unref (field->readers);
   g_free (field);
 }
 
-MrField *
+MrLineageField *
 mr_lineage_look_up (const MrLineage *self, MrFieldKind kind, const char *owner, const char *column)
 {
   return g_hash_table_lookup (self->fields,
-                              &(MrField){ .kind = kind, .owner = owner, .column = column });
+                              &(MrLineageField){ .kind = kind, .owner = owner, .column = column });
 }
 
 static const char *
@@ -63,23 +63,23 @@ make_name (MrFieldKind kind, const char *owner, const char *column)
   return g_strconcat (owner, ".", column != NULL ? column : "*", NULL);
 }
 
-static MrField *
+static MrLineageField *
 get_field (MrFieldKind kind, const char *owner, const char *column, gpointer data)
 {
   MrLineage *self = ((Builder *) data)->lineage;
-  MrField *field = mr_lineage_look_up (self, kind, owner, column);
+  MrLineageField *field = mr_lineage_look_up (self, kind, owner, column);
   g_autofree char *name = NULL;
 
   if (field != NULL)
     return field;
   name = make_name (kind, owner, column);
-  field = g_new (MrField, 1);
-  *field = (MrField){ .kind = kind,
-                      .owner = keep (self, owner),
-                      .column = keep (self, column),
-                      .name = g_string_chunk_insert (self->texts, name),
-                      .sources = g_ptr_array_new_with_free_func (g_free),
-                      .readers = g_ptr_array_new () };
+  field = g_new (MrLineageField, 1);
+  *field = (MrLineageField){ .kind = kind,
+                             .owner = keep (self, owner),
+                             .column = keep (self, column),
+                             .name = g_string_chunk_insert (self->texts, name),
+                             .sources = g_ptr_array_new_with_free_func (g_free),
+                             .readers = g_ptr_array_new () };
   g_hash_table_add (self->fields, field);
   if (kind != MR_FIELD_COLUMN)
     return field;
@@ -101,11 +101,11 @@ add_datastore (Builder *builder, const MrDatastore *datastore)
 static int
 compare_fields (gconstpointer a, gconstpointer b)
 {
-  return strcmp (((const MrField *) a)->name, ((const MrField *) b)->name);
+  return strcmp (((const MrLineageField *) a)->name, ((const MrLineageField *) b)->name);
 }
 
 static void
-add_edges (Builder *builder, MrBearing *bearing, MrField *to, const char *formula)
+add_edges (Builder *builder, MrBearing *bearing, MrLineageField *to, const char *formula)
 {
   g_autoptr (GList) fields = g_list_sort (g_hash_table_get_keys (bearing), compare_fields);
 
@@ -136,7 +136,7 @@ has_word (const char *text, const char *word)
 
 /* The SQL is not parsed, but a table whose name is in it is likely read. */
 static void
-meet_native (const MrNode *node, MrField *field, gpointer data)
+meet_native (const MrNode *node, MrLineageField *field, gpointer data)
 {
   Builder builder = { .lineage = ((Builder *) data)->lineage, .mapping = field->owner };
   const GPtrArray *datastores = mr_project_list (builder.lineage->project, MR_OBJECT_DATASTORE);
@@ -191,7 +191,7 @@ add_rule (MrBearing *rule, const MrNode *target, MrReach *reach)
   g_hash_table_iter_init (&iter, rule);
   while (g_hash_table_iter_next (&iter, &key, NULL))
     {
-      MrField *field = key;
+      MrLineageField *field = key;
 
       if (field->kind == MR_FIELD_VARIABLE
           || !g_str_equal (field->owner, target->datastore->object.name))
@@ -204,9 +204,9 @@ add_rule (MrBearing *rule, const MrNode *target, MrReach *reach)
 }
 
 static gboolean
-add_rules (const MrSurvey *survey, const MrAnalysis *rules, const MrNode *target, MrReach *reach)
+add_rules (const MrCharting *survey, const MrAnalysis *rules, const MrNode *target, MrReach *reach)
 {
-  g_autoptr (GHashTable) reaches = rules != NULL ? mr_survey_run (survey, rules) : NULL;
+  g_autoptr (GHashTable) reaches = rules != NULL ? mr_charting_run (survey, rules) : NULL;
   const MrReach *verdicts =
       rules != NULL ? g_hash_table_lookup (reaches, mr_analysis_get_output (rules)) : NULL;
 
@@ -250,7 +250,7 @@ add_mapping (Builder *builder, const MrMapping *mapping)
   g_hash_table_insert (self->analyses, (gpointer) builder->mapping, analysis);
   if (mr_mapping_is_reusable (mapping))
     return;
-  reaches = mr_survey_run (&builder->survey, analysis);
+  reaches = mr_charting_run (&builder->survey, analysis);
   for (guint n = 0; n < nodes->len; n++)
     {
       const MrNode *node = nodes->pdata[n];
@@ -276,7 +276,7 @@ static void
 add_variable (Builder *builder, const MrObject *variable)
 {
   MrLineage *self = builder->lineage;
-  MrField *field = get_field (MR_FIELD_VARIABLE, variable->name, NULL, builder);
+  MrLineageField *field = get_field (MR_FIELD_VARIABLE, variable->name, NULL, builder);
   const char *query = mr_object_get (variable, "query");
   g_autoptr (MrMapping) mapping = NULL;
   g_autoptr (MrAnalysis) analysis = NULL;
@@ -292,7 +292,7 @@ add_variable (Builder *builder, const MrObject *variable)
       g_ptr_array_add (self->incomplete, (gpointer) field->name);
       return;
     }
-  reaches = mr_survey_run (&builder->survey, analysis);
+  reaches = mr_charting_run (&builder->survey, analysis);
   result = g_hash_table_lookup (reaches, mr_analysis_get_output (analysis));
   mr_bearing_merge (result->rows, result->columns->pdata[0], MR_USE_COPY);
   builder->mapping = NULL;
@@ -371,17 +371,18 @@ mr_lineage_get_incomplete (const MrLineage *self)
   return self->incomplete;
 }
 
-static MrField *
+static MrLineageField *
 look_up_field (MrFieldKind kind, const char *owner, const char *column, gpointer data)
 {
   return mr_lineage_look_up (data, kind, owner, column);
 }
 
 static void
-add_fed (const MrLineage *self, const MrSurvey *survey, const MrAnalysis *analysis, GPtrArray *fed)
+add_fed (const MrLineage *self, const MrCharting *survey, const MrAnalysis *analysis,
+         GPtrArray *fed)
 {
   const GPtrArray *nodes = mr_analysis_get_nodes (analysis);
-  g_autoptr (GHashTable) reaches = mr_survey_run (survey, analysis);
+  g_autoptr (GHashTable) reaches = mr_charting_run (survey, analysis);
 
   for (guint n = 0; n < nodes->len; n++)
     {
@@ -411,8 +412,8 @@ mr_lineage_list_fed (const MrLineage *self, const char *mapping, const char *com
 {
   const MrAnalysis *own = mr_lineage_get_analysis (self, mapping);
   const GPtrArray *mappings = mr_project_list (self->project, MR_OBJECT_MAPPING);
-  MrField probe = { 0 };
-  MrSurvey survey = {
+  MrLineageField probe = { 0 };
+  MrCharting survey = {
     .get_field = look_up_field, .data = (gpointer) self, .probed_column = column, .probe = &probe
   };
   GPtrArray *fed = g_ptr_array_new ();

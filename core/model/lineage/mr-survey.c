@@ -7,7 +7,7 @@
 
 typedef struct
 {
-  const MrSurvey *survey;
+  const MrCharting *survey;
   const MrAnalysis *analysis;
   GHashTable *reaches;
   GHashTable *arguments; /* (nullable): an input node -> the MrReach that it is given */
@@ -24,7 +24,7 @@ mr_bearing_new (void)
 }
 
 void
-mr_bearing_add (MrBearing *self, MrField *field, guint uses)
+mr_bearing_add (MrBearing *self, MrLineageField *field, guint uses)
 {
   if (field != NULL)
     g_hash_table_insert (
@@ -106,7 +106,7 @@ unshare_column (MrReach *self, guint column)
   return self->columns->pdata[column];
 }
 
-static MrField *
+static MrLineageField *
 get_field (const Walk *walk, MrFieldKind kind, const char *owner, const char *column)
 {
   return walk->survey->get_field (kind, owner, column, walk->survey->data);
@@ -252,7 +252,7 @@ survey_source (Walk *walk)
                     MR_USE_COPY);
 }
 
-static MrField *
+static MrLineageField *
 get_opaque_field (const Walk *walk)
 {
   return get_field (walk, MR_FIELD_OPAQUE, mr_analysis_get_mapping (walk->analysis)->object.name,
@@ -262,7 +262,7 @@ get_opaque_field (const Walk *walk)
 static void
 survey_native (Walk *walk)
 {
-  MrField *field = get_opaque_field (walk);
+  MrLineageField *field = get_opaque_field (walk);
 
   mr_bearing_add (walk->reach->rows, field, MR_USE_ROWS);
   for (guint i = 0; i < walk->node->columns->len; i++)
@@ -368,7 +368,8 @@ adopt (Walk *walk, const MrReach *other)
     share_column (walk->reach, other, i);
 }
 
-static GHashTable *run (const MrSurvey *survey, const MrAnalysis *analysis, GHashTable *arguments);
+static GHashTable *run (const MrCharting *survey, const MrAnalysis *analysis,
+                        GHashTable *arguments);
 
 /* Only a valid node is known to expand to a bounded number of others. */
 static void
@@ -567,7 +568,7 @@ weigh (const MrReach *reach)
 
 /* A recursion feeds itself, so the mapping is gone through until none of them gains anything. */
 static GHashTable *
-run (const MrSurvey *survey, const MrAnalysis *analysis, GHashTable *arguments)
+run (const MrCharting *survey, const MrAnalysis *analysis, GHashTable *arguments)
 {
   const GPtrArray *nodes = mr_analysis_get_nodes (analysis);
   Walk walk = { .survey = survey,
@@ -593,7 +594,7 @@ run (const MrSurvey *survey, const MrAnalysis *analysis, GHashTable *arguments)
 }
 
 GHashTable *
-mr_survey_run (const MrSurvey *self, const MrAnalysis *analysis)
+mr_charting_run (const MrCharting *self, const MrAnalysis *analysis)
 {
   return run (self, analysis, NULL);
 }

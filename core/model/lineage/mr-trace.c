@@ -20,14 +20,14 @@ mr_uses_to_string (guint uses)
   return g_string_free (out, FALSE);
 }
 
-const MrField *
+const MrLineageField *
 mr_lineage_get_field (const MrLineage *self, const char *datastore, const char *column)
 {
   return mr_lineage_look_up (self, column != NULL ? MR_FIELD_COLUMN : MR_FIELD_ROWS, datastore,
                              column);
 }
 
-const MrField *
+const MrLineageField *
 mr_lineage_get_variable (const MrLineage *self, const char *name)
 {
   return mr_lineage_look_up (self, MR_FIELD_VARIABLE, name, NULL);
@@ -38,7 +38,7 @@ mr_lineage_list_fields (const MrLineage *self, const char *datastore)
 {
   GPtrArray *columns = g_hash_table_lookup (self->tables, datastore);
   GPtrArray *fields = columns != NULL ? g_ptr_array_copy (columns, NULL, NULL) : g_ptr_array_new ();
-  const MrField *rows = mr_lineage_get_field (self, datastore, NULL);
+  const MrLineageField *rows = mr_lineage_get_field (self, datastore, NULL);
 
   if (rows != NULL)
     g_ptr_array_add (fields, (gpointer) rows);
@@ -58,7 +58,7 @@ list_one (gconstpointer field)
 static const char *
 get_column_name (gconstpointer field)
 {
-  const char *column = ((const MrField *) field)->column;
+  const char *column = ((const MrLineageField *) field)->column;
 
   return column != NULL ? column : "*";
 }
@@ -68,7 +68,7 @@ static const char *
 find_table (const MrLineage *self, const char *name)
 {
   const MrObject *datastore = mr_project_find (self->project, MR_OBJECT_DATASTORE, name, NULL);
-  const MrField *rows =
+  const MrLineageField *rows =
       mr_lineage_get_field (self, datastore != NULL ? datastore->name : name, NULL);
 
   return rows != NULL ? rows->owner : NULL;
@@ -127,7 +127,7 @@ typedef struct
   gboolean downstream;
   guint max_depth;
   GArray *nodes;
-  GHashTable *seen;  /* MrField that have a node which is not repeated */
+  GHashTable *seen;  /* MrLineageField that have a node which is not repeated */
   GHashTable *taken; /* MrEdge */
 } Search;
 
@@ -156,7 +156,7 @@ take_edge (Search *search, guint parent, const MrEdge *edge, gboolean direct)
 }
 
 static void
-take_edges (Search *search, guint parent, const MrField *field, guint uses, gboolean direct)
+take_edges (Search *search, guint parent, const MrLineageField *field, guint uses, gboolean direct)
 {
   const GPtrArray *edges = search->downstream ? field->readers : field->sources;
 
@@ -169,7 +169,7 @@ static void
 expand (Search *search, guint index, gboolean direct)
 {
   MrTraceStep step = g_array_index (search->nodes, Node, index).step;
-  const MrField *rows;
+  const MrLineageField *rows;
 
   if (step.repeated || (search->max_depth > 0 && step.depth >= search->max_depth))
     return;
@@ -236,7 +236,7 @@ mr_lineage_trace (const MrLineage *self, const GPtrArray *starts, MrTraceFlags f
     expand (&search, i, TRUE);
   /* A start that is a table's rows takes its own edges before its columns borrow them. */
   for (guint i = 0; i < starts->len && !(flags & MR_TRACE_DIRECT); i++)
-    if (((MrField *) starts->pdata[i])->kind == MR_FIELD_ROWS)
+    if (((MrLineageField *) starts->pdata[i])->kind == MR_FIELD_ROWS)
       expand (&search, i, FALSE);
   for (guint i = 0; i < nodes->len && !(flags & MR_TRACE_DIRECT); i++)
     expand (&search, i, FALSE);
