@@ -39,4 +39,10 @@ core_sources += files(
   'mr-typing-cast.c',
   'mr-typing-window.c',
   'mr-typing.c',
+  'trino/mr-dialect-trino.c',
+  'trino/mr-trino-aggregates.c',
+  'trino/mr-trino-casts.c',
+  'trino/mr-trino-numbers.c',
+  'trino/mr-trino-text.c',
+  'trino/mr-trino-times.c',
 )

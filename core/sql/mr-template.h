@@ -56,6 +56,26 @@ mr_call_arg (const MrExpr *call, guint index)
   return g_ptr_array_index (call->args, index);
 }
 
+/* Returns: (nullable): the argument at @index, if there is one and it is a constant text. */
+static inline const char *
+mr_call_get_text (const MrExpr *call, guint index)
+{
+  const MrValue *value =
+      index < call->args->len ? mr_expr_get_constant (mr_call_arg (call, index)) : NULL;
+
+  return value != NULL && value->kind == MR_KIND_TEXT ? value->text : NULL;
+}
+
+/* Whether the argument at @index is a constant integer from @least to @most. */
+static inline gboolean
+mr_call_is_within (const MrExpr *call, guint index, gint64 least, gint64 most)
+{
+  const MrValue *value = mr_expr_get_constant (mr_call_arg (call, index));
+
+  return value != NULL && value->kind == MR_KIND_INTEGER && value->integer >= least
+         && value->integer <= most;
+}
+
 /* Whether @expr is a decimal +, - or *. */
 gboolean mr_expr_is_formula (const MrExpr *expr);
 /* Whether $f prints an operand of @formula as a part of it. */

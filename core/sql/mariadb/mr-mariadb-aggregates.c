@@ -65,12 +65,12 @@ spell_window (MrTemplates *t, const MrExpr *call)
   if (found != NULL)
     return found;
   if (mr_expr_is_call (call, "ntile"))
-    return mr_mariadb_is_within (call, 0, 1, G_MAXINT32) ? "ntile($1)$R" : NULL;
+    return mr_call_is_within (call, 0, 1, G_MAXINT32) ? "ntile($1)$R" : NULL;
   if (mr_expr_is_call (call, "lag") || mr_expr_is_call (call, "lead"))
     return mr_templates_fill (
         t, call->args->len < 3 ? "{1}($*)$R" : "if({1}(1, $2)$R IS NULL, $3, {1}($1, $2)$R)", name,
         NULL);
-  if (mr_expr_is_call (call, "nth_value") && !mr_mariadb_is_within (call, 1, 1, G_MAXINT32))
+  if (mr_expr_is_call (call, "nth_value") && !mr_call_is_within (call, 1, 1, G_MAXINT32))
     return NULL;
   return has_frame (call->over) ? name : NULL;
 }
@@ -79,7 +79,7 @@ spell_window (MrTemplates *t, const MrExpr *call)
 static const char *
 spell_joining (MrTemplates *t, const MrExpr *call, const char *arg)
 {
-  const char *separator = mr_mariadb_get_text (call, 1), *joined;
+  const char *separator = mr_call_get_text (call, 1), *joined;
 
   if (separator == NULL || call->over != NULL)
     return NULL;

@@ -226,7 +226,7 @@ static Converted
 parse_instant (MrTemplates *t, const MrExpr *call, gboolean utc)
 {
   g_autoptr (GTimeZone) other = g_time_zone_new_offset (3600);
-  const char *text = mr_mariadb_get_text (call, 0);
+  const char *text = mr_call_get_text (call, 0);
   gint64 usec, elsewhere;
   MrScratch scratch;
 

@@ -198,7 +198,7 @@ spell_rounding (MrTemplates *t, const MrExpr *call)
   /* Unless the places are constant, the result has no room for a carry: adding zero makes some. */
   return mr_templates_fill (
       t,
-      mr_mariadb_is_within (call, 1, -MAX_PLACES, MAX_PLACES)
+      mr_call_is_within (call, 1, -MAX_PLACES, MAX_PLACES)
           ? "{1}($1, $2)"
           : "if(isnull($2), NULL, {1}(%1 + 0, greatest(least(coalesce($2, 0), {2}), -40)))",
       name, mr_templates_number (t, mr_mariadb_count_places (mr_call_arg (call, 0))), NULL);
@@ -240,7 +240,7 @@ mr_mariadb_spell_number (MrTemplates *t, const MrExpr *call)
   /* MariaDB misses the overflow of 0 minus the lowest integer. */
   if (mr_expr_is_call (call, "-"))
     return is_nonzero (mr_call_arg (call, 0))
-                   || mr_mariadb_is_within (call, 1, G_MININT64 + 1, G_MAXINT64)
+                   || mr_call_is_within (call, 1, G_MININT64 + 1, G_MAXINT64)
                ? "(%1 - %2)"
                : "((%1 + 0. - %2) DIV 1)";
   return spell_partial (t, call);

@@ -13,8 +13,8 @@ ends_in_escape (const char *pattern, char escape)
 static const char *
 spell_like (MrTemplates *t, const MrExpr *call)
 {
-  const char *escape = call->args->len > 2 ? mr_mariadb_get_text (call, 2) : "\\";
-  const char *constant = mr_mariadb_get_text (call, 1);
+  const char *escape = call->args->len > 2 ? mr_call_get_text (call, 2) : "\\";
+  const char *constant = mr_call_get_text (call, 1);
   const char *side = mr_expr_is_call (call, "like") ? "{1}"
                                                     : "(lower({1}" MR_MARIADB_UNICODE
                                                       ")" MR_MARIADB_BYTEWISE ")";
@@ -79,7 +79,7 @@ translate (const char *pattern, gboolean caseless)
 static GRegex *
 compile (const MrExpr *call, const char *flags)
 {
-  const char *given = mr_mariadb_get_text (call, 1);
+  const char *given = mr_call_get_text (call, 1);
   g_autoptr (GRegex) alone = given != NULL ? g_regex_new (given, 0, 0, NULL) : NULL;
   g_autofree char *pattern = NULL;
 
@@ -94,7 +94,7 @@ compile (const MrExpr *call, const char *flags)
 static const char *
 spell_replace (MrTemplates *t, const MrExpr *call, const GRegex *regex, const char *flags)
 {
-  const char *new = mr_mariadb_get_text (call, 2);
+  const char *new = mr_call_get_text (call, 2);
   const char *pattern = g_regex_get_pattern (regex);
 
   if (new == NULL || g_regex_match (regex, "", 0, NULL))
@@ -116,7 +116,7 @@ spell_regexp (MrTemplates *t, const MrExpr *call, guint n_args)
   const char *pattern;
 
   if (call->args->len > n_args)
-    flags = call->args->len == n_args + 1 ? mr_mariadb_get_text (call, n_args) : NULL;
+    flags = call->args->len == n_args + 1 ? mr_call_get_text (call, n_args) : NULL;
   regex = compile (call, flags);
   if (regex == NULL)
     return NULL;

@@ -43,23 +43,3 @@ const char *mr_mariadb_spell_aggregate (MrTemplates *t, const MrExpr *call);
 MrExpr *mr_mariadb_make_lazy (const MrExpr *call);
 /* The days of @offset, an interval in the frame of dates, or -1 if it is not whole days. */
 int mr_mariadb_count_days (const MrExpr *offset);
-
-/* Returns: (nullable): the argument at @index, if there is one and it is a constant text. */
-static inline const char *
-mr_mariadb_get_text (const MrExpr *call, guint index)
-{
-  const MrValue *value =
-      index < call->args->len ? mr_expr_get_constant (mr_call_arg (call, index)) : NULL;
-
-  return value != NULL && value->kind == MR_KIND_TEXT ? value->text : NULL;
-}
-
-/* Whether the argument at @index is a constant integer from @least to @most. */
-static inline gboolean
-mr_mariadb_is_within (const MrExpr *call, guint index, gint64 least, gint64 most)
-{
-  const MrValue *value = mr_expr_get_constant (mr_call_arg (call, index));
-
-  return value != NULL && value->kind == MR_KIND_INTEGER && value->integer >= least
-         && value->integer <= most;
-}

@@ -30,11 +30,11 @@ static const MrTemplateRow spellings[] = {
 static const char *
 spell_substring (MrTemplates *t, const MrExpr *call)
 {
-  gboolean plain = mr_mariadb_is_within (call, 1, 1, MAX_COUNT);
+  gboolean plain = mr_call_is_within (call, 1, 1, MAX_COUNT);
 
   if (call->args->len == 2)
     return plain ? "substr($1, $2)" : "substr($1, greatest($2, 1))";
-  if (plain && mr_mariadb_is_within (call, 2, 0, MAX_COUNT))
+  if (plain && mr_call_is_within (call, 2, 0, MAX_COUNT))
     return "substr($1, $2, $3)";
   return mr_mariadb_guard (
       t, mr_templates_fill (t, "%3 < 0 AND {1}", mr_mariadb_spell_given (t, call), NULL),
@@ -47,7 +47,7 @@ static const char *
 spell_side (MrTemplates *t, const MrExpr *call)
 {
   return mr_templates_fill (t,
-                            mr_mariadb_is_within (call, 1, 0, MAX_COUNT)
+                            mr_call_is_within (call, 1, 0, MAX_COUNT)
                                 ? "{1}($1, $2)"
                                 : "{1}($1, if(%2 < 0, char_length($1) + %2, $2))",
                             call->function->name, NULL);
@@ -57,7 +57,7 @@ spell_side (MrTemplates *t, const MrExpr *call)
 static const char *
 spell_trim (MrTemplates *t, const MrExpr *call)
 {
-  const char *characters = call->args->len > 1 ? mr_mariadb_get_text (call, 1) : " ";
+  const char *characters = call->args->len > 1 ? mr_call_get_text (call, 1) : " ";
   g_autoptr (GString) set = g_string_new (NULL);
   int side = (int) (strchr ("blr", call->name[0]) - "blr");
 
@@ -92,7 +92,7 @@ spell_growing (MrTemplates *t, const MrExpr *call, const char *value)
 static const char *
 spell_pad (MrTemplates *t, const MrExpr *call)
 {
-  const char *fill = call->args->len > 2 ? mr_mariadb_get_text (call, 2) : " ";
+  const char *fill = call->args->len > 2 ? mr_call_get_text (call, 2) : " ";
   const char *name = call->function->name;
 
   if (fill == NULL || *fill == '\0')
@@ -100,7 +100,7 @@ spell_pad (MrTemplates *t, const MrExpr *call)
         t, call,
         mr_templates_fill (t, "if(%3 = '', left($1, $2), {1}($1, greatest($2, 0), $3))", name,
                            NULL));
-  if (mr_mariadb_is_within (call, 1, 0, G_MAXUINT16))
+  if (mr_call_is_within (call, 1, 0, G_MAXUINT16))
     return mr_templates_fill (t, "{1}($1, $2, {2})", name, mr_templates_quote (t, fill), NULL);
   return spell_growing (t, call,
                         mr_templates_fill (t, "{1}($1, greatest($2, 0), {2})", name,
@@ -111,7 +111,7 @@ spell_pad (MrTemplates *t, const MrExpr *call)
 static const char *
 spell_translate (MrTemplates *t, const MrExpr *call)
 {
-  const char *old = mr_mariadb_get_text (call, 1), *new = mr_mariadb_get_text (call, 2);
+  const char *old = mr_call_get_text (call, 1), *new = mr_call_get_text (call, 2);
   const char *result = "%1";
 
   if (old == NULL || new == NULL || g_utf8_strlen (old, -1) > 64)
@@ -137,7 +137,7 @@ spell_translate (MrTemplates *t, const MrExpr *call)
 static const char *
 spell_split_part (MrTemplates *t, const MrExpr *call)
 {
-  const char *separator = mr_mariadb_get_text (call, 1);
+  const char *separator = mr_call_get_text (call, 1);
   const char *forwards =
       "substr(substring_index($1, $2, $3), char_length(substring_index($1, $2, %3 - 1))"
       " + if(%3 > 1, char_length($2), 0) + 1)";
@@ -146,11 +146,11 @@ spell_split_part (MrTemplates *t, const MrExpr *call)
 
   if (separator == NULL || *separator == '\0')
     return NULL;
-  if (mr_mariadb_is_within (call, 2, 1, 1))
+  if (mr_call_is_within (call, 2, 1, 1))
     return "substring_index($1, $2, 1)";
-  if (mr_mariadb_is_within (call, 2, 2, MAX_COUNT))
+  if (mr_call_is_within (call, 2, 2, MAX_COUNT))
     return forwards;
-  return g_utf8_strlen (separator, -1) == 1 && mr_mariadb_is_within (call, 2, -MAX_COUNT, -1)
+  return g_utf8_strlen (separator, -1) == 1 && mr_call_is_within (call, 2, -MAX_COUNT, -1)
              ? backwards
              : NULL;
 }
@@ -158,7 +158,7 @@ spell_split_part (MrTemplates *t, const MrExpr *call)
 static const char *
 spell_coding (const MrExpr *call)
 {
-  const char *format = mr_mariadb_get_text (call, 1);
+  const char *format = mr_call_get_text (call, 1);
 
   if (format != NULL && mr_expr_is_call (call, "encode") && g_ascii_strcasecmp (format, "hex") == 0)
     return "lower(hex($1))";
@@ -196,7 +196,7 @@ mr_mariadb_spell_text (MrTemplates *t, const MrExpr *call)
         t, "%1 NOT BETWEEN 1 AND 1114111 OR %1 BETWEEN 55296 AND 57343",
         _ ("There is no character with this code."),
         "(nullif(convert(char($1 USING utf32) USING utf8mb4), '')" MR_MARIADB_BYTEWISE ")");
-  if (mr_expr_is_call (call, "overlay") && mr_mariadb_is_within (call, 2, 1, MAX_COUNT))
+  if (mr_expr_is_call (call, "overlay") && mr_call_is_within (call, 2, 1, MAX_COUNT))
     return call->args->len == 3 ? "concat(left($1, %3 - 1), $2, substr($1, %3 + char_length($2)))"
                                 : "concat(left($1, %3 - 1), $2, substr($1, greatest(%3 + least($4, "
                                   "2147483647), 1)))";

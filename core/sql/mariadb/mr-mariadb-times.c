@@ -90,7 +90,7 @@ take_made_apart (MrTemplates *t, const MrExpr *call, const char *path, Parts *ou
         amount = spell_whole (t, mr_call_arg (call, i), amount);
       if (amount == NULL)
         return FALSE;
-      if (!mr_mariadb_is_within (call, i, 0, 0))
+      if (!mr_call_is_within (call, i, 0, 0))
         add_part (t, out, fields[i].part, "+",
                   mr_templates_fill (t, "{1} * {2}", amount, fields[i].unit, NULL));
     }
@@ -316,7 +316,7 @@ spell_truncation (MrTemplates *t, const MrExpr *call, MrTimeUnit unit, gboolean 
 static const char *
 spell_with_unit (MrTemplates *t, const MrExpr *call, gboolean utc)
 {
-  const char *name = mr_mariadb_get_text (call, 0), *field;
+  const char *name = mr_call_get_text (call, 0), *field;
   g_autofree char *type = mr_mariadb_name_type (call->type);
   MrTimeUnit unit;
 
@@ -403,8 +403,8 @@ mr_mariadb_spell_time (MrTemplates *t, const MrExpr *call, gboolean utc)
     return spell_comparison (t, call);
   if (mr_expr_is_call (call, "to_char")
       && (first == MR_KIND_TIMESTAMP || (first == MR_KIND_TIMESTAMPTZ && utc)))
-    return spell_format (t, mr_mariadb_get_text (call, 1));
-  if (mr_expr_is_call (call, "timezone") && mr_mariadb_get_text (call, 0) != NULL)
-    return g_ascii_strcasecmp (mr_mariadb_get_text (call, 0), "utc") == 0 ? "%2" : NULL;
+    return spell_format (t, mr_call_get_text (call, 1));
+  if (mr_expr_is_call (call, "timezone") && mr_call_get_text (call, 0) != NULL)
+    return g_ascii_strcasecmp (mr_call_get_text (call, 0), "utc") == 0 ? "%2" : NULL;
   return mr_expr_is_call (call, "make_date") ? spell_make_date (t, call) : NULL;
 }

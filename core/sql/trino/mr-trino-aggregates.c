@@ -1,0 +1,91 @@
+/* Aggregates and windows. Trino's sums of floats and its variances depend on how the rows are
+ * spread over the nodes, so they are not used. */
+#include "sql/trino/mr-trino-spelling.h"
+
+static const MrTemplateRow aggregates[] = {
+  { "count", NULL, "count({1})$W" },     { "sum", "i:i", "sum({1})$W" },
+  { "sum", "n:n", "sum({1})$W" },        { "min", NULL, "min({1})$W" },
+  { "max", NULL, "max({1})$W" },         { "bool_and", NULL, "bool_and({1})$W" },
+  { "bool_or", NULL, "bool_or({1})$W" }, { NULL },
+};
+
+/* These refuse a frame. */
+static const char *const rankings[] = { "row_number",   "rank",      "dense_rank",
+                                        "percent_rank", "cume_dist", NULL };
+
+static gboolean
+has_frame (const MrWindow *window)
+{
+  MrKind kind;
+
+  if (window->exclusion != MR_EXCLUDE_NOTHING
+      || (window->mode == MR_FRAME_GROUPS && window->order->len == 0))
+    return FALSE;
+  if (window->mode != MR_FRAME_RANGE
+      || (window->start_offset == NULL && window->end_offset == NULL))
+    return TRUE;
+  kind = g_array_index (window->order, MrOrder, 0).expr->type.kind;
+  return kind == MR_KIND_INTEGER || kind == MR_KIND_DECIMAL;
+}
+
+static const char *
+spell_window (MrTemplates *t, const MrExpr *call)
+{
+  const char *name = call->function->name;
+
+  if (g_strv_contains (rankings, name))
+    return mr_templates_fill (t, "{1}()$R", name, NULL);
+  if (mr_expr_is_call (call, "ntile"))
+    return mr_call_is_within (call, 0, 1, G_MAXINT32) ? "ntile($1)$R" : NULL;
+  if (mr_expr_is_call (call, "lag") || mr_expr_is_call (call, "lead"))
+    return call->over->order->len > 0
+                   && (call->args->len < 2 || mr_call_is_within (call, 1, 0, G_MAXINT32))
+               ? mr_templates_fill (t, "{1}($*)$R", name, NULL)
+               : NULL;
+  if (mr_expr_is_call (call, "nth_value") && !mr_call_is_within (call, 1, 1, G_MAXINT32))
+    return NULL;
+  return has_frame (call->over) ? name : NULL;
+}
+
+static const char *
+spell_joining (MrTemplates *t, const MrExpr *call)
+{
+  if (mr_call_get_text (call, 1) == NULL || call->over != NULL)
+    return NULL;
+  return mr_templates_fill (t,
+                            "array_join(array_agg($D%1$O) FILTER (WHERE {1}%1 IS NOT NULL), $2)$W",
+                            call->filter != NULL ? "$F AND " : "", NULL);
+}
+
+const char *
+mr_trino_spell_aggregate (MrTemplates *t, const MrExpr *call)
+{
+  const char *found = mr_template_find (aggregates, call);
+  const char *value = call->args->len > 0 ? "%1" : "*", *arg;
+  const MrExpr *first = call->args->len > 0 ? mr_call_arg (call, 0) : NULL;
+
+  if (call->function->flags & MR_FUNCTION_WINDOW)
+    return spell_window (t, call);
+  if (call->over != NULL && (call->distinct || !has_frame (call->over)))
+    return NULL;
+  if (mr_expr_is_call (call, "string_agg"))
+    return spell_joining (t, call);
+  /* FILTER cannot go with OVER. */
+  if (call->filter != NULL)
+    value = first != NULL ? "if($F, $1)" : "if($F, 1)";
+  arg = mr_templates_fill (t, "$D{1}", value, NULL);
+  if (mr_expr_is_call (call, "max") && call->type.kind == MR_KIND_FLOAT)
+    return mr_templates_fill (t, "if(bool_or(is_nan({1}))$W, nan(), max({1})$W)", value, NULL);
+  if (found != NULL)
+    return mr_templates_fill (t, found, arg, NULL);
+  if (!mr_expr_is_call (call, "avg") || call->type.kind != MR_KIND_DECIMAL || first == NULL
+      || mr_trino_count_places (first) > MR_TRINO_FREE_SCALE)
+    return NULL;
+  return mr_trino_spell_quotient (
+      t,
+      mr_templates_fill (t,
+                         first->type.kind == MR_KIND_INTEGER ? "sum($DCAST({1} AS decimal(19,0)))$W"
+                                                             : "sum($D{1})$W",
+                         value, NULL),
+      mr_templates_fill (t, "CAST(count({1})$W AS decimal(19,0))", arg, NULL), 0);
+}
