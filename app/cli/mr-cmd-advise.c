@@ -51,7 +51,7 @@ print_prose (MrCli *cli, const MrAdvice *advice)
   if (advice->goal == 0)
     return;
   mr_terminal_print ("\n");
-  for (MrStrategy strategy = MR_STRATEGY_BATCH; strategy < MR_N_STRATEGIES; strategy++)
+  for (MrStrategy strategy = MR_STRATEGY_BATCH; strategy <= MR_STRATEGY_REALTIME; strategy++)
     add_prospect (cli, listing, &advice->prospects[strategy]);
   mr_listing_print (listing);
 }
@@ -63,7 +63,7 @@ add_rows (MrCli *cli, MrListing *listing, const MrAdvice *advice)
 
   for (guint i = 0; i < advice->reasons->len; i++)
     g_string_append_printf (text, " %s", (const char *) advice->reasons->pdata[i]);
-  for (MrStrategy strategy = MR_STRATEGY_BATCH; strategy < MR_N_STRATEGIES; strategy++)
+  for (MrStrategy strategy = MR_STRATEGY_BATCH; strategy <= MR_STRATEGY_REALTIME; strategy++)
     {
       mr_listing_add_text (listing, advice->name);
       add_length (listing, advice->goal);

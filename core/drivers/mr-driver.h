@@ -278,6 +278,8 @@ struct _MrDriver
    * long. Only @tables (MrDatastore) are read, or anything if that is NULL. With none, the caller
    * reads what it likes, and is quick about it. */
   gboolean (*snapshot) (MrSession *self, const GPtrArray *tables, GError **error);
+  /* (nullable). Whether writers must wait while it is read, so that snapshot() would copy. */
+  gboolean (*blocks_writers) (MrSession *self);
   /* Runs the statements of @sql. @out_rows, which may be NULL, counts the rows that the last of
    * them changed. One that fails changes nothing, and leaves the transaction open if it can. */
   gboolean (*execute) (MrSession *self, const char *sql, gint64 *out_rows, GError **error);

@@ -25,6 +25,9 @@ mr_strategy_get_spec (MrStrategy strategy)
     [MR_STRATEGY_REALTIME] = { N_ ("Real-time"), N_ ("Keeps running, and is woken by each commit."),
                                N_ ("Milliseconds"), N_ ("The right to add triggers and a journal"),
                                "trigger" },
+    [MR_STRATEGY_VIRTUAL] = { N_ ("Virtual"),
+                              N_ ("Stores nothing, and reads the sources when it is queried."),
+                              N_ ("None"), N_ ("Read access"), "full" },
   };
 
   return &specs[MAX (strategy, MR_STRATEGY_BATCH)];

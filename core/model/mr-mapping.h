@@ -117,6 +117,7 @@ typedef enum
   MR_STRATEGY_MINI,
   MR_STRATEGY_MICRO,
   MR_STRATEGY_REALTIME,
+  MR_STRATEGY_VIRTUAL, /* stores nothing, and so is never that of a load */
   MR_N_STRATEGIES,
 } MrStrategy;
 
@@ -174,3 +175,9 @@ MrComponent *mr_mapping_add (MrMapping *self, MrComponentKind kind, const char *
 /* Whether it has an output component: it then runs only as a part of other mappings. */
 gboolean mr_mapping_is_reusable (const MrMapping *self);
 MrStrategy mr_mapping_get_strategy (const MrMapping *self);
+
+static inline gboolean
+mr_mapping_is_virtual (const MrMapping *self)
+{
+  return mr_mapping_get_strategy (self) == MR_STRATEGY_VIRTUAL;
+}

@@ -51,7 +51,7 @@ typedef struct
 void
 mr_advice_free (MrAdvice *self)
 {
-  for (MrStrategy strategy = 0; strategy < MR_N_STRATEGIES; strategy++)
+  for (MrStrategy strategy = 0; strategy <= MR_STRATEGY_REALTIME; strategy++)
     g_free (self->prospects[strategy].reason);
   g_free (self->name);
   g_strfreev (self->mappings);
@@ -213,7 +213,7 @@ choose (const MrAdvice *self)
   const MrProspect *best =
       self->prospects[self->present].meets ? &self->prospects[self->present] : NULL;
 
-  for (MrStrategy strategy = MR_STRATEGY_BATCH; strategy < MR_N_STRATEGIES; strategy++)
+  for (MrStrategy strategy = MR_STRATEGY_BATCH; strategy <= MR_STRATEGY_REALTIME; strategy++)
     {
       const MrProspect *other = &self->prospects[strategy];
 
@@ -339,7 +339,7 @@ advice_new (const GPtrArray *mappings, gint64 goal)
   self->reasons = g_ptr_array_new_with_free_func (g_free);
   self->goal = goal;
   self->rate = -1;
-  for (MrStrategy strategy = 0; strategy < MR_N_STRATEGIES; strategy++)
+  for (MrStrategy strategy = 0; strategy <= MR_STRATEGY_REALTIME; strategy++)
     self->prospects[strategy].strategy = strategy;
   for (guint i = 0; i < mappings->len; i++)
     {
@@ -367,7 +367,7 @@ study (Study *self, MrHistory *history, GError **error)
     return FALSE;
   if (self->costs.span > 0)
     self->advice->rate = (double) self->costs.changes * SECOND / (double) self->costs.span;
-  for (MrStrategy strategy = MR_STRATEGY_BATCH; strategy < MR_N_STRATEGIES; strategy++)
+  for (MrStrategy strategy = MR_STRATEGY_BATCH; strategy <= MR_STRATEGY_REALTIME; strategy++)
     weigh (self, strategy);
   conclude (self);
   return mr_check_cancelled (self->cancellable, error);

@@ -46,7 +46,7 @@ show_progress (const Script *self, const MrRehearsal *result)
   MrProgress progress = { mr_object_get_name (self->mappings->pdata[0]),
                           step,
                           result->strategy - MR_STRATEGY_BATCH,
-                          MR_N_STRATEGIES - MR_STRATEGY_BATCH,
+                          MR_STRATEGY_VIRTUAL - MR_STRATEGY_BATCH,
                           result->changes,
                           (double) result->cycles / (self->n_rounds + 1) };
 
@@ -185,7 +185,7 @@ mr_rehearse (const MrProject *project, const char *name, guint32 seed, const MrR
   if (stage == NULL || !write_script (&self, seed, &result, error))
     return NULL;
   g_array_append_val (results, result);
-  for (MrStrategy strategy = MR_STRATEGY_MINI; strategy < MR_N_STRATEGIES; strategy++)
+  for (MrStrategy strategy = MR_STRATEGY_MINI; strategy <= MR_STRATEGY_REALTIME; strategy++)
     {
       g_autoptr (GError) failure = NULL;
 

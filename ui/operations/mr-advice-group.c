@@ -70,7 +70,7 @@ show_advice (gpointer owner, gpointer result, const GError *error, gpointer data
     gtk_list_box_remove (self->prospects, GTK_WIDGET (row));
   for (guint i = 0; advice != NULL && i < advice->reasons->len; i++)
     g_string_append_printf (reasons, i > 0 ? " %s" : "%s", (char *) advice->reasons->pdata[i]);
-  for (MrStrategy strategy = MR_STRATEGY_BATCH; advice != NULL && strategy < MR_N_STRATEGIES;
+  for (MrStrategy strategy = MR_STRATEGY_BATCH; advice != NULL && strategy <= MR_STRATEGY_REALTIME;
        strategy++)
     if (advice->prospects[strategy].reason != NULL)
       add_prospect (self, advice, &advice->prospects[strategy]);

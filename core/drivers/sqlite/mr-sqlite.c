@@ -209,6 +209,15 @@ sqlite_rest (MrSession *session)
   sqlite3_db_release_memory (self->link->db);
 }
 
+static gboolean
+sqlite_blocks_writers (MrSession *session)
+{
+  g_autoptr (GPtrArray) rows =
+      mr_sqlite_fetch ((MrSqlite *) session, NULL, "PRAGMA main.journal_mode");
+
+  return rows == NULL || rows->len == 0 || !g_str_equal (((GStrv) rows->pdata[0])[0], "wal");
+}
+
 const MrDriver mr_sqlite_driver = {
   .technology = "sqlite",
   .title = "SQLite",
@@ -226,6 +235,7 @@ const MrDriver mr_sqlite_driver = {
   .commit = sqlite_commit,
   .rollback = sqlite_rollback,
   .snapshot = mr_sqlite_snapshot,
+  .blocks_writers = sqlite_blocks_writers,
   .execute = mr_sqlite_execute,
   .query = mr_sqlite_query,
   .annotate = mr_sqlite_annotate,
