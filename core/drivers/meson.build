@@ -11,6 +11,7 @@ core_sources += files(
   'mr-reject.c',
   'mr-resource.c',
   'mr-sql-scan.c',
+  'mr-statistics.c',
 )
 
 subdir('document')

@@ -12,6 +12,7 @@ typedef struct _MrAddressForm MrAddressForm;
 typedef struct _MrDriver MrDriver;
 typedef struct _MrEventDriver MrEventDriver;
 typedef struct _MrLogDriver MrLogDriver;
+typedef struct _MrStatistics MrStatistics;
 
 /* Where a connection leads in one context. */
 typedef struct
@@ -247,6 +248,8 @@ struct _MrDriver
                                  GError **error);
   /* (nullable). Far quicker than describe(). Whether @table surely has all @columns (MrColumn). */
   gboolean (*has_columns) (MrSession *self, const MrDatastore *table, const GPtrArray *columns);
+  /* (nullable). Fills in what is quickly known of each of @tables (MrStatistics). */
+  gboolean (*measure) (MrSession *self, const GPtrArray *tables, GError **error);
   /* Only with @infers_types, for use after a read gave MR_ERROR_MISFIT. Examines the data again.
    * Returns: (transfer full) (nullable): a copy of @known in which undeclared columns are widened
    * where nothing is lost, or NULL without an error if none can be. */

@@ -34,6 +34,16 @@ static const MrPropertySpec connection_specs[] = {
     .title = N_ ("Loads that stay connected"),
     .help = N_ ("How many of an agent’s loads stay connected to this server between cycles. Any "
                 "others take turns.") },
+  { .name = "withhold",
+    .kind = MR_PROPERTY_NAMES,
+    .title = N_ ("Work that is not sent"),
+    .help = N_ ("What Millrace does itself rather than ask of this source: filters, projections, "
+                "joins, aggregates, windows, limits, keys, all, or the names of functions.") },
+  { .name = "key-batch",
+    .kind = MR_PROPERTY_COUNT,
+    .fallback = "1000",
+    .title = N_ ("Keys in one query"),
+    .help = N_ ("How many keys of a join one query to this source may list.") },
   MR_DESCRIPTION_SPEC,
   { 0 },
 };

@@ -20,6 +20,7 @@ core_sources += files(
   'mr-lower.c',
   'mr-mirror.c',
   'mr-module-steps.c',
+  'mr-optimization.c',
   'mr-optimize.c',
   'mr-outbox.c',
   'mr-own-columns.c',

@@ -39,6 +39,7 @@ typedef enum
 } MrLogPart;
 
 typedef struct _MrCheck MrCheck;
+typedef struct _MrDrive MrDrive;
 typedef struct _MrScreening MrScreening;
 
 /* Rows to stream: a query, or else columns of a file or whole table, which its driver checks. */
@@ -61,6 +62,8 @@ struct _MrFlow
   MrFlow *judged;       /* (nullable): these rows and those that fail, to be split on the way… */
   const MrCheck *check; /* …for this */
   const MrScreening *screening; /* (nullable): it judges the rows of another flow in passing */
+  const MrDrive *drive;         /* (nullable): only rows with certain keys are needed */
+  gint64 estimate;              /* the rows that it is expected to give, or 0 without statistics */
 };
 
 /* A table that steps fill. */
@@ -234,6 +237,8 @@ typedef struct
   MrFlow *rows;        /* of mr_plan_new_for_rows() */
   gboolean monotone;   /* a part of each source gives a part of @rows */
   GPtrArray *tables;   /* MrTable */
+  guint optimizations; /* MrOptimization: those that it makes use of */
+  gboolean weighs;     /* it has choices that statistics decide */
 
   /* Only where it follows changes. Otherwise each cycle is a batch, whatever the strategy. */
   MrPlace *engine;      /* the target database, which keeps the state */
@@ -274,8 +279,10 @@ typedef struct
   GHashTable *sources; /* (nullable): a datastore's name -> MrSourceFacts */
   /* Only its errors, places, reads, targets and feeds are wanted, so steps may be left out. */
   gboolean outline;
-  gboolean dry_run;     /* no file will be written, but its rows must be counted */
-  const MrChunk *chunk; /* (nullable): only those days are loaded */
+  gboolean dry_run;       /* no file will be written, but its rows must be counted */
+  const MrChunk *chunk;   /* (nullable): only those days are loaded */
+  guint disabled;         /* MrOptimization */
+  GHashTable *statistics; /* (nullable): a datastore's name -> MrStatistics */
 } MrPlanOptions;
 
 /* Returns: @chosen, or if that is unset the quickest of the strategies of @mappings. */

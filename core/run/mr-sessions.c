@@ -4,6 +4,7 @@
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
 #include "run/mr-cutoff.h"
+#include "run/mr-drive.h"
 #include "run/mr-prefetch.h"
 #include "run/mr-replay.h"
 #include "run/mr-screen.h"
@@ -531,6 +532,14 @@ read_file (MrSessions *self, MrSession *session, const MrFlow *flow, GError **er
   return session->driver->read_parts (session, flow->file, flow->columns, parts, error);
 }
 
+static MrReader *
+read_driven (MrSessions *self, MrSession *session, const MrFlow *flow, GError **error)
+{
+  MrSession *engine = mr_sessions_get (self, flow->drive->keys[0].values->place, error);
+
+  return engine != NULL ? mr_drive_reader_new (flow, engine, session, NULL, error) : NULL;
+}
+
 void
 mr_sessions_set_log_supplier (MrSessions *self, MrLogSupplier func, gpointer data)
 {
@@ -590,8 +599,12 @@ mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside, G
     return read_annotated (self, session, flow, beside, error);
   if (flow->log_part != MR_LOG_PART_NONE)
     return self->supply (flow, self->supplier, error);
-  reader = flow->file != NULL ? read_file (self, session, flow, error)
-                              : session->driver->query (session, flow->sql, flow->fields, error);
+  if (flow->drive != NULL)
+    reader = read_driven (self, session, flow, error);
+  else if (flow->file != NULL)
+    reader = read_file (self, session, flow, error);
+  else
+    reader = session->driver->query (session, flow->sql, flow->fields, error);
   return reader == NULL || beside == NULL || flow->place == beside ? reader
                                                                    : mr_prefetch_new (reader);
 }
