@@ -1,10 +1,12 @@
 #include "mr-commands.h"
 
 #include "mr-terminal.h"
+#include "run/mr-export-check.h"
 
 static gboolean
 run (MrCli *cli, GError **error)
 {
+  g_autoptr (GArray) dangling = NULL;
   MrExportCounts counts;
 
   if (!mr_cli_parse (cli, NULL, error) || !mr_cli_open (cli, NULL, error)
@@ -13,6 +15,15 @@ run (MrCli *cli, GError **error)
 
   mr_terminal_say (_ ("Files in “%s”: %u written, %u unchanged, %u removed."),
                    mr_cli_get_argument (cli, 0), counts.written, counts.unchanged, counts.removed);
+  dangling = mr_project_list_dangling (cli->project);
+  for (guint i = 0; i < dangling->len; i++)
+    {
+      const MrDangling *one = &g_array_index (dangling, MrDangling, i);
+      g_autofree char *cause = mr_dangling_describe (one);
+
+      mr_terminal_say (_ ("The export cannot be used until “%s” is mended: %s"), one->user->name,
+                       cause);
+    }
   return TRUE;
 }
 

@@ -1,4 +1,6 @@
 /* The places where one object names another, as the spec tables declare them. */
+#include "edit/mr-reference.h"
+
 #include "edit/mr-edit-private.h"
 #include "model/mr-workflow.h"
 
@@ -10,8 +12,8 @@ typedef struct
   gboolean found;
 } Visit;
 
-static MrObjectKind
-get_kind_named (const MrPropertySpec *spec)
+MrObjectKind
+mr_property_spec_get_object_kind (const MrPropertySpec *spec)
 {
   switch (spec->kind)
     {
@@ -47,10 +49,10 @@ visit_properties (Visit *visit, MrProperties *properties)
 {
   for (const MrPropertySpec *spec = mr_properties_get_specs (properties); spec->name != NULL;
        spec++)
-    if (get_kind_named (spec) != MR_N_OBJECT_KINDS)
+    if (mr_property_spec_get_object_kind (spec) != MR_N_OBJECT_KINDS)
       {
-        g_autofree char *name =
-            ask (visit, get_kind_named (spec), mr_properties_get (properties, spec->name));
+        g_autofree char *name = ask (visit, mr_property_spec_get_object_kind (spec),
+                                     mr_properties_get (properties, spec->name));
 
         if (name != NULL)
           mr_properties_set (properties, spec->name, name);

@@ -14,6 +14,7 @@ core_sources += files(
   'mr-drift.c',
   'mr-drive.c',
   'mr-example.c',
+  'mr-export-check.c',
   'mr-follow-cycle.c',
   'mr-footprint.c',
   'mr-group.c',

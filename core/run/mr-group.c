@@ -1,6 +1,7 @@
 #include "run/mr-group.h"
 
 #include "base/mr-names.h"
+#include "drivers/mr-location.h"
 #include "run/mr-capture.h"
 #include "run/mr-own-table.h"
 #include "run/mr-step-run.h"
@@ -371,9 +372,10 @@ char *
 mr_group_hash_design (const MrPlan *plan, MrSessions *sessions)
 {
   g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
+  g_autoptr (GTimeZone) zone = mr_context_dup_zone (mr_pool_get_project (plan->pool),
+                                                    mr_pool_get_context (plan->pool), NULL);
 
-  hash_text (checksum, g_time_zone_get_identifier (
-                           mr_sessions_get (sessions, plan->engine, NULL)->location->zone));
+  hash_text (checksum, g_time_zone_get_identifier (zone));
   for (guint i = 0; i < plan->steps->len; i++)
     {
       const MrStep *step = plan->steps->pdata[i];

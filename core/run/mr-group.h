@@ -53,5 +53,6 @@ MrBatch *mr_group_list_positions (MrSession *session, GError **error);
 gboolean mr_group_set_position (const MrGroup *self, MrSessions *sessions, MrSession *session,
                                 const char *feed, const char *position, GError **error);
 
-/* Returns: (transfer full): a hash of all that the state of @plan depends on. */
+/* Returns: (transfer full): a hash of all that the state of @plan depends on. It connects to
+ * nothing. */
 char *mr_group_hash_design (const MrPlan *plan, MrSessions *sessions);

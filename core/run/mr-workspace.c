@@ -1,6 +1,7 @@
 #include "run/mr-workspace.h"
 
 #include "base/mr-error.h"
+#include "run/mr-export-check.h"
 #include "store/mr-object-xml.h"
 #include "store/mr-repository.h"
 
@@ -60,53 +61,6 @@ open_repository (const char *path, MrRepository *repository, const char *const *
   return g_steal_pointer (&self);
 }
 
-static gboolean
-lacks_a_target (const MrProject *project, const MrMapping *mapping)
-{
-  for (guint i = 0; i < mapping->components->len; i++)
-    {
-      const MrComponent *component = mapping->components->pdata[i];
-      const char *name =
-          component->kind == MR_COMPONENT_TARGET ? mr_component_get (component, "datastore") : NULL;
-
-      if (name != NULL && mr_project_find (project, MR_OBJECT_DATASTORE, name, NULL) == NULL)
-        return TRUE;
-    }
-  return FALSE;
-}
-
-/* Generates the targets of mappings that were written by hand. Analysing every mapping would slow
- * each command on a large folder. */
-static void
-register_targets (MrProject *project)
-{
-  g_autoptr (MrProject) before = mr_project_copy (project);
-  const GPtrArray *mappings = mr_project_list (project, MR_OBJECT_MAPPING);
-
-  for (guint i = 0; i < mappings->len; i++)
-    if (lacks_a_target (project, mappings->pdata[i]))
-      mr_project_remove (before, MR_OBJECT_MAPPING, mr_object_get_name (mappings->pdata[i]));
-  mr_project_follow_mappings (project, before);
-}
-
-/* An export may have been edited by hand, so it is held to the rules of the commands. */
-static MrProject *
-read_export (const char *folder, GError **error)
-{
-  g_autoptr (MrProject) project = mr_project_from_export (folder, error);
-
-  for (guint kind = 0; project != NULL && kind < MR_N_OBJECT_KINDS; kind++)
-    for (guint i = 0; i < mr_project_list (project, kind)->len; i++)
-      if (!mr_edit_check_object (mr_project_list (project, kind)->pdata[i], error))
-        {
-          g_prefix_error (error, "%s: ", folder);
-          return NULL;
-        }
-  if (project != NULL)
-    register_targets (project);
-  return g_steal_pointer (&project);
-}
-
 static char *
 find_repository (GError **error)
 {
@@ -155,7 +109,8 @@ mr_workspace_open_for (const char *path, const char *const *names, GError **erro
   if (!g_file_test (chosen, G_FILE_TEST_IS_DIR))
     return open_repository (chosen, mr_repository_open (chosen, error), names, error);
   self = workspace_new (chosen);
-  return take_project (self, read_export (chosen, error)) ? g_steal_pointer (&self) : NULL;
+  return take_project (self, mr_export_accept_folder (chosen, error)) ? g_steal_pointer (&self)
+                                                                      : NULL;
 }
 
 void
@@ -357,7 +312,7 @@ gboolean
 mr_workspace_import (MrWorkspace *self, const char *folder, GError **error)
 {
   g_autoptr (MrProject) imported =
-      check_writable (self, error) ? read_export (folder, error) : NULL;
+      check_writable (self, error) ? mr_export_accept_folder (folder, error) : NULL;
 
   if (imported == NULL || !load_all (self, error))
     return FALSE;

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
-#define ROOT_FILE "millrace.xml"
 #define SUFFIX ".xml"
 #define MAX_STEM 200
 /* Layouts are kept as if they were two more kinds, after the objects that they place. */
@@ -19,6 +18,12 @@ get_element (guint kind)
   return kind == LAYOUT            ? "layout"
          : kind == WORKFLOW_LAYOUT ? "workflow-layout"
                                    : mr_object_kind_get_name (kind);
+}
+
+static MrObjectKind
+get_object_kind (guint kind)
+{
+  return kind == LAYOUT ? MR_OBJECT_MAPPING : kind == WORKFLOW_LAYOUT ? MR_OBJECT_WORKFLOW : kind;
 }
 
 static char *
@@ -87,9 +92,8 @@ parse_file (const char *path, GError **error)
 }
 
 static gboolean
-check_root_file (const char *path, GError **error)
+check_root (const MrXmlTree *document, GError **error)
 {
-  g_autoptr (MrXmlTree) document = parse_file (path, error);
   const MrElement *root =
       document != NULL ? mr_xml_tree_get_root (document, "millrace", error) : NULL;
   const char *version = root != NULL ? mr_element_require (root, "version", error) : NULL;
@@ -107,23 +111,53 @@ check_root_file (const char *path, GError **error)
   return mr_element_check (root, MR_HOLDS_NOTHING, MR_ATTRIBUTES ("version"), error);
 }
 
-static gboolean
-read_object_file (MrProject *project, guint kind, const char *folder, const char *file,
-                  GError **error)
+gboolean
+mr_export_classify (const char *path, MrObjectKind *out_kind, gboolean *out_is_layout)
 {
-  g_autofree char *path = g_build_filename (folder, file, NULL);
-  g_autofree char *name =
-      g_uri_unescape_segment (file, file + strlen (file) - strlen (SUFFIX), NULL);
-  gsize length = 0;
-  g_autofree char *text = read_file (path, &length, error);
-  g_autoptr (MrObject) object = NULL;
+  const char *file = strchr (path, '/');
 
-  if (text == NULL)
+  if (file == NULL || file[1] == '.' || strchr (file + 1, '/') != NULL
+      || !g_str_has_suffix (file, SUFFIX))
     return FALSE;
-  if (kind >= LAYOUT)
+  for (guint kind = 0; kind <= WORKFLOW_LAYOUT; kind++)
+    if (g_str_has_prefix (path, get_element (kind))
+        && path + strlen (get_element (kind)) + 1 == file && file[-1] == 's')
+      {
+        *out_is_layout = kind >= LAYOUT;
+        *out_kind = get_object_kind (kind);
+        return TRUE;
+      }
+  return FALSE;
+}
+
+gpointer
+mr_export_parse_object (MrObjectKind kind, const char *path, const char *text, gsize length,
+                        GError **error)
+{
+  g_autofree char *file = g_path_get_basename (path);
+  g_autofree char *name = g_uri_unescape_segment (file, strrchr (file, '.'), NULL);
+
+  return mr_object_from_xml (kind, name != NULL ? name : "", path, text, length, error);
+}
+
+static gboolean
+read_object_file (MrProject *project, const char *origin, const char *file, GBytes *contents,
+                  gboolean layouts, GError **error)
+{
+  g_autofree char *path = NULL;
+  g_autoptr (MrObject) object = NULL;
+  gsize length;
+  const char *text = g_bytes_get_data (contents, &length);
+  MrObjectKind kind;
+  gboolean is_layout;
+
+  if (!mr_export_classify (file, &kind, &is_layout) || is_layout != layouts)
+    return TRUE;
+  path = g_build_filename (origin, file, NULL);
+  if (is_layout)
     return mr_layout_from_xml (project, path, text, length, error);
 
-  object = mr_object_from_xml (kind, name != NULL ? name : "", path, text, length, error);
+  object = mr_export_parse_object (kind, path, text, length, error);
   if (object == NULL)
     return FALSE;
   if (mr_project_get (project, kind, object->name) != NULL)
@@ -134,34 +168,101 @@ read_object_file (MrProject *project, guint kind, const char *folder, const char
   return TRUE;
 }
 
-MrProject *
-mr_project_from_export (const char *folder, GError **error)
+GHashTable *
+mr_export_files_new (void)
 {
-  g_autofree char *root = g_build_filename (folder, ROOT_FILE, NULL);
-  g_autofree char *absolute = g_canonicalize_filename (folder, NULL);
-  g_autofree char *parent = g_path_get_dirname (absolute);
-  g_autoptr (MrProject) project = mr_project_new (parent);
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref);
+}
 
-  if (!g_file_test (root, G_FILE_TEST_EXISTS))
-    return mr_fail_null (
-        error, MR_ERROR_NOT_FOUND,
-        _ ("“%s” is not an export: there is no “%s”. Name a folder that “millrace export” wrote."),
-        folder, root);
-  if (!check_root_file (root, error))
+void
+mr_export_files_add (GHashTable *files, const char *path, const char *text, gsize length)
+{
+  g_hash_table_insert (
+      files, g_strdup (path),
+      g_bytes_new_take (g_string_free (g_string_new_len (text, (gssize) length), FALSE), length));
+}
+
+static gboolean
+add_file (GHashTable *files, const char *folder, const char *file, GError **error)
+{
+  g_autofree char *path = g_build_filename (folder, file, NULL);
+  gsize length = 0;
+  char *text = read_file (path, &length, error);
+
+  if (text != NULL)
+    g_hash_table_insert (files, g_strdup (file), g_bytes_new_take (text, length));
+  return text != NULL;
+}
+
+GHashTable *
+mr_export_read_files (const char *folder, GError **error)
+{
+  g_autoptr (GHashTable) files = mr_export_files_new ();
+
+  if (!mr_export_exists (folder))
+    return g_steal_pointer (&files);
+  if (!add_file (files, folder, MR_EXPORT_ROOT_FILE, error))
     return NULL;
-
   for (guint kind = 0; kind <= WORKFLOW_LAYOUT; kind++)
     {
       g_autofree char *path = dup_kind_folder (folder, kind);
-      g_autoptr (GPtrArray) files = list_files (path, SUFFIX, error);
+      g_autoptr (GPtrArray) names = list_files (path, SUFFIX, error);
 
-      if (files == NULL)
+      if (names == NULL)
         return NULL;
-      for (guint i = 0; i < files->len; i++)
-        if (!read_object_file (project, kind, path, files->pdata[i], error))
-          return NULL;
+      for (guint i = 0; i < names->len; i++)
+        {
+          g_autofree char *file = g_strconcat (get_element (kind), "s/", names->pdata[i], NULL);
+
+          if (!add_file (files, folder, file, error))
+            return NULL;
+        }
     }
+  return g_steal_pointer (&files);
+}
+
+MrProject *
+mr_project_from_files (GHashTable *files, const char *origin, const char *home, GError **error)
+{
+  g_autofree char *root = g_build_filename (origin, MR_EXPORT_ROOT_FILE, NULL);
+  GBytes *contents = g_hash_table_lookup (files, MR_EXPORT_ROOT_FILE);
+  g_autoptr (MrProject) project = mr_project_new (home);
+  g_autoptr (MrXmlTree) document = NULL;
+  g_autoptr (GList) paths = g_list_sort (g_hash_table_get_keys (files), (GCompareFunc) strcmp);
+
+  if (contents == NULL)
+    return mr_fail_null (
+        error, MR_ERROR_NOT_FOUND,
+        _ ("“%s” is not an export: there is no “%s”. Name a folder that “millrace export” wrote."),
+        origin, root);
+  document = mr_xml_tree_parse (root, g_bytes_get_data (contents, NULL),
+                                g_bytes_get_size (contents), error);
+  if (!check_root (document, error))
+    return NULL;
+
+  for (int layouts = FALSE; layouts <= TRUE; layouts++)
+    for (GList *l = paths; l != NULL; l = l->next)
+      if (!read_object_file (project, origin, l->data, g_hash_table_lookup (files, l->data),
+                             layouts, error))
+        return NULL;
   return g_steal_pointer (&project);
+}
+
+char *
+mr_export_dup_home (const char *folder)
+{
+  g_autofree char *absolute = g_canonicalize_filename (folder, NULL);
+
+  return g_path_get_dirname (absolute);
+}
+
+MrProject *
+mr_project_from_export (const char *folder, GError **error)
+{
+  g_autoptr (GHashTable) files = mr_export_read_files (folder, error);
+  g_autofree char *home = mr_export_dup_home (folder);
+
+  return files != NULL ? mr_project_from_files (files, folder, home, error) : NULL;
 }
 
 /* What file systems that ignore case and accents' spelling make of @name. */
@@ -199,10 +300,7 @@ dup_file_name (const char *name, gboolean clashes)
 static GHashTable *
 render_kind (const MrProject *project, guint kind)
 {
-  const GPtrArray *objects =
-      mr_project_list (project, kind == LAYOUT            ? MR_OBJECT_MAPPING
-                                : kind == WORKFLOW_LAYOUT ? MR_OBJECT_WORKFLOW
-                                                          : kind);
+  const GPtrArray *objects = mr_project_list (project, get_object_kind (kind));
   GHashTable *files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   g_autoptr (GHashTable) clashes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
@@ -304,11 +402,15 @@ write_kind (const MrProject *project, guint kind, const char *export, MrExportCo
 static gboolean
 check_destination (const char *folder, GError **error)
 {
-  g_autofree char *root = g_build_filename (folder, ROOT_FILE, NULL);
+  g_autofree char *root = g_build_filename (folder, MR_EXPORT_ROOT_FILE, NULL);
   g_autoptr (GPtrArray) present = NULL;
 
   if (g_file_test (root, G_FILE_TEST_EXISTS))
-    return check_root_file (root, error);
+    {
+      g_autoptr (MrXmlTree) document = parse_file (root, error);
+
+      return check_root (document, error);
+    }
   present = list_files (folder, "", error);
   return present != NULL
          && (present->len == 0
@@ -328,7 +430,7 @@ mr_project_to_export (const MrProject *project, const char *folder, MrExportCoun
   /* The root file goes first, so that an export that was cut off can be repeated. */
   g_string_append_printf (root, "<millrace version=\"%d\"/>\n", MR_FORMAT_VERSION);
   if (!check_destination (folder, error)
-      || !write_file (folder, ROOT_FILE, root->str, &counts, error))
+      || !write_file (folder, MR_EXPORT_ROOT_FILE, root->str, &counts, error))
     return FALSE;
   for (guint kind = 0; kind <= WORKFLOW_LAYOUT; kind++)
     if (!write_kind (project, kind, folder, &counts, error))
@@ -341,7 +443,7 @@ mr_project_to_export (const MrProject *project, const char *folder, MrExportCoun
 gboolean
 mr_export_exists (const char *folder)
 {
-  g_autofree char *path = g_build_filename (folder, ROOT_FILE, NULL);
+  g_autofree char *path = g_build_filename (folder, MR_EXPORT_ROOT_FILE, NULL);
 
   return g_file_test (path, G_FILE_TEST_EXISTS);
 }
