@@ -94,14 +94,15 @@ void mr_log_subscription_free (MrLogSubscription *self);
 struct _MrLogDriver
 {
   gboolean is_complete; /* it holds every change, so a row that it inserts is surely new */
-  /* (nullable), untranslated: what to know of the triggers that stand in for it. */
-  const char *trigger_warning;
 
   /* Changes nothing. Returns: (transfer full); NULL without an error for what has no log of its
    * own, such as a view. @whole is for two-way replication, which takes whole old rows, and mark().
    */
   MrLogFacts *(*examine) (MrSession *session, const MrDatastore *table, gboolean whole,
                           GError **error);
+  /* Changes nothing. Returns: (transfer full): why the user cannot safely put triggers on @table in
+   * place of the log, as sentences that end with the remedy; else NULL without an error. */
+  char *(*find_trigger_obstacle) (MrSession *session, const MrDatastore *table, GError **error);
   /* Returns: (transfer full): a commented script for an administrator, after which the user of
    * @session can capture @tables (MrDatastore) with no right to change them. */
   char *(*write_set_up) (MrSession *session, const GPtrArray *tables, gboolean whole,
@@ -139,6 +140,9 @@ struct _MrLogDriver
   /* (nullable), where the source records its subscribers. Returns: (transfer full): each
    * MrLogSubscription, by label. */
   GPtrArray *(*list) (MrSession *session, GError **error);
+  /* (nullable), where it does not. Returns: (transfer full): the log, the backlog and the fate of
+   * one who has stored @position; NULL without an error if that is another server's. */
+  MrLogSubscription *(*measure) (MrSession *session, const char *position, GError **error);
   /* Outside a transaction: ends a subscription, if it exists. With the last goes all that install()
    * made. With NULL, ends them all. */
   gboolean (*leave) (MrSession *session, const char *subscriber, GError **error);

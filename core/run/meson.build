@@ -26,6 +26,7 @@ core_sources += files(
   'mr-loader.c',
   'mr-log-choice.c',
   'mr-log-outlook.c',
+  'mr-log-readers.c',
   'mr-log-registry.c',
   'mr-log-script.c',
   'mr-log-sink.c',

@@ -110,7 +110,8 @@ is_behind (Wait *self, const MrProject *project, GCancellable *cancellable)
     {
       const MrJournal *journal = journals->pdata[j];
 
-      for (guint i = 0; i < journal->subscribers->len; i++)
+      /* A stored position stays behind a log that holds nothing for its reader. */
+      for (guint i = 0; !journal->is_unrecorded && i < journal->subscribers->len; i++)
         {
           const MrSubscriber *each = journal->subscribers->pdata[i];
 

@@ -165,6 +165,41 @@ warn_once (Check *self, const MrMapping *mapping, const char *message)
   add_problem (self, mapping, MR_ERROR_REFUSED, message)->warning = TRUE;
 }
 
+/* @logged holds the feeds that the log serves. Returns: whether any other can have triggers. */
+static gboolean
+check_triggers (Check *self, const MrMapping *mapping, const MrPlan *plan, const MrPlace *place,
+                GHashTable *logged)
+{
+  gboolean any = FALSE;
+
+  for (guint i = 0; i < plan->feeds->len; i++)
+    {
+      const MrFeed *feed = plan->feeds->pdata[i];
+      g_autofree char *obstacle = NULL;
+      g_autofree char *message = NULL;
+      MrSession *session;
+
+      if (feed->place != place
+          || !mr_log_leaves_to_triggers (feed, g_hash_table_contains (logged, feed))
+          || mr_properties_get_boolean (feed->datastore->object.properties, "view")
+          || (session = mr_sessions_get (self->sessions, place, NULL)) == NULL)
+        continue;
+      obstacle = place->driver->log->find_trigger_obstacle (session, feed->datastore, NULL);
+      any |= obstacle == NULL;
+      if (obstacle == NULL)
+        continue;
+      message = g_strdup_printf (mr_log_demands_triggers (feed)
+                                     ? _ ("“%s” cannot be captured by triggers. %s")
+                                     : _ ("“%s” will be compared by query in each cycle. %s"),
+                                 feed->datastore->object.name, obstacle);
+      if (mr_log_demands_triggers (feed))
+        add_problem (self, mapping, MR_ERROR_REFUSED, message);
+      else
+        warn_once (self, mapping, message);
+    }
+  return any;
+}
+
 static void
 check_log (Check *self, const MrMapping *mapping, const MrPlan *plan, const MrPlace *place)
 {
@@ -174,23 +209,29 @@ check_log (Check *self, const MrMapping *mapping, const MrPlan *plan, const MrPl
   g_autofree char *message = NULL;
   GHashTableIter iter;
   MrLogFacts *each;
+  gboolean triggered;
 
   g_hash_table_iter_init (&iter, facts);
   while (obstacle == NULL && g_hash_table_iter_next (&iter, NULL, (gpointer *) &each))
     if (each->warning != NULL)
       warn_once (self, mapping, each->warning);
+  if (obstacle != NULL && demanded)
+    {
+      message = g_strdup_printf (_ ("“%s” cannot be captured from its log. %s"), place->connection,
+                                 obstacle);
+      add_problem (self, mapping, MR_ERROR_REFUSED, message);
+      return;
+    }
+  if (obstacle != NULL)
+    g_hash_table_remove_all (facts);
+  triggered = check_triggers (self, mapping, plan, place, facts);
   if (obstacle == NULL)
     return;
   message =
-      g_strdup_printf (demanded ? _ ("“%s” cannot be captured from its log. %s")
-                                : _ ("“%s” will be captured by triggers, not from its log. %s"),
+      g_strdup_printf (triggered ? _ ("“%s” will be captured by triggers, not from its log. %s")
+                                 : _ ("“%s” will not be captured from its log. %s"),
                        place->connection, obstacle);
-  if (demanded)
-    add_problem (self, mapping, MR_ERROR_REFUSED, message);
-  else
-    warn_once (self, mapping, message);
-  if (!demanded && place->driver->log->trigger_warning != NULL)
-    warn_once (self, mapping, _ (place->driver->log->trigger_warning));
+  warn_once (self, mapping, message);
 }
 
 /* Returns: whether any of them is an error. */

@@ -6,6 +6,7 @@
 #include "run/mr-group.h"
 #include "run/mr-load.h"
 #include "run/mr-log-choice.h"
+#include "run/mr-log-readers.h"
 #include "run/mr-log-registry.h"
 #include "run/mr-logs.h"
 #include "run/mr-queues.h"
@@ -49,6 +50,7 @@ read_journals (const MrProject *project, const MrLocation *source, const MrRunOp
     return NULL;
   g_ptr_array_set_free_func (journals, (GDestroyNotify) mr_journal_free);
   return mr_log_registry_read (source, journals, cancellable, error)
+                 && mr_log_readers_list (project, source, options, journals, cancellable, error)
                  && mr_relay_list (project, source->connection, options, journals, cancellable,
                                    error)
                  && mr_queues_list (project, source->connection, options, journals, cancellable,

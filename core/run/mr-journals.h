@@ -27,6 +27,9 @@ typedef struct
   /* It stands for a server's log. Then @table names what keeps that, @entries and the backlogs are
    * bytes, and there is no bound or lag. */
   gboolean is_log;
+  /* That server keeps no record of its readers, and no log for them. Their targets tell where they
+   * are, but not when they were seen, and there is nothing to stop. */
+  gboolean is_unrecorded;
   /* It is a target's journal of a queue or drop folder, and has no bound. A subscriber's @seen is
    * when the last event that it has read came. */
   gboolean is_queue;

@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-log.h"
+#include "run/mr-capture.h"
 #include "run/mr-two-way.h"
 
 GHashTable *
@@ -127,10 +128,57 @@ choose_for (MrLoad *load, const MrPlace *place, GError **error)
 }
 
 gboolean
+mr_log_demands_triggers (const MrFeed *feed)
+{
+  return feed->picked && !feed->module->needs_log && mr_capture_subscribes (feed);
+}
+
+gboolean
+mr_log_leaves_to_triggers (const MrFeed *feed, gboolean logged)
+{
+  return feed->place->driver->log != NULL && !feed->is_native
+         && (feed->module->needs_log ? !logged : mr_capture_subscribes (feed));
+}
+
+/* A source without details gets no triggers, and is compared by query, which sees cascades too. */
+static gboolean
+vet_triggers (MrLoad *load, const MrFeed *feed, GError **error)
+{
+  MrSourceFacts *source = g_hash_table_lookup (load->sources, feed->name);
+  g_autoptr (GError) failure = NULL;
+  g_autofree char *obstacle = NULL;
+  g_autofree char *before = NULL;
+  MrSession *session;
+
+  if (source == NULL || source->details == NULL
+      || !mr_log_leaves_to_triggers (feed, source->logged))
+    return TRUE;
+  if ((session = mr_sessions_get (load->sessions, feed->place, &failure)) != NULL)
+    obstacle = feed->place->driver->log->find_trigger_obstacle (session, feed->datastore, &failure);
+  if (failure != NULL)
+    return mr_fail (error, failure->code, "%s", failure->message);
+  if (obstacle == NULL)
+    return TRUE;
+  if (mr_log_demands_triggers (feed))
+    return mr_fail (
+        error, MR_ERROR_REFUSED, _ ("Mapping “%s”: “%s” cannot be captured by triggers. %s"),
+        mr_object_get_name (load->mappings->pdata[0]), feed->datastore->object.name, obstacle);
+  g_clear_pointer (&source->details, g_variant_unref);
+  if (source->cascades != NULL)
+    g_ptr_array_set_size (source->cascades, 0);
+  before = g_steal_pointer (&source->unlogged);
+  source->unlogged = before != NULL ? g_strjoin (" ", before, obstacle, NULL) : g_strdup (obstacle);
+  return TRUE;
+}
+
+gboolean
 mr_log_choose (MrLoad *load, GError **error)
 {
   for (guint i = 0; i < load->plan->places->len; i++)
     if (!choose_for (load, load->plan->places->pdata[i], error))
+      return FALSE;
+  for (guint i = 0; i < load->plan->feeds->len; i++)
+    if (!vet_triggers (load, load->plan->feeds->pdata[i], error))
       return FALSE;
   return TRUE;
 }
@@ -162,8 +210,5 @@ mr_log_tell_choice (const MrLoad *load)
         mr_sessions_notice (load->sessions,
                             _ ("%s: capturing “%s” with the module %s, not from its log. %s"), name,
                             feed->place->connection, feed->module->name, source->unlogged);
-      if (!source->logged && feed->place->driver->log->trigger_warning != NULL)
-        mr_sessions_notice (load->sessions, "%s: %s", name,
-                            _ (feed->place->driver->log->trigger_warning));
     }
 }

@@ -14,7 +14,13 @@ GHashTable *mr_log_facts_table_new (void);
 /* Whether a mapping that reads @place has picked the log itself. */
 gboolean mr_log_is_demanded (const MrPlan *plan, const MrPlace *place);
 
-/* Notes in the described sources of @load which are captured from a log. */
+/* Whether @feed, of an outline, gets triggers. @logged says whether the log serves it. */
+gboolean mr_log_leaves_to_triggers (const MrFeed *feed, gboolean logged);
+/* Whether its mapping has picked them itself. */
+gboolean mr_log_demands_triggers (const MrFeed *feed);
+
+/* Notes in the described sources of @load which are captured from a log, and which cannot
+ * have triggers either. */
 gboolean mr_log_choose (MrLoad *load, GError **error);
 /* Tells the user how each server is captured, where the mappings left that open. */
 void mr_log_tell_choice (const MrLoad *load);

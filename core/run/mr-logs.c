@@ -70,7 +70,7 @@ add_source (MrLogs *self, const MrPlace *place)
   source->place = place;
   source->feeds = g_ptr_array_new ();
   source->alone = TRUE;
-  source->name = g_strdup_printf ("log %u", self->sources->len + 1);
+  source->name = g_strdup_printf (MR_LOGS_POSITION, self->sources->len + 1);
   for (guint i = 0; i < feeds->len; i++)
     {
       MrFeed *feed = feeds->pdata[i];

@@ -6,6 +6,9 @@
 #include "run/mr-load.h"
 #include "run/mr-waker.h"
 
+/* The name under which a group stores its position in a log, by the number of that, from 1. */
+#define MR_LOGS_POSITION "log %u"
+
 typedef struct _MrLogs MrLogs;
 
 /* For a prepared @load that follows changes. Nothing is opened yet. */

@@ -1,10 +1,12 @@
 """Runners and servers are killed while orders are written, and nothing is lost, doubled or torn.
 
-MILLRACE_KILLS sets the kills of the runner in each pairing.
+MILLRACE_KILLS sets the kills of the runner in each pairing. MILLRACE_ALL_PAIRINGS=1 tries every
+source, target and capture module instead of a sample.
 """
 
 import concurrent.futures
 import contextlib
+import itertools
 import os
 import random
 import signal
@@ -19,7 +21,7 @@ from servers import MariaDB, Postgres
 KILLS = int(os.environ.get("MILLRACE_KILLS", 6))
 WRITERS = 2
 
-# The source, the target (None: SQLite), the capture module and the strategy.
+# The source and the target (None: SQLite), the capture module and the strategy.
 PAIRINGS = [
     (Postgres, None, "trigger", "realtime"),
     (Postgres, Postgres, "trigger", "micro"),
@@ -28,6 +30,13 @@ PAIRINGS = [
     (MariaDB, Postgres, "trigger", "realtime"),
     (Postgres, MariaDB, "trigger", "micro"),
 ]
+if os.environ.get("MILLRACE_ALL_PAIRINGS"):
+    WAYS = [("query", "mini"), *itertools.product(["trigger", "log"], ["micro", "realtime"])]
+    PAIRINGS = [
+        (source, target, *way)
+        for source, target, way in itertools.product([Postgres, MariaDB, None], [None, Postgres, MariaDB], WAYS)
+        if source or (target and way[0] != "log")
+    ]
 
 SHOP = """
 CREATE TABLE orders (id int PRIMARY KEY, customer int, items int, total int, version int);
@@ -52,7 +61,7 @@ def write_order(cursor, chance, writer, stop):
     """Adds, replaces or cancels an order. The first writer commits late, after the other has."""
     order = chance.randrange(100) * WRITERS + writer
     amounts = [chance.randrange(100) for _ in range(chance.randrange(5))]
-    cursor.execute("BEGIN")
+    cursor.execute("BEGIN IMMEDIATE" if isinstance(cursor, sqlite3.Cursor) else "BEGIN")
     cursor.execute(f"SELECT coalesce(sum(total), 0) FROM orders WHERE id = {order}")
     cursor.execute(f"INSERT INTO payment VALUES ({sum(amounts) - cursor.fetchone()[0]})")
     cursor.execute(f"DELETE FROM orders WHERE id = {order}")
@@ -63,6 +72,9 @@ def write_order(cursor, chance, writer, stop):
         cursor.execute("INSERT INTO line VALUES " + ", ".join(str((order, *line)) for line in enumerate(amounts)))
     stop.wait(chance.uniform(0, 0.08) if writer == 0 else 0.005)
     cursor.execute("COMMIT")
+    # SQLite has one writer, and no line in which others could wait.
+    if isinstance(cursor, sqlite3.Cursor):
+        stop.wait(0.1)
 
 
 class Kill(Capturing):
@@ -126,6 +138,8 @@ class Kill(Capturing):
     def survive(self, source, target, capture, strategy):
         self.capture, self.strategy = capture, strategy
         self.connect(source, target, SHOP)
+        if source is None:
+            self.source.execute("PRAGMA journal_mode = WAL")
         self.millrace("set", "shop.orders", "stamp", "version")
         for name, sql in QUERIES.items():
             self.follow(name, sql, group="sales")

@@ -2,13 +2,11 @@
 
 import contextlib
 import signal
-from collections import Counter
 from decimal import Decimal
 
-from harness import Case, main
+from harness import main
+from server_target import ServerTarget
 from servers import MariaDB, free_port
-
-RESYNC = "syncing in full"
 
 # The column, a value, and how Millrace prints it.
 TYPES = [
@@ -45,11 +43,8 @@ def setUpModule():
     MariaDB.instance = MariaDB(default_time_zone="+05:30", innodb_flush_log_at_trx_commit=2)
 
 
-class MariaCase(Case):
-    def setUp(self):
-        super().setUp()
-        self.server = MariaDB.shared()
-        self.dw = self.server.database()
+class MariaCase(ServerTarget):
+    server_class, quote = MariaDB, "`"
 
     def init_source(self, script):
         self.source = self.server.database()
@@ -156,28 +151,6 @@ class Source(MariaCase):
 
 
 class Target(MariaCase):
-    def setUp(self):
-        super().setUp()
-        self.queries = {}
-
-    def prepare(self, script):
-        self.init_shop(script)
-        self.millrace("connect", "dw", self.dw.url)
-
-    def follow(self, name, sql, *options):
-        self.map(name, sql, *options)
-        self.millrace("set", name, "strategy", "micro")
-        self.queries[name] = sql
-
-    def sync(self, script="", *options, resync=False):
-        self.execute("shop.db", script)
-        result = self.millrace("run", "--all", *options)
-        self.assertEqual(RESYNC in result.stderr, resync, result.stderr)
-        for name, sql in self.queries.items():
-            expected = self.query("shop.db", sql.replace("shop.", ""))
-            found = self.dw.query(f"SELECT * FROM `{name}`")
-            self.assertEqual(Counter(row[: len(expected[0])] for row in found), Counter(expected), name)
-
     def test_text_keys_and_odd_names(self):
         long = "x" * 5000
         self.prepare('CREATE TABLE t ("it\'s" TEXT NOT NULL PRIMARY KEY, "6"" `pipe` :x" INTEGER)')
@@ -310,6 +283,43 @@ class Target(MariaCase):
         self.source.execute("DELETE FROM t")
         self.assertEqual(self.load("copy"), (0, 0, 0))
         self.assertEqual(self.load("onward"), (0, 0, 0))
+
+    def test_a_load_that_loses_a_deadlock_starts_again(self):
+        self.prepare("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 1), (2, 2)")
+        for name in "first", "second":
+            self.follow(name, "SELECT id, v FROM shop.t")
+            self.millrace("set", name, "group", "both")
+        self.sync()
+        self.execute("shop.db", "UPDATE t SET v = v + 10")
+        self.dw.execute("CREATE TABLE ballast (n int PRIMARY KEY)")
+        status = lambda name: int(self.dw.query(f"SHOW GLOBAL STATUS LIKE 'Innodb_{name}'")[0][1])
+        deadlocks = status("deadlocks")
+        with contextlib.closing(self.dw.connect()) as rival:
+            cursor = rival.cursor()
+            # The server gives up the transaction that has written less.
+            cursor.execute("BEGIN")
+            cursor.execute("INSERT INTO ballast SELECT seq FROM seq_1_to_2000")
+            cursor.execute("SELECT * FROM second FOR UPDATE")
+            runner = self.start("run", "both")
+            self.wait_until(lambda: status("row_lock_current_waits") or self.assertIsNone(runner.poll()))
+            cursor.execute("SELECT v FROM first ORDER BY id FOR UPDATE")
+            self.assertEqual(cursor.fetchall(), ((1,), (2,)))
+            cursor.execute("COMMIT")
+        said = runner.communicate()[1]
+        self.assertEqual((runner.returncode, status("deadlocks")), (0, deadlocks + 1), said)
+        self.assertIn("Starting the cycle again", said)
+        self.assertEqual(self.dw.query("SELECT a.v, b.v FROM first a JOIN second b USING (id) ORDER BY id"), [(11, 11), (12, 12)])
+        self.sync("DELETE FROM t WHERE id = 1")
+
+    def test_a_target_can_be_written_after_its_loader_is_dropped(self):
+        self.prepare("CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (1)")
+        self.dw.execute("CREATE USER loader; GRANT ALL ON *.* TO loader WITH GRANT OPTION")
+        self.millrace("connect", "dw", self.dw.url.replace("root", "loader"))
+        self.follow("copy", "SELECT id FROM shop.t")
+        self.sync()
+        self.dw.execute("DROP USER loader; INSERT INTO copy VALUES (2)")
+        self.millrace("connect", "dw", self.dw.url)
+        self.sync(resync=True)
 
     def test_a_batch_removes_rows_of_nulls_from_a_bag(self):
         self.prepare("CREATE TABLE t (d DECIMAL(4,1), s TEXT); INSERT INTO t VALUES (NULL, NULL), (NULL, NULL), (1.5, 'a')")

@@ -430,6 +430,27 @@ class Log(EitherWay, Source):
         self.change("ALTER TABLE a_part ADD FOREIGN KEY (item) REFERENCES item (id) ON DELETE CASCADE")
         self.fails(*both, saying="Foreign keys cascade into its source")
 
+    def test_readers_are_listed_from_their_targets(self):
+        self.begin(a="SELECT id, n FROM shop.item", b="SELECT n FROM shop.item")
+        listed = lambda: [(j["table"], j["subscriber"][0], j["status"], j["backlog"]) for j in self.json("journals")]
+        end = lambda: self.shop.query("SHOW MASTER STATUS")[0][:2]
+        self.step("UPDATE item SET n = 5")
+        before, (_, start) = listed(), end()
+        self.change("UPDATE item SET n = 6")
+        written = end()[1] - start
+        self.assertEqual(listed(), [("binlog", name, "active", row[3] + written) for name, row in zip("ab", before)])
+        self.sync("a")
+        self.change("FLUSH BINARY LOGS")
+
+        def purge():
+            self.change(f"PURGE BINARY LOGS TO '{end()[0]}'")
+            return len(self.shop.query("SHOW BINARY LOGS")) == 1
+
+        self.wait_until(purge)
+        self.assertEqual(listed()[1], ("binlog", "b", "dropped", None))
+        self.sync("b", resync="purged")
+        self.assertEqual(listed()[1][2], "active")
+
     def test_rights_and_settings(self):
         self.begin(FAMILY + ITEMS, line="SELECT * FROM shop.line")
         self.change(f"CREATE USER reader; GRANT SELECT ON {self.shop.name}.* TO reader")
@@ -440,7 +461,7 @@ class Log(EitherWay, Source):
         self.assertIn("SET GLOBAL binlog_format = 'ROW';", said)
         self.millrace("set", "line", "capture", "")
         checked = self.millrace("check")
-        self.assertIn("before that user is dropped", checked.stdout + checked.stderr)
+        self.assertIn("“shop.line” will be compared by query", checked.stdout + checked.stderr)
         self.millrace("set", "line", "capture", "log")
         self.change(grant + "SET GLOBAL binlog_format = 'ROW'")
         self.millrace("run", "line")
@@ -507,21 +528,54 @@ class Triggers(EitherWay, Source):
         self.assertEqual(runner.wait(), 0)
         self.step("DELETE FROM item WHERE id = 1")
 
+    def test_writes_go_on_after_the_user_is_dropped(self):
+        self.shop = Server.shared().database("my_shop")
+        self.change(
+            f"{FAMILY} CREATE USER etl; GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, TRIGGER ON my_shop.* TO etl;"
+            "SET GLOBAL log_bin_trust_function_creators = ON; INSERT INTO region VALUES (1, 'a', 1), (2, 'b', 2);"
+            "INSERT INTO invoice VALUES (1, 1, 1), (2, 1, 1)"
+        )
+        self.addCleanup(self.change, "SET GLOBAL log_bin_trust_function_creators = OFF")
+        self.init(shop=self.shop.url.replace("root", "etl"))
+        self.follow("invoice", "SELECT region, no FROM shop.invoice")
+        said = self.millrace("run", "invoice").stderr
+        self.assertIn("with the module query", said)
+        self.change("DELETE FROM region WHERE id = 2")
+        self.sync()
+        self.millrace("set", "invoice", "capture", "trigger")
+        self.fails("run", "invoice", saying="cannot be captured by triggers")
+        self.millrace("check", status=1)
+        self.assertEqual(self.objects()[1], [])
+
+        self.change(said.split("An administrator can run: ")[1].splitlines()[0])
+        self.millrace("check")
+        self.sync(resync=".")
+        self.assertEqual(len(self.objects()[1]), 6)
+        self.change("DROP USER etl")
+        self.millrace("connect", "shop", self.shop.url)
+        self.change("INSERT INTO invoice VALUES (1, 2, 1), (1, 3, 1); UPDATE region SET id = 5; DELETE FROM invoice WHERE no = 1")
+        self.assertEqual(self.shop.query("SELECT count(*) FROM mr_journal_invoice WHERE mr_window = 0"), [(3,)])
+        self.millrace("run", "invoice")
+        self.assert_current()
+
     def test_no_trigger_is_made_that_could_not_write(self):
         other = Server.shared().database()
         other.execute(ITEMS)
+        role = f"millrace_{other.name}"
         self.change(
             f"{ITEMS} CREATE USER maker; GRANT ALL ON {self.shop.name}.* TO maker; GRANT SUPER ON *.* TO maker;"
-            f"GRANT SELECT, CREATE, DROP, TRIGGER ON {other.name}.* TO maker"
+            f"GRANT ALL ON {other.name}.* TO maker; CREATE ROLE {role}; GRANT {role} TO maker;"
+            f"GRANT SELECT, UPDATE, TRIGGER ON {other.name}.* TO {role}"
         )
         self.init(shop=self.shop.url.replace("root", "maker"))
         self.millrace("reverse", "shop", f"{other.name}.item")
         self.follow("far", f"SELECT id, n FROM shop.{other.name}.item")
         self.millrace("set", "far", "capture", "trigger")
-        self.fails("run", "far", saying="INSERT command denied")
-        other.execute(f"DELETE FROM item WHERE id = 1; GRANT ALL ON {other.name}.* TO maker")
+        self.fails("run", "far", saying=f"GRANT SELECT, INSERT, UPDATE, TRIGGER ON `{other.name}`.* TO `{role}`;")
+        other.execute(f"DELETE FROM item WHERE id = 1; GRANT INSERT ON {other.name}.* TO {role}")
         self.sync()
         self.step(f"UPDATE {other.name}.item SET n = 0")
+        other.execute("DROP USER maker; DELETE FROM item")
 
     def test_tables_that_triggers_cannot_serve(self):
         self.begin(

@@ -251,6 +251,32 @@ class Choice(LogFollowing):
         self.millrace("journals", "--stop", "shop")
         self.assertEqual(self.shop.query(FOOTPRINT), [])
 
+    def test_partitions_of_other_owners_can_still_lose_their_key(self):
+        user = f"keeper_{self.shop.name}"
+        self.begin(
+            f"""CREATE ROLE {user} LOGIN REPLICATION; ALTER DATABASE {self.shop.name} OWNER TO {user};
+                SET ROLE {user}; CREATE TABLE sale (id int PRIMARY KEY, n int) PARTITION BY RANGE (id); RESET ROLE;
+                CREATE TABLE low PARTITION OF sale FOR VALUES FROM (0) TO (10); INSERT INTO sale VALUES (1, 1), (2, 2)""",
+            self.shop.url.replace("postgres@", f"{user}@"),
+        )
+        lose_key = "BEGIN; ALTER TABLE sale DROP CONSTRAINT sale_pkey; UPDATE sale SET n = 0; DELETE FROM sale; ROLLBACK"
+        self.follow("sales", "SELECT id, n FROM shop.sale")
+        said = self.millrace("check")
+        for advice in "ALTER TABLE public.low REPLICA IDENTITY FULL;", "“shop.sale” will be compared by query":
+            self.assertIn(advice, said.stdout + said.stderr)
+        self.assertIn("with the module query", self.sync().stderr)
+        self.assertEqual(self.shop.query(FOOTPRINT), [])
+        self.step(lose_key, "DELETE FROM sale WHERE id = 1")
+
+        self.shop.execute(f"ALTER TABLE low OWNER TO {user}")
+        self.assertIn("capturing “shop” from its log", self.sync(resync=".").stderr)
+        self.step("UPDATE sale SET n = 3")
+        self.shop.execute("CREATE TABLE high PARTITION OF sale FOR VALUES FROM (10) TO (20); INSERT INTO sale VALUES (11, 1)")
+        self.shop.execute(lose_key)
+        self.sync(resync=".")
+        self.step(lose_key, "UPDATE sale SET n = 4")
+        self.assertEqual(self.shop.query(FOOTPRINT), [])
+
     def test_an_administrator_sets_it_up_for_a_user_with_few_rights(self):
         user = f"reader_{self.shop.name}"
         self.begin(

@@ -2,12 +2,10 @@
 
 import contextlib
 import hashlib
-from collections import Counter
 
-from harness import Case, main
+from harness import main
+from server_target import ServerTarget
 from servers import Postgres
-
-RESYNC = "syncing in full"
 
 
 def noise(length, seed):
@@ -15,29 +13,8 @@ def noise(length, seed):
     return "".join(hashlib.sha256(f"{seed} {n}".encode()).hexdigest() for n in range(length // 64))
 
 
-class PostgresTarget(Case):
-    def setUp(self):
-        super().setUp()
-        self.dw = Postgres.shared().database()
-        self.queries = {}
-
-    def prepare(self, script):
-        self.init_shop(script)
-        self.millrace("connect", "dw", self.dw.url)
-
-    def follow(self, name, sql, *options):
-        self.map(name, sql, *options)
-        self.millrace("set", name, "strategy", "micro")
-        self.queries[name] = sql
-
-    def sync(self, script="", *options, resync=False):
-        self.execute("shop.db", script)
-        result = self.millrace("run", "--all", *options)
-        self.assertEqual(RESYNC in result.stderr, resync, result.stderr)
-        for name, sql in self.queries.items():
-            expected = self.query("shop.db", sql.replace("shop.", ""))
-            found = self.dw.query(f'SELECT * FROM "{name}"')
-            self.assertEqual(Counter(row[: len(expected[0])] for row in found), Counter(expected))
+class PostgresTarget(ServerTarget):
+    server_class = Postgres
 
     def test_values_too_long_for_an_index(self):
         long = [noise(6400, n) for n in range(3)]

@@ -28,7 +28,7 @@ aim_button (GtkWidget *button, const MrJournal *journal, const MrSubscriber *sub
                                     subscriber != NULL ? subscriber->label : "", journal->is_log);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (button), "journals.stop");
   /* Events cannot be read a second time, so only their retention removes them. */
-  gtk_widget_set_visible (button, !journal->is_queue);
+  gtk_widget_set_visible (button, !journal->is_queue && !journal->is_unrecorded);
 }
 
 static char *
@@ -42,6 +42,10 @@ describe_subscriber (const MrJournal *journal, const MrSubscriber *subscriber)
   if (journal->is_queue)
     return subscriber->backlog == 0 ? g_strdup (_ ("Has loaded all that are kept"))
                                     : g_strdup_printf (_ ("Backlog %s · lag %s"), backlog, lag);
+  if (journal->is_unrecorded)
+    return subscriber->dropped
+               ? g_strdup (_ ("Its part of the log is gone, so its next run is a full sync"))
+               : g_strdup_printf (_ ("%s of log behind"), backlog);
   if (subscriber->dropped)
     return g_strdup_printf (_ ("Dropped, so its next run is a full sync · last heard at %s"), seen);
   if (journal->is_log)
@@ -87,6 +91,9 @@ describe_size (const MrJournal *journal)
   if (journal->is_queue)
     return g_markup_printf_escaped (_ ("%s waiting in the source · %s kept in the target"), waiting,
                                     entries);
+  if (journal->is_unrecorded)
+    return g_markup_printf_escaped (
+        _ ("Its readers still need %s, which the server purges by its own rules"), entries);
   if (journal->is_log)
     return g_markup_printf_escaped (_ ("The slot %s makes the server keep %s of its log"),
                                     journal->table, entries);

@@ -7,6 +7,7 @@ core_sources += files(
   'mr-mariadb-error.c',
   'mr-mariadb-form.c',
   'mr-mariadb-reader.c',
+  'mr-mariadb-role.c',
   'mr-mariadb-source.c',
   'mr-mariadb-statement.c',
   'mr-mariadb-syntax.c',

@@ -2,7 +2,7 @@
  * nothing. So one that is not needed is skipped, and one that is needed runs only while no row of a
  * user's table has changed. After that an index can wait for the commit, and the rest is refused.
  */
-#include "drivers/mariadb/mr-mariadb-session.h"
+#include "drivers/mariadb/mr-mariadb-role.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-sql-scan.h"
 
@@ -10,6 +10,7 @@
 #define TABLE "(" NAME "(?:\\." NAME ")?)"
 #define SHOWN_LENGTH 60
 #define UNLOADED "mr_unloaded"
+#define REPLACING "CREATE OR REPLACE "
 
 typedef enum
 {
@@ -141,6 +142,35 @@ define_between (MrMariadb *self, const char *statement, GError **error)
   return FALSE;
 }
 
+static gboolean
+define_each (MrMariadb *self, const char *sql, GError **error)
+{
+  g_auto (GStrv) statements = mr_sql_split (sql, MR_SQL_MARIADB);
+
+  for (guint i = 0; statements[i] != NULL; i++)
+    if (!define_between (self, statements[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+/* An application may come to write a target, as after a migration, so the watch runs as the role
+ * too. Without one, or in another database than the record that it writes, it runs as the user. */
+static gboolean
+define_watch (MrMariadb *self, const char *statement, const char *name, GError **error)
+{
+  g_autoptr (MrMariadbRole) role = mr_mariadb_find_role (self, NULL, error);
+  g_autofree char *sql = NULL;
+  gboolean done;
+
+  if (role == NULL)
+    return FALSE;
+  if (role->obstacle != NULL || strchr (name, '.') != NULL)
+    return define_between (self, statement, error);
+  sql = g_strconcat (REPLACING "DEFINER = ", role->name, " ", statement + strlen (REPLACING), NULL);
+  done = define_each (self, role->enter, error) && define_between (self, sql, error);
+  return mr_mariadb_run (self, done ? error : NULL, "%s", role->leave) && done;
+}
+
 /* A new table is there for all to see before its rows are, and stays if the process is killed. So
  * it is on a list, from the commit that its creation brings about until that of its first load. */
 static gboolean
@@ -215,6 +245,7 @@ gboolean
 mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
 {
   g_auto (GStrv) table = match (FORM_TABLE, statement);
+  g_auto (GStrv) watch = match (FORM_WATCH, statement);
   gboolean is_users = table != NULL && !g_str_has_prefix (table[1] + (table[1][0] == '"'), "mr_");
 
   if (!self->writing)
@@ -240,6 +271,8 @@ mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
                          "does on MariaDB. Move it to a set-up step, before any row is written."),
                       start, self->session.location->connection);
     }
+  if (watch != NULL)
+    return define_watch (self, statement, watch[1], error);
   if ((is_users && !self->loaded && !note_unloaded (self, table[1], error))
       || !(self->loaded ? define_beside : define_between) (self, statement, error))
     return FALSE;

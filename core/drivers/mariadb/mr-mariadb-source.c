@@ -1,6 +1,7 @@
 #include "drivers/mariadb/mr-mariadb-source.h"
 
 #include "base/mr-names.h"
+#include "drivers/mariadb/mr-mariadb-role.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-resource.h"
 
@@ -231,10 +232,11 @@ describe_details (MrMariadb *self, const MrDatastore *table, const GPtrArray *id
   g_autofree char *prefix =
       g_strconcat (schema != NULL ? quoted : "", schema != NULL ? "." : "", NULL);
   g_autofree char *suffix = name_suffix (self, schema, name);
+  g_autoptr (MrMariadbRole) role = NULL;
   GVariantBuilder others, copies;
   GVariantDict details;
 
-  if (unique == NULL)
+  if (unique == NULL || (role = mr_mariadb_find_role (self, schema, error)) == NULL)
     return NULL;
   g_variant_builder_init (&others, G_VARIANT_TYPE ("aa{sv}"));
   for (guint i = 0; unique[i] != NULL; i++)
@@ -250,6 +252,9 @@ describe_details (MrMariadb *self, const MrDatastore *table, const GPtrArray *id
   g_variant_dict_insert_value (&details, "key", g_variant_builder_end (&copies));
   g_variant_dict_insert (&details, "name", "s", name);
   g_variant_dict_insert (&details, "prefix", "s", prefix);
+  g_variant_dict_insert (&details, "role", "s", role->name);
+  g_variant_dict_insert (&details, "enter_role", "s", role->enter);
+  g_variant_dict_insert (&details, "leave_role", "s", role->leave);
   g_variant_dict_insert (&details, "suffix", "s", suffix);
   g_variant_dict_insert_value (&details, "unique", g_variant_builder_end (&others));
   if (schema != NULL)

@@ -10,8 +10,8 @@ quote_name (const char *name)
   return mr_dialect_quote_name (mr_dialect_postgresql (), name);
 }
 
-static char *
-quote_text (const char *text)
+char *
+mr_postgresql_quote_text (const char *text)
 {
   return mr_dialect_quote_text (mr_dialect_postgresql (), text);
 }
@@ -120,7 +120,7 @@ static void
 append_type (GString *sql, const char *kind, const char *type, const char *definition)
 {
   g_autofree char *name = g_strndup (type, strlen (type) - (g_str_has_suffix (type, "[]") ? 2 : 0));
-  g_autofree char *literal = quote_text (name);
+  g_autofree char *literal = mr_postgresql_quote_text (name);
   g_autofree char *schema = NULL;
   g_autofree char *unqualified = mr_resource_split (name, &schema);
   g_autofree char *body =
@@ -188,8 +188,8 @@ mr_postgresql_create_table (const MrDatastore *table, MrTableRole role)
 static char *
 format_unindexed (const char *table, const char *index)
 {
-  g_autofree char *table_text = quote_text (table);
-  g_autofree char *index_text = quote_text (index);
+  g_autofree char *table_text = mr_postgresql_quote_text (table);
+  g_autofree char *index_text = mr_postgresql_quote_text (index);
 
   return g_strdup_printf ("NOT EXISTS (SELECT FROM pg_index JOIN pg_class c ON c.oid = indexrelid\n"
                           "    WHERE indrelid = %s::regclass AND relname = %s)",
@@ -211,7 +211,7 @@ char *
 mr_postgresql_create_key (const MrDatastore *table, MrTableRole role)
 {
   g_autofree char *name = mr_postgresql_table_name (mr_datastore_get_resource (table), role);
-  g_autofree char *literal = quote_text (name);
+  g_autofree char *literal = mr_postgresql_quote_text (name);
   g_autofree char *index = mr_postgresql_name_after (MR_POSTGRESQL_KEY_PREFIX, table, role);
   g_autofree char *quoted = quote_name (index);
   g_auto (GStrv) key = mr_datastore_dup_key (table);
@@ -227,7 +227,7 @@ mr_postgresql_create_key (const MrDatastore *table, MrTableRole role)
     return unless_indexed (name, index, unique);
   for (guint i = 0; key[i] != NULL; i++)
     {
-      g_autofree char *text = quote_text (key[i]);
+      g_autofree char *text = mr_postgresql_quote_text (key[i]);
 
       g_string_append_printf (texts, "%s%s", i > 0 ? ", " : "", text);
     }
@@ -276,8 +276,8 @@ mr_postgresql_mark (const MrDatastore *table)
   g_autofree char *unqualified = mr_resource_split (resource, &schema);
   g_autofree char *joined = mr_resource_join (schema, mark);
   g_autofree char *quoted = mr_postgresql_table_name (joined, MR_TABLE_USER);
-  g_autofree char *name_text = quote_text (name);
-  g_autofree char *mark_text = quote_text (mark);
+  g_autofree char *name_text = mr_postgresql_quote_text (name);
+  g_autofree char *mark_text = mr_postgresql_quote_text (mark);
   g_autofree char *body = g_strdup_printf ("IF NOT EXISTS (SELECT FROM pg_statistic_ext WHERE "
                                            "stxrelid = %s::regclass AND stxname = %s) THEN\n"
                                            "  CREATE STATISTICS %s ON (0) FROM %s;\nEND IF;",

@@ -26,6 +26,8 @@ typedef struct
   gboolean bytewise, collated; /* it has the collation "C"; it has any but the default */
 } MrPostgresqlNative;
 
+char *mr_postgresql_quote_text (const char *text);
+
 /* Returns: (nullable): how @column of @table (nullable) is stored: as its native type says, or else
  * as create_table() would have it. */
 MrPostgresqlNative *mr_postgresql_native_new (const MrDatastore *table, const MrColumn *column);

@@ -468,6 +468,7 @@ log_mark (MrSession *session, const char *origin, GError **error)
 const MrLogDriver mr_postgresql_log_driver = {
   .is_complete = TRUE,
   .examine = mr_postgresql_examine_log,
+  .find_trigger_obstacle = mr_postgresql_find_trigger_obstacle,
   .write_set_up = mr_postgresql_write_log_set_up,
   .open = log_open,
   .close = log_close,

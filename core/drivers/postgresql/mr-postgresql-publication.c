@@ -119,7 +119,8 @@ enum
   " ORDER BY i.indisreplident DESC, i.indisprimary DESC, i.indexrelid LIMIT 1"
 
 /* A partition that is added later is published with its parent, and gets no replica identity but
- * from a primary key. So without one, the partitions are published one by one. */
+ * from a primary key. So without one, or without the guard for when it is dropped, the
+ * partitions are published one by one. */
 static const char survey_parts[] =
     "WITH key AS (" KEY_OF_TABLE ")"
     " SELECT c.oid, format('%I.%I', n.nspname, c.relname), quote_ident(n.nspname), c.relkind,"
@@ -128,12 +129,13 @@ static const char survey_parts[] =
     " c.oid = $1::regclass AND row_security_active(c.oid), pg_has_role(c.relowner, 'USAGE'),"
     " c.relreplident,"
     " c.relkind = 'r' AND c.relreplident <> 'f' AND ($2::boolean"
-    " OR ($3::boolean AND pg_has_role(c.relowner, 'USAGE')) OR NOT EXISTS ("
+    " OR $3::boolean OR NOT EXISTS ("
     "  SELECT FROM key, pg_index i WHERE i.indrelid = c.oid AND i.indimmediate AND i.indisvalid"
     "  AND CASE c.relreplident WHEN 'd' THEN i.indisprimary ELSE i.indisreplident END"
     "  AND key.names <@ ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid"
     "   AND attnum = ANY (i.indkey[0:i.indnkeyatts - 1])))),"
-    " CASE WHEN (SELECT indisprimary FROM key) THEN c.oid = $1::regclass ELSE c.relkind = 'r' END"
+    " CASE WHEN (SELECT indisprimary FROM key) AND NOT $3::boolean THEN c.oid = $1::regclass"
+    "  ELSE c.relkind = 'r' END"
     "  AND NOT EXISTS (SELECT FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid"
     "   WHERE r.prrelid = c.oid AND p.pubname = '" PUBLICATION "')"
     " FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
@@ -156,7 +158,7 @@ list_parts (MrSession *session, const MrDatastore *table, gboolean whole, gboole
 
 /* Only a superuser can make the guard. Without it, the whole row must be a published table's
  * replica identity, or the server would refuse the application's updates once the key is dropped.
- */
+ * So a table that cannot be given that is not published. */
 static gboolean
 is_unguarded (const PGresult *server)
 {
@@ -334,6 +336,25 @@ mr_postgresql_examine_log (MrSession *session, const MrDatastore *table, gboolea
   examine_server (server, whole, facts);
   examine_parts (server, parts, &facts->obstacle);
   return g_steal_pointer (&facts);
+}
+
+/* A part of the table that the user does not own. */
+static const char survey_triggers[] =
+    "WITH RECURSIVE tree (id) AS (SELECT to_regclass($1)::oid"
+    "  UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = id)"
+    " SELECT format('GRANT %s TO %I;', relowner::regrole, current_user), oid::regclass::text"
+    " FROM tree JOIN pg_class ON oid = id WHERE NOT pg_has_role(relowner, 'USAGE') LIMIT 1";
+
+char *
+mr_postgresql_find_trigger_obstacle (MrSession *session, const MrDatastore *table, GError **error)
+{
+  g_autofree char *name = mr_postgresql_dup_table_name (table);
+  g_autoptr (PGresult) lacking = mr_postgresql_ask (session, error, survey_triggers, name, NULL);
+
+  if (lacking == NULL || PQntuples (lacking) == 0)
+    return NULL;
+  return g_strdup_printf (_ ("Only the owner of %s can put triggers on it. The user needs: %s"),
+                          PQgetvalue (lacking, 0, 1), PQgetvalue (lacking, 0, 0));
 }
 
 char *

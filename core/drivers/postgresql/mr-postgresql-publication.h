@@ -11,6 +11,8 @@
 
 MrLogFacts *mr_postgresql_examine_log (MrSession *session, const MrDatastore *table, gboolean whole,
                                        GError **error);
+char *mr_postgresql_find_trigger_obstacle (MrSession *session, const MrDatastore *table,
+                                           GError **error);
 char *mr_postgresql_write_log_set_up (MrSession *session, const GPtrArray *tables, gboolean whole,
                                       GError **error);
 

@@ -1,5 +1,6 @@
 #include "drivers/postgresql/mr-postgresql-survey.h"
 
+#include "drivers/postgresql/mr-postgresql-ddl.h"
 #include "drivers/postgresql/mr-postgresql-publication.h"
 #include "drivers/postgresql/mr-postgresql-value.h"
 
@@ -50,28 +51,22 @@ static const char survey[] =
     " LEFT JOIN pg_replication_slots r ON r.slot_name = " MR_POSTGRESQL_SLOT
     " AND r.restart_lsn IS NOT NULL";
 
-static char *
-quote (const char *text)
-{
-  return mr_dialect_quote_text (mr_dialect_postgresql (), text);
-}
-
 char *
 mr_postgresql_survey_write (const MrLogRequest *request)
 {
   g_autoptr (GString) wanted = g_string_new (NULL);
-  g_autofree char *subscriber = quote (request->subscriber);
+  g_autofree char *subscriber = mr_postgresql_quote_text (request->subscriber);
 
   for (guint t = 0; t < request->n_tables; t++)
     {
       const GPtrArray *columns = request->tables[t].columns;
       g_autofree char *name = mr_postgresql_dup_table_name (request->tables[t].datastore);
-      g_autofree char *table = quote (name);
+      g_autofree char *table = mr_postgresql_quote_text (name);
 
       for (guint i = 0; i < columns->len; i++)
         {
           const MrColumn *column = columns->pdata[i];
-          g_autofree char *title = quote (column->name);
+          g_autofree char *title = mr_postgresql_quote_text (column->name);
 
           g_string_append_printf (wanted, "%s(%u, %s, %s, %u)", wanted->len > 0 ? ", " : "", t,
                                   table, title, column->type.kind);

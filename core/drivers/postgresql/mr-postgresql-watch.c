@@ -3,12 +3,6 @@
 
 #define SETTING "millrace.loading"
 
-static char *
-quote_text (const char *text)
-{
-  return mr_dialect_quote_text (mr_dialect_postgresql (), text);
-}
-
 /* Columns are compared as JSON, so that none depends on the trigger, and so that the writer's
  * statement still works when one has been dropped. */
 static char *
@@ -18,7 +12,8 @@ write_body (const MrDatastore *table, const char *group)
 
   for (guint i = 0; i < table->columns->len; i++)
     {
-      g_autofree char *name = quote_text (mr_column_get_name (table->columns->pdata[i]));
+      g_autofree char *name =
+          mr_postgresql_quote_text (mr_column_get_name (table->columns->pdata[i]));
 
       g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", name);
     }
@@ -40,7 +35,7 @@ mr_postgresql_watch (const MrDatastore *table, const char *name, const char *gro
   g_autofree char *watched =
       mr_postgresql_table_name (mr_datastore_get_resource (table), MR_TABLE_USER);
   g_autofree char *body = write_body (table, group);
-  g_autofree char *literal = quote_text (body);
+  g_autofree char *literal = mr_postgresql_quote_text (body);
   g_autofree char *action =
       g_strdup_printf ("WHEN (current_setting('" SETTING
                        "', true) IS DISTINCT FROM '%s') EXECUTE FUNCTION millrace.%s()",
@@ -67,7 +62,7 @@ mr_postgresql_is_unwatched (const MrDatastore *table, const char *name)
 {
   g_autofree char *watched =
       mr_postgresql_table_name (mr_datastore_get_resource (table), MR_TABLE_USER);
-  g_autofree char *literal = quote_text (watched);
+  g_autofree char *literal = mr_postgresql_quote_text (watched);
 
   return g_strdup_printf ("SELECT 1 FROM pg_trigger WHERE tgrelid = to_regclass(%s)\n"
                           "  AND tgname IN ('%s_rows', '%s_all') AND tgenabled IN ('O', 'A')\n"

@@ -19,6 +19,7 @@
     details = source.details or {
       name = source.resource, suffix = source.resource, prefix = "", unique = {},
       key = { list(key, "$name $type") },
+      role = '"millrace_DATABASE"', enter_role = "DO 0", leave_role = "DO 0",
     }
     name = literal(source.resource)
     schema = details.schema and literal(details.schema) or "DATABASE()"
@@ -80,10 +81,12 @@
         .. "  SET lock_wait_timeout = mr_wait;\n  START TRANSACTION;\nEND"
     end
 
+    -- They run as a role, since a definer that was dropped would fail every write.
     drops, creations = {}, {}
     for i, trigger in ipairs(triggers) do
       drops[i] = "DROP TRIGGER IF EXISTS " .. trigger.name
-      creations[i] = "CREATE TRIGGER " .. trigger.name .. " " .. trigger.definition
+      creations[i] = "CREATE DEFINER = " .. details.role .. " TRIGGER " .. trigger.name .. " "
+        .. trigger.definition
     end
 
     -- It changes when the table is altered, or a trigger is lost or made anew.
@@ -194,9 +197,11 @@
       UPDATE mr_subscriber SET reached = NULL WHERE source = <%= name %>;
       <%= when_idle(drops) %>;
       CREATE OR REPLACE TABLE <%= define %>;
-      -- Triggers that lacked the right to this would refuse every write.
+      -- No trigger is made for a journal that this user could not keep.
       INSERT INTO <%= journal %> (mr_kind) SELECT 0 FROM DUAL WHERE false;
+      <%= details.enter_role %>;
       <%= when_idle(creations) %>;
+      <%= details.leave_role %>;
       <%= open_window %>(1, 0, <%= token %>);
       -- The table's time counts whole seconds, so the next alteration must fall in a later one.
       DO SLEEP((

@@ -14,7 +14,7 @@
 #define N_SERVER_CASES 1
 #else
 #define N_CASES 400
-#define N_SERVER_CASES 5
+#define N_SERVER_CASES 4
 #endif
 #define MAX_FAILURES 5
 
@@ -29,6 +29,11 @@ static const MrPairing pairings[] = {
   { "mariadb", "mariadb", "log" },
   { "mariadb", "postgresql", "trigger" },
   { "postgresql", "mariadb", "log" },
+  { "postgresql", "sqlite", "log" },
+  { "postgresql", "mariadb", "trigger" },
+  { "mariadb", "sqlite", "trigger" },
+  { "mariadb", "postgresql", "log" },
+  { "mariadb", "mariadb", "trigger" },
 };
 
 static guint

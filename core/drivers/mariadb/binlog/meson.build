@@ -1,4 +1,5 @@
 core_sources += files(
+  'mr-binlog-backlog.c',
   'mr-binlog-catalog.c',
   'mr-binlog-event.c',
   'mr-binlog-position.c',

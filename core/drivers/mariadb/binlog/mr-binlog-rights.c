@@ -2,6 +2,7 @@
 #include "drivers/mariadb/binlog/mr-binlog.h"
 
 #include "drivers/mariadb/binlog/mr-binlog-value.h"
+#include "drivers/mariadb/mr-mariadb-role.h"
 #include "drivers/mariadb/mr-mariadb-source.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-resource.h"
@@ -26,34 +27,11 @@ fetch_settings (MrMariadb *self, GError **error)
       " CURRENT_USER()");
 }
 
-static char *
-quote_user (const char *user)
-{
-  const char *at = strrchr (user, '@');
-  g_autofree char *bare = g_strndup (user, (gsize) (at - user));
-  g_autofree char *name = mr_mariadb_quote_text (bare);
-  g_autofree char *host = mr_mariadb_quote_text (at + 1);
-
-  return g_strconcat (name, "@", host, NULL);
-}
-
 static const char *
 list_rights (gboolean whole)
 {
   return whole ? "REPLICATION SLAVE, BINLOG MONITOR, BINLOG REPLAY"
                : "REPLICATION SLAVE, BINLOG MONITOR";
-}
-
-static gboolean
-has_right (const GPtrArray *grants, const char *right)
-{
-  g_autofree char *pattern =
-      g_strdup_printf ("^GRANT ([A-Z_ ]+, )*(%s|ALL PRIVILEGES)(, [A-Z_ ]+)* ON \\*\\.\\* ", right);
-
-  for (guint i = 0; i < grants->len; i++)
-    if (g_regex_match_simple (pattern, ((GStrv) grants->pdata[i])[0], G_REGEX_RAW, 0))
-      return TRUE;
-  return FALSE;
 }
 
 static void
@@ -70,11 +48,11 @@ check_rights (MrMariadb *self, const char *user, gboolean whole, GString *obstac
   g_autoptr (GPtrArray) grants = mr_mariadb_fetch (self, error, "SHOW GRANTS");
   g_auto (GStrv) rights = g_strsplit (list_rights (whole), ", ", -1);
   g_autoptr (GString) missing = g_string_new (NULL);
-  g_autofree char *quoted = quote_user (user);
+  g_autofree char *quoted = mr_mariadb_quote_user (user);
   g_autofree char *sentence = NULL;
 
   for (guint i = 0; grants != NULL && rights[i] != NULL; i++)
-    if (!has_right (grants, rights[i]))
+    if (!mr_mariadb_has_right (grants, rights[i], NULL))
       g_string_append_printf (missing, "%s%s", missing->len > 0 ? ", " : "", rights[i]);
   sentence = g_strdup_printf (_ ("The user may not read the binary log: GRANT %s ON *.* TO %s;"),
                               missing->str, quoted);
@@ -251,11 +229,30 @@ mr_binlog_examine (MrSession *session, const MrDatastore *table, gboolean whole,
 }
 
 char *
+mr_binlog_find_trigger_obstacle (MrSession *session, const MrDatastore *table, GError **error)
+{
+  g_autoptr (GPtrArray) tables = list_ancestry (session, table, NULL, error);
+
+  for (guint i = 0; tables != NULL && i < tables->len; i++)
+    {
+      g_autofree char *schema = NULL;
+      g_autoptr (MrMariadbRole) role = NULL;
+
+      g_free (mr_resource_split (mr_datastore_get_resource (tables->pdata[i]), &schema));
+      role = mr_mariadb_find_role ((MrMariadb *) session, schema, error);
+      if (role == NULL || role->obstacle != NULL)
+        return role != NULL ? g_steal_pointer (&role->obstacle) : NULL;
+    }
+  return NULL;
+}
+
+char *
 mr_binlog_write_set_up (MrSession *session, const GPtrArray *tables, gboolean whole, GError **error)
 {
   MrMariadb *self = (MrMariadb *) session;
   g_autoptr (GPtrArray) rows = fetch_settings (self, error);
-  g_autofree char *user = rows != NULL ? quote_user (((GStrv) rows->pdata[0])[SETTING_USER]) : NULL;
+  g_autofree char *user =
+      rows != NULL ? mr_mariadb_quote_user (((GStrv) rows->pdata[0])[SETTING_USER]) : NULL;
   g_autoptr (GString) script = g_string_new (NULL);
 
   if (rows == NULL)

@@ -1,7 +1,8 @@
 #include "drivers/mariadb/binlog/mr-binlog-spool.h"
 
+#include "base/mr-scratch-file.h"
+
 #include <errno.h>
-#include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@ typedef struct
 
 struct _MrBinlogSpool
 {
-  int fd;           /* a file without a name, or -1 */
+  FILE *file;       /* (nullable), used by its descriptor alone */
   guint64 written;  /* the bytes that count in it… */
   GByteArray *tail; /* …and those that follow */
   GByteArray *loaded;
@@ -26,7 +27,7 @@ mr_binlog_spool_new (void)
 {
   MrBinlogSpool *self = g_new (MrBinlogSpool, 1);
 
-  *self = (MrBinlogSpool){ -1, 0, g_byte_array_new (), g_byte_array_new () };
+  *self = (MrBinlogSpool){ NULL, 0, g_byte_array_new (), g_byte_array_new () };
   return self;
 }
 
@@ -51,14 +52,12 @@ fail (GError **error)
 static gboolean
 spill (MrBinlogSpool *self, GError **error)
 {
-  g_autofree char *path = NULL;
   gssize count;
 
-  if (self->fd < 0
-      && ((self->fd = g_file_open_tmp ("millrace-XXXXXX", &path, NULL)) < 0 || g_unlink (path) < 0))
+  if (self->file == NULL && (self->file = mr_scratch_file_open ()) == NULL)
     return fail (error);
   for (gsize done = 0; done < self->tail->len; done += (gsize) count)
-    if ((count = pwrite (self->fd, self->tail->data + done, self->tail->len - done,
+    if ((count = pwrite (fileno (self->file), self->tail->data + done, self->tail->len - done,
                          (off_t) (self->written + done)))
         <= 0)
       return fail (error);
@@ -91,11 +90,8 @@ mr_binlog_spool_cut (MrBinlogSpool *self, guint64 size)
 {
   self->written = MIN (self->written, size);
   g_byte_array_set_size (self->tail, (guint) (size - self->written));
-  if (self->written == 0 && self->fd >= 0)
-    {
-      close (self->fd);
-      self->fd = -1;
-    }
+  if (self->written == 0)
+    g_clear_pointer (&self->file, fclose);
 }
 
 static const guint8 *
@@ -104,7 +100,7 @@ load (MrBinlogSpool *self, guint64 place, guint length)
   if (place >= self->written)
     return self->tail->data + (place - self->written);
   g_byte_array_set_size (self->loaded, length);
-  return pread (self->fd, self->loaded->data, length, (off_t) place) == (gssize) length
+  return pread (fileno (self->file), self->loaded->data, length, (off_t) place) == (gssize) length
              ? self->loaded->data
              : NULL;
 }

@@ -429,16 +429,15 @@ binlog_mark (MrSession *session, const char *origin, GError **error)
 }
 
 const MrLogDriver mr_binlog_driver = {
-  .trigger_warning =
-      N_ ("Triggers run as the user who made them. Run “millrace journals --stop” before that user "
-          "is dropped or loses rights, or the server will refuse all writes to their tables."),
   .examine = mr_binlog_examine,
+  .find_trigger_obstacle = mr_binlog_find_trigger_obstacle,
   .write_set_up = mr_binlog_write_set_up,
   .open = binlog_open,
   .close = binlog_close,
   .start = binlog_start,
   .read = binlog_read,
   .has_news = binlog_has_news,
+  .measure = mr_binlog_measure,
   .identify = binlog_identify,
   .mark = binlog_mark,
 };

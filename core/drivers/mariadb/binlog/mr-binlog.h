@@ -11,3 +11,8 @@ MrLogFacts *mr_binlog_examine (MrSession *session, const MrDatastore *table, gbo
                                GError **error);
 char *mr_binlog_write_set_up (MrSession *session, const GPtrArray *tables, gboolean whole,
                               GError **error);
+char *mr_binlog_find_trigger_obstacle (MrSession *session, const MrDatastore *table,
+                                       GError **error);
+
+/* mr-binlog-backlog.c: likewise. */
+MrLogSubscription *mr_binlog_measure (MrSession *session, const char *position, GError **error);

@@ -1,0 +1,183 @@
+#include "drivers/mariadb/mr-mariadb-role.h"
+
+#include "drivers/mariadb/mr-mariadb-types.h"
+
+#define PREFIX "millrace_"
+#define RIGHTS "SELECT, INSERT, UPDATE, TRIGGER"
+#define NOTHING "DO 0"
+
+void
+mr_mariadb_role_free (MrMariadbRole *self)
+{
+  g_free (self->name);
+  g_free (self->obstacle);
+  g_free (self->enter);
+  g_free (self->leave);
+  g_free (self);
+}
+
+char *
+mr_mariadb_quote_user (const char *user)
+{
+  const char *at = strrchr (user, '@');
+  g_autofree char *bare = g_strndup (user, (gsize) (at - user));
+  g_autofree char *name = mr_mariadb_quote_text (bare);
+  g_autofree char *host = mr_mariadb_quote_text (at + 1);
+
+  return g_strconcat (name, "@", host, NULL);
+}
+
+/* GRANT takes the name of a database for a pattern. */
+static char *
+escape_wildcards (const char *database)
+{
+  GString *pattern = g_string_new (NULL);
+
+  for (const char *p = database; *p != '\0'; p++)
+    g_string_append_printf (pattern, "%s%c", strchr ("_%\\", *p) != NULL ? "\\" : "", *p);
+  return g_string_free (pattern, FALSE);
+}
+
+/* @scope is * or a name in quotes. */
+static gboolean
+has_right_on (const GPtrArray *grants, const char *right, const char *scope)
+{
+  g_autofree char *escaped = g_regex_escape_string (scope, -1);
+  g_autofree char *pattern = g_strdup_printf (
+      "^GRANT ([A-Z_ ]+, )*(%s|ALL PRIVILEGES)(, [A-Z_ ]+)* ON %s\\.\\* ", right, escaped);
+
+  for (guint i = 0; i < grants->len; i++)
+    if (g_regex_match_simple (pattern, ((GStrv) grants->pdata[i])[0], G_REGEX_RAW, 0))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+mr_mariadb_has_right (const GPtrArray *grants, const char *right, const char *database)
+{
+  g_autofree char *pattern = database != NULL ? escape_wildcards (database) : NULL;
+  g_autofree char *exact = database != NULL ? mr_mariadb_quote_name (pattern) : NULL;
+  g_autofree char *loose = database != NULL ? mr_mariadb_quote_name (database) : NULL;
+
+  return has_right_on (grants, right, "*")
+         || (database != NULL
+             && (has_right_on (grants, right, exact) || has_right_on (grants, right, loose)));
+}
+
+static gboolean
+has_rights (const GPtrArray *grants, const char *list, const char *database)
+{
+  g_auto (GStrv) rights = g_strsplit (list, ", ", -1);
+
+  for (guint i = 0; rights[i] != NULL; i++)
+    if (!mr_mariadb_has_right (grants, rights[i], database))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+may_name_any_definer (const GPtrArray *grants)
+{
+  return mr_mariadb_has_right (grants, "SUPER|SET USER", NULL);
+}
+
+static gboolean
+is_administrator (const GPtrArray *grants)
+{
+  gboolean passes_on = FALSE;
+
+  for (guint i = 0; i < grants->len; i++)
+    passes_on |= g_regex_match_simple ("^GRANT [A-Z_, ]+ ON \\*\\.\\* TO .* WITH GRANT OPTION",
+                                       ((GStrv) grants->pdata[i])[0], G_REGEX_RAW, 0);
+  return passes_on && may_name_any_definer (grants)
+         && has_rights (grants, "CREATE USER, " RIGHTS, NULL);
+}
+
+/* A user sees the rights only of the role that it has taken. */
+static gboolean
+try_role (MrMariadb *self, const MrMariadbRole *role, const char *database, gboolean *out_fit,
+          GError **error)
+{
+  g_autoptr (GPtrArray) grants = NULL;
+
+  *out_fit = FALSE;
+  if (!mr_mariadb_run (self, NULL, "%s", role->enter))
+    return mr_mariadb_run (self, error, NOTHING);
+  grants = mr_mariadb_fetch (self, NULL, "SHOW GRANTS FOR CURRENT_ROLE");
+  *out_fit = grants != NULL && has_rights (grants, RIGHTS, database);
+  return mr_mariadb_run (self, error, "%s", role->leave);
+}
+
+/* An administrator's client takes double quotes for text. */
+static char *
+quote_for_people (const char *name)
+{
+  GString *quoted = g_string_new (name);
+
+  g_string_replace (quoted, "`", "``", 0);
+  return g_string_free (g_string_append_c (g_string_prepend_c (quoted, '`'), '`'), FALSE);
+}
+
+static char *
+write_making (const char *database, const char *title, char *(*quote) (const char *name))
+{
+  g_autofree char *pattern = escape_wildcards (database);
+  g_autofree char *scope = quote (pattern);
+  g_autofree char *name = quote (title);
+
+  return g_strdup_printf ("CREATE ROLE IF NOT EXISTS %s; GRANT " RIGHTS " ON %s.* TO %s", name,
+                          scope, name);
+}
+
+static char *
+write_obstacle (const char *database, const char *title, const char *user)
+{
+  g_autofree char *making = write_making (database, title, quote_for_people);
+  g_autofree char *name = quote_for_people (title);
+  g_autofree char *account = mr_mariadb_quote_user (user);
+
+  return g_strdup_printf (
+      _ ("Triggers need a role to run as, or dropping the user would stop all "
+         "writes to their tables. An administrator can run: %s; GRANT %s TO %s;"),
+      making, name, account);
+}
+
+MrMariadbRole *
+mr_mariadb_find_role (MrMariadb *self, const char *database, GError **error)
+{
+  const char *home = database != NULL ? database : self->database;
+  g_autofree char *title = g_strconcat (PREFIX, home, NULL);
+  g_autoptr (MrMariadbRole) role = g_new0 (MrMariadbRole, 1);
+  g_autoptr (GPtrArray) grants = mr_mariadb_fetch (self, error, "SHOW GRANTS");
+  g_autoptr (GPtrArray) rows = NULL;
+  g_autofree char *former = NULL;
+  gboolean fit;
+  GStrv row;
+
+  if (grants == NULL)
+    return NULL;
+  role->name = mr_mariadb_quote_name (title);
+  if (is_administrator (grants))
+    {
+      role->enter = write_making (home, title, mr_mariadb_quote_name);
+      role->leave = g_strdup (NOTHING);
+      return g_steal_pointer (&role);
+    }
+  if ((rows = mr_mariadb_fetch (self, error, "SELECT CURRENT_USER(), CURRENT_ROLE()")) == NULL)
+    return NULL;
+  row = rows->pdata[0];
+  former = *row[1] != '\0' ? mr_mariadb_quote_name (row[1]) : g_strdup ("NONE");
+  role->enter = g_strconcat ("SET ROLE ", role->name, NULL);
+  role->leave = g_strconcat ("SET ROLE ", former, NULL);
+  if (!try_role (self, role, home, &fit, error))
+    return NULL;
+  if (!fit)
+    role->obstacle = write_obstacle (home, title, row[0]);
+  /* Taking it would put aside the user's default role, from which SUPER may come. */
+  if (may_name_any_definer (grants))
+    {
+      g_free (role->enter);
+      role->enter = g_strdup (NOTHING);
+    }
+  return g_steal_pointer (&role);
+}
