@@ -23,6 +23,7 @@ cli_sources = files(
   'mr-cmd-preview.c',
   'mr-cmd-profile.c',
   'mr-cmd-quality.c',
+  'mr-cmd-query.c',
   'mr-cmd-reconcile.c',
   'mr-cmd-rejects.c',
   'mr-cmd-remove.c',

@@ -28,6 +28,7 @@ extern const MrCommand mr_command_backfill;
 extern const MrCommand mr_command_check;
 extern const MrCommand mr_command_plan;
 extern const MrCommand mr_command_preview;
+extern const MrCommand mr_command_query;
 extern const MrCommand mr_command_profile;
 extern const MrCommand mr_command_run;
 extern const MrCommand mr_command_verify;

@@ -17,7 +17,8 @@ struct _MrListing
   GPtrArray *names;
   GArray *columns;  /* Column */
   GPtrArray *cells; /* those not printed yet, spelled for the format */
-  guint printed_rows;
+  GString *lines;   /* likewise, whole rows that need no widths */
+  guint64 printed_rows;
   gboolean begun;
   MrListing *facts;
   const char *rows_name;
@@ -49,14 +50,19 @@ append_csv (GString *out, const char *text, gsize length)
 {
   gboolean quoted = length == 0 || strcspn (text, ",\"\r\n") < length;
 
-  g_string_append (out, quoted ? "\"" : "");
+  if (!quoted)
+    {
+      g_string_append_len (out, text, (gssize) length);
+      return;
+    }
+  g_string_append_c (out, '"');
   for (gsize i = 0; i < length; i++)
     {
       if (text[i] == '"')
         g_string_append_c (out, '"');
       g_string_append_c (out, text[i]);
     }
-  g_string_append (out, quoted ? "\"" : "");
+  g_string_append_c (out, '"');
 }
 
 static void
@@ -91,12 +97,11 @@ is_json_literal (const MrValue *value)
   return value->kind == MR_KIND_BOOLEAN || mr_kind_is_number (value->kind);
 }
 
-static GString *
-spell (const MrListing *self, const MrValue *value)
+/* @text is room to work in. */
+static void
+append_value (const MrListing *self, const MrValue *value, GString *text, GString *out)
 {
-  g_autoptr (GString) text = g_string_new (NULL);
-  GString *out = g_string_new (NULL);
-
+  g_string_truncate (text, 0);
   mr_value_append (value, text);
   if (value->kind == MR_KIND_NULL && self->format == MR_FORMAT_JSON)
     g_string_append (out, "null");
@@ -112,6 +117,15 @@ spell (const MrListing *self, const MrValue *value)
     g_string_append (out, "'NULL'");
   else
     mr_text_append_visible (out, text->str, text->len, "");
+}
+
+static GString *
+spell (const MrListing *self, const MrValue *value)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  GString *out = g_string_new (NULL);
+
+  append_value (self, value, text, out);
   return out;
 }
 
@@ -131,6 +145,7 @@ mr_listing_new (MrFormat format, const char *columns)
   self->names = g_ptr_array_new_with_free_func (free_string);
   self->columns = g_array_new (FALSE, TRUE, sizeof (Column));
   self->cells = g_ptr_array_new_with_free_func (free_string);
+  self->lines = g_string_new (NULL);
   for (guint i = 0; names[i] != NULL; i++)
     mr_listing_add_column (self, names[i]);
   return self;
@@ -162,9 +177,7 @@ mr_listing_new_for_rows (MrFormat format, const MrRows *rows)
     }
 
   self->spells_null = TRUE;
-  for (guint row = 0; row < rows->rows->n_rows; row++)
-    for (guint i = 0; i < rows->fields->len; i++)
-      mr_listing_add_value (self, mr_batch_get_row (rows->rows, row) + i);
+  mr_listing_add_batch (self, rows->rows);
   return self;
 }
 
@@ -175,6 +188,7 @@ mr_listing_free (MrListing *self)
   g_ptr_array_unref (self->names);
   g_array_unref (self->columns);
   g_ptr_array_unref (self->cells);
+  g_string_free (self->lines, TRUE);
   g_free (self);
 }
 
@@ -189,6 +203,39 @@ mr_listing_add_value (MrListing *self, const MrValue *value)
 {
   get_next_column (self)->numeric |= mr_kind_is_number (value->kind);
   g_ptr_array_add (self->cells, spell (self, value));
+}
+
+static void
+append_line (MrListing *self, const MrValue *row, GString *text)
+{
+  gboolean json = self->format == MR_FORMAT_JSON;
+
+  if (json)
+    g_string_append (self->lines, self->printed_rows > 0 ? ",\n  {" : "\n  {");
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      if (i > 0)
+        g_string_append (self->lines, json ? ", " : ",");
+      if (json)
+        g_string_append (g_string_append (self->lines, ((GString *) self->names->pdata[i])->str),
+                         ": ");
+      append_value (self, &row[i], text, self->lines);
+    }
+  g_string_append_c (self->lines, json ? '}' : '\n');
+  self->printed_rows++;
+}
+
+void
+mr_listing_add_batch (MrListing *self, const MrBatch *batch)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (guint row = 0; row < batch->n_rows; row++)
+    if (self->format != MR_FORMAT_TABLE)
+      append_line (self, mr_batch_get_row (batch, row), text);
+    else
+      for (guint i = 0; i < batch->n_columns; i++)
+        mr_listing_add_value (self, mr_batch_get_row (batch, row) + i);
 }
 
 void
@@ -434,6 +481,8 @@ mr_listing_flush (MrListing *self)
         }
     }
   mr_terminal_write (out->str, out->len);
+  mr_terminal_write (self->lines->str, self->lines->len);
+  g_string_truncate (self->lines, 0);
   g_ptr_array_set_size (self->cells, 0);
 }
 

@@ -21,6 +21,8 @@ MrListing *mr_listing_new_for_rows (MrFormat format, const MrRows *rows);
 void mr_listing_free (MrListing *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrListing, mr_listing_free)
 
+/* Adds whole rows. In CSV and JSON, it cannot be mixed with those below. */
+void mr_listing_add_batch (MrListing *self, const MrBatch *batch);
 /* Each fills the next cell, row after row. A NULL @text is a NULL. */
 void mr_listing_add_value (MrListing *self, const MrValue *value);
 void mr_listing_add_text (MrListing *self, const char *text);

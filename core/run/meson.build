@@ -91,3 +91,4 @@ core_sources += files(
   'workflow/mr-workflow-sql.c',
 )
 subdir('agent')
+subdir('query')

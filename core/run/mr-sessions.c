@@ -22,6 +22,7 @@ struct _MrSessions
   GTimeZone *zone;
   GHashTable *parameters;
   GHashTable *open;      /* a place's identity -> MrSession */
+  GMutex mutex;          /* for that, as a query connects to all its sources at once */
   GHashTable *described; /* a source's name -> MrDatastore, as it is now */
   MrLogSupplier supply;
   gpointer supplier;
@@ -103,6 +104,7 @@ mr_sessions_new (const MrProject *project, const MrRunOptions *options, GCancell
 {
   g_autoptr (MrSessions) self = g_new0 (MrSessions, 1);
 
+  g_mutex_init (&self->mutex);
   self->project = project;
   self->options = options;
   self->cancellable = cancellable;
@@ -126,6 +128,7 @@ mr_sessions_free (MrSessions *self)
   g_hash_table_unref (self->described);
   g_hash_table_unref (self->parameters);
   g_clear_pointer (&self->zone, g_time_zone_unref);
+  g_mutex_clear (&self->mutex);
   g_free (self);
 }
 
@@ -222,10 +225,14 @@ static MrSession *
 get_session (MrSessions *self, const MrPlace *place, const char *use, GError **error)
 {
   g_autofree char *key = g_strconcat (use, place->driver->technology, ":", place->identity, NULL);
-  MrSession *session = g_hash_table_lookup (self->open, key);
+  MrSession *session;
 
+  g_mutex_lock (&self->mutex);
+  session = g_hash_table_lookup (self->open, key);
+  g_mutex_unlock (&self->mutex);
   if (session == NULL && (session = open_place (self, place, error)) != NULL)
     {
+      g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
       const MrRunCallbacks *callbacks = &self->options->callbacks;
 
       if (callbacks->admit != NULL && !callbacks->admit (session, callbacks->data, error))

@@ -148,32 +148,45 @@ draw (MrImport *self, const char *name, const char *into)
 }
 
 MrMapping *
-mr_mapping_from_select (const MrProject *project, const char *name, const char *sql,
-                        const char *into, GError **error)
+mr_mapping_draw_select (const MrProject *project, const char *name, const char *sql,
+                        const char *into, MrSpan *out_where, GError **error)
 {
   g_auto (MrImport) import = { .project = project,
                                .sql = sql,
                                .owned = g_array_new (FALSE, FALSE, sizeof (Owned)),
                                .strings = g_string_chunk_new (1024),
                                .outer_refs = g_hash_table_new (NULL, NULL) };
-  g_autofree char *excerpt = NULL;
   MrMapping *mapping;
-  int line = 1;
 
   import.drafts = mr_import_list (&import);
   import.pins = mr_import_list (&import);
   mapping = draw (&import, name, into);
+  *out_where = import.where;
+  if (mapping == NULL)
+    g_propagate_error (error, g_steal_pointer (&import.error));
+  return mapping;
+}
+
+MrMapping *
+mr_mapping_from_select (const MrProject *project, const char *name, const char *sql,
+                        const char *into, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  g_autofree char *excerpt = NULL;
+  MrSpan where;
+  MrMapping *mapping = mr_mapping_draw_select (project, name, sql, into, &where, &cause);
+  int line = 1;
+
   if (mapping != NULL)
     return mapping;
-
-  if (import.where.start == import.where.end)
-    return mr_fail_null (error, (MrError) import.error->code, _ ("Mapping “%s”: %s"), name,
-                         import.error->message);
-  for (int i = 0; i < import.where.start; i++)
+  if (where.start == where.end)
+    return mr_fail_null (error, (MrError) cause->code, _ ("Mapping “%s”: %s"), name,
+                         cause->message);
+  for (int i = 0; i < where.start; i++)
     line += sql[i] == '\n';
-  excerpt = mr_format_excerpt (sql, import.where);
-  mr_fail_null (error, (MrError) import.error->code, _ ("Mapping “%s”, line %d of the SQL: %s\n%s"),
-                name, line, import.error->message, excerpt);
-  mr_error_set_place (error, (MrTextPlace){ (guint) line, import.where.start, import.where.end });
+  excerpt = mr_format_excerpt (sql, where);
+  mr_fail_null (error, (MrError) cause->code, _ ("Mapping “%s”, line %d of the SQL: %s\n%s"), name,
+                line, cause->message, excerpt);
+  mr_error_set_place (error, (MrTextPlace){ (guint) line, where.start, where.end });
   return NULL;
 }

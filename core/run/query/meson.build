@@ -1,0 +1,9 @@
+core_sources += files(
+  'mr-cursor.c',
+  'mr-fetch.c',
+  'mr-pass.c',
+  'mr-prepared.c',
+  'mr-query-engine.c',
+  'mr-query-parameters.c',
+  'mr-watchdog.c',
+)
