@@ -223,6 +223,9 @@ mr_cli_parse_count (const char *option, const char *text, guint *out_count, GErr
 gboolean
 mr_cli_parse_strategy (const char *text, MrStrategy *out_strategy, GError **error)
 {
-  return text == NULL || mr_strategy_parse (text, out_strategy, error)
-         || mr_cli_blame_usage (error);
+  if (text != NULL && !mr_strategy_parse (text, out_strategy, error))
+    return mr_cli_blame_usage (error);
+  return text == NULL || *out_strategy != MR_STRATEGY_VIRTUAL
+         || mr_fail (error, MR_ERROR_USAGE,
+                     _ ("A load cannot be virtual. Use “millrace set NAME strategy virtual”."));
 }

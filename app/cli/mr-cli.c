@@ -3,6 +3,7 @@
 #include "km/mr-module.h"
 #include "mr-terminal.h"
 #include "run/mr-relay.h"
+#include "run/query/mr-virtual-run.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -62,7 +63,7 @@ mr_cli_check_modules (MrCli *self, GError **error)
           return FALSE;
         }
     }
-  return TRUE;
+  return mr_virtual_check_change (base, draft, error);
 }
 
 static void
@@ -82,6 +83,8 @@ mr_cli_save (MrCli *self, GError **error)
 {
   if (!mr_workspace_apply (self->workspace, self->edit, error))
     return FALSE;
+  mr_virtual_retire_switched (mr_edit_get_base (self->edit), mr_edit_get_draft (self->edit),
+                              &(MrRunOptions){ .callbacks.notice = show_notice }, NULL);
   mr_relay_tell_stranded (mr_edit_get_base (self->edit), mr_edit_get_draft (self->edit),
                           &(MrRunCallbacks){ .notice = show_notice }, NULL);
   return TRUE;

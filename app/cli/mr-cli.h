@@ -90,5 +90,5 @@ gboolean mr_cli_fill_run_options (MrCli *self, MrRunOptions *options, GError **e
 char *mr_cli_read_file (const char *path, GError **error);
 /* From the first call on, SIGINT and SIGTERM cancel the result instead of ending the process. */
 GCancellable *mr_cli_get_cancellable (void);
-/* Refuses an edit that picks a module or option that there is not. */
+/* Refuses an edit that picks a module or option that there is not, or breaks a virtual mapping. */
 gboolean mr_cli_check_modules (MrCli *self, GError **error);

@@ -4,8 +4,8 @@
 #include "mr-terminal.h"
 #include "run/agent/mr-agent-client.h"
 #include "run/alerts/mr-alerts.h"
-#include "run/mr-query.h"
 #include "run/mr-state-folder.h"
+#include "run/query/mr-query.h"
 
 #define DEFAULT_LIMIT 50
 

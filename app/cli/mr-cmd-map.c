@@ -2,7 +2,7 @@
 
 typedef struct
 {
-  const char *into, *sql, *file;
+  const char *into, *sql, *file, *strategy;
   gboolean reusable;
   MrTargetSettings settings;
 } Request;
@@ -15,15 +15,25 @@ check_usage (const Request *request, const GPtrArray *options, GError **error)
   if ((request->sql != NULL) == (request->file != NULL))
     return mr_fail (error, MR_ERROR_USAGE, _ ("Give either --sql or --sql-file."));
   if (request->reusable
-      && (request->settings.key != NULL || request->settings.module != NULL || options->len > 0))
-    return mr_fail (error, MR_ERROR_USAGE,
-                    _ ("A reusable mapping has no target for --key, --module or --option."));
+      && (request->settings.key != NULL || request->settings.module != NULL || options->len > 0
+          || request->strategy != NULL))
+    return mr_fail (
+        error, MR_ERROR_USAGE,
+        _ ("A reusable mapping has no target for --key, --module, --option or --strategy."));
 
   for (guint i = 0; i < options->len; i++)
     if (strchr (options->pdata[i], '=') == NULL)
       return mr_fail (error, MR_ERROR_USAGE, _ ("--option takes K=V, and not “%s”."),
                       (const char *) options->pdata[i]);
   return TRUE;
+}
+
+static gboolean
+set_strategy (MrCli *cli, const char *strategy, GError **error)
+{
+  g_autofree char *path = g_strconcat ("mapping:", mr_cli_get_argument (cli, 0), NULL);
+
+  return strategy == NULL || mr_edit_set (cli->edit, path, "strategy", strategy, error);
 }
 
 static gboolean
@@ -40,6 +50,8 @@ run (MrCli *cli, GError **error)
     { "module", "M", N_ ("How to write: sync (the default), merge, append, scd2 or your own"),
       .value = &request.settings.module },
     { "option", "K=V", N_ ("Set an option of the module"), .values = module_options },
+    { "strategy", "S", N_ ("batch, mini, micro, realtime, or virtual to store nothing"),
+      .value = &request.strategy },
     { NULL },
   };
   g_autofree char *text = NULL;
@@ -54,7 +66,8 @@ run (MrCli *cli, GError **error)
   return mr_cli_begin_edit (cli, error)
          && mr_edit_map (cli->edit, mr_cli_get_argument (cli, 0), request.sql, request.into,
                          &request.settings, error)
-         && mr_cli_check_modules (cli, error) && mr_cli_save (cli, error);
+         && set_strategy (cli, request.strategy, error) && mr_cli_check_modules (cli, error)
+         && mr_cli_save (cli, error);
 }
 
 const MrCommand mr_command_map = {

@@ -5,6 +5,7 @@
 #include "plan/mr-plan.h"
 #include "run/mr-selection.h"
 #include "run/mr-sessions.h"
+#include "run/query/mr-virtual-run.h"
 
 static void
 print_scripts (const GPtrArray *plans)
@@ -53,8 +54,10 @@ static GPtrArray *
 make_plans (MrCli *cli, const MrPlanOptions *options, GError **error)
 {
   g_autoptr (GPtrArray) plans = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_plan_free);
+  const MrMapping *named =
+      mr_project_find (cli->project, MR_OBJECT_MAPPING, mr_cli_get_argument (cli, 0), NULL);
   g_autoptr (GPtrArray) mappings =
-      mr_select_mappings (cli->project, mr_cli_get_names (cli), FALSE, error);
+      mr_select_mappings (cli->project, mr_cli_get_names (cli), named != NULL, error);
   g_autoptr (GPtrArray) loads =
       mappings != NULL
           ? mr_split_into_loads (cli->project, mappings, cli->context, options->strategy, error)
@@ -64,7 +67,10 @@ make_plans (MrCli *cli, const MrPlanOptions *options, GError **error)
     return NULL;
   for (guint i = 0; i < loads->len; i++)
     {
-      MrPlan *plan = mr_plan_new (cli->project, loads->pdata[i], options, error);
+      MrPlan *plan =
+          named != NULL && mr_mapping_is_virtual (named) && options->strategy == MR_STRATEGY_UNSET
+              ? mr_virtual_plan (cli->project, named, options, error)
+              : mr_plan_new (cli->project, loads->pdata[i], options, error);
 
       if (plan == NULL)
         return NULL;

@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "model/mr-dependency.h"
+#include "model/mr-virtual.h"
 #include "run/agent/mr-duty.h"
 
 /* Returns: (transfer full): @name as a path that can only be something that runs. */
@@ -21,6 +22,8 @@ dup_path (const MrProject *project, const char *name, GError **error)
     return mr_fail_null (error, MR_ERROR_INVALID,
                          _ ("Mapping “%s” is a part of others, and loads nothing. Schedule those."),
                          mapping->object.name);
+  if (!mr_mapping_require_stored (mapping, error))
+    return NULL;
   /* A group commits as one, and so has one schedule. */
   if (mr_object_get (mapping, "group") != NULL)
     return g_strconcat ("group:", mr_object_get (mapping, "group"), NULL);

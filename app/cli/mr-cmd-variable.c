@@ -1,6 +1,6 @@
 #include "mr-commands.h"
 
-#include "run/mr-query.h"
+#include "run/query/mr-query.h"
 
 static gboolean
 run (MrCli *cli, GError **error)

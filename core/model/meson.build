@@ -59,6 +59,7 @@ core_sources += files(
   'mr-rules.c',
   'mr-schedule.c',
   'mr-variable-calls.c',
+  'mr-virtual.c',
   'mr-workflow-specs.c',
   'mr-workflow.c',
 )

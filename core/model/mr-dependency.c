@@ -3,6 +3,7 @@
 #include "base/mr-error.h"
 #include "base/mr-names.h"
 #include "model/mr-rules.h"
+#include "model/mr-virtual.h"
 
 gboolean
 mr_mapping_is_two_way (const MrMapping *mapping)
@@ -74,9 +75,51 @@ list_datastores (const MrProject *project, const MrMapping *mapping, MrComponent
 }
 
 GPtrArray *
-mr_mapping_list_sources (const MrProject *project, const MrMapping *mapping)
+mr_mapping_list_named_sources (const MrProject *project, const MrMapping *mapping)
 {
   return list_datastores (project, mapping, MR_COMPONENT_SOURCE);
+}
+
+/* Returns: (transfer full): the names of all that @mapping reads, through virtual ones too. */
+static GPtrArray *
+list_reached (const MrProject *project, const MrMapping *mapping)
+{
+  GPtrArray *names = mr_mapping_list_named_sources (project, mapping);
+
+  for (guint n = 0; n < names->len; n++)
+    {
+      const GPtrArray *virtual = mr_project_get_virtual (project, names->pdata[n]);
+
+      for (guint m = 0; virtual != NULL && m < virtual->len; m++)
+        {
+          g_autoptr (GPtrArray) inner = mr_mapping_list_named_sources (project, virtual->pdata[m]);
+
+          for (guint i = 0; i < inner->len; i++)
+            add_datastore (project, inner->pdata[i], names);
+        }
+    }
+  return names;
+}
+
+static GPtrArray *
+keep_virtual (const MrProject *project, GPtrArray *names, gboolean virtual)
+{
+  for (guint i = names->len; i-- > 0;)
+    if ((mr_project_get_virtual (project, names->pdata[i]) != NULL) != virtual)
+      g_ptr_array_remove_index (names, i);
+  return names;
+}
+
+GPtrArray *
+mr_mapping_list_sources (const MrProject *project, const MrMapping *mapping)
+{
+  return keep_virtual (project, list_reached (project, mapping), FALSE);
+}
+
+GPtrArray *
+mr_mapping_list_virtual_sources (const MrProject *project, const MrMapping *mapping)
+{
+  return keep_virtual (project, list_reached (project, mapping), TRUE);
 }
 
 GPtrArray *

@@ -7,9 +7,14 @@
  * order. */
 gboolean mr_mapping_is_two_way (const MrMapping *mapping);
 /* Both return: (transfer full): names of datastores, each once, in the order of the components and
- * as @project spells them where it has them. Sources are followed into reusable mappings. */
+ * as @project spells them where it has them. Sources are followed into reusable mappings, and
+ * a virtual one gives way to what it reads. */
 GPtrArray *mr_mapping_list_sources (const MrProject *project, const MrMapping *mapping);
 GPtrArray *mr_mapping_list_targets (const MrProject *project, const MrMapping *mapping);
+/* Likewise, the virtual ones that gave way… */
+GPtrArray *mr_mapping_list_virtual_sources (const MrProject *project, const MrMapping *mapping);
+/* …and the sources as the mapping names them, virtual or not. */
+GPtrArray *mr_mapping_list_named_sources (const MrProject *project, const MrMapping *mapping);
 
 /* Returns: (transfer container): @mappings, an array of MrMapping, with each one after those among
  * them that fill its sources, and otherwise in the given order. A mapping may read its own target.

@@ -2,6 +2,8 @@
 
 #include "base/mr-error.h"
 #include "base/mr-names.h"
+#include "model/mr-dependency.h"
+#include "model/mr-virtual.h"
 
 struct _MrProject
 {
@@ -10,6 +12,7 @@ struct _MrProject
   /* Case-folded name -> the object, or NULL where several share it. Made on first use, so that a
    * copy stays cheap, and published atomically, because readers share a project. */
   GHashTable *folded[MR_N_OBJECT_KINDS];
+  GHashTable *virtual; /* likewise: a virtual datastore's name -> its mappings */
 };
 
 MrProject *
@@ -40,6 +43,7 @@ clear_project (gpointer data)
   MrProject *self = data;
 
   g_free (self->folder);
+  g_clear_pointer (&self->virtual, g_hash_table_unref);
   for (guint kind = 0; kind < MR_N_OBJECT_KINDS; kind++)
     {
       g_ptr_array_unref (self->objects[kind]);
@@ -121,6 +125,49 @@ get_folded (const MrProject *self, MrObjectKind kind)
   return g_atomic_pointer_get (place);
 }
 
+/* Adds the mappings that are @virtual, or else the others where they share a target with those. */
+static void
+index_targets (const MrProject *self, GHashTable *table, gboolean virtual)
+{
+  const GPtrArray *mappings = self->objects[MR_OBJECT_MAPPING];
+
+  for (guint m = 0; m < mappings->len; m++)
+    {
+      g_autoptr (GPtrArray) targets = mr_mapping_is_virtual (mappings->pdata[m]) == virtual
+                                          ? mr_mapping_list_targets (self, mappings->pdata[m])
+                                          : NULL;
+
+      for (guint i = 0; targets != NULL && i < targets->len; i++)
+        {
+          GPtrArray *writers = g_hash_table_lookup (table, targets->pdata[i]);
+
+          if (writers == NULL && virtual)
+            g_hash_table_insert (table, g_strdup (targets->pdata[i]), writers = g_ptr_array_new ());
+          if (writers != NULL)
+            g_ptr_array_add (writers, mappings->pdata[m]);
+        }
+    }
+}
+
+const GPtrArray *
+mr_project_get_virtual (const MrProject *self, const char *datastore)
+{
+  GHashTable **place = (GHashTable **) &self->virtual;
+
+  if (g_atomic_pointer_get (place) == NULL)
+    {
+      GHashTable *table = g_hash_table_new_full (g_str_hash, g_str_equal, g_free,
+                                                 (GDestroyNotify) g_ptr_array_unref);
+
+      index_targets (self, table, TRUE);
+      if (g_hash_table_size (table) > 0)
+        index_targets (self, table, FALSE);
+      if (!g_atomic_pointer_compare_and_exchange (place, NULL, table))
+        g_hash_table_unref (table);
+    }
+  return g_hash_table_lookup (g_atomic_pointer_get (place), datastore);
+}
+
 static const char *
 get_remedy (MrObjectKind kind)
 {
@@ -189,6 +236,7 @@ mr_project_put (MrProject *self, gpointer object)
     g_ptr_array_remove_index (objects, index);
   g_ptr_array_insert (objects, (int) index, object);
   g_clear_pointer (&self->folded[kind], g_hash_table_unref);
+  g_clear_pointer (&self->virtual, g_hash_table_unref);
 }
 
 void
@@ -200,6 +248,7 @@ mr_project_remove (MrProject *self, MrObjectKind kind, const char *name)
     return;
   g_ptr_array_remove_index (self->objects[kind], index);
   g_clear_pointer (&self->folded[kind], g_hash_table_unref);
+  g_clear_pointer (&self->virtual, g_hash_table_unref);
 }
 
 static void

@@ -51,5 +51,6 @@ core_sources += files(
   'mr-support.c',
   'mr-target-sql.c',
   'mr-target.c',
+  'mr-unfold.c',
   'mr-versions.c',
 )

@@ -67,6 +67,8 @@ mr_events_dup_keeper (const MrProject *project, const char *context, const MrMap
 {
   g_autoptr (GPtrArray) targets = mr_mapping_list_targets (project, mapping);
 
+  if (mr_mapping_is_virtual (mapping))
+    return NULL;
   for (guint i = 0; i < targets->len; i++)
     {
       const char *name = targets->pdata[i];

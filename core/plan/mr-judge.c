@@ -142,7 +142,8 @@ apply_rules (const MrTargetPlan *plan, MrRel *rel, GError **error)
   for (guint i = 0; i < nodes->len; i++)
     if (((MrNode *) nodes->pdata[i])->datastore == shape)
       mr_lowering_replace (lowering, nodes->pdata[i], rel);
-  return mr_lower (lowering, mr_analysis_get_output (analysis), NULL);
+  rel = mr_lower (lowering, mr_analysis_get_output (analysis), NULL);
+  return mr_lowering_check (lowering, error) ? rel : NULL;
 }
 
 /* Returns: the call @name of all @operands, which may be one or very many. */

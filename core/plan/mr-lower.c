@@ -2,13 +2,17 @@
 
 #include "base/mr-error.h"
 #include "base/mr-names.h"
+#include "model/mr-virtual.h"
 #include "plan/mr-compose.h"
 #include "plan/mr-feed-events.h"
+#include "plan/mr-unfold.h"
 
 struct _MrLowering
 {
   MrPool *pool;
   GHashTable *done; /* MrNode -> MrRel */
+  MrLowering *root; /* itself, unless it is that of a reusable mapping */
+  GError *failure;  /* the first virtual source that could not be written out */
 };
 
 /* One node being lowered. */
@@ -20,6 +24,7 @@ typedef struct
   GPtrArray *inputs; /* MrRel */
   MrRel *input;      /* the first */
   MrSlots *scope;    /* a slot of the node's scope -> its column */
+  MrLowering *root;
 } Site;
 
 MrLowering *
@@ -29,7 +34,16 @@ mr_lowering_new (MrPool *pool)
 
   self->pool = pool;
   self->done = mr_slots_new (pool);
+  self->root = self;
   return self;
+}
+
+gboolean
+mr_lowering_check (const MrLowering *self, GError **error)
+{
+  if (self->failure != NULL)
+    g_propagate_error (error, g_error_copy (self->failure));
+  return self->failure == NULL;
 }
 
 void
@@ -192,6 +206,23 @@ lower_native (const Site *site)
   rel->kind = MR_REL_NATIVE;
   rel->sql = mr_pool_text (pool, sql);
   return rel;
+}
+
+static MrRel *
+lower_source (const Site *site)
+{
+  const MrProject *project = mr_pool_get_project (site->pool);
+  const MrDatastore *datastore = site->node->datastore;
+  GError *failure = NULL;
+  MrRel *rel;
+
+  if (project == NULL || site->root->failure != NULL
+      || mr_project_get_virtual (project, datastore->object.name) == NULL)
+    return mr_events_scan (site->pool, site->component->name, datastore);
+  if ((rel = mr_unfold (site->pool, datastore, &failure)) != NULL)
+    return rel;
+  site->root->failure = mr_pool_keep (site->pool, failure, (GDestroyNotify) g_error_free);
+  return lower_source (site);
 }
 
 static MrRel *
@@ -384,6 +415,7 @@ lower_reuse (const Site *site)
   g_autoptr (GPtrArray) arguments = mr_analysis_list_inputs (site->node->reused);
   MrLowering *inner = mr_lowering_new (site->pool);
 
+  inner->root = site->root;
   for (guint port = 0; port < arguments->len; port++)
     g_hash_table_insert (inner->done, arguments->pdata[port],
                          feed (site, port, arguments->pdata[port]));
@@ -439,7 +471,7 @@ lower_site (const Site *site, const char *branch)
   switch (site->component->kind)
     {
     case MR_COMPONENT_SOURCE:
-      return mr_events_scan (site->pool, site->component->name, node->datastore);
+      return lower_source (site);
     case MR_COMPONENT_TARGET:
       return lower_target (site);
     case MR_COMPONENT_FILTER:
@@ -489,7 +521,8 @@ MrRel *
 mr_lower (MrLowering *self, const MrNode *node, const char *branch)
 {
   MrPool *pool = self->pool;
-  Site site = { pool, node, node->component, mr_pool_list (pool), NULL, mr_slots_new (pool) };
+  Site site = { pool,      node, node->component, mr_pool_list (pool), NULL, mr_slots_new (pool),
+                self->root };
   MrRel *rel = g_hash_table_lookup (self->done, node);
   int slot = 0;
 

@@ -398,7 +398,8 @@ mr_strategy_for_load (const GPtrArray *mappings, MrStrategy chosen)
   MrStrategy quickest = MR_STRATEGY_BATCH;
 
   for (guint i = 0; i < mappings->len; i++)
-    quickest = MAX (quickest, mr_mapping_get_strategy (mappings->pdata[i]));
+    if (!mr_mapping_is_virtual (mappings->pdata[i]))
+      quickest = MAX (quickest, mr_mapping_get_strategy (mappings->pdata[i]));
   return chosen != MR_STRATEGY_UNSET ? chosen : quickest;
 }
 

@@ -209,7 +209,11 @@ lower_shown (MrPlanner *planner, const MrNode *node, const char *branch, GError 
 
   if (node->component->kind != MR_COMPONENT_TARGET || datastore == NULL
       || (datastore->rules->len == 0 && !mr_datastore_rejects_bad_rows (datastore)))
-    return mr_lower (lowering, node, branch);
+    {
+      MrRel *rel = mr_lower (lowering, node, branch);
+
+      return mr_lowering_check (lowering, error) ? rel : NULL;
+    }
   target = mr_target_plan_new (planner, lowering, node, error);
   if (target == NULL || !mr_judge_result (target, error))
     return NULL;

@@ -313,7 +313,7 @@ mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node
                           mr_pool_list (pool) };
   shape = make_shape (self, error);
   if (shape == NULL || !fit_result (self, mr_lower (lowering, node, NULL), error)
-      || !mr_own_columns_add_unknown (self, error))
+      || !mr_lowering_check (lowering, error) || !mr_own_columns_add_unknown (self, error))
     return NULL;
   target->datastore = shape;
   target->claim = name_claim (pool, target);
@@ -330,6 +330,38 @@ mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node
   self->current = current_condition (self);
   return mr_period_apply (self, error) && mr_side_prepare (self, error)
                  && mr_broker_target_check (self, error)
+             ? self
+             : NULL;
+}
+
+MrTargetPlan *
+mr_target_plan_new_unstored (MrPlanner *planner, const MrNode *node, GError **error)
+{
+  MrPool *pool = planner->pool;
+  MrTargetPlan *self = mr_pool_alloc (pool, sizeof *self);
+  MrTarget *target = mr_pool_alloc (pool, sizeof *target);
+  MrDatastore *shape = mr_pool_keep (pool, mr_object_copy (node->datastore), mr_object_unref);
+  MrLowering *lowering = mr_lowering_new (pool);
+
+  *target = (MrTarget){ .mapping = planner->mapping, .datastore = shape };
+  *self = (MrTargetPlan){ planner,
+                          node,
+                          target,
+                          .columns = mr_pool_list (pool),
+                          .names = mr_pool_list (pool),
+                          .key = mr_pool_list (pool) };
+  g_ptr_array_set_size (shape->columns, 0);
+  for (guint i = 0; i < node->columns->len; i++)
+    {
+      const MrScopeColumn *given = &g_array_index (node->columns, MrScopeColumn, i);
+      MrColumn *column = mr_datastore_add_column (shape, given->name, given->type);
+
+      column->required = !given->nullable;
+      add_column (self, column);
+    }
+  set_key (self, shape);
+  return fit_result (self, mr_lower (lowering, node, NULL), error)
+                 && mr_lowering_check (lowering, error)
              ? self
              : NULL;
 }

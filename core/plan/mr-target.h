@@ -46,6 +46,8 @@ typedef struct
 /* Adds a target to the plan, with no steps yet. */
 MrTargetPlan *mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node,
                                   GError **error);
+/* One that has only its columns, key and result, and is in no plan: no module has a say in it. */
+MrTargetPlan *mr_target_plan_new_unstored (MrPlanner *planner, const MrNode *node, GError **error);
 /* Returns: (nullable): a new column of @shape, which the module keeps itself. */
 MrColumn *mr_target_plan_add_own (MrTargetPlan *self, MrDatastore *shape, const char *name,
                                   MrType type, GError **error);

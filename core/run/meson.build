@@ -42,7 +42,6 @@ core_sources += files(
   'mr-profile.c',
   'mr-publish.c',
   'mr-quality.c',
-  'mr-query.c',
   'mr-queues.c',
   'mr-reconcile.c',
   'mr-recorder.c',

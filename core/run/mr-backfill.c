@@ -1,6 +1,7 @@
 #include "run/mr-backfill.h"
 
 #include "base/mr-calendar.h"
+#include "model/mr-virtual.h"
 #include "run/mr-group.h"
 #include "run/mr-loader.h"
 #include "run/mr-own-table.h"
@@ -236,7 +237,7 @@ mr_backfill (const MrProject *project, const char *mapping, const MrBackfill *ba
   MrRecorder recorder;
   gboolean done;
 
-  if (found == NULL)
+  if (found == NULL || !mr_mapping_require_stored (found, error))
     return FALSE;
   g_ptr_array_add (mappings, (gpointer) found);
   batch.strategy = MR_STRATEGY_BATCH;

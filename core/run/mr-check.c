@@ -4,6 +4,7 @@
 #include "drivers/mr-log.h"
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
+#include "model/mr-virtual.h"
 #include "run/alerts/mr-condition.h"
 #include "run/mr-capture.h"
 #include "run/mr-drift.h"
@@ -256,7 +257,8 @@ check_mapping (Check *self, const MrMapping *mapping)
 
   options.outline = TRUE;
   g_ptr_array_add (one, (gpointer) mapping);
-  if (!mr_mapping_is_reusable (mapping))
+  if (!mr_mapping_is_reusable (mapping)
+      && mr_virtual_check_mapping (self->project, mapping, &failure))
     plan = mr_plan_new (self->project, one, &options, &failure);
   analysis = plan != NULL ? mr_analysis_ref (plan->analyses->pdata[0])
                           : mr_analysis_new (self->project, mapping);
@@ -352,7 +354,7 @@ mr_check (const MrProject *design, const char *const *named, const MrRunOptions 
       project != NULL ? mr_select_mappings (project, names, TRUE, error) : NULL;
   g_autoptr (MrSessions) sessions =
       mappings != NULL ? mr_sessions_new (project, options, cancellable, error) : NULL;
-  g_autoptr (GPtrArray) loads = NULL;
+  g_autoptr (GPtrArray) stored = NULL, loads = NULL;
   g_autoptr (GError) cycle = NULL;
   Check self = { project, sessions, writers, problems };
 
@@ -365,7 +367,8 @@ mr_check (const MrProject *design, const char *const *named, const MrRunOptions 
         return NULL;
       check_mapping (&self, mappings->pdata[i]);
     }
-  loads = mr_split_into_loads (project, mappings, options->context, MR_STRATEGY_BATCH, &cycle);
+  stored = mr_mappings_drop_virtual (g_ptr_array_copy (mappings, NULL, NULL));
+  loads = mr_split_into_loads (project, stored, options->context, MR_STRATEGY_BATCH, &cycle);
   if (loads == NULL)
     add_problem (&self, mappings->pdata[0], cycle->code, cycle->message);
   g_ptr_array_extend_and_steal (problems, g_steal_pointer (&drifts));

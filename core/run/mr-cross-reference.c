@@ -3,8 +3,8 @@
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
 #include "plan/mr-sql-writer.h"
-#include "run/mr-query.h"
 #include "run/mr-step-run.h"
+#include "run/query/mr-query.h"
 #include "sql/mr-parse.h"
 
 static gboolean

@@ -1,6 +1,7 @@
 #include "run/mr-footprint.h"
 
 #include "model/mr-dependency.h"
+#include "model/mr-virtual.h"
 #include "run/mr-selection.h"
 #include "store/mr-object-xml.h"
 
@@ -33,6 +34,21 @@ add_datastores (GHashTable *used, const MrProject *project, const GPtrArray *nam
 }
 
 static void
+add_virtual (GHashTable *used, const MrProject *project, const MrMapping *mapping)
+{
+  g_autoptr (GPtrArray) names = mr_mapping_list_virtual_sources (project, mapping);
+
+  add_datastores (used, project, names);
+  for (guint i = 0; i < names->len; i++)
+    {
+      const GPtrArray *mappings = mr_project_get_virtual (project, names->pdata[i]);
+
+      for (guint m = 0; m < mappings->len; m++)
+        g_hash_table_add (used, mappings->pdata[m]);
+    }
+}
+
+static void
 add_used (GHashTable *used, const MrProject *project, const char *name)
 {
   g_autoptr (GPtrArray) mappings = mr_run_list_mappings (project, name);
@@ -43,6 +59,7 @@ add_used (GHashTable *used, const MrProject *project, const char *name)
       g_autoptr (GPtrArray) targets = mr_mapping_list_targets (project, mappings->pdata[i]);
 
       g_hash_table_add (used, mappings->pdata[i]);
+      add_virtual (used, project, mappings->pdata[i]);
       add_datastores (used, project, sources);
       add_datastores (used, project, targets);
     }

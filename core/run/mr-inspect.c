@@ -1,4 +1,5 @@
 /* Reading what mappings give without loading it: previews, and comparisons with the targets. */
+#include "model/mr-virtual.h"
 #include "plan/mr-events-design.h"
 #include "run/mr-relay.h"
 #include "run/mr-replay.h"
@@ -8,6 +9,7 @@
 #include "run/mr-turn.h"
 #include "run/mr-variables.h"
 #include "run/mr-widen.h"
+#include "run/query/mr-virtual-run.h"
 
 /* A preview first tries with this many rows of each source that must be fetched, then with more. */
 #define FIRST_SAMPLE 10000
@@ -149,7 +151,7 @@ difference_free (gpointer data)
   MrDifference *self = data;
 
   g_free (self->datastore);
-  mr_rows_free (self->sample);
+  g_clear_pointer (&self->sample, mr_rows_free);
   g_free (self);
 }
 
@@ -300,19 +302,25 @@ mr_verify (const MrProject *project, const char *mapping, const MrRunOptions *op
 {
   g_autoptr (MrProject) current = mr_project_ref (project);
   g_autoptr (GPtrArray) mappings =
-      mr_select_mappings (project, (const char *const[]){ mapping, NULL }, FALSE, error);
+      mr_select_mappings (project, (const char *const[]){ mapping, NULL }, TRUE, error);
   g_autoptr (GPtrArray) all = g_ptr_array_new_with_free_func (difference_free);
 
   for (guint i = 0; mappings != NULL && i < mappings->len; i++)
     {
       Verification self = { mappings->pdata[i], g_ptr_array_new_with_free_func (difference_free) };
-      gboolean done = mr_with_widening (&current, verify_once, &self, options, cancellable, error);
+      gboolean done =
+          mr_mapping_is_virtual (self.mapping)
+              ? mr_virtual_verify (current, self.mapping, self.differences, options, cancellable,
+                                   error)
+              : mr_with_widening (&current, verify_once, &self, options, cancellable, error);
 
       g_ptr_array_extend_and_steal (all, self.differences);
       if (!done)
         return NULL;
     }
-  return mappings != NULL && mr_relay_check_empty (project, mappings, options, cancellable, error)
+  return mappings != NULL
+                 && mr_relay_check_empty (project, mr_mappings_drop_virtual (mappings), options,
+                                          cancellable, error)
              ? g_steal_pointer (&all)
              : NULL;
 }

@@ -5,6 +5,8 @@
 #include "base/mr-decimal.h"
 #include "base/mr-row-bag.h"
 #include "drivers/mr-location.h"
+#include "model/mr-virtual.h"
+#include "run/query/mr-query.h"
 
 #include <math.h>
 
@@ -315,12 +317,18 @@ read_datastore (Survey *self, const MrProject *project, const MrDatastore *datas
                 const char *context, GCancellable *cancellable, GError **error)
 {
   g_autofree char *connection = mr_datastore_dup_connection (datastore);
-  g_autoptr (MrLocation) location = mr_location_new (project, connection, context, error);
+  g_autoptr (MrLocation) location = NULL;
   g_autoptr (GPtrArray) tables = g_ptr_array_new ();
   g_autoptr (MrSession) session = NULL;
   g_autoptr (MrReader) reader = NULL;
 
-  if (location == NULL
+  if (mr_project_get_virtual (project, datastore->object.name) != NULL)
+    {
+      reader = mr_query_read_datastore (project, datastore, &(MrRunOptions){ .context = context },
+                                        cancellable, error);
+      return reader != NULL && count_rows (self, reader, error);
+    }
+  if ((location = mr_location_new (project, connection, context, error)) == NULL
       || (session = location->driver->open (location, MR_ACCESS_READ, cancellable, error)) == NULL)
     return FALSE;
   g_ptr_array_add (tables, (gpointer) datastore);

@@ -2,8 +2,8 @@
 
 #include "base/mr-duration.h"
 #include "plan/mr-plan-check.h"
-#include "run/mr-query.h"
 #include "run/mr-step-run.h"
+#include "run/query/mr-query.h"
 #include "sql/mr-parse.h"
 
 /* A target is counted again once one row in this many has been written, so each change pays for

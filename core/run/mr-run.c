@@ -3,6 +3,7 @@
 
 #include "run/mr-run-job.h"
 #include "run/mr-selection.h"
+#include "run/query/mr-virtual-run.h"
 #include "run/workflow/mr-workflows.h"
 
 /* A commit shows only a moment after its last write. So a write starts polls: these many, this far
@@ -230,6 +231,7 @@ gboolean
 mr_run (const MrProject *project, const char *const *names, const MrRunOptions *options,
         GCancellable *cancellable, GError **error)
 {
+  g_autofree const char **stored = NULL;
   const MrWorkflow *workflow;
 
   if (!mr_workflow_among (project, names, &workflow, error))
@@ -240,5 +242,8 @@ mr_run (const MrProject *project, const char *const *names, const MrRunOptions *
     return mr_fail (
         error, MR_ERROR_USAGE,
         _ ("Only a workflow can be resumed. A mapping goes on from its last commit by itself."));
-  return run_loads (project, names, options, cancellable, error);
+  if (names != NULL
+      && (stored = mr_virtual_run (project, names, options, cancellable, error)) == NULL)
+    return FALSE;
+  return run_loads (project, stored, options, cancellable, error);
 }

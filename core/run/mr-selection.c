@@ -3,20 +3,25 @@
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
 #include "model/mr-dependency.h"
+#include "model/mr-virtual.h"
 #include "plan/mr-plan.h"
 
 static gboolean
-add_named (const MrProject *project, const char *name, GPtrArray *selected, GError **error)
+add_named (const MrProject *project, const char *name, gboolean unstored, GPtrArray *selected,
+           GError **error)
 {
   g_autoptr (GError) missing = NULL;
   gconstpointer named = mr_project_find (project, MR_OBJECT_MAPPING, name, &missing);
   g_autoptr (GPtrArray) found =
       named != NULL ? g_ptr_array_new () : mr_project_list_group (project, name);
 
+  if (named != NULL && !unstored && !mr_mapping_require_stored (named, error))
+    return FALSE;
   if (named != NULL)
     g_ptr_array_add (found, (gpointer) named);
   for (guint i = 0; i < found->len; i++)
-    if (!g_ptr_array_find (selected, found->pdata[i], NULL))
+    if ((unstored || !mr_mapping_is_virtual (found->pdata[i]))
+        && !g_ptr_array_find (selected, found->pdata[i], NULL))
       g_ptr_array_add (selected, found->pdata[i]);
   if (found->len == 0)
     g_propagate_error (error, g_steal_pointer (&missing));
@@ -31,10 +36,11 @@ mr_select_mappings (const MrProject *project, const char *const *names, gboolean
   g_autoptr (GPtrArray) selected = g_ptr_array_new ();
 
   for (guint i = 0; names == NULL && i < all->len; i++)
-    if (reusable || !mr_mapping_is_reusable (all->pdata[i]))
+    if (reusable
+        || (!mr_mapping_is_reusable (all->pdata[i]) && !mr_mapping_is_virtual (all->pdata[i])))
       g_ptr_array_add (selected, all->pdata[i]);
   for (guint i = 0; names != NULL && names[i] != NULL; i++)
-    if (!add_named (project, names[i], selected, error))
+    if (!add_named (project, names[i], reusable, selected, error))
       return NULL;
   return g_steal_pointer (&selected);
 }
@@ -144,7 +150,7 @@ complete_groups (const MrProject *project, const GPtrArray *mappings, MrStrategy
 
       if (group == NULL || !g_hash_table_add (seen, (char *) group))
         continue;
-      members = mr_project_list_group (project, group);
+      members = mr_mappings_drop_virtual (mr_project_list_group (project, group));
       for (guint i = 0;
            mr_strategy_for_load (members, strategy) != MR_STRATEGY_BATCH && i < members->len; i++)
         if (!g_ptr_array_find (all, members->pdata[i], NULL))

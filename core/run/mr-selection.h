@@ -5,7 +5,8 @@
 #include "model/mr-project.h"
 
 /* Returns: (transfer container): the MrMapping that @names name, as mappings or as load groups.
- * With NULL, all of them, the reusable ones only if @reusable. */
+ * With NULL, all of them, the reusable ones only if @reusable. Virtual ones too come only with
+ * @reusable, and without it are an error to name. */
 GPtrArray *mr_select_mappings (const MrProject *project, const char *const *names,
                                gboolean reusable, GError **error);
 

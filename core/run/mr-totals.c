@@ -2,8 +2,8 @@
 
 #include "model/mr-analysis.h"
 #include "model/mr-select-import.h"
-#include "run/mr-query.h"
 #include "run/mr-reconcile.h"
+#include "run/query/mr-query.h"
 #include "sql/mr-parse.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
-#include "run/mr-query.h"
+#include "run/query/mr-query.h"
 
 /* How many queries may each need the variable of the next. */
 #define MAX_NESTING 8

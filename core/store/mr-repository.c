@@ -387,6 +387,9 @@ mr_repository_load (MrRepository *self, const MrProject *project, gboolean wait,
   return loaded;
 }
 
+/* From a datastore to the virtual mappings that it stands for. Most have none. */
+#define VIRTUAL_LINK "virtual"
+
 static void
 add_link (GPtrArray *links, const char *relation, const char *name)
 {
@@ -411,6 +414,7 @@ list_links (const MrObject *object, gboolean needed, GPtrArray *links)
     {
       g_autoptr (GPtrArray) sources = mr_rules_list_sources (NULL, (const MrDatastore *) object);
 
+      add_link (links, VIRTUAL_LINK, object->name);
       for (guint i = 0; i < sources->len; i++)
         add_link (links, "datastore", sources->pdata[i]);
     }
@@ -425,6 +429,9 @@ list_links (const MrObject *object, gboolean needed, GPtrArray *links)
 
       if (component->kind == MR_COMPONENT_TARGET)
         add_link (links, "target", mr_component_get (component, "datastore"));
+      if (!needed && component->kind == MR_COMPONENT_TARGET
+          && mr_mapping_is_virtual ((const MrMapping *) object))
+        add_link (links, VIRTUAL_LINK, mr_component_get (component, "datastore"));
       if (needed
           && (component->kind == MR_COMPONENT_TARGET || component->kind == MR_COMPONENT_SOURCE))
         add_link (links, "datastore", mr_component_get (component, "datastore"));
@@ -451,7 +458,7 @@ follow_links (MrRepository *self, Load *load, GPtrArray *links, guint *out_misse
                         links->pdata[i], found, error);
       if (rows < 0)
         return FALSE;
-      *out_missed += rows == 0;
+      *out_missed += rows == 0 && !g_str_has_prefix (links->pdata[i], VIRTUAL_LINK ":");
       for (guint j = 0; j < found->len; j++)
         list_links (found->pdata[j], TRUE, links);
     }

@@ -44,6 +44,7 @@ foreach name : [
   'trigger',
   'trigger_postgresql',
   'usage',
+  'virtual',
   'warehouse',
   'xml',
 ]

@@ -4,7 +4,7 @@
 #include "editors/component/mr-choices.h"
 #include "editors/component/mr-picker.h"
 #include "editors/mr-completer.h"
-#include "run/mr-query.h"
+#include "run/query/mr-query.h"
 
 struct _MrConditionEditor
 {

@@ -4,7 +4,7 @@
 #include "common/mr-property-rows.h"
 #include "common/mr-worker.h"
 #include "editors/mr-select-editor.h"
-#include "run/mr-query.h"
+#include "run/query/mr-query.h"
 #include "warehouse/mr-errand.h"
 
 struct _MrQueryGroup

@@ -2,6 +2,7 @@
 
 #include "drivers/mr-location.h"
 #include "model/mr-dependency.h"
+#include "model/mr-virtual.h"
 #include "plan/mr-plan.h"
 #include "run/workflow/mr-workflows.h"
 #include "store/mr-object-xml.h"
@@ -54,6 +55,20 @@ append_object (GString *text, gconstpointer object)
   g_string_append (text, xml);
 }
 
+/* Adds the mappings of the virtual datastores that @mapping reads to @all. */
+static void
+append_virtual (GString *text, const MrProject *project, const MrMapping *mapping, GPtrArray *all)
+{
+  g_autoptr (GPtrArray) names = mr_mapping_list_virtual_sources (project, mapping);
+
+  for (guint i = 0; i < names->len; i++)
+    {
+      append_object (text, mr_project_get (project, MR_OBJECT_DATASTORE, names->pdata[i]));
+      g_ptr_array_extend (all, (GPtrArray *) mr_project_get_virtual (project, names->pdata[i]),
+                          NULL, NULL);
+    }
+}
+
 static void
 append_mappings (GString *text, const MrProject *project, const GPtrArray *members)
 {
@@ -65,6 +80,8 @@ append_mappings (GString *text, const MrProject *project, const GPtrArray *membe
       const MrMapping *mapping = all->pdata[i];
 
       append_object (text, mapping);
+      if (i < members->len)
+        append_virtual (text, project, mapping, all);
       for (guint c = 0; c < mapping->components->len; c++)
         {
           const MrComponent *component = mapping->components->pdata[c];
@@ -333,9 +350,11 @@ mr_list_duties (const MrProject *project, const char *context)
       const char *group = mr_object_get (mapping, "group");
       g_autoptr (GPtrArray) members = NULL;
 
-      if (g_hash_table_contains (placed, mapping) || mr_mapping_is_reusable (mapping))
+      if (g_hash_table_contains (placed, mapping) || mr_mapping_is_reusable (mapping)
+          || mr_mapping_is_virtual (mapping))
         continue;
-      members = group != NULL ? mr_project_list_group (project, group) : g_ptr_array_new ();
+      members = group != NULL ? mr_mappings_drop_virtual (mr_project_list_group (project, group))
+                              : g_ptr_array_new ();
       if (group == NULL)
         g_ptr_array_add (members, (gpointer) mapping);
       for (guint m = 0; m < members->len; m++)

@@ -5,5 +5,7 @@ core_sources += files(
   'mr-prepared.c',
   'mr-query-engine.c',
   'mr-query-parameters.c',
+  'mr-query.c',
+  'mr-virtual-run.c',
   'mr-watchdog.c',
 )

@@ -4,8 +4,8 @@
 #include "drivers/mr-location.h"
 #include "model/mr-dependency.h"
 #include "run/alerts/mr-action.h"
-#include "run/mr-query.h"
 #include "run/mr-variables.h"
+#include "run/query/mr-query.h"
 
 GPtrArray *
 mr_workflow_step_list_mappings (const MrWorkflowStep *step, const MrProject *project,

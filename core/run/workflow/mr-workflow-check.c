@@ -3,7 +3,7 @@
 
 #include "model/mr-analysis.h"
 #include "run/alerts/mr-action.h"
-#include "run/mr-query.h"
+#include "run/query/mr-query.h"
 
 static gboolean
 check_query (const MrProject *project, const MrWorkflowStep *step, const char *property,
