@@ -31,6 +31,7 @@ foreach name : [
   'postgresql_log',
   'postgresql_log_live',
   'profile',
+  'queries',
   'query_servers',
   'recycling',
   'rules',

@@ -6,6 +6,7 @@ core_tests += {
   'run-net': files('test-net.c'),
   'run-operator': files('test-operator.c'),
   'run-path-picks': files('test-path-picks.c'),
+  'run-query-engine': files('test-query-engine.c'),
   'run-schedule': files('test-schedule.c'),
   'run-streams': files('test-streams.c'),
   'run-cost': files('test-cost.c'),

@@ -18,7 +18,7 @@ typedef struct
   gboolean in_snapshot;
   gboolean brisk;
   MrAlarm alarm;
-  gboolean cut_short;
+  gboolean at_work; /* on a flow, or on the call that failed */
 } Source;
 
 struct _MrPass
@@ -80,7 +80,7 @@ mr_pass_blame (MrPass *self, const MrPlace *place, GError **error)
 
   if (source == NULL)
     return FALSE;
-  source->cut_short = TRUE;
+  source->at_work = TRUE;
   quoted = g_strdup_printf (_ ("“%s”"), place->connection);
   if ((*error)->code != MR_ERROR_CANCELLED && strstr ((*error)->message, quoted) == NULL)
     g_prefix_error (error, _ ("Connection “%s”: "), place->connection);
@@ -93,7 +93,7 @@ mr_pass_list_unfinished (MrPass *self)
   GString *names = g_string_new (NULL);
 
   for (guint i = 0; i < self->prepared->sources->len; i++)
-    if (self->sources[i].cut_short)
+    if (self->sources[i].at_work)
       {
         g_string_append (names, names->len > 0 ? ", " : "");
         g_string_append_printf (names, _ ("“%s”"), self->sources[i].use->place->connection);
@@ -123,7 +123,10 @@ mr_pass_enter_source (MrPass *self, const MrPlace *place, GError **error)
   const GPtrArray *tables;
   gboolean blocks;
 
-  if (source == NULL || source->entered || driver->snapshot == NULL)
+  if (source == NULL)
+    return TRUE;
+  source->at_work = TRUE;
+  if (source->entered || driver->snapshot == NULL)
     return TRUE;
   source->entered = TRUE;
   blocks = driver->blocks_writers != NULL && driver->blocks_writers (source->session);
@@ -145,7 +148,10 @@ mr_pass_leave_source (MrPass *self, const MrPlace *place)
 {
   Source *source = find_source (self, place);
 
-  if (source == NULL || --source->n_left > 0)
+  if (source == NULL)
+    return;
+  source->at_work = FALSE;
+  if (--source->n_left > 0)
     return;
   if (source->in_snapshot || !mr_driver_is_engine (place->driver))
     place->driver->rollback (source->session);
