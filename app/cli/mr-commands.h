@@ -45,5 +45,7 @@ extern const MrCommand mr_command_condition;
 extern const MrCommand mr_command_alerts;
 extern const MrCommand mr_command_invoke;
 extern const MrCommand mr_command_deliveries;
+extern const MrCommand mr_command_lineage;
+extern const MrCommand mr_command_docs;
 extern const MrCommand mr_command_export;
 extern const MrCommand mr_command_import;

@@ -15,7 +15,9 @@ typedef enum
   MR_FIELD_OPAQUE, /* native SQL or a procedure, which is not looked into */
 } MrFieldKind;
 
-typedef struct
+typedef struct _MrLineageField MrLineageField;
+
+struct _MrLineageField
 {
   MrFieldKind kind;
   const char *owner;  /* the datastore or variable; if opaque, the mapping */
@@ -23,7 +25,10 @@ typedef struct
   const char *name;   /* shop.orders.id, shop.orders.*, var('since'), sql(MAPPING.COMPONENT) */
   GPtrArray *sources; /* MrEdge: into it, by mapping and name */
   GPtrArray *readers; /* MrEdge: out of it */
-} MrLineageField;
+  /* Its datastore, variable or SQL as one node of a second, coarser graph, which can be traced too.
+   * NULL in those nodes. A datastore's is of the kind MR_FIELD_ROWS. */
+  MrLineageField *whole;
+};
 
 typedef enum
 {
@@ -72,6 +77,9 @@ MrAnalysis *mr_lineage_get_analysis (const MrLineage *self, const char *mapping)
 /* Returns: (transfer none): the names of the mappings and variables that errors keep from being
  * followed in full. */
 const GPtrArray *mr_lineage_get_incomplete (const MrLineage *self);
+
+/* Returns: (transfer none): MrLineageField: every node of the coarser graph. */
+const GPtrArray *mr_lineage_get_wholes (const MrLineage *self);
 
 /* Names are exact. Returns: (nullable): a column, or with a NULL @column the datastore's rows. */
 const MrLineageField *mr_lineage_get_field (const MrLineage *self, const char *datastore,

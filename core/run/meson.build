@@ -90,4 +90,5 @@ core_sources += files(
   'workflow/mr-workflow-sql.c',
 )
 subdir('agent')
+subdir('lineage')
 subdir('query')

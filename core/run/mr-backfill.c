@@ -242,7 +242,7 @@ mr_backfill (const MrProject *project, const char *mapping, const MrBackfill *ba
   g_ptr_array_add (mappings, (gpointer) found);
   batch.strategy = MR_STRATEGY_BATCH;
   done = start (&course, project, mappings, backfill, &batch, cancellable, error);
-  mr_recorder_init (&recorder, &batch);
+  mr_recorder_init (&recorder, project, &batch);
   while (done && course.next < course.end)
     {
       MrScratch from, to;

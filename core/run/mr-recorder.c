@@ -41,6 +41,7 @@ mr_recorder_begin (MrRecorder *self, const GPtrArray *mappings, MrStrategy strat
       if (self->options->context != NULL)
         mr_set_string (&report->context, self->options->context);
       g_ptr_array_add (reports, report);
+      mr_herald_begin (self->herald, report);
     }
   open_history (self);
   if (self->history != NULL
@@ -75,6 +76,7 @@ mr_recorder_finish (MrRecorder *self, const GPtrArray *reports, const GError *fa
                        : failure->code == MR_ERROR_CANCELLED ? MR_STATUS_STOPPED
                                                              : MR_STATUS_FAILED;
       report->error = failure != NULL ? g_strdup (failure->message) : NULL;
+      mr_herald_finish (self->herald, report);
     }
   if (self->history != NULL
       && !mr_history_finish (self->history, (MrReport **) reports->pdata, reports->len,
@@ -87,9 +89,9 @@ mr_recorder_finish (MrRecorder *self, const GPtrArray *reports, const GError *fa
 }
 
 void
-mr_recorder_init (MrRecorder *self, const MrRunOptions *options)
+mr_recorder_init (MrRecorder *self, const MrProject *project, const MrRunOptions *options)
 {
-  *self = (MrRecorder){ options };
+  *self = (MrRecorder){ options, .herald = mr_herald_new (project, options) };
   open_history (self);
 }
 
@@ -97,6 +99,7 @@ void
 mr_recorder_clear (MrRecorder *self)
 {
   g_clear_pointer (&self->history, mr_history_free);
+  g_clear_pointer (&self->herald, mr_herald_free);
 }
 
 static void

@@ -1,6 +1,8 @@
-/* The reports of a run: kept in its history, and handed to its caller. */
+/* The reports of a run: kept in its history, told as OpenLineage events, and handed to its caller.
+ */
 #pragma once
 
+#include "run/lineage/mr-herald.h"
 #include "run/mr-history.h"
 #include "run/mr-run.h"
 
@@ -9,9 +11,10 @@ typedef struct
   const MrRunOptions *options;
   MrHistory *history; /* (nullable) */
   gboolean failing;   /* the caller has been told that it cannot be written */
+  MrHerald *herald;   /* (nullable) */
 } MrRecorder;
 
-void mr_recorder_init (MrRecorder *self, const MrRunOptions *options);
+void mr_recorder_init (MrRecorder *self, const MrProject *project, const MrRunOptions *options);
 void mr_recorder_clear (MrRecorder *self);
 
 /* Returns: (transfer full): a running MrReport for each of @mappings. */

@@ -206,7 +206,7 @@ run_loads (const MrProject *project, const char *const *names, const MrRunOption
 
   if (loads == NULL)
     return FALSE;
-  mr_recorder_init (&self.recorder, options);
+  mr_recorder_init (&self.recorder, project, options);
   g_array_set_clear_func (self.jobs, job_clear);
   self.intake = mr_intake_new (project, options, cancellable);
   for (guint i = 0; i < loads->len; i++)

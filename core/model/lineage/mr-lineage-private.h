@@ -45,6 +45,7 @@ struct _MrLineage
   GHashTable *tables;   /* datastore -> its columns, an array of MrLineageField */
   GHashTable *analyses; /* by the mapping's name */
   GHashTable *rules;    /* MrDatastore -> the MrAnalysis of its rules, or NULL if they are faulty */
+  GPtrArray *wholes;
   GPtrArray *incomplete;
 };
 

@@ -64,6 +64,18 @@ make_name (MrFieldKind kind, const char *owner, const char *column)
 }
 
 static MrLineageField *
+add_whole (MrLineage *self, const MrLineageField *field)
+{
+  MrLineageField *whole = g_memdup2 (field, sizeof *field);
+
+  whole->name = field->kind == MR_FIELD_ROWS ? field->owner : field->name;
+  whole->sources = g_ptr_array_new_with_free_func (g_free);
+  whole->readers = g_ptr_array_new ();
+  g_ptr_array_add (self->wholes, whole);
+  return whole;
+}
+
+static MrLineageField *
 get_field (MrFieldKind kind, const char *owner, const char *column, gpointer data)
 {
   MrLineage *self = ((Builder *) data)->lineage;
@@ -81,6 +93,8 @@ get_field (MrFieldKind kind, const char *owner, const char *column, gpointer dat
                              .sources = g_ptr_array_new_with_free_func (g_free),
                              .readers = g_ptr_array_new () };
   g_hash_table_add (self->fields, field);
+  field->whole = kind == MR_FIELD_COLUMN ? get_field (MR_FIELD_ROWS, owner, NULL, data)->whole
+                                         : add_whole (self, field);
   if (kind != MR_FIELD_COLUMN)
     return field;
   if (!g_hash_table_contains (self->tables, owner))
@@ -105,19 +119,43 @@ compare_fields (gconstpointer a, gconstpointer b)
 }
 
 static void
+add_edge (MrEdge edge)
+{
+  MrEdge *own = g_memdup2 (&edge, sizeof edge);
+
+  g_ptr_array_add (edge.to->sources, own);
+  g_ptr_array_add (edge.from->readers, own);
+}
+
+/* A mapping has one edge between two wholes. Its edges are the last that were added. */
+static void
+add_whole_edge (MrEdge edge)
+{
+  const GPtrArray *known = edge.to->whole->sources;
+
+  for (guint i = known->len; i > 0 && ((MrEdge *) known->pdata[i - 1])->mapping == edge.mapping;
+       i--)
+    if (((MrEdge *) known->pdata[i - 1])->from == edge.from->whole)
+      {
+        ((MrEdge *) known->pdata[i - 1])->uses |= edge.uses;
+        return;
+      }
+  add_edge ((MrEdge){ edge.from->whole, edge.to->whole, edge.mapping, edge.uses });
+}
+
+static void
 add_edges (Builder *builder, MrBearing *bearing, MrLineageField *to, const char *formula)
 {
   g_autoptr (GList) fields = g_list_sort (g_hash_table_get_keys (bearing), compare_fields);
 
   for (GList *at = fields; at != NULL; at = at->next)
     {
-      MrEdge *edge = g_new (MrEdge, 1);
+      MrEdge edge = { at->data, to, builder->mapping,
+                      GPOINTER_TO_UINT (g_hash_table_lookup (bearing, at->data)),
+                      keep (builder->lineage, formula) };
 
-      *edge = (MrEdge){ at->data, to, builder->mapping,
-                        GPOINTER_TO_UINT (g_hash_table_lookup (bearing, at->data)),
-                        keep (builder->lineage, formula) };
-      g_ptr_array_add (to->sources, edge);
-      g_ptr_array_add (edge->from->readers, edge);
+      add_edge (edge);
+      add_whole_edge (edge);
     }
 }
 
@@ -311,6 +349,7 @@ begin (Builder *builder, const MrProject *project)
       g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) g_ptr_array_unref);
   self->analyses = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, unref_if_any);
   self->rules = g_hash_table_new_full (NULL, NULL, NULL, unref_if_any);
+  self->wholes = g_ptr_array_new_with_free_func (free_field);
   self->incomplete = g_ptr_array_new ();
   *builder = (Builder){
     .lineage = self,
@@ -350,6 +389,7 @@ void
 mr_lineage_free (MrLineage *self)
 {
   g_ptr_array_unref (self->incomplete);
+  g_ptr_array_unref (self->wholes);
   g_hash_table_unref (self->rules);
   g_hash_table_unref (self->analyses);
   g_hash_table_unref (self->tables);
@@ -363,6 +403,12 @@ MrAnalysis *
 mr_lineage_get_analysis (const MrLineage *self, const char *mapping)
 {
   return g_hash_table_lookup (self->analyses, mapping);
+}
+
+const GPtrArray *
+mr_lineage_get_wholes (const MrLineage *self)
+{
+  return self->wholes;
 }
 
 const GPtrArray *

@@ -174,7 +174,8 @@ expand (Search *search, guint index, gboolean direct)
   if (step.repeated || (search->max_depth > 0 && step.depth >= search->max_depth))
     return;
   take_edges (search, index, step.field, direct ? MR_USE_DIRECT : G_MAXUINT, direct);
-  if (direct || step.field->kind == MR_FIELD_VARIABLE || step.field->kind == MR_FIELD_OPAQUE)
+  if (direct || step.field->whole == NULL || step.field->kind == MR_FIELD_VARIABLE
+      || step.field->kind == MR_FIELD_OPAQUE)
     return;
 
   /* A column depends on its table's rows, and native SQL may read any column of a table. */

@@ -269,7 +269,7 @@ run_once (const MrProject *project, const MrWorkflow *workflow, const MrRunOptio
 
   g_mutex_init (&self.lock);
   g_cond_init (&self.changed);
-  mr_recorder_init (&self.recorder, options);
+  mr_recorder_init (&self.recorder, project, options);
   g_ptr_array_add (one, (gpointer) workflow);
   if (!await_window (project, one, options, cancellable, error)
       || !look_back (&self, one, &resumed, error) || !take_given (&self, error))
