@@ -30,6 +30,9 @@ foreach driver, package : {
   endif
 endforeach
 
+gmime = dependency('gmime-3.0', required: get_option('mail'), include_type: 'system')
+config.set('MR_WITH_MAIL', gmime.found())
+
 configure_file(output: 'mr-config.h', configuration: config)
 
 add_project_arguments(

@@ -30,11 +30,20 @@ soup_library = static_library(
   include_directories: core_include,
   dependencies: [core_dependencies, soup.partial_dependency(compile_args: true, includes: true)],
 )
+mail_libraries = []
+if gmime.found()
+  mail_libraries += static_library(
+    'millrace-mail',
+    mail_sources,
+    include_directories: core_include,
+    dependencies: [core_dependencies, gmime.partial_dependency(compile_args: true, includes: true)],
+  )
+endif
 core_library = static_library(
   'millrace-core',
   core_sources,
   data_sources,
-  link_whole: soup_library,
+  link_whole: [soup_library, mail_libraries],
   include_directories: core_include,
   dependencies: core_dependencies,
 )

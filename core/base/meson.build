@@ -8,6 +8,7 @@ core_sources += files(
   'mr-hours.c',
   'mr-html.c',
   'mr-interval.c',
+  'mr-library.c',
   'mr-names.c',
   'mr-row-bag.c',
   'mr-row-record.c',

@@ -14,11 +14,14 @@ core_sources += files(
   'mr-statistics.c',
 )
 
+subdir('collection')
 subdir('document')
 subdir('excel')
 subdir('file')
+subdir('mail')
 subdir('queue')
 subdir('sqlite')
+subdir('text')
 foreach driver, library : driver_libraries
   core_dependencies += library
   subdir(driver)

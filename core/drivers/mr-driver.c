@@ -2,11 +2,13 @@
 
 #include "drivers/file/mr-file.h"
 #include "drivers/kafka/mr-kafka.h"
+#include "drivers/mail/mr-mail.h"
 #include "drivers/mariadb/mr-mariadb.h"
 #include "drivers/odbc/mr-odbc.h"
 #include "drivers/postgresql/mr-postgresql.h"
 #include "drivers/rabbitmq/mr-rabbitmq.h"
 #include "drivers/sqlite/mr-sqlite.h"
+#include "drivers/text/mr-text.h"
 #include "mr-config.h"
 
 /* The first is the embedded one. */
@@ -28,6 +30,10 @@ static const MrDriver *const built_in[] = {
 #endif
 #ifdef MR_WITH_KAFKA
   &mr_kafka_driver,
+#endif
+  &mr_text_driver,
+#ifdef MR_WITH_MAIL
+  &mr_mail_driver,
 #endif
   NULL,
 };

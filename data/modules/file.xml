@@ -1,4 +1,4 @@
-<module name="file" kind="load" technologies="file drop amqp amqps kafka">
+<module name="file" kind="load" technologies="file text mail drop amqp amqps kafka">
   <description>
     Parses the columns in use from a file, and streams them into a work table of the target.
   </description>

@@ -1,6 +1,5 @@
 #include "drivers/file/mr-file-watch.h"
 
-#include "drivers/file/mr-folder.h"
 #include "drivers/mr-file-mark.h"
 
 #include <sys/inotify.h>
@@ -22,6 +21,7 @@ typedef struct
 struct _MrFileWatch
 {
   char *folder;
+  MrFileFinder find;
   GHashTable *listings; /* by the datastore's name */
   gint64 version;
   gint64 next_look; /* on the monotonic clock; 0 before the first */
@@ -59,12 +59,13 @@ mr_listed_files_new (GPtrArray *paths)
 }
 
 MrFileWatch *
-mr_file_watch_new (const char *folder)
+mr_file_watch_new (const char *folder, MrFileFinder find)
 {
   MrFileWatch *self = g_new0 (MrFileWatch, 1);
 
   self->folder = g_strdup (folder);
   self->listings = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, listing_free);
+  self->find = find;
   self->fd = -1;
   return self;
 }
@@ -94,7 +95,7 @@ identify (GChecksum *checksum, const char *name)
 static GArray *
 list_files (const MrFileWatch *self, const MrDatastore *table, GError **error)
 {
-  g_autoptr (GPtrArray) paths = mr_folder_find_sources (self->folder, table, error);
+  g_autoptr (GPtrArray) paths = self->find (self->folder, table, error);
   g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_MD5);
   gboolean patient = TRUE;
   GArray *files;

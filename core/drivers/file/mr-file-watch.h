@@ -15,10 +15,14 @@ GArray *mr_listed_files_new (GPtrArray *paths);
 
 typedef struct _MrFileWatch MrFileWatch;
 
-MrFileWatch *mr_file_watch_new (const char *folder);
+/* Returns: (transfer full): the paths of the files of @table, in name order. Each starts with
+ * @folder. */
+typedef GPtrArray *(*MrFileFinder) (const char *folder, const MrDatastore *table, GError **error);
+
+MrFileWatch *mr_file_watch_new (const char *folder, MrFileFinder find);
 void mr_file_watch_free (MrFileWatch *self);
 
-/* Returns: (transfer full): an array of MrListedFile, in name order; at least one. From now on, a
+/* Returns: (transfer full): an array of MrListedFile, in name order. From now on, a
  * change to that list raises the version. */
 GArray *mr_file_watch_list (MrFileWatch *self, const MrDatastore *table, GError **error);
 /* Quick enough to poll. */

@@ -130,7 +130,7 @@ file_open (const MrLocation *location, MrAccess access, GCancellable *cancellabl
   g_set_object (&self->session.cancellable, cancellable);
   self->access = access;
   self->finished = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_output_free);
-  self->watch = mr_file_watch_new (location->address);
+  self->watch = mr_file_watch_new (location->address, mr_folder_find_sources);
   self->listed =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
   self->sets = g_hash_table_new_full (g_str_hash, g_str_equal, g_free,

@@ -1,6 +1,6 @@
 #include "run/http/mr-soup.h"
 
-#include <dlfcn.h>
+#include "base/mr-library.h"
 
 #define LIBRARY "libsoup-3.0.so.0"
 #define ENTRY(name) { "soup_" #name, G_STRUCT_OFFSET (MrSoup, name) },
@@ -11,24 +11,9 @@ static MrSoup soup;
 static gpointer
 load (gpointer unused)
 {
-  static const struct
-  {
-    const char *name;
-    glong offset;
-  } entries[] = { MR_SOUP_FUNCTIONS (ENTRY) };
-  void *library = dlopen (LIBRARY, RTLD_NOW);
+  static const MrLibraryEntry entries[] = { MR_SOUP_FUNCTIONS (ENTRY) };
 
-  if (library == NULL)
-    return g_strdup (dlerror ());
-  for (gsize i = 0; i < G_N_ELEMENTS (entries); i++)
-    {
-      void *function = dlsym (library, entries[i].name);
-
-      if (function == NULL)
-        return g_strdup (dlerror ());
-      G_STRUCT_MEMBER (void *, &soup, entries[i].offset) = function;
-    }
-  return NULL;
+  return mr_library_load (LIBRARY, entries, G_N_ELEMENTS (entries), &soup);
 }
 
 const MrSoup *

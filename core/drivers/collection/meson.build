@@ -1,0 +1,6 @@
+core_sources += files(
+  'mr-collection-reader.c',
+  'mr-collection.c',
+  'mr-html-text.c',
+  'mr-walk.c',
+)

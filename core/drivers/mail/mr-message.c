@@ -1,0 +1,313 @@
+#include "drivers/mail/mr-message.h"
+
+#include "drivers/collection/mr-html-text.h"
+#include "drivers/mail/mr-gmime.h"
+
+struct _MrMessage
+{
+  const MrGmime *g;
+  GMimeMessage *message;
+  GPtrArray *strings;
+  GArray *parties, *attachments; /* (nullable): until they are asked for */
+};
+
+MrMessage *
+mr_message_new (GByteArray *bytes, GError **error)
+{
+  const MrGmime *g = mr_gmime_get (error);
+  GMimeStream *stream;
+  GMimeParser *parser;
+  GMimeMessage *message;
+  MrMessage *self;
+
+  if (g == NULL)
+    return NULL;
+  stream = g->g_mime_stream_mem_new_with_byte_array (bytes);
+  g->g_mime_stream_mem_set_owner ((GMimeStreamMem *) stream, FALSE);
+  parser = g->g_mime_parser_new_with_stream (stream);
+  /* The parts then point into the bytes, and are not copied. */
+  g->g_mime_parser_set_persist_stream (parser, TRUE);
+  message = g->g_mime_parser_construct_message (parser, g->options);
+  g_object_unref (parser);
+  g_object_unref (stream);
+  if (message == NULL)
+    return mr_fail_null (error, MR_ERROR_DAMAGED,
+                         _ ("it does not start with the headers of a mail. Mend it, or move it out "
+                            "of the mailbox."));
+  self = g_new (MrMessage, 1);
+  *self = (MrMessage){ g, message, g_ptr_array_new_with_free_func (g_free) };
+  return self;
+}
+
+void
+mr_message_free (MrMessage *self)
+{
+  g_clear_pointer (&self->parties, g_array_unref);
+  g_clear_pointer (&self->attachments, g_array_unref);
+  g_ptr_array_unref (self->strings);
+  g_object_unref (self->message);
+  g_free (self);
+}
+
+static const char *
+mend (MrMessage *self, const char *text)
+{
+  if (text == NULL || g_utf8_validate (text, -1, NULL))
+    return text;
+  g_ptr_array_add (self->strings, g_utf8_make_valid (text, -1));
+  return self->strings->pdata[self->strings->len - 1];
+}
+
+const char *
+mr_message_keep (MrMessage *self, char *text)
+{
+  g_ptr_array_add (self->strings, text);
+  return mend (self, text);
+}
+
+const char *
+mr_message_get_header (MrMessage *self, const char *name)
+{
+  return mend (self, self->g->g_mime_object_get_header ((GMimeObject *) self->message, name));
+}
+
+const char *
+mr_message_get_subject (MrMessage *self)
+{
+  return mend (self, self->g->g_mime_message_get_subject (self->message));
+}
+
+const char *
+mr_message_get_id (MrMessage *self)
+{
+  return mend (self, self->g->g_mime_message_get_message_id (self->message));
+}
+
+const char *
+mr_message_get_reference (MrMessage *self, const char *name)
+{
+  const MrGmime *g = self->g;
+  const char *header = mr_message_get_header (self, name);
+  /* Old programs put words before the id. */
+  const char *start = header != NULL ? strchr (header, '<') : NULL;
+  GMimeReferences *ids = start != NULL ? g->g_mime_references_parse (g->options, start) : NULL;
+  char *first;
+
+  if (ids == NULL)
+    return NULL;
+  first = g->g_mime_references_length (ids) > 0
+              ? g_strdup (g->g_mime_references_get_message_id (ids, 0))
+              : NULL;
+  g->g_mime_references_free (ids);
+  return mr_message_keep (self, first);
+}
+
+gboolean
+mr_message_get_time (MrMessage *self, gint64 *out_seconds)
+{
+  GDateTime *time = self->g->g_mime_message_get_date (self->message);
+
+  if (time != NULL)
+    *out_seconds = g_date_time_to_unix (time);
+  return time != NULL;
+}
+
+static void
+add_parties (MrMessage *self, const char *role, InternetAddressList *list)
+{
+  const MrGmime *g = self->g;
+
+  for (int i = 0; list != NULL && i < g->internet_address_list_length (list); i++)
+    {
+      InternetAddress *each = g->internet_address_list_get_address (list, i);
+      const char *name = g->internet_address_get_name (each);
+      MrParty party = { role, name != NULL && *name != '\0' ? mend (self, name) : NULL };
+
+      if (G_TYPE_CHECK_INSTANCE_TYPE (each, g->internet_address_group_get_type ()))
+        {
+          add_parties (self, role,
+                       g->internet_address_group_get_members ((InternetAddressGroup *) each));
+          continue;
+        }
+      party.address = mr_message_keep (
+          self, g_ascii_strdown (
+                    g->internet_address_mailbox_get_addr ((InternetAddressMailbox *) each), -1));
+      g_array_append_val (self->parties, party);
+    }
+}
+
+const GArray *
+mr_message_get_parties (MrMessage *self)
+{
+  static const struct
+  {
+    const char *role;
+    GMimeAddressType type;
+  } roles[] = {
+    { "from", GMIME_ADDRESS_TYPE_FROM },
+    { "to", GMIME_ADDRESS_TYPE_TO },
+    { "cc", GMIME_ADDRESS_TYPE_CC },
+    { "bcc", GMIME_ADDRESS_TYPE_BCC },
+    { "reply-to", GMIME_ADDRESS_TYPE_REPLY_TO },
+  };
+
+  if (self->parties != NULL)
+    return self->parties;
+  self->parties = g_array_new (FALSE, FALSE, sizeof (MrParty));
+  for (gsize i = 0; i < G_N_ELEMENTS (roles); i++)
+    add_parties (self, roles[i].role,
+                 self->g->g_mime_message_get_addresses (self->message, roles[i].type));
+  return self->parties;
+}
+
+static gboolean
+has_type (const MrGmime *g, GMimeObject *part, const char *type, const char *subtype)
+{
+  return g->g_mime_content_type_is_type (g->g_mime_object_get_content_type (part), type, subtype);
+}
+
+/* Returns: the parts that @part holds, or -1 if it is no multipart. */
+static int
+count_parts (const MrGmime *g, GMimeObject *part)
+{
+  return G_TYPE_CHECK_INSTANCE_TYPE (part, g->g_mime_multipart_get_type ())
+             ? g->g_mime_multipart_get_count ((GMimeMultipart *) part)
+             : -1;
+}
+
+static const char *
+get_file_name (const MrGmime *g, GMimeObject *part)
+{
+  const char *name = g->g_mime_object_get_content_disposition_parameter (part, "filename");
+
+  return name != NULL ? name : g->g_mime_object_get_content_type_parameter (part, "name");
+}
+
+static gboolean
+is_attached (const MrGmime *g, GMimeObject *part)
+{
+  const char *disposition = g->g_mime_object_get_disposition (part);
+
+  return (disposition != NULL && g_ascii_strcasecmp (disposition, "attachment") == 0)
+         || get_file_name (g, part) != NULL || has_type (g, part, "message", "rfc822");
+}
+
+/* GMime bounds the depth of parts. */
+static void
+add_attachments (MrMessage *self, GMimeObject *part)
+{
+  const MrGmime *g = self->g;
+  int n_parts = count_parts (g, part);
+
+  for (int i = 0; i < n_parts; i++)
+    add_attachments (self, g->g_mime_multipart_get_part ((GMimeMultipart *) part, i));
+  if (n_parts < 0 && is_attached (g, part))
+    {
+      g_autofree char *type =
+          g->g_mime_content_type_get_mime_type (g->g_mime_object_get_content_type (part));
+      MrAttachment attachment = { mend (self, get_file_name (g, part)),
+                                  mr_message_keep (self, g_ascii_strdown (type, -1)) };
+
+      g_array_append_val (self->attachments, attachment);
+    }
+}
+
+const GArray *
+mr_message_get_attachments (MrMessage *self)
+{
+  GMimeObject *body = self->g->g_mime_message_get_mime_part (self->message);
+
+  if (self->attachments != NULL)
+    return self->attachments;
+  self->attachments = g_array_new (FALSE, FALSE, sizeof (MrAttachment));
+  if (body != NULL)
+    add_attachments (self, body);
+  return self->attachments;
+}
+
+/* Senders mislabel their text, and nobody can mend a mail, so the likely sets are tried in turn.
+ * The last takes any bytes. */
+static char *
+convert (const MrGmime *g, const GByteArray *bytes, const char *charset)
+{
+  gboolean latin = charset != NULL && g_ascii_strcasecmp (charset, "iso-8859-1") == 0;
+  const char *declared = charset != NULL ? g->g_mime_charset_iconv_name (charset) : "UTF-8";
+  const char *sets[] = { latin ? "windows-1252" : declared, "UTF-8", "windows-1252", "ISO-8859-1" };
+
+  for (gsize i = 0; bytes->len > 0 && i < G_N_ELEMENTS (sets); i++)
+    {
+      gsize length = 0;
+      g_autofree char *text =
+          g_convert ((const char *) bytes->data, bytes->len, "UTF-8", sets[i], NULL, &length, NULL);
+
+      if (text != NULL)
+        return g_utf8_make_valid (text, (gssize) length);
+      /* One bad byte should not garble all the other letters. */
+      if (charset != NULL && g_ascii_strcasecmp (charset, "utf-8") == 0)
+        return g_utf8_make_valid ((const char *) bytes->data, bytes->len);
+    }
+  return g_strdup ("");
+}
+
+static char *
+decode (const MrGmime *g, GMimeObject *part)
+{
+  GMimeDataWrapper *content = g->g_mime_part_get_content ((GMimePart *) part);
+  GMimeStream *stream = g->g_mime_stream_mem_new ();
+  char *text;
+
+  if (content != NULL)
+    g->g_mime_data_wrapper_write_to_stream (content, stream);
+  text = convert (g, g->g_mime_stream_mem_get_byte_array ((GMimeStreamMem *) stream),
+                  g->g_mime_object_get_content_type_parameter (part, "charset"));
+  g_object_unref (stream);
+  mr_text_unify_line_ends (text);
+  return text;
+}
+
+static gboolean
+is_blank (const char *text)
+{
+  return text == NULL || text[strspn (text, " \t\n")] == '\0';
+}
+
+/* Returns: (transfer full) (nullable). Alternatives come plainest first, so the first with any text
+ * counts. Other parts follow each other, as where text goes on after a picture. */
+static char *
+dup_text (const MrGmime *g, GMimeObject *part)
+{
+  int n_parts = count_parts (g, part);
+  gboolean alternatives = has_type (g, part, "multipart", "alternative");
+  GString *joined = NULL;
+
+  if (n_parts < 0)
+    {
+      gboolean html = has_type (g, part, "text", "html");
+      g_autofree char *text = NULL;
+
+      if (is_attached (g, part) || !G_TYPE_CHECK_INSTANCE_TYPE (part, g->g_mime_part_get_type ())
+          || !(html || has_type (g, part, "text", "plain")))
+        return NULL;
+      text = decode (g, part);
+      return html ? mr_html_to_text (text, NULL) : g_steal_pointer (&text);
+    }
+  for (int i = 0; i < n_parts && !(alternatives && joined != NULL); i++)
+    {
+      g_autofree char *text =
+          dup_text (g, g->g_mime_multipart_get_part ((GMimeMultipart *) part, i));
+
+      if (is_blank (text))
+        continue;
+      joined = joined != NULL ? g_string_append_c (joined, '\n') : g_string_new (NULL);
+      g_string_append (joined, text);
+    }
+  return joined != NULL ? g_string_free (joined, FALSE) : NULL;
+}
+
+const char *
+mr_message_get_text (MrMessage *self)
+{
+  GMimeObject *body = self->g->g_mime_message_get_mime_part (self->message);
+
+  return body != NULL ? mr_message_keep (self, dup_text (self->g, body)) : NULL;
+}

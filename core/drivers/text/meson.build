@@ -1,0 +1,4 @@
+core_sources += files(
+  'mr-text-document.c',
+  'mr-text.c',
+)
