@@ -57,4 +57,6 @@ subdir('core')
 subdir('ui')
 subdir('app')
 subdir('po')
-subdir('tests')
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,7 +1,7 @@
 """Lints, builds and tests Millrace, and counts the test cases. `./run test` calls it.
 
-With arguments, only those stages run: format, tests, tidy, sanitizers. The stage runner-sanitizers,
-which takes as long as all those together, runs only when it is named.
+With arguments, only those stages run: format, tests, tidy, sanitizers. These slow stages run only
+when they are named: runner-sanitizers, packages.
 """
 
 import functools
@@ -130,13 +130,30 @@ def stage_sanitizers(suite="core"):
         test("build-asan", f"--suite={suite}", "--timeout-multiplier=2")
 
 
+def run_script(path):
+    """For a Python test that Meson does not know of."""
+    environment = {**os.environ, "PYTHONPATH": "tests/support"}
+    result = call(sys.executable, "-B", path, env=environment, stdout=subprocess.PIPE, text=True)
+    print(result.stdout, flush=True)
+    outcome = "OK" if result.returncode == 0 else "FAIL"
+    count_program("build", {"name": path, "stdout": result.stdout, "result": outcome})
+
+
+def stage_packages():
+    if record("packages: install", call(".ci/install-packages", "packages").returncode == 0):
+        run_script("tests/packages/test_packages.py")
+
+
 STAGES = {
     "format": stage_format,
     "tests": stage_tests,
     "tidy": stage_tidy,
     "sanitizers": stage_sanitizers,
 }
-EXTRA_STAGES = {"runner-sanitizers": lambda: stage_sanitizers("cli")}
+EXTRA_STAGES = {
+    "runner-sanitizers": lambda: stage_sanitizers("cli"),
+    "packages": stage_packages,
+}
 
 
 def run_stage(name):

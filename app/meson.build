@@ -1,6 +1,15 @@
 subdir('cli')
 millrace = executable('millrace', cli_sources, dependencies: core, install: true)
 
+custom_target(
+  output: 'millrace.1',
+  input: [data / 'man/from-help.py', data / 'man/millrace-tail.1'],
+  command: [find_program('python3'), '@INPUT0@', millrace, '@INPUT1@'],
+  capture: true,
+  install: true,
+  install_dir: get_option('mandir') / 'man1',
+)
+
 programs = [millrace]
 if build_designer
   subdir('gui')

@@ -1,2 +1,2 @@
 # `./run pot` writes POTFILES from the tree, and then extracts the messages.
-import('i18n').gettext(meson.project_name(), preset: 'glib')
+i18n.gettext(meson.project_name(), preset: 'glib')

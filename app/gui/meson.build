@@ -1,10 +1,21 @@
 designer_sources = files('main.c')
 
-shared = get_option('datadir')
-data = meson.project_source_root() / 'data'
-install_data(data / 'org.millrace.Designer.desktop', install_dir: shared / 'applications')
+foreach file, kind : {
+  'org.millrace.Designer.desktop': ['desktop', 'applications'],
+  'org.millrace.Designer.metainfo.xml': ['xml', 'metainfo'],
+}
+  i18n.merge_file(
+    input: data / file + '.in',
+    output: file,
+    type: kind[0],
+    po_dir: meson.project_source_root() / 'po',
+    install: true,
+    install_dir: shared / kind[1],
+  )
+endforeach
 install_data(data / 'org.millrace.Designer.mime.xml', install_dir: shared / 'mime/packages')
 install_data(
   data / 'icons/org.millrace.Designer.svg',
   install_dir: shared / 'icons/hicolor/scalable/apps',
 )
+install_man(data / 'man/millrace-designer.1')

@@ -1,0 +1,29 @@
+"""The pages of the manual, as scripts."""
+
+import os
+import re
+import subprocess
+
+from harness import ROOT, TIMEOUT
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
+
+
+def follow(case, page, programs, shell=("sh",)):
+    """Runs each `sh` block in the case's folder. A `text` block is how the output before it ends."""
+    for language, text in blocks(page):
+        if language == "sh":
+            result = subprocess.run(
+                [*shell, "-ec", text],
+                cwd=case.folder,
+                env={**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"},
+                capture_output=True,
+                encoding="utf-8",
+                timeout=TIMEOUT,
+                check=False,
+            )
+            case.assertEqual(result.returncode, 0, text + result.stderr)
+        elif language == "text":
+            case.assertEqual(result.stdout[-len(text) :], text)
