@@ -3,6 +3,7 @@ core_sources += files(
   'mr-cascade.c',
   'mr-catalog-rows.c',
   'mr-driver.c',
+  'mr-errand.c',
   'mr-events.c',
   'mr-file-mark.c',
   'mr-location.c',

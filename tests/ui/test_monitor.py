@@ -19,6 +19,16 @@ class Monitor(ui_harness.Case):
     def has_capture(self):
         return self.query("shop.db", "SELECT name FROM sqlite_schema") != [("orders",)]
 
+    def test_virtual(self):
+        self.init_shop()
+        self.map("totals", TOTALS, "--strategy", "micro")
+        self.millrace("run", "totals")
+        ui = self.designer("w.millrace", "totals")
+        ui.click(("page tab", "How"))
+        ui.click((None, "Virtual"))
+        ui.find("label", re.compile("totals is virtual"))
+        self.wait_until(lambda: not self.has_capture())
+
     def test_real_time(self):
         self.init_shop()
         self.map("totals", TOTALS)

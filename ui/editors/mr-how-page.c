@@ -5,8 +5,10 @@
 #include "editors/mr-plan-view.h"
 #include "editors/mr-strategy-card.h"
 #include "editors/mr-target-rows.h"
+#include "panels/mr-retirement.h"
 #include "plan/mr-plan.h"
 #include "run/mr-footprint.h"
+#include "run/query/mr-virtual-run.h"
 
 struct _MrHowPage
 {
@@ -122,7 +124,9 @@ set_strategy (MrHowPage *self, MrEdit *edit, MrStrategy strategy, GError **error
   g_autoptr (MrModule) module = capture != NULL ? mr_module_find (project, capture, NULL) : NULL;
 
   return edit_mapping (edit, "strategy", mr_strategy_get_name (strategy), self, error)
-         && (module == NULL || mr_module_serves (module, strategy)
+         && mr_virtual_check_change (project, mr_edit_get_draft (edit), error)
+         && (module == NULL || strategy == MR_STRATEGY_VIRTUAL
+             || mr_module_serves (module, strategy)
              || edit_mapping (edit, "capture", NULL, self, error));
 }
 
@@ -130,6 +134,8 @@ static void
 on_strategy (MrHowPage *self, GtkWidget *card)
 {
   g_autoptr (MrEdit) edit = mr_document_edit (self->document, _ ("Change Strategy"));
+  g_autoptr (MrProject) before = mr_project_ref (mr_document_get_project (self->document));
+  const MrMapping *was = mr_project_get (before, MR_OBJECT_MAPPING, self->mapping);
   g_autoptr (GError) error = NULL;
 
   for (MrStrategy strategy = MR_STRATEGY_BATCH; strategy < MR_N_STRATEGIES; strategy++)
@@ -137,6 +143,8 @@ on_strategy (MrHowPage *self, GtkWidget *card)
       set_strategy (self, edit, strategy, &error);
   if (!mr_document_commit (self->document, edit, error))
     refresh (self);
+  else if (card == self->cards[MR_STRATEGY_VIRTUAL] && !mr_mapping_is_virtual (was))
+    mr_retirement_start (self->document, before, was);
 }
 
 static void

@@ -5,6 +5,7 @@
 #include "editors/mr-step-card.h"
 #include "run/mr-selection.h"
 #include "run/mr-sessions.h"
+#include "run/query/mr-virtual-run.h"
 
 /* Longer lists start folded, and show a page of steps at a time. */
 #define MOST_UNFOLDED 16
@@ -73,6 +74,11 @@ make_plan (gpointer data, GCancellable *cancellable, GError **error)
 
   if (mapping == NULL || !mr_check_cancelled (cancellable, error))
     return NULL;
+  if (mr_mapping_is_virtual (mapping))
+    {
+      request->plan = mr_virtual_plan (request->project, mapping, &options, error);
+      return NULL;
+    }
   g_ptr_array_add (mappings, (gpointer) mapping);
   loads =
       mr_split_into_loads (request->project, mappings, request->context, MR_STRATEGY_UNSET, error);

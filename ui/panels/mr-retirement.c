@@ -55,12 +55,14 @@ try_start (MrDocument *document, Retirement *self)
 {
   static const MrWork work = { retire, finish, retirement_unref };
   const char *name = self->mapping->object.name;
+  const MrMapping *present =
+      mr_project_get (mr_document_get_project (document), MR_OBJECT_MAPPING, name);
 
   if (mr_job_is_running (mr_job_find (document, name)))
     return;
   g_signal_handlers_disconnect_by_data (document, self);
   /* An undo has brought it back. */
-  if (mr_project_get (mr_document_get_project (document), MR_OBJECT_MAPPING, name) != NULL)
+  if (present != NULL && !mr_mapping_is_virtual (present))
     return;
   self->after = mr_project_ref (mr_document_get_project (document));
   mr_document_hold (document);

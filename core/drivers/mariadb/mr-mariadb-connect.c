@@ -1,5 +1,6 @@
 /* From a URL to a connection, and ways to get away from one that does not answer. */
 #include "drivers/mariadb/mr-mariadb-session.h"
+#include "drivers/mr-errand.h"
 #include "drivers/mr-location.h"
 
 #include <errmsg.h>
@@ -312,14 +313,33 @@ mr_mariadb_connect (const MrLocation *location, GCancellable *cancellable, GErro
   return g_steal_pointer (&handle);
 }
 
+typedef struct
+{
+  MrLocation *location;
+  char *sql;
+} Kill;
+
+static void
+send_kill (gpointer data)
+{
+  g_autofree Kill *self = data;
+  g_autoptr (MYSQL) other = mr_mariadb_connect (self->location, NULL, NULL);
+
+  if (other != NULL)
+    mysql_query (other, self->sql);
+  mr_location_free (self->location);
+  g_free (self->sql);
+}
+
+/* A request that is still on its way could hit any later statement, so there is none. */
 static void
 kill_on_server (MrMariadb *self, const char *what)
 {
-  g_autoptr (MYSQL) other = mr_mariadb_connect (self->session.location, NULL, NULL);
-  g_autofree char *sql = g_strdup_printf ("KILL %s %lu", what, mysql_thread_id (self->handle));
+  Kill kill = { mr_location_copy (self->session.location),
+                g_strdup_printf ("KILL %s %lu", what, mysql_thread_id (self->handle)) };
 
-  if (other != NULL)
-    mysql_query (other, sql);
+  if (!mr_errand_run (send_kill, g_memdup2 (&kill, sizeof kill)))
+    shutdown (self->socket, SHUT_RDWR);
 }
 
 void

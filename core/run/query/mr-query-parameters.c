@@ -202,10 +202,11 @@ static void
 guess_type (const MrProject *project, const char *sql, GArray *fields, MrField *field,
             const char *text, GTimeZone *zone)
 {
+  /* The narrower come first, so that it is the value that is converted, and not a column. */
   static const MrKind kinds[] = {
-    MR_KIND_TEXT,    MR_KIND_INTEGER,     MR_KIND_DECIMAL,   MR_KIND_FLOAT,
-    MR_KIND_BOOLEAN, MR_KIND_TIMESTAMPTZ, MR_KIND_TIMESTAMP, MR_KIND_DATE,
-    MR_KIND_TIME,    MR_KIND_UUID,        MR_KIND_JSON,      MR_KIND_BYTES,
+    MR_KIND_TEXT,    MR_KIND_INTEGER, MR_KIND_DECIMAL,   MR_KIND_FLOAT,
+    MR_KIND_BOOLEAN, MR_KIND_DATE,    MR_KIND_TIMESTAMP, MR_KIND_TIMESTAMPTZ,
+    MR_KIND_TIME,    MR_KIND_UUID,    MR_KIND_JSON,      MR_KIND_BYTES,
   };
 
   for (int fitting = TRUE; fitting >= FALSE; fitting--)

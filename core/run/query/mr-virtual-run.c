@@ -31,6 +31,7 @@ mr_virtual_plan (const MrProject *project, const MrMapping *mapping, const MrPla
 
   if (plan == NULL)
     return NULL;
+  plan->strategy = MR_STRATEGY_VIRTUAL;
   g_ptr_array_insert (plan->notes, 0,
                       (char *) mr_pool_printf (plan->pool,
                                                _ ("%s is virtual, and stores nothing. A query for "

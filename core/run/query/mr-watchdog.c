@@ -56,7 +56,7 @@ watch (gpointer data)
 
       if (due != NULL)
         {
-          /* A driver's handler may talk to its server. */
+          /* Handlers must not run under the lock. */
           g_mutex_unlock (&self->mutex);
           g_cancellable_cancel (due);
           g_object_unref (due);
