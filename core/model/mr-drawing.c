@@ -273,20 +273,44 @@ append_link (GString *out, const MrLayoutLink *link, const Wire *wire, const MrL
   g_string_append (out, "</g>\n");
 }
 
+static int
+get_approach (const MrLayoutLink *link, const MrLayoutPlace *places)
+{
+  return link->lanes != NULL && link->lanes->len > 0
+             ? g_array_index (link->lanes, MrLayoutPoint, link->lanes->len - 1).y
+             : places[link->from].y;
+}
+
+static int
+compare_approaches (gconstpointer a, gconstpointer b, gpointer places)
+{
+  return get_approach (*(MrLayoutLink *const *) a, places)
+         - get_approach (*(MrLayoutLink *const *) b, places);
+}
+
+/* The links into a box arrive in the order in which they come near it, so that they do not cross.
+ */
 static void
-append_links (GString *out, const MrDrawing *self, const GArray *links, const MrLayoutPlace *places)
+append_links (GString *out, const MrDrawing *self, const GArray *links, MrLayoutPlace *places)
 {
   g_autofree int *counts = g_new0 (int, self->boxes->len + 1);
   g_autofree int *drawn = g_new0 (int, self->boxes->len + 1);
+  g_autoptr (GPtrArray) sorted = g_ptr_array_new ();
 
-  for (guint i = 0; i < links->len; i++)
-    counts[g_array_index (links, MrLayoutLink, i).to]++;
   for (guint i = 0; i < links->len; i++)
     {
-      const MrLayoutLink *link = &g_array_index (links, MrLayoutLink, i);
+      counts[g_array_index (links, MrLayoutLink, i).to]++;
+      g_ptr_array_add (sorted, &g_array_index (links, MrLayoutLink, i));
+    }
+  g_ptr_array_sort_with_data (sorted, compare_approaches, places);
+  for (guint i = 0; i < sorted->len; i++)
+    {
+      const MrLayoutLink *link = sorted->pdata[i];
 
-      append_link (out, link, &g_array_index (self->wires, Wire, i), places,
-                   (2 * drawn[link->to]++ + 1) * HEAD / (2 * counts[link->to]));
+      append_link (
+          out, link,
+          &g_array_index (self->wires, Wire, link - &g_array_index (links, MrLayoutLink, 0)),
+          places, (2 * drawn[link->to]++ + 1) * HEAD / (2 * counts[link->to]));
     }
 }
 

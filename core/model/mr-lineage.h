@@ -1,5 +1,5 @@
 /* Where each column's values come from and what they affect, across all the mappings of a project.
- * It may name an influence that the data never shows, but misses none, native SQL aside.
+ * It may name an influence that the data never shows, and docs/lineage.md lists the few it misses.
  *
  * What decides which rows a datastore has bears on all its columns. It is recorded once, as edges
  * into the datastore's field of the kind MR_FIELD_ROWS. */

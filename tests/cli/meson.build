@@ -20,6 +20,7 @@ foreach name : [
   'journals',
   'kill',
   'kill_servers',
+  'lineage',
   'live',
   'manual',
   'mariadb',

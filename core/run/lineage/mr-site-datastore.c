@@ -41,7 +41,7 @@ mr_site_add_edges (MrSite *self, const MrLineageField *field, gboolean out, cons
 
       if (!is_of (edge, mapping) || ((edge->uses & MR_USE_DIRECT) != 0) != (i < edges->len))
         continue;
-      uses = mr_uses_to_string (edge->uses);
+      uses = mr_uses_to_string (edge->uses & ~(guint) MR_USE_ROWS);
       g_string_append (self->out, "<div>");
       link_field (self, out ? edge->to : edge->from);
       mr_html_append (self->out, " <span class=\"quiet\">%s</span></div>", uses);
