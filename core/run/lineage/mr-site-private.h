@@ -53,8 +53,8 @@ void mr_site_add_edges (MrSite *self, const MrLineageField *field, gboolean out,
 
 char *mr_site_draw_project (MrSite *self, gboolean *out_by_connection);
 /* Returns NULL for a datastore that nothing reads or fills. */
-char *mr_site_draw_surroundings (MrSite *self, const char *datastore);
-char *mr_site_draw_workflow (MrSite *self, const MrWorkflow *workflow);
+char *mr_site_draw_surroundings (MrSite *site, const char *datastore);
+char *mr_site_draw_workflow (MrSite *site, const MrWorkflow *workflow);
 
 /* mr-site-folder.c */
 
