@@ -41,18 +41,31 @@ mr_statistics_get_column (MrStatistics *self, const char *name)
 }
 
 static gboolean
+is_day (MrKind kind)
+{
+  return kind == MR_KIND_DATE || kind == MR_KIND_TIMESTAMP || kind == MR_KIND_TIMESTAMPTZ;
+}
+
+gboolean
+mr_statistics_has_positions (const MrStatistics *self, const char *name)
+{
+  const MrColumn *column = mr_datastore_find_column (self->table, name);
+
+  return column != NULL && (mr_kind_is_number (column->type.kind) || is_day (column->type.kind));
+}
+
+static gboolean
 parse_position (MrKind kind, const char *text, double *out_position)
 {
   char *end;
   double year, month;
 
-  if (kind == MR_KIND_INTEGER || kind == MR_KIND_DECIMAL || kind == MR_KIND_FLOAT)
+  if (mr_kind_is_number (kind))
     {
       *out_position = g_ascii_strtod (text, &end);
       return end != text && *out_position > -G_MAXFLOAT && *out_position < G_MAXFLOAT;
     }
-  if ((kind != MR_KIND_DATE && kind != MR_KIND_TIMESTAMP && kind != MR_KIND_TIMESTAMPTZ)
-      || strlen (text) < DATE_LENGTH || text[4] != '-' || text[7] != '-')
+  if (!is_day (kind) || strlen (text) < DATE_LENGTH || text[4] != '-' || text[7] != '-')
     return FALSE;
   /* Months of one length are near enough for an estimate. */
   year = (double) g_ascii_strtoull (text, NULL, 10);

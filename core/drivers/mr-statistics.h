@@ -25,6 +25,8 @@ MrStatistics *mr_statistics_ref (MrStatistics *self);
 void mr_statistics_unref (gpointer self);
 /* Returns: (transfer none): the entry of the column @name, which is added if it is missing. */
 MrColumnStatistics *mr_statistics_get_column (MrStatistics *self, const char *name);
+/* Whether the values of the column @name have a range. */
+gboolean mr_statistics_has_positions (const MrStatistics *self, const char *name);
 /* Widens the range of the column @name to hold the value that @text (may be NULL) spells. */
 void mr_statistics_add_bound (MrStatistics *self, const char *name, const char *text);
 

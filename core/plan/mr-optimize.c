@@ -370,9 +370,15 @@ prune (MrRel *rel, MrSlots *needed, gboolean ordered)
 }
 
 MrRel *
+mr_push_filters (MrRel *rel)
+{
+  return push (rel, mr_pool_list (rel->pool));
+}
+
+MrRel *
 mr_optimize (MrRel *rel, GError **error)
 {
-  MrRel *optimized = prune_to (push (rel, mr_pool_list (rel->pool)), rel->columns, TRUE);
+  MrRel *optimized = prune_to (mr_push_filters (rel), rel->columns, TRUE);
 
   if (mr_pool_is_exhausted (rel->pool))
     return mr_fail_null (error, MR_ERROR_LIMIT,

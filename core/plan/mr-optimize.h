@@ -7,6 +7,9 @@
  * tie-breakers that had to wait for that. The columns of @rel stay, in their order. */
 MrRel *mr_optimize (MrRel *rel, GError **error);
 
+/* Only the first of those. */
+MrRel *mr_push_filters (MrRel *rel);
+
 /* Ties are broken by the columns in use, but all uses of one node must see the same rows. So this
  * breaks the ties of nodes that @roots reach more than once, by all their columns. Call it first.
  */

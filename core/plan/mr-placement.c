@@ -1,8 +1,12 @@
 /* Which part of a query runs where: as much as can in each source, and the rest in the engine.
  * What the engine would compute otherwise than it should is done in embedded SQLite. */
 #include "plan/mr-feed-events.h"
+#include "plan/mr-optimizer.h"
 #include "plan/mr-state.h"
 #include "plan/mr-support.h"
+
+static MrRel *gather (MrPlanner *self, MrRel *rel, const GPtrArray *restrictions, MrPlace *engine,
+                      GError **error);
 
 static gboolean
 reads_source (const MrRel *rel)
@@ -18,7 +22,7 @@ mr_planner_note_reads (MrPlanner *self, MrRel *rel, GError **error)
       MrPlace *place = mr_planner_get_place_of (self, rel->datastore, error);
       MrRead *read = mr_pool_alloc (self->pool, sizeof *read);
 
-      if (place == NULL)
+      if (place == NULL || !mr_planner_check_withheld (self, place, error))
         return FALSE;
       if (rel->kind == MR_REL_NATIVE && place->driver->syntax == NULL)
         return mr_fail (
@@ -35,71 +39,6 @@ mr_planner_note_reads (MrPlanner *self, MrRel *rel, GError **error)
     if (!mr_planner_note_reads (self, mr_rel_input (rel, i), error))
       return FALSE;
   return TRUE;
-}
-
-/* Returns: (nullable): where the rows of @rel lie, if it reads a source or a table. */
-static MrPlace *
-find_place (MrPlanner *self, const MrRel *rel)
-{
-  const GPtrArray *tables = self->plan->tables;
-
-  if (reads_source (rel))
-    return mr_planner_get_place_of (self, rel->datastore, NULL);
-  for (guint i = tables->len; rel->kind == MR_REL_TABLE && i-- > 0;)
-    if (g_str_equal (((MrTable *) tables->pdata[i])->name, rel->sql))
-      return ((MrTable *) tables->pdata[i])->place;
-  return NULL;
-}
-
-/* Returns: (nullable): the place of the first source or table in @rel. */
-static MrPlace *
-first_place (MrPlanner *self, const MrRel *rel)
-{
-  MrPlace *place = find_place (self, rel);
-
-  for (guint i = 0; place == NULL && i < rel->inputs->len; i++)
-    place = first_place (self, mr_rel_input (rel, i));
-  return place;
-}
-
-static gboolean
-lies_in (MrPlanner *self, const MrRel *rel, const MrPlace *place)
-{
-  const MrPlace *own = find_place (self, rel);
-
-  for (guint i = 0; i < rel->inputs->len; i++)
-    if (!lies_in (self, mr_rel_input (rel, i), place))
-      return FALSE;
-  return own == NULL || own == place;
-}
-
-/* Returns: (nullable): what @place, which runs SQL, cannot evaluate in @rel. */
-static const MrExpr *
-find_unsupported (const MrRel *rel, const MrPlace *place, gboolean deep)
-{
-  if (place->driver == mr_driver_get_embedded ())
-    return NULL;
-  return mr_rel_find_unsupported (rel, mr_driver_get_dialect (place->driver, rel->pool), deep);
-}
-
-/* Whether @place, which runs SQL, has all that @rel needs. */
-static gboolean
-runs_in (MrPlanner *self, MrRel *rel, const MrPlace *place)
-{
-  if (!lies_in (self, rel, place))
-    return FALSE;
-  if (place->driver->is_plain)
-    return mr_rel_to_plain_sql (rel, place->driver->syntax) != NULL;
-  return find_unsupported (rel, place, TRUE) == NULL;
-}
-
-static gboolean
-contains (MrRel *rel, MrRelKind kind)
-{
-  GPtrArray *found = mr_pool_list (rel->pool);
-
-  mr_rel_collect (rel, kind, found);
-  return found->len > 0;
 }
 
 static GArray *
@@ -132,7 +71,7 @@ mr_planner_flow_in (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrPlace
   flow->sql = place->driver->is_plain ? mr_rel_to_plain_sql (rel, place->driver->syntax)
                                       : mr_rel_to_sql (rel, place->driver->syntax, names);
   flow->fields = fields_of (self->pool, rel->columns, names);
-  flow->from_source = !contains (rel, MR_REL_TABLE);
+  flow->from_source = !mr_rel_contains (rel, MR_REL_TABLE);
   return flow;
 }
 
@@ -189,16 +128,28 @@ flow_of_picked (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrPlace *pl
   return flow;
 }
 
+static MrFlow *
+with_estimate (MrPlanner *self, MrFlow *flow, const MrRel *rel)
+{
+  if (flow != NULL && self->options->statistics != NULL)
+    flow->estimate = mr_estimate_round (mr_planner_estimate (self, rel));
+  return flow;
+}
+
 MrFlow *
 mr_planner_flow_direct (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrPlace *engine)
 {
-  MrPlace *place = first_place (self, rel);
+  MrPlace *place = mr_planner_first_place (self, rel);
 
   if (place == NULL)
     place = engine;
   if (place->driver->syntax == NULL)
-    return flow_of_picked (self, rel, names, place);
-  return runs_in (self, rel, place) ? mr_planner_flow_in (self, rel, names, place) : NULL;
+    return with_estimate (self, flow_of_picked (self, rel, names, place), rel);
+  if (!mr_planner_can_send (self, rel, place, engine))
+    return NULL;
+  if (place != engine && !place->embedded)
+    self->plan->optimizations |= mr_rel_list_work (rel);
+  return with_estimate (self, mr_planner_flow_in (self, rel, names, place), rel);
 }
 
 /* Says that @rel runs in @place, as @other cannot evaluate @expr, or if that is NULL, @rel. */
@@ -218,13 +169,25 @@ note_move (MrPlanner *self, const MrRel *rel, const MrPlace *place, const MrPlac
 static gboolean
 ends_beyond (MrPlanner *self, const MrRel *rel, const MrPlace *engine)
 {
-  const MrExpr *expr = find_unsupported (rel, engine, FALSE);
+  const MrExpr *expr = mr_place_find_unsupported (engine, rel, FALSE);
 
   if (expr != NULL)
     note_move (self, rel, mr_planner_get_engine (self, NULL), engine, expr);
   return expr != NULL
          || ((rel->kind == MR_REL_PROJECT || rel->kind == MR_REL_FILTER)
              && ends_beyond (self, mr_rel_input (rel, 0), engine));
+}
+
+/* @restrictions is NULL where no flow may be driven. */
+static MrFlow *
+flow_gathered (MrPlanner *self, MrRel *rel, const GPtrArray *names, const GPtrArray *restrictions,
+               MrPlace *engine, GError **error)
+{
+  if (ends_beyond (self, rel, engine))
+    engine = mr_planner_get_engine (self, NULL);
+  rel = gather (self, rel, restrictions, engine, error);
+  return rel != NULL ? with_estimate (self, mr_planner_flow_in (self, rel, names, engine), rel)
+                     : NULL;
 }
 
 MrFlow *
@@ -235,10 +198,8 @@ mr_planner_flow (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrPlace *e
 
   if (flow != NULL)
     return flow;
-  if (ends_beyond (self, rel, engine))
-    engine = mr_planner_get_engine (self, NULL);
-  rel = mr_planner_gather (self, rel, engine, error);
-  return rel != NULL ? mr_planner_flow_in (self, rel, names, engine) : NULL;
+  return flow_gathered (self, mr_planner_arrange (self, rel, engine), names,
+                        mr_pool_list (self->pool), engine, error);
 }
 
 static GVariant *
@@ -274,11 +235,24 @@ find_load_module (MrPlanner *self, const MrPlace *source, GError **error)
   return module;
 }
 
+/* Returns: text that is the same for two flows only if they bring the same rows to @engine. */
+static const char *
+name_rows (MrPlanner *self, const MrFlow *flow, const MrDrive *drive, const MrPlace *engine)
+{
+  GString *name = mr_pool_string (self->pool);
+
+  g_string_printf (name, "%u %u %s %s", engine->index, flow->place->index,
+                   flow->file != NULL ? flow->file->object.name : "",
+                   drive != NULL ? mr_flow_get_shown_sql (flow) : flow->sql);
+  for (guint i = 0; drive != NULL && i < drive->n_keys; i++)
+    g_string_append_printf (name, ";%s", drive->keys[i].values->sql);
+  return name->str;
+}
+
 MrRel *
 mr_planner_stage (MrPlanner *self, MrRel *rel, MrFlow *flow, MrPlace *engine, GError **error)
 {
-  const char *what = mr_pool_printf (self->pool, "%u %u %s %s", engine->index, flow->place->index,
-                                     flow->file != NULL ? flow->file->object.name : "", flow->sql);
+  const char *what = name_rows (self, flow, flow->drive, engine);
   MrTable *table = g_hash_table_lookup (self->staged, what);
   MrRel *staged;
 
@@ -291,6 +265,7 @@ mr_planner_stage (MrPlanner *self, MrRel *rel, MrFlow *flow, MrPlace *engine, GE
           || !mr_planner_add_module (self, module, load_globals (self, flow, table, rel->name),
                                      NULL, flow->place, engine, error))
         return NULL;
+      self->plan->optimizations |= flow->drive != NULL ? MR_OPTIMIZE_KEYS : 0;
       g_hash_table_insert (self->staged, (char *) what, table);
     }
   staged = mr_planner_read_table (self, table, rel->name);
@@ -310,44 +285,74 @@ with_a_column (MrRel *rel, gboolean of_file)
   return mr_rel_with_a_column (rel);
 }
 
-/* Whether @rel pairs each row with every other, which is far more to move than its inputs. */
-static gboolean
-multiplies (const MrRel *rel)
+/* Returns: @rel with all columns of its table, where it only picks some of its rows and columns. */
+static MrRel *
+with_all_columns (MrRel *rel)
 {
-  if (rel->kind == MR_REL_AGGREGATE || rel->inputs->len == 0)
-    return FALSE;
-  if (rel->kind == MR_REL_JOIN && rel->join == MR_JOIN_INNER
-      && (rel->condition == NULL || multiplies (mr_rel_input (rel, 1))))
-    return TRUE;
-  return multiplies (mr_rel_input (rel, 0));
+  MrPool *pool = rel->pool;
+  MrRel *wide;
+
+  if (rel->kind == MR_REL_FILTER)
+    return mr_rel_copy (rel,
+                        mr_pool_list_of (pool, with_all_columns (mr_rel_input (rel, 0)), NULL));
+  if (rel->kind != MR_REL_SCAN)
+    return rel;
+  wide = mr_rel_scan (pool, rel->name, rel->datastore, rel->datastore->columns);
+  for (guint i = 0, index; i < rel->stored->len; i++)
+    if (g_ptr_array_find (wide->stored, rel->stored->pdata[i], &index))
+      wide->columns->pdata[index] = rel->columns->pdata[i];
+    else
+      return rel;
+  return wide;
 }
 
 static gboolean
-moves_whole (MrPlanner *self, MrRel *rel, const MrPlace *place)
+moves_whole (MrPlanner *self, MrRel *rel, const MrPlace *place, MrPlace *engine)
 {
   if (place == NULL)
     return FALSE;
   if (place->driver->syntax == NULL)
     return rel->kind == MR_REL_SCAN;
-  if (contains (rel, MR_REL_PREVIOUS) && !contains (rel, MR_REL_RECURSIVE))
+  if (rel->kind == MR_REL_PROJECT && !mr_planner_allows (self, place, MR_OPTIMIZE_PROJECTIONS))
     return FALSE;
-  return runs_in (self, rel, place) && !multiplies (rel);
+  return mr_planner_find_home (self, rel, engine) == place;
 }
 
 /* Returns: @rel, computed in @place and staged in @engine. */
 static MrRel *
-bring (MrPlanner *self, MrRel *rel, MrPlace *place, MrPlace *engine, GError **error)
+bring (MrPlanner *self, MrRel *rel, const GPtrArray *restrictions, MrPlace *place, MrPlace *engine,
+       GError **error)
 {
-  MrRel *moved = with_a_column (rel, place->driver->syntax == NULL);
-  MrFlow *flow = mr_planner_flow (self, moved, NULL, place->embedded ? place : engine, error);
-  MrRel *staged = flow != NULL ? mr_planner_stage (self, moved, flow, engine, error) : NULL;
+  gboolean is_file = place->driver->syntax == NULL;
+  MrPlace *helper = place->embedded ? place : engine;
+  MrRel *moved = with_a_column (is_file || mr_planner_allows (self, place, MR_OPTIMIZE_PROJECTIONS)
+                                    ? rel
+                                    : with_all_columns (rel),
+                                is_file);
+  MrFlow *flow = mr_planner_flow_direct (self, moved, NULL, helper);
+  const MrEstimate *estimate = NULL;
+  MrRel *staged;
 
-  return staged == NULL || moved == rel ? staged : mr_rel_project (staged, rel->columns, NULL);
+  if (flow == NULL)
+    flow = flow_gathered (self, moved, NULL,
+                          restrictions != NULL ? mr_pool_list (self->pool) : NULL, helper, error);
+  if (flow == NULL)
+    return NULL;
+  /* Rows that are there in full need not be fetched again by their keys. */
+  if (restrictions != NULL && self->options->statistics != NULL)
+    estimate = g_hash_table_contains (self->staged, name_rows (self, flow, NULL, engine))
+                   ? mr_planner_estimate (self, moved)
+                   : mr_planner_drive (self, flow, moved, restrictions, engine);
+  if ((staged = mr_planner_stage (self, moved, flow, engine, error)) == NULL)
+    return NULL;
+  if (estimate != NULL)
+    mr_planner_set_estimate (self, staged, estimate);
+  return moved == rel ? staged : mr_rel_project (staged, rel->columns, NULL);
 }
 
 /* Returns: the filter @rel as two, of which @place can run the first. */
 static MrRel *
-split_filter (MrPlanner *self, MrRel *rel, const MrPlace *place)
+split_filter (MrPlanner *self, MrRel *rel, const MrPlace *place, const MrPlace *engine)
 {
   GPtrArray *conjuncts = mr_pool_conjuncts (self->pool, rel->condition);
   GPtrArray *pushed = mr_pool_list (self->pool);
@@ -356,9 +361,11 @@ split_filter (MrPlanner *self, MrRel *rel, const MrPlace *place)
   MrRel *split;
 
   for (guint i = 0; i < conjuncts->len; i++)
-    g_ptr_array_add (runs_in (self, mr_rel_filter (input, conjuncts->pdata[i]), place) ? pushed
-                                                                                       : left,
-                     conjuncts->pdata[i]);
+    g_ptr_array_add (
+        mr_planner_can_send (self, mr_rel_filter (input, conjuncts->pdata[i]), place, engine)
+            ? pushed
+            : left,
+        conjuncts->pdata[i]);
   if (pushed->len == 0 || left->len == 0)
     return rel;
   split = mr_rel_copy (
@@ -370,41 +377,60 @@ split_filter (MrPlanner *self, MrRel *rel, const MrPlace *place)
 
 /* Whether @rel itself is all that keeps the database @place from computing it. */
 static gboolean
-stops_at (MrPlanner *self, MrRel *rel, const MrPlace *place)
+stops_at (MrPlanner *self, MrRel *rel, const MrPlace *place, const MrPlace *engine)
 {
   if (place == NULL || place->driver->syntax == NULL)
     return FALSE;
   for (guint i = 0; i < rel->inputs->len; i++)
-    if (!runs_in (self, mr_rel_input (rel, i), place))
+    if (!mr_planner_can_send (self, mr_rel_input (rel, i), place, engine))
       return FALSE;
-  return !runs_in (self, rel, place);
+  return !mr_planner_can_send (self, rel, place, engine);
 }
 
+static MrRel *
+gather_inputs (MrPlanner *self, MrRel *rel, const GPtrArray *restrictions, MrPlace *engine,
+               GError **error)
+{
+  GPtrArray *inputs = mr_pool_concat (self->pool, rel->inputs, NULL);
+  guint first = restrictions != NULL ? mr_planner_choose_first (self, rel) : 0;
+
+  for (guint n = 0; n < inputs->len; n++)
+    {
+      guint i = (first + n) % inputs->len;
+      const GPtrArray *own = restrictions != NULL ? mr_planner_restrict_input (
+                                 self, rel, i, restrictions, n > 0 ? inputs->pdata[first] : NULL)
+                                                  : NULL;
+
+      if ((inputs->pdata[i] = gather (self, inputs->pdata[i], own, engine, error)) == NULL)
+        return NULL;
+    }
+  return mr_rel_copy (rel, inputs);
+}
+
+static MrRel *
+gather (MrPlanner *self, MrRel *rel, const GPtrArray *restrictions, MrPlace *engine, GError **error)
+{
+  MrPlace *place = mr_planner_first_place (self, rel);
+
+  if (mr_planner_runs_in (self, rel, engine))
+    return rel;
+  if (moves_whole (self, rel, place, engine))
+    return bring (self, rel, restrictions, place, engine, error);
+  if (ends_beyond (self, rel, engine))
+    return bring (self, rel, restrictions, mr_planner_get_engine (self, NULL), engine, error);
+  if (stops_at (self, rel, place, engine))
+    {
+      if (rel->kind == MR_REL_FILTER)
+        rel = split_filter (self, rel, place, engine);
+      if (!mr_planner_runs_in (self, rel, place))
+        note_move (self, rel, engine, place, mr_place_find_unsupported (place, rel, FALSE));
+    }
+  return gather_inputs (self, rel, restrictions, engine, error);
+}
+
+/* The caller may have tables in @rel that are not filled before it runs, so none gives keys. */
 MrRel *
 mr_planner_gather (MrPlanner *self, MrRel *rel, MrPlace *engine, GError **error)
 {
-  MrPlace *place = first_place (self, rel);
-  GPtrArray *inputs = mr_pool_list (self->pool);
-  gboolean stops;
-
-  if (runs_in (self, rel, engine))
-    return rel;
-  if (moves_whole (self, rel, place))
-    return bring (self, rel, place, engine, error);
-  if (ends_beyond (self, rel, engine))
-    return bring (self, rel, mr_planner_get_engine (self, NULL), engine, error);
-  stops = stops_at (self, rel, place);
-  if (stops && rel->kind == MR_REL_FILTER)
-    rel = split_filter (self, rel, place);
-  if (stops)
-    note_move (self, rel, engine, place, find_unsupported (rel, place, FALSE));
-  for (guint i = 0; i < rel->inputs->len; i++)
-    {
-      MrRel *input = mr_planner_gather (self, mr_rel_input (rel, i), engine, error);
-
-      if (input == NULL)
-        return NULL;
-      g_ptr_array_add (inputs, input);
-    }
-  return mr_rel_copy (rel, inputs);
+  return gather (self, rel, NULL, engine, error);
 }

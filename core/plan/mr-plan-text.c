@@ -1,5 +1,5 @@
 /* Plans, as people read them. */
-#include "plan/mr-plan.h"
+#include "plan/mr-optimization.h"
 
 static char *
 describe_place (const MrPlace *place)
@@ -85,6 +85,19 @@ append_change (GString *out, const MrTable *table)
   append_comment (out, _ ("Runs %s for each row of:"), sql->str);
 }
 
+static void
+append_keys (GString *out, const MrDrive *drive)
+{
+  for (guint i = 0; i < drive->n_keys; i++)
+    {
+      append_comment (g_string_append_c (out, '\n'),
+                      _ ("%s stands for these, %u at a time. Its condition is left out if they are "
+                         "more than %u:"),
+                      drive->keys[i].marker, drive->batch, drive->keys[i].most);
+      g_string_append_printf (out, "%s;", drive->keys[i].values->sql);
+    }
+}
+
 char *
 mr_step_describe_sql (const MrStep *self)
 {
@@ -121,7 +134,10 @@ mr_step_describe_sql (const MrStep *self)
     append_change (out, self->into);
   else if (self->into != NULL)
     append_comment (out, _ ("Streams into %s the rows of:"), self->into->name);
-  g_string_append_printf (out, "%s;", self->read != NULL ? self->read->sql : self->sql);
+  g_string_append_printf (out, "%s;",
+                          self->read != NULL ? mr_flow_get_shown_sql (self->read) : self->sql);
+  if (self->read != NULL && self->read->drive != NULL)
+    append_keys (out, self->read->drive);
   if (self->except != NULL)
     {
       append_comment (g_string_append_c (out, '\n'), _ ("…less the rows of:"));

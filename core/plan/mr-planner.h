@@ -17,6 +17,7 @@ typedef struct
   GHashTable *staged;       /* what a work table holds -> that MrTable, for this mapping */
   GPtrArray *flows;         /* MrFlow that a module's steps may name */
   guint n_work_tables;
+  GHashTable *estimates; /* (nullable): MrRel -> MrEstimate */
 
   GHashTable *feeds;   /* by name */
   GPtrArray *teardown; /* statements */

@@ -7,6 +7,7 @@
 #include "run/mr-conform.h"
 #include "run/mr-group.h"
 #include "run/mr-log-choice.h"
+#include "run/mr-measure.h"
 #include "run/mr-ownership.h"
 #include "run/mr-sifter.h"
 #include "run/mr-step-run.h"
@@ -530,11 +531,15 @@ gboolean
 mr_load_prepare (MrLoad *self, GError **error)
 {
   MrPlanOptions options = mr_sessions_get_plan_options (self->sessions);
+  g_autoptr (GHashTable) statistics = NULL;
 
   options.outline = TRUE;
   self->plan = mr_plan_new (self->project, self->mappings, &options, error);
-  if (self->plan == NULL || !mr_sessions_check_sources (self->sessions, self->plan, error)
-      || !lock_group (self, error) || !lock_targets (self, error)
+  if (self->plan == NULL || !mr_sessions_check_sources (self->sessions, self->plan, error))
+    return FALSE;
+  if (self->plan->weighs)
+    options.statistics = statistics = mr_measure_sources (self->plan, self->sessions);
+  if (!lock_group (self, error) || !lock_targets (self, error)
       || !mr_sessions_begin (self->sessions, self->plan, error) || !read_versions (self, error)
       || !mr_load_describe_sources (self, error) || !mr_log_choose (self, error))
     return FALSE;

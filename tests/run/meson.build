@@ -20,6 +20,12 @@ core_tests += {
     'property/mr-twin.c',
     'property/test-property.c',
   ),
+  'run-scatter': files(
+    '../model/mr-test-design.c',
+    'property/mr-grammar-rules.c',
+    'property/mr-grammar.c',
+    'property/test-scatter.c',
+  ),
 }
 
 if libpq.found()

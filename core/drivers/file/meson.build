@@ -10,6 +10,7 @@ core_sources += files(
   'mr-document-writer.c',
   'mr-file-catalog.c',
   'mr-file-format.c',
+  'mr-file-measure.c',
   'mr-file-options.c',
   'mr-file-reader.c',
   'mr-file-rejects.c',

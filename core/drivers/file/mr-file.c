@@ -3,6 +3,7 @@
 #include "drivers/file/mr-document-files.h"
 #include "drivers/file/mr-file-catalog.h"
 #include "drivers/file/mr-file-format.h"
+#include "drivers/file/mr-file-measure.h"
 #include "drivers/file/mr-file-reader.h"
 #include "drivers/file/mr-file-rejects.h"
 #include "drivers/file/mr-file-settings.h"
@@ -391,6 +392,7 @@ const MrDriver mr_file_driver = {
   .describe_target = file_describe_target,
   .describe_family = file_describe_family,
   .widen = file_widen,
+  .measure = mr_file_measure,
   .read = file_read,
   .write = file_write,
   .begin = file_begin,

@@ -6,6 +6,7 @@ core_sources += files(
   'mr-mariadb-ddl.c',
   'mr-mariadb-error.c',
   'mr-mariadb-form.c',
+  'mr-mariadb-measure.c',
   'mr-mariadb-reader.c',
   'mr-mariadb-role.c',
   'mr-mariadb-source.c',

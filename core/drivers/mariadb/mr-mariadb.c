@@ -1,5 +1,6 @@
 /* Sessions, transactions and locks. */
 #include "drivers/mariadb/binlog/mr-binlog.h"
+#include "drivers/mariadb/mr-mariadb-measure.h"
 #include "drivers/mariadb/mr-mariadb-source.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-location.h"
@@ -256,6 +257,7 @@ const MrDriver mr_mariadb_driver = {
   .close = mariadb_close,
   .list = mr_mariadb_list,
   .describe = mr_mariadb_describe,
+  .measure = mr_mariadb_measure,
   .read = mr_mariadb_read,
   .write = mr_mariadb_write,
   .begin = mariadb_begin,

@@ -11,6 +11,7 @@ core_sources += files(
   'mr-sqlite-guard.c',
   'mr-sqlite-link.c',
   'mr-sqlite-lock.c',
+  'mr-sqlite-measure.c',
   'mr-sqlite-source.c',
   'mr-sqlite-mark.c',
   'mr-sqlite-reader.c',

@@ -1,5 +1,6 @@
 /* Sessions and transactions. */
 #include "drivers/mr-location.h"
+#include "drivers/sqlite/mr-sqlite-measure.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
 #include <errno.h>
@@ -229,6 +230,7 @@ const MrDriver mr_sqlite_driver = {
   .list = mr_sqlite_list,
   .describe = mr_sqlite_describe,
   .has_columns = mr_sqlite_has_columns,
+  .measure = mr_sqlite_measure,
   .read = mr_sqlite_read,
   .write = mr_sqlite_write,
   .begin = sqlite_begin,

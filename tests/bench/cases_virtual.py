@@ -1,0 +1,58 @@
+"""Live queries over several databases, as whole `millrace query` processes."""
+
+import platforms
+from framework import Entrant, at_least, at_most, case, millrace
+from platforms import ONE_QUARTER, WHOLE_YEAR, Postgres
+
+
+def foreign_schema(database, name):
+    return f"""
+    CREATE SERVER {name} FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
+      host '127.0.0.1', port '{database.server.port}', dbname '{database.name}',
+      use_remote_estimate 'true', fetch_size '10000', async_capable 'true');
+    CREATE USER MAPPING FOR CURRENT_USER SERVER {name};
+    CREATE SCHEMA {name};
+    IMPORT FOREIGN SCHEMA public FROM SERVER {name} INTO {name};"""
+
+
+def make_hub(bench, data):
+    """Puts all three parts in PostgreSQL, for postgres_fdw and for the context "postgresql". Gives
+    the database with the cross-reference and the foreign tables."""
+    hub, ops = data.postgres.database(), data.postgres.database()
+    ops.execute(platforms.OPERATIONS_POSTGRESQL)
+    ops.execute("VACUUM ANALYZE")
+    hub.execute(f"{platforms.PRODUCTS}; CREATE SCHEMA xref; CREATE VIEW xref.products AS TABLE products")
+    hub.execute("CREATE EXTENSION postgres_fdw;" + foreign_schema(data.wh, "wh") + foreign_schema(ops, "ops"))
+    # The remote estimates stand in for a sample of the shipments, which ANALYZE would fetch whole.
+    hub.execute("ANALYZE wh.platforms, wh.days, ops.servers, ops.outages, ops.causes, ops.categories")
+    hub.execute(f"ALTER DATABASE {hub.name} SET work_mem = '64MB'; ALTER DATABASE {hub.name} SET jit = off")
+    bench.millrace("connect", "xref", hub.url, "--context", "postgresql")
+    bench.millrace("connect", "ops", ops.url, "--context", "postgresql")
+    return hub
+
+
+def psql(database, sql):
+    return Entrant([str(Postgres.programs / "psql"), "-X", "--csv", database.url, "-c", sql])
+
+
+def measure(bench, data, hub):
+    (quarter,) = bench.race(Entrant(millrace("query", ONE_QUARTER)), repeats=15)
+    (year,) = bench.race(Entrant(millrace("query", WHOLE_YEAR)))
+    data.expect("one platform and quarter", quarter.output, ONE_QUARTER)
+    data.expect("a year", year.output, WHOLE_YEAR)
+    bench.report("one platform and quarter", quarter, quarter.wall * 1000, "ms", at_most(50))
+    bench.report("a year, all platforms", year, year.wall, "s", at_most(2))
+    for label, sql, goal in ("quarter", ONE_QUARTER, None), ("year", WHOLE_YEAR, at_least(2)):
+        ours = Entrant(millrace("query", "--context", "postgresql", sql))
+        peer, ours = bench.race(psql(hub, sql), ours)
+        data.expect(f"the {label} by postgres_fdw", peer.output, sql)
+        data.expect(f"the {label} on PostgreSQL", ours.output, sql)
+        bench.report(f"{label}, postgres_fdw", peer)
+        bench.report(f"{label}, on the same databases", ours, peer.wall / ours.wall, "× speed", goal)
+
+
+@case
+def virtual(bench):
+    """Shipments and outages, live from 8 tables in 3 databases, and beside postgres_fdw."""
+    with platforms.set_up(bench) as data:
+        measure(bench, data, make_hub(bench, data))
