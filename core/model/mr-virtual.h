@@ -6,7 +6,7 @@
 
 /* Components, with each virtual mapping written out: in a row, and in all. */
 #define MR_VIRTUAL_MAX_DEPTH 1000
-#define MR_VIRTUAL_MAX_EXPANDED 20000
+#define MR_VIRTUAL_MAX_EXPANDED 10000
 
 /* Returns: (transfer none) (nullable): the mappings into the datastore with exactly this name, if
  * any of them is virtual. Quick. */

@@ -103,6 +103,11 @@ class Local(Queries):
         self.execute("shop.db", "ALTER TABLE orders RENAME total TO totals")
         self.fails("query", "SELECT total FROM shop.orders", saying="no longer has the column “total”")
 
+    def test_too_large_when_written_out(self):
+        self.init()
+        doubled = "".join(f", d{n + 1} AS (SELECT a.i FROM d{n} a JOIN d{n} b USING (i))" for n in range(30))
+        self.fails("query", f"WITH d0 AS (SELECT 1 AS i){doubled} TABLE d30", saying="written out")
+
     def test_time_limit_in_the_embedded_engine(self):
         self.init()
         sql = "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c) SELECT max(i) FROM c"

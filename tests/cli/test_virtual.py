@@ -84,6 +84,8 @@ class Virtual(Following):
     def test_history_cannot_be_virtual(self):
         self.map("past", "SELECT id, customer FROM shop.orders", "--module", "scd2")
         self.fails("set", "past", "strategy", "virtual", saying="only a stored table has values")
+        self.fails("map", "new", "--into", "dw.new", "--sql", "SELECT id FROM shop.orders", "--module", "scd2",
+                   "--strategy", "virtual", saying="only a stored table has values")
 
     def test_shared_target(self):
         for name, who in (("first", "Ada"), ("second", "Bo")):

@@ -7,7 +7,7 @@
 #include "mr-test-database.h"
 #include "mr-test-files.h"
 #include "run/mr-reverse.h"
-#include "run/mr-run.h"
+#include "run/query/mr-query.h"
 
 #define EMP                                                                                        \
   "CREATE TABLE emp (id integer PRIMARY KEY, name text NOT NULL, dept integer, boss integer, "     \
@@ -142,15 +142,35 @@ draw (const MrProject *project, const char *sql, gboolean round_trip, GError **e
   return shown != NULL ? draw (project, shown, FALSE, error) : NULL;
 }
 
+typedef enum
+{
+  WAY_PREVIEWED,
+  WAY_SHOWN,
+  WAY_VIRTUAL,
+} Way;
+
+static MrRows *
+query_as_virtual (const MrProject *project, MrMapping *mapping, GError **error)
+{
+  g_autoptr (MrProject) wider = mr_project_copy (project);
+
+  mr_properties_set (mapping->object.properties, "strategy", "virtual");
+  mr_project_put (wider, mr_object_ref (mapping));
+  mr_project_follow_mappings (wider, project);
+  return mr_query (wider, "q", "TABLE one.result", 0, NULL, NULL, error);
+}
+
 static char *
-ask_millrace (const MrProject *project, const char *sql, gboolean ordered, gboolean round_trip)
+ask_millrace (const MrProject *project, const char *sql, gboolean ordered, Way way)
 {
   g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GError) error = NULL;
-  g_autoptr (MrMapping) mapping = draw (project, sql, round_trip, &error);
+  g_autoptr (MrMapping) mapping = draw (project, sql, way == WAY_SHOWN, &error);
   MrRunOptions options = { 0 };
-  g_autoptr (MrRows) result =
-      mapping != NULL ? mr_preview (project, mapping, NULL, 0, &options, NULL, &error) : NULL;
+  g_autoptr (MrRows) result = mapping == NULL ? NULL
+                              : way == WAY_VIRTUAL
+                                  ? query_as_virtual (project, mapping, &error)
+                                  : mr_preview (project, mapping, NULL, 0, &options, NULL, &error);
 
   if (result == NULL)
     return g_strdup (mapping != NULL && strstr (error->message, "than one row") != NULL
@@ -172,11 +192,11 @@ ask_millrace (const MrProject *project, const char *sql, gboolean ordered, gbool
 }
 
 static void
-check_select (PGconn *connection, const MrProject *project, gboolean round_trip, const char *sql)
+check_select (PGconn *connection, const MrProject *project, Way way, const char *sql)
 {
-  gboolean ordered = g_str_has_suffix (sql, "-- ordered");
+  gboolean ordered = way != WAY_VIRTUAL && g_str_has_suffix (sql, "-- ordered");
   g_autofree char *expected = ask_postgres (connection, sql, ordered);
-  g_autofree char *found = ask_millrace (project, sql, ordered, round_trip);
+  g_autofree char *found = ask_millrace (project, sql, ordered, way);
 
   if (g_str_equal (found, expected))
     return;
@@ -185,7 +205,7 @@ check_select (PGconn *connection, const MrProject *project, gboolean round_trip,
 }
 
 static void
-check_selects (const MrProject *project, gboolean round_trip)
+check_selects (const MrProject *project, Way way)
 {
   g_autofree char *text = mr_test_read (g_test_get_dir (G_TEST_DIST), "run/selects.sql");
   g_auto (GStrv) lines = g_strsplit (g_strchomp (text), "\n", -1);
@@ -195,18 +215,21 @@ check_selects (const MrProject *project, gboolean round_trip)
   mr_test_database_run (reference, EMP DEPT P Q);
   for (guint i = 0; lines[i] != NULL; i++)
     if (!g_str_has_prefix (lines[i], "--"))
-      check_select (connection, project, round_trip, lines[i]);
+      check_select (connection, project, way, lines[i]);
   PQfinish (connection);
 }
 
 static void
 test_in_files (gconstpointer way)
 {
+  gboolean virtual = g_str_equal (way, "virtual");
   g_autoptr (MrTestFolder) folder = mr_test_folder_new ();
-  g_autoptr (MrProject) project = make_project (folder, g_str_equal (way, "spread"));
+  g_autoptr (MrProject) project = make_project (folder, virtual || g_str_equal (way, "spread"));
 
   if (mr_test_server_need ("postgresql"))
-    check_selects (project, g_str_equal (way, "shown"));
+    check_selects (project, virtual                      ? WAY_VIRTUAL
+                            : g_str_equal (way, "shown") ? WAY_SHOWN
+                                                         : WAY_PREVIEWED);
 }
 
 static void
@@ -220,7 +243,7 @@ test_on_server (gconstpointer technology)
     return;
   database = mr_test_database_new (technology);
   project = make_server_project (folder, database);
-  check_selects (project, FALSE);
+  check_selects (project, WAY_PREVIEWED);
 }
 
 int
@@ -232,6 +255,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/select/in-one-file", "together", test_in_files);
   g_test_add_data_func ("/select/spread-over-files", "spread", test_in_files);
   g_test_add_data_func ("/select/shown-as-sql", "shown", test_in_files);
+  g_test_add_data_func ("/select/as-virtual-mappings", "virtual", test_in_files);
   g_test_add_data_func ("/select/on-postgresql", "postgresql", test_on_server);
   g_test_add_data_func ("/select/on-mariadb", "mariadb", test_on_server);
   status = g_test_run ();

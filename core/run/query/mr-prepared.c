@@ -2,6 +2,7 @@
 #include "plan/mr-optimization.h"
 #include "run/query/mr-query-private.h"
 
+#define MAX_WRITTEN_OUT 10000
 #define STATISTICS_LAST (5 * G_TIME_SPAN_MINUTE)
 
 static void
@@ -205,6 +206,29 @@ mr_prepared_dup_weighed (MrPrepared *self, MrQueryEngine *engine)
              : NULL;
 }
 
+/* Planning takes as long as if each use of a WITH query had a copy of it. */
+static gboolean
+check_size (const MrMapping *mapping, GError **error)
+{
+  g_autoptr (GHashTable) sizes = g_hash_table_new (g_str_hash, g_str_equal);
+
+  for (guint c = 0; c < mapping->components->len; c++)
+    {
+      const MrComponent *component = mapping->components->pdata[c];
+      guint size = 1;
+
+      for (guint i = 0; i < component->inputs->len; i++)
+        size += GPOINTER_TO_UINT (g_hash_table_lookup (sizes, component->inputs->pdata[i]));
+      if (size > MAX_WRITTEN_OUT)
+        return mr_fail (error, MR_ERROR_LIMIT,
+                        _ ("With each use of its WITH queries written out, the query has more than "
+                           "%d steps. Load a part of it into a table, and read that."),
+                        MAX_WRITTEN_OUT);
+      g_hash_table_insert (sizes, component->name, GUINT_TO_POINTER (size));
+    }
+  return TRUE;
+}
+
 MrPrepared *
 mr_prepared_new (MrQueryEngine *engine, const char *sql, const GArray *parameters, GError **error)
 {
@@ -217,7 +241,9 @@ mr_prepared_new (MrQueryEngine *engine, const char *sql, const GArray *parameter
   for (guint i = 0; i < variables->len; i++)
     g_ptr_array_add (self->bound, g_strconcat (MR_PARAMETER_VARIABLE, variables->pdata[i], NULL));
   self->mapping = mr_parameters_import (self->project, sql, self->parameters, variables, error);
-  return self->mapping != NULL && compile (self, engine, error) ? g_steal_pointer (&self) : NULL;
+  return self->mapping != NULL && check_size (self->mapping, error) && compile (self, engine, error)
+             ? g_steal_pointer (&self)
+             : NULL;
 }
 
 const char *

@@ -1,5 +1,6 @@
 #include "run/query/mr-virtual-run.h"
 
+#include "edit/mr-edit.h"
 #include "model/mr-dependency.h"
 #include "model/mr-virtual.h"
 #include "run/mr-journals.h"
@@ -124,6 +125,7 @@ gboolean
 mr_virtual_check_change (const MrProject *before, const MrProject *after, GError **error)
 {
   g_autoptr (GArray) changes = mr_project_diff (before, after);
+  g_autoptr (MrProject) followed = NULL;
 
   for (guint i = 0; i < changes->len; i++)
     {
@@ -132,7 +134,11 @@ mr_virtual_check_change (const MrProject *before, const MrProject *after, GError
       g_autoptr (GError) failure = NULL;
 
       if (mapping == NULL || mapping->object.kind != MR_OBJECT_MAPPING
-          || mr_virtual_check_mapping (after, mapping, &failure))
+          || !mr_mapping_is_virtual (mapping))
+        continue;
+      if (followed == NULL)
+        mr_project_follow_mappings (followed = mr_project_copy (after), before);
+      if (mr_virtual_check_mapping (followed, mapping, &failure))
         continue;
       /* Mappings that share a target are switched one at a time. */
       if (failure->code == MR_ERROR_CONFLICT
