@@ -50,7 +50,10 @@ typedef struct
   /* Set before begin(), for a database that does not give these in any transaction. */
   gboolean reads_sources; /* sources are read in it too, and from one snapshot */
   gboolean rehearses;     /* it will be rolled back, and not even its DDL may last */
-  MrRejectSink *rejects;  /* (nullable): without one, unreadable rows are only passed over */
+  /* Only with a driver that @spreads: the transaction makes one new table and reads no source. It
+   * then keeps to no snapshot, and write() may fill that table over further connections. */
+  gboolean spreads;
+  MrRejectSink *rejects; /* (nullable): without one, unreadable rows are only passed over */
 } MrSession;
 
 typedef enum
@@ -212,6 +215,7 @@ struct _MrDriver
   /* It takes only plain SELECT, CREATE TABLE and changes to single rows, and so is no engine. Of
    * @syntax it has just the dialect, table_name(), create_table() and what reads columns. */
   gboolean is_plain;
+  gboolean spreads;            /* it fills a new table sooner over several connections */
   gboolean infers_types;       /* types come from the data, so they may widen */
   const MrSyntax *syntax;      /* NULL: it runs no SQL, and has only the calls marked "all" */
   const MrLogDriver *log;      /* (nullable): reads changes from its log */

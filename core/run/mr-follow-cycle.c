@@ -487,6 +487,7 @@ replace_group (Cycle *self, GError **error)
 static gboolean
 start_full_sync (Cycle *self, GError **error)
 {
+  g_clear_pointer (&self->stored, g_hash_table_unref);
   if (!replace_group (self, error) || !mr_load_conform (self->load, error))
     return FALSE;
   mr_capture_bind_subscriber (self->sessions, self->plan, self->follow->group->subscriber);
@@ -508,15 +509,14 @@ start_full_sync (Cycle *self, GError **error)
 static gboolean
 start_following (Cycle *self, GError **error)
 {
-  GHashTable *stored = mr_group_get_positions (self->follow->group, self->engine, error);
+  GHashTable *stored = self->stored;
 
-  self->stored = stored;
-  for (guint i = 0; stored != NULL && i < self->plan->feeds->len; i++)
+  for (guint i = 0; i < self->plan->feeds->len; i++)
     mr_set_string (&self->follow->positions[i].from,
                    g_hash_table_lookup (stored, ((MrFeed *) self->plan->feeds->pdata[i])->name));
   mr_capture_bind_subscriber (self->sessions, self->plan, self->follow->group->subscriber);
   mr_load_assume_rows (self->load);
-  return stored != NULL && mr_vacancy_check (self->load, stored, &self->resync, error)
+  return mr_vacancy_check (self->load, stored, &self->resync, error)
          && mr_capture_prepare (self->plan, self->sessions, error)
          && (!self->follow->fresh || self->engine->driver->expect_changes == NULL
              || self->engine->driver->expect_changes (self->engine, TRUE, error));
@@ -540,12 +540,9 @@ find_reason (const MrFollow *self)
 static gboolean
 find_group (Cycle *self, GError **error)
 {
-  g_autoptr (GPtrArray) groups = mr_group_list (self->engine, self->plan->state, error);
-
   g_clear_pointer (&self->follow->group, mr_group_free);
-  if (groups != NULL && groups->len > 0)
-    self->follow->group = g_ptr_array_steal_index (groups, 0);
-  return groups != NULL;
+  self->stored = mr_group_find (self->engine, self->plan->state, &self->follow->group, error);
+  return self->stored != NULL;
 }
 
 /* Ends the subscriptions that a full sync has made needless, once that has committed. */

@@ -68,6 +68,22 @@ dup_names (const MrValue *value)
   return mr_name_list_parse (text);
 }
 
+static MrGroup *
+read_group (const MrValue *row)
+{
+  MrGroup *self = g_new0 (MrGroup, 1);
+
+  self->id = g_strcanon (mr_value_to_string (&row[GROUP_ID]), "0123456789abcdef", '0');
+  self->subscriber = mr_value_to_string (&row[GROUP_SUBSCRIBER]);
+  self->design = mr_value_to_string (&row[GROUP_DESIGN]);
+  self->claims = dup_names (&row[GROUP_CLAIMS]);
+  self->connections = dup_names (&row[GROUP_CONNECTIONS]);
+  self->teardown = mr_value_to_string (&row[GROUP_TEARDOWN]);
+  self->unwatch = mr_value_to_string (&row[GROUP_UNWATCH]);
+  self->disturbed = row[GROUP_DISTURBED].integer != 0;
+  return self;
+}
+
 GPtrArray *
 mr_group_list (MrSession *session, const char *id, GError **error)
 {
@@ -79,21 +95,40 @@ mr_group_list (MrSession *session, const char *id, GError **error)
     return NULL;
   groups = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_group_free);
   for (guint i = 0; i < rows->n_rows; i++)
+    g_ptr_array_add (groups, read_group (mr_batch_get_row (rows, i)));
+  return groups;
+}
+
+/* Every cycle starts with this, so it is one query. */
+GHashTable *
+mr_group_find (MrSession *session, const char *id, MrGroup **out_group, GError **error)
+{
+  g_autoptr (GArray) fields = mr_fields_new ();
+  g_autofree char *groups = mr_own_table_dup_name (&group_table, session);
+  g_autofree char *places = mr_own_table_dup_name (&position_table, session);
+  g_autofree char *sql = g_strdup_printf (
+      "SELECT id, subscriber, design, claims, connections, teardown, unwatch, disturbed FROM %s"
+      " WHERE id = '%s' UNION ALL"
+      " SELECT feed, reached, NULL, NULL, NULL, NULL, NULL, NULL FROM %s WHERE id = '%s'",
+      groups, id, places, id);
+  g_autoptr (MrBatch) rows = NULL;
+  GHashTable *positions;
+
+  for (guint i = 0; group_table.columns[i].name != NULL; i++)
+    mr_fields_add (fields, group_table.columns[i].name, mr_type_of (group_table.columns[i].kind));
+  if ((rows = mr_session_fetch (session, sql, fields, 0, error)) == NULL)
+    return NULL;
+  positions = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  for (guint i = 0; i < rows->n_rows; i++)
     {
       const MrValue *row = mr_batch_get_row (rows, i);
-      MrGroup *self = g_new0 (MrGroup, 1);
 
-      self->id = g_strcanon (mr_value_to_string (&row[GROUP_ID]), "0123456789abcdef", '0');
-      self->subscriber = mr_value_to_string (&row[GROUP_SUBSCRIBER]);
-      self->design = mr_value_to_string (&row[GROUP_DESIGN]);
-      self->claims = dup_names (&row[GROUP_CLAIMS]);
-      self->connections = dup_names (&row[GROUP_CONNECTIONS]);
-      self->teardown = mr_value_to_string (&row[GROUP_TEARDOWN]);
-      self->unwatch = mr_value_to_string (&row[GROUP_UNWATCH]);
-      self->disturbed = row[GROUP_DISTURBED].integer != 0;
-      g_ptr_array_add (groups, self);
+      if (row[GROUP_DISTURBED].kind == MR_KIND_NULL)
+        g_hash_table_insert (positions, mr_value_to_string (&row[0]), mr_value_to_string (&row[1]));
+      else if (out_group != NULL && *out_group == NULL)
+        *out_group = read_group (row);
     }
-  return groups;
+  return positions;
 }
 
 static gboolean
@@ -277,22 +312,6 @@ mr_group_settle (const MrGroup *self, MrSession *session, GError **error)
   if (self->due_design != NULL && !set_design (self, self->due_design, session, error))
     return FALSE;
   return session->driver->syntax->exempt != NULL || set_disturbed (self, session, "false", error);
-}
-
-GHashTable *
-mr_group_get_positions (const MrGroup *self, MrSession *session, GError **error)
-{
-  g_autofree char *condition = g_strdup_printf ("id = '%s'", self->id);
-  g_autoptr (MrBatch) rows = mr_own_table_select (&position_table, session, condition, error);
-  GHashTable *positions;
-
-  if (rows == NULL)
-    return NULL;
-  positions = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  for (guint i = 0; i < rows->n_rows; i++)
-    g_hash_table_insert (positions, mr_value_to_string (&mr_batch_get_row (rows, i)[1]),
-                         mr_value_to_string (&mr_batch_get_row (rows, i)[2]));
-  return positions;
 }
 
 MrBatch *

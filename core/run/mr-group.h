@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrGroup, mr_group_free)
 gboolean mr_group_create_tables (MrSession *session, GError **error);
 /* Returns: (transfer full): the MrGroup with @id, or with NULL every one. */
 GPtrArray *mr_group_list (MrSession *session, const char *id, GError **error);
+/* Sets @out_group (may be NULL) to the group @id, if there is one. Returns: (transfer full): a
+ * feed's name -> its position. */
+GHashTable *mr_group_find (MrSession *session, const char *id, MrGroup **out_group, GError **error);
 /* Returns: (transfer full): each MrGroup that keeps state for a target of @plan. */
 GPtrArray *mr_group_list_for (MrSession *session, const MrPlan *plan, GError **error);
 /* The same, having removed their state, their positions and their records. @rebuilding says that
@@ -46,8 +49,6 @@ gboolean mr_group_exempt (const MrPlan *plan, MrSession *session, GError **error
 /* …and elsewhere, that all changes to its targets so far were its own. */
 gboolean mr_group_settle (const MrGroup *self, MrSession *session, GError **error);
 
-/* Returns: (transfer full): a feed's name -> its position. */
-GHashTable *mr_group_get_positions (const MrGroup *self, MrSession *session, GError **error);
 /* Returns: (transfer full): the group's id, the feed and the position, for all groups. */
 MrBatch *mr_group_list_positions (MrSession *session, GError **error);
 gboolean mr_group_set_position (const MrGroup *self, MrSessions *sessions, MrSession *session,

@@ -98,7 +98,8 @@ look_at_target (Search *self, const MrPlan *plan, GError **error)
     return FALSE;
   for (guint i = 0; i < groups->len; i++)
     {
-      g_autoptr (GHashTable) positions = mr_group_get_positions (groups->pdata[i], engine, error);
+      g_autoptr (GHashTable) positions =
+          mr_group_find (engine, ((MrGroup *) groups->pdata[i])->id, NULL, error);
 
       if (positions == NULL || !look_at_group (self, plan, groups->pdata[i], positions, error))
         return FALSE;

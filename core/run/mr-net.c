@@ -5,6 +5,8 @@
 #include "run/mr-step-run.h"
 
 #define FIRST_SLOTS 16
+/* From this many on, rows are given in the order of their keys. */
+#define ROWS_WORTH_SORTING 1000
 
 /* With an identity, the count of a record holds these. */
 enum
@@ -320,10 +322,17 @@ mr_net_find (MrNet *self, guint index, const MrValue *row, MrValue *out_row, GEr
 
 typedef struct
 {
+  guint64 rank;
+  const MrRecord *record;
+} Ranked;
+
+typedef struct
+{
   MrReader reader;
   const Table *table;
   MrNetPart part;
   guint next;
+  GArray *sorted;    /* (nullable): Ranked, in the place of the table's records */
   MrReader *spilled; /* (nullable) */
   MrBatch *records;  /* from that */
 } Rows;
@@ -367,17 +376,66 @@ give (const Rows *self, MrBatch *batch, const void *bytes, gint64 count)
                           : mr_value_integer (count);
 }
 
+/* Follows the order of the first column closely enough for neighbours to meet. */
+static guint64
+rank (const MrValue *first)
+{
+  guint64 start = 0;
+
+  if (first->kind == MR_KIND_INTEGER)
+    return (guint64) first->integer ^ (guint64) G_MININT64;
+  if (first->kind == MR_KIND_TEXT || first->kind == MR_KIND_UUID)
+    memcpy (&start, first->text, MIN (first->length, sizeof start));
+  return GUINT64_FROM_BE (start);
+}
+
+static int
+compare_ranks (gconstpointer a, gconstpointer b)
+{
+  guint64 first = ((const Ranked *) a)->rank, second = ((const Ranked *) b)->rank;
+
+  return (first > second) - (first < second);
+}
+
+/* The target finds rows much sooner when one search after another leads to the same pages. */
+static GArray *
+sort_records (const Table *table, MrNetPart part)
+{
+  g_autofree MrValue *row = NULL;
+  GArray *sorted;
+
+  if (table->records == NULL || table->records->len < ROWS_WORTH_SORTING || table->n_identity == 0
+      || part == MR_NET_NEW_ROWS)
+    return NULL;
+  sorted = g_array_new (FALSE, FALSE, sizeof (Ranked));
+  row = g_new (MrValue, table->width);
+  for (guint i = 0; i < table->records->len; i++)
+    {
+      const MrRecord *record = table->records->pdata[i];
+
+      if (!belongs (part, record->count))
+        continue;
+      mr_row_decode (record->bytes, table->width, row);
+      g_array_append_vals (sorted, &(Ranked){ rank (row), record }, 1);
+    }
+  g_array_sort (sorted, compare_ranks);
+  return sorted;
+}
+
 /* Values borrow their text from the records, which stay until the next call. */
 static gboolean
 rows_read (MrReader *reader, MrBatch *batch, GError **error)
 {
   Rows *self = (Rows *) reader;
   const GPtrArray *records = self->table->records;
+  guint count = self->sorted != NULL ? self->sorted->len : records != NULL ? records->len : 0;
 
   mr_batch_clear (batch);
-  for (; records != NULL && self->next < records->len && !mr_batch_is_full (batch); self->next++)
+  for (; self->next < count && !mr_batch_is_full (batch); self->next++)
     {
-      const MrRecord *record = records->pdata[self->next];
+      const MrRecord *record = self->sorted != NULL
+                                   ? g_array_index (self->sorted, Ranked, self->next).record
+                                   : records->pdata[self->next];
 
       give (self, batch, record->bytes, record->count);
     }
@@ -402,6 +460,7 @@ rows_free (MrReader *reader)
 {
   Rows *self = (Rows *) reader;
 
+  g_clear_pointer (&self->sorted, g_array_unref);
   g_clear_pointer (&self->spilled, mr_reader_free);
   g_clear_pointer (&self->records, mr_batch_free);
   g_free (self);
@@ -432,6 +491,7 @@ mr_net_read (MrNet *self, guint index, MrNetPart part, GError **error)
     table,
     part,
     0,
+    sort_records (table, part),
     spilled,
     spilled != NULL ? mr_batch_new (2) : NULL,
   };

@@ -198,6 +198,21 @@ class Slot(LogFollowing):
         self.sync("kinds", resync="design")
         self.wait_until(lambda: self.shop.query(FOOTPRINT) == [])
 
+    def test_a_long_backlog_is_acknowledged_without_reading_it_again(self):
+        self.begin(ITEMS)
+        self.replicate("item")
+        self.sync()
+        ((before,),) = self.slots("confirmed_flush_lsn")
+        for first in 10, 2010:
+            self.shop.execute("SELECT pg_logical_emit_message(false, 'padding', repeat('x', 9000000))")
+            self.shop.execute("CHECKPOINT")
+            self.step(
+                f"""INSERT INTO item SELECT n, 'new', 1 FROM generate_series({first}, {first} + 1999) n;
+                    UPDATE item SET price = price + 1; DELETE FROM item WHERE id % 7 = 0"""
+            )
+        moved = f"confirmed_flush_lsn - '{before}' > 18000000, restart_lsn - '{before}' > 9000000, active"
+        self.assertEqual(self.slots(moved), [(True, True, False)])
+
     def test_lost_history_is_healed(self):
         self.begin(ITEMS)
         self.follow("kinds", BY_KIND)

@@ -277,6 +277,57 @@ test_failures_keep_the_transaction (Fixture *f)
   assert_query (f, f->session, "TABLE t", "9|y|");
 }
 
+/* From the third time on, a few rows go by a prepared INSERT. */
+static void
+test_few_rows (Fixture *f)
+{
+  g_autoptr (MrBatch) rows =
+      fetch (f, f->session, "VALUES (1, 2, 1.25, 'a'), (2, NULL, 0.5, '')", NULL);
+  g_autoptr (MrDatastore) table = NULL;
+
+  run (f, "CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, up int REFERENCES t,"
+          " n numeric(5,2), v text)");
+  table = describe (f, "t");
+  for (int i = 0; i < 4; i++)
+    {
+      run (f, "DELETE FROM t");
+      write_rows (f, table, rows);
+      assert_query (f, f->session, "TABLE t", "1|2|1.25|a|2||0.50||");
+    }
+  assert_query (f, f->session,
+                "SELECT count(*) FROM pg_prepared_statements WHERE statement LIKE 'INSERT%'", "1|");
+  write_rows (f, table, rows);
+  assert_failed (f, MR_ERROR_DUPLICATE, "(id)=(1)");
+
+  run (f, "DELETE FROM t; ALTER TABLE t ALTER n TYPE numeric(5,1)");
+  for (int i = 0; i < 4; i++)
+    {
+      write_rows (f, table, rows);
+      assert_failed (f, MR_ERROR_MISFIT, "Column “n”");
+    }
+  run (f, "ALTER TABLE t ALTER n TYPE numeric(6,3)");
+  write_rows (f, table, rows);
+  assert_query (f, f->session, "SELECT n FROM t", "1.250|0.500|");
+}
+
+/* The BEGIN of a later transaction travels with its first statement. */
+static void
+test_late_begin (Fixture *f)
+{
+  run (f, "CREATE TABLE t (id int PRIMARY KEY)");
+  for (int i = 0; i < 3; i++)
+    {
+      g_assert_true (driver->begin (f->session, &f->error));
+      driver->execute (f->session, "INSERT INTO t VALUES (1), (1)", NULL, &f->error);
+      assert_failed (f, MR_ERROR_DUPLICATE, "(id)=(1)");
+      run (f, "INSERT INTO t VALUES (2)");
+      assert_query (f, f->session, "SELECT id, current_setting('transaction_isolation') FROM t",
+                    "2|repeatable read|");
+      driver->rollback (f->session);
+      assert_query (f, f->session, "SELECT count(*) FROM t", "0|");
+    }
+}
+
 static void
 test_parameters (Fixture *f)
 {
@@ -460,6 +511,8 @@ main (int argc, char **argv)
     { "/postgresql/misfits", test_misfits },
     { "/postgresql/streams", test_streams },
     { "/postgresql/failures", test_failures_keep_the_transaction },
+    { "/postgresql/few-rows", test_few_rows },
+    { "/postgresql/late-begin", test_late_begin },
     { "/postgresql/parameters", test_parameters },
     { "/postgresql/snapshot", test_snapshot },
     { "/postgresql/interruptions", test_interruptions },

@@ -12,6 +12,7 @@ core_sources += files(
   'mr-postgresql-execute.c',
   'mr-postgresql-feed.c',
   'mr-postgresql-form.c',
+  'mr-postgresql-insert.c',
   'mr-postgresql-log.c',
   'mr-postgresql-publication.c',
   'mr-postgresql-reader.c',

@@ -1,6 +1,6 @@
 #include "drivers/postgresql/mr-postgresql-feed.h"
 
-#include "drivers/postgresql/mr-postgresql-publication.h"
+#include "drivers/postgresql/mr-postgresql-slot.h"
 #include "drivers/postgresql/mr-postgresql-value.h"
 
 /* Before the data in a row of a binary COPY: the number of fields, and the length of the first. */
@@ -120,19 +120,60 @@ mr_postgresql_feed_free (MrPostgresqlFeed *self)
   g_free (self);
 }
 
-gboolean
-mr_postgresql_feed_confirm (MrPostgresqlFeed *self, GError **error)
+static gboolean
+confirm (MrPostgresql *link, guint64 lsn, GError **error)
 {
   g_autoptr (GString) reply = g_string_new ("r");
 
   /* It is written, flushed and applied; then come a time, and a wish for an answer. */
   for (int i = 0; i < 3; i++)
-    mr_postgresql_put (reply, self->changes->quiet, 8);
+    mr_postgresql_put (reply, lsn, 8);
   mr_postgresql_put (reply, 0, 8);
   mr_postgresql_put (reply, FALSE, 1);
-  return (PQputCopyData (self->link.conn, reply->str, (int) reply->len) > 0
-          && mr_postgresql_flush (&self->link))
-         || mr_postgresql_explain (&self->link, NULL, error);
+  return (PQputCopyData (link->conn, reply->str, (int) reply->len) > 0
+          && mr_postgresql_flush (link))
+         || mr_postgresql_explain (link, NULL, error);
+}
+
+gboolean
+mr_postgresql_feed_confirm (MrPostgresqlFeed *self, GError **error)
+{
+  return confirm (&self->link, self->changes->quiet, error);
+}
+
+/* The stream starts where it is confirmed, and ends at once. Its own session holds the lock, so
+ * that this cannot end before the slot is free again. */
+gboolean
+mr_postgresql_leap (const MrLocation *location, GCancellable *cancellable)
+{
+  g_autoptr (PGconn) conn =
+      mr_postgresql_connect (location, "replication", "database", cancellable, NULL);
+  MrPostgresql link = { { .location = (MrLocation *) location, .cancellable = cancellable },
+                        conn,
+                        MR_ACCESS_WRITE };
+  g_autoptr (PGresult) locked =
+      conn != NULL ? mr_postgresql_exec (
+          &link, "SELECT WHERE pg_try_advisory_lock(" MR_POSTGRESQL_SLOT_LOCK ")", NULL)
+                   : NULL;
+  g_autoptr (PGresult) goal = NULL;
+  g_autofree char *command = NULL;
+  gboolean done = FALSE;
+
+  if (PQntuples (locked) == 0)
+    return FALSE;
+  goal = mr_postgresql_exec (&link, "SELECT slot_name, min(reached)" MR_POSTGRESQL_SLOWEST, NULL);
+  if (PQntuples (goal) > 0)
+    {
+      command = g_strdup_printf ("START_REPLICATION SLOT %s LOGICAL %s (proto_version '1', "
+                                 "publication_names '" MR_POSTGRESQL_PUBLICATION "')",
+                                 PQgetvalue (goal, 0, 0), PQgetvalue (goal, 0, 1));
+      done = mr_postgresql_start_copy (&link, command, NULL)
+             && confirm (&link, mr_postgresql_parse_lsn (PQgetvalue (goal, 0, 1)), NULL)
+             && end_copy (&link, NULL);
+    }
+  /* The next run may come before the server notices that this session has left. */
+  mr_postgresql_tidy (&link, "SELECT pg_advisory_unlock_all()");
+  return done;
 }
 
 static MrPostgresqlStep

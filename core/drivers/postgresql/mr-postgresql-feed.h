@@ -13,6 +13,11 @@ gboolean mr_postgresql_peek (MrPostgresql *session, const MrPostgresqlSurvey *su
                              MrPostgresqlChanges *changes, guint64 goal, MrLogSink *sink,
                              gboolean *out_begun, GError **error);
 
+/* Moves the shared slot as far as its subscribers allow, without reading the log on the way. That
+ * frees the log only if a peek has read it, and so has shown the server where it can restart.
+ * Returns: FALSE if the server has no sender to spare, or the slot is in use. */
+gboolean mr_postgresql_leap (const MrLocation *location, GCancellable *cancellable);
+
 typedef struct
 {
   MrPostgresql link;

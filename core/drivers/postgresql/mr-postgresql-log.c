@@ -9,6 +9,8 @@
  */
 #define MOST_PEEKED_IN_VAIN (16 * MEGABYTE)
 #define MOST_PEEKED (1024 * MEGABYTE)
+/* Reading this much again takes longer than a connection that spares it. */
+#define LEAST_LEAP (8 * MEGABYTE)
 /* Acknowledging writes to the log itself, so without changes it waits for this much, or this long.
  */
 #define IDLE_BYTES MEGABYTE
@@ -32,6 +34,7 @@ typedef struct
   MrPostgresqlFeed *feed; /* (nullable) */
   guint64 goal;           /* the next read goes at least this far */
   GError *failure;        /* (nullable): found between reads, for the next */
+  guint64 peeked;         /* how much log the last read took from the shared slot itself */
   gboolean unread;        /* there has been no read since the start */
   gboolean acknowledging; /* the control connection is busy with that */
   gint64 acknowledged, polled, refused;
@@ -291,6 +294,7 @@ peek (Log *self, gboolean patient, MrLogSink *sink, gboolean *out_begun, GError 
   done = survey (self, error)
          && mr_postgresql_peek (get_control (self), &self->survey, self->changes, self->goal, sink,
                                 out_begun, error);
+  self->peeked = done ? self->goal - MIN (self->survey.confirmed, self->goal) : 0;
   mr_postgresql_tidy (get_control (self), "SELECT pg_advisory_unlock(" MR_POSTGRESQL_SLOT_LOCK ")");
   return done;
 }
@@ -354,6 +358,7 @@ log_read (MrLog *log, MrSession *session, const char *from, MrLogSink *sink, GEr
 {
   Log *self = (Log *) log;
 
+  self->peeked = 0;
   if (!read_changes (self, from, sink, error))
     return NULL;
   if (!self->changes->request->follows)
@@ -396,7 +401,7 @@ log_has_news (MrLog *log, int *out_fd)
 }
 
 static char *
-write_acknowledgement (const Log *self, const char *position, gboolean last)
+write_record (const Log *self, const char *position)
 {
   g_autofree char *applied = mr_dialect_quote_text (mr_dialect_postgresql (), position);
   g_autofree char *id =
@@ -406,9 +411,16 @@ write_acknowledgement (const Log *self, const char *position, gboolean last)
                           " SET applied = %s, reached = '" MR_LSN_FORMAT "', seen = now()"
                           " WHERE id = %s AND reached >= (SELECT confirmed_flush_lsn"
                           "  FROM pg_replication_slots WHERE slot_name = " MR_POSTGRESQL_SLOT ");"
-                          " COMMIT; " MR_POSTGRESQL_ADVANCE_SLOT "; %s",
-                          applied, MR_LSN_PARTS (self->changes->quiet), id,
-                          last ? "" : self->surveying);
+                          " COMMIT; ",
+                          applied, MR_LSN_PARTS (self->changes->quiet), id);
+}
+
+static gboolean
+move_slot (Log *self, GError **error)
+{
+  return (self->peeked >= LEAST_LEAP
+          && mr_postgresql_leap (self->control->location, self->log.cancellable))
+         || mr_postgresql_tell (self->control, error, MR_POSTGRESQL_ADVANCE_SLOT, NULL);
 }
 
 /* Moving the slot makes the server read the log again, which a run that goes on does not wait for.
@@ -418,6 +430,7 @@ log_acknowledge (MrLog *log, const char *position, gboolean last, GError **error
 {
   Log *self = (Log *) log;
   gint64 now = g_get_monotonic_time ();
+  g_autofree char *record = NULL;
   g_autofree char *sql = NULL;
   gboolean due;
 
@@ -430,10 +443,12 @@ log_acknowledge (MrLog *log, const char *position, gboolean last, GError **error
   due = last || !g_str_equal (position, self->survey.applied)
         || self->changes->quiet > self->survey.reached + IDLE_BYTES
         || now > self->acknowledged + IDLE_TIME;
-  sql = due ? write_acknowledgement (self, position, last) : g_strdup (self->surveying);
+  record = due ? write_record (self, position) : NULL;
   self->acknowledged = due ? now : self->acknowledged;
   if (last)
-    return mr_postgresql_tell (self->control, error, sql, NULL);
+    return mr_postgresql_tell (self->control, error, record, NULL) && move_slot (self, error);
+  sql = due ? g_strconcat (record, MR_POSTGRESQL_ADVANCE_SLOT "; ", self->surveying, NULL)
+            : g_strdup (self->surveying);
   self->acknowledging =
       PQsendQuery (get_control (self)->conn, sql) && mr_postgresql_flush (get_control (self));
   return self->acknowledging || mr_postgresql_explain (get_control (self), NULL, error);

@@ -112,7 +112,8 @@ mr_postgresql_get_script (MrPostgresql *self, const char *sql, GError **error)
   g_autofree char *long_name = NULL;
   g_auto (GStrv) texts = NULL;
 
-  if (!mr_postgresql_take_wire (self, error))
+  if (!(script != NULL && script->is_plain ? mr_postgresql_clear_wire
+                                           : mr_postgresql_take_wire) (self, error))
     return NULL;
   if (script != NULL)
     return script;
@@ -212,16 +213,22 @@ send_text (MrPostgresql *self, const char *text)
   return 1;
 }
 
-static int
-open_exchange (MrPostgresql *self, const MrPostgresqlScript *script)
+int
+mr_postgresql_open_exchange (MrPostgresql *self, const MrPostgresqlScript *script)
 {
-  self->guarded = !script->unguarded && mr_postgresql_in_transaction (self);
+  /* The first exchange of a transaction has no earlier work to guard. */
+  self->guarded = !script->unguarded && !self->owes_begin && mr_postgresql_in_transaction (self);
   PQenterPipelineMode (self->conn);
+  if (self->owes_begin)
+    {
+      send_text (self, MR_POSTGRESQL_BEGIN);
+      return 1 + send_text (self, MR_POSTGRESQL_DEFER);
+    }
   return self->guarded ? send_text (self, "SAVEPOINT " MR_POSTGRESQL_GUARD) : 0;
 }
 
-static void
-close_exchange (MrPostgresql *self)
+void
+mr_postgresql_close_exchange (MrPostgresql *self)
 {
   if (self->guarded)
     send_text (self, "RELEASE " MR_POSTGRESQL_GUARD);
@@ -231,7 +238,7 @@ close_exchange (MrPostgresql *self)
 static PGresult *
 try_to_prepare (MrPostgresql *self, MrPostgresqlScript *script)
 {
-  int count = open_exchange (self, script);
+  int count = mr_postgresql_open_exchange (self, script);
   MrPostgresqlStatement *statement = NULL;
 
   for (guint i = 0; i < script->statements->len; i++, count++)
@@ -248,7 +255,7 @@ try_to_prepare (MrPostgresql *self, MrPostgresqlScript *script)
                      (const Oid *) statement->types->data);
     }
   PQsendDescribePrepared (self->conn, statement->name);
-  close_exchange (self);
+  mr_postgresql_close_exchange (self);
   return mr_postgresql_settle (self, NULL, count);
 }
 
@@ -302,11 +309,11 @@ mr_postgresql_send (MrPostgresql *self, MrPostgresqlScript *script, GHashTable *
   if (!settle_types (script, parameters, error))
     return -1;
   script->n_uses++;
-  count = open_exchange (self, script);
+  count = mr_postgresql_open_exchange (self, script);
   if (self->access == MR_ACCESS_READ && !script->makes_work && !script->unguarded)
     count += send_text (self, MR_POSTGRESQL_READ_ONLY);
   for (guint i = 0; i < script->statements->len; i++, count++)
     send_statement (self, script->statements->pdata[i], script->shape != NULL, parameters, binary);
-  close_exchange (self);
+  mr_postgresql_close_exchange (self);
   return count - 1;
 }

@@ -37,6 +37,10 @@ gboolean mr_postgresql_prepare (MrPostgresql *self, MrPostgresqlScript *script,
  * statement's result, or -1. */
 int mr_postgresql_send (MrPostgresql *self, MrPostgresqlScript *script, GHashTable *parameters,
                         gboolean binary, GError **error);
+/* The two ends of such an exchange, for a caller that sends the statements itself. Returns: the
+ * number of results that come before theirs. */
+int mr_postgresql_open_exchange (MrPostgresql *self, const MrPostgresqlScript *script);
+void mr_postgresql_close_exchange (MrPostgresql *self);
 /* Whether @script, which failed with @result, has been adjusted so that it is worth another try. */
 gboolean mr_postgresql_adjust (MrPostgresqlScript *script, const PGresult *result);
 

@@ -8,6 +8,10 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PGconn, PQfinish)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PGresult, PQclear)
 
+/* Every statement of a load sees the same state of the sources, even beside its target. */
+#define MR_POSTGRESQL_BEGIN "BEGIN ISOLATION LEVEL REPEATABLE READ"
+#define MR_POSTGRESQL_DEFER "SET CONSTRAINTS ALL DEFERRED"
+
 /* The wire carries one thing at a time. A reader or writer that is using it embeds this. */
 typedef struct _MrPostgresqlStream MrPostgresqlStream;
 struct _MrPostgresqlStream
@@ -28,6 +32,7 @@ typedef struct
   MrPostgresqlStream *stream; /* (nullable): the one that has the wire */
   GHashTable *scripts;        /* SQL -> MrPostgresqlScript */
   guint n_prepared;           /* ever, to name the next */
+  gboolean owes_begin;        /* a transaction has begun, of which the server is yet to hear */
   gboolean guarded;           /* the exchange under way has a savepoint */
   gboolean tidying;           /* the exchange under way must not be cancelled */
   gint64 give_up;             /* when a server that was asked to stop has had its time, or 0 */
@@ -45,6 +50,8 @@ char *mr_postgresql_identify (const MrLocation *location);
 
 /* Makes any open reader or writer step aside. Fails if the session is cancelled or cut off. */
 gboolean mr_postgresql_take_wire (MrPostgresql *self, GError **error);
+/* The same, for an exchange that will carry any BEGIN that is owed. */
+gboolean mr_postgresql_clear_wire (MrPostgresql *self, GError **error);
 /* Waits until more has arrived, or the connection is lost, which returns FALSE. */
 gboolean mr_postgresql_await_input (MrPostgresql *self);
 gboolean mr_postgresql_flush (MrPostgresql *self);
@@ -68,7 +75,7 @@ void mr_postgresql_tidy (MrPostgresql *self, const char *sql);
 static inline gboolean
 mr_postgresql_in_transaction (const MrPostgresql *self)
 {
-  return PQtransactionStatus (self->conn) != PQTRANS_IDLE;
+  return self->owes_begin || PQtransactionStatus (self->conn) != PQTRANS_IDLE;
 }
 
 /* mr-postgresql-error.c */

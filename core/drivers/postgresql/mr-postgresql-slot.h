@@ -10,13 +10,17 @@
 /* The key of the advisory lock of whoever uses the slot itself, which admits only one. */
 #define MR_POSTGRESQL_SLOT_LOCK "1297239111, 1"
 
+/* Ends a query in which min(reached) is how far the slot may move, if it is free. */
+#define MR_POSTGRESQL_SLOWEST                                                                      \
+  " FROM (SELECT slot_name, confirmed_flush_lsn FROM pg_replication_slots"                         \
+  "  WHERE slot_name = " MR_POSTGRESQL_SLOT " AND restart_lsn IS NOT NULL AND NOT active) slot"    \
+  " JOIN " MR_POSTGRESQL_SUBSCRIBERS " ON reached >= confirmed_flush_lsn GROUP BY slot_name"
+
 /* Moves the slot as far as its subscribers allow, unless someone is using it. */
 #define MR_POSTGRESQL_ADVANCE_SLOT                                                                 \
   "SELECT CASE WHEN pg_try_advisory_xact_lock(" MR_POSTGRESQL_SLOT_LOCK ") THEN ("                 \
-  " SELECT pg_replication_slot_advance(slot_name, min(reached))::text"                             \
-  " FROM (SELECT slot_name, confirmed_flush_lsn FROM pg_replication_slots"                         \
-  "  WHERE slot_name = " MR_POSTGRESQL_SLOT " AND restart_lsn IS NOT NULL AND NOT active) slot"    \
-  " JOIN " MR_POSTGRESQL_SUBSCRIBERS " ON reached >= confirmed_flush_lsn GROUP BY slot_name) END"
+  " SELECT pg_replication_slot_advance(slot_name, min(reached))::text" MR_POSTGRESQL_SLOWEST       \
+  ") END"
 
 gboolean mr_postgresql_has_slot (MrSession *session, gboolean *out_has, GError **error);
 gboolean mr_postgresql_create_slot (MrSession *session, const MrLogRequest *request,

@@ -91,11 +91,37 @@ yield_wire (MrPostgresql *self)
 }
 
 gboolean
-mr_postgresql_take_wire (MrPostgresql *self, GError **error)
+mr_postgresql_clear_wire (MrPostgresql *self, GError **error)
 {
   yield_wire (self);
   return mr_check_cancelled (self->session.cancellable, error)
          && (PQstatus (self->conn) == CONNECTION_OK || mr_postgresql_explain (self, NULL, error));
+}
+
+static PGresult *
+exchange (MrPostgresql *self, const char *sql, GError **error)
+{
+  g_autoptr (PGresult) result = NULL;
+
+  if (PQsendQuery (self->conn, sql))
+    result = mr_postgresql_settle (self, NULL, -1);
+  if (!mr_postgresql_has_failed (result))
+    return g_steal_pointer (&result);
+  mr_postgresql_explain (self, result, error);
+  return NULL;
+}
+
+gboolean
+mr_postgresql_take_wire (MrPostgresql *self, GError **error)
+{
+  g_autoptr (PGresult) begun = NULL;
+
+  if (!mr_postgresql_clear_wire (self, error))
+    return FALSE;
+  if (!self->owes_begin)
+    return TRUE;
+  begun = exchange (self, MR_POSTGRESQL_BEGIN "; " MR_POSTGRESQL_DEFER, error);
+  return begun != NULL;
 }
 
 static void
@@ -142,6 +168,11 @@ mr_postgresql_settle (MrPostgresql *self, PGresult *failed, int wanted)
   if (failed == NULL && PQstatus (self->conn) != CONNECTION_OK)
     failed = PQmakeEmptyPGresult (self->conn, PGRES_FATAL_ERROR);
   PQexitPipelineMode (self->conn);
+  /* After a first exchange that failed the BEGIN is owed again, so that no later statement commits
+   * by itself. */
+  if (self->owes_begin && !self->tidying && PQtransactionStatus (self->conn) == PQTRANS_INERROR)
+    mr_postgresql_tidy (self, "ROLLBACK");
+  self->owes_begin &= PQtransactionStatus (self->conn) == PQTRANS_IDLE;
   if (self->guarded && PQtransactionStatus (self->conn) == PQTRANS_INERROR)
     mr_postgresql_tidy (self, "ROLLBACK TO " MR_POSTGRESQL_GUARD "; RELEASE " MR_POSTGRESQL_GUARD);
   self->guarded = FALSE;
@@ -161,16 +192,7 @@ mr_postgresql_tidy (MrPostgresql *self, const char *sql)
 PGresult *
 mr_postgresql_exec (MrPostgresql *self, const char *sql, GError **error)
 {
-  g_autoptr (PGresult) result = NULL;
-
-  if (!mr_postgresql_take_wire (self, error))
-    return NULL;
-  if (PQsendQuery (self->conn, sql))
-    result = mr_postgresql_settle (self, NULL, -1);
-  if (!mr_postgresql_has_failed (result))
-    return g_steal_pointer (&result);
-  mr_postgresql_explain (self, result, error);
-  return NULL;
+  return mr_postgresql_take_wire (self, error) ? exchange (self, sql, error) : NULL;
 }
 
 gboolean

@@ -1,8 +1,8 @@
 /* Rows in, by COPY: binary unless a column has a type that only the server can read. When the wire
  * is wanted for something else, the COPY ends, and the next rows start another. */
 #include "drivers/postgresql/mr-postgresql-ddl.h"
+#include "drivers/postgresql/mr-postgresql-insert.h"
 #include "drivers/postgresql/mr-postgresql-script.h"
-#include "drivers/postgresql/mr-postgresql-value.h"
 
 #define CHUNK_SIZE ((gsize) 64 * 1024)
 
@@ -12,12 +12,14 @@ typedef struct
   MrPostgresqlStream stream;
   MrPostgresql *session;
   MrDatastore *table;
-  GPtrArray *names; /* of the columns */
-  MrPostgresqlSlot *slots;
+  GPtrArray *names;        /* of the columns */
+  MrPostgresqlSlot *slots; /* (nullable): until they have been asked for */
+  MrBatch *few;            /* (nullable): all rows so far, while they might do without a COPY */
   gboolean binary;
   gboolean copying;
   char *name; /* of the table, in SQL */
-  char *sql;
+  char *into; /* the same, with the columns */
+  char *probe;
   GString *chunk;
   gint64 n_rows;
   GError *failure;
@@ -60,7 +62,10 @@ send_chunk (Writer *self)
     return;
   if (!self->copying)
     {
-      if (!mr_postgresql_start_copy (self->session, self->sql, &self->failure))
+      g_autofree char *sql = g_strdup_printf ("COPY %s FROM STDIN%s", self->into,
+                                              self->binary ? " (FORMAT binary)" : "");
+
+      if (!mr_postgresql_start_copy (self->session, sql, &self->failure))
         return;
       self->copying = TRUE;
       self->session->stream = &self->stream;
@@ -124,6 +129,30 @@ add_row (Writer *self, const MrValue *row)
     send_chunk (self);
 }
 
+static void
+add_rows (Writer *self, const MrBatch *batch)
+{
+  for (guint i = 0; i < batch->n_rows && self->failure == NULL; i++)
+    add_row (self, mr_batch_get_row (batch, i));
+}
+
+/* Binary values must have exactly the table's types. A prepared query that gives none of its rows
+ * tells them, and fails once they have changed. */
+static void
+choose_copy (Writer *self)
+{
+  g_autoptr (MrBatch) few = g_steal_pointer (&self->few);
+  g_autoptr (PGresult) shape =
+      mr_postgresql_fetch (self->session, &self->failure, self->probe, NULL);
+
+  if (shape == NULL)
+    return;
+  self->slots = g_new0 (MrPostgresqlSlot, self->names->len);
+  self->binary = mr_postgresql_read_slots (shape, self->slots);
+  if (few != NULL)
+    add_rows (self, few);
+}
+
 static gboolean
 writer_write (MrWriter *writer, const MrBatch *batch, GError **error)
 {
@@ -135,8 +164,13 @@ writer_write (MrWriter *writer, const MrBatch *batch, GError **error)
     return mr_postgresql_run (self->session, error,
                               "INSERT INTO %s SELECT FROM generate_series(1, %u)", self->name,
                               batch->n_rows);
-  for (guint i = 0; i < batch->n_rows && self->failure == NULL; i++)
-    add_row (self, mr_batch_get_row (batch, i));
+  if (self->few != NULL
+      && (self->few->n_rows + batch->n_rows > MR_POSTGRESQL_FEW_ROWS || mr_batch_is_full (batch)))
+    choose_copy (self);
+  if (self->few == NULL)
+    add_rows (self, batch);
+  for (guint i = 0; self->few != NULL && i < batch->n_rows; i++)
+    mr_batch_copy_row (self->few, mr_batch_get_row (batch, i));
   return report (self, error);
 }
 
@@ -145,6 +179,10 @@ writer_finish (MrWriter *writer, GError **error)
 {
   Writer *self = (Writer *) writer;
 
+  if (self->few != NULL && self->few->n_rows > 0
+      && !mr_postgresql_insert (self->session, self->probe, self->into, self->few, &self->failure)
+      && self->failure == NULL)
+    choose_copy (self);
   send_chunk (self);
   if (self->copying && self->failure == NULL)
     end_copy (self, NULL);
@@ -162,34 +200,12 @@ writer_free (MrWriter *writer)
   g_ptr_array_unref (self->names);
   g_free (self->slots);
   g_free (self->name);
-  g_free (self->sql);
+  g_free (self->into);
+  g_free (self->probe);
+  g_clear_pointer (&self->few, mr_batch_free);
   g_string_free (self->chunk, TRUE);
   g_clear_error (&self->failure);
   g_free (self);
-}
-
-/* Binary values must have exactly the table's types. A prepared query that gives none of its rows
- * tells them, and fails once they have changed. */
-static gboolean
-find_slots (Writer *self, const char *list, GError **error)
-{
-  g_autofree char *probe = g_strdup_printf ("SELECT %s FROM %s WHERE false", list, self->name);
-  g_autoptr (PGresult) shape = mr_postgresql_fetch (self->session, error, probe, NULL);
-
-  if (shape == NULL)
-    return FALSE;
-  self->binary = TRUE;
-  self->slots = g_new0 (MrPostgresqlSlot, self->names->len);
-  for (guint i = 0; i < self->names->len; i++)
-    {
-      MrPostgresqlSlot *slot = &self->slots[i];
-
-      slot->oid = PQftype (shape, (int) i);
-      slot->typmod = PQfmod (shape, (int) i);
-      slot->type = mr_postgresql_get_type (slot->oid, slot->typmod);
-      self->binary &= mr_postgresql_get_kind (slot->oid) != MR_KIND_NULL;
-    }
-  return TRUE;
 }
 
 MrWriter *
@@ -205,13 +221,15 @@ mr_postgresql_write (MrSession *session, const MrDatastore *table, MrTableRole r
   self->session = (MrPostgresql *) session;
   self->table = mr_object_copy (table);
   self->name = mr_postgresql_table_name (mr_datastore_get_resource (table), role);
-  self->chunk = g_string_sized_new (2 * CHUNK_SIZE);
+  self->chunk = g_string_new (NULL);
   self->names = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < columns->len; i++)
     g_ptr_array_add (self->names, g_strdup (mr_column_get_name (columns->pdata[i])));
-  if (!find_slots (self, list, error))
-    return NULL;
-  self->sql = g_strdup_printf ("COPY %s (%s) FROM STDIN%s", self->name, list,
-                               self->binary ? " (FORMAT binary)" : "");
-  return g_steal_pointer (&writer);
+  self->into = g_strdup_printf ("%s (%s)", self->name, list);
+  self->probe = g_strdup_printf ("SELECT %s FROM %s WHERE false", list, self->name);
+  if (mr_postgresql_knows_types (self->session, self->probe))
+    self->few = mr_batch_new (columns->len);
+  else
+    choose_copy (self);
+  return report (self, error) ? g_steal_pointer (&writer) : NULL;
 }

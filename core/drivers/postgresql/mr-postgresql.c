@@ -5,14 +5,12 @@
 #include "drivers/postgresql/mr-postgresql-script.h"
 #include "drivers/postgresql/mr-postgresql-value.h"
 
-/* Every statement of a load sees the same state of the sources, even beside its target. */
-#define BEGIN "BEGIN ISOLATION LEVEL REPEATABLE READ"
-
 static void
 postgresql_rollback (MrSession *session)
 {
   MrPostgresql *self = (MrPostgresql *) session;
 
+  self->owes_begin = FALSE;
   if (mr_postgresql_in_transaction (self))
     mr_postgresql_tidy (self, "ROLLBACK");
 }
@@ -108,16 +106,19 @@ postgresql_begin (MrSession *session, GError **error)
       session->patience > 0 ? g_strdup_printf (
           "; SET LOCAL lock_timeout = %d", (int) CLAMP (session->patience / 1000, 1, G_MAXINT32))
                             : NULL;
-  g_autofree char *sql =
-      g_strconcat (session->sees_latest ? "BEGIN ISOLATION LEVEL READ COMMITTED" : BEGIN,
-                   "; SET CONSTRAINTS ALL DEFERRED", patience, NULL);
+  g_autofree char *sql = g_strconcat (session->sees_latest ? "BEGIN ISOLATION LEVEL READ COMMITTED"
+                                                           : MR_POSTGRESQL_BEGIN,
+                                      "; " MR_POSTGRESQL_DEFER, patience, NULL);
 
   if (!postgresql_commit (session, error))
     return FALSE;
   if (!self->has_begun && self->access == MR_ACCESS_WRITE)
     make_schema (self);
+  /* A session that goes from cycle to cycle saves the round trip. */
+  self->owes_begin = self->has_begun && self->access == MR_ACCESS_WRITE && !session->sees_latest
+                     && patience == NULL;
   self->has_begun = TRUE;
-  return exec (self, sql, error);
+  return self->owes_begin || exec (self, sql, error);
 }
 
 static gboolean
@@ -175,7 +176,7 @@ static gboolean
 postgresql_snapshot (MrSession *session, const GPtrArray *tables, GError **error)
 {
   MrPostgresql *self = (MrPostgresql *) session;
-  g_autoptr (GString) sql = g_string_new (BEGIN ";");
+  g_autoptr (GString) sql = g_string_new (MR_POSTGRESQL_BEGIN ";");
   g_autoptr (GError) failure = NULL;
 
   if (!mr_postgresql_take_wire (self, error))
@@ -194,7 +195,7 @@ postgresql_snapshot (MrSession *session, const GPtrArray *tables, GError **error
   postgresql_rollback (session);
   if (tables == NULL || failure->code == MR_ERROR_BUSY)
     g_propagate_error (error, g_steal_pointer (&failure));
-  else if (exec (self, BEGIN, error) && lock_where_possible (self, tables, error)
+  else if (exec (self, MR_POSTGRESQL_BEGIN, error) && lock_where_possible (self, tables, error)
            && exec (self, "SELECT", error))
     return TRUE;
   postgresql_rollback (session);
