@@ -25,7 +25,8 @@ static const MrCommand *const commands[] = {
   &mr_command_rejects,   &mr_command_journals,   &mr_command_schedule,  &mr_command_agent,
   &mr_command_status,    &mr_command_action,     &mr_command_condition, &mr_command_alerts,
   &mr_command_invoke,    &mr_command_deliveries, &mr_command_lineage,   &mr_command_docs,
-  &mr_command_export,    &mr_command_import,
+  &mr_command_export,    &mr_command_import,     &mr_command_sync,      &mr_command_diff,
+  &mr_command_git,
 };
 
 static void

@@ -158,10 +158,11 @@ parse (MrCli *self, const MrOption *own, GError **error)
     { "help", .flag = &self->helped },
   };
 
-  for (gsize i = 0; i < G_N_ELEMENTS (common); i++)
-    g_ptr_array_add (options, &common[i]);
+  /* Its own come first, so that a command can have other formats. */
   for (; own != NULL && own->name != NULL; own++)
     g_ptr_array_add (options, (gpointer) own);
+  for (gsize i = 0; i < G_N_ELEMENTS (common); i++)
+    g_ptr_array_add (options, &common[i]);
 
   return take_words (&parser, error)
          && (parser.format == NULL || mr_format_parse (parser.format, &self->format, error));

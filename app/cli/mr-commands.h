@@ -49,3 +49,6 @@ extern const MrCommand mr_command_lineage;
 extern const MrCommand mr_command_docs;
 extern const MrCommand mr_command_export;
 extern const MrCommand mr_command_import;
+extern const MrCommand mr_command_sync;
+extern const MrCommand mr_command_diff;
+extern const MrCommand mr_command_git;

@@ -92,3 +92,4 @@ core_sources += files(
 subdir('agent')
 subdir('lineage')
 subdir('query')
+subdir('review')

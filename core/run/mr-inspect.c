@@ -1,4 +1,6 @@
 /* Reading what mappings give without loading it: previews, and comparisons with the targets. */
+#include "run/mr-inspect.h"
+
 #include "model/mr-virtual.h"
 #include "plan/mr-events-design.h"
 #include "run/mr-relay.h"
@@ -60,6 +62,21 @@ run_steps (const MrPlan *plan, MrSessions *sessions, gint64 most, gboolean *out_
       *out_cut |= most > 0 && result.rows >= most;
     }
   return TRUE;
+}
+
+MrReader *
+mr_inspect_stream (const MrProject *project, const MrPlan *plan, MrSessions *sessions,
+                   GError **error)
+{
+  gboolean cut;
+
+  mr_replay_peek (mr_sessions_get_replay (sessions));
+  if (!mr_sessions_check_sources (sessions, plan, error)
+      || !mr_variables_fetch_all (project, plan, sessions, error)
+      || !mr_sessions_snapshot (sessions, plan, error)
+      || !run_steps (plan, sessions, 0, &cut, error))
+    return NULL;
+  return mr_sessions_read (sessions, plan->rows, NULL, error);
 }
 
 typedef struct

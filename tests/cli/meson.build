@@ -35,6 +35,7 @@ foreach name : [
   'queries',
   'query_servers',
   'recycling',
+  'review',
   'rules',
   'retail',
   'run',

@@ -1,0 +1,17 @@
+core_sources += files(
+  'mr-compare.c',
+  'mr-effects.c',
+  'mr-git.c',
+  'mr-impact.c',
+  'mr-line-diff.c',
+  'mr-link.c',
+  'mr-merge.c',
+  'mr-page.c',
+  'mr-parts.c',
+  'mr-renames.c',
+  'mr-result-diff.c',
+  'mr-review-json.c',
+  'mr-review-report.c',
+  'mr-review.c',
+  'mr-version.c',
+)

@@ -1,0 +1,10 @@
+/* A version of a design, wherever it is kept. */
+#pragma once
+
+#include "model/mr-project.h"
+
+/* Returns: (transfer full): the design at @name: a repository, an exported folder, or else a git
+ * revision, as for mr_git_read_export() with @folder (nullable). It blocks. */
+MrProject *mr_version_load (const char *name, const char *folder, GError **error);
+/* The same for what can only be a revision. */
+MrProject *mr_version_load_revision (const char *revision, const char *folder, GError **error);
