@@ -2,7 +2,7 @@
 
 #include "mr-terminal.h"
 #include "mr-workflow-listing.h"
-#include "plan/mr-plan.h"
+#include "run/mr-measure.h"
 #include "run/mr-selection.h"
 #include "run/mr-sessions.h"
 #include "run/query/mr-virtual-run.h"
@@ -70,7 +70,8 @@ make_plans (MrCli *cli, const MrPlanOptions *options, GError **error)
       MrPlan *plan =
           named != NULL && mr_mapping_is_virtual (named) && options->strategy == MR_STRATEGY_UNSET
               ? mr_virtual_plan (cli->project, named, options, error)
-              : mr_plan_new (cli->project, loads->pdata[i], options, error);
+              : mr_plan_new_measured (cli->project, loads->pdata[i], options,
+                                      mr_cli_get_cancellable (), error);
 
       if (plan == NULL)
         return NULL;

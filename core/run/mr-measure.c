@@ -130,3 +130,23 @@ mr_measure_sources (const MrPlan *plan, MrSessions *sessions)
     }
   return found;
 }
+
+MrPlan *
+mr_plan_new_measured (const MrProject *project, const GPtrArray *mappings,
+                      const MrPlanOptions *options, GCancellable *cancellable, GError **error)
+{
+  const MrRunOptions run = { .context = options->context };
+  g_autoptr (MrPlan) plan = mr_plan_new (project, mappings, options, error);
+  g_autoptr (MrSessions) sessions =
+      plan != NULL && plan->weighs ? mr_sessions_new (project, &run, cancellable, NULL) : NULL;
+  g_autoptr (GHashTable) statistics = NULL;
+  MrPlanOptions measured = *options;
+
+  if (sessions == NULL)
+    return g_steal_pointer (&plan);
+  /* So that nothing is opened for writing. This plan goes no further. */
+  for (guint i = 0; i < plan->places->len; i++)
+    ((MrPlace *) plan->places->pdata[i])->written = FALSE;
+  measured.statistics = statistics = mr_measure_sources (plan, sessions);
+  return mr_plan_new (project, mappings, &measured, error);
+}

@@ -16,6 +16,12 @@ void mr_measure_place (const MrPlan *plan, const MrPlace *place, MrSession *sess
 /* Returns: (transfer full): an empty one. */
 GHashTable *mr_measure_table_new (void);
 
+/* Like mr_plan_new(), but with the choices that a run would make now. The sources are asked only if
+ * one of those hangs on them, and need not answer. */
+MrPlan *mr_plan_new_measured (const MrProject *project, const GPtrArray *mappings,
+                              const MrPlanOptions *options, GCancellable *cancellable,
+                              GError **error);
+
 /* Takes @statistics, which then count as found for @table in @place. */
 void mr_measure_remember (const MrPlace *place, const MrDatastore *table, MrStatistics *statistics);
 void mr_measure_forget_all (void);

@@ -14,6 +14,7 @@ core_sources += files(
   'mr-postgresql-form.c',
   'mr-postgresql-insert.c',
   'mr-postgresql-log.c',
+  'mr-postgresql-measure.c',
   'mr-postgresql-publication.c',
   'mr-postgresql-reader.c',
   'mr-postgresql-script.c',

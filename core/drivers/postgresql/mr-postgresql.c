@@ -2,6 +2,7 @@
 #include "drivers/mr-location.h"
 #include "drivers/postgresql/mr-postgresql-ddl.h"
 #include "drivers/postgresql/mr-postgresql-log.h"
+#include "drivers/postgresql/mr-postgresql-measure.h"
 #include "drivers/postgresql/mr-postgresql-script.h"
 #include "drivers/postgresql/mr-postgresql-value.h"
 
@@ -292,6 +293,7 @@ const MrDriver mr_postgresql_driver = {
   .close = postgresql_close,
   .list = mr_postgresql_list,
   .describe = mr_postgresql_describe,
+  .measure = mr_postgresql_measure,
   .read = mr_postgresql_read,
   .write = mr_postgresql_write,
   .begin = postgresql_begin,
