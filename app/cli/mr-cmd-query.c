@@ -4,6 +4,7 @@
 #include "mr-terminal.h"
 #include "plan/mr-optimization.h"
 #include "run/query/mr-query-engine.h"
+#include "run/query/mr-write-through.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -210,6 +211,36 @@ execute (MrCli *cli, MrQueryEngine *engine, MrPrepared *prepared, const MrQueryR
 }
 
 static gboolean
+write_through (MrCli *cli, MrQueryEngine *engine, const char *sql, const GPtrArray *settings,
+               MrQueryRequest *request, GError **error)
+{
+  g_autoptr (MrWrite) write = mr_write_new (engine, sql, error);
+  g_autoptr (MrQueryArguments) arguments =
+      write != NULL ? mr_query_arguments_parse (engine, mr_write_get_query (write),
+                                                (const char *const *) settings->pdata, error)
+                    : NULL;
+  g_autoptr (MrListing) listing = mr_listing_new (cli->format, "table inserted updated deleted");
+  gint64 n_rows;
+
+  if (arguments == NULL)
+    return FALSE;
+  if (request->estimates)
+    return mr_fail (error, MR_ERROR_USAGE,
+                    _ ("--explain is for a SELECT. Try a change with --dry-run."));
+  request->values = arguments->values->values;
+  n_rows = mr_write_execute (write, arguments->fields, request, mr_cli_get_cancellable (), error);
+  if (n_rows < 0)
+    return FALSE;
+  mr_listing_add_text (listing, mr_write_get_table (write)->object.name);
+  for (int kind = MR_CHANGE_INSERT; kind <= MR_CHANGE_DELETE; kind++)
+    mr_listing_add_integer (listing, kind == (int) mr_write_get_kind (write) ? n_rows : 0);
+  mr_listing_print (listing);
+  if (request->dry_run)
+    mr_terminal_say ("%s", _ ("This was a dry run: the change was rolled back."));
+  return TRUE;
+}
+
+static gboolean
 run (MrCli *cli, GError **error)
 {
   g_autoptr (GPtrArray) settings = g_ptr_array_new ();
@@ -250,6 +281,8 @@ run (MrCli *cli, GError **error)
 
   g_ptr_array_add (settings, NULL);
   engine = mr_query_engine_new (cli->project, &run_options, &query_options);
+  if (mr_write_is_statement (sql))
+    return write_through (cli, engine, sql, settings, &request, error);
   arguments = mr_query_arguments_parse (engine, sql, (const char *const *) settings->pdata, error);
   if (arguments == NULL
       || (prepared = mr_query_engine_prepare (engine, sql, arguments->fields, error)) == NULL)
@@ -262,7 +295,7 @@ run (MrCli *cli, GError **error)
 const MrCommand mr_command_query = {
   .name = "query",
   .synopsis = "SQL|-|--sql-file FILE [--param NAME=VALUE]... [--explain]",
-  .summary = N_ ("Run one SELECT over any connections and virtual mappings"),
+  .summary = N_ ("Run one SELECT over any connections, or write through a virtual mapping"),
   .examples = "'SELECT count(*) FROM shop.orders o JOIN files.regions r USING (region)'\n"
               "'SELECT * FROM shop.orders WHERE id = :id' --param id=7 --format json\n"
               "--sql-file report.sql --explain",

@@ -336,6 +336,12 @@ static const MrPropertySpec mapping_specs[] = {
     .title = N_ ("Freshness goal"),
     .help = N_ ("How old the data in its targets may get, such as 5s or 1d. With a goal, each run "
                 "rates their quality.") },
+  { .name = "write-through",
+    .kind = MR_PROPERTY_BOOLEAN,
+    .fallback = "false",
+    .title = N_ ("Write-through"),
+    .help = N_ ("While it is virtual, a query may insert, update and delete its rows, in the "
+                "source table that they come from.") },
   { .name = "formerly",
     .kind = MR_PROPERTY_NAMES,
     .title = N_ ("Former names"),

@@ -3,6 +3,7 @@ core_sources += files(
   'mr-quick-test.c',
   'mr-select.c',
   'parse/mr-parser.c',
+  'parse/mr-read-change.c',
   'parse/mr-read-constant.c',
   'parse/mr-read-expr.c',
   'parse/mr-read-from.c',

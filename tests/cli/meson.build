@@ -49,10 +49,15 @@ foreach name : [
   'usage',
   'virtual',
   'warehouse',
+  'write_through',
   'xml',
 ]
   python_tests += {'cli-' + name: files('test_@0@.py'.format(name))}
 endforeach
+
+if gmime.found()
+  python_tests += {'cli-text_and_mail': files('test_text_and_mail.py')}
+endif
 
 if 'rabbitmq' in driver_libraries and 'kafka' in driver_libraries
   python_tests += {'cli-queues': files('test_queues.py')}

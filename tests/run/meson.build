@@ -7,6 +7,7 @@ core_tests += {
   'run-operator': files('test-operator.c'),
   'run-path-picks': files('test-path-picks.c'),
   'run-query-engine': files('test-query-engine.c'),
+  'run-write-through': files('test-write-through.c'),
   'run-schedule': files('test-schedule.c'),
   'run-streams': files('test-streams.c'),
   'run-cost': files('test-cost.c'),

@@ -11,6 +11,10 @@
   F (g_mime_content_type_get_mime_type)                                                            \
   F (g_mime_content_type_is_type)                                                                  \
   F (g_mime_data_wrapper_write_to_stream)                                                          \
+  F (g_mime_header_get_raw_value)                                                                  \
+  F (g_mime_header_list_get_count)                                                                 \
+  F (g_mime_header_list_get_header_at)                                                             \
+  F (g_mime_header_set_raw_value)                                                                  \
   F (g_mime_init)                                                                                  \
   F (g_mime_message_get_addresses)                                                                 \
   F (g_mime_message_get_date)                                                                      \
@@ -25,6 +29,7 @@
   F (g_mime_object_get_content_type_parameter)                                                     \
   F (g_mime_object_get_disposition)                                                                \
   F (g_mime_object_get_header)                                                                     \
+  F (g_mime_object_get_header_list)                                                                \
   F (g_mime_parser_construct_message)                                                              \
   F (g_mime_parser_new_with_stream)                                                                \
   F (g_mime_parser_options_new)                                                                    \

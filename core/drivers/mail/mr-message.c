@@ -11,6 +11,57 @@ struct _MrMessage
   GArray *parties, *attachments; /* (nullable): until they are asked for */
 };
 
+/* Returns: the parts that @part holds, or -1 if it is no multipart. */
+static int
+count_parts (const MrGmime *g, GMimeObject *part)
+{
+  return G_TYPE_CHECK_INSTANCE_TYPE (part, g->g_mime_multipart_get_type ())
+             ? g->g_mime_multipart_get_count ((GMimeMultipart *) part)
+             : -1;
+}
+
+static gboolean
+respell_word (const GMatchInfo *match, GString *out, gpointer data)
+{
+  g_autofree char *charset = g_match_info_fetch (match, 1);
+  g_autofree char *encoded = g_match_info_fetch (match, 2);
+  g_autofree char *padded = g_strconcat (encoded, &"==="[3 - (-strlen (encoded) & 3)], NULL);
+  gsize length = 0;
+  g_autofree guchar *bytes = g_base64_decode (padded, &length);
+
+  g_string_append_printf (out, "=?%s?q?", charset);
+  for (gsize i = 0; i < length; i++)
+    g_string_append_printf (out, "=%02X", bytes[i]);
+  g_string_append (out, "?=");
+  return FALSE;
+}
+
+/* GMime 3.2 joins base64 words before it decodes them, and loses all that follows the first one
+ * with padding. It is given such headers in the other encoding. */
+static void
+respell_headers (const MrGmime *g, GMimeObject *object)
+{
+  GMimeHeaderList *headers = g->g_mime_object_get_header_list (object);
+
+  for (int i = 0; i < g->g_mime_header_list_get_count (headers); i++)
+    {
+      GMimeHeader *header = g->g_mime_header_list_get_header_at (headers, i);
+      const char *raw = g->g_mime_header_get_raw_value (header);
+      const char *padding = raw != NULL ? strstr (raw, "=?=") : NULL;
+      g_autoptr (GRegex) word = NULL;
+      g_autofree char *respelled = NULL;
+
+      if (padding == NULL || strstr (padding + 2, "=?") == NULL)
+        continue;
+      word = g_regex_new ("=\\?([^?\\s]+)\\?[bB]\\?([A-Za-z0-9+/]+)=*\\?=", G_REGEX_RAW, 0, NULL);
+      respelled = g_regex_replace_eval (word, raw, -1, 0, 0, respell_word, NULL, NULL);
+      if (respelled != NULL)
+        g->g_mime_header_set_raw_value (header, respelled);
+    }
+  for (int i = 0; i < count_parts (g, object); i++)
+    respell_headers (g, g->g_mime_multipart_get_part ((GMimeMultipart *) object, i));
+}
+
 MrMessage *
 mr_message_new (GByteArray *bytes, GError **error)
 {
@@ -34,6 +85,9 @@ mr_message_new (GByteArray *bytes, GError **error)
     return mr_fail_null (error, MR_ERROR_DAMAGED,
                          _ ("it does not start with the headers of a mail. Mend it, or move it out "
                             "of the mailbox."));
+  respell_headers (g, (GMimeObject *) message);
+  if (g->g_mime_message_get_mime_part (message) != NULL)
+    respell_headers (g, g->g_mime_message_get_mime_part (message));
   self = g_new (MrMessage, 1);
   *self = (MrMessage){ g, message, g_ptr_array_new_with_free_func (g_free) };
   return self;
@@ -164,15 +218,6 @@ static gboolean
 has_type (const MrGmime *g, GMimeObject *part, const char *type, const char *subtype)
 {
   return g->g_mime_content_type_is_type (g->g_mime_object_get_content_type (part), type, subtype);
-}
-
-/* Returns: the parts that @part holds, or -1 if it is no multipart. */
-static int
-count_parts (const MrGmime *g, GMimeObject *part)
-{
-  return G_TYPE_CHECK_INSTANCE_TYPE (part, g->g_mime_multipart_get_type ())
-             ? g->g_mime_multipart_get_count ((GMimeMultipart *) part)
-             : -1;
 }
 
 static const char *

@@ -8,4 +8,8 @@ core_sources += files(
   'mr-query.c',
   'mr-virtual-run.c',
   'mr-watchdog.c',
+  'mr-write-route.c',
+  'mr-write-rows.c',
+  'mr-write-through.c',
+  'mr-write-trial.c',
 )
