@@ -245,3 +245,42 @@ mr_sql_find_long_name (const char *sql, MrSqlRules rules, gsize most)
     }
   return NULL;
 }
+
+static gboolean
+leads_to_table (const char *word)
+{
+  static const char *const keywords[] = { "FROM",   "JOIN",  "STRAIGHT_JOIN", "INTO",
+                                          "UPDATE", "TABLE", "EXISTS",        "ON" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (keywords); i++)
+    if (mr_sql_starts_with (word, keywords[i]))
+      return TRUE;
+  return FALSE;
+}
+
+char *
+mr_sql_replace_tables (const char *sql, MrSqlRules rules, GHashTable *tables)
+{
+  GString *out = g_string_new (NULL);
+  gboolean expected = FALSE;
+
+  for (const char *p = sql; *p != '\0';)
+    {
+      const char *start = p;
+      Token token = scan (sql, &p, rules);
+      g_autofree char *name = NULL;
+      const char *other = NULL;
+
+      if (expected && *start == '"')
+        {
+          while (p[0] == '.' && p[1] == '"')
+            p = skip_quoted (p + 1, FALSE);
+          name = g_strndup (start, (gsize) (p - start));
+          other = g_hash_table_lookup (tables, name);
+        }
+      g_string_append_len (out, other != NULL ? other : start, other != NULL ? -1 : p - start);
+      if (token != TOKEN_BLANK)
+        expected = token == TOKEN_WORD && leads_to_table (start);
+    }
+  return g_string_free (out, FALSE);
+}

@@ -38,3 +38,8 @@ gboolean mr_sql_starts_with (const char *statement, const char *keyword);
  * than
  * @most bytes. */
 char *mr_sql_find_long_name (const char *sql, MrSqlRules rules, gsize most);
+
+/* Returns: (transfer full): @sql with each table that is a key of @tables, spelt just so after
+ * FROM, JOIN, INTO or the like, replaced by its value. Tables in a list after a comma are not
+ * found. */
+char *mr_sql_replace_tables (const char *sql, MrSqlRules rules, GHashTable *tables);

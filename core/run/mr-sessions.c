@@ -3,6 +3,7 @@
 #include "base/mr-calendar.h"
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
+#include "drivers/mr-parameters.h"
 #include "run/mr-cutoff.h"
 #include "run/mr-drive.h"
 #include "run/mr-prefetch.h"
@@ -455,12 +456,42 @@ holds_sources (const MrPlan *plan, const MrPlace *place)
   return place->reads_native;
 }
 
+static gboolean
+needs_its_name (const MrTarget *target)
+{
+  const GPtrArray *components = target->mapping->components;
+
+  for (guint i = 0; i < components->len; i++)
+    {
+      const MrComponent *each = components->pdata[i];
+
+      if (each->kind == MR_COMPONENT_NATIVE
+          || (each->kind == MR_COMPONENT_TARGET
+              && (mr_component_get (each, "before") != NULL
+                  || mr_component_get (each, "after") != NULL)))
+        return TRUE;
+    }
+  return target->module != NULL && (!target->module->built_in || target->module->side.view != NULL);
+}
+
+static void
+bind_staging (MrSessions *self, const MrPlan *plan)
+{
+  MrValue own = { .kind = MR_KIND_BOOLEAN, .integer = TRUE };
+
+  for (guint i = 0; i < plan->targets->len; i++)
+    if (needs_its_name (plan->targets->pdata[i]))
+      own.integer = FALSE;
+  mr_sessions_bind_value (self, MR_PARAMETER_MAY_STAGE, &own);
+}
+
 gboolean
 mr_sessions_begin (MrSessions *self, const MrPlan *plan, GError **error)
 {
   g_autoptr (GPtrArray) places = list_written (plan);
 
   mr_cutoffs_bind (plan, self, self->zone);
+  bind_staging (self, plan);
   for (guint i = 0; i < places->len; i++)
     {
       MrSession *session = mr_sessions_get (self, places->pdata[i], error);

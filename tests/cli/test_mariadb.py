@@ -268,21 +268,49 @@ class Target(MariaCase):
         self.sync()
         self.sync("DELETE FROM t WHERE id = 1")
 
-    def test_a_first_load_that_is_killed_does_not_pass_for_an_empty_table(self):
-        self.init_source("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1); CREATE VIEW slow AS SELECT id FROM t WHERE GET_LOCK('gate', 60)")
-        self.map("copy", "SELECT id FROM shop.slow")
-        self.millrace("connect", "out", "sqlite:out.db")
-        self.millrace("map", "onward", "--into", "out.onward", "--sql", "SELECT id FROM dw.copy")
+    def kill_first_load(self, visible):
         with contextlib.closing(self.dw.connect()) as holder:
             holder.cursor().execute("DO GET_LOCK('gate', 0)")
             runner = self.start("run", "copy")
             self.wait_until(lambda: self.dw.query("SELECT 1 FROM information_schema.PROCESSLIST WHERE STATE = 'User lock'"))
+            self.assertEqual(self.tables(), visible)
             runner.kill()
             runner.wait()
+        self.assertEqual(self.tables(), visible)
+
+    def init_gated(self):
+        self.init_source("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1); CREATE VIEW slow AS SELECT id FROM t WHERE GET_LOCK('gate', 60)")
+        self.map("copy", "SELECT id AS copy FROM shop.slow")
+
+    def test_a_first_load_appears_all_at_once(self):
+        self.init_gated()
+        self.kill_first_load([])
+        [(stage,)] = self.dw.query("SHOW TABLES LIKE 'mr_new%'")
+        self.assertEqual(self.load("copy"), (1, 0, 0))
+        # This is what a kill between the commit and the renaming leaves.
+        self.dw.execute(f"""RENAME TABLE copy TO {stage}; INSERT INTO mr_renaming VALUES ('"copy"')""")
+        self.assertEqual(self.load("copy"), (0, 0, 0))
+        self.assertEqual(self.dw.query("SELECT * FROM copy"), [(1,)])
+        self.assertEqual(self.dw.query("SHOW TABLES LIKE 'mr_new%'") + self.dw.query("SELECT * FROM mr_renaming"), [])
+
+    def test_a_killed_first_load_with_a_procedure_does_not_pass_for_an_empty_table(self):
+        self.init_gated()
+        self.millrace("set", "copy", "after", "DO (SELECT count(*) FROM copy)")
+        self.millrace("connect", "out", "sqlite:out.db")
+        self.millrace("map", "onward", "--into", "out.onward", "--sql", "SELECT copy FROM dw.copy")
+        self.kill_first_load(["copy"])
         self.fails("run", "onward", saying="has not been loaded")
         self.source.execute("DELETE FROM t")
         self.assertEqual(self.load("copy"), (0, 0, 0))
         self.assertEqual(self.load("onward"), (0, 0, 0))
+
+    def test_a_full_sync_keeps_the_triggers_of_the_first_load(self):
+        self.prepare("CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (1)")
+        self.follow("copy", "SELECT id FROM shop.t")
+        self.sync()
+        before = self.dw.query("SHOW TRIGGERS")
+        self.millrace("run", "copy", "--full")
+        self.assertEqual((len(before), self.dw.query("SHOW TRIGGERS")), (3, before))
 
     def test_a_load_that_loses_a_deadlock_starts_again(self):
         self.prepare("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 1), (2, 2)")

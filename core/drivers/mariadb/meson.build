@@ -10,6 +10,7 @@ core_sources += files(
   'mr-mariadb-reader.c',
   'mr-mariadb-role.c',
   'mr-mariadb-source.c',
+  'mr-mariadb-stage.c',
   'mr-mariadb-statement.c',
   'mr-mariadb-syntax.c',
   'mr-mariadb-types.c',

@@ -83,13 +83,18 @@ mr_mariadb_writes_users_table (const char *statement)
   return !has_form (FORM_OWN_ROWS, statement) && !has_form (FORM_TEMPORARY, statement);
 }
 
-/* Making it again would wait for all readers of its table, and hold up new ones. */
+/* Making it again would wait for all readers of its table, and hold up new ones. Renaming a table
+ * respells its name in its triggers, perhaps in other quotes. */
 static gboolean
 has_trigger (MrMariadb *self, const char *name, const char *definition)
 {
   g_autoptr (GPtrArray) rows = mr_mariadb_fetch (self, NULL, "SHOW CREATE TRIGGER %s", name);
+  g_autoptr (GString) held = g_string_new (rows != NULL ? ((GStrv) rows->pdata[0])[2] : NULL);
+  g_autoptr (GString) wanted = g_string_new (definition);
 
-  return rows != NULL && g_str_has_suffix (((GStrv) rows->pdata[0])[2], definition);
+  g_string_replace (held, "`", "\"", 0);
+  g_string_replace (wanted, "`", "\"", 0);
+  return g_str_has_suffix (held->str, wanted->str);
 }
 
 static gboolean
@@ -171,8 +176,9 @@ define_watch (MrMariadb *self, const char *statement, const char *name, GError *
   return mr_mariadb_run (self, done ? error : NULL, "%s", role->leave) && done;
 }
 
-/* A new table is there for all to see before its rows are, and stays if the process is killed. So
- * it is on a list, from the commit that its creation brings about until that of its first load. */
+/* A new table without a stage is there for all to see before its rows are, and stays if the process
+ * is killed. So it is on a list, from the commit that its creation brings about until that of its
+ * first load. */
 static gboolean
 note_unloaded (MrMariadb *self, const char *table, GError **error)
 {
@@ -183,6 +189,17 @@ note_unloaded (MrMariadb *self, const char *table, GError **error)
                          " (name VARBINARY(600) PRIMARY KEY) ENGINE = InnoDB",
                          error)
          && mr_mariadb_run (self, error, "REPLACE INTO " UNLOADED " VALUES (%s)", literal);
+}
+
+static gboolean
+make_way (MrMariadb *self, const char *table, GError **error)
+{
+  g_autofree char *sql = NULL;
+
+  if (!mr_mariadb_may_stage (self, table))
+    return note_unloaded (self, table, error);
+  sql = mr_mariadb_stage (self, table);
+  return define_each (self, sql, error);
 }
 
 gboolean
@@ -273,7 +290,7 @@ mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
     }
   if (watch != NULL)
     return define_watch (self, statement, watch[1], error);
-  if ((is_users && !self->loaded && !note_unloaded (self, table[1], error))
+  if ((is_users && !self->loaded && !make_way (self, table[1], error))
       || !(self->loaded ? define_beside : define_between) (self, statement, error))
     return FALSE;
   if (is_users)

@@ -36,6 +36,8 @@ typedef struct
   GPtrArray *created;  /* …and those of them that it has made */
   GPtrArray *deferred; /* statements that would commit, and so follow the commit */
   GPtrArray *unkeyed;  /* the MrDatastore that get their keys after the commit */
+  GHashTable *stages;  /* a new table -> the one that is loaded in its place, both in SQL */
+  gboolean recovered;  /* it has looked for renamings that a crash left undone */
 } MrMariadb;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MYSQL, mysql_close)
@@ -107,6 +109,23 @@ void mr_mariadb_note_loaded (MrMariadb *self);
 /* Each settles what the transaction that has just ended had defined, as far as it can. */
 void mr_mariadb_finish_definitions (MrMariadb *self);
 void mr_mariadb_undo_definitions (MrMariadb *self);
+
+/* mr-mariadb-stage.c. Tables are in SQL. */
+
+/* Whether every statement of the load will name the new @table in a way that can be followed. */
+gboolean mr_mariadb_may_stage (MrMariadb *self, const char *table);
+/* Leads the session's statements about @table to a stage. Returns: (transfer full): the statements
+ * that must run before that is made. */
+char *mr_mariadb_stage (MrMariadb *self, const char *table);
+/* Returns: (transfer full): @resource, or that of its stage. */
+char *mr_mariadb_locate (MrMariadb *self, const char *resource);
+/* Returns: (transfer full): @sql as it is to be sent, or NULL without any stage. */
+char *mr_mariadb_redirect (MrMariadb *self, const char *sql);
+/* Just before the commit, and just after it. */
+gboolean mr_mariadb_note_stages (MrMariadb *self, GError **error);
+gboolean mr_mariadb_unveil (MrMariadb *self, GError **error);
+/* Outside a transaction: does that for loads that were killed in between. */
+void mr_mariadb_unveil_due (MrMariadb *self);
 
 /* mr-mariadb-reader.c */
 

@@ -71,7 +71,9 @@ tell_patience (MrMariadb *self, GError **error)
 gboolean
 mr_mariadb_send (MrMariadb *self, const char *sql, GError **error)
 {
-  gsize length = strlen (sql);
+  g_autofree char *redirected = mr_mariadb_redirect (self, sql);
+  const char *text = redirected != NULL ? redirected : sql;
+  gsize length = strlen (text);
 
   if (!mr_check_cancelled (self->session.cancellable, error))
     return FALSE;
@@ -85,7 +87,7 @@ mr_mariadb_send (MrMariadb *self, const char *sql, GError **error)
   if (length + 1 >= self->max_packet)
     return mr_mariadb_explain_code (self->session.location, ER_NET_PACKET_TOO_LARGE,
                                     _ ("the statement does not fit in one packet"), error);
-  return tell_patience (self, error) && transmit (self, sql, length, error);
+  return tell_patience (self, error) && transmit (self, text, length, error);
 }
 
 /* Takes the rest of the answer, which for a procedure has several parts. The rows of the first go
@@ -269,7 +271,8 @@ mr_mariadb_fetch_about (MrMariadb *self, const char *resource, const char *sql, 
 {
   g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
   g_autofree char *schema = NULL;
-  g_autofree char *table = mr_resource_split (resource, &schema);
+  g_autofree char *located = mr_mariadb_locate (self, resource);
+  g_autofree char *table = mr_resource_split (located, &schema);
   MrValue values[] = { mr_value_text (schema != NULL ? schema : self->database),
                        mr_value_text (table) };
   g_autofree char *bound = NULL;

@@ -128,10 +128,11 @@ static gboolean
 end_transaction (MrMariadb *self, gboolean commits, GError **error)
 {
   g_autoptr (GCancellable) cancellable = g_steal_pointer (&self->session.cancellable);
-  gboolean committed;
+  gboolean committed, done = FALSE;
 
   if (commits)
     mr_mariadb_note_loaded (self);
+  commits = commits && mr_mariadb_note_stages (self, error);
   self->writing = self->loaded = self->in_snapshot = FALSE;
   committed = commits && mr_mariadb_run (self, error, "COMMIT");
   g_clear_error (&self->broken);
@@ -139,14 +140,19 @@ end_transaction (MrMariadb *self, gboolean commits, GError **error)
     mr_mariadb_run (self, NULL, "SET server_id = @@global.server_id, foreign_key_checks = 1");
   self->marked = FALSE;
   if (committed)
-    mr_mariadb_finish_definitions (self);
+    {
+      done = mr_mariadb_unveil (self, error);
+      mr_mariadb_finish_definitions (self);
+    }
   else
     {
       mr_mariadb_run (self, NULL, "ROLLBACK");
       mr_mariadb_undo_definitions (self);
+      g_hash_table_remove_all (self->stages);
     }
   self->session.cancellable = g_steal_pointer (&cancellable);
-  return committed;
+  self->recovered &= done == committed;
+  return done;
 }
 
 /* Under REPEATABLE READ, statements that write lock more, so it is kept for reading sources. */
@@ -169,6 +175,11 @@ mariadb_begin (MrSession *session, GError **error)
   g_return_val_if_fail (!self->writing, FALSE);
   if (self->in_snapshot)
     end_transaction (self, FALSE, NULL);
+  if (!self->recovered && !session->rehearses && self->access != MR_ACCESS_READ)
+    {
+      mr_mariadb_unveil_due (self);
+      self->recovered = TRUE;
+    }
   if (!set_isolation (self, session->reads_sources && !session->sees_latest, error))
     return FALSE;
   self->writing = TRUE;
@@ -215,6 +226,7 @@ mariadb_close (MrSession *session)
   g_ptr_array_unref (self->created);
   g_ptr_array_unref (self->deferred);
   g_ptr_array_unref (self->unkeyed);
+  g_hash_table_unref (self->stages);
   g_free (self->database);
   mr_location_free (session->location);
   g_free (self);
@@ -236,6 +248,7 @@ mariadb_open (const MrLocation *location, MrAccess access, GCancellable *cancell
   self->targets = g_ptr_array_new_with_free_func (g_free);
   self->created = g_ptr_array_new_with_free_func (g_free);
   self->deferred = g_ptr_array_new_with_free_func (g_free);
+  self->stages = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->unkeyed = g_ptr_array_new_with_free_func (mr_object_unref);
   if (!mr_location_read_lock_wait (&self->lock_wait, error)
       || (self->handle = mr_mariadb_connect (location, cancellable, error)) == NULL)

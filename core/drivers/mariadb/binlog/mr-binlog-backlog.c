@@ -28,18 +28,18 @@ is_at_start (MrMariadb *self, const MrBinlogPosition *position, const char *firs
 }
 
 MrLogSubscription *
-mr_binlog_measure (MrSession *session, const char *text, GError **error)
+mr_binlog_measure (MrSession *session, const char *position, GError **error)
 {
   MrMariadb *self = (MrMariadb *) session;
-  g_auto (MrBinlogPosition) position = { 0 };
+  g_auto (MrBinlogPosition) place = { 0 };
   g_autoptr (GPtrArray) server = NULL;
   g_autoptr (GPtrArray) files = NULL;
   MrLogSubscription *found;
   gboolean kept = FALSE;
 
-  if (!mr_binlog_position_parse (&position, text)
+  if (!mr_binlog_position_parse (&place, position)
       || (server = mr_mariadb_fetch (
-              self, error, "SELECT 1 FROM DUAL WHERE @@global.server_id = %u", position.server))
+              self, error, "SELECT 1 FROM DUAL WHERE @@global.server_id = %u", place.server))
              == NULL
       || server->len == 0 || (files = mr_mariadb_fetch (self, error, "SHOW BINARY LOGS")) == NULL)
     return NULL;
@@ -50,16 +50,16 @@ mr_binlog_measure (MrSession *session, const char *text, GError **error)
       GStrv file = files->pdata[i];
       gint64 size = g_ascii_strtoll (file[1], NULL, 10);
 
-      if (g_str_equal (file[0], position.file))
+      if (g_str_equal (file[0], place.file))
         {
-          kept = size >= position.offset;
-          found->backlog += size - position.offset;
+          kept = size >= place.offset;
+          found->backlog += size - place.offset;
         }
-      else if (mr_binlog_position_compare (&position, file[0], 0) < 0)
+      else if (mr_binlog_position_compare (&place, file[0], 0) < 0)
         found->backlog += size;
     }
   found->dropped =
-      !kept && (files->len == 0 || !is_at_start (self, &position, ((GStrv) files->pdata[0])[0]));
+      !kept && (files->len == 0 || !is_at_start (self, &place, ((GStrv) files->pdata[0])[0]));
   if (found->dropped)
     found->backlog = 0;
   return found;
