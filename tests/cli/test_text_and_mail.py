@@ -206,7 +206,7 @@ class Mail(Case):
             f'Content-Disposition: attachment; filename="{split}"\n\n.\n--x--\n',
         )
         self.write("mail/Archive/old.msf", "index")
-        self.write("mail/one.eml", "Subject: single\r\n\r\nFrom me\r\n")
+        self.write("mail/one.eml", "Subject: single\r\rFrom me\r")
         self.init(mail="mail:mail", one="mail:split.eml")
         self.assertEqual(
             rows(self, "SELECT from_name, attachments FROM one.messages"), [("äö", "äö")]

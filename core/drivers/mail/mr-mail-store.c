@@ -271,6 +271,17 @@ skip_first_separator (MrMailFile *self, GError **error)
                      self->path);
 }
 
+/* Old Macintosh programs end lines with CR alone, which would read as one long header. */
+static void
+mend_line_ends (GByteArray *bytes)
+{
+  if (bytes->len == 0 || memchr (bytes->data, '\n', bytes->len) != NULL)
+    return;
+  for (guint i = 0; i < bytes->len; i++)
+    if (bytes->data[i] == '\r')
+      bytes->data[i] = '\n';
+}
+
 gboolean
 mr_mail_file_next (MrMailFile *self, const MrStoredMessage **out_message, GError **error)
 {
@@ -317,6 +328,7 @@ mr_mail_file_next (MrMailFile *self, const MrStoredMessage **out_message, GError
   if (self->is_mbox)
     message->size -= (gint64) blank;
   g_byte_array_set_size (message->bytes, (guint) MIN (message->bytes->len, message->size));
+  mend_line_ends (message->bytes);
   *out_message = message;
   return TRUE;
 }
