@@ -30,7 +30,8 @@ mr_events_find_driver (const MrProject *project, const char *context, const MrDa
 
   if (driver == NULL || driver->events != NULL)
     return driver;
-  return driver->list_parts != NULL
+  /* Only a folder of data files can take drops; one that is only read holds none. */
+  return driver->list_parts != NULL && driver->write != NULL
                  && mr_properties_get_boolean (find_head (project, datastore)->object.properties,
                                                "drop-folder")
              ? mr_driver_get_drop ()

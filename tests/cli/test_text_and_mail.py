@@ -78,6 +78,7 @@ class Documents(Case):
         self.write("docs/a.txt", "one")
         self.write("docs/sub/b.txt", "two")
         self.init(docs="text:docs")
+        self.millrace("set", "docs.documents", "drop-folder", "true")
         self.map("texts", "SELECT path, text FROM docs.documents")
         self.assertEqual(self.load("texts"), (2, 0, 0))
         self.millrace("set", "texts", "strategy", "micro")

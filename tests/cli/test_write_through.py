@@ -143,6 +143,14 @@ class SQLite(Scenes, Case):
         self.refused("UPDATE noted SET note = 'x' WHERE tag = 'b'", "more than once")
         self.assertEqual(self.change("UPDATE noted SET note = 'x' WHERE id = 2"), (0, 1, 0))
 
+    def test_more_than_the_cache_holds(self):
+        self.run_plain(
+            """WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < 900)
+               INSERT INTO orders (customer, region, total, note)
+               SELECT 1, 'north', 1, printf('%.90000c', 'x') FROM s"""
+        )
+        self.assertEqual(self.change("UPDATE open SET note = upper(note)"), (0, 903, 0))
+
     def test_nested(self):
         self.virtual("cheap", "SELECT id AS number, amount FROM dw.open WHERE amount < 15")
         self.refused("UPDATE cheap SET amount = 15", "would not show")

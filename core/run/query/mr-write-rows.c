@@ -173,6 +173,10 @@ begin (MrRowWriter *self, GError **error)
   g_autoptr (MrBatch) any = NULL;
   gboolean marked;
 
+  /* The embedded database locks readers out once it writes pages early, and the trial is one. */
+  if (self->session->driver == mr_driver_get_embedded ()
+      && !self->session->driver->execute (self->session, "PRAGMA cache_spill = OFF", NULL, error))
+    return FALSE;
   self->session->reads_sources = TRUE;
   /* Where some statements cannot be undone, the driver also refuses a table that undoes none. */
   if (self->session->driver->begin (self->session, error)
