@@ -23,6 +23,6 @@ i18n = import('i18n')
 
 install_data('millrace.bash', rename: 'millrace', install_dir: shared / 'bash-completion/completions')
 install_data('millrace.xsd', install_dir: shared / 'millrace')
-install_subdir('examples', install_dir: shared / 'millrace')
+install_subdir('examples', install_dir: shared / 'doc/millrace')
 install_subdir('../docs', install_dir: shared / 'doc/millrace')
 install_data('../README.md', install_dir: shared / 'doc/millrace')
