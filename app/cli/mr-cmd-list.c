@@ -18,7 +18,7 @@ parse_kind (const char *text, MrObjectKind *out_kind, GError **error)
     }
   return mr_fail (error, MR_ERROR_USAGE,
                   _ ("Cannot list “%s”. Use contexts, connections, variables, modules, datastores, "
-                     "mappings, workflows, controls, actions or conditions."),
+                     "mappings, workflows, tests, controls, actions or conditions."),
                   text);
 }
 
@@ -70,6 +70,8 @@ describe (MrCli *cli, gconstpointer object)
       return g_strdup (mr_context_lookup (((const MrVariable *) object)->values, context));
     case MR_OBJECT_ACTION:
       return g_strdup (mr_object_get (object, "type"));
+    case MR_OBJECT_TEST:
+      return g_strdup (mr_object_get (object, "mapping"));
     case MR_OBJECT_CONDITION:
       return g_strdup (mr_object_get (object, "query"));
     case MR_OBJECT_DATASTORE:

@@ -14,6 +14,7 @@ core_sources += files(
   'mr-edit-rule.c',
   'mr-edit-set.c',
   'mr-edit-settings.c',
+  'mr-edit-test.c',
   'mr-edit-workflow.c',
   'mr-edit.c',
   'mr-generated.c',

@@ -2,6 +2,7 @@
  * that made it and its name say which one an expression means. */
 #include "edit/mr-edit-private.h"
 #include "edit/mr-edit-rule.h"
+#include "edit/mr-edit-test.h"
 #include "km/mr-module.h"
 #include "sql/mr-parse.h"
 
@@ -262,6 +263,7 @@ mr_edit_rename_column (MrEdit *self, const char *datastore, const char *column,
   if (mr_names (mr_object_get (own, "flag"), old->name))
     mr_properties_set (own->object.properties, "flag", new_name);
   follow_into_references (&rename, holder);
+  mr_edit_follow_column_into_tests (self, before, holder, NULL, old->name, new_name);
   mr_edit_follow_into_rules (self, before, holder, old->name, new_name);
   follow_into_mappings (&rename, holder);
   return TRUE;
@@ -340,6 +342,10 @@ mr_edit_rename_item (MrEdit *self, const char *mapping, const char *component, g
     replace_in_target (&rename, mr_mapping_find (own, maker->name));
   g_ptr_array_add (makers, maker->name);
   follow_column (&rename, holder, makers);
+  if (maker->kind == MR_COMPONENT_INPUT || maker->kind == MR_COMPONENT_OUTPUT)
+    mr_edit_follow_column_into_tests (self, before, holder,
+                                      maker->kind == MR_COMPONENT_INPUT ? maker->name : NULL,
+                                      old->name, new_name);
   if (maker->kind == MR_COMPONENT_OUTPUT)
     follow_into_mappings (&rename, holder);
   return TRUE;

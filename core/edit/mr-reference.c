@@ -2,6 +2,7 @@
 #include "edit/mr-reference.h"
 
 #include "edit/mr-edit-private.h"
+#include "model/mr-mapping-test.h"
 #include "model/mr-workflow.h"
 
 typedef struct
@@ -77,6 +78,21 @@ visit_contexts (Visit *visit, GHashTable *table)
     }
 }
 
+static void
+visit_test (Visit *visit, const MrMappingTest *test)
+{
+  g_autoptr (GPtrArray) sets = mr_mapping_test_list_sets (test);
+
+  for (guint i = 0; i < sets->len; i++)
+    {
+      MrRowSet *set = sets->pdata[i];
+      g_autofree char *name = ask (visit, MR_OBJECT_DATASTORE, set->datastore);
+
+      if (name != NULL)
+        mr_set_string (&set->datastore, name);
+    }
+}
+
 gboolean
 mr_object_visit_references (gconstpointer object, MrReferenceFunc func, gconstpointer data,
                             gboolean write)
@@ -88,6 +104,8 @@ mr_object_visit_references (gconstpointer object, MrReferenceFunc func, gconstpo
   Visit visit = { func, data, write };
 
   visit_properties (&visit, self->properties);
+  if (self->kind == MR_OBJECT_TEST)
+    visit_test (&visit, object);
   if (mr_object_get_by_context (self) != NULL)
     visit_contexts (&visit, mr_object_get_by_context (self));
   for (guint i = 0; self->kind == MR_OBJECT_MAPPING && i < mapping->components->len; i++)

@@ -1,5 +1,6 @@
 /* Changing names within expressions. Only their spans are replaced, so the rest stays as typed. */
 #include "edit/mr-edit-private.h"
+#include "edit/mr-edit-test.h"
 #include "model/mr-variable-calls.h"
 #include "model/mr-workflow.h"
 #include "sql/mr-parse.h"
@@ -286,6 +287,8 @@ mr_object_rewrite_variable (MrObject *object, const char *name, const char *new_
   MrWorkflow *workflow = (MrWorkflow *) object;
   VariableSearch search = { name, new_name };
 
+  if (object->kind == MR_OBJECT_TEST)
+    return mr_mapping_test_rewrite_variable (object, name, new_name);
   rewrite_calls (object->properties, MR_PROPERTY_SQL, &search);
   rewrite_calls (object->properties, MR_PROPERTY_EXPRESSION, &search);
   for (guint i = 0; object->kind == MR_OBJECT_MAPPING && i < mapping->components->len; i++)

@@ -48,6 +48,7 @@ core_sources += files(
   'mr-drawing.c',
   'mr-layout.c',
   'mr-mapping-drawing.c',
+  'mr-mapping-test.c',
   'mr-mapping.c',
   'mr-object-specs.c',
   'mr-object.c',

@@ -2,6 +2,7 @@
 #include "model/mr-alert.h"
 #include "model/mr-object.h"
 
+#include "model/mr-mapping-test.h"
 #include "model/mr-schedule.h"
 
 static const MrPropertySpec plain_specs[] = {
@@ -416,6 +417,7 @@ static const struct
   [MR_OBJECT_WORKFLOW] = { "workflow", workflow_specs },
   [MR_OBJECT_ACTION] = { "action", mr_action_specs },
   [MR_OBJECT_CONDITION] = { "condition", mr_condition_specs },
+  [MR_OBJECT_TEST] = { "test", mr_mapping_test_specs },
 };
 
 const char *

@@ -2,6 +2,7 @@
 
 #include "base/mr-error.h"
 #include "model/mr-datastore.h"
+#include "model/mr-mapping-test.h"
 #include "model/mr-mapping.h"
 #include "model/mr-workflow.h"
 
@@ -14,6 +15,7 @@ typedef union
   MrDatastore datastore;
   MrMapping mapping;
   MrWorkflow workflow;
+  MrMappingTest test;
 } AnyObject;
 
 static GHashTable *
@@ -54,6 +56,9 @@ mr_object_new (MrObjectKind kind, const char *name)
     case MR_OBJECT_MAPPING:
       self->mapping.components =
           g_ptr_array_new_with_free_func ((GDestroyNotify) mr_component_free);
+      break;
+    case MR_OBJECT_TEST:
+      mr_mapping_test_init (&self->test);
       break;
     case MR_OBJECT_WORKFLOW:
       self->workflow.steps =
@@ -104,6 +109,9 @@ mr_object_copy (gconstpointer self)
         g_ptr_array_add (copy->mapping.components,
                          mr_component_copy (from->mapping.components->pdata[i]));
       break;
+    case MR_OBJECT_TEST:
+      mr_mapping_test_copy_into (&from->test, &copy->test);
+      break;
     case MR_OBJECT_WORKFLOW:
       for (guint i = 0; i < from->workflow.steps->len; i++)
         g_ptr_array_add (copy->workflow.steps,
@@ -138,6 +146,9 @@ clear_object (gpointer data)
       break;
     case MR_OBJECT_MAPPING:
       g_ptr_array_unref (self->mapping.components);
+      break;
+    case MR_OBJECT_TEST:
+      mr_mapping_test_clear (&self->test);
       break;
     case MR_OBJECT_WORKFLOW:
       g_ptr_array_unref (self->workflow.steps);

@@ -16,6 +16,7 @@ typedef enum
   MR_OBJECT_WORKFLOW,   /* MrWorkflow */
   MR_OBJECT_ACTION,     /* see mr-alert.h */
   MR_OBJECT_CONDITION,  /* likewise */
+  MR_OBJECT_TEST,       /* MrMappingTest */
   MR_N_OBJECT_KINDS,
 } MrObjectKind;
 

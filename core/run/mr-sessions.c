@@ -95,7 +95,8 @@ mr_sessions_read_clock (MrSessions *self)
   MrScratch scratch;
   MrValue now = { .kind = MR_KIND_TIMESTAMPTZ, .text = scratch.text };
 
-  now.length = (guint32) mr_timestamptz_format (g_get_real_time (), scratch.text);
+  now.length = (guint32) mr_timestamptz_format (
+      self->options->clock != NULL ? *self->options->clock : g_get_real_time (), scratch.text);
   g_hash_table_insert (self->parameters, g_strdup (MR_PARAMETER_NOW), mr_value_dup (&now));
 }
 

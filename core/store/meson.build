@@ -3,5 +3,6 @@ core_sources += files(
   'mr-object-read.c',
   'mr-object-write.c',
   'mr-repository.c',
+  'mr-test-xml.c',
   'mr-xml.c',
 )

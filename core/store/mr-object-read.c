@@ -2,6 +2,7 @@
 #include "base/mr-names.h"
 #include "model/mr-workflow.h"
 #include "store/mr-object-xml.h"
+#include "store/mr-test-xml.h"
 #include "store/mr-xml.h"
 
 #define NO_ATTRIBUTES ((const char *const[]){ NULL })
@@ -364,6 +365,8 @@ read_object (const MrElement *root, MrObject *object, GError **error)
     return FALSE;
   if (object->kind == MR_OBJECT_MAPPING)
     return read_components (root, (MrMapping *) object, FALSE, error);
+  if (object->kind == MR_OBJECT_TEST)
+    return mr_mapping_test_read (root, (MrMappingTest *) object, error);
 
   columns = g_hash_table_new (g_str_hash, g_str_equal);
   for (const MrElement *child = root->children; child != NULL; child = child->next)

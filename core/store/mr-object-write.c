@@ -2,6 +2,7 @@
 #include "base/mr-names.h"
 #include "model/mr-workflow.h"
 #include "store/mr-object-xml.h"
+#include "store/mr-test-xml.h"
 #include "store/mr-xml.h"
 
 gboolean
@@ -195,6 +196,8 @@ mr_object_to_xml (gconstpointer object)
     write_by_context (xml, "value", ((const MrVariable *) object)->values);
   else if (self->kind == MR_OBJECT_DATASTORE)
     write_datastore (xml, object);
+  else if (self->kind == MR_OBJECT_TEST)
+    mr_mapping_test_write (xml, object);
   else if (self->kind == MR_OBJECT_MAPPING)
     for (guint i = 0; i < ((const MrMapping *) object)->components->len; i++)
       write_component (xml, ((const MrMapping *) object)->components->pdata[i]);
