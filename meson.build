@@ -33,6 +33,8 @@ endforeach
 gmime = dependency('gmime-3.0', required: get_option('mail'), include_type: 'system')
 config.set('MR_WITH_MAIL', gmime.found())
 
+config.set('MR_WITH_TRINO', get_option('trino').allowed())
+
 configure_file(output: 'mr-config.h', configuration: config)
 
 add_project_arguments(

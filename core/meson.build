@@ -11,6 +11,9 @@ core_dependencies = [
 ]
 
 core_sources = []
+# These alone see libsoup, and only its headers: mr-soup.c loads the library when it is needed.
+soup = dependency('libsoup-3.0', version: '>= 3.2', include_type: 'system')
+soup_sources = files('drivers/mr-soup.c')
 subdir('base')
 subdir('sql')
 subdir('model')

@@ -19,5 +19,6 @@
     <file>stream.xml</file>
     <file>sync.xml</file>
     <file>trigger.xml</file>
+    <file>trino/sync.xml</file>
   </gresource>
 </gresources>

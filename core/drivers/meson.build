@@ -1,5 +1,6 @@
 core_sources += files(
   'mr-address.c',
+  'mr-authorities.c',
   'mr-cascade.c',
   'mr-catalog-rows.c',
   'mr-driver.c',
@@ -27,3 +28,6 @@ foreach driver, library : driver_libraries
   core_dependencies += library
   subdir(driver)
 endforeach
+if get_option('trino').allowed()
+  subdir('trino')
+endif

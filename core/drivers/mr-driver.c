@@ -9,6 +9,7 @@
 #include "drivers/rabbitmq/mr-rabbitmq.h"
 #include "drivers/sqlite/mr-sqlite.h"
 #include "drivers/text/mr-text.h"
+#include "drivers/trino/mr-trino.h"
 #include "mr-config.h"
 
 /* The first is the embedded one. */
@@ -23,6 +24,9 @@ static const MrDriver *const built_in[] = {
 #endif
 #ifdef MR_WITH_ODBC
   &mr_odbc_driver,
+#endif
+#ifdef MR_WITH_TRINO
+  &mr_trino_driver,
 #endif
 #ifdef MR_WITH_RABBITMQ
   &mr_rabbitmq_driver,

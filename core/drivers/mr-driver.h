@@ -9,6 +9,7 @@
 #include "sql/mr-dialect.h"
 
 typedef struct _MrAddressForm MrAddressForm;
+typedef struct _MrClusterDriver MrClusterDriver;
 typedef struct _MrDriver MrDriver;
 typedef struct _MrEventDriver MrEventDriver;
 typedef struct _MrLogDriver MrLogDriver;
@@ -54,6 +55,10 @@ typedef struct
    * then keeps to no snapshot, and write() may fill that table over further connections. */
   gboolean spreads;
   MrRejectSink *rejects; /* (nullable): without one, unreadable rows are only passed over */
+  /* (nullable): hears how far a statement has come, where a server tells. @fraction may be
+   * negative. */
+  void (*progress) (gint64 rows, double fraction, gpointer data);
+  gpointer progress_data;
 } MrSession;
 
 typedef enum
@@ -168,6 +173,10 @@ typedef struct
   gboolean joins_to_change;
   /* A subquery that is run for each row can be cut to one row, but not to several. */
   gboolean first_row_only;
+  /* OFFSET goes before LIMIT. */
+  gboolean offset_first;
+  /* A statement can read the tables of several connections, as mr-cluster.h has it. */
+  gboolean spans_catalogs;
   /* HAVING cannot repeat an expression of GROUP BY. */
   gboolean avoids_having;
   /* An index has its NULLs before all values, and serves no other order. */
@@ -215,11 +224,12 @@ struct _MrDriver
   /* It takes only plain SELECT, CREATE TABLE and changes to single rows, and so is no engine. Of
    * @syntax it has just the dialect, table_name(), create_table() and what reads columns. */
   gboolean is_plain;
-  gboolean spreads;            /* it fills a new table sooner over several connections */
-  gboolean infers_types;       /* types come from the data, so they may widen */
-  const MrSyntax *syntax;      /* NULL: it runs no SQL, and has only the calls marked "all" */
-  const MrLogDriver *log;      /* (nullable): reads changes from its log */
-  const MrEventDriver *events; /* (nullable): it holds events, which read() cannot give */
+  gboolean spreads;               /* it fills a new table sooner over several connections */
+  gboolean infers_types;          /* types come from the data, so they may widen */
+  const MrSyntax *syntax;         /* NULL: it runs no SQL, and has only the calls marked "all" */
+  const MrLogDriver *log;         /* (nullable): reads changes from its log */
+  const MrEventDriver *events;    /* (nullable): it holds events, which read() cannot give */
+  const MrClusterDriver *cluster; /* (nullable): each of its statements commits by itself */
 
   /* All. */
   MrSession *(*open) (const MrLocation *location, MrAccess access, GCancellable *cancellable,

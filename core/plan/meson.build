@@ -1,5 +1,6 @@
 core_sources += files(
   'mr-broker-target.c',
+  'mr-cluster-target.c',
   'mr-compose.c',
   'mr-definitions.c',
   'mr-delta-aggregate.c',

@@ -223,12 +223,7 @@ describe_all (const MrTargetPlan *self, const MrFlow *stream, const char *query,
   mr_globals_add (&result, "stream", stream->sql);
   mr_globals_add (&result, "query", query);
   mr_globals_add (&builder, "mapping", self->target->mapping->object.name);
-  mr_globals_add (
-      &builder, "duplicate_key",
-      mr_pool_printf (pool,
-                      _ ("Two rows for “%s” have the key {row}. Mend the source, choose "
-                         "another key, or pick the winner with “millrace set %s order …”."),
-                      self->target->datastore->object.name, self->target->mapping->object.name));
+  mr_globals_add (&builder, "duplicate_key", mr_fragments_explain_duplicate (self));
   g_variant_builder_add (&builder, "{sv}", "result", g_variant_builder_end (&result));
   g_variant_builder_add (&builder, "{sv}", "target", describe_target (&fragments));
   mr_versions_describe (self, &builder);
@@ -250,4 +245,13 @@ GVariant *
 mr_fragments_new_for_touched (const MrTargetPlan *self, const char *touched)
 {
   return describe_all (self, self->target->result, self->target->result->sql, touched);
+}
+
+const char *
+mr_fragments_explain_duplicate (const MrTargetPlan *self)
+{
+  return mr_pool_printf (self->planner->pool,
+                         _ ("Two rows for “%s” have the key {row}. Mend the source, choose "
+                            "another key, or pick the winner with “millrace set %s order …”."),
+                         self->target->datastore->object.name, self->target->mapping->object.name);
 }

@@ -1,5 +1,6 @@
 /* Which part of a query runs where: as much as can in each source, and the rest in the engine.
  * What the engine would compute otherwise than it should is done in embedded SQLite. */
+#include "plan/mr-cluster-target.h"
 #include "plan/mr-feed-events.h"
 #include "plan/mr-optimizer.h"
 #include "plan/mr-state.h"
@@ -141,7 +142,9 @@ mr_planner_flow_direct (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrP
 {
   MrPlace *place = mr_planner_first_place (self, rel);
 
-  if (place == NULL)
+  if (place == NULL
+      || (place != engine && mr_place_reaches (engine, place)
+          && mr_planner_runs_in (self, rel, engine)))
     place = engine;
   if (place->driver->syntax == NULL)
     return with_estimate (self, flow_of_picked (self, rel, names, place), rel);

@@ -1,5 +1,6 @@
 /* Plans that load targets. */
 #include "plan/mr-broker-target.h"
+#include "plan/mr-cluster-target.h"
 #include "plan/mr-definitions.h"
 #include "plan/mr-delta-detour.h"
 #include "plan/mr-optimize.h"
@@ -75,6 +76,8 @@ mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **erro
           mr_pool_slice (planner->pool, planner->plan->reads, first, planner->plan->reads->len);
       if (planner->options->chunk == NULL)
         mr_check_open (target);
+      if (!mr_cluster_target_check (target, error))
+        return mr_planner_blame (planner, error);
     }
   return targets;
 }
@@ -322,6 +325,8 @@ add_target_steps (MrTargetPlan *self, GError **error)
   guint end;
 
   mr_target_plan_open (self);
+  if (target->place->driver->cluster != NULL)
+    return mr_cluster_target_add_steps (self, error);
   if (is_file)
     mr_file_target_restore (self);
   if (!mr_scope_add_guards (self, error))
@@ -418,6 +423,9 @@ find_obstacle (const GPtrArray *targets, const MrPlace *engine)
         return mr_pool_printf (self->planner->pool,
                                _ ("%s gets only plain SQL, and keeps no state"),
                                self->target->place->connection);
+      if (self->target->place->driver->cluster != NULL)
+        return mr_pool_printf (self->planner->pool, _ ("%s has no transaction across statements"),
+                               self->target->place->driver->title);
       if (self->target->place != self->target->engine)
         return _ ("a file can only be written whole");
       if (self->target->place != engine)

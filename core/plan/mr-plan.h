@@ -18,6 +18,7 @@ typedef struct
   gboolean embedded; /* the engine that works for the folder @connection, or for no connection */
   gboolean written;
   gboolean reads_native; /* native SQL reads what it likes there */
+  const char *cluster;   /* (nullable): the same in all places whose tables it can read */
 } MrPlace;
 
 /* The columns of a source that a mapping uses. */
@@ -222,6 +223,8 @@ typedef struct
   gboolean is_procedure; /* the user's own statements */
   gboolean restores;     /* it reads a file target into its stand-in */
   gboolean publishes;    /* it writes a file target, if anything changed */
+  gboolean tallies; /* it binds the inserts, updates and deletes that are due in a cluster… */
+  gboolean applies; /* …and this commits them, if there are any */
 } MrStep;
 
 typedef struct
@@ -283,6 +286,7 @@ typedef struct
   const MrChunk *chunk;   /* (nullable): only those days are loaded */
   guint disabled;         /* MrOptimization */
   GHashTable *statistics; /* (nullable): a datastore's name -> MrStatistics */
+  const char *engine; /* (nullable): a cluster that does for a query what embedded SQLite would */
 } MrPlanOptions;
 
 /* Returns: @chosen, or if that is unset the quickest of the strategies of @mappings. */

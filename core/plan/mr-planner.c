@@ -1,6 +1,8 @@
 #include "plan/mr-planner.h"
 
+#include "drivers/mr-cluster.h"
 #include "drivers/mr-location.h"
+#include "plan/mr-cluster-target.h"
 #include "plan/mr-events-design.h"
 
 static GHashTable *
@@ -113,6 +115,17 @@ identify (MrPlanner *self, const char *connection)
   return mr_pool_text (self->pool, identity != NULL ? identity : g_strdup (location->address));
 }
 
+static const char *
+identify_cluster (MrPlanner *self, const char *connection)
+{
+  g_autoptr (MrLocation) location =
+      mr_location_new (self->project, connection, self->options->context, NULL);
+
+  return location != NULL
+             ? mr_pool_text (self->pool, location->driver->cluster->identify (location))
+             : NULL;
+}
+
 MrPlace *
 mr_planner_get_place (MrPlanner *self, const char *connection, GError **error)
 {
@@ -132,6 +145,8 @@ mr_planner_get_place (MrPlanner *self, const char *connection, GError **error)
   if (driver == NULL)
     return NULL;
   place = find_or_add_place (self, object->name, identify (self, object->name), driver);
+  if (driver->cluster != NULL)
+    place->cluster = identify_cluster (self, object->name);
   g_hash_table_insert (self->places, (char *) mr_pool_text (self->pool, g_strdup (connection)),
                        place);
   return place;
@@ -229,8 +244,11 @@ mr_planner_add_table (MrPlanner *self, MrPlace *place, const MrDatastore *datast
   table->place = place;
   table->datastore = datastore;
   table->role = role;
-  table->name = syntax != NULL ? mr_pool_text (self->pool, syntax->table_name (resource, role))
-                               : mr_planner_quote (self, place, resource);
+  if (syntax != NULL && role == MR_TABLE_USER)
+    table->name = mr_name_users_table (self->pool, syntax, datastore);
+  else
+    table->name = syntax != NULL ? mr_pool_text (self->pool, syntax->table_name (resource, role))
+                                 : mr_planner_quote (self, place, resource);
   table->columns = datastore->columns;
   table->index = self->plan->tables->len;
   table->title = resource;

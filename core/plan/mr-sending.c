@@ -1,5 +1,6 @@
 /* What a source can be asked for: what its driver can do, less what the user withholds. */
 #include "base/mr-names.h"
+#include "plan/mr-cluster-target.h"
 #include "plan/mr-optimizer.h"
 #include "plan/mr-support.h"
 #include "sql/mr-function.h"
@@ -102,7 +103,7 @@ lies_in (MrPlanner *self, const MrRel *rel, const MrPlace *place)
   for (guint i = 0; i < rel->inputs->len; i++)
     if (!lies_in (self, mr_rel_input (rel, i), place))
       return FALSE;
-  return own == NULL || own == place;
+  return own == NULL || own == place || (rel->kind == MR_REL_SCAN && mr_place_reaches (place, own));
 }
 
 const MrExpr *

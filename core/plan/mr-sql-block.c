@@ -273,9 +273,11 @@ mr_block_print (const MrBlock *self, const GPtrArray *columns, const GPtrArray *
   append_conditions (self, "HAVING", self->having, out);
   if (self->order != NULL && self->order->len > 0)
     mr_print_order (&statement->printer, self->order, g_string_append (out, "\n  ORDER BY "));
-  if (mr_block_is_cut (self))
+  if (self->offset > 0 && statement->syntax->offset_first)
+    g_string_append_printf (out, "\n  OFFSET %" G_GINT64_FORMAT, self->offset);
+  if (statement->syntax->offset_first ? self->limit != MR_NO_LIMIT : mr_block_is_cut (self))
     g_string_append_printf (out, "\n  LIMIT %" G_GINT64_FORMAT, self->limit);
-  if (self->offset > 0)
+  if (self->offset > 0 && !statement->syntax->offset_first)
     g_string_append_printf (out, " OFFSET %" G_GINT64_FORMAT, self->offset);
   return out->str;
 }

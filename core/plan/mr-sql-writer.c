@@ -1,5 +1,6 @@
 #include "plan/mr-sql-writer.h"
 
+#include "plan/mr-cluster-target.h"
 #include "plan/mr-sql-join.h"
 
 /* Past this, a part of the query is set apart: databases limit the depth of an expression, and one
@@ -43,8 +44,7 @@ write_stored (MrStatement *statement, MrRel *rel)
   const char *check = NULL;
 
   if (rel->kind == MR_REL_SCAN)
-    table = mr_pool_text (
-        pool, syntax->table_name (mr_datastore_get_resource (rel->datastore), MR_TABLE_USER));
+    table = mr_name_users_table (pool, syntax, rel->datastore);
   else if (rel->kind == MR_REL_NATIVE)
     {
       table = mr_statement_alias (statement, mr_pool_printf (pool, "mr_%s", rel->name));

@@ -48,6 +48,12 @@ mr_rel_find_unsupported (const MrRel *rel, const MrDialect *dialect, gboolean de
 {
   const MrExpr *found = mr_expr_find_unsupported (rel->condition, dialect);
 
+  /* The SQL writer adds this call to the step of each recursion. */
+  if (rel->kind == MR_REL_RECURSIVE)
+    found = mr_expr_find_unsupported (
+        mr_pool_call (rel->pool, "recursed", mr_pool_integer (rel->pool, 0),
+                      mr_pool_expr (rel->pool, mr_expr_new_text (rel->name)), NULL),
+        dialect);
   if (found == NULL && rel->kind != MR_REL_VALUES)
     found = find_among (rel->exprs, dialect);
   for (guint i = 0; found == NULL && rel->kind == MR_REL_VALUES && i < rel->exprs->len; i++)
@@ -70,6 +76,8 @@ mr_explain_unsupported (MrPool *pool, const MrDriver *driver, const MrExpr *expr
 
   if (expr->kind != MR_EXPR_CALL)
     return mr_pool_printf (pool, _ ("%s cannot work with this %s value"), driver->title, kind);
+  if (mr_expr_is_call (expr, "recursed"))
+    return mr_pool_printf (pool, _ ("%s cannot run a recursion to any depth"), driver->title);
   if (mr_expr_is_call (expr, "fit") || mr_expr_is_call (expr, "cast"))
     return mr_pool_printf (pool, _ ("%s may not convert %s to %s in the same way"), driver->title,
                            kind, mr_pool_text (pool, mr_type_to_string (expr->type)));

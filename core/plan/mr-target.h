@@ -101,6 +101,8 @@ gboolean mr_scope_add_guards (MrTargetPlan *self, GError **error);
 GVariant *mr_fragments_new (const MrTargetPlan *self, const MrFlow *stream, const char *query);
 /* The same, where the changes are @touched: a subquery with one row for each key, as it is now. */
 GVariant *mr_fragments_new_for_touched (const MrTargetPlan *self, const char *touched);
+/* Returns: the error for a key that the result has twice, in which {row} stands for that key. */
+const char *mr_fragments_explain_duplicate (const MrTargetPlan *self);
 /* Returns: (nullable): @condition, over @stored, as SQL over the table as t. */
 const char *mr_fragments_print_condition (const MrTargetPlan *self, MrExpr *condition);
 

@@ -33,6 +33,7 @@ core_sources += files(
   'mr-logs.c',
   'mr-measure.c',
   'mr-net.c',
+  'mr-note.c',
   'mr-own-table.c',
   'mr-ownership.c',
   'mr-portion.c',

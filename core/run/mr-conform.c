@@ -53,7 +53,9 @@ announce (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessio
 {
   const MrSyntax *syntax = target->engine->driver->syntax;
   const MrDatastore *wanted = target->datastore;
-  gboolean differs = !facts->adopted && key_differs (wanted, facts->table);
+  /* A cluster has no keys. */
+  gboolean differs = !facts->adopted && target->engine->driver->cluster == NULL
+                     && key_differs (wanted, facts->table);
 
   for (guint i = 0; i < wanted->columns->len; i++)
     {

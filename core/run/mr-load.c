@@ -28,6 +28,7 @@ struct _MrOutcome
 {
   Content content;
   MrCounts counts;
+  gboolean unapplied;    /* those are only tallied so far */
   gboolean asked, turns; /* whether its side table's rows reach it in this cycle */
 
   gboolean rewrite;
@@ -110,7 +111,7 @@ is_due (MrLoad *self, const MrStep *step, gboolean *out_due, GError **error)
     return TRUE;
   if (step->kind == MR_STEP_MEND || step->kind == MR_STEP_CONFIRM)
     *out_due = outcome->published > 0;
-  else if (step->publishes)
+  else if (step->publishes || step->applies)
     *out_due =
         !self->options->dry_run
         && (outcome->rewrite
@@ -130,9 +131,23 @@ is_due (MrLoad *self, const MrStep *step, gboolean *out_due, GError **error)
   return TRUE;
 }
 
-static void
-count (MrCounts *counts, const MrStep *step, const MrStepResult *result)
+static gint64
+get_tally (const MrLoad *self, const char *parameter)
 {
+  const MrValue *value = mr_sessions_get_parameter (self->sessions, parameter);
+
+  return value != NULL && value->kind == MR_KIND_INTEGER ? value->integer : 0;
+}
+
+static void
+count (const MrLoad *self, MrCounts *counts, const MrStep *step, const MrStepResult *result)
+{
+  if (step->tallies)
+    {
+      counts->inserted += get_tally (self, "mr_1");
+      counts->updated += get_tally (self, "mr_2");
+      counts->deleted += get_tally (self, "mr_3");
+    }
   if (step->read != NULL ? step->read->from_source : step->kind == MR_STEP_REJECT)
     counts->read += result->read;
   counts->rejected += result->rejected;
@@ -217,11 +232,12 @@ run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
                                   _ ("Mapping “%s”, step “%s”: "), step->mapping, step->name);
       return FALSE;
     }
-  count (&report->counts, step, &result);
+  count (self, &report->counts, step, &result);
   mr_balance_note_step (self, step, &result, report);
   if (step->target != NULL)
     {
-      count (&self->outcomes[step->target->index].counts, step, &result);
+      count (self, &self->outcomes[step->target->index].counts, step, &result);
+      self->outcomes[step->target->index].unapplied = step->tallies;
       self->outcomes[step->target->index].published += step->publishes ? result.rows : 0;
     }
   return TRUE;
@@ -230,10 +246,14 @@ run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
 gboolean
 mr_load_run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
 {
+  const MrStep *step = self->plan->steps->pdata[index];
   gboolean due;
 
-  return is_due (self, self->plan->steps->pdata[index], &due, error)
-         && (!due || run_step (self, index, out_rows, error));
+  /* What a cluster has applied cannot be rolled back, so the guard comes first there. */
+  return is_due (self, step, &due, error)
+         && (!due
+             || ((!step->applies || mr_load_guard_deletes (self, error))
+                 && run_step (self, index, out_rows, error)));
 }
 
 /* Runs the steps from *@index on that are set-up, or else all that are left. */
@@ -309,6 +329,8 @@ count_held (const MrLoad *self, const MrTarget *target, GError **error)
   /* A version that follows another adds no current row. */
   gint64 renewed = target->module->keeps_versions ? MIN (counts->inserted, counts->updated) : 0;
 
+  if (row != NULL && self->outcomes[target->index].unapplied)
+    return row->values[0].integer;
   return row != NULL ? row->values[0].integer + counts->deleted - counts->inserted + renewed : -1;
 }
 
@@ -460,7 +482,8 @@ lock_targets (MrLoad *self, GError **error)
           g_prefix_error (error, _ ("Mapping “%s”: "), target->mapping->object.name);
           return FALSE;
         }
-      if (!self->options->dry_run && g_hash_table_add (prepared, session))
+      if (!self->options->dry_run && session->driver->cluster == NULL
+          && g_hash_table_add (prepared, session))
         create_records (session);
     }
   return TRUE;

@@ -1,6 +1,8 @@
 #include "run/mr-ownership.h"
 
 #include "base/mr-names.h"
+#include "drivers/mr-cluster.h"
+#include "run/mr-note.h"
 #include "run/mr-own-table.h"
 #include "run/mr-step-run.h"
 #include "run/mr-turn.h"
@@ -317,6 +319,13 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
   if (has_row (before, row) && before->n_rows == self->kept->n_rows + 1)
     return TRUE;
   mr_batch_copy_row (self->kept, row);
+  if (self->session->driver->cluster != NULL)
+    {
+      g_autofree char *note = mr_note_format (self->kept);
+
+      self->session->driver->cluster->set_note (self->session, self->target->datastore, note);
+      return TRUE;
+    }
   return mr_own_table_delete (&owner_table, self->session, condition, error)
          && mr_own_table_insert (&owner_table, self->session, self->kept, error);
 }
@@ -421,6 +430,9 @@ fetch_owners (const Claim *self, const char *condition, GError **error)
   g_autoptr (GError) failure = NULL;
   MrBatch *owners;
 
+  if (self->session->driver->cluster != NULL)
+    return mr_note_parse (&owner_table, self->session->driver->cluster->get_note (
+                                            self->session, self->target->datastore));
   if (!only_looks (self) && !mr_own_table_create (&owner_table, self->session, error))
     return NULL;
   owners = mr_own_table_select (&owner_table, self->session, condition, &failure);

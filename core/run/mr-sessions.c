@@ -2,6 +2,7 @@
 
 #include "base/mr-calendar.h"
 #include "base/mr-names.h"
+#include "drivers/mr-cluster.h"
 #include "drivers/mr-location.h"
 #include "drivers/mr-parameters.h"
 #include "run/mr-cutoff.h"
@@ -358,6 +359,22 @@ surely_has_columns (MrSessions *self, const MrRead *read)
   return session != NULL && driver->has_columns (session, read->datastore, read->columns);
 }
 
+static gboolean
+check_type (const MrRead *read, const MrColumn *column, const MrColumn *found, GError **error)
+{
+  const MrClusterDriver *cluster = read->place->driver->cluster;
+  g_autofree char *type = NULL;
+
+  if (cluster == NULL || cluster->reads (column, found))
+    return TRUE;
+  type = mr_type_to_string (column->type);
+  return mr_fail (error, MR_ERROR_DRIFT,
+                  _ ("The column “%s” of the source “%s” is %s, which cannot be read as %s without "
+                     "loss. Change its type, or run “millrace reverse %s”."),
+                  column->name, read->datastore->object.name, found->native, type,
+                  read->place->connection);
+}
+
 gboolean
 mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
 {
@@ -387,9 +404,12 @@ mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
   for (guint i = 0; i < read->columns->len; i++)
     {
       const MrColumn *column = read->columns->pdata[i];
+      const MrColumn *held = mr_datastore_find_column (found, column->name);
       g_autofree char *near = NULL;
 
-      if (mr_datastore_find_column (found, column->name) != NULL)
+      if (held != NULL && !check_type (read, column, held, error))
+        return FALSE;
+      if (held != NULL)
         continue;
       near = mr_name_suggest (found->columns, mr_column_get_name, column->name);
       return mr_fail (error, MR_ERROR_DRIFT,

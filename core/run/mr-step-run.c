@@ -86,6 +86,16 @@ mr_session_run (MrSession *session, GError **error, const char *format, ...)
   return session->driver->execute (session, sql, NULL, error);
 }
 
+static void
+tell_progress (gint64 rows, double fraction, gpointer data)
+{
+  const Counter *listener = data;
+
+  listener->progress->rows = rows;
+  listener->progress->fraction = fraction;
+  listener->callbacks->progress (listener->progress, listener->callbacks->data);
+}
+
 static gboolean
 run_sql (const MrStep *step, MrSession *session, MrStepResult *result, GError **error)
 {
@@ -259,6 +269,8 @@ mr_step_run (const MrStep *step, MrSessions *sessions, MrProgress *progress, gin
 {
   const MrRunCallbacks *callbacks = &mr_sessions_get_options (sessions)->callbacks;
   MrSession *session = mr_sessions_get (sessions, step->place, error);
+  Counter listener = { .callbacks = callbacks, .progress = progress };
+  gboolean done;
 
   *result = (MrStepResult){ 0 };
   if (session == NULL || !mr_check_cancelled (session->cancellable, error))
@@ -273,8 +285,15 @@ mr_step_run (const MrStep *step, MrSessions *sessions, MrProgress *progress, gin
     return run_assert (step, session, error);
   if (step->kind == MR_STEP_BIND)
     return (step->binds_list ? run_bind_list : run_bind) (step, sessions, session, error);
-  return (step->kind == MR_STEP_SQL
-              ? run_sql (step, session, result, error)
-              : move_rows (step, sessions, session, progress, most, result, error))
-         && analyze (step->fills, session, result->rows, error);
+  if (step->kind == MR_STEP_SQL && callbacks->progress != NULL)
+    {
+      session->progress = tell_progress;
+      session->progress_data = &listener;
+    }
+  done = step->kind == MR_STEP_SQL
+             ? run_sql (step, session, result, error)
+             : move_rows (step, sessions, session, progress, most, result, error);
+  session->progress = NULL;
+  session->progress_data = NULL;
+  return done && analyze (step->fills, session, result->rows, error);
 }

@@ -6,11 +6,8 @@ core_sources += files(
   'mr-operator.c',
 )
 
-# These alone see libsoup, and only its headers: mr-soup.c loads the library when it is needed.
-soup = dependency('libsoup-3.0', version: '>= 3.2', include_type: 'system')
-soup_sources = files(
+soup_sources += files(
   'mr-api.c',
   'mr-gate.c',
   'mr-http.c',
-  'mr-soup.c',
 )

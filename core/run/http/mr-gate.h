@@ -2,8 +2,8 @@
  * gate accepts them itself, and limits both. */
 #pragma once
 
+#include "drivers/mr-soup.h"
 #include "run/http/mr-api.h"
-#include "run/http/mr-soup.h"
 
 #define MR_GATE_MAX_CONNECTIONS 64
 #define MR_GATE_SECONDS 10 /* for the whole life of one */

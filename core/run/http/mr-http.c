@@ -1,7 +1,8 @@
 #include "run/http/mr-http.h"
 
+#include "drivers/mr-authorities.h"
+#include "drivers/mr-soup.h"
 #include "mr-config.h"
-#include "run/http/mr-soup.h"
 
 gboolean
 mr_host_is_loopback (const char *host)
@@ -10,19 +11,6 @@ mr_host_is_loopback (const char *host)
 
   return address != NULL ? g_inet_address_get_is_loopback (address)
                          : g_ascii_strcasecmp (host, "localhost") == 0;
-}
-
-GTlsDatabase *
-mr_authorities_load (const char *path, GError **error)
-{
-  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
-  g_autoptr (GError) cause = NULL;
-  g_autoptr (GTlsCertificate) first = g_tls_certificate_new_from_file (absolute, &cause);
-  GTlsDatabase *authorities = first != NULL ? g_tls_file_database_new (absolute, &cause) : NULL;
-
-  if (authorities == NULL)
-    mr_fail (error, MR_ERROR_IO, _ ("Cannot use the certificate “%s”: %s."), path, cause->message);
-  return authorities;
 }
 
 static GUri *

@@ -22,5 +22,3 @@ guint mr_http_send (const MrRequest *request, GString *answer, GCancellable *can
 
 /* Whether @host is localhost or a loopback address. It asks no name server. */
 gboolean mr_host_is_loopback (const char *host);
-/* Returns: (transfer full): the authorities in the PEM file @path. */
-GTlsDatabase *mr_authorities_load (const char *path, GError **error);

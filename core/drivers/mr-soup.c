@@ -1,4 +1,4 @@
-#include "run/http/mr-soup.h"
+#include "drivers/mr-soup.h"
 
 #include "base/mr-library.h"
 

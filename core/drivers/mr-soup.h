@@ -7,6 +7,9 @@
 #include <libsoup/soup.h>
 
 #define MR_SOUP_FUNCTIONS(F)                                                                       \
+  F (date_time_new_from_http_string)                                                               \
+  F (message_get_response_headers)                                                                 \
+  F (message_headers_get_list)                                                                     \
   F (message_get_request_headers)                                                                  \
   F (message_get_status)                                                                           \
   F (message_headers_get_content_length)                                                           \

@@ -1,0 +1,14 @@
+#include "drivers/mr-authorities.h"
+
+GTlsDatabase *
+mr_authorities_load (const char *path, GError **error)
+{
+  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
+  g_autoptr (GError) cause = NULL;
+  g_autoptr (GTlsCertificate) first = g_tls_certificate_new_from_file (absolute, &cause);
+  GTlsDatabase *authorities = first != NULL ? g_tls_file_database_new (absolute, &cause) : NULL;
+
+  if (authorities == NULL)
+    mr_fail (error, MR_ERROR_IO, _ ("Cannot use the certificate “%s”: %s."), path, cause->message);
+  return authorities;
+}
