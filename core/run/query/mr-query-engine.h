@@ -32,6 +32,10 @@ typedef struct
   /* (nullable): what the navigator had answer in place of the sources, and the time of its data. */
   char *answered_by;
   gint64 as_of; /* microseconds since 1970; 0: it is current */
+  /* (nullable): sentences on why each aggregate was used or was not. */
+  GStrv verdicts;
+  GStrv aggregates; /* (nullable): the mappings that were */
+  gboolean dry_run;
 } MrQueryStats;
 
 /* What differs from one execution to the next. All may be 0. */
@@ -39,9 +43,11 @@ typedef struct
 {
   const MrValue *values; /* one for each parameter, in their order: NULL, or of its type */
   gint64 time_limit;     /* microseconds at work; 0: none */
-  gint64 max_age;        /* microseconds by which the navigator's answer may be out of date */
-  gboolean estimates;    /* the sources are asked for statistics even if no choice hangs on them */
-  gboolean dry_run;      /* it goes no further than that, and gives no rows */
+  /* Microseconds by which the navigator's answer may be out of date. 0: as each aggregate allows.
+   * Negative: not at all. */
+  gint64 max_age;
+  gboolean estimates; /* the sources are asked for statistics even if no choice hangs on them */
+  gboolean dry_run;   /* it goes no further than that, and gives no rows */
 } MrQueryRequest;
 
 /* Another way to the rows of a query. */
@@ -50,7 +56,14 @@ typedef struct
   MrPrepared *prepared; /* (transfer full): with the same parameters and fields */
   char *answered_by;    /* (transfer full) */
   gint64 as_of;
+  GStrv verdicts, aggregates; /* (transfer full) */
+  MrBatch *rows;              /* (transfer full): the result itself, so that nothing is run */
+  char *keep_as;              /* (transfer full): a key under which to keep the result */
+  GCancellable *cancellable;  /* (nullable): the caller's, which the engine fills in */
 } MrQueryRoute;
+
+/* A larger result is not kept. */
+#define MR_QUERY_MAX_KEPT_BYTES (1 << 20)
 
 /* All may be 0. The functions are called on the thread that uses the cursor. */
 typedef struct
@@ -63,6 +76,8 @@ typedef struct
   void (*record) (MrPrepared *asked, const MrQueryStats *stats, const GError *failure,
                   gpointer data);
   gpointer data;
+  /* With the whole result of a route that has a key. */
+  void (*keep) (const char *key, const MrBatch *rows, gint64 as_of, gpointer data);
 } MrQueryOptions;
 
 /* Of @run it takes the context, the variables, the tag and the callbacks for notices and for
