@@ -1,6 +1,7 @@
 """Export, import and diff of a large design."""
 
 import json
+import re
 import shutil
 
 from cases_overhead import TABLES, set_up_tables
@@ -22,10 +23,11 @@ def review(bench):
         Entrant(millrace("-r", "copy.millrace", "import", "old"), start_afresh),
     )
     bench.expect("mappings exported", len(list(bench.folder.glob("old/mappings/*.xml"))), TABLES)
-    bench.millrace("diff", "old", "copy.millrace")
+    bench.millrace("diff", "old", "copy.millrace", "--format", "json")
 
-    path = next(bench.folder.glob(f"old/mappings/*{names[7]}.xml"))
-    bench.millrace(*ours, "set", f"mapping:{path.stem}.{names[7]}.quantity", "expression", "quantity + 1")
+    text = (bench.folder / f"old/mappings/{names[7]}.xml").read_text()
+    target = re.search(r'<target name="(\w+)"', text)[1]
+    bench.millrace(*ours, "set", f"{names[7]}.{target}.quantity", "expression", "quantity + 1")
     bench.millrace(*ours, "export", "new")
     differing = ["sh", "-c", '"$@"; test $? = 1', "sh", *millrace("diff", "old", "new", "--format", "json")]
     (diff,) = bench.race(Entrant(differing))

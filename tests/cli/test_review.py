@@ -107,6 +107,16 @@ class Report(Design):
         errors = {m["name"]: m["error"] for m in self.diff()["mappings"]}
         self.assertIsNone(errors["revenue"])
         self.assertIn("lines", errors["top"])
+        affected = [(a["target"], a["columns"], a["rows"]) for a in self.diff()["affected"]]
+        self.assertEqual(affected, [("dw.revenue", ["lines"], False), ("dw.top", ["lines"], False)])
+
+    def test_a_virtual_mapping_changes_the_plans_that_read_it(self):
+        self.millrace("set", "mapping:revenue", "strategy", "virtual")
+        self.millrace("set", "mapping:top", "strategy", "micro")
+        self.millrace("export", "design")
+        self.set("join", "type", "left")
+        reloads = {m["name"]: m["reload"] for m in self.diff()["mappings"]}
+        self.assertEqual(reloads, {"revenue": "virtual", "top": "full"})
 
     def test_reload_is_what_the_run_then_does(self):
         self.millrace("variable", "low", "0", "--type", "integer")

@@ -1,7 +1,9 @@
 /* Plans both versions of each mapping that a change can reach. */
 #include "model/mr-dependency.h"
+#include "model/mr-virtual.h"
 #include "run/mr-group.h"
 #include "run/mr-selection.h"
+#include "run/query/mr-virtual-run.h"
 #include "run/review/mr-line-diff.h"
 #include "run/review/mr-review.h"
 
@@ -84,18 +86,30 @@ plan_all (const MrProject *project, const GPtrArray *mappings, const MrRunOption
   GHashTable *planned = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, planned_free);
   g_autoptr (GError) error = NULL;
   g_autoptr (MrSessions) sessions = mr_sessions_new (project, options, NULL, &error);
+  g_autoptr (GPtrArray) stored =
+      mr_mappings_drop_virtual (g_ptr_array_copy ((GPtrArray *) mappings, NULL, NULL));
   g_autoptr (GPtrArray) loads =
       sessions != NULL
-          ? mr_split_into_loads (project, mappings, options->context, MR_STRATEGY_UNSET, &error)
+          ? mr_split_into_loads (project, stored, options->context, MR_STRATEGY_UNSET, &error)
           : NULL;
 
   if (loads == NULL)
     note_load (planned, mappings, NULL, NULL, error);
+  for (guint i = 0; loads != NULL && i < mappings->len; i++)
+    if (mr_mapping_is_virtual (mappings->pdata[i]))
+      {
+        g_ptr_array_add (loads, g_ptr_array_new ());
+        g_ptr_array_add (loads->pdata[loads->len - 1], mappings->pdata[i]);
+      }
   for (guint i = 0; loads != NULL && i < loads->len; i++)
     {
       MrPlanOptions plan_options = mr_sessions_get_plan_options (sessions);
       g_autoptr (GError) failure = NULL;
-      g_autoptr (MrPlan) plan = mr_plan_new (project, loads->pdata[i], &plan_options, &failure);
+      const MrMapping *first = ((GPtrArray *) loads->pdata[i])->pdata[0];
+      g_autoptr (MrPlan) plan =
+          mr_mapping_is_virtual (first)
+              ? mr_virtual_plan (project, first, &plan_options, &failure)
+              : mr_plan_new (project, loads->pdata[i], &plan_options, &failure);
 
       note_load (planned, loads->pdata[i], plan, sessions, failure);
     }
@@ -146,7 +160,10 @@ mark_changed (Reach *self, const MrReview *review, const MrComparison *compariso
       {
         g_hash_table_add (self->changed, (gpointer) versions[i]);
         self->everything |= comparison->kind == MR_OBJECT_MAPPING
-                            && mr_mapping_is_reusable ((const MrMapping *) versions[i]);
+                            && (mr_mapping_is_reusable ((const MrMapping *) versions[i])
+                                || mr_mapping_is_virtual ((const MrMapping *) versions[i]));
+        self->everything |= comparison->kind == MR_OBJECT_DATASTORE
+                            && mr_project_get_virtual (review->after, comparison->name) != NULL;
       }
 }
 
@@ -271,6 +288,8 @@ add_effect (GPtrArray *effects, const Pair *pair, GHashTable *const *planned)
   effect->mapping = g_strdup (name != NULL ? name : former);
   effect->former = g_strdup (former);
   effect->reload = judge_reload (before, after);
+  if (after != NULL && after->failure == NULL && mr_mapping_is_virtual (pair->versions[1]))
+    effect->reload = MR_RELOAD_VIRTUAL;
   if (after != NULL && after->failure == NULL)
     effect->sql = mr_lines_diff (before != NULL ? before->sql->str : NULL, after->sql->str);
   effect->failure = after != NULL ? g_strdup (after->failure) : NULL;
@@ -317,6 +336,7 @@ mr_reload_describe (MrReload reload)
     [MR_RELOAD_FIRST] = N_ ("Its first run loads the targets in full."),
     [MR_RELOAD_FULL] = N_ ("A reload follows: the next run is a full sync."),
     [MR_RELOAD_STOPPED] = N_ ("It no longer runs. Its tables stay as they are."),
+    [MR_RELOAD_VIRTUAL] = N_ ("No reload: it stores nothing, so the next query shows the change."),
     [MR_RELOAD_UNKNOWN] =
         N_ ("Whether a reload follows is not known, as one version cannot be planned."),
   };

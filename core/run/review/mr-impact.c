@@ -9,6 +9,8 @@ typedef struct
   const MrLineage *lineage;
   GPtrArray *starts;   /* MrLineageField */
   GHashTable *started; /* the same */
+  MrLineage *former; /* (nullable): that of the old version, which alone knows removed columns… */
+  GPtrArray *lost;   /* …and its MrLineageField for each */
 } Seeds;
 
 static void
@@ -40,34 +42,83 @@ has_column (const MrComponent *component, const char *name)
   return FALSE;
 }
 
-/* A removed component shows in the inputs of those that it fed, and a removed column of a target in
- * the errors of those who read it. */
+static void
+add_lost (Seeds *self, const char *datastore, const char *column)
+{
+  const MrObject *holder =
+      mr_project_find (self->review->before, MR_OBJECT_DATASTORE, datastore, NULL);
+  const MrLineageField *field;
+
+  if (self->former == NULL)
+    self->former = mr_lineage_new (self->review->before);
+  if (holder != NULL && (field = mr_lineage_get_field (self->former, holder->name, column)) != NULL)
+    g_ptr_array_add (self->lost, (gpointer) field);
+}
+
+/* Whether a column may count in @mapping without being named. */
+static gboolean
+takes_whole_rows (const MrMapping *mapping)
+{
+  for (guint i = 0; i < mapping->components->len; i++)
+    {
+      MrComponentKind kind = ((const MrComponent *) mapping->components->pdata[i])->kind;
+
+      if (kind == MR_COMPONENT_DISTINCT || kind == MR_COMPONENT_SET || kind == MR_COMPONENT_UNPIVOT
+          || kind == MR_COMPONENT_RECURSIVE || kind == MR_COMPONENT_REUSE
+          || kind == MR_COMPONENT_OUTPUT)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* A removed component shows in the inputs of those that it fed. */
 static void
 add_component (Seeds *self, const MrComparison *comparison, const MrAlteration *alteration)
 {
-  const MrComponent *now =
-      mr_mapping_find ((const MrMapping *) comparison->after, alteration->part);
+  const MrMapping *mapping = (const MrMapping *) comparison->after;
+  const MrComponent *now = mr_mapping_find (mapping, alteration->part);
   const MrComponent *was =
       mr_mapping_find ((const MrMapping *) comparison->before, alteration->part);
-  gboolean is_column =
-      now != NULL && alteration->item != NULL && has_column (now, alteration->item);
+  const char *item = alteration->item;
+  const char *old_item = alteration->fate == MR_FATE_RENAMED ? alteration->before : item;
+  gboolean is_column = now != NULL && item != NULL && has_column (now, item);
+  gboolean is_lost = was != NULL && item != NULL && has_column (was, old_item)
+                     && (now == NULL || !has_column (now, old_item));
+  const char *filled =
+      was != NULL && was->kind == MR_COMPONENT_TARGET ? mr_component_get (was, "datastore") : NULL;
   g_autoptr (GPtrArray) fed = NULL;
 
-  if (was != NULL && was->kind == MR_COMPONENT_TARGET && mr_component_get (was, "datastore") != NULL
-      && !is_column)
-    add_field (self,
-               mr_lineage_get_field (self->lineage, mr_component_get (was, "datastore"),
-                                     alteration->item != NULL && has_column (was, alteration->item)
-                                         ? alteration->item
-                                         : NULL));
-  if (now == NULL
-      || (now->kind == MR_COMPONENT_TARGET && was != NULL && !is_column
-          && alteration->item != NULL))
+  if (filled != NULL && is_lost)
+    add_lost (self, filled, old_item);
+  else if (filled != NULL && !is_column)
+    add_field (self, mr_lineage_get_field (self->lineage, filled, NULL));
+  if (now == NULL || (is_lost && !is_column && (filled != NULL || !takes_whole_rows (mapping))))
     return;
-  fed = mr_lineage_list_fed (self->lineage, comparison->name, now->name,
-                             is_column ? alteration->item : NULL);
+  fed = mr_lineage_list_fed (self->lineage, comparison->name, now->name, is_column ? item : NULL);
   for (guint i = 0; i < fed->len; i++)
     add_field (self, fed->pdata[i]);
+}
+
+/* Whether the mapping that generates the datastore made this change, which is then traced from it.
+ */
+static gboolean
+is_derived (const MrComparison *comparison, const MrAlteration *alteration)
+{
+  const MrProperties *properties = comparison->after->properties;
+  const MrColumn *column =
+      alteration->part != NULL
+          ? mr_datastore_find_column ((const MrDatastore *) comparison->after, alteration->part)
+          : NULL;
+
+  if (!mr_properties_get_boolean (properties, "generated")
+      || g_strcmp0 (alteration->property, "declared") == 0)
+    return FALSE;
+  if (column == NULL && alteration->fate == MR_FATE_REMOVED)
+    return mr_datastore_find_column ((const MrDatastore *) comparison->before, alteration->part)
+           != NULL;
+  return column != NULL ? !column->declared && !column->required_declared
+                        : g_strcmp0 (alteration->property, "key") == 0
+                              && !mr_properties_get_boolean (properties, "key-declared");
 }
 
 static void
@@ -83,8 +134,10 @@ add_datastore (Seeds *self, const MrComparison *comparison, const MrAlteration *
       && mr_datastore_find_column ((const MrDatastore *) comparison->before, alteration->part)
              != NULL;
 
-  if (column != NULL || was_column)
+  if (column != NULL)
     add_field (self, column);
+  else if (was_column)
+    add_lost (self, datastore->name, alteration->part);
   else if (alteration->part != NULL || alteration->property != NULL)
     add_field (self, mr_lineage_get_field (self->lineage, datastore->name, NULL));
 }
@@ -129,7 +182,8 @@ add_alteration (Seeds *self, const MrComparison *comparison, const MrAlteration 
                                                                       : comparison->before));
   else if (comparison->kind == MR_OBJECT_MAPPING && alteration->part != NULL)
     add_component (self, comparison, alteration);
-  else if (comparison->kind == MR_OBJECT_DATASTORE && in_both)
+  else if (comparison->kind == MR_OBJECT_DATASTORE && in_both
+           && !is_derived (comparison, alteration))
     add_datastore (self, comparison, alteration);
   else if (comparison->kind == MR_OBJECT_VARIABLE)
     add_field (self, mr_lineage_get_variable (self->lineage, comparison->name));
@@ -172,7 +226,7 @@ static void
 gather (GPtrArray *impacts, const GArray *steps)
 {
   g_autoptr (GHashTable) by_name = g_hash_table_new (g_str_hash, g_str_equal);
-  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
 
   for (guint i = 0; i < steps->len; i++)
     {
@@ -191,7 +245,7 @@ gather (GPtrArray *impacts, const GArray *steps)
         }
       impact->downstream &= step->edge != NULL && is_filled (step->edge->from);
       impact->rows |= step->field->kind == MR_FIELD_ROWS;
-      if (step->field->column != NULL && g_hash_table_add (seen, (gpointer) step->field))
+      if (step->field->column != NULL && g_hash_table_add (seen, (char *) step->field->name))
         g_ptr_array_add (impact->columns, g_strdup (step->field->column));
     }
   g_ptr_array_sort (impacts, compare_impacts);
@@ -204,7 +258,9 @@ mr_review_list_impacts (const MrReview *self)
   g_autoptr (MrLineage) lineage = self->comparisons->len > 0 ? mr_lineage_new (self->after) : NULL;
   g_autoptr (GPtrArray) starts = g_ptr_array_new ();
   g_autoptr (GHashTable) started = g_hash_table_new (NULL, NULL);
-  Seeds seeds = { self, lineage, starts, started };
+  g_autoptr (GPtrArray) lost = g_ptr_array_new ();
+  Seeds seeds = { self, lineage, starts, started, .lost = lost };
+  g_autoptr (MrLineage) former = NULL;
   g_autoptr (GArray) steps = NULL;
 
   for (guint i = 0; i < self->comparisons->len; i++)
@@ -215,9 +271,15 @@ mr_review_list_impacts (const MrReview *self)
         if (!((MrAlteration *) comparison->alterations->pdata[a])->cosmetic)
           add_alteration (&seeds, comparison, comparison->alterations->pdata[a]);
     }
-  if (starts->len == 0)
+  if (lineage == NULL)
     return impacts;
   steps = mr_lineage_trace (lineage, starts, MR_TRACE_DOWNSTREAM, 0);
+  if ((former = seeds.former) != NULL)
+    {
+      g_autoptr (GArray) more = mr_lineage_trace (former, lost, MR_TRACE_DOWNSTREAM, 0);
+
+      g_array_append_vals (steps, more->data, more->len);
+    }
   gather (impacts, steps);
   return impacts;
 }

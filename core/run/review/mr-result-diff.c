@@ -370,9 +370,7 @@ mr_review_add_results (MrReview *self, const MrRunOptions *options, GCancellable
           const MrObject *datastore =
               name != NULL ? mr_project_find (self->after, MR_OBJECT_DATASTORE, name, NULL) : NULL;
 
-          if (datastore != NULL
-              && ((effect != NULL && effect->sql != NULL)
-                  || g_hash_table_contains (reached, datastore->name)))
+          if (datastore != NULL && g_hash_table_contains (reached, datastore->name))
             add_result (self, mapping,
                         former != NULL ? mr_project_get (self->before, MR_OBJECT_MAPPING, former)
                                        : NULL,

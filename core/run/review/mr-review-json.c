@@ -67,7 +67,8 @@ write_comparison (GString *out, gconstpointer item)
 static void
 write_effect (GString *out, gconstpointer item)
 {
-  static const char *const reloads[] = { "none", "batch", "first", "full", "stopped", "unknown" };
+  static const char *const reloads[] = { "none",    "batch",   "first",  "full",
+                                         "stopped", "virtual", "unknown" };
   const MrEffect *self = item;
 
   write_text (member (g_string_append (out, "\n  {"), "name"), self->mapping);

@@ -11,6 +11,7 @@ typedef enum
   MR_RELOAD_FIRST,   /* the mapping is new */
   MR_RELOAD_FULL,    /* its state no longer fits, so the next run is a full sync */
   MR_RELOAD_STOPPED, /* the mapping is gone */
+  MR_RELOAD_VIRTUAL, /* it stores nothing */
   MR_RELOAD_UNKNOWN, /* a version cannot be planned */
 } MrReload;
 
