@@ -6,9 +6,6 @@
  * without their rows ever being paired. */
 #include "plan/mr-optimizer.h"
 
-/* Grouping pays if it leaves no more than this share of the rows. */
-#define MAX_SHARE 0.5
-
 typedef struct
 {
   MrExpr *call;
@@ -22,6 +19,7 @@ typedef struct
   MrPool *pool;
   MrPlace *engine;
   MrRegion *region;
+  double share;
   GPtrArray *groups;
   GPtrArray *totals;
   GPtrArray *counts; /* of each part that is grouped */
@@ -184,7 +182,7 @@ group (MrPlanner *self, MrRel *rel, GPtrArray *exprs, guint n_keys, MrPlace *eng
 /* Returns: (nullable): @rel grouped, if that pays. Keys that are columns keep their numbers. */
 static MrRel *
 group_if_it_pays (MrPlanner *self, MrRel *rel, const GPtrArray *keys, const GPtrArray *calls,
-                  MrPlace *engine)
+                  double share, MrPlace *engine)
 {
   double rows = mr_planner_estimate (self, rel)->rows;
   double saved = 0;
@@ -194,7 +192,7 @@ group_if_it_pays (MrPlanner *self, MrRel *rel, const GPtrArray *keys, const GPtr
   if (rows < MR_FEW_ROWS || !can_group_by (keys))
     return NULL;
   grouped = group (self, rel, mr_pool_concat (self->pool, keys, calls), keys->len, engine, &saved);
-  if (rows - saved > rows * MAX_SHARE)
+  if (rows - saved > rows * share)
     return NULL;
   columns = mr_pool_concat (self->pool, grouped->columns, NULL);
   for (guint i = 0; i < keys->len; i++)
@@ -211,7 +209,7 @@ may_group (MrPlanner *self)
 }
 
 void
-mr_planner_drop_repeats (MrPlanner *self, MrAttached *attached, MrPlace *engine)
+mr_planner_drop_repeats (MrPlanner *self, MrAttached *attached, double share, MrPlace *engine)
 {
   GPtrArray *keys = mr_pool_list (self->pool);
   MrRel *grouped;
@@ -220,7 +218,7 @@ mr_planner_drop_repeats (MrPlanner *self, MrAttached *attached, MrPlace *engine)
     return;
   add_keys (self->pool, attached->condition, mr_rel_get_slots (attached->rel), keys);
   if (keys->len > 0
-      && (grouped = group_if_it_pays (self, attached->rel, keys, NULL, engine)) != NULL)
+      && (grouped = group_if_it_pays (self, attached->rel, keys, NULL, share, engine)) != NULL)
     attached->rel = grouped;
 }
 
@@ -277,7 +275,8 @@ group_part (Grouping *self, MrRel *rel, gboolean padded)
         g_ptr_array_add (own, self->totals->pdata[i]);
         g_ptr_array_add (calls, ((Total *) self->totals->pdata[i])->call);
       }
-  if ((grouped = group_if_it_pays (self->planner, rel, keys, calls, self->engine)) == NULL)
+  if ((grouped = group_if_it_pays (self->planner, rel, keys, calls, self->share, self->engine))
+      == NULL)
     return rel;
 
   columns = mr_rel_join (padded ? MR_JOIN_LEFT : MR_JOIN_INNER, mr_rel_unit (pool), grouped, NULL)
@@ -364,7 +363,8 @@ finish (const Grouping *self, const MrRel *aggregate)
 }
 
 MrRel *
-mr_planner_group_early (MrPlanner *self, const MrRel *aggregate, MrRegion *region, MrPlace *engine)
+mr_planner_group_early (MrPlanner *self, const MrRel *aggregate, MrRegion *region, double share,
+                        MrPlace *engine)
 {
   MrPool *pool = self->pool;
   GPtrArray *exprs = mr_pool_substitute_all (pool, aggregate->exprs, region->columns);
@@ -372,6 +372,7 @@ mr_planner_group_early (MrPlanner *self, const MrRel *aggregate, MrRegion *regio
                         pool,
                         engine,
                         region,
+                        share,
                         mr_pool_slice (pool, exprs, 0, aggregate->n_groups),
                         mr_pool_list (pool),
                         mr_pool_list (pool) };

@@ -94,16 +94,21 @@ typedef struct
 
 /* Returns: the rows of @rel, in a form in which fewer must be brought to @engine. */
 MrRel *mr_planner_arrange (MrPlanner *self, MrRel *rel, MrPlace *engine);
+/* Returns: (nullable): @rel, which @place computes, with a fact grouped before the joins that only
+ * add to its rows. Databases seldom do that by themselves. Keys could then no longer reach the
+ * fact. */
+MrRel *mr_planner_group_inside (MrPlanner *self, MrRel *rel, MrPlace *place, MrPlace *engine);
 /* Returns: the parts of @region joined, with all their columns. */
 MrRel *mr_planner_join_region (MrPlanner *self, const MrRegion *region);
 
 /* mr-eager.c */
 
-/* Returns: (nullable): @aggregate over @region, with parts of that grouped in their sources. */
+/* Returns: (nullable): @aggregate over @region, with parts of that grouped in their sources, where
+ * that leaves at most @share of their rows. */
 MrRel *mr_planner_group_early (MrPlanner *self, const MrRel *aggregate, MrRegion *region,
-                               MrPlace *engine);
+                               double share, MrPlace *engine);
 /* Has the source of a semi or anti join's right side drop the repeats among its rows. */
-void mr_planner_drop_repeats (MrPlanner *self, MrAttached *attached, MrPlace *engine);
+void mr_planner_drop_repeats (MrPlanner *self, MrAttached *attached, double share, MrPlace *engine);
 
 /* mr-driving.c */
 

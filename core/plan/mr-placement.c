@@ -334,7 +334,7 @@ bring (MrPlanner *self, MrRel *rel, const GPtrArray *restrictions, MrPlace *plac
                                 is_file);
   MrFlow *flow = mr_planner_flow_direct (self, moved, NULL, helper);
   const MrEstimate *estimate = NULL;
-  MrRel *staged;
+  MrRel *staged, *regrouped;
 
   if (flow == NULL)
     flow = flow_gathered (self, moved, NULL,
@@ -346,6 +346,9 @@ bring (MrPlanner *self, MrRel *rel, const GPtrArray *restrictions, MrPlace *plac
     estimate = g_hash_table_contains (self->staged, name_rows (self, flow, NULL, engine))
                    ? mr_planner_estimate (self, moved)
                    : mr_planner_drive (self, flow, moved, restrictions, engine);
+  if (estimate != NULL && flow->drive == NULL
+      && (regrouped = mr_planner_group_inside (self, moved, place, engine)) != NULL)
+    flow = mr_planner_flow_direct (self, regrouped, NULL, helper);
   if ((staged = mr_planner_stage (self, moved, flow, engine, error)) == NULL)
     return NULL;
   if (estimate != NULL)

@@ -11,9 +11,16 @@
 /* A join that gives this many times the rows of its sides is better done after they have crossed.
  */
 #define MAX_GROWTH 2
+/* Grouping before rows cross pays if it leaves no more than this share of them. */
+#define MAX_GROUPED_SHARE 0.5
+/* Within a source it only spares some lookups, so it must do far better, and on many rows. The
+ * joins that drop many rows come before it. */
+#define MAX_SHARE_INSIDE 0.05
+#define MIN_ROWS_INSIDE 100000
+#define NARROWING 0.5
 
 static MrRel *arrange (MrPlanner *self, MrRel *rel, MrPlace *engine);
-static MrRegion *take_apart (MrPlanner *self, MrRel *rel, MrPlace *engine);
+static MrRegion *take_apart (MrPlanner *self, MrRel *rel, gboolean deep, MrPlace *engine);
 
 static gboolean
 weigh (MrExpr *expr, gpointer data)
@@ -110,7 +117,7 @@ has_equality (const MrRel *join)
 }
 
 static gboolean
-is_worth_sending (MrPlanner *self, MrRel *join, MrPlace *engine)
+is_worth_sending (MrPlanner *self, MrRel *join, double growth, MrPlace *engine)
 {
   MrPlace *home = has_equality (join) ? mr_planner_find_home (self, join, engine) : NULL;
 
@@ -118,14 +125,14 @@ is_worth_sending (MrPlanner *self, MrRel *join, MrPlace *engine)
     return FALSE;
   return self->options->statistics == NULL
          || mr_planner_estimate (self, join)->rows
-                <= MAX_GROWTH
+                <= growth
                        * (mr_planner_estimate (self, mr_rel_input (join, 0))->rows
                           + mr_planner_estimate (self, mr_rel_input (join, 1))->rows);
 }
 
 /* Returns: whether two leaves became one. */
 static gboolean
-merge_leaves (MrPlanner *self, MrRegion *region, MrPlace *engine)
+merge_leaves (MrPlanner *self, MrRegion *region, double growth, MrPlace *engine)
 {
   GPtrArray *leaves = region->leaves;
 
@@ -139,7 +146,7 @@ merge_leaves (MrPlanner *self, MrRegion *region, MrPlace *engine)
             != mr_planner_first_place (self, leaves->pdata[b]))
           continue;
         join = join_on (leaves->pdata[a], leaves->pdata[b], region->conjuncts, &rest);
-        if (!is_worth_sending (self, join, engine))
+        if (!is_worth_sending (self, join, growth, engine))
           continue;
         leaves->pdata[a] = join;
         g_ptr_array_remove_index (leaves, b);
@@ -162,7 +169,7 @@ merge_attached (MrPlanner *self, MrRegion *region, MrPlace *engine)
 
         if (attached->condition == NULL
             || !mr_slots_cover (slots_of (self->pool, leaf, attached->rel), attached->condition)
-            || !is_worth_sending (self, join, engine))
+            || !is_worth_sending (self, join, MAX_GROWTH, engine))
           continue;
         region->leaves->pdata[l] = join;
         g_ptr_array_remove_index (region->attached, a);
@@ -174,12 +181,13 @@ merge_attached (MrPlanner *self, MrRegion *region, MrPlace *engine)
 static void
 cluster (MrPlanner *self, MrRegion *region, MrPlace *engine)
 {
-  while (mr_planner_allows (self, NULL, MR_OPTIMIZE_REORDER)
-         && region->leaves->len + region->attached->len <= MAX_LEAVES
-         && (merge_leaves (self, region, engine) || merge_attached (self, region, engine)))
+  while (
+      mr_planner_allows (self, NULL, MR_OPTIMIZE_REORDER)
+      && region->leaves->len + region->attached->len <= MAX_LEAVES
+      && (merge_leaves (self, region, MAX_GROWTH, engine) || merge_attached (self, region, engine)))
     self->plan->optimizations |= MR_OPTIMIZE_REORDER;
   for (guint i = 0; i < region->attached->len; i++)
-    mr_planner_drop_repeats (self, region->attached->pdata[i], engine);
+    mr_planner_drop_repeats (self, region->attached->pdata[i], MAX_GROUPED_SHARE, engine);
 }
 
 /* Lower is better: any equality before any other condition, and that before none. */
@@ -260,10 +268,10 @@ uses_attached (MrPool *pool, const MrRegion *region, MrExpr *expr)
 
 /* An inner join on what a left join gives must stay after that. */
 static MrRegion *
-take_side_apart (MrPlanner *self, const MrRel *join, guint index, MrPlace *engine)
+take_side_apart (MrPlanner *self, const MrRel *join, guint index, gboolean deep, MrPlace *engine)
 {
   MrRel *side = mr_rel_input (join, index);
-  MrRegion *region = take_apart (self, side, engine);
+  MrRegion *region = take_apart (self, side, deep, engine);
 
   return uses_attached (self->pool, region, join->condition)
              ? region_of (put_together (self, region, side->columns, engine), side->columns)
@@ -271,11 +279,11 @@ take_side_apart (MrPlanner *self, const MrRel *join, guint index, MrPlace *engin
 }
 
 static MrRegion *
-take_inner_join_apart (MrPlanner *self, const MrRel *rel, MrPlace *engine)
+take_inner_join_apart (MrPlanner *self, const MrRel *rel, gboolean deep, MrPlace *engine)
 {
   MrPool *pool = self->pool;
-  MrRegion *region = take_side_apart (self, rel, 0, engine);
-  MrRegion *right = take_side_apart (self, rel, 1, engine);
+  MrRegion *region = take_side_apart (self, rel, 0, deep, engine);
+  MrRegion *right = take_side_apart (self, rel, 1, deep, engine);
   const GPtrArray *columns = mr_rel_input (rel, 1)->columns;
 
   for (guint i = 0; i < columns->len; i++)
@@ -293,9 +301,9 @@ take_inner_join_apart (MrPlanner *self, const MrRel *rel, MrPlace *engine)
 }
 
 static MrRegion *
-attach (MrPlanner *self, const MrRel *rel, MrPlace *engine)
+attach (MrPlanner *self, const MrRel *rel, gboolean deep, MrPlace *engine)
 {
-  MrRegion *region = take_apart (self, mr_rel_input (rel, 0), engine);
+  MrRegion *region = take_apart (self, mr_rel_input (rel, 0), deep, engine);
   MrRel *right = arrange (self, mr_rel_input (rel, 1), engine);
   MrAttached *attached = mr_pool_alloc (self->pool, sizeof *attached);
   const GPtrArray *columns = right->columns;
@@ -312,21 +320,22 @@ attach (MrPlanner *self, const MrRel *rel, MrPlace *engine)
   return region;
 }
 
+/* With @deep, even joins that one source can do are taken apart. */
 static MrRegion *
-take_apart (MrPlanner *self, MrRel *rel, MrPlace *engine)
+take_apart (MrPlanner *self, MrRel *rel, gboolean deep, MrPlace *engine)
 {
   MrPool *pool = self->pool;
   MrRegion *region;
   GPtrArray *exprs;
 
-  if (!can_open (rel) || mr_planner_find_home (self, rel, engine) != NULL)
+  if (!can_open (rel) || (!deep && mr_planner_find_home (self, rel, engine) != NULL))
     {
       rel = arrange (self, rel, engine);
       return region_of (rel, rel->columns);
     }
   if (rel->kind == MR_REL_JOIN)
-    return (rel->join == MR_JOIN_INNER ? take_inner_join_apart : attach) (self, rel, engine);
-  region = take_apart (self, mr_rel_input (rel, 0), engine);
+    return (rel->join == MR_JOIN_INNER ? take_inner_join_apart : attach) (self, rel, deep, engine);
+  region = take_apart (self, mr_rel_input (rel, 0), deep, engine);
   if (rel->kind == MR_REL_FILTER)
     {
       g_ptr_array_add (region->late, mr_pool_substitute (pool, rel->condition, region->columns));
@@ -343,11 +352,11 @@ static MrRel *
 arrange_aggregate (MrPlanner *self, const MrRel *rel, MrPlace *engine)
 {
   MrRel *input = mr_rel_input (rel, 0);
-  MrRegion *region = take_apart (self, input, engine);
+  MrRegion *region = take_apart (self, input, FALSE, engine);
   MrRel *grouped;
 
   cluster (self, region, engine);
-  grouped = mr_planner_group_early (self, rel, region, engine);
+  grouped = mr_planner_group_early (self, rel, region, MAX_GROUPED_SHARE, engine);
   return grouped != NULL
              ? grouped
              : mr_rel_copy (
@@ -366,11 +375,44 @@ arrange (MrPlanner *self, MrRel *rel, MrPlace *engine)
   if (rel->kind == MR_REL_AGGREGATE)
     return arrange_aggregate (self, rel, engine);
   if (can_open (rel))
-    return put_together (self, take_apart (self, rel, engine), rel->columns, engine);
+    return put_together (self, take_apart (self, rel, FALSE, engine), rel->columns, engine);
   for (guint i = 0; i < rel->inputs->len; i++)
     g_ptr_array_add (inputs, arrange (self, mr_rel_input (rel, i), engine));
   rel = mr_rel_copy (rel, inputs);
   return rel->kind == MR_REL_SORT ? mr_planner_send_limit (self, rel, engine) : rel;
+}
+
+/* Returns: (nullable) */
+static MrRel *
+group_inside (MrPlanner *self, MrRel *rel, MrPlace *engine)
+{
+  MrRel *input = rel->inputs->len == 1 ? mr_rel_input (rel, 0) : NULL;
+  MrRegion *region;
+
+  if (input == NULL)
+    return NULL;
+  if (rel->kind != MR_REL_AGGREGATE)
+    return (input = group_inside (self, input, engine)) != NULL
+               ? mr_rel_copy (rel, mr_pool_list_of (self->pool, input, NULL))
+               : NULL;
+  if (!can_open (input) || mr_planner_estimate (self, input)->rows < MIN_ROWS_INSIDE)
+    return NULL;
+  region = take_apart (self, input, TRUE, engine);
+  while (region->leaves->len <= MAX_LEAVES && merge_leaves (self, region, NARROWING, engine))
+    ;
+  return region->leaves->len + region->attached->len > 1
+             ? mr_planner_group_early (self, rel, region, MAX_SHARE_INSIDE, engine)
+             : NULL;
+}
+
+MrRel *
+mr_planner_group_inside (MrPlanner *self, MrRel *rel, MrPlace *place, MrPlace *engine)
+{
+  MrRel *grouped = place->embedded ? NULL : group_inside (self, rel, engine);
+
+  if (grouped != NULL)
+    grouped = mr_optimize (grouped, NULL);
+  return grouped != NULL && mr_planner_find_home (self, grouped, engine) == place ? grouped : NULL;
 }
 
 /* Returns: @rel, whose sources give no columns that only their own joins and filters use. */

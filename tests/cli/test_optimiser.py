@@ -77,6 +77,36 @@ class Optimiser(harness.Case):
                 )
                 self.assertEqual(crossed[table.split(".")[0]], len(ODD))
 
+    def test_keys_of_other_types(self):
+        """Also a mean, which is put together from sums and counts."""
+        columns = {
+            "price": ("decimal(8,2)", lambda n: f"{n % 50}.25"),
+            "day": ("date", lambda n: f"'2031-01-{n % 28 + 1:02}'"),
+            "seen": ("{timestamp}", lambda n: f"'2031-01-02 03:04:{n % 60:02}.5'"),
+            "tag": ("uuid", lambda n: f"'a0000000-0000-4000-8000-{n % 40:012}'"),
+        }
+        definition = ", ".join(f"{name} {kind}" for name, (kind, _) in columns.items())
+
+        def script(table, count, timestamp="timestamp"):
+            rows = (", ".join([str(n * n), *(spell(n) for _, spell in columns.values())]) for n in range(count))
+            create = f"CREATE TABLE {table} (n integer, {definition.format(timestamp=timestamp)})"
+            return f"{create}; INSERT INTO {table} VALUES ({'), ('.join(rows)});"
+
+        self.pg.execute(script("event", 1000) + script("wanted", 2) + "ANALYZE event")
+        self.maria.execute(script("event", 1000, "datetime(6)") + "ANALYZE TABLE event")
+        self.execute("lite.db", script("event", 1000))
+        self.execute("local.db", script("wanted", 2))
+        for source in "pg", "maria", "lite", "local":
+            self.millrace("reverse", source)
+        for source in "pg", "maria", "lite":
+            arms = (
+                f"SELECT w.n, count(*), round(avg(e.n), 8) FROM local.wanted w"
+                f" JOIN {source}.event e ON e.{name} = w.{name} GROUP BY w.n"
+                for name in columns
+            )
+            text, crossed = self.explain(" UNION ALL ".join(arms))
+            self.assertEqual(crossed[source], 2 * len(columns), text)
+
     def test_a_key_that_the_source_cannot_hold(self):
         self.execute("local.db", "UPDATE shop SET code = 'c1' || char(0) || 'x' WHERE id = 0")
         sql = "SELECT f.id FROM local.shop s JOIN pg.sale f ON f.code = s.code WHERE s.id < 2"

@@ -49,13 +49,14 @@ typedef struct
 
 /* Shapes that the optimiser is after, which the general grammar seldom makes. The first few total
  * several facts. */
-#define N_FACT_SHAPES 3
+#define N_FACT_SHAPES 4
 static const char *const shapes[] = {
   "SELECT [!int:xyz] AS a, " MEASURES " FROM #0 x #J #1 y ON [equal] #K #2 z ON z.a = [i:xy]"
   "[where:xyz] GROUP BY [!int:xyz]",
   "SELECT x.s, " SUMS " FROM #0 x #J #1 y ON y.b = x.a #K #2 z ON z.b = x.a[where] GROUP BY x.s",
   "SELECT " SUMS ", count([i:z])[filter:xz] AS f, CAST(floor(avg([i:xy]) * 4) AS bigint) AS g"
   " FROM #0 x #J #1 y ON [on] #K #2 z ON [i:z] = [i:x]",
+  "SELECT y.s, " SUMS " FROM #0 x #J #0 y ON y.a = x.b JOIN #2 z ON z.s = y.s[where] GROUP BY y.s",
   "SELECT [columns:xyz] FROM #0 x JOIN #1 y ON [equal] #K #2 z ON z.b = [i:xy] AND z.s = @.s"
   " WHERE [condition:xyz]",
   "SELECT [columns:xyz] FROM #0 x #J #1 y ON x.a = y.b JOIN #2 z ON z.b = x.a"
