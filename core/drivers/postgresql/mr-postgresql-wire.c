@@ -1,4 +1,5 @@
 /* Exchanges with the server: waiting, cancelling, and getting back to an idle connection. */
+#include "drivers/mr-errand.h"
 #include "drivers/postgresql/mr-postgresql-script.h"
 
 #include <poll.h>
@@ -8,15 +9,23 @@
 /* How long a server that was asked to stop may take, before the connection is cut. */
 #define GRACE_US (2 * G_USEC_PER_SEC)
 
+static void
+send_cancel (gpointer request)
+{
+  char complaint[256];
+
+  PQcancel (request, complaint, sizeof complaint);
+  PQfreeCancel (request);
+}
+
+/* A request that is still on its way could hit any later statement, so there is none. */
 void
 mr_postgresql_interrupt (MrPostgresql *self)
 {
   PGcancel *request = PQgetCancel (self->conn);
-  char complaint[256];
 
-  if (request != NULL)
-    PQcancel (request, complaint, sizeof complaint);
-  PQfreeCancel (request);
+  if (request != NULL && !mr_errand_run (send_cancel, request))
+    shutdown (PQsocket (self->conn), SHUT_RDWR);
 }
 
 static void

@@ -99,7 +99,7 @@ MrPrepared *mr_query_engine_prepare (MrQueryEngine *self, const char *sql, const
 MrPrepared *mr_query_engine_prepare_mapping (MrQueryEngine *self, const MrMapping *mapping,
                                              const MrPrepared *like, guint limit, GError **error);
 /* Starts @prepared, and waits for its first rows. @request may be NULL, and is not kept. */
-MrCursor *mr_query_engine_open (MrQueryEngine *self, MrPrepared *prepared,
+MrCursor *mr_query_engine_open (MrQueryEngine *engine, MrPrepared *prepared,
                                 const MrQueryRequest *request, GCancellable *cancellable,
                                 GError **error);
 /* The same in one go. Returns: (transfer full): the first @limit (0: all) rows. */
