@@ -1,7 +1,7 @@
 """Lints, builds and tests Millrace, and counts the test cases. `./run test` calls it.
 
 With arguments, only those stages run: format, tests, tidy, sanitizers. These slow stages run only
-when they are named: runner-sanitizers, packages.
+when they are named: runner-sanitizers, packages, and cluster, which installs and starts Trino.
 """
 
 import functools
@@ -144,6 +144,14 @@ def stage_packages():
         run_script("tests/packages/test_packages.py")
 
 
+def stage_cluster():
+    if build("build"):
+        result = call(sys.executable, "-B", "tests/cluster/run.py", stdout=subprocess.PIPE, text=True)
+        print(result.stdout, flush=True)
+        outcome = "OK" if result.returncode == 0 else "FAIL"
+        count_program("build", {"name": "cluster", "stdout": result.stdout, "result": outcome})
+
+
 STAGES = {
     "format": stage_format,
     "tests": stage_tests,
@@ -153,6 +161,7 @@ STAGES = {
 EXTRA_STAGES = {
     "runner-sanitizers": lambda: stage_sanitizers("cli"),
     "packages": stage_packages,
+    "cluster": stage_cluster,
 }
 
 

@@ -36,6 +36,7 @@ python_environment.set('PYTHONDONTWRITEBYTECODE', '1')
 python_tests = {}
 subdir('bench')
 subdir('cli')
+subdir('cluster')
 subdir('project')
 if build_designer
   python_environment.set('MILLRACE_DESIGNER', designer.full_path())

@@ -20,7 +20,7 @@ const MrCommand mr_command_connect = {
   .summary = N_ ("Name a database or a folder of files"),
   .details = N_ (
       "A URL is sqlite:PATH, file:FOLDER, postgresql://USER@HOST:PORT/DATABASE, the same with\n"
-      "mariadb://, or odbc:DSN. A relative path counts from the folder of the repository.\n"
+      "mariadb://, trino:// or odbc:DSN. A relative path counts from the repository's folder.\n"
       "${VARIABLE} is read from the environment whenever the connection is used. A password is\n"
       "never stored: write USER:${VARIABLE}@, or use ~/.pgpass or ~/.my.cnf."),
   .examples = "shop sqlite:shop.db\n"

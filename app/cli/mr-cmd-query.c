@@ -244,7 +244,7 @@ static gboolean
 run (MrCli *cli, GError **error)
 {
   g_autoptr (GPtrArray) settings = g_ptr_array_new ();
-  const char *file = NULL, *timeout = NULL, *without = NULL;
+  const char *file = NULL, *timeout = NULL, *without = NULL, *cluster = NULL;
   MrQueryRequest request = { 0 };
   const MrOption options[] = {
     { "sql-file", "FILE", N_ ("Read the SELECT from this file"), .value = &file },
@@ -255,6 +255,7 @@ run (MrCli *cli, GError **error)
     { "explain", NULL, N_ ("Show each statement and its rows, in place of the result"),
       .flag = &request.estimates },
     { "dry-run", NULL, N_ ("Show the statements without running them"), .flag = &request.dry_run },
+    { "engine", "CONNECTION", N_ ("Join the sources in this Trino cluster"), .value = &cluster },
     { "without", "NAMES", N_ ("Switch off these optimisations, or all"), .value = &without },
     MR_OPTION_CONTEXT (cli),
     MR_OPTION_SET (cli),
@@ -273,6 +274,7 @@ run (MrCli *cli, GError **error)
       && !mr_duration_parse (timeout != NULL ? timeout : DEFAULT_TIME_LIMIT, &request.time_limit,
                              error))
     return mr_cli_blame_usage (error);
+  query_options.cluster = cluster;
   if (without != NULL && !mr_optimizations_parse (without, &query_options.without, error))
     return mr_cli_blame_usage (error);
   if ((sql = dup_sql (cli, file, error)) == NULL

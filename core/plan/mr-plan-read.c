@@ -179,12 +179,30 @@ name_columns (MrPool *pool, const MrNode *node)
   return names;
 }
 
+static MrPlace *
+choose_engine (MrPlanner *planner, GError **error)
+{
+  const char *name = planner->options->engine;
+  MrPlace *place = name != NULL ? mr_planner_get_place (planner, name, error)
+                                : mr_planner_get_engine (planner, NULL);
+
+  if (name != NULL && place != NULL && place->driver->cluster == NULL)
+    return mr_fail_null (
+        error, MR_ERROR_INVALID,
+        _ ("The connection “%s” leads to no cluster, and so cannot be the engine of "
+           "a query. Name one that starts with trino://, or none."),
+        name);
+  return place;
+}
+
 static gboolean
 add_rows (MrPlanner *planner, MrRel *rel, const GPtrArray *names, guint limit, GError **error)
 {
-  MrPlace *engine = mr_planner_get_engine (planner, NULL);
+  MrPlace *engine = choose_engine (planner, error);
   MrPlan *plan = planner->plan;
 
+  if (engine == NULL)
+    return FALSE;
   mr_settle_shared_ties (mr_pool_list_of (planner->pool, rel, NULL));
   rel = mr_optimize (rel, error);
   if (rel == NULL || !mr_planner_note_reads (planner, rel, error))

@@ -217,6 +217,9 @@ mr_planner_find_home (MrPlanner *self, MrRel *rel, MrPlace *engine)
 {
   MrPlace *place = mr_planner_first_place (self, rel);
 
+  if (place != NULL && place != engine && mr_place_reaches (engine, place)
+      && mr_planner_runs_in (self, rel, engine))
+    return engine;
   if (place == NULL || place == engine)
     return mr_planner_runs_in (self, rel, engine) ? engine : NULL;
   if (place->driver->syntax == NULL

@@ -21,11 +21,13 @@ def load_cases():
     return framework.CASES
 
 
-def choose_cases(parser, cases, patterns):
+def choose_cases(parser, cases, patterns, listing):
     for pattern in patterns:
         if not fnmatch.filter(cases, pattern):
             parser.error(f"no case matches “{pattern}”; --list shows them")
-    return [name for name in cases if any(fnmatch.fnmatch(name, p) for p in patterns or ["*"])]
+    if not patterns:
+        return [name for name in cases if listing or not hasattr(cases[name], "on_request")]
+    return [name for name in cases if any(fnmatch.fnmatch(name, p) for p in patterns)]
 
 
 def format_cells(figure):
@@ -84,7 +86,7 @@ def main():
     cases = load_cases()
     figures, failed = [], False
 
-    for name in choose_cases(parser, cases, options.cases):
+    for name in choose_cases(parser, cases, options.cases, options.list):
         if options.list:
             print(f"{name:18}{cases[name].__doc__}")
             continue

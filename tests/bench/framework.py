@@ -28,6 +28,12 @@ def case(function):
     return function
 
 
+def on_request(function):
+    """Leaves a case out unless a pattern names it."""
+    function.on_request = True
+    return function
+
+
 class Failure(Exception):
     """A program failed, or gave a wrong result."""
 

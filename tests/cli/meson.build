@@ -46,6 +46,7 @@ foreach name : [
   'workflows',
   'trigger',
   'trigger_postgresql',
+  'trino',
   'usage',
   'virtual',
   'warehouse',

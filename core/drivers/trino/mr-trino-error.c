@@ -59,6 +59,9 @@ mr_trino_fail_query (const MrLocation *location, const MrTrinoPage *page, GError
 
   if (own != NULL && g_strcmp0 (name, "GENERIC_USER_ERROR") == 0)
     return mr_fail (error, MR_ERROR_MISFIT, "%s", own);
+  /* Trino takes the remainder of a division by zero for a fault of its own. */
+  if (g_str_equal (message, "/ by zero"))
+    return mr_fail (error, MR_ERROR_MISFIT, _ ("Division by zero."));
   for (gsize i = 0; code == MR_ERROR_FAILED && i < G_N_ELEMENTS (kinds); i++)
     if (strstr (kind, kinds[i].part) != NULL)
       {

@@ -249,7 +249,6 @@ const MrSyntax mr_trino_syntax = {
   .create_index = create_index,
   .use_index = use_index,
   .mark = mark,
-  .final_insert = "INSERT",
   .driven_join = "JOIN",
   .probe_prefix = "",
   .same_operator = "IS NOT DISTINCT FROM",

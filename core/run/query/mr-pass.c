@@ -333,6 +333,19 @@ read_ahead (MrPass *self, gboolean brisk, GError **error)
   return TRUE;
 }
 
+/* A cluster would round a column that has more places than the design knows, and not fail. */
+static gboolean
+check_clusters (const MrPass *self, GError **error)
+{
+  const GPtrArray *reads = self->prepared->plan->reads;
+
+  for (guint i = 0; i < reads->len; i++)
+    if (((MrRead *) reads->pdata[i])->place->driver->cluster != NULL
+        && !mr_sessions_check_read (self->lane->sessions, reads->pdata[i], error))
+      return FALSE;
+  return TRUE;
+}
+
 gboolean
 mr_pass_start (MrPass *self, GError **error)
 {
@@ -342,7 +355,8 @@ mr_pass_start (MrPass *self, GError **error)
 
   mr_sessions_read_clock (self->lane->sessions);
   if (!mr_variables_fetch_all (self->engine->project, plan, self->lane->sessions, error)
-      || !connect_sources (self, NULL, error) || !fill_scratch (self, error))
+      || !connect_sources (self, NULL, error) || !check_clusters (self, error)
+      || !fill_scratch (self, error))
     return FALSE;
   started = g_get_monotonic_time ();
   if (!mr_pass_enter_source (self, plan->rows->place, error))

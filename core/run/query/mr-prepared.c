@@ -142,6 +142,7 @@ compile (MrPrepared *self, MrQueryEngine *engine, GError **error)
   MrPlanOptions options = { .context = engine->run.context,
                             .identify = mr_sessions_identify,
                             .disabled = engine->options.without,
+                            .engine = engine->options.cluster,
                             .statistics = self->statistics };
 
   self->plan =

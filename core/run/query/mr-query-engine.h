@@ -78,6 +78,8 @@ typedef struct
   gpointer data;
   /* With the whole result of a route that has a key. */
   void (*keep) (const char *key, const MrBatch *rows, gint64 as_of, gpointer data);
+  /* (nullable), borrowed: a connection to a cluster, which does what embedded SQLite would. */
+  const char *cluster;
 } MrQueryOptions;
 
 /* Of @run it takes the context, the variables, the tag and the callbacks for notices and for

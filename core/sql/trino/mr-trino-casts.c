@@ -167,6 +167,12 @@ spell_from_time (MrTemplates *t, const MrExpr *call, gboolean fits, gboolean utc
   /* Trino takes the other side of an hour that the clocks repeat. */
   if (to == MR_KIND_TIMESTAMPTZ)
     return utc ? "with_timezone(CAST($1 AS timestamp(6)), 'UTC')" : NULL;
+  /* Its own cast is a second early before 1970, where there is a fraction. */
+  if (to == MR_KIND_TIME)
+    return fits ? NULL
+                : spell_plainly (
+                    t, mr_templates_fill (t, "CAST(substr(CAST({1} AS varchar), -15) AS time(6))",
+                                          local, NULL));
   if (fits && from == MR_KIND_TIMESTAMP && to == MR_KIND_DATE)
     return spell_misfit (t, call, "date_trunc('day', {1}) <> {1}", "CAST({1} AS date)");
   return fits && from != MR_KIND_DATE ? NULL

@@ -4,7 +4,7 @@
 #include "sql/mr-time-unit.h"
 #include "sql/trino/mr-trino-spelling.h"
 
-#define SECONDS "CAST(substr(CAST(CAST({1} AS time(6)) AS varchar), 7) AS decimal(8,6))"
+#define SECONDS "CAST(substr(CAST({1} AS varchar), -9) AS decimal(8,6))"
 
 static const MrTemplateRow spellings[] = {
   { "-", "dd:i", "date_diff('day', $2, $1)" },
