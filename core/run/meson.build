@@ -66,6 +66,7 @@ core_sources += files(
   'mr-selection.c',
   'mr-sessions.c',
   'mr-sifter.c',
+  'mr-spread.c',
   'mr-stage.c',
   'mr-staging.c',
   'mr-state-folder.c',

@@ -10,6 +10,7 @@
 #include "run/mr-measure.h"
 #include "run/mr-ownership.h"
 #include "run/mr-sifter.h"
+#include "run/mr-spread.h"
 #include "run/mr-step-run.h"
 #include "run/mr-turn.h"
 
@@ -562,7 +563,7 @@ mr_load_prepare (MrLoad *self, GError **error)
     return FALSE;
   if (self->plan->weighs)
     options.statistics = statistics = mr_measure_sources (self->plan, self->sessions);
-  if (!lock_group (self, error) || !lock_targets (self, error)
+  if (!lock_group (self, error) || !lock_targets (self, error) || !mr_spread_offer (self)
       || !mr_sessions_begin (self->sessions, self->plan, error) || !read_versions (self, error)
       || !mr_load_describe_sources (self, error) || !mr_log_choose (self, error))
     return FALSE;
@@ -574,6 +575,7 @@ mr_load_prepare (MrLoad *self, GError **error)
   if (self->facts == NULL || !plan_again (self, &options, error)
       || !create_missing_sources (self, &options, error))
     return FALSE;
+  mr_spread_review (self);
   self->outcomes = g_new0 (MrOutcome, self->plan->targets->len);
   mr_sessions_start_sifting (self->sessions, self->plan);
   return TRUE;

@@ -31,6 +31,7 @@ foreach name : [
   'postgresql',
   'postgresql_log',
   'postgresql_log_live',
+  'postgresql_streams',
   'profile',
   'queries',
   'query_servers',

@@ -203,6 +203,8 @@ class Slot(LogFollowing):
         self.replicate("item")
         self.sync()
         ((before,),) = self.slots("confirmed_flush_lsn")
+        log = self.shop.server.folder / "log"
+        start = log.stat().st_size
         for first in 10, 2010:
             self.shop.execute("SELECT pg_logical_emit_message(false, 'padding', repeat('x', 9000000))")
             self.shop.execute("CHECKPOINT")
@@ -212,6 +214,7 @@ class Slot(LogFollowing):
             )
         moved = f"confirmed_flush_lsn - '{before}' > 18000000, restart_lsn - '{before}' > 9000000, active"
         self.assertEqual(self.slots(moved), [(True, True, False)])
+        self.assertNotRegex(log.read_bytes()[start:], b"FATAL|pg_replication_slot_advance")
 
     def test_lost_history_is_healed(self):
         self.begin(ITEMS)

@@ -20,6 +20,7 @@ core_sources += files(
   'mr-postgresql-script.c',
   'mr-postgresql-slot.c',
   'mr-postgresql-source.c',
+  'mr-postgresql-spread.c',
   'mr-postgresql-survey.c',
   'mr-postgresql-syntax.c',
   'mr-postgresql-types.c',

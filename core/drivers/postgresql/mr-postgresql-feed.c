@@ -169,7 +169,7 @@ mr_postgresql_leap (const MrLocation *location, GCancellable *cancellable)
                                  PQgetvalue (goal, 0, 0), PQgetvalue (goal, 0, 1));
       done = mr_postgresql_start_copy (&link, command, NULL)
              && confirm (&link, mr_postgresql_parse_lsn (PQgetvalue (goal, 0, 1)), NULL)
-             && end_copy (&link, NULL);
+             && PQputCopyEnd (conn, NULL) > 0 && end_copy (&link, NULL);
     }
   /* The next run may come before the server notices that this session has left. */
   mr_postgresql_tidy (&link, "SELECT pg_advisory_unlock_all()");

@@ -39,15 +39,15 @@ mr_postgresql_knows_types (MrPostgresql *session, const char *probe)
 /* One statement takes all the rows, so that they may refer to each other. The types are in its
  * text, so that others lead to another statement. */
 static MrPostgresqlScript *
-prepare_insert (MrPostgresql *session, const char *into, const MrPostgresqlSlot *slots,
-                const MrBatch *rows)
+prepare_insert (MrPostgresql *session, const char *table, const char *columns,
+                const MrPostgresqlSlot *slots, const MrBatch *rows)
 {
   g_autoptr (GString) sql = g_string_new (NULL);
   guint width = rows->n_columns, count = rows->n_rows * width;
   MrPostgresqlScript *script;
   GArray *types;
 
-  g_string_printf (sql, "INSERT INTO %s OVERRIDING SYSTEM VALUE /*", into);
+  g_string_printf (sql, "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE /*", table, columns);
   for (guint i = 0; i < width; i++)
     g_string_append_printf (sql, " %u", slots[i].oid);
   g_string_append (sql, " */ VALUES (");
@@ -87,8 +87,8 @@ send_fields (PGconn *conn, const MrPostgresqlScript *insert, const char *fields,
 }
 
 gboolean
-mr_postgresql_insert (MrPostgresql *session, const char *probe, const char *into,
-                      const MrBatch *rows, GError **error)
+mr_postgresql_insert (MrPostgresql *session, const char *probe, const char *table,
+                      const char *columns, const MrBatch *rows, GError **error)
 {
   g_autofree MrPostgresqlSlot *slots = g_new0 (MrPostgresqlSlot, rows->n_columns);
   g_autoptr (GString) fields = g_string_new (NULL);
@@ -102,7 +102,7 @@ mr_postgresql_insert (MrPostgresql *session, const char *probe, const char *into
     if (!mr_postgresql_encode (&slots[i % rows->n_columns], TRUE, &rows->values[i], fields, NULL))
       return FALSE;
   /* A session that has too many scripts forgets them all. */
-  if ((insert = prepare_insert (session, into, slots, rows)) == NULL
+  if ((insert = prepare_insert (session, table, columns, slots, rows)) == NULL
       || (check = find_prepared (session, probe)) == NULL)
     return FALSE;
   mr_postgresql_open_exchange (session, insert);

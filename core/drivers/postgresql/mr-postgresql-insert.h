@@ -10,7 +10,7 @@
 gboolean mr_postgresql_read_slots (const PGresult *shape, MrPostgresqlSlot *out_slots);
 /* Whether @probe has been run often enough for mr_postgresql_insert() to be worth a try. */
 gboolean mr_postgresql_knows_types (MrPostgresql *session, const char *probe);
-/* Adds @rows to @into, a table with a list of columns. Returns: FALSE, without an error and with
+/* Adds @rows to the @columns of @table, both in SQL. Returns: FALSE, without an error and with
  * nothing written, where they must go by COPY instead. */
-gboolean mr_postgresql_insert (MrPostgresql *session, const char *probe, const char *into,
-                               const MrBatch *rows, GError **error);
+gboolean mr_postgresql_insert (MrPostgresql *session, const char *probe, const char *table,
+                               const char *columns, const MrBatch *rows, GError **error);

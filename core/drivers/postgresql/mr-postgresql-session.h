@@ -26,6 +26,7 @@ typedef struct
   PGconn *conn; /* does not block. Call mr_postgresql_take_wire() before any use of it. */
   MrAccess access;
   gboolean has_locks;
+  gboolean has_twins; /* streams have made a table for this transaction, which may be left over */
   gboolean has_begun, made_schema; /* ever; the latter until a commit */
   GHashTable *fingerprints;        /* a table's name in SQL -> text */
   MrVersions versions;

@@ -3,6 +3,7 @@
 #include "drivers/postgresql/mr-postgresql-ddl.h"
 #include "drivers/postgresql/mr-postgresql-insert.h"
 #include "drivers/postgresql/mr-postgresql-script.h"
+#include "drivers/postgresql/mr-postgresql-spread.h"
 
 #define CHUNK_SIZE ((gsize) 64 * 1024)
 
@@ -18,9 +19,11 @@ typedef struct
   gboolean binary;
   gboolean copying;
   char *name; /* of the table, in SQL */
-  char *into; /* the same, with the columns */
+  char *list; /* of the columns, in SQL */
   char *probe;
   GString *chunk;
+  gboolean undecided;         /* rows gather until it is known whether they are worth @spread */
+  MrPostgresqlSpread *spread; /* (nullable) */
   gint64 n_rows;
   GError *failure;
 } Writer;
@@ -53,6 +56,12 @@ writer_yield (MrPostgresqlStream *stream)
   end_copy ((Writer *) ((char *) stream - G_STRUCT_OFFSET (Writer, stream)), NULL);
 }
 
+static char *
+write_clause (const Writer *self)
+{
+  return g_strdup_printf ("(%s) FROM STDIN%s", self->list, self->binary ? " (FORMAT binary)" : "");
+}
+
 static void
 send_chunk (Writer *self)
 {
@@ -60,10 +69,16 @@ send_chunk (Writer *self)
 
   if (self->chunk->len == 0 || self->failure != NULL)
     return;
+  if (self->spread != NULL)
+    {
+      mr_postgresql_spread_send (self->spread, self->chunk, &self->failure);
+      g_string_truncate (self->chunk, 0);
+      return;
+    }
   if (!self->copying)
     {
-      g_autofree char *sql = g_strdup_printf ("COPY %s FROM STDIN%s", self->into,
-                                              self->binary ? " (FORMAT binary)" : "");
+      g_autofree char *clause = write_clause (self);
+      g_autofree char *sql = g_strdup_printf ("COPY %s %s", self->name, clause);
 
       if (!mr_postgresql_start_copy (self->session, sql, &self->failure))
         return;
@@ -125,7 +140,14 @@ add_row (Writer *self, const MrValue *row)
       if (!self->binary)
         g_string_append_c (self->chunk, i + 1 < count ? '\t' : '\n');
     }
-  if (self->chunk->len >= CHUNK_SIZE)
+  if (self->undecided && self->chunk->len >= MR_POSTGRESQL_WORTH_SPREADING)
+    {
+      g_autofree char *clause = write_clause (self);
+
+      self->undecided = FALSE;
+      self->spread = mr_postgresql_spread_new (self->session, self->name, clause, self->binary);
+    }
+  if (!self->undecided && self->chunk->len >= CHUNK_SIZE)
     send_chunk (self);
 }
 
@@ -180,12 +202,15 @@ writer_finish (MrWriter *writer, GError **error)
   Writer *self = (Writer *) writer;
 
   if (self->few != NULL && self->few->n_rows > 0
-      && !mr_postgresql_insert (self->session, self->probe, self->into, self->few, &self->failure)
+      && !mr_postgresql_insert (self->session, self->probe, self->name, self->list, self->few,
+                                &self->failure)
       && self->failure == NULL)
     choose_copy (self);
   send_chunk (self);
   if (self->copying && self->failure == NULL)
     end_copy (self, NULL);
+  if (self->spread != NULL && self->failure == NULL)
+    mr_postgresql_spread_finish (self->spread, &self->failure);
   return report (self, error);
 }
 
@@ -200,7 +225,8 @@ writer_free (MrWriter *writer)
   g_ptr_array_unref (self->names);
   g_free (self->slots);
   g_free (self->name);
-  g_free (self->into);
+  g_clear_pointer (&self->spread, mr_postgresql_spread_free);
+  g_free (self->list);
   g_free (self->probe);
   g_clear_pointer (&self->few, mr_batch_free);
   g_string_free (self->chunk, TRUE);
@@ -214,7 +240,6 @@ mr_postgresql_write (MrSession *session, const MrDatastore *table, MrTableRole r
 {
   Writer *self = g_new0 (Writer, 1);
   g_autoptr (MrWriter) writer = &self->writer;
-  g_autofree char *list = mr_postgresql_format_columns (columns);
 
   *writer = (MrWriter){ writer_write, writer_finish, writer_free };
   self->stream.yield = writer_yield;
@@ -225,8 +250,9 @@ mr_postgresql_write (MrSession *session, const MrDatastore *table, MrTableRole r
   self->names = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < columns->len; i++)
     g_ptr_array_add (self->names, g_strdup (mr_column_get_name (columns->pdata[i])));
-  self->into = g_strdup_printf ("%s (%s)", self->name, list);
-  self->probe = g_strdup_printf ("SELECT %s FROM %s WHERE false", list, self->name);
+  self->list = mr_postgresql_format_columns (columns);
+  self->undecided = session->spreads && role == MR_TABLE_USER;
+  self->probe = g_strdup_printf ("SELECT %s FROM %s WHERE false", self->list, self->name);
   if (mr_postgresql_knows_types (self->session, self->probe))
     self->few = mr_batch_new (columns->len);
   else

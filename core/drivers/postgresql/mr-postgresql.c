@@ -4,7 +4,16 @@
 #include "drivers/postgresql/mr-postgresql-log.h"
 #include "drivers/postgresql/mr-postgresql-measure.h"
 #include "drivers/postgresql/mr-postgresql-script.h"
+#include "drivers/postgresql/mr-postgresql-spread.h"
 #include "drivers/postgresql/mr-postgresql-value.h"
+
+static void
+end_spreading (MrPostgresql *self)
+{
+  if (self->has_twins)
+    mr_postgresql_sweep (self);
+  self->has_twins = self->session.spreads = FALSE;
+}
 
 static void
 postgresql_rollback (MrSession *session)
@@ -14,6 +23,7 @@ postgresql_rollback (MrSession *session)
   self->owes_begin = FALSE;
   if (mr_postgresql_in_transaction (self))
     mr_postgresql_tidy (self, "ROLLBACK");
+  end_spreading (self);
 }
 
 /* The server takes a moment to notice that a client has left, and the next run may be quicker. */
@@ -76,6 +86,7 @@ postgresql_commit (MrSession *session, GError **error)
       else if (!mr_postgresql_in_transaction (self) || exec (self, "COMMIT", error))
         {
           self->made_schema = FALSE;
+          end_spreading (self);
           return TRUE;
         }
     }
@@ -103,21 +114,26 @@ static gboolean
 postgresql_begin (MrSession *session, GError **error)
 {
   MrPostgresql *self = (MrPostgresql *) session;
+  gboolean spreads = session->spreads && !session->reads_sources;
+  gboolean latest = session->sees_latest || spreads;
   g_autofree char *patience =
       session->patience > 0 ? g_strdup_printf (
           "; SET LOCAL lock_timeout = %d", (int) CLAMP (session->patience / 1000, 1, G_MAXINT32))
                             : NULL;
-  g_autofree char *sql = g_strconcat (session->sees_latest ? "BEGIN ISOLATION LEVEL READ COMMITTED"
-                                                           : MR_POSTGRESQL_BEGIN,
-                                      "; " MR_POSTGRESQL_DEFER, patience, NULL);
+  g_autofree char *sql =
+      g_strconcat (latest ? "BEGIN ISOLATION LEVEL READ COMMITTED" : MR_POSTGRESQL_BEGIN,
+                   "; " MR_POSTGRESQL_DEFER, patience, NULL);
 
   if (!postgresql_commit (session, error))
     return FALSE;
+  /* A load that was killed has left its target missing, so the next one comes here. */
+  if ((session->spreads = spreads))
+    mr_postgresql_sweep (self);
   if (!self->has_begun && self->access == MR_ACCESS_WRITE)
     make_schema (self);
   /* A session that goes from cycle to cycle saves the round trip. */
-  self->owes_begin = self->has_begun && self->access == MR_ACCESS_WRITE && !session->sees_latest
-                     && patience == NULL;
+  self->owes_begin =
+      self->has_begun && self->access == MR_ACCESS_WRITE && !latest && patience == NULL;
   self->has_begun = TRUE;
   return self->owes_begin || exec (self, sql, error);
 }
@@ -286,6 +302,7 @@ const MrDriver mr_postgresql_driver = {
   .alias = "postgres",
   .title = "PostgreSQL",
   .address = &mr_postgresql_form,
+  .spreads = TRUE,
   .syntax = &mr_postgresql_syntax,
   .log = &mr_postgresql_log_driver,
   .open = postgresql_open,
