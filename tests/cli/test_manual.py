@@ -1,9 +1,8 @@
 """The tutorial's commands print what it says, and the manual's module works."""
 
-import os
 import shutil
 
-from harness import MILLRACE, Case, main
+from harness import Case, main
 from manual import blocks, follow
 
 
@@ -11,7 +10,7 @@ class Manual(Case):
     def test_tutorial(self):
         if shutil.which("sqlite3") is None:
             self.skipTest("the sqlite3 shell is absent")
-        follow(self, "tutorial.md", os.path.dirname(MILLRACE))
+        follow(self, "tutorial.md")
 
     def test_example_module(self):
         self.init_shop()

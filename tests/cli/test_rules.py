@@ -3,10 +3,9 @@
 import itertools
 import json
 import shutil
-import subprocess
 
-import test_manual
 from harness import Case, main
+from manual import follow
 
 SHOP = """
 CREATE TABLE shops (id INTEGER PRIMARY KEY, name TEXT);
@@ -156,12 +155,7 @@ class Page(Case):
     def test_examples(self):
         if shutil.which("sqlite3") is None:
             self.skipTest("the sqlite3 shell is absent")
-        for language, text in test_manual.blocks("rules.md"):
-            if language == "sh":
-                options = dict(cwd=self.folder, env=test_manual.Manual.environment(), encoding="utf-8")
-                output = subprocess.run(["sh", "-ec", text], capture_output=True, check=True, **options).stdout
-            else:
-                self.assertEqual(output[-len(text) :], text)
+        follow(self, "rules.md")
 
 
 class Files(Case):

@@ -4,14 +4,14 @@ import os
 import re
 import subprocess
 
-from harness import ROOT, TIMEOUT
+from harness import MILLRACE, ROOT, TIMEOUT
 
 
 def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
 
 
-def follow(case, page, programs, shell=("sh",)):
+def follow(case, page, programs=os.path.dirname(MILLRACE), shell=("sh",)):
     """Runs each `sh` block in the case's folder. A `text` block is how the output before it ends."""
     for language, text in blocks(page):
         if language == "sh":
