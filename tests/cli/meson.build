@@ -27,6 +27,7 @@ foreach name : [
   'mariadb_capture',
   'modules',
   'odbc',
+  'optimiser',
   'placement',
   'postgresql',
   'postgresql_log',
