@@ -19,6 +19,7 @@
     <file>stream.xml</file>
     <file>sync.xml</file>
     <file>trigger.xml</file>
+    <file>trino/rules.xml</file>
     <file>trino/sync.xml</file>
   </gresource>
 </gresources>

@@ -3,6 +3,7 @@
 #include "base/mr-names.h"
 #include "drivers/mr-cluster.h"
 #include "drivers/mr-location.h"
+#include "plan/mr-judge.h"
 #include "plan/mr-sql-search.h"
 
 gboolean
@@ -37,6 +38,7 @@ static const char *
 find_obstacle (const MrTargetPlan *self)
 {
   const MrTarget *target = self->target;
+  const char *limit = mr_object_get (self->node->datastore, "reject-limit");
 
   if (target->module->technologies[0] == NULL)
     return mr_pool_printf (self->planner->pool, _ ("the module “%s”"), target->module->name);
@@ -48,8 +50,8 @@ find_obstacle (const MrTargetPlan *self)
     return _ ("a period of days");
   if (target->outbox != NULL)
     return _ ("an outbox");
-  if (target->check != NULL || self->judged != NULL)
-    return _ ("rules or rejects");
+  if (target->check != NULL && limit != NULL && strchr (limit, '%') != NULL)
+    return _ ("a reject-limit that is a share");
   return NULL;
 }
 
@@ -218,12 +220,27 @@ settle_steps (const MrTargetPlan *self, guint first)
     }
 }
 
+/* Their limit must stop the load, so rejects are kept first. A dry run keeps and limits none. */
+static gboolean
+add_checks (MrTargetPlan *self, GError **error)
+{
+  GPtrArray *steps = self->planner->plan->steps;
+  guint first = steps->len;
+
+  if (!mr_check_add_steps (self, error))
+    return FALSE;
+  for (guint i = steps->len; self->planner->options->dry_run && i-- > first;)
+    if (((MrStep *) steps->pdata[i])->module != NULL)
+      g_ptr_array_remove_index (steps, i);
+  return TRUE;
+}
+
 gboolean
 mr_cluster_target_add_steps (MrTargetPlan *self, GError **error)
 {
   MrPlanner *planner = self->planner;
   MrTarget *target = self->target;
-  MrFlow *flow = mr_planner_flow (planner, self->result, self->names, target->engine, error);
+  MrFlow *flow = target->result = mr_check_flow (self, target->engine, FALSE, error);
   g_autoptr (GVariant) globals = NULL;
   guint first;
 
@@ -234,7 +251,7 @@ mr_cluster_target_add_steps (MrTargetPlan *self, GError **error)
       flow =
           staged != NULL ? mr_planner_flow_in (planner, staged, self->names, target->engine) : NULL;
     }
-  if ((target->result = flow) == NULL)
+  if (flow == NULL || !add_checks (self, error))
     return FALSE;
   if (target->index == 1)
     g_ptr_array_add (planner->plan->notes,

@@ -378,7 +378,8 @@ add_batch (MrPlanner *planner, const GPtrArray *targets, GError **error)
       planner->target = ((MrTargetPlan *) targets->pdata[i])->target;
       if (!mr_procedure_add_step (targets->pdata[i], MR_PROCEDURE_BEFORE, error)
           || !add_target_steps (targets->pdata[i], error)
-          || !mr_check_add_steps (targets->pdata[i], error)
+          || (planner->target->place->driver->cluster == NULL
+              && !mr_check_add_steps (targets->pdata[i], error))
           || !mr_procedure_add_step (targets->pdata[i], MR_PROCEDURE_AFTER, error))
         targets = mr_planner_blame (planner, error);
     }

@@ -464,6 +464,9 @@ mr_sifter_run_step (const MrStep *step, MrSessions *sessions, gint64 run, MrStep
     return sift (self, step, sessions, result, error);
   result->read = heap->n_unreadable;
   result->rejected = heap->n_failed + heap->n_unreadable;
+  /* A rehearsal in a cluster has not made the table of rejects. */
+  if (session->rehearses && session->driver->cluster != NULL)
+    return TRUE;
   if ((full || g_hash_table_size (self->listed) + g_hash_table_size (self->begun) > 0)
       && !subtract_kept (self, check, full, session, error))
     return FALSE;

@@ -74,6 +74,7 @@ class Examples(OnCluster):
         keys = {"live_sales": "order_id,line", "dim_shop": "shop_id", "dim_product": "product_id"}
         for name, key in keys.items():
             self.map(name, (example / f"mappings/{name}.sql").read_text(), "--key", key)
+        self.millrace("rule", "dw.live_sales", "sold", "quantity > 0")
         for wave in (1, 2):
             self.execute("retail.db", (example / "sales.sql").read_text().replace("@wave", str(wave)))
             self.compare(keys)

@@ -161,6 +161,21 @@ class Sync(OnCluster):
         self.fails("run", "copy", saying="without loss")
         self.fails("query", "SELECT total FROM shop.orders", saying="without loss")
 
+    def test_rules_keep_rejects_until_they_pass(self):
+        self.millrace("connect", "dw", self.dw.url)
+        self.map("large", "SELECT * FROM shop.orders", "--key", "id")
+        self.millrace("rule", "dw.large", "worth", "total > 10")
+        self.assertEqual(self.load("large", "--dry-run"), (2, 0, 0))
+        self.millrace("set", "dw.large", "reject-limit", "1")
+        self.fails("run", "large", saying="Nothing was loaded")
+        self.millrace("set", "dw.large", "reject-limit", "2")
+        self.assertEqual(self.load("large"), (2, 0, 0))
+        self.assertEqual(len(self.json("rejects", "large")), 2)
+        self.shop.query("UPDATE {}.orders SET total = 11 WHERE id = 3")
+        self.assertEqual(self.load("large"), (1, 0, 0))
+        self.assertEqual(len(self.json("rejects", "large")), 1)
+        self.assert_mirrors("large", "SELECT * FROM {}.orders WHERE total > 10")
+
     def test_as_the_engine_of_a_query(self):
         self.write("in/bonus.csv", "customer,bonus\nAda,5\nBo,7\n")
         self.millrace("connect", "files", "file:in")

@@ -76,6 +76,8 @@ mr_trino_spell_aggregate (MrTemplates *t, const MrExpr *call)
   arg = mr_templates_fill (t, "$D{1}", value, NULL);
   if (mr_expr_is_call (call, "max") && call->type.kind == MR_KIND_FLOAT)
     return mr_templates_fill (t, "if(bool_or(is_nan({1}))$W, nan(), max({1})$W)", value, NULL);
+  if (found != NULL && mr_call_inherits_rounding (call))
+    return mr_trino_spell_inexact (t, mr_templates_fill (t, found, arg, NULL), MR_TRINO_FREE_SCALE);
   if (found != NULL)
     return mr_templates_fill (t, found, arg, NULL);
   if (!mr_expr_is_call (call, "avg") || call->type.kind != MR_KIND_DECIMAL || first == NULL

@@ -80,9 +80,9 @@ mr_trino_spell_free (MrTemplates *t, const char *number, int places)
                       explain_range (), "CAST(mr_n AS " MR_TRINO_FREE_DECIMAL ")"));
 }
 
-/* Rounds to 15 digits. The text tells the size of a number exactly, which a logarithm does not. */
-static const char *
-spell_inexact (MrTemplates *t, const char *number, int places)
+/* The text tells the size of a number exactly, which a logarithm does not. */
+const char *
+mr_trino_spell_inexact (MrTemplates *t, const char *number, int places)
 {
   places = MAX (places, MR_TRINO_FREE_SCALE);
   return mr_trino_spell_free (
@@ -124,7 +124,7 @@ mr_trino_spell_quotient (MrTemplates *t, const char *dividend, const char *divis
     quotient = mr_trino_guard (
         t, "mr_q[1] <> 0 AND abs(CAST(mr_q[1] AS double) / CAST(mr_q[2] AS double)) < 1e-9",
         explain_range (), rounded);
-  return spell_inexact (
+  return mr_trino_spell_inexact (
       t,
       mr_trino_let (t, "mr_q", mr_templates_fill (t, "ROW({1}, {2})", dividend, divisor, NULL),
                     quotient),
@@ -155,7 +155,7 @@ spell_exact (MrTemplates *t, const MrExpr *call, const char *number)
   /* With more places, too few digits would be left before the point. */
   if (places > MR_TRINO_FREE_SCALE + 4)
     return NULL;
-  return mr_call_inherits_rounding (call) ? spell_inexact (t, number, places)
+  return mr_call_inherits_rounding (call) ? mr_trino_spell_inexact (t, number, places)
                                           : mr_trino_spell_free (t, number, places);
 }
 

@@ -23,6 +23,8 @@ const char *mr_trino_cast (MrTemplates *t, const char *value, MrType type);
 int mr_trino_count_places (const MrExpr *expr);
 /* @number, which has @places, as a decimal whose scale is free, or an error. */
 const char *mr_trino_spell_free (MrTemplates *t, const char *number, int places);
+/* The same, rounded to 15 digits. */
+const char *mr_trino_spell_inexact (MrTemplates *t, const char *number, int places);
 const char *mr_trino_spell_quotient (MrTemplates *t, const char *dividend, const char *divisor,
                                      int divisor_places);
 /* @value, a timestamp or an instant of @kind, as the context's clock shows it. */
