@@ -1,5 +1,6 @@
 /* Components and the links between them. */
 #include "edit/mr-edit-private.h"
+#include "edit/mr-edit-test.h"
 
 static void
 place (MrComponent *component, int x, int y)
@@ -148,6 +149,8 @@ mr_edit_rename_component (MrEdit *self, const char *mapping, const char *compone
     return mr_fail (error, MR_ERROR_EXISTS,
                     _ ("Mapping “%s” has a component “%s” already. Choose another name."),
                     holder->object.name, other->name);
+  if (own->kind == MR_COMPONENT_INPUT)
+    mr_edit_follow_input_into_tests (self, holder->object.name, own->name, new_name);
   g_hash_table_insert (names, mr_fold (own->name), g_strdup (new_name));
   mr_mapping_rename_components (holder, names);
   return TRUE;

@@ -54,23 +54,6 @@ show_progress (const Script *self, const MrRehearsal *result)
     callbacks->progress (&progress, callbacks->data);
 }
 
-/* Only a real-time load keeps its connections from cycle to cycle. */
-static gboolean
-load (MrLoader *loader, MrProject **project, GError **error)
-{
-  const GPtrArray *mappings = mr_loader_get_mappings (loader);
-  g_autoptr (GPtrArray) reports = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_report_free);
-
-  for (guint i = 0; i < mappings->len; i++)
-    g_ptr_array_add (reports, mr_report_new (mr_object_get_name (mappings->pdata[i])));
-  if (!mr_loader_cycle (loader, project, reports, error)
-      || !mr_loader_acknowledge (loader, 0, error))
-    return FALSE;
-  if (mr_loader_get_strategy (loader) != MR_STRATEGY_REALTIME)
-    mr_loader_close (loader);
-  return TRUE;
-}
-
 static gboolean
 compare (const Script *self, const MrProject *project, const MrRunOptions *options,
          MrRehearsal *result, GError **error)
@@ -117,7 +100,7 @@ play (const Script *self, MrRehearsal *result, GError **error)
           && !mr_stage_change (self->stage, round->seed, round->n_changes, &result->changes, error))
         return FALSE;
       for (guint i = 0; i < loaders->len; i++)
-        if (!load (loaders->pdata[i], &project, error))
+        if (!mr_stage_cycle (loaders->pdata[i], &project, error))
           return FALSE;
       if (!compare (self, project, &options, result, error))
         return FALSE;

@@ -11,6 +11,7 @@
 #include <glib/gstdio.h>
 
 #define DATABASE ".stage.db"
+#define MEMORY_FOLDER "/dev/shm"
 
 typedef struct
 {
@@ -78,6 +79,29 @@ mr_stage_get_project (const MrStage *self)
   return self->project;
 }
 
+GCancellable *
+mr_stage_get_cancellable (const MrStage *self)
+{
+  return self->cancellable;
+}
+
+/* Only a real-time load keeps its connections from cycle to cycle. */
+gboolean
+mr_stage_cycle (MrLoader *loader, MrProject **project, GError **error)
+{
+  const GPtrArray *mappings = mr_loader_get_mappings (loader);
+  g_autoptr (GPtrArray) reports = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_report_free);
+
+  for (guint i = 0; i < mappings->len; i++)
+    g_ptr_array_add (reports, mr_report_new (mr_object_get_name (mappings->pdata[i])));
+  if (!mr_loader_cycle (loader, project, reports, error)
+      || !mr_loader_acknowledge (loader, 0, error))
+    return FALSE;
+  if (mr_loader_get_strategy (loader) != MR_STRATEGY_REALTIME)
+    mr_loader_close (loader);
+  return TRUE;
+}
+
 static char *
 dup_folder_name (const char *connection)
 {
@@ -86,7 +110,7 @@ dup_folder_name (const char *connection)
 
 /* Every connection is redirected, used or not, so that nothing can reach the user's data. */
 static void
-redirect_connections (MrStage *self, const MrProject *project)
+redirect_connections (MrStage *self, const MrProject *project, gboolean keep_files)
 {
   const GPtrArray *all = mr_project_list (project, MR_OBJECT_CONNECTION);
 
@@ -101,7 +125,7 @@ redirect_connections (MrStage *self, const MrProject *project)
       g_hash_table_remove_all (connection->urls);
       g_hash_table_insert (
           connection->urls, g_strdup (MR_DEFAULT_CONTEXT),
-          driver != NULL && driver->syntax == NULL && driver->events == NULL
+          keep_files && driver != NULL && driver->syntax == NULL && driver->events == NULL
               ? g_strdup_printf ("%s:%s/%s", driver->technology, self->folder, name)
               : g_strdup_printf ("%s:%s/%s/" DATABASE, mr_driver_get_embedded ()->technology,
                                  self->folder, name));
@@ -109,25 +133,33 @@ redirect_connections (MrStage *self, const MrProject *project)
     }
 }
 
-/* The copy is a plain table or file, and its changes keep no stamp and set no flag. */
-static MrDatastore *
-make_plain (const MrDatastore *datastore, gboolean is_file, guint index)
+MrDatastore *
+mr_datastore_copy_plain (const MrDatastore *datastore, const char *const *kept)
 {
   MrDatastore *copy = mr_object_copy (datastore);
   MrProperties *properties = copy->object.properties;
-  g_autofree char *file = g_strdup_printf ("source-%u.csv", index);
 
   for (const MrPropertySpec *spec = mr_properties_get_specs (properties); spec->name != NULL;
        spec++)
-    if (!g_strv_contains ((const char *const[]){ "resource", "key", NULL }, spec->name))
+    if (!g_strv_contains (kept, spec->name))
       mr_properties_set (properties, spec->name, NULL);
-  if (is_file)
-    mr_properties_set (properties, "resource", file);
   for (guint i = 0; i < copy->columns->len; i++)
     {
       g_clear_pointer (&((MrColumn *) copy->columns->pdata[i])->native, g_free);
       g_clear_pointer (&((MrColumn *) copy->columns->pdata[i])->format, g_free);
     }
+  return copy;
+}
+
+/* The copy is a plain table or file, and its changes keep no stamp and set no flag. */
+static MrDatastore *
+make_plain (const MrDatastore *datastore, gboolean is_file, guint index)
+{
+  MrDatastore *copy = mr_datastore_copy_plain (datastore, (const char *const[]){ "resource", "key", NULL });
+  g_autofree char *file = g_strdup_printf ("source-%u.csv", index);
+
+  if (is_file)
+    mr_properties_set (copy->object.properties, "resource", file);
   return copy;
 }
 
@@ -191,21 +223,57 @@ is_read (const MrProject *project, const GPtrArray *mappings, const MrDatastore 
   return read;
 }
 
+/* A folder in memory spares each commit its wait for the disk. TMPDIR has the last word. */
+static char *
+make_folder (gboolean is_small, GError **error)
+{
+  g_autofree char *folder = g_strdup (MEMORY_FOLDER "/millrace-XXXXXX");
+
+  return is_small && g_getenv ("TMPDIR") == NULL && g_mkdtemp (folder) != NULL
+             ? g_steal_pointer (&folder)
+             : g_dir_make_tmp ("millrace-XXXXXX", error);
+}
+
+static MrStage *
+stage_new (const MrProject *project, gboolean is_blank, const MrRunOptions *options,
+           GCancellable *cancellable, GError **error)
+{
+  g_autoptr (MrStage) self = g_new0 (MrStage, 1);
+
+  *self = (MrStage){ .project = mr_project_copy (project), .options = options, .cancellable = cancellable,
+                     .tables = g_array_new (FALSE, FALSE, sizeof (Table)) };
+  g_array_set_clear_func (self->tables, table_clear);
+  if ((self->zone = mr_context_dup_zone (project, options->context, error)) == NULL
+      || (self->folder = make_folder (is_blank, error)) == NULL)
+    return NULL;
+  redirect_connections (self, project, !is_blank);
+  return g_steal_pointer (&self);
+}
+
+MrStage *
+mr_stage_new_blank (const MrProject *project, const MrRunOptions *options,
+                    GCancellable *cancellable, GError **error)
+{
+  return stage_new (project, TRUE, options, cancellable, error);
+}
+
+MrSession *
+mr_stage_open (const MrStage *self, const char *connection, GError **error)
+{
+  g_autoptr (MrLocation) location = mr_location_new (self->project, connection, self->options->context, error);
+
+  return location != NULL ? location->driver->open (location, MR_ACCESS_WRITE, self->cancellable, error) : NULL;
+}
+
 MrStage *
 mr_stage_new (const MrProject *project, const GPtrArray *mappings, guint limit,
               const MrRunOptions *options, GCancellable *cancellable, GError **error)
 {
   const GPtrArray *all = mr_project_list (project, MR_OBJECT_DATASTORE);
-  g_autoptr (MrStage) self = g_new0 (MrStage, 1);
+  g_autoptr (MrStage) self = stage_new (project, FALSE, options, cancellable, error);
 
-  *self = (MrStage){ NULL,    mr_project_copy (project),
-                     options, cancellable,
-                     NULL,    g_array_new (FALSE, FALSE, sizeof (Table)) };
-  g_array_set_clear_func (self->tables, table_clear);
-  if ((self->zone = mr_context_dup_zone (project, options->context, error)) == NULL
-      || (self->folder = g_dir_make_tmp ("millrace-XXXXXX", error)) == NULL)
+  if (self == NULL)
     return NULL;
-  redirect_connections (self, project);
   for (guint i = 0; i < all->len; i++)
     if (is_read (project, mappings, all->pdata[i])
         && !copy_source (self, project, all->pdata[i], limit, error))

@@ -96,7 +96,8 @@ gboolean
 mr_turn_begin (const MrTarget *target, MrSessions *sessions, gboolean *out_due, GError **error)
 {
   MrSession *session = mr_sessions_get (sessions, target->engine, NULL);
-  gint64 now = g_get_real_time ();
+  const gint64 *clock = mr_sessions_get_options (sessions)->clock;
+  gint64 now = clock != NULL ? *clock : g_get_real_time ();
   gint64 last;
 
   if (!read_record (target, session, &last, error))

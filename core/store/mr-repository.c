@@ -531,7 +531,7 @@ load_needed (MrRepository *self, Load *load, const char *const *names, gboolean 
   *out_enough = missed == 0;
 
   for (guint kind = 0; kind < MR_N_OBJECT_KINDS; kind++)
-    if (kind != MR_OBJECT_MAPPING && kind != MR_OBJECT_DATASTORE
+    if (kind != MR_OBJECT_MAPPING && kind != MR_OBJECT_DATASTORE && kind != MR_OBJECT_TEST
         && load_rows (self, load, SELECT_OBJECTS " WHERE kind = ?", mr_object_kind_get_name (kind),
                       NULL, error)
                < 0)
