@@ -5,6 +5,7 @@
 #include "mr-terminal.h"
 #include "mr-workflow-listing.h"
 #include "run/mr-state-folder.h"
+#include "run/release/mr-release.h"
 
 typedef struct
 {
@@ -106,7 +107,7 @@ static gboolean
 run (MrCli *cli, GError **error)
 {
   const char *strategy = NULL, *every = NULL;
-  gboolean resume = FALSE, all = FALSE, balance = FALSE;
+  gboolean resume = FALSE, all = FALSE, balance = FALSE, released;
   MrRunOptions run_options = { 0 };
   const MrOption options[] = {
     { "all", NULL, N_ ("Run every mapping"), &all },
@@ -132,13 +133,18 @@ run (MrCli *cli, GError **error)
       || !mr_cli_fill_run_options (cli, &run_options, error))
     return FALSE;
   run_options.resume = resume ? MR_RESUME_ALWAYS : MR_RESUME_NEVER;
-  if (all == (cli->arguments->len > 0))
+  released = !all && cli->arguments->len == 0 && cli->repository != NULL
+             && mr_release_is_file (cli->repository);
+  if (all == (cli->arguments->len > 0) && !released)
     return mr_fail (error, MR_ERROR_USAGE, _ ("Either name what to run, or give --all."));
   if (every != NULL && !mr_every_parse (every, &run_options.every, error))
     return mr_cli_blame_usage (error);
 
-  return mr_cli_open (cli, mr_cli_get_names (cli), error)
-         && run_mappings (cli, &run_options, balance, error);
+  if (!mr_cli_open (cli, mr_cli_get_names (cli), error))
+    return FALSE;
+  if (released)
+    g_ptr_array_add (cli->arguments, (gpointer) mr_workspace_get_released (cli->workspace));
+  return run_mappings (cli, &run_options, balance, error);
 }
 
 const MrCommand mr_command_run = {

@@ -5,6 +5,7 @@
 
 #define BUILT_IN_FOLDER "/millrace/modules/"
 #define MAX_CACHED 64
+#define PINNED "built-in:"
 
 const char *const mr_module_kind_names[] = { "capture", "load", "check", "integrate", NULL };
 
@@ -109,13 +110,18 @@ parse_once (const char *source, const char *path, GError **error)
 }
 
 static MrModule *
-dup_built_in (const char *path)
+dup_built_in (const MrProject *project, const char *path)
 {
+  g_autofree char *name = g_strconcat (PINNED, path, NULL);
+  const MrUserModule *pinned =
+      project != NULL ? mr_project_get (project, MR_OBJECT_MODULE, name) : NULL;
   g_autofree char *file = g_strconcat (BUILT_IN_FOLDER, path, ".xml", NULL);
   /* A resource ends in a NUL beyond its size. */
   g_autoptr (GBytes) xml =
       g_resource_lookup_data (mr_modules_get_resource (), file, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
 
+  if (pinned != NULL)
+    return parse_once (pinned->source, path, NULL);
   return xml != NULL ? parse_once (g_bytes_get_data (xml, NULL), path, NULL) : NULL;
 }
 
@@ -155,13 +161,13 @@ name_in (const char *path)
 }
 
 static MrModule *
-dup_any_variant (const char *name)
+dup_any_variant (const MrProject *project, const char *name)
 {
   g_autoptr (GPtrArray) paths = list_paths ("");
 
   for (guint i = 0; i < paths->len; i++)
     if (g_str_equal (name_in (paths->pdata[i]), name))
-      return dup_built_in (paths->pdata[i]);
+      return dup_built_in (project, paths->pdata[i]);
   return NULL;
 }
 
@@ -174,7 +180,8 @@ list_names (const MrProject *project)
   GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
 
   for (guint i = 0; i < own->len; i++)
-    g_ptr_array_add (names, g_strdup (mr_object_get_name (own->pdata[i])));
+    if (!g_str_has_prefix (mr_object_get_name (own->pdata[i]), PINNED))
+      g_ptr_array_add (names, g_strdup (mr_object_get_name (own->pdata[i])));
   for (guint i = 0; i < paths->len; i++)
     if (!g_ptr_array_find_with_equal_func (names, name_in (paths->pdata[i]), g_str_equal, NULL))
       g_ptr_array_add (names, g_strdup (name_in (paths->pdata[i])));
@@ -207,7 +214,8 @@ mr_module_find (const MrProject *project, const char *name, GError **error)
 
   if (own == NULL)
     {
-      if ((module = dup_built_in (name)) != NULL || (module = dup_any_variant (name)) != NULL)
+      if ((module = dup_built_in (project, name)) != NULL
+          || (module = dup_any_variant (project, name)) != NULL)
         return module;
       return find_as_typed (project, name, error);
     }
@@ -225,18 +233,38 @@ mr_module_find (const MrProject *project, const char *name, GError **error)
 }
 
 MrModule *
-mr_module_dup_variant (const MrModule *self, const char *technology)
+mr_module_dup_variant (const MrProject *project, const MrModule *self, const char *technology)
 {
   g_autofree char *path = g_strconcat (technology, "/", self->name, NULL);
   g_autoptr (MrModule) variant = NULL;
 
   if (self->built_in || !mr_module_suits (self, technology))
-    variant = dup_built_in (path);
+    variant = dup_built_in (project, path);
   if (variant == NULL && !mr_module_suits (self, technology))
-    variant = dup_built_in (self->name);
+    variant = dup_built_in (project, self->name);
   if (variant != NULL && variant->kind == self->kind && mr_module_suits (variant, technology))
     return g_steal_pointer (&variant);
   return mr_module_ref ((MrModule *) self);
+}
+
+gboolean
+mr_module_pin (MrProject *project, const char *path, const char *source, GError **error)
+{
+  g_autofree char *file = g_strconcat (BUILT_IN_FOLDER, path, ".xml", NULL);
+  g_autofree char *name = g_strconcat (PINNED, path, NULL);
+  g_autoptr (GBytes) own =
+      g_resource_lookup_data (mr_modules_get_resource (), file, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+  g_autoptr (MrModule) parsed = NULL;
+  MrUserModule *module;
+
+  if (own != NULL && g_str_equal (g_bytes_get_data (own, NULL), source))
+    return TRUE;
+  if ((parsed = parse_once (source, path, error)) == NULL)
+    return FALSE;
+  module = mr_object_new (MR_OBJECT_MODULE, name);
+  mr_set_string (&module->source, source);
+  mr_project_put (project, module);
+  return TRUE;
 }
 
 GPtrArray *
@@ -247,7 +275,7 @@ mr_module_list_built_in (void)
 
   for (guint i = 0; i < paths->len; i++)
     {
-      MrModule *module = dup_built_in (paths->pdata[i]);
+      MrModule *module = dup_built_in (NULL, paths->pdata[i]);
 
       if (module != NULL)
         g_ptr_array_add (modules, module);

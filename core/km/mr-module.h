@@ -166,7 +166,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrModule, mr_module_unref)
 MrModule *mr_module_find (const MrProject *project, const char *name, GError **error);
 /* Returns: (transfer full): the built-in variant of @self for @technology, unless there is none or
  * @self is the project's own and suits it. Otherwise @self. */
-MrModule *mr_module_dup_variant (const MrModule *self, const char *technology);
+MrModule *mr_module_dup_variant (const MrProject *project, const MrModule *self,
+                                 const char *technology);
+/* Makes @source the built-in module at @path for @project, which must not be shared yet. Where that
+ * is not what this Millrace has, the project gains a module object that holds it. */
+gboolean mr_module_pin (MrProject *project, const char *path, const char *source, GError **error);
 MrModule *mr_module_find_of_kind (const MrProject *project, const char *name, MrModuleKind kind,
                                   GError **error);
 /* Whether the modules that @mapping picks exist, are of the right kinds and take its options. */

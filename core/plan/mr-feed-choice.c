@@ -149,9 +149,10 @@ mr_feed_choose_module (MrPlanner *planner, const Feed *self, GError **error)
       module = mr_planner_find_module (planner, names[i], MR_MODULE_CAPTURE, NULL, error);
       if (module == NULL)
         break;
-      module = mr_pool_keep (planner->pool,
-                             mr_module_dup_variant (module, self->feed.place->driver->technology),
-                             (GDestroyNotify) mr_module_unref);
+      module = mr_pool_keep (
+          planner->pool,
+          mr_module_dup_variant (planner->project, module, self->feed.place->driver->technology),
+          (GDestroyNotify) mr_module_unref);
       if (can_capture (planner, self, module, strategy))
         break;
     }

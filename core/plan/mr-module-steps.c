@@ -27,7 +27,8 @@ mr_planner_find_module (MrPlanner *self, const char *name, MrModuleKind kind, co
   if (module == NULL)
     return NULL;
   if (place != NULL)
-    module = mr_pool_keep (self->pool, mr_module_dup_variant (module, place->driver->technology),
+    module = mr_pool_keep (self->pool,
+                           mr_module_dup_variant (self->project, module, place->driver->technology),
                            (GDestroyNotify) mr_module_unref);
   if (place != NULL && !mr_module_suits (module, place->driver->technology))
     return mr_fail_null (error, MR_ERROR_INVALID,

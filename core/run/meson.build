@@ -5,6 +5,7 @@ core_sources += files(
   'mr-balance.c',
   'mr-capture.c',
   'mr-catch-up.c',
+  'mr-check-offline.c',
   'mr-check.c',
   'mr-conform.c',
   'mr-cross-reference.c',
@@ -61,6 +62,7 @@ core_sources += files(
   'mr-run-costs.c',
   'mr-run-job.c',
   'mr-run.c',
+  'mr-sarif.c',
   'mr-schema-tree.c',
   'mr-screen.c',
   'mr-selection.c',
@@ -94,4 +96,6 @@ core_sources += files(
 subdir('agent')
 subdir('lineage')
 subdir('query')
+subdir('release')
+subdir('testing')
 subdir('review')

@@ -2,8 +2,11 @@
 
 #include "base/mr-error.h"
 #include "run/mr-export-check.h"
+#include "run/release/mr-release.h"
 #include "store/mr-object-xml.h"
 #include "store/mr-repository.h"
+
+#include <unistd.h>
 
 #define SUFFIX ".millrace"
 
@@ -11,6 +14,7 @@ struct _MrWorkspace
 {
   char *path;
   char *history_path;
+  char *released;           /* (nullable) */
   MrRepository *repository; /* NULL for an exported folder */
   MrProject *project;
   gboolean partial; /* the project may lack objects of the repository */
@@ -61,6 +65,23 @@ open_repository (const char *path, MrRepository *repository, const char *const *
   return g_steal_pointer (&self);
 }
 
+static MrWorkspace *
+open_release (const char *path, GError **error)
+{
+  g_autoptr (MrRelease) release = mr_release_open (path, error);
+  g_autofree char *folder = g_path_get_dirname (path);
+  MrWorkspace *self;
+
+  if (release == NULL)
+    return NULL;
+  self = workspace_new (path);
+  self->released = g_strdup (release->name);
+  if (access (folder, W_OK) == 0)
+    self->history_path = g_strconcat (self->path, "-history", NULL);
+  take_project (self, mr_project_ref (release->project));
+  return self;
+}
+
 static char *
 find_repository (GError **error)
 {
@@ -106,6 +127,8 @@ mr_workspace_open_for (const char *path, const char *const *names, GError **erro
 
   if (chosen == NULL)
     return NULL;
+  if (mr_release_is_file (chosen))
+    return open_release (chosen, error);
   if (!g_file_test (chosen, G_FILE_TEST_IS_DIR))
     return open_repository (chosen, mr_repository_open (chosen, error), names, error);
   self = workspace_new (chosen);
@@ -120,6 +143,7 @@ mr_workspace_free (MrWorkspace *self)
   mr_project_unref (self->project);
   mr_undo_free (self->undo);
   g_free (self->history_path);
+  g_free (self->released);
   g_free (self->path);
   g_free (self);
 }
@@ -134,6 +158,12 @@ const char *
 mr_workspace_get_history_path (const MrWorkspace *self)
 {
   return self->history_path;
+}
+
+const char *
+mr_workspace_get_released (const MrWorkspace *self)
+{
+  return self->released;
 }
 
 gboolean
@@ -160,6 +190,11 @@ load_all (MrWorkspace *self, GError **error)
 static gboolean
 check_writable (MrWorkspace *self, GError **error)
 {
+  if (self->released != NULL)
+    return mr_fail (
+        error, MR_ERROR_REFUSED,
+        _ ("“%s” is a release, which never changes. Edit the repository, and release it again."),
+        self->path);
   return self->repository != NULL
          || mr_fail (error, MR_ERROR_REFUSED,
                      _ ("“%s” is an exported folder, which is read-only. Import it into a "

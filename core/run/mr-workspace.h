@@ -10,7 +10,8 @@ typedef struct _MrWorkspace MrWorkspace;
 
 /* Makes a repository. A file that exists is MR_ERROR_EXISTS. */
 MrWorkspace *mr_workspace_create (const char *path, GError **error);
-/* Opens a repository, or an exported folder, which is read-only. With a NULL @path, the one
+/* Opens a repository, or an exported folder or a release, which are read-only. With a NULL @path,
+ * the one
  * *.millrace in the current folder. */
 MrWorkspace *mr_workspace_open (const char *path, GError **error);
 /* The same for a runner in a hurry: the project may hold only what it takes to run the mappings and
@@ -24,6 +25,8 @@ const char *mr_workspace_get_path (const MrWorkspace *self);
 /* Returns: (nullable): FILE.millrace-history; an exported folder keeps no history. */
 const char *mr_workspace_get_history_path (const MrWorkspace *self);
 gboolean mr_workspace_is_read_only (const MrWorkspace *self);
+/* Returns: (nullable): what it runs, if it is a release. */
+const char *mr_workspace_get_released (const MrWorkspace *self);
 /* Returns: (transfer none): valid until the next change. mr_project_diff() between a reference that
  * was kept and this says what any of the calls below changed. */
 const MrProject *mr_workspace_get_project (const MrWorkspace *self);

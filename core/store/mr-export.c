@@ -325,6 +325,38 @@ render_kind (const MrProject *project, guint kind)
   return files;
 }
 
+static GString *
+render_root (void)
+{
+  GString *root = mr_xml_new ();
+
+  g_string_append_printf (root, "<millrace version=\"%d\"/>\n", MR_FORMAT_VERSION);
+  return root;
+}
+
+GHashTable *
+mr_project_to_files (const MrProject *project)
+{
+  GHashTable *files = mr_export_files_new ();
+  g_autoptr (GString) root = render_root ();
+
+  mr_export_files_add (files, MR_EXPORT_ROOT_FILE, root->str, root->len);
+  for (guint kind = 0; kind <= WORKFLOW_LAYOUT; kind++)
+    {
+      g_autoptr (GHashTable) rendered = render_kind (project, kind);
+      GHashTableIter iter;
+      gpointer name, text;
+
+      for (g_hash_table_iter_init (&iter, rendered); g_hash_table_iter_next (&iter, &name, &text);)
+        {
+          g_autofree char *path = g_strconcat (get_element (kind), "s/", name, NULL);
+
+          mr_export_files_add (files, path, text, strlen (text));
+        }
+    }
+  return files;
+}
+
 static gboolean
 write_file (const char *folder, const char *name, const char *text, MrExportCounts *counts,
             GError **error)
@@ -424,11 +456,10 @@ gboolean
 mr_project_to_export (const MrProject *project, const char *folder, MrExportCounts *out_counts,
                       GError **error)
 {
-  g_autoptr (GString) root = mr_xml_new ();
+  g_autoptr (GString) root = render_root ();
   MrExportCounts counts = { 0 };
 
   /* The root file goes first, so that an export that was cut off can be repeated. */
-  g_string_append_printf (root, "<millrace version=\"%d\"/>\n", MR_FORMAT_VERSION);
   if (!check_destination (folder, error)
       || !write_file (folder, MR_EXPORT_ROOT_FILE, root->str, &counts, error))
     return FALSE;

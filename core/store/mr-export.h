@@ -27,6 +27,8 @@ GHashTable *mr_export_files_new (void);
 void mr_export_files_add (GHashTable *files, const char *path, const char *text, gsize length);
 /* Returns: (transfer full): the files of @folder. One that is no export has none. */
 GHashTable *mr_export_read_files (const char *folder, GError **error);
+/* Returns: (transfer full): the files that an export of @project has. */
+GHashTable *mr_project_to_files (const MrProject *project);
 /* @origin names the export in errors, and relative paths count from @home. */
 MrProject *mr_project_from_files (GHashTable *files, const char *origin, const char *home,
                                   GError **error);

@@ -306,7 +306,7 @@ check_built_in (const MrProject *project, const char *technology)
       g_assert_no_error (error);
       named = mr_module_find (project, name, &error);
       g_assert_no_error (error);
-      variant = mr_module_dup_variant (named, technology != NULL ? technology : "none");
+      variant = mr_module_dup_variant (project, named, technology != NULL ? technology : "none");
       g_assert_cmpstr (variant->name, ==, name);
       g_assert_cmpstr (variant->path, ==, whole);
       g_assert_true (variant->built_in);

@@ -1,0 +1,7 @@
+core_sources += files(
+  'mr-fixture.c',
+  'mr-row-match.c',
+  'mr-test-report.c',
+  'mr-test-sample.c',
+  'mr-tests.c',
+)
