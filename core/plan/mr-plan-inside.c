@@ -1,15 +1,17 @@
 /* Transfers whose rows need not leave the server that they are in. */
-#include "plan/mr-planner.h"
+#include "plan/mr-plan-inside.h"
+
+#include "plan/mr-cluster-target.h"
 
 #define COUNT "mr_count"
 
-/* Returns: "c1, c2…", for the columns of the rows that @step reads. */
+/* Returns: "c1, c2…", for the columns of @flow. */
 static const char *
-number_columns (MrPool *pool, const MrStep *step)
+number_columns (MrPool *pool, const MrFlow *flow)
 {
   GPtrArray *names = mr_pool_list (pool);
 
-  for (guint i = 0; i < step->read->fields->len; i++)
+  for (guint i = 0; i < flow->fields->len; i++)
     g_ptr_array_add (names, (char *) mr_pool_printf (pool, "c%u", i + 1));
   return mr_pool_join (pool, names, ", ");
 }
@@ -51,10 +53,26 @@ mr_planner_write_inside (MrPlanner *self, const MrStep *step, const MrFlow *exce
       if (i < step->read->fields->len)
         g_ptr_array_add (values, (char *) value);
     }
-  numbered = number_columns (pool, step);
+  numbered = number_columns (pool, step->read);
   list = mr_pool_join (pool, values, ", ");
   return mr_pool_printf (pool, "INSERT INTO %s (%s)\nWITH mr_read (%s) AS (\n%s\n)%s", into->name,
                          mr_pool_join (pool, names, ", "), numbered, step->read->sql,
                          except != NULL ? select_difference (pool, numbered, list, except->sql)
                                         : mr_pool_printf (pool, "\nSELECT %s FROM mr_read", list));
+}
+
+char *
+mr_target_select_difference (const MrTarget *target)
+{
+  const MrFlow *result = target->result;
+  g_autoptr (MrPool) pool = NULL;
+  const char *numbered;
+
+  if (target->rows == NULL || result->place->driver->cluster == NULL
+      || !mr_place_reaches (result->place, target->rows->place))
+    return NULL;
+  pool = mr_pool_new ();
+  numbered = number_columns (pool, result);
+  return g_strdup_printf ("WITH mr_read (%s) AS (\n%s\n)%s", numbered, result->sql,
+                          select_difference (pool, numbered, numbered, target->rows->sql));
 }

@@ -3,6 +3,7 @@
 
 #include "model/mr-virtual.h"
 #include "plan/mr-events-design.h"
+#include "plan/mr-plan-inside.h"
 #include "run/mr-relay.h"
 #include "run/mr-replay.h"
 #include "run/mr-row-diff.h"
@@ -193,26 +194,60 @@ note_difference (MrDifference *self, const MrValue *row, gint64 count)
     }
 }
 
+/* Only the differences leave the cluster, so the rows of the result are counted apart. */
+static MrReader *
+compare_inside (const MrTarget *target, MrSessions *sessions, const char *sql, gint64 *out_rows,
+                GError **error)
+{
+  MrSession *session = mr_sessions_get (sessions, target->result->place, error);
+  g_autofree char *count = g_strdup_printf ("SELECT count(*) FROM (%s) AS t", target->result->sql);
+  g_autoptr (MrBatch) size =
+      session != NULL ? mr_session_fetch (session, count, NULL, 1, error) : NULL;
+  g_autoptr (GArray) fields = mr_fields_new ();
+
+  if (size == NULL)
+    return NULL;
+  *out_rows = size->n_rows > 0 ? size->values[0].integer : 0;
+  for (guint i = 0; i < target->result->fields->len; i++)
+    {
+      const MrField *field = &g_array_index (target->result->fields, MrField, i);
+
+      mr_fields_add (fields, field->name, field->type);
+    }
+  mr_fields_add (fields, "mr_count", mr_type_of (MR_KIND_INTEGER));
+  return session->driver->query (session, sql, fields, error);
+}
+
+static MrReader *
+compare_streams (const MrTarget *target, MrSessions *sessions, gint64 *out_rows, GError **error)
+{
+  g_autoptr (MrReader) reader = mr_sessions_read (
+      sessions, target->result, target->rows != NULL ? target->rows->place : NULL, error);
+  MrReader *held;
+
+  if (reader == NULL)
+    return NULL;
+  reader = mr_counting_reader_new (reader, out_rows);
+  if (target->rows == NULL)
+    return g_steal_pointer (&reader);
+  if ((held = mr_sessions_read (sessions, target->rows, NULL, error)) == NULL)
+    return NULL;
+  return mr_row_diff_new (g_steal_pointer (&reader), held, mr_sessions_get_cancellable (sessions));
+}
+
 static gboolean
 compare_target (const MrTarget *target, MrSessions *sessions, MrDifference *difference,
                 GError **error)
 {
   guint width = target->result->fields->len;
-  g_autoptr (MrReader) reader = mr_sessions_read (
-      sessions, target->result, target->rows != NULL ? target->rows->place : NULL, error);
+  g_autofree char *inside = mr_target_select_difference (target);
+  g_autoptr (MrReader) reader =
+      inside != NULL ? compare_inside (target, sessions, inside, &difference->rows, error)
+                     : compare_streams (target, sessions, &difference->rows, error);
   g_autoptr (MrBatch) batch = NULL;
 
   if (reader == NULL)
     return FALSE;
-  reader = mr_counting_reader_new (reader, &difference->rows);
-  if (target->rows != NULL)
-    {
-      MrReader *held = mr_sessions_read (sessions, target->rows, NULL, error);
-
-      if (held == NULL)
-        return FALSE;
-      reader = mr_row_diff_new (reader, held, mr_sessions_get_cancellable (sessions));
-    }
   batch = mr_batch_new (reader->n_columns);
   do
     {
