@@ -4,6 +4,7 @@
 #include "model/mr-select-export.h"
 #include "mr-terminal.h"
 #include "mr-workflow-listing.h"
+#include "store/mr-object-xml.h"
 
 static void
 show_text (MrCli *cli, const char *name, const char *language, const char *text)
@@ -225,8 +226,12 @@ run (MrCli *cli, GError **error)
   if (sql)
     return show_sql (cli, &path, error);
 
-  if (path.object->kind == MR_OBJECT_MODULE)
-    show_text (cli, path.object->name, "xml", ((const MrUserModule *) path.object)->source);
+  if (path.object->kind == MR_OBJECT_MODULE || path.object->kind == MR_OBJECT_TEST)
+    {
+      g_autofree char *xml = mr_object_to_xml (path.object);
+
+      show_text (cli, path.object->name, "xml", xml);
+    }
   else
     show_object (cli, &path);
   return TRUE;
@@ -236,7 +241,7 @@ const MrCommand mr_command_show = {
   .name = "show",
   .synopsis = "OBJECT [--sql]",
   .summary = N_ ("Show one object, column or component"),
-  .details = N_ ("OBJECT is named as for “set”. A module is shown as its XML."),
+  .details = N_ ("OBJECT is named as for “set”. A module or test is shown as its XML."),
   .examples = "shop.orders\n"
               "sales\n"
               "sales --sql\n"

@@ -184,7 +184,7 @@ mr_problems_to_sarif (const GPtrArray *problems, const MrProject *project, const
 char *
 mr_error_to_sarif (const GError *error, const char *path)
 {
-  g_autoptr (GRegex) pattern = g_regex_new ("^(.+?\\.xml):(\\d*)", 0, 0, NULL);
+  g_autoptr (GRegex) pattern = g_regex_new ("^(.+?\\.xml)(?:, \\S+ |)(\\d*):", 0, 0, NULL);
   g_autoptr (GMatchInfo) match = NULL;
   gboolean placed = g_regex_match (pattern, error->message, 0, &match);
   g_autofree char *file = placed ? g_match_info_fetch (match, 1) : g_strdup (path);

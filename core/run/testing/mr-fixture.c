@@ -521,13 +521,8 @@ change_rows (MrFixture *self, const MrDatastore *table, const MrRowSet *set, GPt
 static gboolean
 set_clock (MrFixture *self, const char *text, GError **error)
 {
-  gint32 days;
-  g_autofree char *whole = text != NULL && mr_date_parse (text, strlen (text), &days)
-                               ? g_strconcat (text, " 00:00", NULL)
-                               : g_strdup (text);
-
   self->clock += G_TIME_SPAN_MINUTE;
-  return whole == NULL || mr_timestamptz_parse (whole, strlen (whole), self->zone, &self->clock)
+  return text == NULL || mr_timestamptz_parse (text, strlen (text), self->zone, &self->clock)
          || mr_fail (error, MR_ERROR_INVALID,
                      _ ("The clock “%s” is no time. Write it as 2031-04-02 08:00."), text);
 }

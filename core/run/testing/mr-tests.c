@@ -1,7 +1,6 @@
 #include "run/testing/mr-tests.h"
 
 #include "base/mr-names.h"
-#include "km/mr-module.h"
 #include "run/mr-loader.h"
 #include "run/testing/mr-fixture.h"
 
@@ -165,20 +164,7 @@ play (MrFixture *fixture, MrStrategy strategy, GPtrArray *failures)
 static gboolean
 can_have (const MrFixture *fixture, MrStrategy strategy)
 {
-  if (strategy == MR_STRATEGY_VIRTUAL)
-    return fixture->unstored != NULL;
-  for (guint i = 0; i < fixture->mapping->components->len; i++)
-    {
-      const MrComponent *component = fixture->mapping->components->pdata[i];
-      g_autoptr (MrModule) module =
-          component->kind == MR_COMPONENT_TARGET
-              ? mr_module_find (fixture->project, mr_component_get (component, "module"), NULL)
-              : NULL;
-
-      if (module != NULL && !mr_module_serves (module, strategy))
-        return FALSE;
-    }
-  return TRUE;
+  return strategy != MR_STRATEGY_VIRTUAL || fixture->unstored != NULL;
 }
 
 /* Returns: 1 << each strategy to run under, or 0 with an error. */
@@ -202,7 +188,7 @@ choose_strategies (const MrFixture *fixture, GError **error)
     }
   for (strategy = MR_STRATEGY_BATCH; *names == NULL && strategy < MR_N_STRATEGIES; strategy++)
     chosen |= can_have (fixture, strategy) ? 1U << strategy : 0;
-  return chosen != 0 ? chosen : 1U << MR_STRATEGY_BATCH;
+  return chosen;
 }
 
 static gboolean
