@@ -69,6 +69,8 @@ class Coordinator(http.server.ThreadingHTTPServer):
             return 204, {}, b""
         if "column_name" in sql:
             given = page([("c", "varchar")] * 6, [[n, t, "YES", None, "BASE TABLE", None] for n, t in COLUMNS])
+        elif sql.startswith("SHOW STATS"):
+            given = page([("c", "varchar")] * 7, [[None, None, None, None, 3.0, None, None]])
         elif "table_type" in sql:
             given = page([("c", "varchar")] * 3, [["s", "orders", "BASE TABLE"]])
         else:
@@ -80,7 +82,7 @@ class Coordinator(http.server.ThreadingHTTPServer):
         return 200, {}, json.dumps(given).encode()
 
     def statements(self):
-        return [r for r in self.requests if r[0] == "POST" and "information_schema" not in r[3]]
+        return [r for r in self.requests if r[0] == "POST" and r[3].startswith(("SELECT", "WITH")) and "information_schema" not in r[3]]
 
 
 class WithStandIn(Case):

@@ -323,9 +323,10 @@ parse_next (const MrTrinoLink *self, const char *text, GError **error)
 }
 
 /* A statement starts only once its first link is followed, and a page can be fetched twice. So
- * either request can be repeated, but a coordinator that was never reached is not waited for. */
+ * either request can be repeated, but a coordinator that was never reached is not waited for: only
+ * a kept connection that has closed meanwhile is worth a second try. */
 static gboolean
-may_pass (const Answer *answer, gboolean later)
+may_pass (const Answer *answer, gboolean later, gboolean is_first_try)
 {
   if (answer->status != 0)
     return answer->status == TOO_MANY_REQUESTS || answer->status == SOUP_STATUS_BAD_GATEWAY
@@ -334,8 +335,10 @@ may_pass (const Answer *answer, gboolean later)
            || (answer->status == SOUP_STATUS_OK && answer->body->len == 0);
   if (answer->failure->domain != G_IO_ERROR)
     return later && answer->failure->domain != MR_ERROR;
-  return later || answer->failure->code == G_IO_ERROR_PARTIAL_INPUT
-         || answer->failure->code == G_IO_ERROR_CONNECTION_CLOSED;
+  return later
+         || (is_first_try
+             && (answer->failure->code == G_IO_ERROR_PARTIAL_INPUT
+                 || answer->failure->code == G_IO_ERROR_CONNECTION_CLOSED));
 }
 
 static void
@@ -395,7 +398,8 @@ mr_trino_link_ask (MrTrinoLink *self, const char *uri, const char *sql, GCancell
         continue;
       if (deadline == 0)
         deadline = g_get_monotonic_time () + self->settings->patience;
-      if (!may_pass (&answer, later) || g_get_monotonic_time () + span > deadline)
+      if (!may_pass (&answer, later, pause == SHORTEST_PAUSE)
+          || g_get_monotonic_time () + span > deadline)
         {
           give_up (self, &answer, later, error);
           break;
