@@ -13,6 +13,17 @@ const char *const mr_module_kind_names[] = { "capture", "load", "check", "integr
 static GMutex cache_lock;
 static GHashTable *built_in_cache, *user_cache;
 
+/* While one thread makes the first call, GLib 2.74 gives the others NULL. */
+static GResource *
+get_resource (void)
+{
+  static GResource *resource;
+
+  if (g_once_init_enter (&resource))
+    g_once_init_leave (&resource, mr_modules_get_resource ());
+  return resource;
+}
+
 MrModule *
 mr_module_new (const char *source)
 {
@@ -118,7 +129,7 @@ dup_built_in (const MrProject *project, const char *path)
   g_autofree char *file = g_strconcat (BUILT_IN_FOLDER, path, ".xml", NULL);
   /* A resource ends in a NUL beyond its size. */
   g_autoptr (GBytes) xml =
-      g_resource_lookup_data (mr_modules_get_resource (), file, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+      g_resource_lookup_data (get_resource (), file, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
 
   if (pinned != NULL)
     return parse_once (pinned->source, path, NULL);
@@ -137,8 +148,8 @@ static GPtrArray *
 list_paths (const char *folder)
 {
   g_autofree char *place = g_strconcat (BUILT_IN_FOLDER, folder, NULL);
-  g_auto (GStrv) files = g_resource_enumerate_children (mr_modules_get_resource (), place,
-                                                        G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+  g_auto (GStrv) files =
+      g_resource_enumerate_children (get_resource (), place, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
   GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
 
   for (guint i = 0; files != NULL && files[i] != NULL; i++)
@@ -253,7 +264,7 @@ mr_module_pin (MrProject *project, const char *path, const char *source, GError 
   g_autofree char *file = g_strconcat (BUILT_IN_FOLDER, path, ".xml", NULL);
   g_autofree char *name = g_strconcat (PINNED, path, NULL);
   g_autoptr (GBytes) own =
-      g_resource_lookup_data (mr_modules_get_resource (), file, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+      g_resource_lookup_data (get_resource (), file, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
   g_autoptr (MrModule) parsed = NULL;
   MrUserModule *module;
 

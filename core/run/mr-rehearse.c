@@ -54,6 +54,17 @@ show_progress (const Script *self, const MrRehearsal *result)
     callbacks->progress (&progress, callbacks->data);
 }
 
+/* Only a real-time load keeps its connections from cycle to cycle. */
+static gboolean
+load (MrLoader *loader, MrProject **project, GError **error)
+{
+  if (!mr_stage_cycle (loader, project, error))
+    return FALSE;
+  if (mr_loader_get_strategy (loader) != MR_STRATEGY_REALTIME)
+    mr_loader_close (loader);
+  return TRUE;
+}
+
 static gboolean
 compare (const Script *self, const MrProject *project, const MrRunOptions *options,
          MrRehearsal *result, GError **error)
@@ -100,7 +111,7 @@ play (const Script *self, MrRehearsal *result, GError **error)
           && !mr_stage_change (self->stage, round->seed, round->n_changes, &result->changes, error))
         return FALSE;
       for (guint i = 0; i < loaders->len; i++)
-        if (!mr_stage_cycle (loaders->pdata[i], &project, error))
+        if (!load (loaders->pdata[i], &project, error))
           return FALSE;
       if (!compare (self, project, &options, result, error))
         return FALSE;

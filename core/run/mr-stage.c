@@ -85,7 +85,6 @@ mr_stage_get_cancellable (const MrStage *self)
   return self->cancellable;
 }
 
-/* Only a real-time load keeps its connections from cycle to cycle. */
 gboolean
 mr_stage_cycle (MrLoader *loader, MrProject **project, GError **error)
 {
@@ -94,12 +93,8 @@ mr_stage_cycle (MrLoader *loader, MrProject **project, GError **error)
 
   for (guint i = 0; i < mappings->len; i++)
     g_ptr_array_add (reports, mr_report_new (mr_object_get_name (mappings->pdata[i])));
-  if (!mr_loader_cycle (loader, project, reports, error)
-      || !mr_loader_acknowledge (loader, 0, error))
-    return FALSE;
-  if (mr_loader_get_strategy (loader) != MR_STRATEGY_REALTIME)
-    mr_loader_close (loader);
-  return TRUE;
+  return mr_loader_cycle (loader, project, reports, error)
+         && mr_loader_acknowledge (loader, 0, error);
 }
 
 static char *
@@ -155,7 +150,8 @@ mr_datastore_copy_plain (const MrDatastore *datastore, const char *const *kept)
 static MrDatastore *
 make_plain (const MrDatastore *datastore, gboolean is_file, guint index)
 {
-  MrDatastore *copy = mr_datastore_copy_plain (datastore, (const char *const[]){ "resource", "key", NULL });
+  MrDatastore *copy =
+      mr_datastore_copy_plain (datastore, (const char *const[]){ "resource", "key", NULL });
   g_autofree char *file = g_strdup_printf ("source-%u.csv", index);
 
   if (is_file)
@@ -240,7 +236,9 @@ stage_new (const MrProject *project, gboolean is_blank, const MrRunOptions *opti
 {
   g_autoptr (MrStage) self = g_new0 (MrStage, 1);
 
-  *self = (MrStage){ .project = mr_project_copy (project), .options = options, .cancellable = cancellable,
+  *self = (MrStage){ .project = mr_project_copy (project),
+                     .options = options,
+                     .cancellable = cancellable,
                      .tables = g_array_new (FALSE, FALSE, sizeof (Table)) };
   g_array_set_clear_func (self->tables, table_clear);
   if ((self->zone = mr_context_dup_zone (project, options->context, error)) == NULL
@@ -260,9 +258,12 @@ mr_stage_new_blank (const MrProject *project, const MrRunOptions *options,
 MrSession *
 mr_stage_open (const MrStage *self, const char *connection, GError **error)
 {
-  g_autoptr (MrLocation) location = mr_location_new (self->project, connection, self->options->context, error);
+  g_autoptr (MrLocation) location =
+      mr_location_new (self->project, connection, self->options->context, error);
 
-  return location != NULL ? location->driver->open (location, MR_ACCESS_WRITE, self->cancellable, error) : NULL;
+  return location != NULL
+             ? location->driver->open (location, MR_ACCESS_WRITE, self->cancellable, error)
+             : NULL;
 }
 
 MrStage *

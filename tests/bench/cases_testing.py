@@ -8,7 +8,7 @@ TABLES = {"customer": ["id", "region"], "sale": ["id", "customer", "amount"]}
 
 
 def rows(element, columns, lines, table=None):
-    where = f' datastore="dw.{table}"' if table else ""
+    where = f' datastore="shop.{table}"' if table else ""
     cells = "".join(f"<row>{', '.join(map(str, line))}</row>" for line in lines)
     return f'<{element}{where} columns="{",".join(columns)}">{cells}</{element}>'
 
@@ -25,11 +25,11 @@ def draw(folder, count):
         (folder / part).mkdir(exist_ok=True)
     for name, columns in TABLES.items():
         stored = "".join(f'<column name="{column}" type="integer"/>' for column in columns)
-        (folder / f"datastores/dw.{name}.xml").write_text(f'<datastore name="dw.{name}" key="id">{stored}</datastore>')
+        (folder / f"datastores/shop.{name}.xml").write_text(f'<datastore name="shop.{name}" key="id">{stored}</datastore>')
     sales = [(i, i % 4, 25 * i) for i in range(8)]
     for i in range(count):
         (folder / f"mappings/m{i}.xml").write_text(
-            f'<mapping name="m{i}"><source name="s" datastore="dw.sale"/><source name="c" datastore="dw.customer"/>'
+            f'<mapping name="m{i}"><source name="s" datastore="shop.sale"/><source name="c" datastore="shop.customer"/>'
             f'<join name="j" left="s" right="c">s.customer = c.id</join><filter name="f" input="j">amount > {i}</filter>'
             '<aggregate name="a" input="f"><group name="region">region</group><column name="total">sum(amount)</column></aggregate>'
             f'<target name="t" input="a" datastore="dw.t{i}"><column name="region">region</column>'
@@ -53,6 +53,7 @@ def mapping_tests(bench):
     """100 tests, each of two cycles under four strategies."""
     count = bench.scale(100)
     bench.init()
+    bench.millrace("connect", "shop", "postgresql://${SHOP_HOST}/shop")
     bench.millrace("export", "design")
     draw(bench.folder / "design", count)
     bench.millrace("import", "design")

@@ -37,7 +37,8 @@ class Design(Case):
         self.write("design/tests/t.xml", f'<test name="t" mapping="{mapping}">{body}</test>')
 
     def passes(self, strategies=STORED):
-        results = self.json("-r", "design", "test")
+        events = {"OPENLINEAGE__TRANSPORT__LOG_FILE_PATH": "events.json"}
+        results = self.json("-r", "design", "test", env=events)
         self.assertEqual({(r["status"], r["strategies"]) for r in results}, {("passed", strategies)})
 
     def edit(self, name, old, new):
@@ -69,6 +70,25 @@ class Running(Design):
         self.millrace("test", "spend", "--accept")
         self.millrace("test", "spend_test")
         self.assertIn("<row>'Ada', 10.5</row>", self.millrace("show", "spend_test").stdout)
+
+    def test_a_fault_of_some_strategies_is_laid_at_their_door(self):
+        self.init_spend()
+        fault = '<step name="Fault" pass="changes"><sql><![CDATA[UPDATE <%= target.table %> SET spent = 0]]></sql></step>'
+        self.write("design/modules/sync.xml", self.millrace("show", "module:sync").stdout.replace("</module>", fault + "</module>"))
+        self.assertIn("fails under mini, micro, realtime, in step 1", self.millrace("-r", "design", "test", status=1).stdout)
+
+    def test_modules_and_formats_that_build_aside(self):
+        self.write("in/people.csv", "id;born\n1;31/01/1990\n2;\n")
+        self.init(files="file:in")
+        self.millrace("connect", "out", "file:out")
+        self.map("flipped", "SELECT * FROM files.people", "--module", "flip")
+        self.map("grown", "SELECT * FROM files.people", "--module", "append", "--key", "id")
+        self.millrace("map", "filed", "--into", "out.people", "--sql", "SELECT * FROM files.people")
+        self.millrace("export", "design")
+        for mapping in "flipped", "grown", "filed":
+            step = rows("insert", "id", "3", datastore="files.people") + rows("expect", "id,born", "1, '1990-01-31'", "3, NULL")
+            self.add(mapping, rows("given", "id,born", "1, '1990-01-31'", datastore="files.people") + f"<step>{step}</step>")
+            self.passes()
 
     def test_it_follows_renames_and_fits_the_schema(self):
         self.init_spend()

@@ -48,6 +48,14 @@ class Releases(Case):
         self.millrace("rollback", "big", "--to", "2")
         self.assertEqual(self.listed(), [("1", "kept"), ("2", "current")])
 
+    def test_rolling_back_over_a_rename(self):
+        self.millrace("release", "big")
+        self.millrace("rename", "big", "large")
+        self.load("large")
+        self.fails("-r", CURRENT, "run", saying="--adopt")
+        self.millrace("-r", CURRENT, "run", "--adopt")
+        self.assert_loaded()
+
     def test_versions_and_determinism(self):
         self.millrace("release", "big")
         self.map("other", "SELECT 1 AS x")
