@@ -19,6 +19,11 @@
   F (message_new_from_uri)                                                                         \
   F (message_set_flags)                                                                            \
   F (message_set_request_body_from_bytes)                                                          \
+  F (header_parse_quality_list)                                                                    \
+  F (message_body_append_bytes)                                                                    \
+  F (message_body_complete)                                                                        \
+  F (message_body_flatten)                                                                         \
+  F (message_headers_set_encoding)                                                                 \
   F (server_accept_iostream)                                                                       \
   F (server_add_handler)                                                                           \
   F (server_disconnect)                                                                            \
@@ -27,6 +32,12 @@
   F (server_message_get_request_headers)                                                           \
   F (server_message_get_response_headers)                                                          \
   F (server_message_get_status)                                                                    \
+  F (server_message_get_http_version)                                                              \
+  F (server_message_get_remote_address)                                                            \
+  F (server_message_get_response_body)                                                             \
+  F (server_message_get_uri)                                                                       \
+  F (server_message_pause)                                                                         \
+  F (server_message_unpause)                                                                       \
   F (server_message_set_response)                                                                  \
   F (server_message_set_status)                                                                    \
   F (server_new)                                                                                   \

@@ -14,6 +14,7 @@
 #include "run/mr-sessions.h"
 #include "run/mr-two-way.h"
 #include "run/mr-variables.h"
+#include "run/service/mr-service.h"
 #include "run/workflow/mr-workflows.h"
 
 typedef struct
@@ -265,6 +266,9 @@ check_mapping (Check *self, const MrMapping *mapping)
   if (plan != NULL)
     mr_two_way_check_partners (self->project, mapping, &failure);
   if (!add_analysed (self, analysis) && failure != NULL)
+    add_problem (self, mapping, failure->code, failure->message);
+  g_clear_error (&failure);
+  if (!mr_service_check (self->project, mapping, &failure))
     add_problem (self, mapping, failure->code, failure->message);
   for (guint i = 0; plan != NULL && i < plan->targets->len; i++)
     check_sharing (self, plan->targets->pdata[i]);

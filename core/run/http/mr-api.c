@@ -3,11 +3,12 @@
 #include "mr-config.h"
 #include "run/agent/mr-channel.h"
 #include "run/http/mr-api-form.h"
+#include "run/http/mr-data-api.h"
 #include "run/http/mr-gate.h"
 #include "run/http/mr-json.h"
 #include "run/http/mr-operator.h"
+#include "run/service/mr-service-token.h"
 
-#define MIN_TOKEN 16
 #define MAX_BODY 4096
 #define DEFAULT_RUNS 100
 /* An agent whose main loop has not come round for this many seconds is not healthy. */
@@ -17,7 +18,8 @@ struct _MrApi
 {
   const MrSoup *soup;
   MrOperator *local;
-  char *digest; /* of the token */
+  MrTokenDigest token;
+  MrDataApi *services;
   MrGate *gate;
   guint timer;
   int beat; /* atomic: seconds on the monotonic clock */
@@ -69,18 +71,17 @@ refuse (MrApi *self, SoupServerMessage *message, guint status, const char *why)
   reply (self, message, status, mr_body_new ("s", "error", why));
 }
 
-/* Digests are compared, so the time that it takes tells nothing of the token. */
 static gboolean
 is_authorized (MrApi *self, SoupServerMessage *message)
 {
   const char *header = self->soup->message_headers_get_one (
       self->soup->server_message_get_request_headers (message), "Authorization");
-  g_autofree char *digest = NULL;
+  MrTokenDigest digest;
 
   if (header == NULL || g_ascii_strncasecmp (header, "Bearer ", strlen ("Bearer ")) != 0)
     return FALSE;
-  digest = g_compute_checksum_for_string (G_CHECKSUM_SHA256, header + strlen ("Bearer "), -1);
-  return g_str_equal (digest, self->digest);
+  digest = mr_token_digest (header + strlen ("Bearer "));
+  return mr_token_digest_equal (&digest, &self->token);
 }
 
 static const char *
@@ -226,14 +227,15 @@ serve (SoupServer *server, SoupServerMessage *message, const char *path, GHashTa
             failure->message);
 }
 
-/* No request needs a body, so none is kept. */
+/* No call on the agent needs a body, so none is kept. */
 static void
 screen_headers (SoupServerMessage *message, gpointer data)
 {
   MrApi *self = data;
   SoupMessageHeaders *headers = self->soup->server_message_get_request_headers (message);
 
-  if (self->soup->server_message_get_status (message) == 0
+  if (!mr_data_api_screen (self->services, message)
+      && self->soup->server_message_get_status (message) == 0
       && (self->soup->message_headers_get_one (headers, "Transfer-Encoding") != NULL
           || (guint64) self->soup->message_headers_get_content_length (headers) > MAX_BODY))
     refuse (self, message, SOUP_STATUS_REQUEST_ENTITY_TOO_LARGE,
@@ -257,6 +259,13 @@ set_up (SoupServer *server, gpointer data)
 
   self->soup->server_add_handler (server, NULL, serve, self, NULL);
   g_signal_connect (server, "request-started", G_CALLBACK (on_request), self);
+  mr_data_api_set_up (self->services, server);
+}
+
+static void
+wind_up (SoupServer *server, gpointer data)
+{
+  mr_data_api_drain (((MrApi *) data)->services);
 }
 
 MrApi *
@@ -265,24 +274,26 @@ mr_api_start (MrAgent *agent, const MrApiOptions *options, GError **error)
   const char *token = g_getenv (MR_API_TOKEN_VARIABLE);
   g_autoptr (MrApi) self = g_new0 (MrApi, 1);
 
-  if (token == NULL || strlen (token) < MIN_TOKEN
+  if (token == NULL || strlen (token) < MR_TOKEN_MIN_LENGTH
       || !g_regex_match_simple ("^[!-~]+\\z", token, G_REGEX_RAW, 0))
     return mr_fail_null (error, MR_ERROR_REFUSED,
                          _ ("The API needs a token. Set the environment variable %s to at least %d "
                             "random ASCII characters, without spaces."),
-                         MR_API_TOKEN_VARIABLE, MIN_TOKEN);
+                         MR_API_TOKEN_VARIABLE, MR_TOKEN_MIN_LENGTH);
   if ((self->soup = mr_soup_get (error)) == NULL)
     return NULL;
-  self->digest = g_compute_checksum_for_string (G_CHECKSUM_SHA256, token, -1);
+  self->token = mr_token_digest (token);
+  self->services = mr_data_api_new (agent);
   self->local =
       mr_operator_new_local (mr_agent_get_state_folder (agent), mr_agent_get_history_path (agent));
   beat (self);
   self->timer = g_timeout_add_seconds (STALL_SECONDS / 6, beat, self);
-  self->gate = mr_gate_open (options, set_up, self, error);
+  self->gate = mr_gate_open (options, set_up, wind_up, self, error);
   if (self->gate == NULL)
     return NULL;
   mr_agent_emit (agent, MR_EVENT_AGENT, MR_LEVEL_INFO, NULL, _ ("The API is at %s"),
                  mr_gate_get_url (self->gate));
+  mr_data_api_follow (self->services);
   return g_steal_pointer (&self);
 }
 
@@ -292,6 +303,6 @@ mr_api_free (MrApi *self)
   g_clear_pointer (&self->gate, mr_gate_free);
   g_clear_handle_id (&self->timer, g_source_remove);
   g_clear_pointer (&self->local, mr_operator_free);
-  g_free (self->digest);
+  g_clear_pointer (&self->services, mr_data_api_free);
   g_free (self);
 }

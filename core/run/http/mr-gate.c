@@ -1,15 +1,20 @@
 #include "run/http/mr-gate.h"
 
-typedef struct
+#include <gio/gnetworking.h>
+
+#define GUEST_KEY "mr-guest"
+#define HELD G_MAXINT64
+
+struct _MrGuest
 {
   GSocket *socket;
   gint64 expiry;
-} Guest;
+};
 
 struct _MrGate
 {
   const MrSoup *soup;
-  MrGateFunc set_up;
+  MrGateFunc set_up, wind_up;
   gpointer data;
   char *url;
   GSocket *socket;
@@ -18,17 +23,58 @@ struct _MrGate
   GThread *thread;
   int closing; /* atomic */
   SoupServer *server;
-  GArray *guests; /* oldest first */
+  GPtrArray *guests;
 };
+
+static void
+guest_clear (gpointer data)
+{
+  g_object_unref (((MrGuest *) data)->socket);
+}
+
+static void
+guest_unref (gpointer guest)
+{
+  g_rc_box_release_full (guest, guest_clear);
+}
+
+static gint64
+get_expiry (void)
+{
+  return g_get_monotonic_time () + MR_GATE_SECONDS * G_TIME_SPAN_SECOND;
+}
+
+MrGuest *
+mr_guest_hold (SoupServerMessage *message)
+{
+  GSocketAddress *remote = mr_soup_get (NULL)->server_message_get_remote_address (message);
+  MrGuest *self = g_object_get_data (G_OBJECT (remote), GUEST_KEY);
+
+  self->expiry = HELD;
+  return g_rc_box_acquire (self);
+}
+
+void
+mr_guest_release (MrGuest *self)
+{
+  self->expiry = get_expiry ();
+  guest_unref (self);
+}
+
+GSocket *
+mr_guest_get_socket (const MrGuest *self)
+{
+  return self->socket;
+}
 
 /* libsoup then meets the end of the stream, and closes it. */
 static void
 dismiss (gpointer data)
 {
-  Guest *guest = data;
+  MrGuest *guest = data;
 
   g_socket_shutdown (guest->socket, TRUE, TRUE, NULL);
-  g_object_unref (guest->socket);
+  guest_unref (guest);
 }
 
 static gboolean
@@ -39,12 +85,32 @@ sweep (gpointer data)
 
   for (guint i = self->guests->len; i-- > 0;)
     {
-      const Guest *guest = &g_array_index (self->guests, Guest, i);
+      const MrGuest *guest = self->guests->pdata[i];
 
       if (guest->expiry <= now || g_socket_is_closed (guest->socket))
-        g_array_remove_index (self->guests, i);
+        g_ptr_array_remove_index (self->guests, i);
     }
   return G_SOURCE_CONTINUE;
+}
+
+/* The oldest goes, or a few idle clients could shut out all others. */
+static void
+make_room (MrGate *self)
+{
+  MrGuest *oldest = NULL;
+  guint n_idle = 0;
+
+  sweep (self);
+  for (guint i = 0; i < self->guests->len; i++)
+    {
+      MrGuest *guest = self->guests->pdata[i];
+
+      n_idle += guest->expiry != HELD;
+      if (oldest == NULL || guest->expiry < oldest->expiry)
+        oldest = guest;
+    }
+  if (n_idle >= MR_GATE_MAX_CONNECTIONS)
+    g_ptr_array_remove (self->guests, oldest);
 }
 
 static gboolean
@@ -56,7 +122,7 @@ admit (GSocket *listener, GIOCondition condition, gpointer data)
   g_autoptr (GSocketAddress) remote = NULL;
   g_autoptr (GIOStream) plain = NULL;
   g_autoptr (GIOStream) stream = NULL;
-  Guest guest = { socket, g_get_monotonic_time () + MR_GATE_SECONDS * G_TIME_SPAN_SECOND };
+  MrGuest *guest;
 
   if (socket == NULL)
     {
@@ -72,12 +138,14 @@ admit (GSocket *listener, GIOCondition condition, gpointer data)
   if (local == NULL || remote == NULL || stream == NULL)
     return G_SOURCE_CONTINUE;
 
-  /* The oldest makes room, or a few idle clients could shut out all others. */
-  sweep (self);
-  if (self->guests->len >= MR_GATE_MAX_CONNECTIONS)
-    g_array_remove_index (self->guests, 0);
-  g_object_ref (socket);
-  g_array_append_val (self->guests, guest);
+  /* Headers and body are written apart, and the second must not wait for an acknowledgement. */
+  g_socket_set_option (socket, IPPROTO_TCP, TCP_NODELAY, TRUE, NULL);
+  make_room (self);
+  guest = g_rc_box_new (MrGuest);
+  *guest = (MrGuest){ g_object_ref (socket), get_expiry () };
+  g_ptr_array_add (self->guests, guest);
+  /* The address is all that leads from a message back to its connection. */
+  g_object_set_data_full (G_OBJECT (remote), GUEST_KEY, g_rc_box_acquire (guest), guest_unref);
   self->soup->server_accept_iostream (self->server, stream, local, remote, NULL);
   return G_SOURCE_CONTINUE;
 }
@@ -90,8 +158,7 @@ serve (gpointer data)
   g_autoptr (GSource) timer = g_timeout_source_new_seconds (1);
 
   g_main_context_push_thread_default (self->context);
-  self->guests = g_array_new (FALSE, FALSE, sizeof (Guest));
-  g_array_set_clear_func (self->guests, dismiss);
+  self->guests = g_ptr_array_new_with_free_func (dismiss);
   self->server = self->soup->server_new ("server-header", "millrace", NULL);
   self->set_up (self->server, self->data);
   g_source_set_callback (arrivals, G_SOURCE_FUNC (admit), self, NULL);
@@ -104,7 +171,10 @@ serve (gpointer data)
 
   g_source_destroy (arrivals);
   g_source_destroy (timer);
-  g_array_unref (self->guests);
+  self->wind_up (self->server, self->data);
+  while (g_main_context_iteration (self->context, FALSE))
+    ;
+  g_ptr_array_unref (self->guests);
   while (g_main_context_iteration (self->context, FALSE))
     ;
   self->soup->server_disconnect (self->server);
@@ -181,11 +251,14 @@ prepare (MrGate *self, const MrApiOptions *options, GError **error)
 }
 
 MrGate *
-mr_gate_open (const MrApiOptions *options, MrGateFunc set_up, gpointer data, GError **error)
+mr_gate_open (const MrApiOptions *options, MrGateFunc set_up, MrGateFunc wind_up, gpointer data,
+              GError **error)
 {
   MrGate *self = g_new (MrGate, 1);
 
-  *self = (MrGate){ .set_up = set_up, .data = data, .context = g_main_context_new () };
+  *self = (MrGate){
+    .set_up = set_up, .wind_up = wind_up, .data = data, .context = g_main_context_new ()
+  };
   if (!prepare (self, options, error))
     {
       mr_gate_free (self);
