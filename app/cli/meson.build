@@ -46,6 +46,7 @@ cli_sources = files(
   'mr-cmd-sync.c',
   'mr-cmd-test.c',
   'mr-cmd-turn.c',
+  'mr-cmd-usage.c',
   'mr-cmd-variable.c',
   'mr-cmd-verify.c',
   'mr-cmd-workflow.c',

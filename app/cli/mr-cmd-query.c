@@ -3,7 +3,7 @@
 #include "base/mr-duration.h"
 #include "mr-terminal.h"
 #include "plan/mr-optimization.h"
-#include "run/query/mr-query-engine.h"
+#include "run/query/mr-navigator.h"
 #include "run/query/mr-write-through.h"
 
 #include <errno.h>
@@ -123,12 +123,18 @@ describe_part (GString *out, guint number, const MrQueryPart *part)
 }
 
 static void
-print_script (const GArray *parts, const MrPlan *plan)
+print_script (const MrQueryStats *stats, const MrPlan *plan)
 {
+  const GArray *parts = stats->parts;
+  g_autofree char *age = mr_query_stats_describe_age (stats);
   g_autofree char *optimizations = mr_optimizations_to_string (plan->optimizations);
   g_autoptr (GString) out = g_string_new (NULL);
 
-  if (*optimizations != '\0')
+  if (age != NULL)
+    g_string_append_printf (out, "-- %s\n", age);
+  for (guint i = 0; stats->verdicts != NULL && stats->verdicts[i] != NULL; i++)
+    g_string_append_printf (out, "-- %s\n", stats->verdicts[i]);
+  if (*optimizations != '\0' && parts->len > 0)
     g_string_append_printf (out, "-- %s %s\n", _ ("Optimisations:"), optimizations);
   for (guint i = 0; i < plan->notes->len; i++)
     g_string_append_printf (out, "-- %s\n", (char *) plan->notes->pdata[i]);
@@ -146,7 +152,7 @@ print_parts (const MrCursor *cursor, MrFormat format)
 
   if (format == MR_FORMAT_TABLE)
     {
-      print_script (parts, mr_cursor_get_plan (cursor));
+      print_script (mr_cursor_get_stats (cursor), mr_cursor_get_plan (cursor));
       return;
     }
   for (guint i = 0; i < parts->len; i++)
@@ -176,6 +182,18 @@ print_parts (const MrCursor *cursor, MrFormat format)
   mr_listing_print (listing);
 }
 
+/* With @verdicts, also what a listing of statements has no place for. */
+static void
+tell_route (const MrQueryStats *stats, gboolean verdicts)
+{
+  g_autofree char *age = mr_query_stats_describe_age (stats);
+
+  for (guint i = 0; verdicts && stats->verdicts != NULL && stats->verdicts[i] != NULL; i++)
+    mr_terminal_say ("%s", stats->verdicts[i]);
+  if (age != NULL)
+    mr_terminal_say ("%s", age);
+}
+
 static char *
 dup_sql (MrCli *cli, const char *file, GError **error)
 {
@@ -201,6 +219,8 @@ execute (MrCli *cli, MrQueryEngine *engine, MrPrepared *prepared, const MrQueryR
 
   g_thread_unref (g_thread_new ("output", watch_output, cancellable));
   cursor = mr_query_engine_open (engine, prepared, request, cancellable, error);
+  if (cursor != NULL && (!explain || cli->format != MR_FORMAT_TABLE))
+    tell_route (mr_cursor_get_stats (cursor), explain);
   done = cursor != NULL
          && (explain ? skip_rows (cursor, error) : print_rows (cursor, cli->format, error));
   if (done && explain)
@@ -244,14 +264,19 @@ static gboolean
 run (MrCli *cli, GError **error)
 {
   g_autoptr (GPtrArray) settings = g_ptr_array_new ();
-  const char *file = NULL, *timeout = NULL, *without = NULL, *cluster = NULL;
+  const char *file = NULL, *timeout = NULL, *max_age = NULL, *without = NULL, *cluster = NULL;
   MrQueryRequest request = { 0 };
+  gboolean live = FALSE;
   const MrOption options[] = {
     { "sql-file", "FILE", N_ ("Read the SELECT from this file"), .value = &file },
     { "param", "NAME=VALUE", N_ ("Bind :NAME to this value; NAME:TYPE=VALUE also gives its type"),
       .values = settings },
     { "timeout", "TIME", N_ ("Fail after this long (default 10m); 0 waits for ever"),
       .value = &timeout },
+    { "max-age", "TIME",
+      N_ ("Accept stored data of up to this age; 0 accepts only what is current"),
+      .value = &max_age },
+    { "live", NULL, N_ ("Ask the sources, and use no aggregate or cached result"), .flag = &live },
     { "explain", NULL, N_ ("Show each statement and its rows, in place of the result"),
       .flag = &request.estimates },
     { "dry-run", NULL, N_ ("Show the statements without running them"), .flag = &request.dry_run },
@@ -264,6 +289,7 @@ run (MrCli *cli, GError **error)
   MrRunOptions run_options = { 0 };
   MrQueryOptions query_options = { 0 };
   g_autofree char *sql = NULL;
+  g_autoptr (MrNavigator) navigator = NULL;
   g_autoptr (MrQueryEngine) engine = NULL;
   g_autoptr (MrQueryArguments) arguments = NULL;
   g_autoptr (MrPrepared) prepared = NULL;
@@ -275,6 +301,10 @@ run (MrCli *cli, GError **error)
                              error))
     return mr_cli_blame_usage (error);
   query_options.cluster = cluster;
+  if (g_strcmp0 (max_age, "0") == 0)
+    request.max_age = -1;
+  else if (max_age != NULL && !mr_duration_parse (max_age, &request.max_age, error))
+    return mr_cli_blame_usage (error);
   if (without != NULL && !mr_optimizations_parse (without, &query_options.without, error))
     return mr_cli_blame_usage (error);
   if ((sql = dup_sql (cli, file, error)) == NULL
@@ -282,6 +312,13 @@ run (MrCli *cli, GError **error)
     return FALSE;
 
   g_ptr_array_add (settings, NULL);
+  /* A change must find the rows as they are. */
+  if (!mr_write_is_statement (sql))
+    {
+      navigator = mr_navigator_new (mr_workspace_get_history_path (cli->workspace),
+                                    live ? MR_NAVIGATE_USAGE : MR_NAVIGATE_ALL);
+      mr_navigator_attach (navigator, &query_options);
+    }
   engine = mr_query_engine_new (cli->project, &run_options, &query_options);
   if (mr_write_is_statement (sql))
     return write_through (cli, engine, sql, settings, &request, error);

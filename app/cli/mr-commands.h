@@ -39,6 +39,7 @@ extern const MrCommand mr_command_runs;
 extern const MrCommand mr_command_workflow;
 extern const MrCommand mr_command_step;
 extern const MrCommand mr_command_advise;
+extern const MrCommand mr_command_usage;
 extern const MrCommand mr_command_journals;
 extern const MrCommand mr_command_action;
 extern const MrCommand mr_command_condition;

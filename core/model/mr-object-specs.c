@@ -337,6 +337,23 @@ static const MrPropertySpec mapping_specs[] = {
     .title = N_ ("Freshness goal"),
     .help = N_ ("How old the data in its targets may get, such as 5s or 1d. With a goal, each run "
                 "rates their quality.") },
+  { .name = "answers",
+    .kind = MR_PROPERTY_CHOICE,
+    .fallback = "yes",
+    .choices = (const char *const[]){ "yes", "no", "only", NULL },
+    .title = N_ ("Answers queries"),
+    .help =
+        N_ ("Whether its groups may answer queries on its sources. If that is its only use, the "
+            "advisor says when it can be dropped.") },
+  { .name = "max-age",
+    .kind = MR_PROPERTY_DURATION,
+    .title = N_ ("Age allowed in queries"),
+    .help =
+        N_ ("How old its groups may be when they answer a query. Unset, they must be current.") },
+  { .name = "live-from",
+    .title = N_ ("Live from"),
+    .help = N_ ("A column that it groups by, such as the day. From its newest value on, queries "
+                "read the sources, and take only the history from here.") },
   { .name = "write-through",
     .kind = MR_PROPERTY_BOOLEAN,
     .fallback = "false",

@@ -5,6 +5,7 @@
 #include "plan/mr-versions.h"
 
 #include "base/mr-names.h"
+#include "plan/mr-flat.h"
 #include "plan/mr-judge.h"
 #include "plan/mr-period.h"
 
@@ -241,8 +242,9 @@ lower_shown (MrPlanner *planner, const MrNode *node, const char *branch, GError 
 }
 
 MrPlan *
-mr_plan_new_for_rows (const MrProject *project, const MrMapping *mapping, const char *component,
-                      guint limit, const MrPlanOptions *options, GError **error)
+mr_plan_new_rewritten (const MrProject *project, const MrMapping *mapping, const char *component,
+                       guint limit, const MrPlanOptions *options, MrRelRewrite rewrite,
+                       gpointer data, GError **error)
 {
   MrPlanner *planner = mr_planner_new (project, options);
   g_autoptr (MrPlan) plan = planner->plan;
@@ -256,7 +258,16 @@ mr_plan_new_for_rows (const MrProject *project, const MrMapping *mapping, const 
       || (branch != NULL && !check_branch (node, branch, error)))
     return NULL;
   rel = lower_shown (planner, node, branch, error);
+  if (rel != NULL && rewrite != NULL && (rel = rewrite (planner, rel, data)) == NULL)
+    return NULL;
   if (rel == NULL || !add_rows (planner, rel, name_columns (plan->pool, node), limit, error))
     return mr_planner_blame (planner, error);
   return g_steal_pointer (&plan);
+}
+
+MrPlan *
+mr_plan_new_for_rows (const MrProject *project, const MrMapping *mapping, const char *component,
+                      guint limit, const MrPlanOptions *options, GError **error)
+{
+  return mr_plan_new_rewritten (project, mapping, component, limit, options, NULL, NULL, error);
 }

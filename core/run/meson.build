@@ -45,6 +45,7 @@ core_sources += files(
   'mr-publish.c',
   'mr-quality.c',
   'mr-queues.c',
+  'mr-receipt.c',
   'mr-reconcile.c',
   'mr-recorder.c',
   'mr-refresher.c',

@@ -3,6 +3,7 @@
 #include "base/mr-names.h"
 #include "run/mr-culprit.h"
 #include "run/mr-log-choice.h"
+#include "run/mr-receipt.h"
 #include "run/mr-replay.h"
 #include "run/mr-retire.h"
 #include "run/mr-step-run.h"
@@ -32,6 +33,7 @@ typedef struct
   char *resync;        /* (nullable): why */
   GHashTable *stored;  /* (nullable): the positions that it starts from */
   gboolean *unchanged; /* by place */
+  MrReceipt receipt;
 } Cycle;
 
 gboolean
@@ -602,6 +604,8 @@ finish (Cycle *self, GError **error)
     }
   if (!mr_logs_store (follow->logs, follow->group, error)
       || !mr_vacancy_note (self->load, follow->group, self->stored, error)
+      || !mr_receipt_leave (&self->receipt, self->load, follow->group, self->stored, follow->fresh,
+                            follow->n_changes > 0, error)
       || !mr_group_settle (follow->group, self->engine, error)
       || !mr_sessions_commit (self->sessions, plan, error))
     return FALSE;
@@ -677,6 +681,7 @@ mr_follow_cycle (MrFollow *self, char **reason, GError **error)
     g_clear_pointer (&self->positions[i].to, g_free);
   self->n_changes = 0;
   mr_load_start_cycle (load);
+  cycle.receipt = mr_receipt_begin (load);
   done = run_cycle (&cycle, *reason, &failure);
   g_clear_pointer (&cycle.stored, g_hash_table_unref);
   if (!done)

@@ -9,6 +9,7 @@
 #include "run/mr-log-choice.h"
 #include "run/mr-measure.h"
 #include "run/mr-ownership.h"
+#include "run/mr-receipt.h"
 #include "run/mr-sifter.h"
 #include "run/mr-spread.h"
 #include "run/mr-step-run.h"
@@ -655,6 +656,7 @@ run_late_procedures (MrLoad *self, GError **error)
 gboolean
 mr_load_run_batch (MrLoad *self, GError **error)
 {
+  MrReceipt receipt = mr_receipt_begin (self);
   guint index = 0;
 
   return mr_backfill_enter (self, error) && mr_load_conform (self, error)
@@ -662,6 +664,7 @@ mr_load_run_batch (MrLoad *self, GError **error)
          && run_steps (self, &index, TRUE, error) && mr_load_conform_shared (self, error)
          && run_steps (self, &index, FALSE, error) && mr_load_guard_deletes (self, error)
          && disturb_scopes (self, error) && mr_backfill_leave (self, error)
+         && mr_receipt_leave (&receipt, self, NULL, NULL, TRUE, TRUE, error)
          && (self->options->dry_run || commit_batch (self, error)) && end_snapshots (self)
          && run_late_procedures (self, error);
 }

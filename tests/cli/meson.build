@@ -1,5 +1,6 @@
 foreach name : [
   'agent',
+  'aggregates',
   'alerts',
   'auditing',
   'bad_input',

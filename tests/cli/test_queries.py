@@ -35,7 +35,9 @@ class Local(Queries):
         self.assertEqual(self.rows(sql), [("Bath, Spa", Decimal("20.25")), ("York", Decimal("10.60"))])
         printed = 'town,spent\n"Bath, Spa",20.25\nYork,10.60\n'
         self.assertEqual(self.millrace("query", "-", "--format", "csv", input=sql).stdout, printed)
-        self.assertEqual(self.read_tree("."), before)
+        after = self.read_tree(".")
+        del after["w.millrace-history-usage"]
+        self.assertEqual(after, before)
         self.write("q.sql", sql + ";\n")
         self.assertIn("Bath, Spa  20.25", self.millrace("query", "--sql-file", "q.sql").stdout)
         self.assertEqual(self.rows("SELECT id FROM shop.orders WHERE false"), [])

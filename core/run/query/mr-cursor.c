@@ -19,6 +19,11 @@ struct _MrCursor
   MrPass *pass;
   MrAlarm alarm;
   gint64 resumed;
+
+  MrBatch *known; /* (nullable): the result, which the navigator had */
+  MrBatch *kept;  /* (nullable): the rows so far, for it to keep… */
+  char *keep_as;  /* …under this key */
+  gsize kept_size;
 };
 
 /* What has been tried. */
@@ -112,6 +117,9 @@ end (MrCursor *self)
     return;
   self->ended = TRUE;
   release_lane (self);
+  if (self->kept != NULL && self->stats.complete)
+    options->keep (self->keep_as, self->kept,
+                   self->stats.as_of != 0 ? self->stats.as_of : self->stats.started, options->data);
   if (options->record != NULL)
     options->record (self->asked, &self->stats, self->failure, options->data);
 }
@@ -123,6 +131,11 @@ mr_cursor_free (MrCursor *self)
   g_clear_error (&self->failure);
   g_array_unref (self->stats.parts);
   g_free (self->stats.answered_by);
+  g_strfreev (self->stats.verdicts);
+  g_strfreev (self->stats.aggregates);
+  g_clear_pointer (&self->known, mr_batch_free);
+  g_clear_pointer (&self->kept, mr_batch_free);
+  g_free (self->keep_as);
   g_clear_object (&self->cancellable);
   mr_prepared_unref (self->prepared);
   mr_prepared_unref (self->asked);
@@ -163,6 +176,8 @@ widen (MrCursor *self)
 
   if (wider == NULL)
     return FALSE;
+  /* Its rows would not have the types that the next execution starts with. */
+  g_clear_pointer (&self->kept, mr_batch_free);
   self->prepared = wider;
   mr_prepared_unref (narrow);
   return TRUE;
@@ -284,13 +299,37 @@ start (MrCursor *self, const MrQueryRequest *request)
     }
 }
 
+/* An aggregate is only a short cut, so the sources answer if it cannot be read. */
+static void
+fall_back (MrCursor *self, const MrQueryRequest *request)
+{
+  MrQueryStats *stats = &self->stats;
+
+  if (self->failure == NULL || stats->aggregates == NULL || self->alarm.rang
+      || g_cancellable_is_cancelled (self->cancellable))
+    return;
+  release_lane (self);
+  g_strfreev (stats->verdicts);
+  stats->verdicts = g_new0 (char *, 2);
+  stats->verdicts[0] = g_strdup_printf (_ ("Answering from %s failed: %s"), stats->answered_by,
+                                        self->failure->message);
+  g_clear_pointer (&stats->aggregates, g_strfreev);
+  g_clear_pointer (&stats->answered_by, g_free);
+  stats->as_of = 0;
+  g_clear_error (&self->failure);
+  mr_prepared_unref (self->prepared);
+  self->prepared = mr_prepared_ref (self->asked);
+  start (self, request);
+}
+
 MrCursor *
 mr_query_engine_open (MrQueryEngine *engine, MrPrepared *prepared, const MrQueryRequest *request,
                       GCancellable *cancellable, GError **error)
 {
   static const MrQueryRequest plain;
   g_autoptr (MrCursor) self = NULL;
-  MrQueryRoute route = { 0 };
+  MrQueryRoute route = { .cancellable = cancellable };
+  gint64 started = g_get_real_time (), since = g_get_monotonic_time ();
 
   if (request == NULL)
     request = &plain;
@@ -303,22 +342,49 @@ mr_query_engine_open (MrQueryEngine *engine, MrPrepared *prepared, const MrQuery
   self->prepared = route.prepared != NULL ? route.prepared : mr_prepared_ref (prepared);
   g_set_object (&self->cancellable, cancellable);
   self->time_limit = request->time_limit;
-  self->stats = (MrQueryStats){ .started = g_get_real_time (),
+  self->stats = (MrQueryStats){ .started = started,
+                                .duration = g_get_monotonic_time () - since,
                                 .parts = g_array_new (FALSE, FALSE, sizeof (MrQueryPart)),
                                 .answered_by = route.answered_by,
-                                .as_of = route.as_of };
+                                .as_of = route.as_of,
+                                .verdicts = route.verdicts,
+                                .aggregates = route.aggregates,
+                                .dry_run = request->dry_run };
+  self->known = route.rows;
+  self->keep_as = route.keep_as;
+  if (self->known != NULL)
+    return g_steal_pointer (&self);
+  if (self->keep_as != NULL && !request->dry_run)
+    self->kept = mr_batch_new (mr_prepared_get_fields (prepared)->len);
   start (self, request);
+  fall_back (self, request);
   if (self->failure == NULL)
     return g_steal_pointer (&self);
   g_propagate_error (error, g_error_copy (self->failure));
   return NULL;
 }
 
+static void
+keep_rows (MrCursor *self, const MrBatch *batch)
+{
+  for (gsize i = 0; i < (gsize) batch->n_rows * batch->n_columns; i++)
+    self->kept_size += sizeof (MrValue)
+                       + (mr_kind_is_spelled (batch->values[i].kind) ? batch->values[i].length : 0);
+  if (self->kept_size > MR_QUERY_MAX_KEPT_BYTES)
+    g_clear_pointer (&self->kept, mr_batch_free);
+  for (guint i = 0; self->kept != NULL && i < batch->n_rows; i++)
+    mr_batch_copy_row (self->kept, mr_batch_get_row (batch, i));
+}
+
 gboolean
 mr_cursor_read (MrCursor *self, MrBatch *batch, GError **error)
 {
   mr_batch_clear (batch);
-  if (!self->ended && mr_check_cancelled (self->cancellable, &self->failure))
+  if (self->known != NULL)
+    for (guint i = (guint) self->stats.rows;
+         i < self->known->n_rows && !self->stats.dry_run && !mr_batch_is_full (batch); i++)
+      mr_batch_copy_row (batch, mr_batch_get_row (self->known, i));
+  else if (!self->ended && mr_check_cancelled (self->cancellable, &self->failure))
     {
       resume_clock (self);
       mr_pass_read (self->pass, batch, &self->failure);
@@ -333,6 +399,8 @@ mr_cursor_read (MrCursor *self, MrBatch *batch, GError **error)
       g_propagate_error (error, g_error_copy (self->failure));
       return FALSE;
     }
+  if (self->kept != NULL)
+    keep_rows (self, batch);
   self->stats.rows += batch->n_rows;
   self->stats.complete = batch->n_rows == 0;
   if (self->stats.complete)

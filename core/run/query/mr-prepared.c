@@ -1,4 +1,5 @@
 /* Compiling a query, and working out once what each execution must know of its plan. */
+#include "plan/mr-navigate.h"
 #include "plan/mr-optimization.h"
 #include "run/query/mr-query-private.h"
 
@@ -16,6 +17,8 @@ prepared_clear (gpointer data)
 {
   MrPrepared *self = data;
 
+  g_clear_pointer (&self->course, mr_course_free);
+  g_clear_pointer (&self->permits, g_array_unref);
   g_array_unref (self->sources);
   g_array_unref (self->parts);
   g_ptr_array_unref (self->steps);
@@ -146,7 +149,10 @@ compile (MrPrepared *self, MrQueryEngine *engine, GError **error)
                             .statistics = self->statistics };
 
   self->plan =
-      mr_plan_new_for_rows (self->project, self->mapping, NULL, self->limit, &options, error);
+      self->permits != NULL
+          ? mr_plan_new_navigated (self->project, self->mapping, self->limit, self->permits,
+                                   &options, error)
+          : mr_plan_new_for_rows (self->project, self->mapping, NULL, self->limit, &options, error);
   if (self->plan == NULL && self->sql != NULL && error != NULL)
     drop_mapping_name (self->mapping, *error);
   if (self->plan == NULL)
@@ -166,7 +172,34 @@ prepared_alloc_like (const MrProject *project, const MrMapping *mapping, const M
   self->limit = limit;
   for (guint i = 0; like != NULL && i < like->bound->len; i++)
     g_ptr_array_add (self->bound, g_strdup (like->bound->pdata[i]));
+  if (like != NULL && like->mapping == mapping && like->permits != NULL)
+    self->permits = g_array_ref (like->permits);
   return self;
+}
+
+static void
+permit_clear (gpointer data)
+{
+  g_free (((MrPermit *) data)->until);
+}
+
+GArray *
+mr_permits_new (void)
+{
+  GArray *permits = g_array_new (FALSE, FALSE, sizeof (MrPermit));
+
+  g_array_set_clear_func (permits, permit_clear);
+  return permits;
+}
+
+MrPrepared *
+mr_prepared_navigate (MrPrepared *self, MrQueryEngine *engine, GArray *permits, GError **error)
+{
+  g_autoptr (MrPrepared) route =
+      prepared_alloc_like (self->project, self->mapping, self, self->limit);
+
+  route->permits = g_array_ref (permits);
+  return compile (route, engine, error) ? g_steal_pointer (&route) : NULL;
 }
 
 MrPrepared *

@@ -30,6 +30,7 @@ mr_query_engine_new (const MrProject *project, const MrRunOptions *run,
   if (options != NULL)
     self->options = *options;
   self->watchdog = mr_watchdog_new ();
+  self->prover = mr_prover_new (self);
   g_mutex_init (&self->mutex);
   self->recent = generation_new ();
   self->older = generation_new ();
@@ -40,6 +41,7 @@ mr_query_engine_new (const MrProject *project, const MrRunOptions *run,
 void
 mr_query_engine_free (MrQueryEngine *self)
 {
+  mr_prover_free (self->prover);
   g_ptr_array_unref (self->idle);
   g_hash_table_unref (self->recent);
   g_hash_table_unref (self->older);

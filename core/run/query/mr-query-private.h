@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/mr-sessions.h"
+#include "run/query/mr-currency.h"
 #include "run/query/mr-query-engine.h"
 #include "run/query/mr-watchdog.h"
 
@@ -11,6 +12,7 @@ struct _MrQueryEngine
   MrRunOptions run;
   MrQueryOptions options;
   MrWatchdog *watchdog;
+  MrProver *prover;
 
   GMutex mutex;
   GHashTable *recent, *older; /* the declarations and SQL of a query -> MrPrepared */
@@ -25,6 +27,10 @@ typedef struct
   guint n_flows;
   gboolean repeats; /* more than one statement reads it */
 } MrSourceUse;
+
+/* What the navigator keeps of a query. */
+typedef struct _MrCourse MrCourse;
+void mr_course_free (MrCourse *self);
 
 struct _MrPrepared
 {
@@ -46,12 +52,20 @@ struct _MrPrepared
   /* Under the engine's lock. (nullable): the same, as it was planned by statistics at that time. */
   MrPrepared *weighed;
   gint64 weighed_at;
+
+  GArray *permits;  /* (nullable): the MrPermit of the aggregates that it may read */
+  MrCourse *course; /* (nullable); set once, atomically */
 };
 
 /* Takes nothing. @project has the variables of @parameters, and @like (nullable) has those. */
 MrPrepared *mr_prepared_new_for_mapping (MrQueryEngine *engine, const MrProject *project,
                                          const MrMapping *mapping, const MrPrepared *like,
                                          guint limit, GError **error);
+/* Returns: (transfer full): an empty array of MrPermit, which owns their values. */
+GArray *mr_permits_new (void);
+/* Returns: (transfer full): @self, planned again over the aggregates of @permits. */
+MrPrepared *mr_prepared_navigate (MrPrepared *self, MrQueryEngine *engine, GArray *permits,
+                                  GError **error);
 /* Returns: (transfer full): @self, planned again by @statistics. */
 MrPrepared *mr_prepared_weigh (MrPrepared *self, MrQueryEngine *engine, GHashTable *statistics,
                                GError **error);
