@@ -67,6 +67,12 @@ compare_entries (gconstpointer a, gconstpointer b)
   return order != 0 ? order : strverscmp (first->version, second->version);
 }
 
+static gboolean
+is_named (gconstpointer entry, gconstpointer name)
+{
+  return g_str_equal (((const MrReleaseEntry *) entry)->name, name);
+}
+
 GPtrArray *
 mr_releases_list (const char *home, const char *name)
 {
@@ -88,6 +94,11 @@ mr_releases_list (const char *home, const char *name)
       if (own != NULL && (name == NULL || mr_name_equal (own, name)))
         g_ptr_array_add (entries, entry_new (home, own, version));
     }
+  /* Two mappings may differ only in letter case. */
+  if (name != NULL && g_ptr_array_find_with_equal_func (entries, name, is_named, NULL))
+    for (guint i = entries->len; i-- > 0;)
+      if (!is_named (entries->pdata[i], name))
+        g_ptr_array_remove_index (entries, i);
   g_ptr_array_sort (entries, compare_entries);
   return entries;
 }

@@ -1,4 +1,5 @@
 core_sources += files(
+  'mr-fixture-rows.c',
   'mr-fixture.c',
   'mr-row-match.c',
   'mr-test-report.c',
