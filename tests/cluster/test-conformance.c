@@ -158,11 +158,14 @@ compare_case (Bench *bench, const Case *self, const MrBatch *rows, guint column)
     }
 }
 
-/* docs/trino.md has the range of a decimal whose scale is free. */
+/* docs/trino.md has the range of a decimal whose scale is free. Either the dialect's guard or
+ * Trino may be the first to meet its end. */
 static gboolean
 is_past_range (const Case *self, const GError *error)
 {
-  return (self->plain == NULL || strstr (error->message, "holds 14 digits") != NULL)
+  return (self->plain == NULL
+          || g_regex_match_simple ("holds 14 digits|Decimal overflow", error->message, G_REGEX_RAW,
+                                   0))
          && error->code == MR_ERROR_MISFIT
          && (self->expr->type.scale == MR_SCALE_ANY
              || strstr (self->sql, "decimal(38, " G_STRINGIFY (MR_TRINO_FREE_SCALE)) != NULL);
