@@ -34,7 +34,7 @@ find_target_obstacle (MrPlanner *planner, const MrNode *node)
       return mr_pool_printf (planner->pool, _ ("its target has the property “%s”"), properties[i]);
   if (node->datastore->rules->len > 0 || mr_datastore_rejects_bad_rows (node->datastore))
     return _ ("its target may reject rows");
-  if (place == NULL || !mr_driver_is_engine (place->driver))
+  if (place == NULL || !mr_driver_is_engine (place->driver) || place->driver->cluster != NULL)
     return _ ("its target is in no database that keeps a record of loads");
   module = mr_planner_find_module (planner, mr_component_get (node->component, "module"),
                                    MR_MODULE_INTEGRATE, place, NULL);

@@ -220,7 +220,7 @@ mr_receipt_leave (const MrReceipt *begun, const MrLoad *load, const MrGroup *gro
     {
       const MrTarget *target = load->plan->targets->pdata[i];
 
-      if (target->place == target->engine
+      if (target->place == target->engine && target->place->driver->cluster == NULL
           && (stored == NULL || first || mr_mapping_is_aggregate (target->mapping))
           && !leave (begun, load, target, group, stored, first || stored == NULL, changed, error))
         return FALSE;

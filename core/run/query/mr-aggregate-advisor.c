@@ -426,7 +426,7 @@ find_usual_target (const MrProject *project)
           connection != NULL ? mr_connection_get_driver (project, connection, NULL, NULL) : NULL;
       guint count;
 
-      if (driver == NULL || !mr_driver_is_engine (driver)
+      if (driver == NULL || !mr_driver_is_engine (driver) || driver->cluster != NULL
           || mr_mapping_is_virtual (mappings->pdata[i]))
         continue;
       count = GPOINTER_TO_UINT (g_hash_table_lookup (counts, connection)) + 1;
