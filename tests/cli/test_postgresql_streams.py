@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import threading
 
 from harness import TIMEOUT, Case, main
 from servers import Postgres
@@ -44,12 +45,20 @@ class Streams(Case):
             self.wait_until(lambda: len(self.dw.query(STREAMS)) == 3)
             self.wait_until(lambda: self.shop.query("SELECT FROM pg_locks WHERE NOT granted"))
             ((twin,),), (stream,) = self.dw.query(TWINS), self.dw.query(STREAMS)[0]
+            # Stopped in the middle of a row, it might hold a lock that all others need.
+            runner.send_signal(signal.SIGSTOP)
+            waiting = f"SELECT FROM pg_stat_activity WHERE pid = {stream} AND wait_event = 'ClientRead'"
+            self.wait_until(lambda: all(self.dw.query(waiting) for _ in range(3)))
             os.kill(stream, signal.SIGSTOP)
+            rescue = threading.Timer(TIMEOUT, os.kill, (stream, signal.SIGCONT))
+            rescue.start()
+            runner.send_signal(signal.SIGCONT)
         try:
             self.wait_until(lambda: self.dw.query(f"SELECT FROM {twin} LIMIT 1"))
             self.assertEqual(self.dw.query("SELECT to_regclass('item')"), [(None,)])
             yield runner
         finally:
+            rescue.cancel()
             os.kill(stream, signal.SIGCONT)
 
     def test_the_table_is_as_one_stream_would_leave_it(self):
