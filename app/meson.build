@@ -10,7 +10,9 @@ custom_target(
   install_dir: get_option('mandir') / 'man1',
 )
 
-programs = [millrace]
+subdir('sqlite')
+
+programs = [millrace, sqlite_extension]
 if build_designer
   subdir('gui')
   designer = executable('millrace-designer', designer_sources, dependencies: ui, install: true)

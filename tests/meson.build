@@ -48,7 +48,7 @@ foreach name, script : python_tests
     name,
     python,
     args: script,
-    depends: name.startswith('ui-') ? programs : millrace,
+    depends: name.startswith('ui-') ? programs : [millrace, sqlite_extension],
     env: python_environment,
     protocol: 'tap',
     suite: name.split('-')[0],

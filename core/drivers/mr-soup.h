@@ -27,6 +27,7 @@
   F (server_accept_iostream)                                                                       \
   F (server_add_handler)                                                                           \
   F (server_disconnect)                                                                            \
+  F (server_listen_socket)                                                                         \
   F (server_message_get_method)                                                                    \
   F (server_message_get_request_body)                                                              \
   F (server_message_get_request_headers)                                                           \

@@ -387,7 +387,8 @@ static const MrPropertySpec mapping_specs[] = {
   { .name = "service-max-age",
     .kind = MR_PROPERTY_DURATION,
     .title = N_ ("Age of replies"),
-    .help = N_ ("How stale a reply from an aggregate or the cache may be. Unset, none is stale.") },
+    .help = N_ ("How stale a reply from an aggregate or the cache may be. Unset, nothing is "
+                "cached, and each aggregate has its own age.") },
   { .name = "formerly",
     .kind = MR_PROPERTY_NAMES,
     .title = N_ ("Former names"),

@@ -10,6 +10,7 @@ struct _MrDataApi
   MrAgent *agent;
   const MrSoup *soup;
   GHashTable *said; /* the messages about the last design, which are not logged again */
+  MrNavigator *navigator;
   GMutex mutex;
   MrServiceSet *set; /* under the lock */
   GThreadPool *threads;
@@ -50,7 +51,7 @@ take_design (MrDataApi *self)
   g_autoptr (MrServiceSet) before = self->set;
   MrServiceSet *set =
       mr_service_set_new (mr_agent_get_project (self->agent), mr_agent_get_context (self->agent),
-                          g_getenv (MR_API_TOKEN_VARIABLE), before);
+                          self->navigator, g_getenv (MR_API_TOKEN_VARIABLE), before);
 
   g_mutex_lock (&self->mutex);
   self->set = set;
@@ -76,6 +77,7 @@ mr_data_api_new (MrAgent *agent)
   self->agent = agent;
   self->soup = mr_soup_get (NULL);
   self->said = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->navigator = mr_navigator_new (mr_agent_get_history_path (agent), MR_NAVIGATE_ALL);
   g_mutex_init (&self->mutex);
   self->threads = g_thread_pool_new (mr_exchange_work, NULL, -1, FALSE, NULL);
   self->lines = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
@@ -97,6 +99,7 @@ mr_data_api_free (MrDataApi *self)
   g_hash_table_unref (self->lines);
   g_hash_table_unref (self->said);
   mr_service_set_unref (self->set);
+  mr_navigator_free (self->navigator);
   g_mutex_clear (&self->mutex);
   g_free (self);
 }

@@ -150,16 +150,28 @@ admit (GSocket *listener, GIOCondition condition, gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
+/* libsoup keeps connections alive only while it has a listener. This one is in a context that never
+ * runs, so all clients still come through the gate. */
+static void
+allow_keep_alive (MrGate *self, GMainContext *idle)
+{
+  g_main_context_push_thread_default (idle);
+  self->soup->server_listen_socket (self->server, self->socket, 0, NULL);
+  g_main_context_pop_thread_default (idle);
+}
+
 static gpointer
 serve (gpointer data)
 {
   MrGate *self = data;
+  g_autoptr (GMainContext) idle = g_main_context_new ();
   g_autoptr (GSource) arrivals = g_socket_create_source (self->socket, G_IO_IN, NULL);
   g_autoptr (GSource) timer = g_timeout_source_new_seconds (1);
 
   g_main_context_push_thread_default (self->context);
   self->guests = g_ptr_array_new_with_free_func (dismiss);
   self->server = self->soup->server_new ("server-header", "millrace", NULL);
+  allow_keep_alive (self, idle);
   self->set_up (self->server, self->data);
   g_source_set_callback (arrivals, G_SOURCE_FUNC (admit), self, NULL);
   g_source_attach (arrivals, self->context);

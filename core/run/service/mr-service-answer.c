@@ -79,7 +79,7 @@ mr_service_read (const MrServiceSet *set, const MrService *service, const char *
       mr_query_engine_open (set->engine, prepared,
                             &(MrQueryRequest){ .values = query->values->values,
                                                .time_limit = service->time_limit,
-                                               .max_age = query->fresh ? 0 : service->max_age },
+                                               .max_age = query->fresh ? -1 : service->max_age },
                             cancellable, error);
   if (cursor == NULL)
     return FALSE;
@@ -167,7 +167,7 @@ mr_service_write (const MrServiceSet *set, const MrService *service, MrChangeKin
     return -1;
   for (guint i = 0; i < query->equal->len; i++)
     g_ptr_array_add (key, ((MrColumn *) query->equal->pdata[i])->name);
-  return mr_write_row (set->engine,
+  return mr_write_row (set->writer,
                        &(MrRowChange){ kind, service->shown->object.name,
                                        (const char *const *) names->pdata, values->values,
                                        (const char *const *) key->pdata, query->values->values },

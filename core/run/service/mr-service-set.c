@@ -69,16 +69,20 @@ open_service (MrServiceSet *self, const MrMapping *mapping, const char *reserved
 }
 
 MrServiceSet *
-mr_service_set_new (const MrProject *project, const char *context, const char *reserved,
-                    const MrServiceSet *before)
+mr_service_set_new (const MrProject *project, const char *context, MrNavigator *navigator,
+                    const char *reserved, const MrServiceSet *before)
 {
   const GPtrArray *mappings = mr_project_list (project, MR_OBJECT_MAPPING);
   MrServiceSet *self = g_atomic_rc_box_new0 (MrServiceSet);
+  MrQueryOptions options = { 0 };
 
   self->context = g_strdup (context);
   /* Without a zone the engine fails each query, and says why. */
   self->zone = mr_context_dup_zone (project, context, NULL);
-  self->engine = mr_query_engine_new (project, &(MrRunOptions){ .context = self->context }, NULL);
+  mr_navigator_attach (navigator, &options);
+  self->engine =
+      mr_query_engine_new (project, &(MrRunOptions){ .context = self->context }, &options);
+  self->writer = mr_query_engine_new (project, &(MrRunOptions){ .context = self->context }, NULL);
   self->open = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_service_free);
   self->tokens = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
   self->problems = g_ptr_array_new_with_free_func (g_free);
@@ -111,6 +115,7 @@ clear (gpointer data)
   g_ptr_array_unref (self->tokens);
   g_ptr_array_unref (self->open);
   mr_query_engine_free (self->engine);
+  mr_query_engine_free (self->writer);
   g_clear_pointer (&self->zone, g_time_zone_unref);
   g_free (self->context);
 }
