@@ -67,6 +67,10 @@ show_rows (MrHowPage *self, const MrMapping *mapping)
       add_row (self, "capture", self->captures);
       add_row (self, "load", self->loads);
       add_row (self, "group", NULL);
+      for (const MrPropertySpec *spec = mr_object_kind_get_specs (MR_OBJECT_MAPPING);
+           spec->name != NULL; spec++)
+        if (g_str_has_prefix (spec->name, "service"))
+          add_row (self, spec->name, NULL);
     }
   mr_property_rows_set_values (self->rows, mapping->object.properties);
 }
