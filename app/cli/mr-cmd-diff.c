@@ -1,6 +1,7 @@
 #include "mr-commands.h"
 
 #include "mr-terminal.h"
+#include "run/review/mr-last-export.h"
 #include "run/review/mr-link.h"
 #include "run/review/mr-review.h"
 #include "run/review/mr-version.h"
@@ -25,12 +26,18 @@ parse_format (const MrCli *cli, const char *text, guint *out_format, GError **er
 static char *
 dup_folder (const MrCli *cli)
 {
+  char *linked;
+
   for (guint i = 0; i < cli->arguments->len; i++)
     if (mr_export_exists (mr_cli_get_argument (cli, i)))
       return g_strdup (mr_cli_get_argument (cli, i));
   if (cli->repository != NULL && mr_export_exists (cli->repository))
     return g_strdup (cli->repository);
-  return cli->workspace != NULL ? mr_link_dup_folder (cli->workspace) : NULL;
+  if (cli->workspace == NULL)
+    return NULL;
+  linked = mr_link_dup_folder (mr_workspace_get_path (cli->workspace));
+  return linked != NULL ? linked
+                        : mr_last_export_dup_folder (mr_workspace_get_path (cli->workspace));
 }
 
 static MrReview *
@@ -47,9 +54,8 @@ make_review (MrCli *cli, const MrRunOptions *options, GError **error)
     return NULL;
   folder = dup_folder (cli);
   if (old_name == NULL && (old_name = folder) == NULL)
-    return mr_fail_null (
-        error, MR_ERROR_USAGE,
-        _ ("Name a version to compare with, or link a folder with “millrace sync”."));
+    return mr_fail_null (error, MR_ERROR_USAGE,
+                         _ ("Name a version to compare with, or export or link a folder first."));
   if ((before = mr_version_load (old_name, folder, error)) == NULL
       || (after = new_name != NULL ? mr_version_load (new_name, folder, error)
                                    : mr_project_ref (cli->project))
@@ -94,7 +100,8 @@ const MrCommand mr_command_diff = {
   .synopsis = "[OLD [NEW]] [--data]",
   .summary = N_ ("Report what has changed between two designs, and what follows from it"),
   .details = N_ ("Each is a repository, an exported folder or a git revision. NEW defaults to the\n"
-                 "repository, and OLD to its linked folder. The exit status is 1 if they differ."),
+                 "repository, and OLD to its linked folder or last export.\n"
+                 "The exit status is 1 if they differ."),
   .examples = "design/\n"
               "main HEAD --format markdown\n"
               "v1.2:etl/design design/ --data --format html",

@@ -2,6 +2,7 @@
 
 #include "mr-terminal.h"
 #include "run/mr-export-check.h"
+#include "run/review/mr-last-export.h"
 
 static gboolean
 run (MrCli *cli, GError **error)
@@ -13,6 +14,8 @@ run (MrCli *cli, GError **error)
       || !mr_workspace_export (cli->workspace, mr_cli_get_argument (cli, 0), &counts, error))
     return FALSE;
 
+  if (!mr_workspace_is_read_only (cli->workspace))
+    mr_last_export_note (mr_workspace_get_path (cli->workspace), mr_cli_get_argument (cli, 0));
   mr_terminal_say (_ ("Files in “%s”: %u written, %u unchanged, %u removed."),
                    mr_cli_get_argument (cli, 0), counts.written, counts.unchanged, counts.removed);
   dangling = mr_project_list_dangling (cli->project);

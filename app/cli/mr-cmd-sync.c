@@ -86,7 +86,7 @@ run (MrCli *cli, GError **error)
   if (!mr_cli_open (cli, NULL, error))
     return FALSE;
   if (unlink)
-    return mr_link_remove (cli->workspace, error);
+    return mr_link_remove (mr_workspace_get_path (cli->workspace), error);
   if ((sync = mr_link_sync (cli->workspace, &sync_options, error)) == NULL)
     return FALSE;
   show (cli, sync);

@@ -373,7 +373,8 @@ mr_diagram_get_cards (const MrDiagram *self)
 gboolean
 mr_card_column_is_in_use (const MrCardColumn *self)
 {
-  return self->readers->len > 0 || self->faulty || (self->key && self->card->outputs->len == 0);
+  return self->mark != MR_MARK_NONE || self->readers->len > 0 || self->faulty
+         || (self->key && self->card->outputs->len == 0);
 }
 
 static void

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/mr-analysis.h"
+#include "model/mr-drawing.h"
 
 /* Every card is this wide, and a column of cards starts this far from the one before. */
 #define MR_CARD_WIDTH 220
@@ -23,6 +24,7 @@ typedef struct
   gboolean key;
   gboolean unmapped; /* a column of a target's datastore that gets no value */
   gboolean faulty;
+  MrMark mark;        /* in a comparison */
   GPtrArray *sources; /* MrFlow: into it */
   GPtrArray *readers; /* MrFlow: out of it */
 } MrCardColumn;
@@ -45,6 +47,7 @@ struct _MrCard
   char *problem;      /* (nullable): all that is wrong with it, a line for each */
   gboolean failed;    /* an error is among that */
   gboolean collapsed; /* it shows only the columns in use */
+  MrMark mark;        /* in a comparison */
   GPtrArray *inputs;  /* the name of each port; a set has a spare one after those connected */
   GPtrArray *outputs; /* what to link from: its name, or SPLIT.BRANCH for each branch */
   GPtrArray *columns; /* MrCardColumn */

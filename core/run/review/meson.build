@@ -3,6 +3,8 @@ core_sources += files(
   'mr-effects.c',
   'mr-git.c',
   'mr-impact.c',
+  'mr-known-versions.c',
+  'mr-last-export.c',
   'mr-line-diff.c',
   'mr-link.c',
   'mr-merge.c',

@@ -416,6 +416,51 @@ mr_comparison_get_fate (const MrComparison *self, const char *part, const char *
   return fate;
 }
 
+/* Returns: the new name of the component @name, or with a @part of that one's column. */
+static const char *
+follow_rename (const MrComparison *self, const char *part, const char *name)
+{
+  for (guint i = 0; i < self->alterations->len; i++)
+    {
+      const MrAlteration *one = self->alterations->pdata[i];
+
+      if (one->fate == MR_FATE_RENAMED && one->part != NULL && g_strcmp0 (one->before, name) == 0
+          && (part == NULL ? one->item == NULL
+                           : one->item != NULL && g_str_equal (one->part, part)))
+        return one->after;
+    }
+  return name;
+}
+
+static MrMark
+choose_mark (MrFate fate, gboolean as_it_was)
+{
+  if (fate == MR_FATE_ADDED || fate == MR_FATE_REMOVED)
+    return as_it_was ? MR_MARK_REMOVED : MR_MARK_ADDED;
+  return fate == MR_FATE_SAME ? MR_MARK_NONE : MR_MARK_CHANGED;
+}
+
+void
+mr_comparison_mark (const MrComparison *self, MrDiagram *diagram, gboolean as_it_was)
+{
+  const GPtrArray *cards = mr_diagram_get_cards (diagram);
+
+  for (guint i = 0; i < cards->len; i++)
+    {
+      MrCard *card = cards->pdata[i];
+      const char *part = as_it_was ? follow_rename (self, NULL, card->name) : card->name;
+
+      card->mark = choose_mark (mr_comparison_get_fate (self, part, NULL), as_it_was);
+      for (guint j = 0; card->mark == MR_MARK_CHANGED && j < card->columns->len; j++)
+        {
+          MrCardColumn *column = card->columns->pdata[j];
+          const char *item = as_it_was ? follow_rename (self, part, column->name) : column->name;
+
+          column->mark = choose_mark (mr_comparison_get_fate (self, part, item), as_it_was);
+        }
+    }
+}
+
 MrMapping *
 mr_comparison_dup_overlay (const MrComparison *self)
 {

@@ -2,6 +2,7 @@
  * on the canvas do not count. It does no I/O. */
 #pragma once
 
+#include "model/mr-diagram.h"
 #include "model/mr-project.h"
 
 typedef enum
@@ -54,5 +55,7 @@ const MrComparison *mr_comparisons_find (const GPtrArray *comparisons, MrObjectK
 
 /* The mark for a component or step, or with @item for a column of it. @self may be NULL. */
 MrFate mr_comparison_get_fate (const MrComparison *self, const char *part, const char *item);
+/* Marks the cards and columns of a drawing of the new mapping, or of the old one @as_it_was. */
+void mr_comparison_mark (const MrComparison *self, MrDiagram *diagram, gboolean as_it_was);
 /* Returns: (transfer full): the mapping to draw: the new one, with the components that it lost. */
 MrMapping *mr_comparison_dup_overlay (const MrComparison *self);

@@ -12,16 +12,17 @@
 /* The folder, and each object's kind, name, XML and layout. */
 #define RECORD_TYPE "(aya(ssss))"
 
-static char *
-dup_record_path (const MrWorkspace *workspace)
+char *
+mr_link_dup_path (const char *repository)
 {
-  return g_strconcat (mr_workspace_get_path (workspace), "-link", NULL);
+  return g_strconcat (repository, "-link", NULL);
 }
 
 static GVariant *
-read_record (const MrWorkspace *workspace, char **out_folder)
+read_record (const char *repository, char **out_folder)
 {
-  g_autofree char *path = dup_record_path (workspace);
+  g_autofree char *path = mr_link_dup_path (repository);
+  g_autofree char *home = g_path_get_dirname (repository);
   g_autoptr (GVariant) record = NULL;
   const char *folder;
   GVariant *objects;
@@ -34,25 +35,24 @@ read_record (const MrWorkspace *workspace, char **out_folder)
       g_variant_new_from_data (G_VARIANT_TYPE (RECORD_TYPE), data, length, FALSE, g_free, data));
   g_variant_get (record, "(^&ay@a(ssss))", &folder, &objects);
   if (*folder != '\0')
-    *out_folder = g_canonicalize_filename (
-        folder, mr_project_get_folder (mr_workspace_get_project (workspace)));
+    *out_folder = g_canonicalize_filename (folder, home);
   return objects;
 }
 
 char *
-mr_link_dup_folder (const MrWorkspace *workspace)
+mr_link_dup_folder (const char *repository)
 {
   char *folder = NULL;
-  GVariant *objects = read_record (workspace, &folder);
+  GVariant *objects = read_record (repository, &folder);
 
   g_clear_pointer (&objects, g_variant_unref);
   return folder;
 }
 
 gboolean
-mr_link_remove (const MrWorkspace *workspace, GError **error)
+mr_link_remove (const char *repository, GError **error)
 {
-  g_autofree char *path = dup_record_path (workspace);
+  g_autofree char *path = mr_link_dup_path (repository);
 
   return g_unlink (path) == 0 || errno == ENOENT
          || mr_fail (error, MR_ERROR_IO, _ ("Cannot use “%s”: %s."), path, g_strerror (errno));
@@ -83,12 +83,11 @@ unpack_base (GVariant *objects)
 }
 
 static gboolean
-write_record (const MrWorkspace *workspace, const char *folder, const MrProject *base,
-              GError **error)
+write_record (const char *repository, const char *folder, const MrProject *base, GError **error)
 {
-  g_autofree char *path = dup_record_path (workspace);
-  g_autofree char *home =
-      g_strconcat (mr_project_get_folder (mr_workspace_get_project (workspace)), "/", NULL);
+  g_autofree char *path = mr_link_dup_path (repository);
+  g_autofree char *parent = g_path_get_dirname (repository);
+  g_autofree char *home = g_strconcat (parent, "/", NULL);
   g_autoptr (GVariant) record = NULL;
   GVariantBuilder objects;
 
@@ -387,38 +386,52 @@ check_unchanged (GHashTable *files, const char *folder, GError **error)
   return same
          || (now != NULL
              && mr_fail (error, MR_ERROR_CONFLICT,
-                         _ ("“%s” has changed meanwhile, so nothing was written. Try again."),
+                         _ ("“%s” has changed meanwhile, so it was not written to. Try again."),
                          folder));
 }
 
 /* The base goes last. Cut off before that, both sides have made the same changes, which merge. */
-static gboolean
-store (const Round *self, const MrSync *sync, MrWorkspace *workspace, const char *folder,
-       GHashTable *files, GError **error)
+gboolean
+mr_sync_finish (const MrSync *self, GError **error)
 {
-  g_autoptr (MrProject) base = advance_base (self);
-  g_autoptr (GArray) advanced = mr_project_diff (self->base, base);
-  gboolean exports = sync->changes[MR_SIDE_THEIRS]->len > 0 || g_hash_table_size (files) == 0;
-
-  return (!exports || check_unchanged (files, folder, error))
-         && mr_workspace_apply_projects (workspace, self->sides[MR_SIDE_OURS],
-                                         self->next[MR_SIDE_OURS], _ ("Sync"), error)
-         && (!exports || mr_project_to_export (self->next[MR_SIDE_THEIRS], folder, NULL, error))
-         && ((advanced->len == 0 && self->options->folder == NULL)
-             || write_record (workspace, folder, base, error));
+  return (self->export == NULL
+          || (check_unchanged (self->files, self->folder, error)
+              && mr_project_to_export (self->export, self->folder, NULL, error)))
+         && (self->base == NULL
+             || write_record (self->repository, self->folder, self->base, error));
 }
 
 static MrSync *
-sync_with (MrWorkspace *workspace, const MrSyncOptions *options, const char *folder,
-           GVariant *recorded, GError **error)
+conclude (const Round *self, const char *repository, const char *folder, GHashTable *files)
 {
-  g_autoptr (MrProject) ours = mr_project_ref (mr_workspace_get_project (workspace));
+  g_autoptr (MrProject) base = advance_base (self);
+  g_autoptr (GArray) advanced = mr_project_diff (self->base, base);
+  MrSync *sync = g_new0 (MrSync, 1);
+
+  for (MrMergeSide side = MR_SIDE_OURS; side <= MR_SIDE_THEIRS; side++)
+    sync->changes[side] = mr_project_diff (self->sides[side], self->next[side]);
+  sync->conflicts = g_ptr_array_ref (self->conflicts);
+  sync->before = mr_project_ref (self->sides[MR_SIDE_OURS]);
+  sync->after = mr_project_ref (self->next[MR_SIDE_OURS]);
+  sync->repository = g_strdup (repository);
+  sync->folder = g_strdup (folder);
+  sync->files = g_hash_table_ref (files);
+  if (sync->changes[MR_SIDE_THEIRS]->len > 0 || g_hash_table_size (files) == 0)
+    sync->export = mr_project_ref (self->next[MR_SIDE_THEIRS]);
+  if (advanced->len > 0 || self->options->folder != NULL)
+    sync->base = g_steal_pointer (&base);
+  return sync;
+}
+
+static MrSync *
+plan_with (const char *repository, const MrProject *ours, const MrSyncOptions *options,
+           const char *folder, GVariant *recorded, GError **error)
+{
   g_autoptr (MrProject) base = unpack_base (recorded);
   g_autoptr (GHashTable) files = mr_export_read_files (folder, error);
   g_autoptr (MrProject) theirs = NULL;
   g_autoptr (GArray) our_dangling = mr_project_list_dangling (ours);
   g_autoptr (GArray) their_dangling = NULL;
-  g_autoptr (MrSync) sync = NULL;
   g_auto (Round) round = { options, base };
 
   if (files == NULL)
@@ -445,34 +458,43 @@ sync_with (MrWorkspace *workspace, const MrSyncOptions *options, const char *fol
     return NULL;
   merge_sides (&round, (GArray *const[]){ our_dangling, their_dangling });
 
-  sync = g_new0 (MrSync, 1);
-  sync->changes[MR_SIDE_OURS] = mr_project_diff (ours, round.next[MR_SIDE_OURS]);
-  sync->changes[MR_SIDE_THEIRS] = mr_project_diff (theirs, round.next[MR_SIDE_THEIRS]);
-  sync->conflicts = g_ptr_array_ref (round.conflicts);
-  return options->dry_run || store (&round, sync, workspace, folder, files, error)
-             ? g_steal_pointer (&sync)
-             : NULL;
+  return conclude (&round, repository, folder, files);
 }
 
 MrSync *
-mr_link_sync (MrWorkspace *workspace, const MrSyncOptions *options, GError **error)
+mr_link_plan (const char *repository, const MrProject *project, const MrSyncOptions *options,
+              GError **error)
 {
   g_autofree char *linked = NULL;
-  g_autoptr (GVariant) recorded = read_record (workspace, &linked);
+  g_autoptr (GVariant) recorded = read_record (repository, &linked);
   g_autofree char *folder =
       options->folder != NULL ? g_canonicalize_filename (options->folder, NULL) : g_strdup (linked);
 
-  if (mr_workspace_is_read_only (workspace))
-    return mr_fail_null (error, MR_ERROR_REFUSED,
-                         _ ("“%s” is an exported folder itself. Name a repository with -r."),
-                         mr_workspace_get_path (workspace));
   if (folder == NULL)
     return mr_fail_null (
         error, MR_ERROR_NOT_FOUND,
         _ ("The repository is not linked to a folder. Link it with “millrace sync FOLDER”."));
   if (g_strcmp0 (folder, linked) != 0 || (options->folder != NULL && !mr_export_exists (folder)))
     g_clear_pointer (&recorded, g_variant_unref);
-  return sync_with (workspace, options, folder, recorded, error);
+  return plan_with (repository, project, options, folder, recorded, error);
+}
+
+MrSync *
+mr_link_sync (MrWorkspace *workspace, const MrSyncOptions *options, GError **error)
+{
+  const char *path = mr_workspace_get_path (workspace);
+  g_autoptr (MrSync) sync = NULL;
+
+  if (mr_workspace_is_read_only (workspace))
+    return mr_fail_null (error, MR_ERROR_REFUSED,
+                         _ ("“%s” is an exported folder itself. Name a repository with -r."), path);
+  sync = mr_link_plan (path, mr_workspace_get_project (workspace), options, error);
+  if (sync == NULL || options->dry_run)
+    return g_steal_pointer (&sync);
+  return mr_workspace_apply_projects (workspace, sync->before, sync->after, _ ("Sync"), error)
+                 && mr_sync_finish (sync, error)
+             ? g_steal_pointer (&sync)
+             : NULL;
 }
 
 void
@@ -481,5 +503,12 @@ mr_sync_free (MrSync *self)
   g_array_unref (self->changes[MR_SIDE_OURS]);
   g_array_unref (self->changes[MR_SIDE_THEIRS]);
   g_ptr_array_unref (self->conflicts);
+  mr_project_unref (self->before);
+  mr_project_unref (self->after);
+  g_free (self->repository);
+  g_free (self->folder);
+  g_hash_table_unref (self->files);
+  g_clear_pointer (&self->export, mr_project_unref);
+  g_clear_pointer (&self->base, mr_project_unref);
   g_free (self);
 }
