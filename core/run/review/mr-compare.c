@@ -1,5 +1,6 @@
 #include "run/review/mr-compare.h"
 
+#include "model/mr-diagram.h"
 #include "run/review/mr-parts.h"
 #include "run/review/mr-renames.h"
 #include "store/mr-object-xml.h"

@@ -2,8 +2,9 @@
  * on the canvas do not count. It does no I/O. */
 #pragma once
 
-#include "model/mr-diagram.h"
 #include "model/mr-project.h"
+
+typedef struct _MrDiagram MrDiagram;
 
 typedef enum
 {
