@@ -5,6 +5,7 @@ import csv
 import http.client
 import io
 import json
+import os
 import xml.etree.ElementTree as xml
 from decimal import Decimal
 
@@ -208,11 +209,14 @@ class Services(Publishing):
         self.assertNotIn("Millrace-As-Of", self.headers)
         self.stop()
 
-    def test_missing_source(self):
+    def test_connections_and_a_missing_source(self):
         self.init_shop()
         self.publish("o", "SELECT * FROM shop.orders")
         self.listen(tokens("o"))
         self.assertEqual(self.rows("o", "id=1"), [(1, "Ada", Decimal("10.50"))])
+        for _ in range(200):
+            self.ask("o", "id=1")
+        self.assertLess(len(os.listdir(f"/proc/{self.agent.pid}/fd")), 100)
         client = self.send("o")
         client.getresponse().read()
         client.request("GET", "/v1/data/o")

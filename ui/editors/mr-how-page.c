@@ -20,7 +20,7 @@ struct _MrHowPage
   MrDocument *document;
   char *mapping;
   GtkWidget *cards[MR_N_STRATEGIES];
-  MrPropertyRows *rows;
+  MrPropertyRows *rows, *service;
   GStrv captures, loads; /* the modules that @rows offer */
 };
 
@@ -67,12 +67,9 @@ show_rows (MrHowPage *self, const MrMapping *mapping)
       add_row (self, "capture", self->captures);
       add_row (self, "load", self->loads);
       add_row (self, "group", NULL);
-      for (const MrPropertySpec *spec = mr_object_kind_get_specs (MR_OBJECT_MAPPING);
-           spec->name != NULL; spec++)
-        if (g_str_has_prefix (spec->name, "service"))
-          add_row (self, spec->name, NULL);
     }
   mr_property_rows_set_values (self->rows, mapping->object.properties);
+  mr_property_rows_set_values (self->service, mapping->object.properties);
 }
 
 static void
@@ -195,6 +192,12 @@ mr_how_page_init (MrHowPage *self)
   g_signal_connect_after (self, "map", G_CALLBACK (refresh), NULL);
 }
 
+static gboolean
+is_for_service (const MrPropertySpec *spec, gpointer data)
+{
+  return g_str_has_prefix (spec->name, "service");
+}
+
 GtkWidget *
 mr_how_page_new (MrDocument *document)
 {
@@ -206,6 +209,11 @@ mr_how_page_new (MrDocument *document)
   adw_preferences_group_set_description (ADW_PREFERENCES_GROUP (self->rows),
                                          _ ("Millrace chooses the modules that are not set."));
   gtk_box_prepend (self->settings, GTK_WIDGET (self->rows));
+  self->service = MR_PROPERTY_ROWS (mr_property_rows_new (document, edit_mapping, self));
+  mr_property_rows_set_specs (self->service, mr_object_kind_get_specs (MR_OBJECT_MAPPING),
+                              is_for_service);
+  adw_preferences_group_set_title (ADW_PREFERENCES_GROUP (self->service), _ ("Data service"));
+  gtk_box_append (self->settings, GTK_WIDGET (self->service));
   gtk_widget_set_sensitive (GTK_WIDGET (self->strategies), !mr_document_is_read_only (document));
   g_signal_connect_object (document, "changed", G_CALLBACK (refresh), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (document, "notify::context", G_CALLBACK (refresh), self,

@@ -263,7 +263,7 @@ set_up (SoupServer *server, gpointer data)
 }
 
 static void
-wind_up (SoupServer *server, gpointer data)
+wind_up (gpointer data)
 {
   mr_data_api_drain (((MrApi *) data)->services);
 }

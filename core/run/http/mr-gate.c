@@ -1,5 +1,6 @@
 #include "run/http/mr-gate.h"
 
+#include <fcntl.h>
 #include <gio/gnetworking.h>
 
 #define GUEST_KEY "mr-guest"
@@ -8,21 +9,23 @@
 struct _MrGuest
 {
   GSocket *socket;
+  SoupServer *server; /* until it is dismissed */
   gint64 expiry;
 };
 
 struct _MrGate
 {
   const MrSoup *soup;
-  MrGateFunc set_up, wind_up;
+  MrGateFunc set_up;
+  GDestroyNotify wind_up;
   gpointer data;
   char *url;
   GSocket *socket;
   GTlsCertificate *certificate; /* (nullable) */
   GMainContext *context;
   GThread *thread;
-  int closing; /* atomic */
-  SoupServer *server;
+  int closing;        /* atomic */
+  GMainContext *idle; /* which never runs */
   GPtrArray *guests;
 };
 
@@ -67,13 +70,14 @@ mr_guest_get_socket (const MrGuest *self)
   return self->socket;
 }
 
-/* libsoup then meets the end of the stream, and closes it. */
 static void
 dismiss (gpointer data)
 {
   MrGuest *guest = data;
 
   g_socket_shutdown (guest->socket, TRUE, TRUE, NULL);
+  mr_soup_get (NULL)->server_disconnect (guest->server);
+  g_clear_object (&guest->server);
   guest_unref (guest);
 }
 
@@ -113,6 +117,27 @@ make_room (MrGate *self)
     g_ptr_array_remove (self->guests, oldest);
 }
 
+/* Each connection has a server of its own, as libsoup 3.2 never frees one that its client closes
+ * between requests. It also keeps connections alive only while it has a listener, so it gets one
+ * that is closed and never asked. */
+static SoupServer *
+make_server (MrGate *self)
+{
+  SoupServer *server = self->soup->server_new ("server-header", "millrace", NULL);
+  int fd = fcntl (g_socket_get_fd (self->socket), F_DUPFD_CLOEXEC, 0);
+  g_autoptr (GSocket) copy = fd >= 0 ? g_socket_new_from_fd (fd, NULL) : NULL;
+
+  if (copy != NULL)
+    {
+      g_main_context_push_thread_default (self->idle);
+      self->soup->server_listen_socket (server, copy, 0, NULL);
+      g_main_context_pop_thread_default (self->idle);
+      g_socket_close (copy, NULL);
+    }
+  self->set_up (server, self->data);
+  return server;
+}
+
 static gboolean
 admit (GSocket *listener, GIOCondition condition, gpointer data)
 {
@@ -142,37 +167,24 @@ admit (GSocket *listener, GIOCondition condition, gpointer data)
   g_socket_set_option (socket, IPPROTO_TCP, TCP_NODELAY, TRUE, NULL);
   make_room (self);
   guest = g_rc_box_new (MrGuest);
-  *guest = (MrGuest){ g_object_ref (socket), get_expiry () };
+  *guest = (MrGuest){ g_object_ref (socket), make_server (self), get_expiry () };
   g_ptr_array_add (self->guests, guest);
   /* The address is all that leads from a message back to its connection. */
   g_object_set_data_full (G_OBJECT (remote), GUEST_KEY, g_rc_box_acquire (guest), guest_unref);
-  self->soup->server_accept_iostream (self->server, stream, local, remote, NULL);
+  self->soup->server_accept_iostream (guest->server, stream, local, remote, NULL);
   return G_SOURCE_CONTINUE;
-}
-
-/* libsoup keeps connections alive only while it has a listener. This one is in a context that never
- * runs, so all clients still come through the gate. */
-static void
-allow_keep_alive (MrGate *self, GMainContext *idle)
-{
-  g_main_context_push_thread_default (idle);
-  self->soup->server_listen_socket (self->server, self->socket, 0, NULL);
-  g_main_context_pop_thread_default (idle);
 }
 
 static gpointer
 serve (gpointer data)
 {
   MrGate *self = data;
-  g_autoptr (GMainContext) idle = g_main_context_new ();
   g_autoptr (GSource) arrivals = g_socket_create_source (self->socket, G_IO_IN, NULL);
   g_autoptr (GSource) timer = g_timeout_source_new_seconds (1);
 
   g_main_context_push_thread_default (self->context);
   self->guests = g_ptr_array_new_with_free_func (dismiss);
-  self->server = self->soup->server_new ("server-header", "millrace", NULL);
-  allow_keep_alive (self, idle);
-  self->set_up (self->server, self->data);
+  self->idle = g_main_context_new ();
   g_source_set_callback (arrivals, G_SOURCE_FUNC (admit), self, NULL);
   g_source_attach (arrivals, self->context);
   g_source_set_callback (timer, sweep, self, NULL);
@@ -183,14 +195,13 @@ serve (gpointer data)
 
   g_source_destroy (arrivals);
   g_source_destroy (timer);
-  self->wind_up (self->server, self->data);
+  self->wind_up (self->data);
   while (g_main_context_iteration (self->context, FALSE))
     ;
   g_ptr_array_unref (self->guests);
   while (g_main_context_iteration (self->context, FALSE))
     ;
-  self->soup->server_disconnect (self->server);
-  g_object_unref (self->server);
+  g_main_context_unref (self->idle);
   g_main_context_pop_thread_default (self->context);
   return NULL;
 }
@@ -263,7 +274,7 @@ prepare (MrGate *self, const MrApiOptions *options, GError **error)
 }
 
 MrGate *
-mr_gate_open (const MrApiOptions *options, MrGateFunc set_up, MrGateFunc wind_up, gpointer data,
+mr_gate_open (const MrApiOptions *options, MrGateFunc set_up, GDestroyNotify wind_up, gpointer data,
               GError **error)
 {
   MrGate *self = g_new (MrGate, 1);

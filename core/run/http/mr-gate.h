@@ -12,8 +12,9 @@ typedef struct _MrGate MrGate;
 
 typedef void (*MrGateFunc) (SoupServer *server, gpointer data);
 
-/* Both functions are called once, on the gate's thread: to add handlers, and before it closes. */
-MrGate *mr_gate_open (const MrApiOptions *options, MrGateFunc set_up, MrGateFunc wind_up,
+/* On the gate's thread, @set_up adds handlers to the server of each connection, and @wind_up is
+ * called before it closes. */
+MrGate *mr_gate_open (const MrApiOptions *options, MrGateFunc set_up, GDestroyNotify wind_up,
                       gpointer data, GError **error);
 void mr_gate_free (MrGate *self);
 const char *mr_gate_get_url (const MrGate *self);
