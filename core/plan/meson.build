@@ -25,6 +25,7 @@ core_sources += files(
   'mr-implied.c',
   'mr-judge.c',
   'mr-lower.c',
+  'mr-match.c',
   'mr-mirror.c',
   'mr-module-steps.c',
   'mr-navigate.c',

@@ -142,6 +142,7 @@ class Matching(Navigating):
             (f"SELECT region, sum(qty) {tables} kind = 'a' GROUP BY 1", "is used"),
             (f"SELECT count(*), sum(qty) {tables} kind = 'a' AND region = 'none'", "is used"),
             (f"SELECT region, kind, count(DISTINCT day), sum(weight) {tables} kind = 'b' GROUP BY 1, 2", "is used"),
+            (f"SELECT region, count(DISTINCT day) {tables} kind = 'b' GROUP BY 1", "is used"),
             (f"SELECT count(DISTINCT day) {tables} kind = 'a'", "count(DISTINCT …) cannot"),
             (f"SELECT sum(weight) {tables} kind = 'a'", "sum(…) cannot"),
             (f"SELECT avg(qty) {tables} kind = 'a'", "avg(…) cannot"),
@@ -328,6 +329,7 @@ class Usage(Navigating):
         self.fails("usage", "--accept", "other", saying="no advice")
         self.millrace("usage", "--accept", "by_kind_region", "--into", "dw")
         self.millrace("run", "by_kind_region")
+        self.assertEqual(len(self.json("journals")), 2)
         for sql in queries[:3]:
             self.check(sql, "“by_kind_region” is used, and is current")
         self.assertIn("USING", str(self.query("dw.db", "EXPLAIN QUERY PLAN SELECT * FROM by_kind_region WHERE kind = 'a'")))

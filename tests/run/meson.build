@@ -4,6 +4,7 @@ core_tests += {
   'run-history': files('test-history.c'),
   'run-workflow': files('test-workflow.c'),
   'run-net': files('test-net.c'),
+  'run-navigator': files('test-navigator.c'),
   'run-operator': files('test-operator.c'),
   'run-path-picks': files('test-path-picks.c'),
   'run-query-engine': files('test-query-engine.c'),

@@ -438,19 +438,6 @@ find_usual_target (const MrProject *project)
   return best;
 }
 
-/* Micro-batches, unless a source allows no capture. */
-static const char *
-choose_strategy (const MrProject *project, const MrMapping *mapping)
-{
-  g_autoptr (GPtrArray) one = g_ptr_array_new ();
-  g_autoptr (MrPlan) plan = NULL;
-
-  g_ptr_array_add (one, (gpointer) mapping);
-  plan = mr_plan_new (project, one,
-                      &(MrPlanOptions){ .strategy = MR_STRATEGY_MICRO, .outline = TRUE }, NULL);
-  return plan != NULL ? "micro" : "mini";
-}
-
 gboolean
 mr_aggregate_advice_apply (const MrAggregateAdvice *self, MrEdit *edit, const char *into,
                            GError **error)
@@ -468,10 +455,6 @@ mr_aggregate_advice_apply (const MrAggregateAdvice *self, MrEdit *edit, const ch
   table = g_strconcat (into != NULL ? into : usual, ".", self->name, NULL);
   return mr_edit_map (edit, self->name, self->sql, table, &(MrTargetSettings){ .key = self->key },
                       error)
-         && mr_edit_set_property (edit, MR_OBJECT_MAPPING, self->name, "strategy",
-                                  choose_strategy (mr_edit_get_draft (edit),
-                                                   mr_project_get (mr_edit_get_draft (edit),
-                                                                   MR_OBJECT_MAPPING, self->name)),
-                                  error)
+         && mr_edit_set_property (edit, MR_OBJECT_MAPPING, self->name, "strategy", "micro", error)
          && mr_edit_set_property (edit, MR_OBJECT_MAPPING, self->name, "answers", "only", error);
 }
