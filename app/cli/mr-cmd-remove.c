@@ -27,7 +27,7 @@ run (MrCli *cli, GError **error)
 
   if (!mr_cli_parse (cli, options, error) || !mr_cli_fill_run_options (cli, &run_options, error)
       || !mr_cli_begin_edit (cli, error)
-      || !mr_edit_remove (cli->edit, mr_cli_get_argument (cli, 0), force, error)
+      || !mr_workspace_remove (cli->edit, mr_cli_get_argument (cli, 0), force, error)
       || !mr_cli_save (cli, error))
     return FALSE;
   retire_removed (cli, &run_options);

@@ -26,6 +26,8 @@ mr_property_spec_get_object_kind (const MrPropertySpec *spec)
       return MR_OBJECT_MAPPING;
     case MR_PROPERTY_MODULE:
       return MR_OBJECT_MODULE;
+    case MR_PROPERTY_VARIABLE:
+      return MR_OBJECT_VARIABLE;
     case MR_PROPERTY_WORKFLOW:
       return MR_OBJECT_WORKFLOW;
     case MR_PROPERTY_ACTION:
@@ -45,12 +47,14 @@ ask (Visit *visit, MrObjectKind kind, const char *name)
   return visit->write ? g_steal_pointer (&answer) : NULL;
 }
 
+/* Variables are also named within expressions, and are followed with those. */
 static void
 visit_properties (Visit *visit, MrProperties *properties)
 {
   for (const MrPropertySpec *spec = mr_properties_get_specs (properties); spec->name != NULL;
        spec++)
-    if (mr_property_spec_get_object_kind (spec) != MR_N_OBJECT_KINDS)
+    if (mr_property_spec_get_object_kind (spec) != MR_N_OBJECT_KINDS
+        && spec->kind != MR_PROPERTY_VARIABLE)
       {
         g_autofree char *name = ask (visit, mr_property_spec_get_object_kind (spec),
                                      mr_properties_get (properties, spec->name));

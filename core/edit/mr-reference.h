@@ -3,6 +3,5 @@
 
 #include "model/mr-object.h"
 
-/* Returns: the kind of object that the value of @spec names, or MR_N_OBJECT_KINDS. Variables are
- * also named within expressions, and are followed with those. */
+/* Returns: the kind of object that the value of @spec names, or MR_N_OBJECT_KINDS. */
 MrObjectKind mr_property_spec_get_object_kind (const MrPropertySpec *spec);

@@ -34,6 +34,7 @@ core_sources += files(
   'mr-logs.c',
   'mr-measure.c',
   'mr-net.c',
+  'mr-notice.c',
   'mr-note.c',
   'mr-own-table.c',
   'mr-ownership.c',

@@ -4,6 +4,7 @@
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
 #include "plan/mr-plan.h"
+#include "run/mr-notice.h"
 #include "run/mr-reverse.h"
 
 typedef struct
@@ -262,13 +263,12 @@ mr_drift_guard (const MrProject *project, const GPtrArray *mappings, const MrRun
     {
       if ((*out_followed = mr_drift_follow (project, drifts, error)) == NULL)
         return FALSE;
-      for (guint i = 0; options->callbacks.notice != NULL && i < drifts->len; i++)
+      for (guint i = 0; i < drifts->len; i++)
         {
           const MrDrift *drift = drifts->pdata[i];
 
-          g_string_printf (message, _ ("%s: following its change: %s."), drift->known->object.name,
-                           drift->detail);
-          options->callbacks.notice (message->str, options->callbacks.data);
+          mr_notice (options, _ ("%s: following its change: %s."), drift->known->object.name,
+                     drift->detail);
         }
     }
   g_string_printf (message, _ ("Mapping “%s”: the source “%s” has changed: %s. "),

@@ -74,9 +74,7 @@ seek_properties (Search *self, const MrProperties *properties, gboolean makes_da
   for (const MrPropertySpec *spec = mr_properties_get_specs (properties);
        self->project != NULL && spec->name != NULL; spec++)
     {
-      MrObjectKind kind = spec->kind == MR_PROPERTY_VARIABLE
-                              ? MR_OBJECT_VARIABLE
-                              : mr_property_spec_get_object_kind (spec);
+      MrObjectKind kind = mr_property_spec_get_object_kind (spec);
       const char *name =
           kind != MR_N_OBJECT_KINDS ? mr_properties_get (properties, spec->name) : NULL;
 

@@ -3,6 +3,7 @@
 #include "run/mr-culprit.h"
 #include "run/mr-drift.h"
 #include "run/mr-follow-cycle.h"
+#include "run/mr-notice.h"
 #include "run/mr-refresher.h"
 #include "run/mr-retire.h"
 #include "run/mr-two-way.h"
@@ -213,12 +214,10 @@ attempt (MrLoader *self, MrProject *project, const GPtrArray *reports, char **re
 static void
 pause_after_deadlock (const MrLoader *self, guint n_earlier, const GError *failure)
 {
-  const MrRunCallbacks *callbacks = &self->options.callbacks;
-  g_autofree char *message = g_strdup_printf (_ ("%s Starting the cycle again."), failure->message);
   g_autoptr (MrWaker) waker = mr_waker_new (self->cancellable);
 
-  if (callbacks->notice != NULL && n_earlier == 0)
-    callbacks->notice (message, callbacks->data);
+  if (n_earlier == 0)
+    mr_notice (&self->options, _ ("%s Starting the cycle again."), failure->message);
   mr_waker_sleep (waker, g_get_monotonic_time ()
                              + g_random_int_range (0, (gint32) (DEADLOCK_PAUSE << n_earlier)));
 }

@@ -147,24 +147,3 @@ mr_queues_list (const MrProject *project, const char *connection, const MrRunOpt
     }
   return TRUE;
 }
-
-gint64
-mr_queue_get_depth (const MrProject *project, const char *datastore, const MrRunOptions *options,
-                    GCancellable *cancellable, GError **error)
-{
-  const MrDatastore *found = mr_project_find (project, MR_OBJECT_DATASTORE, datastore, error);
-  g_autoptr (GPtrArray) journals =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) mr_journal_free);
-  g_autoptr (GPtrArray) family = found != NULL ? mr_events_find_family (project, found) : NULL;
-  gint64 depth = 0;
-
-  if (found != NULL && mr_events_find_driver (project, options->context, found) == NULL)
-    return mr_fail (error, MR_ERROR_INVALID, _ ("“%s” is no queue or drop folder."), datastore) - 1;
-  if (found == NULL
-      || !add_journals (&(Look){ project, options->context, cancellable, family->pdata[0] },
-                        journals, error))
-    return -1;
-  for (guint i = 0; i < journals->len; i++)
-    depth = MAX (depth, ((MrJournal *) journals->pdata[i])->waiting);
-  return depth;
-}

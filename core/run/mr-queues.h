@@ -4,9 +4,6 @@
 
 #include "run/mr-journals.h"
 
-/* Returns: how many events wait in the source of @datastore and are in no journal yet, or -1. */
-gint64 mr_queue_get_depth (const MrProject *project, const char *datastore,
-                           const MrRunOptions *options, GCancellable *cancellable, GError **error);
 /* Adds to @journals an MrJournal for each source of events in @connection, and each target that
  * keeps them. */
 gboolean mr_queues_list (const MrProject *project, const char *connection,

@@ -1,17 +1,15 @@
 #include "run/mr-recorder.h"
 
 #include "base/mr-names.h"
+#include "run/mr-notice.h"
 
 /* No load depends on the history, so it goes on without one that cannot be written. Each run tries
  * again, as a full disk may have been given room. */
 static void
 give_up_history (MrRecorder *self, GError *failure)
 {
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
-  g_autofree char *message = g_strdup_printf (_ ("This run is not recorded. %s"), failure->message);
-
-  if (callbacks->notice != NULL && !self->failing)
-    callbacks->notice (message, callbacks->data);
+  if (!self->failing)
+    mr_notice (self->options, _ ("This run is not recorded. %s"), failure->message);
   self->failing = TRUE;
   g_error_free (failure);
 }

@@ -3,6 +3,7 @@
 
 #include "model/mr-dependency.h"
 #include "model/mr-schedule.h"
+#include "run/mr-notice.h"
 #include "run/mr-quality.h"
 
 /* What only a cycle can find out takes at most a tenth of the time. */
@@ -55,21 +56,6 @@ tell_activity (const MrRunner *self, MrActivity activity, const char *text)
     callbacks->activity (activity, text, callbacks->data);
 }
 
-G_GNUC_PRINTF (2, 3)
-static void
-notice (const MrRunner *self, const char *format, ...)
-{
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
-  g_autofree char *message = NULL;
-  va_list arguments;
-
-  va_start (arguments, format);
-  message = g_strdup_vprintf (format, arguments);
-  va_end (arguments);
-  if (callbacks->notice != NULL)
-    callbacks->notice (message, callbacks->data);
-}
-
 static const char *
 name_job (const MrRunJob *job)
 {
@@ -106,7 +92,7 @@ rate (MrRunner *self, const MrReport *report)
       && !mr_quality_note_run (self->project, report, self->recorder.history, self->options,
                                self->cancellable, &failure)
       && failure->code != MR_ERROR_CANCELLED)
-    notice (self, "%s", failure->message);
+    mr_notice (self->options, "%s", failure->message);
 }
 
 void
@@ -180,8 +166,9 @@ leave_uncounted (const MrRunner *self, const MrRunJob *job, const GError *failur
 
         if (source == NULL)
           continue;
-        notice (self, _ ("%s: not counted, as it reads a target that is not loaded yet."),
-                mr_object_get_name (mappings->pdata[m]));
+        mr_notice (self->options,
+                   _ ("%s: not counted, as it reads a target that is not loaded yet."),
+                   mr_object_get_name (mappings->pdata[m]));
         return TRUE;
       }
   return FALSE;
@@ -198,7 +185,8 @@ mr_runner_acknowledge (MrRunner *self, MrRunJob *job, gboolean last)
       || failure->code == MR_ERROR_BUSY || failure->code == MR_ERROR_DEADLOCK
       || failure->code == MR_ERROR_CANCELLED)
     return;
-  notice (self, _ ("The rows are loaded, but the source was not told so. %s"), failure->message);
+  mr_notice (self->options, _ ("The rows are loaded, but the source was not told so. %s"),
+             failure->message);
 }
 
 /* Tells the caller what a cycle added to the counts, which were @before. */
@@ -248,7 +236,8 @@ note_failure (MrRunner *self, MrRunJob *job, GError *failure)
       mr_runner_end_reports (self, job, failure);
     }
   if (reconnects && !is_cut_off (job))
-    notice (self, _ ("%s: trying again until it succeeds. Nothing is lost."), name_job (job));
+    mr_notice (self->options, _ ("%s: trying again until it succeeds. Nothing is lost."),
+               name_job (job));
   g_clear_error (&job->failure);
   job->failure = failure;
   if (!retries)
@@ -360,7 +349,7 @@ mr_runner_cycle (MrRunner *self, MrRunJob *job, gint64 woken)
 
   now = g_get_monotonic_time ();
   if (is_cut_off (job))
-    notice (self, _ ("%s: running again."), name_job (job));
+    mr_notice (self->options, _ ("%s: running again."), name_job (job));
   busy =
       !job->started || mr_loader_count_changes (job->loader) > 0 || mr_inlet_has_more (job->inlet);
   if (busy || !mr_runner_is_realtime (self, job) || job->failure != NULL)

@@ -177,20 +177,6 @@ mr_sessions_get_plan_options (const MrSessions *self)
                           NULL, mr_sessions_identify, .chunk = self->options->chunk };
 }
 
-void
-mr_sessions_notice (const MrSessions *self, const char *format, ...)
-{
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
-  g_autofree char *message = NULL;
-  va_list arguments;
-
-  va_start (arguments, format);
-  message = g_strdup_vprintf (format, arguments);
-  va_end (arguments);
-  if (callbacks->notice != NULL)
-    callbacks->notice (message, callbacks->data);
-}
-
 static MrLocation *
 locate (const MrSessions *self, const MrPlace *place, GError **error)
 {

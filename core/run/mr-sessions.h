@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/mr-plan.h"
+#include "run/mr-notice.h"
 #include "run/mr-run.h"
 
 typedef struct _MrSessions MrSessions;
@@ -17,7 +18,7 @@ const MrRunOptions *mr_sessions_get_options (const MrSessions *self);
 GCancellable *mr_sessions_get_cancellable (const MrSessions *self);
 /* Returns: the options to plan with, without facts. */
 MrPlanOptions mr_sessions_get_plan_options (const MrSessions *self);
-void mr_sessions_notice (const MrSessions *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
+#define mr_sessions_notice(self, ...) mr_notice (mr_sessions_get_options (self), __VA_ARGS__)
 
 /* Has each session free what it caches, and closes those that only write to a source file. */
 void mr_sessions_rest (MrSessions *self);

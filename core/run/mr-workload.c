@@ -5,6 +5,7 @@
 #include "model/mr-dependency.h"
 #include "model/mr-schedule.h"
 #include "plan/mr-plan.h"
+#include "run/mr-notice.h"
 #include "run/mr-turnstile.h"
 #include "run/mr-waker.h"
 
@@ -181,11 +182,7 @@ limit_clear (gpointer data)
 static void
 notice (const MrWorkload *self, const char *text)
 {
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
-  g_autofree char *message = g_strdup_printf ("%s: %s.", self->name, text);
-
-  if (callbacks->notice != NULL)
-    callbacks->notice (message, callbacks->data);
+  mr_notice (self->options, "%s: %s.", self->name, text);
 }
 
 static void

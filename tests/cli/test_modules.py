@@ -101,6 +101,15 @@ class Modules(Case):
         self.load("lacking")
         self.assertEqual(self.query("dw.db", "SELECT * FROM lacking"), [(2,)])
 
+    def test_copy_that_hides_a_built_in_module_can_be_removed(self):
+        self.init_shop()
+        for name in ("merge", "mine"):
+            self.millrace("module", name, "--copy", "merge")
+            self.map(f"by_{name}", ORDERS, "--module", name)
+        self.fails("remove", "module:mine", saying="by_mine")
+        self.millrace("remove", "module:merge")
+        self.assertEqual(self.load("by_merge"), (3, 0, 0))
+
     def test_without_a_key(self):
         self.init_shop("CREATE TABLE t (v TEXT); INSERT INTO t VALUES ('a'), ('a'), ('a'), (NULL)")
         self.map("mirror", "SELECT v FROM shop.t")

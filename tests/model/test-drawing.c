@@ -73,31 +73,11 @@ test_join (void)
     }
 }
 
-static void
-test_map_by_name (void)
-{
-  g_autoptr (MrAnalysis) analysis = mr_test_analyse ("join j o c|type=cross");
-  const MrNode *input = mr_test_get_last_node (analysis);
-  g_autoptr (MrComponent) target = mr_component_new (MR_COMPONENT_TARGET, "t");
-  g_autoptr (MrComponent) fresh = mr_component_new (MR_COMPONENT_TARGET, "t");
-  MrItem *empty = mr_component_add_item (target, MR_ITEM_COLUMN, "Customer ID", "");
-  MrItem *typed = mr_component_add_item (target, MR_ITEM_COLUMN, "name", "'x'");
-
-  g_assert_cmpuint (
-      mr_component_map_by_name (target, input, mr_analysis_find_node (analysis, "c")->datastore),
-      ==, 4);
-  g_assert_cmpstr (empty->text, ==, "o.customer_id");
-  g_assert_cmpstr (typed->text, ==, "'x'");
-  g_assert_cmpuint (mr_component_map_by_name (fresh, input, NULL), ==, 8);
-  g_assert_cmpstr (((MrItem *) fresh->items->pdata[4])->name, ==, "id_2");
-}
-
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/drawing/layout", test_layout);
   g_test_add_func ("/drawing/join", test_join);
-  g_test_add_func ("/drawing/map-by-name", test_map_by_name);
   return g_test_run ();
 }

@@ -357,16 +357,6 @@ mr_property_rows_flush (MrPropertyRows *self)
 }
 
 gboolean
-mr_property_rows_focus (MrPropertyRows *self, const char *property)
-{
-  Row *row = find_row (self, property);
-
-  if (row != NULL)
-    gtk_widget_grab_focus (row->control);
-  return row != NULL;
-}
-
-gboolean
 mr_property_edit_page (MrEdit *edit, const char *property, const char *value, gpointer page,
                        GError **error)
 {

@@ -30,8 +30,6 @@ void mr_property_rows_set_values (MrPropertyRows *self, const MrProperties *prop
 
 /* Saves what is being typed. Call it before the edit function turns to another object. */
 void mr_property_rows_flush (MrPropertyRows *self);
-/* Returns: whether there is a row for @property. */
-gboolean mr_property_rows_focus (MrPropertyRows *self, const char *property);
 
 /* The edit function for the object of the MrPage @page. */
 gboolean mr_property_edit_page (MrEdit *edit, const char *property, const char *value,

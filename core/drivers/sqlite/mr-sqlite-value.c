@@ -213,15 +213,3 @@ mr_sqlite_raise (sqlite3_context *context, const GError *error)
   sqlite3_result_error (context, error->message, -1);
   sqlite3_result_error_code (context, MR_SQLITE_MISFIT);
 }
-
-void
-mr_sqlite_fail (sqlite3_context *context, const char *format, ...)
-{
-  g_autoptr (GError) error = NULL;
-  va_list arguments;
-
-  va_start (arguments, format);
-  error = g_error_new_valist (MR_ERROR, MR_ERROR_MISFIT, format, arguments);
-  va_end (arguments);
-  mr_sqlite_raise (context, error);
-}

@@ -43,7 +43,6 @@ void mr_sqlite_result_decimal (sqlite3_context *context, MrDecimal decimal);
 
 /* Each makes the statement fail with MR_ERROR_MISFIT and that message. @error is not freed. */
 void mr_sqlite_raise (sqlite3_context *context, const GError *error);
-void mr_sqlite_fail (sqlite3_context *context, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
 /* The decimals of one type that a number holds as they are: fewer than @limit times 1 / @unit. With
  * 15 digits at most, such a quotient stands for just one decimal, and is whole only if that is. */

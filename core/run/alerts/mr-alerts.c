@@ -1,20 +1,10 @@
 #include "run/alerts/mr-alerts.h"
 
 #include "base/mr-duration.h"
+#include "run/mr-notice.h"
 
 #define LONGEST_WAIT (15 * G_TIME_SPAN_MINUTE)
 #define MOST_TOLD 20 /* rows, of one evaluation */
-
-/* Takes @message. */
-static void
-tell (const MrAlerts *self, char *message)
-{
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
-
-  if (callbacks->notice != NULL)
-    callbacks->notice (message, callbacks->data);
-  g_free (message);
-}
 
 static void
 tell_rows (const MrAlerts *self, const char *condition, const GPtrArray *rows, gboolean raised)
@@ -23,12 +13,13 @@ tell_rows (const MrAlerts *self, const char *condition, const GPtrArray *rows, g
     {
       g_autofree char *row = mr_row_describe (rows->pdata[i]);
 
-      tell (self, g_strdup_printf (raised ? _ ("Condition “%s” has become true: %s")
-                                          : _ ("Condition “%s” is no longer true: %s"),
-                                   condition, row));
+      mr_notice (self->options,
+                 raised ? _ ("Condition “%s” has become true: %s")
+                        : _ ("Condition “%s” is no longer true: %s"),
+                 condition, row);
     }
   if (rows->len > MOST_TOLD)
-    tell (self, g_strdup_printf (_ ("The same goes for others, %u rows in all."), rows->len));
+    mr_notice (self->options, _ ("The same goes for others, %u rows in all."), rows->len);
 }
 
 static MrAlertStore *
@@ -109,8 +100,8 @@ attempt (const MrAlerts *self, MrAlertStore *store, const MrDelivery *delivery,
     {
       if (!mr_alert_store_note (store, delivery->number, NULL, 0, error))
         return FALSE;
-      tell (self, g_strdup_printf (_ ("Action “%s” is done, as delivery %ld."), action->name,
-                                   (long) delivery->number));
+      mr_notice (self->options, _ ("Action “%s” is done, as delivery %ld."), action->name,
+                 (long) delivery->number);
       return *out_goes_on = TRUE;
     }
   next = g_get_real_time () + wait;

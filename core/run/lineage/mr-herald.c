@@ -2,6 +2,7 @@
 
 #include "run/lineage/mr-courier.h"
 #include "run/lineage/mr-run-event.h"
+#include "run/mr-notice.h"
 
 typedef struct
 {
@@ -42,10 +43,8 @@ mr_herald_new (const MrProject *project, const MrRunOptions *options)
 static void
 complain (const MrHerald *self, char *fault)
 {
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
-
-  if (fault != NULL && callbacks->notice != NULL)
-    callbacks->notice (fault, callbacks->data);
+  if (fault != NULL)
+    mr_notice (self->options, "%s", fault);
   g_free (fault);
 }
 

@@ -188,7 +188,7 @@ get_step_box (Graph *self, const MrWorkflowStep *step)
 
   return get_box (self, step,
                   (MrDrawingBox){ step->name, subtitle, mr_workflow_step_get (step, "when") },
-                  mr_site_get_named_kind (spec->properties), subject);
+                  mr_property_spec_get_object_kind (spec->properties), subject);
 }
 
 char *

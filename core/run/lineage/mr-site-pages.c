@@ -7,26 +7,6 @@
 #include "model/mr-drawing.h"
 #include "model/mr-select-export.h"
 
-MrObjectKind
-mr_site_get_named_kind (const MrPropertySpec *spec)
-{
-  switch (spec->kind)
-    {
-    case MR_PROPERTY_CONNECTION:
-      return MR_OBJECT_CONNECTION;
-    case MR_PROPERTY_DATASTORE:
-      return MR_OBJECT_DATASTORE;
-    case MR_PROPERTY_MAPPING:
-      return MR_OBJECT_MAPPING;
-    case MR_PROPERTY_VARIABLE:
-      return MR_OBJECT_VARIABLE;
-    case MR_PROPERTY_WORKFLOW:
-      return MR_OBJECT_WORKFLOW;
-    default:
-      return MR_N_OBJECT_KINDS;
-    }
-}
-
 static gboolean
 is_shown (const MrProperties *properties, const MrPropertySpec *spec)
 {
@@ -45,8 +25,8 @@ add_properties (MrSite *self, const MrProperties *properties, const char *except
       if (!is_shown (properties, spec) || g_strcmp0 (spec->name, except) == 0)
         continue;
       mr_html_append (self->out, "<div><span class=\"quiet\">%s:</span> ", _ (spec->title));
-      if (mr_site_get_named_kind (spec) != MR_N_OBJECT_KINDS)
-        mr_site_link (self, mr_site_get_named_kind (spec), value);
+      if (mr_property_spec_get_object_kind (spec) != MR_N_OBJECT_KINDS)
+        mr_site_link (self, mr_property_spec_get_object_kind (spec), value);
       else
         mr_html_append (self->out, "<code class=\"prose\">%s</code>", value);
       g_string_append (self->out, "</div>\n");

@@ -3,6 +3,7 @@
 
 #include "base/mr-error.h"
 #include "base/mr-html.h"
+#include "edit/mr-reference.h"
 #include "model/mr-lineage.h"
 #include "model/mr-workflow.h"
 #include "run/lineage/mr-site.h"
@@ -37,8 +38,6 @@ void mr_site_add_drawing (MrSite *self, char *svg);
 
 void mr_site_add_overview (MrSite *self);
 void mr_site_add_object (MrSite *self, const MrObject *object);
-/* Returns: the kind of object that the property names, or MR_N_OBJECT_KINDS. */
-MrObjectKind mr_site_get_named_kind (const MrPropertySpec *spec);
 
 /* mr-site-datastore.c */
 

@@ -324,9 +324,9 @@ note_uses (MrSite *self, MrObject *object)
 
       for (const MrPropertySpec *spec = mr_properties_get_specs (properties); spec->name != NULL;
            spec++)
-        if (mr_site_get_named_kind (spec) != MR_N_OBJECT_KINDS)
-          note_use (self, mr_site_get_named_kind (spec), mr_properties_get (properties, spec->name),
-                    object);
+        if (mr_property_spec_get_object_kind (spec) != MR_N_OBJECT_KINDS)
+          note_use (self, mr_property_spec_get_object_kind (spec),
+                    mr_properties_get (properties, spec->name), object);
     }
 }
 

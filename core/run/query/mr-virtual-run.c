@@ -4,19 +4,8 @@
 #include "model/mr-dependency.h"
 #include "model/mr-virtual.h"
 #include "run/mr-journals.h"
+#include "run/mr-notice.h"
 #include "run/query/mr-query.h"
-
-static void G_GNUC_PRINTF (2, 3) notify (const MrRunOptions *options, const char *format, ...)
-{
-  g_autofree char *message = NULL;
-  va_list arguments;
-
-  va_start (arguments, format);
-  message = g_strdup_vprintf (format, arguments);
-  va_end (arguments);
-  if (options->callbacks.notice != NULL)
-    options->callbacks.notice (message, options->callbacks.data);
-}
 
 MrPlan *
 mr_virtual_plan (const MrProject *project, const MrMapping *mapping, const MrPlanOptions *options,
@@ -73,7 +62,8 @@ mr_virtual_run (const MrProject *project, const char *const *names, const MrRunO
         return NULL;
       if (!options->dry_run)
         mr_mapping_retire (project, mapping, options, cancellable);
-      notify (options, _ ("%s: it is virtual, so there is nothing to load."), mapping->object.name);
+      mr_notice (options, _ ("%s: it is virtual, so there is nothing to load."),
+                 mapping->object.name);
     }
   return g_steal_pointer (&stored);
 }
@@ -116,8 +106,9 @@ mr_virtual_verify (const MrProject *project, const MrMapping *mapping, GPtrArray
       if (!count_rows (reader, &difference->rows, error))
         return FALSE;
     }
-  notify (options, _ ("%s: it is virtual, so its rows were read and there is no copy to differ."),
-          mapping->object.name);
+  mr_notice (options,
+             _ ("%s: it is virtual, so its rows were read and there is no copy to differ."),
+             mapping->object.name);
   return TRUE;
 }
 

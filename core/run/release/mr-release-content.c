@@ -72,9 +72,7 @@ follow_properties (Gathering *self, const MrProperties *properties, gboolean may
        spec++)
     {
       const char *value = mr_properties_get (properties, spec->name);
-      MrObjectKind kind = spec->kind == MR_PROPERTY_VARIABLE
-                              ? MR_OBJECT_VARIABLE
-                              : mr_property_spec_get_object_kind (spec);
+      MrObjectKind kind = mr_property_spec_get_object_kind (spec);
 
       if (value == NULL)
         continue;

@@ -3,6 +3,7 @@
 #include "run/workflow/mr-workflow-private.h"
 
 #include "base/mr-duration.h"
+#include "run/mr-notice.h"
 
 /* A handler of the cancellable could not take the lock, which is held while steps are cancelled. */
 #define CANCEL_POLL (100 * G_TIME_SPAN_MILLISECOND)
@@ -262,8 +263,8 @@ pause_for_retry (Course *self, Slot *slot)
   slot->state = PAUSED;
   slot->due = g_get_monotonic_time () + pause;
   mr_workflow_run_note (self->run, slot->entry, MR_OUTCOME_RETRIED);
-  mr_workflow_run_notice (self->run, _ ("Step “%s” failed, and is tried again in %s. %s"),
-                          slot->path, shown, slot->failure->message);
+  mr_notice (self->run->options, _ ("Step “%s” failed, and is tried again in %s. %s"), slot->path,
+             shown, slot->failure->message);
 }
 
 static void

@@ -46,7 +46,6 @@ MrStepReport *mr_workflow_run_add (MrWorkflowRun *self, const char *path,
                                    const MrWorkflowStep *step);
 /* Saves @entry with the variables as they are now, and tells the caller. */
 void mr_workflow_run_note (MrWorkflowRun *self, MrStepReport *entry, MrStepOutcome outcome);
-void mr_workflow_run_notice (MrWorkflowRun *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
 /* mr-workflow-course.c */
 

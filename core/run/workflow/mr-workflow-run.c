@@ -3,6 +3,7 @@
 
 #include "drivers/mr-location.h"
 #include "model/mr-schedule.h"
+#include "run/mr-notice.h"
 #include "run/mr-waker.h"
 #include "run/mr-workload.h"
 
@@ -31,20 +32,6 @@ run_clear (MrWorkflowRun *self)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (MrWorkflowRun, run_clear)
-
-void
-mr_workflow_run_notice (MrWorkflowRun *self, const char *format, ...)
-{
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
-  g_autofree char *message = NULL;
-  va_list arguments;
-
-  va_start (arguments, format);
-  message = g_strdup_vprintf (format, arguments);
-  va_end (arguments);
-  if (callbacks->notice != NULL)
-    callbacks->notice (message, callbacks->data);
-}
 
 static void
 save (MrWorkflowRun *self, MrStepReport *const *entries, guint n_entries)
@@ -178,8 +165,8 @@ keep_steps (MrWorkflowRun *self, const MrReport *resumed)
         mr_report_add_step (self->report, step->name, step->place, step->sql)->outcome =
             MR_OUTCOME_KEPT;
     }
-  mr_workflow_run_notice (self, _ ("%s: going on from run %lld."), resumed->mapping,
-                          (long long) resumed->id);
+  mr_notice (self->options, _ ("%s: going on from run %lld."), resumed->mapping,
+             (long long) resumed->id);
 }
 
 static gboolean
@@ -241,8 +228,7 @@ await_window (const MrProject *project, const GPtrArray *one, const MrRunOptions
     return TRUE;
   message = mr_windows_describe_wait (opening);
   tell_activity (options, MR_ACTIVITY_WAITING, message);
-  mr_workflow_run_notice (&(MrWorkflowRun){ .options = options }, "%s: %s",
-                          mr_object_get_name (one->pdata[0]), message);
+  mr_notice (options, "%s: %s", mr_object_get_name (one->pdata[0]), message);
   return sleep_until (g_get_monotonic_time () + opening - now, cancellable, error);
 }
 
