@@ -81,9 +81,9 @@ begin (sqlite3_vtab *table)
 
 /* SQLite gives NULL for a column that an insert leaves out, which should get its default. */
 static char *
-format_row (const MrRemote *table, sqlite3_value **values, gboolean inserts)
+format_row (const MrRemote *table, sqlite3_value **values, gboolean inserts, GError **error)
 {
-  GString *json = g_string_new ("{");
+  g_autoptr (GString) json = g_string_new ("{");
 
   for (guint i = 0; i < table->columns->len; i++)
     {
@@ -94,12 +94,16 @@ format_row (const MrRemote *table, sqlite3_value **values, gboolean inserts)
 
       if (inserts ? is_null : sqlite3_value_nochange (values[i]))
         continue;
+      if (text != NULL && !g_utf8_validate_len (text->str, text->len, NULL))
+        return mr_fail_null (error, MR_ERROR_MISFIT, _ ("The value for “%s” is not UTF-8 text."),
+                             column->name);
       if (text != NULL)
         value = (MrValue){ .kind = MR_KIND_TEXT, .length = (guint32) text->len, .text = text->str };
       mr_json_append_text (g_string_append (json, json->len > 1 ? "," : ""), column->name);
       mr_json_append_value (g_string_append_c (json, ':'), &value);
     }
-  return g_string_free (g_string_append_c (json, '}'), FALSE);
+  g_string_append_c (json, '}');
+  return g_string_free (g_steal_pointer (&json), FALSE);
 }
 
 static gboolean
@@ -107,11 +111,13 @@ pass_on (MrRemote *table, int argc, sqlite3_value **argv, GError **error)
 {
   gboolean inserts = argc > 1 && sqlite3_value_type (argv[0]) == SQLITE_NULL;
   const char *identity = (const char *) sqlite3_value_text (argv[0]);
-  g_autofree char *json = argc > 1 ? format_row (table, argv + 2, inserts) : NULL;
+  g_autofree char *json = argc > 1 ? format_row (table, argv + 2, inserts, error) : NULL;
   g_autofree char *rest = g_strconcat (identity != NULL ? "?" : "",
                                        identity != NULL ? identity + strlen ("&") : NULL, NULL);
   g_autoptr (GString) answer = g_string_new (NULL);
 
+  if (argc > 1 && json == NULL)
+    return FALSE;
   if (table->writes && !table->immediate && !sqlite3_get_autocommit (table->db))
     return mr_fail (error, MR_ERROR_REFUSED,
                     _ ("It commits each row at once, which ROLLBACK cannot undo. Write outside a "

@@ -80,7 +80,7 @@ mr_remote_column_spell (const MrRemoteColumn *self, sqlite3_value *value)
 {
   GString *out = g_string_new (NULL);
   int storage = sqlite3_value_type (value);
-  MrValue plain = { .kind = storage == SQLITE_BLOB ? MR_KIND_BYTES : MR_KIND_TEXT };
+  MrValue plain = { .kind = self->type.kind == MR_KIND_BYTES ? MR_KIND_BYTES : MR_KIND_TEXT };
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
   if (storage == SQLITE_INTEGER)

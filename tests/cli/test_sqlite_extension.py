@@ -82,6 +82,8 @@ class Extension(Publishing):
                          [(50, 0.3, b"\0\xff", "new"), (101, None, b"1", ""), (102, None, b"2", "")])
         with self.assertRaisesRegex(sqlite3.IntegrityError, "1 row was changed"):
             self.db.execute("INSERT INTO t (id) VALUES (60), (50)")
+        with self.assertRaisesRegex(sqlite3.OperationalError, "not UTF-8"):
+            self.db.execute("UPDATE t SET note = x'ff'")
         with self.assertRaisesRegex(sqlite3.OperationalError, "read-only"):
             self.db.execute("DELETE FROM frail WHERE id = 50")
         self.db.execute(self.create("t", ", writes=immediate", "now"))
