@@ -4,6 +4,20 @@ import platforms
 from framework import Entrant, at_least, at_most, case, millrace
 from platforms import ONE_QUARTER, WHOLE_YEAR, Postgres
 
+AGGREGATES = {
+    "shipped": """
+        SELECT d.year, x.product, sum(s.units) AS units
+        FROM xref.products x JOIN wh.platforms p ON p.code = x.platform_code
+        JOIN wh.shipments s ON s.platform_id = p.platform_id JOIN wh.days d ON d.day_id = s.day_id
+        GROUP BY 1, 2""",
+    "down": """
+        SELECT d.year, x.product, g.name AS category, c.name AS cause, sum(o.minutes) AS minutes
+        FROM xref.products x JOIN ops.servers v ON v.model = x.model
+        JOIN ops.outages o ON o.server_id = v.server_id JOIN wh.days d ON d.day = o.day
+        JOIN ops.causes c ON c.cause_id = o.cause_id JOIN ops.categories g ON g.category_id = c.category_id
+        GROUP BY 1, 2, 3, 4""",
+}
+
 
 def foreign_schema(database, name):
     return f"""
@@ -51,8 +65,27 @@ def measure(bench, data, hub):
         bench.report(f"{label}, on the same databases", ours, peer.wall / ours.wall, "× speed", goal)
 
 
+def measure_aggregates(bench, data):
+    """The same query, which now finds two aggregates in a local file."""
+    bench.millrace("connect", "marts", "sqlite:marts.db")
+    for name, sql in AGGREGATES.items():
+        bench.millrace("map", name, "--into", f"marts.{name}", "--sql", sql, "--strategy", "micro")
+    bench.millrace("run", *AGGREGATES)
+    current = Entrant(millrace("query", "--max-age", "0", WHOLE_YEAR))
+    allowed = Entrant(millrace("query", WHOLE_YEAR))
+    for name in AGGREGATES:
+        bench.millrace("set", name, "max-age", "1d")
+    (plan,) = bench.race(Entrant(millrace("query", "--max-age", "0", "--format", "table", "--dry-run", WHOLE_YEAR)), repeats=1)
+    bench.expect("aggregates that are current", plan.output.count("is used, and is current"), len(AGGREGATES))
+    current, allowed = bench.race(current, allowed, repeats=15)
+    for label, result in ("proved current", current), ("within an allowed age", allowed):
+        data.expect(f"a year from aggregates, {label}", result.output, WHOLE_YEAR)
+        bench.report(f"a year from aggregates, {label}", result, result.wall * 1000, "ms", at_most(20))
+
+
 @case
 def virtual(bench):
     """Shipments and outages, live from 8 tables in 3 databases, and beside postgres_fdw."""
     with platforms.set_up(bench) as data:
         measure(bench, data, make_hub(bench, data))
+        measure_aggregates(bench, data)
