@@ -24,6 +24,7 @@ subdir('panels')
 subdir('warehouse')
 subdir('operations')
 subdir('workflows')
+subdir('review')
 subdir('shell')
 
 ui_include = include_directories('.')

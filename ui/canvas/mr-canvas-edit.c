@@ -1,5 +1,6 @@
 /* The actions of the canvas, and how an edit is begun and applied. */
 #include "canvas/mr-canvas-private.h"
+#include "review/mr-lineage-view.h"
 
 #define ZOOM_STEP 1.25
 #define PASTE_OFFSET 40
@@ -328,6 +329,16 @@ open_subject (GSimpleAction *action, GVariant *parameter, gpointer data)
 }
 
 static void
+show_lineage (GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  MrCanvas *self = data;
+  const MrNode *node = mr_canvas_node_get_card (self->selection->pdata[0])->node;
+
+  mr_lineage_show (self->document, node->datastore->object.name,
+                   self->column != NULL ? mr_canvas_row_get_column (self->column)->name : NULL);
+}
+
+static void
 add (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   mr_canvas_add (data, &(MrDrag){ (MrComponentKind) MIN (g_variant_get_uint32 (parameter),
@@ -376,7 +387,8 @@ static void
 enable (MrCanvas *self, const char *name, gboolean enabled)
 {
   g_simple_action_set_enabled (
-      G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self->actions), name)), enabled);
+      G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self->actions), name)),
+      enabled && self->document != NULL);
 }
 
 void
@@ -393,6 +405,7 @@ mr_canvas_update_actions (MrCanvas *self)
   enable (self, "fold", any);
   enable (self, "edit", only != NULL);
   enable (self, "open", only != NULL && (only->datastore != NULL || only->reused != NULL));
+  enable (self, "lineage", only != NULL && only->datastore != NULL);
   enable (self, "turn-round", kind == MR_COMPONENT_SOURCE || kind == MR_COMPONENT_TARGET);
   enable (self, "auto-map", kind == MR_COMPONENT_TARGET || kind == MR_COMPONENT_OUTPUT);
   enable (self, "lay-out", self->nodes->len > 0);
@@ -416,6 +429,7 @@ mr_canvas_actions_init (MrCanvas *self)
     { "fold-node", fold_node, "s" },
     { "fulfil", fulfil, "u" },
     { "lay-out", lay_out },
+    { "lineage", show_lineage },
     { "open", open_subject },
     { "paste", paste },
     { "select-all", select_all },

@@ -208,6 +208,8 @@ take_drop (MrCanvas *self, const GValue *value, double x, double y)
   MrCanvasPort *port = find_landing (self, point);
 
   aim_at (self, NULL);
+  if (self->document == NULL)
+    return FALSE;
   mr_canvas_prepare_request (self, port, port == NULL ? &point : NULL);
   self->request.spot.forks = FALSE;
   mr_set_string (&self->request.subject, drag->subject);

@@ -111,7 +111,7 @@ press_arrow (MrCanvas *self, int dx, int dy, GdkModifierType state)
 {
   GtkWidget *part = mr_canvas_get_focused (self);
 
-  if (state == GDK_CONTROL_MASK && self->selection->len > 0)
+  if (state == GDK_CONTROL_MASK && self->selection->len > 0 && self->document != NULL)
     {
       g_autofree char *key =
           g_strconcat ("nudge ", self->mapping, " ", mr_canvas_get_current (self), NULL);
@@ -133,7 +133,7 @@ press_enter (MrCanvas *self, GtkWidget *part)
     mr_canvas_wire_finish (self);
   else if (MR_IS_CANVAS_NODE (part))
     mr_canvas_activate (self, part);
-  else if (part != NULL)
+  else if (part != NULL && self->document != NULL)
     mr_canvas_wire_begin (self, part, TRUE);
 }
 

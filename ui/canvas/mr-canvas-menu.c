@@ -70,6 +70,7 @@ fill_for_nodes (MrCanvas *self, GMenu *menu)
   add_if_enabled (self, section,
                   kind == MR_COMPONENT_REUSE ? _ ("_Open Mapping") : _ ("_Open Datastore"),
                   "canvas.open", NULL);
+  add_if_enabled (self, section, _ ("Show _Lineage"), "canvas.lineage", NULL);
   add_if_enabled (self, section, _ ("_Map by Name"), "canvas.auto-map", NULL);
   add_if_enabled (self, section,
                   kind == MR_COMPONENT_SOURCE ? _ ("_Use as Target") : _ ("_Use as Source"),
@@ -125,6 +126,8 @@ mr_canvas_pop_up_context (MrCanvas *self, graphene_point_t point)
 {
   g_autoptr (GMenu) menu = g_menu_new ();
 
+  if (self->document == NULL)
+    return;
   mr_canvas_prepare_request (self, self->link,
                              self->link == NULL && self->selection->len == 0 ? &point : NULL);
   if (self->link != NULL)

@@ -154,6 +154,17 @@ show_kind (MrCanvasNode *self, MrComponentKind kind)
   gtk_widget_add_css_class (GTK_WIDGET (self->icon), mr_component_kind_get_family (kind));
 }
 
+/* Only a fixed canvas has marks, so they never change. */
+static void
+show_mark (MrCanvasNode *self, const MrMarkLook *look)
+{
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "label", _ (look->word), "xalign", 0.0, NULL);
+
+  gtk_widget_add_css_class (label, "mark");
+  gtk_box_prepend (GTK_BOX (self->body), label);
+  mr_canvas_part_set_class (self, look->style, TRUE);
+}
+
 static void
 show_texts (MrCanvasNode *self, const MrCard *card)
 {
@@ -162,7 +173,9 @@ show_texts (MrCanvasNode *self, const MrCard *card)
   g_autofree char *start =
       g_utf8_substring (summary, 0, MIN (g_utf8_strlen (summary, -1), SUMMARY_CHARACTERS));
   g_autofree char *first = g_strndup (problem, strcspn (problem, "\n"));
-  g_autofree char *description = g_strjoin ("\n", card->subtitle, summary, problem, NULL);
+  g_autofree char *description =
+      g_strjoin ("\n", card->mark != MR_MARK_NONE ? _ (mr_mark_get_look (card->mark)->word) : "",
+                 card->subtitle, summary, problem, NULL);
 
   set_text (self->title, card->name);
   set_text (self->subtitle, card->subtitle);
@@ -293,6 +306,8 @@ mr_canvas_node_set_card (MrCanvasNode *self, const MrCard *card)
   self->card = card;
   if (before == NULL)
     show_kind (self, card->node->component->kind);
+  if (before == NULL && card->mark != MR_MARK_NONE)
+    show_mark (self, mr_mark_get_look (card->mark));
   if (before == NULL || !same_texts (before, card))
     show_texts (self, card);
   if (before == NULL || !g_str_equal (before->name, card->name)

@@ -79,3 +79,15 @@ mr_component_kind_get_nth (guint position)
   G_STATIC_ASSERT (G_N_ELEMENTS (first) == MR_COMPONENT_DISTINCT);
   return position < G_N_ELEMENTS (first) ? first[position] : (MrComponentKind) position;
 }
+
+const MrMarkLook *
+mr_mark_get_look (MrMark mark)
+{
+  static const MrMarkLook looks[] = {
+    [MR_MARK_ADDED] = { N_ ("Added"), "list-add-symbolic", "added" },
+    [MR_MARK_REMOVED] = { N_ ("Removed"), "list-remove-symbolic", "removed" },
+    [MR_MARK_CHANGED] = { N_ ("Changed"), "document-edit-symbolic", "changed" },
+  };
+
+  return mark != MR_MARK_NONE ? &looks[mark] : NULL;
+}

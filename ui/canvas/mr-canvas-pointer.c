@@ -164,6 +164,12 @@ begin_drag (GtkGestureDrag *drag, double x, double y, MrCanvas *self)
                                .part = part };
   if (button == GDK_BUTTON_MIDDLE || (button == GDK_BUTTON_PRIMARY && (state & GDK_ALT_MASK) != 0))
     self->gesture.kind = MR_GESTURE_PAN;
+  else if (button == GDK_BUTTON_PRIMARY && self->document == NULL)
+    {
+      gtk_widget_grab_focus (part != NULL && !GTK_IS_BUTTON (part) ? part : GTK_WIDGET (self));
+      mr_canvas_select (self, GTK_IS_BUTTON (part) ? NULL : part);
+      self->gesture.kind = MR_GESTURE_PAN;
+    }
   else if (button == GDK_BUTTON_PRIMARY && part == NULL)
     press_background (self);
   else if (button == GDK_BUTTON_PRIMARY && !GTK_IS_BUTTON (part))

@@ -72,7 +72,7 @@ struct _MrCanvas
 {
   GtkWidget parent_instance;
 
-  MrDocument *document;
+  MrDocument *document; /* NULL if it is fixed */
   char *mapping;
   MrDiagram *diagram;
   GPtrArray *nodes;    /* MrCanvasNode, in the order of the cards */

@@ -27,6 +27,8 @@ dup_type (const MrCardColumn *column)
 static const char *
 get_mark (const MrCardColumn *column)
 {
+  if (column->mark != MR_MARK_NONE)
+    return mr_mark_get_look (column->mark)->icon;
   if (column->faulty)
     return "dialog-error-symbolic";
   if (column->key)
@@ -84,7 +86,8 @@ mr_canvas_row_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   const char *mark = get_mark (column);
   g_autoptr (PangoLayout) name = gtk_widget_create_pango_layout (widget, column->name);
   g_autoptr (PangoLayout) type = create_type_layout (
-      widget, column->unmapped                    ? _ ("not mapped")
+      widget, column->mark != MR_MARK_NONE        ? _ (mr_mark_get_look (column->mark)->word)
+              : column->unmapped                  ? _ ("not mapped")
               : column->type.kind == MR_KIND_NULL ? "?"
                                                   : mr_kind_get_name (column->type.kind));
   int right = gtk_widget_get_width (widget) - PADDING;
@@ -121,6 +124,8 @@ dup_description (const MrCardColumn *column)
   g_autofree char *type = dup_type (column);
   GString *out = g_string_new (type);
 
+  if (column->mark != MR_MARK_NONE)
+    g_string_append_printf (out, ", %s", _ (mr_mark_get_look (column->mark)->word));
   if (column->key)
     g_string_append_printf (out, ", %s", _ ("key"));
   if (column->unmapped)
@@ -188,6 +193,8 @@ mr_canvas_row_set_column (MrCanvasRow *self, const MrCardColumn *column)
   mr_canvas_part_describe (self, description);
   mr_canvas_part_set_class (self, "unmapped", column->unmapped);
   mr_canvas_part_set_class (self, "faulty", column->faulty);
+  if (column->mark != MR_MARK_NONE)
+    mr_canvas_part_set_class (self, mr_mark_get_look (column->mark)->style, TRUE);
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 

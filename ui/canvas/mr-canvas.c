@@ -228,6 +228,23 @@ mr_canvas_show (MrCanvas *self, MrDocument *document, const char *mapping)
   g_signal_emit_by_name (self, "redrawn");
 }
 
+MrCanvas *
+mr_canvas_new_fixed (MrDiagram *diagram)
+{
+  MrCanvas *self = g_object_new (MR_TYPE_CANVAS, NULL);
+  g_auto (GStrv) actions = g_action_group_list_actions (mr_canvas_get_actions (self));
+
+  for (guint i = 0; actions[i] != NULL; i++)
+    g_simple_action_set_enabled (
+        G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self->actions), actions[i])),
+        g_str_has_prefix (actions[i], "zoom-") || g_str_equal (actions[i], "select-all"));
+  mr_canvas_part_describe (self,
+                           _ ("Tab reaches the components, and the arrow keys their columns."));
+  follow_diagram (self, diagram);
+  mr_canvas_queue_layout (self);
+  return self;
+}
+
 GActionGroup *
 mr_canvas_get_actions (MrCanvas *self)
 {

@@ -9,10 +9,13 @@
 
 #include "common/mr-document.h"
 #include "common/mr-drag.h"
+#include "model/mr-diagram.h"
 
 #define MR_TYPE_CANVAS (mr_canvas_get_type ())
 G_DECLARE_FINAL_TYPE (MrCanvas, mr_canvas, MR, CANVAS, GtkWidget)
 
+/* Takes @diagram. Returns: a canvas on which it can be looked at, but not changed. */
+MrCanvas *mr_canvas_new_fixed (MrDiagram *diagram);
 /* Shows @mapping as it is now. Call it again after each change of @document. */
 void mr_canvas_show (MrCanvas *self, MrDocument *document, const char *mapping);
 /* Returns: (transfer none): the actions, for controls outside the canvas to use as "canvas". */

@@ -85,7 +85,8 @@ mr_code_group_set_spec (MrCodeGroup *self, const MrPropertySpec *spec, MrCodeLan
   gtk_widget_set_visible (GTK_WIDGET (self), spec != NULL);
   if (spec == NULL)
     return;
-  g_object_set (self, "title", _ (spec->title), "description", _ (spec->help), NULL);
+  g_object_set (self, "title", _ (spec->title), "description",
+                spec->help != NULL ? _ (spec->help) : NULL, NULL);
   mr_widget_set_label (self->view, _ (spec->title));
   mr_code_view_set_language (self->view, language);
   mr_label_show_error (self->error, NULL);

@@ -253,10 +253,7 @@ refresh (MrPage *page)
 static void
 reveal (MrPage *page, const char *view, int item)
 {
-  GtkStack *views = MR_DATASTORE_PAGE (page)->views;
-
-  if (view != NULL && gtk_stack_get_child_by_name (views, view) != NULL)
-    gtk_stack_set_visible_child_name (views, view);
+  mr_datastore_views_reveal (MR_DATASTORE_PAGE (page)->views, view, item);
 }
 
 static void

@@ -5,6 +5,7 @@
 #include "common/mr-rows-grid.h"
 #include "panels/mr-reading.h"
 #include "panels/mr-remedy-button.h"
+#include "review/mr-review-actions.h"
 #include "store/mr-object-xml.h"
 
 #define FIRST_LIMIT 100
@@ -20,7 +21,7 @@ struct _MrPreviewPanel
   MrReading *reading;
   MrRowsGrid *grid;
   MrRemedyButton *remedy;
-  GtkWidget *more_button;
+  GtkWidget *more_button, *test_button;
 
   MrDocument *document;
   MrProject *seen;
@@ -104,6 +105,9 @@ read_rows (MrPreviewPanel *self)
   Request *request;
 
   gtk_widget_hide (self->more_button);
+  gtk_widget_set_visible (self->test_button, subject != NULL && self->kind == MR_OBJECT_MAPPING
+                                                 && has_result (subject)
+                                                 && !mr_document_is_read_only (self->document));
   gtk_widget_hide (GTK_WIDGET (self->remedy));
   if (subject == NULL
       || (self->kind == MR_OBJECT_MAPPING && self->component == NULL && !has_result (subject)))
@@ -123,6 +127,12 @@ read_more (MrPreviewPanel *self)
 {
   self->limit *= 10;
   mr_reading_outdate (self->reading, 0);
+}
+
+static void
+make_test (MrPreviewPanel *self)
+{
+  mr_test_ask (GTK_WIDGET (self), self->document, self->name);
 }
 
 /* Moving a component changes no row, and no mapping changes a datastore's. */
@@ -221,9 +231,13 @@ mr_preview_panel_init (MrPreviewPanel *self)
   self->reading = MR_READING (mr_reading_new (GTK_WIDGET (self->grid)));
   self->more_button = g_object_new (GTK_TYPE_BUTTON, "label", _ ("More Rows"), "has-frame", FALSE,
                                     "visible", FALSE, NULL);
+  self->test_button = g_object_new (GTK_TYPE_BUTTON, "label", _ ("Make Test…"), "has-frame", FALSE,
+                                    "visible", FALSE, NULL);
   self->remedy = g_object_new (MR_TYPE_REMEDY_BUTTON, NULL);
   gtk_box_append (mr_reading_get_tools (self->reading), GTK_WIDGET (self->remedy));
   gtk_box_append (mr_reading_get_tools (self->reading), self->more_button);
+  gtk_box_append (mr_reading_get_tools (self->reading), self->test_button);
+  g_signal_connect_swapped (self->test_button, "clicked", G_CALLBACK (make_test), self);
   adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (self->reading));
   g_signal_connect_swapped (self->reading, "read", G_CALLBACK (read_rows), self);
   g_signal_connect_swapped (self->more_button, "clicked", G_CALLBACK (read_more), self);

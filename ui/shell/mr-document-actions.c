@@ -6,6 +6,8 @@
 #include "editors/mr-dropped-files.h"
 #include "editors/mr-replicate-dialog.h"
 #include "editors/mr-sql-dialog.h"
+#include "review/mr-review-actions.h"
+#include "run/review/mr-last-export.h"
 #include "shell/mr-contexts-dialog.h"
 #include "shell/mr-object-dialogs.h"
 #include "warehouse/mr-patterns.h"
@@ -77,7 +79,7 @@ add_files (GtkWidget *parent, MrDocument *document)
 typedef struct
 {
   MrProject *project;
-  char *folder;
+  char *repository, *folder;
   MrExportCounts counts;
 } Export;
 
@@ -87,6 +89,7 @@ export_free (gpointer data)
   Export *export = data;
 
   mr_project_unref (export->project);
+  g_free (export->repository);
   g_free (export->folder);
   g_free (export);
 }
@@ -96,7 +99,8 @@ write_export (gpointer data, GCancellable *cancellable, GError **error)
 {
   Export *export = data;
 
-  mr_project_to_export (export->project, export->folder, &export->counts, error);
+  if (mr_project_to_export (export->project, export->folder, &export->counts, error))
+    mr_last_export_note (export->repository, export->folder);
   return NULL;
 }
 
@@ -109,6 +113,7 @@ exported (gpointer document, gpointer result, const GError *error, gpointer data
       g_strdup_printf (_ ("Exported to “%s”. Files written: %u, unchanged: %u, removed: %u."), name,
                        export->counts.written, export->counts.unchanged, export->counts.removed);
 
+  mr_document_release (document);
   mr_document_notify (document, error != NULL ? error->message : message);
 }
 
@@ -118,7 +123,9 @@ export_chosen (gpointer parent, GSList *files)
   Export *export = g_new0 (Export, 1);
 
   export->project = mr_project_ref (mr_document_get_project (get_document (parent)));
+  export->repository = g_strdup (mr_document_get_path (get_document (parent)));
   export->folder = g_file_get_path (files->data);
+  mr_document_hold (get_document (parent));
   mr_worker_run (get_document (parent), &(MrWork){ write_export, exported, export_free }, export,
                  NULL);
 }
@@ -180,6 +187,7 @@ static const Action actions[] = {
   { "new-variable", new_variable, TRUE },
   { "contexts", mr_contexts_dialog_present },
   { "export", export_design },
+  { "write-site", mr_site_ask },
   { "import", import_design, TRUE },
 };
 

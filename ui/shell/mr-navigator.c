@@ -281,7 +281,7 @@ mr_navigator_init (MrNavigator *self)
 }
 
 GtkWidget *
-mr_navigator_new (MrDocument *document)
+mr_navigator_pane_new (MrDocument *document)
 {
   MrNavigator *self = g_object_new (MR_TYPE_NAVIGATOR, NULL);
   g_autoptr (GtkListItemFactory) factory = mr_navigator_row_factory_new (document);

@@ -316,6 +316,8 @@ mr_outline_update (MrOutline *self, const MrProject *project, const char *search
 
   add_section (self, project, MR_OBJECT_CONNECTION, _ ("Connections"));
   add_section (self, project, MR_OBJECT_MAPPING, _ ("Mappings"));
+  if (mr_project_list (project, MR_OBJECT_TEST)->len > 0)
+    add_section (self, project, MR_OBJECT_TEST, _ ("Tests"));
   if (mr_project_list (project, MR_OBJECT_CONTROL)->len > 0)
     add_section (self, project, MR_OBJECT_CONTROL, _ ("Controls"));
   if (mr_project_list (project, MR_OBJECT_WORKFLOW)->len > 0)

@@ -5,6 +5,7 @@
 #include "editors/mr-mapping-page.h"
 #include "editors/mr-module-page.h"
 #include "operations/mr-alert-page.h"
+#include "review/mr-test-page.h"
 #include "shell/mr-variable-page.h"
 #include "warehouse/mr-control-page.h"
 #include "workflows/mr-workflow-page.h"
@@ -24,6 +25,8 @@ mr_pages_new (MrDocument *document, MrObjectKind kind, const char *name)
       return mr_mapping_page_new (document, name);
     case MR_OBJECT_MODULE:
       return mr_module_page_new (document, name);
+    case MR_OBJECT_TEST:
+      return mr_test_page_new (document, name);
     case MR_OBJECT_VARIABLE:
       return mr_variable_page_new (document, name);
     case MR_OBJECT_WORKFLOW:

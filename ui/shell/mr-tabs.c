@@ -4,6 +4,7 @@
 #include "operations/mr-agent-panel.h"
 #include "panels/mr-history-panel.h"
 #include "panels/mr-journals-panel.h"
+#include "review/mr-review-panel.h"
 #include "shell/mr-pages.h"
 #include "shell/mr-start-page.h"
 
@@ -13,7 +14,7 @@ struct _MrTabs
   GtkWidget *bar, *stack, *start;
   AdwTabView *view;
   MrDocument *document;
-  GtkWidget *history, *journals, *agent; /* (nullable), weak */
+  GtkWidget *history, *journals, *review, *agent; /* (nullable), weak */
 };
 
 static guint switched;
@@ -131,6 +132,7 @@ mr_tabs_dispose (GObject *object)
   g_clear_weak_pointer (&self->history);
   g_clear_weak_pointer (&self->journals);
   g_clear_weak_pointer (&self->agent);
+  g_clear_weak_pointer (&self->review);
   g_clear_object (&self->document);
   G_OBJECT_CLASS (mr_tabs_parent_class)->dispose (object);
 }
@@ -210,6 +212,13 @@ void
 mr_tabs_show_agent (MrTabs *self)
 {
   show_panel (self, &self->agent, mr_agent_panel_new, _ ("Agent"), "mr-agent-symbolic");
+}
+
+void
+mr_tabs_show_review (MrTabs *self, const char *view)
+{
+  show_panel (self, &self->review, mr_review_panel_new, _ ("Review"), "view-dual-symbolic");
+  mr_review_panel_show (self->review, view);
 }
 
 void

@@ -2,6 +2,7 @@
 
 #include "common/mr-chooser.h"
 #include "common/mr-state.h"
+#include "review/mr-link-view.h"
 #include "shell/mr-document-actions.h"
 #include "shell/mr-main-menu.h"
 #include "shell/mr-navigator.h"
@@ -200,6 +201,12 @@ show_agent (GSimpleAction *action, GVariant *unused, gpointer self)
 }
 
 static void
+show_review (GSimpleAction *action, GVariant *view, gpointer self)
+{
+  mr_tabs_show_review (MR_TABS (MR_WORKBENCH (self)->tabs), g_variant_get_string (view, NULL));
+}
+
+static void
 close_tab (GSimpleAction *action, GVariant *unused, gpointer self)
 {
   mr_tabs_close_current (MR_TABS (MR_WORKBENCH (self)->tabs));
@@ -225,6 +232,7 @@ add_actions (MrWorkbench *self)
     { "history", show_history },
     { "journals", show_journals },
     { "agent", show_agent },
+    { "review", show_review, "s" },
     { "close-tab", close_tab },
     { "context", NULL, "s", "''", choose_context },
   };
@@ -285,7 +293,7 @@ mr_workbench_new (MrDocument *document)
   g_autofree char *folder = mr_path_dup_display_folder (mr_document_get_path (document));
 
   self->document = g_object_ref (document);
-  self->navigator = mr_navigator_new (document);
+  self->navigator = mr_navigator_pane_new (document);
   self->tabs = mr_tabs_new (document);
   self->problems = mr_problems_panel_new (document);
   gtk_widget_hide (self->problems);
@@ -294,6 +302,7 @@ mr_workbench_new (MrDocument *document)
   gtk_paned_set_end_child (self->down, self->problems);
   gtk_paned_set_position (self->across, mr_state_get_int ("navigator-width", NAVIGATOR_WIDTH));
   gtk_widget_set_visible (self->read_only, mr_document_is_read_only (document));
+  gtk_box_insert_child_after (GTK_BOX (self), mr_link_bar_new (document), self->read_only);
   adw_window_title_set_title (self->title, name);
   adw_window_title_set_subtitle (self->title, folder);
   add_actions (self);

@@ -1,6 +1,7 @@
 #include "warehouse/mr-datastore-views.h"
 
 #include "model/mr-dependency.h"
+#include "review/mr-lineage-view.h"
 #include "warehouse/mr-cross-reference-view.h"
 #include "warehouse/mr-rejects-view.h"
 #include "warehouse/mr-rules-view.h"
@@ -10,6 +11,8 @@ typedef struct
   const char *name, *title;
   GtkWidget *(*create) (MrPage *page);
 } View;
+
+static const View lineage = { "lineage", N_ ("Lineage"), mr_lineage_view_new };
 
 static void
 fill (AdwBin *slot, const View *view)
@@ -58,9 +61,24 @@ mr_datastore_views_update (MrPage *page, GtkStack *views)
   static const View grid = { "edit", N_ ("Edit Rows"), mr_cross_reference_view_new };
   const MrObject *datastore = mr_page_get_object (page);
 
+  offer (views, &lineage, TRUE);
   offer (views, &rules, TRUE);
   offer (views, &rejects,
          is_target (mr_document_get_project (mr_page_get_document (page)), datastore->name));
   if (offer (views, &grid, mr_properties_get_boolean (datastore->properties, "cross-reference")))
     gtk_stack_set_visible_child_name (views, grid.name);
+}
+
+void
+mr_datastore_views_reveal (GtkStack *views, const char *view, int item)
+{
+  GtkWidget *slot = view != NULL ? gtk_stack_get_child_by_name (views, view) : NULL;
+
+  if (slot == NULL)
+    return;
+  gtk_stack_set_visible_child (views, slot);
+  if (!g_str_equal (view, lineage.name))
+    return;
+  fill (ADW_BIN (slot), &lineage);
+  mr_lineage_view_reveal (adw_bin_get_child (ADW_BIN (slot)), item);
 }

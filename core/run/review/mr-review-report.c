@@ -125,17 +125,34 @@ add_graph (MrPage *page, const MrReview *review, const MrComparison *comparison)
     }
 }
 
-static void
-add_impact (MrPage *page, const MrImpact *impact)
+char *
+mr_impact_describe (const MrImpact *impact)
 {
-  g_autoptr (GString) text =
-      g_string_new (impact->rows ? _ ("its rows, and so every column") : NULL);
+  GString *text = g_string_new (impact->rows ? _ ("its rows, and so every column") : NULL);
 
   for (guint i = 0; !impact->rows && i < impact->columns->len; i++)
     g_string_append_printf (text, "%s%s", i > 0 ? ", " : "", (char *) impact->columns->pdata[i]);
   if (impact->downstream)
     g_string_append_printf (text, " %s", _ ("(downstream)"));
-  mr_page_add_item (page, MR_FATE_SAME, impact->datastore, text->str, NULL);
+  return g_string_free (text, FALSE);
+}
+
+static void
+add_impact (MrPage *page, const MrImpact *impact)
+{
+  g_autofree char *text = mr_impact_describe (impact);
+
+  mr_page_add_item (page, MR_FATE_SAME, impact->datastore, text, NULL);
+}
+
+char *
+mr_result_diff_describe (const MrResultDiff *self)
+{
+  if (self->failure != NULL)
+    return g_strdup_printf (_ ("the rows cannot be compared. %s"), self->failure);
+  return g_strdup_printf (_ ("%ld added, %ld changed and %ld removed, which gives %ld"),
+                          (long) self->added, (long) self->changed, (long) self->removed,
+                          (long) self->rows);
 }
 
 static void
@@ -143,12 +160,7 @@ add_result (MrPage *page, const MrResultDiff *result)
 {
   g_autoptr (GPtrArray) header = g_ptr_array_new ();
   g_autofree char *subject = g_strdup_printf ("%s → %s", result->mapping, result->datastore);
-  g_autofree char *text =
-      result->failure != NULL
-          ? g_strdup_printf (_ ("the rows cannot be compared. %s"), result->failure)
-          : g_strdup_printf (_ ("%ld added, %ld changed and %ld removed, which gives %ld"),
-                             (long) result->added, (long) result->changed, (long) result->removed,
-                             (long) result->rows);
+  g_autofree char *text = mr_result_diff_describe (result);
 
   mr_page_add_item (page, MR_FATE_SAME, subject, text, NULL);
   g_ptr_array_add (header, (char *) "");
@@ -208,21 +220,27 @@ add_mappings (MrPage *page, const MrReview *review)
       add_mapping (page, review, NULL, review->effects->pdata[i]);
 }
 
+char *
+mr_review_summarize (const MrReview *self)
+{
+  guint reloads = 0;
+
+  for (guint i = 0; i < self->effects->len; i++)
+    reloads += ((const MrEffect *) self->effects->pdata[i])->reload == MR_RELOAD_FULL;
+  return g_strdup_printf (
+      _ ("Objects that differ: %u. Targets affected: %u. Mappings that reload: %u."),
+      self->comparisons->len, self->impacts->len, reloads);
+}
+
 static void
 add_summary (MrPage *page, const MrReview *review)
 {
-  guint reloads = 0, failures = 0;
+  g_autofree char *summary = mr_review_summarize (review);
+  guint failures = 0;
 
   for (guint i = 0; i < review->effects->len; i++)
-    {
-      const MrEffect *effect = review->effects->pdata[i];
-
-      reloads += effect->reload == MR_RELOAD_FULL;
-      failures += effect->failure != NULL;
-    }
-  mr_page_add_paragraph (
-      page, FALSE, _ ("Objects that differ: %u. Targets affected: %u. Mappings that reload: %u."),
-      review->comparisons->len, review->impacts->len, reloads);
+    failures += ((const MrEffect *) review->effects->pdata[i])->failure != NULL;
+  mr_page_add_paragraph (page, FALSE, "%s", summary);
   if (failures > 0)
     mr_page_add_paragraph (page, TRUE, _ ("Mappings that cannot run: %u."), failures);
 }

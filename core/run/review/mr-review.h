@@ -79,6 +79,10 @@ char *mr_review_to_page (const MrReview *self, MrPageFormat format);
 char *mr_review_to_json (const MrReview *self);
 /* Only the sentences about one object, as text. */
 char *mr_comparison_to_text (const MrComparison *self);
+/* These return (transfer full) its line of the report. */
+char *mr_review_summarize (const MrReview *self);
+char *mr_impact_describe (const MrImpact *impact);
+char *mr_result_diff_describe (const MrResultDiff *self);
 /* Returns: a sentence about the next run. */
 const char *mr_reload_describe (MrReload reload);
 
