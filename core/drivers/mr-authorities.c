@@ -12,3 +12,12 @@ mr_authorities_load (const char *path, GError **error)
     mr_fail (error, MR_ERROR_IO, _ ("Cannot use the certificate “%s”: %s."), path, cause->message);
   return authorities;
 }
+
+gboolean
+mr_host_is_loopback (const char *host)
+{
+  g_autoptr (GInetAddress) address = g_inet_address_new_from_string (host);
+
+  return address != NULL ? g_inet_address_get_is_loopback (address)
+                         : g_ascii_strcasecmp (host, "localhost") == 0;
+}

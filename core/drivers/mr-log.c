@@ -14,6 +14,7 @@ void
 mr_log_facts_free (MrLogFacts *self)
 {
   g_free (self->obstacle);
+  g_free (self->hazard);
   g_free (self->warning);
   g_ptr_array_unref (self->identity);
   g_ptr_array_unref (self->absent);

@@ -12,6 +12,9 @@ typedef struct
   /* (nullable): why the log cannot be used, as sentences that end with the exact setting or GRANT
    * that is missing. */
   char *obstacle;
+  /* (nullable): the same, for a risk to the source that only a mapping which demands the log takes.
+   */
+  char *hazard;
   char *warning;       /* (nullable): what `check` should say although it can be used */
   GPtrArray *identity; /* the MrColumn that tell rows apart at every moment; empty without any */
   GPtrArray *absent;   /* the MrColumn whose values the log does not carry */
@@ -103,6 +106,8 @@ struct _MrLogDriver
   /* Changes nothing. Returns: (transfer full): why the user cannot safely put triggers on @table in
    * place of the log, as sentences that end with the remedy; else NULL without an error. */
   char *(*find_trigger_obstacle) (MrSession *session, const MrDatastore *table, GError **error);
+  /* (nullable). The same for the triggers that watch a target for changes by others. */
+  char *(*find_watch_obstacle) (MrSession *session, const MrDatastore *table, GError **error);
   /* Returns: (transfer full): a commented script for an administrator, after which the user of
    * @session can capture @tables (MrDatastore) with no right to change them. */
   char *(*write_set_up) (MrSession *session, const GPtrArray *tables, gboolean whole,

@@ -94,7 +94,8 @@ add_watch (MrTargetPlan *self, guint first)
   step->when = MR_WHEN_CHECK;
   step->read = mr_pool_alloc (pool, sizeof *step->read);
   *step->read = (MrFlow){ plan->engine, mr_pool_text (pool, syntax->is_unwatched (table, name)) };
-  step->message = mr_pool_printf (pool, _ ("“%s” was made anew"), table->object.name);
+  step->message =
+      mr_pool_printf (pool, _ ("“%s” was made anew, or is not watched"), table->object.name);
   g_ptr_array_insert (plan->steps, (int) first,
                       g_ptr_array_steal_index (plan->steps, plan->steps->len - 1));
 }

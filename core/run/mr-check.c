@@ -215,8 +215,12 @@ check_log (Check *self, const MrMapping *mapping, const MrPlan *plan, const MrPl
 
   g_hash_table_iter_init (&iter, facts);
   while (obstacle == NULL && g_hash_table_iter_next (&iter, NULL, (gpointer *) &each))
-    if (each->warning != NULL)
-      warn_once (self, mapping, each->warning);
+    {
+      if (each->hazard != NULL)
+        warn_once (self, mapping, each->hazard);
+      if (each->warning != NULL)
+        warn_once (self, mapping, each->warning);
+    }
   if (obstacle != NULL && demanded)
     {
       message = g_strdup_printf (_ ("“%s” cannot be captured from its log. %s"), place->connection,
@@ -278,6 +282,13 @@ check_mapping (Check *self, const MrMapping *mapping)
     check_capture (self, mapping, plan->feeds->pdata[i]);
   for (guint i = 0; plan != NULL && plan->engine != NULL && i < plan->places->len; i++)
     check_log (self, mapping, plan, plan->places->pdata[i]);
+  for (guint i = 0; plan != NULL && plan->engine != NULL && i < plan->targets->len; i++)
+    {
+      g_autofree char *message = mr_log_explain_unwatched (plan->targets->pdata[i], self->sessions);
+
+      if (message != NULL)
+        warn_once (self, mapping, message);
+    }
 }
 
 /* Returns: (transfer full): the project as a run would take it, once it has followed its sources.

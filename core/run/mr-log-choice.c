@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-log.h"
+#include "model/mr-dependency.h"
 #include "run/mr-capture.h"
 #include "run/mr-two-way.h"
 
@@ -32,6 +33,8 @@ dup_obstacle (const MrPlan *plan, const MrFeed *feed, const MrLogFacts *facts)
 {
   if (facts->obstacle != NULL)
     return g_strdup (facts->obstacle);
+  if (facts->hazard != NULL && !mr_log_is_demanded (plan, feed->place))
+    return g_strdup (facts->hazard);
   for (guint i = 0; facts->absent->len > 0 && i < plan->reads->len; i++)
     {
       const MrRead *read = plan->reads->pdata[i];
@@ -183,12 +186,41 @@ mr_log_choose (MrLoad *load, GError **error)
   return TRUE;
 }
 
+char *
+mr_log_explain_unwatched (const MrTarget *target, MrSessions *sessions)
+{
+  const MrLogDriver *log = target->engine->driver->log;
+  g_autofree char *obstacle = NULL;
+  MrSession *session;
+
+  if (log == NULL || log->find_watch_obstacle == NULL || target->scope != NULL
+      || mr_mapping_is_two_way (target->mapping)
+      || (session = mr_sessions_get (sessions, target->engine, NULL)) == NULL
+      || (obstacle = log->find_watch_obstacle (session, target->datastore, NULL)) == NULL)
+    return NULL;
+  return g_strdup_printf (_ ("Targets in “%s” cannot be watched for changes by others, so each run "
+                             "starts with a full sync. %s"),
+                          target->engine->connection, obstacle);
+}
+
+static void
+tell_unwatched (const MrLoad *load)
+{
+  g_autofree char *message = NULL;
+
+  for (guint i = 0; message == NULL && i < load->plan->targets->len; i++)
+    message = mr_log_explain_unwatched (load->plan->targets->pdata[i], load->sessions);
+  if (message != NULL)
+    mr_sessions_notice (load->sessions, "%s", message);
+}
+
 void
 mr_log_tell_choice (const MrLoad *load)
 {
   const char *name = mr_object_get_name (load->mappings->pdata[0]);
   g_autoptr (GHashTable) told = g_hash_table_new (NULL, NULL);
 
+  tell_unwatched (load);
   for (guint i = 0; i < load->plan->feeds->len; i++)
     {
       const MrFeed *feed = load->plan->feeds->pdata[i];

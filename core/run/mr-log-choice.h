@@ -24,3 +24,5 @@ gboolean mr_log_demands_triggers (const MrFeed *feed);
 gboolean mr_log_choose (MrLoad *load, GError **error);
 /* Tells the user how each server is captured, where the mappings left that open. */
 void mr_log_tell_choice (const MrLoad *load);
+/* Returns: (transfer full) (nullable): why @target, which follows changes, gets no watch. */
+char *mr_log_explain_unwatched (const MrTarget *target, MrSessions *sessions);

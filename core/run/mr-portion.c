@@ -4,12 +4,14 @@
 #include "run/mr-doubt.h"
 
 #define MOST_BYTES ((gsize) 4 << 20)
+/* So many earlier events show whether a sender repeats itself. */
+#define HINDSIGHT 10000
 #define ROWS_WORTH_ANALYZING 1000
 
 struct _MrPortion
 {
   MrStaging *staging;
-  const char *queue;
+  const MrDatastore *head;
   gboolean has_files;
   MrBatch *rows;      /* entries, with in place of the number whether each was redelivered */
   gint64 left;        /* bytes that the last of them has yet to give */
@@ -20,11 +22,11 @@ struct _MrPortion
 };
 
 MrPortion *
-mr_portion_new (MrStaging *staging, const char *queue, gboolean has_files)
+mr_portion_new (MrStaging *staging, const MrDatastore *head, gboolean has_files)
 {
   MrPortion *self = g_new (MrPortion, 1);
 
-  *self = (MrPortion){ staging, queue, has_files, mr_batch_new (MR_N_ENTRY_COLUMNS) };
+  *self = (MrPortion){ staging, head, has_files, mr_batch_new (MR_N_ENTRY_COLUMNS) };
   return self;
 }
 
@@ -39,12 +41,14 @@ mr_portion_free (MrPortion *self)
 gboolean
 mr_portion_doubt (MrPortion *self, gboolean source_failed, GError **error)
 {
-  MrBatch *stored = mr_staging_list_unsettled (self->staging, error);
+  g_autoptr (MrBatch) stored = mr_staging_list_unsettled (self->staging, error);
+  MrBatch *earlier =
+      stored != NULL ? mr_staging_list_settled (self->staging, HINDSIGHT, error) : NULL;
 
   g_clear_pointer (&self->doubt, mr_doubt_free);
-  if (stored != NULL)
-    self->doubt = mr_doubt_new (stored, source_failed);
-  return stored != NULL;
+  if (earlier != NULL)
+    self->doubt = mr_doubt_new (g_steal_pointer (&stored), earlier, source_failed);
+  return earlier != NULL;
 }
 
 gboolean
@@ -178,15 +182,38 @@ is_past_offset (MrPortion *self, const MrValue *row)
   return TRUE;
 }
 
-/* Returns: how many of the first events without an id are stored already. */
-static guint
-count_repeated (MrPortion *self)
+/* *@count events may be new, or not. Under a key it does no harm to load one twice. */
+static gboolean
+decide (const MrPortion *self, guint *count, GError **error)
+{
+  const char *name = self->head->object.name;
+  const char *choice = mr_object_get (self->head, "doubtful");
+  g_autoptr (GPtrArray) key = mr_events_list_key (self->head);
+
+  if (g_str_equal (choice, "skip"))
+    return TRUE;
+  if (g_str_equal (choice, "stop") && key->len == 0)
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("After a crash, “%s” has messages without an id that equal the last ones "
+                       "stored (%u). Its sender repeats itself, so they may be new or not. They "
+                       "stay in the queue until you run “millrace set %s doubtful load”, or "
+                       "“skip”. A message_id on each message rules this out."),
+                    name, *count, name);
+  *count = 0;
+  return TRUE;
+}
+
+/* Counts how many of the first events without an id are stored already. */
+static gboolean
+count_repeated (MrPortion *self, guint *out_count, GError **error)
 {
   g_autoptr (GArray) sums = g_array_new (FALSE, FALSE, sizeof (gint64));
-  guint i, count;
+  gboolean undecided;
+  guint i;
 
+  *out_count = 0;
   if (self->doubt == NULL)
-    return 0;
+    return TRUE;
   for (i = 0; i < self->rows->n_rows; i++)
     {
       const MrValue *row = mr_batch_get_row (self->rows, i);
@@ -196,11 +223,14 @@ count_repeated (MrPortion *self)
       if (row[MR_ENTRY_ID].kind == MR_KIND_NULL)
         g_array_append_val (sums, row[MR_ENTRY_SUM].integer);
     }
-  count = mr_doubt_count_known (self->doubt, sums, i == self->rows->n_rows && !self->exhausted);
+  *out_count = mr_doubt_count_known (self->doubt, sums, i == self->rows->n_rows && !self->exhausted,
+                                     &undecided);
+  if (undecided && !decide (self, out_count, error))
+    return FALSE;
   if (mr_doubt_is_over (self->doubt))
     g_clear_pointer (&self->doubt, mr_doubt_free);
-  self->n_guesses += count;
-  return count;
+  self->n_guesses += *out_count;
+  return TRUE;
 }
 
 /* @pair is room that lasts as long as @seen. */
@@ -228,9 +258,9 @@ drop_known (MrPortion *self, gboolean *out_kept_last, GError **error)
   g_autoptr (MrBatch) known = find_known (self, error);
   g_autoptr (GHashTable) seen = g_hash_table_new (hash_pair, is_same_pair);
   g_autofree MrValue *pairs = g_new (MrValue, (gsize) 2 * self->rows->n_rows);
-  guint n_new = 0, n_repeated = count_repeated (self);
+  guint n_new = 0, n_repeated;
 
-  if (known == NULL)
+  if (known == NULL || !count_repeated (self, &n_repeated, error))
     return FALSE;
   for (guint i = 0; i < known->n_rows; i++)
     g_hash_table_add (seen, mr_batch_get_row (known, i));
@@ -256,7 +286,7 @@ insert (MrPortion *self, const MrValue *now, GError **error)
       MrValue *row = mr_batch_get_row (self->rows, i);
 
       row[MR_ENTRY_NUMBER] = mr_value_integer (++staging->last);
-      row[MR_ENTRY_QUEUE] = mr_value_text (self->queue);
+      row[MR_ENTRY_QUEUE] = mr_value_text (mr_datastore_get_resource (self->head));
       row[MR_ENTRY_BATCH] = mr_value_integer (staging->batch);
       row[MR_ENTRY_RECEIVED] = *now;
     }

@@ -7,7 +7,7 @@
 typedef struct _MrPortion MrPortion;
 
 /* Borrows its arguments. */
-MrPortion *mr_portion_new (MrStaging *staging, const char *queue, gboolean has_files);
+MrPortion *mr_portion_new (MrStaging *staging, const MrDatastore *head, gboolean has_files);
 void mr_portion_free (MrPortion *self);
 
 /* Takes up to @most events, and a few megabytes. Returns: why it stopped. */

@@ -270,6 +270,16 @@ mr_staging_list_unsettled (MrStaging *self, GError **error)
       error);
 }
 
+MrBatch *
+mr_staging_list_settled (MrStaging *self, gint64 count, GError **error)
+{
+  return collect (select_entries (self, (const int[]){ MR_ENTRY_SUM, -1 }, error,
+                                  "number > %lld AND number <= %lld AND id IS NULL AND body_sum IS "
+                                  "NOT NULL ORDER BY number",
+                                  (long long) (self->settled - count), (long long) self->settled),
+                  error);
+}
+
 MrValue *
 mr_staging_dup_time (MrStaging *self, gint64 number, GError **error)
 {

@@ -61,6 +61,8 @@ MrBatch *mr_staging_find (MrStaging *self, const char *prints, GError **error);
 GArray *mr_staging_recall (MrStaging *self, const char *id, GError **error);
 /* Returns: (transfer full): the sum and batch of each unsettled event that has no id, in order. */
 MrBatch *mr_staging_list_unsettled (MrStaging *self, GError **error);
+/* Returns: (transfer full): the sum of each such event among the last @count that are settled. */
+MrBatch *mr_staging_list_settled (MrStaging *self, gint64 count, GError **error);
 /* Returns: (transfer full) (nullable): when the entry @number came. */
 MrValue *mr_staging_dup_time (MrStaging *self, gint64 number, GError **error);
 

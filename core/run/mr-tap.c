@@ -169,8 +169,7 @@ open_all (MrTap *self, GError **error)
           && !target->driver->expect_changes (self->target, FALSE, error)))
     return FALSE;
   self->staging = mr_staging_new (self->target, mr_events_get_journal (self->head));
-  self->portion = mr_portion_new (self->staging, mr_datastore_get_resource (self->head),
-                                  self->driver->events->has_files);
+  self->portion = mr_portion_new (self->staging, self->head, self->driver->events->has_files);
   return mr_staging_look (self->staging, error)
          && (self->staging->exists
              || (check_succession (self, error) && mr_staging_create (self->staging, error)));

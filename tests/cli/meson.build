@@ -7,6 +7,7 @@ foreach name : [
   'capture',
   'chinook',
   'components',
+  'defaults',
   'design',
   'diagnosis',
   'dimension_rules',

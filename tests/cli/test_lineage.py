@@ -270,7 +270,7 @@ class Events(Case):
             self.millrace("run", "sums", status=1, env={**self.TO_FILE, "SECRET": "hunter2"})
             event = self.events()[-1]
             self.assertEqual(event["eventType"], "FAIL")
-            self.assertIn("shop", event["run"]["facets"]["errorMessage"]["message"])
+            self.assertIn("failed", event["run"]["facets"]["errorMessage"]["message"])
             self.assertEqual((event["inputs"][0]["namespace"], event["inputs"][0]["name"]), (space, name))
         self.assertNotIn("hunter2", json.dumps(self.events()))
 

@@ -271,7 +271,7 @@ class Rabbit(Queues):
         self.wait_until(lambda: self.count("t") == 500)
         self.stop(runner)
 
-    def check_crash(self, batches, again, expected, ids=None):
+    def check_crash(self, batches, again, expected, ids=None, doubtful=None):
         """The batches are stored and the runner dies; then `again` comes, marked as redelivered."""
         self.reverse_numbers()
         self.millrace("run", "t")
@@ -281,17 +281,24 @@ class Rabbit(Queues):
         self.execute("dw.db", "UPDATE mr_queue SET held = true, settled = 1")
         self.publish(*numbered(again), ids=ids and ids + [None] * len(again))
         self.millrace("preview", "t")
+        if doubtful:
+            self.fails("run", "t", saying="set mq.m doubtful load")
+            self.wait_until(lambda: self.broker.depth(self.queue) == len(again))
+            self.millrace("set", "mq.m", "doubtful", doubtful)
         self.millrace("run", "t")
         self.assertEqual(self.rows("SELECT n FROM t WHERE n > 0 ORDER BY 1"), [(n,) for n in sorted(expected)])
 
     def test_a_crash_between_the_commit_and_the_acknowledgement(self):
-        self.check_crash([[1, 1, 2]], [1, 1, 2, 1, 3], [1, 1, 2, 1, 3], ids=[None, None, "a"])
+        self.check_crash([[1, 1, 4, 2]], [1, 1, 4, 2, 1, 3], [1, 1, 4, 2, 1, 3], ids=[None, None, None, "a"])
 
     def test_after_a_crash_an_equal_body_out_of_its_run_is_new(self):
         self.check_crash([[1, 2], [3, 4]], [1, 4], [1, 2, 3, 4, 1, 4])
 
     def test_after_a_crash_the_fewest_batches_are_taken_for_repeats(self):
-        self.check_crash([[1, 1], [1]], [1, 1, 1], [1] * 5)
+        self.check_crash([[1, 1], [1]], [1, 1, 1], [1] * 5, doubtful="skip")
+
+    def test_a_sender_that_repeats_itself_loses_nothing_in_a_crash(self):
+        self.check_crash([[1], [2], [1]], [1], [1, 2, 1, 1], doubtful="load")
 
     def test_a_crashed_broker_may_repeat_any_long_run(self):
         self.check_crash([range(1, 5), range(5, 9)], range(2, 7), range(1, 9))
@@ -301,6 +308,10 @@ class Rabbit(Queues):
         self.fails("connect", "mq", f"amqp://guest:guest@{place}", saying="holds a password")
         for url, saying in {
             f"amqp://guest:${{SECRET}}@{place}": "refuses",
+            # This spelling of the loopback address passes for another machine's.
+            f"amqp://guest:${{SECRET}}@127.1:{self.broker.port}": "would send its password",
+            f"amqp://guest:${{SECRET}}@127.1:{self.broker.port}?tls=0": "refuses",
+            f"amqp://{place}?tls=1": "can only be 0",
             f"amqp://{place}/absent": "refuses",
             f"amqp://{place}?heartbeat=1": "unknown option",
             f"amqp://{place}?cacertfile=ca.crt": "amqps:",

@@ -63,8 +63,11 @@ static gboolean
 try_port (MrTestPostgres *self, int port)
 {
   g_autofree char *number = g_strdup_printf ("%d", port);
-  const char *argv[] = { POSTGRES, "-D", self->folder, "-h", "127.0.0.1",           "-p",
-                         number,   "-k", "",           "-F", "--wal_level=logical", NULL };
+  const char *argv[] = {
+    POSTGRES, "-D", self->folder, "-h", "127.0.0.1",           "-p",
+    number,   "-k", "",           "-F", "--wal_level=logical", "--max_slot_wal_keep_size=100GB",
+    NULL
+  };
   g_autoptr (GError) error = NULL;
 
   g_spawn_async (self->folder, (char **) argv, NULL, QUIET | G_SPAWN_DO_NOT_REAP_CHILD,

@@ -141,7 +141,9 @@ class Postgres(Server):
     program = programs / "postgres"
     stop_signal, crash_signal = signal.SIGINT, signal.SIGQUIT
     create_database = "CREATE DATABASE {}"
-    defaults = dict(wal_level="logical", fsync="off", max_replication_slots=100, max_wal_senders=30)
+    defaults = dict(
+        wal_level="logical", fsync="off", max_replication_slots=100, max_wal_senders=30, max_slot_wal_keep_size="100GB"
+    )
 
     def install_command(self):
         options = "-U postgres -A trust -E UTF8 --no-locale --lc-ctype=C.UTF-8 --no-sync -D data"

@@ -40,6 +40,7 @@ static const struct
   { "quiet", DROP_FOLDER },
   { "format", QUEUE },
   { "message-limit", QUEUE },
+  { "doubtful", QUEUE },
   { "outbox", QUEUE },
   { "outbox-limit", QUEUE },
   { "exchange", QUEUE },

@@ -159,18 +159,19 @@ define_each (MrMariadb *self, const char *sql, GError **error)
 }
 
 /* An application may come to write a target, as after a migration, so the watch runs as the role
- * too. Without one, or in another database than the record that it writes, it runs as the user. */
+ * too. Without one there is no watch, and the check for it makes each run start with a full sync.
+ */
 static gboolean
 define_watch (MrMariadb *self, const char *statement, const char *name, GError **error)
 {
-  g_autoptr (MrMariadbRole) role = mr_mariadb_find_role (self, NULL, error);
+  g_autoptr (MrMariadbRole) role = mr_mariadb_find_watch_role (self, name, error);
   g_autofree char *sql = NULL;
   gboolean done;
 
   if (role == NULL)
     return FALSE;
-  if (role->obstacle != NULL || strchr (name, '.') != NULL)
-    return define_between (self, statement, error);
+  if (role->obstacle != NULL)
+    return TRUE;
   sql = g_strconcat (REPLACING "DEFINER = ", role->name, " ", statement + strlen (REPLACING), NULL);
   done = define_each (self, role->enter, error) && define_between (self, sql, error);
   return mr_mariadb_run (self, done ? error : NULL, "%s", role->leave) && done;

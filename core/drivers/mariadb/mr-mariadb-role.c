@@ -1,6 +1,7 @@
 #include "drivers/mariadb/mr-mariadb-role.h"
 
 #include "drivers/mariadb/mr-mariadb-types.h"
+#include "drivers/mr-resource.h"
 
 #define PREFIX "millrace_"
 #define RIGHTS "SELECT, INSERT, UPDATE, TRIGGER"
@@ -95,8 +96,8 @@ is_administrator (const GPtrArray *grants)
 
 /* A user sees the rights only of the role that it has taken. */
 static gboolean
-try_role (MrMariadb *self, const MrMariadbRole *role, const char *database, gboolean *out_fit,
-          GError **error)
+try_role (MrMariadb *self, const MrMariadbRole *role, const char *const *databases,
+          gboolean *out_fit, GError **error)
 {
   g_autoptr (GPtrArray) grants = NULL;
 
@@ -104,7 +105,8 @@ try_role (MrMariadb *self, const MrMariadbRole *role, const char *database, gboo
   if (!mr_mariadb_run (self, NULL, "%s", role->enter))
     return mr_mariadb_run (self, error, NOTHING);
   grants = mr_mariadb_fetch (self, NULL, "SHOW GRANTS FOR CURRENT_ROLE");
-  *out_fit = grants != NULL && has_rights (grants, RIGHTS, database);
+  for (*out_fit = grants != NULL; *out_fit && *databases != NULL; databases++)
+    *out_fit = has_rights (grants, RIGHTS, *databases);
   return mr_mariadb_run (self, error, "%s", role->leave);
 }
 
@@ -119,20 +121,26 @@ quote_for_people (const char *name)
 }
 
 static char *
-write_making (const char *database, const char *title, char *(*quote) (const char *name))
+write_making (const char *const *databases, const char *title, char *(*quote) (const char *name))
 {
-  g_autofree char *pattern = escape_wildcards (database);
-  g_autofree char *scope = quote (pattern);
   g_autofree char *name = quote (title);
+  GString *sql = g_string_new (NULL);
 
-  return g_strdup_printf ("CREATE ROLE IF NOT EXISTS %s; GRANT " RIGHTS " ON %s.* TO %s", name,
-                          scope, name);
+  g_string_printf (sql, "CREATE ROLE IF NOT EXISTS %s", name);
+  for (; *databases != NULL; databases++)
+    {
+      g_autofree char *pattern = escape_wildcards (*databases);
+      g_autofree char *scope = quote (pattern);
+
+      g_string_append_printf (sql, "; GRANT " RIGHTS " ON %s.* TO %s", scope, name);
+    }
+  return g_string_free (sql, FALSE);
 }
 
 static char *
-write_obstacle (const char *database, const char *title, const char *user)
+write_obstacle (const char *const *databases, const char *title, const char *user)
 {
-  g_autofree char *making = write_making (database, title, quote_for_people);
+  g_autofree char *making = write_making (databases, title, quote_for_people);
   g_autofree char *name = quote_for_people (title);
   g_autofree char *account = mr_mariadb_quote_user (user);
 
@@ -142,11 +150,11 @@ write_obstacle (const char *database, const char *title, const char *user)
       making, name, account);
 }
 
-MrMariadbRole *
-mr_mariadb_find_role (MrMariadb *self, const char *database, GError **error)
+/* It is named after the first of @databases, and has rights on all. */
+static MrMariadbRole *
+find_role (MrMariadb *self, const char *const *databases, GError **error)
 {
-  const char *home = database != NULL ? database : self->database;
-  g_autofree char *title = g_strconcat (PREFIX, home, NULL);
+  g_autofree char *title = g_strconcat (PREFIX, *databases, NULL);
   g_autoptr (MrMariadbRole) role = g_new0 (MrMariadbRole, 1);
   g_autoptr (GPtrArray) grants = mr_mariadb_fetch (self, error, "SHOW GRANTS");
   g_autoptr (GPtrArray) rows = NULL;
@@ -159,7 +167,7 @@ mr_mariadb_find_role (MrMariadb *self, const char *database, GError **error)
   role->name = mr_mariadb_quote_name (title);
   if (is_administrator (grants))
     {
-      role->enter = write_making (home, title, mr_mariadb_quote_name);
+      role->enter = write_making (databases, title, mr_mariadb_quote_name);
       role->leave = g_strdup (NOTHING);
       return g_steal_pointer (&role);
     }
@@ -169,10 +177,10 @@ mr_mariadb_find_role (MrMariadb *self, const char *database, GError **error)
   former = *row[1] != '\0' ? mr_mariadb_quote_name (row[1]) : g_strdup ("NONE");
   role->enter = g_strconcat ("SET ROLE ", role->name, NULL);
   role->leave = g_strconcat ("SET ROLE ", former, NULL);
-  if (!try_role (self, role, home, &fit, error))
+  if (!try_role (self, role, databases, &fit, error))
     return NULL;
   if (!fit)
-    role->obstacle = write_obstacle (home, title, row[0]);
+    role->obstacle = write_obstacle (databases, title, row[0]);
   /* Taking it would put aside the user's default role, from which SUPER may come. */
   if (may_name_any_definer (grants))
     {
@@ -180,4 +188,29 @@ mr_mariadb_find_role (MrMariadb *self, const char *database, GError **error)
       role->enter = g_strdup (NOTHING);
     }
   return g_steal_pointer (&role);
+}
+
+MrMariadbRole *
+mr_mariadb_find_role (MrMariadb *self, const char *database, GError **error)
+{
+  return find_role (self, (const char *[]){ database != NULL ? database : self->database, NULL },
+                    error);
+}
+
+MrMariadbRole *
+mr_mariadb_find_watch_role (MrMariadb *self, const char *table, GError **error)
+{
+  g_autofree char *schema = NULL;
+
+  g_free (mr_resource_split (table, &schema));
+  return find_role (self, (const char *[]){ self->database, schema, NULL }, error);
+}
+
+char *
+mr_mariadb_find_watch_obstacle (MrSession *session, const MrDatastore *table, GError **error)
+{
+  g_autoptr (MrMariadbRole) role =
+      mr_mariadb_find_watch_role ((MrMariadb *) session, mr_datastore_get_resource (table), error);
+
+  return role != NULL ? g_steal_pointer (&role->obstacle) : NULL;
 }

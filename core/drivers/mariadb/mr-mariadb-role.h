@@ -15,6 +15,10 @@ typedef struct
 
 /* Changes nothing. @database is NULL for the session's own. Returns: (transfer full) */
 MrMariadbRole *mr_mariadb_find_role (MrMariadb *self, const char *database, GError **error);
+/* The same for a watch on the resource @table, which writes to the session's own database. */
+MrMariadbRole *mr_mariadb_find_watch_role (MrMariadb *self, const char *table, GError **error);
+/* As in MrLogDriver. */
+char *mr_mariadb_find_watch_obstacle (MrSession *session, const MrDatastore *table, GError **error);
 void mr_mariadb_role_free (MrMariadbRole *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrMariadbRole, mr_mariadb_role_free)
 

@@ -7,6 +7,7 @@
 #define SUBSCRIBERS MR_POSTGRESQL_SUBSCRIBERS
 /* The tables whose replica identity Millrace made FULL, and what it was. */
 #define ALTERED "millrace.mr_log_identity"
+#define BOUND_LOG "ALTER SYSTEM SET max_slot_wal_keep_size = '20GB'; SELECT pg_reload_conf();"
 #define GUARD "millrace_keep_writable"
 
 /* A lock that is waited for holds up the application's own statements, which queue behind it. */
@@ -249,10 +250,10 @@ examine_server (const PGresult *server, gboolean whole, MrLogFacts *facts)
                   "DROP PUBLICATION " PUBLICATION ";");
 
   if (mr_postgresql_is (server, 0, SERVER_IS_UNBOUNDED))
-    add_sentence (&facts->warning,
-                  _ ("The server keeps its log without limit for a mapping that stops running. "
-                     "Bound that with, for example: %s"),
-                  "ALTER SYSTEM SET max_slot_wal_keep_size = '20GB';");
+    add_sentence (&facts->hazard,
+                  _ ("The server would keep its log without limit for a mapping that stops "
+                     "running, until its disk is full. Bound that with, for example: %s"),
+                  BOUND_LOG);
   if (!whole && is_unguarded (server))
     add_sentence (
         &facts->warning,
@@ -376,6 +377,8 @@ mr_postgresql_write_log_set_up (MrSession *session, const GPtrArray *tables, gbo
   if (!mr_postgresql_is (server, 0, SERVER_HAS_SLOT))
     g_string_append_printf (sql, "ALTER SYSTEM SET max_replication_slots = %s; -- %s\n",
                             PQgetvalue (server, 0, SERVER_SLOTS), _ ("then restart the server"));
+  if (mr_postgresql_is (server, 0, SERVER_IS_UNBOUNDED))
+    g_string_append_printf (sql, BOUND_LOG " -- %s\n", _ ("or what its disk can spare"));
   g_string_append_printf (sql, "BEGIN;\n" BRIEF_WAIT "ALTER ROLE %s REPLICATION;\n", user);
   if (whole)
     g_string_append_printf (sql, "GRANT SET ON PARAMETER session_replication_role TO %s;\n", user);

@@ -1,6 +1,7 @@
 #include "drivers/rabbitmq/mr-rabbitmq-link.h"
 
 #include "base/mr-secret.h"
+#include "drivers/mr-authorities.h"
 #include "drivers/mr-location.h"
 
 #include <amqp_ssl_socket.h>
@@ -21,6 +22,7 @@ typedef struct
 {
   GUri *uri;
   gboolean tls;
+  gboolean trusts_network;
   char *authorities, *certificate, *key;
   guint64 timeout, prefetch;
 } Dial;
@@ -47,6 +49,13 @@ set_option (Dial *self, const MrLocation *location, const char *name, const char
   gboolean is_prefetch = g_str_equal (name, "prefetch");
   guint64 most = is_prefetch ? G_MAXUINT16 : LONGEST_TIMEOUT;
 
+  if (g_str_equal (name, "tls"))
+    return (self->trusts_network = !self->tls && g_str_equal (value, "0"))
+           || mr_fail (
+               error, MR_ERROR_INVALID,
+               _ ("The option “tls” of connection “%s” can only be 0, after amqp:. For TLS, "
+                  "start the URL with amqps: instead."),
+               location->connection);
   if (path != NULL && !self->tls)
     return mr_fail (error, MR_ERROR_INVALID,
                     _ ("The option “%s” of connection “%s” is for TLS. Start the URL with amqps:."),
@@ -61,7 +70,7 @@ set_option (Dial *self, const MrLocation *location, const char *name, const char
     return mr_fail (error, MR_ERROR_INVALID,
                     _ ("The URL of connection “%s” has the unknown option “%s”. Use one of %s."),
                     location->connection, name,
-                    "cacertfile, certfile, keyfile, connect_timeout, prefetch");
+                    "cacertfile, certfile, keyfile, connect_timeout, prefetch, tls");
   return g_ascii_string_to_unsigned (value, 10, 1, most,
                                      is_prefetch ? &self->prefetch : &self->timeout, NULL)
          || mr_fail (error, MR_ERROR_INVALID,
@@ -91,7 +100,13 @@ read_url (Dial *self, const MrLocation *location, GError **error)
   for (g_hash_table_iter_init (&iter, options); g_hash_table_iter_next (&iter, &name, &value);)
     if (!set_option (self, location, name, value, error))
       return FALSE;
-  return TRUE;
+  return self->tls || self->trusts_network || location->password == NULL
+         || mr_host_is_loopback (g_uri_get_host (self->uri))
+         || mr_fail (
+             error, MR_ERROR_REFUSED,
+             _ ("Connection “%s” would send its password over the network as it is. Start the "
+                "URL with amqps:, or on a network that you trust add the option tls=0."),
+             location->connection);
 }
 
 static void

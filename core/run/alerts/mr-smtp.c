@@ -1,7 +1,6 @@
 #include "run/alerts/mr-smtp.h"
 
 #include "drivers/mr-authorities.h"
-#include "run/http/mr-http.h"
 
 #define MAX_REPLY 16384
 

@@ -4,15 +4,6 @@
 #include "drivers/mr-soup.h"
 #include "mr-config.h"
 
-gboolean
-mr_host_is_loopback (const char *host)
-{
-  g_autoptr (GInetAddress) address = g_inet_address_new_from_string (host);
-
-  return address != NULL ? g_inet_address_get_is_loopback (address)
-                         : g_ascii_strcasecmp (host, "localhost") == 0;
-}
-
 static GUri *
 parse_url (const MrRequest *request, GError **error)
 {

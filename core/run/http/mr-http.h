@@ -19,6 +19,3 @@ typedef struct
  * An error names the host, but no other part of the URL. */
 guint mr_http_send (const MrRequest *request, GString *answer, GCancellable *cancellable,
                     GError **error);
-
-/* Whether @host is localhost or a loopback address. It asks no name server. */
-gboolean mr_host_is_loopback (const char *host);

@@ -86,6 +86,21 @@ mr_herald_begin (MrHerald *self, const MrReport *report)
   tell (self, run, "START", NULL, NULL);
 }
 
+/* The error itself may quote rows, and the server is no place for those. */
+static char *
+describe_failure (const MrReport *report)
+{
+  const MrStepReport *failed = NULL;
+
+  for (guint i = 0; i < report->steps->len; i++)
+    if (((MrStepReport *) report->steps->pdata[i])->error != NULL)
+      failed = report->steps->pdata[i];
+  if (failed == NULL)
+    return g_strdup (_ ("The run failed. Millrace’s own history and log have the cause."));
+  return g_strdup_printf (
+      _ ("The step “%s” failed. Millrace’s own history and log have the cause."), failed->name);
+}
+
 void
 mr_herald_finish (MrHerald *self, const MrReport *report)
 {
@@ -96,7 +111,10 @@ mr_herald_finish (MrHerald *self, const MrReport *report)
     return;
   if (report->status != MR_STATUS_DONE)
     {
-      tell (self, run, report->status == MR_STATUS_FAILED ? "FAIL" : "ABORT", NULL, report->error);
+      g_autofree char *failure =
+          report->status == MR_STATUS_FAILED ? describe_failure (report) : NULL;
+
+      tell (self, run, failure != NULL ? "FAIL" : "ABORT", NULL, failure);
       g_hash_table_remove (self->runs, report->mapping);
       return;
     }

@@ -1,4 +1,5 @@
 #include "drivers/mariadb/binlog/mr-binlog.h"
+#include "drivers/mariadb/mr-mariadb-role.h"
 
 #include "base/mr-names.h"
 #include "drivers/mariadb/binlog/mr-binlog-catalog.h"
@@ -431,6 +432,7 @@ binlog_mark (MrSession *session, const char *origin, GError **error)
 const MrLogDriver mr_binlog_driver = {
   .examine = mr_binlog_examine,
   .find_trigger_obstacle = mr_binlog_find_trigger_obstacle,
+  .find_watch_obstacle = mr_mariadb_find_watch_obstacle,
   .write_set_up = mr_binlog_write_set_up,
   .open = binlog_open,
   .close = binlog_close,
