@@ -1,5 +1,6 @@
 """Keyed requests to a data service, made by wrk."""
 
+import contextlib
 import os
 import secrets
 import shutil
@@ -50,22 +51,28 @@ def has_wrk():
     return shutil.which("wrk")
 
 
-def measure(bench, url, rows):
+@contextlib.contextmanager
+def serve(bench, mapping):
+    """Publishes it under an agent. Gives the agent's address, and the value of Authorization."""
     token = secrets.token_hex(16)
-    bench.init(shop=url)
-    bench.map("items", "SELECT id, name, stock FROM shop.items", "--strategy", "virtual")
-    bench.millrace("set", "items", "service", "items")
-    (bench.folder / "keys.lua").write_text(SCRIPT)
-    environment = {**os.environ, "MILLRACE_API_TOKEN": secrets.token_hex(16), "MILLRACE_SERVICE_TOKEN_ITEMS": token}
+    bench.millrace("set", mapping, "service", mapping)
+    tokens = {"MILLRACE_API_TOKEN": secrets.token_hex(16), f"MILLRACE_SERVICE_TOKEN_{mapping.upper()}": token}
     command = millrace("agent", "--listen", "0")
-    with subprocess.Popen(command, cwd=bench.folder, env=environment, stderr=subprocess.PIPE, text=True) as agent:
+    with subprocess.Popen(command, cwd=bench.folder, env=os.environ | tokens, stderr=subprocess.PIPE, text=True) as agent:
         try:
-            address = agent.stderr.readline().split()[-1]
-            options = ["-t1", f"-c{CONNECTIONS}", f"-d{bench.scale(SECONDS)}s", "-s", "keys.lua"]
-            output = bench.run(["wrk", *options, "-H", f"Authorization: Bearer {token}", address, "--", str(rows)]).output
+            yield agent.stderr.readline().split()[-1], f"Bearer {token}"
         finally:
             agent.terminate()
             agent.communicate()
+
+
+def measure(bench, url, rows):
+    bench.init(shop=url)
+    bench.map("items", "SELECT id, name, stock FROM shop.items", "--strategy", "virtual")
+    (bench.folder / "keys.lua").write_text(SCRIPT)
+    with serve(bench, "items") as (address, key):
+        options = ["-t1", f"-c{CONNECTIONS}", f"-d{bench.scale(SECONDS)}s", "-s", "keys.lua"]
+        output = bench.run(["wrk", *options, "-H", f"Authorization: {key}", address, "--", str(rows)]).output
     rate, slow, wrong = map(float, output.splitlines()[-1].split())
     bench.expect("requests that failed, or got another row", wrong, 0)
     bench.report("keyed requests", None, rate, "a second", at_least(2000))

@@ -1,6 +1,11 @@
-"""Live queries over several databases, as whole `millrace query` processes."""
+"""Live queries over several databases, as whole `millrace query` processes, and by HTTP."""
+
+import statistics
+import time
+import urllib.request
 
 import platforms
+from cases_services import serve
 from framework import Entrant, at_least, at_most, case, millrace
 from platforms import ONE_QUARTER, WHOLE_YEAR, Postgres
 
@@ -83,9 +88,28 @@ def measure_aggregates(bench, data):
         bench.report(f"a year from aggregates, {label}", result, result.wall * 1000, "ms", at_most(20))
 
 
+def measure_served(bench, data):
+    """An agent has started, planned and connected already. The result cache is off."""
+    virtual = "--strategy", "virtual", "--key", "product,category,cause"
+    bench.millrace("map", "year", "--into", "wh.year", "--sql", WHOLE_YEAR, *virtual)
+    bench.millrace("set", "year", "service-rows", "20000")
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with serve(bench, "year") as (address, key):
+        for label, arguments in ("proved current", "?_fresh=true"), ("within an allowed age", ""):
+            request = urllib.request.Request(f"{address}/v1/data/year.csv{arguments}", headers={"Authorization": key})
+            times = []
+            for _ in range(41):
+                start = time.perf_counter()
+                body = opener.open(request).read()
+                times.append(time.perf_counter() - start)
+            data.expect(f"a year by HTTP, {label}", body.decode(), WHOLE_YEAR)
+            bench.report(f"the same by HTTP, {label}", None, statistics.median(times) * 1000, "ms", at_most(20))
+
+
 @case
 def virtual(bench):
     """Shipments and outages, live from 8 tables in 3 databases, and beside postgres_fdw."""
     with platforms.set_up(bench) as data:
         measure(bench, data, make_hub(bench, data))
         measure_aggregates(bench, data)
+        measure_served(bench, data)
