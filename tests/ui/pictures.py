@@ -30,6 +30,13 @@ OPERATIONS = [
     ("schedule", "stock", "--every", "3s"),
     ("set", "prices", "strategy", "realtime"),
 ]
+OFFERS = ("map", "offers", "--into", "dw.offers", "--sql")
+REVIEW = [
+    (*OFFERS, "SELECT id, name, category, price * 0.9 AS sale FROM shop.products"),
+    ("map", "flyer", "--into", "dw.flyer", "--sql", "SELECT id, name, round(sale) AS price FROM dw.offers"),
+    ("export", "design"),
+    (*OFFERS, "SELECT id, name, price * 0.8 AS sale, price * 0.2 AS margin FROM shop.products WHERE price > 10"),
+]
 
 
 class Tutorial:
@@ -122,6 +129,22 @@ class Tutorial:
         ui.key("Escape")
         ui.wait_gone("filler", "Add Connection")
 
+    def review(self, shop):
+        """The pictures of docs/designer-review.md."""
+        ui, runner = self.ui, Path(desktop.DESIGNER).with_name("millrace")
+        for command in REVIEW:
+            subprocess.run([runner, *command], cwd=shop, check=True, capture_output=True)
+        ui.click("Main Menu")
+        ui.click(("label", "Review Changes"))
+        ui.find("list item", re.compile("margin"))
+        self.picture("changes")
+        ui.click(("list item", "dw.offers"))
+        ui.click(("page tab", "Lineage"))
+        ui.click(("push button", "Column"))
+        ui.click(("label", "sale"))
+        ui.find(*button("products.price"))
+        self.picture("lineage-view")
+
     def operate(self, shop):
         """The pictures of docs/designer-operations.md."""
         ui, runner = self.ui, Path(desktop.DESIGNER).with_name("millrace")
@@ -160,6 +183,7 @@ def main(folder):
             tutorial.load()
             tutorial.look_inside()
             tutorial.operate(shop)
+            tutorial.review(shop)
 
 
 if __name__ == "__main__":

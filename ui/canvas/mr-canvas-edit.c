@@ -261,12 +261,25 @@ fold (GSimpleAction *action, GVariant *parameter, gpointer data)
   fold_nodes (self, self->selection->pdata, self->selection->len);
 }
 
+/* A fixed canvas owns its cards, and has nowhere to save them. */
+static void
+fold_unsaved (MrCanvas *self, MrCanvasNode *node)
+{
+  MrCard *card = (MrCard *) mr_canvas_node_get_card (node);
+
+  card->collapsed = !card->collapsed;
+  mr_canvas_node_set_card (node, card);
+  put_back (self);
+}
+
 static void
 fold_node (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   gpointer node = mr_canvas_find_node (data, g_variant_get_string (parameter, NULL));
 
-  if (node != NULL)
+  if (node != NULL && MR_CANVAS (data)->document == NULL)
+    fold_unsaved (data, node);
+  else if (node != NULL)
     fold_nodes (data, &node, 1);
 }
 

@@ -160,19 +160,20 @@ void
 mr_canvas_size_allocate (GtkWidget *widget, int width, int height, int baseline)
 {
   MrCanvas *self = MR_CANVAS (widget);
+  int clear_height = self->document != NULL ? height - TOOLS_HEIGHT : height;
   GdkRectangle extent;
 
   mr_canvas_place_nodes (self);
   extent = get_extent (self);
   if (self->fit != MR_FIT_NONE && self->nodes->len > 0)
-    fit (self, extent, width, height - TOOLS_HEIGHT);
+    fit (self, extent, width, clear_height);
   else if (self->grown && self->nodes->len > 0)
-    keep_in_view (self, extent, width, height - TOOLS_HEIGHT);
+    keep_in_view (self, extent, width, clear_height);
   self->grown = FALSE;
   allocate_nodes (self);
   if (self->revealed != NULL)
     {
-      scroll_to_revealed (self, width, height - TOOLS_HEIGHT);
+      scroll_to_revealed (self, width, clear_height);
       g_clear_weak_pointer (&self->revealed);
       self->fit = MR_FIT_NONE;
       allocate_nodes (self);

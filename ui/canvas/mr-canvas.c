@@ -237,7 +237,7 @@ mr_canvas_new_fixed (MrDiagram *diagram)
   for (guint i = 0; actions[i] != NULL; i++)
     g_simple_action_set_enabled (
         G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self->actions), actions[i])),
-        g_str_has_prefix (actions[i], "zoom-") || g_str_equal (actions[i], "select-all"));
+        g_str_has_prefix (actions[i], "zoom-") || g_str_equal (actions[i], "fold-node"));
   mr_canvas_part_describe (self,
                            _ ("Tab reaches the components, and the arrow keys their columns."));
   follow_diagram (self, diagram);

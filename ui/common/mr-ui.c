@@ -102,7 +102,7 @@ mr_object_kind_get_icon (MrObjectKind kind)
     [MR_OBJECT_MAPPING] = "mr-mapping-symbolic",
     [MR_OBJECT_WORKFLOW] = "mr-workflow-symbolic",
     [MR_OBJECT_ACTION] = "mr-action-symbolic",
-    [MR_OBJECT_TEST] = "object-select-symbolic",
+    [MR_OBJECT_TEST] = "applications-science-symbolic",
     [MR_OBJECT_CONDITION] = "mr-condition-symbolic",
   };
 

@@ -1,5 +1,6 @@
 #include "run/review/mr-last-export.h"
 
+#include "run/release/mr-release.h"
 #include "store/mr-export.h"
 
 #include <gio/gio.h>
@@ -15,7 +16,7 @@ mr_last_export_note (const char *repository, const char *folder)
   /* A folder beside the repository is still found when both have been moved. */
   g_autofree char *relative = g_file_get_relative_path (home, place);
 
-  if (g_file_test (repository, G_FILE_TEST_IS_REGULAR))
+  if (g_file_test (repository, G_FILE_TEST_IS_REGULAR) && !mr_release_is_file (repository))
     g_file_set_contents_full (path, relative != NULL ? relative : g_file_peek_path (place), -1,
                               G_FILE_SET_CONTENTS_NONE, 0666, NULL);
 }
