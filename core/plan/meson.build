@@ -61,6 +61,7 @@ core_sources += files(
   'mr-sql-search.c',
   'mr-sql-writer.c',
   'mr-state.c',
+  'mr-stuck.c',
   'mr-support.c',
   'mr-target-sql.c',
   'mr-target.c',

@@ -21,12 +21,15 @@ MrExpr *mr_judge_passes (MrPool *pool, const GPtrArray *columns);
 
 /* mr-plan-check.c */
 
+/* Fails on a source that is to reject its bad rows, and cannot. */
+gboolean mr_check_vet_sources (const MrTargetPlan *self, GError **error);
 /* Once its reads are known: gives the target a check, if anything can reject a row of it. */
 void mr_check_open (MrTargetPlan *self);
 /* Returns: the result as a flow that diverts its rejects, with @engine doing what no source can.
  * With @only_streamed, no step builds on its SQL unless it runs in @engine. */
 MrFlow *mr_check_flow (MrTargetPlan *self, MrPlace *engine, gboolean only_streamed, GError **error);
-/* Keeps the result up to date, and sets the target's flow of it. */
+/* Keeps the result up to date, and sets the target's flow of it. Where mr_stuck_matters(), it
+ * gives all the judged rows. */
 MrKept mr_check_keep (MrTargetPlan *self);
 /* After the target's other steps: adds those that store its rejects. */
 gboolean mr_check_add_steps (MrTargetPlan *self, GError **error);

@@ -1,11 +1,13 @@
 /* The steps that divert a target's rejects, and those of the check module that keeps them. */
 #include "plan/mr-judge.h"
 
+#include "model/mr-dependency.h"
 #include "model/mr-rules.h"
 #include "plan/mr-delta-detour.h"
 #include "plan/mr-events-design.h"
 #include "plan/mr-period.h"
 #include "plan/mr-sql-search.h"
+#include "plan/mr-stuck.h"
 #include "plan/mr-support.h"
 
 #define MAX_TABLE_NAME 40
@@ -73,6 +75,48 @@ name_table (MrPool *pool, const char *claim)
 
   return g_str_equal (plain, claim) ? mr_pool_printf (pool, "mr_rejects_%s", plain)
                                     : mr_pool_printf (pool, "mr_rejects_%s_%.8s", plain, hash);
+}
+
+static gboolean
+is_target (const MrProject *project, const MrDatastore *datastore)
+{
+  const GPtrArray *mappings = mr_project_list (project, MR_OBJECT_MAPPING);
+
+  for (guint i = 0; i < mappings->len; i++)
+    {
+      g_autoptr (GPtrArray) targets = mr_mapping_list_targets (project, mappings->pdata[i]);
+
+      if (g_ptr_array_find_with_equal_func (targets, datastore->object.name, g_str_equal, NULL))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
+mr_check_vet_sources (const MrTargetPlan *self, GError **error)
+{
+  for (guint i = 0; i < self->reads->len; i++)
+    {
+      const MrRead *read = self->reads->pdata[i];
+      const MrDriver *driver = read->place->driver;
+      const MrObject *object = &read->datastore->object;
+
+      if (driver->events == NULL && driver->adapt_property != NULL
+          && mr_datastore_rejects_bad_rows (read->datastore)
+          && driver->adapt_property (
+                 read->datastore,
+                 mr_property_spec_find (mr_properties_get_specs (object->properties), "bad-rows",
+                                        NULL))
+                 == NULL
+          && !is_target (self->planner->project, read->datastore))
+        return mr_fail (
+            error, MR_ERROR_INVALID,
+            _ ("“%s” is read from documents, whose faults cannot be rejected row by row. Run "
+               "“millrace set %s bad-rows fail”. A drop folder rejects a bad XML or JSON "
+               "file whole, and a rule with fits() a bad value that is read as text."),
+            object->name, object->name);
+    }
+  return TRUE;
 }
 
 void
@@ -250,6 +294,7 @@ mr_check_keep (MrTargetPlan *self)
   MrTarget *target = self->target;
   GPtrArray *columns;
   MrExpr *passes;
+  MrRel *whole;
   MrKept kept;
 
   if (self->judged == NULL)
@@ -261,8 +306,9 @@ mr_check_keep (MrTargetPlan *self)
   kept = mr_keep (planner, mr_detour_isolate (
                                self->judged, mr_driver_get_dialect (target->engine->driver, pool)));
   kept = mr_period_retain_kept (self, kept);
+  whole = mr_stuck_matters (self) ? mr_stuck_add_held (self, kept.now) : kept.now;
   target->result = select_passing (
-      self, mr_planner_flow_in (planner, kept.now, name_judged (self), target->engine));
+      self, mr_planner_flow_in (planner, whole, name_judged (self), target->engine));
   passes = mr_judge_passes (pool, kept.now->columns);
   if (kept.delta != NULL)
     {
@@ -273,6 +319,8 @@ mr_check_keep (MrTargetPlan *self)
                    MR_PASS_CHANGES)
           ->needs = kept.needs;
     }
+  if (mr_stuck_matters (self))
+    return kept;
   columns = mr_pool_slice (pool, kept.now->columns, 0, self->names->len);
   return mr_kept_project (mr_kept_filter (kept, passes), columns, columns);
 }

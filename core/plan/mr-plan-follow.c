@@ -6,6 +6,7 @@
 #include "plan/mr-judge.h"
 #include "plan/mr-period.h"
 #include "plan/mr-procedures.h"
+#include "plan/mr-stuck.h"
 
 static const char *
 name_state (MrPool *pool, const GPtrArray *targets)
@@ -27,7 +28,8 @@ name_state (MrPool *pool, const GPtrArray *targets)
 static gboolean
 has_result_as_current (const MrTargetPlan *self)
 {
-  return self->target->module->updates && self->target->module->deletes && self->time < 0;
+  return self->target->module->updates && self->target->module->deletes && self->time < 0
+         && !mr_stuck_matters (self);
 }
 
 /* A target that keeps old rows differs from the result by more than the result's own changes. So
@@ -38,32 +40,38 @@ compare_touched (MrTargetPlan *self, MrKept result)
   MrPlanner *planner = self->planner;
   MrPool *pool = planner->pool;
   const GPtrArray *columns = result.now->columns;
-  MrKeys keys = { NULL,
-                  self->key->len > 0 ? mr_pool_list (pool) : mr_pool_concat (pool, columns, NULL) };
-  GPtrArray *names = self->key->len > 0 ? mr_pool_list (pool) : self->names;
+  gboolean keyed = self->key->len > 0;
+  MrKeys keys = { NULL, keyed ? mr_target_plan_pick_key (self, columns)
+                              : mr_pool_concat (pool, columns, NULL) };
+  GPtrArray *names = keyed ? mr_target_plan_pick_key (self, self->names) : self->names;
+  GPtrArray *compared;
   MrRel *touched, *rows;
   MrTable *both;
   MrStep *step;
 
-  for (guint i = 0, index; i < self->key->len; i++)
-    if (g_ptr_array_find (self->columns, self->key->pdata[i], &index))
-      {
-        g_ptr_array_add (keys.keys, columns->pdata[index]);
-        g_ptr_array_add (names, self->names->pdata[index]);
-      }
   result = mr_kept_index (planner, result, keys.keys, FALSE, FALSE);
   touched = mr_rel_aggregate (result.delta, keys.keys, NULL);
   touched = mr_planner_hold (planner, _ ("Find the keys that changed"),
                              mr_rel_project (touched, touched->columns, names), &result.needs);
   keys.values = touched->columns;
-  rows = mr_delta_new (mr_probe (planner, touched, result.now, &keys), columns,
+  rows = mr_probe (planner, touched, result.now, &keys);
+  compared = result.needs;
+  if (mr_stuck_matters (self))
+    {
+      mr_planner_hold (
+          planner, _ ("Leave out the keys that have only rejects"),
+          mr_stuck_drop (self, touched, touched->columns, mr_rel_project (rows, columns, NULL)),
+          &compared);
+      rows = mr_rel_filter (rows, mr_judge_passes (pool, columns));
+    }
+  rows = mr_delta_new (rows, mr_pool_slice (pool, columns, 0, self->names->len),
                        mr_pool_integer (pool, 1));
   both = mr_planner_add_scratch (planner, "compared", rows->columns);
   mr_planner_fill (planner, _ ("Read those keys from the result"), both, rows, result.needs, NULL);
-  step = mr_planner_fill (planner, _ ("Read those keys from the target"), both, rows, result.needs,
-                          NULL);
+  step =
+      mr_planner_fill (planner, _ ("Read those keys from the target"), both, rows, compared, NULL);
   step->sql = mr_pool_printf (pool, "INSERT INTO %s\n%s", both->name,
-                              mr_fragments_select_held (self, result.needs->pdata[0]));
+                              mr_fragments_select_held (self, compared->pdata[0]));
   return (MrKept){ result.now, mr_planner_read_as (planner, both, rows->columns),
                    mr_pool_list_of (pool, both, NULL) };
 }

@@ -16,6 +16,7 @@
 #include "plan/mr-period.h"
 #include "plan/mr-procedures.h"
 #include "plan/mr-side.h"
+#include "plan/mr-stuck.h"
 
 /* A scope is a part of the statements that change the table, so it cannot be evaluated elsewhere.
  */
@@ -76,7 +77,7 @@ mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **erro
           mr_pool_slice (planner->pool, planner->plan->reads, first, planner->plan->reads->len);
       if (planner->options->chunk == NULL)
         mr_check_open (target);
-      if (!mr_cluster_target_check (target, error))
+      if (!mr_check_vet_sources (target, error) || !mr_cluster_target_check (target, error))
         return mr_planner_blame (planner, error);
     }
   return targets;
@@ -333,6 +334,12 @@ add_target_steps (MrTargetPlan *self, GError **error)
     return FALSE;
   mr_period_add_expiry (self);
   mr_period_retain (self);
+  if (mr_stuck_matters (self) && !is_new (self))
+    {
+      if (!hold_result (self, error))
+        return FALSE;
+      mr_judge_replace (self, mr_stuck_add_held (self, self->judged));
+    }
   target->result = mr_check_flow (self, target->engine, is_ordinary (self), error);
   if (target->result == NULL)
     return FALSE;

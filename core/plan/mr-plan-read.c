@@ -8,6 +8,7 @@
 #include "plan/mr-flat.h"
 #include "plan/mr-judge.h"
 #include "plan/mr-period.h"
+#include "plan/mr-stuck.h"
 
 /* Returns: the target's current rows, read from the table or file itself. */
 static MrRel *
@@ -23,14 +24,9 @@ read_current (const MrTargetPlan *self)
 static MrRel *
 comparable (const MrTargetPlan *self, MrRel *rel)
 {
-  GPtrArray *key = mr_pool_list (rel->pool);
-
   if (self->key->len == 0 || self->target->module->updates)
     return rel;
-  for (guint i = 0, index; i < self->key->len; i++)
-    if (g_ptr_array_find (self->columns, self->key->pdata[i], &index))
-      g_ptr_array_add (key, rel->columns->pdata[index]);
-  return mr_rel_project (rel, key, NULL);
+  return mr_rel_project (rel, mr_target_plan_pick_key (self, rel->columns), NULL);
 }
 
 static gboolean
@@ -52,6 +48,9 @@ add_comparison (MrTargetPlan *self, GError **error)
     return target->result != NULL;
   if (self->facts != NULL && !mr_planner_note_reads (planner, current, error))
     return FALSE;
+  if (mr_stuck_matters (self))
+    current = mr_stuck_drop (self, current, mr_target_plan_pick_key (self, current->columns),
+                             self->judged);
   current = comparable (self, current);
   /* Many products give the rows of only one query at a time. */
   if (target->result->place == target->place && target->place->driver->is_plain

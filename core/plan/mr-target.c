@@ -383,6 +383,17 @@ mr_target_plan_read (const MrTargetPlan *self)
   return mr_target_plan_pick_current (self, self->stored);
 }
 
+GPtrArray *
+mr_target_plan_pick_key (const MrTargetPlan *self, const GPtrArray *items)
+{
+  GPtrArray *key = mr_pool_list (self->planner->pool);
+
+  for (guint i = 0, index; i < self->key->len; i++)
+    if (g_ptr_array_find (self->columns, self->key->pdata[i], &index))
+      g_ptr_array_add (key, items->pdata[index]);
+  return key;
+}
+
 gboolean
 mr_target_plan_is_enforced (const MrTargetPlan *self)
 {

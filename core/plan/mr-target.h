@@ -55,6 +55,8 @@ MrColumn *mr_target_plan_add_own (MrTargetPlan *self, MrDatastore *shape, const 
 MrRel *mr_target_plan_read (const MrTargetPlan *self);
 /* The same among @rows, which reads @columns from the table. */
 MrRel *mr_target_plan_pick_current (const MrTargetPlan *self, MrRel *rows);
+/* Returns: those of @items, which start with one for each of @columns, that are for the key. */
+GPtrArray *mr_target_plan_pick_key (const MrTargetPlan *self, const GPtrArray *items);
 /* Whether the table's own key is the target's. */
 gboolean mr_target_plan_is_enforced (const MrTargetPlan *self);
 

@@ -31,6 +31,39 @@ arrange (const MrTargetPlan *target, const MrDatastore *datastore)
   return mr_rel_project (target->result, exprs, names);
 }
 
+/* A key that follows from the graph needs no check, and nor does one whose winner an order picks.
+ */
+static gboolean
+has_doubtful_key (const MrTargetPlan *target, const GPtrArray *key)
+{
+  const MrNode *node = target->node;
+
+  return key->len > 0 && node->order->len == 0
+         && (mr_component_get (node->component, "key") != NULL
+             || mr_properties_get_boolean (node->datastore->object.properties, "key-declared"))
+         && !mr_rel_is_unique (target->result, key);
+}
+
+/* Makes the result fail on a key that it has twice, as a load would. */
+static void
+guard_key (MrTargetPlan *target)
+{
+  MrPool *pool = target->planner->pool;
+  GPtrArray *columns = target->result->columns;
+  GPtrArray *key = mr_target_plan_pick_key (target, columns);
+  MrRel *counted;
+  MrExpr *several;
+
+  if (!has_doubtful_key (target, key))
+    return;
+  counted = mr_rel_window (target->result,
+                           mr_pool_list_of (pool, mr_pool_over (pool, "count", key, NULL), NULL));
+  several = mr_pool_call (pool, ">", mr_rel_last_column (counted), mr_pool_integer (pool, 1), NULL);
+  counted = mr_rel_filter (
+      counted, mr_pool_forbid (pool, several, mr_fragments_explain_duplicate (target), key));
+  target->result = mr_rel_project (counted, columns, NULL);
+}
+
 static gboolean
 add_arms (MrPlanner *planner, const MrDatastore *datastore, GPtrArray *arms, GError **error)
 {
@@ -54,6 +87,7 @@ add_arms (MrPlanner *planner, const MrDatastore *datastore, GPtrArray *arms, GEr
       mr_settle_shared_ties (mr_pool_list_of (pool, target->result, NULL));
       if (!mr_judge_result (target, error))
         return FALSE;
+      guard_key (target);
       g_ptr_array_add (arms, arrange (target, datastore));
     }
   return TRUE;

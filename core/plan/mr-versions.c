@@ -93,14 +93,11 @@ MrRel *
 mr_versions_keep_newest (const MrTargetPlan *self, MrRel *rows)
 {
   MrPool *pool = rows->pool;
-  GPtrArray *key = mr_pool_list (pool);
+  GPtrArray *key = mr_target_plan_pick_key (self, rows->columns);
   GArray *order = mr_pool_order (pool);
 
   if (self->time < 0)
     return rows;
-  for (guint i = 0, index; i < self->key->len; i++)
-    if (g_ptr_array_find (self->columns, self->key->pdata[i], &index))
-      g_ptr_array_add (key, rows->columns->pdata[index]);
   mr_order_add (order, mr_expr_ref (rows->columns->pdata[self->time]), TRUE, FALSE);
   return mr_compose_first (rows, key, order, key);
 }

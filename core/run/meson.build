@@ -53,6 +53,7 @@ core_sources += files(
   'mr-registry.c',
   'mr-rehearse.c',
   'mr-reject-sheet.c',
+  'mr-reject-check.c',
   'mr-rejects.c',
   'mr-relay.c',
   'mr-replay.c',

@@ -4,6 +4,7 @@
 #include "model/mr-virtual.h"
 #include "plan/mr-events-design.h"
 #include "plan/mr-plan-inside.h"
+#include "run/mr-reject-check.h"
 #include "run/mr-relay.h"
 #include "run/mr-replay.h"
 #include "run/mr-row-diff.h"
@@ -310,6 +311,7 @@ typedef struct
 {
   const MrMapping *mapping;
   GPtrArray *differences;
+  GPtrArray *checked; /* the names of its targets that keep rejects */
 } Verification;
 
 static gboolean
@@ -333,6 +335,7 @@ verify_once (const MrProject *project, MrSessions *sessions, gpointer data, MrPl
       || !run_steps (plan, sessions, 0, &cut, error))
     return FALSE;
   g_ptr_array_set_size (self->differences, 0);
+  g_ptr_array_set_size (self->checked, 0);
   for (guint i = 0; i < plan->targets->len; i++)
     {
       const MrTarget *target = plan->targets->pdata[i];
@@ -342,8 +345,30 @@ verify_once (const MrProject *project, MrSessions *sessions, gpointer data, MrPl
       difference->datastore = g_strdup (target->datastore->object.name);
       difference->sample = rows_new ("difference", fields, mr_batch_new (fields->len + 1));
       g_ptr_array_add (self->differences, difference);
+      if (target->check != NULL && target->rejects != NULL)
+        g_ptr_array_add (self->checked, difference->datastore);
       if (!compare_target (target, sessions, difference, error))
         return FALSE;
+    }
+  return TRUE;
+}
+
+/* Rejects get a line of their own, where they differ. */
+static gboolean
+verify_rejects (const MrProject *project, Verification *self, const MrRunOptions *options,
+                GCancellable *cancellable, GError **error)
+{
+  for (guint i = 0; i < self->checked->len; i++)
+    {
+      const char *name = self->checked->pdata[i];
+      MrDifference found = { 0 };
+
+      if (!mr_rejects_compare (project, self->mapping, name, &found, options, cancellable, error))
+        return FALSE;
+      if (found.missing + found.extra == 0)
+        continue;
+      found.datastore = g_strdup_printf (_ ("%s (rejects)"), name);
+      g_ptr_array_add (self->differences, g_memdup2 (&found, sizeof found));
     }
   return TRUE;
 }
@@ -359,13 +384,16 @@ mr_verify (const MrProject *project, const char *mapping, const MrRunOptions *op
 
   for (guint i = 0; mappings != NULL && i < mappings->len; i++)
     {
-      Verification self = { mappings->pdata[i], g_ptr_array_new_with_free_func (difference_free) };
+      g_autoptr (GPtrArray) checked = g_ptr_array_new ();
+      Verification self = { mappings->pdata[i], g_ptr_array_new_with_free_func (difference_free),
+                            checked };
       gboolean done =
           mr_mapping_is_virtual (self.mapping)
               ? mr_virtual_verify (current, self.mapping, self.differences, options, cancellable,
                                    error)
               : mr_with_widening (&current, verify_once, &self, options, cancellable, error);
 
+      done = done && verify_rejects (current, &self, options, cancellable, error);
       g_ptr_array_extend_and_steal (all, self.differences);
       if (!done)
         return NULL;

@@ -1,5 +1,6 @@
 """Under default settings, nothing is lost, wrong or leaked, and no other program's writes fail."""
 
+from dimensions import Warehouse, on_servers
 from harness import Case, main
 from servers import MariaDB, Postgres
 
@@ -45,6 +46,95 @@ class Servers(Case):
 
     def test_so_does_one_in_another_database(self):
         self.check_watch("far", far=True)
+
+
+class Rejected(Warehouse):
+    def check_no_false_deletion(self, module, shown, **options):
+        self.prepare(ORDERS)
+        names = "batch", "micro"
+        for name in names:
+            self.dimension(name, "SELECT * FROM shop.orders", module, **options)
+            self.millrace("set", name, "strategy", name)
+            self.millrace("rule", f"dw.{name}", "positive", "qty > 0")
+        for change, flags, rows in (
+            ("", [], [(1, 5), (2, 6)]),
+            ("UPDATE orders SET qty = -qty; INSERT INTO orders VALUES (3, 0)", [], [(1, 5), (2, 6)]),
+            ("", ["--full"], [(1, 5), (2, 6)]),
+            ("UPDATE orders SET qty = 5 WHERE id = 1; DELETE FROM orders WHERE id = 2", [], [(1, 5)]),
+        ):
+            self.change(change)
+            self.millrace("run", "--all", *flags)
+            for name in names:
+                self.assertEqual(self.ask(f"SELECT id, qty FROM {name} WHERE {shown} ORDER BY id"), rows)
+                self.assertEqual(self.ask(f"SELECT count(*) FROM {name}"), [(2,)])
+            self.millrace("verify", "micro")
+
+    def test_a_reject_closes_no_version(self):
+        self.check_no_false_deletion("scd2", "is_current")
+
+    def test_a_reject_is_not_flagged_as_deleted(self):
+        self.check_no_false_deletion("merge", "NOT gone", flag="gone")
+
+
+on_servers(Rejected, globals())
+
+
+class Guards(Case):
+    def test_verify_compares_rejects(self):
+        self.init_shop(ORDERS)
+        self.map("t", "SELECT * FROM shop.orders")
+        self.millrace("rule", "dw.t", "few", "qty < 6")
+        self.load("t")
+        self.millrace("rejects", "t", "--discard")
+        self.millrace("verify", "t")
+        self.execute("shop.db", "UPDATE orders SET qty = 7 WHERE id = 2; INSERT INTO orders VALUES (3, 8)")
+        found = [(row["target"], row["missing"], row["extra"]) for row in self.json("verify", "t", status=1)]
+        self.assertEqual(found, [("dw.t", 0, 0), ("dw.t (rejects)", 2, 1)])
+
+    def test_a_virtual_mapping_checks_its_key(self):
+        self.init_shop()
+        self.map("v", "SELECT customer, total FROM shop.orders", "--key", "customer", "--strategy", "virtual")
+        self.fails("query", "SELECT sum(total) FROM dw.v", saying="have the key customer = Ada")
+        self.assertEqual(self.json("query", "SELECT count(*) AS n FROM dw.v WHERE customer = 'Bo'"), [dict(n=1)])
+        self.millrace("set", "v", "order", "total DESC")
+        self.assertEqual(self.json("query", "SELECT count(*) AS n FROM dw.v"), [dict(n=2)])
+
+    def test_write_through_keeps_foreign_keys(self):
+        self.init_shop(f"{ORDERS}; CREATE TABLE line (id INTEGER PRIMARY KEY, of INTEGER REFERENCES orders)")
+        for name in "orders", "line":
+            self.map(name, f"SELECT * FROM shop.{name}", "--strategy", "virtual")
+            self.millrace("set", name, "write-through", "true")
+        self.millrace("query", "INSERT INTO line VALUES (1, 1)")
+        for sql in "INSERT INTO line VALUES (2, 9)", "DELETE FROM orders":
+            self.fails("query", sql, saying="foreign key")
+        self.assertEqual(self.query("shop.db", "SELECT * FROM line, orders WHERE of = orders.id"), [(1, 1, 1, 5)])
+
+    def test_documents_refuse_to_reject(self):
+        self.write("in/a.jsonl", '{"n": 1}\n')
+        self.write("notes/a.txt", "text")
+        self.init(files="file:in", notes="text:notes")
+        for source in "files.a", "notes.documents":
+            self.map("t", f"SELECT * FROM {source}")
+            self.millrace("set", source, "bad-rows", "reject")
+            self.fails("run", "t", saying=f"set {source} bad-rows fail")
+
+    def test_a_total_is_not_summed(self):
+        self.write("in/a.csv", "shop,n\nx,1\ny,2\n")
+        self.init(files="file:in")
+        self.map("t", "SELECT sum(n) AS n FROM files.a")
+        self.write("in/a.csv", "shop,n\nx,1\ny,2\nTotal,3\n")
+        self.fails("run", "t", saying="set files.a total-rows skip")
+        self.millrace("set", "files.a", "total-rows", "skip")
+        self.load("t")
+        self.assertEqual(self.query("dw.db", "SELECT n FROM t"), [(3,)])
+
+    def test_a_total_that_a_mapping_wrote_is_data(self):
+        self.init_shop()
+        self.millrace("connect", "out", "file:out")
+        self.millrace("map", "t", "--into", "out.t", "--sql", "SELECT 'Total' AS what, count(*) AS n FROM shop.orders")
+        self.assertEqual([self.load("t"), self.load("t")], [(1, 0, 0), (0, 0, 0)])
+        self.millrace("verify", "t")
+        self.assertEqual(self.json("query", "SELECT n FROM out.t"), [dict(n=3)])
 
 
 class Lineage(Case):

@@ -47,15 +47,6 @@ warn (const Survey *self, const char *format, ...)
 }
 
 static gboolean
-starts_with_total (const MrCell *cells)
-{
-  MrCell cell = mr_cell_trim (*cells);
-
-  return (cell.length == 5 || cell.length == 6) && (*cell.text | 0x20) == 't'
-         && g_ascii_strncasecmp (cell.text, "totals", cell.length) == 0;
-}
-
-static gboolean
 tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
 {
   gboolean ends_in_total = FALSE;
@@ -75,10 +66,12 @@ tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
         }
       if (cells == NULL)
         break;
+      ends_in_total = mr_sheet_is_total (sheet, cells);
+      if (ends_in_total && self->options.skips_totals)
+        continue;
       for (guint i = 0; i < self->n_columns; i++)
         if (indexes[i] >= 0)
           mr_tally_add (&self->tallies[i], &cells[indexes[i]], sheet, &self->options);
-      ends_in_total = starts_with_total (cells);
     }
 
   if (sheet->notes_line > 0)
@@ -86,11 +79,12 @@ tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
           _ ("File “%s”: the rows from %lld on are taken for notes below the table. If that is "
              "wrong, set the “notes” property of datastore “%s”."),
           sheet->path, (long long) sheet->notes_line, self->options.datastore->object.name);
-  if (ends_in_total)
-    warn (self,
-          _ ("File “%s”, line %lld: the last row looks like a total, and is read like any other. "
-             "Remove it, or filter it out in the mapping."),
-          sheet->path, (long long) sheet->line);
+  if (ends_in_total && self->options.refuses_total)
+    {
+      g_autofree char *message = mr_sheet_explain_total (sheet, &self->options);
+
+      warn (self, "%s", message);
+    }
   return TRUE;
 }
 

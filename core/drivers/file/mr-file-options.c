@@ -82,6 +82,11 @@ mr_file_options_init (MrFileOptions *self, const MrDatastore *datastore, GError 
     .encoding = mr_properties_get (properties, "encoding"),
     .null = mr_properties_get (properties, "null"),
   };
+  self->skips_totals = g_str_equal (mr_properties_get (properties, "total-rows"), "skip");
+  /* What a mapping wrote is data. */
+  self->refuses_total = g_str_equal (mr_properties_get (properties, "total-rows"), "stop")
+                        && !datastore->is_shaped
+                        && !mr_properties_get_boolean (properties, "generated");
   if (self->null != NULL && *self->null == '\0')
     self->null = NULL;
   self->null_length = self->null != NULL ? strlen (self->null) : 0;

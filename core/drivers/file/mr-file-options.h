@@ -21,6 +21,7 @@ typedef struct
   gboolean header;
   gint64 skip;  /* negative: detected */
   gint64 notes; /* likewise */
+  gboolean skips_totals, refuses_total;
   gboolean spreadsheet;
   const char *encoding; /* (nullable) */
   char decimal;         /* 0: detected */

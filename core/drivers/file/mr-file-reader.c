@@ -25,6 +25,7 @@ typedef struct
   GArray *ids; /* (nullable): for each path, the value of the first column */
   guint n_opened;
   MrSheet *sheet;         /* NULL after the last */
+  gboolean at_total;      /* its last row so far is one */
   MrFileRejects *rejects; /* (nullable): takes the rows that cannot be read */
 } FileReader;
 
@@ -45,6 +46,12 @@ fail_dropped (const FileReader *self, const char *name, GError **error)
 static gboolean
 open_next_sheet (FileReader *self, GError **error)
 {
+  if (self->at_total && self->options.refuses_total)
+    {
+      g_autofree char *message = mr_sheet_explain_total (self->sheet, &self->options);
+
+      return mr_fail (error, MR_ERROR_REFUSED, "%s", message);
+    }
   g_clear_pointer (&self->sheet, mr_sheet_free);
   if (self->n_opened == self->paths->len)
     return TRUE;
@@ -71,16 +78,20 @@ open_next_sheet (FileReader *self, GError **error)
 }
 
 static gboolean
-add_row (const FileReader *self, const MrCell *cells, MrBatch *batch, GError **error)
+add_row (FileReader *self, const MrCell *cells, MrBatch *batch, GError **error)
 {
+  gboolean is_total = mr_sheet_is_total (self->sheet, cells);
   gboolean readable = TRUE;
   MrScratch scratch;
   MrValue *row;
 
+  if (is_total && self->options.skips_totals)
+    return TRUE;
   if (self->rejects != NULL && !mr_file_rejects_test (self->rejects, cells, &readable, error))
     return FALSE;
   if (!readable)
     return TRUE;
+  self->at_total = is_total;
   row = mr_batch_add_row (batch);
   if (self->ids != NULL)
     row[0] = mr_value_integer (g_array_index (self->ids, gint64, self->n_opened - 1));

@@ -29,6 +29,8 @@ static const struct
   { "header", SHEETS },
   { "skip", SHEETS },
   { "notes", WORKBOOK },
+  { "total-rows", SHEETS },
+  { "bad-rows", SHEETS | DROP_FOLDER | QUEUE },
   { "encoding", DELIMITED | XML | JSON },
   { "decimal", SHEETS },
   { "null", SHEETS },
@@ -95,6 +97,9 @@ mr_file_adapt_property (const MrDatastore *datastore, const MrPropertySpec *spec
 
   if (kinds == WORKBOOK && g_str_equal (spec->name, sheet_spec.name))
     return &sheet_spec;
+  if (g_str_equal (spec->name, "bad-rows")
+      && mr_properties_get_boolean (datastore->object.properties, "generated"))
+    return spec;
   return adapt (spec, kinds | FOLDER | (drops ? DROP_FOLDER : 0));
 }
 

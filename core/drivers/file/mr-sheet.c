@@ -119,3 +119,28 @@ mr_cell_is_valid (MrCell self)
       return FALSE;
   return TRUE;
 }
+
+gboolean
+mr_sheet_is_total (const MrSheet *self, const MrCell *cells)
+{
+  static const char *const labels[] = { "total", "totals", "total:", "totals:", "grand total" };
+  MrCell cell = mr_cell_trim (self->names->len > 1 ? *cells : (MrCell){ 0 });
+
+  for (gsize i = 0; cell.length > 0 && i < G_N_ELEMENTS (labels); i++)
+    if ((*cell.text | 0x20) == *labels[i] && cell.length == strlen (labels[i])
+        && g_ascii_strncasecmp (cell.text, labels[i], cell.length) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+char *
+mr_sheet_explain_total (const MrSheet *self, const MrFileOptions *options)
+{
+  g_autofree char *name = mr_file_options_dup_shell_name (options);
+
+  return g_strdup_printf (
+      _ ("The last row of the file “%s” looks like a total, which would double "
+         "any sum. Run “millrace set %s total-rows skip” and reverse it again, or "
+         "set “keep” if the row is data."),
+      self->path, name);
+}

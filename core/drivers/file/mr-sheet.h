@@ -51,6 +51,11 @@ int mr_sheet_find_column (const MrSheet *self, const char *name);
 /* Returns: (transfer full): the form under which names are equal for mr_sheet_find_column(). */
 char *mr_sheet_dup_name_key (const char *name, gsize length);
 
+/* Whether @cells are a row that calls itself a total. */
+gboolean mr_sheet_is_total (const MrSheet *self, const MrCell *cells);
+/* Returns: (transfer full): what to do about a sheet that ends in one. */
+char *mr_sheet_explain_total (const MrSheet *self, const MrFileOptions *options);
+
 /* Puts the file and the line before the message of @error. Returns: FALSE. */
 gboolean mr_prefix_line (GError **error, const char *path, gint64 line);
 
