@@ -220,6 +220,7 @@ struct _MrDriver
   const char *alias;      /* (nullable): another scheme that is in common use for it */
   const char *title;
   gboolean is_path;             /* the address is a path */
+  gboolean takes_file;          /* that of one file will do, though it runs no SQL */
   const MrAddressForm *address; /* (nullable): or else, its fields */
   /* It takes only plain SELECT, CREATE TABLE and changes to single rows, and so is no engine. Of
    * @syntax it has just the dialect, table_name(), create_table() and what reads columns. */

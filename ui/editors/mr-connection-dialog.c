@@ -16,7 +16,7 @@ struct _MrConnectionDialog
   AdwComboRow *kind;
   GtkStringList *kinds;
   GtkEditable *address, *name;
-  GtkWidget *choose_button, *new_button, *add_button, *test_button;
+  GtkWidget *choose_button, *file_button, *new_button, *add_button, *test_button;
   GtkLabel *verdict;
   AdwBin *form_slot;
 
@@ -123,6 +123,7 @@ follow_kind (MrConnectionDialog *self)
       driver->address != NULL ? mr_server_form_new (self->document, driver, url) : NULL;
   const char *title = !driver->is_path         ? _ ("URL")
                       : driver->syntax != NULL ? _ ("Database File")
+                      : driver->takes_file     ? _ ("File or Folder")
                                                : _ ("Folder");
 
   adw_bin_set_child (self->form_slot, form);
@@ -130,6 +131,7 @@ follow_kind (MrConnectionDialog *self)
   gtk_widget_set_visible (GTK_WIDGET (self->address), form == NULL);
   adw_preferences_row_set_title (ADW_PREFERENCES_ROW (self->address), title);
   gtk_widget_set_visible (self->choose_button, driver->is_path);
+  gtk_widget_set_visible (self->file_button, driver->takes_file);
   gtk_widget_set_visible (self->new_button, driver->is_path && driver->syntax != NULL);
   if (form != NULL)
     {
@@ -213,7 +215,7 @@ choose (MrConnectionDialog *self, GtkWidget *button)
 {
   gboolean fresh = button == self->new_button;
   GtkFileChooserAction action = fresh ? GTK_FILE_CHOOSER_ACTION_SAVE
-                                : get_driver (self)->syntax != NULL
+                                : get_driver (self)->syntax != NULL || button == self->file_button
                                     ? GTK_FILE_CHOOSER_ACTION_OPEN
                                     : GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER;
   GtkFileChooser *chooser = mr_chooser_new (self, fresh ? _ ("New Database") : _ ("Connect To"),
@@ -359,6 +361,7 @@ mr_connection_dialog_class_init (MrConnectionDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrConnectionDialog, name);
   gtk_widget_class_bind_template_child (widget_class, MrConnectionDialog, choose_button);
   gtk_widget_class_bind_template_child (widget_class, MrConnectionDialog, new_button);
+  gtk_widget_class_bind_template_child (widget_class, MrConnectionDialog, file_button);
   gtk_widget_class_bind_template_child (widget_class, MrConnectionDialog, add_button);
   gtk_widget_class_bind_template_child (widget_class, MrConnectionDialog, test_button);
   gtk_widget_class_bind_template_child (widget_class, MrConnectionDialog, verdict);

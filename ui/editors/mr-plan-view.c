@@ -3,6 +3,7 @@
 #include "base/mr-names.h"
 #include "common/mr-worker.h"
 #include "editors/mr-step-card.h"
+#include "run/mr-measure.h"
 #include "run/mr-selection.h"
 #include "run/mr-sessions.h"
 #include "run/query/mr-virtual-run.h"
@@ -84,7 +85,8 @@ make_plan (gpointer data, GCancellable *cancellable, GError **error)
       mr_split_into_loads (request->project, mappings, request->context, MR_STRATEGY_UNSET, error);
   for (guint i = 0; loads != NULL && i < loads->len; i++)
     if (g_ptr_array_find (loads->pdata[i], mapping, NULL))
-      request->plan = mr_plan_new (request->project, loads->pdata[i], &options, error);
+      request->plan =
+          mr_plan_new_measured (request->project, loads->pdata[i], &options, cancellable, error);
   return NULL;
 }
 

@@ -365,5 +365,6 @@ const MrDriver mr_mail_driver = {
   .open = mail_open,
   .list = mail_list,
   .adapt_property = mr_collection_adapt_property,
+  .takes_file = TRUE,
   MR_COLLECTION_CALLS,
 };

@@ -1,10 +1,12 @@
 core_sources += files(
   'mr-aggregate-advisor.c',
+  'mr-asking.c',
   'mr-currency.c',
   'mr-cursor.c',
   'mr-fetch.c',
   'mr-navigator.c',
   'mr-pass.c',
+  'mr-plot.c',
   'mr-prepared.c',
   'mr-query-engine.c',
   'mr-query-parameters.c',

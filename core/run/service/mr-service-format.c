@@ -105,15 +105,26 @@ MrReplyWriter *
 mr_reply_writer_new (MrReplyFormat format, const MrServiceQuery *query, const char *as_of,
                      GString *out)
 {
+  g_autofree const char **names = g_new0 (const char *, query->n_shown + 1);
+
+  for (guint i = 0; i < query->n_shown; i++)
+    names[i] = mr_column_get_name (query->columns->pdata[i]);
+  return mr_reply_writer_new_for_names (format, names, query->spreadsheet, as_of, out);
+}
+
+MrReplyWriter *
+mr_reply_writer_new_for_names (MrReplyFormat format, const char *const *names, gboolean spreadsheet,
+                               const char *as_of, GString *out)
+{
   MrReplyWriter *self = g_new (MrReplyWriter, 1);
 
-  *self = (MrReplyWriter){ format, query->spreadsheet, out, g_string_new (NULL),
+  *self = (MrReplyWriter){ format, spreadsheet, out, g_string_new (NULL),
                            g_ptr_array_new_with_free_func (g_free) };
   if (format == MR_REPLY_CSV && self->spreadsheet)
     g_string_append (out, "\xef\xbb\xbf");
-  for (guint i = 0; i < query->n_shown; i++)
+  for (guint i = 0; names[i] != NULL; i++)
     {
-      const char *name = mr_column_get_name (query->columns->pdata[i]);
+      const char *name = names[i];
 
       g_ptr_array_add (self->labels, make_label (format, name, i == 0));
       if (format != MR_REPLY_CSV)

@@ -20,6 +20,10 @@ typedef struct _MrReplyWriter MrReplyWriter;
 /* Appends to @out, starting with the head. @as_of (nullable) is the time of data that is stale. */
 MrReplyWriter *mr_reply_writer_new (MrReplyFormat format, const MrServiceQuery *query,
                                     const char *as_of, GString *out);
+/* The same for any rows, whose columns have @names, up to a NULL. */
+MrReplyWriter *mr_reply_writer_new_for_names (MrReplyFormat format, const char *const *names,
+                                              gboolean spreadsheet, const char *as_of,
+                                              GString *out);
 void mr_reply_writer_free (MrReplyWriter *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrReplyWriter, mr_reply_writer_free)
 
