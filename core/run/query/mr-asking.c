@@ -120,7 +120,7 @@ check_select (const MrAsking *self, GError **error)
 static gboolean
 call_variable (const char *name, GString *out, gpointer variables, GError **error)
 {
-  g_autofree char *folded = mr_fold (name);
+  g_autofree char *folded = g_utf8_casefold (name, -1);
 
   g_string_append_printf (out, " var('%s')", (char *) g_hash_table_lookup (variables, folded));
   return TRUE;
@@ -135,7 +135,7 @@ add_variable (MrEdit *edit, const MrField *field, const MrValue *value, GHashTab
   g_autofree char *type = mr_type_to_string (field->type);
   g_autofree char *text = mr_value_to_string (value);
 
-  g_hash_table_insert (variables, mr_fold (field->name), name);
+  g_hash_table_insert (variables, g_utf8_casefold (field->name, -1), name);
   if (text == NULL)
     return mr_fail (error, MR_ERROR_INVALID,
                     _ ("The parameter “%s” becomes a variable of the mapping. Give it a value to "
@@ -150,7 +150,7 @@ gboolean
 mr_asking_save (const MrAsking *self, MrEdit *edit, const char *name, const char *into,
                 MrStrategy strategy, GError **error)
 {
-  g_autoptr (GHashTable) variables = mr_string_table_new ();
+  g_autoptr (GHashTable) variables = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   g_auto (Attempt) attempt = { 0 };
   g_autofree char *sql = NULL;
   const MrDatastore *taken =
