@@ -25,6 +25,7 @@ subdir('warehouse')
 subdir('operations')
 subdir('workflows')
 subdir('review')
+subdir('query')
 subdir('shell')
 
 ui_include = include_directories('.')

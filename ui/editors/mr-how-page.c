@@ -7,6 +7,7 @@
 #include "editors/mr-target-rows.h"
 #include "panels/mr-retirement.h"
 #include "plan/mr-plan.h"
+#include "query/mr-serving-rows.h"
 #include "run/mr-footprint.h"
 #include "run/query/mr-virtual-run.h"
 
@@ -20,7 +21,8 @@ struct _MrHowPage
   MrDocument *document;
   char *mapping;
   GtkWidget *cards[MR_N_STRATEGIES];
-  MrPropertyRows *rows, *service;
+  MrPropertyRows *rows;
+  MrServingRows *serving;
   GStrv captures, loads; /* the modules that @rows offer */
 };
 
@@ -69,7 +71,7 @@ show_rows (MrHowPage *self, const MrMapping *mapping)
       add_row (self, "group", NULL);
     }
   mr_property_rows_set_values (self->rows, mapping->object.properties);
-  mr_property_rows_set_values (self->service, mapping->object.properties);
+  mr_serving_rows_show (self->serving, mr_document_get_project (self->document), mapping);
 }
 
 static void
@@ -192,12 +194,6 @@ mr_how_page_init (MrHowPage *self)
   g_signal_connect_after (self, "map", G_CALLBACK (refresh), NULL);
 }
 
-static gboolean
-is_for_service (const MrPropertySpec *spec, gpointer data)
-{
-  return g_str_has_prefix (spec->name, "service");
-}
-
 GtkWidget *
 mr_how_page_new (MrDocument *document)
 {
@@ -209,11 +205,8 @@ mr_how_page_new (MrDocument *document)
   adw_preferences_group_set_description (ADW_PREFERENCES_GROUP (self->rows),
                                          _ ("Millrace chooses the modules that are not set."));
   gtk_box_prepend (self->settings, GTK_WIDGET (self->rows));
-  self->service = MR_PROPERTY_ROWS (mr_property_rows_new (document, edit_mapping, self));
-  mr_property_rows_set_specs (self->service, mr_object_kind_get_specs (MR_OBJECT_MAPPING),
-                              is_for_service);
-  adw_preferences_group_set_title (ADW_PREFERENCES_GROUP (self->service), _ ("Data service"));
-  gtk_box_append (self->settings, GTK_WIDGET (self->service));
+  self->serving = MR_SERVING_ROWS (mr_serving_rows_new (document, edit_mapping, self));
+  gtk_box_append (self->settings, GTK_WIDGET (self->serving));
   gtk_widget_set_sensitive (GTK_WIDGET (self->strategies), !mr_document_is_read_only (document));
   g_signal_connect_object (document, "changed", G_CALLBACK (refresh), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (document, "notify::context", G_CALLBACK (refresh), self,

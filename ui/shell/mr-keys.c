@@ -19,6 +19,7 @@ static const struct
   { "<Ctrl><Shift>e", "doc.export" },
   { "<Ctrl>k|<Ctrl>f", "doc.search" },
   { "<Ctrl>h", "doc.history" },
+  { "<Ctrl><Shift>k", "doc.query" },
   { "<Ctrl>w", "doc.close-tab" },
   { "F6", "doc.focus-page" },
   { "F7", "doc.check" },

@@ -4,6 +4,8 @@
 #include "operations/mr-agent-panel.h"
 #include "panels/mr-history-panel.h"
 #include "panels/mr-journals-panel.h"
+#include "query/mr-query-panel.h"
+#include "query/mr-usage-panel.h"
 #include "review/mr-review-panel.h"
 #include "shell/mr-pages.h"
 #include "shell/mr-start-page.h"
@@ -14,7 +16,7 @@ struct _MrTabs
   GtkWidget *bar, *stack, *start;
   AdwTabView *view;
   MrDocument *document;
-  GtkWidget *history, *journals, *review, *agent; /* (nullable), weak */
+  GtkWidget *query, *usage, *history, *journals, *review, *agent; /* (nullable), weak */
 };
 
 static guint switched;
@@ -131,6 +133,8 @@ mr_tabs_dispose (GObject *object)
     g_signal_handlers_disconnect_by_data (self->view, self);
   g_clear_weak_pointer (&self->history);
   g_clear_weak_pointer (&self->journals);
+  g_clear_weak_pointer (&self->query);
+  g_clear_weak_pointer (&self->usage);
   g_clear_weak_pointer (&self->agent);
   g_clear_weak_pointer (&self->review);
   g_clear_object (&self->document);
@@ -219,6 +223,19 @@ mr_tabs_show_review (MrTabs *self, const char *view)
 {
   show_panel (self, &self->review, mr_review_panel_new, _ ("Review"), "view-dual-symbolic");
   mr_review_panel_show (self->review, view);
+}
+
+void
+mr_tabs_show_query (MrTabs *self)
+{
+  show_panel (self, &self->query, mr_query_panel_new, _ ("Query"), "utilities-terminal-symbolic");
+  gtk_widget_grab_focus (self->query);
+}
+
+void
+mr_tabs_show_usage (MrTabs *self)
+{
+  show_panel (self, &self->usage, mr_usage_panel_new, _ ("Usage"), "view-list-symbolic");
 }
 
 void

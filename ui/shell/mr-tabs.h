@@ -15,4 +15,6 @@ void mr_tabs_show_journals (MrTabs *self);
 void mr_tabs_show_agent (MrTabs *self);
 /* @view is as for mr_review_panel_show(). */
 void mr_tabs_show_review (MrTabs *self, const char *view);
+void mr_tabs_show_query (MrTabs *self);
+void mr_tabs_show_usage (MrTabs *self);
 void mr_tabs_close_current (MrTabs *self);

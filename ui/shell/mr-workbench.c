@@ -207,6 +207,18 @@ show_review (GSimpleAction *action, GVariant *view, gpointer self)
 }
 
 static void
+show_query (GSimpleAction *action, GVariant *unused, gpointer self)
+{
+  mr_tabs_show_query (MR_TABS (MR_WORKBENCH (self)->tabs));
+}
+
+static void
+show_usage (GSimpleAction *action, GVariant *unused, gpointer self)
+{
+  mr_tabs_show_usage (MR_TABS (MR_WORKBENCH (self)->tabs));
+}
+
+static void
 close_tab (GSimpleAction *action, GVariant *unused, gpointer self)
 {
   mr_tabs_close_current (MR_TABS (MR_WORKBENCH (self)->tabs));
@@ -233,6 +245,8 @@ add_actions (MrWorkbench *self)
     { "journals", show_journals },
     { "agent", show_agent },
     { "review", show_review, "s" },
+    { "query", show_query },
+    { "usage", show_usage },
     { "close-tab", close_tab },
     { "context", NULL, "s", "''", choose_context },
   };
@@ -242,6 +256,8 @@ add_actions (MrWorkbench *self)
   add_toggle (self, "sidebar", self->navigator);
   add_toggle (self, "problems", self->problems);
   mr_document_actions_add (self->actions, GTK_WIDGET (self), self->document);
+  g_simple_action_set_enabled (get_action (self, "usage"),
+                               mr_document_get_history_path (self->document) != NULL);
   g_simple_action_set_enabled (get_action (self, "history"),
                                mr_document_get_history_path (self->document) != NULL);
 }
