@@ -1,7 +1,8 @@
 """Lints, builds and tests Millrace, and counts the test cases. `./run test` calls it.
 
 With arguments, only those stages run: format, tests, tidy, sanitizers. These slow stages run only
-when they are named: runner-sanitizers, packages, and cluster, which installs and starts Trino.
+when they are named: runner-sanitizers, fuzz, threads, packages, and cluster, which installs and
+starts Trino.
 """
 
 import functools
@@ -130,13 +131,33 @@ def stage_sanitizers(suite="core"):
         test("build-asan", f"--suite={suite}", "--timeout-multiplier=2")
 
 
-def run_script(path):
+def run_script(path, **variables):
     """For a Python test that Meson does not know of."""
-    environment = {**os.environ, "PYTHONPATH": "tests/support"}
+    environment = {**os.environ, "PYTHONPATH": "tests/support", **variables}
     result = call(sys.executable, "-B", path, env=environment, stdout=subprocess.PIPE, text=True)
     print(result.stdout, flush=True)
     outcome = "OK" if result.returncode == 0 else "FAIL"
     count_program("build", {"name": path, "stdout": result.stdout, "result": outcome})
+
+
+def build_with_clang(folder, target, sanitizers, flags=""):
+    options = [f"-Db_sanitize={sanitizers}", "-Db_lundef=false", "-Ddesigner=disabled"]
+    options += ["-Doptimization=1", "-Ddebug=false", f"-Dc_args={flags} -gline-tables-only"]
+    good = call(".ci/install-packages", "clang").returncode == 0
+    if good and not (ROOT / folder / "build.ninja").exists():
+        good = call("meson", "setup", folder, *options, env={**os.environ, "CC": "clang"}).returncode == 0
+    good = good and call("ninja", "--quiet", "-C", folder, target).returncode == 0
+    return record(f"{folder}: compile", good)
+
+
+def stage_fuzz():
+    if build_with_clang("build-fuzz", "tests/fuzz/fuzz", "address,undefined", "-fsanitize=fuzzer-no-link"):
+        run_script("tests/fuzz/run.py")
+
+
+def stage_threads():
+    if build_with_clang("build-tsan", "tests/threads/millrace", "thread"):
+        run_script("tests/threads/test_threads.py", MILLRACE="build-tsan/tests/threads/millrace")
 
 
 def stage_packages():
@@ -160,6 +181,8 @@ STAGES = {
 }
 EXTRA_STAGES = {
     "runner-sanitizers": lambda: stage_sanitizers("cli"),
+    "fuzz": stage_fuzz,
+    "threads": stage_threads,
     "packages": stage_packages,
     "cluster": stage_cluster,
 }

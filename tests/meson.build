@@ -10,7 +10,7 @@ subdir('support')
 
 # Test name -> its sources.
 core_tests = {}
-foreach area : ['base', 'sql', 'model', 'edit', 'store', 'km', 'drivers', 'plan', 'run']
+foreach area : ['base', 'sql', 'model', 'edit', 'store', 'km', 'drivers', 'plan', 'run', 'fuzz']
   subdir(area)
 endforeach
 
@@ -38,6 +38,7 @@ subdir('bench')
 subdir('cli')
 subdir('cluster')
 subdir('project')
+subdir('threads')
 if build_designer
   python_environment.set('MILLRACE_DESIGNER', designer.full_path())
   subdir('ui')

@@ -62,6 +62,12 @@ class Sources(Case):
         self.load_all("d.json", json.dumps({"shop": 1, "stock": stock}))
         self.assertEqual(self.query("dw.db", "SELECT * FROM d"), [(1, json.dumps(stock))])
 
+    def test_a_plain_value_here_and_an_object_there_is_json(self):
+        self.load_all("d.json", '[{"a":"x","b":1,"c":[1]},{"a":{"l":[]},"b":{},"c":[{"k":2}]}]')
+        self.assertCountEqual(
+            self.query("dw.db", "SELECT a, b, c FROM d"), [('"x"', "1", "[1]"), ('{"l":[]}', "{}", '[{"k":2}]')]
+        )
+
     def test_a_tree_is_one_datastore(self):
         self.load_all("d.json", '[{"n":"a","kids":[{"n":"b","kids":[{"n":"c","kids":[]}]}]}]')
         self.write("in/d.json", '[{"n":"a","kids":[{"n":"b","kids":[{"kids":[{"n":"d"}],"n":"c"}]},{"n":"e"}]}]')

@@ -28,7 +28,8 @@ struct _MrShape
 
   /* From samples. */
   gboolean seen;
-  gboolean clashes; /* it was seen beside one that differs only in its namespace */
+  gboolean was_object; /* in JSON, if only an empty one */
+  gboolean clashes;    /* it was seen beside one that differs only in its namespace */
   gint64 last_parent;
   MrValueTally tally;
 

@@ -138,7 +138,10 @@ survey_announce (MrDocumentSink *sink, const MrNodeName *name, MrTokenKind kind)
   MrShape *shape = self->skipped == 0 && !parent->is_whole ? enter (self, parent, name) : NULL;
 
   if (shape != NULL && !shape->is_whole)
-    shape->repeats |= kind == MR_TOKEN_ARRAY;
+    {
+      shape->repeats |= kind == MR_TOKEN_ARRAY;
+      shape->was_object |= kind == MR_TOKEN_OBJECT;
+    }
   return FALSE;
 }
 
@@ -327,11 +330,28 @@ conclude (const MrSurvey *self, MrShape *shape)
       || (shape->parent != NULL && shape->outer == NULL && shape->children->len == 0);
 }
 
+/* Only JSON holds both a plain value and an object. */
+static void
+keep_mixtures_whole (MrShape *shape)
+{
+  gboolean is_object = shape->was_object;
+
+  for (guint i = 0; i < shape->children->len; i++)
+    {
+      is_object |= !is_item (shape->children->pdata[i]);
+      keep_mixtures_whole (shape->children->pdata[i]);
+    }
+  if (is_object && shape->tally.kinds != 0)
+    make_whole (shape);
+}
+
 MrShape *
 mr_survey_finish (MrSurvey *self)
 {
   if (self->format == MR_DOCUMENT_XML)
     join_versions (self->top);
+  else
+    keep_mixtures_whole (self->top);
   while (fold_first (self, self->top))
     continue;
   conclude (self, self->top);

@@ -1,0 +1,35 @@
+/* Hands libFuzzer's inputs to the target that $MILLRACE_FUZZ_TARGET names. */
+#include "fuzz.h"
+#include "mr-test-files.h"
+
+#include <stdlib.h>
+
+int LLVMFuzzerInitialize (int *argc, char ***argv);
+int LLVMFuzzerTestOneInput (const char *data, size_t size);
+
+static const FuzzTarget *target = fuzz_targets;
+
+int
+LLVMFuzzerInitialize (int *argc, char ***argv)
+{
+  while (target->name != NULL && g_strcmp0 (target->name, g_getenv ("MILLRACE_FUZZ_TARGET")) != 0)
+    target++;
+  if (target->name == NULL)
+    {
+      g_printerr ("Set MILLRACE_FUZZ_TARGET to the name of a folder in tests/fuzz/inputs.\n");
+      exit (2);
+    }
+  g_log_set_always_fatal (G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+  mr_test_keep_folders_in_memory ();
+  return 0;
+}
+
+int
+LLVMFuzzerTestOneInput (const char *data, size_t size)
+{
+  g_autofree char *text = g_malloc0 (size + 1);
+
+  memcpy (text, data, size);
+  target->run (text, size);
+  return 0;
+}
