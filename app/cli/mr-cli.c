@@ -167,9 +167,9 @@ wait_for_signals (gpointer cancellable)
 
   /* Asking again ends the process, and the databases roll back by themselves. Tools that signal
    * both a process and its group are not asking again. */
-  do
-    sigwait (&signals, &number);
-  while (g_get_monotonic_time () - first < G_TIME_SPAN_SECOND);
+  while (sigtimedwait (&signals, NULL, &(struct timespec){ .tv_nsec = 200000000 }) < 0
+         || g_get_monotonic_time () - first < G_TIME_SPAN_SECOND)
+    mr_terminal_abandon_blocked_write ();
   _Exit (EXIT_FAILURE);
 }
 

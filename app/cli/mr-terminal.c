@@ -1,6 +1,9 @@
 #include "mr-terminal.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -10,6 +13,11 @@
 
 static int failure;
 static gboolean bar_shown;
+
+/* The write of results that is under way. */
+static GMutex writer_mutex;
+static pthread_t writer;
+static gboolean writing;
 
 static gboolean
 is_hidden (gunichar character)
@@ -76,12 +84,40 @@ mr_terminal_hide_progress (void)
   bar_shown = FALSE;
 }
 
+static void
+note_writing (gboolean begins)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&writer_mutex);
+
+  writer = pthread_self ();
+  writing = begins;
+}
+
+static void
+ignore_signal (int number)
+{
+}
+
+void
+mr_terminal_abandon_blocked_write (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&writer_mutex);
+  struct pollfd output = { STDOUT_FILENO, POLLOUT, 0 };
+
+  /* Without SA_RESTART, a signal that is handled ends the write. */
+  if (writing && poll (&output, 1, 0) == 0
+      && sigaction (SIGURG, &(struct sigaction){ .sa_handler = ignore_signal }, NULL) == 0)
+    pthread_kill (writer, SIGURG);
+}
+
 void
 mr_terminal_write (const char *text, gsize length)
 {
   mr_terminal_hide_progress ();
+  note_writing (TRUE);
   if (failure == 0 && (fwrite (text, 1, length, stdout) < length || fflush (stdout) == EOF))
     failure = errno;
+  note_writing (FALSE);
 }
 
 void

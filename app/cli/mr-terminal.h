@@ -8,6 +8,8 @@ void mr_terminal_write (const char *text, gsize length);
 void mr_terminal_print (const char *text);
 /* The same for text of several lines, which on a terminal has its control characters spelled. */
 void mr_terminal_print_text (const char *text);
+/* For another thread. Interrupts a write of results that waits for its reader. */
+void mr_terminal_abandon_blocked_write (void);
 /* Returns: the errno of the first write of results that failed, or 0. */
 int mr_terminal_get_failure (void);
 

@@ -19,6 +19,9 @@ typedef enum
   MR_OPTIMIZE_GROUPING = 1 << 9,   /* rows are grouped before they cross */
   MR_OPTIMIZE_STITCHING = 1 << 10, /* so are those of several facts, which are then joined */
   MR_OPTIMIZE_ALL = (1 << 11) - 1,
+  /* They compute on rows that a join may drop. Where a value does not fit, only a plan without them
+   * can tell whether that matters. */
+  MR_OPTIMIZE_MAY_OVERFLOW = MR_OPTIMIZE_GROUPING,
 } MrOptimization;
 
 /* Reads names such as "keys,grouping", or "all", into MrOptimization flags. */

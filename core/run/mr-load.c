@@ -559,6 +559,7 @@ mr_load_prepare (MrLoad *self, GError **error)
   g_autoptr (GHashTable) statistics = NULL;
 
   options.outline = TRUE;
+  options.disabled = self->without;
   self->plan = mr_plan_new (self->project, self->mappings, &options, error);
   if (self->plan == NULL || !mr_sessions_check_sources (self->sessions, self->plan, error))
     return FALSE;

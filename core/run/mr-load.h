@@ -20,6 +20,7 @@ typedef struct
   MrStepReport **entries; /* by step: its totals among those, once it has run */
   gboolean follows;       /* this cycle takes only changes */
   GPtrArray *spared;      /* (nullable): each MrGroup that a backfill must not disturb */
+  guint without;          /* MrOptimization: set it before preparing */
 } MrLoad;
 
 /* Borrows its arguments. */

@@ -1,5 +1,6 @@
 #include "run/mr-loader.h"
 
+#include "plan/mr-optimization.h"
 #include "run/mr-culprit.h"
 #include "run/mr-drift.h"
 #include "run/mr-follow-cycle.h"
@@ -29,6 +30,7 @@ struct _MrLoader
   gint64 n_changes;
   gint64 cycled;  /* when it last did, or 0 once it has rested since */
   gboolean owing; /* its sources have not heard of its last cycle, and telling them ends a rest */
+  guint without;  /* each MrOptimization that has failed it */
   MrStepPass failed_in; /* as in MrFollow; a batch is a full pass */
   gboolean retires;     /* a batch is what the design asks for, so state kept for changes can go */
   gboolean listening;   /* the sources have been asked to wake @sessions */
@@ -185,6 +187,7 @@ open_all (MrLoader *self, MrProject *project, GError **error)
   if (self->sessions == NULL)
     return FALSE;
   mr_load_init (load, project, self->mappings, self->sessions);
+  load->without = self->without;
   prepared = mr_load_prepare (load, error);
   if (load->plan != NULL)
     note_paths (self, load->plan);
@@ -222,6 +225,25 @@ pause_after_deadlock (const MrLoader *self, guint n_earlier, const GError *failu
                              + g_random_int_range (0, (gint32) (DEADLOCK_PAUSE << n_earlier)));
 }
 
+/* Returns: whether @failure may be the optimiser's doing, which the next attempt then avoids. */
+static gboolean
+forgo_risks (MrLoader *self, const GError *failure)
+{
+  const MrPlan *plan = self->follow.load.plan;
+
+  if (plan == NULL || failure->code != MR_ERROR_MISFIT
+      || (plan->optimizations & ~self->without & MR_OPTIMIZE_MAY_OVERFLOW) == 0)
+    return FALSE;
+  /* Such a procedure fails after the commit, and must not run twice. */
+  for (guint i = 0; i < plan->steps->len; i++)
+    if (((MrStep *) plan->steps->pdata[i])->is_procedure
+        && ((MrStep *) plan->steps->pdata[i])->when == MR_WHEN_ACKNOWLEDGE)
+      return FALSE;
+  mr_notice (&self->options, _ ("%s Trying again without early grouping."), failure->message);
+  self->without |= MR_OPTIMIZE_MAY_OVERFLOW;
+  return TRUE;
+}
+
 /* Closes all unless the cycle is done. *@out_wider (may be NULL) gets a project in which a value
  * that did not fit may. */
 static gboolean
@@ -243,6 +265,12 @@ settle (MrLoader *self, MrProject *project, const GPtrArray *reports, MrProject 
         *out_wider = g_steal_pointer (&self->followed);
       else if (end == MR_CYCLE_FAILED && out_wider != NULL && self->follow.load.plan != NULL)
         *out_wider = mr_widen (project, self->follow.load.plan, self->sessions, *error);
+      if (end == MR_CYCLE_FAILED && (out_wider == NULL || *out_wider == NULL)
+          && forgo_risks (self, *error))
+        {
+          g_clear_error (error);
+          end = MR_CYCLE_REOPEN;
+        }
       self->failed_in = self->follow.load.reports != NULL && self->follow.load.plan->engine == NULL
                             ? MR_PASS_FULL
                             : self->follow.failed_in;

@@ -148,6 +148,19 @@ class Optimiser(harness.Case):
         self.millrace("set", "pg", "withhold", "agregates")
         self.fails("query", sql, saying="withholds “agregates”")
 
+    def test_rows_that_the_join_drops_overflow_nothing(self):
+        huge = "CASE WHEN a.shop = 0 THEN 9000000000000000000 ELSE a.id END"
+        for fact in FACTS:
+            for term in huge, f"{huge} * 2":
+                sql = f"SELECT s.region, sum({term}) AS t FROM {fact} a JOIN local.shop s ON s.id + 1 = a.shop GROUP BY 1"
+                self.assertIn("grouping", self.millrace("query", "--dry-run", sql).stdout)
+                self.explain(sql)
+        self.fails("query", sql.replace("s.id + 1", "s.id"), saying="out of range")
+        sql = f"SELECT s.region, sum({huge}) AS t FROM pg.sale a JOIN local.shop s ON s.id + 1 = a.shop GROUP BY 1"
+        self.map("totals", sql)
+        self.assertIn("without early grouping", self.millrace("run", "totals").stderr)
+        self.assertCountEqual(self.query("dw.db", "SELECT * FROM totals"), [(int(r), int(t)) for r, t in self.expected(sql)])
+
     def test_estimates(self):
         self.write("in/shop.csv", "id,name\n" + "".join(f"{1000 + i},shop {i:05}\n" for i in range(2000)))
         self.millrace("connect", "files", "file:in")

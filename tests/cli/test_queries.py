@@ -66,6 +66,26 @@ class Local(Queries):
         line, marks = said.splitlines()[-2:]
         self.assertEqual(line[marks.index("^") :][:3], "nme")
 
+    def test_parameters_that_count_rows(self):
+        self.init_shop(NUMBERS.format(9))
+        sql = "SELECT id, -- the first\n :word AS w FROM shop.n WHERE id <> :n ORDER BY id LIMIT :n OFFSET\n:skip"
+        for n, skip, ids in ("n=2", "skip=1", [3, 4]), ("n=0", "skip=0", []), ("n=3", "skip", [1, 2, 4]):
+            for options in (), ("--max-age", "1h"):
+                self.assertEqual(self.rows(sql, "--param", n, "--param", skip, "--param", "word=x", *options),
+                                 [(i, "x") for i in ids])
+        sql = "SELECT count(*) FROM (SELECT id FROM shop.n FETCH FIRST :n ROWS ONLY) t"
+        self.assertEqual(self.rows(sql, "--param", "n=4"), [(4,)])
+        self.assertEqual(self.rows(sql, "--param", "n"), [(9,)])
+        for value in "n=-1", "n=1.5", "n=1; DROP TABLE n", "n:text=1":
+            self.fails("query", sql, "--param", value, saying="“n”")
+
+    def test_one_signal_ends_a_query_whose_reader_has_stalled(self):
+        self.init_shop(NUMBERS.format(40000))
+        runner = self.start("query", "SELECT * FROM shop.n", "--format", "csv")
+        self.assertEqual(runner.stdout.readline(), "id,word\n")
+        runner.send_signal(signal.SIGINT)
+        self.assertEqual(runner.wait(TIMEOUT), 1)
+
     def test_only_a_select(self):
         self.init_shop()
         for sql in ("DELETE FROM shop.orders", "SELECT 1; DROP TABLE orders", "SELECT * INTO x FROM shop.orders",

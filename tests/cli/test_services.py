@@ -6,6 +6,7 @@ import http.client
 import io
 import json
 import os
+import re
 import xml.etree.ElementTree as xml
 from decimal import Decimal
 
@@ -152,6 +153,40 @@ class Services(Publishing):
                          [(1, None, 10.5), (2, "Bo", 20.25), (4, "x'); --", 0.3)])
         self.assertEqual(list(self.page("w/openapi.json")["paths"]["/v1/data/w"]), ["get", "post", "patch", "delete"])
         self.stop()
+
+    def test_writes_to_servers_quote_nothing_hidden(self):
+        databases = {"pg": Postgres.shared().database(), "maria": MariaDB.shared().database()}
+        for database in databases.values():
+            database.execute("""
+                CREATE TABLE t (id integer PRIMARY KEY, name varchar(9), n integer CHECK (n >= 0),
+                                pin varchar(9) DEFAULT 'hush', UNIQUE (name, pin));
+                INSERT INTO t (id, name, n) VALUES (1, 'a', 1), (2, 'b', 2), (99, 'hush', 3)""")
+        self.init(**{name: database.url for name, database in databases.items()})
+        for name in databases:
+            self.publish(name, f"SELECT id, name, n FROM {name}.t WHERE id < 9", write_through="true", service_writes="true")
+        self.publish("odd", "SELECT id FROM pg.t WHERE CAST(pin AS integer) > 0")
+        self.listen(tokens("odd", *databases))
+        for name, database in databases.items():
+            for status, body in (409, {"n": -1}), (409, {"name": "b"}), (422, {"n": 2**40}):
+                said = self.ask(name, "id=1", method="PATCH", body=body, status=status)
+                self.assertIn(f"“{name}”", said)
+                self.assertNotIn("hush", said)
+            self.assertIn("“n”", self.ask(name, "id=1", method="PATCH", body={"n": "x"}, status=422))
+            self.ask(name, {"name.like": "h\\"}, status=400)
+            self.ask(name, {"name.like": "h\\\\"})
+            self.ask(name, method="POST", body={"id": 3, "name": "é'"}, status=201)
+            self.ask(name, "id=1&name=A", method="DELETE", status=404)
+            self.ask(name, "id=99", method="DELETE", status=404)
+            self.ask(name, "id=1", method="PATCH", body={"name": "A"})
+            self.ask(name, "id=2", method="DELETE")
+            self.assertEqual(database.query("SELECT id, name, n FROM t ORDER BY id"),
+                             [(1, "A", 1), (3, "é'", None), (99, "hush", 3)])
+        for _ in range(30):
+            self.assertNotIn("hush", self.ask("odd", status=500))
+        lines = [line for line in self.stop().splitlines() if "Service “odd”" in line]
+        self.assertIn("hush", lines[0])
+        self.assertLess(len(lines), 15)
+        self.assertEqual(sum(int((re.search(r"(\d+) requests failed", line) or [0, 1])[1]) for line in lines), 30)
 
     def test_slow_and_failing_sources(self):
         postgres = Postgres.shared().database()

@@ -68,7 +68,7 @@ class Extension(Publishing):
         self.assertEqual(self.db.execute("SELECT count(id) FROM frail").fetchall(), [(40,)])
         self.assertEqual(self.db.execute("SELECT q FROM frail WHERE id IN (21, 22)").fetchall(), [(100,), (50,)])
         self.assertEqual(self.db.execute("SELECT q FROM frail ORDER BY id DESC LIMIT 1").fetchall(), [(5,)])
-        with self.assertRaisesRegex(sqlite3.OperationalError, "Service “frail”.*zero"):
+        with self.assertRaisesRegex(sqlite3.OperationalError, "Service “frail”.*cannot be computed"):
             self.db.execute("SELECT q FROM frail").fetchall()
         self.stop()
         with self.assertRaisesRegex(sqlite3.OperationalError, "Service “t”: Cannot reach"):

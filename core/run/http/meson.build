@@ -4,6 +4,7 @@ core_sources += files(
   'mr-deadline.c',
   'mr-json-scan.c',
   'mr-json.c',
+  'mr-mishaps.c',
   'mr-operator.c',
 )
 

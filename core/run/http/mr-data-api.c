@@ -14,6 +14,7 @@ struct _MrDataApi
   GMutex mutex;
   MrServiceSet *set; /* under the lock */
   GThreadPool *threads;
+  MrMishaps *mishaps;
   GHashTable *lines; /* the name of a service -> MrExchangeLine */
   gboolean draining;
 };
@@ -80,6 +81,7 @@ mr_data_api_new (MrAgent *agent)
   self->navigator = mr_navigator_new (mr_agent_get_history_path (agent), MR_NAVIGATE_ALL);
   g_mutex_init (&self->mutex);
   self->threads = g_thread_pool_new (mr_exchange_work, NULL, -1, FALSE, NULL);
+  self->mishaps = mr_mishaps_new (agent);
   self->lines = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   take_design (self);
   return self;
@@ -96,6 +98,7 @@ void
 mr_data_api_free (MrDataApi *self)
 {
   g_thread_pool_free (self->threads, FALSE, TRUE);
+  mr_mishaps_free (self->mishaps);
   g_hash_table_unref (self->lines);
   g_hash_table_unref (self->said);
   mr_service_set_unref (self->set);
@@ -211,6 +214,7 @@ get_line (MrDataApi *self, const MrService *service)
     {
       line = g_new0 (MrExchangeLine, 1);
       line->threads = self->threads;
+      line->mishaps = self->mishaps;
       g_hash_table_insert (self->lines, g_strdup (service->name), line);
     }
   return line;

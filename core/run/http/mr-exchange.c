@@ -30,6 +30,7 @@ struct _MrExchange
 
   /* The working thread has these, until it hands the exchange back. */
   GError *failure;
+  char *excuse; /* what the client is told of that */
   gint64 changed;
   gboolean flushed;
 
@@ -249,7 +250,7 @@ reply_at_once (MrExchange *self)
     {
       g_string_free (text, TRUE);
       if (self->failure != NULL)
-        mr_message_refuse (self->message, choose_status (self), self->failure->message);
+        mr_message_refuse (self->message, choose_status (self), self->excuse);
       else
         mr_message_refuse (self->message, SOUP_STATUS_NOT_FOUND,
                            _ ("The service has no such row, so nothing was changed."));
@@ -287,6 +288,7 @@ end (MrExchange *self)
   g_clear_pointer (&self->body, g_bytes_unref);
   g_uri_unref (self->uri);
   g_clear_error (&self->failure);
+  g_free (self->excuse);
   if (self->reply.text != NULL)
     g_string_free (self->reply.text, TRUE);
   g_free (self->reply.as_of);
@@ -343,6 +345,19 @@ finish (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
+/* A client's own mistake, or its leaving, is nothing for the log. */
+static void
+account_for_failure (MrExchange *self)
+{
+  const GError *failure = self->failure;
+
+  self->excuse = mr_service_dup_excuse (self->set, self->service, failure, self->body != NULL);
+  if (!g_error_matches (failure, MR_ERROR, MR_ERROR_CANCELLED)
+      && (choose_status (self) >= SOUP_STATUS_INTERNAL_SERVER_ERROR
+          || !g_str_equal (self->excuse, failure->message)))
+    mr_mishaps_add (self->line->mishaps, self->service->name, failure->message);
+}
+
 void
 mr_exchange_work (gpointer exchange, gpointer unused)
 {
@@ -369,6 +384,8 @@ mr_exchange_work (gpointer exchange, gpointer unused)
       if (self->reply.text->len == 0 || flush (&self->reply, error))
         await_sent (self, error);
     }
+  if (self->failure != NULL)
+    account_for_failure (self);
   /* Sources of one priority run in the order of their making, so this comes after each piece. */
   g_source_unref (attach (self, g_idle_source_new (), finish));
 }
@@ -380,6 +397,7 @@ turn_away (MrExchange *self)
       g_strdup_printf (_ ("The service is busy: it takes %u requests at once. Try again."),
                        self->service->max_requests);
 
+  mr_mishaps_add (self->line->mishaps, self->service->name, why);
   mr_message_set_header (self->message, "Retry-After", "1");
   mr_message_refuse (self->message, STATUS_TOO_MANY_REQUESTS, why);
   g_queue_remove (&self->line->waiting, self);

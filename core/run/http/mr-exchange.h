@@ -3,6 +3,7 @@
 #pragma once
 
 #include "run/http/mr-gate.h"
+#include "run/http/mr-mishaps.h"
 #include "run/service/mr-service-answer.h"
 
 typedef struct _MrExchange MrExchange;
@@ -11,6 +12,7 @@ typedef struct _MrExchange MrExchange;
 typedef struct
 {
   GThreadPool *threads; /* of mr_exchange_work() */
+  MrMishaps *mishaps;
   GQueue running, waiting;
 } MrExchangeLine;
 

@@ -1,6 +1,7 @@
 /* One execution of a query: its time limit and cancelling, the failures that another attempt can
  * cure, and its statistics. */
 #include "base/mr-duration.h"
+#include "plan/mr-optimization.h"
 #include "run/mr-widen.h"
 #include "run/query/mr-query-private.h"
 
@@ -183,6 +184,21 @@ widen (MrCursor *self)
   return TRUE;
 }
 
+static gboolean
+forgo_risks (MrCursor *self)
+{
+  MrPrepared *bold = self->prepared;
+  MrPrepared *plain = (bold->plan->optimizations & ~bold->without & MR_OPTIMIZE_MAY_OVERFLOW) != 0
+                          ? mr_prepared_forgo (bold, self->engine, MR_OPTIMIZE_MAY_OVERFLOW, NULL)
+                          : NULL;
+
+  if (plain == NULL)
+    return FALSE;
+  self->prepared = plain;
+  mr_prepared_unref (bold);
+  return TRUE;
+}
+
 /* Sources are compared with the design only now, which a query that works need not pay for. */
 static void
 look_for_drift (MrCursor *self)
@@ -231,6 +247,8 @@ find_remedy (MrCursor *self, Remedies *tried)
     look_for_drift (self);
   else if (!tried->wider)
     found = tried->wider = widen (self);
+  if (code == MR_ERROR_MISFIT && !found)
+    found = forgo_risks (self);
   pause_clock (self);
   g_cancellable_cancel (self->lane->cancellable);
   return found;
@@ -328,12 +346,16 @@ mr_query_engine_open (MrQueryEngine *engine, MrPrepared *prepared, const MrQuery
 {
   static const MrQueryRequest plain;
   g_autoptr (MrCursor) self = NULL;
+  g_autoptr (MrPrepared) counted = NULL;
   MrQueryRoute route = { .cancellable = cancellable };
   gint64 started = g_get_real_time (), since = g_get_monotonic_time ();
 
   if (request == NULL)
     request = &plain;
   g_return_val_if_fail (request->values != NULL || prepared->parameters->len == 0, NULL);
+  if ((prepared = counted = mr_query_engine_fix_counts (engine, prepared, request->values, error))
+      == NULL)
+    return NULL;
   if (engine->options.navigate != NULL)
     engine->options.navigate (engine, prepared, request, &route, engine->options.data);
   self = g_new0 (MrCursor, 1);

@@ -26,6 +26,7 @@ prepared_clear (gpointer data)
   g_clear_pointer (&self->statistics, g_hash_table_unref);
   g_clear_pointer (&self->weighed, mr_prepared_unref);
   g_ptr_array_unref (self->bound);
+  g_array_unref (self->counts);
   g_array_unref (self->parameters);
   g_clear_pointer (&self->mapping, mr_object_unref);
   g_clear_pointer (&self->project, mr_project_unref);
@@ -52,6 +53,7 @@ prepared_alloc (const char *sql, const GArray *parameters)
   self->sql = g_strdup (sql);
   self->parameters = mr_fields_new ();
   self->bound = g_ptr_array_new_with_free_func (g_free);
+  self->counts = g_array_new (FALSE, FALSE, sizeof (guint));
   self->steps = g_ptr_array_new ();
   self->parts = g_array_new (FALSE, FALSE, sizeof (MrQueryPart));
   self->sources = g_array_new (FALSE, FALSE, sizeof (MrSourceUse));
@@ -144,7 +146,7 @@ compile (MrPrepared *self, MrQueryEngine *engine, GError **error)
 {
   MrPlanOptions options = { .context = engine->run.context,
                             .identify = mr_sessions_identify,
-                            .disabled = engine->options.without,
+                            .disabled = engine->options.without | self->without,
                             .engine = engine->options.cluster,
                             .statistics = self->statistics };
 
@@ -170,6 +172,7 @@ prepared_alloc_like (const MrProject *project, const MrMapping *mapping, const M
   self->project = mr_project_ref (project);
   self->mapping = mr_object_ref (mapping);
   self->limit = limit;
+  self->without = like != NULL ? like->without : 0;
   for (guint i = 0; like != NULL && i < like->bound->len; i++)
     g_ptr_array_add (self->bound, g_strdup (like->bound->pdata[i]));
   if (like != NULL && like->mapping == mapping && like->permits != NULL)
@@ -231,6 +234,17 @@ mr_prepared_weigh (MrPrepared *self, MrQueryEngine *engine, GHashTable *statisti
 }
 
 MrPrepared *
+mr_prepared_forgo (MrPrepared *self, MrQueryEngine *engine, guint without, GError **error)
+{
+  g_autoptr (MrPrepared) plainer =
+      prepared_alloc_like (self->project, self->mapping, self, self->limit);
+
+  plainer->without |= without;
+  plainer->statistics = self->statistics != NULL ? g_hash_table_ref (self->statistics) : NULL;
+  return compile (plainer, engine, error) ? g_steal_pointer (&plainer) : NULL;
+}
+
+MrPrepared *
 mr_prepared_dup_weighed (MrPrepared *self, MrQueryEngine *engine)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&engine->mutex);
@@ -264,7 +278,8 @@ check_size (const MrMapping *mapping, GError **error)
 }
 
 MrPrepared *
-mr_prepared_new (MrQueryEngine *engine, const char *sql, const GArray *parameters, GError **error)
+mr_prepared_new (MrQueryEngine *engine, const char *sql, const GArray *parameters,
+                 const MrValue *values, GError **error)
 {
   g_autoptr (MrPrepared) self = prepared_alloc (sql, parameters);
   g_autoptr (GPtrArray) variables = g_ptr_array_new_with_free_func (g_free);
@@ -274,7 +289,8 @@ mr_prepared_new (MrQueryEngine *engine, const char *sql, const GArray *parameter
     return NULL;
   for (guint i = 0; i < variables->len; i++)
     g_ptr_array_add (self->bound, g_strconcat (MR_PARAMETER_VARIABLE, variables->pdata[i], NULL));
-  self->mapping = mr_parameters_import (self->project, sql, self->parameters, variables, error);
+  self->mapping = mr_parameters_import (self->project, sql, self->parameters, variables, values,
+                                        self->counts, error);
   return self->mapping != NULL && check_size (self->mapping, error) && compile (self, engine, error)
              ? g_steal_pointer (&self)
              : NULL;

@@ -101,19 +101,50 @@ recall (MrQueryEngine *self, const char *key)
   return prepared;
 }
 
-MrPrepared *
-mr_query_engine_prepare (MrQueryEngine *self, const char *sql, const GArray *parameters,
-                         GError **error)
+static MrPrepared *
+prepare (MrQueryEngine *self, const char *key, const char *sql, const GArray *parameters,
+         const MrValue *values, GError **error)
 {
-  g_autofree char *key = format_key (sql, parameters);
   MrPrepared *prepared = recall (self, key);
 
-  if (prepared != NULL || (prepared = mr_prepared_new (self, sql, parameters, error)) == NULL)
+  if (prepared != NULL
+      || (prepared = mr_prepared_new (self, sql, parameters, values, error)) == NULL)
     return prepared;
   g_mutex_lock (&self->mutex);
   remember (self, key, prepared);
   g_mutex_unlock (&self->mutex);
   return prepared;
+}
+
+MrPrepared *
+mr_query_engine_prepare (MrQueryEngine *self, const char *sql, const GArray *parameters,
+                         GError **error)
+{
+  g_autofree char *key = format_key (sql, parameters);
+
+  return prepare (self, key, sql, parameters, NULL, error);
+}
+
+MrPrepared *
+mr_query_engine_fix_counts (MrQueryEngine *self, MrPrepared *prepared, const MrValue *values,
+                            GError **error)
+{
+  g_autoptr (GString) key = NULL;
+  g_autofree char *rest = NULL;
+
+  if (prepared->counts->len == 0)
+    return mr_prepared_ref (prepared);
+  key = g_string_new (NULL);
+  for (guint i = 0; i < prepared->counts->len; i++)
+    {
+      g_autofree char *count =
+          mr_value_to_string (&values[g_array_index (prepared->counts, guint, i)]);
+
+      g_string_append_printf (key, "#%s", count != NULL ? count : "");
+    }
+  rest = format_key (prepared->sql, prepared->parameters);
+  g_string_append_printf (key, "#%s", rest);
+  return prepare (self, key->str, prepared->sql, prepared->parameters, values, error);
 }
 
 MrPrepared *

@@ -65,7 +65,52 @@ typedef struct
   const GArray *parameters;
   const GPtrArray *variables; /* an item that is NULL stands for a NULL of no type */
   GArray *spots;
+  const MrValue *values; /* (nullable) */
+  GArray *counts;        /* (nullable) */
 } Rewriting;
+
+/* Whether a number of rows comes after @sql. A word in a comment does not count. */
+static gboolean
+wants_count (const GString *sql)
+{
+  static const char *const words[] = { "limit", "offset", "first", "next", NULL };
+  gsize end = sql->len, start, line;
+  g_autofree char *word = NULL;
+
+  while (end > 0 && g_ascii_isspace (sql->str[end - 1]))
+    end--;
+  for (start = end; start > 0 && g_ascii_isalpha (sql->str[start - 1]);)
+    start--;
+  word = g_ascii_strdown (sql->str + start, (gssize) (end - start));
+  if (!g_strv_contains (words, word))
+    return FALSE;
+  for (line = start; line > 0 && sql->str[line - 1] != '\n';)
+    line--;
+  return strchr (sql->str + end, '\n') == NULL
+         || g_strstr_len (sql->str + line, (gssize) (start - line), "--") == NULL;
+}
+
+/* A plan depends on its limits, so each number has one of its own. */
+static gboolean
+append_count (const Rewriting *self, guint index, GString *out, GError **error)
+{
+  const MrField *parameter = &g_array_index (self->parameters, MrField, index);
+  const MrValue *value = self->values != NULL ? &self->values[index] : NULL;
+
+  if (parameter->type.kind != MR_KIND_INTEGER
+      || (value != NULL && value->kind != MR_KIND_NULL
+          && (value->kind != MR_KIND_INTEGER || value->integer < 0)))
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _ ("The parameter “%s” counts rows. Give it a whole number, 0 or more."),
+                    parameter->name);
+  if (value == NULL && self->counts != NULL)
+    g_array_append_val (self->counts, index);
+  if (value != NULL && value->kind == MR_KIND_NULL)
+    g_string_append (out, " NULL");
+  else
+    g_string_append_printf (out, " %" G_GINT64_FORMAT " ", value != NULL ? value->integer : 1);
+  return TRUE;
+}
 
 static gboolean
 call_variable (const char *name, GString *out, gpointer data, GError **error)
@@ -80,8 +125,10 @@ call_variable (const char *name, GString *out, gpointer data, GError **error)
                     name, name);
   if (self->variables->pdata[index] == NULL)
     g_string_append (out, " NULL");
-  else
+  else if (!wants_count (out))
     g_string_append_printf (out, " var('%s')", (char *) self->variables->pdata[index]);
+  else if (!append_count (self, (guint) index, out, error))
+    return FALSE;
   spot.length = (int) out->len - spot.start;
   g_array_append_val (self->spots, spot);
   return TRUE;
@@ -123,11 +170,13 @@ show_place (const char *sql, MrSpan where, const GError *cause, GError **error)
 
 MrMapping *
 mr_parameters_import (const MrProject *declared, const char *sql, const GArray *parameters,
-                      const GPtrArray *variables, GError **error)
+                      const GPtrArray *variables, const MrValue *values, GArray *counts,
+                      GError **error)
 {
   g_autoptr (GArray) spots = g_array_new (FALSE, FALSE, sizeof (Spot));
   g_autofree char *text = mr_sql_replace_parameters (
-      sql, MR_SQL_POSTGRESQL, call_variable, &(Rewriting){ parameters, variables, spots }, error);
+      sql, MR_SQL_POSTGRESQL, call_variable,
+      &(Rewriting){ parameters, variables, spots, values, counts }, error);
   g_autoptr (GError) failure = NULL;
   MrMapping *mapping;
   MrSpan where;
@@ -180,7 +229,7 @@ checks_with (const MrProject *project, const char *sql, const GArray *fields)
     if (g_array_index (fields, MrField, i).type.kind == MR_KIND_NULL)
       g_clear_pointer (&variables->pdata[i], g_free);
   if (declared != NULL)
-    mapping = mr_parameters_import (declared, sql, fields, variables, NULL);
+    mapping = mr_parameters_import (declared, sql, fields, variables, NULL, NULL, NULL);
   return mapping != NULL;
 }
 

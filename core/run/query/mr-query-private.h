@@ -40,6 +40,9 @@ struct _MrPrepared
   guint limit;
   GArray *parameters;
   GPtrArray *bound; /* for each of those, its name in statements */
+  /* guint: the parameters that are a LIMIT or an OFFSET, if it was compiled without their values */
+  GArray *counts;
+  guint without; /* MrOptimization, beyond those of the engine */
   MrPlan *plan;
   GPtrArray *steps;       /* MrStep: those that set up come first */
   guint n_set_up;         /* so many */
@@ -71,8 +74,15 @@ MrPrepared *mr_prepared_weigh (MrPrepared *self, MrQueryEngine *engine, GHashTab
                                GError **error);
 /* Returns: (transfer full) (nullable): what that last gave, unless it was long ago. */
 MrPrepared *mr_prepared_dup_weighed (MrPrepared *self, MrQueryEngine *engine);
+/* Returns: (transfer full): @self, planned again without the MrOptimization @without. */
+MrPrepared *mr_prepared_forgo (MrPrepared *self, MrQueryEngine *engine, guint without,
+                               GError **error);
+/* Of @values (nullable) it takes only those that are a LIMIT or an OFFSET. */
 MrPrepared *mr_prepared_new (MrQueryEngine *engine, const char *sql, const GArray *parameters,
-                             GError **error);
+                             const MrValue *values, GError **error);
+/* Returns: (transfer full): @prepared, with its counts as they are in @values. */
+MrPrepared *mr_query_engine_fix_counts (MrQueryEngine *self, MrPrepared *prepared,
+                                        const MrValue *values, GError **error);
 
 /* mr-query-parameters.c */
 
@@ -80,10 +90,11 @@ MrPrepared *mr_prepared_new (MrQueryEngine *engine, const char *sql, const GArra
  * of those are added to @variables. */
 MrProject *mr_parameters_declare (const MrProject *project, const GArray *parameters,
                                   GPtrArray *variables, GError **error);
-/* Returns: (transfer full): @sql as a mapping over that project. */
+/* Returns: (transfer full): @sql as a mapping over that project. A LIMIT or an OFFSET is taken from
+ * @values. Without those it is 1, and its parameter is added to @counts (nullable). */
 MrMapping *mr_parameters_import (const MrProject *declared, const char *sql,
                                  const GArray *parameters, const GPtrArray *variables,
-                                 GError **error);
+                                 const MrValue *values, GArray *counts, GError **error);
 
 /* The connections of one execution at a time. One that was cancelled is not used again. */
 typedef struct

@@ -2,10 +2,61 @@
 
 #include "base/mr-duration.h"
 #include "run/http/mr-json-scan.h"
+#include "run/query/mr-write-rows.h"
 #include "run/query/mr-write-through.h"
 
 /* A shorter reply is held back, so that its status and headers tell how it ended. */
 #define PIECE (256 << 10)
+
+static char *
+list_sources (const MrServiceSet *set, const MrService *service)
+{
+  g_autofree char *sql = g_strconcat ("SELECT * FROM ", service->table, NULL);
+  g_autoptr (MrPrepared) prepared = mr_query_engine_prepare (set->engine, sql, NULL, NULL);
+  const GPtrArray *places = prepared != NULL ? mr_prepared_get_plan (prepared)->places : NULL;
+  GString *names = g_string_new (NULL);
+
+  for (guint i = 0; places != NULL && i < places->len; i++)
+    {
+      const MrPlace *place = places->pdata[i];
+
+      if (place->embedded)
+        continue;
+      g_string_append (names, names->len > 0 ? ", " : "");
+      g_string_append_printf (names, _ ("“%s”"), place->connection);
+    }
+  if (names->len == 0)
+    g_string_printf (names, _ ("“%s”"), service->name);
+  return g_string_free (names, FALSE);
+}
+
+/* Databases quote the rows that they stumble over, with columns and rows that the mapping hides.
+ * So only failures that are about the request, or about reaching a source, are passed on. */
+char *
+mr_service_dup_excuse (const MrServiceSet *set, const MrService *service, const GError *failure,
+                       gboolean writes)
+{
+  int code = failure->domain == MR_ERROR ? failure->code : MR_ERROR_FAILED;
+  g_autofree char *names = NULL;
+
+  if (code == MR_ERROR_USAGE || code == MR_ERROR_REFUSED || code == MR_ERROR_LIMIT
+      || code == MR_ERROR_TRANSIENT || code == MR_ERROR_BUSY || code == MR_ERROR_NOT_FOUND
+      || code == MR_ERROR_UNLOADED || code == MR_ERROR_CANCELLED
+      || (writes && code == MR_ERROR_INVALID))
+    return g_strdup (failure->message);
+  names = list_sources (set, service);
+  return g_strdup_printf (
+      code == MR_ERROR_DUPLICATE
+          ? _ ("Another row in %s has the same key. The agent’s log has the details.")
+      : code == MR_ERROR_CONSTRAINT
+          ? _ ("The change breaks a constraint in %s. The agent’s log has the details.")
+      : code == MR_ERROR_CONFLICT || code == MR_ERROR_DEADLOCK
+          ? _ ("Another writer of %s got in the way. Try again.")
+      : code == MR_ERROR_MISFIT ? _ (
+            "A value does not fit, or cannot be computed, in %s. The agent’s log has the details.")
+                                : _ ("The request failed in %s. The agent’s log has the cause."),
+      names);
+}
 
 static gboolean
 note_next (const MrServiceQuery *query, const MrValue *last, MrReply *reply, GError **error)
@@ -72,6 +123,7 @@ mr_service_read (const MrServiceSet *set, const MrService *service, const char *
   g_autoptr (MrCursor) cursor = NULL;
   g_autoptr (MrReplyWriter) writer = NULL;
   g_autoptr (GError) failure = NULL;
+  g_autofree char *excuse = NULL;
 
   if (prepared == NULL)
     return FALSE;
@@ -91,7 +143,8 @@ mr_service_read (const MrServiceSet *set, const MrService *service, const char *
       mr_reply_writer_end (writer, reply->next);
       return TRUE;
     }
-  mr_reply_writer_break_off (writer, failure->message);
+  excuse = mr_service_dup_excuse (set, service, failure, FALSE);
+  mr_reply_writer_break_off (writer, excuse);
   g_propagate_error (error, g_steal_pointer (&failure));
   return FALSE;
 }
@@ -137,6 +190,26 @@ read_body (Body *self, GBytes *body, GError **error)
                   cause != NULL ? cause->message : _ ("It has none."));
 }
 
+/* These values are the client's own, so it may hear why one does not fit. */
+static gboolean
+check_body (const Body *self, GTimeZone *zone, GError **error)
+{
+  for (guint i = 0; i < self->names->len; i++)
+    {
+      const MrColumn *column =
+          mr_datastore_find_column (self->service->shown, self->names->pdata[i]);
+      g_autoptr (GError) cause = NULL;
+      MrScratch scratch;
+      MrValue value;
+
+      if (!mr_write_convert (&self->values->values[i], column->type, zone, &scratch, &value,
+                             &cause))
+        return mr_fail (error, MR_ERROR_REFUSED, _ ("Column “%s”: %s"), column->name,
+                        cause->message);
+    }
+  return TRUE;
+}
+
 gint64
 mr_service_write (const MrServiceSet *set, const MrService *service, MrChangeKind kind,
                   const char *arguments, GBytes *body, GCancellable *cancellable, GError **error)
@@ -145,6 +218,7 @@ mr_service_write (const MrServiceSet *set, const MrService *service, MrChangeKin
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   g_autoptr (GPtrArray) key = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   g_autoptr (MrBatch) values = mr_batch_new (1);
+  Body given = { service, names, values };
 
   if (query == NULL)
     return -1;
@@ -163,7 +237,8 @@ mr_service_write (const MrServiceSet *set, const MrService *service, MrChangeKin
                   "of another form."));
       return -1;
     }
-  if (kind != MR_CHANGE_DELETE && !read_body (&(Body){ service, names, values }, body, error))
+  if (kind != MR_CHANGE_DELETE
+      && (!read_body (&given, body, error) || !check_body (&given, set->zone, error)))
     return -1;
   for (guint i = 0; i < query->equal->len; i++)
     g_ptr_array_add (key, ((MrColumn *) query->equal->pdata[i])->name);
@@ -177,26 +252,11 @@ mr_service_write (const MrServiceSet *set, const MrService *service, MrChangeKin
 void
 mr_service_fail_late (const MrServiceSet *set, const MrService *service, GError **error)
 {
-  g_autofree char *sql = g_strconcat ("SELECT * FROM ", service->table, NULL);
   g_autofree char *limit = mr_duration_describe (service->time_limit);
-  g_autoptr (MrPrepared) prepared = mr_query_engine_prepare (set->engine, sql, NULL, error);
-  g_autoptr (GString) names = g_string_new (NULL);
-  const GPtrArray *places;
+  g_autofree char *names = list_sources (set, service);
 
-  if (prepared == NULL)
-    return;
-  places = mr_prepared_get_plan (prepared)->places;
-  for (guint i = 0; i < places->len; i++)
-    {
-      const MrPlace *place = places->pdata[i];
-
-      if (place->embedded)
-        continue;
-      g_string_append (names, names->len > 0 ? ", " : "");
-      g_string_append_printf (names, _ ("“%s”"), place->connection);
-    }
   mr_fail (error, MR_ERROR_LIMIT,
            _ ("The change reached its time limit of %s while it waited for %s. Read the row to see "
               "whether it was made."),
-           limit, names->str);
+           limit, names);
 }

@@ -25,5 +25,8 @@ gboolean mr_service_read (const MrServiceSet *set, const MrService *service, con
 gint64 mr_service_write (const MrServiceSet *set, const MrService *service, MrChangeKind kind,
                          const char *arguments, GBytes *body, GCancellable *cancellable,
                          GError **error);
+/* Returns: (transfer full): what a client may be told of @failure, which quotes no stored value. */
+char *mr_service_dup_excuse (const MrServiceSet *set, const MrService *service,
+                             const GError *failure, gboolean writes);
 /* Sets the error of a write that was cancelled at the time limit. */
 void mr_service_fail_late (const MrServiceSet *set, const MrService *service, GError **error);

@@ -137,6 +137,16 @@ find_before (const MrServiceQuery *self, const char *name, const char *suffix)
   return mr_datastore_find_column (self->service->shown, stem);
 }
 
+/* A source finds this fault only at a row that matches up to there, be it one that is hidden. */
+static gboolean
+ends_in_escape (const char *pattern)
+{
+  for (; *pattern != '\0'; pattern++)
+    if (*pattern == '\\' && *++pattern == '\0')
+      return TRUE;
+  return FALSE;
+}
+
 static gboolean
 add_filter (MrServiceQuery *self, const char *name, const char *text, GError **error)
 {
@@ -166,6 +176,9 @@ add_filter (MrServiceQuery *self, const char *name, const char *text, GError **e
   if (g_str_equal (filters[kind].name, "like") && column->type.kind != MR_KIND_TEXT)
     return mr_fail (error, MR_ERROR_USAGE, _ ("Column “%s” is not text, so it takes no pattern."),
                     column->name);
+  if (g_str_equal (filters[kind].name, "like") && ends_in_escape (text))
+    return mr_fail (error, MR_ERROR_USAGE,
+                    _ ("The pattern for “%s” ends in a lone backslash. Double it."), column->name);
   g_string_append_printf (self->condition, " %s ", filters[kind].sql);
   if (kind == FILTER_IN || kind == FILTER_NOT_IN)
     {
