@@ -1,2 +1,2 @@
-# `./run pot` writes POTFILES from the tree, and then extracts the messages.
-i18n.gettext(meson.project_name(), preset: 'glib')
+# Builds and installs the catalogs. `./run pot` extracts the messages.
+i18n.gettext(meson.project_name())

@@ -3,6 +3,7 @@ designer_sources = files('main.c')
 foreach file, kind : {
   'org.millrace.Designer.desktop': ['desktop', 'applications'],
   'org.millrace.Designer.metainfo.xml': ['xml', 'metainfo'],
+  'org.millrace.Designer.mime.xml': ['xml', 'mime/packages'],
 }
   i18n.merge_file(
     input: data / file + '.in',
@@ -13,7 +14,6 @@ foreach file, kind : {
     install_dir: shared / kind[1],
   )
 endforeach
-install_data(data / 'org.millrace.Designer.mime.xml', install_dir: shared / 'mime/packages')
 install_data(
   data / 'icons/org.millrace.Designer.svg',
   install_dir: shared / 'icons/hicolor/scalable/apps',
