@@ -1,5 +1,6 @@
 /* Plans that follow changes: capture, the delta rules, and then the targets' own modules. */
 #include "plan/mr-state.h"
+#include "plan/mr-watch-name.h"
 
 #include "model/mr-dependency.h"
 #include "plan/mr-feed-events.h"
@@ -87,7 +88,7 @@ add_watch (MrTargetPlan *self, guint first)
   MrPlan *plan = planner->plan;
   const MrSyntax *syntax = plan->engine->driver->syntax;
   const MrDatastore *table = self->target->datastore;
-  const char *name = mr_pool_printf (pool, "mr_%s_watch_%u", plan->state, self->target->index);
+  const char *name = mr_pool_printf (pool, MR_WATCH_NAME, plan->state, self->target->index);
   MrStep *step;
 
   if (self->target->scope != NULL || mr_mapping_is_two_way (self->target->mapping))

@@ -68,6 +68,7 @@ core_sources += files(
   'mr-sarif.c',
   'mr-schema-tree.c',
   'mr-screen.c',
+  'mr-seal.c',
   'mr-selection.c',
   'mr-sessions.c',
   'mr-sifter.c',

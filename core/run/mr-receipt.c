@@ -1,5 +1,6 @@
 #include "run/mr-receipt.h"
 
+#include "run/mr-seal.h"
 #include "run/mr-step-run.h"
 
 /* A receipt is kept among the positions, which each cycle reads anyway, and goes with its group. */
@@ -80,10 +81,11 @@ parse (const char *text, MrReceipt *self)
 {
   g_auto (GStrv) words = g_strsplit (text != NULL ? text : "", ",", 0);
 
-  if (g_strv_length (words) != 4 || !mr_strategy_parse (words[3], &self->strategy, NULL))
+  if (g_strv_length (words) != 5 || !mr_strategy_parse (words[3], &self->strategy, NULL))
     return FALSE;
   g_strlcpy (self->signature, words[0], sizeof self->signature);
   g_strlcpy (self->files, words[1], sizeof self->files);
+  g_strlcpy (self->seal, words[4], sizeof self->seal);
   return g_ascii_string_to_signed (words[2], 10, 1, G_MAXINT64, &self->as_of, NULL);
 }
 
@@ -196,14 +198,17 @@ leave (const MrReceipt *begun, const MrLoad *load, const MrTarget *target, const
                      || (begun->as_of - former.as_of > (changed ? BUSY_EVERY : IDLE_EVERY)
                          && (first || !may_lag (begun, load->plan))));
   g_autofree char *signature = due || first ? sign (load, target) : NULL;
+  g_autofree char *seal = NULL;
   g_autofree char *text = NULL;
 
   if (signature == NULL)
     return (stored != NULL && !(had && first)) || take_away (load->sessions, session, name, error);
   if (!due && g_str_equal (signature, former.signature))
     return TRUE;
-  text = g_strdup_printf ("%s,%s,%" G_GINT64_FORMAT ",%s", signature, begun->files, begun->as_of,
-                          mr_strategy_get_name (begun->strategy));
+  if ((seal = mr_seal_make (load->project, session, target, group != NULL, error)) == NULL)
+    return FALSE;
+  text = g_strdup_printf ("%s,%s,%" G_GINT64_FORMAT ",%s,%s", signature, begun->files, begun->as_of,
+                          mr_strategy_get_name (begun->strategy), seal);
   /* A server has had its tables made in a commit of their own. */
   return (group != NULL || session->driver->syntax->is_remote
           || mr_group_create_tables (session, error))

@@ -11,6 +11,7 @@ typedef struct
   char signature[65]; /* as mr_aggregate_sign() gives it */
   char files[65];     /* as mr_receipt_mark_files() does */
   char group[17];     /* the id of the load group that follows changes; empty after a batch */
+  char seal[40];      /* as mr_seal_make() gives it */
   MrStrategy strategy;
   gint64 as_of; /* microseconds since 1970 */
 } MrReceipt;

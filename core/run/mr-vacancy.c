@@ -61,3 +61,11 @@ mr_vacancy_note (const MrLoad *load, const MrGroup *group, GHashTable *positions
   return (positions != NULL && g_strcmp0 (now, g_hash_table_lookup (positions, POSITION)) == 0)
          || mr_group_set_position (group, load->sessions, get_engine (load), POSITION, now, error);
 }
+
+gboolean
+mr_vacancy_had_rows (GHashTable *positions, guint index)
+{
+  const char *before = g_hash_table_lookup (positions, POSITION);
+
+  return before != NULL && index < strlen (before) && before[index] == '1';
+}

@@ -13,3 +13,5 @@ gboolean mr_vacancy_check (const MrLoad *load, GHashTable *positions, char **out
 /* Stores which targets have rows, at the end of a cycle. @positions is NULL in a full sync. */
 gboolean mr_vacancy_note (const MrLoad *load, const MrGroup *group, GHashTable *positions,
                           GError **error);
+/* Whether the target at @index is recorded in @positions as having rows. */
+gboolean mr_vacancy_had_rows (GHashTable *positions, guint index);

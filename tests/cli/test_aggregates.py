@@ -253,6 +253,27 @@ class Age(Navigating):
         self.execute("dw.db", "DROP TABLE kinds")
         self.assertEqual(self.ask(TOTAL), (self.expected(TOTAL), ""))
 
+    def test_a_table_that_others_have_changed(self):
+        renew = "DROP TABLE kinds; CREATE TABLE kinds (kind varchar(10), n bigint, qty bigint)"
+        for server in None, Postgres, MariaDB:
+            for strategy, module, change in [
+                ("batch", "sync", "UPDATE kinds SET qty = 0 WHERE kind = 'a'"),
+                ("batch", "flip", renew),
+                ("micro", "sync", "TRUNCATE kinds" if server is MariaDB else renew),
+            ]:
+                with self.subTest(server=server, strategy=strategy, module=module):
+                    self.setUp()
+                    self.begin()
+                    target = server and server.shared().database()
+                    if target:
+                        self.millrace("connect", "dw", target.url)
+                    self.aggregate("kinds", KINDS, strategy, module=module, max_age="1h")
+                    self.change("DELETE FROM sale WHERE id < 9")
+                    self.millrace("run", "kinds")
+                    self.check(TOTAL, "“kinds” is used, as of")
+                    target.execute(change) if target else self.execute("dw.db", change)
+                    self.check(TOTAL, "something else has changed its table")
+
     def test_history_and_live_rows(self):
         self.begin()
         sql = "SELECT day, kind, count(*) AS n, sum(qty) AS q, count(qty) AS nq FROM shop.sale"

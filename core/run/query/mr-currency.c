@@ -9,6 +9,7 @@
 #include "run/mr-log-choice.h"
 #include "run/mr-logs.h"
 #include "run/mr-receipt.h"
+#include "run/mr-seal.h"
 #include "run/mr-selection.h"
 #include "run/mr-vacancy.h"
 #include "run/query/mr-query-private.h"
@@ -389,6 +390,12 @@ get_signature (MrProver *self, const MrMapping *mapping)
 }
 
 static gboolean
+fail_disturbed (GError **error)
+{
+  return mr_fail (error, MR_ERROR_GAP, _ ("something else has changed its table"));
+}
+
+static gboolean
 examine (MrProver *self, const MrMapping *mapping, gint64 max_age, MrStanding *standing,
          GError **error)
 {
@@ -398,6 +405,7 @@ examine (MrProver *self, const MrMapping *mapping, gint64 max_age, MrStanding *s
   g_autoptr (MrGroup) group = NULL;
   const Follower *follower;
   MrReceipt receipt;
+  gboolean intact;
   gint64 age;
 
   if (target == NULL || !mr_receipt_read (self->lane->sessions, target, table, &receipt, error))
@@ -414,11 +422,13 @@ examine (MrProver *self, const MrMapping *mapping, gint64 max_age, MrStanding *s
       && (stored = mr_group_find (target, receipt.group, &group, error)) == NULL)
     return FALSE;
   if (stored != NULL && (group == NULL || group->disturbed || *group->design == '\0'))
-    return mr_fail (error, MR_ERROR_GAP, _ ("something else has changed its table"));
+    return fail_disturbed (error);
   standing->as_of = receipt.as_of;
   age = g_get_real_time () - receipt.as_of;
   if ((standing->within_age = max_age > 0 && age >= 0 && age <= max_age))
-    return TRUE;
+    return mr_seal_check (target, table, receipt.seal, group != NULL ? group->id : NULL, stored,
+                          &intact, error)
+           && (intact || fail_disturbed (error));
   if (group == NULL)
     return mr_fail (error, MR_ERROR_GAP, _ ("it was loaded by a batch, which follows no changes"));
   follower = get_follower (self, mapping, receipt.strategy, group->design, error);
