@@ -40,6 +40,11 @@ static const MrPropertySpec connection_specs[] = {
     .title = N_ ("Work that is not sent"),
     .help = N_ ("What Millrace does itself rather than ask of this source: filters, projections, "
                 "joins, aggregates, windows, limits, keys, all, or the names of functions.") },
+  { .name = "grant",
+    .kind = MR_PROPERTY_NAMES,
+    .title = N_ ("More work that is sent"),
+    .help = N_ ("What a database behind ODBC is trusted to do exactly: aggregates, and text-groups "
+                "if it tells all different texts apart.") },
   { .name = "key-batch",
     .kind = MR_PROPERTY_COUNT,
     .fallback = "1000",

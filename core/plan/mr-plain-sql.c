@@ -1,5 +1,6 @@
 /* Queries for a database of which little is known. They have no WITH, no subquery in FROM, no AS
- * before a table's alias and no order, and they compute no value. */
+ * before a table's alias and no order, and they compute no value but, where the user has granted
+ * that, the totals of one grouping. */
 #include "plan/mr-sql-writer.h"
 #include "plan/mr-support.h"
 
@@ -21,6 +22,7 @@ typedef struct
   const char *from;
   GPtrArray *where;  /* SQL */
   gboolean compound; /* it is more than some rows and columns of one table */
+  GPtrArray *groups; /* (nullable): SQL, if it is grouped */
 } Select;
 
 static gboolean write_select (Query *query, MrRel *rel, Select *out);
@@ -130,14 +132,80 @@ write_join (Query *query, MrRel *rel, Select *out)
 }
 
 static gboolean
+has_only_columns (const GPtrArray *exprs)
+{
+  for (guint i = 0; i < exprs->len; i++)
+    if (((MrExpr *) exprs->pdata[i])->kind != MR_EXPR_COLUMN)
+      return FALSE;
+  return exprs->len > 0;
+}
+
+/* Returns: (nullable): @call, if it is a plain total of a column. */
+static const char *
+spell_total (const Query *query, const MrExpr *call)
+{
+  MrExpr *arg = call->args->len == 1 ? call->args->pdata[0] : NULL;
+  gboolean counts = mr_expr_is_call (call, "count");
+  gboolean ordered, exact;
+
+  if (call->filter != NULL || call->distinct)
+    return NULL;
+  if (arg == NULL || arg->kind != MR_EXPR_COLUMN)
+    return counts && call->args->len == 0 ? "COUNT(*)" : NULL;
+  exact = arg->type.kind == MR_KIND_INTEGER || arg->type.kind == MR_KIND_DECIMAL;
+  ordered = exact || mr_slots_cover (query->comparable, arg);
+  return counts || (exact && mr_expr_is_call (call, "sum"))
+                 || (ordered && (mr_expr_is_call (call, "min") || mr_expr_is_call (call, "max")))
+             ? mr_pool_printf (query->pool, "%s(%s)", call->name, print (query, arg))
+             : NULL;
+}
+
+static gboolean
+write_aggregate (Query *query, MrRel *rel, Select *out)
+{
+  MrPool *pool = query->pool;
+  GPtrArray *exprs = mr_pool_substitute_all (pool, rel->exprs, out->columns);
+
+  out->groups = mr_pool_list (pool);
+  for (guint i = 0; i < rel->n_groups; i++)
+    {
+      MrExpr *group = exprs->pdata[i];
+
+      if (group->kind != MR_EXPR_COLUMN
+          || (group->type.kind != MR_KIND_TEXT && !mr_slots_cover (query->comparable, group)))
+        return FALSE;
+      g_ptr_array_add (out->groups, (char *) print (query, group));
+    }
+  for (guint i = rel->n_groups; i < exprs->len; i++)
+    {
+      const char *total = spell_total (query, exprs->pdata[i]);
+
+      if (total == NULL)
+        return FALSE;
+      exprs->pdata[i] = mr_pool_column_for (pool, NULL, rel->columns->pdata[i]);
+      g_ptr_array_add (query->columns, exprs->pdata[i]);
+      g_ptr_array_add (query->spellings, (char *) total);
+    }
+  out->columns = mr_slots_new_for (pool, rel->columns, exprs);
+  out->compound = TRUE;
+  return rel->n_groups > 0 || exprs->len > 0;
+}
+
+static gboolean
 write_select (Query *query, MrRel *rel, Select *out)
 {
   if (rel->kind == MR_REL_SCAN)
     return write_scan (query, rel, out);
   if (rel->inputs->len == 0 || !write_select (query, mr_rel_input (rel, 0), out))
     return FALSE;
+  /* Without its totals among the columns, a SELECT of no groups would give a row for each row. */
+  if (out->groups != NULL
+      && (rel->kind != MR_REL_PROJECT || (out->groups->len == 0 && !has_only_columns (rel->exprs))))
+    return FALSE;
   switch (rel->kind)
     {
+    case MR_REL_AGGREGATE:
+      return write_aggregate (query, rel, out);
     case MR_REL_FILTER:
       return add_conditions (query, rel->condition, out->columns, out->where);
     case MR_REL_PROJECT:
@@ -161,6 +229,8 @@ print_select (const Query *query, const Select *select, const GPtrArray *columns
   g_string_append_printf (sql, "\n  FROM %s", select->from);
   if (select->where->len > 0)
     g_string_append_printf (sql, "\n  WHERE %s", mr_pool_join (pool, select->where, "\n    AND "));
+  if (select->groups != NULL && select->groups->len > 0)
+    g_string_append_printf (sql, "\n  GROUP BY %s", mr_pool_join (pool, select->groups, ", "));
   return sql->str;
 }
 

@@ -1,4 +1,5 @@
-/* What a source can be asked for: what its driver can do, less what the user withholds. */
+/* What a source can be asked for: what its driver can do, less what the user withholds, and
+ * with what the user grants. */
 #include "base/mr-names.h"
 #include "plan/mr-cluster-target.h"
 #include "plan/mr-optimizer.h"
@@ -11,6 +12,10 @@ typedef struct
   GPtrArray *functions; /* their names */
   const char *unknown;  /* (nullable): a word that is neither */
 } Withheld;
+
+/* What the user vouches that a database does as Millrace would, though its driver cannot know. */
+#define GRANT_AGGREGATES "aggregates"
+#define GRANT_TEXT_GROUPS "text-groups"
 
 MrPlace *
 mr_planner_find_place (MrPlanner *self, const MrRel *rel)
@@ -76,11 +81,63 @@ find_withheld (MrPlanner *self, const MrPlace *place)
   return withheld;
 }
 
+static GStrv
+list_granted (MrPlanner *self, const MrPlace *place)
+{
+  const MrObject *connection =
+      place->connection != NULL
+          ? mr_project_find (self->project, MR_OBJECT_CONNECTION, place->connection, NULL)
+          : NULL;
+  const char *text = connection != NULL ? mr_object_get (connection, "grant") : NULL;
+
+  return mr_name_list_parse (text != NULL ? text : "");
+}
+
+static gboolean
+check_granted (MrPlanner *self, const MrPlace *place, GError **error)
+{
+  g_auto (GStrv) words = list_granted (self, place);
+
+  for (guint i = 0; words[i] != NULL; i++)
+    if (!g_str_equal (words[i], GRANT_AGGREGATES) && !g_str_equal (words[i], GRANT_TEXT_GROUPS))
+      return mr_fail (error, MR_ERROR_INVALID,
+                      _ ("The connection “%s” grants “%s”, which is neither %s nor %s. Mend its "
+                         "property “grant”."),
+                      place->connection, words[i], GRANT_AGGREGATES, GRANT_TEXT_GROUPS);
+  return TRUE;
+}
+
+/* Whether each grouping in @rel is one that @place, which takes plain SQL, has been granted. */
+static gboolean
+is_granted (MrPlanner *self, MrRel *rel, const MrPlace *place)
+{
+  GPtrArray *groupings = mr_pool_list (self->pool);
+  g_auto (GStrv) words = NULL;
+
+  mr_rel_collect (rel, MR_REL_AGGREGATE, groupings);
+  if (groupings->len == 0)
+    return TRUE;
+  words = list_granted (self, place);
+  for (guint g = 0; g < groupings->len; g++)
+    {
+      const MrRel *grouping = groupings->pdata[g];
+
+      for (guint i = 0; i < grouping->n_groups; i++)
+        if (((MrExpr *) grouping->exprs->pdata[i])->type.kind == MR_KIND_TEXT
+            && !g_strv_contains ((const char *const *) words, GRANT_TEXT_GROUPS))
+          return FALSE;
+    }
+  return self->plan->engine == NULL
+         && g_strv_contains ((const char *const *) words, GRANT_AGGREGATES);
+}
+
 gboolean
 mr_planner_check_withheld (MrPlanner *self, const MrPlace *place, GError **error)
 {
   const char *unknown = find_withheld (self, place).unknown;
 
+  if (!check_granted (self, place, error))
+    return FALSE;
   return unknown == NULL
          || mr_fail (error, MR_ERROR_INVALID,
                      _ ("The connection “%s” withholds “%s”, which is neither a function nor one "
@@ -120,7 +177,8 @@ mr_planner_runs_in (MrPlanner *self, MrRel *rel, const MrPlace *place)
   if (!lies_in (self, rel, place))
     return FALSE;
   if (place->driver->is_plain)
-    return mr_rel_to_plain_sql (rel, place->driver->syntax) != NULL;
+    return is_granted (self, rel, place)
+           && mr_rel_to_plain_sql (rel, place->driver->syntax) != NULL;
   return mr_place_find_unsupported (place, rel, TRUE) == NULL;
 }
 

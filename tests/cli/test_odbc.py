@@ -130,6 +130,29 @@ class Common:
         self.assertCountEqual(self.json("preview", "f"), [{"id": 1}, {"id": 3}, {"id": 4}])
         self.millrace("profile", "far.item")
 
+    def test_queries_and_granted_aggregates(self):
+        rows = ", ".join(f"({i}, {i % 3 or 'NULL'}, '{'aAb'[i % 3]}', {i % 7 or 'NULL'})" for i in range(60))
+        self.reverse(f"CREATE TABLE t (id integer PRIMARY KEY, k integer, word varchar(5), n integer); INSERT INTO t VALUES {rows}")
+
+        def crossed(sql):
+            found = [tuple(row.values()) for row in self.json("query", sql)]
+            self.assertCountEqual(found, self.db.query(sql.replace("far.", "")), sql)
+            return sum(part["actual"] for part in self.json("query", sql, "--explain") if part["connection"] == "far")
+
+        by_number = "SELECT k, count(*), sum(n), max(id) FROM far.t WHERE id >= 10 GROUP BY k"
+        by_word = "SELECT word, count(n) FROM far.t GROUP BY word HAVING min(id) > 0"
+        self.assertEqual((crossed(by_number), crossed(by_word)), (50, 60))
+        self.millrace("set", "far", "grant", "aggregates")
+        self.assertEqual((crossed(by_number), crossed(by_word)), (3, 60))
+        self.assertEqual(crossed("SELECT count(*), sum(n) FROM far.t WHERE id < 0"), 1)
+        crossed("SELECT 7 AS x FROM (SELECT count(*) FROM far.t) c")
+        crossed("SELECT count(DISTINCT n) AS a, sum(n + 1) AS b FROM far.t")
+        crossed("SELECT count(*) FROM (SELECT DISTINCT k FROM far.t) d JOIN far.t u ON u.id = d.k")
+        self.millrace("set", "far", "grant", "aggregates, text-groups")
+        self.assertEqual(crossed(by_word), 3)
+        self.millrace("set", "far", "grant", "everything")
+        self.fails("query", by_word, saying="grants “everything”")
+
     def test_native_sql_and_variables(self):
         self.reverse(
             """CREATE TABLE t (id integer PRIMARY KEY, day date);
