@@ -5,6 +5,7 @@ ui_tests = [
   'editors',
   'monitor',
   'operations',
+  'query',
   'review',
   'shell',
   'warehouse',

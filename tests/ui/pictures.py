@@ -17,6 +17,10 @@ from desktop import ROOT, Designer, button, xdotool
 WIDTH, HEIGHT = 1560, 900
 BORDER = 5  # which GTK draws around a window where there is no compositor
 
+QUERY = (
+    "SELECT name, sum(quantity * price) AS revenue FROM shop.order_lines JOIN shop.products ON id = product_id "
+    "WHERE quantity >= :least GROUP BY 1 ORDER BY 2 DESC"
+)
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
 OPERATIONS = [
     ("map", "best", "--into", "dw.best", "--sql", "SELECT * FROM dw.revenue WHERE revenue > 1000"),
@@ -116,6 +120,19 @@ class Tutorial:
         ui.find("text", "Create the target")
         self.picture("how")
 
+    def ask(self):
+        """The picture of docs/queries.md."""
+        ui = self.ui
+        ui.click(("push button", "Query"))
+        ui.fill(("text", "SELECT statement"), QUERY)
+        ui.key("Escape")
+        ui.fill(("text", "Parameter least"), "2")
+        ui.key("Return")
+        ui.find("label", re.compile("rows in"))
+        ui.click(("label", "Chart"))
+        self.picture("query")
+        ui.key("ctrl+w")
+
     def fill_in_server(self):
         """Nothing is connected to."""
         ui = self.ui
@@ -184,6 +201,7 @@ def main(folder):
             tutorial.summarise()
             tutorial.load()
             tutorial.look_inside()
+            tutorial.ask()
             tutorial.operate(shop)
             tutorial.review(shop)
 

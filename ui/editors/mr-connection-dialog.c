@@ -280,7 +280,7 @@ tell_test (gpointer owner, gpointer result, const GError *error, gpointer data)
   if (error != NULL)
     text = g_strconcat (error->message, absent ? _ (" A new target is made by its first run.") : "",
                         NULL);
-  else if (driver->syntax != NULL)
+  else if (driver->syntax != NULL || (driver->is_path && !driver->infers_types))
     text =
         g_strdup_printf (ngettext ("Connected: %u table.", "Connected: %u tables.", count), count);
   else if (driver->is_path)

@@ -113,6 +113,9 @@ refresh (MrHowPage *self)
                                 TRUE);
   show_rows (self, mapping);
   show_targets (self, mapping);
+  /* The settings of a load matter little while nothing is loaded. */
+  gtk_box_reorder_child_after (self->settings, GTK_WIDGET (self->serving),
+                               mr_mapping_is_virtual (mapping) ? NULL : GTK_WIDGET (self->targets));
   mr_plan_view_plan (self->plan, project, self->mapping, mr_document_get_context (self->document),
                      NULL);
 }

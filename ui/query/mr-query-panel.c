@@ -308,6 +308,8 @@ read_checked (MrQueryPanel *self)
   g_autoptr (GError) error = NULL;
   gboolean sound = mr_asking_check (asking, &error);
 
+  gtk_source_completion_hide (
+      gtk_source_view_get_completion (GTK_SOURCE_VIEW (mr_select_editor_get_view (self->editor))));
   keep_draft (self);
   mr_select_editor_show_error (self->editor, error);
   if (sound)
