@@ -63,7 +63,8 @@ make_mapping (GRand *rand, guint n_operators, guint n_tables)
       mapping.module = PICK (rand, keeping);
       mapping.columns |= 1;
     }
-  mapping.ruled = (mapping.columns & 2) != 0 && one_in (rand, 5);
+  mapping.ruled =
+      (mapping.columns & 2) != 0 && (one_in (rand, 5) || g_str_equal (mapping.module, "scd2"));
   return mapping;
 }
 

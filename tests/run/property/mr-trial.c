@@ -185,6 +185,10 @@ add_mapping (Trial *self, MrEdit *edit, guint index, GError **error)
                       name, self->columns[index], plain,
                       mapping->ruled ? "(" RULE ") IS NOT FALSE" : "true", name,
                       self->columns[index]);
+  if (g_str_equal (mapping->module, "scd2"))
+    mr_test_sqlite_run (
+        self->db, "CREATE TEMP VIEW rejected_%s AS SELECT * FROM (SELECT %s FROM %s) WHERE %s",
+        name, self->columns[index], plain, mapping->ruled ? "NOT (" RULE ")" : "false");
 
   tables[self->subject->n_tables] = "dw.first";
   from = mr_query_spell (mapping->query, tables, edit, self->log, error);
@@ -290,11 +294,13 @@ update_model (const Trial *self, const char *name, const char *module)
                         "DELETE FROM model_%s; INSERT INTO model_%s SELECT * FROM query_%s", name,
                         name, name);
   else if (g_str_equal (module, "scd2"))
-    mr_test_sqlite_run (self->db,
-                        "CREATE TABLE IF NOT EXISTS last_%s AS SELECT * FROM model_%s;"
-                        "INSERT INTO model_%s SELECT * FROM query_%s EXCEPT SELECT * FROM last_%s;"
-                        "DELETE FROM last_%s; INSERT INTO last_%s SELECT * FROM query_%s",
-                        name, name, name, name, name, name, name, name);
+    mr_test_sqlite_run (
+        self->db,
+        "CREATE TABLE IF NOT EXISTS last_%s AS SELECT * FROM model_%s;"
+        "INSERT INTO model_%s SELECT * FROM query_%s EXCEPT SELECT * FROM last_%s;"
+        "DELETE FROM last_%s AS l WHERE NOT EXISTS (SELECT 1 FROM rejected_%s r WHERE r.a IS l.a);"
+        "INSERT INTO last_%s SELECT * FROM query_%s",
+        name, name, name, name, name, name, name, name, name);
   else
     mr_test_sqlite_run (self->db,
                         "INSERT INTO model_%s SELECT * FROM query_%s; DELETE FROM model_%s "
@@ -329,7 +335,7 @@ check_history (Trial *self, guint index)
       "x.version_key "
       "AND (x.valid_to IS NULL OR y.valid_from < x.valid_to))",
       name, self->servers[0] == NULL ? "dw." : "", name);
-  g_autofree char *expected = mr_test_sqlite_list (self->db, "SELECT * FROM query_%s", name);
+  g_autofree char *expected = mr_test_sqlite_list (self->db, "SELECT * FROM last_%s", name);
   g_autofree char *current = list_loaded (self, self->columns[index], rows, FALSE);
   g_autofree char *faults = list_loaded (self, "version_key", broken, FALSE);
 
