@@ -131,9 +131,9 @@ def stage_sanitizers(suite="core"):
         test("build-asan", f"--suite={suite}", "--timeout-multiplier=2")
 
 
-def run_script(path, **variables):
+def run_script(path):
     """For a Python test that Meson does not know of."""
-    environment = {**os.environ, "PYTHONPATH": "tests/support", **variables}
+    environment = {**os.environ, "PYTHONPATH": "tests/support"}
     result = call(sys.executable, "-B", path, env=environment, stdout=subprocess.PIPE, text=True)
     print(result.stdout, flush=True)
     outcome = "OK" if result.returncode == 0 else "FAIL"
@@ -157,7 +157,7 @@ def stage_fuzz():
 
 def stage_threads():
     if build_with_clang("build-tsan", "tests/threads/millrace", "thread"):
-        run_script("tests/threads/test_threads.py", MILLRACE="build-tsan/tests/threads/millrace")
+        run_script("tests/threads/run.py")
 
 
 def stage_packages():

@@ -2,12 +2,20 @@
 #include "fuzz.h"
 #include "mr-test-files.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 int LLVMFuzzerInitialize (int *argc, char ***argv);
 int LLVMFuzzerTestOneInput (const char *data, size_t size);
 
 static const FuzzTarget *target = fuzz_targets;
+
+/* GLib ends on a trap, for which libFuzzer would keep no input. */
+static void
+on_trap (int number)
+{
+  abort ();
+}
 
 int
 LLVMFuzzerInitialize (int *argc, char ***argv)
@@ -20,6 +28,7 @@ LLVMFuzzerInitialize (int *argc, char ***argv)
       exit (2);
     }
   g_log_set_always_fatal (G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+  signal (SIGTRAP, on_trap);
   mr_test_keep_folders_in_memory ();
   return 0;
 }

@@ -7,10 +7,23 @@
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 void __tsan_acquire (void *address);
 void __tsan_release (void *address);
+void __tsan_ignore_thread_begin (void);
+void __tsan_ignore_thread_end (void);
+const char *__tsan_default_suppressions (void);
+
+/* That hint to the kernel is meant to meet descriptors that were closed meanwhile. */
+const char *
+__tsan_default_suppressions (void)
+{
+  return "race:^start_back$\n";
+}
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 #define ACQUIRE(address) __tsan_acquire ((void *) (address))
 #define RELEASE(address) __tsan_release ((void *) (address))
+/* A queue allocates a link for each item after the release, under a lock of its own. */
+#define BEGIN_PUSH(address) (RELEASE (address), __tsan_ignore_thread_begin ())
+#define END_PUSH __tsan_ignore_thread_end ()
 /* GLib's function of that name. */
 #define REAL(name)                                                                                 \
   ({                                                                                               \
@@ -60,7 +73,7 @@ WRAP (g_bit_unlock, (volatile gint *at, gint bit), (at, bit), RELEASE (at), )
 WRAP_RESULT (gboolean, g_once_init_enter, (volatile void *at), (at), , ACQUIRE (at))
 WRAP (g_once_init_leave, (volatile void *at, gsize value), (at, value), RELEASE (at), )
 
-WRAP (g_async_queue_push, (GAsyncQueue *q, gpointer item), (q, item), RELEASE (q), )
+WRAP (g_async_queue_push, (GAsyncQueue *q, gpointer item), (q, item), BEGIN_PUSH (q), END_PUSH)
 WRAP_RESULT (gpointer, g_async_queue_pop, (GAsyncQueue *q), (q), , ACQUIRE (q))
 WRAP_RESULT (gpointer, g_async_queue_try_pop, (GAsyncQueue *q), (q), , ACQUIRE (q))
 WRAP_RESULT (gpointer, g_async_queue_timeout_pop, (GAsyncQueue *q, guint64 time), (q, time), ,
@@ -146,12 +159,8 @@ g_thread_pool_new (GFunc function, gpointer data, gint max_threads, gboolean exc
                                    max_threads, exclusive, error);
 }
 
-gboolean
-g_thread_pool_push (GThreadPool *pool, gpointer item, GError **error)
-{
-  RELEASE (pool->user_data);
-  return REAL (g_thread_pool_push) (pool, item, error);
-}
+WRAP_RESULT (gboolean, g_thread_pool_push, (GThreadPool * pool, gpointer item, GError **error),
+             (pool, item, error), BEGIN_PUSH (pool->user_data), END_PUSH)
 
 void
 g_thread_pool_free (GThreadPool *pool, gboolean immediate, gboolean wait)
@@ -161,4 +170,32 @@ g_thread_pool_free (GThreadPool *pool, gboolean immediate, gboolean wait)
   REAL (g_thread_pool_free) (pool, immediate, wait);
   if (wait)
     ACQUIRE (&self->data);
+}
+
+/* An idle source carries work to the thread that runs its context. */
+WRAP_RESULT (guint, g_source_attach, (GSource * source, GMainContext *context), (source, context),
+             BEGIN_PUSH (source), END_PUSH)
+
+static gboolean
+dispatch_idle (GSource *source, GSourceFunc callback, gpointer data)
+{
+  ACQUIRE (source);
+  return g_idle_funcs.dispatch (source, callback, data);
+}
+
+GSource *
+g_idle_source_new (void)
+{
+  static GSourceFuncs funcs;
+  static gsize ready;
+  GSource *source = REAL (g_idle_source_new) ();
+
+  if (g_once_init_enter (&ready))
+    {
+      funcs = g_idle_funcs;
+      funcs.dispatch = dispatch_idle;
+      g_once_init_leave (&ready, 1);
+    }
+  g_source_set_funcs (source, &funcs);
+  return source;
 }

@@ -1,6 +1,5 @@
 """Keeps all the threads of an agent, a load and a query busy at once, under ThreadSanitizer."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 from capturing import Capturing
@@ -14,23 +13,9 @@ ITEMS = "CREATE TABLE item (id int PRIMARY KEY, n int); INSERT INTO item VALUES 
 )
 
 
-class Watched(Publishing, Capturing):
+class Threads(Publishing, Capturing):
     strategy = "realtime"
 
-    def setUp(self):
-        super().setUp()
-        # Workers are processes too, and what they print reaches no test.
-        os.environ["TSAN_OPTIONS"] = f"log_path={self.folder}/race exitcode=0"
-        os.environ["G_SLICE"] = "always-malloc"
-        os.environ["XDG_STATE_HOME"] = str(self.folder / "state")
-
-    def tearDown(self):
-        reports = [path.read_text(errors="replace") for path in self.folder.glob("race.*")]
-        if reports:
-            self.fail("\n".join(reports))
-
-
-class Threads(Watched):
     def change(self):
         for number in range(20):
             self.source.execute(f"UPDATE item SET n = n + 1 WHERE id % 20 = {number}")
@@ -61,7 +46,7 @@ class Threads(Watched):
         self.publish("items", "SELECT id, n FROM shop.item")
         self.publish("pairs", "SELECT i.id, name FROM shop.item AS i JOIN files.names USING (id)")
         self.publish("wide", "SELECT id, repeat('x', 200) || n AS x FROM shop.item", service_rows=ROWS)
-        self.listen(tokens("items", "pairs", "wide"))
+        self.listen({**tokens("items", "pairs", "wide"), "XDG_STATE_HOME": str(self.folder / "state")})
         with ThreadPoolExecutor(6) as pool:
             tasks = [pool.submit(self.change), pool.submit(self.operate)]
             tasks += [pool.submit(self.read, client) for client in range(4)]

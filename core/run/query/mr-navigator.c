@@ -146,7 +146,7 @@ append_value (GString *out, const MrValue *value)
 static char *
 dup_cache_key (MrQueryEngine *engine, MrPrepared *asked, const MrQueryRequest *request)
 {
-  MrCourse *course = asked->course;
+  MrCourse *course = g_atomic_pointer_get (&asked->course);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&course->mutex);
   g_autoptr (GString) key = g_string_new (NULL);
   g_autoptr (GList) set = NULL;
@@ -228,7 +228,7 @@ dup_permits_key (const GArray *permits)
 static GArray *
 dup_fits (const Search *self)
 {
-  MrCourse *course = self->asked->course;
+  MrCourse *course = g_atomic_pointer_get (&self->asked->course);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&course->mutex);
   g_autofree char *key = dup_permits_key (self->permits);
   MrPlanOptions options = get_plan_options (self->engine);
@@ -247,7 +247,7 @@ dup_fits (const Search *self)
 static MrPrepared *
 dup_route (const Search *self, GError **error)
 {
-  MrCourse *course = self->asked->course;
+  MrCourse *course = g_atomic_pointer_get (&self->asked->course);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&course->mutex);
   g_autofree char *key = dup_permits_key (self->permits);
   MrPrepared *route = g_hash_table_lookup (course->routes, key);
