@@ -62,6 +62,7 @@ core_sources += files(
   'mr-reverse-merge.c',
   'mr-reverse.c',
   'mr-row-diff.c',
+  'mr-row-sample.c',
   'mr-run-costs.c',
   'mr-run-job.c',
   'mr-run.c',

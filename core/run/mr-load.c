@@ -605,7 +605,8 @@ disturb_scopes (const MrLoad *self, GError **error)
 static gboolean
 commit_batch (MrLoad *self, GError **error)
 {
-  if (!mr_sessions_commit (self->sessions, self->plan, error))
+  if (!mr_ownership_resample (self->plan, self->sessions, error)
+      || !mr_sessions_commit (self->sessions, self->plan, error))
     return FALSE;
   mr_ownership_mark (self->plan, self->sessions);
   for (guint i = 0; i < self->plan->reads->len; i++)

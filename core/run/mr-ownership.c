@@ -4,6 +4,7 @@
 #include "drivers/mr-cluster.h"
 #include "run/mr-note.h"
 #include "run/mr-own-table.h"
+#include "run/mr-row-sample.h"
 #include "run/mr-step-run.h"
 #include "run/mr-turn.h"
 
@@ -17,7 +18,7 @@ enum
   OWNER_COLUMNS, /* those that it fills */
   OWNER_KEY,
   OWNER_SIDE,    /* as mr_turn_get_record() gives it */
-  OWNER_MARK,    /* in a plain database: the name of the table's mark, once it has one */
+  OWNER_MARK,    /* in a plain database: the name of the table's mark, or else a sample of rows */
   OWNER_CHECKED, /* it keeps rejects */
   N_OWNER_COLUMNS,
 };
@@ -359,22 +360,33 @@ inspect (Claim *self, GError **error)
   return self->facts->unique_columns != NULL;
 }
 
-/* A table that could be given no mark is known by the columns that were loaded. */
 static gboolean
-is_as_recorded (const Claim *self, const MrBatch *owners)
+is_sample (const char *mark)
 {
-  for (guint i = 0; i < owners->n_rows; i++)
-    {
-      g_autofree char *list = mr_value_to_string (&mr_batch_get_row (owners, i)[OWNER_COLUMNS]);
-      g_auto (GStrv) names = mr_name_list_parse (list != NULL ? list : "");
-      g_autofree char *mark = mr_value_to_string (&mr_batch_get_row (owners, i)[OWNER_MARK]);
+  return mark != NULL && g_str_has_prefix (mark, MR_ROW_SAMPLE);
+}
 
-      if (mark != NULL && g_strcmp0 (mark, self->mark) != 0)
-        return FALSE;
-      for (GStrv name = names; *name != NULL; name++)
-        if (mr_datastore_find_column (self->facts->table, *name) == NULL)
-          return FALSE;
+/* Clears *@same unless the table has the columns, and the mark or sample, that @owner recorded. */
+static gboolean
+compare_with_record (Claim *self, const MrValue *owner, gboolean *same, GError **error)
+{
+  g_autofree char *list = mr_value_to_string (&owner[OWNER_COLUMNS]);
+  g_auto (GStrv) names = mr_name_list_parse (list != NULL ? list : "");
+  g_autofree char *mark = mr_value_to_string (&owner[OWNER_MARK]);
+
+  for (GStrv name = names; *name != NULL; name++)
+    *same &= mr_datastore_find_column (self->facts->table, *name) != NULL;
+  if (!*same || mark == NULL)
+    return TRUE;
+  if (!is_sample (mark))
+    {
+      *same = g_strcmp0 (mark, self->mark) == 0;
+      return TRUE;
     }
+  if (!mr_row_sample_find (self->session, self->facts->table, list, mark, same, error))
+    return FALSE;
+  if (*same && self->mark == NULL)
+    self->mark = g_steal_pointer (&mark);
   return TRUE;
 }
 
@@ -406,7 +418,9 @@ recognize (Claim *self, const MrBatch *owners, gboolean *out_same, GError **erro
       if (!self->session->driver->find_mark (self->session, self->facts->table, FALSE, &self->mark,
                                              error))
         return FALSE;
-      *out_same = is_as_recorded (self, owners);
+      for (guint i = 0; i < owners->n_rows; i++)
+        if (!compare_with_record (self, mr_batch_get_row (owners, i), out_same, error))
+          return FALSE;
     }
   /* This very run is about to make it, or to mark it. */
   *out_same |= count_earlier (self, NULL) > 0;
@@ -529,22 +543,58 @@ mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *se
   return g_steal_pointer (&facts);
 }
 
-static void
-mark_table (MrSession *session, const MrTarget *target)
+/* Gives the owners of @target that meet @condition a mark: with @indexes an index if it can, or
+ * else a fresh sample. */
+static gboolean
+record_marks (MrSessions *sessions, const MrTarget *target, const char *condition, gboolean indexes,
+              GError **error)
 {
-  const MrDriver *driver = session->driver;
-  g_autofree char *table = mr_own_table_dup_name (&owner_table, session);
+  MrSession *session = mr_sessions_get (sessions, target->place, NULL);
+  const MrDialect *dialect = session->driver->syntax->get_dialect ();
+  g_autofree char *name = mr_own_table_dup_name (&owner_table, session);
   g_autofree char *about = select_target (session, target);
-  g_autofree char *condition = g_strconcat (about, " AND \"mark\" IS NULL", NULL);
-  g_autoptr (MrBatch) unmarked = mr_own_table_select (&owner_table, session, condition, NULL);
-  g_autofree char *mark = NULL;
-  g_autofree char *literal = NULL;
+  g_autofree char *wanted = g_strconcat (about, " AND ", condition, NULL);
+  g_autoptr (MrBatch) owners = mr_own_table_select (&owner_table, session, wanted, error);
+  g_autoptr (MrDatastore) table = NULL;
+  g_autofree char *index = NULL;
 
-  if (unmarked == NULL || unmarked->n_rows == 0
-      || !driver->find_mark (session, target->datastore, TRUE, &mark, NULL) || mark == NULL)
-    return;
-  literal = mr_dialect_quote_text (driver->syntax->get_dialect (), mark);
-  mr_session_run (session, NULL, "UPDATE %s SET \"mark\" = %s WHERE %s", table, literal, condition);
+  if (owners == NULL || owners->n_rows == 0)
+    return owners != NULL;
+  if ((indexes && !session->driver->find_mark (session, target->datastore, TRUE, &index, error))
+      || (index == NULL && (table = mr_sessions_describe_target (sessions, target, error)) == NULL))
+    return FALSE;
+  for (guint i = 0; i < owners->n_rows; i++)
+    {
+      const MrValue *owner = mr_batch_get_row (owners, i);
+      g_autofree char *columns = mr_value_to_string (&owner[OWNER_COLUMNS]);
+      g_autofree char *mapping = mr_value_to_string (&owner[OWNER_MAPPING]);
+      g_autofree char *quoted = mr_dialect_quote_text (dialect, mapping);
+      g_autofree char *mark =
+          index != NULL ? g_strdup (index) : mr_row_sample_take (session, table, columns, error);
+      g_autofree char *literal = mark != NULL ? mr_dialect_quote_text (dialect, mark) : NULL;
+
+      if (literal == NULL
+          || !mr_session_run (
+              session, error,
+              "UPDATE %s SET \"mark\" = %s WHERE %s AND \"mapping\" = %s AND \"part\" = %d", name,
+              literal, about, quoted, (int) owner[OWNER_PART].integer))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+mr_ownership_resample (const MrPlan *plan, MrSessions *sessions, GError **error)
+{
+  for (guint i = 0; i < plan->targets->len; i++)
+    {
+      const MrTarget *target = plan->targets->pdata[i];
+
+      if (target->place->driver->is_plain
+          && !record_marks (sessions, target, "\"mark\" LIKE '" MR_ROW_SAMPLE "%'", FALSE, error))
+        return FALSE;
+    }
+  return TRUE;
 }
 
 void
@@ -553,10 +603,8 @@ mr_ownership_mark (const MrPlan *plan, MrSessions *sessions)
   for (guint i = 0; i < plan->targets->len; i++)
     {
       const MrTarget *target = plan->targets->pdata[i];
-      MrSession *session =
-          target->place->driver->is_plain ? mr_sessions_get (sessions, target->place, NULL) : NULL;
 
-      if (session != NULL)
-        mark_table (session, target);
+      if (target->place->driver->is_plain)
+        record_marks (sessions, target, "\"mark\" IS NULL", TRUE, NULL);
     }
 }

@@ -6,6 +6,7 @@ import signal
 
 from agents import Agents
 from harness import main
+from receivers import Webhook
 from servers import MariaDB, Postgres
 
 # A change that is applied twice shows in the sum, and in the bag.
@@ -24,6 +25,37 @@ class Failover(Agents):
     def change_and_follow(self):
         self.bump()
         self.await_current()
+
+    def check_alerts(self, server):
+        self.prepare(None, server)
+        hook = Webhook(self).open()
+        self.millrace("action", "page", "webhook", "--url", hook.url, "--back-off", "100ms")
+        query = "SELECT id FROM shop.item WHERE n < 0"
+        self.millrace("condition", "low", "--query", query, "--action", "page", "--cleared", "page", "--every", "500ms")
+
+        def calls():
+            keys = {call.headers["Idempotency-Key"]: call.body for call in hook.received}
+            return sorted((body["parameters"]["id"], body["event"]) for body in keys.values())
+
+        self.source.execute("UPDATE item SET n = -1 WHERE id IN (1, 2)")
+        first = self.agent("one")
+        self.wait_until(lambda: len(calls()) == 2)
+        hook.status = 500
+        self.source.execute("UPDATE item SET n = -1 WHERE id = 3")
+        self.wait_until(lambda: len(hook.received) > 3)
+        self.stop(first)
+        hook.status = 200
+        self.source.execute("UPDATE item SET n = 0 WHERE id IN (2, 3)")
+        second = self.agent("two")
+        self.wait_until(lambda: len(calls()) >= 5)
+        self.stop(second)
+        self.assertEqual(calls(), [(1, "raised"), (2, "cleared"), (2, "raised"), (3, "cleared"), (3, "raised")])
+
+    def test_alerts_go_on_from_postgresql(self):
+        self.check_alerts(Postgres)
+
+    def test_alerts_go_on_from_mariadb(self):
+        self.check_alerts(MariaDB)
 
     def test_kills(self):
         self.prepare(None, Postgres)

@@ -283,6 +283,18 @@ class Common:
             self.fails("run", "t", saying="--adopt")
             self.assertHolds("SELECT * FROM t", [(9, "theirs")])
 
+    def test_nor_is_one_that_takes_no_index(self):
+        """An unknown product gets no index on text."""
+        self.send("t", "SELECT DISTINCT customer FROM shop.orders")
+        self.load("t")
+        self.db.execute("DELETE FROM t WHERE customer = 'Bo'")
+        self.assertEqual(self.load("t"), (1, 0, 0))
+        self.execute("shop.db", "UPDATE orders SET customer = 'Cy'")
+        self.assertEqual([self.load("t"), self.load("t")], [(1, 0, 2), (0, 0, 0)])
+        self.db.execute("DROP TABLE t; CREATE TABLE t (customer text); INSERT INTO t VALUES ('theirs')")
+        self.fails("run", "t", saying="--adopt")
+        self.assertEqual([self.load("t", "--adopt"), self.load("t")], [(1, 0, 1), (0, 0, 0)])
+
     def test_scopes_share_a_table(self):
         for name in ("Ada", "Bo"):
             sql = f"SELECT id, customer FROM shop.orders WHERE customer = '{name}'"

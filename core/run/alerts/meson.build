@@ -3,6 +3,7 @@ core_sources += files(
   'mr-action-email.c',
   'mr-action-sql.c',
   'mr-action.c',
+  'mr-alert-copy.c',
   'mr-alert-store.c',
   'mr-alerts.c',
   'mr-attempt.c',

@@ -18,15 +18,21 @@ static const char schema[] =
     "PRAGMA synchronous = EXTRA;"
     "CREATE TABLE IF NOT EXISTS holding (context TEXT COLLATE NOCASE, condition TEXT, subject TEXT,"
     " row BLOB, PRIMARY KEY (context, condition, subject));"
+    "CREATE TABLE IF NOT EXISTS identity AS SELECT hex(randomblob(16)) AS id;"
     "CREATE TABLE IF NOT EXISTS meaning (context TEXT COLLATE NOCASE, condition TEXT, query TEXT,"
     " action TEXT, PRIMARY KEY (context, condition));"
     "CREATE TABLE IF NOT EXISTS delivery (number INTEGER PRIMARY KEY AUTOINCREMENT,"
     " context TEXT COLLATE NOCASE, id TEXT, action TEXT, condition TEXT, subject TEXT, event TEXT,"
     " row BLOB, time INTEGER, attempts INTEGER DEFAULT 0, next INTEGER DEFAULT 0,"
     " delivered INTEGER, error TEXT);"
+    "CREATE INDEX IF NOT EXISTS by_id ON delivery (id);"
     "CREATE INDEX IF NOT EXISTS by_action ON delivery (action) WHERE delivered IS NULL;"
     "CREATE INDEX IF NOT EXISTS by_subject ON delivery (subject, condition)"
     " WHERE delivered IS NULL;";
+
+/* Of each: id, action, subject, event, row and time. A row that is held has only a subject. */
+#define STATE_TYPE "a(ssss" MR_ROW_TYPE "x)"
+#define STATE_ITEM "(&s&s&s&s@" MR_ROW_TYPE "x)"
 
 #define COLUMNS " id, action, condition, event, row, time, attempts, next, delivered, error "
 #define DUE_AT_2                                                                                   \
@@ -429,4 +435,84 @@ mr_alert_store_drop (MrAlertStore *self, gint64 number, GError **error)
          || mr_fail (error, MR_ERROR_NOT_FOUND,
                      _ ("Delivery %ld is not pending. “millrace deliveries” lists those that are."),
                      (long) number);
+}
+
+char *
+mr_alert_store_dup_id (MrAlertStore *self, GError **error)
+{
+  g_autoptr (GPtrArray) ids = g_ptr_array_new_with_free_func (g_free);
+
+  return query (self, error, read_name, ids, "SELECT max(id) || ?1 FROM identity", "")
+             ? g_strdup (ids->pdata[0])
+             : NULL;
+}
+
+static void
+read_state (sqlite3_stmt *row, gpointer builder)
+{
+  g_autoptr (GVariant) values = dup_row (row, 4);
+
+  g_variant_builder_add (builder, STATE_ITEM, sqlite3_column_text (row, 0),
+                         sqlite3_column_text (row, 1), sqlite3_column_text (row, 2),
+                         sqlite3_column_text (row, 3), values,
+                         (gint64) sqlite3_column_int64 (row, 5));
+}
+
+GBytes *
+mr_alert_store_export (MrAlertStore *self, const char *condition, GError **error)
+{
+  g_auto (GVariantBuilder) builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE (STATE_TYPE));
+  g_autoptr (GVariant) state = NULL;
+
+  if (!query (
+          self, error, read_state, &builder,
+          "SELECT '', '', subject, '', row, 0, 0 FROM holding WHERE context = ?1 AND condition = ?2"
+          " UNION ALL SELECT id, action, subject, event, row, time, number FROM delivery"
+          " WHERE context = ?1 AND condition = ?2 AND delivered IS NULL ORDER BY 7, 3",
+          "t", condition))
+    return NULL;
+  state = g_variant_ref_sink (g_variant_builder_end (&builder));
+  return g_variant_get_data_as_bytes (state);
+}
+
+#define NOT_PENDING(column)                                                                        \
+  "NOT EXISTS (SELECT 1 FROM delivery d WHERE d.context = ?1 AND d.condition = ?2"                 \
+  " AND d.subject = " column " AND d.delivered IS NULL)"
+
+static gboolean
+import_item (MrAlertStore *self, const char *condition, GVariant *state, gsize index,
+             GError **error)
+{
+  g_autoptr (GVariant) row = NULL;
+  const char *id, *action, *subject, *event;
+  gint64 time;
+
+  g_variant_get_child (state, index, STATE_ITEM, &id, &action, &subject, &event, &row, &time);
+  if (*id == '\0')
+    return query (self, error, NULL, NULL,
+                  "INSERT OR IGNORE INTO holding SELECT ?1, ?2, ?3, ?4 WHERE " NOT_PENDING ("?3"),
+                  "ttr", condition, subject, row);
+  return query (self, error, NULL, NULL,
+                "INSERT INTO delivery (context, condition, id, action, subject, event, row, time)"
+                " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 WHERE NOT EXISTS (SELECT 1 FROM delivery "
+                "WHERE id = ?3)",
+                "tttttri", condition, id, action, subject, event, row, time);
+}
+
+gboolean
+mr_alert_store_import (MrAlertStore *self, const char *condition, GBytes *state, GError **error)
+{
+  g_autoptr (GVariant) items =
+      g_variant_ref_sink (g_variant_new_from_bytes (G_VARIANT_TYPE (STATE_TYPE), state, FALSE));
+  gboolean well;
+
+  if (!execute (self, "BEGIN IMMEDIATE", error))
+    return FALSE;
+  well = query (self, error, NULL, NULL,
+                "DELETE FROM holding WHERE context = ?1 AND condition = ?2 AND " NOT_PENDING (
+                    "holding.subject"),
+                "t", condition);
+  for (gsize i = 0; well && i < g_variant_n_children (items); i++)
+    well = import_item (self, condition, items, i, error);
+  return end_transaction (self, well, error);
 }

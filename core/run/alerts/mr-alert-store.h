@@ -62,3 +62,11 @@ gboolean mr_alert_store_note (MrAlertStore *self, gint64 number, const char *fai
 gboolean mr_alert_store_defer (MrAlertStore *self, const char *action, gint64 next, GError **error);
 /* Gives up a pending delivery. */
 gboolean mr_alert_store_drop (MrAlertStore *self, gint64 number, GError **error);
+
+/* Returns: (transfer full): what tells this store from all others. */
+char *mr_alert_store_dup_id (MrAlertStore *self, GError **error);
+/* Returns: (transfer full): the rows that @condition is true for, and its pending deliveries. */
+GBytes *mr_alert_store_export (MrAlertStore *self, const char *condition, GError **error);
+/* Takes those from another store. What is pending here stays, with the rows that it is about. */
+gboolean mr_alert_store_import (MrAlertStore *self, const char *condition, GBytes *state,
+                                GError **error);

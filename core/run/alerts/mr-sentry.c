@@ -2,7 +2,7 @@
 
 #include "base/mr-duration.h"
 #include "base/mr-names.h"
-#include "run/alerts/mr-alerts.h"
+#include "run/alerts/mr-alert-copy.h"
 #include "run/http/mr-deadline.h"
 
 #define TICK G_TIME_SPAN_SECOND
@@ -80,16 +80,39 @@ on_notice (const char *message, gpointer self)
 static void
 evaluate (MrAlerts alerts, const Post *post, GError **error)
 {
+  const MrObject *condition = mr_project_get (post->project, MR_OBJECT_CONDITION, post->name);
+  g_autoptr (MrAlertCopy) copy = mr_alert_copy_open (&alerts, condition);
   MrDeadline *deadline = mr_deadline_new (LONGEST_QUERY, alerts.cancellable);
   g_autoptr (GPtrArray) findings = NULL;
   gboolean timed_out;
 
+  if (copy != NULL)
+    mr_alert_copy_take_over (copy);
   alerts.cancellable = mr_deadline_get_cancellable (deadline);
-  findings = mr_alerts_evaluate (
-      &alerts, mr_project_get (post->project, MR_OBJECT_CONDITION, post->name), post->jobs, error);
+  findings = mr_alerts_evaluate (&alerts, condition, post->jobs, error);
+  if (copy != NULL)
+    mr_alert_copy_update (copy);
   timed_out = g_cancellable_is_cancelled (alerts.cancellable);
   if (!mr_deadline_finish (deadline, findings != NULL, error) && timed_out)
     g_prefix_error (error, _ ("Condition “%s”: "), post->name);
+}
+
+static void
+deliver (const MrAlerts *alerts, const char *action, GError **error)
+{
+  const GPtrArray *conditions = mr_project_list (alerts->project, MR_OBJECT_CONDITION);
+
+  mr_alerts_deliver (alerts, action, FALSE, error);
+  for (guint i = 0; i < conditions->len; i++)
+    {
+      const MrObject *condition = conditions->pdata[i];
+      gboolean calls = g_strcmp0 (mr_object_get (condition, "action"), action) == 0
+                       || g_strcmp0 (mr_object_get (condition, "cleared"), action) == 0;
+      g_autoptr (MrAlertCopy) copy = calls ? mr_alert_copy_open (alerts, condition) : NULL;
+
+      if (copy != NULL)
+        mr_alert_copy_update (copy);
+    }
 }
 
 static void
@@ -112,7 +135,7 @@ work (gpointer task, gpointer data)
   if (post->duty == DUTY_EVALUATE)
     evaluate (alerts, post, &failure);
   else if (post->duty == DUTY_DELIVER)
-    mr_alerts_deliver (&alerts, post->name, FALSE, &failure);
+    deliver (&alerts, post->name, &failure);
   else
     scan (self, post, &failure);
 
