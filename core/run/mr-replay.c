@@ -23,7 +23,7 @@ struct _MrReplay
   MrSessions *sessions;
   GHashTable *journals; /* "HEAD KEEPER" -> Journal */
   GHashTable *found;    /* "DATASTORE KEEPER" -> the same, borrowed */
-  gboolean peeks;
+  gboolean peeks, answers;
 };
 
 static void
@@ -59,6 +59,12 @@ void
 mr_replay_peek (MrReplay *self)
 {
   self->peeks = TRUE;
+}
+
+void
+mr_replay_answer (MrReplay *self)
+{
+  self->answers = TRUE;
 }
 
 static gboolean
@@ -229,6 +235,31 @@ unpack_waiting (MrReplay *self, Journal *journal, GError **error)
          || mr_fail (error, failure->code, "%s", failure->message);
 }
 
+/* A query reads only the journal, which must not pass for all that there is. */
+static gboolean
+tell_what_is_lacking (MrReplay *self, Journal *journal, gint64 n_expired, GError **error)
+{
+  MrStaging *staging = journal->staging;
+  MrConsumerOptions options = { journal->head, staging != NULL ? staging->offsets : NULL,
+                                .recall = staging != NULL ? recall : NULL, .data = staging };
+  const char *name = journal->head->object.name;
+  gint64 n_waiting = journal->source->driver->events->count (journal->source, &options, NULL);
+
+  if (journal->to == 0 && n_waiting != 0)
+    return mr_fail (error, MR_ERROR_UNLOADED,
+                    _ ("A query reads the events of “%s” from its journal, which has none yet. Run "
+                       "a stored mapping that reads them, or preview it."),
+                    name);
+  if (n_waiting > 0)
+    mr_sessions_notice (self->sessions,
+                        _ ("Events that wait in “%s” are left out until a load takes them: %lld."),
+                        name, (long long) n_waiting);
+  if (n_expired > 0)
+    mr_sessions_notice (self->sessions, _ ("Events of “%s” that have expired are left out: %lld."),
+                        name, (long long) n_expired);
+  return TRUE;
+}
+
 static gboolean
 unpack (MrReplay *self, Journal *journal, GError **error)
 {
@@ -236,7 +267,9 @@ unpack (MrReplay *self, Journal *journal, GError **error)
   MrRejectSink *rejects = journal->source->rejects;
   gint64 from = MAX (journal->from, journal->staging != NULL ? journal->staging->first - 1 : 0);
 
-  if (from > journal->from && !self->peeks && !options->allow_deletes)
+  if (self->answers && !tell_what_is_lacking (self, journal, from, error))
+    return FALSE;
+  if (from > journal->from && !self->peeks && !self->answers && !options->allow_deletes)
     return fail_missing (journal, journal->from + 1, from, error);
   if (rejects != NULL && journal->from == 0)
     rejects->begin_part (rejects, journal->head->object.name, "");
@@ -244,7 +277,7 @@ unpack (MrReplay *self, Journal *journal, GError **error)
   if ((from < journal->to && !unpack_stored (journal, from, error))
       || ((self->peeks || options->dry_run) && !unpack_waiting (self, journal, error)))
     return FALSE;
-  if (self->peeks && mr_unpacker_count_rejects (journal->unpacker) > 0)
+  if ((self->peeks || self->answers) && mr_unpacker_count_rejects (journal->unpacker) > 0)
     mr_sessions_notice (
         self->sessions, _ ("Events of “%s” that cannot be read are left out: %lld."),
         journal->head->object.name, (long long) mr_unpacker_count_rejects (journal->unpacker));

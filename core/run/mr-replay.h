@@ -10,6 +10,8 @@ MrReplay *mr_replay_new (const MrProject *project, MrSessions *sessions);
 void mr_replay_free (MrReplay *self);
 /* For a preview: some of the events that still wait in their source come after the journal's. */
 void mr_replay_peek (MrReplay *self);
+/* For a user's query: it gives what the journal has, and says what that lacks. */
+void mr_replay_answer (MrReplay *self);
 
 /* Starts a cycle that follows changes, for the feeds of @plan in @place. Sets their @positions (by
  * feed) to the ends of their journals. *@out_resync gets why they cannot go on from their own. */

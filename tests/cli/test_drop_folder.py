@@ -39,6 +39,19 @@ class DropFolder(Case):
         (self.folder / "in").rename(self.folder / "gone")
         self.fails("run", "t", saying="does not exist")
 
+    def test_a_query_says_what_the_journal_lacks(self):
+        sql = "SELECT sum(qty) AS qty FROM files.orders"
+        self.fails("query", sql, saying="has none yet")
+        self.millrace("run", "t")
+        self.assertEqual(self.millrace("query", sql).stderr, "")
+        self.write("in/b.csv", "id,qty\n3,5\n")
+        result = self.millrace("query", sql, "--format", "csv")
+        self.assertEqual(result.stdout, "qty\n30\n")
+        self.assertIn("until a load takes them: 1", result.stderr)
+        self.millrace("set", "files.orders", "retention", "1ms")
+        self.millrace("run", "t")
+        self.assertIn("have expired", self.millrace("query", sql).stderr)
+
     def test_a_file_that_is_being_written_waits(self):
         self.millrace("set", "files.orders", "archive", "done")
         self.millrace("run", "t")

@@ -71,6 +71,20 @@ class Rabbit(Queues):
     def publish(self, *bodies, ids=None):
         self.broker.publish(self.queue, bodies, ids)
 
+    def test_a_query_reads_the_journal_and_consumes_nothing(self):
+        self.publish(*numbered([1, 2]))
+        self.millrace("reverse", "mq", self.queue, "--as", "n")
+        self.follow("t", "SELECT n FROM mq.n")
+        sql = "SELECT sum(n) AS n FROM mq.n"
+        self.fails("query", sql, saying="has none yet")
+        self.millrace("run", "t")
+        self.publish(*numbered([4]))
+        result = self.millrace("query", sql, "--format", "csv")
+        self.assertEqual(result.stdout, "n\n3\n")
+        self.assertIn("until a load takes them: 1", result.stderr)
+        self.millrace("run", "t")
+        self.assertEqual(self.json("query", sql), [{"n": 7}])
+
     def reverse_sales(self):
         self.write("sale.xsd", XSD)
         self.millrace("reverse", "mq", self.queue, "--as", "sale", "--schema", "sale.xsd")

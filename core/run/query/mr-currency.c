@@ -417,7 +417,8 @@ examine (MrProver *self, const MrMapping *mapping, gint64 max_age, MrStanding *s
     }
   if (g_strcmp0 (receipt.signature, get_signature (self, mapping)) != 0)
     return mr_fail (error, MR_ERROR_GAP,
-                    _ ("its design or its variables have changed since it was loaded"));
+                    _ ("its design or its variables have changed since it was loaded, or a "
+                       "source’s URL has"));
   if (*receipt.group != '\0'
       && (stored = mr_group_find (target, receipt.group, &group, error)) == NULL)
     return FALSE;

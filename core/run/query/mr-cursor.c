@@ -2,6 +2,7 @@
  * cure, and its statistics. */
 #include "base/mr-duration.h"
 #include "plan/mr-optimization.h"
+#include "run/mr-replay.h"
 #include "run/mr-widen.h"
 #include "run/query/mr-query-private.h"
 
@@ -291,6 +292,9 @@ try_once (MrCursor *self, const MrQueryRequest *request, gboolean copies, GError
   if (self->prepared->statistics == NULL && (self->prepared->plan->weighs || request->estimates)
       && !weigh (self, error))
     return FALSE;
+  /* Only the engines that users ask have a navigator. */
+  if (self->prepared->in_order && self->engine->options.navigate != NULL)
+    mr_replay_answer (mr_sessions_get_replay (self->lane->sessions));
   begin_pass (self, copies);
   return request->dry_run || mr_pass_start (self->pass, error);
 }
