@@ -79,6 +79,23 @@ add_audit_columns (MrTargetPlan *self, MrDatastore *shape, GError **error)
   return TRUE;
 }
 
+/* A plain database stores no sequence, so numbers go on from the highest in the table. */
+static gboolean
+check_numbering (const MrTargetPlan *self, const MrModuleColumn *spec, GError **error)
+{
+  const MrModule *module = self->target->module;
+
+  return spec->sequence == NULL || !self->target->place->driver->is_plain
+         || (!mr_module_mirrors (module)
+             && mr_component_get (self->node->component, "retention") == NULL
+             && mr_module_get_option (module, self->options, spec->sequence) == NULL)
+         || mr_fail (
+             error, MR_ERROR_INVALID,
+             _ ("“%s” keeps no sequence, so “%s” could give a number twice. Use a module that "
+                "deletes no rows, such as merge, without a retention or a shared sequence."),
+             self->target->place->connection, self->node->datastore->object.name);
+}
+
 gboolean
 mr_own_columns_add (MrTargetPlan *self, MrDatastore *shape, GError **error)
 {
@@ -93,7 +110,8 @@ mr_own_columns_add (MrTargetPlan *self, MrDatastore *shape, GError **error)
 
       if (name == NULL || spec->is_mark)
         continue;
-      if (mr_target_plan_add_own (self, shape, name, spec->type, error) == NULL)
+      if (!check_numbering (self, spec, error)
+          || mr_target_plan_add_own (self, shape, name, spec->type, error) == NULL)
         return FALSE;
       own = mr_pool_alloc (pool, sizeof *own);
       *own = (MrOwnColumn){ spec, shape->columns->len - 1 };

@@ -343,6 +343,15 @@ class ThroughSQLite(Common, harness.Case):
     def list_tables(self):
         return self.db.query("SELECT name FROM sqlite_schema")
 
+    def test_no_number_is_given_twice(self):
+        self.send("t", "SELECT id FROM shop.orders", "--option", "surrogate=n")
+        self.fails("run", "t", saying="a number twice")
+        self.millrace("set", "t", "module", "merge")
+        self.load("t")
+        self.execute("shop.db", "UPDATE orders SET id = 4 WHERE id = 3")
+        self.load("t")
+        self.assertHolds("SELECT n FROM t WHERE id = 4", [(4,)])
+
     def test_data_source_name(self):
         self.db.execute("CREATE TABLE t (v TEXT); INSERT INTO t VALUES ('ab' || char(0) || 'cd')")
         self.write("odbc.ini", f"[old shop]\nDriver={find_library('libsqlite3odbc.so')}\nDatabase={self.db.path}\n")
