@@ -71,9 +71,17 @@ typedef struct
   const MrValue *until;
 } MrSummary;
 
+/* What is left to do after reading one. */
+typedef struct
+{
+  gboolean merged; /* the sources add the rows that it lacks */
+  guint n_joined;  /* the tables that are read beside it */
+  guint n_groups;
+} MrRollupCost;
+
 /* Returns: (nullable): the rows of @aggregate, read from @summary. Otherwise @out_obstacle, which
  * may hold an earlier reason, says why not. */
-MrRel *mr_rollup (const MrRel *aggregate, const MrSummary *summary, gboolean *out_merged,
+MrRel *mr_rollup (const MrRel *aggregate, const MrSummary *summary, MrRollupCost *out_cost,
                   const char **out_obstacle);
 
 /* mr-plan-read.c */

@@ -199,12 +199,12 @@ typedef struct
 /* One that needs no live rows is best, then the one that leaves least to join, then the coarsest.
  */
 static gboolean
-is_better (const MrSummary *a, gboolean a_merged, const MrSummary *b, gboolean b_merged)
+is_better (const MrRollupCost *a, const MrRollupCost *b)
 {
-  if (a_merged != b_merged)
-    return b_merged;
-  if (a->flat.leaves->len != b->flat.leaves->len)
-    return a->flat.leaves->len > b->flat.leaves->len;
+  if (a->merged != b->merged)
+    return b->merged;
+  if (a->n_joined != b->n_joined)
+    return a->n_joined < b->n_joined;
   return a->n_groups < b->n_groups;
 }
 
@@ -213,29 +213,27 @@ answer (Navigation *self, const MrRel *aggregate)
 {
   Candidate *best = NULL;
   MrRel *result = NULL;
-  gboolean best_merged = FALSE;
+  MrRollupCost least = { 0 };
 
   for (guint i = 0; i < self->permits->len; i++)
     {
       Candidate *candidate = &self->candidates[i];
-      gboolean merged;
+      MrRollupCost cost;
       MrRel *rel = candidate->usable
-                       ? mr_rollup (aggregate, &candidate->summary, &merged, &candidate->obstacle)
+                       ? mr_rollup (aggregate, &candidate->summary, &cost, &candidate->obstacle)
                        : NULL;
 
       candidate->fits |= rel != NULL;
-      if (rel == NULL
-          || (best != NULL
-              && !is_better (&candidate->summary, merged, &best->summary, best_merged)))
+      if (rel == NULL || (best != NULL && !is_better (&cost, &least)))
         continue;
       best = candidate;
-      best_merged = merged;
+      least = cost;
       result = rel;
     }
   if (best != NULL)
     {
       best->chosen = TRUE;
-      best->merged |= best_merged;
+      best->merged |= least.merged;
     }
   return result;
 }

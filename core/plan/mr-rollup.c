@@ -162,6 +162,8 @@ pair_columns (MrMatch *self)
           mr_slots_set (slots, leaf->rel->columns->pdata[c], column);
           mr_slots_set (self->covered, column, column);
         }
+      if (self->pairs[i] == leaf)
+        continue;
       own = mr_pool_conjuncts (pool, mr_pool_substitute (pool, leaf->condition, slots));
       if (!entail_all (own, other) || !entail_all (other, own))
         return mr_match_refuse (self, _ ("it joins its tables in another way"));
@@ -284,11 +286,51 @@ try_pairing (MrMatch *self)
   return result != NULL ? result : regroup (self, rows, groups, bounds);
 }
 
+static gboolean
+uses_any (MrPool *pool, MrExpr *expr, MrSlots *columns)
+{
+  GPtrArray *used = mr_pool_used_columns (pool, expr);
+
+  for (guint i = 0; i < used->len; i++)
+    if (mr_slots_get (columns, used->pdata[i]) != NULL)
+      return TRUE;
+  return FALSE;
+}
+
+/* Whether the summary has the same rows with its @leaf as without, and only more columns. */
+static gboolean
+is_lossless (const MrMatch *self, const MrLeaf *leaf)
+{
+  MrPool *pool = self->pool;
+  const MrSummary *summary = self->summary;
+  MrSlots *own = mr_rel_get_slots (leaf->rel);
+  GPtrArray *conjuncts = mr_pool_conjuncts (pool, leaf->condition);
+  GPtrArray *fixed = mr_pool_list (pool);
+
+  if (leaf->kind != MR_JOIN_LEFT
+      || (summary->live >= 0 && uses_any (pool, summary->exprs->pdata[summary->live], own)))
+    return FALSE;
+  for (guint i = 0; i < summary->flat.conjuncts->len; i++)
+    if (uses_any (pool, summary->flat.conjuncts->pdata[i], own))
+      return FALSE;
+  for (guint i = 0; i < conjuncts->len; i++)
+    for (guint side = 0; mr_expr_equates_columns (conjuncts->pdata[i]) && side < 2; side++)
+      {
+        const GPtrArray *args = ((MrExpr *) conjuncts->pdata[i])->args;
+        MrExpr *column = mr_slots_get (own, args->pdata[side]);
+
+        if (column != NULL && mr_slots_get (own, args->pdata[1 - side]) == NULL)
+          g_ptr_array_add (fixed, column);
+      }
+  return mr_rel_is_unique (leaf->rel, fixed);
+}
+
+/* A leaf that the query can do without is its own pair. */
 static MrRel *
 pair_from (MrMatch *self, guint index)
 {
   const GPtrArray *leaves = self->summary->flat.leaves;
-  const MrLeaf *own = index < leaves->len ? leaves->pdata[index] : NULL;
+  MrLeaf *own = index < leaves->len ? leaves->pdata[index] : NULL;
   MrRel *result = NULL;
   gboolean any = FALSE;
 
@@ -308,6 +350,11 @@ pair_from (MrMatch *self, guint index)
       self->pairs[index] = leaf;
       result = pair_from (self, index + 1);
     }
+  if (!any && is_lossless (self, own))
+    {
+      self->pairs[index] = own;
+      return pair_from (self, index + 1);
+    }
   if (!any && self->obstacle == NULL)
     self->obstacle = mr_pool_printf (
         self->pool, _ ("it reads “%s”, which the query does not, or not in that way"),
@@ -316,7 +363,7 @@ pair_from (MrMatch *self, guint index)
 }
 
 MrRel *
-mr_rollup (const MrRel *aggregate, const MrSummary *summary, gboolean *out_merged,
+mr_rollup (const MrRel *aggregate, const MrSummary *summary, MrRollupCost *out_cost,
            const char **out_obstacle)
 {
   MrPool *pool = aggregate->pool;
@@ -326,7 +373,9 @@ mr_rollup (const MrRel *aggregate, const MrSummary *summary, gboolean *out_merge
   self.asked = mr_pool_substitute_all (pool, aggregate->exprs, self.flat.columns);
   self.pairs = mr_pool_alloc (pool, summary->flat.leaves->len * sizeof (MrLeaf *));
   result = self.asked->len > 0 ? pair_from (&self, 0) : NULL;
-  *out_merged = self.merged;
+  *out_cost = (MrRollupCost){ self.merged, self.flat.leaves->len, summary->n_groups };
+  for (guint i = 0; i < summary->flat.leaves->len; i++)
+    out_cost->n_joined -= result != NULL && self.pairs[i] != summary->flat.leaves->pdata[i];
   /* What was found with all tables paired says more than that a table is missing elsewhere. */
   if (result == NULL && self.obstacle != NULL && (*out_obstacle == NULL || self.covered != NULL))
     *out_obstacle = self.obstacle;

@@ -153,6 +153,21 @@ class Matching(Navigating):
         ]:
             self.check(sql, saying)
 
+    def test_a_join_that_the_query_lacks(self):
+        self.begin()
+        sql = "SELECT t.region, s.kind, count(*) AS n, sum(s.qty) AS q FROM shop.sale s LEFT JOIN shop.store t ON {} GROUP BY 1, 2"
+        for condition, saying in [
+            ("t.size = s.store", "it reads “shop.store”"),
+            ("t.id = s.store WHERE t.size > 1", "it reads “shop.store”"),
+            ("t.id = t.size", "it reads “shop.store”"),
+            ("t.id = s.store AND t.size > 1", "“wide” is used"),
+        ]:
+            self.aggregate("wide", sql.format(condition))
+            self.check(TOTAL, saying)
+        self.check(KINDS, "“wide” is used")
+        self.aggregate("kinds", KINDS)
+        self.check(TOTAL, "“kinds” is used")
+
     def test_virtual_mappings_parameters_and_empty_input(self):
         self.begin()
         self.aggregate("kinds", KINDS)
