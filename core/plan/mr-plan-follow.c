@@ -81,7 +81,7 @@ compare_touched (MrTargetPlan *self, MrKept result)
  * not watched.
  */
 static void
-add_watch (MrTargetPlan *self, guint first)
+add_watch (MrTargetPlan *self, guint first, GString *unwatch)
 {
   MrPlanner *planner = self->planner;
   MrPool *pool = planner->pool;
@@ -96,8 +96,7 @@ add_watch (MrTargetPlan *self, guint first)
   mr_planner_add_sql (planner, _ ("Watch for changes by others"), plan->engine,
                       mr_pool_text (pool, syntax->watch (table, name, plan->state)))
       ->pass = MR_PASS_FULL;
-  plan->unwatch = mr_pool_printf (pool, "%s%s;\n", plan->unwatch,
-                                  mr_pool_text (pool, syntax->unwatch (table, name)));
+  g_string_append_printf (unwatch, "%s;\n", mr_pool_text (pool, syntax->unwatch (table, name)));
   step = mr_planner_add_step (planner, MR_STEP_RESYNC,
                               _ ("Check that the target is the same table"), plan->engine);
   step->when = MR_WHEN_CHECK;
@@ -125,7 +124,7 @@ add_changes (MrTargetPlan *self)
 }
 
 static gboolean
-add_target (MrTargetPlan *self, GError **error)
+add_target (MrTargetPlan *self, GString *unwatch, GError **error)
 {
   MrPlanner *planner = self->planner;
   MrPool *pool = planner->pool;
@@ -140,7 +139,7 @@ add_target (MrTargetPlan *self, GError **error)
     {
       if (!mr_mirror_add_steps (self, error))
         return FALSE;
-      add_watch (self, first);
+      add_watch (self, first, unwatch);
       return TRUE;
     }
   if (!mr_scope_add_guards (self, error))
@@ -166,7 +165,7 @@ add_target (MrTargetPlan *self, GError **error)
         step->needs = mr_pool_list_of (pool, self->changes, NULL);
     }
   mr_feed_stream_events (self, first);
-  add_watch (self, first);
+  add_watch (self, first, unwatch);
   return TRUE;
 }
 
@@ -174,6 +173,7 @@ gboolean
 mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
 {
   MrPlan *plan = planner->plan;
+  GString *unwatch = mr_pool_string (planner->pool);
 
   plan->engine = ((MrTargetPlan *) targets->pdata[0])->target->engine;
   for (guint i = 0; i < targets->len; i++)
@@ -184,7 +184,6 @@ mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
     }
   for (guint i = 0; i < targets->len; i++)
     mr_mirror_offer (targets->pdata[i]);
-  plan->unwatch = "";
   plan->state = name_state (planner->pool, plan->targets);
   /* Sources are read first, so that their snapshots can end early. */
   if (!mr_feeds_add_parents (planner, error) || !mr_feeds_capture (planner, NULL, error))
@@ -198,7 +197,7 @@ mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
       planner->target = NULL;
       if (!mr_feeds_capture (planner, self->result, error))
         return FALSE;
-      if (!add_target (self, error) || !mr_check_add_steps (self, error))
+      if (!add_target (self, unwatch, error) || !mr_check_add_steps (self, error))
         return mr_planner_blame (planner, error) != NULL;
     }
   mr_feeds_finish (planner);
@@ -206,6 +205,7 @@ mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
   for (guint i = plan->steps->len; i-- > 0;)
     if (g_strcmp0 (((MrStep *) plan->steps->pdata[i])->sql, "") == 0)
       g_ptr_array_remove_index (plan->steps, i);
+  plan->unwatch = unwatch->str;
   plan->teardown = mr_pool_join (planner->pool, planner->teardown, ";\n");
   return TRUE;
 }

@@ -170,7 +170,8 @@ typedef struct
   MrSessions *sessions;
   MrFeedPosition *positions; /* NULL: subscribe */
   gint64 patience;
-  gboolean in_target; /* subscribe in the target's own database too */
+  gboolean in_target;   /* subscribe in the target's own database too */
+  MrVersions *versions; /* (nullable) */
 } Visit;
 
 static gboolean
@@ -216,6 +217,22 @@ run_errand (MrSession *session, gconstpointer data, GError **error)
   return TRUE;
 }
 
+/* A file has one writer at a time, so what changes within the transaction is its own work. */
+static gboolean
+run_errand_alone (MrSession *session, gconstpointer data, GError **error)
+{
+  const Errand *self = data;
+  MrVersions *known = &self->visit->versions[self->feeds[0]->place->index];
+  MrVersions before, after;
+
+  if (!session->driver->get_versions (session, &before, error) || !run_errand (session, data, error)
+      || !session->driver->get_versions (session, &after, error))
+    return FALSE;
+  if (before.schema == known->schema)
+    known->schema = after.schema;
+  return TRUE;
+}
+
 static gboolean
 transact_once (MrSession *session, MrSourceWork work, gconstpointer data, GError **error)
 {
@@ -258,9 +275,11 @@ static gboolean
 subscribe_in (const Visit *self, MrSession *session, const GPtrArray *feeds, GError **error)
 {
   guint together = session->driver->is_path ? feeds->len : 1;
+  gboolean alone =
+      self->versions != NULL && session->driver->is_path && session->driver->get_versions != NULL;
 
   for (guint i = 0; i < feeds->len; i += together)
-    if (!mr_capture_transact (session, run_errand,
+    if (!mr_capture_transact (session, alone ? run_errand_alone : run_errand,
                               &(Errand){ self, (MrFeed **) feeds->pdata + i, together }, error))
       return FALSE;
   return TRUE;
@@ -331,9 +350,10 @@ mr_capture_start (const MrPlan *plan, MrSessions *sessions, GError **error)
 }
 
 gboolean
-mr_capture_subscribe_all (const MrPlan *plan, MrSessions *sessions, GError **error)
+mr_capture_subscribe_all (const MrPlan *plan, MrSessions *sessions, MrVersions *versions,
+                          GError **error)
 {
-  return visit (&(Visit){ plan, sessions }, error);
+  return visit (&(Visit){ plan, sessions, .versions = versions }, error);
 }
 
 gboolean

@@ -52,8 +52,10 @@ gboolean mr_capture_transact (MrSession *session, MrSourceWork work, gconstpoint
  * check says so, and subscribes to it. */
 gboolean mr_capture_subscribe (const MrFeed *feed, MrSessions *sessions, MrSession *session,
                                GError **error);
-/* The same for each feed outside the target's database. */
-gboolean mr_capture_subscribe_all (const MrPlan *plan, MrSessions *sessions, GError **error);
+/* The same for each feed outside the target's database. @versions (nullable) are by place. Where it
+ * is certain that nobody else changed a schema since them, they move on past what this installs. */
+gboolean mr_capture_subscribe_all (const MrPlan *plan, MrSessions *sessions, MrVersions *versions,
+                                   GError **error);
 /* The same, outside any transaction, for each feed whose table @plan does not load itself. */
 gboolean mr_capture_start (const MrPlan *plan, MrSessions *sessions, GError **error);
 

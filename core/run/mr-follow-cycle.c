@@ -29,6 +29,7 @@ typedef struct
   const MrFeed *feed; /* (nullable): the one whose steps are running */
   gboolean reading;   /* the sources' snapshots are open */
   gboolean reopen;
+  gboolean keeps_plan; /* its own changes to schemas call for no fresh look */
   guint next;          /* the first step of a replay */
   char *resync;        /* (nullable): why */
   GHashTable *stored;  /* (nullable): the positions that it starts from */
@@ -493,7 +494,9 @@ start_full_sync (Cycle *self, GError **error)
   if (!replace_group (self, error) || !mr_load_conform (self->load, error))
     return FALSE;
   mr_capture_bind_subscriber (self->sessions, self->plan, self->follow->group->subscriber);
-  if (!mr_capture_subscribe_all (self->plan, self->sessions, error)
+  self->keeps_plan = mr_load_plan_lasts (self->load);
+  if (!mr_capture_subscribe_all (self->plan, self->sessions,
+                                 self->keeps_plan ? self->load->versions : NULL, error)
       || !mr_capture_prepare (self->plan, self->sessions, error))
     return FALSE;
   for (guint i = 0; i < self->plan->steps->len; i++)
@@ -512,7 +515,9 @@ static gboolean
 start_following (Cycle *self, GError **error)
 {
   GHashTable *stored = self->stored;
+  gboolean was_following = self->follow->following;
 
+  self->follow->following = TRUE;
   for (guint i = 0; i < self->plan->feeds->len; i++)
     mr_set_string (&self->follow->positions[i].from,
                    g_hash_table_lookup (stored, ((MrFeed *) self->plan->feeds->pdata[i])->name));
@@ -520,7 +525,7 @@ start_following (Cycle *self, GError **error)
   mr_load_assume_rows (self->load);
   return mr_vacancy_check (self->load, stored, &self->resync, error)
          && mr_capture_prepare (self->plan, self->sessions, error)
-         && (!self->follow->fresh || self->engine->driver->expect_changes == NULL
+         && (was_following || self->engine->driver->expect_changes == NULL
              || self->engine->driver->expect_changes (self->engine, TRUE, error));
 }
 
@@ -607,6 +612,7 @@ finish (Cycle *self, GError **error)
       || !mr_receipt_leave (&self->receipt, self->load, follow->group, self->stored, follow->fresh,
                             follow->n_changes > 0, error)
       || !mr_group_settle (follow->group, self->engine, error)
+      || (self->keeps_plan && !look_at (self, plan->engine, error))
       || !mr_sessions_commit (self->sessions, plan, error))
     return FALSE;
   for (guint i = 0; i < plan->feeds->len; i++)

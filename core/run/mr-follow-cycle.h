@@ -11,6 +11,7 @@ typedef struct
   MrLoad load; /* prepared, with a plan that has an engine */
   char *design;
   gboolean fresh;            /* no cycle has committed yet, so set-up and checks are still due */
+  gboolean following;        /* a cycle has taken only changes */
   MrFeedPosition *positions; /* by feed */
   gint64 *filled;            /* by table: the rows that this cycle put there */
   gint64 *deleted;           /* by table: those that were emptied from it since it was compact */

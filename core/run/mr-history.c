@@ -24,6 +24,7 @@ struct _MrHistory
   int prober;      /* the one that tests them, since no descriptor sees its own */
   guint n_running; /* the runs begun here and not finished */
   gint64 polled_last, polled_alive;
+  GHashTable *compiled; /* SQL -> sqlite3_stmt, until the transaction ends */
 };
 
 static const char schema[] =
@@ -81,16 +82,24 @@ execute (MrHistory *self, const char *sql, GError **error)
   return sqlite3_exec (self->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail (self, error);
 }
 
-/* Runs @sql with a parameter for each letter of @types: t for text, i for a gint64. */
+static void
+finalize (gpointer statement)
+{
+  sqlite3_finalize (statement);
+}
+
+/* Runs @sql, a static string, with a parameter for each letter of @types: t for text, i for a
+ * gint64. */
 static gboolean
 query (MrHistory *self, GError **error, RowFunc func, gpointer data, const char *sql,
        const char *types, ...)
 {
-  sqlite3_stmt *statement;
+  sqlite3_stmt *statement = NULL;
   va_list arguments;
   int status;
 
-  if (sqlite3_prepare_v2 (self->db, sql, -1, &statement, NULL) != SQLITE_OK)
+  if (!g_hash_table_steal_extended (self->compiled, sql, NULL, (gpointer *) &statement)
+      && sqlite3_prepare_v2 (self->db, sql, -1, &statement, NULL) != SQLITE_OK)
     return fail (self, error);
 
   va_start (arguments, types);
@@ -105,7 +114,11 @@ query (MrHistory *self, GError **error, RowFunc func, gpointer data, const char 
     func (statement, data);
   if (status != SQLITE_DONE)
     fail (self, error);
-  sqlite3_finalize (statement);
+  sqlite3_reset (statement);
+  if (sqlite3_get_autocommit (self->db))
+    sqlite3_finalize (statement);
+  else
+    g_hash_table_insert (self->compiled, (char *) sql, statement);
   return status == SQLITE_DONE;
 }
 
@@ -121,6 +134,7 @@ read_integers (sqlite3_stmt *row, gpointer data)
 static gboolean
 end_transaction (MrHistory *self, gboolean good, GError **error)
 {
+  g_hash_table_remove_all (self->compiled);
   good = good && execute (self, "COMMIT", error);
   if (!good)
     execute (self, "ROLLBACK", NULL);
@@ -223,12 +237,14 @@ mr_history_open (const char *path, GError **error)
   self->lock_path = g_strconcat (self->path, "-lock", NULL);
   self->holder = self->prober = -1;
   self->polled_last = -1;
+  self->compiled = g_hash_table_new_full (NULL, NULL, NULL, finalize);
   return check_file (self, &ready, error) ? g_steal_pointer (&self) : NULL;
 }
 
 void
 mr_history_free (MrHistory *self)
 {
+  g_hash_table_unref (self->compiled);
   sqlite3_close (self->db);
   if (self->holder >= 0)
     close (self->holder);

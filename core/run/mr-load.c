@@ -583,6 +583,39 @@ mr_load_prepare (MrLoad *self, GError **error)
   return TRUE;
 }
 
+/* A table that the load makes is just as it was planned, unless a user's SQL has a hand in it. Only
+ * in files does a write lock keep others from changing a schema meanwhile. */
+gboolean
+mr_load_plan_lasts (const MrLoad *self)
+{
+  const MrPlan *plan = self->plan;
+  gboolean lasts =
+      plan->engine->driver->is_path && mr_project_list (self->project, MR_OBJECT_MODULE)->len == 0;
+
+  for (guint i = 0; lasts && i < plan->targets->len; i++)
+    {
+      const MrTarget *target = plan->targets->pdata[i];
+
+      lasts = ((MrTargetFacts *) self->facts->pdata[i])->table == NULL && target->scope == NULL
+              && target->side == NULL && target->outbox == NULL && !target->has_own
+              && mr_module_mirrors (target->module);
+    }
+  for (guint i = 0; lasts && i < plan->feeds->len; i++)
+    {
+      const MrPlace *place = ((MrFeed *) plan->feeds->pdata[i])->place;
+
+      lasts = place != plan->engine && place->driver->is_path && place->driver->events == NULL;
+    }
+  for (guint i = 0; lasts && i < plan->steps->len; i++)
+    {
+      const MrStep *step = plan->steps->pdata[i];
+
+      lasts =
+          !step->is_procedure && (step->when != MR_WHEN_SET_UP || step->pass != MR_PASS_CHANGES);
+    }
+  return lasts;
+}
+
 /* Triggers tell a group of changes to its table, but not to a share of one. */
 static gboolean
 disturb_scopes (const MrLoad *self, GError **error)

@@ -30,6 +30,8 @@ void mr_load_clear (MrLoad *self);
 
 /* Plans, takes the targets' locks, claims them, and plans again for what is found there. */
 gboolean mr_load_prepare (MrLoad *self, GError **error);
+/* Whether planning again after its first full sync would find nothing that matters to changes. */
+gboolean mr_load_plan_lasts (const MrLoad *self);
 /* Fills @sources for the feeds of its plan. Preparing does this too. */
 gboolean mr_load_describe_sources (MrLoad *self, GError **error);
 /* Steps and counts are added to @reports from now on. */

@@ -151,8 +151,9 @@ complete_groups (const MrProject *project, const GPtrArray *mappings, MrStrategy
       if (group == NULL || !g_hash_table_add (seen, (char *) group))
         continue;
       members = mr_mappings_drop_virtual (mr_project_list_group (project, group));
-      for (guint i = 0;
-           mr_strategy_for_load (members, strategy) != MR_STRATEGY_BATCH && i < members->len; i++)
+      if (mr_strategy_for_load (members, strategy) == MR_STRATEGY_BATCH)
+        continue;
+      for (guint i = 0; i < members->len; i++)
         if (!g_ptr_array_find (all, members->pdata[i], NULL))
           g_ptr_array_add (all, members->pdata[i]);
     }

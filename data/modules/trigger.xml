@@ -78,8 +78,7 @@
     removal = removal .. "DROP TABLE IF EXISTS " .. quote(journal)
 
     function place_of(kind, object)
-      return "(SELECT rowid FROM main.sqlite_schema WHERE type = '" .. kind .. "' AND name = "
-        .. literal(object) .. ")"
+      return "mr_schema_row('" .. kind .. "', " .. literal(object) .. ")"
     end
 
     -- A position is "seq:token". Taken as an integer, it is its seq.
@@ -122,18 +121,19 @@
   ]]></lua>
 
   <!-- The schema lists objects in the order of their making, even after VACUUM or a dump. So a
-       table or trigger that was dropped and made again shows, though it reads the same. -->
+       table or trigger that was dropped and made again shows, though it reads the same. Without a
+       journal the schema is not searched, which would be slow between the installs of many. -->
   <step name="check the triggers" on="source" when="check">
     <resync-if><![CDATA[
-      SELECT count(*) FROM main.sqlite_schema
-      WHERE type = 'trigger' AND name IN (<%= list(all_triggers, "$item") %>)
-      HAVING count(*) <> <%= #triggers %>
-        OR count(*) <> count(*) FILTER (
-          WHERE rowid <= <%= place_of("trigger", "mr_trim_" .. details.name) %>
-            AND <%= place_of("table", details.name) %> < <%= place_of("table", journal) %>
-            AND sql IN (<%= list(triggers, "$text", ",\n        ") %>))
-        OR (SELECT count(*) FROM main.sqlite_schema
-            WHERE type = 'table' AND name IN ('mr_capture', 'mr_subscriber')) < 2
+      SELECT 1 WHERE CASE WHEN EXISTS (SELECT 1 FROM pragma_table_info(<%= literal(journal) %>, 'main')) THEN (
+        SELECT count(*) <> <%= #triggers %>
+          OR count(*) <> count(*) FILTER (
+            WHERE rowid <= <%= place_of("trigger", "mr_trim_" .. details.name) %>
+              AND <%= place_of("table", details.name) %> < <%= place_of("table", journal) %>
+              AND sql IN (<%= list(triggers, "$text", ",\n          ") %>))
+          OR <%= place_of("table", "mr_capture") %> IS NULL OR <%= place_of("table", "mr_subscriber") %> IS NULL
+        FROM main.sqlite_schema WHERE rowid IN (<%= list(all_triggers, "mr_schema_row('trigger', $item)", ",\n    ") %>))
+      ELSE true END
     ]]></resync-if>
     <message><![CDATA[the triggers on “<%= source.name %>” were lost, or no longer suit the table]]></message>
   </step>

@@ -15,6 +15,7 @@ core_sources += files(
   'mr-sqlite-source.c',
   'mr-sqlite-mark.c',
   'mr-sqlite-reader.c',
+  'mr-sqlite-schema-rows.c',
   'mr-sqlite-snapshot.c',
   'mr-sqlite-syntax.c',
   'mr-sqlite-types.c',

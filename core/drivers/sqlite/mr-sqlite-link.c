@@ -2,6 +2,7 @@
 #include "drivers/mr-parameters.h"
 #include "drivers/sqlite/functions/mr-sqlite-functions.h"
 #include "drivers/sqlite/mr-sqlite-column.h"
+#include "drivers/sqlite/mr-sqlite-schema-rows.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
 #define MAX_IDLE_STATEMENTS 256
@@ -31,6 +32,8 @@ configure_library (void)
   sqlite3_config (SQLITE_CONFIG_MEMSTATUS, 0);
   /* The sorter would map its files whole, and memory would grow with the data. */
   sqlite3_config (SQLITE_CONFIG_MMAP_SIZE, (sqlite3_int64) 0, (sqlite3_int64) 0);
+  /* Each database of each connection would set aside pages that it could never give back. */
+  sqlite3_config (SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
   sqlite3_config (SQLITE_CONFIG_STMTJRNL_SPILL, STATEMENT_JOURNAL_IN_MEMORY);
   mr_sqlite_write_back_early ();
 }
@@ -99,6 +102,7 @@ mr_sqlite_link_open (MrSqlite *self, const char *path, int flags, GError **error
                          NULL);
       mr_sqlite_register_functions (link->db, self->session.location->zone);
       mr_sqlite_register_guards (link->db, self->session.location->zone);
+      mr_sqlite_register_schema_rows (link->db);
       if (sqlite3_exec (link->db, settings, NULL, NULL, NULL) == SQLITE_OK)
         return g_steal_pointer (&link);
     }

@@ -164,7 +164,7 @@ mr_sqlite_describe_source (MrSession *session, const MrDatastore *table, GError 
       || (entries = mr_sqlite_fetch (
               self, error,
               "SELECT name, sql FROM main.sqlite_schema"
-              " WHERE name = %Q COLLATE NOCASE AND type = 'table' AND name IN"
+              " WHERE rowid = mr_schema_row('table', %Q) AND name IN"
               " (SELECT name FROM pragma_table_list(%Q) WHERE type = 'table')",
               mr_datastore_get_resource (table), mr_datastore_get_resource (table)))
              == NULL)

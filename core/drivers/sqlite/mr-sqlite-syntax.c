@@ -284,9 +284,10 @@ static char *
 is_unwatched (const MrDatastore *table, const char *name)
 {
   return mr_sqlite_format (
-      "SELECT 1 WHERE (SELECT count(*) FROM main.sqlite_schema\n"
-      "  WHERE type = 'trigger' AND name GLOB '%q_*' AND tbl_name = %Q COLLATE NOCASE) <> 3",
-      name, mr_datastore_get_resource (table));
+      "SELECT 1 WHERE (SELECT count(*) FROM main.sqlite_schema WHERE tbl_name = %Q COLLATE NOCASE\n"
+      "  AND rowid IN (mr_schema_row('trigger', '%q_%s'), mr_schema_row('trigger', '%q_%s'),\n"
+      "    mr_schema_row('trigger', '%q_%s'))) <> 3",
+      mr_datastore_get_resource (table), name, events[0], name, events[1], name, events[2]);
 }
 
 /* A STRICT table takes only the storage class that it declares. */

@@ -89,24 +89,26 @@ MrJobStatus *
 mr_job_status_from_variant (GVariant *variant)
 {
   MrJobStatus *self = mr_job_status_new ("");
+  g_autoptr (GVariantDict) members = g_variant_dict_new (variant);
   const char *text;
   GStrv mappings;
 
   for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
-    if (g_variant_lookup (variant, texts[i].key, "&s", &text))
+    if (g_variant_dict_lookup (members, texts[i].key, "&s", &text))
       {
         g_free (G_STRUCT_MEMBER (char *, self, texts[i].offset));
         G_STRUCT_MEMBER (char *, self, texts[i].offset) = g_strdup (text);
       }
   for (gsize i = 0; i < G_N_ELEMENTS (numbers); i++)
-    g_variant_lookup (variant, numbers[i].key, "x", G_STRUCT_MEMBER_P (self, numbers[i].offset));
-  if (g_variant_lookup (variant, "mappings", "^as", &mappings))
+    g_variant_dict_lookup (members, numbers[i].key, "x",
+                           G_STRUCT_MEMBER_P (self, numbers[i].offset));
+  if (g_variant_dict_lookup (members, "mappings", "^as", &mappings))
     {
       g_strfreev (self->mappings);
       self->mappings = mappings;
     }
   for (gsize i = 0; i < G_N_ELEMENTS (state_names); i++)
-    if (g_variant_lookup (variant, "state", "&s", &text) && g_str_equal (text, state_names[i]))
+    if (g_variant_dict_lookup (members, "state", "&s", &text) && g_str_equal (text, state_names[i]))
       self->state = (MrJobState) i;
   return self;
 }

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
-#include <sqlite3.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -109,9 +108,6 @@ mr_worker_main (GCancellable *cancellable, GError **error)
   prctl (PR_SET_NAME, "millrace-worker");
   /* In a shared arena, what one job keeps would be strewn through the pages that another frees. */
   mallopt (M_ARENA_MAX, MOST_ARENAS);
-  /* Each connection would set aside more for these than an idle one has any use for. */
-  sqlite3_config (SQLITE_CONFIG_LOOKASIDE, 0, 0);
-  sqlite3_config (SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
   mr_waker_share ();
 
   self.channel = mr_channel_new (MR_WORKER_FD, on_message, &self);

@@ -216,8 +216,5 @@ mr_fixture_enter_step (MrFixture *self, guint index, GError **error)
   for (guint i = 0; i < begun->len; i++)
     if (!((MrSession *) begun->pdata[i])->driver->commit (begun->pdata[i], error))
       return FALSE;
-  /* A new database is its maker's alone until that lets go. */
-  if (index == 0)
-    g_hash_table_remove_all (self->sessions);
   return TRUE;
 }
