@@ -19,7 +19,12 @@
     <file>stream.xml</file>
     <file>sync.xml</file>
     <file>trigger.xml</file>
+    <file>trino/append.xml</file>
+    <file>trino/compare.lua</file>
+    <file>trino/merge.xml</file>
     <file>trino/rules.xml</file>
+    <file>trino/scd2.xml</file>
+    <file>trino/steps.inc</file>
     <file>trino/sync.xml</file>
   </gresource>
 </gresources>

@@ -14,20 +14,20 @@
 
 /* In the order of the help, which is that of a first session. */
 static const MrCommand *const commands[] = {
-  &mr_command_init,      &mr_command_connect,   &mr_command_reverse,    &mr_command_map,
-  &mr_command_replicate, &mr_command_calendar,  &mr_command_infer,      &mr_command_set,
-  &mr_command_rule,      &mr_command_xref,      &mr_command_variable,   &mr_command_module,
-  &mr_command_workflow,  &mr_command_step,      &mr_command_list,       &mr_command_show,
-  &mr_command_rename,    &mr_command_remove,    &mr_command_check,      &mr_command_test,
-  &mr_command_plan,      &mr_command_preview,   &mr_command_query,      &mr_command_profile,
-  &mr_command_run,       &mr_command_turn,      &mr_command_backfill,   &mr_command_verify,
-  &mr_command_control,   &mr_command_reconcile, &mr_command_quality,    &mr_command_runs,
-  &mr_command_advise,    &mr_command_usage,     &mr_command_rejects,    &mr_command_journals,
-  &mr_command_release,   &mr_command_releases,  &mr_command_rollback,   &mr_command_schedule,
-  &mr_command_agent,     &mr_command_status,    &mr_command_action,     &mr_command_condition,
-  &mr_command_alerts,    &mr_command_invoke,    &mr_command_deliveries, &mr_command_lineage,
-  &mr_command_docs,      &mr_command_export,    &mr_command_import,     &mr_command_sync,
-  &mr_command_diff,      &mr_command_git,
+  &mr_command_init,      &mr_command_connect,  &mr_command_reverse,   &mr_command_map,
+  &mr_command_replicate, &mr_command_calendar, &mr_command_infer,     &mr_command_set,
+  &mr_command_rule,      &mr_command_xref,     &mr_command_variable,  &mr_command_module,
+  &mr_command_workflow,  &mr_command_step,     &mr_command_list,      &mr_command_show,
+  &mr_command_rename,    &mr_command_remove,   &mr_command_check,     &mr_command_test,
+  &mr_command_plan,      &mr_command_preview,  &mr_command_query,     &mr_command_profile,
+  &mr_command_run,       &mr_command_turn,     &mr_command_backfill,  &mr_command_compact,
+  &mr_command_verify,    &mr_command_control,  &mr_command_reconcile, &mr_command_quality,
+  &mr_command_runs,      &mr_command_advise,   &mr_command_usage,     &mr_command_rejects,
+  &mr_command_journals,  &mr_command_release,  &mr_command_releases,  &mr_command_rollback,
+  &mr_command_schedule,  &mr_command_agent,    &mr_command_status,    &mr_command_action,
+  &mr_command_condition, &mr_command_alerts,   &mr_command_invoke,    &mr_command_deliveries,
+  &mr_command_lineage,   &mr_command_docs,     &mr_command_export,    &mr_command_import,
+  &mr_command_sync,      &mr_command_diff,     &mr_command_git,
 };
 
 static void

@@ -9,6 +9,7 @@ cli_sources = files(
   'mr-cmd-backfill.c',
   'mr-cmd-calendar.c',
   'mr-cmd-check.c',
+  'mr-cmd-compact.c',
   'mr-cmd-connect.c',
   'mr-cmd-control.c',
   'mr-cmd-diff.c',

@@ -31,6 +31,7 @@ extern const MrCommand mr_command_preview;
 extern const MrCommand mr_command_query;
 extern const MrCommand mr_command_profile;
 extern const MrCommand mr_command_run;
+extern const MrCommand mr_command_compact;
 extern const MrCommand mr_command_verify;
 extern const MrCommand mr_command_control;
 extern const MrCommand mr_command_reconcile;

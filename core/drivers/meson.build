@@ -19,6 +19,7 @@ core_sources += files(
 subdir('collection')
 subdir('document')
 subdir('excel')
+subdir('parquet')
 subdir('file')
 subdir('mail')
 subdir('queue')

@@ -3,6 +3,7 @@
 #include "base/mr-names.h"
 #include "data/mr-modules.h"
 
+#define INCLUDE "<?include "
 #define BUILT_IN_FOLDER "/millrace/modules/"
 #define MAX_CACHED 64
 #define PINNED "built-in:"
@@ -120,20 +121,44 @@ parse_once (const char *source, const char *path, GError **error)
   return mr_module_ref (module);
 }
 
+/* Returns: (transfer full) (nullable): a built-in file. One that others share goes in place of the
+ * line <?include FILE?>, so that whoever copies or pins a module has all of it. */
+static char *
+dup_resource (const char *name, const char *extension)
+{
+  g_autofree char *file = g_strconcat (BUILT_IN_FOLDER, name, extension, NULL);
+  /* A resource ends in a NUL beyond its size. */
+  g_autoptr (GBytes) bytes =
+      g_resource_lookup_data (get_resource (), file, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+  const char *text = bytes != NULL ? g_bytes_get_data (bytes, NULL) : NULL;
+  const char *start = text != NULL ? strstr (text, INCLUDE) : NULL;
+  GString *whole;
+
+  if (text == NULL)
+    return NULL;
+  for (whole = g_string_new (NULL); start != NULL; start = strstr (text, INCLUDE))
+    {
+      g_autofree char *other =
+          g_strndup (start + strlen (INCLUDE), strcspn (start + strlen (INCLUDE), "?"));
+      g_autofree char *shared = dup_resource (other, "");
+
+      g_string_append (g_string_append_len (whole, text, start - text), shared);
+      text = strchr (start, '\n') + 1;
+    }
+  return g_string_free (g_string_append (whole, text), FALSE);
+}
+
 static MrModule *
 dup_built_in (const MrProject *project, const char *path)
 {
   g_autofree char *name = g_strconcat (PINNED, path, NULL);
   const MrUserModule *pinned =
       project != NULL ? mr_project_get (project, MR_OBJECT_MODULE, name) : NULL;
-  g_autofree char *file = g_strconcat (BUILT_IN_FOLDER, path, ".xml", NULL);
-  /* A resource ends in a NUL beyond its size. */
-  g_autoptr (GBytes) xml =
-      g_resource_lookup_data (get_resource (), file, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+  g_autofree char *xml = dup_resource (path, ".xml");
 
   if (pinned != NULL)
     return parse_once (pinned->source, path, NULL);
-  return xml != NULL ? parse_once (g_bytes_get_data (xml, NULL), path, NULL) : NULL;
+  return xml != NULL ? parse_once (xml, path, NULL) : NULL;
 }
 
 static int
@@ -158,7 +183,7 @@ list_paths (const char *folder)
 
       if (g_str_has_suffix (path, "/"))
         g_ptr_array_extend_and_steal (paths, list_paths (path));
-      else
+      else if (g_str_has_suffix (path, ".xml"))
         g_ptr_array_add (paths, g_strndup (path, strlen (path) - strlen (".xml")));
     }
   g_ptr_array_sort (paths, compare_names);
@@ -261,14 +286,12 @@ mr_module_dup_variant (const MrProject *project, const MrModule *self, const cha
 gboolean
 mr_module_pin (MrProject *project, const char *path, const char *source, GError **error)
 {
-  g_autofree char *file = g_strconcat (BUILT_IN_FOLDER, path, ".xml", NULL);
   g_autofree char *name = g_strconcat (PINNED, path, NULL);
-  g_autoptr (GBytes) own =
-      g_resource_lookup_data (get_resource (), file, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+  g_autofree char *own = dup_resource (path, ".xml");
   g_autoptr (MrModule) parsed = NULL;
   MrUserModule *module;
 
-  if (own != NULL && g_str_equal (g_bytes_get_data (own, NULL), source))
+  if (g_strcmp0 (own, source) == 0)
     return TRUE;
   if ((parsed = parse_once (source, path, error)) == NULL)
     return FALSE;

@@ -1,5 +1,6 @@
 core_sources += files(
   'mr-broker-target.c',
+  'mr-cluster-outbox.c',
   'mr-cluster-target.c',
   'mr-compose.c',
   'mr-definitions.c',
@@ -32,6 +33,7 @@ core_sources += files(
   'mr-optimization.c',
   'mr-optimize.c',
   'mr-outbox.c',
+  'mr-partitioning.c',
   'mr-own-columns.c',
   'mr-period.c',
   'mr-placement.c',

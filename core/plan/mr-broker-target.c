@@ -1,15 +1,19 @@
 /* Even a first load goes through the table of changes, so that one step makes all the messages. */
 #include "plan/mr-broker-target.h"
 
+#include "plan/mr-cluster-outbox.h"
 #include "plan/mr-outbox.h"
 #include "plan/mr-procedures.h"
 
 static gboolean
 check_alone (const MrPlanner *planner, const MrOutbox *outbox, GError **error)
 {
+  const GPtrArray *mappings = mr_project_list (planner->project, MR_OBJECT_MAPPING);
   g_autoptr (GPtrArray) all =
-      mr_outboxes_list (planner->project, planner->options->context,
-                        mr_project_list (planner->project, MR_OBJECT_MAPPING));
+      outbox->cycles != NULL
+          ? mr_outboxes_list_for_clusters (planner->project, planner->options->context, mappings,
+                                           MR_STRATEGY_MICRO)
+          : mr_outboxes_list (planner->project, planner->options->context, mappings);
   const char *name = outbox->target->object.name;
 
   for (guint i = 0; i < all->len; i++)
@@ -34,9 +38,12 @@ mr_broker_target_place (MrPlanner *planner, MrTarget *target, const MrDatastore 
   const MrDriver *broker = target->place->driver;
 
   if (outbox == NULL)
+    outbox = mr_outbox_new_for_cluster (planner->project, planner->options->context,
+                                        planner->mapping, datastore, planner->plan->strategy);
+  if (outbox == NULL)
     return TRUE;
   target->outbox = mr_pool_keep (planner->pool, outbox, (GDestroyNotify) mr_outbox_free);
-  if (!broker->events->has_tombstones
+  if (broker->events != NULL && !broker->events->has_tombstones
       && mr_properties_get_boolean (datastore->object.properties, "tombstones"))
     return mr_fail (error, MR_ERROR_INVALID,
                     _ ("%s has no tombstones. Unset that property of “%s”."), _ (broker->title),
@@ -46,7 +53,7 @@ mr_broker_target_place (MrPlanner *planner, MrTarget *target, const MrDatastore 
       g_prefix_error (error, _ ("The outbox of “%s”: "), datastore->object.name);
       return FALSE;
     }
-  if (!mr_driver_is_engine (target->place->driver))
+  if (!mr_driver_is_engine (target->place->driver) || target->place->driver->cluster != NULL)
     return mr_fail (error, MR_ERROR_INVALID,
                     _ ("Connection “%s” cannot keep the outbox of “%s”. Name one to SQLite, "
                        "PostgreSQL or MariaDB."),
@@ -82,7 +89,7 @@ mr_broker_target_check (const MrTargetPlan *self, GError **error)
   const MrTargetFacts *facts = self->facts;
   const char *name = target->datastore->object.name;
 
-  if (target->outbox == NULL)
+  if (target->outbox == NULL || target->outbox->messages == NULL)
     return TRUE;
   if (find_obstacle (self) != NULL)
     return mr_fail (error, MR_ERROR_INVALID,
@@ -142,7 +149,9 @@ mr_broker_target_add_steps (const MrTargetPlan *self)
   MrTable *table;
   MrStep *step;
 
-  if (target->outbox == NULL)
+  if (target->outbox != NULL && target->outbox->cycles != NULL)
+    mr_cluster_outbox_add_steps (self);
+  if (target->outbox == NULL || target->outbox->messages == NULL)
     return;
   table = mr_planner_add_table (planner, target->engine, target->outbox->messages, MR_TABLE_STATE);
   add_set_up (planner, _ ("Create the outbox"), table,

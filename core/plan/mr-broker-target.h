@@ -1,4 +1,5 @@
-/* Targets that are queues or topics. Private to core/plan. Each call does nothing for others. */
+/* Targets with an outbox: queues and topics, and by way of mr-cluster-outbox.h tables in a cluster.
+ * Private to core/plan. Each call does nothing for others. */
 #pragma once
 
 #include "plan/mr-target.h"

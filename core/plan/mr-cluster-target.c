@@ -3,8 +3,14 @@
 #include "base/mr-names.h"
 #include "drivers/mr-cluster.h"
 #include "drivers/mr-location.h"
+#include "plan/mr-cluster-outbox.h"
 #include "plan/mr-judge.h"
+#include "plan/mr-outbox.h"
+#include "plan/mr-own-columns.h"
+#include "plan/mr-partitioning.h"
+#include "plan/mr-procedures.h"
 #include "plan/mr-sql-search.h"
+#include "plan/mr-versions.h"
 
 gboolean
 mr_place_reaches (const MrPlace *place, const MrPlace *other)
@@ -39,20 +45,35 @@ find_obstacle (const MrTargetPlan *self)
 {
   const MrTarget *target = self->target;
   const char *limit = mr_object_get (self->node->datastore, "reject-limit");
+  GHashTableIter iter;
+  gpointer option;
 
   if (target->module->technologies[0] == NULL)
     return mr_pool_printf (self->planner->pool, _ ("the module “%s”"), target->module->name);
-  if (target->scope != NULL)
-    return _ ("a scope");
-  if (target->has_own || self->mark != NULL)
-    return _ ("audit columns");
+  g_hash_table_iter_init (&iter, self->options);
+  while (target->module->built_in && g_hash_table_iter_next (&iter, &option, NULL))
+    if (mr_property_spec_find (target->module->options, option, NULL) == NULL)
+      return mr_pool_printf (self->planner->pool, _ ("the option “%s”"), (char *) option);
+  if (self->planner->options->shipment != NULL && target->scope != NULL)
+    return _ ("a scope under mini or micro");
   if (self->period != NULL || self->expired != NULL || target->side != NULL)
     return _ ("a period of days");
-  if (target->outbox != NULL)
-    return _ ("an outbox");
+  if (self->planner->options->shipment != NULL && mr_procedures_exist (self))
+    return _ ("procedures under mini or micro");
   if (target->check != NULL && limit != NULL && strchr (limit, '%') != NULL)
     return _ ("a reject-limit that is a share");
   return NULL;
+}
+
+static const char *
+describe_cost (const MrTargetPlan *self)
+{
+  return mr_pool_printf (
+      self->planner->pool,
+      _ ("A cycle in %s takes about ten statements, and so a second or more, however few its "
+         "changes. It searches the target for their keys, and adds a snapshot and files that slow "
+         "all readers until they are compacted."),
+      self->target->place->driver->title);
 }
 
 gboolean
@@ -61,6 +82,12 @@ mr_cluster_target_check (const MrTargetPlan *self, GError **error)
   const MrTarget *target = self->target;
   const char *obstacle = target->place->driver->cluster != NULL ? find_obstacle (self) : NULL;
 
+  if (target->place->driver->cluster != NULL
+      && self->planner->plan->strategy == MR_STRATEGY_REALTIME)
+    return mr_fail (error, MR_ERROR_INVALID,
+                    _ ("“%s” cannot be loaded in real time. %s Use the strategy micro, with cycles "
+                       "a minute or so apart."),
+                    target->datastore->object.name, describe_cost (self));
   return obstacle == NULL
          || mr_fail (
              error, MR_ERROR_INVALID,
@@ -77,6 +104,18 @@ quote_text (const MrTargetPlan *self, const char *text)
       mr_dialect_quote_text (self->target->engine->driver->syntax->get_dialect (), text));
 }
 
+/* No constraint keeps a NULL out of any column. But only an outbox's rows are looked up in its
+ * cycles, and a plain = then lets the cluster pass over files. */
+static gboolean
+may_look_up_null (const MrTargetPlan *self, const MrColumn *column)
+{
+  const MrShipment *shipment = self->planner->options->shipment;
+  guint index;
+
+  return shipment == NULL || shipment->whole || !g_ptr_array_find (self->columns, column, &index)
+         || ((MrExpr *) self->result->columns->pdata[index])->nullable;
+}
+
 /* The target is t, and a row that is written is c. */
 static GVariant *
 describe_column (const MrTargetPlan *self, const MrColumn *column)
@@ -87,18 +126,19 @@ describe_column (const MrTargetPlan *self, const MrColumn *column)
   const char *name = mr_planner_quote (self->planner, self->target->engine, column->name);
   const char *given = mr_pool_printf (pool, "c.%s", name);
   GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
-  gboolean plain;
+  gboolean plain, nullable = may_look_up_null (self, column);
   const char *held = mr_pool_text (
       pool, syntax->read_column (table, column, mr_pool_printf (pool, "t.%s", name), &plain));
 
   mr_globals_add (&builder, "name", name);
+  mr_globals_add (&builder, "title", column->name);
   mr_globals_add (&builder, "type", mr_pool_text (pool, mr_type_to_string (column->type)));
   mr_globals_add (&builder, "label",
                   quote_text (self, mr_pool_printf (pool, "%s = ", column->name)));
   mr_globals_add (&builder, "stored",
                   mr_pool_text (pool, syntax->store_column (table, column, given)));
-  /* No constraint keeps a NULL out of any column. */
-  mr_globals_add (&builder, "match", mr_sql_same (pool, syntax, held, given, column->type, TRUE));
+  mr_globals_add (&builder, "match",
+                  mr_sql_same (pool, syntax, held, given, column->type, nullable));
   return g_variant_builder_end (&builder);
 }
 
@@ -159,8 +199,69 @@ select_held (const MrTargetPlan *self)
       ->sql;
 }
 
+/* Only where each row of the result comes from one row of a source that just grows does the stamp
+ * tell all that is new. The target's latest is then the position, and needs no state. */
+const MrColumn *
+mr_cluster_target_find_stamp (const MrTargetPlan *self)
+{
+  MrPool *pool = self->planner->pool;
+  const MrRel *rel = self->result;
+  GPtrArray *exprs = rel->columns;
+  const char *stamp;
+  int index;
+
+  if (self->planner->plan->strategy == MR_STRATEGY_BATCH || self->target->check != NULL)
+    return NULL;
+  for (; rel->kind == MR_REL_PROJECT || rel->kind == MR_REL_FILTER; rel = mr_rel_input (rel, 0))
+    if (rel->kind == MR_REL_PROJECT)
+      exprs =
+          mr_pool_substitute_all (pool, exprs, mr_slots_new_for (pool, rel->columns, rel->exprs));
+  if (rel->kind != MR_REL_SCAN || (stamp = mr_object_get (rel->datastore, "stamp")) == NULL
+      || !g_str_equal (mr_object_get (rel->datastore, "trust"), "append-only")
+      || (index = mr_name_find (rel->stored, mr_column_get_name, stamp)) < 0)
+    return NULL;
+  index = mr_exprs_find (exprs, rel->columns->pdata[index]);
+  return index >= 0 ? self->columns->pdata[index] : NULL;
+}
+
+/* What the target's module is told beyond its columns. Each but @query may be NULL. */
+typedef struct
+{
+  const char *query, *touched;
+  const MrColumn *stamp;
+  GPtrArray *partitioning;
+} Rendering;
+
+static gboolean
+has_same_design (const MrTargetPlan *self)
+{
+  return self->facts == NULL || self->facts->same_design;
+}
+
+static void
+add_narrowing (const MrTargetPlan *self, const Rendering *rendering, GVariantBuilder *result)
+{
+  mr_globals_add (result, "touched", rendering->touched);
+  if (rendering->stamp != NULL && has_same_design (self) && !self->planner->options->full)
+    mr_globals_add (result, "stamp",
+                    mr_planner_quote (self->planner, self->target->engine, rendering->stamp->name));
+}
+
+static void
+add_partitioning (const MrTargetPlan *self, const GPtrArray *fields, GVariantBuilder *table)
+{
+  GVariantBuilder list = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_STRING_ARRAY);
+
+  if (fields == NULL)
+    return;
+  for (guint i = 0; i < fields->len; i++)
+    g_variant_builder_add (&list, "s", quote_text (self, fields->pdata[i]));
+  g_variant_builder_add (table, "{sv}", "partitioning", g_variant_builder_end (&list));
+  mr_globals_add_flag (table, "repartitions", !has_same_design (self));
+}
+
 static GVariant *
-make_globals (const MrTargetPlan *self, const char *query)
+make_globals (const MrTargetPlan *self, const Rendering *rendering)
 {
   MrPool *pool = self->planner->pool;
   const MrTarget *target = self->target;
@@ -182,7 +283,14 @@ make_globals (const MrTargetPlan *self, const char *query)
   add_columns (self, &table, "columns", self->columns, NULL);
   add_columns (self, &table, "key", self->key, NULL);
   add_columns (self, &table, "values", self->columns, self->key);
-  mr_globals_add (&result, "query", query);
+  mr_globals_add (&table, "scope", mr_fragments_print_condition (self, self->owned));
+  mr_globals_add_flag (&table, "redesigned", !has_same_design (self));
+  mr_own_columns_describe (self, &table);
+  add_partitioning (self, rendering->partitioning, &table);
+  add_narrowing (self, rendering, &result);
+  mr_versions_describe (self, &all);
+  mr_globals_add (&all, "conflict", quote_text (self, MR_CLUSTER_CONFLICT));
+  mr_globals_add (&result, "query", rendering->query);
   mr_globals_add_flag (&result, "unique", is_grouped_by_key (self));
   mr_globals_add (&changes, "table", self->changes->name);
   mr_globals_add (&all, "mapping", target->mapping->object.name);
@@ -199,7 +307,7 @@ static void
 settle_steps (const MrTargetPlan *self, guint first)
 {
   GPtrArray *steps = self->planner->plan->steps;
-  gboolean tallied = FALSE;
+  guint tally;
 
   for (guint i = steps->len; self->facts != NULL && i-- > first;)
     {
@@ -210,13 +318,16 @@ settle_steps (const MrTargetPlan *self, guint first)
       else if (step->when == MR_WHEN_FIRST || step->when == MR_WHEN_LATER)
         step->when = MR_WHEN_CYCLE;
     }
+  tally = steps->len;
   for (guint i = first; i < steps->len; i++)
+    if (((MrStep *) steps->pdata[i])->kind == MR_STEP_BIND)
+      tally = i;
+  for (guint i = tally; i < steps->len; i++)
     {
       MrStep *step = steps->pdata[i];
 
-      step->applies = tallied;
-      step->tallies = step->kind == MR_STEP_BIND;
-      tallied |= step->tallies;
+      step->tallies = i == tally;
+      step->applies = i > tally;
     }
 }
 
@@ -235,15 +346,69 @@ add_checks (MrTargetPlan *self, GError **error)
   return TRUE;
 }
 
+static void
+add_note (const MrTargetPlan *self, const char *text)
+{
+  GPtrArray *notes = self->planner->plan->notes;
+
+  if (!g_ptr_array_find_with_equal_func (notes, text, g_str_equal, NULL))
+    g_ptr_array_add (notes, (char *) text);
+}
+
+/* Rows before the stamp stay as they are, so a query that a variable or the clock changes has none.
+ */
+static gboolean
+prepare_rendering (const MrTargetPlan *self, Rendering *rendering, GError **error)
+{
+  MrPool *pool = self->planner->pool;
+  MrTarget *target = self->target;
+  const char *partitioning = mr_object_get (self->node->datastore, "partitioning");
+  const MrColumn *stamp = mr_cluster_target_find_stamp (self);
+  const char *design;
+
+  if (stamp != NULL && !g_regex_match_simple (":[[:alpha:]_]", rendering->query, 0, 0))
+    rendering->stamp = stamp;
+  if (stamp != NULL)
+    add_note (self, rendering->stamp == NULL
+                        ? _ ("Each cycle computes the whole result, as that depends on the clock "
+                             "or on a variable.")
+                        : mr_pool_printf (pool,
+                                          _ ("Each cycle reads only the rows at or past the latest "
+                                             "“%s” in “%s”."),
+                                          stamp->name, target->datastore->object.name));
+  if (self->planner->plan->strategy != MR_STRATEGY_BATCH
+      || self->planner->options->shipment != NULL)
+    add_note (self, describe_cost (self));
+  design = mr_pool_printf (pool, "%s\n%s\n%" G_GINT64_FORMAT "\n%s",
+                           partitioning != NULL ? partitioning : "", target->module->name,
+                           mr_versions_hash_design (self),
+                           rendering->stamp != NULL ? rendering->query : "");
+  if (partitioning != NULL || rendering->stamp != NULL || self->time >= 0)
+    target->design = mr_pool_printf (
+        pool, "%.16s",
+        mr_pool_text (pool, g_compute_checksum_for_string (G_CHECKSUM_SHA256, design, -1)));
+  return partitioning == NULL
+         || (rendering->partitioning =
+                 mr_partitioning_parse (pool, target->datastore, partitioning, error))
+                != NULL;
+}
+
 gboolean
 mr_cluster_target_add_steps (MrTargetPlan *self, GError **error)
 {
   MrPlanner *planner = self->planner;
   MrTarget *target = self->target;
-  MrFlow *flow = target->result = mr_check_flow (self, target->engine, FALSE, error);
   g_autoptr (GVariant) globals = NULL;
+  Rendering rendering = { 0 };
+  MrFlow *flow;
   guint first;
 
+  if (self->facts != NULL && self->facts->table != NULL && !mr_scope_add_guards (self, error))
+    return FALSE;
+  if (planner->options->shipment != NULL
+      && !mr_cluster_outbox_stage (self, &rendering.touched, error))
+    return FALSE;
+  flow = target->result = mr_check_flow (self, target->engine, FALSE, error);
   if (flow != NULL && flow->place != target->engine)
     {
       MrRel *staged = mr_planner_stage (planner, self->result, flow, target->engine, error);
@@ -260,7 +425,10 @@ mr_cluster_target_add_steps (MrTargetPlan *self, GError **error)
                                                  "transaction across statements."),
                                               target->engine->driver->title));
   first = planner->plan->steps->len;
-  globals = g_variant_ref_sink (make_globals (self, flow->sql));
+  rendering.query = flow->sql;
+  if (!prepare_rendering (self, &rendering, error))
+    return FALSE;
+  globals = g_variant_ref_sink (make_globals (self, &rendering));
   if (!mr_planner_add_module (planner, target->module, globals, self->options, target->engine,
                               target->engine, error))
     return FALSE;

@@ -11,5 +11,8 @@ const char *mr_name_users_table (MrPool *pool, const MrSyntax *syntax, const MrD
 
 /* Fails on what cannot be done to the target in one statement. */
 gboolean mr_cluster_target_check (const MrTargetPlan *self, GError **error);
+/* Returns: (nullable): the target's column by which a cycle finds the new rows within the cluster.
+ */
+const MrColumn *mr_cluster_target_find_stamp (const MrTargetPlan *self);
 /* Adds the steps of a batch and of its checks, for a target that has been opened. */
 gboolean mr_cluster_target_add_steps (MrTargetPlan *self, GError **error);

@@ -76,7 +76,7 @@ mr_events_dup_keeper (const MrProject *project, const char *context, const MrMap
       g_autofree char *connection = g_strndup (name, strcspn (name, "."));
       const MrDriver *driver = mr_connection_get_driver (project, connection, context, NULL);
 
-      if (driver != NULL && mr_driver_is_engine (driver))
+      if (driver != NULL && mr_driver_is_engine (driver) && driver->cluster == NULL)
         return g_steal_pointer (&connection);
     }
   for (guint i = 0; i < targets->len; i++)
@@ -85,6 +85,8 @@ mr_events_dup_keeper (const MrProject *project, const char *context, const MrMap
       g_autoptr (MrOutbox) outbox =
           target != NULL ? mr_outbox_new (project, context, target) : NULL;
 
+      if (target != NULL && outbox == NULL)
+        outbox = mr_outbox_new_for_cluster (project, context, mapping, target, MR_STRATEGY_MICRO);
       if (outbox != NULL)
         return g_strdup (outbox->keeper);
     }

@@ -1,9 +1,11 @@
 /* Plans that load targets. */
 #include "plan/mr-broker-target.h"
+#include "plan/mr-cluster-outbox.h"
 #include "plan/mr-cluster-target.h"
 #include "plan/mr-definitions.h"
 #include "plan/mr-delta-detour.h"
 #include "plan/mr-optimize.h"
+#include "plan/mr-outbox.h"
 #include "plan/mr-own-columns.h"
 #include "plan/mr-plain-target.h"
 #include "plan/mr-sql-search.h"
@@ -43,6 +45,7 @@ mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **erro
   MrLowering *lowering = mr_lowering_new (planner->pool);
   GPtrArray *targets = mr_pool_list (planner->pool);
   GPtrArray *results = mr_pool_list (planner->pool);
+  const MrShipment *shipment = planner->options->shipment;
 
   if (mr_mapping_is_reusable (mapping))
     return mr_fail_null (error, MR_ERROR_INVALID,
@@ -56,7 +59,8 @@ mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **erro
       const MrNode *node = nodes->pdata[i];
       MrTargetPlan *target;
 
-      if (node->component->kind != MR_COMPONENT_TARGET)
+      if (node->component->kind != MR_COMPONENT_TARGET
+          || (shipment != NULL && node->datastore != shipment->outbox->target))
         continue;
       target = mr_target_plan_new (planner, lowering, node, error);
       if (target == NULL || !check_scope (target, error))
@@ -70,12 +74,14 @@ mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **erro
       MrTargetPlan *target = targets->pdata[i];
       guint first = planner->plan->reads->len;
 
-      if (!mr_judge_result (target, error) || !mr_period_narrow (target, error)
-          || !mr_planner_note_reads (planner, target->result, error))
+      /* The rows of an outbox have been read and judged already. */
+      if (shipment == NULL
+          && (!mr_judge_result (target, error) || !mr_period_narrow (target, error)
+              || !mr_planner_note_reads (planner, target->result, error)))
         return mr_planner_blame (planner, error);
       target->reads =
           mr_pool_slice (planner->pool, planner->plan->reads, first, planner->plan->reads->len);
-      if (planner->options->chunk == NULL)
+      if (planner->options->chunk == NULL && shipment == NULL)
         mr_check_open (target);
       if (!mr_check_vet_sources (target, error) || !mr_cluster_target_check (target, error))
         return mr_planner_blame (planner, error);
@@ -416,7 +422,8 @@ mr_strategy_for_load (const GPtrArray *mappings, MrStrategy chosen)
   return chosen != MR_STRATEGY_UNSET ? chosen : quickest;
 }
 
-/* Returns: (nullable): why no state can be kept for @targets, which are those of one mapping. */
+/* Returns: (nullable): why no state can be kept for @targets, which are those of one mapping; or ""
+ * if none is needed. */
 static const char *
 find_obstacle (const GPtrArray *targets, const MrPlace *engine)
 {
@@ -432,8 +439,11 @@ find_obstacle (const GPtrArray *targets, const MrPlace *engine)
                                _ ("%s gets only plain SQL, and keeps no state"),
                                self->target->place->connection);
       if (self->target->place->driver->cluster != NULL)
-        return mr_pool_printf (self->planner->pool, _ ("%s has no transaction across statements"),
-                               self->target->place->driver->title);
+        return mr_cluster_target_find_stamp (self) != NULL
+                   ? ""
+                   : mr_pool_printf (self->planner->pool,
+                                     _ ("%s keeps no state, and tells of no changes"),
+                                     self->target->place->driver->title);
       if (self->target->place != self->target->engine)
         return _ ("a file can only be written whole");
       if (self->target->place != engine)
@@ -464,10 +474,11 @@ list_followers (MrPlanner *planner, const GPtrArray *groups)
 
       if (obstacle != NULL)
         {
-          g_ptr_array_add (
-              planner->plan->notes,
-              (char *) mr_pool_printf (
-                  planner->pool, _ ("Each cycle computes the whole result, as %s."), obstacle));
+          if (*obstacle != '\0')
+            g_ptr_array_add (
+                planner->plan->notes,
+                (char *) mr_pool_printf (
+                    planner->pool, _ ("Each cycle computes the whole result, as %s."), obstacle));
           return NULL;
         }
       g_ptr_array_extend (all, groups->pdata[i], NULL, NULL);
@@ -506,5 +517,5 @@ mr_plan_new (const MrProject *project, const GPtrArray *mappings, const MrPlanOp
       return NULL;
   g_ptr_array_sort (plan->steps, compare_phases);
   mr_plan_hoist_definitions (plan);
-  return g_steal_pointer (&plan);
+  return mr_cluster_outbox_finish (planner, error) ? g_steal_pointer (&plan) : NULL;
 }

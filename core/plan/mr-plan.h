@@ -114,9 +114,10 @@ typedef struct
 /* What a run found at a target, which the steps must suit. */
 typedef struct
 {
-  MrDatastore *table; /* as described; NULL if it is missing */
-  gboolean adopted;   /* its types and key are the user's, and stay as they are */
-  gboolean rekeyed;   /* its rows were not loaded under the present key */
+  MrDatastore *table;   /* as described; NULL if it is missing */
+  gboolean adopted;     /* its types and key are the user's, and stay as they are */
+  gboolean rekeyed;     /* its rows were not loaded under the present key */
+  gboolean same_design; /* its last load had the target's @design */
   GStrv unique_columns;
   GStrv other_scopes;       /* of the other mappings that load it */
   char *former_scope;       /* (nullable): this mapping's at its last run, if that was another */
@@ -169,8 +170,10 @@ typedef struct
   gint64 turn_every; /* …the microseconds between turns, or 0… */
   const char *view;  /* …(nullable) the resource of the view over both tables… */
   MrTable *side;     /* …and (nullable) that table, unless this plan passes it by */
-  /* (nullable): it is a queue or topic. @place then keeps this, and @table stands in for it. */
+  /* (nullable): it is a queue or topic, or follows changes in a cluster. @place then keeps this,
+   * and @table stands in for it. */
   const struct _MrOutbox *outbox;
+  const char *design; /* (nullable): in a cluster, a hash of what its rows alone do not show */
 } MrTarget;
 
 /* Returns: the resource that the side table of @target has, or would have. */
@@ -287,6 +290,9 @@ typedef struct
   guint disabled;         /* MrOptimization */
   GHashTable *statistics; /* (nullable): a datastore's name -> MrStatistics */
   const char *engine; /* (nullable): a cluster that does for a query what embedded SQLite would */
+  /* (nullable): only that target in a cluster is loaded, and from its outbox. */
+  const struct _MrShipment *shipment;
+  gboolean full; /* no row may be passed over for its stamp */
 } MrPlanOptions;
 
 /* Returns: @chosen, or if that is unset the quickest of the strategies of @mappings. */

@@ -17,6 +17,13 @@ is_file (const MrTargetPlan *self)
   return self->target->place->driver->syntax == NULL;
 }
 
+/* Such a table only mirrors the result. The target's own module comes later, in its cluster. */
+static gboolean
+is_relayed (const MrTarget *target)
+{
+  return target->outbox != NULL && target->outbox->cycles != NULL;
+}
+
 /* Returns: (nullable): the column that the table has already under @name. */
 static const MrColumn *
 find_existing (const MrTargetPlan *self, const char *name)
@@ -151,7 +158,8 @@ make_shape (MrTargetPlan *self, GError **error)
       const MrScopeColumn *column = &g_array_index (node->columns, MrScopeColumn, i);
 
       add_column (self, add_to_shape (self, shape, column->name, column->type, !column->nullable));
-      keep_native_type (self, i);
+      if (!is_relayed (self->target))
+        keep_native_type (self, i);
     }
   if (!add_mark (self, shape, error))
     return NULL;
@@ -208,8 +216,8 @@ fit_column (const MrTargetPlan *self, MrExpr *expr, const MrColumn *column, GErr
   return mr_pool_expr (pool, mr_expr_fit_labelled (mr_expr_ref (expr), column->type, label));
 }
 
-static gboolean
-fit_result (MrTargetPlan *self, MrRel *rows, GError **error)
+gboolean
+mr_target_plan_fit (MrTargetPlan *self, MrRel *rows, GError **error)
 {
   GPtrArray *exprs = mr_pool_list (rows->pool);
 
@@ -285,8 +293,9 @@ add_target (MrPlanner *planner, const MrNode *node, GError **error)
   if (target->place == NULL || !mr_broker_target_place (planner, target, node->datastore, error))
     return NULL;
   target->engine = mr_planner_get_engine (planner, target->place);
-  target->module = mr_planner_find_module (planner, mr_component_get (node->component, "module"),
-                                           MR_MODULE_INTEGRATE, target->place, error);
+  target->module = mr_planner_find_module (
+      planner, is_relayed (target) ? "sync" : mr_component_get (node->component, "module"),
+      MR_MODULE_INTEGRATE, target->place, error);
   g_ptr_array_add (planner->plan->targets, target);
   return target->module != NULL ? target : NULL;
 }
@@ -311,8 +320,10 @@ mr_target_plan_new (MrPlanner *planner, MrLowering *lowering, const MrNode *node
                           mr_pool_list (pool),
                           mr_pool_list (pool),
                           mr_pool_list (pool) };
+  if (is_relayed (target))
+    g_hash_table_remove_all (self->options);
   shape = make_shape (self, error);
-  if (shape == NULL || !fit_result (self, mr_lower (lowering, node, NULL), error)
+  if (shape == NULL || !mr_target_plan_fit (self, mr_lower (lowering, node, NULL), error)
       || !mr_lowering_check (lowering, error) || !mr_own_columns_add_unknown (self, error))
     return NULL;
   target->datastore = shape;
@@ -360,7 +371,7 @@ mr_target_plan_new_unstored (MrPlanner *planner, const MrNode *node, GError **er
       add_column (self, column);
     }
   set_key (self, shape);
-  return fit_result (self, mr_lower (lowering, node, NULL), error)
+  return mr_target_plan_fit (self, mr_lower (lowering, node, NULL), error)
                  && mr_lowering_check (lowering, error)
              ? self
              : NULL;

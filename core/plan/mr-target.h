@@ -51,6 +51,8 @@ MrTargetPlan *mr_target_plan_new_unstored (MrPlanner *planner, const MrNode *nod
 /* Returns: (nullable): a new column of @shape, which the module keeps itself. */
 MrColumn *mr_target_plan_add_own (MrTargetPlan *self, MrDatastore *shape, const char *name,
                                   MrType type, GError **error);
+/* Makes @rows, which have the mapped columns, its result. */
+gboolean mr_target_plan_fit (MrTargetPlan *self, MrRel *rows, GError **error);
 /* Returns: the current rows, read from the table or from its stand-in. */
 MrRel *mr_target_plan_read (const MrTargetPlan *self);
 /* The same among @rows, which reads @columns from the table. */

@@ -132,9 +132,8 @@ hash_mapping (GChecksum *checksum, const MrProject *project, const MrMapping *ma
     }
 }
 
-/* Unlike the hash of a plan, this is the same under every strategy. */
-static gint64
-hash_design (const MrTargetPlan *self)
+gint64
+mr_versions_hash_design (const MrTargetPlan *self)
 {
   g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
   char digits[HASH_DIGITS + 1];
@@ -171,7 +170,7 @@ mr_versions_describe_target (const MrTargetPlan *self, GVariantBuilder *builder)
     mr_globals_add (
         builder, "redesigned",
         mr_pool_printf (pool, "EXISTS (SELECT 1 FROM %s WHERE mr_last <> %" G_GINT64_FORMAT ")",
-                        name_design_record (self), hash_design (self)));
+                        name_design_record (self), mr_versions_hash_design (self)));
 }
 
 static const char *
@@ -293,7 +292,7 @@ mr_versions_finish (MrTargetPlan *self, guint first)
     note_fill (self, planner->plan->steps->pdata[i]);
   if (!self->target->module->keeps_versions)
     return;
-  hash = hash_design (self);
+  hash = mr_versions_hash_design (self);
   mr_counter_add_set_up (self, "design", self->target->claim);
   mr_planner_add_sql (planner, _ ("Note the design"), self->target->engine,
                       mr_pool_printf (planner->pool,

@@ -14,3 +14,5 @@ void mr_versions_describe_target (const MrTargetPlan *self, GVariantBuilder *bui
 void mr_versions_describe (const MrTargetPlan *self, GVariantBuilder *builder);
 /* Completes the module's steps, which start at @first. */
 void mr_versions_finish (MrTargetPlan *self, guint first);
+/* Unlike the hash of a plan, this is the same under every strategy. */
+gint64 mr_versions_hash_design (const MrTargetPlan *self);

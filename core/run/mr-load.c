@@ -2,8 +2,10 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-cascade.h"
+#include "plan/mr-outbox.h"
 #include "run/mr-backfill.h"
 #include "run/mr-balance.h"
+#include "run/mr-compaction.h"
 #include "run/mr-conform.h"
 #include "run/mr-group.h"
 #include "run/mr-log-choice.h"
@@ -209,6 +211,14 @@ enter_step (const MrLoad *self, const MrStep *step)
   return report;
 }
 
+/* What the table in the cluster gains is counted when it does. */
+static gboolean
+is_relayed (const MrStep *step)
+{
+  return step->target != NULL && step->target->outbox != NULL
+         && step->target->outbox->cycles != NULL;
+}
+
 static gboolean
 run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
 {
@@ -223,6 +233,8 @@ run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
                       ? mr_sifter_run_step (step, self->sessions, report->id, &result, &failure)
                       : mr_step_run (step, self->sessions, &progress, 0, &result, &failure);
 
+  MrStepResult unwritten = { .read = result.read, .rejected = result.rejected };
+
   entry->duration += g_get_monotonic_time () - started;
   entry->rows += result.rows;
   if (out_rows != NULL)
@@ -234,7 +246,7 @@ run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
                                   _ ("Mapping “%s”, step “%s”: "), step->mapping, step->name);
       return FALSE;
     }
-  count (self, &report->counts, step, &result);
+  count (self, &report->counts, step, is_relayed (step) ? &unwritten : &result);
   mr_balance_note_step (self, step, &result, report);
   if (step->target != NULL)
     {
@@ -626,12 +638,34 @@ disturb_scopes (const MrLoad *self, GError **error)
       const MrCounts *counts = &self->outcomes[i].counts;
 
       if (target->scope != NULL && target->place == target->engine
+          && target->place->driver->cluster == NULL
           && counts->inserted + counts->updated + counts->deleted > 0
           && !mr_group_disturb (target, mr_sessions_get (self->sessions, target->engine, NULL),
                                 error))
         return FALSE;
     }
   return TRUE;
+}
+
+/* An outbox sees to its table itself, once it has noted the snapshot. */
+static void
+compact_targets (const MrLoad *self)
+{
+  for (guint i = 0; self->options->shipment == NULL && i < self->plan->targets->len; i++)
+    {
+      const MrTarget *target = self->plan->targets->pdata[i];
+      const MrTargetFacts *facts = self->facts->pdata[i];
+      const MrCounts *counts = &self->outcomes[i].counts;
+      const MrClusterDriver *cluster = target->place->driver->cluster;
+      MrSession *session =
+          cluster != NULL ? mr_sessions_get (self->sessions, target->place, NULL) : NULL;
+      MrTrace trace;
+
+      if (session != NULL && facts->table != NULL
+          && counts->inserted + counts->updated + counts->deleted > 0
+          && cluster->trace (session, target->datastore, NULL, &trace, NULL))
+        mr_compaction_consider (session, target->datastore, facts->adopted, &trace, self->sessions);
+    }
 }
 
 /* Sessions may stay open until the next change, and a snapshot must not. */
@@ -642,6 +676,7 @@ commit_batch (MrLoad *self, GError **error)
       || !mr_sessions_commit (self->sessions, self->plan, error))
     return FALSE;
   mr_ownership_mark (self->plan, self->sessions);
+  compact_targets (self);
   for (guint i = 0; i < self->plan->reads->len; i++)
     {
       const MrPlace *place = ((MrRead *) self->plan->reads->pdata[i])->place;

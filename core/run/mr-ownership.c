@@ -17,8 +17,9 @@ enum
   OWNER_ADOPTED,
   OWNER_COLUMNS, /* those that it fills */
   OWNER_KEY,
-  OWNER_SIDE,    /* as mr_turn_get_record() gives it */
-  OWNER_MARK,    /* in a plain database: the name of the table's mark, or else a sample of rows */
+  OWNER_SIDE, /* as mr_turn_get_record() gives it */
+  OWNER_MARK, /* in a plain database: the table's mark, or a sample of rows; in a cluster: a design
+               */
   OWNER_CHECKED, /* it keeps rejects */
   N_OWNER_COLUMNS,
 };
@@ -168,6 +169,7 @@ compare_with_last_run (Claim *self, const MrValue *row)
   g_autofree char *scope = mr_value_to_string (&row[OWNER_SCOPE]);
   g_autofree char *columns = mr_value_to_string (&row[OWNER_COLUMNS]);
   g_autofree char *key = mr_value_to_string (&row[OWNER_KEY]);
+  g_autofree char *design = mr_value_to_string (&row[OWNER_MARK]);
   g_autofree char *present_key = dup_recorded_key (target);
   g_auto (GStrv) filled = mr_name_list_parse (columns != NULL ? columns : "");
   g_autoptr (GStrvBuilder) dropped = g_strv_builder_new ();
@@ -175,6 +177,7 @@ compare_with_last_run (Claim *self, const MrValue *row)
                       && mr_module_mirrors (target->module);
 
   self->facts->rekeyed = g_strcmp0 (key, present_key) != 0;
+  self->facts->same_design = g_strcmp0 (design, target->design) == 0;
   if (target->scope != NULL && g_strcmp0 (scope, target->scope) != 0)
     self->facts->former_scope = g_strdup (scope != NULL ? scope : "true");
   for (guint i = 0; mirrored && filled[i] != NULL; i++)
@@ -312,7 +315,7 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
     mr_value_text (columns),
     mr_value_text (key),
     mr_value_text (mr_turn_get_record (self->target)),
-    mr_value_text (self->mark),
+    mr_value_text (self->mark != NULL ? self->mark : self->target->design),
     { .kind = MR_KIND_BOOLEAN, .integer = self->checked },
   };
 

@@ -3,6 +3,7 @@
 
 #include "model/mr-dependency.h"
 #include "model/mr-schedule.h"
+#include "run/mr-ferry.h"
 #include "run/mr-notice.h"
 #include "run/mr-quality.h"
 
@@ -249,6 +250,19 @@ note_failure (MrRunner *self, MrRunJob *job, GError *failure)
 }
 
 static gboolean
+ferry (MrRunner *self, const MrRunJob *job, gboolean (*func) (const MrFerry *, GError **),
+       GError **error)
+{
+  MrFerry ferry = { self->project, mr_loader_get_mappings (job->loader), job->reports,
+                    *self->options, self->cancellable };
+
+  ferry.options.strategy = mr_loader_get_strategy (job->loader);
+  ferry.options.workload = job->workload;
+  ferry.options.adopt &= !job->started;
+  return func (&ferry, error);
+}
+
+static gboolean
 load (MrRunner *self, MrRunJob *job, GError **error)
 {
   const MrRunCallbacks *callbacks = &self->options->callbacks;
@@ -260,7 +274,9 @@ load (MrRunner *self, MrRunJob *job, GError **error)
 
   tell_activity (self, MR_ACTIVITY_WORKING, NULL);
   done = done && mr_relay_make_room (job->relay, error) && mr_inlet_fill (job->inlet, error)
-         && mr_loader_cycle (job->loader, &self->project, job->reports, error);
+         && ferry (self, job, mr_ferry_resume, error)
+         && mr_loader_cycle (job->loader, &self->project, job->reports, error)
+         && ferry (self, job, mr_ferry_carry, error);
   mr_workload_leave (job->workload, job->ended);
   duration = g_get_monotonic_time () - started;
   /* A first load says nothing of the cycles to come. */

@@ -89,7 +89,8 @@ typedef struct
   const char *tag; /* (nullable): as in MrLocation */
   MrWorkload *workload; /* (nullable): set by mr_run() */
   MrResume resume;
-  const gint64 *clock; /* (nullable): what now() is, in microseconds since 1970 */
+  const gint64 *clock;                /* (nullable): what now() is, in microseconds since 1970 */
+  const struct _MrShipment *shipment; /* (nullable): set by mr_ferry_carry() */
 } MrRunOptions;
 
 /* Runs the mappings and load groups in @names (NULL: all), each after those that fill its sources.

@@ -64,7 +64,8 @@ load_free (gpointer data)
 }
 
 /* Returns: (transfer full) (nullable): what the mappings that commit with @mapping have in common.
- * A file appears only at the commit, so one that is written cannot wait for others. */
+ * A file appears only at the commit, so one that is written cannot wait for others. Nor can a table
+ * in a cluster, whose statement commits by itself. */
 static char *
 dup_load_key (const MrProject *project, const MrMapping *mapping, const char *context)
 {
@@ -79,7 +80,7 @@ dup_load_key (const MrProject *project, const MrMapping *mapping, const char *co
       g_autofree char *connection = g_strndup (name, strcspn (name, "."));
       const MrDriver *driver = mr_connection_get_driver (project, connection, context, NULL);
 
-      if (driver == NULL || driver->syntax == NULL)
+      if (driver == NULL || driver->syntax == NULL || driver->cluster != NULL)
         return NULL;
     }
   if (group == NULL)

@@ -174,7 +174,11 @@ mr_sessions_get_plan_options (const MrSessions *self)
 {
   return (MrPlanOptions){ self->options->context,
                           self->options->dry_run ? MR_STRATEGY_BATCH : self->options->strategy,
-                          NULL, mr_sessions_identify, .chunk = self->options->chunk };
+                          NULL,
+                          mr_sessions_identify,
+                          .shipment = self->options->shipment,
+                          .full = self->options->full,
+                          .chunk = self->options->chunk };
 }
 
 static MrLocation *

@@ -220,6 +220,44 @@ class Plans(WithStandIn):
         self.assertEqual(plan.count('MERGE INTO "marts"."sales"."m"'), 1)
         self.assertNotRegex(plan, "Fetch|INSERT INTO|DELETE FROM|mr_copies")
 
+    def test_each_module_writes_in_one_guarded_statement(self):
+        for module, part in {"merge": "WHEN MATCHED THEN UPDATE", "append": "ON FALSE", "scd2": '"is_current" = FALSE'}.items():
+            plan = self.plan("SELECT * FROM lake.orders", "--key", "id", "--module", module)
+            self.assertRegex(plan, r"""MERGE INTO [^;]*"m\$refs"[^;]*fail\('mr_conflict'\)[^;]*""" + part)
+            self.assertEqual(plan.count("MERGE INTO"), 1)
+            self.assertNotIn("INSERT INTO", plan)
+
+    def test_partitioning(self):
+        self.map("m", """SELECT id, name AS "Name, ""short\"\"", date '2031-01-01' + id AS day FROM lake.orders""")
+        self.millrace("set", "dw.m", "partitioning", 'MONTH(day), bucket(id, 8), "name, ""short"""')
+        wanted = """ARRAY['month("day")', 'bucket("id", 8)', '"name, ""short\"\""']"""
+        self.assertIn(wanted, self.millrace("plan", "m").stdout)
+        for wrong, saying in {"hour(day)": "of the type date", "dya": "not mapped", "bucket(id)": "bucket(C, N)", "id)": "List"}.items():
+            self.millrace("set", "dw.m", "partitioning", wrong)
+            self.fails("plan", "m", saying=saying)
+
+    def test_what_a_cluster_cannot_do_is_refused(self):
+        self.map("m", "SELECT * FROM lake.orders", "--key", "id")
+        self.fails("plan", "m", "--strategy", "realtime", saying="a second or more")
+        self.millrace("set", "m", "option.surrogate", "n")
+        self.fails("plan", "m", saying="the option “surrogate”")
+
+    def test_changes_go_through_an_outbox(self):
+        self.execute("shop.db", "CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER)")
+        self.millrace("connect", "shop", "sqlite:shop.db")
+        self.millrace("reverse", "shop")
+        self.map("m", "SELECT n, count(*) AS c FROM shop.t GROUP BY n", "--module", "scd2")
+        plan = " ".join(self.millrace("plan", "m", "--strategy", "micro").stdout.split())
+        self.assertRegex(plan, "CREATE TRIGGER.*Number the cycle.*mr_pending.*MERGE INTO")
+        self.assertIn("about ten statements", plan)
+
+    def test_a_source_that_only_grows_is_filtered_in_the_cluster(self):
+        self.millrace("set", "lake.orders", "stamp", "id")
+        self.millrace("set", "lake.orders", "trust", "append-only")
+        self.map("m", "SELECT id, name FROM lake.orders", "--module", "append")
+        self.assertIn('"id" >= :mr_1', self.millrace("plan", "m", "--strategy", "mini").stdout)
+        self.assertNotIn(">= :mr_1", self.millrace("plan", "m").stdout)
+
     def test_another_users_rows_are_fetched(self):
         self.millrace("connect", "dw", f"trino://you@{self.trino.address}/marts/sales")
         self.assertIn("Fetch rows", self.plan("SELECT * FROM lake.orders"))

@@ -1,5 +1,6 @@
 """The same design gives the same rows on Trino as on SQLite, with only the context changed."""
 
+import re
 from collections import Counter
 from decimal import Decimal
 
@@ -14,7 +15,7 @@ def as_bag(rows):
     def plain(value):
         if isinstance(value, (Decimal, float)):
             return float(f"{value:.15g}")
-        return value.removesuffix(".000000") if isinstance(value, str) else value
+        return re.sub(r"(\.000000)?( UTC|\+00(:00)?)?$", "", value) if isinstance(value, str) else value
 
     return Counter(tuple(map(plain, row)) for row in rows)
 
@@ -39,9 +40,12 @@ class Examples(OnCluster):
         for name in names:
             with self.subTest(name):
                 self.assertEqual(self.load(name, "--context", "cluster"), self.load(name))
+                # The two runs have other numbers and times.
+                found = self.query("dw.db", f"SELECT name FROM pragma_table_info('{name}')")
+                columns = ", ".join(f'"{c}"' for (c,) in found if c not in ("audit_run", "audit_time"))
                 self.assertEqual(
-                    as_bag(self.dw.query(f'SELECT * FROM {{}}."{name}"')),
-                    as_bag(self.query("dw.db", f'SELECT * FROM "{name}"')),
+                    as_bag(self.dw.query(f'SELECT {columns} FROM {{}}."{name}"')),
+                    as_bag(self.query("dw.db", f'SELECT {columns} FROM "{name}"')),
                 )
 
     def test_chinook(self):
@@ -72,9 +76,14 @@ class Examples(OnCluster):
         self.init(retail="sqlite:retail.db")
         self.spread("retail")
         keys = {"live_sales": "order_id,line", "dim_shop": "shop_id", "dim_product": "product_id"}
+        keys |= {"dim_customer": "customer_id", "fact_sales": "order_id,line"}
+        versions = ("--module", "scd2", "--option", "time=changed", "--option", "unknown=Unknown")
         for name, key in keys.items():
-            self.map(name, (example / f"mappings/{name}.sql").read_text(), "--key", key)
-        self.millrace("rule", "dw.live_sales", "sold", "quantity > 0")
+            self.map(name, (example / f"mappings/{name}.sql").read_text(), "--key", key, *(versions if name == "dim_customer" else ()))
+        for name in ("live_sales", "fact_sales"):
+            self.millrace("rule", f"dw.{name}", "sold", "quantity > 0")
+        self.millrace("rule", "dw.fact_sales", "known_product", "(product_id) references dw.dim_product")
+        self.millrace("set", "fact_sales", "audit", "true")
         for wave in (1, 2):
             self.execute("retail.db", (example / "sales.sql").read_text().replace("@wave", str(wave)))
             self.compare(keys)

@@ -73,9 +73,9 @@ class Cluster:
     def shared(cls, jvm=tuple(SMALL_JVM)):
         return cls(jvm)
 
-    def __init__(self, jvm):
+    def __init__(self, jvm, private=False):
         self.jvm, self.nodes = jvm, {}
-        if "MILLRACE_TEST_TRINO_URL" in os.environ:
+        if "MILLRACE_TEST_TRINO_URL" in os.environ and not private:
             self.url = os.environ["MILLRACE_TEST_TRINO_URL"]
             self.folder = Path(os.environ["MILLRACE_TEST_TRINO_FOLDER"])
             return
@@ -127,6 +127,13 @@ class Cluster:
                 stderr=log,
                 preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
             )
+
+    def restart(self, node):
+        """Kills a node, and starts it again."""
+        self.nodes[node].kill()
+        self.nodes[node].wait()
+        self.start(node)
+        self.wait()
 
     def wait(self):
         """Until both nodes take work."""

@@ -2,6 +2,7 @@
 
 #include "common/mr-format.h"
 #include "common/mr-property-rows.h"
+#include "drivers/mr-cluster.h"
 #include "drivers/mr-location.h"
 #include "editors/mr-column-tables.h"
 #include "editors/mr-reversals.h"
@@ -141,6 +142,8 @@ adapt (MrPage *page, const MrPropertySpec *spec)
   const MrDriver *driver = mr_connection_get_driver (mr_document_get_project (document), connection,
                                                      mr_document_get_context (document), NULL);
 
+  if (mr_property_is_for_clusters (spec) && (driver == NULL || driver->cluster == NULL))
+    return NULL;
   if (driver != NULL && driver->adapt_property != NULL)
     return driver->adapt_property (datastore, spec);
   return (spec->flags & (MR_PROPERTY_FOR_FILES | MR_PROPERTY_FOR_EVENTS)) == 0 ? spec : NULL;

@@ -136,7 +136,7 @@ survey_sheet (Survey *self, MrSheet *sheet, gboolean examine, GError **error)
           _ ("File “%s”: line %lld is taken for the header, but looks like a row of values. If it "
              "is one, set the “header” property of datastore “%s” to false, and reverse it again."),
           sheet->path, (long long) sheet->line, self->options.datastore->object.name);
-  return !examine || tally_rows (self, sheet, indexes, error);
+  return !examine || sheet->types != NULL || tally_rows (self, sheet, indexes, error);
 }
 
 static void
@@ -215,7 +215,10 @@ mr_file_describe (MrSession *session, const MrDatastore *known, gboolean examine
                    ? mr_column_copy (survey.known[i])
                    : mr_column_new (survey.first->names->pdata[i], mr_type_of (MR_KIND_TEXT));
       g_ptr_array_add (described->columns, column);
-      if (examine)
+      if (survey.first->types != NULL
+          && (survey.known[i] == NULL || (examine && !column->declared)))
+        column->type = survey.first->types[i];
+      if (examine && survey.first->types == NULL)
         warning = mr_column_infer (column, &survey.tallies[i], &survey.conventions);
       if (warning != NULL)
         warn (&survey, "%s", warning);
@@ -239,7 +242,7 @@ mr_file_widen (MrSession *session, const MrDatastore *known, GError **error)
       MrColumn *column = widened->columns->pdata[i];
       int index = mr_sheet_find_column (survey.first, column->name);
 
-      if (index >= 0)
+      if (index >= 0 && survey.first->types == NULL)
         changed |= mr_column_widen (column, &survey.tallies[index], &survey.conventions);
     }
   return changed ? g_steal_pointer (&widened) : NULL;

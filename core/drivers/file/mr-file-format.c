@@ -4,6 +4,7 @@
 #include "drivers/file/mr-csv-sheet.h"
 #include "drivers/file/mr-csv-writer.h"
 #include "drivers/file/mr-folder.h"
+#include "drivers/parquet/mr-parquet.h"
 
 static const MrFileFormat formats[] = {
   { ".csv", .open_sheet = mr_csv_sheet_open, .new_writer = mr_csv_writer_new },
@@ -12,6 +13,7 @@ static const MrFileFormat formats[] = {
   { ".txt", .on_request = TRUE, .open_sheet = mr_csv_sheet_open, .new_writer = mr_csv_writer_new },
   { ".xlsx", .open_sheet = mr_xlsx_sheet_open, .list_tables = mr_xlsx_list_sheets,
     .new_writer = mr_xlsx_writer_new },
+  { ".parquet", .open_sheet = mr_parquet_sheet_open, .new_writer = mr_parquet_writer_new },
   { ".xml", .document = MR_DOCUMENT_XML },
   { ".json", .document = MR_DOCUMENT_JSON },
   { ".jsonl", .document = MR_DOCUMENT_JSON_LINES },

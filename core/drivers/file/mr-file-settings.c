@@ -73,6 +73,8 @@ find_kinds (const MrDatastore *datastore)
 
   if (format->open_sheet == NULL)
     return format->document == MR_DOCUMENT_XML ? XML : JSON;
+  if (format == mr_file_format_for_path ("any.parquet"))
+    return FOLDER;
   if (format->list_tables != NULL)
     return WORKBOOK;
   /* A resource may leave out its extension, and only the folder could then tell. */

@@ -25,6 +25,7 @@ struct _MrSheet
   char *path;
   GPtrArray *names; /* distinct and never empty */
   GHashTable *indexes;
+  const MrType *types; /* (nullable): of each column, where the file declares them */
   guint n_named;  /* the columns from here on have no name in the file, and may be mere padding */
   char separator; /* hints at the decimal mark; 0 if the format has none */
   gint64 line;    /* where the last row starts; at first, the header */

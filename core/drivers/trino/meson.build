@@ -8,6 +8,7 @@ core_sources += files(
   'mr-trino-staging.c',
   'mr-trino-statement.c',
   'mr-trino-syntax.c',
+  'mr-trino-upkeep.c',
   'mr-trino-work.c',
   'mr-trino.c',
 )

@@ -1,5 +1,6 @@
 /* Trino's failures, as errors that name a remedy. */
 #include "base/mr-secret.h"
+#include "drivers/mr-cluster.h"
 #include "drivers/mr-location.h"
 #include "drivers/trino/mr-trino-protocol.h"
 
@@ -28,8 +29,8 @@ static const struct
   { "INVALID_CAST_ARGUMENT", MR_ERROR_MISFIT },
   { "INVALID_FUNCTION_ARGUMENT", MR_ERROR_MISFIT },
   { "CONSTRAINT_VIOLATION", MR_ERROR_CONSTRAINT },
-  { "COMMIT_ERROR", MR_ERROR_TRANSIENT, N_ ("Another writer may have come first. Run it again.") },
-  { "TRANSACTION_CONFLICT", MR_ERROR_TRANSIENT, N_ ("Another writer came first. Run it again.") },
+  { "COMMIT_ERROR", MR_ERROR_DEADLOCK, N_ ("Another writer may have come first. Run it again.") },
+  { "TRANSACTION_CONFLICT", MR_ERROR_DEADLOCK, N_ ("Another writer came first. Run it again.") },
   { "MEMORY", MR_ERROR_LIMIT,
     N_ ("The statement changed nothing. Give the cluster more memory or nodes, let it spill to "
         "disk, or narrow the mapping.") },
@@ -59,6 +60,10 @@ mr_trino_fail_query (const MrLocation *location, const MrTrinoPage *page, GError
 
   if (own != NULL && g_strcmp0 (name, "GENERIC_USER_ERROR") == 0)
     return mr_fail (error, MR_ERROR_MISFIT, "%s", own);
+  if (g_str_equal (message, MR_CLUSTER_CONFLICT))
+    return mr_fail (error, MR_ERROR_DEADLOCK,
+                    _ ("Another writer changed the target after it was compared, so the statement "
+                       "changed nothing."));
   /* Trino takes the remainder of a division by zero for a fault of its own. */
   if (g_str_equal (message, "/ by zero"))
     return mr_fail (error, MR_ERROR_MISFIT, _ ("Division by zero."));

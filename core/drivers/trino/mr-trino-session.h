@@ -1,6 +1,7 @@
 /* What the files of the Trino driver share. */
 #pragma once
 
+#include "drivers/mr-cluster.h"
 #include "drivers/trino/mr-trino-protocol.h"
 #include "drivers/trino/mr-trino.h"
 #include "sql/trino/mr-dialect-trino.h"
@@ -96,6 +97,17 @@ MrTrinoComment *mr_trino_get_comment (MrTrino *self, const MrDatastore *table);
 /* Returns: (transfer full): all its text, as a literal. */
 char *mr_trino_comment_quote (const MrTrinoComment *self);
 void mr_trino_comment_free (gpointer data);
+
+/* mr-trino-upkeep.c */
+
+gboolean mr_trino_trace (MrSession *session, const MrDatastore *table, const char *since,
+                         MrTrace *out, GError **error);
+gboolean mr_trino_compact (MrSession *session, const MrDatastore *table, gint64 keep,
+                           GError **error);
+gboolean mr_trino_weigh (MrSession *session, const MrDatastore *table, MrTableWeight *out,
+                         GError **error);
+const MrPropertySpec *mr_trino_adapt_property (const MrDatastore *datastore,
+                                               const MrPropertySpec *spec);
 
 /* mr-trino-syntax.c */
 

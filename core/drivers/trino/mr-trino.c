@@ -199,6 +199,9 @@ static const MrClusterDriver cluster = {
   .reads = mr_trino_reads,
   .get_note = get_note,
   .set_note = set_note,
+  .trace = mr_trino_trace,
+  .compact = mr_trino_compact,
+  .weigh = mr_trino_weigh,
 };
 
 const MrDriver mr_trino_driver = {
@@ -208,6 +211,7 @@ const MrDriver mr_trino_driver = {
   .syntax = &mr_trino_syntax,
   .cluster = &cluster,
   .open = trino_open,
+  .adapt_property = mr_trino_adapt_property,
   .close = trino_close,
   .list = mr_trino_list,
   .describe = mr_trino_describe,

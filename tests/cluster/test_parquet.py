@@ -1,0 +1,60 @@
+"""Parquet files through DuckDB's library, with Trino as the independent writer and reader."""
+
+import os
+import shutil
+import subprocess
+from decimal import Decimal
+
+from harness import main
+from lake import OnCluster
+from trino import HOME
+
+LIBRARY = HOME.with_name("duckdb") / "lib/libduckdb.so"
+COLUMNS = "id bigint, name varchar, total decimal(30,4), share double, flag boolean, day date, moment timestamp(3), data varbinary"
+ROWS = """(1, 'A text of over twelve bytes: é😀', 12345678901234567890.1234, 1e-7, TRUE, DATE '2031-02-03',
+  TIMESTAMP '2031-02-03 04:05:06.789', X'00ff'), (2, '', -0.5, 0.1e0, FALSE, DATE '1969-12-31', NULL, X''),
+  (9007199254740993, NULL, NULL, NULL, NULL, NULL, NULL, NULL), (4, '007', 0, 2e23, TRUE, NULL, NULL, NULL)"""
+
+
+class Parquet(OnCluster):
+    @classmethod
+    def setUpClass(cls):
+        if "MILLRACE_DUCKDB" not in os.environ and not LIBRARY.exists():
+            channels = ["--override-channels", "-c", "conda-forge"]
+            subprocess.run(["micromamba", "create", "-y", "-p", LIBRARY.parents[1], *channels, "libduckdb"], check=True)
+        os.environ.setdefault("MILLRACE_DUCKDB", str(LIBRARY))
+
+    def declare(self, name, folder):
+        (self.folder / folder).mkdir(exist_ok=True)
+        where = f"format = 'PARQUET', external_location = '{(self.folder / folder).as_uri()}'"
+        self.hive.create(f"CREATE TABLE {{}}.{name} ({COLUMNS}) WITH ({where})")
+
+    def test_a_folder_is_read_and_written(self):
+        self.hive = self.cluster.schema("hive")
+        self.hive.create(f"CREATE TABLE {{}}.made ({COLUMNS}) WITH (format = 'PARQUET')", f"INSERT INTO {{}}.made VALUES {ROWS}")
+        ((path,),) = self.hive.query('SELECT DISTINCT "$path" FROM {}.made')
+        (self.folder / "in [1]").mkdir()
+        shutil.copyfile(path.removeprefix("file:"), self.folder / "in [1]/t.parquet")
+        self.init(files="file:in [1]")
+        first = self.json("query", "SELECT * FROM files.t WHERE id = 1")[0]
+        self.assertEqual((first["total"], first["day"]), (Decimal("12345678901234567890.1234"), "2031-02-03"))
+        self.millrace("connect", "out", "file:out")
+        self.millrace("map", "copy", "--into", "out.t", "--sql", "SELECT * FROM files.t")
+        self.millrace("set", "out.t", "resource", "t.parquet")
+        self.assertEqual(self.load("copy"), (4, 0, 0))
+        self.assertEqual(self.load("copy"), (0, 0, 0))
+        (self.folder / "seen").mkdir()
+        shutil.copy(self.folder / "out/t.parquet", self.folder / "seen")
+        self.declare("back", "seen")
+        self.assertCountEqual(self.hive.query("SELECT * FROM {}.back"), self.hive.query("SELECT * FROM {}.made"))
+
+        written = (self.folder / "out/t.parquet").read_bytes()
+        self.write("in [1]/t.parquet", written[:-20])
+        self.fails("run", "copy", saying="as Parquet")
+        self.write("in [1]/t.parquet", written)
+        self.fails("run", "copy", saying="MILLRACE_DUCKDB", env={"MILLRACE_DUCKDB": str(self.folder / "none.so")})
+        self.assertEqual((self.folder / "out/t.parquet").read_bytes(), written)
+
+
+if __name__ == "__main__":
+    main()
