@@ -4,6 +4,7 @@
 #include "model/mr-dependency.h"
 #include "model/mr-rules.h"
 #include "model/mr-select-import.h"
+#include "plan/mr-outbox.h"
 #include "run/mr-selection.h"
 #include "run/mr-sifter.h"
 #include "run/mr-variables.h"
@@ -162,6 +163,16 @@ select_mappings (const MrProject *project, const char *name, const MrObject **ou
   return mappings;
 }
 
+/* A table in a cluster that follows changes has its rejects there. */
+static gboolean
+has_outbox (const MrProject *project, const GPtrArray *mappings, const char *context)
+{
+  g_autoptr (GPtrArray) outboxes =
+      mr_outboxes_list_for_clusters (project, context, mappings, MR_STRATEGY_UNSET);
+
+  return outboxes->len > 0;
+}
+
 /* Returns: (transfer full): a plan whose targets have a check only where @name means them, and
  * whose places are only read. */
 static MrPlan *
@@ -173,7 +184,9 @@ find_checks (const MrProject *project, const char *name, MrSessions *sessions, G
   MrPlan *plan;
 
   options.outline = TRUE;
-  options.strategy = MR_STRATEGY_BATCH;
+  options.strategy = mappings != NULL && has_outbox (project, mappings, options.context)
+                         ? MR_STRATEGY_UNSET
+                         : MR_STRATEGY_BATCH;
   plan = mappings != NULL ? mr_plan_new (project, mappings, &options, error) : NULL;
   for (guint i = 0; plan != NULL && i < plan->targets->len; i++)
     {
