@@ -132,6 +132,11 @@ struct _MrLogDriver
    * Returns: (transfer full): the position after them, which may stay @from if @sink got none. */
   char *(*read) (MrLog *self, MrSession *session, const char *from, MrLogSink *sink,
                  GError **error);
+  /* (nullable). As read(), but it may stop after the first transactions of a long backlog, as
+   * @out_more then says. The source prepares the others while the caller applies those. The next
+   * call must be read(), from the position that this gave, although that is not committed. */
+  char *(*read_part) (MrLog *self, const char *from, MrLogSink *sink, gboolean *out_more,
+                      GError **error);
 
   /* After start() or read(). Takes in what has arrived, without waiting, and keeps the connection
    * alive; it is called at least every few seconds. Returns: whether read() has changes to give, or

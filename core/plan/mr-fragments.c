@@ -186,6 +186,7 @@ describe_touched (const MrTargetSql *self)
   GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
   GPtrArray *same = mr_pool_list (pool);
   const char *match = mr_target_sql_key_match (self, "");
+  MrTargetSql placed = mr_target_sql_by_place (self);
   const char *updated;
 
   for (guint i = 0; i < self->columns->len; i++)
@@ -201,9 +202,9 @@ describe_touched (const MrTargetSql *self)
   mr_globals_add_flag (&builder, "touched", TRUE);
   mr_globals_add (&builder, "table", self->changes);
   mr_globals_add (&builder, "count", self->count);
-  add_writes (self,
+  add_writes (&placed,
               mr_pool_printf (pool, "  SELECT %s FROM %s AS c %s %s AS t\n  WHERE c.%s < 0 AND %s",
-                              self->row_id, self->changes, mr_target_sql_join_after_changes (self),
+                              placed.row_id, self->changes, mr_target_sql_join_after_changes (self),
                               self->table->name, self->count, match),
               &builder);
   mr_globals_add (&builder, "updated", updated);

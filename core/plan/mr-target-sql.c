@@ -210,6 +210,20 @@ find_hidden_id (const MrTargetSql *self)
   return mr_pool_printf (self->pool, "t.%s", self->syntax->row_id);
 }
 
+MrTargetSql
+mr_target_sql_by_place (const MrTargetSql *self)
+{
+  MrTargetSql placed = *self;
+
+  if (self->by_key && self->syntax->among != NULL && !may_have_parts (self))
+    {
+      placed.by_key = FALSE;
+      placed.row_id = find_hidden_id (self);
+      placed.n_ids = 1;
+    }
+  return placed;
+}
+
 const char *
 mr_target_sql_select_by_id (const MrTargetSql *self, const char *query)
 {

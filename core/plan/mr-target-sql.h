@@ -80,3 +80,5 @@ const char *mr_target_sql_set_aside (const MrTargetSql *self, const char *update
 /* Returns: a statement, perhaps empty, that makes the index by which rows are searched. */
 const char *mr_target_sql_create_search_index (const MrTargetSql *self);
 MrTargetSql mr_target_sql_new (const MrTargetPlan *self, MrPool *pool);
+/* The same, but with places on disk for ids, where that spares a second search of the key. */
+MrTargetSql mr_target_sql_by_place (const MrTargetSql *self);

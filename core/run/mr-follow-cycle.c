@@ -30,6 +30,8 @@ typedef struct
   gboolean reading;   /* the sources' snapshots are open */
   gboolean reopen;
   gboolean keeps_plan; /* its own changes to schemas call for no fresh look */
+  gboolean parted;     /* it has gone on to the second part of a backlog */
+  gboolean sets_up;    /* the steps that come once after opening are due */
   guint next;          /* the first step of a replay */
   char *resync;        /* (nullable): why */
   GHashTable *stored;  /* (nullable): the positions that it starts from */
@@ -137,9 +139,9 @@ read_log (Cycle *self, const MrPlace *place, GError **error)
   MrFollow *follow = self->follow;
   g_autoptr (GError) failure = NULL;
 
-  if (self->pass == MR_PASS_FULL
-          ? mr_logs_start (follow->logs, place, follow->group, &failure)
-          : mr_logs_read (follow->logs, place, follow->group, self->stored, &failure))
+  if (self->pass == MR_PASS_FULL ? mr_logs_start (follow->logs, place, follow->group, &failure)
+                                 : mr_logs_read (follow->logs, place, follow->group, self->stored,
+                                                 follow->whole, &failure))
     return TRUE;
   if (failure->code == MR_ERROR_GAP)
     self->resync = g_strdup (failure->message);
@@ -279,7 +281,7 @@ is_wanted (const Cycle *self, const MrStep *step)
       || (self->pass == MR_PASS_FULL && mr_two_way_spares (self->load, step)))
     return FALSE;
   if (step->when == MR_WHEN_SET_UP || step->when == MR_WHEN_CHECK)
-    return self->follow->fresh && (step->when == MR_WHEN_SET_UP || self->pass == MR_PASS_CHANGES);
+    return self->sets_up && (step->when == MR_WHEN_SET_UP || self->pass == MR_PASS_CHANGES);
   if (self->pass == MR_PASS_FULL)
     return step->kind != MR_STEP_POSITION || position == NULL || position->to == NULL;
   if (step->read != NULL && step->read->log_part != MR_LOG_PART_NONE)
@@ -441,7 +443,7 @@ run_steps (Cycle *self, GError **error)
 {
   const GPtrArray *steps = self->plan->steps;
   guint end_of_reading = find_end_of_reading (self->plan, self->pass);
-  gboolean set_up = self->follow->fresh;
+  gboolean set_up = self->sets_up;
 
   for (guint i = 0; i < steps->len && self->resync == NULL; i++)
     {
@@ -586,16 +588,36 @@ empty_work_table (Cycle *self, const MrTable *table, GError **error)
 }
 
 static gboolean
+empty_work_tables (Cycle *self, GError **error)
+{
+  for (guint i = 0; i < self->plan->tables->len; i++)
+    if (!empty_work_table (self, self->plan->tables->pdata[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+/* The source has decoded the rest of its backlog while the target took the first part. */
+static gboolean
+run_rest (Cycle *self, GError **error)
+{
+  if (self->resync != NULL || !mr_logs_have_more (self->follow->logs))
+    return TRUE;
+  self->parted = TRUE;
+  if (!empty_work_tables (self, error))
+    return FALSE;
+  memset (self->follow->filled, 0, self->plan->tables->len * sizeof *self->follow->filled);
+  self->sets_up = FALSE;
+  return start_snapshots (self, error) && run_steps (self, error);
+}
+
+static gboolean
 finish (Cycle *self, GError **error)
 {
   MrFollow *follow = self->follow;
   const MrPlan *plan = self->plan;
 
-  if (!mr_load_guard_deletes (self->load, error))
+  if (!mr_load_guard_deletes (self->load, error) || !empty_work_tables (self, error))
     return FALSE;
-  for (guint i = 0; i < plan->tables->len; i++)
-    if (!empty_work_table (self, plan->tables->pdata[i], error))
-      return FALSE;
   for (guint i = 0; i < plan->feeds->len; i++)
     {
       const MrFeed *feed = plan->feeds->pdata[i];
@@ -661,10 +683,17 @@ run_cycle (Cycle *self, const char *reason, GError **error)
     return FALSE;
   if (self->reopen)
     return TRUE;
-  if (!run_steps (self, error))
+  if (!run_steps (self, error) || !run_rest (self, error))
     return FALSE;
   end_snapshots (self);
   return self->resync != NULL || finish (self, error);
+}
+
+static gboolean
+may_be_about_rows (const GError *failure)
+{
+  return failure->code != MR_ERROR_CANCELLED && failure->code != MR_ERROR_TRANSIENT
+         && failure->code != MR_ERROR_BUSY && failure->code != MR_ERROR_DEADLOCK;
 }
 
 MrCycleEnd
@@ -682,6 +711,7 @@ mr_follow_cycle (MrFollow *self, char **reason, GError **error)
   gboolean done;
 
   cycle.unchanged = unchanged;
+  cycle.sets_up = self->fresh;
   memset (self->filled, 0, load->plan->tables->len * sizeof *self->filled);
   for (guint i = 0; i < load->plan->feeds->len; i++)
     g_clear_pointer (&self->positions[i].to, g_free);
@@ -693,6 +723,8 @@ mr_follow_cycle (MrFollow *self, char **reason, GError **error)
   if (!done)
     {
       g_free (cycle.resync);
+      if ((cycle.parted || mr_logs_have_more (self->logs)) && may_be_about_rows (failure))
+        return MR_CYCLE_WHOLE;
       g_propagate_error (error, g_steal_pointer (&failure));
       return MR_CYCLE_FAILED;
     }

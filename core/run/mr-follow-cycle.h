@@ -22,7 +22,8 @@ typedef struct
   gint64 n_changes;     /* that the last cycle captured */
   MrStepPass failed_in; /* the pass of the last cycle, if it failed in a step of its own rather than
                            a feed's */
-  GError *blame; /* (nullable): a failure whose row the next cycle looks for, instead of loading */
+  GError *blame;  /* (nullable): a failure whose row the next cycle looks for, instead of loading */
+  gboolean whole; /* a backlog is not applied in parts */
 } MrFollow;
 
 /* Completes @self, whose @load is prepared. */
@@ -35,6 +36,7 @@ typedef enum
   MR_CYCLE_FAILED,
   MR_CYCLE_REOPEN, /* a schema changed */
   MR_CYCLE_RESYNC, /* changes cannot be followed from where it stands */
+  MR_CYCLE_WHOLE,  /* a backlog was refused in parts, and may pass in one */
 } MrCycleEnd;
 
 /* Runs a cycle and commits it. It syncs in full if *@reason says why, or if it finds a reason

@@ -196,8 +196,8 @@ open_all (MrLoader *self, MrProject *project, GError **error)
 }
 
 static MrCycleEnd
-attempt (MrLoader *self, MrProject *project, const GPtrArray *reports, char **reason,
-         GError **error)
+attempt (MrLoader *self, MrProject *project, const GPtrArray *reports, gboolean whole,
+         char **reason, GError **error)
 {
   MrLoad *load = &self->follow.load;
 
@@ -208,6 +208,7 @@ attempt (MrLoader *self, MrProject *project, const GPtrArray *reports, char **re
     return MR_CYCLE_FAILED;
   mr_sessions_read_clock (self->sessions);
   mr_load_use_reports (load, reports);
+  self->follow.whole = whole;
   if (load->plan->engine != NULL)
     return mr_follow_cycle (&self->follow, reason, error);
   return mr_load_run_batch (load, error) ? MR_CYCLE_DONE : MR_CYCLE_FAILED;
@@ -252,12 +253,13 @@ settle (MrLoader *self, MrProject *project, const GPtrArray *reports, MrProject 
 {
   g_autofree char *reason = self->options.full ? g_strdup ("") : NULL;
   g_autofree MrCounts *counts = g_new (MrCounts, reports->len);
+  gboolean whole = FALSE;
 
   for (guint i = 0; i < reports->len; i++)
     counts[i] = ((MrReport *) reports->pdata[i])->counts;
   for (guint n = 0; n < MAX_ATTEMPTS; n++)
     {
-      MrCycleEnd end = attempt (self, project, reports, &reason, error);
+      MrCycleEnd end = attempt (self, project, reports, whole, &reason, error);
 
       if (end == MR_CYCLE_DONE)
         return TRUE;
@@ -277,6 +279,7 @@ settle (MrLoader *self, MrProject *project, const GPtrArray *reports, MrProject 
       mr_loader_close (self);
       for (guint i = 0; i < reports->len; i++)
         ((MrReport *) reports->pdata[i])->counts = counts[i];
+      whole |= end == MR_CYCLE_WHOLE;
       if (end != MR_CYCLE_FAILED)
         continue;
       if ((*error)->code != MR_ERROR_DEADLOCK || n + 1 == MAX_ATTEMPTS)
@@ -306,7 +309,7 @@ blame (MrLoader *self, MrProject *project, GError *failure)
   for (guint i = 0; i < self->mappings->len; i++)
     g_ptr_array_add (reports, mr_report_new (mr_object_get_name (self->mappings->pdata[i])));
   self->follow.blame = failure;
-  attempt (self, project, reports, &reason, &again);
+  attempt (self, project, reports, TRUE, &reason, &again);
   mr_loader_close (self);
 }
 

@@ -30,6 +30,7 @@ struct _MrLogs
   guint *tables;      /* by feed: its index in its source */
   gboolean lazy;      /* the target's commits do not wait for its disk */
   gboolean unflushed; /* one of those has stored a position */
+  gboolean more;      /* the only source has given the first part of this cycle's changes */
 };
 
 static Source *
@@ -284,11 +285,28 @@ read_two_way (MrLogs *self, Source *source, MrSession *session, const char *from
              || engine->driver->log->mark (engine, source->origin, error));
 }
 
+/* Only plain copies keep no trace of the state in between, such as a version or a message. */
+static gboolean
+may_take_parts (const MrLogs *self, const Source *source)
+{
+  const MrPlan *plan = self->plan;
+
+  if (source->log->driver->read_part == NULL || source->feeds->len != plan->feeds->len
+      || plan->targets->len != plan->feeds->len || self->load->options->dry_run)
+    return FALSE;
+  for (guint i = 0; i < plan->feeds->len; i++)
+    if (((MrFeed *) plan->feeds->pdata[i])->new_order == NULL
+        || ((MrTarget *) plan->targets->pdata[i])->place != plan->engine)
+      return FALSE;
+  return TRUE;
+}
+
 gboolean
 mr_logs_read (MrLogs *self, const MrPlace *place, const MrGroup *group, GHashTable *stored,
-              GError **error)
+              gboolean whole, GError **error)
 {
   Source *source = find_source (self, place);
+  g_autofree char *part = self->more ? g_steal_pointer (&source->reached) : NULL;
   const char *from = g_hash_table_lookup (stored, source->name);
   MrSession *session;
 
@@ -303,9 +321,20 @@ mr_logs_read (MrLogs *self, const MrPlace *place, const MrGroup *group, GHashTab
   g_clear_pointer (&source->reached, g_free);
   if (source->origin != NULL)
     return read_two_way (self, source, session, from, error);
-  source->reached =
-      source->log->driver->read (source->log, session, from, &source->sink->sink, error);
+  self->more = FALSE;
+  if (part == NULL && !whole && may_take_parts (self, source))
+    source->reached =
+        source->log->driver->read_part (source->log, from, &source->sink->sink, &self->more, error);
+  else
+    source->reached = source->log->driver->read (source->log, session, part != NULL ? part : from,
+                                                 &source->sink->sink, error);
   return source->reached != NULL;
+}
+
+gboolean
+mr_logs_have_more (const MrLogs *self)
+{
+  return self->more;
 }
 
 gboolean

@@ -27,9 +27,12 @@ gboolean mr_logs_install (MrLogs *self, const MrGroup *group, gboolean *out_inte
 /* In a full sync: starts the snapshot of @place. */
 gboolean mr_logs_start (MrLogs *self, const MrPlace *place, const MrGroup *group, GError **error);
 /* In other cycles: reads the changes of @place since its position among @stored, for the steps of
- * its feeds to take. It may fail with MR_ERROR_GAP. */
+ * its feeds to take. It may fail with MR_ERROR_GAP. Unless @whole, it may leave a part of a long
+ * backlog for a second call, which follows those steps in the same transaction. */
 gboolean mr_logs_read (MrLogs *self, const MrPlace *place, const MrGroup *group, GHashTable *stored,
-                       GError **error);
+                       gboolean whole, GError **error);
+/* Whether such a part is left. */
+gboolean mr_logs_have_more (const MrLogs *self);
 /* Whether @flow, which takes a part of those, may have any. */
 gboolean mr_logs_have_rows (const MrLogs *self, const MrFlow *flow);
 /* Writes the new positions in the target's transaction… */

@@ -1,11 +1,17 @@
 """Bulk loads into PostgreSQL, on a private server that is as durable as one with the defaults."""
 
+import contextlib
+import dataclasses
+import os
 import shlex
 import shutil
+import statistics
 import sys
+import time
+from pathlib import Path
 
 import datasets
-from framework import ROOT, Entrant, at_least, at_most, case, millrace
+from framework import ROOT, Entrant, Timing, at_least, at_most, case, millrace
 
 sys.path.append(str(ROOT / "tests/support"))
 from servers import Postgres  # noqa: E402
@@ -73,6 +79,35 @@ def pg_csv(bench):
             bench.report("pgloader", loader, loader.wall / first.wall, "× time", at_least(10))
 
 
+def spent_by(server):
+    """The CPU time of all the server's processes so far, once those that are leaving have left."""
+    time.sleep(0.1)
+    ticks = 0
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            fields = path.read_text().rpartition(")")[2].split()
+            if str(server.process.pid) in (path.parent.name, fields[1]):
+                ticks += sum(map(int, fields[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def find_floor(bench, shop, peer, table):
+    """What the server alone needs to copy the table out and in and to build its key, if that could be
+    spread evenly over all cores."""
+    reading = psql(shop, "COPY orders TO STDOUT (FORMAT binary)")
+    writing = psql(peer, "COPY orders FROM STDIN (FORMAT binary)", "ALTER TABLE orders ADD PRIMARY KEY (id)")
+    pipe = ["sh", "-c", f"{shlex.join(reading)} | {shlex.join(writing)}"]
+    bare = entrant(bench, peer, pipe, dataclasses.replace(table, key=None).create())
+    spent = []
+    for _ in range(bench.options.repeats):
+        bare.prepare()
+        before = spent_by(peer.server)
+        bench.run(bare.command)
+        spent.append(spent_by(peer.server) - before)
+    cpu = statistics.median(spent)
+    return Timing(cpu / len(os.sched_getaffinity(0)), cpu, 0, "")
+
+
 @case
 def pg_to_pg(bench):
     """2M rows from one PostgreSQL database into a new keyed table in another."""
@@ -92,3 +127,6 @@ def pg_to_pg(bench):
         expect_same(bench, shop, dw, peer)
         bench.report("pg_dump | psql", dumped)
         report(bench, first, dumped, 1.5)
+        floor = find_floor(bench, shop, peer, table)
+        expect_same(bench, shop, peer)
+        bench.report("floor: the server's own work", floor, dumped.wall / floor.wall, "× speed")

@@ -1,5 +1,6 @@
 """Capture from PostgreSQL's log: the changes, the slot, and the rights that it takes."""
 
+import signal
 import subprocess
 
 from harness import main
@@ -147,6 +148,68 @@ class Changes(LogFollowing):
         self.shop.execute("INSERT INTO t VALUES (1, '2031-01-01'), (2, 'infinity')")
         self.fails("run", "--all", saying="id = 2, column “day”")
         self.shop.execute("UPDATE t SET day = NULL WHERE id = 2")
+        self.sync()
+
+
+class Backlog(LogFollowing):
+    """Padding makes a backlog long enough for two parts, and lies between them."""
+
+    PADDING = "SELECT pg_logical_emit_message(false, 'padding', repeat('x', 36000000))"
+
+    def setUp(self):
+        super().setUp()
+        self.begin(
+            ITEMS + f"""CREATE TABLE doc (id int PRIMARY KEY, day date, body text);
+                        INSERT INTO doc VALUES (1, NULL, {LONG.format(300)})"""
+        )
+        self.replicate("item", "doc")
+        self.sync()
+
+    def write(self, first, rest):
+        for script in first, self.PADDING, rest:
+            self.shop.execute(script)
+
+    def test_the_parts_build_on_each_other_and_commit_together(self):
+        self.dw.execute(
+            """CREATE TABLE seen (what text, xid xid8 DEFAULT pg_current_xact_id());
+               CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql
+                 AS 'BEGIN INSERT INTO seen VALUES (TG_OP); RETURN NULL; END';
+               CREATE TRIGGER see AFTER INSERT OR UPDATE ON doc FOR EACH ROW EXECUTE FUNCTION see()"""
+        )
+        across = self.open_transaction("INSERT INTO item VALUES (40, 'across', 1)")
+        self.write(
+            f"""INSERT INTO doc VALUES (2, NULL, {LONG.format(300)}); INSERT INTO item VALUES (20, 'brief', 1);
+                DELETE FROM item WHERE id = 1; UPDATE item SET price = 0 WHERE id = 2""",
+            """UPDATE doc SET day = '2031-01-01' WHERE id = 2; DELETE FROM item WHERE id IN (2, 20);
+               INSERT INTO item VALUES (1, 'back', 1)""",
+        )
+        across.execute("COMMIT")
+        self.sync()
+        seen = "SELECT array_agg(what ORDER BY what), count(DISTINCT xid::text) FROM seen"
+        self.assertEqual(self.dw.query(seen), [(["INSERT", "UPDATE"], 1)])
+        self.step("UPDATE item SET price = 5")
+
+    def test_only_the_end_state_must_fit_and_a_failure_loses_nothing(self):
+        self.dw.execute("ALTER TABLE item ADD CHECK (price >= 0)")
+        self.write("UPDATE item SET price = -1; UPDATE doc SET day = 'infinity'", "UPDATE item SET price = 1; UPDATE doc SET day = NULL")
+        self.sync()
+        self.write("UPDATE item SET kind = 'first'", "UPDATE item SET price = -1 WHERE id = 3")
+        self.fails("run", "--all", saying="item_price_check")
+        self.assertEqual(self.dw.query("SELECT id FROM item WHERE kind = 'first'"), [])
+        self.step("UPDATE item SET price = 2 WHERE id = 3")
+
+    def test_a_runner_that_ends_in_either_part_leaves_nothing(self):
+        self.write("UPDATE item SET kind = 'new' WHERE id < 3", "UPDATE item SET kind = 'new' WHERE id = 3")
+        waiting = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+        for row, end in (2, signal.SIGTERM), (2, signal.SIGKILL), (3, signal.SIGKILL):
+            blocker = self.open_transaction(f"SELECT FROM item WHERE id = {row} FOR UPDATE", self.dw)
+            runner = self.start("run", "--all")
+            self.wait_until(lambda: self.dw.query(waiting))
+            runner.send_signal(end)
+            runner.communicate()
+            blocker.execute("ROLLBACK")
+            self.wait_until(lambda: not self.dw.query("SELECT FROM pg_locks WHERE locktype = 'advisory'"))
+            self.assertEqual(self.dw.query("SELECT id FROM item WHERE kind = 'new'"), [])
         self.sync()
 
 

@@ -28,9 +28,8 @@ end_copy (MrPostgresql *link, GError **error)
 }
 
 gboolean
-mr_postgresql_peek (MrPostgresql *session, const MrPostgresqlSurvey *survey,
-                    MrPostgresqlChanges *changes, guint64 goal, MrLogSink *sink,
-                    gboolean *out_begun, GError **error)
+mr_postgresql_peek_start (MrPostgresql *session, const MrPostgresqlSurvey *survey,
+                          const MrPostgresqlChanges *changes, guint64 goal, GError **error)
 {
   g_autofree char *sql = g_strdup_printf (
       "SET LOCAL work_mem = '64MB'; COPY (SELECT data FROM pg_logical_slot_peek_binary_changes("
@@ -39,12 +38,26 @@ mr_postgresql_peek (MrPostgresql *session, const MrPostgresqlSurvey *survey,
       "', 'binary', '%s', 'messages', '%s')) TO STDOUT (FORMAT binary)",
       survey->slot, MR_LSN_PARTS (goal), spell (survey->binary),
       spell (changes->request->peer != NULL));
+
+  return mr_postgresql_order_copy (session, sql, error);
+}
+
+void
+mr_postgresql_peek_abandon (MrPostgresql *session)
+{
+  mr_postgresql_interrupt (session);
+  end_copy (session, NULL);
+}
+
+gboolean
+mr_postgresql_peek_take (MrPostgresql *session, MrPostgresqlChanges *changes, guint64 goal,
+                         MrLogSink *sink, gboolean *out_begun, GError **error)
+{
   int start = MR_POSTGRESQL_COPY_HEADER_SIZE + ROW_HEADER_SIZE;
   gboolean done = TRUE, left;
   int length = 0;
 
-  *out_begun = FALSE;
-  if (!mr_postgresql_start_copy (session, sql, error))
+  if (!mr_postgresql_await_copy (session, error))
     return FALSE;
   for (char *row = NULL; done && (length = PQgetCopyData (session->conn, &row, TRUE)) >= 0;)
     {
@@ -60,9 +73,8 @@ mr_postgresql_peek (MrPostgresql *session, const MrPostgresqlSurvey *survey,
       g_clear_pointer (&row, PQfreemem);
     }
   if (!done)
-    mr_postgresql_interrupt (session);
-  return end_copy (session, done ? error : NULL) && done
-         && mr_postgresql_changes_pass (changes, goal, error);
+    mr_postgresql_peek_abandon (session);
+  return done && end_copy (session, error) && mr_postgresql_changes_pass (changes, goal, error);
 }
 
 /* Nothing depends on the copy, so a subscriber that is busy applying need not be timed out. */

@@ -7,11 +7,15 @@
 
 #include "drivers/postgresql/mr-postgresql-survey.h"
 
-/* With the slot's lock: gives @sink all that commits before @goal. *@out_begun says whether any
- * message had come, if it fails. */
-gboolean mr_postgresql_peek (MrPostgresql *session, const MrPostgresqlSurvey *survey,
-                             MrPostgresqlChanges *changes, guint64 goal, MrLogSink *sink,
-                             gboolean *out_begun, GError **error);
+/* With the slot's lock: has the server gather all that commits before @goal. It does not wait, and
+ * one of the next two must follow. */
+gboolean mr_postgresql_peek_start (MrPostgresql *session, const MrPostgresqlSurvey *survey,
+                                   const MrPostgresqlChanges *changes, guint64 goal,
+                                   GError **error);
+/* Gives that to @sink. *@out_begun is set once a message has come. */
+gboolean mr_postgresql_peek_take (MrPostgresql *session, MrPostgresqlChanges *changes, guint64 goal,
+                                  MrLogSink *sink, gboolean *out_begun, GError **error);
+void mr_postgresql_peek_abandon (MrPostgresql *session);
 
 /* Moves the shared slot as far as its subscribers allow, without reading the log on the way. That
  * frees the log only if a peek has read it, and so has shown the server where it can restart.

@@ -9,6 +9,11 @@
  */
 #define MOST_PEEKED_IN_VAIN (16 * MEGABYTE)
 #define MOST_PEEKED (1024 * MEGABYTE)
+/* Of a backlog this long, two thirds are given first, and applied while the server decodes the
+ * whole. They hold fewer of the changes, as the log carries a whole page with its first change
+ * after a checkpoint. Since that part is decoded twice, it has a limit. */
+#define LEAST_PARTED (32 * MEGABYTE)
+#define LONGEST_PART (96 * MEGABYTE)
 /* Reading this much again takes longer than a connection that spares it. */
 #define LEAST_LEAP (8 * MEGABYTE)
 /* Acknowledging writes to the log itself, so without changes it waits for this much, or this long.
@@ -37,6 +42,7 @@ typedef struct
   guint64 peeked;         /* how much log the last read took from the shared slot itself */
   gboolean unread;        /* there has been no read since the start */
   gboolean acknowledging; /* the control connection is busy with that */
+  gboolean peeking;       /* or with the rest of a backlog, for which it holds the slot's lock */
   gint64 acknowledged, polled, refused;
 } Log;
 
@@ -70,11 +76,22 @@ log_open (const MrLocation *location, const MrLogRequest *request, GCancellable 
 }
 
 static void
+unlock_slot (Log *self)
+{
+  mr_postgresql_tidy (get_control (self), "SELECT pg_advisory_unlock(" MR_POSTGRESQL_SLOT_LOCK ")");
+}
+
+static void
 log_close (MrLog *log)
 {
   Log *self = (Log *) log;
 
   g_clear_pointer (&self->feed, mr_postgresql_feed_free);
+  if (self->peeking)
+    {
+      mr_postgresql_peek_abandon (get_control (self));
+      unlock_slot (self);
+    }
   if (self->acknowledging)
     PQclear (mr_postgresql_settle (get_control (self), NULL, -1));
   mr_postgresql_changes_free (self->changes);
@@ -277,26 +294,49 @@ read_feed (Log *self, MrLogSink *sink, GError **error)
 }
 
 static gboolean
-peek (Log *self, gboolean patient, MrLogSink *sink, gboolean *out_begun, GError **error)
+start_peek (Log *self, guint64 goal, GError **error)
+{
+  return mr_postgresql_peek_start (get_control (self), &self->survey, self->changes, goal, error);
+}
+
+static gboolean
+finish_peek (Log *self, MrLogSink *sink, gboolean *out_begun, GError **error)
+{
+  gboolean done = mr_postgresql_peek_take (get_control (self), self->changes, self->goal, sink,
+                                           out_begun, error);
+
+  self->peeking = FALSE;
+  self->peeked = done ? self->goal - MIN (self->survey.confirmed, self->goal) : 0;
+  unlock_slot (self);
+  return done;
+}
+
+/* Gives @sink all up to @end. If that is before the goal, it leaves a peek at the rest under way.
+ */
+static gboolean
+peek (Log *self, gboolean patient, guint64 end, MrLogSink *sink, gboolean *out_begun,
+      GError **error)
 {
   g_autoptr (PGresult) locked =
       mr_postgresql_ask (self->control, error,
                          patient ? "SELECT true, pg_advisory_lock(" MR_POSTGRESQL_SLOT_LOCK ")"
                                  : "SELECT pg_try_advisory_lock(" MR_POSTGRESQL_SLOT_LOCK ")",
                          NULL);
-  gboolean done;
 
   if (locked == NULL)
     return FALSE;
   if (!mr_postgresql_is (locked, 0, 0))
     return mr_fail (error, MR_ERROR_BUSY, _ ("Another subscriber is using the slot."));
   /* Only now can the slot no longer be replaced. */
-  done = survey (self, error)
-         && mr_postgresql_peek (get_control (self), &self->survey, self->changes, self->goal, sink,
-                                out_begun, error);
-  self->peeked = done ? self->goal - MIN (self->survey.confirmed, self->goal) : 0;
-  mr_postgresql_tidy (get_control (self), "SELECT pg_advisory_unlock(" MR_POSTGRESQL_SLOT_LOCK ")");
-  return done;
+  self->peeking = survey (self, error)
+                  && (end == self->goal
+                      || (start_peek (self, end, error)
+                          && mr_postgresql_peek_take (get_control (self), self->changes, end, sink,
+                                                      out_begun, error)))
+                  && start_peek (self, self->goal, error);
+  if (!self->peeking)
+    unlock_slot (self);
+  return self->peeking && (end < self->goal || finish_peek (self, sink, out_begun, error));
 }
 
 /* Whether the other way of reading might do, after @failure. If not, passes that on. */
@@ -313,29 +353,35 @@ shrug_off (GError **failure, gboolean begun, GError **error)
 }
 
 static gboolean
-catch_up (Log *self, MrLogSink *sink, GError **error)
+catch_up (Log *self, gboolean in_parts, MrLogSink *sink, GError **error)
 {
   guint64 quiet = self->changes->quiet, confirmed = self->survey.confirmed;
   gboolean begun = FALSE;
   GError *failure = NULL;
 
   self->goal = self->changes->surveyed;
-  if (quiet >= self->goal)
+  if (quiet >= self->goal && !self->peeking)
     return TRUE;
-  if (quiet - confirmed < MOST_PEEKED_IN_VAIN && self->goal - confirmed < MOST_PEEKED)
+  if (self->peeking
+      || (quiet - confirmed < MOST_PEEKED_IN_VAIN && self->goal - confirmed < MOST_PEEKED))
     {
-      if (peek (self, FALSE, sink, &begun, &failure))
+      guint64 length = self->goal - quiet;
+      guint64 end = in_parts && length >= LEAST_PARTED ? quiet + MIN (length / 3 * 2, LONGEST_PART)
+                                                       : self->goal;
+
+      if (self->peeking ? finish_peek (self, sink, &begun, &failure)
+                        : peek (self, FALSE, end, sink, &begun, &failure))
         return TRUE;
       if (!shrug_off (&failure, begun, error))
         return FALSE;
     }
   if (open_feed (self, &failure))
     return read_feed (self, sink, error);
-  return shrug_off (&failure, FALSE, error) && peek (self, TRUE, sink, &begun, error);
+  return shrug_off (&failure, FALSE, error) && peek (self, TRUE, self->goal, sink, &begun, error);
 }
 
 static gboolean
-read_changes (Log *self, const char *from, MrLogSink *sink, GError **error)
+read_changes (Log *self, const char *from, gboolean in_parts, MrLogSink *sink, GError **error)
 {
   gboolean first = self->position == NULL;
 
@@ -349,22 +395,36 @@ read_changes (Log *self, const char *from, MrLogSink *sink, GError **error)
     return mr_postgresql_changes_fail_restored (self->changes, error);
   if (self->feed != NULL)
     return read_feed (self, sink, error);
-  return survey_to_end (self, TRUE, error) && (!first || locate (self, from, error))
-         && catch_up (self, sink, error);
+  return (self->peeking || survey_to_end (self, TRUE, error))
+         && (!first || locate (self, from, error)) && catch_up (self, in_parts, sink, error);
 }
 
 static char *
-log_read (MrLog *log, MrSession *session, const char *from, MrLogSink *sink, GError **error)
+advance (Log *self, const char *from, gboolean in_parts, MrLogSink *sink, GError **error)
 {
-  Log *self = (Log *) log;
-
   self->peeked = 0;
-  if (!read_changes (self, from, sink, error))
+  if (!read_changes (self, from, in_parts, sink, error))
     return NULL;
   if (!self->changes->request->follows)
     g_clear_pointer (&self->feed, mr_postgresql_feed_free);
   self->unread = FALSE;
   return give_position (self);
+}
+
+static char *
+log_read (MrLog *log, MrSession *session, const char *from, MrLogSink *sink, GError **error)
+{
+  return advance ((Log *) log, from, FALSE, sink, error);
+}
+
+static char *
+log_read_part (MrLog *log, const char *from, MrLogSink *sink, gboolean *out_more, GError **error)
+{
+  Log *self = (Log *) log;
+  char *position = advance (self, from, TRUE, sink, error);
+
+  *out_more = self->peeking;
+  return position;
 }
 
 static gboolean
@@ -491,6 +551,7 @@ const MrLogDriver mr_postgresql_log_driver = {
   .install = log_install,
   .start = log_start,
   .read = log_read,
+  .read_part = log_read_part,
   .has_news = log_has_news,
   .acknowledge = log_acknowledge,
   .list = mr_postgresql_list_subscriptions,

@@ -67,6 +67,9 @@ PGresult *mr_postgresql_settle (MrPostgresql *self, PGresult *failed, int wanted
 gboolean mr_postgresql_has_failed (const PGresult *result);
 /* Starts a COPY, guarded as execute() is. */
 gboolean mr_postgresql_start_copy (MrPostgresql *self, const char *sql, GError **error);
+/* The two halves of that, between which the server works by itself. */
+gboolean mr_postgresql_order_copy (MrPostgresql *self, const char *sql, GError **error);
+gboolean mr_postgresql_await_copy (MrPostgresql *self, GError **error);
 /* Runs statements as they are, so that a failure spoils an open transaction. Returns: (transfer
  * full): the last one's result, as text. */
 PGresult *mr_postgresql_exec (MrPostgresql *self, const char *sql, GError **error);

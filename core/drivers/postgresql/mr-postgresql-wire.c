@@ -205,10 +205,9 @@ mr_postgresql_exec (MrPostgresql *self, const char *sql, GError **error)
 }
 
 gboolean
-mr_postgresql_start_copy (MrPostgresql *self, const char *sql, GError **error)
+mr_postgresql_order_copy (MrPostgresql *self, const char *sql, GError **error)
 {
   g_autofree char *text = NULL;
-  g_autoptr (PGresult) result = NULL;
 
   if (!mr_postgresql_take_wire (self, error))
     return FALSE;
@@ -218,6 +217,16 @@ mr_postgresql_start_copy (MrPostgresql *self, const char *sql, GError **error)
                       self->guarded ? "; RELEASE " MR_POSTGRESQL_GUARD : "", NULL);
   if (!PQsendQuery (self->conn, text))
     return mr_postgresql_explain (self, NULL, error);
+  /* A failure to send shows when the COPY is awaited. */
+  mr_postgresql_flush (self);
+  return TRUE;
+}
+
+gboolean
+mr_postgresql_await_copy (MrPostgresql *self, GError **error)
+{
+  g_autoptr (PGresult) result = NULL;
+
   do
     {
       PQclear (result);
@@ -228,4 +237,10 @@ mr_postgresql_start_copy (MrPostgresql *self, const char *sql, GError **error)
     return TRUE;
   result = mr_postgresql_settle (self, result, -1);
   return mr_postgresql_explain (self, result, error);
+}
+
+gboolean
+mr_postgresql_start_copy (MrPostgresql *self, const char *sql, GError **error)
+{
+  return mr_postgresql_order_copy (self, sql, error) && mr_postgresql_await_copy (self, error);
 }
