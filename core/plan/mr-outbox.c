@@ -154,5 +154,9 @@ GPtrArray *
 mr_outboxes_list_for_clusters (const MrProject *project, const char *context,
                                const GPtrArray *mappings, MrStrategy strategy)
 {
-  return list (project, context, mappings, mr_strategy_for_load (mappings, strategy));
+  strategy = mr_strategy_for_load (mappings, strategy);
+  /* Each cycle asks, and a real-time one must not pay for it. */
+  return strategy == MR_STRATEGY_MINI || strategy == MR_STRATEGY_MICRO
+             ? list (project, context, mappings, strategy)
+             : g_ptr_array_new ();
 }

@@ -302,14 +302,17 @@ check_built_in (const MrProject *project, const char *technology)
           check_built_in (project, file);
           continue;
         }
-      parsed = mr_module_parse (source, &error);
-      g_assert_no_error (error);
+      /* The others are parts that modules include. */
+      if (!g_str_has_suffix (file, ".xml"))
+        continue;
       named = mr_module_find (project, name, &error);
       g_assert_no_error (error);
       variant = mr_module_dup_variant (project, named, technology != NULL ? technology : "none");
       g_assert_cmpstr (variant->name, ==, name);
       g_assert_cmpstr (variant->path, ==, whole);
       g_assert_true (variant->built_in);
+      parsed = mr_module_parse (variant->source, &error);
+      g_assert_no_error (error);
     }
 }
 
