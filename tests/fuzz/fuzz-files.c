@@ -8,10 +8,15 @@
 #define DIVIDER "\n--\n"
 
 static gboolean
-read_all (Fixture *fixture, const MrDatastore *table, GError **error)
+read_all (Fixture *fixture, const MrDatastore *table)
 {
-  g_autofree char *rows = fixture_read_text (fixture, table, error);
+  g_autoptr (GError) error = NULL;
+  g_autofree char *rows = fixture_read_text (fixture, table, &error);
 
+  /* Some things are refused on purpose: a row of totals, or the day that only Excel has. */
+  if (rows == NULL && error->code != MR_ERROR_REFUSED && error->code != MR_ERROR_LIMIT
+      && strstr (error->message, "1900-02-29") == NULL)
+    g_error ("%s", error->message);
   return rows != NULL;
 }
 
@@ -19,13 +24,8 @@ static gboolean
 read_sheet (Fixture *fixture, const char *properties)
 {
   g_autoptr (MrDatastore) table = fixture_examine (fixture, properties, NULL);
-  g_autoptr (GError) error = NULL;
 
-  if (table == NULL || table->columns->len == 0)
-    return FALSE;
-  if (!read_all (fixture, table, &error) && error->code == MR_ERROR_MISFIT)
-    g_error ("%s", error->message);
-  return error == NULL;
+  return table != NULL && table->columns->len > 0 && read_all (fixture, table);
 }
 
 /* The first byte picks the properties. */
@@ -100,7 +100,7 @@ read_document (Fixture *fixture, const MrDatastore *known)
   gboolean good = family != NULL;
 
   for (guint i = 0; good && i < family->len; i++)
-    good = read_all (fixture, family->pdata[i], NULL);
+    good = read_all (fixture, family->pdata[i]);
   return good;
 }
 

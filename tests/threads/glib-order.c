@@ -11,11 +11,14 @@ void __tsan_ignore_thread_begin (void);
 void __tsan_ignore_thread_end (void);
 const char *__tsan_default_suppressions (void);
 
-/* That hint to the kernel is meant to meet descriptors that were closed meanwhile. */
 const char *
 __tsan_default_suppressions (void)
 {
-  return "race:^start_back$\n";
+  /* That hint to the kernel is meant to meet descriptors that were closed meanwhile. */
+  return "race:^start_back$\n"
+         /* GLib allocates these locks on first use, and publishes them by unseen atomics. */
+         "race:^g_rw_lock_\n"
+         "race:^g_variant_type_info_get$\n";
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 

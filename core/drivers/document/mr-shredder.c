@@ -189,6 +189,9 @@ shredder_open (MrDocumentSink *sink, const MrNodeName *name, GError **error)
       node->met_known = node->met_unknown = FALSE;
     }
   node->position = node->parent == parent->serial ? node->position + 1 : 1;
+  if (node->is_single && node->position > 1 && node->is_whole && self->format != MR_DOCUMENT_XML)
+    return mr_fail (error, MR_ERROR_REFUSED, _ ("an object has the key “%s” twice. Remove one."),
+                    name->local);
   if (node->is_single && node->position > 1)
     return mr_shred_fail_repeated (name->local, error);
 

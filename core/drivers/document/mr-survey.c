@@ -222,6 +222,7 @@ absorb (MrShape *into, GPtrArray *children)
           g_ptr_array_add (into->children, child);
           continue;
         }
+      like->was_object |= child->was_object;
       like->repeats |= child->repeats && !like->is_whole;
       mr_value_tally_merge (&mr_shape_resolve (like)->tally, &child->tally);
       absorb (mr_shape_resolve (like), g_ptr_array_ref (child->children));
@@ -330,18 +331,21 @@ conclude (const MrSurvey *self, MrShape *shape)
       || (shape->parent != NULL && shape->outer == NULL && shape->children->len == 0);
 }
 
-/* Only JSON holds both a plain value and an object. */
+/* Only a json column holds both a plain value and an object, or an object that is always empty.
+ * That may yet prove to be the end of a recursion, until those are @folded. */
 static void
-keep_mixtures_whole (MrShape *shape)
+keep_objects_whole (MrShape *shape, gboolean folded)
 {
-  gboolean is_object = shape->was_object;
+  gboolean has_members = FALSE;
 
   for (guint i = 0; i < shape->children->len; i++)
     {
-      is_object |= !is_item (shape->children->pdata[i]);
-      keep_mixtures_whole (shape->children->pdata[i]);
+      has_members |= !is_item (shape->children->pdata[i]);
+      keep_objects_whole (shape->children->pdata[i], folded);
     }
-  if (is_object && shape->tally.kinds != 0)
+  if (shape->outer == NULL
+      && (has_members ? shape->tally.kinds != 0
+                      : shape->was_object && (folded || shape->tally.kinds != 0)))
     make_whole (shape);
 }
 
@@ -351,9 +355,11 @@ mr_survey_finish (MrSurvey *self)
   if (self->format == MR_DOCUMENT_XML)
     join_versions (self->top);
   else
-    keep_mixtures_whole (self->top);
+    keep_objects_whole (self->top, FALSE);
   while (fold_first (self, self->top))
     continue;
+  if (self->format != MR_DOCUMENT_XML)
+    keep_objects_whole (self->top, TRUE);
   conclude (self, self->top);
   return self->top;
 }

@@ -150,10 +150,13 @@ csv_sheet_next (MrSheet *sheet, const MrCell **out_cells, GError **error)
 static gboolean
 scan_first_row (CsvSheet *self, GError **error)
 {
-  do
-    if (!mr_csv_scanner_next (self->scanner, &self->row, error))
-      return FALSE;
-  while (row_is_bare (&self->row));
+  for (;; self->n_gaps += !self->options->header)
+    {
+      if (!mr_csv_scanner_next (self->scanner, &self->row, error))
+        return FALSE;
+      if (!row_is_bare (&self->row))
+        break;
+    }
 
   if (self->row.n_cells == 0)
     return mr_fail (
@@ -209,6 +212,8 @@ name_by_position (CsvSheet *self, GError **error)
         return FALSE;
       self->row_waits = TRUE;
       width = MIN (self->row.n_cells, MR_SHEET_MAX_COLUMNS);
+      /* As when the columns are known, empty lines are rows only where there is one. */
+      self->n_gaps = width == 1 ? self->n_gaps : 0;
     }
   for (guint i = 0; i < width; i++)
     {

@@ -209,7 +209,8 @@ mr_spelling_read (const MrSpelling *self, const MrCell *cell, MrScratch *scratch
     return read_null (self, out_value, error);
   if (type.kind == MR_KIND_TEXT)
     {
-      if (self->untyped)
+      /* Inference takes a row of blanks for padding, so that it would never settle the type. */
+      if (self->untyped && mr_cell_trim (*cell).length > 0)
         return fail_misfit (self, *cell, error);
       *out_value = (MrValue){ .kind = MR_KIND_TEXT, .length = cell->length, .text = cell->text };
       return type.length == 0 || read_as_sql (self, *cell, scratch, out_value, error);
