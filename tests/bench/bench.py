@@ -88,7 +88,7 @@ def main():
 
     for name in choose_cases(parser, cases, options.cases, options.list):
         if options.list:
-            print(f"{name:18}{cases[name].__doc__}")
+            print(f"{name:20}{cases[name].__doc__}")
             continue
         print(f"{name}…", file=sys.stderr, flush=True)
         try:

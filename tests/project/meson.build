@@ -1,4 +1,5 @@
 python_tests += {
+  'project-docs': files('test_docs.py'),
   'project-install': files('test_install.py'),
   'project-layers': files('test_layers.py'),
 }
