@@ -60,7 +60,7 @@ _millrace() {
       if [[ $cur == -* ]]; then
         _millrace_offer < <(sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p' <<<"$help")
       elif [[ ! $command || $command == help ]]; then
-        _millrace_offer < <(_millrace_ask --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z-]+).*/\1/p')
+        _millrace_offer < <(_millrace_ask --help | sed -nE '/^Commands /,/^$/s/^  ([a-z-]+).*/\1/p')
       else
         # The first word of its synopsis tells what a command takes.
         value=${help#Usage: millrace "$command" }

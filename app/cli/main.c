@@ -13,21 +13,38 @@
 #define EXIT_USAGE 2
 
 /* In the order of the help, which is that of a first session. */
-static const MrCommand *const commands[] = {
-  &mr_command_init,      &mr_command_connect,  &mr_command_reverse,   &mr_command_map,
-  &mr_command_replicate, &mr_command_calendar, &mr_command_infer,     &mr_command_set,
-  &mr_command_rule,      &mr_command_xref,     &mr_command_variable,  &mr_command_module,
-  &mr_command_workflow,  &mr_command_step,     &mr_command_list,      &mr_command_show,
-  &mr_command_rename,    &mr_command_remove,   &mr_command_check,     &mr_command_test,
-  &mr_command_plan,      &mr_command_preview,  &mr_command_query,     &mr_command_profile,
-  &mr_command_run,       &mr_command_turn,     &mr_command_backfill,  &mr_command_compact,
-  &mr_command_verify,    &mr_command_control,  &mr_command_reconcile, &mr_command_quality,
-  &mr_command_runs,      &mr_command_advise,   &mr_command_usage,     &mr_command_rejects,
-  &mr_command_journals,  &mr_command_release,  &mr_command_releases,  &mr_command_rollback,
-  &mr_command_schedule,  &mr_command_agent,    &mr_command_status,    &mr_command_action,
-  &mr_command_condition, &mr_command_alerts,   &mr_command_invoke,    &mr_command_deliveries,
-  &mr_command_lineage,   &mr_command_docs,     &mr_command_export,    &mr_command_import,
-  &mr_command_sync,      &mr_command_diff,     &mr_command_git,
+static const struct
+{
+  const char *title;
+  const MrCommand *const *commands; /* up to a NULL */
+} groups[] = {
+  { N_ ("Commands to design:"),
+    (const MrCommand *const[]){
+        &mr_command_init, &mr_command_connect, &mr_command_reverse, &mr_command_map,
+        &mr_command_replicate, &mr_command_calendar, &mr_command_infer, &mr_command_set,
+        &mr_command_rule, &mr_command_xref, &mr_command_variable, &mr_command_module,
+        &mr_command_workflow, &mr_command_step, &mr_command_rename, &mr_command_remove, NULL } },
+  { N_ ("Commands to look:"),
+    (const MrCommand *const[]){ &mr_command_list, &mr_command_show, &mr_command_check,
+                                &mr_command_plan, &mr_command_preview, &mr_command_query,
+                                &mr_command_profile, &mr_command_lineage, &mr_command_docs,
+                                NULL } },
+  { N_ ("Commands to run:"),
+    (const MrCommand *const[]){ &mr_command_run, &mr_command_turn, &mr_command_backfill,
+                                &mr_command_schedule, &mr_command_agent, &mr_command_status,
+                                &mr_command_runs, &mr_command_journals, &mr_command_compact,
+                                NULL } },
+  { N_ ("Commands to check and tune loads:"),
+    (const MrCommand *const[]){ &mr_command_verify, &mr_command_rejects, &mr_command_control,
+                                &mr_command_reconcile, &mr_command_quality, &mr_command_advise,
+                                &mr_command_usage, NULL } },
+  { N_ ("Commands to alert:"),
+    (const MrCommand *const[]){ &mr_command_action, &mr_command_condition, &mr_command_alerts,
+                                &mr_command_invoke, &mr_command_deliveries, NULL } },
+  { N_ ("Commands to review and ship:"),
+    (const MrCommand *const[]){
+        &mr_command_export, &mr_command_import, &mr_command_sync, &mr_command_diff, &mr_command_git,
+        &mr_command_test, &mr_command_release, &mr_command_releases, &mr_command_rollback, NULL } },
 };
 
 static void
@@ -35,11 +52,14 @@ print_overview (void)
 {
   g_autoptr (GString) out = g_string_new (NULL);
 
-  g_string_append_printf (out, "%s millrace [-r REPO] COMMAND ...\n\n%s\n\n%s\n", _ ("Usage:"),
-                          _ ("Millrace loads tables and files from other tables and files."),
-                          _ ("Commands:"));
-  for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
-    g_string_append_printf (out, "  %-10s %s\n", commands[i]->name, _ (commands[i]->summary));
+  g_string_append_printf (out, "%s millrace [-r REPO] COMMAND ...\n\n%s\n", _ ("Usage:"),
+                          _ ("Millrace loads tables and files from other tables and files."));
+  for (gsize i = 0; i < G_N_ELEMENTS (groups); i++)
+    {
+      g_string_append_printf (out, "\n%s\n", _ (groups[i].title));
+      for (const MrCommand *const *command = groups[i].commands; *command != NULL; command++)
+        g_string_append_printf (out, "  %-10s %s\n", (*command)->name, _ ((*command)->summary));
+    }
 
   g_string_append_printf (out, "\n%s\n", _ ("Options:"));
   mr_cli_describe_common_options (out);
@@ -69,12 +89,13 @@ find_command (const char *name, GError **error)
   g_autoptr (GPtrArray) all = g_ptr_array_new ();
   g_autofree char *suggestion = NULL;
 
-  for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
-    {
-      if (g_str_equal (commands[i]->name, name))
-        return commands[i];
-      g_ptr_array_add (all, (gpointer) commands[i]);
-    }
+  for (gsize i = 0; i < G_N_ELEMENTS (groups); i++)
+    for (const MrCommand *const *command = groups[i].commands; *command != NULL; command++)
+      {
+        if (g_str_equal ((*command)->name, name))
+          return *command;
+        g_ptr_array_add (all, (gpointer) *command);
+      }
   suggestion = mr_name_suggest (all, get_command_name, name);
   return mr_fail_null (error, MR_ERROR_USAGE, _ ("Unknown command “%s”.%s"), name, suggestion);
 }

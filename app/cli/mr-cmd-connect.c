@@ -17,10 +17,12 @@ run (MrCli *cli, GError **error)
 const MrCommand mr_command_connect = {
   .name = "connect",
   .synopsis = "NAME URL [--context C]",
-  .summary = N_ ("Name a database or a folder of files"),
+  .summary = N_ ("Name a database, a folder or a broker"),
   .details = N_ (
-      "A URL is sqlite:PATH, file:FOLDER, postgresql://USER@HOST:PORT/DATABASE, the same with\n"
-      "mariadb://, trino:// or odbc:DSN. A relative path counts from the repository's folder.\n"
+      "A database is sqlite:PATH, odbc:DSN, postgresql://USER@HOST:PORT/DATABASE, or the same\n"
+      "with mariadb:// or trino://. A folder is file:FOLDER, drop:FOLDER for files that arrive,\n"
+      "or text:FOLDER for documents, and a mailbox is mail:PATH. A broker is kafka://HOST:PORT,\n"
+      "amqp://USER@HOST/VHOST or amqps://. A relative path counts from the repository's folder.\n"
       "${VARIABLE} is read from the environment whenever the connection is used. A password is\n"
       "never stored: write USER:${VARIABLE}@, or use ~/.pgpass or ~/.my.cnf."),
   .examples = "shop sqlite:shop.db\n"

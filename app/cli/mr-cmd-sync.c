@@ -17,7 +17,7 @@ add_row (MrListing *listing, MrObjectKind kind, const char *name, const char *ch
 }
 
 static void
-show (const MrCli *cli, const MrSync *sync)
+show (const MrCli *cli, const MrSync *sync, MrMergeSide winner)
 {
   g_autoptr (MrListing) listing = mr_listing_new (cli->format, "kind name change in detail");
 
@@ -38,6 +38,12 @@ show (const MrCli *cli, const MrSync *sync)
       const MrConflict *conflict = sync->conflicts->pdata[i];
 
       add_row (listing, conflict->kind, conflict->name, "conflict", "both", conflict->sentence);
+    }
+  for (guint i = 0; i < sync->moves->len; i++)
+    {
+      const MrConflict *move = sync->moves->pdata[i];
+
+      add_row (listing, move->kind, move->name, "moved", sides[!winner], move->sentence);
     }
   mr_listing_print (listing);
   for (guint i = 0; i < 2 * sync->conflicts->len; i++)
@@ -89,7 +95,7 @@ run (MrCli *cli, GError **error)
     return mr_link_remove (mr_workspace_get_path (cli->workspace), error);
   if ((sync = mr_link_sync (cli->workspace, &sync_options, error)) == NULL)
     return FALSE;
-  show (cli, sync);
+  show (cli, sync, sync_options.winner);
   return sync->conflicts->len == 0;
 }
 

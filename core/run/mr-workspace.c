@@ -1,8 +1,10 @@
 #include "run/mr-workspace.h"
 
 #include "base/mr-error.h"
+#include "drivers/document/mr-xsd-source.h"
 #include "run/mr-export-check.h"
 #include "run/release/mr-release.h"
+#include "run/review/mr-link-record.h"
 #include "store/mr-object-xml.h"
 #include "store/mr-repository.h"
 
@@ -15,6 +17,7 @@ struct _MrWorkspace
   char *path;
   char *history_path;
   char *released;           /* (nullable) */
+  GHashTable *schemas;      /* (nullable): those of the release, pinned while it is open */
   MrRepository *repository; /* NULL for an exported folder */
   MrProject *project;
   gboolean partial; /* the project may lack objects of the repository */
@@ -76,6 +79,8 @@ open_release (const char *path, GError **error)
     return NULL;
   self = workspace_new (path);
   self->released = g_strdup (release->name);
+  self->schemas = release->schemas;
+  mr_xsd_sources_pin (self->schemas);
   if (access (folder, W_OK) == 0)
     self->history_path = g_strconcat (self->path, "-history", NULL);
   take_project (self, mr_project_ref (release->project));
@@ -143,6 +148,7 @@ mr_workspace_free (MrWorkspace *self)
   mr_project_unref (self->project);
   mr_undo_free (self->undo);
   g_free (self->history_path);
+  g_clear_pointer (&self->schemas, mr_xsd_sources_unpin);
   g_free (self->released);
   g_free (self->path);
   g_free (self);
@@ -340,7 +346,7 @@ mr_workspace_export (MrWorkspace *self, const char *folder, MrExportCounts *out_
                      GError **error)
 {
   return (!self->partial || load_all (self, error))
-         && mr_project_to_export (self->project, folder, out_counts, error);
+         && mr_link_export (self->path, self->project, folder, out_counts, error);
 }
 
 gboolean
@@ -352,5 +358,6 @@ mr_workspace_import (MrWorkspace *self, const char *folder, GError **error)
   if (imported == NULL || !load_all (self, error))
     return FALSE;
   mr_project_follow_mappings (imported, self->project);
-  return apply (self, self->project, imported, _ ("Import"), NULL, error);
+  return apply (self, self->project, imported, _ ("Import"), NULL, error)
+         && mr_link_note_alike (self->path, folder, imported, error);
 }

@@ -55,7 +55,7 @@ def main():
     print(".SH OPTIONS")
     print_options(common)
     print(".SH COMMANDS")
-    for line in section(overview, "Commands"):
+    for line in (line for p in overview if p.startswith("Commands ") for line in p.splitlines()[1:]):
         print_command(line.split()[0], common)
     print(Path(sys.argv[2]).read_text(), end="")
 

@@ -48,6 +48,52 @@ class Releases(Case):
         self.millrace("rollback", "big", "--to", "2")
         self.assertEqual(self.listed(), [("1", "kept"), ("2", "current")])
 
+    def test_rolling_back_passes_over_what_was_held_or_withdrawn(self):
+        def release(bound, *options):
+            self.map("big", BIG + bound)
+            self.millrace("release", "big", *options)
+
+        release("")
+        release("2", "--hold")
+        for bound in "3", "4":
+            release(bound)
+            self.assertEqual(self.json("rollback", "big")[0]["version"], "1")
+        self.millrace("rollback", "big", "--to", "2")
+        release("5")
+        self.assertEqual(self.json("rollback", "big")[0]["version"], "2")
+
+    def test_schemas_are_frozen(self):
+        def schema(body):
+            return f'<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema">{body}</xs:schema>'
+
+        def limit(most):
+            rule = f'<xs:restriction base="xs:int"><xs:maxInclusive value="{most}"/></xs:restriction>'
+            self.write("types/n.xsd", schema(f'<xs:simpleType name="n">{rule}</xs:simpleType>').encode("utf-16"))
+
+        self.write("xsd/a.xsd", schema(
+            '<xs:include schemaLocation="../types/n.xsd"/>'
+            '<xs:element name="a"><xs:complexType><xs:attribute name="n" type="n"/></xs:complexType></xs:element>'))
+        limit(9)
+        self.write("in/a.xml", '<a n="5"/>')
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files", "a.xml", "--as", "a", "--schema", "xsd/a.xsd")
+        self.map("big", "SELECT n AS id, n AS total FROM files.a")
+        self.millrace("schedule", "big", "--every", "1s")
+        self.millrace("release", "big")
+        limit(1)
+        self.fails("run", "big", saying="maxInclusive")
+        self.assertEqual(self.json("release", "big", "--hold")[0]["version"], "2")
+        shutil.rmtree(self.folder / "types")
+        self.fails("release", "big", saying="n.xsd")
+        self.fails("-r", "releases/big@2.release", "run", saying="maxInclusive")
+        agent = self.start("-r", CURRENT, "agent")
+        self.wait_until(lambda: self.holds(1))
+        agent.send_signal(signal.SIGTERM)
+        agent.communicate()
+        self.write("in/a.xml", '<a n="6"/>')
+        self.millrace("-r", CURRENT, "run")
+        self.assertEqual(self.query("dw.db", "SELECT id FROM big"), [(6,)])
+
     def test_rolling_back_over_a_rename(self):
         self.millrace("release", "big")
         self.millrace("rename", "big", "large")

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 from harness import Case, main
+from manual import follow_lines
 
 SHOP = """
 CREATE TABLE Track (id INTEGER PRIMARY KEY, genre TEXT, name TEXT);
@@ -138,13 +139,37 @@ class Report(Design):
     def test_data_is_what_the_run_then_does(self):
         changed = REVENUE.replace("JOIN", "LEFT JOIN").replace("GROUP", "WHERE l.n > 0 GROUP")
         self.map("revenue", changed.replace("l.price * l.n", "l.price"))
-        (data,) = self.diff("design", "--data")["data"]
+        data, downstream = self.diff("design", "--data")["data"]
         self.assertFalse((self.folder / "dw.db").exists())
         self.assertIn(["before", "rock", "3.00", "1"], data["sample"])
         self.assertIn(["after", "rock", "1.50", "1"], data["sample"])
-        self.load("-r", "design", "revenue")
+        self.millrace("-r", "design", "run", "--all")
         self.assertEqual((data["added"], data["changed"], data["removed"]), (1, 1, 1))
         self.assertEqual(self.load("revenue"), (1, 1, 1))
+        self.assertEqual(self.load("top"), (downstream["added"], downstream["changed"], downstream["removed"]))
+        self.assertIn(["after", "rock", "3.00", "1"], downstream["sample"])
+
+    def test_data_goes_through_new_columns_and_rules(self):
+        self.millrace("run", "--all")
+        self.map("revenue", REVENUE.replace("count(*)", "max(l.n) AS most, count(*)"))
+        self.millrace("rule", "dw.revenue", "earns", "revenue > 0")
+        self.map("top", "SELECT genre, revenue * most AS twice, lines FROM dw.revenue")
+        foreseen = [(d["added"], d["changed"], d["removed"], d["stale"]) for d in self.diff("design", "--data")["data"]]
+        self.assertEqual(foreseen[1], (0, 1, 1, []))
+        self.load("revenue")
+        self.assertEqual(self.load("top"), (0, 1, 1))
+
+    def test_data_names_what_it_cannot_foresee(self):
+        self.millrace("set", "revenue", "module", "merge")
+        self.millrace("run", "--all")
+        self.millrace("export", "design")
+        self.map("revenue", REVENUE.replace("l.price * l.n", "l.price"))
+        self.assertEqual([d["stale"] for d in self.diff("design", "--data")["data"]], [[], ["dw.revenue"]])
+        self.assertIn("“dw.revenue” is read as it is stored", self.millrace("diff", "--data", status=1).stdout)
+
+    def test_a_time_zone_reaches_batches(self):
+        self.millrace("set", "context:default", "timezone", "Asia/Tokyo")
+        self.assertEqual([a["target"] for a in self.diff()["affected"]], ["dw.revenue", "dw.top"])
 
     def test_names_stay_text(self):
         name = "<script>*x*|[a](b)`&\"@all"
@@ -233,6 +258,32 @@ class Git(Design):
             self.commit()
         return self.git("merge", "--no-edit", "theirs", status=status)
 
+    def test_the_manual(self):
+        """The commands of four pages, on a design with the names that they use."""
+        self.execute("shop.db", "CREATE TABLE orders (id INTEGER PRIMARY KEY, status TEXT); INSERT INTO orders VALUES (1, 'new')")
+        self.millrace("reverse", "shop")
+        self.millrace("variable", "since", "0", "--type", "integer")
+        self.millrace("connect", "dw", "sqlite:production.db", "--context", "production")
+        sales = ["map", "sales", "--into", "dw.fact_sales", "--sql"]
+        self.millrace(*sales, "SELECT * FROM shop.orders WHERE id > var('since')")
+        self.millrace("release", "sales")
+        self.millrace("export", "design")
+        self.git("checkout", "-qb", "work")
+        self.commit()
+        follow_lines(self, "lineage.md")
+        follow_lines(self, "testing.md")
+
+        def differs(line):
+            if line.startswith("millrace sync design/"):
+                self.millrace("export", "design")
+            return None if " agent " in line else int(line.startswith("millrace diff"))
+
+        follow_lines(self, "reviewing.md", differs)
+        self.assertIn("```mermaid", (self.folder / "review.md").read_text())
+        self.millrace(*sales, "SELECT id, upper(status) AS status FROM shop.orders")
+        follow_lines(self, "releases.md", differs)
+        self.assertEqual(self.query("production.db", "SELECT status FROM fact_sales"), [("NEW",)])
+
     def test_revisions_and_the_diff_driver(self):
         self.set("join", "type", "left")
         self.millrace("export", "design")
@@ -320,6 +371,30 @@ class Link(Design):
         self.assertIn(("revenue", "added", "folder"), self.sync("design"))
         self.millrace("sync", "--unlink")
         self.fails("sync", saying="not linked")
+
+    def test_export_and_import_lose_no_edit(self):
+        self.sync("design")
+        self.edit(FILE, "l.price * l.n", "l.n * l.price")
+        self.fails("export", "design", saying="would undo changes")
+        self.millrace("import", "design")
+        self.set("aggregate.revenue", "expression", "sum(l.price * l.n)")
+        self.assertEqual(self.sync(), [("revenue", "changed", "folder")])
+        self.millrace("set", "top", "description", "soon gone")
+        self.millrace("export", "design/")
+        self.millrace("set", "top", "description", "")
+        self.assertEqual(self.sync(), [("top", "changed", "folder")])
+
+    def test_a_node_that_both_moved_is_told(self):
+        def place(x):
+            self.write("design/layouts/revenue.xml", f'<layout mapping="revenue"><place component="l" x="{x}" y="0"/></layout>')
+
+        self.sync("design")
+        place(1)
+        shutil.copytree(self.folder / "design", self.folder / "other")
+        self.millrace("import", "other")
+        place(2)
+        self.assertIn(("revenue", "moved", "folder"), self.sync())
+        self.assertIn('x="1"', self.read("layouts/revenue.xml"))
 
     def test_conflicts_stay_until_settled(self):
         self.sync("design")

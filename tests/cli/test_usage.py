@@ -10,7 +10,7 @@ from harness import ROOT, Case, main
 
 class Usage(Case):
     def commands(self):
-        listing = self.millrace("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+        listing = "".join(re.findall(r"^Commands .*\n((?:.+\n)+)", self.millrace("--help").stdout, re.M))
         return [line.split()[0] for line in listing.splitlines()]
 
     def test_version(self):

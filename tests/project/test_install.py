@@ -63,7 +63,7 @@ class Installed(Case):
             result = self.tool("groff", "-man", "-ww", "-Tutf8", "-P-cbou", "-rLL=200n", page)
             self.assertEqual((result.returncode, result.stderr), (0, ""))
             shown[page.name] = result.stdout
-        listing = self.millrace("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+        listing = "".join(re.findall(r"^Commands .*\n((?:.+\n)+)", self.millrace("--help").stdout, re.M))
         for command in (line.split()[0] for line in listing.splitlines()):
             part = re.search(rf"^   {command}\n(.*?)^ {{0,3}}\S", shown["millrace.1"], re.M | re.S)[1]
             for option in re.findall(r"^  (--[a-z-]+)", self.millrace(command, "-h").stdout, re.M):

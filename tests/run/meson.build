@@ -9,6 +9,7 @@ core_tests += {
   'run-path-picks': files('test-path-picks.c'),
   'run-query-engine': files('test-query-engine.c'),
   'run-write-through': files('test-write-through.c'),
+  'run-shipping': files('test-shipping.c'),
   'run-schedule': files('test-schedule.c'),
   'run-streams': files('test-streams.c'),
   'run-cost': files('test-cost.c'),

@@ -27,3 +27,16 @@ def follow(case, page, programs=os.path.dirname(MILLRACE), shell=("sh",)):
             case.assertEqual(result.returncode, 0, text + result.stderr)
         elif language == "text":
             case.assertEqual(result.stdout[-len(text) :], text)
+
+
+def follow_lines(case, page, status=lambda line: 0):
+    """Runs each line of the `sh` blocks alone. `status` gives its exit status, or None to leave it out."""
+    path = f"{os.path.dirname(MILLRACE)}{os.pathsep}{os.environ['PATH']}"
+    for line in (line for language, text in blocks(page) if language == "sh" for line in text.splitlines()):
+        if (expected := status(line)) is not None:
+            result = subprocess.run(
+                ["sh", "-c", line], cwd=case.folder, env={**os.environ, "PATH": path},
+                capture_output=True, encoding="utf-8", timeout=TIMEOUT, check=False,
+            )
+            case.assertEqual(result.returncode, expected, f"{line}\n{result.stderr}")
+            case.assertNotIn("millrace: ", result.stderr, line)

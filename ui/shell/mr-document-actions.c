@@ -8,6 +8,7 @@
 #include "editors/mr-sql-dialog.h"
 #include "review/mr-review-actions.h"
 #include "run/review/mr-last-export.h"
+#include "run/review/mr-link-record.h"
 #include "shell/mr-contexts-dialog.h"
 #include "shell/mr-object-dialogs.h"
 #include "warehouse/mr-patterns.h"
@@ -99,7 +100,7 @@ write_export (gpointer data, GCancellable *cancellable, GError **error)
 {
   Export *export = data;
 
-  if (mr_project_to_export (export->project, export->folder, &export->counts, error))
+  if (mr_link_export (export->repository, export->project, export->folder, &export->counts, error))
     mr_last_export_note (export->repository, export->folder);
   return NULL;
 }

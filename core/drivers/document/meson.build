@@ -20,5 +20,6 @@ core_sources += files(
   'mr-xml-parser.c',
   'mr-xsd-files.c',
   'mr-xsd-shape.c',
+  'mr-xsd-source.c',
   'mr-xsd.c',
 )

@@ -1,6 +1,6 @@
 #include "drivers/document/mr-xsd-files.h"
 
-#include "drivers/mr-file-mark.h"
+#include "drivers/document/mr-xsd-source.h"
 
 #include <libxml/parserInternals.h>
 #include <libxml/uri.h>
@@ -121,6 +121,11 @@ read_source (Loading *self, const char *path)
 
   if (source != NULL)
     return source;
+  if ((source = mr_xsd_source_dup_pinned (path)) != NULL)
+    {
+      g_hash_table_insert (self->sources, g_strdup (path), source);
+      return source;
+    }
   /* Not NOT_FOUND, which would say that the datastore's own files are gone. */
   if (stat (path, &status) != 0 || !S_ISREG (status.st_mode))
     return mr_fail_null (&self->failure, MR_ERROR_INVALID,
@@ -174,9 +179,9 @@ load_named (Loading *self, const MrXsdFile *file, const xmlNode *node)
   path = locate (file, url, &remote);
   /* As in libxml2, the first import of a namespace is the one that counts. */
   if (is_import && space != NULL && g_hash_table_contains (self->spaces, space)
-      && !g_file_test (path, G_FILE_TEST_EXISTS))
+      && !mr_xsd_source_exists (path))
     return TRUE;
-  if (remote && !g_file_test (path, G_FILE_TEST_EXISTS))
+  if (remote && !mr_xsd_source_exists (path))
     return mr_fail (&self->failure, MR_ERROR_REFUSED,
                     _ ("It needs “%s”, and no remote schema is fetched. Save a copy as “%s”."), url,
                     path);
@@ -214,7 +219,7 @@ load_file (Loading *self, const char *path, const char *includer_space)
     return TRUE;
   file = g_new0 (MrXsdFile, 1);
   file->path = g_strdup (path);
-  file->mark = mr_file_mark_new (path, TRUE);
+  file->mark = mr_xsd_source_dup_mark (path, TRUE);
   if ((source = read_source (self, path)) == NULL)
     return FALSE;
   file->document =
@@ -259,8 +264,15 @@ compile (Loading *self, const char *path)
   return compiled;
 }
 
+static void
+copy_source (gpointer path, gpointer source, gpointer sources)
+{
+  g_hash_table_insert (sources, g_strdup (path), g_bytes_ref (source));
+}
+
 GPtrArray *
-mr_xsd_files_load (const char *path, xmlSchema **out_compiled, GError **error)
+mr_xsd_files_load (const char *path, xmlSchema **out_compiled, GHashTable *out_sources,
+                   GError **error)
 {
   g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func (file_free);
   g_autoptr (GHashTable) started = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -281,6 +293,8 @@ mr_xsd_files_load (const char *path, xmlSchema **out_compiled, GError **error)
   if (*out_compiled != NULL)
     {
       g_clear_error (&loading.failure);
+      if (out_sources != NULL)
+        g_hash_table_foreach (sources, copy_source, out_sources);
       return g_steal_pointer (&files);
     }
   g_propagate_prefixed_error (error, loading.failure, _ ("Cannot use the schema “%s”. "), path);

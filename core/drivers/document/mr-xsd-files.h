@@ -13,5 +13,6 @@ typedef struct
 } MrXsdFile;
 
 /* Returns: (transfer full): an MrXsdFile for @path and for each that it needs, those first that
- * others redefine, and that of @path last. */
-GPtrArray *mr_xsd_files_load (const char *path, xmlSchema **out_compiled, GError **error);
+ * others redefine, and that of @path last. @out_sources (nullable) gains each path -> GBytes. */
+GPtrArray *mr_xsd_files_load (const char *path, xmlSchema **out_compiled, GHashTable *out_sources,
+                              GError **error);

@@ -1,7 +1,7 @@
 #include "drivers/document/mr-xsd.h"
 
 #include "drivers/document/mr-xsd-files.h"
-#include "drivers/mr-file-mark.h"
+#include "drivers/document/mr-xsd-source.h"
 
 #define XSD_NAMESPACE "http://www.w3.org/2001/XMLSchema"
 #define N_STAMPS (1 << 20)
@@ -233,7 +233,7 @@ static MrXsd *
 xsd_new (const char *path, GError **error)
 {
   xmlSchema *compiled;
-  GPtrArray *files = mr_xsd_files_load (path, &compiled, error);
+  GPtrArray *files = mr_xsd_files_load (path, &compiled, NULL, error);
   MrXsd *self;
 
   if (files == NULL)
@@ -257,7 +257,7 @@ is_fresh (const MrXsd *self)
   for (guint i = 0; i < self->files->len; i++)
     {
       const MrXsdFile *file = self->files->pdata[i];
-      g_autofree char *mark = mr_file_mark_new (file->path, FALSE);
+      g_autofree char *mark = mr_xsd_source_dup_mark (file->path, FALSE);
 
       if (mark == NULL || g_strcmp0 (mark, file->mark) != 0)
         return FALSE;

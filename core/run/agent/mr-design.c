@@ -1,5 +1,6 @@
 #include "run/agent/mr-design.h"
 
+#include "drivers/document/mr-xsd-source.h"
 #include "run/agent/mr-channel.h"
 #include "store/mr-object-xml.h"
 
@@ -109,18 +110,22 @@ mr_design_pack (const MrProject *project)
         g_variant_builder_add (&objects, "(us^ay)", kind, object->name, xml);
       }
   return g_variant_ref_sink (
-      mr_body_new ("vv", "folder", g_variant_new_bytestring (mr_project_get_folder (project)),
-                   "objects", g_variant_builder_end (&objects)));
+      mr_body_new ("vvv", "folder", g_variant_new_bytestring (mr_project_get_folder (project)),
+                   "objects", g_variant_builder_end (&objects), "schemas", mr_xsd_sources_pack ()));
 }
 
 MrProject *
 mr_design_unpack (GVariant *body, const MrProject *before)
 {
   g_autoptr (GVariantIter) objects = NULL;
+  g_autoptr (GVariant) schemas =
+      g_variant_lookup_value (body, "schemas", G_VARIANT_TYPE ("a(ayay)"));
   const char *folder = ".", *name, *xml;
   MrProject *project;
   guint kind;
 
+  if (schemas != NULL)
+    mr_xsd_sources_unpack (schemas);
   g_variant_lookup (body, "folder", "^&ay", &folder);
   project = mr_project_new (folder);
   if (!g_variant_lookup (body, "objects", "a(usay)", &objects))

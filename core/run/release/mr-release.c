@@ -3,6 +3,7 @@
 #include "run/release/mr-release.h"
 
 #include "base/mr-error.h"
+#include "drivers/document/mr-xsd-source.h"
 #include "km/mr-module.h"
 #include "store/mr-export.h"
 #include "store/mr-object-xml.h"
@@ -17,6 +18,7 @@
 #define HEAD_LENGTH (sizeof HEAD - 1 + 64 + 1)
 #define PART "--- "
 #define BUILT_IN "built-in/"
+#define SCHEMA "schema "
 
 static void
 add_part (GString *body, const char *name, const char *text)
@@ -24,10 +26,67 @@ add_part (GString *body, const char *name, const char *text)
   g_string_append_printf (body, PART "%" G_GSIZE_FORMAT " %s\n%s\n", strlen (text), name, text);
 }
 
-GBytes *
-mr_release_freeze (const MrProject *content, const char *name, const char *version)
+/* Returns: (transfer full): the absolute @path, as seen from @home. */
+static char *
+dup_relative (const char *home, const char *path)
 {
+  g_autofree char *folder = g_strconcat (home, g_str_has_suffix (home, "/") ? "" : "/", NULL);
+  g_autofree char *parent = g_path_get_dirname (home);
+  g_autofree char *rest = NULL;
+
+  if (g_str_has_prefix (path, folder) || g_str_equal (parent, home))
+    return g_strdup (path + strlen (folder));
+  rest = dup_relative (parent, path);
+  return g_strconcat ("../", rest, NULL);
+}
+
+/* Adds parts to @files for the schema of @datastore. They are in base64, as XML may be UTF-16. */
+static gboolean
+gather_schema (const char *home, const MrDatastore *datastore, GHashTable *seen, GHashTable *files,
+               GError **error)
+{
+  const char *schema = mr_object_get (datastore, "schema");
+  g_autofree char *root = schema != NULL ? g_canonicalize_filename (schema, home) : NULL;
+  g_autoptr (GHashTable) sources = mr_export_files_new ();
+  GHashTableIter iter;
+  gpointer path, source;
+
+  if (schema == NULL || !g_hash_table_add (seen, (char *) schema))
+    return TRUE;
+  if (!mr_xsd_sources_gather (root, sources, error))
+    return FALSE;
+  for (g_hash_table_iter_init (&iter, sources); g_hash_table_iter_next (&iter, &path, &source);)
+    {
+      g_autofree char *place =
+          g_path_is_absolute (schema) ? g_strdup (path) : dup_relative (home, path);
+      g_autofree char *escaped = g_uri_escape_string (place, "/", FALSE);
+      g_autofree char *name = g_strconcat (SCHEMA, escaped, NULL);
+      g_autofree char *text =
+          g_base64_encode (g_bytes_get_data (source, NULL), g_bytes_get_size (source));
+
+      mr_export_files_add (files, name, text, strlen (text));
+    }
+  return TRUE;
+}
+
+/* Returns: (transfer full): the files of an export, and the parts for its schemas. */
+static GHashTable *
+gather_files (const MrProject *content, GError **error)
+{
+  const GPtrArray *datastores = mr_project_list (content, MR_OBJECT_DATASTORE);
+  g_autofree char *home = g_canonicalize_filename (mr_project_get_folder (content), NULL);
   g_autoptr (GHashTable) files = mr_project_to_files (content);
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+
+  for (guint i = 0; i < datastores->len; i++)
+    if (!gather_schema (home, datastores->pdata[i], seen, files, error))
+      return NULL;
+  return g_steal_pointer (&files);
+}
+
+static GBytes *
+write_parts (GHashTable *files, const char *name, const char *version)
+{
   g_autoptr (GList) paths = g_list_sort (g_hash_table_get_keys (files), (GCompareFunc) strcmp);
   g_autoptr (GPtrArray) modules = mr_module_list_built_in ();
   GString *body = g_string_new (NULL);
@@ -54,6 +113,14 @@ mr_release_freeze (const MrProject *content, const char *name, const char *versi
   checksum = g_compute_checksum_for_string (G_CHECKSUM_SHA256, body->str, (gssize) body->len);
   head = g_strconcat (HEAD, checksum, "\n", NULL);
   return g_string_free_to_bytes (g_string_prepend (body, head));
+}
+
+GBytes *
+mr_release_freeze (const MrProject *content, const char *name, const char *version, GError **error)
+{
+  g_autoptr (GHashTable) files = gather_files (content, error);
+
+  return files != NULL ? write_parts (files, name, version) : NULL;
 }
 
 gboolean
@@ -135,7 +202,7 @@ split_parts (char *text, GHashTable *parts)
       char *line_end = strchr (name, '\n');
 
       if (*name != ' ' || line_end == NULL || length >= (guint64) (end - line_end - 1)
-          || length > MR_XML_MAX_SIZE)
+          || (length > MR_XML_MAX_SIZE && !g_str_has_prefix (name + 1, SCHEMA)))
         return FALSE;
       *line_end = '\0';
       mr_export_files_add (parts, name + 1, line_end + 1, length);
@@ -166,6 +233,28 @@ thaw_modules (GHashTable *parts, MrProject *project, GError **error)
   return TRUE;
 }
 
+static GHashTable *
+thaw_schemas (GHashTable *parts, const char *home)
+{
+  GHashTable *sources = mr_export_files_new ();
+  GHashTableIter iter;
+  gpointer name;
+
+  for (g_hash_table_iter_init (&iter, parts); g_hash_table_iter_next (&iter, &name, NULL);)
+    {
+      g_autofree char *place = g_str_has_prefix (name, SCHEMA)
+                                   ? g_uri_unescape_string ((char *) name + strlen (SCHEMA), NULL)
+                                   : NULL;
+      gsize length = 0;
+      guchar *text = place != NULL ? g_base64_decode (get_part (parts, name), &length) : NULL;
+
+      if (text != NULL)
+        g_hash_table_insert (sources, g_canonicalize_filename (place, home),
+                             g_bytes_new_take (text, length));
+    }
+  return sources;
+}
+
 MrRelease *
 mr_release_open (const char *path, GError **error)
 {
@@ -185,7 +274,8 @@ mr_release_open (const char *path, GError **error)
     return NULL;
   self = g_new (MrRelease, 1);
   *self = (MrRelease){ g_strdup (get_part (parts, "name")), g_strdup (get_part (parts, "version")),
-                       g_strndup (text + strlen (HEAD), 64), g_steal_pointer (&project) };
+                       g_strndup (text + strlen (HEAD), 64), g_steal_pointer (&project),
+                       thaw_schemas (parts, home) };
   return self;
 }
 
@@ -196,5 +286,6 @@ mr_release_free (MrRelease *self)
   g_free (self->version);
   g_free (self->checksum);
   mr_project_unref (self->project);
+  g_hash_table_unref (self->schemas);
   g_free (self);
 }

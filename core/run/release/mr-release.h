@@ -13,6 +13,7 @@ typedef struct
   char *version;
   char *checksum; /* SHA-256, in hex */
   MrProject *project;
+  GHashTable *schemas; /* an absolute path -> GBytes, for mr_xsd_sources_pin() */
 } MrRelease;
 
 /* Returns: (transfer full): the part of @project that a run of @name can use, in any context and
@@ -20,8 +21,9 @@ typedef struct
 MrProject *mr_release_gather (const MrProject *project, const char *name, char **out_name,
                               GError **error);
 /* Returns: (transfer full): the file for what mr_release_gather() gave. Equal designs give equal
- * bytes, wherever and whenever they are frozen. */
-GBytes *mr_release_freeze (const MrProject *content, const char *name, const char *version);
+ * bytes, wherever and whenever they are frozen. It fails if an XML schema cannot be read. */
+GBytes *mr_release_freeze (const MrProject *content, const char *name, const char *version,
+                           GError **error);
 
 /* Whether @path is named as a release, or starts as one. */
 gboolean mr_release_is_file (const char *path);

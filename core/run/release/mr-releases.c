@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib/gstdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -112,6 +113,32 @@ write_file (const char *path, const char *text, gsize length, GError **error)
                                    0666, error);
 }
 
+/* This file marks a release that was held or rolled back from, which nobody would go back to. */
+static char *
+dup_skip_path (const MrReleaseEntry *entry)
+{
+  return g_strconcat (entry->path, "-skip", NULL);
+}
+
+static gboolean
+is_skipped (const MrReleaseEntry *entry)
+{
+  g_autofree char *path = dup_skip_path (entry);
+
+  return g_file_test (path, G_FILE_TEST_EXISTS);
+}
+
+static gboolean
+set_skipped (const MrReleaseEntry *entry, gboolean skipped, GError **error)
+{
+  g_autofree char *path = dup_skip_path (entry);
+
+  if (skipped)
+    return write_file (path, "", 0, error);
+  return g_unlink (path) == 0 || errno == ENOENT
+         || mr_fail (error, MR_ERROR_IO, _ ("Cannot use “%s”: %s."), path, g_strerror (errno));
+}
+
 static gboolean
 make_current (const char *home, MrReleaseEntry *entry, GError **error)
 {
@@ -124,18 +151,18 @@ make_current (const char *home, MrReleaseEntry *entry, GError **error)
   if (!entry->is_current)
     entry->is_current = g_file_get_contents (entry->path, &text, &length, error)
                         && write_file (path, text, length, error);
-  return entry->is_current;
+  return entry->is_current && set_skipped (entry, FALSE, error);
 }
 
 static gboolean
 is_frozen_in (const char *home, const MrProject *content, const char *name, const char *version)
 {
   g_autofree char *path = dup_path (home, name, version);
-  g_autoptr (GBytes) bytes = mr_release_freeze (content, name, version);
+  g_autoptr (GBytes) bytes = mr_release_freeze (content, name, version, NULL);
   g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, NULL);
   g_autoptr (GBytes) there = file != NULL ? g_mapped_file_get_bytes (file) : NULL;
 
-  return there != NULL && g_bytes_equal (there, bytes);
+  return there != NULL && bytes != NULL && g_bytes_equal (there, bytes);
 }
 
 /* Returns: (transfer full): a version that sorts after all others, unless the last has @content. */
@@ -189,8 +216,10 @@ store (const char *home, const MrProject *content, const char *name, const char 
   g_autofree char *version =
       wanted != NULL ? g_strdup (wanted) : choose_version (home, content, name);
   g_autofree char *path = dup_path (home, name, version);
-  g_autoptr (GBytes) bytes = mr_release_freeze (content, name, version);
+  g_autoptr (GBytes) bytes = mr_release_freeze (content, name, version, error);
 
+  if (bytes == NULL)
+    return NULL;
   if (!g_file_test (path, G_FILE_TEST_EXISTS))
     return write_file (path, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), error)
                ? entry_new (home, name, version)
@@ -224,28 +253,32 @@ mr_releases_add (const MrProject *project, const char *name, const char *version
   /* Two who release at once must not take one number. */
   flock (lock, LOCK_EX);
   entry = store (home, content, spelled, version, error);
-  done = entry != NULL && (hold || make_current (home, entry, error));
+  done = entry != NULL
+         && (hold ? entry->is_current || set_skipped (entry, TRUE, error)
+                  : make_current (home, entry, error));
   close (lock);
   return done ? g_steal_pointer (&entry) : NULL;
-}
-
-static gboolean
-is_wanted (const GPtrArray *entries, guint index, const char *version)
-{
-  if (version != NULL)
-    return g_str_equal (((MrReleaseEntry *) entries->pdata[index])->version, version);
-  return index + 1 < entries->len && ((MrReleaseEntry *) entries->pdata[index + 1])->is_current;
 }
 
 MrReleaseEntry *
 mr_releases_switch (const char *home, const char *name, const char *version, GError **error)
 {
   g_autoptr (GPtrArray) entries = mr_releases_list (home, name);
+  const MrReleaseEntry *left = NULL;
 
-  for (guint i = 0; i < entries->len; i++)
-    if (is_wanted (entries, i, version))
-      return make_current (home, entries->pdata[i], error) ? g_ptr_array_steal_index (entries, i)
-                                                           : NULL;
+  for (guint i = entries->len; i-- > 0;)
+    {
+      MrReleaseEntry *entry = entries->pdata[i];
+
+      if (version != NULL ? g_str_equal (entry->version, version)
+                          : left != NULL && !is_skipped (entry))
+        return make_current (home, entry, error)
+                       && (left == NULL || set_skipped (left, TRUE, error))
+                   ? g_ptr_array_steal_index (entries, i)
+                   : NULL;
+      if (entry->is_current)
+        left = entry;
+    }
   if (version != NULL)
     return mr_fail_null (error, MR_ERROR_NOT_FOUND,
                          _ ("“%s” has no release %s. “millrace releases” lists them."), name,

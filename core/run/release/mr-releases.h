@@ -22,6 +22,7 @@ GPtrArray *mr_releases_list (const char *home, const char *name);
  * @version it takes the next number, or is the newest release again if nothing has changed. */
 MrReleaseEntry *mr_releases_add (const MrProject *project, const char *name, const char *version,
                                  gboolean hold, GError **error);
-/* Makes @version current, or with NULL the one before the current one. */
+/* Makes @version current, or with NULL the last before the current one that was neither held nor
+ * rolled back from. */
 MrReleaseEntry *mr_releases_switch (const char *home, const char *name, const char *version,
                                     GError **error);

@@ -6,6 +6,7 @@ core_sources += files(
   'mr-known-versions.c',
   'mr-last-export.c',
   'mr-line-diff.c',
+  'mr-link-record.c',
   'mr-link.c',
   'mr-merge.c',
   'mr-page.c',
@@ -15,5 +16,6 @@ core_sources += files(
   'mr-review-json.c',
   'mr-review-report.c',
   'mr-review.c',
+  'mr-upstream.c',
   'mr-version.c',
 )

@@ -172,11 +172,29 @@ add_replanned (Seeds *self)
     }
 }
 
+/* A zone is bound to the SQL rather than written in it, and counts wherever text becomes a time. */
+static void
+add_zone (Seeds *self, const MrComparison *comparison)
+{
+  const GPtrArray *mappings = mr_project_list (self->review->after, MR_OBJECT_MAPPING);
+  const MrObject *before = comparison->before, *after = comparison->after;
+
+  if ((before == NULL || after == NULL) && !g_str_equal (comparison->name, MR_DEFAULT_CONTEXT))
+    return;
+  if (g_strcmp0 (before != NULL ? mr_object_get (before, "timezone") : NULL,
+                 after != NULL ? mr_object_get (after, "timezone") : NULL)
+      != 0)
+    for (guint i = 0; i < mappings->len; i++)
+      add_targets (self, mappings->pdata[i]);
+}
+
 static void
 add_alteration (Seeds *self, const MrComparison *comparison, const MrAlteration *alteration)
 {
   gboolean in_both = comparison->before != NULL && comparison->after != NULL;
 
+  if (comparison->kind == MR_OBJECT_CONTEXT)
+    add_zone (self, comparison);
   if (comparison->kind == MR_OBJECT_MAPPING && !in_both)
     add_targets (self, (const MrMapping *) (comparison->after != NULL ? comparison->after
                                                                       : comparison->before));

@@ -4,110 +4,8 @@
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
 #include "run/mr-export-check.h"
+#include "run/review/mr-link-record.h"
 #include "store/mr-object-xml.h"
-
-#include <errno.h>
-#include <glib/gstdio.h>
-
-/* The folder, and each object's kind, name, XML and layout. */
-#define RECORD_TYPE "(aya(ssss))"
-
-char *
-mr_link_dup_path (const char *repository)
-{
-  return g_strconcat (repository, "-link", NULL);
-}
-
-static GVariant *
-read_record (const char *repository, char **out_folder)
-{
-  g_autofree char *path = mr_link_dup_path (repository);
-  g_autofree char *home = g_path_get_dirname (repository);
-  g_autoptr (GVariant) record = NULL;
-  const char *folder;
-  GVariant *objects;
-  char *data;
-  gsize length;
-
-  if (!g_file_get_contents (path, &data, &length, NULL))
-    return NULL;
-  record = g_variant_ref_sink (
-      g_variant_new_from_data (G_VARIANT_TYPE (RECORD_TYPE), data, length, FALSE, g_free, data));
-  g_variant_get (record, "(^&ay@a(ssss))", &folder, &objects);
-  if (*folder != '\0')
-    *out_folder = g_canonicalize_filename (folder, home);
-  return objects;
-}
-
-char *
-mr_link_dup_folder (const char *repository)
-{
-  char *folder = NULL;
-  GVariant *objects = read_record (repository, &folder);
-
-  g_clear_pointer (&objects, g_variant_unref);
-  return folder;
-}
-
-gboolean
-mr_link_remove (const char *repository, GError **error)
-{
-  g_autofree char *path = mr_link_dup_path (repository);
-
-  return g_unlink (path) == 0 || errno == ENOENT
-         || mr_fail (error, MR_ERROR_IO, _ ("Cannot use “%s”: %s."), path, g_strerror (errno));
-}
-
-/* An object that cannot be read back is left out. It then counts as added on both sides, which can
- * make a conflict but lose nothing. */
-static MrProject *
-unpack_base (GVariant *objects)
-{
-  MrProject *base = mr_project_new ("");
-
-  for (gsize i = 0; objects != NULL && i < g_variant_n_children (objects); i++)
-    {
-      const char *kind_name, *name, *xml, *layout;
-      MrObject *object = NULL;
-
-      g_variant_get_child (objects, i, "(&s&s&s&s)", &kind_name, &name, &xml, &layout);
-      for (guint kind = 0; object == NULL && kind < MR_N_OBJECT_KINDS; kind++)
-        if (g_str_equal (mr_object_kind_get_name (kind), kind_name))
-          object = mr_object_from_xml (kind, name, name, xml, strlen (xml), NULL);
-      if (object != NULL)
-        mr_project_put (base, object);
-      if (object != NULL && *layout != '\0')
-        mr_layout_from_xml (base, name, layout, strlen (layout), NULL);
-    }
-  return base;
-}
-
-static gboolean
-write_record (const char *repository, const char *folder, const MrProject *base, GError **error)
-{
-  g_autofree char *path = mr_link_dup_path (repository);
-  g_autofree char *parent = g_path_get_dirname (repository);
-  g_autofree char *home = g_strconcat (parent, "/", NULL);
-  g_autoptr (GVariant) record = NULL;
-  GVariantBuilder objects;
-
-  g_variant_builder_init (&objects, G_VARIANT_TYPE ("a(ssss)"));
-  for (guint kind = 0; kind < MR_N_OBJECT_KINDS; kind++)
-    for (guint i = 0; i < mr_project_list (base, kind)->len; i++)
-      {
-        const MrObject *object = mr_project_list (base, kind)->pdata[i];
-        g_autofree char *xml = mr_object_to_xml (object);
-        g_autofree char *layout = mr_object_layout_to_xml (object);
-
-        g_variant_builder_add (&objects, "(ssss)", mr_object_kind_get_name (kind), object->name,
-                               xml, layout != NULL ? layout : "");
-      }
-  /* A folder beside the repository is still found when both have been moved. */
-  record = g_variant_ref_sink (g_variant_new (
-      "(^aya(ssss))", folder + (g_str_has_prefix (folder, home) ? strlen (home) : 0), &objects));
-  return g_file_set_contents (path, g_variant_get_data (record),
-                              (gssize) g_variant_get_size (record), error);
-}
 
 typedef struct
 {
@@ -115,7 +13,7 @@ typedef struct
   const MrProject *base;
   const MrProject *sides[2];
   MrProject *next[2];
-  GPtrArray *conflicts;
+  GPtrArray *conflicts, *moves;
   GHashTable *chosen; /* the KIND:NAME of objects whose conflicts are settled */
   GHashTable *pinned; /* those of objects that are taken whole, and merged no further */
 } Round;
@@ -126,6 +24,7 @@ round_clear (Round *self)
   g_clear_pointer (&self->next[MR_SIDE_OURS], mr_project_unref);
   g_clear_pointer (&self->next[MR_SIDE_THEIRS], mr_project_unref);
   g_clear_pointer (&self->conflicts, g_ptr_array_unref);
+  g_clear_pointer (&self->moves, g_ptr_array_unref);
   g_clear_pointer (&self->chosen, g_hash_table_unref);
   g_clear_pointer (&self->pinned, g_hash_table_unref);
 }
@@ -216,6 +115,9 @@ merge_object (Round *self, const MrObject *object)
       g_ptr_array_extend_and_steal (self->conflicts, g_steal_pointer (&conflicts));
       return;
     }
+  mr_merge_list_moves (find_like (self->base, object),
+                       find_like (self->sides[MR_SIDE_OURS], object),
+                       find_like (self->sides[MR_SIDE_THEIRS], object), self->moves);
   put (self->next[MR_SIDE_OURS], object, merged);
   put (self->next[MR_SIDE_THEIRS], object, merged);
 }
@@ -398,7 +300,7 @@ mr_sync_finish (const MrSync *self, GError **error)
           || (check_unchanged (self->files, self->folder, error)
               && mr_project_to_export (self->export, self->folder, NULL, error)))
          && (self->base == NULL
-             || write_record (self->repository, self->folder, self->base, error));
+             || mr_link_write_record (self->repository, self->folder, self->base, error));
 }
 
 static MrSync *
@@ -411,6 +313,7 @@ conclude (const Round *self, const char *repository, const char *folder, GHashTa
   for (MrMergeSide side = MR_SIDE_OURS; side <= MR_SIDE_THEIRS; side++)
     sync->changes[side] = mr_project_diff (self->sides[side], self->next[side]);
   sync->conflicts = g_ptr_array_ref (self->conflicts);
+  sync->moves = g_ptr_array_ref (self->moves);
   sync->before = mr_project_ref (self->sides[MR_SIDE_OURS]);
   sync->after = mr_project_ref (self->next[MR_SIDE_OURS]);
   sync->repository = g_strdup (repository);
@@ -427,7 +330,7 @@ static MrSync *
 plan_with (const char *repository, const MrProject *ours, const MrSyncOptions *options,
            const char *folder, GVariant *recorded, GError **error)
 {
-  g_autoptr (MrProject) base = unpack_base (recorded);
+  g_autoptr (MrProject) base = mr_link_unpack_base (recorded);
   g_autoptr (GHashTable) files = mr_export_read_files (folder, error);
   g_autoptr (MrProject) theirs = NULL;
   g_autoptr (GArray) our_dangling = mr_project_list_dangling (ours);
@@ -448,6 +351,7 @@ plan_with (const char *repository, const MrProject *ours, const MrSyncOptions *o
                    { ours, theirs },
                    { mr_project_copy (ours), mr_project_copy (theirs) },
                    mr_conflicts_new (),
+                   mr_conflicts_new (),
                    g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
                    g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
   for (guint i = 0; options->only != NULL && options->only[i] != NULL; i++)
@@ -466,7 +370,7 @@ mr_link_plan (const char *repository, const MrProject *project, const MrSyncOpti
               GError **error)
 {
   g_autofree char *linked = NULL;
-  g_autoptr (GVariant) recorded = read_record (repository, &linked);
+  g_autoptr (GVariant) recorded = mr_link_read_record (repository, &linked);
   g_autofree char *folder =
       options->folder != NULL ? g_canonicalize_filename (options->folder, NULL) : g_strdup (linked);
 
@@ -503,6 +407,7 @@ mr_sync_free (MrSync *self)
   g_array_unref (self->changes[MR_SIDE_OURS]);
   g_array_unref (self->changes[MR_SIDE_THEIRS]);
   g_ptr_array_unref (self->conflicts);
+  g_ptr_array_unref (self->moves);
   mr_project_unref (self->before);
   mr_project_unref (self->after);
   g_free (self->repository);

@@ -26,7 +26,8 @@ typedef struct
 {
   GArray *changes[2]; /* MrChange: to the repository and to the folder, by MrMergeSide */
   GPtrArray
-      *conflicts; /* MrConflict: those that remain. Each side keeps its own of those objects. */
+      *conflicts;   /* MrConflict: those that remain. Each side keeps its own of those objects. */
+  GPtrArray *moves; /* MrConflict: nodes that both moved, which went where the winner had them */
   MrProject *before, *after; /* the repository */
   char *repository, *folder;
 

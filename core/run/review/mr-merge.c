@@ -434,6 +434,16 @@ mr_merge_objects (gconstpointer base, gconstpointer ours, gconstpointer theirs, 
   return mr_object_ref (won);
 }
 
+void
+mr_merge_list_moves (gconstpointer base, gconstpointer ours, gconstpointer theirs, GPtrArray *moves)
+{
+  MrObject *versions[] = { (MrObject *) base, (MrObject *) ours, (MrObject *) theirs };
+
+  if (base != NULL && ours != NULL && theirs != NULL)
+    g_free (merge_written (&(Merge){ MR_SIDE_OURS, TRUE, moves }, mr_object_layout_to_xml, versions,
+                           NULL));
+}
+
 gboolean
 mr_merge_classify (const char *path, MrObjectKind *out_kind, gboolean *out_is_layout)
 {

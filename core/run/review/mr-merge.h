@@ -33,6 +33,10 @@ void mr_conflicts_add (GPtrArray *conflicts, gconstpointer object, char *sentenc
 gpointer mr_merge_objects (gconstpointer base, gconstpointer ours, gconstpointer theirs,
                            MrMergeSide winner, const MrProject *project, GPtrArray *conflicts);
 
+/* Adds an MrConflict to @moves for each node that the two sides have put in different places. */
+void mr_merge_list_moves (gconstpointer base, gconstpointer ours, gconstpointer theirs,
+                          GPtrArray *moves);
+
 /* Merges three versions of the export's file @path, such as design/mappings/sales.xml. An empty
  * @base is a file that both sides added. @notes gets a string for each node that both have moved,
  * which stays where we put it. Returns: (transfer full): the text, with markers for @conflicts. */

@@ -2,6 +2,7 @@
 #include "base/mr-names.h"
 #include "base/mr-row-bag.h"
 #include "model/mr-analysis.h"
+#include "model/mr-dependency.h"
 #include "run/mr-inspect.h"
 #include "run/mr-row-diff.h"
 #include "run/review/mr-review.h"
@@ -282,6 +283,7 @@ result_free (gpointer data)
   g_free (self->datastore);
   g_ptr_array_unref (self->columns);
   g_ptr_array_unref (self->sample);
+  g_ptr_array_unref (self->stale);
   g_free (self->failure);
   g_free (self);
 }
@@ -314,11 +316,25 @@ find_former_target (const MrMapping *mapping, const MrComponent *target)
   return found;
 }
 
-static void
-add_result (MrReview *self, const MrMapping *mapping, const MrMapping *former,
-            const MrComponent *target, const MrRunOptions *options, GCancellable *cancellable)
+/* Returns: (transfer full): the stored sources of @mapping that are among @reached. */
+static GPtrArray *
+list_stale (const MrProject *project, const MrMapping *mapping, GHashTable *reached)
 {
-  g_autoptr (MrAnalysis) analysis = mr_analysis_new (self->after, mapping);
+  GPtrArray *sources = mr_mapping_list_sources (project, mapping);
+
+  for (guint i = sources->len; i-- > 0;)
+    if (!g_hash_table_contains (reached, sources->pdata[i]))
+      g_ptr_array_remove_index (sources, i);
+  return sources;
+}
+
+/* Returns: (transfer full) */
+static MrResultDiff *
+result_new (const MrProject *before, const MrMapping *former, const MrProject *after,
+            const MrMapping *mapping, const MrComponent *target, const MrRunOptions *options,
+            GCancellable *cancellable)
+{
+  g_autoptr (MrAnalysis) analysis = mr_analysis_new (after, mapping);
   MrResultDiff *result = g_new0 (MrResultDiff, 1);
   g_autoptr (GError) error = NULL;
   g_auto (Stream) now = { 0 };
@@ -328,22 +344,22 @@ add_result (MrReview *self, const MrMapping *mapping, const MrMapping *former,
   result->datastore = g_strdup (mr_component_get (target, "datastore"));
   result->columns = g_ptr_array_new_with_free_func (g_free);
   result->sample = g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
-  g_ptr_array_add (self->results, result);
-  if (stream_open (&now, self->after, mapping, target, options, cancellable, &error)
-      && stream_open (&was, self->before, former, find_former_target (former, target), options,
+  if (stream_open (&now, after, mapping, target, options, cancellable, &error)
+      && stream_open (&was, before, former, find_former_target (former, target), options,
                       cancellable, &error)
       && compare_streams (result, &now, &was, mr_analysis_find_node (analysis, target->name)->key,
                           cancellable, &error))
-    return;
+    return result;
   result->failure = g_strdup (error->message);
   g_ptr_array_set_size (result->sample, 0);
+  return result;
 }
 
-gboolean
-mr_review_add_results (MrReview *self, const MrRunOptions *options, GCancellable *cancellable,
-                       GError **error)
+static gboolean
+add_results (MrReview *self, const MrProject *before, const MrProject *after,
+             const MrRunOptions *options, GCancellable *cancellable, GError **error)
 {
-  const GPtrArray *mappings = mr_project_list (self->after, MR_OBJECT_MAPPING);
+  const GPtrArray *mappings = mr_project_list (after, MR_OBJECT_MAPPING);
   g_autoptr (GHashTable) effects = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GHashTable) reached = g_hash_table_new (g_str_hash, g_str_equal);
 
@@ -351,8 +367,7 @@ mr_review_add_results (MrReview *self, const MrRunOptions *options, GCancellable
     g_hash_table_insert (effects, ((MrEffect *) self->effects->pdata[i])->mapping,
                          self->effects->pdata[i]);
   for (guint i = 0; i < self->impacts->len; i++)
-    if (!((MrImpact *) self->impacts->pdata[i])->downstream)
-      g_hash_table_add (reached, ((MrImpact *) self->impacts->pdata[i])->datastore);
+    g_hash_table_add (reached, ((MrImpact *) self->impacts->pdata[i])->datastore);
   g_clear_pointer (&self->results, g_ptr_array_unref);
   self->results = g_ptr_array_new_with_free_func (result_free);
 
@@ -368,16 +383,35 @@ mr_review_add_results (MrReview *self, const MrRunOptions *options, GCancellable
           const char *name =
               target->kind == MR_COMPONENT_TARGET ? mr_component_get (target, "datastore") : NULL;
           const MrObject *datastore =
-              name != NULL ? mr_project_find (self->after, MR_OBJECT_DATASTORE, name, NULL) : NULL;
+              name != NULL ? mr_project_find (after, MR_OBJECT_DATASTORE, name, NULL) : NULL;
 
           if (datastore != NULL && g_hash_table_contains (reached, datastore->name))
-            add_result (self, mapping,
-                        former != NULL ? mr_project_get (self->before, MR_OBJECT_MAPPING, former)
-                                       : NULL,
-                        target, options, cancellable);
+            {
+              MrResultDiff *result = result_new (
+                  before,
+                  former != NULL ? mr_project_get (before, MR_OBJECT_MAPPING, former) : NULL, after,
+                  mapping, target, options, cancellable);
+
+              result->stale = list_stale (after, mapping, reached);
+              g_ptr_array_add (self->results, result);
+            }
           if (!mr_check_cancelled (cancellable, error))
             return FALSE;
         }
     }
   return TRUE;
+}
+
+gboolean
+mr_review_add_results (MrReview *self, const MrRunOptions *options, GCancellable *cancellable,
+                       GError **error)
+{
+  MrProject *versions[2];
+  gboolean done;
+
+  mr_review_unfold_upstream (self, versions);
+  done = add_results (self, versions[0], versions[1], options, cancellable, error);
+  mr_project_unref (versions[0]);
+  mr_project_unref (versions[1]);
+  return done;
 }

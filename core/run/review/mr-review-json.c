@@ -106,6 +106,7 @@ write_result (GString *out, gconstpointer item)
       write_texts (member (out, "columns"), self->columns);
       write_list (member (out, "sample"), self->sample, write_texts);
     }
+  write_texts (member (out, "stale"), self->stale);
   write_text (member (out, "error"), self->failure);
   g_string_append_c (out, '}');
 }

@@ -148,11 +148,18 @@ add_impact (MrPage *page, const MrImpact *impact)
 char *
 mr_result_diff_describe (const MrResultDiff *self)
 {
+  GString *text = g_string_new (NULL);
+
   if (self->failure != NULL)
-    return g_strdup_printf (_ ("the rows cannot be compared. %s"), self->failure);
-  return g_strdup_printf (_ ("%ld added, %ld changed and %ld removed, which gives %ld"),
-                          (long) self->added, (long) self->changed, (long) self->removed,
-                          (long) self->rows);
+    g_string_printf (text, _ ("the rows cannot be compared. %s"), self->failure);
+  else
+    g_string_printf (text, _ ("%ld added, %ld changed and %ld removed, which gives %ld"),
+                     (long) self->added, (long) self->changed, (long) self->removed,
+                     (long) self->rows);
+  for (guint i = 0; i < self->stale->len; i++)
+    g_string_append_printf (text, _ (" (“%s” is read as it is stored, before its own changes)"),
+                            (char *) self->stale->pdata[i]);
+  return g_string_free (text, FALSE);
 }
 
 static void

@@ -43,7 +43,8 @@ typedef struct
   GPtrArray *columns; /* names: those of both versions */
   /* Some rows, each a GPtrArray of texts or NULL: added, removed, before or after; then values. */
   GPtrArray *sample;
-  char *failure; /* (nullable): why there are no figures */
+  char *failure;    /* (nullable): why there are no figures */
+  GPtrArray *stale; /* names: sources that will change, yet could only be read as they are stored */
 } MrResultDiff;
 
 typedef struct
@@ -89,3 +90,7 @@ const char *mr_reload_describe (MrReload reload);
 /* The parts of mr_review_new(), in mr-effects.c and mr-impact.c. Both return (transfer full). */
 GPtrArray *mr_review_list_effects (const MrReview *self, const MrRunOptions *options);
 GPtrArray *mr_review_list_impacts (const MrReview *self);
+/* Sets @out_versions (transfer full) to the old and the new project, in which the affected targets
+ * that hold just their mappings' result are virtual. Their readers then see what a load will give.
+ */
+void mr_review_unfold_upstream (const MrReview *self, MrProject **out_versions);

@@ -214,6 +214,10 @@ mr_mapping_test_run (const MrProject *project, const MrMappingTest *test, GCance
   if (!expects_any (sets))
     mr_fail (&error, MR_ERROR_INVALID,
              _ ("The test expects nothing. Add <expect>, or accept what the mapping gives."));
+  else if (!expects_any (((MrTestStep *) test->steps->pdata[test->steps->len - 1])->sets))
+    mr_fail (&error, MR_ERROR_INVALID,
+             _ ("Nothing is expected after its last step. Add <expect>, or accept what the mapping "
+                "gives."));
   else if (mr_check_cancelled (cancellable, &error)
            && mr_fixture_init (&fixture, project, test, cancellable, &error))
     result->strategies = choose_strategies (&fixture, &error);
