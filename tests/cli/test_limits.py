@@ -81,6 +81,12 @@ class Limits(Case):
         self.refused("preview", "files.t", saying="32 M")
 
     def test_schemas(self):
+        for kind, content in ("attributeGroup", "{}"), ("group", "<sequence>{}</sequence>"):
+            uses = content.format(f'<{kind} ref="t:g{{1}}"/>' * 2)
+            groups = each(f'<{kind} name="g{{0}}">{uses}</{kind}>', 40) + f'<{kind} name="g40">{content.format("")}</{kind}>'
+            root = f'<element name="a"><complexType><{kind} ref="t:g0"/></complexType></element>'
+            self.write("g.xsd", SCHEMA.format(root + groups).replace(">", ' xmlns:t="t" targetNamespace="t">', 1))
+            self.refused_file("t.xml", '<a xmlns="t"/>', "10000 times", "--schema", "g.xsd")
         for n in range(1001):
             self.write(f"xsd/{n}.xsd", SCHEMA.format(f'<include schemaLocation="{n + 1}.xsd"/>' if n < 1000 else ""))
         self.refused_file("t.xml", "<a/>", "1000", "--schema", "xsd/0.xsd")
@@ -117,6 +123,26 @@ class Limits(Case):
         self.refused("query", "SELECT repeat('xx', 500000001)", saying="1 GB")
         self.refused("query", "SELECT 9223372036854775807 + id FROM shop.orders", saying="64 bits")
         self.refused("query", f"SELECT 1 WHERE 1 IN ({each(':p{}', 1001, ',')})", *each("--param=p{}=1", 1001, " ").split(), saying="1000")
+
+    def test_mappings_within_mappings(self):
+        def draw(name, start, inner, count, end):
+            uses = each(f'<reuse name="c{{1}}" mapping="{inner}"><from input="c{{0}}"/></reuse>', count)
+            column = '<column name="id">id</column>'
+            text = f'{start}{uses}<{end} name="end" input="c{count}">{column}</{end.split()[0]}>'
+            self.write(f"e/mappings/{name}.xml", f'<mapping name="{name}">{text}</mapping>')
+
+        def nest(depth, count):
+            for n in range(depth):
+                start = '<input name="c0"><column name="id">integer</column></input>'
+                draw(f"r{n}", start, f"r{n - 1}", count if n else 0, "output")
+            draw("m", '<source name="c0" datastore="shop.orders"/>', f"r{depth - 1}", 1, 'target datastore="dw.m"')
+
+        self.map("m", "SELECT id FROM shop.orders")
+        self.millrace("export", "e")
+        nest(17, 1)
+        self.refused("-r", "e", "plan", "m", saying="16 deep")
+        nest(16, 9)
+        self.refused("-r", "e", "plan", "m", saying="256")
 
     def test_modules(self):
         self.write("m.xml", MODULE.format(" " * MB))

@@ -25,7 +25,7 @@ __tsan_default_suppressions (void)
 #define ACQUIRE(address) __tsan_acquire ((void *) (address))
 #define RELEASE(address) __tsan_release ((void *) (address))
 /* A queue allocates a link for each item after the release, under a lock of its own. */
-#define BEGIN_PUSH(address) (RELEASE (address), __tsan_ignore_thread_begin ())
+#define BEGIN_PUSH(address) (__tsan_ignore_thread_begin (), RELEASE (address))
 #define END_PUSH __tsan_ignore_thread_end ()
 /* GLib's function of that name. */
 #define REAL(name)                                                                                 \
@@ -168,9 +168,13 @@ WRAP_RESULT (gboolean, g_thread_pool_push, (GThreadPool * pool, gpointer item, G
 void
 g_thread_pool_free (GThreadPool *pool, gboolean immediate, gboolean wait)
 {
-  Work *self = pool->user_data;
+  Work *self;
 
+  /* The last of its threads may be the one that frees it. */
+  __tsan_ignore_thread_begin ();
+  self = pool->user_data;
   REAL (g_thread_pool_free) (pool, immediate, wait);
+  __tsan_ignore_thread_end ();
   if (wait)
     ACQUIRE (&self->data);
 }

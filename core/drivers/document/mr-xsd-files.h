@@ -16,3 +16,6 @@ typedef struct
  * others redefine, and that of @path last. @out_sources (nullable) gains each path -> GBytes. */
 GPtrArray *mr_xsd_files_load (const char *path, xmlSchema **out_compiled, GHashTable *out_sources,
                               GError **error);
+
+/* In mr-xsd-groups.c: fails if the groups of @files are too many once they are written out. */
+gboolean mr_xsd_files_check_groups (const GPtrArray *files, GError **error);
