@@ -87,6 +87,9 @@ class Limits(Case):
             root = f'<element name="a"><complexType><{kind} ref="t:g0"/></complexType></element>'
             self.write("g.xsd", SCHEMA.format(root + groups).replace(">", ' xmlns:t="t" targetNamespace="t">', 1))
             self.refused_file("t.xml", '<a xmlns="t"/>', "10000 times", "--schema", "g.xsd")
+        for link, count in ('<union memberTypes="g{1} g{1}"/>', 40), ('<restriction base="g{1}"/>', 102):
+            self.write("g.xsd", SCHEMA.format(each(f'<simpleType name="g{{0}}">{link}</simpleType>', count)))
+            self.refused_file("t.xml", "<a/>", "10000 times, or 100 deep", "--schema", "g.xsd")
         for n in range(1001):
             self.write(f"xsd/{n}.xsd", SCHEMA.format(f'<include schemaLocation="{n + 1}.xsd"/>' if n < 1000 else ""))
         self.refused_file("t.xml", "<a/>", "1000", "--schema", "xsd/0.xsd")

@@ -2,6 +2,7 @@
 #include "../drivers/file-fixture.h"
 #include "fuzz.h"
 
+#include <unistd.h>
 #include <zip.h>
 
 /* Between the parts of an input that stands for several files. */
@@ -111,7 +112,10 @@ fuzz_xsd (const char *text, gsize size)
   g_auto (GStrv) parts = g_strsplit (text, DIVIDER, 2);
   g_autoptr (Fixture) fixture = fixture_new (NULL);
   g_autoptr (MrDatastore) known = table_new ("resource=t.xml", NULL);
-  g_autofree char *schema = g_build_filename (fixture->folder, "t.xsd", NULL);
+  /* Each path of a schema keeps a place in a cache, so there is only one. */
+  g_autofree char *schema =
+      g_strdup_printf ("%s/millrace-fuzz-%d.xsd", g_get_tmp_dir (), getpid ());
+  gboolean good;
 
   /* An input must not lead to files outside the scratch folder. */
   if (parts[0] == NULL || strstr (text, "schemaLocation") != NULL)
@@ -119,10 +123,13 @@ fuzz_xsd (const char *text, gsize size)
   mr_test_write (fixture->folder, "t.xml", parts[0], -1);
   if (parts[1] != NULL)
     {
-      mr_test_write (fixture->folder, "t.xsd", parts[1], -1);
+      g_assert_true (
+          g_file_set_contents_full (schema, parts[1], -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
       mr_properties_set (known->object.properties, "schema", schema);
     }
-  return read_document (fixture, known);
+  good = read_document (fixture, known);
+  unlink (schema);
+  return good;
 }
 
 gboolean

@@ -10,6 +10,12 @@ int LLVMFuzzerTestOneInput (const char *data, size_t size);
 
 static const FuzzTarget *target = fuzz_targets;
 
+/* Stands in for GLib's: the pause that lets a new file's time settle would take most of a run. */
+void
+g_usleep (gulong microseconds)
+{
+}
+
 /* GLib ends on a trap, for which libFuzzer would keep no input. */
 static void
 on_trap (int number)

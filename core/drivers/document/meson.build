@@ -19,8 +19,8 @@ core_sources += files(
   'mr-survey.c',
   'mr-xml-parser.c',
   'mr-xsd-files.c',
-  'mr-xsd-groups.c',
   'mr-xsd-shape.c',
+  'mr-xsd-uses.c',
   'mr-xsd-source.c',
   'mr-xsd.c',
 )

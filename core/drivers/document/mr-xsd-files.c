@@ -287,7 +287,7 @@ mr_xsd_files_load (const char *path, xmlSchema **out_compiled, GHashTable *out_s
   g_private_set (&current, &loading);
   xmlSetStructuredErrorFunc (&loading, on_error);
   *out_compiled =
-      load_file (&loading, path, "") && mr_xsd_files_check_groups (files, &loading.failure)
+      load_file (&loading, path, "") && mr_xsd_files_check_uses (files, &loading.failure)
           ? compile (&loading, path)
           : NULL;
   xmlSetStructuredErrorFunc (other_data, other_func);

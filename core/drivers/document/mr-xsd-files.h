@@ -17,5 +17,5 @@ typedef struct
 GPtrArray *mr_xsd_files_load (const char *path, xmlSchema **out_compiled, GHashTable *out_sources,
                               GError **error);
 
-/* In mr-xsd-groups.c: fails if the groups of @files are too many once they are written out. */
-gboolean mr_xsd_files_check_groups (const GPtrArray *files, GError **error);
+/* In mr-xsd-uses.c: fails if the definitions in @files build on each other too often. */
+gboolean mr_xsd_files_check_uses (const GPtrArray *files, GError **error);
