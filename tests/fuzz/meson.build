@@ -10,6 +10,12 @@ if get_option('trino').allowed()
 endif
 core_tests += {'fuzz-replay': fuzz_sources + files('test-replay.c')}
 
-if '-fsanitize=fuzzer-no-link' in get_option('c_args')
-  executable('fuzz', fuzz_sources, 'libfuzzer.c', dependencies: test_support, link_args: '-fsanitize=fuzzer')
-endif
+# For `./run test fuzz`: it links only with clang.
+executable(
+  'fuzz',
+  fuzz_sources,
+  'libfuzzer.c',
+  dependencies: test_support,
+  link_args: '-fsanitize=fuzzer',
+  build_by_default: false,
+)

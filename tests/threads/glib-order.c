@@ -43,6 +43,7 @@ find (void **known, const char *name)
   return __atomic_load_n (known, __ATOMIC_RELAXED);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): lists of parameters take none */
 #define WRAP(name, parameters, arguments, before, after)                                           \
   void (name) parameters                                                                           \
   {                                                                                                \
@@ -60,6 +61,7 @@ find (void **known, const char *name)
     after;                                                                                         \
     return result;                                                                                 \
   }
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* Whoever drops the last reference frees what the others have used. */
 #define WRAP_UNREF(name, type) WRAP (name, (type self), (self), RELEASE (self); ACQUIRE (self), )
 
