@@ -7,3 +7,14 @@
  * that the design alone shows. @context may be NULL. */
 GPtrArray *mr_check_offline (const MrProject *project, const char *const *names,
                              const char *context, GError **error);
+
+/* The rest is what mr_check() shares with it. */
+
+/* Adds the problems of the schedules, services and shared targets of @mappings; with @whole, also
+ * those of workflows' schedules, variables, controls, actions and conditions. */
+void mr_check_surroundings (const MrProject *project, const GPtrArray *mappings, gboolean whole,
+                            GPtrArray *problems);
+/* Returns: (transfer full): an index of the targets of all mappings. It borrows from @project. */
+GHashTable *mr_writers_new (const MrProject *project);
+/* Returns: (nullable): NULL if no mapping fills @datastore. */
+const GArray *mr_writers_find (GHashTable *writers, const char *datastore);

@@ -1,35 +1,25 @@
 /* Finding what is wrong with mappings, without loading them. */
-#include "base/mr-cron.h"
 #include "base/mr-names.h"
 #include "drivers/mr-log.h"
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
 #include "model/mr-virtual.h"
-#include "run/alerts/mr-condition.h"
 #include "run/mr-capture.h"
+#include "run/mr-check-offline.h"
 #include "run/mr-drift.h"
 #include "run/mr-log-choice.h"
-#include "run/mr-reconcile.h"
 #include "run/mr-selection.h"
 #include "run/mr-sessions.h"
 #include "run/mr-two-way.h"
-#include "run/mr-variables.h"
-#include "run/service/mr-service.h"
 #include "run/workflow/mr-workflows.h"
 
 typedef struct
 {
   const MrProject *project;
   MrSessions *sessions;
-  GHashTable *writers; /* a datastore's name, case folded -> its Writer, in an array */
+  GHashTable *writers; /* from mr_writers_new() */
   GPtrArray *problems;
 } Check;
-
-typedef struct
-{
-  const MrMapping *mapping;
-  const MrComponent *component;
-} Writer;
 
 static MrProblem *
 add_problem (Check *self, const MrMapping *mapping, int code, const char *message)
@@ -43,64 +33,10 @@ add_problem (Check *self, const MrMapping *mapping, int code, const char *messag
   return problem;
 }
 
-static GArray *
-writers_of (const Check *self, const char *datastore)
+static gboolean
+is_filled (const Check *self, const char *datastore)
 {
-  g_autofree char *key = g_utf8_casefold (datastore, -1);
-  GArray *writers = g_hash_table_lookup (self->writers, key);
-
-  if (writers == NULL)
-    {
-      writers = g_array_new (FALSE, FALSE, sizeof (Writer));
-      g_hash_table_insert (self->writers, g_steal_pointer (&key), writers);
-    }
-  return writers;
-}
-
-static void
-list_writers (Check *self)
-{
-  const GPtrArray *mappings = mr_project_list (self->project, MR_OBJECT_MAPPING);
-
-  for (guint m = 0; m < mappings->len; m++)
-    {
-      const MrMapping *mapping = mappings->pdata[m];
-
-      for (guint i = 0; i < mapping->components->len; i++)
-        {
-          Writer writer = { mapping, mapping->components->pdata[i] };
-
-          if (writer.component->kind == MR_COMPONENT_TARGET
-              && mr_component_get (writer.component, "datastore") != NULL)
-            g_array_append_val (writers_of (self, mr_component_get (writer.component, "datastore")),
-                                writer);
-        }
-    }
-}
-
-static void
-check_sharing (Check *self, const MrTarget *target)
-{
-  const GArray *writers = writers_of (self, target->datastore->object.name);
-
-  for (guint i = 0; i < writers->len; i++)
-    {
-      const Writer *other = &g_array_index (writers, Writer, i);
-      const char *scope = mr_component_get (other->component, "scope");
-      g_autofree char *message = NULL;
-
-      if ((other->mapping == target->mapping
-           && g_str_equal (other->component->name, target->component))
-          || (scope != NULL && target->scope != NULL && !g_str_equal (scope, target->scope)))
-        continue;
-      message =
-          g_strdup_printf (_ ("The mapping “%s” also loads “%s”. Give each a scope that no row "
-                              "of the other meets, or load two tables."),
-                           other->mapping->object.name, target->datastore->object.name);
-      add_problem (self, target->mapping, MR_ERROR_REFUSED, message)->component =
-          g_strdup (target->component);
-      return;
-    }
+  return mr_writers_find (self->writers, datastore) != NULL;
 }
 
 static void
@@ -118,7 +54,7 @@ check_sources (Check *self, const MrMapping *mapping, const MrPlan *plan)
       read.place = &place;
       /* What another mapping loads takes its shape when that runs. */
       if (mr_sessions_check_read (self->sessions, &read, &failure)
-          || (writers_of (self, read.datastore->object.name)->len > 0
+          || (is_filled (self, read.datastore->object.name)
               && (failure->code == MR_ERROR_NOT_FOUND || failure->code == MR_ERROR_UNLOADED
                   || failure->code == MR_ERROR_DRIFT)))
         continue;
@@ -138,7 +74,7 @@ check_capture (Check *self, const MrMapping *mapping, const MrFeed *feed)
   MrSession *session;
 
   place.written = FALSE;
-  if (!mr_capture_subscribes (feed) || writers_of (self, name)->len > 0
+  if (!mr_capture_subscribes (feed) || is_filled (self, name)
       || place.driver->describe_source == NULL
       || (session = mr_sessions_get (self->sessions, &place, NULL)) == NULL
       || (facts = place.driver->describe_source (session, feed->datastore, NULL)) == NULL)
@@ -271,11 +207,6 @@ check_mapping (Check *self, const MrMapping *mapping)
     mr_two_way_check_partners (self->project, mapping, &failure);
   if (!add_analysed (self, analysis) && failure != NULL)
     add_problem (self, mapping, failure->code, failure->message);
-  g_clear_error (&failure);
-  if (!mr_service_check (self->project, mapping, &failure))
-    add_problem (self, mapping, failure->code, failure->message);
-  for (guint i = 0; plan != NULL && i < plan->targets->len; i++)
-    check_sharing (self, plan->targets->pdata[i]);
   if (plan != NULL)
     check_sources (self, mapping, plan);
   for (guint i = 0; plan != NULL && plan->engine != NULL && i < plan->feeds->len; i++)
@@ -308,51 +239,6 @@ check_drift (const MrProject *project, const char *const *names, const MrRunOpti
   return mr_drift_follow (project, drifts, error);
 }
 
-static gboolean
-check_object (const MrProject *project, gconstpointer object, GError **error)
-{
-  switch (((const MrObject *) object)->kind)
-    {
-    case MR_OBJECT_VARIABLE:
-      return mr_variable_check (project, object, error);
-    case MR_OBJECT_ACTION:
-      return mr_action_check (project, object, NULL, error);
-    case MR_OBJECT_CONDITION:
-      return mr_condition_check (project, object, error);
-    default:
-      return mr_control_check (project, object, error);
-    }
-}
-
-static void
-check_queries (Check *self, MrObjectKind kind)
-{
-  const GPtrArray *objects = mr_project_list (self->project, kind);
-
-  for (guint i = 0; i < objects->len; i++)
-    {
-      g_autoptr (GError) failure = NULL;
-
-      if (!check_object (self->project, objects->pdata[i], &failure))
-        g_ptr_array_add (self->problems, mr_problem_new (mr_object_get_name (objects->pdata[i]),
-                                                         failure->code, failure->message));
-    }
-}
-
-static void
-check_cron_lines (Check *self, const GPtrArray *objects)
-{
-  for (guint i = 0; i < objects->len; i++)
-    {
-      const char *line = mr_object_get (objects->pdata[i], "cron");
-      g_autoptr (GError) failure = NULL;
-
-      if (line != NULL && !mr_cron_parse (line, &(MrCron){ 0 }, &failure))
-        g_ptr_array_add (self->problems, mr_problem_new (mr_object_get_name (objects->pdata[i]),
-                                                         failure->code, failure->message));
-    }
-}
-
 GPtrArray *
 mr_check (const MrProject *design, const char *const *named, const MrRunOptions *options,
           GCancellable *cancellable, GError **error)
@@ -361,8 +247,6 @@ mr_check (const MrProject *design, const char *const *named, const MrRunOptions 
       g_ptr_array_new_with_free_func ((GDestroyNotify) mr_problem_free);
   g_autofree const char **names =
       mr_workflows_check_named (design, named, options->context, problems);
-  g_autoptr (GHashTable) writers =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
   g_autoptr (GPtrArray) drifts = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_problem_free);
   g_autoptr (MrProject) project = check_drift (design, names, options, cancellable, drifts, error);
   g_autoptr (GPtrArray) mappings =
@@ -371,11 +255,11 @@ mr_check (const MrProject *design, const char *const *named, const MrRunOptions 
       mappings != NULL ? mr_sessions_new (project, options, cancellable, error) : NULL;
   g_autoptr (GPtrArray) stored = NULL, loads = NULL;
   g_autoptr (GError) cycle = NULL;
+  g_autoptr (GHashTable) writers = mr_writers_new (design);
   Check self = { project, sessions, writers, problems };
 
   if (sessions == NULL)
     return NULL;
-  list_writers (&self);
   for (guint i = 0; i < mappings->len; i++)
     {
       if (!mr_check_cancelled (cancellable, error))
@@ -387,14 +271,6 @@ mr_check (const MrProject *design, const char *const *named, const MrRunOptions 
   if (loads == NULL)
     add_problem (&self, mappings->pdata[0], cycle->code, cycle->message);
   g_ptr_array_extend_and_steal (problems, g_steal_pointer (&drifts));
-  check_cron_lines (&self, mappings);
-  if (names == NULL)
-    {
-      check_cron_lines (&self, mr_project_list (project, MR_OBJECT_WORKFLOW));
-      check_queries (&self, MR_OBJECT_VARIABLE);
-      check_queries (&self, MR_OBJECT_CONTROL);
-      check_queries (&self, MR_OBJECT_ACTION);
-      check_queries (&self, MR_OBJECT_CONDITION);
-    }
+  mr_check_surroundings (project, mappings, names == NULL, problems);
   return g_steal_pointer (&problems);
 }

@@ -225,6 +225,21 @@ class Pipelines(Design):
         self.edit("design/mappings/spend.xml", "</mapping>", "<odd/>\n</mapping>")
         self.assertEqual(self.place("-r", "design")[1], "<odd/>")
 
+    def test_offline_finds_what_two_sound_branches_add_up_to(self):
+        self.init_spend()
+        self.millrace("condition", "big", "--query", "SELECT total FROM shop.orders")
+        self.millrace("variable", "top", "--query", "SELECT max(total) FROM shop.orders", "--type", "decimal")
+        self.millrace("action", "hook", "webhook", "--url", "https://example.org/${UNSET}")
+        self.millrace("connect", "shop", "sqlite:${UNSET}")
+        self.millrace("check", "--offline")
+        self.millrace("map", "rival", "--into", "dw.spend", "--sql", SPEND)
+        self.millrace("export", "design")
+        self.edit("design/mappings/spend.xml", "<mapping ", '<mapping every="1h" cron="0 1 * * *" ')
+        self.edit("design/conditions/big.xml", "SELECT total", "SELECT gone")
+        result = self.millrace("-r", "design", "check", "--offline", status=1)
+        for words in "also loads", "both an interval and a cron line", "gone":
+            self.assertIn(words, result.stdout + result.stderr)
+
     def shell(self, script, **variables):
         env = {**os.environ, **variables, "PATH": os.path.dirname(MILLRACE) + os.pathsep + os.environ["PATH"]}
         return subprocess.run(["sh", "-ec", script], cwd=self.folder, env=env, capture_output=True, text=True, check=False)

@@ -372,6 +372,27 @@ class Link(Design):
         self.millrace("sync", "--unlink")
         self.fails("sync", saying="not linked")
 
+    def test_an_edit_follows_a_rename(self):
+        self.sync("design")
+        self.millrace("rename", "mapping:revenue", "takings")
+        self.millrace("rename", "shop.Line", "shop.Sale")
+        self.edit(FILE, "l.price * l.n", "l.n * l.price")
+        self.edit("datastores/shop.Line.xml", "<datastore ", '<datastore stamp="n" ')
+        self.sync()
+        self.assertEqual([row["name"] for row in self.json("list", "mappings")], ["takings", "top"])
+        self.assertIn("l.n * l.price", self.read("mappings/takings.xml"))
+        self.assertIn('stamp="n"', self.read("datastores/shop.Sale.xml"))
+        self.millrace("diff")
+        self.assertEqual(self.sync(), [])
+
+    def test_a_rename_does_not_undo_a_removal(self):
+        self.sync("design")
+        self.millrace("rename", "mapping:top", "best")
+        (self.folder / "design/mappings/top.xml").unlink()
+        for _ in range(2):
+            self.assertEqual(self.sync(status=1), [("best", "conflict", "both")])
+        self.assertIn(("best", "removed", "repository"), self.sync("--keep", "folder"))
+
     def test_export_and_import_lose_no_edit(self):
         self.sync("design")
         self.edit(FILE, "l.price * l.n", "l.n * l.price")

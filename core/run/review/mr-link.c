@@ -5,13 +5,14 @@
 #include "model/mr-dependency.h"
 #include "run/mr-export-check.h"
 #include "run/review/mr-link-record.h"
+#include "run/review/mr-renames.h"
 #include "store/mr-object-xml.h"
 
 typedef struct
 {
   const MrSyncOptions *options;
-  const MrProject *base;
-  const MrProject *sides[2];
+  const MrProject *recorded, *found[2];
+  MrProject *base, *sides[2]; /* the same, each with the renames of either side */
   MrProject *next[2];
   GPtrArray *conflicts, *moves;
   GHashTable *chosen; /* the KIND:NAME of objects whose conflicts are settled */
@@ -21,6 +22,9 @@ typedef struct
 static void
 round_clear (Round *self)
 {
+  g_clear_pointer (&self->base, mr_project_unref);
+  g_clear_pointer (&self->sides[MR_SIDE_OURS], mr_project_unref);
+  g_clear_pointer (&self->sides[MR_SIDE_THEIRS], mr_project_unref);
   g_clear_pointer (&self->next[MR_SIDE_OURS], mr_project_unref);
   g_clear_pointer (&self->next[MR_SIDE_THEIRS], mr_project_unref);
   g_clear_pointer (&self->conflicts, g_ptr_array_unref);
@@ -223,6 +227,8 @@ merge_sides (Round *self, GArray *const *known)
       mr_project_diff (self->sides[MR_SIDE_OURS], self->sides[MR_SIDE_THEIRS]);
   gboolean again = TRUE;
 
+  for (MrMergeSide side = MR_SIDE_OURS; side <= MR_SIDE_THEIRS; side++)
+    self->next[side] = mr_project_copy (self->sides[side]);
   for (guint i = 0; i < pairs->len; i++)
     if (is_disputed (self, get_subject (pairs, i)))
       merge_object (self, get_subject (pairs, i));
@@ -261,7 +267,7 @@ check_dangling (const Round *self, GArray *const *known, GHashTable *files, cons
                 GError **error)
 {
   g_autoptr (GArray) earlier =
-      known[MR_SIDE_THEIRS]->len > 0 ? mr_project_list_dangling (self->base) : NULL;
+      known[MR_SIDE_THEIRS]->len > 0 ? mr_project_list_dangling (self->recorded) : NULL;
 
   for (guint i = 0; i < known[MR_SIDE_THEIRS]->len; i++)
     {
@@ -307,14 +313,14 @@ static MrSync *
 conclude (const Round *self, const char *repository, const char *folder, GHashTable *files)
 {
   g_autoptr (MrProject) base = advance_base (self);
-  g_autoptr (GArray) advanced = mr_project_diff (self->base, base);
+  g_autoptr (GArray) advanced = mr_project_diff (self->recorded, base);
   MrSync *sync = g_new0 (MrSync, 1);
 
   for (MrMergeSide side = MR_SIDE_OURS; side <= MR_SIDE_THEIRS; side++)
-    sync->changes[side] = mr_project_diff (self->sides[side], self->next[side]);
+    sync->changes[side] = mr_project_diff (self->found[side], self->next[side]);
   sync->conflicts = g_ptr_array_ref (self->conflicts);
   sync->moves = g_ptr_array_ref (self->moves);
-  sync->before = mr_project_ref (self->sides[MR_SIDE_OURS]);
+  sync->before = mr_project_ref (self->found[MR_SIDE_OURS]);
   sync->after = mr_project_ref (self->next[MR_SIDE_OURS]);
   sync->repository = g_strdup (repository);
   sync->folder = g_strdup (folder);
@@ -349,11 +355,15 @@ plan_with (const char *repository, const MrProject *ours, const MrSyncOptions *o
   round = (Round){ options,
                    base,
                    { ours, theirs },
-                   { mr_project_copy (ours), mr_project_copy (theirs) },
+                   mr_project_ref (base),
+                   { mr_project_ref (ours), mr_project_ref (theirs) },
+                   { NULL, NULL },
                    mr_conflicts_new (),
                    mr_conflicts_new (),
                    g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
                    g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
+  for (MrMergeSide side = MR_SIDE_OURS; side <= MR_SIDE_THEIRS; side++)
+    mr_projects_carry_renames (&round.base, round.sides[side], &round.sides[!side]);
   for (guint i = 0; options->only != NULL && options->only[i] != NULL; i++)
     if (!choose_named (&round, options->only[i], error))
       return NULL;

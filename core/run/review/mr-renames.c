@@ -167,3 +167,67 @@ mr_project_dup_renamed (const MrProject *before, const MrProject *after, GHashTa
     rename_kind (edit, kind, after, former);
   return mr_project_copy (mr_edit_get_draft (edit));
 }
+
+/* Two contexts or variables are often alike by chance, and so are the tables of one document. */
+static gboolean
+is_surely (const MrObject *was, const MrObject *is)
+{
+  if (is->kind == MR_OBJECT_DATASTORE)
+    return g_strcmp0 (mr_object_get (was, "path"), mr_object_get (is, "path")) == 0;
+  return is->kind != MR_OBJECT_CONTEXT && is->kind != MR_OBJECT_VARIABLE;
+}
+
+static void
+take_draft (MrProject **project, MrEdit *edit)
+{
+  MrProject *draft = mr_project_copy (mr_edit_get_draft (edit));
+
+  mr_project_unref (*project);
+  *project = draft;
+}
+
+static void
+carry_rename (MrProject **base, MrProject **follower, const MrObject *object, const char *former)
+{
+  const MrObject *was = mr_project_get (*base, object->kind, former);
+  g_autoptr (MrEdit) in_base = mr_edit_new (*base, "");
+  g_autoptr (MrEdit) in_follower = mr_edit_new (*follower, "");
+
+  if (was != NULL && is_surely (was, object)
+      && mr_project_get (*follower, object->kind, former) != NULL
+      && mr_edit_rename_object (in_base, object->kind, former, object->name, NULL)
+      && mr_edit_rename_object (in_follower, object->kind, former, object->name, NULL))
+    {
+      take_draft (base, in_base);
+      take_draft (follower, in_follower);
+    }
+  /* The follower has removed the mapping. Without its former name, the base makes that a conflict.
+   */
+  else if (was != NULL && object->kind == MR_OBJECT_MAPPING
+           && mr_object_get (object, "formerly") != NULL
+           && mr_project_get (*follower, object->kind, former) == NULL
+           && mr_project_get (*follower, object->kind, object->name) == NULL
+           && mr_edit_rename_object (in_base, object->kind, former, object->name, NULL))
+    {
+      MrObject *renamed = mr_edit_change (in_base, object->kind, object->name, NULL);
+
+      mr_properties_set (renamed->properties, "formerly", NULL);
+      take_draft (base, in_base);
+    }
+}
+
+void
+mr_projects_carry_renames (MrProject **base, const MrProject *renamer, MrProject **follower)
+{
+  g_autoptr (GHashTable) former = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+
+  mr_project_unref (mr_project_dup_renamed (*base, renamer, former));
+  for (guint kind = 0; kind < MR_N_OBJECT_KINDS; kind++)
+    for (guint i = 0; i < mr_project_list (renamer, kind)->len; i++)
+      {
+        const MrObject *object = mr_project_list (renamer, kind)->pdata[i];
+
+        if (g_hash_table_contains (former, object))
+          carry_rename (base, follower, object, g_hash_table_lookup (former, object));
+      }
+}

@@ -14,3 +14,7 @@ MrMapping *mr_mapping_dup_renamed (const MrMapping *self, GHashTable *renames);
  * references following. @former gets the old name (transfer full) of each such object of @after. */
 MrProject *mr_project_dup_renamed (const MrProject *before, const MrProject *after,
                                    GHashTable *former);
+/* Where @renamer has renamed an object of *@base that *@follower still has by its old name,
+ * replaces those two with projects that have the new one. An edit then meets the object that it was
+ * made to. */
+void mr_projects_carry_renames (MrProject **base, const MrProject *renamer, MrProject **follower);
