@@ -160,11 +160,13 @@ report (const MrCommand *command, gboolean done, const GError *error)
 static void
 prepare_process (void)
 {
+  const char *catalogs = g_getenv ("MILLRACE_LOCALEDIR");
+
   /* Schedulers start programs in the C locale, and names are UTF-8 there too. */
   setlocale (LC_ALL, "");
   if (!g_str_equal (nl_langinfo (CODESET), "UTF-8"))
     setlocale (LC_CTYPE, "C.UTF-8");
-  bindtextdomain (GETTEXT_PACKAGE, MR_LOCALEDIR);
+  bindtextdomain (GETTEXT_PACKAGE, catalogs != NULL ? catalogs : MR_LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);
 

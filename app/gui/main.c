@@ -7,10 +7,11 @@
 int
 main (int argc, char **argv)
 {
+  const char *catalogs = g_getenv ("MILLRACE_LOCALEDIR");
   g_autoptr (MrApplication) application = NULL;
 
   setlocale (LC_ALL, "");
-  bindtextdomain (GETTEXT_PACKAGE, MR_LOCALEDIR);
+  bindtextdomain (GETTEXT_PACKAGE, catalogs != NULL ? catalogs : MR_LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);
 

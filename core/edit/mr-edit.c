@@ -165,7 +165,7 @@ mr_edit_check_free (MrEdit *self, MrObjectKind kind, const char *name, gconstpoi
                              name, NULL);
   return other == NULL || other == except
          || mr_fail (error, MR_ERROR_EXISTS, _ ("There is a %s “%s” already. Choose another name."),
-                     mr_object_kind_get_name (other->kind), other->name);
+                     _ (mr_object_kind_get_name (other->kind)), other->name);
 }
 
 gboolean

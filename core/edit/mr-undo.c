@@ -97,7 +97,7 @@ mr_undo_peek (const MrUndo *self, MrUndoDirection direction, const MrProject *pr
         return mr_fail_null (error, MR_ERROR_CONFLICT,
                              _ ("The %s “%s” has been changed elsewhere since “%s”, and that work "
                                 "would be lost. Change it by hand instead."),
-                             mr_object_kind_get_name (object->kind), object->name, step->label);
+                             _ (mr_object_kind_get_name (object->kind)), object->name, step->label);
       if (to != NULL)
         mr_project_put (result, mr_object_ref (to));
       else

@@ -261,7 +261,7 @@ mr_module_find (const MrProject *project, const char *name, GError **error)
     return module;
 
   /* XML that is not well formed does not even give its module's name. */
-  quoted = g_strdup_printf ("“%s”", name);
+  quoted = g_strdup_printf (_ ("“%s”"), name);
   if (strstr (failure->message, quoted) == NULL)
     g_prefix_error (&failure, _ ("Cannot read the module “%s”. "), name);
   g_propagate_error (error, g_steal_pointer (&failure));

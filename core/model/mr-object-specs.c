@@ -246,12 +246,14 @@ static const MrPropertySpec datastore_specs[] = {
     .kind = MR_PROPERTY_COUNT,
     .fallback = "50",
     .title = N_ ("Compact after"),
-    .help = N_ ("An Iceberg table is compacted after this many writes, or with 0 only on demand.") },
+    .help =
+        N_ ("An Iceberg table is compacted after this many writes, or with 0 only on demand.") },
   { .name = "keep-snapshots",
     .kind = MR_PROPERTY_DURATION,
     .fallback = "7d",
     .title = N_ ("Keep snapshots"),
-    .help = N_ ("A compaction removes the snapshots of an Iceberg table that are older than this.") },
+    .help =
+        N_ ("A compaction removes the snapshots of an Iceberg table that are older than this.") },
   { .name = "exchange",
     .title = N_ ("Exchange"),
     .help = N_ ("The exchange of RabbitMQ to publish to, with the resource as routing key. Unset, "
@@ -487,17 +489,17 @@ static const struct
   const char *name;
   const MrPropertySpec *specs;
 } kinds[MR_N_OBJECT_KINDS] = {
-  [MR_OBJECT_CONTEXT] = { "context", context_specs },
-  [MR_OBJECT_CONNECTION] = { "connection", connection_specs },
-  [MR_OBJECT_VARIABLE] = { "variable", variable_specs },
-  [MR_OBJECT_MODULE] = { "module", plain_specs },
-  [MR_OBJECT_DATASTORE] = { "datastore", datastore_specs },
-  [MR_OBJECT_MAPPING] = { "mapping", mapping_specs },
-  [MR_OBJECT_CONTROL] = { "control", control_specs },
-  [MR_OBJECT_WORKFLOW] = { "workflow", workflow_specs },
-  [MR_OBJECT_ACTION] = { "action", mr_action_specs },
-  [MR_OBJECT_CONDITION] = { "condition", mr_condition_specs },
-  [MR_OBJECT_TEST] = { "test", mr_mapping_test_specs },
+  [MR_OBJECT_CONTEXT] = { N_ ("context"), context_specs },
+  [MR_OBJECT_CONNECTION] = { N_ ("connection"), connection_specs },
+  [MR_OBJECT_VARIABLE] = { N_ ("variable"), variable_specs },
+  [MR_OBJECT_MODULE] = { N_ ("module"), plain_specs },
+  [MR_OBJECT_DATASTORE] = { N_ ("datastore"), datastore_specs },
+  [MR_OBJECT_MAPPING] = { N_ ("mapping"), mapping_specs },
+  [MR_OBJECT_CONTROL] = { N_ ("control"), control_specs },
+  [MR_OBJECT_WORKFLOW] = { N_ ("workflow"), workflow_specs },
+  [MR_OBJECT_ACTION] = { N_ ("action"), mr_action_specs },
+  [MR_OBJECT_CONDITION] = { N_ ("condition"), mr_condition_specs },
+  [MR_OBJECT_TEST] = { N_ ("test"), mr_mapping_test_specs },
 };
 
 const char *

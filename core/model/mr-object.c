@@ -221,7 +221,7 @@ mr_object_check_name (MrObjectKind kind, const char *name, GError **error)
 
   shown = g_utf8_make_valid (name, -1);
   return mr_fail (error, MR_ERROR_INVALID, _ ("A %s cannot be named “%s”. %s"),
-                  mr_object_kind_get_name (kind), shown, rule);
+                  _ (mr_object_kind_get_name (kind)), shown, rule);
 }
 
 const char *

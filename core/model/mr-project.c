@@ -203,11 +203,11 @@ mr_project_find (const MrProject *self, MrObjectKind kind, const char *name, GEr
     return mr_fail_null (
         error, MR_ERROR_INVALID,
         _ ("More than one %s is named “%s” but for letter case. Spell the name exactly."),
-        mr_object_kind_get_name (kind), valid);
+        _ (mr_object_kind_get_name (kind)), valid);
 
   suggestion = mr_name_suggest (self->objects[kind], mr_object_get_name, valid);
   return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("There is no %s “%s”. %s"),
-                       mr_object_kind_get_name (kind), valid,
+                       _ (mr_object_kind_get_name (kind)), valid,
                        *suggestion != '\0' ? g_strchug (suggestion) : get_remedy (kind));
 }
 

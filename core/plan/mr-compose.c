@@ -188,10 +188,10 @@ join_first (MrRel *input, MrRel *matches, guint width, const GPtrArray *partitio
           g_ptr_array_add (shown, used->pdata[i]);
       message = mr_pool_printf (
           pool,
-          shown->len > 0 ? _ ("The lookup “%s” finds more than one row for {row}. Narrow its "
-                              "condition, or let it take the first by an order.")
-                         : _ ("The lookup “%s” finds more than one row. Narrow its condition, or "
-                              "let it take the first by an order."),
+          shown->len > 0 ? "The lookup “%s” finds more than one row for {row}. Narrow its "
+                           "condition, or let it take the first by an order."
+                         : "The lookup “%s” finds more than one row. Narrow its condition, or "
+                           "let it take the first by an order.",
           lookup->name);
       rel = mr_rel_filter (rel, mr_pool_forbid (pool, several, message, shown));
     }

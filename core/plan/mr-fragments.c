@@ -252,7 +252,7 @@ const char *
 mr_fragments_explain_duplicate (const MrTargetPlan *self)
 {
   return mr_pool_printf (self->planner->pool,
-                         _ ("Two rows for “%s” have the key {row}. Mend the source, choose "
-                            "another key, or pick the winner with “millrace set %s order …”."),
+                         "Two rows for “%s” have the key {row}. Mend the source, choose "
+                         "another key, or pick the winner with “millrace set %s order …”.",
                          self->target->datastore->object.name, self->target->mapping->object.name);
 }

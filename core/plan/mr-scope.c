@@ -110,8 +110,8 @@ mr_scope_apply (MrTargetPlan *self, GError **error)
       self->result,
       mr_pool_forbid (pool, is_not_true (pool, scope),
                       mr_pool_printf (pool,
-                                      _ ("The row with {row} lies outside the scope “%s” of “%s”. "
-                                         "Filter it out, or widen the scope."),
+                                      "The row with {row} lies outside the scope “%s” of “%s”. "
+                                      "Filter it out, or widen the scope.",
                                       text, name),
                       mr_pool_used_columns (pool, scope)));
   for (const char *const *other = other_scopes (self); *other != NULL; other++)
@@ -122,13 +122,12 @@ mr_scope_apply (MrTargetPlan *self, GError **error)
         return FALSE;
       self->result = mr_rel_filter (
           self->result,
-          mr_pool_forbid (
-              pool, theirs,
-              mr_pool_printf (pool,
-                              _ ("The row with {row} also lies in the scope “%s” of "
-                                 "another mapping into “%s”. Make the scopes disjoint."),
-                              *other, name),
-              mr_pool_used_columns (pool, theirs)));
+          mr_pool_forbid (pool, theirs,
+                          mr_pool_printf (pool,
+                                          "The row with {row} also lies in the scope “%s” of "
+                                          "another mapping into “%s”. Make the scopes disjoint.",
+                                          *other, name),
+                          mr_pool_used_columns (pool, theirs)));
     }
   self->owned = mr_scope_bind (self, text, self->stored->columns, NULL);
   return self->facts == NULL || self->facts->former_scope == NULL || add_former_scope (self, error);

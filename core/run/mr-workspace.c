@@ -228,7 +228,7 @@ merge (MrWorkspace *self, const MrProject *before, const MrProject *after, GErro
         return mr_fail_null (error, MR_ERROR_CONFLICT,
                              _ ("The %s “%s” has changed meanwhile, so nothing was saved. Look at "
                                 "it, and try again."),
-                             mr_object_kind_get_name (object->kind), object->name);
+                             _ (mr_object_kind_get_name (object->kind)), object->name);
       if (change->after != NULL)
         mr_project_put (merged, mr_object_ref (object));
       else

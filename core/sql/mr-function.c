@@ -278,8 +278,8 @@ char *
 mr_recursion_explain_limit (const char *name)
 {
   return g_strdup_printf (
-      _ ("The recursion “%s” has passed the limit of %lld rows, and may never end. "
-         "Look for a cycle in the data, add a condition that stops it, or raise "
-         "MILLRACE_RECURSION_ROWS."),
+      "The recursion “%s” has passed the limit of %lld rows, and may never end. "
+      "Look for a cycle in the data, add a condition that stops it, or raise "
+      "MILLRACE_RECURSION_ROWS.",
       name, (long long) mr_recursion_get_limit ());
 }

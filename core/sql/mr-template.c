@@ -103,7 +103,7 @@ const char *
 mr_templates_misfit (MrTemplates *self, const MrExpr *fit, const char *text)
 {
   g_autofree char *type = mr_type_to_string (fit->type);
-  g_autofree char *message = g_strdup_printf (_ ("The value %s does not fit type %s."), "\n", type);
+  g_autofree char *message = g_strdup_printf ("The value %s does not fit type %s.", "\n", type);
   g_auto (GStrv) halves = g_strsplit (message, "\n", 2);
 
   return mr_templates_fill (self,

@@ -16,7 +16,8 @@
 /* For an operator that standard SQL spells with the same meaning. */
 #define MR_TEMPLATE_COMMON ""
 
-/* These enclose a message for mr_dialect_find_failure(). */
+/* These enclose a message for mr_dialect_find_failure(). It is never translated: a design is known
+ * by its SQL, which must be the same in every language. */
 #define MR_FAILURE_START "[mr["
 #define MR_FAILURE_END "]mr]"
 

@@ -597,7 +597,7 @@ write_change (MrRepository *self, const MrChange *change, GError **error)
     return mr_fail (error, MR_ERROR_CONFLICT,
                     _ ("Another program has changed the %s “%s” meanwhile, so nothing was saved. "
                        "Look at it, and try again."),
-                    identity[0], identity[1]);
+                    _ (identity[0]), identity[1]);
   return run (self, "DELETE FROM object WHERE kind = ? AND name = ?", identity, NULL, error)
          && run (self, "DELETE FROM link WHERE kind = ? AND name = ?", identity, NULL, error)
          && (change->after == NULL || write_object (self, object, error));

@@ -110,7 +110,9 @@ show_options (MrTargetRows *self, const MrComponent *target)
   gtk_widget_set_visible (GTK_WIDGET (self->open), self->module != NULL);
   gtk_widget_set_visible (GTK_WIDGET (self->options),
                           self->module != NULL && self->module->options[0].name != NULL);
-  gtk_label_set_text (self->description, self->module != NULL ? self->module->description : "");
+  gtk_label_set_text (self->description, self->module != NULL && *self->module->description != '\0'
+                                             ? _ (self->module->description)
+                                             : "");
   for (guint i = 0; self->module != NULL && self->module->options[i].name != NULL; i++)
     mr_property_rows_set_value (self->options, self->module->options[i].name,
                                 find_option (target, self->module->options[i].name));

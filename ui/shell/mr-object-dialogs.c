@@ -204,7 +204,8 @@ describe_users (const GPtrArray *users)
     {
       const MrObject *user = users->pdata[i];
 
-      g_string_append_printf (text, "\n%s “%s”", mr_object_kind_get_name (user->kind), user->name);
+      g_string_append_printf (text, "\n%s “%s”", _ (mr_object_kind_get_name (user->kind)),
+                              user->name);
     }
   if (users->len > MAX_USERS_SHOWN)
     g_string_append_printf (g_string_append_c (text, '\n'), _ ("and %u more"),

@@ -125,7 +125,7 @@ name_row (const MrDatastore *table, const char *alias)
 
   for (guint i = 0; key[i] != NULL; i++)
     {
-      g_autofree char *label = g_strdup_printf ("%s%s = ", i == 0 ? _ (" where ") : ", ", key[i]);
+      g_autofree char *label = g_strdup_printf ("%s%s = ", i == 0 ? " where " : ", ", key[i]);
       g_autofree char *literal = mr_mariadb_quote_text (label);
       g_autofree char *name = mr_mariadb_quote_name (key[i]);
 
@@ -177,7 +177,7 @@ mr_mariadb_check_columns (const MrDatastore *table, const GPtrArray *columns, co
 
       if (test == NULL)
         continue;
-      verb = g_strdup_printf (_ ("is no %s but"), mr_kind_get_name (column->type.kind));
+      verb = g_strdup_printf ("is no %s but", mr_kind_get_name (column->type.kind));
       raise = raise_misfit (table, column, verb, value, place);
       g_string_append_printf (sql, "%sIF(ISNULL(%s) OR %s, TRUE, %s)", sql->len > 0 ? " AND " : "",
                               value, test, raise);
@@ -272,7 +272,7 @@ mr_mariadb_store_column (const MrDatastore *table, const MrColumn *column, const
 
   if (test == NULL && !makes_up)
     return g_steal_pointer (&value);
-  raise = raise_misfit (table, column, _ ("cannot hold"), sql, "");
+  raise = raise_misfit (table, column, "cannot hold", sql, "");
   return g_strdup_printf ("IF(IF(%s %s%s%s, TRUE, %s), %s, NULL)", sql,
                           makes_up ? "IS NOT NULL" : "IS NULL",
                           test == NULL ? ""

@@ -226,8 +226,8 @@ store (const MrDatastore *table, const MrColumn *column, const char *sql, const 
     return g_steal_pointer (&cast);
   back = mr_postgresql_read_column (table, column, cast, NULL);
   message = g_strdup_printf (
-      _ ("%sColumn “%s” of “%s” is %s, and would round or cut a value. Widen the column, or change "
-         "the value in the mapping. It is: "),
+      "%sColumn “%s” of “%s” is %s, and would round or cut a value. Widen the column, or change "
+      "the value in the mapping. It is: ",
       MR_FAILURE_START, column->name, table->object.name, native->base);
   literal = mr_dialect_quote_text (mr_dialect_postgresql (), message);
   return g_strdup_printf (

@@ -90,7 +90,7 @@ spell_joining (MrTemplates *t, const MrExpr *call, const char *arg)
       mr_templates_fill (
           t, "octet_length({1}) + 4 > least(@@group_concat_max_len, @@max_allowed_packet)", joined,
           NULL),
-      _ ("The result of string_agg would be longer than group_concat_max_len."), joined);
+      "The result of string_agg would be longer than group_concat_max_len.", joined);
 }
 
 /* From exact sums, as long as the squares leave them room. */

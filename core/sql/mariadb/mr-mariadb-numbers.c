@@ -84,7 +84,7 @@ mr_mariadb_count_places (const MrExpr *expr)
 static const char *
 explain_range (void)
 {
-  return _ ("A decimal is out of range: MariaDB holds 35 digits before the point and 30 after it.");
+  return "A decimal is out of range: MariaDB holds 35 digits before the point and 30 after it.";
 }
 
 /* The digits of the text tell the size of a number exactly, which a logarithm does not. */
@@ -149,7 +149,7 @@ mr_mariadb_spell_limited (MrTemplates *t, const MrExpr *call, const char *number
           number, mr_templates_number (t, MR_DECIMAL_MAX_DIGITS - places),
           mr_templates_number (t, MIN (MR_DECIMAL_MAX_DIGITS, MAX_DIGITS - places) + 1), NULL),
       places == MR_MARIADB_FREE_SCALE ? explain_range ()
-                                      : _ ("A decimal is out of range: it holds 38 digits."),
+                                      : "A decimal is out of range: it holds 38 digits.",
       number);
 }
 
@@ -183,9 +183,9 @@ spell_division (MrTemplates *t, const MrExpr *call)
     return result;
   /* With NULL to divide, MariaDB would still warn of the zero. */
   if (mr_call_arg (call, 0)->nullable)
-    return mr_mariadb_guard (t, "%2 = 0 AND %1 IS NOT NULL", _ ("Division by zero."),
+    return mr_mariadb_guard (t, "%2 = 0 AND %1 IS NOT NULL", "Division by zero.",
                              mr_templates_fill (t, "if(%2 = 0, NULL, {1})", result, NULL));
-  return mr_mariadb_guard (t, "%2 = 0", _ ("Division by zero."), result);
+  return mr_mariadb_guard (t, "%2 = 0", "Division by zero.", result);
 }
 
 static const char *
@@ -211,7 +211,7 @@ spell_partial (MrTemplates *t, const MrExpr *call)
     if (mr_expr_is_call (call, partial[i].name))
       {
         g_autofree char *message =
-            g_strdup_printf (_ ("The result of %s is out of range."), call->name);
+            g_strdup_printf ("The result of %s is out of range.", call->name);
         const char *result = mr_templates_fill (t, "{1}($1)", partial[i].native, NULL);
 
         if (call->type.kind == MR_KIND_DECIMAL)

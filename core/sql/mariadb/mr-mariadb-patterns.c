@@ -35,7 +35,7 @@ spell_like (MrTemplates *t, const MrExpr *call)
     return result;
   return mr_mariadb_guard (
       t, "right(replace($2, '\\\\', ''), 1) = '\\' AND right($2, 1) = '\\' AND %1 IS NOT NULL",
-      _ ("A LIKE pattern must not end with its escape character."), result);
+      "A LIKE pattern must not end with its escape character.", result);
 }
 
 /* Returns: (transfer full) (nullable): @pattern for PCRE, with its flags. */

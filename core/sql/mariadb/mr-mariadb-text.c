@@ -38,7 +38,7 @@ spell_substring (MrTemplates *t, const MrExpr *call)
     return "substr($1, $2, $3)";
   return mr_mariadb_guard (
       t, mr_templates_fill (t, "%3 < 0 AND {1}", mr_mariadb_spell_given (t, call), NULL),
-      _ ("The length of a substring must not be negative."),
+      "The length of a substring must not be negative.",
       "substr($1, greatest($2, 1), greatest(greatest($3, 0) - 1 + least(greatest($2, "
       "-9223372036854775807), 1), 0))");
 }
@@ -86,7 +86,7 @@ spell_growing (MrTemplates *t, const MrExpr *call, const char *value)
   return mr_mariadb_guard (
       t,
       mr_templates_fill (t, "{1} IS NULL AND {2}", value, mr_mariadb_spell_given (t, call), NULL),
-      _ ("A text would be longer than max_allowed_packet."), value);
+      "A text would be longer than max_allowed_packet.", value);
 }
 
 static const char *
@@ -194,7 +194,7 @@ mr_mariadb_spell_text (MrTemplates *t, const MrExpr *call)
   if (mr_expr_is_call (call, "chr"))
     return mr_mariadb_guard (
         t, "%1 NOT BETWEEN 1 AND 1114111 OR %1 BETWEEN 55296 AND 57343",
-        _ ("There is no character with this code."),
+        "There is no character with this code.",
         "(nullif(convert(char($1 USING utf32) USING utf8mb4), '')" MR_MARIADB_BYTEWISE ")");
   if (mr_expr_is_call (call, "overlay") && mr_call_is_within (call, 2, 1, MAX_COUNT))
     return call->args->len == 3 ? "concat(left($1, %3 - 1), $2, substr($1, %3 + char_length($2)))"

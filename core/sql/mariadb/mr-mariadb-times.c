@@ -182,7 +182,7 @@ spell_dated (MrTemplates *t, const char *given, const char *moment)
 {
   return mr_mariadb_guard (
       t, mr_templates_fill (t, "coalesce(year({1}), 0) = 0 AND {2}", moment, given, NULL),
-      _ ("A date is out of range: years run from 1 to 9999."), moment);
+      "A date is out of range: years run from 1 to 9999.", moment);
 }
 
 static const char *
@@ -374,7 +374,7 @@ spell_make_date (MrTemplates *t, const MrExpr *call)
                          "{1} AND (%1 NOT BETWEEN 1 AND 9999 OR %2 NOT BETWEEN 1 AND 12 OR %3 NOT "
                          "BETWEEN 1 AND dayofmonth(last_day({2})))",
                          mr_mariadb_spell_given (t, call), first, NULL),
-      _ ("make_date was given a day that is not in the calendar."),
+      "make_date was given a day that is not in the calendar.",
       "CAST(concat(lpad($1, 4, '0'), '-', $2, '-', $3) AS DATE)");
 }
 

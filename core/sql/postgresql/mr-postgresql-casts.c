@@ -58,7 +58,7 @@ static const char *
 spell_within_38_digits (MrTemplates *t, const char *number, gboolean may_repeat)
 {
   g_autofree char *message = g_strconcat (
-      MR_FAILURE_START, _ ("A decimal is out of range: it holds 38 digits."), MR_FAILURE_END, NULL);
+      MR_FAILURE_START, "A decimal is out of range: it holds 38 digits.", MR_FAILURE_END, NULL);
   const char *checked = mr_templates_fill (
       t,
       "regexp_replace(trim_scale({1})::text, '^-?(0[.]|(?!0))([.]?[0-9]){39}.*|.*[NI].*', {2})"

@@ -43,7 +43,7 @@ spell_misfit (MrTemplates *t, const MrExpr *call, const char *wrong, const char 
 {
   MrType from = mr_call_arg (call, 0)->type;
   g_autofree char *type = mr_type_to_string (call->type);
-  g_autofree char *message = g_strdup_printf (_ ("The value %s does not fit type %s."), "\n", type);
+  g_autofree char *message = g_strdup_printf ("The value %s does not fit type %s.", "\n", type);
   g_auto (GStrv) halves = g_strsplit (message, "\n", 2);
   const char *printed = spell_printed (t, from, TRUE);
   const char *text;

@@ -65,8 +65,8 @@ mr_trino_count_places (const MrExpr *expr)
 static const char *
 explain_range (void)
 {
-  return _ ("A decimal is out of range: without a declared scale, Trino holds 14 digits before the "
-            "point and 24 after it. Cast the operands to float, or scale them.");
+  return "A decimal is out of range: without a declared scale, Trino holds 14 digits before the "
+         "point and 24 after it. Cast the operands to float, or scale them.";
 }
 
 const char *
@@ -208,8 +208,8 @@ spell_float (MrTemplates *t, const MrExpr *call)
       {
         g_autofree char *message =
             mr_expr_is_call (call, "/")
-                ? g_strdup (_ ("Division by zero, or a quotient that is out of range."))
-                : g_strdup_printf (_ ("The result of %s is out of range."), call->name);
+                ? g_strdup ("Division by zero, or a quotient that is out of range.")
+                : g_strdup_printf ("The result of %s is out of range.", call->name);
 
         return mr_trino_bind (t, call,
                               mr_trino_guard (t, floats[i].wrong, message, floats[i].value));

@@ -52,7 +52,7 @@ spell_substring (MrTemplates *t, const MrExpr *call)
   return mr_trino_bind (
       t, call,
       mr_trino_guard (t, "{3} < 0 AND {1} IS NOT NULL AND {2} IS NOT NULL",
-                      _ ("A substring cannot have a negative length."),
+                      "A substring cannot have a negative length.",
                       "substr({1}, greatest(least({2}, 1000000000), 1),"
                       " greatest(least({3} + (least({2}, 1) - 1), 1000000000), 0))"));
 }

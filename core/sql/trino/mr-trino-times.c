@@ -35,8 +35,7 @@ spell_dated (MrTemplates *t, const char *moment)
 {
   return mr_trino_let (t, "mr_t", moment,
                        mr_trino_guard (t, "year(mr_t) NOT BETWEEN 1 AND 9999",
-                                       _ ("A date is out of range: years go from 1 to 9999."),
-                                       "mr_t"));
+                                       "A date is out of range: years go from 1 to 9999.", "mr_t"));
 }
 
 static const char *

@@ -52,7 +52,8 @@ mr_choose_integrate_modules (MrSubject *subject)
       const MrModule *module = modules->pdata[i];
 
       if (module->kind == MR_MODULE_INTEGRATE)
-        mr_entries_add (entries, (int) i, module->name, module->description);
+        mr_entries_add (entries, (int) i, module->name,
+                        *module->description != '\0' ? _ (module->description) : "");
     }
   return entries;
 }
