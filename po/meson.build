@@ -1,2 +1,2 @@
 # Builds and installs the catalogs. `./run pot` extracts the messages.
-i18n.gettext(meson.project_name())
+catalogs = i18n.gettext(meson.project_name())[0]

@@ -3,6 +3,7 @@ test_environment = environment({
   'G_SLICE': 'always-malloc',
   'G_TEST_SRCDIR': meson.current_source_dir(),
   'G_TEST_BUILDDIR': meson.current_build_dir(),
+  'LANGUAGE': 'C',
   'LC_ALL': 'C.UTF-8',
 })
 
@@ -49,7 +50,7 @@ foreach name, script : python_tests
     name,
     python,
     args: script,
-    depends: name.startswith('ui-') ? programs : [millrace, sqlite_extension],
+    depends: name.startswith('ui-') ? programs : [millrace, sqlite_extension, catalogs],
     env: python_environment,
     protocol: 'tap',
     suite: name.split('-')[0],

@@ -22,6 +22,9 @@ MILLRACE = os.path.abspath(os.environ.get("MILLRACE", ROOT / "build/app/millrace
 DATA = Path(os.environ.get("MILLRACE_TEST_DATA", ROOT.parent / "shared/data"))
 TIMEOUT = int(os.environ.get("MILLRACE_TEST_TIMEOUT", 120))
 
+# Tests expect English and a decimal point, whatever the locale of whoever runs them.
+os.environ.update(LANGUAGE="C", LC_ALL="C.UTF-8")
+
 SHOP = """
 CREATE TABLE orders (id INTEGER PRIMARY KEY, customer TEXT, total DECIMAL(10,2));
 INSERT INTO orders VALUES (1, 'Ada', 10.50), (2, 'Bo', 20.25), (3, 'Ada', 0.10);
