@@ -96,7 +96,8 @@ test_mapping_tests (Fixture *f, gconstpointer data)
   map (f, "spend", "SELECT who, max(n) AS n FROM shop.t GROUP BY who");
   project = mr_project_copy (mr_workspace_get_project (f->workspace));
   assert_junit_has (project, "failures=\"1\"");
-  test = mr_mapping_test_accept (project, mr_project_get (project, MR_OBJECT_TEST, "t"), NULL, NULL);
+  test =
+      mr_mapping_test_accept (project, mr_project_get (project, MR_OBJECT_TEST, "t"), NULL, NULL);
   mr_project_put (project, test);
   assert_junit_has (project, "failures=\"0\" errors=\"0\"");
 
@@ -133,8 +134,9 @@ test_releases (Fixture *f, gconstpointer data)
   g_assert_cmpstr (entry->version, ==, "1");
 
   released = mr_workspace_open (entry->path, NULL);
-  review = mr_review_new (mr_workspace_get_project (released), "old",
-                          mr_workspace_get_project (f->workspace), "new", &(MrRunOptions){ 0 }, NULL);
+  review =
+      mr_review_new (mr_workspace_get_project (released), "old",
+                     mr_workspace_get_project (f->workspace), "new", &(MrRunOptions){ 0 }, NULL);
   g_assert_true (mr_review_add_results (review, &(MrRunOptions){ 0 }, NULL, NULL));
   page = mr_review_to_page (review, MR_PAGE_HTML);
   mr_assert_contains (page, "count(*) &gt; 1");

@@ -76,7 +76,8 @@ add_sql (MrMappingChange *self, const MrEffect *effect)
   gtk_stack_add_titled (self->views, mr_scrolled_column_new (0, &column), "sql", _ ("SQL"));
   if (effect != NULL && effect->sql != NULL)
     /* With the focus, a label would select all of its text. */
-    g_object_set (mr_box_add (column, mr_lines_new (effect->sql)), "selectable", TRUE, "can-focus", FALSE, NULL);
+    g_object_set (mr_box_add (column, mr_lines_new (effect->sql)), "selectable", TRUE, "can-focus",
+                  FALSE, NULL);
   else if (effect == NULL || (effect->failure == NULL && effect->reload != MR_RELOAD_STOPPED))
     mr_box_add (column, mr_text_new (_ ("The generated SQL is the same."), NULL));
   else

@@ -150,7 +150,8 @@ gboolean
 mr_asking_save (const MrAsking *self, MrEdit *edit, const char *name, const char *into,
                 MrStrategy strategy, GError **error)
 {
-  g_autoptr (GHashTable) variables = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr (GHashTable) variables =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   g_auto (Attempt) attempt = { 0 };
   g_autofree char *sql = NULL;
   const MrDatastore *taken =
