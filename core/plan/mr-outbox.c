@@ -84,6 +84,18 @@ is_in_cluster (const MrProject *project, const char *context, const char *datast
   return driver != NULL && driver->cluster != NULL;
 }
 
+const MrDatastore *
+mr_mapping_find_cluster_target (const MrProject *project, const char *context,
+                                const MrMapping *mapping)
+{
+  g_autoptr (GPtrArray) targets = mr_mapping_list_targets (project, mapping);
+
+  for (guint i = 0; i < targets->len; i++)
+    if (is_in_cluster (project, context, targets->pdata[i]))
+      return mr_project_get (project, MR_OBJECT_DATASTORE, targets->pdata[i]);
+  return NULL;
+}
+
 /* Sources that are all in a cluster stay there, unless the user names a database for the state. */
 MrOutbox *
 mr_outbox_new_for_cluster (const MrProject *project, const char *context, const MrMapping *mapping,

@@ -38,6 +38,10 @@ typedef struct _MrShipment
   gboolean whole; /* all rows, rather than those of one cycle */
 } MrShipment;
 
+/* Returns: (nullable): the first target of @mapping that is in a cluster. */
+const MrDatastore *mr_mapping_find_cluster_target (const MrProject *project, const char *context,
+                                                   const MrMapping *mapping);
+
 /* Returns: (nullable): the outbox of @target, if that is in a broker. */
 MrOutbox *mr_outbox_new (const MrProject *project, const char *context, const MrDatastore *target);
 /* Returns: (nullable): the one through which @mapping loads @target under @strategy, if that is in

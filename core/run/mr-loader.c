@@ -340,6 +340,8 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
   self->n_changes = self->follow.n_changes;
   if (self->retires && self->follow.load.plan->engine == NULL)
     mr_retire_targets (*project, self->sessions, self->follow.load.plan);
+  if (self->retires && self->options.strategy == MR_STRATEGY_BATCH)
+    mr_retire_outboxes (*project, self->mappings, &self->options, self->cancellable);
   self->retires = FALSE;
   self->cycled = g_get_monotonic_time ();
   self->owing = TRUE;

@@ -1,6 +1,7 @@
 #include "run/mr-retire.h"
 
 #include "drivers/mr-location.h"
+#include "plan/mr-outbox.h"
 #include "run/mr-capture.h"
 #include "run/mr-log-registry.h"
 
@@ -125,6 +126,40 @@ mr_retire_targets (const MrProject *project, MrSessions *sessions, const MrPlan 
       any |= groups != NULL && groups->len > 0;
     }
   return any;
+}
+
+/* It only reads, so that a batch makes no outbox where there never was one. */
+static gboolean
+has_keeper (const MrProject *project, const MrOutbox *outbox, const char *context,
+            GCancellable *cancellable)
+{
+  g_autoptr (MrLocation) location = mr_location_new (project, outbox->keeper, context, NULL);
+  g_autoptr (MrSession) session =
+      location != NULL ? location->driver->open (location, MR_ACCESS_READ, cancellable, NULL)
+                       : NULL;
+
+  return session != NULL;
+}
+
+void
+mr_retire_outboxes (const MrProject *project, const GPtrArray *mappings,
+                    const MrRunOptions *options, GCancellable *cancellable)
+{
+  g_autoptr (GPtrArray) outboxes =
+      mr_outboxes_list_for_clusters (project, options->context, mappings, MR_STRATEGY_MICRO);
+  MrRunOptions own = *options;
+  g_autoptr (MrSessions) sessions = NULL;
+  g_autoptr (MrPlan) plan = NULL;
+  MrPlanOptions plan_options;
+
+  own.strategy = MR_STRATEGY_MICRO;
+  if (outboxes->len == 0 || !has_keeper (project, outboxes->pdata[0], own.context, cancellable)
+      || (sessions = mr_sessions_new (project, &own, cancellable, NULL)) == NULL)
+    return;
+  plan_options = mr_sessions_get_plan_options (sessions);
+  plan_options.outline = TRUE;
+  if ((plan = mr_plan_new (project, mappings, &plan_options, NULL)) != NULL)
+    mr_retire_targets (project, sessions, plan);
 }
 
 static void

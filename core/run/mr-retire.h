@@ -12,3 +12,6 @@ void mr_retire_subscriptions (const MrProject *project, MrSessions *sessions, co
 /* Outside any transaction: drops the state that is kept for the targets of @plan, and unsubscribes
  * it. Returns: whether there was any. */
 gboolean mr_retire_targets (const MrProject *project, MrSessions *sessions, const MrPlan *plan);
+/* The same after a batch of @mappings, for what they kept in outboxes before a cluster. */
+void mr_retire_outboxes (const MrProject *project, const GPtrArray *mappings,
+                         const MrRunOptions *options, GCancellable *cancellable);

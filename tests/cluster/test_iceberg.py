@@ -85,8 +85,42 @@ class Equivalence(Following):
                     self.millrace("set", f"dw.t_{name}", "outbox", "keeper")
                 self.follow(["copies", "scd2"], "micro", shop.execute, shop.query, 4)
 
+    def test_micro_from_logs(self):
+        for server in (Postgres, MariaDB):
+            with self.subTest(server.__name__), server() as running:
+                self.setUp()
+                shop = running.database()
+                shop.execute(SCHEMA)
+                self.init(shop=shop.url)
+                self.map("t_scd2", SPENT.format("shop."))
+                self.millrace("set", "t_scd2", "capture", "log")
+                self.follow(["scd2"], "micro", shop.execute, shop.query, 5)
+                self.assertEqual(shop.query("SELECT count(*) FROM information_schema.triggers WHERE event_object_table = 'orders'"), [(0,)])
+                self.assertIn("t_scd2", self.millrace("journals").stdout)
+                self.load("t_scd2")
+                self.assertNotIn("t_scd2", self.millrace("journals").stdout)
+
 
 class Cycles(Following):
+    def test_a_return_to_batch_ends_the_subscription(self):
+        self.start_following()
+        self.millrace("run", "spent", "--strategy", "batch")
+        self.assertIn("spent", self.millrace("journals").stdout)
+        self.millrace("set", "spent", "strategy", "batch")
+        self.assertNotIn("still be there", self.advance())
+        self.assertEqual(self.query("shop.db", "SELECT name FROM sqlite_schema WHERE type = 'trigger'"), [])
+        self.advance()
+        self.millrace("set", "spent", "strategy", "micro")
+        for _ in range(2):
+            self.advance()
+            self.assert_current()
+
+    def test_a_batch_makes_no_outbox(self):
+        self.init_shop()
+        self.map("o", "SELECT * FROM shop.orders")
+        self.load("o")
+        self.assertEqual(list(self.folder.glob("*outbox*")), [])
+
     def test_a_lost_or_old_outbox_and_other_writers_are_noticed(self):
         self.start_following("--module", "scd2")
         outbox = self.folder / "default.millrace-outbox"

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import socket
 from pathlib import Path
 
 import ui_harness
@@ -223,6 +224,17 @@ class Warehouse(ui_harness.Case):
         self.look(ui, "variable")
         ui.key("ctrl+w")
         self.wait_until(lambda: "max(day)" in self.json("show", "latest").get("query", ""))
+
+    def test_a_target_in_a_cluster(self):
+        silent = self.enterContext(socket.socket())
+        silent.bind(("127.0.0.1", 0))
+        self.millrace("connect", "dw", f"trino://etl@127.0.0.1:{silent.getsockname()[1]}/lake/dw")
+        ui = self.designer("w.millrace", "sales")
+        ui.click(("page tab", "How"))
+        ui.find("label", re.compile("^Refused for “dw.sales”"))
+        ui.click("Other Ways to Run")
+        ui.click(("menu item", "Compact Target"))
+        ui.find("label", re.compile("^Cannot compact “dw.sales”"))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@
 #include "editors/mr-strategy-card.h"
 #include "editors/mr-target-rows.h"
 #include "panels/mr-retirement.h"
+#include "plan/mr-outbox.h"
 #include "plan/mr-plan.h"
 #include "query/mr-serving-rows.h"
 #include "run/mr-footprint.h"
@@ -100,6 +101,21 @@ show_targets (MrHowPage *self, const MrMapping *mapping)
     }
 }
 
+/* The card can still be chosen, as another context may have the target in a database. */
+static void
+show_refusal (MrHowPage *self, const MrMapping *mapping)
+{
+  const MrDatastore *target = mr_mapping_find_cluster_target (
+      mr_document_get_project (self->document), mr_document_get_context (self->document), mapping);
+  g_autofree char *reason =
+      target != NULL ? g_strdup_printf (_ ("Refused for “%s”: a cycle there takes a second or "
+                                           "more, and adds files that slow its readers."),
+                                        target->object.name)
+                     : NULL;
+
+  mr_strategy_card_set_refusal (MR_STRATEGY_CARD (self->cards[MR_STRATEGY_REALTIME]), reason);
+}
+
 static void
 refresh (MrHowPage *self)
 {
@@ -111,6 +127,7 @@ refresh (MrHowPage *self)
     return;
   gtk_toggle_button_set_active (GTK_TOGGLE_BUTTON (self->cards[mr_mapping_get_strategy (mapping)]),
                                 TRUE);
+  show_refusal (self, mapping);
   show_rows (self, mapping);
   show_targets (self, mapping);
   /* The settings of a load matter little while nothing is loaded. */

@@ -5,6 +5,8 @@ struct _MrStrategyCard
   GtkToggleButton parent_instance;
 
   GtkLabel *title, *help, *latency, *needs;
+
+  const MrStrategySpec *spec;
 };
 
 G_DEFINE_FINAL_TYPE (MrStrategyCard, mr_strategy_card, GTK_TYPE_TOGGLE_BUTTON)
@@ -34,10 +36,21 @@ mr_strategy_card_new (MrStrategy strategy)
   MrStrategyCard *self = g_object_new (MR_TYPE_STRATEGY_CARD, NULL);
   const MrStrategySpec *spec = mr_strategy_get_spec (strategy);
 
+  self->spec = spec;
+  mr_strategy_card_set_refusal (self, NULL);
   gtk_label_set_text (self->title, _ (spec->title));
-  gtk_label_set_text (self->help, _ (spec->help));
-  gtk_label_set_text (self->latency, _ (spec->latency));
   gtk_label_set_text (self->needs, _ (spec->needs));
   mr_widget_set_label (self, _ (spec->title));
   return GTK_WIDGET (self);
+}
+
+void
+mr_strategy_card_set_refusal (MrStrategyCard *self, const char *reason)
+{
+  gtk_label_set_text (self->help, reason != NULL ? reason : _ (self->spec->help));
+  gtk_label_set_text (self->latency, reason != NULL ? "—" : _ (self->spec->latency));
+  if (reason != NULL)
+    gtk_widget_add_css_class (GTK_WIDGET (self->help), "error");
+  else
+    gtk_widget_remove_css_class (GTK_WIDGET (self->help), "error");
 }

@@ -2,6 +2,8 @@
 
 #include "common/mr-worker.h"
 #include "km/mr-module.h"
+#include "plan/mr-outbox.h"
+#include "run/mr-compaction.h"
 #include "run/mr-turn.h"
 #include "warehouse/mr-backfill-dialog.h"
 #include "warehouse/mr-errand.h"
@@ -28,15 +30,51 @@ tell (gpointer document, gpointer message, const GError *error, gpointer errand)
 }
 
 static void
-turn (GtkWidget *page, const char *action, GVariant *parameter)
+start (GtkWidget *page, const MrWork *work)
 {
-  static const MrWork work = { make_turn, tell, mr_errand_free, g_free };
   MrDocument *document = mr_page_get_document (MR_PAGE (page));
 
   mr_worker_run (
-      document, &work,
+      document, work,
       mr_errand_hold (mr_errand_new (document, mr_page_get_name (MR_PAGE (page)), NULL), document),
       NULL);
+}
+
+static void
+turn (GtkWidget *page, const char *action, GVariant *parameter)
+{
+  static const MrWork work = { make_turn, tell, mr_errand_free, g_free };
+
+  start (page, &work);
+}
+
+/* Returns: what to tell. */
+static gpointer
+make_compact (gpointer data, GCancellable *cancellable, GError **error)
+{
+  const MrErrand *errand = data;
+  const char *names[] = { errand->name, NULL };
+  g_autoptr (GArray) done =
+      mr_compact (errand->project, names, &errand->options, cancellable, error);
+  long long before = 0, after = 0;
+
+  if (done == NULL)
+    return NULL;
+  for (guint i = 0; i < done->len; i++)
+    {
+      before += g_array_index (done, MrCompaction, i).before.files;
+      after += g_array_index (done, MrCompaction, i).after.files;
+    }
+  return g_strdup_printf (_ ("Compacted “%s”. Files before: %lld, now: %lld"), errand->name, before,
+                          after);
+}
+
+static void
+compact (GtkWidget *page, const char *action, GVariant *parameter)
+{
+  static const MrWork work = { make_compact, tell, mr_errand_free, g_free };
+
+  start (page, &work);
 }
 
 /* Returns: (nullable): the first target that says how old its rows are. */
@@ -86,6 +124,7 @@ void
 mr_mapping_actions_install (GtkWidgetClass *page_class)
 {
   gtk_widget_class_install_action (page_class, "mapping.turn", NULL, turn);
+  gtk_widget_class_install_action (page_class, "mapping.compact", NULL, compact);
   gtk_widget_class_install_action (page_class, "mapping.backfill", NULL, backfill);
   gtk_widget_class_install_action (page_class, "mapping.infer", NULL, infer);
 }
@@ -100,6 +139,11 @@ mr_mapping_actions_update (MrPage *page)
   for (guint i = 0; !turns && i < mapping->components->len; i++)
     turns = has_turns (mr_document_get_project (document), mapping->components->pdata[i]);
   gtk_widget_action_set_enabled (GTK_WIDGET (page), "mapping.turn", turns);
+  gtk_widget_action_set_enabled (GTK_WIDGET (page), "mapping.compact",
+                                 mr_mapping_find_cluster_target (mr_document_get_project (document),
+                                                                 mr_document_get_context (document),
+                                                                 mapping)
+                                     != NULL);
   gtk_widget_action_set_enabled (GTK_WIDGET (page), "mapping.backfill",
                                  find_dated_target (mapping) != NULL);
   gtk_widget_action_set_enabled (GTK_WIDGET (page), "mapping.infer",
