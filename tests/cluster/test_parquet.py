@@ -9,6 +9,8 @@ from harness import main
 from lake import OnCluster
 from trino import HOME
 
+# Later builds need a newer C++ library than Debian 12 has.
+PACKAGE = "libduckdb=0.10.3"
 LIBRARY = HOME.with_name("duckdb") / "lib/libduckdb.so"
 COLUMNS = "id bigint, name varchar, total decimal(30,4), share double, flag boolean, day date, moment timestamp(3), data varbinary"
 ROWS = """(1, 'A text of over twelve bytes: é😀', 12345678901234567890.1234, 1e-7, TRUE, DATE '2031-02-03',
@@ -21,7 +23,7 @@ class Parquet(OnCluster):
     def setUpClass(cls):
         if "MILLRACE_DUCKDB" not in os.environ and not LIBRARY.exists():
             channels = ["--override-channels", "-c", "conda-forge"]
-            subprocess.run(["micromamba", "create", "-y", "-p", LIBRARY.parents[1], *channels, "libduckdb"], check=True)
+            subprocess.run(["micromamba", "create", "-y", "-p", LIBRARY.parents[1], *channels, PACKAGE], check=True)
         os.environ.setdefault("MILLRACE_DUCKDB", str(LIBRARY))
 
     def declare(self, name, folder):
