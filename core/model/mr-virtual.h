@@ -10,7 +10,7 @@
 
 /* Returns: (transfer none) (nullable): the mappings into the datastore with exactly this name, if
  * any of them is virtual. Quick. */
-const GPtrArray *mr_project_get_virtual (const MrProject *project, const char *datastore);
+const GPtrArray *mr_project_get_virtual (const MrProject *self, const char *datastore);
 
 /* Fails if the virtual @datastore cannot be written out: its mappings read each other in a circle,
  * are too large, or share it with one that stores its rows. Nothing is analysed. */
