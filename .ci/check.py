@@ -133,11 +133,14 @@ def stage_sanitizers(suite="core"):
 
 def run_script(path):
     """For a Python test that Meson does not know of."""
-    environment = {**os.environ, "PYTHONPATH": "tests/support"}
-    result = call(sys.executable, "-B", path, env=environment, stdout=subprocess.PIPE, text=True)
-    print(result.stdout, flush=True)
-    outcome = "OK" if result.returncode == 0 else "FAIL"
-    count_program("build", {"name": path, "stdout": result.stdout, "result": outcome})
+    environment = {**os.environ, "PYTHONPATH": "tests/support", "PYTHONUNBUFFERED": "1"}
+    command, output = [sys.executable, "-B", path], ""
+    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as script:
+        for line in script.stdout:
+            print(line, end="", flush=True)
+            output += line
+    outcome = "OK" if script.returncode == 0 else "FAIL"
+    count_program("build", {"name": path, "stdout": output, "result": outcome})
 
 
 def build_with_clang(folder, target, sanitizers, flags=""):
@@ -167,10 +170,7 @@ def stage_packages():
 
 def stage_cluster():
     if build("build"):
-        result = call(sys.executable, "-B", "tests/cluster/run.py", stdout=subprocess.PIPE, text=True)
-        print(result.stdout, flush=True)
-        outcome = "OK" if result.returncode == 0 else "FAIL"
-        count_program("build", {"name": "cluster", "stdout": result.stdout, "result": outcome})
+        run_script("tests/cluster/run.py")
 
 
 STAGES = {
