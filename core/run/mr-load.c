@@ -1,19 +1,10 @@
 #include "run/mr-load.h"
 
 #include "base/mr-names.h"
-#include "drivers/mr-cascade.h"
 #include "plan/mr-outbox.h"
-#include "run/mr-backfill.h"
 #include "run/mr-balance.h"
-#include "run/mr-compaction.h"
 #include "run/mr-conform.h"
-#include "run/mr-group.h"
-#include "run/mr-log-choice.h"
-#include "run/mr-measure.h"
-#include "run/mr-ownership.h"
-#include "run/mr-receipt.h"
 #include "run/mr-sifter.h"
-#include "run/mr-spread.h"
 #include "run/mr-step-run.h"
 #include "run/mr-turn.h"
 
@@ -76,7 +67,8 @@ void
 mr_load_start_cycle (MrLoad *self)
 {
   self->follows = FALSE;
-  memset (self->outcomes, 0, self->plan->targets->len * sizeof *self->outcomes);
+  g_free (self->outcomes);
+  self->outcomes = g_new0 (MrOutcome, self->plan->targets->len);
   mr_sessions_start_sifting (self->sessions, self->plan);
 }
 
@@ -86,6 +78,14 @@ mr_load_assume_rows (MrLoad *self)
   self->follows = TRUE;
   for (guint i = 0; i < self->plan->targets->len; i++)
     self->outcomes[i].content = CONTENT_ROWS;
+}
+
+gboolean
+mr_load_has_changed (const MrLoad *self, const MrTarget *target)
+{
+  const MrCounts *counts = &self->outcomes[target->index].counts;
+
+  return counts->inserted + counts->updated + counts->deleted > 0;
 }
 
 static gboolean
@@ -117,9 +117,7 @@ is_due (MrLoad *self, const MrStep *step, gboolean *out_due, GError **error)
     *out_due = outcome->published > 0;
   else if (step->publishes || step->applies)
     *out_due =
-        !self->options->dry_run
-        && (outcome->rewrite
-            || outcome->counts.inserted + outcome->counts.updated + outcome->counts.deleted > 0);
+        !self->options->dry_run && (outcome->rewrite || mr_load_has_changed (self, step->target));
   if (step->when == MR_WHEN_TURN)
     {
       if (!outcome->asked && !mr_turn_begin (step->target, self->sessions, &outcome->turns, error))
@@ -270,23 +268,6 @@ mr_load_run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
                  && run_step (self, index, out_rows, error)));
 }
 
-/* Runs the steps from *@index on that are set-up, or else all that are left. */
-static gboolean
-run_steps (MrLoad *self, guint *index, gboolean set_up, GError **error)
-{
-  for (; *index < self->plan->steps->len; ++*index)
-    {
-      const MrStep *step = self->plan->steps->pdata[*index];
-
-      if (set_up && step->when != MR_WHEN_SET_UP)
-        break;
-      if (step->pass != MR_PASS_CHANGES && step->when != MR_WHEN_ACKNOWLEDGE
-          && !mr_load_run_step (self, *index, NULL, error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
 gboolean
 mr_load_is_conformed (const MrLoad *self)
 {
@@ -377,364 +358,4 @@ mr_load_guard_deletes (const MrLoad *self, GError **error)
       mr_sessions_notice (self->sessions, "%s", message);
     }
   return TRUE;
-}
-
-/* Versions are read before facts, so that facts that are already out of date show as such. */
-static gboolean
-read_versions (MrLoad *self, GError **error)
-{
-  self->versions = g_new0 (MrVersions, self->plan->places->len);
-  for (guint i = 0; self->plan->strategy != MR_STRATEGY_BATCH && i < self->plan->places->len; i++)
-    {
-      const MrPlace *place = self->plan->places->pdata[i];
-      MrSession *session = mr_sessions_get (self->sessions, place, error);
-
-      if (session == NULL
-          || (place->driver->get_versions != NULL
-              && !place->driver->get_versions (session, &self->versions[i], error)))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-static gboolean
-describe_parents (MrLoad *self, MrSession *session, const MrSourceFacts *child, GError **error)
-{
-  for (guint i = 0; child->cascades != NULL && i < child->cascades->len; i++)
-    {
-      const MrDatastore *parent = ((MrCascade *) child->cascades->pdata[i])->parent;
-      g_autofree char *name = mr_cascade_dup_parent_name (parent);
-      MrSourceFacts *facts;
-
-      if (g_hash_table_contains (self->sources, name))
-        continue;
-      if ((facts = session->driver->describe_source (session, parent, error)) == NULL)
-        return FALSE;
-      g_hash_table_insert (self->sources, g_steal_pointer (&name), facts);
-      if (!describe_parents (self, session, facts, error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-gboolean
-mr_load_describe_sources (MrLoad *self, GError **error)
-{
-  for (guint i = 0; i < self->plan->feeds->len; i++)
-    {
-      const MrFeed *feed = self->plan->feeds->pdata[i];
-      MrSession *session = mr_sessions_get (self->sessions, feed->place, error);
-      g_autoptr (GError) failure = NULL;
-      MrSourceFacts *facts;
-
-      if (session == NULL)
-        return FALSE;
-      if (feed->is_native || session->driver->describe_source == NULL
-          || g_hash_table_contains (self->sources, feed->name))
-        continue;
-      facts = session->driver->describe_source (session, feed->datastore, &failure);
-      if (facts != NULL)
-        g_hash_table_insert (self->sources, g_strdup (feed->name), facts);
-      /* A table that is missing here is one that this load is about to make. */
-      else if (failure->code != MR_ERROR_NOT_FOUND)
-        {
-          g_propagate_error (error, g_steal_pointer (&failure));
-          return FALSE;
-        }
-      if (facts != NULL && !describe_parents (self, session, facts, error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-static gboolean
-lock_group (MrLoad *self, GError **error)
-{
-  const MrPlan *plan = self->plan;
-  MrSession *session =
-      plan->engine != NULL ? mr_sessions_get (self->sessions, plan->engine, error) : NULL;
-
-  if (plan->engine == NULL)
-    return TRUE;
-  if (session != NULL && session->driver->lock (session, plan->state, error)
-      && (session->driver->expect_changes == NULL
-          || session->driver->expect_changes (session, FALSE, error)))
-    return TRUE;
-  g_prefix_error (error, _ ("Mapping “%s”: "), mr_object_get_name (self->mappings->pdata[0]));
-  return FALSE;
-}
-
-/* In a commit of their own, or all other loads would wait for the first. Of two runners that try
- * at once one fails, and then finds them there. */
-static void
-create_records (MrSession *session)
-{
-  if (!session->driver->begin (session, NULL) || !mr_ownership_create_table (session, NULL)
-      || !mr_group_create_tables (session, NULL) || !session->driver->commit (session, NULL))
-    session->driver->rollback (session);
-}
-
-/* A server lets many write at once, so runners exclude each other target by target. */
-static gboolean
-lock_targets (MrLoad *self, GError **error)
-{
-  g_autoptr (GHashTable) prepared = g_hash_table_new (NULL, NULL);
-
-  for (guint i = 0; i < self->plan->targets->len; i++)
-    {
-      const MrTarget *target = self->plan->targets->pdata[i];
-      gboolean beside_runs = self->options->chunk != NULL && target->since != NULL;
-      g_autofree char *name =
-          g_strconcat (beside_runs ? "backfill " : "target ", target->claim, NULL);
-      MrSession *session;
-
-      if (target->place != target->engine || !target->engine->driver->syntax->is_remote)
-        continue;
-      session = mr_sessions_get (self->sessions, target->engine, error);
-      if (session == NULL || !session->driver->lock (session, name, error))
-        {
-          g_prefix_error (error, _ ("Mapping “%s”: "), target->mapping->object.name);
-          return FALSE;
-        }
-      if (!self->options->dry_run && session->driver->cluster == NULL
-          && g_hash_table_add (prepared, session))
-        create_records (session);
-    }
-  return TRUE;
-}
-
-static gboolean
-plan_again (MrLoad *self, const MrPlanOptions *options, GError **error)
-{
-  mr_plan_free (self->plan);
-  self->plan = mr_plan_new (self->project, self->mappings, options, error);
-  return self->plan != NULL;
-}
-
-static gboolean
-is_missing_source (const MrLoad *self, const MrTarget *target)
-{
-  const char *name = target->datastore->object.name;
-
-  for (guint i = 0; i < self->plan->feeds->len; i++)
-    if (g_str_equal (((MrFeed *) self->plan->feeds->pdata[i])->name, name))
-      return !g_hash_table_contains (self->sources, name);
-  return FALSE;
-}
-
-static gboolean
-create_target (MrLoad *self, const MrTarget *target, GError **error)
-{
-  MrSession *session = mr_sessions_get (self->sessions, target->engine, NULL);
-  g_autofree char *key =
-      target->engine->driver->syntax->create_key (target->datastore, target->table->role);
-
-  for (guint i = 0; i < self->plan->steps->len; i++)
-    {
-      const MrStep *step = self->plan->steps->pdata[i];
-
-      if (step->target == target && step->module != NULL && step->when == MR_WHEN_SET_UP
-          && step->kind == MR_STEP_SQL
-          && !session->driver->execute (session, step->sql, NULL, error))
-        return FALSE;
-    }
-  return key == NULL || session->driver->execute (session, key, NULL, error);
-}
-
-/* Capture is planned for a table as it is found, unique indexes and all. So a new target that the
- * same load reads is made first, or the next run would plan otherwise and sync in full again. */
-static gboolean
-create_missing_sources (MrLoad *self, const MrPlanOptions *options, GError **error)
-{
-  gboolean any = FALSE;
-
-  for (guint i = 0; i < self->plan->targets->len; i++)
-    {
-      const MrTarget *target = self->plan->targets->pdata[i];
-
-      if (!is_missing_source (self, target))
-        continue;
-      if (!create_target (self, target, error))
-        {
-          g_prefix_error (error, _ ("Mapping “%s”: "), target->mapping->object.name);
-          return FALSE;
-        }
-      any = TRUE;
-    }
-  return !any || (mr_load_describe_sources (self, error) && plan_again (self, options, error));
-}
-
-gboolean
-mr_load_prepare (MrLoad *self, GError **error)
-{
-  MrPlanOptions options = mr_sessions_get_plan_options (self->sessions);
-  g_autoptr (GHashTable) statistics = NULL;
-
-  options.outline = TRUE;
-  options.disabled = self->without;
-  self->plan = mr_plan_new (self->project, self->mappings, &options, error);
-  if (self->plan == NULL || !mr_sessions_check_sources (self->sessions, self->plan, error))
-    return FALSE;
-  if (self->plan->weighs)
-    options.statistics = statistics = mr_measure_sources (self->plan, self->sessions);
-  if (!lock_group (self, error) || !lock_targets (self, error) || !mr_spread_offer (self)
-      || !mr_sessions_begin (self->sessions, self->plan, error) || !read_versions (self, error)
-      || !mr_load_describe_sources (self, error) || !mr_log_choose (self, error))
-    return FALSE;
-  options.sources = self->sources;
-  options.facts = self->facts =
-      mr_ownership_claim (self->project, self->plan, self->sessions, error);
-  options.outline = FALSE;
-  options.dry_run = self->options->dry_run;
-  if (self->facts == NULL || !plan_again (self, &options, error)
-      || !create_missing_sources (self, &options, error))
-    return FALSE;
-  mr_spread_review (self);
-  self->outcomes = g_new0 (MrOutcome, self->plan->targets->len);
-  mr_sessions_start_sifting (self->sessions, self->plan);
-  return TRUE;
-}
-
-/* A table that the load makes is just as it was planned, unless a user's SQL has a hand in it. Only
- * in files does a write lock keep others from changing a schema meanwhile. */
-gboolean
-mr_load_plan_lasts (const MrLoad *self)
-{
-  const MrPlan *plan = self->plan;
-  gboolean lasts =
-      plan->engine->driver->is_path && mr_project_list (self->project, MR_OBJECT_MODULE)->len == 0;
-
-  for (guint i = 0; lasts && i < plan->targets->len; i++)
-    {
-      const MrTarget *target = plan->targets->pdata[i];
-
-      lasts = ((MrTargetFacts *) self->facts->pdata[i])->table == NULL && target->scope == NULL
-              && target->side == NULL && target->outbox == NULL && !target->has_own
-              && mr_module_mirrors (target->module);
-    }
-  for (guint i = 0; lasts && i < plan->feeds->len; i++)
-    {
-      const MrPlace *place = ((MrFeed *) plan->feeds->pdata[i])->place;
-
-      lasts = place != plan->engine && place->driver->is_path && place->driver->events == NULL;
-    }
-  for (guint i = 0; lasts && i < plan->steps->len; i++)
-    {
-      const MrStep *step = plan->steps->pdata[i];
-
-      lasts =
-          !step->is_procedure && (step->when != MR_WHEN_SET_UP || step->pass != MR_PASS_CHANGES);
-    }
-  return lasts;
-}
-
-/* Triggers tell a group of changes to its table, but not to a share of one. */
-static gboolean
-disturb_scopes (const MrLoad *self, GError **error)
-{
-  for (guint i = 0; i < self->plan->targets->len; i++)
-    {
-      const MrTarget *target = self->plan->targets->pdata[i];
-      const MrCounts *counts = &self->outcomes[i].counts;
-
-      if (target->scope != NULL && target->place == target->engine
-          && target->place->driver->cluster == NULL
-          && counts->inserted + counts->updated + counts->deleted > 0
-          && !mr_group_disturb (target, mr_sessions_get (self->sessions, target->engine, NULL),
-                                error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-/* An outbox sees to its table itself, once it has noted the snapshot. */
-static void
-compact_targets (const MrLoad *self)
-{
-  for (guint i = 0; self->options->shipment == NULL && i < self->plan->targets->len; i++)
-    {
-      const MrTarget *target = self->plan->targets->pdata[i];
-      const MrTargetFacts *facts = self->facts->pdata[i];
-      const MrCounts *counts = &self->outcomes[i].counts;
-      const MrClusterDriver *cluster = target->place->driver->cluster;
-      MrSession *session =
-          cluster != NULL ? mr_sessions_get (self->sessions, target->place, NULL) : NULL;
-      MrTrace trace;
-
-      if (session != NULL && facts->table != NULL
-          && counts->inserted + counts->updated + counts->deleted > 0
-          && cluster->trace (session, target->datastore, NULL, &trace, NULL))
-        mr_compaction_consider (session, target->datastore, facts->adopted, &trace, self->sessions);
-    }
-}
-
-/* Sessions may stay open until the next change, and a snapshot must not. */
-static gboolean
-commit_batch (MrLoad *self, GError **error)
-{
-  if (!mr_ownership_resample (self->plan, self->sessions, error)
-      || !mr_sessions_commit (self->sessions, self->plan, error))
-    return FALSE;
-  mr_ownership_mark (self->plan, self->sessions);
-  compact_targets (self);
-  for (guint i = 0; i < self->plan->reads->len; i++)
-    {
-      const MrPlace *place = ((MrRead *) self->plan->reads->pdata[i])->place;
-
-      if (!place->written && place->driver->snapshot != NULL && !place->driver->is_path)
-        place->driver->rollback (mr_sessions_get (self->sessions, place, NULL));
-    }
-  return TRUE;
-}
-
-/* A real-time run keeps its connections, and an open snapshot would keep its locks. */
-static gboolean
-end_snapshots (const MrLoad *self)
-{
-  for (guint i = 0; self->plan->strategy == MR_STRATEGY_REALTIME && i < self->plan->places->len;
-       i++)
-    {
-      const MrPlace *place = self->plan->places->pdata[i];
-      MrSession *session = place->written || place->driver->is_path
-                               ? NULL
-                               : mr_sessions_get (self->sessions, place, NULL);
-
-      if (session != NULL)
-        place->driver->rollback (session);
-    }
-  return TRUE;
-}
-
-/* Where DDL commits, a procedure that has any waits until the load is whole. */
-static gboolean
-run_late_procedures (MrLoad *self, GError **error)
-{
-  for (guint i = 0; i < self->plan->steps->len; i++)
-    {
-      const MrStep *step = self->plan->steps->pdata[i];
-
-      if (step->is_procedure && step->when == MR_WHEN_ACKNOWLEDGE
-          && !run_step (self, i, NULL, error))
-        {
-          g_prefix_error (error, "%s ", _ ("The rows are loaded, but a procedure failed."));
-          return FALSE;
-        }
-    }
-  return TRUE;
-}
-
-gboolean
-mr_load_run_batch (MrLoad *self, GError **error)
-{
-  MrReceipt receipt = mr_receipt_begin (self);
-  guint index = 0;
-
-  return mr_backfill_enter (self, error) && mr_load_conform (self, error)
-         && mr_sessions_snapshot (self->sessions, self->plan, error)
-         && run_steps (self, &index, TRUE, error) && mr_load_conform_shared (self, error)
-         && run_steps (self, &index, FALSE, error) && mr_load_guard_deletes (self, error)
-         && disturb_scopes (self, error) && mr_backfill_leave (self, error)
-         && mr_receipt_leave (&receipt, self, NULL, NULL, TRUE, TRUE, error)
-         && (self->options->dry_run || commit_batch (self, error)) && end_snapshots (self)
-         && run_late_procedures (self, error);
 }

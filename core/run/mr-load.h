@@ -52,3 +52,5 @@ gboolean mr_load_conform_shared (MrLoad *self, GError **error);
  * @out_rows, which may be NULL, gets the rows that it wrote. */
 gboolean mr_load_run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error);
 gboolean mr_load_guard_deletes (const MrLoad *self, GError **error);
+/* Whether this cycle has inserted, updated or deleted rows of @target so far. */
+gboolean mr_load_has_changed (const MrLoad *self, const MrTarget *target);

@@ -1,0 +1,130 @@
+/* What the sources and targets of a plan are like now. */
+#include "run/mr-sessions-private.h"
+
+#include "base/mr-names.h"
+#include "drivers/mr-cluster.h"
+
+static MrDatastore *
+describe (MrSessions *self, const MrPlace *place, const MrDatastore *datastore, GError **error)
+{
+  MrSession *session = mr_sessions_get (self, place, error);
+
+  return session != NULL ? session->driver->describe (session, datastore, FALSE, error) : NULL;
+}
+
+MrDatastore *
+mr_sessions_describe_target (MrSessions *self, const MrTarget *target, GError **error)
+{
+  g_autoptr (MrDatastore) probe = mr_object_copy (target->datastore);
+  g_autoptr (GError) failure = NULL;
+  MrSession *session = mr_sessions_get (self, target->place, &failure);
+  MrDatastore *found = NULL;
+
+  mr_properties_set (probe->object.properties, "key", NULL);
+  mr_properties_set (probe->object.properties, "key-declared", NULL);
+  if (session != NULL && session->driver->describe_target != NULL)
+    found = session->driver->describe_target (session, probe, &failure);
+  else if (session != NULL)
+    {
+      g_ptr_array_set_size (probe->columns, 0);
+      found = session->driver->describe (session, probe, FALSE, &failure);
+    }
+  if (found == NULL && !g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND))
+    g_propagate_error (error, g_steal_pointer (&failure));
+  return found;
+}
+
+static gboolean
+surely_has_columns (MrSessions *self, const MrRead *read)
+{
+  const MrDriver *driver = read->place->driver;
+  MrSession *session =
+      driver->has_columns != NULL ? mr_sessions_get (self, read->place, NULL) : NULL;
+
+  return session != NULL && driver->has_columns (session, read->datastore, read->columns);
+}
+
+static gboolean
+check_type (const MrRead *read, const MrColumn *column, const MrColumn *found, GError **error)
+{
+  const MrClusterDriver *cluster = read->place->driver->cluster;
+  g_autofree char *type = NULL;
+
+  if (cluster == NULL || cluster->reads (column, found))
+    return TRUE;
+  type = mr_type_to_string (column->type);
+  return mr_fail (error, MR_ERROR_DRIFT,
+                  _ ("The column “%s” of the source “%s” is %s, which cannot be read as %s without "
+                     "loss. Change its type, or run “millrace reverse %s”."),
+                  column->name, read->datastore->object.name, found->native, type,
+                  read->place->connection);
+}
+
+gboolean
+mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
+{
+  const char *name = read->datastore->object.name;
+  MrDatastore *found = g_hash_table_lookup (self->described, name);
+
+  if (found == NULL)
+    {
+      g_autoptr (GError) failure = NULL;
+
+      if (surely_has_columns (self, read))
+        return TRUE;
+      found = describe (self, read->place, read->datastore, &failure);
+      if (g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND)
+          && mr_properties_get_boolean (read->datastore->object.properties, "generated"))
+        return mr_fail (error, MR_ERROR_UNLOADED,
+                        _ ("The source “%s” has not been loaded. First run the mapping that fills "
+                           "it, without --dry-run."),
+                        name);
+      if (found == NULL)
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return FALSE;
+        }
+      g_hash_table_insert (self->described, g_strdup (name), found);
+    }
+  for (guint i = 0; i < read->columns->len; i++)
+    {
+      const MrColumn *column = read->columns->pdata[i];
+      const MrColumn *held = mr_datastore_find_column (found, column->name);
+      g_autofree char *near = NULL;
+
+      if (held != NULL && !check_type (read, column, held, error))
+        return FALSE;
+      if (held != NULL)
+        continue;
+      near = mr_name_suggest (found->columns, mr_column_get_name, column->name);
+      return mr_fail (error, MR_ERROR_DRIFT,
+                      _ ("The source “%s” no longer has the column “%s”.%s Put it back, or run "
+                         "“millrace reverse %s” and mend the mapping."),
+                      name, column->name, near, read->place->connection);
+    }
+  return TRUE;
+}
+
+static gboolean
+is_loaded_by (const MrPlan *plan, const MrRead *read)
+{
+  return read->place->written && mr_plan_find_loader (plan, read->datastore) != NULL;
+}
+
+gboolean
+mr_sessions_check_sources (MrSessions *self, const MrPlan *plan, GError **error)
+{
+  for (guint i = 0; i < plan->reads->len; i++)
+    {
+      const MrRead *read = plan->reads->pdata[i];
+
+      /* A file's reader checks its own header, in each file of a glob. */
+      if (read->place->driver->syntax != NULL && !is_loaded_by (plan, read)
+          && !mr_sessions_check_read (self, read, error))
+        {
+          g_prefix_error (error, _ ("Mapping “%s”: "), read->mapping);
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
