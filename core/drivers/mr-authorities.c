@@ -21,3 +21,11 @@ mr_host_is_loopback (const char *host)
   return address != NULL ? g_inet_address_get_is_loopback (address)
                          : g_ascii_strcasecmp (host, "localhost") == 0;
 }
+
+const char *
+mr_authorities_get_system_file (void)
+{
+  const char *chosen = g_getenv ("SSL_CERT_FILE");
+
+  return chosen != NULL ? chosen : "/etc/ssl/certs/ca-certificates.crt";
+}

@@ -1,7 +1,10 @@
 """MariaDB as a source and as a target. The server's own client is the witness."""
 
 import contextlib
+import shutil
 import signal
+import subprocess
+import unittest
 from decimal import Decimal
 
 from harness import main
@@ -457,9 +460,39 @@ class Connections(MariaCase):
         self.millrace("reverse", "db", env={"HOME": str(self.folder)})
         self.millrace("connect", "db", url + "?defaults-file=.my.cnf")
         self.millrace("reverse", "db")
-        for wrong, message in (("?ssl=true", "TLS"), ("?sslmode=require", "unknown option"), ("x", "")):
+        for wrong, message in (("?sslmode=require", "unknown option"), ("x", "")):
             self.millrace("connect", "db", self.dw.url + wrong)
             self.fails("reverse", "db", saying=message or "Unknown database")
+
+    @unittest.skipUnless(shutil.which("openssl"), "openssl is not installed")
+    def test_another_computer_must_prove_who_it_is(self):
+        def reverse(options="", host="127.1", saying=None, **env):
+            """The resolver takes that host for 127.0.0.1, and Millrace for another computer's name."""
+            self.millrace("connect", "db", self.dw.url.replace("127.0.0.1", host) + options)
+            if saying:
+                self.fails("reverse", "db", env=env, saying=saying)
+            else:
+                self.millrace("reverse", "db", env=env)
+
+        server = self.dw.server
+        self.dw.execute("CREATE TABLE t (id int)")
+        self.init()
+        reverse(saying="ssl=false if you trust")
+        reverse("?ssl=true", saying="did not prove who it is")
+        reverse("?ssl=true", "127.0.0.1", saying="offers no TLS")
+        reverse("?ssl=false")
+
+        request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=127.1"
+        subprocess.run(f"{request} -keyout key -out crt".split(), cwd=server.folder, check=True, capture_output=True)
+        authority = str(server.folder / "crt")
+        server.stop()
+        server.settings.update(ssl_cert=authority, ssl_key=server.folder / "key")
+        server.start()
+        reverse(saying="self-signed certificate")
+        reverse(SSL_CERT_FILE=authority)
+        reverse(f"?ssl-ca={authority}")
+        reverse("?ssl-verify-server-cert=false")
+        reverse(host="127.0.1", saying="did not prove who it is", SSL_CERT_FILE=authority)
 
 
 if __name__ == "__main__":

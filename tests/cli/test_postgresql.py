@@ -290,9 +290,22 @@ class Connections(Case):
         self.init()
         self.millrace("connect", "shop", database.url + "?sslmode=require")
         self.fails("reverse", "shop", saying="does not support SSL")
+        # The resolver takes this for 127.0.0.1, and Millrace for the name of another computer.
+        remote = database.url.replace("127.0.0.1", "127.1")
+        self.millrace("connect", "far", remote)
+        self.fails("reverse", "far", saying="sslmode=prefer if you trust")
+        self.millrace("reverse", "far", env={"PGSSLMODE": "prefer"})
+        self.millrace("reverse", "far", env={"PGHOSTADDR": "127.0.0.1"})
+        self.write("services", "[open]\nhost=127.1\nsslmode=disable\n[silent]\nhost=127.1\n")
+        self.millrace("connect", "served", f"postgresql:///{database.name}?user=postgres&port={server.port}")
+        services = {"PGSERVICEFILE": str(self.folder / "services")}
+        self.millrace("reverse", "served", env=services | {"PGSERVICE": "open"})
+        for env in services | {"PGSERVICE": "silent"}, {"PGHOST": "/absent,127.1"}:
+            self.fails("reverse", "served", env=env, saying="did not prove who it is")
 
         data = server.folder / "data"
         request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=127.0.0.1"
+        request += " -addext subjectAltName=DNS:127.1"
         for name in ("server", "other"):
             files = ["-keyout", f"{name}.key", "-out", f"{name}.crt"]
             subprocess.run(request.split() + files, cwd=data, check=True, capture_output=True, **server.identity)
@@ -307,6 +320,15 @@ class Connections(Case):
         self.millrace("-r", self.folder / "w.millrace", "reverse", "shop", cwd="/")
         self.map("secure", "SELECT ssl FROM shop.v")
         self.assertEqual(self.json("preview", "secure"), [{"ssl": True}])
+
+        trusting = {"SSL_CERT_FILE": str(self.folder / "server.crt")}
+        self.fails("reverse", "far", saying="certificate verify failed")
+        self.millrace("reverse", "far", env=trusting)
+        for options in "?sslrootcert=server.crt", "?sslmode=require":
+            self.millrace("connect", "far", remote + options)
+            self.millrace("reverse", "far")
+        self.millrace("connect", "far", remote.replace("127.1", "127.0.1") + "?sslrootcert=system")
+        self.fails("reverse", "far", env=trusting, saying="does not match host name")
 
     def test_a_server_that_never_answers(self):
         self.init()

@@ -1,5 +1,7 @@
 /* From a URL to a connection, and ways to get away from one that does not answer. */
+#include "base/mr-secret.h"
 #include "drivers/mariadb/mr-mariadb-session.h"
+#include "drivers/mr-authorities.h"
 #include "drivers/mr-errand.h"
 #include "drivers/mr-location.h"
 
@@ -49,7 +51,8 @@ typedef struct
   const char *connection;
   GUri *uri;
   const char *home;
-  gboolean needs_tls;
+  const char *host;
+  gboolean needs_tls, declines_tls;
   gboolean has_ca;
   gboolean chose_verifying;
 } Dial;
@@ -87,6 +90,7 @@ set_known_option (Dial *self, gsize index, const char *value, GError **error)
     mysql_options (self->handle, options[index].option, path != NULL ? path : value);
   self->needs_tls |= (g_str_has_prefix (name, "ssl") || g_str_has_prefix (name, "tls"))
                      && (on || options[index].kind != OPTION_SWITCH);
+  self->declines_tls |= options[index].option == MYSQL_OPT_SSL_ENFORCE && !on;
   self->has_ca |= g_str_has_prefix (name, "ssl-ca");
   self->chose_verifying |= options[index].option == MYSQL_OPT_SSL_VERIFY_SERVER_CERT;
   return TRUE;
@@ -123,6 +127,7 @@ set_options (Dial *self, GError **error)
 {
   const char *query = g_uri_get_query (self->uri);
   g_autoptr (GError) failure = NULL;
+  gboolean remote = !mr_host_is_loopback (self->host);
   GUriParamsIter iter;
 
   mysql_options (self->handle, MYSQL_READ_DEFAULT_GROUP, "millrace");
@@ -141,10 +146,13 @@ set_options (Dial *self, GError **error)
       if (!set_option (self, name, value, error))
         return FALSE;
     }
+  self->needs_tls |= remote && !self->declines_tls;
   if (self->needs_tls)
     mysql_options (self->handle, MYSQL_OPT_SSL_ENFORCE, &(my_bool){ TRUE });
-  if (self->has_ca && !self->chose_verifying)
-    mysql_options (self->handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){ TRUE });
+  /* Unless it verifies, the library logs in without TLS where the server offers none. */
+  if (!self->chose_verifying)
+    mysql_options (self->handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT,
+                   &(my_bool){ (my_bool) (self->has_ca || (remote && self->needs_tls)) });
   return failure == NULL || fail_malformed (self, error);
 }
 
@@ -228,6 +236,18 @@ unless_empty (const char *text)
 }
 
 static gboolean
+fail_unproven (const Dial *self, const MrLocation *location, GError **error)
+{
+  g_autofree char *cause = mr_secret_scrub (mysql_error (self->handle), location->password);
+
+  return mr_fail (error, MR_ERROR_REFUSED,
+                  _ ("Connection “%s” leads to another computer, which did not prove who it is: "
+                     "%s. Add ssl-ca=FILE to the URL, with its authority's certificate, or "
+                     "ssl=false if you trust the network."),
+                  self->connection, cause);
+}
+
+static gboolean
 dial (const Dial *self, const MrLocation *location, GCancellable *cancellable, GError **error)
 {
   const char *path = g_uri_get_path (self->uri);
@@ -244,21 +264,24 @@ dial (const Dial *self, const MrLocation *location, GCancellable *cancellable, G
   mysql_optionsv (self->handle, MARIADB_OPT_IO_WAIT, wait_for_socket);
   if (cancellable != NULL)
     g_cancellable_push_current (cancellable);
-  connected = mysql_real_connect (self->handle, unless_empty (g_uri_get_host (self->uri)),
-                                  unless_empty (g_uri_get_userinfo (self->uri)), location->password,
-                                  database, (guint) MAX (g_uri_get_port (self->uri), 0), NULL,
-                                  CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS)
-              != NULL;
+  connected =
+      mysql_real_connect (self->handle, self->host, unless_empty (g_uri_get_userinfo (self->uri)),
+                          location->password, database, (guint) MAX (g_uri_get_port (self->uri), 0),
+                          NULL, CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS)
+      != NULL;
   if (cancellable != NULL)
     g_cancellable_pop_current (cancellable);
   if (!mr_check_cancelled (cancellable, error))
     return FALSE;
+  if (!connected && mysql_errno (self->handle) == CR_SSL_CONNECTION_ERROR && !self->has_ca
+      && !mr_host_is_loopback (self->host))
+    return fail_unproven (self, location, error);
   if (!connected)
     return mr_mariadb_explain (location, self->handle, error);
   if (self->needs_tls && mysql_get_ssl_cipher (self->handle) == NULL)
     return mr_fail (error, MR_ERROR_REFUSED,
-                    _ ("The server of connection “%s” offers no TLS, which the URL asks for. Give "
-                       "the server a certificate."),
+                    _ ("The server of connection “%s” offers no TLS. Give it a certificate, or "
+                       "put ssl=false in the URL if you trust the network."),
                     self->connection);
   /* An option file may ask for it, and a new connection would have no transaction and no locks. */
   mysql_options (self->handle, MYSQL_OPT_RECONNECT, &(my_bool){ FALSE });
@@ -307,6 +330,8 @@ mr_mariadb_connect (const MrLocation *location, GCancellable *cancellable, GErro
       fail_malformed (&self, error);
       return NULL;
     }
+  /* A host from an option file would be reached before it could be judged. */
+  self.host = unless_empty (g_uri_get_host (uri)) != NULL ? g_uri_get_host (uri) : "localhost";
   self.handle = handle = mysql_init (NULL);
   if (!set_options (&self, error) || !dial (&self, location, cancellable, error))
     return NULL;

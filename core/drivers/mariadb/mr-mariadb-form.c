@@ -3,13 +3,14 @@
 #include "drivers/mr-address.h"
 
 static const MrAddressChoice encrypting[] = {
-  { "", N_ ("If a certificate is given") },
+  { "", N_ ("To other computers, or with a certificate") },
   { "1", N_ ("Always") },
+  { "0", N_ ("Never") },
   { 0 },
 };
 
 static const MrAddressChoice verifying[] = {
-  { "", N_ ("If an authority is given") },
+  { "", N_ ("On other computers, or with an authority") },
   { "1", N_ ("Always") },
   { "0", N_ ("Never") },
   { 0 },

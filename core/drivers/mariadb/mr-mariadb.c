@@ -6,6 +6,7 @@
 #include "drivers/mr-location.h"
 #include "sql/mr-function.h"
 
+#include <errmsg.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -27,15 +28,30 @@ static const char settings[] =
     " optimizer_switch = 'subquery_cache=off,exists_to_in=off,mrr=off',"
     " net_write_timeout = 31536000, wait_timeout = 31536000";
 
+/* A proxy may give any name, so the server's counts only once it has refused them. */
+static gboolean
+apply_settings (MrMariadb *self, GError **error)
+{
+  if (mr_mariadb_run (self, error, "%s, sort_buffer_size = %d, max_recursive_iterations = %u",
+                      settings, MR_MARIADB_SORT_MEGABYTES << 20,
+                      (guint) CLAMP (mr_recursion_get_limit (), 1, G_MAXUINT32)))
+    return TRUE;
+  if (mariadb_connection (self->handle) || mysql_errno (self->handle) == 0
+      || IS_MYSQL_ERROR (mysql_errno (self->handle)))
+    return FALSE;
+  g_clear_error (error);
+  return mr_fail (error, MR_ERROR_REFUSED,
+                  _ ("Connection “%s” leads to MySQL %s, not to MariaDB. Reach it through ODBC."),
+                  self->session.location->connection, mysql_get_server_info (self->handle));
+}
+
 static gboolean
 set_up (MrMariadb *self, GError **error)
 {
   g_autoptr (GPtrArray) rows = NULL;
   GStrv row;
 
-  if (!mr_mariadb_run (self, error, "%s, sort_buffer_size = %d, max_recursive_iterations = %u",
-                       settings, MR_MARIADB_SORT_MEGABYTES << 20,
-                       (guint) CLAMP (mr_recursion_get_limit (), 1, G_MAXUINT32))
+  if (!apply_settings (self, error)
       || !mr_mariadb_run (self, error, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED%s",
                           self->access == MR_ACCESS_READ ? ", READ ONLY" : "")
       || (rows = mr_mariadb_fetch (self, error,

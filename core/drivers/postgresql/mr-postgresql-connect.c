@@ -1,5 +1,6 @@
 /* From a URL to a connection that is ready for use. */
 #include "base/mr-secret.h"
+#include "drivers/mr-authorities.h"
 #include "drivers/mr-location.h"
 #include "drivers/postgresql/mr-postgresql-session.h"
 
@@ -106,8 +107,77 @@ find_file (const MrLocation *location, const PQconninfoOption *options, const ch
   return paths->pdata[paths->len - 1];
 }
 
+/* What Millrace adds to the user's settings. Each is NULL where those stand. */
+typedef struct
+{
+  const char *mode, *authorities;
+} Tls;
+
+/* Returns: (transfer full): the options after the environment and a service file have had their
+ * say. Only a connection tells those, so this one is given a value that stops it from dialling. */
+static PQconninfoOption *
+settle_options (const MrLocation *location)
+{
+  g_autofree char *url = g_strconcat ("postgresql:", location->address, NULL);
+  g_autoptr (PGconn) conn =
+      PQconnectStartParams ((const char *[]){ "dbname", "password", "channel_binding", NULL },
+                            (const char *[]){ url, "-", "-", NULL }, TRUE);
+
+  return PQconninfo (conn);
+}
+
+static char **
+split_option (const PQconninfoOption *options, const char *keyword)
+{
+  const char *list = get_option (options, keyword);
+
+  return g_strsplit (list != NULL ? list : "", ",", -1);
+}
+
+/* A host's address, where one is given, counts rather than its name. */
+static gboolean
+stays_local (const PQconninfoOption *options)
+{
+  g_auto (GStrv) names = split_option (options, "host");
+  g_auto (GStrv) addresses = split_option (options, "hostaddr");
+  guint n_names = g_strv_length (names), n_addresses = g_strv_length (addresses);
+
+  for (guint i = 0; i < MAX (n_names, n_addresses); i++)
+    {
+      const char *host = i < n_addresses && *addresses[i] != '\0' ? addresses[i]
+                         : i < n_names                            ? names[i]
+                                                                  : "";
+
+      if (strchr ("/@", *host) == NULL && !mr_host_is_loopback (host))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* libpq's default would hand the password to whoever answers. The system's authorities serve only
+ * where the name is checked too, as anyone can have a certificate from them. */
+static Tls
+choose_tls (const MrLocation *location, const PQconninfoOption *options)
+{
+  g_autoptr (PQconninfoOption) settled = settle_options (location);
+  g_autofree char *own = g_build_filename (g_get_home_dir (), ".postgresql", "root.crt", NULL);
+  const char *mode = get_option (settled, "sslmode");
+  const char *root = get_option (settled, "sslrootcert");
+  gboolean stated = get_option (options, "sslmode") != NULL || g_getenv ("PGSSLMODE") != NULL
+                    || g_strcmp0 (mode, "prefer") != 0;
+  gboolean system = g_strcmp0 (root, "system") == 0;
+  Tls tls = { 0 };
+
+  if (!stated && (system || !stays_local (settled)))
+    mode = tls.mode = "verify-full";
+  if (g_strcmp0 (mode, "verify-full") == 0
+      && (system || (root == NULL && !g_file_test (own, G_FILE_TEST_EXISTS))))
+    tls.authorities = mr_authorities_get_system_file ();
+  return tls;
+}
+
 static PGconn *
-start (const MrLocation *location, const PQconninfoOption *options, const char *keyword,
+start (const MrLocation *location, const PQconninfoOption *options, Tls tls, const char *keyword,
        const char *value)
 {
   g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
@@ -126,6 +196,8 @@ start (const MrLocation *location, const PQconninfoOption *options, const char *
     { "sslcert", find_file (location, options, "sslcert", paths) },
     { "sslkey", find_file (location, options, "sslkey", paths) },
     { "sslcrl", find_file (location, options, "sslcrl", paths) },
+    { "sslmode", tls.mode },
+    { "sslrootcert", tls.authorities },
     { keyword, value },
   };
   const char *keywords[G_N_ELEMENTS (pairs) + 1] = { 0 };
@@ -172,7 +244,7 @@ await_socket (PGconn *conn, short events, gboolean *late, GCancellable *cancella
 
 /* The server's refusal comes as text only, with its code as long as errors are verbose. */
 static gboolean
-explain_refusal (const MrLocation *location, PGconn *conn, gboolean late, GError **error)
+explain_refusal (const MrLocation *location, PGconn *conn, Tls tls, gboolean late, GError **error)
 {
   g_autofree char *text = mr_secret_scrub (PQerrorMessage (conn), location->password);
   g_autoptr (GRegex) noise = g_regex_new ("(?<=  )[0-9A-Z]{5}: |\\n(\\t|LOCATION).*", 0, 0, NULL);
@@ -195,6 +267,13 @@ explain_refusal (const MrLocation *location, PGconn *conn, gboolean late, GError
                         : _ ("Connection “%s”: the server refused the password of user “%s”. Check "
                              "the variable, ~/.pgpass or keyring entry that gives it."),
                     name, PQuser (conn));
+  if (tls.mode != NULL && local && !answered
+      && g_regex_match_simple ("SSL|certificate", text, 0, 0))
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("Connection “%s” leads to another computer, which did not prove who it is: "
+                       "%s. Add sslrootcert=FILE to the URL, with its authority's certificate, or "
+                       "sslmode=prefer if you trust the network."),
+                    name, cause);
   if (answered || local)
     return mr_fail (error, MR_ERROR_REFUSED,
                     _ ("Connection “%s” was refused: %s. Check its URL and the server's settings."),
@@ -266,12 +345,15 @@ mr_postgresql_connect (const MrLocation *location, const char *keyword, const ch
                        GCancellable *cancellable, GError **error)
 {
   g_autoptr (PQconninfoOption) options = parse_url (location, error);
-  g_autoptr (PGconn) conn = options != NULL ? start (location, options, keyword, value) : NULL;
+  g_autoptr (PGconn) conn = NULL;
   PostgresPollingStatusType state = PGRES_POLLING_WRITING;
   gboolean late = FALSE;
+  Tls tls;
 
   if (options == NULL)
     return NULL;
+  tls = choose_tls (location, options);
+  conn = start (location, options, tls, keyword, value);
   PQsetNoticeProcessor (conn, ignore_notice, NULL);
   PQsetErrorVerbosity (conn, PQERRORS_VERBOSE);
   while (PQstatus (conn) != CONNECTION_BAD && state != PGRES_POLLING_OK)
@@ -283,7 +365,7 @@ mr_postgresql_connect (const MrLocation *location, const char *keyword, const ch
     }
   if (PQstatus (conn) != CONNECTION_OK)
     {
-      explain_refusal (location, conn, late, error);
+      explain_refusal (location, conn, tls, late, error);
       return NULL;
     }
   PQsetErrorVerbosity (conn, PQERRORS_TERSE);

@@ -3,7 +3,8 @@
 #include "drivers/postgresql/mr-postgresql.h"
 
 static const MrAddressChoice modes[] = {
-  { "", N_ ("If the server offers it") },
+  { "", N_ ("To other computers; check certificate and name") },
+  { "prefer", N_ ("If the server offers it") },
   { "require", N_ ("Always") },
   { "verify-ca", N_ ("Always; check the certificate") },
   { "verify-full", N_ ("Always; check certificate and name") },
