@@ -31,5 +31,7 @@ MrFlow *mr_check_flow (MrTargetPlan *self, MrPlace *engine, gboolean only_stream
 /* Keeps the result up to date, and sets the target's flow of it. Where mr_stuck_matters(), it
  * gives all the judged rows. */
 MrKept mr_check_keep (MrTargetPlan *self);
+/* Puts the check's holder before the integrate module, whose steps start at @first. */
+void mr_check_add_holder (MrTargetPlan *self, guint first);
 /* After the target's other steps: adds those that store its rejects. */
 gboolean mr_check_add_steps (MrTargetPlan *self, GError **error);

@@ -1,6 +1,7 @@
 /* Targets that hold the rows of one source as they are, and so stand in for its replica. */
 #include "plan/mr-feed-events.h"
 #include "plan/mr-feed-log.h"
+#include "plan/mr-plan-check.h"
 #include "plan/mr-procedures.h"
 #include "plan/mr-state.h"
 
@@ -67,7 +68,8 @@ holds_result (const MrTargetPlan *self)
   const MrModule *module = self->target->module;
 
   if (!module->built_in || self->expired != NULL || mr_procedures_exist (self)
-      || self->target->outbox != NULL)
+      || self->target->outbox != NULL
+      || (self->target->check != NULL && self->target->check->reads_files))
     return FALSE;
   if (module->keeps_versions)
     return self->time < 0 && self->owned == NULL;

@@ -9,6 +9,7 @@
 #include "plan/mr-sql-search.h"
 #include "plan/mr-stuck.h"
 #include "plan/mr-support.h"
+#include "plan/mr-target-sql.h"
 
 #define MAX_TABLE_NAME 40
 
@@ -141,7 +142,10 @@ mr_check_open (MrTargetPlan *self)
         }
       else if (read->place->driver->syntax == NULL
                && mr_datastore_rejects_bad_rows (read->datastore))
-        g_ptr_array_add (check->sources, read->datastore->object.name);
+        {
+          g_ptr_array_add (check->sources, read->datastore->object.name);
+          check->reads_files = TRUE;
+        }
     }
   if (!target->place->driver->is_plain)
     target->rejects = mr_pool_text (
@@ -323,6 +327,35 @@ mr_check_keep (MrTargetPlan *self)
     return kept;
   columns = mr_pool_slice (pool, kept.now->columns, 0, self->names->len);
   return mr_kept_project (mr_kept_filter (kept, passes), columns, columns);
+}
+
+void
+mr_check_add_holder (MrTargetPlan *self, guint first)
+{
+  MrPool *pool = self->planner->pool;
+  GPtrArray *steps = self->planner->plan->steps;
+  gboolean deletes = FALSE;
+  MrTargetSql sql;
+  MrStep *step;
+
+  for (guint i = first; i < steps->len; i++)
+    deletes |= ((MrStep *) steps->pdata[i])->counts == MR_COUNTS_DELETED;
+  /* Without a key, a row that changed would stay beside its new self. */
+  if (!self->check->reads_files || !deletes || self->key->len == 0)
+    return;
+  sql = mr_target_sql_new (self, pool);
+  step = mr_planner_add_sql (
+      self->planner, _ ("Hold back deletes, if a row cannot be read"), self->target->engine,
+      mr_sql_delete_among (
+          pool, sql.syntax, sql.changes, sql.syntax->row_id,
+          mr_pool_printf (pool,
+                          "SELECT c.mr_id FROM (SELECT %s AS mr_id, max(%s) OVER (PARTITION BY %s) "
+                          "AS mr_most FROM %s) AS c WHERE c.mr_most < 0",
+                          sql.syntax->row_id, sql.count, mr_target_sql_names (&sql, sql.key, ""),
+                          sql.changes)));
+  step->when = MR_WHEN_LATER;
+  g_ptr_array_insert (steps, (int) first, g_ptr_array_steal_index (steps, steps->len - 1));
+  self->check->holder = step;
 }
 
 /* Returns: the tests as SQL comments. They are a part of the design, so a change syncs in full. */

@@ -31,6 +31,8 @@ struct _MrCheck
   GPtrArray *names;           /* of the target's columns */
   GArray *guarded;            /* guint: indexes among those */
   GPtrArray *sources;         /* names of the datastores whose unreadable rows it takes */
+  gboolean reads_files;       /* some of those are files, whose rows may be in the target already */
+  const MrStep *holder;       /* (nullable): it takes the deletes out of the changes */
   MrTable *table;             /* the rejects */
   const char *waiting;        /* a query that counts those that are not discarded */
 };

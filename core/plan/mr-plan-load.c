@@ -295,14 +295,19 @@ mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **erro
       g_variant_ref_sink (mr_side_describe (self, mr_fragments_new (self, target->result, query)));
   MrPlace *source = target->result->place;
   guint first = planner->plan->steps->len;
+  guint integrating;
 
   target->scan = is_new (self) ? NULL : scan_target (self);
   mr_sequences_open (self);
   if (comparer == NULL
-      || !mr_planner_add_module (planner, comparer, globals, NULL, source, target->engine, error)
-      || !mr_planner_add_module (planner, target->module, globals, self->options, source,
-                                 target->engine, error))
+      || !mr_planner_add_module (planner, comparer, globals, NULL, source, target->engine, error))
     return FALSE;
+  integrating = planner->plan->steps->len;
+  if (!mr_planner_add_module (planner, target->module, globals, self->options, source,
+                              target->engine, error))
+    return FALSE;
+  if (target->check != NULL)
+    mr_check_add_holder (self, integrating);
   mr_sequences_close (self);
   mr_versions_finish (self, first);
   mr_side_finish (self, first);

@@ -24,6 +24,7 @@ core_sources += files(
   'mr-footprint.c',
   'mr-group.c',
   'mr-history.c',
+  'mr-hold.c',
   'mr-inspect.c',
   'mr-intake.c',
   'mr-journals.c',

@@ -2,6 +2,7 @@
 #include "run/mr-cycle.h"
 
 #include "run/mr-culprit.h"
+#include "run/mr-hold.h"
 #include "run/mr-step-run.h"
 #include "run/mr-two-way.h"
 #include "run/mr-unseen-run.h"
@@ -174,7 +175,10 @@ mr_cycle_run_step (MrCycle *self, guint index, GError **error)
   if (step->fills == NULL || step->fills->role != MR_TABLE_WORK)
     return TRUE;
   self->follow->filled[step->fills->index] += n_rows;
-  return step->feed == NULL || self->pass != MR_PASS_CHANGES
+  if (n_rows > 0
+      && (step->kind == MR_STEP_REJECT || (step->feed != NULL && step->fills == step->feed->delta)))
+    mr_hold_check (self->stored, &self->resync);
+  return step->feed == NULL || self->resync != NULL || self->pass != MR_PASS_CHANGES
          || test_for_bulk (self, step, n_rows, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "run/mr-cycle.h"
+#include "run/mr-hold.h"
 #include "run/mr-log-choice.h"
 #include "run/mr-retire.h"
 #include "run/mr-step-run.h"
@@ -104,6 +105,8 @@ start_following (MrCycle *self, GError **error)
                    g_hash_table_lookup (stored, ((MrFeed *) self->plan->feeds->pdata[i])->name));
   mr_capture_bind_subscriber (self->sessions, self->plan, self->follow->group->subscriber);
   mr_load_assume_rows (self->load);
+  if (self->follow->fresh)
+    mr_hold_check (stored, &self->resync);
   return mr_vacancy_check (self->load, stored, &self->resync, error)
          && mr_capture_prepare (self->plan, self->sessions, error)
          && (was_following || self->engine->driver->expect_changes == NULL
@@ -209,6 +212,7 @@ finish (MrCycle *self, GError **error)
         return FALSE;
     }
   if (!mr_logs_store (follow->logs, follow->group, error)
+      || !mr_hold_note (self->load, follow->group, error)
       || !mr_vacancy_note (self->load, follow->group, self->stored, error)
       || !mr_receipt_leave (&self->receipt, self->load, follow->group, self->stored, follow->fresh,
                             follow->n_changes > 0, error)

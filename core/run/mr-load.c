@@ -4,6 +4,7 @@
 #include "plan/mr-outbox.h"
 #include "run/mr-balance.h"
 #include "run/mr-conform.h"
+#include "run/mr-hold.h"
 #include "run/mr-sifter.h"
 #include "run/mr-step-run.h"
 #include "run/mr-turn.h"
@@ -66,7 +67,7 @@ mr_load_use_reports (MrLoad *self, const GPtrArray *reports)
 void
 mr_load_start_cycle (MrLoad *self)
 {
-  self->follows = FALSE;
+  self->follows = self->held = FALSE;
   g_free (self->outcomes);
   self->outcomes = g_new0 (MrOutcome, self->plan->targets->len);
   mr_sessions_start_sifting (self->sessions, self->plan);
@@ -130,7 +131,8 @@ is_due (MrLoad *self, const MrStep *step, gboolean *out_due, GError **error)
   if (!find_content (self, step->target, error))
     return FALSE;
   *out_due = (step->when == MR_WHEN_FIRST) == (outcome->content == CONTENT_EMPTY);
-  return TRUE;
+  return !*out_due || !mr_hold_is_holder (step)
+         || mr_hold_is_due (self, step->target, out_due, error);
 }
 
 static gint64
@@ -245,6 +247,8 @@ run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
       return FALSE;
     }
   count (self, &report->counts, step, is_relayed (step) ? &unwritten : &result);
+  if (mr_hold_is_holder (step))
+    mr_hold_tell (self, step->target, result.rows);
   mr_balance_note_step (self, step, &result, report);
   if (step->target != NULL)
     {
@@ -341,6 +345,8 @@ mr_load_guard_deletes (const MrLoad *self, GError **error)
       g_autofree char *message = NULL;
       gint64 held;
 
+      if (!mr_hold_guard (self, target, outcome->counts.deleted, error))
+        return FALSE;
       if (!target->from_files || lost * 2 <= MASS_DELETE_ROWS)
         continue;
       if ((held = count_held (self, target, error)) < 0)

@@ -19,6 +19,7 @@ typedef struct
   GPtrArray *reports;     /* (nullable): MrReport, by mapping */
   MrStepReport **entries; /* by step: its totals among those, once it has run */
   gboolean follows;       /* this cycle takes only changes */
+  gboolean held;          /* it has held back deletes */
   GPtrArray *spared;      /* (nullable): each MrGroup that a backfill must not disturb */
   guint without;          /* MrOptimization: set it before preparing */
 } MrLoad;

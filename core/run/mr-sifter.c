@@ -5,6 +5,8 @@
 #include "base/mr-row-bag.h"
 
 #define N_TEXTS (MR_REJECT_LINE - MR_REJECT_RULE + 1)
+/* Past so many unreadable rows in a cycle, some are taken to be new. */
+#define MOST_MET 100000
 #define BUDGET (MR_ROW_BAG_BUDGET / 4)
 
 /* What is gathered for one target. */
@@ -23,6 +25,7 @@ struct _MrSifter
   GMutex mutex;
   guint n_heaps;
   Heap *heaps;        /* by target */
+  GPtrArray *met;     /* by target: the ids of files' unreadable rows, until they are found kept */
   GHashTable *begun;  /* "datastore\npart", for those that were read afresh in this cycle */
   GHashTable *listed; /* the same for those that exist, and the name of each datastore listed */
 };
@@ -55,6 +58,35 @@ takes (const MrCheck *check, const char *datastore)
          && g_ptr_array_find_with_equal_func (check->sources, datastore, g_str_equal, NULL);
 }
 
+/* A row stays the same reject on another line, and whichever rules it breaks. */
+static gint64
+identify (const char *texts, gsize length)
+{
+  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_MD5);
+  guint8 digest[16];
+  gsize size = sizeof digest;
+  guint64 id = 0;
+
+  g_checksum_update (checksum, (const guchar *) texts, (gssize) length);
+  g_checksum_get_digest (checksum, digest, &size);
+  for (guint i = 0; i < sizeof id; i++)
+    id = id << 8 | digest[i];
+  return (gint64) (id >> 1);
+}
+
+static void
+note_met (GHashTable *met, const MrReject *reject)
+{
+  g_autoptr (GString) texts = g_string_new (NULL);
+  gint64 id;
+
+  if (*reject->part == '\0' || g_hash_table_size (met) > MOST_MET)
+    return;
+  g_string_printf (texts, "%s%c%s%c%s", reject->values, 0, reject->datastore, 0, reject->part);
+  id = g_hash_table_size (met) < MOST_MET ? identify (texts->str, texts->len + 1) : -1;
+  g_hash_table_add (met, g_memdup2 (&id, sizeof id));
+}
+
 static gboolean
 sink_add (MrRejectSink *sink, const MrReject *reject, GError **error)
 {
@@ -69,6 +101,7 @@ sink_add (MrRejectSink *sink, const MrReject *reject, GError **error)
     if (takes (((MrTarget *) self->plan->targets->pdata[i])->check, reject->datastore))
       {
         self->heaps[i].n_unreadable++;
+        note_met (self->met->pdata[i], reject);
         if (!add_record (self, &self->heaps[i], texts, 1, error))
           return FALSE;
       }
@@ -118,6 +151,9 @@ mr_sifter_new (const MrPlan *plan, GCancellable *cancellable)
   g_mutex_init (&self->mutex);
   self->n_heaps = plan->targets->len;
   self->heaps = g_new0 (Heap, self->n_heaps);
+  self->met = g_ptr_array_new_with_free_func ((GDestroyNotify) g_hash_table_unref);
+  while (self->met->len < self->n_heaps)
+    g_ptr_array_add (self->met, g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL));
   self->begun = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->listed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   return self;
@@ -129,6 +165,7 @@ mr_sifter_free (MrSifter *self)
   for (guint i = 0; i < self->n_heaps; i++)
     g_clear_pointer (&self->heaps[i].bag, mr_row_bag_free);
   g_free (self->heaps);
+  g_ptr_array_unref (self->met);
   g_hash_table_unref (self->begun);
   g_hash_table_unref (self->listed);
   g_mutex_clear (&self->mutex);
@@ -265,22 +302,6 @@ typedef struct
   MrValue *run, *time;
 } Taker;
 
-/* A row stays the same reject on another line, and whichever rules it breaks. */
-static gint64
-identify (const char *texts, gsize length)
-{
-  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_MD5);
-  guint8 digest[16];
-  gsize size = sizeof digest;
-  guint64 id = 0;
-
-  g_checksum_update (checksum, (const guchar *) texts, (gssize) length);
-  g_checksum_get_digest (checksum, digest, &size);
-  for (guint i = 0; i < sizeof id; i++)
-    id = id << 8 | digest[i];
-  return (gint64) (id >> 1);
-}
-
 static gboolean
 taker_read (MrReader *reader, MrBatch *batch, GError **error)
 {
@@ -401,6 +422,7 @@ subtract_row (MrSifter *self, const MrCheck *check, gboolean full, const MrValue
   for (guint i = MR_REJECT_RULE; i < MR_REJECT_LINE; i++)
     g_ptr_array_add (texts, mr_value_to_string (&row[i]));
   g_ptr_array_add (texts, NULL);
+  g_hash_table_remove (self->met->pdata[check->target->index], &row[MR_REJECT_ID].integer);
   return !is_outdated (self, check, full, texts->pdata[MR_REJECT_SOURCE - MR_REJECT_RULE],
                        texts->pdata[MR_REJECT_PART - MR_REJECT_RULE])
          || add_record (self, &self->heaps[check->target->index], (const char **) texts->pdata,
@@ -425,6 +447,44 @@ subtract_kept (MrSifter *self, const MrCheck *check, gboolean full, MrSession *s
           return FALSE;
     }
   return FALSE;
+}
+
+gboolean
+mr_sifter_met_new (const MrSifter *self, const MrCheck *check)
+{
+  return g_hash_table_size (self->met->pdata[check->target->index]) > 0;
+}
+
+gboolean
+mr_sifter_find_waiting (const MrSifter *self, const MrCheck *check, MrSession *session,
+                        gboolean *out_any, GError **error)
+{
+  GHashTable *met = self->met->pdata[check->target->index];
+  g_autoptr (GArray) fields = mr_reject_fields_new ();
+  g_autofree char *sql = mr_reject_select (check, "part IS NOT NULL");
+  g_autoptr (MrReader) reader = session->driver->query (session, sql, fields, error);
+  g_autoptr (MrBatch) batch = mr_batch_new (MR_N_REJECT_COLUMNS);
+  gint64 n_waiting = g_hash_table_size (met);
+
+  do
+    {
+      if (reader == NULL || !reader->read (reader, batch, error))
+        return FALSE;
+      for (guint i = 0; i < batch->n_rows; i++)
+        {
+          const MrValue *row = mr_batch_get_row (batch, i);
+          g_autofree char *source = mr_value_to_string (&row[MR_REJECT_SOURCE]);
+          g_autofree char *part = mr_value_to_string (&row[MR_REJECT_PART]);
+
+          if (row[MR_REJECT_DISCARDED].integer)
+            n_waiting -= g_hash_table_contains (met, &row[MR_REJECT_ID].integer);
+          else
+            n_waiting += !is_outdated (self, check, TRUE, source, part);
+        }
+    }
+  while (batch->n_rows > 0);
+  *out_any = n_waiting > 0;
+  return TRUE;
 }
 
 static gboolean

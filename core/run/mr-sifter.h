@@ -17,6 +17,12 @@ MrReader *mr_sifter_divert (MrSifter *self, const MrCheck *check, MrReader *judg
  * is 0 without a history. */
 MrReader *mr_sifter_take (MrSifter *self, const MrCheck *check, gint64 run, const MrValue *time);
 
+/* Before the check's steps: whether a file has a row that is unreadable, and not discarded. */
+gboolean mr_sifter_find_waiting (const MrSifter *self, const MrCheck *check, MrSession *session,
+                                 gboolean *out_any, GError **error);
+/* After them: whether a file has one that it did not have in the last cycle. */
+gboolean mr_sifter_met_new (const MrSifter *self, const MrCheck *check);
+
 /* Runs a step of the kind MR_STEP_SIFT or MR_STEP_REJECT. */
 gboolean mr_sifter_run_step (const MrStep *step, MrSessions *sessions, gint64 run,
                              MrStepResult *result, GError **error);

@@ -44,6 +44,20 @@ class Databases:
         self.load("m", "--full")
         self.assertEqual(self.held("SELECT id FROM big"), [(3,), (4,)])
 
+    def test_deletes_wait_for_an_unreadable_row(self):
+        self.connect(None, self.kind, "CREATE TABLE t (id INT)")
+        self.write("in/f.csv", "id,v\na,1\nb,2\nc,3\n")
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files", "--bad-rows", "reject")
+        self.map("m", "SELECT * FROM files.f", "--key", "id")
+        self.load("m", "--strategy", "mini")
+        self.write("in/f.csv", "id,v\na,5\nb,x\nd,4\n")
+        for strategy in "mini", "batch", "mini":
+            self.assertIn("deleting them: 2", self.millrace("run", "m", "--strategy", strategy).stderr)
+            self.assertEqual(self.held("SELECT * FROM m"), [("a", 5), ("b", 2), ("c", 3), ("d", 4)])
+        self.millrace("rejects", "m", "--discard")
+        self.assertEqual(self.load("m", "--strategy", "mini"), (0, 0, 2))
+
     def test_odd_names_and_a_wide_decimal_from_a_file(self):
         self.connect(None, self.kind, "CREATE TABLE t (id INT)")
         self.write("in/f.csv", f'order,mass [kg],"6"" pipe",it\'s\n1,{WIDE},a,b\n')

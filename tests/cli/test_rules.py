@@ -186,7 +186,9 @@ class Files(Case):
         for strategy in ("batch", "mini"):
             self.write("in/a-1.csv", "id,qty\n1,4\n2,many\n")
             self.write("in/a-2.csv", b"id,qty\n3,1\x00\n4,1\n")
-            self.load("a", "--strategy", strategy)
+            if strategy == "mini":
+                self.fails("run", "a", "--strategy", strategy, saying="may only have become unreadable")
+            self.load("a", "--strategy", strategy, "--allow-deletes")
             self.assertEqual(self.rejects(), [("a-1.csv", 3, bad), ("a-2.csv", 2, bad)])
             self.millrace("rejects", "a", "--match", "many", "--discard")
             self.write("in/a-1.csv", "id,qty\n0,0\n1,4\n2,many\n")
@@ -197,6 +199,31 @@ class Files(Case):
             (self.folder / "in/a-2.csv").unlink()
             self.assertEqual(self.load("a", "--strategy", strategy), (1, 0, 1))
             self.assertEqual(self.query("dw.db", "SELECT * FROM mr_rejects_a"), [])
+
+    def test_an_unreadable_row_is_no_delete(self):
+        good, bad = "id,qty\n1,1\n2,2\n3,3\n", "id,qty\n1,1\n2,2,\n3,3\n"
+        self.prepare(good)
+        self.millrace("set", "f.a", "key", "id")
+        self.millrace("connect", "out", "file:out")
+        loads = dict(sync=(), scd2=(), flip=(), merge=("--option", "flag=gone"))
+        for name, options in loads.items():
+            self.map(name, "SELECT * FROM f.a", "--module", name, *options)
+        self.millrace("map", "file", "--into", "out.a", "--sql", "SELECT * FROM f.a")
+        for text, deleted in (good, 0), (bad, 0), (bad, 0), (good, 0), (good[:-4], 1):
+            self.write("in/a-1.csv", text)
+            self.assertEqual([report["deleted"] for report in self.json("run", "--all")], [deleted] * 5)
+
+        self.write("in/a-1.csv", good)
+        self.load("sync")
+        self.start("run", "sync", "--strategy", "realtime")
+        for text, rows in (
+            ("id,qty\n1,5\n2,x\n3,3\n", [(1, 5), (2, 2), (3, 3)]),
+            ("id,qty\n1,6\n2,7\n3,x\n", [(1, 6), (2, 7), (3, 3)]),
+            ("id,qty\n1,6\n2,7\n", [(1, 6), (2, 7)]),
+        ):
+            self.write("in/next", text)
+            (self.folder / "in/next").rename(self.folder / "in/a-1.csv")
+            self.wait_until(lambda rows=rows: self.query("dw.db", "SELECT * FROM sync") == rows)
 
     def test_retention(self):
         self.prepare("id,day\n1,1990-01-01\n2,2990-01-01\n-3,2990-01-01\n")
