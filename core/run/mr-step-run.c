@@ -143,7 +143,9 @@ run_assert (const MrStep *step, MrSession *session, GError **error)
 static gboolean
 run_bind (const MrStep *step, MrSessions *sessions, MrSession *session, GError **error)
 {
-  g_autoptr (MrBatch) found = mr_session_fetch (session, step->read->sql, NULL, 1, error);
+  /* Asking for a second row lets the query end, where it would be cancelled and logged as failed.
+   */
+  g_autoptr (MrBatch) found = mr_session_fetch (session, step->read->sql, NULL, 2, error);
 
   if (found != NULL)
     mr_sessions_bind_row (sessions, found);

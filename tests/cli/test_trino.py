@@ -68,7 +68,9 @@ class Coordinator(http.server.ThreadingHTTPServer):
         if method == "DELETE":
             return 204, {}, b""
         if "column_name" in sql:
-            given = page([("c", "varchar")] * 6, [[n, t, "YES", None, "BASE TABLE", None] for n, t in COLUMNS])
+            given = page([("c", "varchar")] * 5, [[n, t, "YES", None, i] for i, (n, t) in enumerate(COLUMNS, 9)][::-1])
+        elif "table_comments" in sql:
+            given = page([("c", "varchar")] * 2, [["BASE TABLE", ""], ["", None]])
         elif sql.startswith("SHOW STATS"):
             given = page([("c", "varchar")] * 7, [[None, None, None, None, 3.0, None, None]])
         elif "table_type" in sql:

@@ -13,8 +13,7 @@ enum
   COLUMN_TYPE,
   COLUMN_NULLABLE,
   COLUMN_COMMENT,
-  TABLE_TYPE,
-  TABLE_COMMENT,
+  COLUMN_POSITION,
 };
 
 enum
@@ -122,45 +121,89 @@ take_comment (MrTrinoComment *self, const char *text)
   mr_set_string (&self->users, *g_strstrip (users->str) != '\0' ? users->str : NULL);
 }
 
-/* With @whole, each row also tells of the table, which takes the coordinator longer. */
-static GPtrArray *
-fetch_columns (MrTrino *self, const MrDatastore *known, gboolean whole, GError **error)
+/* Returns: (transfer full): the condition that the columns @schema_column and table_name name
+ * @known. */
+static char *
+match_table (const MrTrino *self, const MrDatastore *known, const char *schema_column)
 {
   g_autofree char *given = NULL;
   g_autofree char *name = mr_resource_split (mr_datastore_get_resource (known), &given);
-  g_autofree char *catalog = quote_folded (self->settings->catalog);
   g_autofree char *schema = quote_folded (given != NULL ? given : self->settings->schema);
   g_autofree char *table = quote_folded (name);
-  g_autofree char *information = mr_trino_name_schema (self->settings, "information_schema");
-  g_autofree char *more = g_strdup_printf (
-      "(SELECT max(table_type) FROM %s.tables WHERE table_schema = %s AND table_name = %s),"
-      " (SELECT max(comment) FROM system.metadata.table_comments"
-      " WHERE catalog_name = %s AND schema_name = %s AND table_name = %s)",
-      information, schema, table, catalog, schema, table);
 
-  return mr_trino_fetch (self, error,
-                         "SELECT column_name, data_type, is_nullable, comment, %s FROM %s.columns"
-                         " WHERE table_schema = %s AND table_name = %s ORDER BY ordinal_position",
-                         whole ? more : "'', ''", information, schema, table);
+  return g_strdup_printf ("%s = %s AND table_name = %s", schema_column, schema, table);
+}
+
+static int
+compare_positions (gconstpointer a, gconstpointer b)
+{
+  gint64 first = g_ascii_strtoll ((*(const GStrv *) a)[COLUMN_POSITION], NULL, 10);
+  gint64 second = g_ascii_strtoll ((*(const GStrv *) b)[COLUMN_POSITION], NULL, 10);
+
+  return (first > second) - (first < second);
+}
+
+static GPtrArray *
+fetch_columns (MrTrino *self, const MrDatastore *known, GError **error)
+{
+  g_autofree char *information = mr_trino_name_schema (self->settings, "information_schema");
+  g_autofree char *match = match_table (self, known, "table_schema");
+  g_autoptr (GPtrArray) rows = mr_trino_fetch (self, error,
+                                               "SELECT column_name, data_type, is_nullable, "
+                                               "comment, ordinal_position FROM %s.columns WHERE %s",
+                                               information, match);
+
+  if (rows == NULL)
+    return NULL;
+  for (guint i = rows->len; i-- > 0;)
+    if (g_strv_length (rows->pdata[i]) <= COLUMN_POSITION)
+      g_ptr_array_remove_index (rows, i);
+  if (rows->len == 0)
+    return mr_fail_null (error, MR_ERROR_NOT_FOUND,
+                         _ ("“%s” has no table “%s”, or the user may not see it. Check the name, "
+                            "and the catalog and schema in the URL."),
+                         self->session.location->connection, mr_datastore_get_resource (known));
+  g_ptr_array_sort (rows, compare_positions);
+  return g_steal_pointer (&rows);
+}
+
+static gboolean
+fetch_kind_and_comment (MrTrino *self, MrDatastore *table, GError **error)
+{
+  g_autofree char *information = mr_trino_name_schema (self->settings, "information_schema");
+  g_autofree char *catalog = quote_folded (self->settings->catalog);
+  g_autofree char *listed = match_table (self, table, "table_schema");
+  g_autofree char *commented = match_table (self, table, "schema_name");
+  g_autoptr (GPtrArray) rows = mr_trino_fetch (
+      self, error,
+      "SELECT table_type, '' FROM %s.tables WHERE %s UNION ALL"
+      " SELECT '', comment FROM system.metadata.table_comments WHERE catalog_name = %s AND %s",
+      information, listed, catalog, commented);
+  const char *view = NULL, *comment = "";
+
+  if (rows == NULL)
+    return FALSE;
+  for (guint i = 0; i < rows->len; i++)
+    {
+      GStrv row = rows->pdata[i];
+
+      view = g_str_equal (row[0], "VIEW") ? "true" : view;
+      comment = row[1] != NULL && *row[1] != '\0' ? row[1] : comment;
+    }
+  mr_properties_set (table->object.properties, "view", view);
+  take_comment (mr_trino_get_comment (self, table), comment);
+  return TRUE;
 }
 
 MrDatastore *
 mr_trino_describe (MrSession *session, const MrDatastore *known, gboolean examine, GError **error)
 {
   MrTrino *self = (MrTrino *) session;
-  /* A target is asked about without its columns, and a source with them. */
-  gboolean whole = examine || known->columns->len == 0;
-  g_autoptr (GPtrArray) rows = fetch_columns (self, known, whole, error);
-  GStrv first = rows != NULL && rows->len > 0 ? rows->pdata[0] : NULL;
-  MrDatastore *table;
+  g_autoptr (GPtrArray) rows = fetch_columns (self, known, error);
+  g_autoptr (MrDatastore) table = NULL;
 
   if (rows == NULL)
     return NULL;
-  if (first == NULL || g_strv_length (first) <= TABLE_COMMENT)
-    return mr_fail_null (error, MR_ERROR_NOT_FOUND,
-                         _ ("“%s” has no table “%s”, or the user may not see it. Check the name, "
-                            "and the catalog and schema in the URL."),
-                         session->location->connection, mr_datastore_get_resource (known));
   table = mr_object_copy (known);
   g_ptr_array_set_size (table->columns, 0);
   for (guint i = 0; i < rows->len; i++)
@@ -175,12 +218,10 @@ mr_trino_describe (MrSession *session, const MrDatastore *known, gboolean examin
       column->required = g_str_equal (row[COLUMN_NULLABLE], "NO");
       column->description = *row[COLUMN_COMMENT] != '\0' ? g_strdup (row[COLUMN_COMMENT]) : NULL;
     }
-  if (!whole)
-    return table;
-  mr_properties_set (table->object.properties, "view",
-                     g_str_equal (first[TABLE_TYPE], "VIEW") ? "true" : NULL);
-  take_comment (mr_trino_get_comment (self, known), first[TABLE_COMMENT]);
-  return table;
+  /* A target is asked about without its columns, and a source with them. */
+  if ((examine || known->columns->len == 0) && !fetch_kind_and_comment (self, table, error))
+    return NULL;
+  return g_steal_pointer (&table);
 }
 
 static void

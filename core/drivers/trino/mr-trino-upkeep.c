@@ -1,18 +1,15 @@
 /* The snapshots of an Iceberg table, and its compaction. */
 #include "drivers/trino/mr-trino-session.h"
 
-/* A snapshot that lies further back is taken to be unknown. */
-#define MOST_SNAPSHOTS 10000
-
 enum
 {
   SNAPSHOT_ID,
   SNAPSHOT_PARENT,
   SNAPSHOT_OPERATION,
-  SNAPSHOT_CURRENT,
   N_SNAPSHOT_COLUMNS,
 };
 
+/* One more row, without an operation, names the current snapshot. */
 static GPtrArray *
 fetch_snapshots (MrTrino *self, const MrDatastore *table, GError **error)
 {
@@ -21,10 +18,10 @@ fetch_snapshots (MrTrino *self, const MrDatastore *table, GError **error)
 
   return mr_trino_fetch (
       self, error,
-      "SELECT CAST(snapshot_id AS varchar), CAST(parent_id AS varchar), operation,"
-      " (SELECT CAST(max(snapshot_id) AS varchar) FROM %.*s$refs\" WHERE name = 'main')"
-      " FROM %.*s$snapshots\" ORDER BY committed_at DESC LIMIT %d",
-      open, name, open, name, MOST_SNAPSHOTS);
+      "SELECT CAST(snapshot_id AS varchar), CAST(parent_id AS varchar), coalesce(operation, '?')"
+      " FROM %.*s$snapshots\" UNION ALL"
+      " SELECT CAST(snapshot_id AS varchar), '', '' FROM %.*s$refs\" WHERE name = 'main'",
+      open, name, open, name);
 }
 
 gboolean
@@ -45,8 +42,10 @@ mr_trino_trace (MrSession *session, const MrDatastore *table, const char *since,
 
       if (g_strv_length (row) < N_SNAPSHOT_COLUMNS)
         continue;
-      g_hash_table_insert (by_id, row[SNAPSHOT_ID], row);
-      id = row[SNAPSHOT_CURRENT];
+      if (*row[SNAPSHOT_OPERATION] == '\0')
+        id = row[SNAPSHOT_ID];
+      else
+        g_hash_table_insert (by_id, row[SNAPSHOT_ID], row);
     }
   *out = (MrTrace){ .writes = -1 };
   g_strlcpy (out->snapshot, id, sizeof out->snapshot);

@@ -46,8 +46,14 @@ mr_trino_is_abandoned (const char *name)
 static void
 sweep (MrTrino *self, const char *schema)
 {
+  g_autofree char *information = mr_trino_name_schema (self->settings, "information_schema");
+  g_autofree char *folded = g_utf8_strdown (self->settings->schema, -1);
+  g_autofree char *own = mr_dialect_quote_text (mr_dialect_trino (), folded);
   g_autoptr (GPtrArray) rows =
-      mr_trino_fetch (self, NULL, "SHOW TABLES FROM %s LIKE '" MR_TRINO_WORK "%%'", schema);
+      mr_trino_fetch (self, NULL,
+                      "SELECT table_name FROM %s.tables WHERE table_schema = %s"
+                      " AND strpos(table_name, '" MR_TRINO_WORK "') = 1",
+                      information, own);
 
   self->swept_tables = TRUE;
   for (guint i = 0; rows != NULL && i < rows->len; i++)
