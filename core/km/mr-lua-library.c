@@ -32,6 +32,7 @@ static const char prelude[] =
     "g.list, g.literal, g.fail = own.list, own.literal, own.fail\n"
     "function g.pairs (t)\n"
     "  local keys, i = {}, 0\n"
+    "  for key in next, (getmetatable (t) or {})." MR_LUA_WAITING " or {} do local _ = t[key] end\n"
     "  for key in next, t do keys[#keys + 1] = key end\n"
     "  sort (keys, function (a, b)\n"
     "    if type (a) ~= type (b) then return own.before (type (a), type (b)) end\n"

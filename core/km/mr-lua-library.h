@@ -4,6 +4,9 @@
 #include <glib.h>
 #include <lua.h>
 
+/* In a metatable: a table whose keys are fields that only __index gives so far. */
+#define MR_LUA_WAITING "waiting"
+
 /* Pushes the table of allowed globals, none of which a template can alter. It may raise. */
 void mr_lua_push_library (lua_State *lua);
 

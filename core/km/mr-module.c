@@ -13,6 +13,9 @@ const char *const mr_module_kind_names[] = { "capture", "load", "check", "integr
 /* Parsed modules by their XML, so that planning many mappings parses each module once. */
 static GMutex cache_lock;
 static GHashTable *built_in_cache, *user_cache;
+/* Built-in modules by their path, which spares putting their XML together. */
+G_LOCK_DEFINE_STATIC (by_path);
+static GHashTable *by_path;
 
 /* While one thread makes the first call, GLib 2.74 gives the others NULL. */
 static GResource *
@@ -149,16 +152,30 @@ dup_resource (const char *name, const char *extension)
 }
 
 static MrModule *
+dup_shipped (const char *path)
+{
+  g_autofree char *xml = NULL;
+  MrModule *module;
+
+  G_LOCK (by_path);
+  if (by_path == NULL)
+    by_path = g_hash_table_new (g_str_hash, g_str_equal);
+  module = g_hash_table_lookup (by_path, path);
+  if (module == NULL && (xml = dup_resource (path, ".xml")) != NULL
+      && (module = parse_once (xml, path, NULL)) != NULL)
+    g_hash_table_insert (by_path, g_strdup (path), module);
+  G_UNLOCK (by_path);
+  return module != NULL ? mr_module_ref (module) : NULL;
+}
+
+static MrModule *
 dup_built_in (const MrProject *project, const char *path)
 {
   g_autofree char *name = g_strconcat (PINNED, path, NULL);
   const MrUserModule *pinned =
       project != NULL ? mr_project_get (project, MR_OBJECT_MODULE, name) : NULL;
-  g_autofree char *xml = dup_resource (path, ".xml");
 
-  if (pinned != NULL)
-    return parse_once (pinned->source, path, NULL);
-  return xml != NULL ? parse_once (xml, path, NULL) : NULL;
+  return pinned != NULL ? parse_once (pinned->source, path, NULL) : dup_shipped (path);
 }
 
 static int

@@ -22,7 +22,8 @@ struct _MrSandbox
   /* The render under way. */
   const MrProgram *program;
   GVariant *globals, *options;
-  GPtrArray *held; /* GVariant that are being converted */
+  GPtrArray *held;    /* GVariant that are being converted */
+  GPtrArray *waiting; /* those that will be if they are read */
   MrOutput output;
   gsize printed;
   guint instructions;
@@ -106,6 +107,7 @@ free_sandbox (gpointer data)
 
   lua_close (self->lua);
   g_ptr_array_unref (self->held);
+  g_ptr_array_unref (self->waiting);
   g_free (self);
 }
 
@@ -119,6 +121,7 @@ get_sandbox (void)
     {
       self = g_new0 (MrSandbox, 1);
       self->held = g_ptr_array_new_with_free_func ((GDestroyNotify) g_variant_unref);
+      self->waiting = g_ptr_array_new_with_free_func ((GDestroyNotify) g_variant_unref);
       self->lua = lua_newstate (allocate, self);
       lua_pushcfunction (self->lua, load_library);
       lua_call (self->lua, 0, 0);
@@ -138,29 +141,91 @@ push_taken (MrSandbox *self, GVariant *value)
   g_ptr_array_remove_index (self->held, self->held->len - 1);
 }
 
+/* The __index of a table with fields that wait, which its upvalue has by name. */
+static int
+index_waiting (lua_State *lua)
+{
+  lua_pushvalue (lua, 2);
+  if (lua_rawget (lua, lua_upvalueindex (1)) == LUA_TNIL)
+    return 1;
+  push_variant (get_self (lua), lua_touserdata (lua, -1));
+  lua_pushvalue (lua, 2);
+  lua_pushvalue (lua, -2);
+  lua_rawset (lua, 1);
+  lua_pushvalue (lua, 2);
+  lua_pushnil (lua);
+  lua_rawset (lua, lua_upvalueindex (1));
+  return 1;
+}
+
+/* Gives the table at the top a field that is converted when first read. Takes @value. */
+static void
+add_waiting (MrSandbox *self, const char *name, GVariant *value)
+{
+  lua_State *lua = self->lua;
+
+  g_ptr_array_add (self->waiting, value);
+  if (luaL_getmetafield (lua, -1, MR_LUA_WAITING) == LUA_TNIL)
+    {
+      lua_newtable (lua);
+      lua_createtable (lua, 0, 2);
+      lua_pushvalue (lua, -2);
+      lua_setfield (lua, -2, MR_LUA_WAITING);
+      lua_pushvalue (lua, -2);
+      lua_pushcclosure (lua, index_waiting, 1);
+      lua_setfield (lua, -2, "__index");
+      lua_setmetatable (lua, -3);
+    }
+  lua_pushlightuserdata (lua, value);
+  lua_setfield (lua, -2, name);
+  lua_pop (lua, 1);
+}
+
+/* Lists of columns are most of what a module is given, and it reads few of them. */
+static void
+add_entry (MrSandbox *self, GVariant *dictionary, gsize index)
+{
+  GVariant *entry = g_variant_get_child_value (dictionary, index);
+  GVariant *key = g_variant_get_child_value (entry, 0);
+  GVariant *box = g_variant_get_child_value (entry, 1);
+  GVariant *value = g_variant_get_variant (box);
+
+  g_variant_unref (box);
+  g_variant_unref (entry);
+  g_ptr_array_add (self->held, key);
+  if (g_variant_classify (value) == G_VARIANT_CLASS_ARRAY)
+    add_waiting (self, g_variant_get_string (key, NULL), value);
+  else
+    {
+      push_taken (self, value);
+      lua_setfield (self->lua, -2, g_variant_get_string (key, NULL));
+    }
+  g_ptr_array_remove_index (self->held, self->held->len - 1);
+}
+
 static void
 push_container (MrSandbox *self, GVariant *value)
 {
-  gboolean named = g_variant_is_of_type (value, G_VARIANT_TYPE_DICTIONARY);
+  gboolean named = g_variant_is_of_type (value, G_VARIANT_TYPE_VARDICT);
   int count = (int) g_variant_n_children (value);
 
   lua_createtable (self->lua, named ? 0 : count, named ? count : 0);
   for (int i = 0; i < count; i++)
-    {
-      if (!named)
-        lua_pushinteger (self->lua, i + 1);
-      push_taken (self, g_variant_get_child_value (value, (gsize) i));
-      lua_rawset (self->lua, -3);
-    }
+    if (named)
+      add_entry (self, value, (gsize) i);
+    else
+      {
+        push_taken (self, g_variant_get_child_value (value, (gsize) i));
+        lua_rawseti (self->lua, -2, i + 1);
+      }
 }
 
-/* Pushes one value, or the two of a dictionary's entry. */
 static void
 push_variant (MrSandbox *self, GVariant *value)
 {
   lua_State *lua = self->lua;
 
-  luaL_checkstack (lua, 4, NULL);
+  luaL_checkstack (lua, 6, NULL);
   switch (g_variant_classify (value))
     {
     case G_VARIANT_CLASS_STRING:
@@ -187,11 +252,10 @@ push_variant (MrSandbox *self, GVariant *value)
       break;
     case G_VARIANT_CLASS_MAYBE:
     case G_VARIANT_CLASS_VARIANT:
-    case G_VARIANT_CLASS_DICT_ENTRY:
       if (g_variant_n_children (value) == 0)
         lua_pushnil (lua);
-      for (gsize i = 0; i < g_variant_n_children (value); i++)
-        push_taken (self, g_variant_get_child_value (value, i));
+      else
+        push_taken (self, g_variant_get_child_value (value, 0));
       break;
     default:
       g_error ("Templates take no values of type %s", g_variant_get_type_string (value));
@@ -459,6 +523,7 @@ mr_sandbox_end (MrSandbox *self)
   if (self->allocated > 8 * MEGABYTE)
     lua_gc (self->lua, LUA_GCCOLLECT);
   g_ptr_array_set_size (self->held, 0);
+  g_ptr_array_set_size (self->waiting, 0);
   mr_output_clear (&self->output);
 }
 
