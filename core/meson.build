@@ -1,19 +1,48 @@
+zip = dependency('libzip', include_type: 'system')
 core_dependencies = [
   dependency('gio-2.0', version: '>= 2.74', include_type: 'system'),
   dependency('sqlite3', version: '>= 3.40', include_type: 'system'),
   dependency('libxml-2.0', include_type: 'system'),
   dependency('lua5.4', include_type: 'system'),
   dependency('yajl', include_type: 'system'),
-  dependency('libzip', include_type: 'system'),
+  zip,
   dependency('zlib', include_type: 'system'),
   cc.find_library('pg_query', has_headers: 'pg_query.h'),
   cc.find_library('m'),
 ]
 
 core_sources = []
-# These alone see libsoup, and only its headers: mr-soup.c loads the library when it is needed.
+# These alone see libsoup, and only its headers.
 soup = dependency('libsoup-3.0', version: '>= 3.2', include_type: 'system')
-soup_sources = files('drivers/mr-soup.c')
+soup_sources = []
+
+# Each of these is loaded when first needed, through a header mr-libNAME.h that is written here.
+# Linked, they and their own libraries would triple the start-up time of every command and worker.
+absent = dependency('', required: false)
+foreach wrapped : [
+  [driver_libraries.get('postgresql', absent), ['pq'], ['libpq-fe.h']],
+  [driver_libraries.get('mariadb', absent), ['mariadb'], ['mysql.h', 'mariadb_rpl.h']],
+  [driver_libraries.get('odbc', absent), ['odbc', 'odbcinst'], ['sql.h', 'sqlext.h', 'odbcinst.h']],
+  [driver_libraries.get('rabbitmq', absent), ['rabbitmq'], ['amqp_tcp_socket.h', 'amqp_ssl_socket.h']],
+  [driver_libraries.get('kafka', absent), ['rdkafka'], ['librdkafka/rdkafka.h']],
+  [zip, ['zip'], ['zip.h']],
+  [soup, ['soup-3.0'], ['libsoup/soup.h']],
+  [gmime, ['gmime-3.0'], ['gmime/gmime.h']],
+]
+  if not wrapped[0].found()
+    continue
+  endif
+  libraries = []
+  foreach name : wrapped[1]
+    libraries += wrapped[0].get_variable('libdir') / 'lib' + name + '.so'
+  endforeach
+  configure_file(
+    output: 'mr-lib' + wrapped[1][0].split('-')[0] + '.h',
+    command: [files('base/wrap-library'), libraries, '--', wrapped[2]],
+    capture: true,
+  )
+endforeach
+
 subdir('base')
 subdir('sql')
 subdir('model')

@@ -3,9 +3,10 @@
 import csv
 import io
 import re
+import subprocess
 from decimal import Decimal
 
-from harness import ROOT, Case, main
+from harness import MILLRACE, ROOT, Case, main
 
 
 class Usage(Case):
@@ -15,6 +16,11 @@ class Usage(Case):
 
     def test_version(self):
         self.assertRegex(self.millrace("--version").stdout, r"^millrace \d+\.\d+\.\d+\n$")
+
+    def test_no_command_pays_for_libraries_that_few_need(self):
+        linked = subprocess.check_output(["ldd", MILLRACE], text=True)
+        self.assertIn("libsqlite3", linked)
+        self.assertNotRegex(linked, r"lib(pq|mariadb|odbc|rabbitmq|rdkafka|zip|soup|gmime|gtk)")
 
     def test_every_command_has_help_with_examples(self):
         self.assertGreaterEqual(len(self.commands()), 20)

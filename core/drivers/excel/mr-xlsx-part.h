@@ -1,9 +1,8 @@
 /* One XML part of a workbook's archive, parsed piece by piece. */
 #pragma once
 
-#include <zip.h>
-
 #include "base/mr-error.h"
+#include "mr-libzip.h"
 
 #define MR_XLSX_MAX_TEXT_BYTES (1 << 20)
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "drivers/mr-events.h"
-
-#include <librdkafka/rdkafka.h>
+#include "mr-librdkafka.h"
 
 typedef struct
 {

@@ -1,22 +1,43 @@
 #include "drivers/mail/mr-message.h"
 
 #include "drivers/collection/mr-html-text.h"
-#include "drivers/mail/mr-gmime.h"
+#include "mr-libgmime.h"
 
 struct _MrMessage
 {
-  const MrGmime *g;
   GMimeMessage *message;
   GPtrArray *strings;
   GArray *parties, *attachments; /* (nullable): until they are asked for */
 };
 
 /* Returns: the parts that @part holds, or -1 if it is no multipart. */
-static int
-count_parts (const MrGmime *g, GMimeObject *part)
+static gpointer
+start_library (gpointer unused)
 {
-  return G_TYPE_CHECK_INSTANCE_TYPE (part, g->g_mime_multipart_get_type ())
-             ? g->g_mime_multipart_get_count ((GMimeMultipart *) part)
+  /* For bytes in a header that names no character set. The default depends on the locale. */
+  const char *fallbacks[] = { "utf-8", "windows-1252", "iso-8859-1", NULL };
+  GMimeParserOptions *options;
+
+  g_mime_init ();
+  options = g_mime_parser_options_new ();
+  g_mime_parser_options_set_fallback_charsets (options, fallbacks);
+  return options;
+}
+
+/* The first call also starts GMime. */
+static GMimeParserOptions *
+get_options (void)
+{
+  static GOnce once = G_ONCE_INIT;
+
+  return g_once (&once, start_library, NULL);
+}
+
+static int
+count_parts (GMimeObject *part)
+{
+  return G_TYPE_CHECK_INSTANCE_TYPE (part, g_mime_multipart_get_type ())
+             ? g_mime_multipart_get_count ((GMimeMultipart *) part)
              : -1;
 }
 
@@ -39,14 +60,14 @@ respell_word (const GMatchInfo *match, GString *out, gpointer data)
 /* GMime 3.2 joins base64 words before it decodes them, and loses all that follows the first one
  * with padding. It is given such headers in the other encoding. */
 static void
-respell_headers (const MrGmime *g, GMimeObject *object)
+respell_headers (GMimeObject *object)
 {
-  GMimeHeaderList *headers = g->g_mime_object_get_header_list (object);
+  GMimeHeaderList *headers = g_mime_object_get_header_list (object);
 
-  for (int i = 0; i < g->g_mime_header_list_get_count (headers); i++)
+  for (int i = 0; i < g_mime_header_list_get_count (headers); i++)
     {
-      GMimeHeader *header = g->g_mime_header_list_get_header_at (headers, i);
-      const char *raw = g->g_mime_header_get_raw_value (header);
+      GMimeHeader *header = g_mime_header_list_get_header_at (headers, i);
+      const char *raw = g_mime_header_get_raw_value (header);
       const char *padding = raw != NULL ? strstr (raw, "=?=") : NULL;
       g_autoptr (GRegex) word = NULL;
       g_autofree char *respelled = NULL;
@@ -56,40 +77,41 @@ respell_headers (const MrGmime *g, GMimeObject *object)
       word = g_regex_new ("=\\?([^?\\s]+)\\?[bB]\\?([A-Za-z0-9+/]+)=*\\?=", G_REGEX_RAW, 0, NULL);
       respelled = g_regex_replace_eval (word, raw, -1, 0, 0, respell_word, NULL, NULL);
       if (respelled != NULL)
-        g->g_mime_header_set_raw_value (header, respelled);
+        g_mime_header_set_raw_value (header, respelled);
     }
-  for (int i = 0; i < count_parts (g, object); i++)
-    respell_headers (g, g->g_mime_multipart_get_part ((GMimeMultipart *) object, i));
+  for (int i = 0; i < count_parts (object); i++)
+    respell_headers (g_mime_multipart_get_part ((GMimeMultipart *) object, i));
 }
 
 MrMessage *
 mr_message_new (GByteArray *bytes, GError **error)
 {
-  const MrGmime *g = mr_gmime_get (error);
+  GMimeParserOptions *options;
   GMimeStream *stream;
   GMimeParser *parser;
   GMimeMessage *message;
   MrMessage *self;
 
-  if (g == NULL)
+  if (!mr_library_require (MR_LIBGMIME, _ ("Reading mail"), error))
     return NULL;
-  stream = g->g_mime_stream_mem_new_with_byte_array (bytes);
-  g->g_mime_stream_mem_set_owner ((GMimeStreamMem *) stream, FALSE);
-  parser = g->g_mime_parser_new_with_stream (stream);
+  options = get_options ();
+  stream = g_mime_stream_mem_new_with_byte_array (bytes);
+  g_mime_stream_mem_set_owner ((GMimeStreamMem *) stream, FALSE);
+  parser = g_mime_parser_new_with_stream (stream);
   /* The parts then point into the bytes, and are not copied. */
-  g->g_mime_parser_set_persist_stream (parser, TRUE);
-  message = g->g_mime_parser_construct_message (parser, g->options);
+  g_mime_parser_set_persist_stream (parser, TRUE);
+  message = g_mime_parser_construct_message (parser, options);
   g_object_unref (parser);
   g_object_unref (stream);
   if (message == NULL)
     return mr_fail_null (error, MR_ERROR_DAMAGED,
                          _ ("it does not start with the headers of a mail. Mend it, or move it out "
                             "of the mailbox."));
-  respell_headers (g, (GMimeObject *) message);
-  if (g->g_mime_message_get_mime_part (message) != NULL)
-    respell_headers (g, g->g_mime_message_get_mime_part (message));
+  respell_headers ((GMimeObject *) message);
+  if (g_mime_message_get_mime_part (message) != NULL)
+    respell_headers (g_mime_message_get_mime_part (message));
   self = g_new (MrMessage, 1);
-  *self = (MrMessage){ g, message, g_ptr_array_new_with_free_func (g_free) };
+  *self = (MrMessage){ message, g_ptr_array_new_with_free_func (g_free) };
   return self;
 }
 
@@ -122,44 +144,42 @@ mr_message_keep (MrMessage *self, char *text)
 const char *
 mr_message_get_header (MrMessage *self, const char *name)
 {
-  return mend (self, self->g->g_mime_object_get_header ((GMimeObject *) self->message, name));
+  return mend (self, g_mime_object_get_header ((GMimeObject *) self->message, name));
 }
 
 const char *
 mr_message_get_subject (MrMessage *self)
 {
-  return mend (self, self->g->g_mime_message_get_subject (self->message));
+  return mend (self, g_mime_message_get_subject (self->message));
 }
 
 const char *
 mr_message_get_id (MrMessage *self)
 {
-  return mend (self, self->g->g_mime_message_get_message_id (self->message));
+  return mend (self, g_mime_message_get_message_id (self->message));
 }
 
 const char *
 mr_message_get_reference (MrMessage *self, const char *name)
 {
-  const MrGmime *g = self->g;
   const char *header = mr_message_get_header (self, name);
   /* Old programs put words before the id. */
   const char *start = header != NULL ? strchr (header, '<') : NULL;
-  GMimeReferences *ids = start != NULL ? g->g_mime_references_parse (g->options, start) : NULL;
+  GMimeReferences *ids = start != NULL ? g_mime_references_parse (get_options (), start) : NULL;
   char *first;
 
   if (ids == NULL)
     return NULL;
-  first = g->g_mime_references_length (ids) > 0
-              ? g_strdup (g->g_mime_references_get_message_id (ids, 0))
-              : NULL;
-  g->g_mime_references_free (ids);
+  first = g_mime_references_length (ids) > 0 ? g_strdup (g_mime_references_get_message_id (ids, 0))
+                                             : NULL;
+  g_mime_references_free (ids);
   return mr_message_keep (self, first);
 }
 
 gboolean
 mr_message_get_time (MrMessage *self, gint64 *out_seconds)
 {
-  GDateTime *time = self->g->g_mime_message_get_date (self->message);
+  GDateTime *time = g_mime_message_get_date (self->message);
 
   if (time != NULL)
     *out_seconds = g_date_time_to_unix (time);
@@ -169,23 +189,21 @@ mr_message_get_time (MrMessage *self, gint64 *out_seconds)
 static void
 add_parties (MrMessage *self, const char *role, InternetAddressList *list)
 {
-  const MrGmime *g = self->g;
-
-  for (int i = 0; list != NULL && i < g->internet_address_list_length (list); i++)
+  for (int i = 0; list != NULL && i < internet_address_list_length (list); i++)
     {
-      InternetAddress *each = g->internet_address_list_get_address (list, i);
-      const char *name = g->internet_address_get_name (each);
+      InternetAddress *each = internet_address_list_get_address (list, i);
+      const char *name = internet_address_get_name (each);
       MrParty party = { role, name != NULL && *name != '\0' ? mend (self, name) : NULL };
 
-      if (G_TYPE_CHECK_INSTANCE_TYPE (each, g->internet_address_group_get_type ()))
+      if (G_TYPE_CHECK_INSTANCE_TYPE (each, internet_address_group_get_type ()))
         {
           add_parties (self, role,
-                       g->internet_address_group_get_members ((InternetAddressGroup *) each));
+                       internet_address_group_get_members ((InternetAddressGroup *) each));
           continue;
         }
       party.address = mr_message_keep (
           self, g_ascii_strdown (
-                    g->internet_address_mailbox_get_addr ((InternetAddressMailbox *) each), -1));
+                    internet_address_mailbox_get_addr ((InternetAddressMailbox *) each), -1));
       g_array_append_val (self->parties, party);
     }
 }
@@ -209,48 +227,46 @@ mr_message_get_parties (MrMessage *self)
     return self->parties;
   self->parties = g_array_new (FALSE, FALSE, sizeof (MrParty));
   for (gsize i = 0; i < G_N_ELEMENTS (roles); i++)
-    add_parties (self, roles[i].role,
-                 self->g->g_mime_message_get_addresses (self->message, roles[i].type));
+    add_parties (self, roles[i].role, g_mime_message_get_addresses (self->message, roles[i].type));
   return self->parties;
 }
 
 static gboolean
-has_type (const MrGmime *g, GMimeObject *part, const char *type, const char *subtype)
+has_type (GMimeObject *part, const char *type, const char *subtype)
 {
-  return g->g_mime_content_type_is_type (g->g_mime_object_get_content_type (part), type, subtype);
+  return g_mime_content_type_is_type (g_mime_object_get_content_type (part), type, subtype);
 }
 
 static const char *
-get_file_name (const MrGmime *g, GMimeObject *part)
+get_file_name (GMimeObject *part)
 {
-  const char *name = g->g_mime_object_get_content_disposition_parameter (part, "filename");
+  const char *name = g_mime_object_get_content_disposition_parameter (part, "filename");
 
-  return name != NULL ? name : g->g_mime_object_get_content_type_parameter (part, "name");
+  return name != NULL ? name : g_mime_object_get_content_type_parameter (part, "name");
 }
 
 static gboolean
-is_attached (const MrGmime *g, GMimeObject *part)
+is_attached (GMimeObject *part)
 {
-  const char *disposition = g->g_mime_object_get_disposition (part);
+  const char *disposition = g_mime_object_get_disposition (part);
 
   return (disposition != NULL && g_ascii_strcasecmp (disposition, "attachment") == 0)
-         || get_file_name (g, part) != NULL || has_type (g, part, "message", "rfc822");
+         || get_file_name (part) != NULL || has_type (part, "message", "rfc822");
 }
 
 /* GMime bounds the depth of parts. */
 static void
 add_attachments (MrMessage *self, GMimeObject *part)
 {
-  const MrGmime *g = self->g;
-  int n_parts = count_parts (g, part);
+  int n_parts = count_parts (part);
 
   for (int i = 0; i < n_parts; i++)
-    add_attachments (self, g->g_mime_multipart_get_part ((GMimeMultipart *) part, i));
-  if (n_parts < 0 && is_attached (g, part))
+    add_attachments (self, g_mime_multipart_get_part ((GMimeMultipart *) part, i));
+  if (n_parts < 0 && is_attached (part))
     {
       g_autofree char *type =
-          g->g_mime_content_type_get_mime_type (g->g_mime_object_get_content_type (part));
-      MrAttachment attachment = { mend (self, get_file_name (g, part)),
+          g_mime_content_type_get_mime_type (g_mime_object_get_content_type (part));
+      MrAttachment attachment = { mend (self, get_file_name (part)),
                                   mr_message_keep (self, g_ascii_strdown (type, -1)) };
 
       g_array_append_val (self->attachments, attachment);
@@ -260,7 +276,7 @@ add_attachments (MrMessage *self, GMimeObject *part)
 const GArray *
 mr_message_get_attachments (MrMessage *self)
 {
-  GMimeObject *body = self->g->g_mime_message_get_mime_part (self->message);
+  GMimeObject *body = g_mime_message_get_mime_part (self->message);
 
   if (self->attachments != NULL)
     return self->attachments;
@@ -273,10 +289,10 @@ mr_message_get_attachments (MrMessage *self)
 /* Senders mislabel their text, and nobody can mend a mail, so the likely sets are tried in turn.
  * The last takes any bytes. */
 static char *
-convert (const MrGmime *g, const GByteArray *bytes, const char *charset)
+convert (const GByteArray *bytes, const char *charset)
 {
   gboolean latin = charset != NULL && g_ascii_strcasecmp (charset, "iso-8859-1") == 0;
-  const char *declared = charset != NULL ? g->g_mime_charset_iconv_name (charset) : "UTF-8";
+  const char *declared = charset != NULL ? g_mime_charset_iconv_name (charset) : "UTF-8";
   const char *sets[] = { latin ? "windows-1252" : declared, "UTF-8", "windows-1252", "ISO-8859-1" };
 
   for (gsize i = 0; bytes->len > 0 && i < G_N_ELEMENTS (sets); i++)
@@ -295,16 +311,16 @@ convert (const MrGmime *g, const GByteArray *bytes, const char *charset)
 }
 
 static char *
-decode (const MrGmime *g, GMimeObject *part)
+decode (GMimeObject *part)
 {
-  GMimeDataWrapper *content = g->g_mime_part_get_content ((GMimePart *) part);
-  GMimeStream *stream = g->g_mime_stream_mem_new ();
+  GMimeDataWrapper *content = g_mime_part_get_content ((GMimePart *) part);
+  GMimeStream *stream = g_mime_stream_mem_new ();
   char *text;
 
   if (content != NULL)
-    g->g_mime_data_wrapper_write_to_stream (content, stream);
-  text = convert (g, g->g_mime_stream_mem_get_byte_array ((GMimeStreamMem *) stream),
-                  g->g_mime_object_get_content_type_parameter (part, "charset"));
+    g_mime_data_wrapper_write_to_stream (content, stream);
+  text = convert (g_mime_stream_mem_get_byte_array ((GMimeStreamMem *) stream),
+                  g_mime_object_get_content_type_parameter (part, "charset"));
   g_object_unref (stream);
   mr_text_unify_line_ends (text);
   return text;
@@ -319,27 +335,26 @@ is_blank (const char *text)
 /* Returns: (transfer full) (nullable). Alternatives come plainest first, so the first with any text
  * counts. Other parts follow each other, as where text goes on after a picture. */
 static char *
-dup_text (const MrGmime *g, GMimeObject *part)
+dup_text (GMimeObject *part)
 {
-  int n_parts = count_parts (g, part);
-  gboolean alternatives = has_type (g, part, "multipart", "alternative");
+  int n_parts = count_parts (part);
+  gboolean alternatives = has_type (part, "multipart", "alternative");
   GString *joined = NULL;
 
   if (n_parts < 0)
     {
-      gboolean html = has_type (g, part, "text", "html");
+      gboolean html = has_type (part, "text", "html");
       g_autofree char *text = NULL;
 
-      if (is_attached (g, part) || !G_TYPE_CHECK_INSTANCE_TYPE (part, g->g_mime_part_get_type ())
-          || !(html || has_type (g, part, "text", "plain")))
+      if (is_attached (part) || !G_TYPE_CHECK_INSTANCE_TYPE (part, g_mime_part_get_type ())
+          || !(html || has_type (part, "text", "plain")))
         return NULL;
-      text = decode (g, part);
+      text = decode (part);
       return html ? mr_html_to_text (text, NULL) : g_steal_pointer (&text);
     }
   for (int i = 0; i < n_parts && !(alternatives && joined != NULL); i++)
     {
-      g_autofree char *text =
-          dup_text (g, g->g_mime_multipart_get_part ((GMimeMultipart *) part, i));
+      g_autofree char *text = dup_text (g_mime_multipart_get_part ((GMimeMultipart *) part, i));
 
       if (is_blank (text))
         continue;
@@ -352,7 +367,7 @@ dup_text (const MrGmime *g, GMimeObject *part)
 const char *
 mr_message_get_text (MrMessage *self)
 {
-  GMimeObject *body = self->g->g_mime_message_get_mime_part (self->message);
+  GMimeObject *body = g_mime_message_get_mime_part (self->message);
 
-  return body != NULL ? mr_message_keep (self, dup_text (self->g, body)) : NULL;
+  return body != NULL ? mr_message_keep (self, dup_text (body)) : NULL;
 }

@@ -9,12 +9,12 @@
 
 enum
 {
-  COLUMN_NAME,
-  COLUMN_TYPE,
-  COLUMN_COLLATION,
-  COLUMN_NULLABLE,
-  COLUMN_EXTRA,
-  COLUMN_COMMENT,
+  FIELD_NAME,
+  FIELD_TYPE,
+  FIELD_COLLATION,
+  FIELD_NULLABLE,
+  FIELD_EXTRA,
+  FIELD_COMMENT,
 };
 
 static char *
@@ -77,27 +77,27 @@ is_json (MrMariadb *self, const char *resource, const char *column)
 static gboolean
 is_tagged (GStrv row, const char *type, const char *tag)
 {
-  return g_str_equal (row[COLUMN_TYPE], type) && g_str_has_prefix (row[COLUMN_COMMENT], tag)
-         && !g_ascii_isgraph (row[COLUMN_COMMENT][strlen (tag)]);
+  return g_str_equal (row[FIELD_TYPE], type) && g_str_has_prefix (row[FIELD_COMMENT], tag)
+         && !g_ascii_isgraph (row[FIELD_COMMENT][strlen (tag)]);
 }
 
 static char *
 format_native (MrMariadb *self, const char *resource, GStrv row)
 {
-  GString *native = g_string_new (row[COLUMN_TYPE]);
+  GString *native = g_string_new (row[FIELD_TYPE]);
 
-  if (*row[COLUMN_COLLATION] != '\0')
-    g_string_append_printf (native, " COLLATE %s", row[COLUMN_COLLATION]);
-  if (strstr (row[COLUMN_EXTRA], "auto_increment") != NULL)
+  if (*row[FIELD_COLLATION] != '\0')
+    g_string_append_printf (native, " COLLATE %s", row[FIELD_COLLATION]);
+  if (strstr (row[FIELD_EXTRA], "auto_increment") != NULL)
     g_string_append (native, " auto_increment");
   if (is_tagged (row, "datetime(6)", MR_MARIADB_UTC_COMMENT))
     g_string_append (native, " as timestamptz");
   else if (is_tagged (row, "varchar(36)", MR_MARIADB_UUID_COMMENT)
-           && g_str_equal (row[COLUMN_COLLATION], MR_MARIADB_BYTEWISE))
+           && g_str_equal (row[FIELD_COLLATION], MR_MARIADB_BYTEWISE))
     g_string_append (native, " as uuid");
-  else if (g_str_equal (row[COLUMN_TYPE], "longtext")
-           && !g_str_equal (row[COLUMN_COLLATION], MR_MARIADB_BYTEWISE)
-           && is_json (self, resource, row[COLUMN_NAME]))
+  else if (g_str_equal (row[FIELD_TYPE], "longtext")
+           && !g_str_equal (row[FIELD_COLLATION], MR_MARIADB_BYTEWISE)
+           && is_json (self, resource, row[FIELD_NAME]))
     g_string_append (native, " as json");
   return g_string_free (native, FALSE);
 }
@@ -139,13 +139,13 @@ mr_mariadb_list_columns (MrMariadb *self, const char *resource, GError **error)
     {
       GStrv row = rows->pdata[i];
       char *native = format_native (self, resource, row);
-      MrColumn *column = mr_column_new (row[COLUMN_NAME], mr_mariadb_parse_native (native).type);
+      MrColumn *column = mr_column_new (row[FIELD_NAME], mr_mariadb_parse_native (native).type);
 
       column->native = native;
-      column->required = g_str_equal (row[COLUMN_NULLABLE], "NO");
-      if (*row[COLUMN_COMMENT] != '\0' && !g_str_equal (row[COLUMN_COMMENT], MR_MARIADB_UTC_COMMENT)
-          && !g_str_equal (row[COLUMN_COMMENT], MR_MARIADB_UUID_COMMENT))
-        column->description = g_strdup (row[COLUMN_COMMENT]);
+      column->required = g_str_equal (row[FIELD_NULLABLE], "NO");
+      if (*row[FIELD_COMMENT] != '\0' && !g_str_equal (row[FIELD_COMMENT], MR_MARIADB_UTC_COMMENT)
+          && !g_str_equal (row[FIELD_COMMENT], MR_MARIADB_UUID_COMMENT))
+        column->description = g_strdup (row[FIELD_COMMENT]);
       g_ptr_array_add (columns, column);
     }
   return columns;

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "drivers/mariadb/mr-mariadb.h"
-
-#include <mysql.h>
+#include "mr-libmariadb.h"
 
 #define MR_MARIADB_SORT_MEGABYTES 32
 

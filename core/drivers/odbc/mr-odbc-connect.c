@@ -2,8 +2,6 @@
 #include "drivers/mr-location.h"
 #include "drivers/odbc/mr-odbc-session.h"
 
-#include <odbcinst.h>
-
 #define TEXT_SIZE 1024
 
 /* Returns: (transfer full) (nullable): the value of @key in a connection string. */

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "drivers/mr-driver.h"
-
-#include <sql.h>
-#include <sqlext.h>
+#include "mr-libodbc.h"
 
 #define MR_ODBC_N_KINDS (MR_KIND_INTERVAL + 1)
 /* The characters, or bytes, of a column in a key, where the product cannot index longer ones. */

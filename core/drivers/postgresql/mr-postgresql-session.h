@@ -2,8 +2,7 @@
 #pragma once
 
 #include "drivers/postgresql/mr-postgresql.h"
-
-#include <libpq-fe.h>
+#include "mr-libpq.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PGconn, PQfinish)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PGresult, PQclear)

@@ -3,8 +3,7 @@
 
 #include "base/mr-batch.h"
 #include "base/mr-decimal.h"
-
-#include <libpq-fe.h>
+#include "mr-libpq.h"
 
 enum
 {

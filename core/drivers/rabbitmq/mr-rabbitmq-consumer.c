@@ -243,7 +243,7 @@ mr_rabbitmq_consume (MrSession *session, const MrConsumerOptions *options, GErro
   if (!mr_rabbitmq_check (link, queue, error))
     return NULL;
   amqp_basic_consume (link->state, MR_RABBITMQ_CHANNEL, amqp_cstring_bytes (queue),
-                      amqp_cstring_bytes (TAG), FALSE, FALSE, TRUE, amqp_empty_table);
+                      amqp_cstring_bytes (TAG), FALSE, FALSE, TRUE, (amqp_table_t){ 0 });
   if (!mr_rabbitmq_check (link, queue, error))
     return NULL;
   self = g_new (Consumer, 1);

@@ -4,8 +4,6 @@
 #include "drivers/mr-authorities.h"
 #include "drivers/mr-location.h"
 
-#include <amqp_ssl_socket.h>
-#include <amqp_tcp_socket.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <signal.h>
@@ -335,7 +333,7 @@ mr_rabbitmq_count (MrRabbitmq *self, const char *queue, guint *out_consumers, GE
     return -1;
   amqp_maybe_release_buffers (self->state);
   found = amqp_queue_declare (self->state, MR_RABBITMQ_CHANNEL, amqp_cstring_bytes (queue), TRUE,
-                              FALSE, FALSE, FALSE, amqp_empty_table);
+                              FALSE, FALSE, FALSE, (amqp_table_t){ 0 });
   if (!mr_rabbitmq_check (self, queue, error))
     return -1;
   if (out_consumers != NULL)

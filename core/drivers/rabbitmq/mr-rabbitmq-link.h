@@ -2,8 +2,7 @@
 #pragma once
 
 #include "drivers/mr-events.h"
-
-#include <amqp.h>
+#include "mr-librabbitmq.h"
 
 /* The one channel that a link uses. */
 #define MR_RABBITMQ_CHANNEL 1

@@ -3,9 +3,9 @@
 #include "base/mr-secret.h"
 #include "drivers/mr-authorities.h"
 #include "drivers/mr-location.h"
-#include "drivers/mr-soup.h"
 #include "drivers/trino/mr-trino-protocol.h"
 #include "mr-config.h"
+#include "mr-libsoup.h"
 
 #define SHORTEST_PAUSE (50 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_PAUSE (2 * G_TIME_SPAN_SECOND)
@@ -37,7 +37,6 @@ enum
 
 struct _MrTrinoLink
 {
-  const MrSoup *soup;
   const MrLocation *location;
   const MrTrinoSettings *settings;
   GMainContext *context; /* libsoup attaches sources, which no other thread must run */
@@ -118,11 +117,11 @@ mr_trino_link_new (const MrLocation *location, const MrTrinoSettings *settings, 
   g_autoptr (GProxyResolver) direct = g_simple_proxy_resolver_new (NULL, NULL);
   g_autoptr (GTlsDatabase) authorities = NULL;
 
-  *self = (MrTrinoLink){ mr_soup_get (error), location, settings, g_main_context_new () };
+  *self = (MrTrinoLink){ location, settings, g_main_context_new () };
   self->start = g_uri_build (SOUP_HTTP_URI_FLAGS, settings->tls ? "https" : "http", NULL,
                              settings->host, settings->port, "/v1/statement", NULL, NULL);
   set_first_state (self);
-  if (self->soup == NULL || !authorize (self, error)
+  if (!mr_library_require (MR_LIBSOUP, "Trino", error) || !authorize (self, error)
       || (settings->authorities != NULL
           && (authorities = mr_authorities_load (settings->authorities, error)) == NULL))
     {
@@ -130,9 +129,9 @@ mr_trino_link_new (const MrLocation *location, const MrTrinoSettings *settings, 
       return NULL;
     }
   g_main_context_push_thread_default (self->context);
-  self->session = self->soup->session_new_with_options ("proxy-resolver", direct, "timeout",
-                                                        ANSWER_SECONDS, "idle-timeout", 0,
-                                                        "user-agent", "millrace/" MR_VERSION, NULL);
+  self->session =
+      soup_session_new_with_options ("proxy-resolver", direct, "timeout", ANSWER_SECONDS,
+                                     "idle-timeout", 0, "user-agent", "millrace/" MR_VERSION, NULL);
   if (authorities != NULL)
     g_object_set (self->session, "tls-database", authorities, NULL);
   g_main_context_pop_thread_default (self->context);
@@ -173,7 +172,7 @@ send_state (const MrTrinoLink *self, SoupMessageHeaders *headers)
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (fixed); i++)
-    self->soup->message_headers_replace (headers, fixed[i][0], fixed[i][1]);
+    soup_message_headers_replace (headers, fixed[i][0], fixed[i][1]);
   for (gsize i = 0; i < G_N_ELEMENTS (states); i++)
     {
       g_autoptr (GString) list = g_string_new (NULL);
@@ -184,7 +183,7 @@ send_state (const MrTrinoLink *self, SoupMessageHeaders *headers)
       while (g_hash_table_iter_next (&iter, NULL, &part))
         g_string_append_printf (list, "%s%s", list->len > 0 ? "," : "", (char *) part);
       if (list->len > 0)
-        self->soup->message_headers_replace (headers, states[i].sent, list->str);
+        soup_message_headers_replace (headers, states[i].sent, list->str);
     }
 }
 
@@ -192,7 +191,7 @@ static GStrv
 split_header (const MrTrinoLink *self, SoupMessageHeaders *headers, const char *name,
               gboolean is_list)
 {
-  const char *value = name != NULL ? self->soup->message_headers_get_list (headers, name) : NULL;
+  const char *value = name != NULL ? soup_message_headers_get_list (headers, name) : NULL;
   GStrv parts = g_strsplit (value != NULL ? value : "", ",", is_list ? -1 : 1);
 
   for (GStrv part = parts; *part != NULL; part++)
@@ -221,7 +220,7 @@ take_state (MrTrinoLink *self, SoupMessageHeaders *headers)
 static gint64
 read_pause (const MrTrinoLink *self, SoupMessageHeaders *headers)
 {
-  const char *text = self->soup->message_headers_get_one (headers, "Retry-After");
+  const char *text = soup_message_headers_get_one (headers, "Retry-After");
   g_autoptr (GDateTime) date = NULL;
   gint64 seconds;
 
@@ -229,7 +228,7 @@ read_pause (const MrTrinoLink *self, SoupMessageHeaders *headers)
     return -1;
   if (g_ascii_string_to_signed (text, 10, 0, G_MAXINT32, &seconds, NULL))
     return seconds * G_USEC_PER_SEC;
-  date = self->soup->date_time_new_from_http_string (text);
+  date = soup_date_time_new_from_http_string (text);
   return date != NULL ? MAX (g_date_time_to_unix (date) * G_USEC_PER_SEC - g_get_real_time (), 0)
                       : -1;
 }
@@ -237,20 +236,20 @@ read_pause (const MrTrinoLink *self, SoupMessageHeaders *headers)
 static SoupMessage *
 compose (const MrTrinoLink *self, const char *method, GUri *uri, const char *sql)
 {
-  SoupMessage *message = self->soup->message_new_from_uri (method, uri);
-  SoupMessageHeaders *headers = self->soup->message_get_request_headers (message);
+  SoupMessage *message = soup_message_new_from_uri (method, uri);
+  SoupMessageHeaders *headers = soup_message_get_request_headers (message);
 
-  self->soup->message_set_flags (message, SOUP_MESSAGE_NO_REDIRECT);
+  soup_message_set_flags (message, SOUP_MESSAGE_NO_REDIRECT);
   if (self->authorization != NULL)
-    self->soup->message_headers_replace (headers, "Authorization", self->authorization);
+    soup_message_headers_replace (headers, "Authorization", self->authorization);
   if (self->settings->user != NULL)
-    self->soup->message_headers_replace (headers, "X-Trino-User", self->settings->user);
+    soup_message_headers_replace (headers, "X-Trino-User", self->settings->user);
   if (sql != NULL)
     {
       g_autoptr (GBytes) body = g_bytes_new (sql, strlen (sql));
 
       send_state (self, headers);
-      self->soup->message_set_request_body_from_bytes (message, "text/plain; charset=utf-8", body);
+      soup_message_set_request_body_from_bytes (message, "text/plain; charset=utf-8", body);
     }
   return message;
 }
@@ -277,12 +276,12 @@ exchange (MrTrinoLink *self, const char *method, GUri *uri, const char *sql,
 
   g_main_context_push_thread_default (self->context);
   message = compose (self, method, uri, sql);
-  stream = self->soup->session_send (self->session, message, cancellable, &answer.failure);
+  stream = soup_session_send (self->session, message, cancellable, &answer.failure);
   if (stream != NULL && read_body (stream, answer.body, cancellable, &answer.failure))
     {
-      SoupMessageHeaders *headers = self->soup->message_get_response_headers (message);
+      SoupMessageHeaders *headers = soup_message_get_response_headers (message);
 
-      answer.status = self->soup->message_get_status (message);
+      answer.status = soup_message_get_status (message);
       answer.pause = read_pause (self, headers);
       if (answer.status == SOUP_STATUS_OK)
         take_state (self, headers);

@@ -16,7 +16,6 @@
 
 struct _MrApi
 {
-  const MrSoup *soup;
   MrOperator *local;
   MrTokenDigest token;
   MrDataApi *services;
@@ -41,8 +40,7 @@ beat (gpointer data)
 static void
 set_header (MrApi *self, SoupServerMessage *message, const char *name, const char *value)
 {
-  self->soup->message_headers_replace (self->soup->server_message_get_response_headers (message),
-                                       name, value);
+  soup_message_headers_replace (soup_server_message_get_response_headers (message), name, value);
 }
 
 /* Takes @text. */
@@ -51,8 +49,8 @@ reply_text (MrApi *self, SoupServerMessage *message, guint status, const char *t
 {
   set_header (self, message, "Connection", "close");
   set_header (self, message, "Cache-Control", "no-store");
-  self->soup->server_message_set_status (message, status, NULL);
-  self->soup->server_message_set_response (message, type, SOUP_MEMORY_TAKE, text, strlen (text));
+  soup_server_message_set_status (message, status, NULL);
+  soup_server_message_set_response (message, type, SOUP_MEMORY_TAKE, text, strlen (text));
 }
 
 static void
@@ -74,8 +72,8 @@ refuse (MrApi *self, SoupServerMessage *message, guint status, const char *why)
 static gboolean
 is_authorized (MrApi *self, SoupServerMessage *message)
 {
-  const char *header = self->soup->message_headers_get_one (
-      self->soup->server_message_get_request_headers (message), "Authorization");
+  const char *header = soup_message_headers_get_one (
+      soup_server_message_get_request_headers (message), "Authorization");
   MrTokenDigest digest;
 
   if (header == NULL || g_ascii_strncasecmp (header, "Bearer ", strlen ("Bearer ")) != 0)
@@ -158,7 +156,7 @@ serve_control (MrApi *self, SoupServerMessage *message, MrControl control, const
 static gboolean
 expect (MrApi *self, SoupServerMessage *message, const char *method)
 {
-  const char *used = self->soup->server_message_get_method (message);
+  const char *used = soup_server_message_get_method (message);
 
   if (g_str_equal (g_str_equal (used, "HEAD") ? "GET" : used, method))
     return TRUE;
@@ -232,12 +230,11 @@ static void
 screen_headers (SoupServerMessage *message, gpointer data)
 {
   MrApi *self = data;
-  SoupMessageHeaders *headers = self->soup->server_message_get_request_headers (message);
+  SoupMessageHeaders *headers = soup_server_message_get_request_headers (message);
 
-  if (!mr_data_api_screen (self->services, message)
-      && self->soup->server_message_get_status (message) == 0
-      && (self->soup->message_headers_get_one (headers, "Transfer-Encoding") != NULL
-          || (guint64) self->soup->message_headers_get_content_length (headers) > MAX_BODY))
+  if (!mr_data_api_screen (self->services, message) && soup_server_message_get_status (message) == 0
+      && (soup_message_headers_get_one (headers, "Transfer-Encoding") != NULL
+          || (guint64) soup_message_headers_get_content_length (headers) > MAX_BODY))
     refuse (self, message, SOUP_STATUS_REQUEST_ENTITY_TOO_LARGE,
             _ ("The request is too large. Send it without a body."));
 }
@@ -247,8 +244,7 @@ on_request (SoupServer *server, SoupServerMessage *message, gpointer data)
 {
   MrApi *self = data;
 
-  self->soup->message_body_set_accumulate (self->soup->server_message_get_request_body (message),
-                                           FALSE);
+  soup_message_body_set_accumulate (soup_server_message_get_request_body (message), FALSE);
   g_signal_connect (message, "got-headers", G_CALLBACK (screen_headers), self);
 }
 
@@ -257,7 +253,7 @@ set_up (SoupServer *server, gpointer data)
 {
   MrApi *self = data;
 
-  self->soup->server_add_handler (server, NULL, serve, self, NULL);
+  soup_server_add_handler (server, NULL, serve, self, NULL);
   g_signal_connect (server, "request-started", G_CALLBACK (on_request), self);
   mr_data_api_set_up (self->services, server);
 }
@@ -280,7 +276,7 @@ mr_api_start (MrAgent *agent, const MrApiOptions *options, GError **error)
                          _ ("The API needs a token. Set the environment variable %s to at least %d "
                             "random ASCII characters, without spaces."),
                          MR_API_TOKEN_VARIABLE, MR_TOKEN_MIN_LENGTH);
-  if ((self->soup = mr_soup_get (error)) == NULL)
+  if (!mr_library_require (MR_LIBSOUP, "HTTP", error))
     return NULL;
   self->token = mr_token_digest (token);
   self->services = mr_data_api_new (agent);

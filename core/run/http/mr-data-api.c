@@ -8,7 +8,6 @@
 struct _MrDataApi
 {
   MrAgent *agent;
-  const MrSoup *soup;
   GHashTable *said; /* the messages about the last design, which are not logged again */
   MrNavigator *navigator;
   GMutex mutex;
@@ -76,7 +75,6 @@ mr_data_api_new (MrAgent *agent)
   MrDataApi *self = g_new0 (MrDataApi, 1);
 
   self->agent = agent;
-  self->soup = mr_soup_get (NULL);
   self->said = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->navigator = mr_navigator_new (mr_agent_get_history_path (agent), MR_NAVIGATE_ALL);
   g_mutex_init (&self->mutex);
@@ -110,15 +108,14 @@ mr_data_api_free (MrDataApi *self)
 static const char *
 get_header (MrDataApi *self, SoupServerMessage *message, const char *name)
 {
-  return self->soup->message_headers_get_one (
-      self->soup->server_message_get_request_headers (message), name);
+  return soup_message_headers_get_one (soup_server_message_get_request_headers (message), name);
 }
 
 /* Returns: (nullable): the path after that of all services. */
 static const char *
 get_subpath (MrDataApi *self, SoupServerMessage *message)
 {
-  GUri *uri = self->soup->server_message_get_uri (message);
+  GUri *uri = soup_server_message_get_uri (message);
 
   return uri != NULL && g_str_has_prefix (g_uri_get_path (uri), MR_SERVICE_PATH)
              ? g_uri_get_path (uri) + strlen (MR_SERVICE_PATH)
@@ -156,13 +153,13 @@ mr_data_api_screen (MrDataApi *self, SoupServerMessage *message)
 {
   g_autoptr (MrServiceSet) set = NULL;
   gboolean chunked = get_header (self, message, "Transfer-Encoding") != NULL;
-  guint64 length = (guint64) self->soup->message_headers_get_content_length (
-      self->soup->server_message_get_request_headers (message));
+  guint64 length = (guint64) soup_message_headers_get_content_length (
+      soup_server_message_get_request_headers (message));
 
   if (get_subpath (self, message) == NULL)
     return FALSE;
   /* A body is kept only for one who has the token. */
-  if (self->soup->server_message_get_status (message) != 0
+  if (soup_server_message_get_status (message) != 0
       || ((chunked || length > 0) && authorize (self, message, &set) == NULL))
     return TRUE;
   if (chunked || length > MAX_BODY)
@@ -172,15 +169,14 @@ mr_data_api_screen (MrDataApi *self, SoupServerMessage *message)
                          _ ("A body needs a Content-Length, of 1 MB at most."));
     }
   else
-    self->soup->message_body_set_accumulate (self->soup->server_message_get_request_body (message),
-                                             TRUE);
+    soup_message_body_set_accumulate (soup_server_message_get_request_body (message), TRUE);
   return TRUE;
 }
 
 static MrReplyFormat
 negotiate (MrDataApi *self, const char *accept)
 {
-  GSList *types = accept != NULL ? self->soup->header_parse_quality_list (accept, NULL) : NULL;
+  GSList *types = accept != NULL ? soup_header_parse_quality_list (accept, NULL) : NULL;
   MrReplyFormat chosen = MR_N_REPLY_FORMATS;
 
   for (const GSList *type = types; type != NULL && chosen == MR_N_REPLY_FORMATS; type = type->next)
@@ -238,7 +234,7 @@ serve (SoupServer *server, SoupServerMessage *message, const char *path, GHashTa
   MrDataApi *self = data;
   g_autoptr (MrServiceSet) set = NULL;
   const MrService *service = authorize (self, message, &set);
-  const char *method = self->soup->server_message_get_method (message);
+  const char *method = soup_server_message_get_method (message);
   const char *rest;
   MrReplyFormat format;
   gboolean writes;
@@ -272,7 +268,7 @@ serve (SoupServer *server, SoupServerMessage *message, const char *path, GHashTa
 void
 mr_data_api_set_up (MrDataApi *self, SoupServer *server)
 {
-  self->soup->server_add_handler (server, MR_SERVICE_PATH, serve, self, NULL);
+  soup_server_add_handler (server, MR_SERVICE_PATH, serve, self, NULL);
 }
 
 void

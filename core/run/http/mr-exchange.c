@@ -44,16 +44,14 @@ struct _MrExchange
 void
 mr_message_set_header (SoupServerMessage *message, const char *name, const char *value)
 {
-  const MrSoup *soup = mr_soup_get (NULL);
-
-  soup->message_headers_replace (soup->server_message_get_response_headers (message), name, value);
+  soup_message_headers_replace (soup_server_message_get_response_headers (message), name, value);
 }
 
 static void
 set_head (SoupServerMessage *message, guint status, MrReplyFormat format)
 {
-  mr_soup_get (NULL)->server_message_set_status (
-      message, status, status == STATUS_TOO_MANY_REQUESTS ? "Too Many Requests" : NULL);
+  soup_server_message_set_status (message, status,
+                                  status == STATUS_TOO_MANY_REQUESTS ? "Too Many Requests" : NULL);
   mr_message_set_header (message, "Content-Type",
                          format == MR_REPLY_CSV ? "text/csv; charset=utf-8; header=present"
                                                 : mr_reply_format_get_type (format));
@@ -65,10 +63,8 @@ set_head (SoupServerMessage *message, guint status, MrReplyFormat format)
 static void
 append_body (SoupServerMessage *message, GBytes *bytes)
 {
-  const MrSoup *soup = mr_soup_get (NULL);
-
   if (g_bytes_get_size (bytes) > 0)
-    soup->message_body_append_bytes (soup->server_message_get_response_body (message), bytes);
+    soup_message_body_append_bytes (soup_server_message_get_response_body (message), bytes);
   g_bytes_unref (bytes);
 }
 
@@ -147,7 +143,6 @@ static gboolean
 send_piece (gpointer data)
 {
   MrExchange *self = data;
-  const MrSoup *soup = mr_soup_get (NULL);
   GBytes *piece = g_steal_pointer (&self->piece);
 
   if (self->gone || g_cancellable_is_cancelled (self->cancellable))
@@ -161,17 +156,17 @@ send_piece (gpointer data)
       self->streaming = TRUE;
       set_head (self->message, SOUP_STATUS_OK, self->reply.format);
       set_facts (self);
-      soup->message_headers_set_encoding (soup->server_message_get_response_headers (self->message),
-                                          soup->server_message_get_http_version (self->message)
-                                                  == SOUP_HTTP_1_0
-                                              ? SOUP_ENCODING_EOF
-                                              : SOUP_ENCODING_CHUNKED);
-      soup->message_body_set_accumulate (soup->server_message_get_response_body (self->message),
-                                         FALSE);
+      soup_message_headers_set_encoding (soup_server_message_get_response_headers (self->message),
+                                         soup_server_message_get_http_version (self->message)
+                                                 == SOUP_HTTP_1_0
+                                             ? SOUP_ENCODING_EOF
+                                             : SOUP_ENCODING_CHUNKED);
+      soup_message_body_set_accumulate (soup_server_message_get_response_body (self->message),
+                                        FALSE);
       g_signal_connect_swapped (self->message, "wrote-chunk", G_CALLBACK (note_sent), self);
     }
   append_body (self->message, piece);
-  soup->server_message_unpause (self->message);
+  soup_server_message_unpause (self->message);
   return G_SOURCE_REMOVE;
 }
 
@@ -281,7 +276,7 @@ end (MrExchange *self)
   g_clear_pointer (&self->timer, drop_source);
   g_signal_handlers_disconnect_by_data (self->message, self);
   if (!self->gone)
-    mr_soup_get (NULL)->server_message_unpause (self->message);
+    soup_server_message_unpause (self->message);
   mr_guest_release (self->guest);
   g_object_unref (self->message);
   g_object_unref (self->cancellable);
@@ -326,7 +321,6 @@ static gboolean
 finish (gpointer data)
 {
   MrExchange *self = data;
-  const MrSoup *soup = mr_soup_get (NULL);
   MrExchangeLine *line = self->line;
   const MrExchange *next;
 
@@ -334,7 +328,7 @@ finish (gpointer data)
   if (self->streaming && self->failure != NULL)
     g_socket_shutdown (mr_guest_get_socket (self->guest), TRUE, TRUE, NULL);
   if (self->streaming)
-    soup->message_body_complete (soup->server_message_get_response_body (self->message));
+    soup_message_body_complete (soup_server_message_get_response_body (self->message));
   else
     reply_at_once (self);
   g_queue_remove (&line->running, self);
@@ -415,11 +409,10 @@ void
 mr_exchange_begin (MrExchangeLine *line, MrServiceSet *set, const MrService *service,
                    SoupServerMessage *message, MrReplyFormat format)
 {
-  const MrSoup *soup = mr_soup_get (NULL);
-  const char *method = soup->server_message_get_method (message);
+  const char *method = soup_server_message_get_method (message);
   MrExchange *self = g_new0 (MrExchange, 1);
 
-  self->uri = g_uri_ref (soup->server_message_get_uri (message));
+  self->uri = g_uri_ref (soup_server_message_get_uri (message));
   self->reply = (MrReply){ format, g_uri_get_path (self->uri), flush, g_string_new (NULL) };
   self->line = line;
   self->set = mr_service_set_ref (set);
@@ -432,7 +425,7 @@ mr_exchange_begin (MrExchangeLine *line, MrServiceSet *set, const MrService *ser
   g_cond_init (&self->taken);
   if (!g_str_equal (method, "GET"))
     {
-      self->body = soup->message_body_flatten (soup->server_message_get_request_body (message));
+      self->body = soup_message_body_flatten (soup_server_message_get_request_body (message));
       self->kind = g_str_equal (method, "POST")    ? MR_CHANGE_INSERT
                    : g_str_equal (method, "PATCH") ? MR_CHANGE_UPDATE
                                                    : MR_CHANGE_DELETE;
@@ -443,7 +436,7 @@ mr_exchange_begin (MrExchangeLine *line, MrServiceSet *set, const MrService *ser
                         g_unix_fd_source_new (g_socket_get_fd (mr_guest_get_socket (self->guest)),
                                               (GIOCondition) POLLRDHUP),
                         G_SOURCE_FUNC (on_hang_up));
-  soup->server_message_pause (message);
+  soup_server_message_pause (message);
   if (line->running.length < service->max_requests)
     start (self);
   else if (line->waiting.length >= MAX_WAITING)

@@ -15,7 +15,6 @@ struct _MrGuest
 
 struct _MrGate
 {
-  const MrSoup *soup;
   MrGateFunc set_up;
   GDestroyNotify wind_up;
   gpointer data;
@@ -50,7 +49,7 @@ get_expiry (void)
 MrGuest *
 mr_guest_hold (SoupServerMessage *message)
 {
-  GSocketAddress *remote = mr_soup_get (NULL)->server_message_get_remote_address (message);
+  GSocketAddress *remote = soup_server_message_get_remote_address (message);
   MrGuest *self = g_object_get_data (G_OBJECT (remote), GUEST_KEY);
 
   self->expiry = HELD;
@@ -76,7 +75,7 @@ dismiss (gpointer data)
   MrGuest *guest = data;
 
   g_socket_shutdown (guest->socket, TRUE, TRUE, NULL);
-  mr_soup_get (NULL)->server_disconnect (guest->server);
+  soup_server_disconnect (guest->server);
   g_clear_object (&guest->server);
   guest_unref (guest);
 }
@@ -123,14 +122,14 @@ make_room (MrGate *self)
 static SoupServer *
 make_server (MrGate *self)
 {
-  SoupServer *server = self->soup->server_new ("server-header", "millrace", NULL);
+  SoupServer *server = soup_server_new ("server-header", "millrace", NULL);
   int fd = fcntl (g_socket_get_fd (self->socket), F_DUPFD_CLOEXEC, 0);
   g_autoptr (GSocket) copy = fd >= 0 ? g_socket_new_from_fd (fd, NULL) : NULL;
 
   if (copy != NULL)
     {
       g_main_context_push_thread_default (self->idle);
-      self->soup->server_listen_socket (server, copy, 0, NULL);
+      soup_server_listen_socket (server, copy, 0, NULL);
       g_main_context_pop_thread_default (self->idle);
       g_socket_close (copy, NULL);
     }
@@ -171,7 +170,7 @@ admit (GSocket *listener, GIOCondition condition, gpointer data)
   g_ptr_array_add (self->guests, guest);
   /* The address is all that leads from a message back to its connection. */
   g_object_set_data_full (G_OBJECT (remote), GUEST_KEY, g_rc_box_acquire (guest), guest_unref);
-  self->soup->server_accept_iostream (guest->server, stream, local, remote, NULL);
+  soup_server_accept_iostream (guest->server, stream, local, remote, NULL);
   return G_SOURCE_CONTINUE;
 }
 
@@ -253,7 +252,7 @@ prepare (MrGate *self, const MrApiOptions *options, GError **error)
   g_autoptr (GSocketAddress) address = parse_address (options->address, error);
   g_autoptr (GError) cause = NULL;
 
-  if (address == NULL || (self->soup = mr_soup_get (error)) == NULL)
+  if (address == NULL || !mr_library_require (MR_LIBSOUP, "HTTP", error))
     return FALSE;
   if (options->certificate == NULL
       && !g_inet_address_get_is_loopback (

@@ -2,7 +2,7 @@
  * gate accepts them itself, and limits both. */
 #pragma once
 
-#include "drivers/mr-soup.h"
+#include "mr-libsoup.h"
 #include "run/http/mr-api.h"
 
 #define MR_GATE_MAX_CONNECTIONS 64

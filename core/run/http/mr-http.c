@@ -1,8 +1,8 @@
 #include "run/http/mr-http.h"
 
 #include "drivers/mr-authorities.h"
-#include "drivers/mr-soup.h"
 #include "mr-config.h"
+#include "mr-libsoup.h"
 
 static GUri *
 parse_url (const MrRequest *request, GError **error)
@@ -27,25 +27,25 @@ parse_url (const MrRequest *request, GError **error)
 }
 
 static SoupMessage *
-compose (const MrSoup *soup, const MrRequest *request, GUri *uri)
+compose (const MrRequest *request, GUri *uri)
 {
-  SoupMessage *message = soup->message_new_from_uri (request->method, uri);
-  SoupMessageHeaders *headers = soup->message_get_request_headers (message);
+  SoupMessage *message = soup_message_new_from_uri (request->method, uri);
+  SoupMessageHeaders *headers = soup_message_get_request_headers (message);
 
-  soup->message_set_flags (message, SOUP_MESSAGE_NO_REDIRECT);
+  soup_message_set_flags (message, SOUP_MESSAGE_NO_REDIRECT);
   if (request->token != NULL)
     {
       g_autofree char *bearer = g_strconcat ("Bearer ", request->token, NULL);
 
-      soup->message_headers_replace (headers, "Authorization", bearer);
+      soup_message_headers_replace (headers, "Authorization", bearer);
     }
   if (request->key != NULL)
-    soup->message_headers_replace (headers, "Idempotency-Key", request->key);
+    soup_message_headers_replace (headers, "Idempotency-Key", request->key);
   if (request->json != NULL)
     {
       g_autoptr (GBytes) body = g_bytes_new (request->json, strlen (request->json));
 
-      soup->message_set_request_body_from_bytes (message, "application/json", body);
+      soup_message_set_request_body_from_bytes (message, "application/json", body);
     }
   return message;
 }
@@ -65,8 +65,8 @@ read_answer (GInputStream *stream, GString *answer, GCancellable *cancellable, G
 guint
 mr_http_send (const MrRequest *request, GString *answer, GCancellable *cancellable, GError **error)
 {
-  const MrSoup *soup = mr_soup_get (error);
-  g_autoptr (GUri) uri = soup != NULL ? parse_url (request, error) : NULL;
+  g_autoptr (GUri) uri =
+      mr_library_require (MR_LIBSOUP, "HTTP", error) ? parse_url (request, error) : NULL;
   g_autoptr (GProxyResolver) direct = g_simple_proxy_resolver_new (NULL, NULL);
   g_autoptr (GTlsDatabase) authorities = NULL;
   g_autoptr (GMainContext) context = g_main_context_new ();
@@ -83,14 +83,14 @@ mr_http_send (const MrRequest *request, GString *answer, GCancellable *cancellab
 
   /* A session attaches sources to the thread's context, which may be another thread's to run. */
   g_main_context_push_thread_default (context);
-  session = soup->session_new_with_options ("proxy-resolver", direct, "timeout", 0, "user-agent",
-                                            "millrace/" MR_VERSION, NULL);
+  session = soup_session_new_with_options ("proxy-resolver", direct, "timeout", 0, "user-agent",
+                                           "millrace/" MR_VERSION, NULL);
   if (authorities != NULL)
     g_object_set (session, "tls-database", authorities, NULL);
-  message = compose (soup, request, uri);
-  stream = soup->session_send (session, message, cancellable, &cause);
+  message = compose (request, uri);
+  stream = soup_session_send (session, message, cancellable, &cause);
   if (stream != NULL && (answer == NULL || read_answer (stream, answer, cancellable, &cause)))
-    status = soup->message_get_status (message);
+    status = soup_message_get_status (message);
   else
     mr_fail (error, MR_ERROR_TRANSIENT,
              _ ("Cannot reach “%s”: %s. Check the URL, and that the server runs."),

@@ -8,13 +8,13 @@
 
 enum
 {
-  COLUMN_NAME,
-  COLUMN_DECLARED,
-  COLUMN_TYPE,
-  COLUMN_CHARSET,
-  COLUMN_KEY,
-  COLUMN_SCHEMA,
-  COLUMN_TABLE,
+  FIELD_NAME,
+  FIELD_DECLARED,
+  FIELD_TYPE,
+  FIELD_CHARSET,
+  FIELD_KEY,
+  FIELD_SCHEMA,
+  FIELD_TABLE,
 };
 
 /* The server's tables differ from iconv's in places, so it is asked. */
@@ -162,16 +162,16 @@ get_charset (MrBinlogCatalog *catalog, const char *name, GError **error)
 static GPtrArray *
 ask_for_labels (MrMariadb *session, GStrv row, guint n_labels, GError **error)
 {
-  g_autofree char *schema = mr_mariadb_quote_name (row[COLUMN_SCHEMA]);
-  g_autofree char *table = mr_mariadb_quote_name (row[COLUMN_TABLE]);
-  g_autofree char *name = mr_mariadb_quote_name (row[COLUMN_NAME]);
+  g_autofree char *schema = mr_mariadb_quote_name (row[FIELD_SCHEMA]);
+  g_autofree char *table = mr_mariadb_quote_name (row[FIELD_TABLE]);
+  g_autofree char *name = mr_mariadb_quote_name (row[FIELD_NAME]);
   g_autoptr (GPtrArray) rows = mr_mariadb_fetch (
       session, error,
       "BEGIN NOT ATOMIC DECLARE v TYPE OF %s.%s.%s; DECLARE r LONGTEXT DEFAULT '';"
       " FOR i IN 1 .. %u DO SET v = %s; SET r = CONCAT(r, HEX(CONVERT(v USING utf8mb4)), ',');"
       " END FOR; SELECT r; END",
       schema, table, name, n_labels,
-      g_str_equal (row[COLUMN_DECLARED], "set") ? "1 << (i - 1)" : "i");
+      g_str_equal (row[FIELD_DECLARED], "set") ? "1 << (i - 1)" : "i");
   g_auto (GStrv) digits = rows != NULL ? g_strsplit (((GStrv) rows->pdata[0])[0], ",", -1) : NULL;
   GPtrArray *labels;
 
@@ -186,16 +186,16 @@ ask_for_labels (MrMariadb *session, GStrv row, guint n_labels, GError **error)
 static gboolean
 add_column (MrBinlogCatalog *self, MrBinlogTable *table, GStrv row, GError **error)
 {
-  MrBinlogColumn *column = mr_binlog_column_new (row[COLUMN_NAME], row[COLUMN_DECLARED]);
-  const char *charset = row[COLUMN_CHARSET];
+  MrBinlogColumn *column = mr_binlog_column_new (row[FIELD_NAME], row[FIELD_DECLARED]);
+  const char *charset = row[FIELD_CHARSET];
 
   g_ptr_array_add (table->columns, column);
-  column->is_unsigned = strstr (row[COLUMN_TYPE], " unsigned") != NULL;
+  column->is_unsigned = strstr (row[FIELD_TYPE], " unsigned") != NULL;
   column->is_text = *charset != '\0' && !g_str_equal (charset, "binary");
-  column->is_unique = *row[COLUMN_KEY] == '1';
+  column->is_unique = *row[FIELD_KEY] == '1';
   if (g_str_equal (column->declared, "enum") || g_str_equal (column->declared, "set"))
     {
-      g_auto (GStrv) members = mr_mariadb_list_members (row[COLUMN_TYPE]);
+      g_auto (GStrv) members = mr_mariadb_list_members (row[FIELD_TYPE]);
 
       column->labels = ask_for_labels (self->session, row, g_strv_length (members), error);
       return column->labels != NULL;
@@ -242,8 +242,8 @@ add_table (MrBinlogCatalog *self, const MrLogRequest *request, guint index, GErr
   if (rows->len == 0)
     return mr_fail (error, MR_ERROR_GAP, _ ("“%s” was altered or made anew"),
                     wanted->datastore->object.name);
-  table = mr_binlog_table_new (index, wanted, ((GStrv) rows->pdata[0])[COLUMN_SCHEMA],
-                               ((GStrv) rows->pdata[0])[COLUMN_TABLE]);
+  table = mr_binlog_table_new (index, wanted, ((GStrv) rows->pdata[0])[FIELD_SCHEMA],
+                               ((GStrv) rows->pdata[0])[FIELD_TABLE]);
   table->whole |= request->peer != NULL;
   g_ptr_array_add (self->tables, table);
   self->shape = hash_definition (self->shape, definition);

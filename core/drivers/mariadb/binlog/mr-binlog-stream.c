@@ -4,7 +4,6 @@
 
 #include <errmsg.h>
 #include <fcntl.h>
-#include <mariadb_rpl.h>
 #include <mysqld_error.h>
 #include <poll.h>
 #include <sys/eventfd.h>
