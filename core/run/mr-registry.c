@@ -308,9 +308,17 @@ static gboolean
 set_bound (MrSession *session, gconstpointer bound, GError **error)
 {
   g_autofree char *table = name_table (session, JOURNALS);
+  g_autoptr (GPtrArray) records = NULL;
 
-  return mr_session_run (session, error, "UPDATE %s SET bound = %" G_GINT64_FORMAT, table,
-                         *(const gint64 *) bound);
+  if (!mr_session_run (session, error, "UPDATE %s SET bound = %" G_GINT64_FORMAT, table,
+                       *(const gint64 *) bound)
+      || (records = read_records (session, NULL, error)) == NULL)
+    return FALSE;
+  /* That is when a journal takes note of its bound. */
+  for (guint i = 0; i < records->len; i++)
+    if (!mr_session_run (session, error, "%s", ((Record *) records->pdata[i])->purging))
+      return FALSE;
+  return TRUE;
 }
 
 gboolean

@@ -500,6 +500,27 @@ class Triggers(EitherWay, Source):
         self.millrace("journals", "--stop", "shop")
         self.assertEqual(self.objects(), ([("item",)], ["own"]))
 
+    def test_a_journal_that_nobody_reads_stops_growing(self):
+        self.begin()
+        self.millrace("journals", "shop", "--bound", "100")
+        lasting = self.session("INSERT INTO item VALUES (4, 4)")
+        lasting.execute("INSERT INTO item SELECT seq, 0 FROM seq_11_to_20000")
+        for n in range(3):
+            self.change(f"UPDATE item SET n = {n} WHERE id < 100")
+        (journal,) = self.json("journals")
+        self.assertEqual(journal["status"], "dropped")
+        self.assertLess(journal["entries"], 4100)
+        self.sync(resync="outgrew its bound")
+        lasting.execute("DELETE FROM item WHERE id = 4")
+        self.sync()
+
+        # The entries that filled it are gone, but others' writes went unnoted meanwhile.
+        lasting.execute("BEGIN")
+        lasting.execute("UPDATE item SET n = 9 WHERE id > 100")
+        self.change("DELETE FROM item WHERE id < 3")
+        lasting.execute("ROLLBACK")
+        self.sync(resync="outgrew its bound")
+
     def test_writes_go_through_whatever_is_lost(self):
         self.begin()
         for script in [
@@ -507,6 +528,7 @@ class Triggers(EitherWay, Source):
             "ALTER TABLE item RENAME COLUMN id TO k; INSERT INTO item VALUES (5, 5);"
             "ALTER TABLE item RENAME COLUMN k TO id",
             "ALTER TABLE item MODIFY id bigint; INSERT INTO item VALUES (5000000000, 5)",
+            "DROP TABLE mr_gap_item; UPDATE item SET n = 2",
             "DROP TRIGGER mr_update_item; UPDATE item SET n = 0",
             "DROP TABLE mr_subscriber; UPDATE item SET n = 1",
         ]:

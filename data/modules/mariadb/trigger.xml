@@ -26,6 +26,22 @@
     local own = quote("mr_journal_" .. details.suffix)
     journal = details.prefix .. own
 
+    -- A trigger that read a row would lock it, or start the writer's snapshot early. So the triggers
+    -- read only this table's counter, from the catalog. It never goes back, even in a rollback: its
+    -- last 11 digits are the bound, and from 10^18 on they have stopped noting.
+    local own_gap = quote("mr_gap_" .. details.suffix)
+    gap = details.prefix .. own_gap
+    local function ask(column, kind, place)
+      return "(SELECT " .. column .. " FROM information_schema.TABLES WHERE TABLE_SCHEMA = " .. place
+        .. " AND TABLE_NAME = " .. literal(kind .. details.suffix) .. ")"
+    end
+    local stop, step = "1000000000000000000", "100000000000"
+    local stopped = "AUTO_INCREMENT > " .. stop
+    function digits(bound)
+      return "LEAST(" .. bound .. ", " .. step .. " DIV 2)"
+    end
+    gave_up = "IFNULL(" .. ask(stopped, "mr_gap_", schema) .. ", true)"
+
     -- An entry's mr_kind is 0 for a row that was written, 1 for one that may have taken its children
     -- with it, and 2 for a change that could not be noted. Its mr_window is 0 until it is stamped.
     -- The entry of a window whose mr_number is 0 only holds its token.
@@ -43,6 +59,17 @@
     local guard = "DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN\n"
       .. "    DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;\n"
       .. "    INSERT INTO " .. own .. " (mr_kind) VALUES (2);\n  END;\n  "
+    -- The catalog is slow, so a session asks it once in 4,000 rows, and counts those in a variable
+    -- that is NULL at first and -1 once they have stopped. Each installation names another.
+    local left = "@mr_rows_left"
+    local gate = "IF " .. left .. " > 0 THEN SET " .. left .. " = " .. left .. " - 1;\n"
+      .. "  ELSEIF " .. left .. " < 0 THEN LEAVE mr_note;\n"
+      .. "  ELSEIF " .. ask(stopped, "mr_gap_", "DATABASE()") .. " THEN SET " .. left .. " = -1;\n"
+      .. "  ELSE\n    SET " .. left .. " = 4000;\n"
+      .. "    IF " .. ask("TABLE_ROWS", "mr_journal_", "DATABASE()") .. " / 2\n      > "
+      .. ask("AUTO_INCREMENT % " .. step, "mr_gap_", "DATABASE()") .. " THEN\n"
+      .. "      INSERT INTO " .. own_gap .. " VALUES (" .. stop .. " + CONNECTION_ID());\n"
+      .. "      SET " .. left .. " = 0;\n    END IF;\n  END IF;\n  "
     local bodies = {
       insert = note("NEW", 0),
       delete = note("OLD", 1),
@@ -57,19 +84,20 @@
       triggers[i] = {
         name = details.prefix .. quote(title), title = literal(title),
         definition = "AFTER " .. string.upper(event) .. " ON " .. source.table
-          .. " FOR EACH ROW BEGIN\n  " .. guard .. bodies[event] .. "\nEND",
+          .. " FOR EACH ROW mr_note: BEGIN\n  " .. guard .. gate .. bodies[event] .. "\nEND",
       }
     end
 
     -- A statement that waited for the table would deadlock with any transaction that has read it and
     -- goes on to write it, and the server would give that one up. So it tries for an idle moment.
+    -- Each is an expression for a statement's text.
     function when_idle(statements)
       local tries = {}
 
       for i, sql in ipairs(statements) do
         tries[i] = "  mr_try: LOOP BEGIN\n    DECLARE EXIT HANDLER FOR 1205 DO SLEEP(0.0002);\n"
           .. "    IF SYSDATE(6) > mr_end THEN SIGNAL mr_busy SET MYSQL_ERRNO = 4000; END IF;\n"
-          .. "    EXECUTE IMMEDIATE " .. literal(sql) .. ";\n    LEAVE mr_try;\n  END; END LOOP;\n"
+          .. "    EXECUTE IMMEDIATE " .. sql .. ";\n    LEAVE mr_try;\n  END; END LOOP;\n"
       end
       return "BEGIN NOT ATOMIC\n  DECLARE mr_wait BIGINT DEFAULT @@lock_wait_timeout;\n"
         .. "  DECLARE mr_end DATETIME(6) DEFAULT SYSDATE(6) + INTERVAL mr_wait SECOND;\n"
@@ -84,18 +112,18 @@
     -- They run as a role, since a definer that was dropped would fail every write.
     drops, creations = {}, {}
     for i, trigger in ipairs(triggers) do
-      drops[i] = "DROP TRIGGER IF EXISTS " .. trigger.name
-      creations[i] = "CREATE DEFINER = " .. details.role .. " TRIGGER " .. trigger.name .. " "
-        .. trigger.definition
+      drops[i] = literal("DROP TRIGGER IF EXISTS " .. trigger.name)
+      creations[i] = "REPLACE(" .. literal("CREATE DEFINER = " .. details.role .. " TRIGGER " .. trigger.name
+        .. " " .. trigger.definition) .. ", '" .. left .. "', @mr_counter)"
     end
 
-    -- It changes when the table is altered, or a trigger is lost or made anew.
+    -- It changes when the table is altered, or a trigger is lost, made anew or has stopped noting.
     local function of(view, column, schema_column, table_column, order, condition)
       return "(SELECT GROUP_CONCAT(CRC32(CONCAT_WS(' ', " .. column .. ")) ORDER BY " .. order
         .. ")\n   FROM information_schema." .. view .. " WHERE " .. schema_column .. " = " .. schema
         .. " AND " .. table_column .. " = " .. (condition or literal(details.name)) .. ")"
     end
-    print = "MD5(CONCAT_WS('/', " .. literal(list(triggers, "$definition")) .. ",\n  "
+    print = "MD5(CONCAT_WS('/', " .. literal(list(triggers, "$definition")) .. ",\n  " .. gave_up .. ",\n  "
       .. of("TRIGGERS", "TRIGGER_NAME, CREATED", "EVENT_OBJECT_SCHEMA", "EVENT_OBJECT_TABLE",
             "TRIGGER_NAME",
             literal(details.name) .. " AND TRIGGER_NAME IN (" .. list(triggers, "$title") .. ")")
@@ -127,13 +155,16 @@
 
     -- Windows are numbered by the entries up to their end.
     purging = "BEGIN NOT ATOMIC\n  " .. declare .. "\n  " .. take_turn .. "\n  " .. last
+      .. "\n  SELECT MAX(id) INTO mr_count FROM " .. gap .. ";\n  IF mr_count % " .. step .. " <> "
+      .. digits("mr_bound") .. " THEN\n    INSERT INTO " .. gap .. " VALUES ((mr_count DIV " .. step
+      .. " + 1) * " .. step .. " + " .. digits("mr_bound") .. ");\n  END IF;"
       .. "\n  UPDATE mr_subscriber SET reached = NULL WHERE source = " .. name
       .. " AND reached < mr_last - mr_bound;\n  SELECT COALESCE(MIN(reached), mr_last) INTO mr_last"
       .. " FROM mr_subscriber WHERE source = " .. name .. ";\n  DELETE FROM " .. journal
       .. " WHERE mr_window BETWEEN 1 AND mr_last AND (mr_window < mr_last OR mr_number > 0);\nEND"
     local behind = "FROM " .. journal
       .. " AS j WHERE (j.mr_window = 0 OR j.mr_window > s.reached) AND j.mr_number > 0"
-    survey = "SELECT s.id, IF(s.reached IS NULL, NULL, (SELECT COUNT(*) " .. behind .. ")),\n"
+    survey = "SELECT s.id, IF(s.reached IS NULL OR " .. gave_up .. ", NULL,\n  (SELECT COUNT(*) " .. behind .. ")),\n"
       .. "  (SELECT TIMESTAMPDIFF(MICROSECOND, MIN(j.mr_time), UTC_TIMESTAMP(6)) " .. behind .. ")\n"
       .. "FROM mr_subscriber AS s WHERE s.source = " .. name
       .. "\nUNION ALL SELECT NULL, COUNT(*), NULL FROM " .. journal .. " WHERE mr_number > 0"
@@ -164,8 +195,9 @@
         OR NOT EXISTS (SELECT 1 FROM information_schema.TABLES
                        WHERE TABLE_SCHEMA = <%= schema %>
                          AND TABLE_NAME = <%= literal("mr_journal_" .. details.suffix) %>)
+        OR <%= gave_up %>
     ]]></resync-if>
-    <message><![CDATA[the journal of “<%= source.name %>” was lost]]></message>
+    <message><![CDATA[the journal of “<%= source.name %>” was lost, or outgrew its bound]]></message>
   </step>
 
   <step name="check the triggers" on="source" when="check">
@@ -190,13 +222,16 @@
         PRIMARY KEY (source, id)) ENGINE = InnoDB COLLATE utf8mb4_nopad_bin;
       INSERT INTO mr_capture
       SELECT <%= name %>, COALESCE(MAX(bound), <%= bound %>), NULL, 'SELECT NULL, 0, NULL', 'DO 0',
-        <%= literal(when_idle(drops) .. ";\nDROP TABLE IF EXISTS " .. journal) %>,
+        <%= literal(when_idle(drops) .. ";\nDROP TABLE IF EXISTS " .. journal .. ", " .. gap) %>,
         'DROP TABLE IF EXISTS mr_capture, mr_subscriber'
       FROM mr_capture
       ON DUPLICATE KEY UPDATE print = NULL, survey = VALUES(survey), purging = VALUES(purging);
       UPDATE mr_subscriber SET reached = NULL WHERE source = <%= name %>;
       <%= when_idle(drops) %>;
       CREATE OR REPLACE TABLE <%= define %>;
+      CREATE OR REPLACE TABLE <%= gap %> (id BIGINT AUTO_INCREMENT PRIMARY KEY) ENGINE = InnoDB;
+      INSERT INTO <%= gap %> VALUES ((SELECT <%= digits("bound") %> FROM mr_capture WHERE source = <%= name %>));
+      SET @mr_counter = CONCAT('@mr_', UUID_SHORT());
       -- No trigger is made for a journal that this user could not keep.
       INSERT INTO <%= journal %> (mr_kind) SELECT 0 FROM DUAL WHERE false;
       <%= details.enter_role %>;
@@ -283,7 +318,7 @@
   <step name="check the position" on="source" pass="changes">
     <resync-if><![CDATA[
       SELECT 1 FROM DUAL
-      WHERE NOT <%= stands %>
+      WHERE NOT <%= stands %> OR <%= gave_up %>
         OR EXISTS (SELECT 1 FROM <%= journal %> AS s WHERE <%= unread %> AND s.mr_kind = 2)
     ]]></resync-if>
     <message><![CDATA[“<%= source.name %>” was altered, or its journal trimmed, restored or made anew]]></message>
