@@ -2,6 +2,7 @@
 
 #include "base/mr-duration.h"
 #include "base/mr-names.h"
+#include "base/mr-quoting.h"
 #include "mr-terminal.h"
 
 #include <math.h>
@@ -48,45 +49,10 @@ mr_format_parse (const char *text, MrFormat *out_format, GError **error)
 static void
 append_csv (GString *out, const char *text, gsize length)
 {
-  gboolean quoted = length == 0 || strcspn (text, ",\"\r\n") < length;
-
-  if (!quoted)
-    {
-      g_string_append_len (out, text, (gssize) length);
-      return;
-    }
-  g_string_append_c (out, '"');
-  for (gsize i = 0; i < length; i++)
-    {
-      if (text[i] == '"')
-        g_string_append_c (out, '"');
-      g_string_append_c (out, text[i]);
-    }
-  g_string_append_c (out, '"');
-}
-
-static void
-append_json (GString *out, const char *text, gsize length)
-{
-  const char *end = text + length;
-
-  g_string_append_c (out, '"');
-  while (text < end)
-    {
-      gunichar character = *text != '\0' ? g_utf8_get_char_validated (text, end - text) : 0;
-      gboolean valid = g_unichar_validate (character);
-
-      if (character == '"' || character == '\\')
-        g_string_append_printf (out, "\\%c", *text);
-      else if (character == '\n')
-        g_string_append (out, "\\n");
-      else if (!valid || g_unichar_iscntrl (character))
-        g_string_append_printf (out, "\\u%04x", valid ? character : 0xfffd);
-      else
-        g_string_append_unichar (out, character);
-      text = valid ? g_utf8_next_char (text) : text + 1;
-    }
-  g_string_append_c (out, '"');
+  if (length == 0 || strcspn (text, ",\"\r\n") < length)
+    mr_append_quoted (out, text, length, '"');
+  else
+    g_string_append_len (out, text, (gssize) length);
 }
 
 static gboolean
@@ -110,7 +76,7 @@ append_value (const MrListing *self, const MrValue *value, GString *text, GStrin
   else if (is_json_literal (value))
     g_string_append (out, text->str);
   else if (self->format == MR_FORMAT_JSON)
-    append_json (out, text->str, text->len);
+    mr_json_append_visible (out, text->str, text->len);
   else if (self->format == MR_FORMAT_CSV)
     append_csv (out, text->str, text->len);
   else if (self->spells_null && text->len == 4 && g_str_equal (text->str, "NULL"))

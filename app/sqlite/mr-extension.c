@@ -1,8 +1,8 @@
 /* The loadable SQLite extension: making its tables, and writing to them. */
 #include "mr-remote.h"
 
+#include "base/mr-quoting.h"
 #include "run/http/mr-json-scan.h"
-#include "run/http/mr-json.h"
 
 #define OLDEST_SQLITE 3038000
 

@@ -3,6 +3,7 @@
 #include "mr-remote.h"
 
 #include "base/mr-names.h"
+#include "base/mr-quoting.h"
 #include "run/http/mr-json-scan.h"
 #include "run/service/mr-service-query.h"
 
@@ -316,8 +317,7 @@ spell_list (Scan *self, const MrRemoteColumn *column, sqlite3_value *list)
         continue;
       if (text == NULL || ++self->n_listed > MAX_LISTED)
         return NULL;
-      g_string_replace (text, "\"", "\"\"", 0);
-      g_string_append_printf (out, "%s\"%s\"", out->len > 0 ? "," : "", text->str);
+      mr_append_quoted (g_string_append (out, out->len > 0 ? "," : ""), text->str, text->len, '"');
     }
   return code == SQLITE_DONE && out->len > 0 ? g_steal_pointer (&out) : NULL;
 }

@@ -10,6 +10,7 @@ core_sources += files(
   'mr-interval.c',
   'mr-library.c',
   'mr-names.c',
+  'mr-quoting.c',
   'mr-row-bag.c',
   'mr-row-record.c',
   'mr-scratch-file.c',

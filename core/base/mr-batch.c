@@ -88,6 +88,23 @@ mr_batch_copy_row (MrBatch *self, const MrValue *row)
     }
 }
 
+void
+mr_batch_widen (MrBatch *self, MrBatch *narrow)
+{
+  MrArena *spare = self->arena;
+
+  mr_batch_clear (self);
+  self->arena = narrow->arena;
+  narrow->arena = spare;
+  for (guint i = 0; i < narrow->n_rows; i++)
+    {
+      MrValue *row = mr_batch_add_row (self);
+
+      memcpy (row, mr_batch_get_row (narrow, i), narrow->n_columns * sizeof *row);
+      row[narrow->n_columns] = mr_value_text (NULL);
+    }
+}
+
 char *
 mr_batch_alloc (MrBatch *self, gsize size)
 {

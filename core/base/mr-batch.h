@@ -27,6 +27,9 @@ gboolean mr_batch_is_full (const MrBatch *self);
 MrValue *mr_batch_add_row (MrBatch *self);
 /* Adds a copy of @row, with its text. */
 void mr_batch_copy_row (MrBatch *self, const MrValue *row);
+/* Replaces its rows by those of @narrow, which has one column less, with NULL in that last one.
+ * Their text changes hands without moving, and stays readable through both. */
+void mr_batch_widen (MrBatch *self, MrBatch *narrow);
 /* Returns: @size bytes that stay in place until the batch is cleared. */
 char *mr_batch_alloc (MrBatch *self, gsize size);
 /* Moves the text of @value, if it has any, into the batch. */

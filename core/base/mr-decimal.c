@@ -283,35 +283,6 @@ mr_decimal_mul (MrDecimal a, MrDecimal b, MrDecimal *out)
   return TRUE;
 }
 
-/* The position and value of the first digit in base 10000, in which PostgreSQL reckons. */
-static int
-leading_group (MrDecimal self, int *out_group)
-{
-  int exponent = mr_decimal_count_digits (self) - 1 - self.scale;
-  int weight = exponent >= 0 ? exponent / 4 : -((3 - exponent) / 4);
-  int places = weight * 4 + self.scale;
-  MrInt128 magnitude = absolute (self.digits);
-
-  *out_group = 0;
-  if (self.digits == 0)
-    return 0;
-  *out_group = (int) (places >= 0 ? magnitude / powers[places] : magnitude * powers[-places]);
-  return weight;
-}
-
-int
-mr_decimal_div_scale (MrDecimal a, MrDecimal b)
-{
-  int group_a, group_b;
-  int weight = leading_group (a, &group_a) - leading_group (b, &group_b);
-  int whole = (mr_decimal_count_digits (a) - a.scale) - (mr_decimal_count_digits (b) - b.scale) + 1;
-  int scale = 16 - 4 * (weight - (group_a <= group_b));
-
-  scale = MAX (scale, MAX (a.scale, b.scale));
-  scale = MIN (scale, MAX_DIGITS - MAX (whole, 0));
-  return MAX (scale, 0);
-}
-
 /* One step of long division. Ten times the remainder may overflow, so it is added up instead. */
 static int
 next_digit (Magnitude *remainder, Magnitude divisor)

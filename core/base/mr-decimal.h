@@ -55,8 +55,6 @@ int mr_decimal_compare (MrDecimal a, MrDecimal b);
 gboolean mr_decimal_add (MrDecimal a, MrDecimal b, MrDecimal *out);
 gboolean mr_decimal_sub (MrDecimal a, MrDecimal b, MrDecimal *out);
 gboolean mr_decimal_mul (MrDecimal a, MrDecimal b, MrDecimal *out);
-/* The scale that PostgreSQL gives @a / @b: 16 significant digits or more, as far as 38 allow. */
-int mr_decimal_div_scale (MrDecimal a, MrDecimal b);
 /* Rounds the quotient to @scale. This and mr_decimal_mod() also fail where @b is zero. */
 gboolean mr_decimal_div (MrDecimal a, MrDecimal b, int scale, MrDecimal *out);
 gboolean mr_decimal_mod (MrDecimal a, MrDecimal b, MrDecimal *out);

@@ -63,3 +63,15 @@ mr_check_cancelled (GCancellable *cancellable, GError **error)
     return mr_fail (error, MR_ERROR_CANCELLED, _ ("Stopped on request."));
   return TRUE;
 }
+
+static void
+pass_on (GCancellable *from, gpointer to)
+{
+  g_cancellable_cancel (to);
+}
+
+gulong
+mr_relay_cancelling (GCancellable *from, GCancellable *to)
+{
+  return from != NULL ? g_cancellable_connect (from, G_CALLBACK (pass_on), to, NULL) : 0;
+}

@@ -41,6 +41,8 @@ gpointer mr_fail_null (GError **error, MrError code, const char *format, ...) G_
 
 /* Returns FALSE with MR_ERROR_CANCELLED once @cancellable, which may be NULL, is cancelled. */
 gboolean mr_check_cancelled (GCancellable *cancellable, GError **error);
+/* Makes @from (nullable) cancel @to. Returns: the handler for g_cancellable_disconnect(). */
+gulong mr_relay_cancelling (GCancellable *from, GCancellable *to);
 
 /* Where an error lies in a SELECT or a module, for an editor to mark. */
 typedef struct

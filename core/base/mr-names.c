@@ -1,5 +1,7 @@
 #include "base/mr-names.h"
 
+#include "base/mr-quoting.h"
+
 #include <glib/gi18n.h>
 
 /* Longer names are not compared for likeness, which takes quadratic time. */
@@ -166,13 +168,15 @@ mr_name_list_format (const char *const *names)
 
   for (gsize i = 0; names != NULL && names[i] != NULL; i++)
     {
-      g_autoptr (GString) name = g_string_new (names[i]);
-      gboolean quoted = name->len == 0 || strpbrk (name->str, ",\"") != NULL
-                        || g_ascii_isspace (name->str[0])
-                        || g_ascii_isspace (name->str[name->len - 1]);
+      const char *name = names[i];
+      gsize length = strlen (name);
 
-      g_string_replace (name, "\"", "\"\"", 0);
-      g_string_append_printf (out, quoted ? "%s\"%s\"" : "%s%s", i > 0 ? "," : "", name->str);
+      g_string_append (out, i > 0 ? "," : "");
+      if (length == 0 || strpbrk (name, ",\"") != NULL || g_ascii_isspace (name[0])
+          || g_ascii_isspace (name[length - 1]))
+        mr_append_quoted (out, name, length, '"');
+      else
+        g_string_append (out, name);
     }
   return g_string_free (out, FALSE);
 }
@@ -184,4 +188,25 @@ mr_set_string (char **place, const char *text)
 
   g_free (*place);
   *place = copy;
+}
+
+char *
+mr_name_fold (const char *name)
+{
+  g_autofree char *valid = g_utf8_make_valid (name, -1);
+
+  return g_utf8_casefold (valid, -1);
+}
+
+char *
+mr_name_squeeze (const char *name)
+{
+  char *squeezed = mr_name_fold (name);
+  char *end = squeezed;
+
+  for (const char *p = squeezed; *p != '\0'; p++)
+    if (*p != ' ' && *p != '_')
+      *end++ = *p;
+  *end = '\0';
+  return squeezed;
 }

@@ -10,6 +10,10 @@ typedef const char *(*MrNameFunc) (gconstpointer item);
 
 /* Equality without regard to letter case, in all of Unicode. */
 gboolean mr_name_equal (const char *a, const char *b);
+/* Returns: (transfer full): a key for @name that is the same in any letter case. */
+char *mr_name_fold (const char *name);
+/* The same, also without spaces and underscores: CustomerId and customer_id go together. */
+char *mr_name_squeeze (const char *name);
 
 /* Returns: the index in @items of the one named @name exactly, or else of the only one that has it
  * in another letter case; otherwise MR_NAME_MISSING or MR_NAME_AMBIGUOUS. With a NULL @get_name,

@@ -1,10 +1,9 @@
 #include "base/mr-row-bag.h"
 
+#include "base/mr-scratch-file.h"
+
 #include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
 #include <stdio.h>
-#include <unistd.h>
 
 /* Each level of spilling splits by the next bits from the top of the hash. */
 #define PARTITION_BITS 6
@@ -91,16 +90,12 @@ fail_temporary_file (GError **error)
 static Partition *
 partition_new (guint level, GError **error)
 {
-  g_autofree char *path = g_build_filename (g_get_tmp_dir (), "millrace-XXXXXX", NULL);
-  int fd = g_mkstemp_full (path, O_RDWR | O_CLOEXEC, 0600);
-  FILE *file = fd >= 0 && g_unlink (path) == 0 ? fdopen (fd, "w+") : NULL;
+  FILE *file = mr_scratch_file_open ();
   Partition *partition;
 
   if (file == NULL)
     {
       fail_temporary_file (error);
-      if (fd >= 0)
-        close (fd);
       return NULL;
     }
   partition = g_new (Partition, 1);

@@ -3,6 +3,7 @@
 
 #include "base/mr-calendar.h"
 #include "base/mr-decimal.h"
+#include "base/mr-quoting.h"
 
 #include <float.h>
 #include <math.h>
@@ -65,26 +66,13 @@ mr_value_spell (const MrValue *value, MrScratch *scratch)
   return (MrValue){ .kind = MR_KIND_TEXT, .length = (guint32) length, .text = scratch->text };
 }
 
-static void
-append_hex (const MrValue *value, GString *out)
-{
-  static const char digits[] = "0123456789abcdef";
-
-  g_string_append (out, "\\x");
-  for (guint32 i = 0; i < value->length; i++)
-    {
-      g_string_append_c (out, digits[(guchar) value->text[i] >> 4]);
-      g_string_append_c (out, digits[(guchar) value->text[i] & 15]);
-    }
-}
-
 void
 mr_value_append (const MrValue *value, GString *out)
 {
   MrScratch scratch;
 
   if (value->kind == MR_KIND_BYTES)
-    append_hex (value, out);
+    mr_append_hex (g_string_append (out, "\\x"), value->text, value->length);
   else if (mr_kind_is_spelled (value->kind))
     g_string_append_len (out, value->text, value->length);
   else if (value->kind != MR_KIND_NULL)
@@ -137,7 +125,7 @@ mr_value_describe (const MrValue *value)
   out = g_string_new ("'");
   start.length = MIN (value->length, DESCRIBED_BYTES);
   if (value->kind == MR_KIND_BYTES)
-    append_hex (&start, out);
+    mr_append_hex (g_string_append (out, "\\x"), start.text, start.length);
   else
     {
       while (start.length < MIN (value->length, DESCRIBED_BYTES + 3)

@@ -7,6 +7,7 @@ core_sources += files(
   'mr-errand.c',
   'mr-events.c',
   'mr-file-mark.c',
+  'mr-keep-alive.c',
   'mr-location.c',
   'mr-log.c',
   'mr-parameters.c',

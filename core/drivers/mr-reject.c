@@ -1,6 +1,6 @@
 #include "drivers/mr-reject.h"
 
-#include "drivers/document/mr-json-parser.h"
+#include "base/mr-quoting.h"
 
 #include <math.h>
 

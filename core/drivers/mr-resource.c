@@ -1,5 +1,7 @@
 #include "drivers/mr-resource.h"
 
+#include "base/mr-quoting.h"
+
 #include <string.h>
 
 /* Returns: (nullable): the name in the quotes that start @text, if the end or a dot follows. */
@@ -45,12 +47,11 @@ mr_resource_split (const char *resource, char **out_schema)
 static void
 append_part (GString *out, const char *name)
 {
-  gboolean quoted = *name == '"' || strchr (name, '.') != NULL;
-  g_autoptr (GString) part = g_string_new (name);
-
-  if (quoted)
-    g_string_replace (part, "\"", "\"\"", 0);
-  g_string_append_printf (out, quoted ? "%s\"%s\"" : "%s%s", out->len > 0 ? "." : "", part->str);
+  g_string_append (out, out->len > 0 ? "." : "");
+  if (*name == '"' || strchr (name, '.') != NULL)
+    mr_append_quoted (out, name, strlen (name), '"');
+  else
+    g_string_append (out, name);
 }
 
 char *

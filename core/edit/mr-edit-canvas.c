@@ -1,4 +1,5 @@
 /* Components and the links between them. */
+#include "base/mr-names.h"
 #include "edit/mr-edit-private.h"
 #include "edit/mr-edit-test.h"
 
@@ -48,19 +49,6 @@ mr_edit_add_component (MrEdit *self, const char *mapping, MrComponentKind kind, 
   return g_strdup (component->name);
 }
 
-char *
-mr_edit_add_target (MrEdit *self, const char *mapping, const char *output, const char *datastore,
-                    int x, int y, GError **error)
-{
-  g_autofree char *name =
-      mr_edit_add_component (self, mapping, MR_COMPONENT_TARGET, NULL, datastore, x, y, error);
-
-  if (name == NULL || !mr_edit_link (self, mapping, output, name, 0, error)
-      || !mr_edit_auto_map (self, mapping, name, error))
-    return NULL;
-  return g_steal_pointer (&name);
-}
-
 /* Leaves unconnected each port that names nothing in @mapping. */
 static void
 cut_loose_links (MrMapping *mapping)
@@ -104,7 +92,7 @@ mr_edit_add_components (MrEdit *self, const char *mapping, const GPtrArray *comp
       added[i] = mr_name_make_unique (taken, NULL, copy->name);
       g_ptr_array_add (taken, added[i]);
       if (!g_str_equal (added[i], copy->name))
-        g_hash_table_insert (names, mr_fold (copy->name), g_strdup (added[i]));
+        g_hash_table_insert (names, mr_name_fold (copy->name), g_strdup (added[i]));
       if (copy->placed)
         place (copy, shift (copy->x, dx), shift (copy->y, dy));
       g_ptr_array_add (copies->components, copy);
@@ -151,7 +139,7 @@ mr_edit_rename_component (MrEdit *self, const char *mapping, const char *compone
                     holder->object.name, other->name);
   if (own->kind == MR_COMPONENT_INPUT)
     mr_edit_follow_input_into_tests (self, holder->object.name, own->name, new_name);
-  g_hash_table_insert (names, mr_fold (own->name), g_strdup (new_name));
+  g_hash_table_insert (names, mr_name_fold (own->name), g_strdup (new_name));
   mr_mapping_rename_components (holder, names);
   return TRUE;
 }

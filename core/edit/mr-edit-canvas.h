@@ -9,11 +9,6 @@
  * Returns: (transfer full): its name. */
 char *mr_edit_add_component (MrEdit *self, const char *mapping, MrComponentKind kind,
                              const char *name, const char *subject, int x, int y, GError **error);
-/* Adds a target fed by @output (a component, or SPLIT.BRANCH), with an item for each of its
- * columns; if @datastore exists and is not generated, for each that it has too.
- * Returns: (transfer full): its name. */
-char *mr_edit_add_target (MrEdit *self, const char *mapping, const char *output,
-                          const char *datastore, int x, int y, GError **error);
 /* Adds copies of @components (MrComponent), moved by @dx, @dy, under names that are free. Their
  * references to each other follow, and links to others are cut.
  * Returns: (transfer full): the new names. */

@@ -1,4 +1,5 @@
 /* The items of components. */
+#include "base/mr-names.h"
 #include "edit/mr-edit-private.h"
 #include "sql/mr-parse.h"
 
@@ -103,21 +104,6 @@ mr_edit_move_item (MrEdit *self, const char *mapping, const char *component, gui
   return TRUE;
 }
 
-/* Names that differ only in case, spaces and underscores go together: CustomerId and customer_id.
- */
-static char *
-dup_loose_name (const char *name)
-{
-  char *folded = mr_fold (name);
-  char *out = folded;
-
-  for (const char *p = folded; *p != '\0'; p++)
-    if (*p != '_' && *p != ' ')
-      *out++ = *p;
-  *out = '\0';
-  return folded;
-}
-
 static void
 fill_column (MrComponent *target, const char *name, const char *text)
 {
@@ -138,7 +124,7 @@ fill_existing (MrComponent *target, const MrDatastore *datastore, const GArray *
     {
       const MrScopeColumn *column = &g_array_index (scope, MrScopeColumn, i);
 
-      g_hash_table_insert (loose, dup_loose_name (column->name),
+      g_hash_table_insert (loose, mr_name_squeeze (column->name),
                            mr_format_column (column->qualifier, column->name));
     }
   for (guint i = 0; i < datastore->columns->len; i++)
@@ -146,7 +132,7 @@ fill_existing (MrComponent *target, const MrDatastore *datastore, const GArray *
       const char *name = mr_column_get_name (datastore->columns->pdata[i]);
       int slot = mr_scope_find (scope, NULL, name, NULL);
       const MrScopeColumn *column = slot >= 0 ? &g_array_index (scope, MrScopeColumn, slot) : NULL;
-      g_autofree char *key = dup_loose_name (name);
+      g_autofree char *key = mr_name_squeeze (name);
       g_autofree char *text = column != NULL ? mr_format_column (column->qualifier, column->name)
                                              : g_strdup (g_hash_table_lookup (loose, key));
 
@@ -168,9 +154,10 @@ fill_generated (MrComponent *target, const GArray *scope)
       g_autofree char *longer = g_strconcat (column->qualifier, "_", column->name, NULL);
 
       if (!column->shadowed)
-        fill_column (
-            target,
-            g_hash_table_insert (seen, mr_fold (column->name), NULL) ? column->name : longer, text);
+        fill_column (target,
+                     g_hash_table_insert (seen, mr_name_fold (column->name), NULL) ? column->name
+                                                                                   : longer,
+                     text);
     }
 }
 

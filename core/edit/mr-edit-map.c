@@ -1,4 +1,5 @@
 /* Drawing a mapping from a SELECT, in place of an earlier one if there is that. */
+#include "base/mr-names.h"
 #include "edit/mr-edit-private.h"
 #include "model/mr-select-import.h"
 
@@ -87,7 +88,7 @@ inherit_names (const Match *match)
 
       g_ptr_array_add (taken, name);
       if (!g_str_equal (name, fresh->name))
-        g_hash_table_insert (names, mr_fold (fresh->name), g_strdup (name));
+        g_hash_table_insert (names, mr_name_fold (fresh->name), g_strdup (name));
     }
   mr_mapping_rename_components (match->fresh, names);
 }

@@ -19,8 +19,6 @@ mr_names (const char *reference, const char *name)
   return reference != NULL && mr_name_equal (reference, name);
 }
 
-/* Returns: (transfer full): the key of @name in tables that ignore letter case. */
-char *mr_fold (const char *name);
 /* Returns: (transfer full): an empty table that owns its keys and values, both strings. */
 GHashTable *mr_string_table_new (void);
 
@@ -72,8 +70,6 @@ GHashTable *mr_object_get_by_context (gconstpointer object);
 
 gboolean mr_properties_set_by_spec (MrProperties *properties, const char *property,
                                     const char *value, GError **error);
-gboolean mr_component_apply_setting (MrComponent *component, const char *property,
-                                     const char *value, GError **error);
 
 /* mr-rewrite.c: changes to the names within a mapping. Text that does not parse stays as it is. */
 
@@ -85,7 +81,7 @@ typedef void (*MrRewriteFunc) (const MrExpr *expr, const char *text, const char 
                                MrSplices *splices, gpointer data);
 /* Returns: whether anything changed. */
 gboolean mr_component_rewrite (MrComponent *component, MrRewriteFunc rewrite, gpointer data);
-/* Renames components all at once. @names is from mr_fold() of the old name to the new one. */
+/* Renames components all at once. @names is from mr_name_fold() of the old name to the new one. */
 void mr_mapping_rename_components (MrMapping *mapping, GHashTable *names);
 /* Whether the mapping reads the variable @name; with a @new_name, it is made to read that. */
 gboolean mr_object_rewrite_variable (MrObject *object, const char *name, const char *new_name);

@@ -1,10 +1,10 @@
 /* One mapping for each table, to a table of the same name. */
+#include "base/mr-names.h"
 #include "edit/mr-edit-private.h"
 #include "sql/mr-parse.h"
 
 typedef struct
 {
-  MrEdit *edit;
   const MrProject *before;
   const char *into;
   GHashTable *copiers; /* dup_route() -> the MrMapping that goes that way */
@@ -15,7 +15,7 @@ static char *
 dup_route (const char *source, const char *connection, const char *table)
 {
   g_autofree char *target = g_strconcat (connection, ".", table, NULL);
-  g_autofree char *folded = mr_fold (target);
+  g_autofree char *folded = mr_name_fold (target);
 
   return g_strconcat (source, "\n", folded, NULL);
 }
@@ -48,7 +48,7 @@ index_mapping (Replication *self, const MrMapping *mapping)
       target != NULL ? mr_component_find_datastore (target, self->before) : NULL;
   g_autofree char *connection = to != NULL ? mr_datastore_dup_connection (to) : NULL;
 
-  g_hash_table_add (self->names, mr_fold (mapping->object.name));
+  g_hash_table_add (self->names, mr_name_fold (mapping->object.name));
   if (from == NULL || to == NULL)
     return;
   g_hash_table_insert (self->copiers,
@@ -104,7 +104,7 @@ follow_columns (MrMapping *mapping, const MrDatastore *datastore)
           g_ptr_array_remove_index (target->items, i);
           continue;
         }
-      g_hash_table_insert (names, mr_fold (item->name), NULL);
+      g_hash_table_insert (names, mr_name_fold (item->name), NULL);
       g_hash_table_insert (texts, g_strdup (item->text), NULL);
       place++;
     }
@@ -112,7 +112,7 @@ follow_columns (MrMapping *mapping, const MrDatastore *datastore)
   for (guint i = 0; i < datastore->columns->len; i++)
     {
       const char *name = mr_column_get_name (datastore->columns->pdata[i]);
-      g_autofree char *folded = mr_fold (name);
+      g_autofree char *folded = mr_name_fold (name);
       g_autofree char *text = mr_format_column (source->name, name);
 
       if (!g_hash_table_contains (names, folded) && !g_hash_table_contains (texts, text))
@@ -162,7 +162,7 @@ copier_new (Replication *self, const MrDatastore *datastore, const char *group)
   MrComponent *source, *target;
   MrMapping *mapping;
 
-  for (guint n = 1; !g_hash_table_add (self->names, mr_fold (name)); n++)
+  for (guint n = 1; !g_hash_table_add (self->names, mr_name_fold (name)); n++)
     {
       g_free (name);
       name = n == 1 ? g_strdup_printf ("%s_%s", self->into, table)
@@ -203,7 +203,7 @@ replicate (MrEdit *edit, const MrProject *before, const GPtrArray *datastores, c
   const GPtrArray *mappings = mr_project_list (before, MR_OBJECT_MAPPING);
   g_autoptr (GHashTable) copiers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  Replication self = { edit, before, NULL, copiers, names };
+  Replication self = { before, NULL, copiers, names };
   g_autoptr (GStrvBuilder) made = g_strv_builder_new ();
   g_autofree char *group = NULL;
 

@@ -108,9 +108,8 @@ replace_items (MrComponent *component, MrItemRole role, const char *name, const 
   return TRUE;
 }
 
-gboolean
-mr_component_apply_setting (MrComponent *component, const char *property, const char *value,
-                            GError **error)
+static gboolean
+apply_to_component (MrComponent *component, const char *property, const char *value, GError **error)
 {
   guint roles = mr_component_kind_get_spec (component->kind)->roles;
   const char *option = get_argument (property, "option");
@@ -139,7 +138,7 @@ mr_edit_set_component (MrEdit *self, const char *mapping, const char *component,
     if (is (property, ports[port]))
       return mr_is_empty (value) ? mr_edit_unlink (self, mapping, component, port, error)
                                  : mr_edit_link (self, mapping, value, component, port, error);
-  return mr_component_apply_setting (own, property, value, error);
+  return apply_to_component (own, property, value, error);
 }
 
 static gboolean
@@ -166,7 +165,7 @@ set_on_mapping (MrMapping *mapping, const char *property, const char *value, GEr
     return mr_fail (error, MR_ERROR_INVALID,
                     _ ("Mapping “%s” has several targets. Name one, as in “%s.%s”."),
                     mapping->object.name, mapping->object.name, target->name);
-  return mr_component_apply_setting (target, property, value, error);
+  return apply_to_component (target, property, value, error);
 }
 
 static gboolean

@@ -10,14 +10,6 @@ struct _MrEdit
   GPtrArray *retired; /* objects that left the draft */
 };
 
-char *
-mr_fold (const char *name)
-{
-  g_autofree char *valid = g_utf8_make_valid (name, -1);
-
-  return g_utf8_casefold (valid, -1);
-}
-
 GHashTable *
 mr_string_table_new (void)
 {

@@ -3,6 +3,7 @@
  */
 #include "edit/mr-edit-private.h"
 
+#include "base/mr-names.h"
 #include "km/mr-audit-columns.h"
 #include "km/mr-module.h"
 
@@ -86,7 +87,7 @@ index_new (void)
 static void
 index_add (GHashTable *index, const char *name, const MrMapping *mapping)
 {
-  g_autofree char *folded = name != NULL ? mr_fold (name) : NULL;
+  g_autofree char *folded = name != NULL ? mr_name_fold (name) : NULL;
   GPtrArray *mappings;
 
   if (name == NULL)
@@ -105,7 +106,7 @@ static const GPtrArray *
 index_get (GHashTable *index, const char *name)
 {
   static const GPtrArray none = { 0 };
-  g_autofree char *folded = mr_fold (name);
+  g_autofree char *folded = mr_name_fold (name);
   const GPtrArray *mappings = g_hash_table_lookup (index, folded);
 
   return mappings != NULL ? mappings : &none;
@@ -225,7 +226,7 @@ register_targets (Follower *self)
 
       if (index_get (self->writers, typed)->len > 0
           && mr_project_find (self->project, MR_OBJECT_DATASTORE, typed, NULL) == NULL)
-        g_hash_table_insert (missing, mr_fold (typed),
+        g_hash_table_insert (missing, mr_name_fold (typed),
                              mr_project_spell_datastore (self->project, typed, NULL));
     }
 

@@ -1,4 +1,5 @@
 /* Changing names within expressions. Only their spans are replaced, so the rest stays as typed. */
+#include "base/mr-names.h"
 #include "edit/mr-edit-private.h"
 #include "edit/mr-edit-test.h"
 #include "model/mr-variable-calls.h"
@@ -134,7 +135,7 @@ static const char *
 look_up (GHashTable *names, const char *name, gsize length)
 {
   g_autofree char *head = g_strndup (name, length);
-  g_autofree char *folded = mr_fold (head);
+  g_autofree char *folded = mr_name_fold (head);
 
   return g_hash_table_lookup (names, folded);
 }

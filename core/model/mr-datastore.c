@@ -152,3 +152,22 @@ mr_datastore_rejects_bad_rows (const MrDatastore *self)
 {
   return g_str_equal (mr_object_get (self, "bad-rows"), "reject");
 }
+
+gboolean
+mr_datastore_has_key_of (const MrDatastore *self, const MrDatastore *wanted)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (wanted);
+  g_auto (GStrv) held = mr_datastore_dup_key (self);
+
+  if (g_strv_length (key) != g_strv_length (held))
+    return FALSE;
+  for (guint i = 0; key[i] != NULL; i++)
+    {
+      const MrColumn *column = mr_datastore_find_column (self, key[i]);
+
+      if (column != mr_datastore_find_column (self, held[i])
+          || (column->required && !mr_datastore_find_column (wanted, key[i])->required))
+        return FALSE;
+    }
+  return TRUE;
+}

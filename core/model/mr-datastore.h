@@ -80,6 +80,8 @@ const char *mr_datastore_get_short_name (const MrDatastore *self);
 const char *mr_datastore_get_resource (const MrDatastore *self);
 /* Returns: (transfer full): the key's column names; empty without a key. */
 GStrv mr_datastore_dup_key (const MrDatastore *self);
+/* Whether its key is that of @wanted, and takes NULL wherever that does. */
+gboolean mr_datastore_has_key_of (const MrDatastore *self, const MrDatastore *wanted);
 /* Returns: (nullable): matched as by mr_name_find(). */
 MrColumn *mr_datastore_find_column (const MrDatastore *self, const char *name);
 /* Returns: (transfer none): the new last column. */

@@ -26,8 +26,9 @@ typedef struct
   GPtrArray *before, *after; /* Box: its neighbours, those before it by port */
 } Box;
 
-MrSize
-mr_layout_estimate (const MrNode *node, gpointer data G_GNUC_UNUSED)
+/* An MrMeasureFunc that estimates from the number of columns and the length of their names. */
+static MrSize
+estimate_size (const MrNode *node, gpointer data G_GNUC_UNUSED)
 {
   guint n_rows = node->component->collapsed ? 0 : node->columns->len;
   glong longest = g_utf8_strlen (node->component->name, -1);
@@ -393,7 +394,7 @@ mr_mapping_lay_out (MrMapping *mapping, const MrProject *project, MrLayoutMode m
 {
   g_autoptr (MrAnalysis) analysis = mr_analysis_new (project, mapping);
   g_autoptr (GPtrArray) boxes =
-      make_boxes (analysis, measure != NULL ? measure : mr_layout_estimate, data);
+      make_boxes (analysis, measure != NULL ? measure : estimate_size, data);
   g_autoptr (GPtrArray) placed = g_ptr_array_new ();
 
   for (guint i = 0; i < boxes->len && mode == MR_LAYOUT_UNPLACED; i++)

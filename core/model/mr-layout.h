@@ -10,9 +10,6 @@ typedef struct
 
 typedef MrSize (*MrMeasureFunc) (const MrNode *node, gpointer data);
 
-/* An MrMeasureFunc that estimates from the number of columns and the length of their names. */
-MrSize mr_layout_estimate (const MrNode *node, gpointer data);
-
 typedef enum
 {
   MR_LAYOUT_ALL,

@@ -70,8 +70,8 @@ mr_item_new (MrItemRole role, const char *name, const char *text)
   return self;
 }
 
-void
-mr_item_free (MrItem *self)
+static void
+item_free (MrItem *self)
 {
   g_free (self->name);
   g_free (self->text);
@@ -89,7 +89,7 @@ mr_component_new (MrComponentKind kind, const char *name)
   self->name = g_strdup (name);
   self->inputs = g_ptr_array_new_with_free_func (g_free);
   self->properties = mr_properties_new (spec->properties);
-  self->items = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_item_free);
+  self->items = g_ptr_array_new_with_free_func ((GDestroyNotify) item_free);
   if (n_ports > 0)
     mr_component_set_input (self, n_ports - 1, "");
   return self;
@@ -103,7 +103,7 @@ mr_component_copy (const MrComponent *self)
   copy->name = g_strdup (self->name);
   copy->properties = mr_properties_copy (self->properties);
   copy->inputs = g_ptr_array_new_full (self->inputs->len, g_free);
-  copy->items = g_ptr_array_new_full (self->items->len, (GDestroyNotify) mr_item_free);
+  copy->items = g_ptr_array_new_full (self->items->len, (GDestroyNotify) item_free);
 
   for (guint i = 0; i < self->inputs->len; i++)
     mr_component_set_input (copy, i, self->inputs->pdata[i]);

@@ -149,7 +149,6 @@ gboolean mr_strategy_parse (const char *text, MrStrategy *out_strategy, GError *
 
 /* @name may be NULL, and a NULL @text is "". */
 MrItem *mr_item_new (MrItemRole role, const char *name, const char *text);
-void mr_item_free (MrItem *self);
 
 /* The new component has "" on each of its ports. A set starts with two, and a reuse with none. */
 MrComponent *mr_component_new (MrComponentKind kind, const char *name);

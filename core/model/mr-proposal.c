@@ -15,20 +15,6 @@ format_column (const MrNode *node, guint index)
   return mr_format_column (column_at (node, index)->qualifier, column_at (node, index)->name);
 }
 
-/* Returns: (transfer full): @name without letter case, spaces and underscores. */
-static char *
-squeeze (const char *name)
-{
-  char *squeezed = g_utf8_casefold (name, -1);
-  char *end = squeezed;
-
-  for (const char *p = squeezed; *p != '\0'; p++)
-    if (*p != ' ' && *p != '_')
-      *end++ = *p;
-  *end = '\0';
-  return squeezed;
-}
-
 /* Returns: (transfer full): squeezed name -> an array of the indexes of the columns with it. */
 static GHashTable *
 index_columns (const MrNode *node)
@@ -38,7 +24,7 @@ index_columns (const MrNode *node)
 
   for (guint i = 0; i < node->columns->len; i++)
     {
-      g_autofree char *name = squeeze (column_at (node, i)->name);
+      g_autofree char *name = mr_name_squeeze (column_at (node, i)->name);
 
       if (column_at (node, i)->shadowed)
         continue;
@@ -52,7 +38,7 @@ index_columns (const MrNode *node)
 static int
 find_namesake (const MrNode *node, GHashTable *index, const char *name)
 {
-  g_autofree char *squeezed = squeeze (name);
+  g_autofree char *squeezed = mr_name_squeeze (name);
   const GArray *candidates = g_hash_table_lookup (index, squeezed);
   int best = -1;
   int best_score = -1;

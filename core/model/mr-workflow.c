@@ -6,8 +6,9 @@
 #define COLUMN_WIDTH 260
 #define ROW_HEIGHT 100
 
-const char *
-mr_link_get_name (MrLink link)
+/* The property that holds such links. */
+static const char *
+get_link_property (MrLink link)
 {
   return link == MR_LINK_AFTER ? "after" : "catches";
 }
@@ -62,7 +63,7 @@ mr_workflow_step_get_subject (const MrWorkflowStep *self)
 GStrv
 mr_workflow_step_dup_links (const MrWorkflowStep *self, MrLink link)
 {
-  const char *list = mr_workflow_step_get (self, mr_link_get_name (link));
+  const char *list = mr_workflow_step_get (self, get_link_property (link));
 
   return mr_name_list_parse (list != NULL ? list : "");
 }
@@ -72,7 +73,7 @@ mr_workflow_step_set_links (MrWorkflowStep *self, MrLink link, const char *const
 {
   g_autofree char *list = names != NULL && *names != NULL ? mr_name_list_format (names) : NULL;
 
-  mr_properties_set (self->properties, mr_link_get_name (link), list);
+  mr_properties_set (self->properties, get_link_property (link), list);
 }
 
 gboolean

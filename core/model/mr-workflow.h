@@ -59,8 +59,6 @@ typedef struct
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrWorkflow, mr_object_unref)
 
 const MrWorkSpec *mr_work_kind_get_spec (MrWorkKind kind);
-/* The property that holds such links. */
-const char *mr_link_get_name (MrLink link);
 
 MrWorkflowStep *mr_workflow_step_new (MrWorkKind kind, const char *name);
 MrWorkflowStep *mr_workflow_step_copy (const MrWorkflowStep *self);

@@ -44,8 +44,9 @@ mr_target_plan_bind (const MrTargetPlan *self, const char *text, const GPtrArray
   return mr_pool_substitute (pool, expr, slots);
 }
 
-MrExpr *
-mr_scope_bind (const MrTargetPlan *self, const char *text, const GPtrArray *columns, GError **error)
+/* Returns: the scope @text as a condition over @columns (MrExpr), which match the target's. */
+static MrExpr *
+bind_scope (const MrTargetPlan *self, const char *text, const GPtrArray *columns, GError **error)
 {
   MrExpr *expr = mr_target_plan_bind (self, text, columns, MR_KIND_BOOLEAN, error);
 
@@ -76,14 +77,14 @@ add_former_scope (MrTargetPlan *self, GError **error)
 {
   MrPool *pool = self->planner->pool;
   GPtrArray *conjuncts = mr_pool_list (pool);
-  MrExpr *former = mr_scope_bind (self, self->facts->former_scope, self->stored->columns, NULL);
+  MrExpr *former = bind_scope (self, self->facts->former_scope, self->stored->columns, NULL);
 
   if (former == NULL)
     return TRUE;
   g_ptr_array_add (conjuncts, former);
   for (const char *const *text = other_scopes (self); *text != NULL; text++)
     {
-      MrExpr *other = mr_scope_bind (self, *text, self->stored->columns, error);
+      MrExpr *other = bind_scope (self, *text, self->stored->columns, error);
 
       if (other == NULL)
         return FALSE;
@@ -103,7 +104,7 @@ mr_scope_apply (MrTargetPlan *self, GError **error)
 
   if (text == NULL)
     return TRUE;
-  scope = mr_scope_bind (self, text, self->result->columns, error);
+  scope = bind_scope (self, text, self->result->columns, error);
   if (scope == NULL)
     return FALSE;
   self->result = mr_rel_filter (
@@ -116,7 +117,7 @@ mr_scope_apply (MrTargetPlan *self, GError **error)
                       mr_pool_used_columns (pool, scope)));
   for (const char *const *other = other_scopes (self); *other != NULL; other++)
     {
-      MrExpr *theirs = mr_scope_bind (self, *other, self->result->columns, error);
+      MrExpr *theirs = bind_scope (self, *other, self->result->columns, error);
 
       if (theirs == NULL)
         return FALSE;
@@ -129,7 +130,7 @@ mr_scope_apply (MrTargetPlan *self, GError **error)
                                           *other, name),
                           mr_pool_used_columns (pool, theirs)));
     }
-  self->owned = mr_scope_bind (self, text, self->stored->columns, NULL);
+  self->owned = bind_scope (self, text, self->stored->columns, NULL);
   return self->facts == NULL || self->facts->former_scope == NULL || add_former_scope (self, error);
 }
 
@@ -232,14 +233,14 @@ mr_scope_add_guards (MrTargetPlan *self, GError **error)
 
   for (const char *const *text = other_scopes (self); self->owned != NULL && *text != NULL; text++)
     {
-      MrExpr *other = mr_scope_bind (self, *text, columns, error);
+      MrExpr *other = bind_scope (self, *text, columns, error);
       gboolean fallible = FALSE;
       MrExpr *both;
       MrRel *witnesses;
 
       if (other == NULL)
         return FALSE;
-      both = mr_pool_call (pool, "and", mr_scope_bind (self, self->target->scope, columns, NULL),
+      both = mr_pool_call (pool, "and", bind_scope (self, self->target->scope, columns, NULL),
                            other, NULL);
       mr_expr_walk (both, find_fallible, &fallible);
       witnesses = fallible ? NULL : list_witnesses (pool, both);

@@ -91,9 +91,6 @@ gboolean mr_mirror_add_steps (MrTargetPlan *self, GError **error);
 /* Returns: (nullable): the expression @text over @columns (MrExpr), which match the target's. */
 MrExpr *mr_target_plan_bind (const MrTargetPlan *self, const char *text, const GPtrArray *columns,
                              MrKind wanted, GError **error);
-/* Returns: the scope @text as a condition over @columns (MrExpr), which match the target's. */
-MrExpr *mr_scope_bind (const MrTargetPlan *self, const char *text, const GPtrArray *columns,
-                       GError **error);
 /* Sets @owned, and makes the result fail on a row outside the scope. */
 gboolean mr_scope_apply (MrTargetPlan *self, GError **error);
 /* Adds steps that fail if the scope overlaps that of another mapping. */

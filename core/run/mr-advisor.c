@@ -48,8 +48,8 @@ typedef struct
   gboolean lacks_evidence;
 } Study;
 
-void
-mr_advice_free (MrAdvice *self)
+static void
+advice_free (MrAdvice *self)
 {
   for (MrStrategy strategy = 0; strategy <= MR_STRATEGY_REALTIME; strategy++)
     g_free (self->prospects[strategy].reason);
@@ -377,7 +377,7 @@ GPtrArray *
 mr_advise (const MrProject *project, const char *const *names, gint64 goal,
            const MrRunOptions *options, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GPtrArray) all = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_advice_free);
+  g_autoptr (GPtrArray) all = g_ptr_array_new_with_free_func ((GDestroyNotify) advice_free);
   g_autoptr (GPtrArray) mappings = mr_select_mappings (project, names, FALSE, error);
   /* A group that follows changes is taken whole, and so it is advised. */
   g_autoptr (GPtrArray) loads =

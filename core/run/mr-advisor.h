@@ -37,7 +37,6 @@ typedef struct
   GPtrArray *reasons;                    /* strings */
 } MrAdvice;
 
-void mr_advice_free (MrAdvice *self);
 /* "none", "estimated", "measured": untranslated. */
 const char *mr_evidence_get_name (MrEvidence evidence);
 

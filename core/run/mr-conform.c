@@ -21,25 +21,6 @@ mr_conform_file_differs (const MrTarget *target, const MrTargetFacts *facts)
 }
 
 static gboolean
-key_differs (const MrDatastore *wanted, const MrDatastore *table)
-{
-  g_auto (GStrv) key = mr_datastore_dup_key (wanted);
-  g_auto (GStrv) held = mr_datastore_dup_key (table);
-
-  if (g_strv_length (key) != g_strv_length (held))
-    return TRUE;
-  for (guint i = 0; key[i] != NULL; i++)
-    {
-      const MrColumn *column = mr_datastore_find_column (table, key[i]);
-
-      if (column != mr_datastore_find_column (table, held[i])
-          || (column->required && !mr_datastore_find_column (wanted, key[i])->required))
-        return TRUE;
-    }
-  return FALSE;
-}
-
-static gboolean
 stores_alike (const MrSyntax *syntax, const MrColumn *wanted, const MrColumn *held)
 {
   return syntax->same_storage (wanted->type, held)
@@ -55,7 +36,7 @@ announce (const MrTarget *target, const MrTargetFacts *facts, MrSessions *sessio
   const MrDatastore *wanted = target->datastore;
   /* A cluster has no keys. */
   gboolean differs = !facts->adopted && target->engine->driver->cluster == NULL
-                     && key_differs (wanted, facts->table);
+                     && !mr_datastore_has_key_of (facts->table, wanted);
 
   for (guint i = 0; i < wanted->columns->len; i++)
     {

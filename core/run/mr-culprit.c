@@ -38,7 +38,6 @@ accuse (GError *failure, const char *rows)
 /* A replay has all changes of the feeds before the suspect, some of its own, and no others. */
 struct _MrCulprit
 {
-  const MrPlan *plan;
   MrSessions *sessions;
   MrSession *engine;
   MrReplayFunc replay;
@@ -144,8 +143,8 @@ void
 mr_culprit_blame_change (const MrPlan *plan, MrSessions *sessions, MrReplayFunc replay,
                          gpointer data, GError *failure)
 {
-  MrCulprit self = { plan,   sessions, mr_sessions_get (sessions, plan->engine, NULL),
-                     replay, data,     failure };
+  MrCulprit self = { sessions, mr_sessions_get (sessions, plan->engine, NULL), replay, data,
+                     failure };
   g_autofree char *row = NULL;
   gint64 passing = 0;
   gint64 failing;

@@ -1,11 +1,11 @@
 #include "run/mr-example.h"
 
+#include "base/mr-scratch-file.h"
 #include "mr-examples.h"
 #include "run/mr-reverse.h"
 #include "run/mr-run.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <glib/gstdio.h>
 #include <sqlite3.h>
 
@@ -106,12 +106,6 @@ make_design (const char *folder, GCancellable *cancellable, GError **error)
                  cancellable, error);
 }
 
-static int
-remove_entry (const char *path, const struct stat *status, int type, struct FTW *place)
-{
-  return g_remove (path);
-}
-
 static gboolean
 make_example (const char *folder, GCancellable *cancellable, GError **error)
 {
@@ -123,7 +117,7 @@ make_example (const char *folder, GCancellable *cancellable, GError **error)
   if (make_sources (draft, error) && make_design (draft, cancellable, error)
       && (g_rename (draft, folder) == 0 || fail_folder (folder, error)))
     return TRUE;
-  nftw (draft, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+  mr_scratch_folder_remove (draft);
   return FALSE;
 }
 

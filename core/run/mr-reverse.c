@@ -130,16 +130,6 @@ mr_reverse_browse (const MrProject *project, const char *connection, const char 
   return session != NULL ? browse (session, project, pattern, error) : NULL;
 }
 
-gboolean
-mr_reverse_test (const MrProject *project, const char *connection, const char *context,
-                 GCancellable *cancellable, GError **error)
-{
-  g_autoptr (GPtrArray) found =
-      mr_reverse_browse (project, connection, context, NULL, cancellable, error);
-
-  return found != NULL;
-}
-
 static gboolean
 holds_name (const GPtrArray *datastores, const char *name)
 {

@@ -5,9 +5,6 @@
 #include "base/mr-error.h"
 #include "edit/mr-edit.h"
 
-/* Opens @connection for reading, and lists it. */
-gboolean mr_reverse_test (const MrProject *project, const char *connection, const char *context,
-                          GCancellable *cancellable, GError **error);
 /* Returns: (transfer full): an MrDatastore for each table, view or file that the glob @pattern
  * (NULL: any) matches: the project's own where it has one, otherwise one without columns. */
 GPtrArray *mr_reverse_browse (const MrProject *project, const char *connection, const char *context,

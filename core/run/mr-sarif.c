@@ -1,8 +1,8 @@
 #include "run/mr-sarif.h"
 
+#include "base/mr-quoting.h"
 #include "model/mr-analysis.h"
 #include "mr-config.h"
-#include "run/http/mr-json.h"
 #include "store/mr-export.h"
 #include "store/mr-xml.h"
 

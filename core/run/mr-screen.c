@@ -125,27 +125,15 @@ static gboolean
 screen_read (MrReader *reader, MrBatch *batch, GError **error)
 {
   Screen *self = (Screen *) reader;
-  guint width = self->batch->n_columns;
-  MrArena *spare;
 
-  mr_batch_clear (batch);
   if (!self->rows->read (self->rows, self->batch, error))
     return FALSE;
   reader->progress = self->rows->progress;
-  /* The text goes along with the rows, and stays where it is. */
-  spare = batch->arena;
-  batch->arena = self->batch->arena;
-  self->batch->arena = spare;
+  mr_batch_widen (batch, self->batch);
   g_array_set_size (self->doubted, 0);
-  for (guint i = 0; i < self->batch->n_rows; i++)
-    {
-      MrValue *row = mr_batch_add_row (batch);
-
-      memcpy (row, mr_batch_get_row (self->batch, i), width * sizeof *row);
-      row[width] = mr_value_text (NULL);
-      if (!surely_passes (self, row))
-        g_array_append_val (self->doubted, i);
-    }
+  for (guint i = 0; i < batch->n_rows; i++)
+    if (!surely_passes (self, mr_batch_get_row (batch, i)))
+      g_array_append_val (self->doubted, i);
   return self->doubted->len == 0 || settle_doubts (self, batch, error);
 }
 

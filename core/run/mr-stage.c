@@ -4,11 +4,10 @@
 #include "run/mr-stage.h"
 
 #include "base/mr-names.h"
+#include "base/mr-scratch-file.h"
 #include "drivers/mr-location.h"
 #include "model/mr-dependency.h"
 #include "run/mr-step-run.h"
-
-#include <glib/gstdio.h>
 
 #define DATABASE ".stage.db"
 #define MEMORY_FOLDER "/dev/shm"
@@ -41,31 +40,11 @@ table_clear (gpointer data)
   g_free (self->folder);
 }
 
-static void
-empty_folder (const char *folder)
-{
-  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
-  const char *name;
-
-  while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
-    {
-      g_autofree char *path = g_build_filename (folder, name, NULL);
-
-      if (g_unlink (path) == 0)
-        continue;
-      empty_folder (path);
-      g_rmdir (path);
-    }
-}
-
 void
 mr_stage_free (MrStage *self)
 {
   if (self->folder != NULL)
-    {
-      empty_folder (self->folder);
-      g_rmdir (self->folder);
-    }
+    mr_scratch_folder_remove (self->folder);
   g_free (self->folder);
   g_array_unref (self->tables);
   g_clear_pointer (&self->project, mr_project_unref);
@@ -365,7 +344,7 @@ set_table (const MrStage *self, guint index, GError **error)
 gboolean
 mr_stage_reset (MrStage *self, GError **error)
 {
-  empty_folder (self->folder);
+  mr_scratch_folder_empty (self->folder);
   for (guint i = 0; i < self->tables->len; i++)
     if (!set_table (self, i, error))
       return FALSE;

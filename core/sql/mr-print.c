@@ -1,4 +1,5 @@
 /* Prints what all dialects have in common. */
+#include "base/mr-quoting.h"
 #include "sql/mr-dialect-private.h"
 
 /* The most operands in one pair of brackets. */
@@ -30,14 +31,7 @@ get_probe (const MrPrinter *printer)
 void
 mr_print_quoted (const char *text, gsize length, GString *out)
 {
-  g_string_append_c (out, '\'');
-  for (gsize i = 0; i < length; i++)
-    {
-      if (text[i] == '\'')
-        g_string_append_c (out, '\'');
-      g_string_append_c (out, text[i]);
-    }
-  g_string_append_c (out, '\'');
+  mr_append_quoted (out, text, length, '\'');
 }
 
 void
@@ -368,14 +362,7 @@ mr_dialect_get_name (const MrDialect *dialect)
 void
 mr_dialect_append_name (const MrDialect *dialect, const char *name, GString *out)
 {
-  g_string_append_c (out, dialect->name_quote);
-  for (const char *p = name; *p != '\0'; p++)
-    {
-      if (*p == dialect->name_quote)
-        g_string_append_c (out, *p);
-      g_string_append_c (out, *p);
-    }
-  g_string_append_c (out, dialect->name_quote);
+  mr_append_quoted (out, name, strlen (name), dialect->name_quote);
 }
 
 char *

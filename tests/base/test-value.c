@@ -106,7 +106,7 @@ calculate (MrDecimal a, char operation, MrDecimal b, MrDecimal *out)
     case '*':
       return mr_decimal_mul (a, b, out);
     case '/':
-      return mr_decimal_div (a, b, mr_decimal_div_scale (a, b), out);
+      return mr_decimal_div (a, b, 20, out);
     case '%':
       return mr_decimal_mod (a, b, out);
     default:
@@ -133,7 +133,7 @@ test_arithmetic (void)
     { most, '*', "2", NULL },
     { most, '*', "1.00", most },
     { "1", '/', "3", "0.33333333333333333333" },
-    { "10", '/', "4", "2.5000000000000000" },
+    { "10", '/', "4", "2.50000000000000000000" },
     { "-2", '/', "3", "-0.66666666666666666667" },
     { "1", '/', "0", NULL },
     { most, '/', most, "1.00000000000000000000" },

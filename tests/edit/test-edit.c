@@ -63,7 +63,11 @@ run_command (MrEdit *edit, const char *line, GError **error)
   if (g_str_equal (word[0], "move"))
     return mr_edit_move (edit, word[1], word[2], 3, 4, error);
   if (g_str_equal (word[0], "target"))
-    return (name = mr_edit_add_target (edit, word[1], word[2], word[3], 0, 0, error)) != NULL;
+    return (name = mr_edit_add_component (edit, word[1], MR_COMPONENT_TARGET, NULL, word[3], 0, 0,
+                                          error))
+               != NULL
+           && mr_edit_link (edit, word[1], word[2], name, 0, error)
+           && mr_edit_auto_map (edit, word[1], name, error);
   names = mr_edit_replicate (edit, word[1], word[2], word[3], error);
   return names != NULL;
 }

@@ -201,7 +201,8 @@ test_export (Fixture *f, gconstpointer data)
 
   exported = mr_workspace_open (folder, NULL);
   g_assert_null (mr_workspace_get_history_path (exported));
-  g_assert_true (mr_reverse_test (mr_workspace_get_project (exported), "shop", NULL, NULL, NULL));
+  g_ptr_array_unref (
+      mr_reverse_browse (mr_workspace_get_project (exported), "shop", NULL, NULL, NULL, NULL));
   g_assert_false (mr_workspace_import (exported, folder, NULL));
 
   mr_test_write (folder, "connections/p.xml",

@@ -1,8 +1,9 @@
 #include "mr-test-files.h"
 
+#include "base/mr-scratch-file.h"
+
 #include <glib/gstdio.h>
 
-#include <ftw.h>
 #include <stdio.h>
 
 MrTestFolder *
@@ -22,16 +23,10 @@ mr_test_keep_folders_in_memory (void)
     g_setenv ("TMPDIR", "/dev/shm", TRUE);
 }
 
-static int
-remove_entry (const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-  return remove (path);
-}
-
 void
 mr_test_folder_free (MrTestFolder *folder)
 {
-  nftw (folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+  mr_scratch_folder_remove (folder);
   g_free (folder);
 }
 

@@ -6,7 +6,6 @@ core_sources += files(
   'mr-flat-columns.c',
   'mr-flatten.c',
   'mr-json-parser.c',
-  'mr-json-string.c',
   'mr-markup-json.c',
   'mr-markup-xml.c',
   'mr-markup.c',

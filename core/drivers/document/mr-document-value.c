@@ -2,6 +2,7 @@
 
 #include "base/mr-calendar.h"
 #include "base/mr-decimal.h"
+#include "base/mr-quoting.h"
 #include "drivers/document/mr-json-parser.h"
 
 #define FLOAT_DIGITS 17

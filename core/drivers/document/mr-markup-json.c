@@ -1,3 +1,4 @@
+#include "base/mr-quoting.h"
 #include "drivers/document/mr-json-parser.h"
 #include "drivers/document/mr-markup.h"
 

@@ -1,5 +1,6 @@
 #include "drivers/file/mr-csv-writer.h"
 
+#include "base/mr-quoting.h"
 #include "drivers/file/mr-csv-layout.h"
 #include "drivers/file/mr-csv-sheet.h"
 #include "drivers/file/mr-spelling.h"
@@ -100,14 +101,7 @@ append_cell (CsvWriter *self, guint index, MrCell cell, GError **error)
         self, index, cell,
         _ ("cannot be written without quotes. Set the “quote” property to a character."), error);
 
-  g_string_append_c (self->text, quote);
-  for (guint32 i = 0; i < cell.length; i++)
-    {
-      if (cell.text[i] == quote)
-        g_string_append_c (self->text, quote);
-      g_string_append_c (self->text, cell.text[i]);
-    }
-  g_string_append_c (self->text, quote);
+  mr_append_quoted (self->text, cell.text, cell.length, quote);
   return TRUE;
 }
 

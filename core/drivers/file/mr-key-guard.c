@@ -2,6 +2,7 @@
 
 #include "base/mr-decimal.h"
 #include "base/mr-names.h"
+#include "base/mr-quoting.h"
 #include "base/mr-row-bag.h"
 
 #define SHOWN_BYTES 200
@@ -64,16 +65,7 @@ append_literal (GString *out, MrValue value)
   else if (!mr_kind_is_spelled (value.kind))
     mr_value_append (&value, out);
   else
-    {
-      g_string_append_c (out, '\'');
-      for (guint32 i = 0; i < value.length; i++)
-        {
-          if (value.text[i] == '\'')
-            g_string_append_c (out, '\'');
-          g_string_append_c (out, value.text[i]);
-        }
-      g_string_append_c (out, '\'');
-    }
+    mr_append_quoted (out, value.text, value.length, '\'');
 }
 
 gboolean

@@ -3,15 +3,13 @@
 #include "drivers/mariadb/mr-mariadb-session.h"
 #include "drivers/mr-authorities.h"
 #include "drivers/mr-errand.h"
+#include "drivers/mr-keep-alive.h"
 #include "drivers/mr-location.h"
 
 #include <errmsg.h>
 #include <errno.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
-#define KEEPALIVE_PROBES 3
 #define LONGEST_TIMEOUT 86400
 
 typedef enum
@@ -218,17 +216,6 @@ wait_for_socket (my_socket socket, my_bool reading, int timeout)
   return ready;
 }
 
-/* These fail harmlessly on a Unix socket. */
-static void
-keep_alive (int socket)
-{
-  setsockopt (socket, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof (int));
-  setsockopt (socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){ MR_KEEPALIVE_SECONDS }, sizeof (int));
-  setsockopt (socket, IPPROTO_TCP, TCP_KEEPINTVL, &(int){ MR_KEEPALIVE_SECONDS / KEEPALIVE_PROBES },
-              sizeof (int));
-  setsockopt (socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){ KEEPALIVE_PROBES }, sizeof (int));
-}
-
 static const char *
 unless_empty (const char *text)
 {
@@ -285,7 +272,7 @@ dial (const Dial *self, const MrLocation *location, GCancellable *cancellable, G
                     self->connection);
   /* An option file may ask for it, and a new connection would have no transaction and no locks. */
   mysql_options (self->handle, MYSQL_OPT_RECONNECT, &(my_bool){ FALSE });
-  keep_alive (mysql_get_socket (self->handle));
+  mr_keep_alive (mysql_get_socket (self->handle));
   return TRUE;
 }
 

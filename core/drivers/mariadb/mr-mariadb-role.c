@@ -1,5 +1,6 @@
 #include "drivers/mariadb/mr-mariadb-role.h"
 
+#include "base/mr-quoting.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-resource.h"
 
@@ -114,10 +115,10 @@ try_role (MrMariadb *self, const MrMariadbRole *role, const char *const *databas
 static char *
 quote_for_people (const char *name)
 {
-  GString *quoted = g_string_new (name);
+  GString *quoted = g_string_new (NULL);
 
-  g_string_replace (quoted, "`", "``", 0);
-  return g_string_free (g_string_append_c (g_string_prepend_c (quoted, '`'), '`'), FALSE);
+  mr_append_quoted (quoted, name, strlen (name), '`');
+  return g_string_free (quoted, FALSE);
 }
 
 static char *

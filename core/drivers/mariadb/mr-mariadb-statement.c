@@ -1,4 +1,5 @@
 /* Running statements, with their parameters. */
+#include "base/mr-quoting.h"
 #include "drivers/mariadb/mr-mariadb-session.h"
 #include "drivers/mariadb/mr-mariadb-syntax.h"
 #include "drivers/mr-parameters.h"
@@ -152,14 +153,7 @@ mr_mariadb_fetch (MrMariadb *self, GError **error, const char *format, ...)
 static void
 append_hex (const MrValue *value, GString *out)
 {
-  static const char digits[] = "0123456789abcdef";
-
-  g_string_append (out, "x'");
-  for (guint32 i = 0; i < value->length; i++)
-    {
-      g_string_append_c (out, digits[(guchar) value->text[i] >> 4]);
-      g_string_append_c (out, digits[(guchar) value->text[i] & 15]);
-    }
+  mr_append_hex (g_string_append (out, "x'"), value->text, value->length);
   g_string_append_c (out, '\'');
 }
 
@@ -175,14 +169,7 @@ append_text (const MrValue *value, GString *out)
       g_string_append (out, " AS CHAR)");
       return;
     }
-  g_string_append_c (out, '\'');
-  for (guint32 i = 0; i < value->length; i++)
-    {
-      if (value->text[i] == '\'')
-        g_string_append_c (out, '\'');
-      g_string_append_c (out, value->text[i]);
-    }
-  g_string_append_c (out, '\'');
+  mr_append_quoted (out, value->text, value->length, '\'');
 }
 
 /* A negative one is in brackets, as it may follow a minus. Only an exponent makes a float. */

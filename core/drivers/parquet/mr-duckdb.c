@@ -95,12 +95,3 @@ mr_duck_run (MrDuck *self, const char *sql, gboolean streams, GError **error)
              == 0
          || mr_duck_fail (calls->result_error (&self->result), error);
 }
-
-void
-mr_duck_quote (const char *text, char quote, GString *out)
-{
-  g_string_append_c (out, quote);
-  for (const char *p = text; *p != '\0'; p++)
-    g_string_append_len (*p == quote ? g_string_append_c (out, quote) : out, p, 1);
-  g_string_append_c (out, quote);
-}

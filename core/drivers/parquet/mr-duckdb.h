@@ -72,5 +72,3 @@ void mr_duck_clear (MrDuck *self);
 gboolean mr_duck_run (MrDuck *self, const char *sql, gboolean streams, GError **error);
 /* Fails with the first line of DuckDB's @message, which may be NULL. */
 gboolean mr_duck_fail (const char *message, GError **error);
-/* Appends @text between @quote marks. */
-void mr_duck_quote (const char *text, char quote, GString *out);

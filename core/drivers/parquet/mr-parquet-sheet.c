@@ -1,4 +1,5 @@
 #include "base/mr-decimal.h"
+#include "base/mr-quoting.h"
 #include "drivers/parquet/mr-duckdb.h"
 #include "drivers/parquet/mr-parquet.h"
 
@@ -160,7 +161,7 @@ add_column (Sheet *self, GString *select)
   const char *form;
   MrType type = parse_type (native, &form);
 
-  mr_duck_quote (name, '"', quoted);
+  mr_append_quoted (quoted, name, strlen (name), '"');
   value = g_string_new (form != NULL ? form : "@");
   g_string_replace (value, "@", quoted->str, 1);
   g_string_append_printf (select, "%s CAST(%s AS VARCHAR)", self->types->len > 0 ? "," : "SELECT",

@@ -1,10 +1,11 @@
 /* Rows gather as text in a scratch database, which then writes them with their types. */
 #include "base/mr-decimal.h"
+#include "base/mr-quoting.h"
+#include "base/mr-scratch-file.h"
 #include "drivers/parquet/mr-duckdb.h"
 #include "drivers/parquet/mr-parquet.h"
 
 #include <errno.h>
-#include <glib/gstdio.h>
 
 #define BLOCK_BYTES (1 << 16)
 
@@ -129,28 +130,13 @@ writer_finish (MrWriter *writer, GError **error)
       const MrColumn *column = self->columns->pdata[i];
 
       append_typed (store_as (column->type), i, g_string_append (sql, i > 0 ? ", " : ""));
-      mr_duck_quote (column->name, '"', g_string_append (sql, " AS "));
+      mr_append_quoted (g_string_append (sql, " AS "), column->name, strlen (column->name), '"');
     }
-  mr_duck_quote (path, '\'', g_string_append (sql, " FROM gathered) TO "));
+  mr_append_quoted (g_string_append (sql, " FROM gathered) TO "), path, strlen (path), '\'');
   g_string_append (sql, " (FORMAT parquet, COMPRESSION zstd)");
   return (check (self, self->duck.calls->appender_flush (self->appender), error)
           && mr_duck_run (&self->duck, sql->str, FALSE, error) && copy_out (self, path, error))
          || blame (self, error);
-}
-
-static void
-remove_folder (char *folder)
-{
-  g_autoptr (GDir) files = g_dir_open (folder, 0, NULL);
-
-  for (const char *name; files != NULL && (name = g_dir_read_name (files)) != NULL;)
-    {
-      g_autofree char *path = g_build_filename (folder, name, NULL);
-
-      g_remove (path);
-    }
-  g_rmdir (folder);
-  g_free (folder);
 }
 
 static void
@@ -161,7 +147,9 @@ writer_free (MrWriter *writer)
   if (self->appender != NULL)
     self->duck.calls->appender_destroy (&self->appender);
   mr_duck_clear (&self->duck);
-  g_clear_pointer (&self->folder, remove_folder);
+  if (self->folder != NULL)
+    mr_scratch_folder_remove (self->folder);
+  g_free (self->folder);
   g_string_free (self->text, TRUE);
   g_free (self->path);
   g_free (self);

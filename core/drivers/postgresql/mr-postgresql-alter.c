@@ -31,25 +31,6 @@ drop_indexes (MrPostgresql *self, const char *condition, const char *table, cons
   return rows != NULL;
 }
 
-static gboolean
-has_key (const MrDatastore *existing, const MrDatastore *wanted)
-{
-  g_auto (GStrv) key = mr_datastore_dup_key (wanted);
-  g_auto (GStrv) held = mr_datastore_dup_key (existing);
-
-  if (g_strv_length (key) != g_strv_length (held))
-    return FALSE;
-  for (guint i = 0; key[i] != NULL; i++)
-    {
-      const MrColumn *column = mr_datastore_find_column (existing, key[i]);
-
-      if (column != mr_datastore_find_column (existing, held[i])
-          || (column->required && !mr_datastore_find_column (wanted, key[i])->required))
-        return FALSE;
-    }
-  return TRUE;
-}
-
 /* Only the key that Millrace made goes, with the NOT NULL that came with it. */
 static gboolean
 drop_key (const Change *change, GError **error)
@@ -130,7 +111,7 @@ add_key (const Change *change, GError **error)
 static gboolean
 apply (const Change *change, GError **error)
 {
-  gboolean rekeys = !has_key (change->existing, change->wanted);
+  gboolean rekeys = !mr_datastore_has_key_of (change->existing, change->wanted);
 
   if (rekeys && !drop_key (change, error))
     return FALSE;

@@ -61,8 +61,9 @@ append_name (GString *list, const char *name)
   mr_dialect_append_name (mr_dialect_postgresql (), name, list);
 }
 
-char *
-mr_postgresql_format_names (const char *const *names)
+/* "a", "b" */
+static char *
+format_names (const char *const *names)
 {
   GString *list = g_string_new (NULL);
 
@@ -215,7 +216,7 @@ mr_postgresql_create_key (const MrDatastore *table, MrTableRole role)
   g_autofree char *index = mr_postgresql_name_after (MR_POSTGRESQL_KEY_PREFIX, table, role);
   g_autofree char *quoted = quote_name (index);
   g_auto (GStrv) key = mr_datastore_dup_key (table);
-  g_autofree char *list = mr_postgresql_format_names ((const char *const *) key);
+  g_autofree char *list = format_names ((const char *const *) key);
   g_autofree char *unique =
       g_strdup_printf ("CREATE UNIQUE INDEX %s ON %s (%s) NULLS NOT DISTINCT", quoted, name, list);
   g_autoptr (GString) texts = g_string_new (NULL);

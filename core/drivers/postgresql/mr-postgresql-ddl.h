@@ -37,8 +37,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrPostgresqlNative, mr_postgresql_native_free)
 gboolean mr_postgresql_is_kept (const MrColumn *column);
 /* "bigint", "numeric" or "text": the working form of @kind, without its collation. */
 const char *mr_postgresql_get_working_type (MrKind kind);
-/* The type of a new column in a user's table, where none is kept. */
-char *mr_postgresql_spell_type (MrType type);
 gboolean mr_postgresql_same_storage (MrType wanted, const MrColumn *existing);
 gboolean mr_postgresql_same_native (const MrColumn *wanted, const MrColumn *existing);
 
@@ -47,8 +45,6 @@ char *mr_postgresql_make_name (const char *prefix, const char *name);
 /* The same for something that is built on @table, and lives in its schema. */
 char *mr_postgresql_name_after (const char *prefix, const MrDatastore *table, MrTableRole role);
 char *mr_postgresql_table_name (const char *name, MrTableRole role);
-/* "a", "b" */
-char *mr_postgresql_format_names (const char *const *names);
 char *mr_postgresql_format_columns (const GPtrArray *columns);
 /* A DO statement that runs @body, which is PL/pgSQL. */
 char *mr_postgresql_format_block (const char *body);

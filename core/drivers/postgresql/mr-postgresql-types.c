@@ -32,8 +32,9 @@ mr_postgresql_get_working_type (MrKind kind)
   return names[kind];
 }
 
-char *
-mr_postgresql_spell_type (MrType type)
+/* The type of a new column in a user's table, where none is kept. */
+static char *
+spell_type (MrType type)
 {
   if (type.kind == MR_KIND_DECIMAL && type.scale != MR_SCALE_ANY)
     return g_strdup_printf (
@@ -85,7 +86,7 @@ mr_postgresql_native_new (const MrDatastore *table, const MrColumn *column)
     {
       g_auto (GStrv) key = table != NULL ? mr_datastore_dup_key (table) : NULL;
 
-      self->type = mr_postgresql_spell_type (column->type);
+      self->type = spell_type (column->type);
       self->bytewise = column->type.kind == MR_KIND_TEXT && key != NULL
                        && g_strv_contains ((const char *const *) key, column->name);
     }
@@ -112,8 +113,8 @@ mr_postgresql_is_kept (const MrColumn *column)
 gboolean
 mr_postgresql_same_storage (MrType wanted, const MrColumn *existing)
 {
-  g_autofree char *type = mr_postgresql_spell_type (wanted);
-  g_autofree char *held = mr_postgresql_spell_type (existing->type);
+  g_autofree char *type = spell_type (wanted);
+  g_autofree char *held = spell_type (existing->type);
 
   /* The design has text for any interval in a target. */
   if (mr_postgresql_is_kept (existing) && existing->type.kind == MR_KIND_INTERVAL)

@@ -2,8 +2,8 @@
 #include "drivers/queue/mr-change-message.h"
 
 #include "base/mr-names.h"
+#include "base/mr-quoting.h"
 #include "drivers/document/mr-document-path.h"
-#include "drivers/document/mr-json-parser.h"
 #include "drivers/document/mr-markup.h"
 
 enum
@@ -106,13 +106,7 @@ static void
 append_csv (GString *out, const MrValue *value, gboolean last)
 {
   if (value->kind == MR_KIND_TEXT || value->kind == MR_KIND_JSON)
-    {
-      g_string_append_c (out, '"');
-      for (guint32 i = 0; i < value->length; i++)
-        g_string_append_len (value->text[i] == '"' ? g_string_append_c (out, '"') : out,
-                             &value->text[i], 1);
-      g_string_append_c (out, '"');
-    }
+    mr_append_quoted (out, value->text, value->length, '"');
   else if (value->kind != MR_KIND_NULL)
     mr_value_append (value, out);
   g_string_append_c (out, last ? '\n' : ',');

@@ -1,5 +1,6 @@
 #include "drivers/queue/mr-spool.h"
 
+#include "base/mr-scratch-file.h"
 #include "drivers/file/mr-file.h"
 #include "drivers/mr-location.h"
 
@@ -36,8 +37,7 @@ mr_spool_new (const MrSession *like, GError **error)
 void
 mr_spool_free (MrSpool *self)
 {
-  mr_spool_empty (self);
-  g_rmdir (self->folder);
+  mr_scratch_folder_remove (self->folder);
   g_clear_pointer (&self->session, mr_session_close);
   g_free (self->folder);
   g_free (self);
@@ -66,15 +66,7 @@ mr_spool_append (MrSpool *self, const char *name, const char *bytes, gsize lengt
 void
 mr_spool_empty (MrSpool *self)
 {
-  g_autoptr (GDir) dir = g_dir_open (self->folder, 0, NULL);
-  const char *name;
-
-  while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
-    {
-      g_autofree char *path = g_strconcat (self->folder, name, NULL);
-
-      g_unlink (path);
-    }
+  mr_scratch_folder_empty (self->folder);
 }
 
 char *

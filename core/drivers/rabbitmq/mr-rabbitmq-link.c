@@ -2,16 +2,14 @@
 
 #include "base/mr-secret.h"
 #include "drivers/mr-authorities.h"
+#include "drivers/mr-keep-alive.h"
 #include "drivers/mr-location.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <signal.h>
 #include <sys/socket.h>
 
 #define DEFAULT_PREFETCH 4000
 #define TLS_PORT 5671
-#define KEEPALIVE_PROBES 3
 #define REPLY_SECONDS 30
 #define LONGEST_TIMEOUT 86400
 #define SYSTEM_AUTHORITIES "/etc/ssl/certs/ca-certificates.crt"
@@ -236,17 +234,6 @@ make_socket (MrRabbitmq *self, const Dial *dial, GError **error)
   return socket;
 }
 
-/* Heartbeats would lapse during a long load, so it is the kernel that probes. */
-static void
-keep_alive (int descriptor)
-{
-  setsockopt (descriptor, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof (int));
-  setsockopt (descriptor, IPPROTO_TCP, TCP_KEEPIDLE, &(int){ MR_KEEPALIVE_SECONDS }, sizeof (int));
-  setsockopt (descriptor, IPPROTO_TCP, TCP_KEEPINTVL,
-              &(int){ MR_KEEPALIVE_SECONDS / KEEPALIVE_PROBES }, sizeof (int));
-  setsockopt (descriptor, IPPROTO_TCP, TCP_KEEPCNT, &(int){ KEEPALIVE_PROBES }, sizeof (int));
-}
-
 static gboolean
 log_in (MrRabbitmq *self, const Dial *dial, GError **error)
 {
@@ -302,7 +289,8 @@ dial_up (MrRabbitmq *self, GError **error)
                                      &timeout);
   if (status != AMQP_STATUS_OK)
     return mr_rabbitmq_fail (self, status, error);
-  keep_alive (amqp_get_sockfd (self->state));
+  /* Heartbeats would lapse during a long load, so it is the kernel that probes. */
+  mr_keep_alive (amqp_get_sockfd (self->state));
   amqp_set_handshake_timeout (self->state, &timeout);
   amqp_set_rpc_timeout (self->state, &(struct timeval){ REPLY_SECONDS });
   return log_in (self, &dial, error);

@@ -150,23 +150,11 @@ annotator_read (MrReader *reader, MrBatch *batch, GError **error)
   Annotator *self = (Annotator *) reader;
   sqlite3_stmt *handle = self->statement->handle;
   guint width = self->batch->n_columns;
-  MrArena *spare;
 
-  mr_batch_clear (batch);
   if (!self->rows->read (self->rows, self->batch, error))
     return FALSE;
   reader->progress = self->rows->progress;
-  /* The text goes along with the rows, and stays where it is. */
-  spare = batch->arena;
-  batch->arena = self->batch->arena;
-  self->batch->arena = spare;
-  for (guint i = 0; i < self->batch->n_rows; i++)
-    {
-      MrValue *row = mr_batch_add_row (batch);
-
-      memcpy (row, mr_batch_get_row (self->batch, i), width * sizeof *row);
-      row[width] = mr_value_text (NULL);
-    }
+  mr_batch_widen (batch, self->batch);
   self->fresh = TRUE;
   for (gint64 place = 0; batch->n_rows > 0 && place >= 0;)
     {

@@ -52,5 +52,3 @@ struct _MrLineage
 /* Returns: (nullable) */
 MrLineageField *mr_lineage_look_up (const MrLineage *self, MrFieldKind kind, const char *owner,
                                     const char *column);
-/* Returns: the name of the datastore of a target node, or NULL. */
-const char *mr_lineage_get_target_name (const MrNode *node);

@@ -256,8 +256,9 @@ add_rules (const MrCharting *survey, const MrAnalysis *rules, const MrNode *targ
   return TRUE;
 }
 
-const char *
-mr_lineage_get_target_name (const MrNode *node)
+/* Returns: the name of the datastore of a target node, or NULL. */
+static const char *
+get_target_name (const MrNode *node)
 {
   if (node->component->kind != MR_COMPONENT_TARGET)
     return NULL;
@@ -292,7 +293,7 @@ add_mapping (Builder *builder, const MrMapping *mapping)
   for (guint n = 0; n < nodes->len; n++)
     {
       const MrNode *node = nodes->pdata[n];
-      const char *name = mr_lineage_get_target_name (node);
+      const char *name = get_target_name (node);
       MrReach *reach = g_hash_table_lookup (reaches, node);
 
       if (name == NULL)
@@ -433,7 +434,7 @@ add_fed (const MrLineage *self, const MrCharting *survey, const MrAnalysis *anal
   for (guint n = 0; n < nodes->len; n++)
     {
       const MrNode *node = nodes->pdata[n];
-      const char *name = mr_lineage_get_target_name (node);
+      const char *name = get_target_name (node);
       MrReach *reach = g_hash_table_lookup (reaches, node);
 
       if (name != NULL && node->datastore != NULL)

@@ -1,6 +1,6 @@
 #include "run/alerts/mr-attempt.h"
 
-#include "run/http/mr-json.h"
+#include "base/mr-quoting.h"
 
 static gboolean
 ends_within_string (const GString *json)

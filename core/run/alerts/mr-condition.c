@@ -1,12 +1,11 @@
 #include "run/alerts/mr-condition.h"
 
 #include "base/mr-names.h"
+#include "base/mr-scratch-file.h"
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
 #include "model/mr-select-import.h"
 #include "run/alerts/mr-run-tables.h"
-
-#include <glib/gstdio.h>
 
 /* Returns: (transfer full): the analysis of its query, in @wider. */
 static MrAnalysis *
@@ -140,20 +139,6 @@ find_with (const char *scratch, const MrProject *project, const MrObject *condit
                       : NULL;
 }
 
-static void
-remove_scratch (const char *folder)
-{
-  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
-
-  for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
-    {
-      g_autofree char *path = g_build_filename (folder, name, NULL);
-
-      g_unlink (path);
-    }
-  g_rmdir (folder);
-}
-
 GPtrArray *
 mr_condition_find (const MrProject *project, const MrObject *condition, const GPtrArray *jobs,
                    const MrRunOptions *options, GCancellable *cancellable, GError **error)
@@ -164,7 +149,7 @@ mr_condition_find (const MrProject *project, const MrObject *condition, const GP
   if (scratch != NULL)
     {
       findings = find_with (scratch, project, condition, jobs, options, cancellable, error);
-      remove_scratch (scratch);
+      mr_scratch_folder_remove (scratch);
     }
   if (findings == NULL)
     g_prefix_error (error, _ ("Condition “%s”: "), condition->name);

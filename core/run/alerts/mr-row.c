@@ -1,7 +1,7 @@
 #include "run/alerts/mr-row.h"
 
 #include "base/mr-names.h"
-#include "run/http/mr-json.h"
+#include "base/mr-quoting.h"
 
 #define MAX_DESCRIPTION 300
 

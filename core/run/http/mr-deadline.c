@@ -11,12 +11,6 @@ struct _MrDeadline
   GThread *thread;
 };
 
-static void
-pass_on (GCancellable *outer, gpointer inner)
-{
-  g_cancellable_cancel (inner);
-}
-
 static gpointer
 watch (gpointer data)
 {
@@ -34,8 +28,7 @@ mr_deadline_new (gint64 limit, GCancellable *outer)
   MrDeadline *self = g_new (MrDeadline, 1);
 
   *self = (MrDeadline){ limit, outer, g_cancellable_new (), .ended = g_async_queue_new () };
-  if (outer != NULL)
-    self->handler = g_cancellable_connect (outer, G_CALLBACK (pass_on), self->inner, NULL);
+  self->handler = mr_relay_cancelling (outer, self->inner);
   if (limit > 0)
     self->thread = g_thread_new ("deadline", watch, self);
   return self;

@@ -1,6 +1,6 @@
 #include "run/http/mr-exchange.h"
 
-#include "run/http/mr-json.h"
+#include "base/mr-quoting.h"
 
 #include <glib-unix.h>
 #include <poll.h>

@@ -3,28 +3,7 @@
 #include <math.h>
 #include <yajl/yajl_parse.h>
 
-#include "drivers/document/mr-json-parser.h"
-
-/* Text with a NUL in it is valid, though GLib does not think so. */
-static void
-append_spelled (GString *out, const char *text, gsize length)
-{
-  g_autoptr (GString) mended = NULL;
-  const char *end = text + length;
-  const char *stop;
-
-  if (g_utf8_validate_len (text, length, NULL))
-    {
-      mr_json_append_string (out, text, length);
-      return;
-    }
-  mended = g_string_new (NULL);
-  for (; !g_utf8_validate_len (text, (gsize) (end - text), &stop); text = stop + 1)
-    g_string_append_unichar (g_string_append_len (mended, text, stop - text),
-                             *stop == '\0' ? 0 : 0xfffd);
-  g_string_append_len (mended, text, end - text);
-  mr_json_append_string (out, mended->str, mended->len);
-}
+#include "base/mr-quoting.h"
 
 void
 mr_json_append_value (GString *out, const MrValue *value)
@@ -39,7 +18,7 @@ mr_json_append_value (GString *out, const MrValue *value)
       mr_json_append_string (out, text, strlen (text));
     }
   else if (mr_kind_is_spelled (value->kind))
-    append_spelled (out, value->length > 0 ? value->text : "", value->length);
+    mr_json_append_mended (out, value->length > 0 ? value->text : "", value->length);
   else
     mr_value_append (value, out);
 }

@@ -1,16 +1,8 @@
 #include "run/http/mr-json.h"
 
-#include "drivers/document/mr-json-parser.h"
+#include "base/mr-quoting.h"
 
 #include <yajl/yajl_tree.h>
-
-void
-mr_json_append_text (GString *out, const char *text)
-{
-  g_autofree char *valid = g_utf8_make_valid (text, -1);
-
-  mr_json_append_string (out, valid, strlen (valid));
-}
 
 static void
 append_children (GString *out, GVariant *value, const char *open, const char *between,

@@ -5,8 +5,6 @@
 
 #define MR_JSON_MAX_DEPTH 32
 
-/* Appends @text as a JSON string, mended if it is not UTF-8. */
-void mr_json_append_text (GString *out, const char *text);
 /* Takes a floating @value, which is made of dictionaries, arrays, strings and gint64. */
 void mr_json_append_variant (GString *out, GVariant *value);
 /* Returns: (transfer full). An array of strings is an "as". Values of other types come as (). */

@@ -1,5 +1,6 @@
 #include "run/lineage/mr-run-event.h"
 
+#include "base/mr-quoting.h"
 #include "drivers/mr-address.h"
 #include "drivers/mr-location.h"
 #include "drivers/mr-resource.h"
@@ -7,7 +8,6 @@
 #include "model/mr-lineage.h"
 #include "model/mr-select-export.h"
 #include "mr-config.h"
-#include "run/http/mr-json.h"
 
 #define PRODUCER "urn:millrace:" MR_VERSION
 #define SPEC "https://openlineage.io/spec/"

@@ -1,7 +1,7 @@
 /* The files of the site, the frame of its pages, and its search. */
 #include "run/lineage/mr-site-private.h"
 
-#include "run/http/mr-json.h"
+#include "base/mr-quoting.h"
 
 #define MAX_STEM 80
 

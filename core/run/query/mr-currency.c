@@ -436,12 +436,6 @@ examine (MrProver *self, const MrMapping *mapping, gint64 max_age, MrStanding *s
   return follower != NULL && prove (follower, &receipt, group, stored, error);
 }
 
-static void
-relay_cancelling (GCancellable *cancellable, gpointer to)
-{
-  g_cancellable_cancel (to);
-}
-
 /* Returns: whether new connections or a new plan might give another answer. */
 static gboolean
 attempt (MrProver *self, const MrMapping *mapping, gint64 max_age, gint64 time_limit,
@@ -454,9 +448,7 @@ attempt (MrProver *self, const MrMapping *mapping, gint64 max_age, gint64 time_l
 
   if (kept || (self->lane = mr_lane_new (self->engine, &failure)) != NULL)
     {
-      gulong relay = cancellable != NULL ? g_cancellable_connect (
-                         cancellable, G_CALLBACK (relay_cancelling), self->lane->cancellable, NULL)
-                                         : 0;
+      gulong relay = mr_relay_cancelling (cancellable, self->lane->cancellable);
 
       mr_watchdog_set (self->engine->watchdog, &alarm, self->lane->cancellable, time_limit);
       examine (self, mapping, max_age, standing, &failure);

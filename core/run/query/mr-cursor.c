@@ -34,21 +34,13 @@ typedef struct
   gboolean fresh, copies, wider;
 } Remedies;
 
-static void
-relay_cancelling (GCancellable *cancellable, gpointer to)
-{
-  g_cancellable_cancel (to);
-}
-
 static gboolean
 acquire_lane (MrCursor *self, gboolean fresh, GError **error)
 {
   if ((fresh || (self->lane = mr_query_engine_take_lane (self->engine)) == NULL)
       && (self->lane = mr_lane_new (self->engine, error)) == NULL)
     return FALSE;
-  if (self->cancellable != NULL)
-    self->relay = g_cancellable_connect (self->cancellable, G_CALLBACK (relay_cancelling),
-                                         self->lane->cancellable, NULL);
+  self->relay = mr_relay_cancelling (self->cancellable, self->lane->cancellable);
   return TRUE;
 }
 

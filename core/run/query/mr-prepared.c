@@ -303,12 +303,6 @@ mr_prepared_get_sql (const MrPrepared *self)
 }
 
 const GArray *
-mr_prepared_get_parameters (const MrPrepared *self)
-{
-  return self->parameters;
-}
-
-const GArray *
 mr_prepared_get_fields (const MrPrepared *self)
 {
   return self->plan->rows->fields;
@@ -318,12 +312,6 @@ const MrMapping *
 mr_prepared_get_mapping (const MrPrepared *self)
 {
   return self->mapping;
-}
-
-const MrProject *
-mr_prepared_get_project (const MrPrepared *self)
-{
-  return self->project;
 }
 
 const MrPlan *

@@ -115,12 +115,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrPrepared, mr_prepared_unref)
 
 /* Returns: (nullable): as it was typed. */
 const char *mr_prepared_get_sql (const MrPrepared *self);
-/* Both are MrField. */
-const GArray *mr_prepared_get_parameters (const MrPrepared *self);
+/* Returns: MrField. */
 const GArray *mr_prepared_get_fields (const MrPrepared *self);
-/* The query as a graph, and the project that also has a variable for each parameter. */
+/* The query as a graph. */
 const MrMapping *mr_prepared_get_mapping (const MrPrepared *self);
-const MrProject *mr_prepared_get_project (const MrPrepared *self);
 /* It was made without statistics. Its @reads say which columns of which datastores are used. */
 const MrPlan *mr_prepared_get_plan (const MrPrepared *self);
 

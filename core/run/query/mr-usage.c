@@ -108,8 +108,9 @@ skip_literal (const char *at)
   return at;
 }
 
-char *
-mr_usage_dup_shape (const char *sql)
+/* Returns: (transfer full): @sql on one line, without its literals and comments. */
+static char *
+dup_shape (const char *sql)
 {
   g_autoptr (GString) shape = g_string_new (NULL);
 
@@ -200,8 +201,8 @@ mr_usage_log_add (MrUsageLog *self, const MrPrepared *asked, const char *context
 {
   const char *sql = mr_prepared_get_sql (asked);
   const GPtrArray *reads = mr_prepared_get_plan (asked)->reads;
-  g_autofree char *shape = sql != NULL ? mr_usage_dup_shape (sql)
-                                       : g_strdup (mr_prepared_get_mapping (asked)->object.name);
+  g_autofree char *shape =
+      sql != NULL ? dup_shape (sql) : g_strdup (mr_prepared_get_mapping (asked)->object.name);
   g_autoptr (GPtrArray) sources = g_ptr_array_new ();
   g_autoptr (GString) line = g_string_new (NULL);
   gboolean due;

@@ -24,8 +24,6 @@ typedef struct
  * most costly first. */
 GPtrArray *mr_usage_list (const char *history, gint64 since, GError **error);
 gboolean mr_usage_clear (const char *history, GError **error);
-/* Returns: (transfer full): @sql on one line, without its literals and comments. */
-char *mr_usage_dup_shape (const char *sql);
 
 /* The writing side, for any number of threads. It never fails: what cannot be written is lost. */
 typedef struct _MrUsageLog MrUsageLog;

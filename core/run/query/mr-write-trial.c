@@ -1,12 +1,11 @@
 #include "run/query/mr-write-trial.h"
 
 #include "base/mr-names.h"
+#include "base/mr-scratch-file.h"
 #include "drivers/mr-location.h"
 #include "run/query/mr-query-private.h"
 #include "run/query/mr-query.h"
 #include "sql/mr-parse.h"
-
-#include <glib/gstdio.h>
 
 char *
 mr_write_describe_key (const MrWriteRoute *route, const MrValue *key)
@@ -159,20 +158,6 @@ judge (const MrProject *project, const MrRunOptions *options, const MrWriteRoute
                   row);
 }
 
-static void
-remove_folder (const char *folder)
-{
-  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
-
-  for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
-    {
-      g_autofree char *path = g_build_filename (folder, name, NULL);
-
-      g_unlink (path);
-    }
-  g_rmdir (folder);
-}
-
 gboolean
 mr_write_trial_run (MrQueryEngine *engine, const MrWriteRoute *route, const MrBatch *rows,
                     const MrQueryRequest *request, GCancellable *cancellable, GError **error)
@@ -204,6 +189,6 @@ mr_write_trial_run (MrQueryEngine *engine, const MrWriteRoute *route, const MrBa
 
   shown = store (path, copy, rows, cancellable, error)
           && judge (project, &engine->run, route, sql, request, cancellable, error);
-  remove_folder (folder);
+  mr_scratch_folder_remove (folder);
   return shown;
 }

@@ -1,5 +1,5 @@
 /* The report for scripts. Only its sentences are translated. */
-#include "run/http/mr-json.h"
+#include "base/mr-quoting.h"
 #include "run/review/mr-review.h"
 
 typedef void (*WriteFunc) (GString *out, gconstpointer item);

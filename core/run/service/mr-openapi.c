@@ -1,6 +1,6 @@
 /* How a service describes itself. The descriptions are for programs, and so are not translated. */
+#include "base/mr-quoting.h"
 #include "mr-config.h"
-#include "run/http/mr-json.h"
 #include "run/service/mr-service-query.h"
 
 /* Appends @form, with each ' as a double quote, each %s as a JSON string, each %u as a number, and

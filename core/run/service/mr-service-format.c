@@ -1,9 +1,9 @@
 #include "run/service/mr-service-format.h"
 
 #include "base/mr-html.h"
+#include "base/mr-quoting.h"
 #include "drivers/file/mr-csv-sheet.h"
 #include "run/http/mr-json-scan.h"
-#include "run/http/mr-json.h"
 
 struct _MrReplyWriter
 {
@@ -33,16 +33,14 @@ append_csv (const MrReplyWriter *self, const char *text, gsize length, gboolean 
 {
   gboolean defused =
       self->spreadsheet && is_text && mr_csv_needs_apostrophe ((MrCell){ text, (guint32) length });
+  gsize start = self->out->len;
 
   if (!defused && length > 0 && strcspn (text, is_text ? ",;\"\t\r\n" : ",\"\r\n") == length)
-    {
-      g_string_append_len (self->out, text, (gssize) length);
-      return;
-    }
-  g_string_append (self->out, defused ? "\"'" : "\"");
-  for (gsize i = 0; i < length; i++)
-    g_string_append_c (text[i] == '"' ? g_string_append_c (self->out, '"') : self->out, text[i]);
-  g_string_append_c (self->out, '"');
+    g_string_append_len (self->out, text, (gssize) length);
+  else
+    mr_append_quoted (self->out, text, length, '"');
+  if (defused)
+    g_string_insert_c (self->out, (gssize) start + 1, '\'');
 }
 
 static gboolean

@@ -200,8 +200,9 @@ expects_any (const GPtrArray *sets)
   return FALSE;
 }
 
-MrTestResult *
-mr_mapping_test_run (const MrProject *project, const MrMappingTest *test, GCancellable *cancellable)
+/* Returns: (transfer full). @test need not be in @project. Whatever goes wrong is a failure. */
+static MrTestResult *
+run_test (const MrProject *project, const MrMappingTest *test, GCancellable *cancellable)
 {
   MrTestResult *result = g_new0 (MrTestResult, 1);
   gint64 started = g_get_monotonic_time ();
@@ -245,7 +246,7 @@ run_one (gpointer number, gpointer data)
   guint index = GPOINTER_TO_UINT (number) - 1;
 
   suite->results->pdata[index] =
-      mr_mapping_test_run (suite->project, suite->tests->pdata[index], suite->cancellable);
+      run_test (suite->project, suite->tests->pdata[index], suite->cancellable);
 }
 
 GPtrArray *

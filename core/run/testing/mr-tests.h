@@ -35,9 +35,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrTestResult, mr_test_result_free)
 
 /* Returns: (transfer container): the tests in @names (NULL: all). A mapping stands for its own. */
 GPtrArray *mr_tests_select (const MrProject *project, const char *const *names, GError **error);
-/* Returns: (transfer full). @test need not be in @project. Whatever goes wrong is a failure. */
-MrTestResult *mr_mapping_test_run (const MrProject *project, const MrMappingTest *test,
-                                   GCancellable *cancellable);
 /* Runs them on all processors. Returns: (transfer full): an MrTestResult for each, in order. */
 GPtrArray *mr_tests_run (const MrProject *project, const GPtrArray *tests,
                          GCancellable *cancellable, GError **error);

@@ -1,6 +1,7 @@
 /* Names as they are typed, and excerpts of text. Nothing here needs libpg_query. */
 #include <stdlib.h>
 
+#include "base/mr-quoting.h"
 #include "sql/parse/mr-parser.h"
 
 /* An excerpt shows this many characters before the place, and twice as many from it on. */
@@ -123,14 +124,8 @@ mr_format_name (const char *name)
 
   if (name[0] != '\0' && name[measure_word (name)] == '\0')
     return g_strdup (name);
-  quoted = g_string_new ("\"");
-  for (const char *c = name; *c != '\0'; c++)
-    {
-      if (*c == '"')
-        g_string_append_c (quoted, '"');
-      g_string_append_c (quoted, *c);
-    }
-  g_string_append_c (quoted, '"');
+  quoted = g_string_new (NULL);
+  mr_append_quoted (quoted, name, strlen (name), '"');
   return g_string_free (quoted, FALSE);
 }
 

@@ -1,5 +1,6 @@
 /* JSON. A value is cut out of its document as written, so numbers stay exact. Documents were
  * validated when they became JSON; on anything else the scanner merely stays within the text. */
+#include "base/mr-quoting.h"
 #include "drivers/sqlite/functions/mr-call.h"
 
 #include <math.h>
@@ -265,24 +266,6 @@ run_typeof (MrCall *call)
   mr_call_return_text (call, found != NULL ? names[found - firsts] : "number", -1);
 }
 
-static void
-append_string (const char *text, GString *out)
-{
-  g_string_append_c (out, '"');
-  for (; *text != '\0'; text++)
-    {
-      const char *special = strchr (escaped_chars, *text);
-
-      if (special != NULL)
-        g_string_append_printf (out, "\\%c", escape_letters[special - escaped_chars]);
-      else if ((guchar) *text < ' ')
-        g_string_append_printf (out, "\\u%04x", *text);
-      else
-        g_string_append_c (out, *text);
-    }
-  g_string_append_c (out, '"');
-}
-
 /* (value, type) */
 static void
 run_to_json (MrCall *call)
@@ -305,8 +288,8 @@ run_to_json (MrCall *call)
       || (!mr_kind_is_spelled (type.kind) && !(type.kind == MR_KIND_FLOAT && isinf (value.real))))
     out = g_steal_pointer (&text);
   else
-    append_string (type.kind == MR_KIND_TEXT ? mr_call_text (call, 0) : text->str,
-                   out = g_string_new (NULL));
+    mr_json_append_text (out = g_string_new (NULL),
+                         type.kind == MR_KIND_TEXT ? mr_call_text (call, 0) : text->str);
   mr_call_return_string (call, out);
 }
 
