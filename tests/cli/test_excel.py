@@ -79,7 +79,6 @@ class Excel(Case):
             "indented": ([(), (), *table], 2),
             "gaps": ([HEADER, (), ROWS[0], (" ",), ROWS[1], ()], 0),
             "notes": ([*table, (), ("Source: the shop",), ("Totals are net",)], 0),
-            "notes, no gap": ([*table, ("Source:",), (None, "the shop")], 0),
             "upper case": ([[name.upper() for name in HEADER], *ROWS], 0),
         }
         self.save(table)
@@ -102,13 +101,19 @@ class Excel(Case):
         self.millrace("reverse", "files")
         self.assertEqual(self.copy(), [("2031-01-02", 7)])
 
-    def test_notes_are_told_of_and_can_be_counted(self):
-        self.save([("name", "n", "m"), ("a", 1, 1), ("lacks values",), (), ("b",)])
-        self.init()
-        self.millrace("connect", "files", "file:in")
-        self.assertIn("rows from 5 on are taken for notes", self.millrace("reverse", "files").stderr)
+    def test_rows_that_may_be_data_are_never_taken_for_notes(self):
+        table = [("name", "n", "m"), ("a", 1, 1), ("lacks values",)]
+        self.save(table)
         self.assertEqual(len(self.copy()), 2)
-        self.millrace("set", "files.book_data", "notes", "0")
+        for below in [(), ("b",)], [(None, "Source:")], [(), ("b",), (None, "Source:")]:
+            self.save(table + below)
+            self.fails("run", "t", saying="may be notes, or data")
+        self.save([*table, (), ("b",)])
+        self.assertIn("book_data notes 1", self.millrace("reverse", "files").stderr)
+        for notes, count in ("0", 3), ("1", 2):
+            self.millrace("set", "files.book_data", "notes", notes)
+            self.assertEqual(len(self.copy()), count)
+        self.save([*table, ("c", 3, 3)])
         self.assertEqual(len(self.copy()), 3)
 
     def test_a_table_of_the_author_and_its_totals(self):
@@ -146,6 +151,11 @@ class Excel(Case):
             "no sheet “data”": lambda: self.save([HEADER], prepare=lambda b: setattr(b.active, "title", "x")),
             "cannot be read as a workbook": lambda: self.write("in/book.xlsx", b"\xd0\xcf\x11\xe0" * 200),
             "is damaged": lambda: self.rewrite(sheet, lambda xml: xml[:-40]),
+            "it is not XML": lambda: self.rewrite(
+                sheet,
+                lambda xml: b'<?xml version="1.0" encoding="windows-1252"?>'
+                + xml.replace(b'<row r="3"', b" " * 40000 + b'<!--\x81--><row r="3"'),
+            ),
             "DOCTYPE": lambda: self.rewrite(sheet, lambda xml: b'<!DOCTYPE a [<!ENTITY e "e">]>' + xml),
             "times its size": lambda: self.rewrite(sheet, lambda xml: xml + b" " * (40 << 20)),
             "nests more than": lambda: self.rewrite(sheet, lambda xml: b"<a>" * 99 + xml + b"</a>" * 99),

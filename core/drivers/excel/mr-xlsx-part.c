@@ -191,8 +191,10 @@ mr_xlsx_part_step (MrXlsxPart *self, GError **error)
     fail_damaged (self, zip_file_strerror (self->file));
   else if ((self->n_read += (guint64) length) > self->size)
     fail_damaged (self, _ ("it is longer than it says"));
-  else if (xmlParseChunk (self->parser, chunk, (int) length, self->done) != 0
-           && !self->parser->wellFormed)
+  /* A byte that cannot be decoded stops the parser, which still calls the part well-formed. */
+  else if ((xmlParseChunk (self->parser, chunk, (int) length, self->done) != 0
+            && !self->parser->wellFormed)
+           || (self->done && self->depth > 0))
     fail_damaged (self, _ ("it is not XML"));
   if (self->failure == NULL)
     return TRUE;

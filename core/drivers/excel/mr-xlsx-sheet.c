@@ -290,52 +290,80 @@ read_header (XlsxSheet *self, GError **error)
 }
 
 static gboolean
-may_be_note (const XlsxSheet *self, const MrXlsxRow *row)
-{
-  guint width = self->sheet.names->len;
-  guint n_typed;
-
-  if (self->options->notes >= 0)
-    return TRUE;
-  return !self->verbatim && row->number > self->table.last_row
-         && count_filled (row, self->first_column, width, &n_typed) * 2 <= width && n_typed == 0;
-}
-
-static gboolean
 has_misplaced_text (const XlsxSheet *self, const MrXlsxRow *row)
 {
   for (guint i = 0; i < row->values->len; i++)
     {
       guint index = value_at (row, i)->column - self->first_column;
 
-      if (index < self->sheet.names->len && self->n_typed[index] > 0 && self->n_texts[index] == 0)
+      if (index < self->sheet.names->len && !value_at (row, i)->typed
+          && value_at (row, i)->length > 0 && self->n_typed[index] > 0 && self->n_texts[index] == 0)
         return TRUE;
     }
   return FALSE;
 }
 
-/* Returns: how many of the doubtful rows at the end belong to the table. A last row that merely
- * lacks values does; notes are set apart, or have text where only numbers were. */
-static guint
-count_last_rows (const XlsxSheet *self)
+/* Even where the user has counted the notes, a later file may have fewer. */
+static gboolean
+may_be_note (const XlsxSheet *self, const MrXlsxRow *row)
 {
-  gint64 above = self->sheet.line;
-  guint index = 0, n_misplaced = 0;
+  guint width = self->sheet.names->len;
+  guint n_typed;
+  gboolean sparse = count_filled (row, self->first_column, width, &n_typed) * 2 <= width;
 
   if (self->options->notes >= 0)
-    return (guint) MAX (self->doubtful.length - self->options->notes, 0);
-  for (const GList *link = self->doubtful.head; link != NULL; link = link->next, index++)
+    return sparse || has_misplaced_text (self, row);
+  return !self->verbatim && row->number > self->table.last_row && sparse && n_typed == 0;
+}
+
+/* It takes text where only numbers were, and a second sign: the rows lie outside the author's
+ * table, or are single cells that are set apart. */
+static gboolean
+are_surely_notes (const XlsxSheet *self, const GList *first, gboolean apart)
+{
+  gboolean single = TRUE, misplaced = FALSE;
+  guint n_typed;
+
+  for (const GList *link = first; link != NULL; link = link->next)
+    {
+      single &= count_filled (link->data, 0, G_MAXUINT, &n_typed) == 1;
+      misplaced |= has_misplaced_text (self, link->data);
+    }
+  return self->table.header > 0 ? misplaced
+                                : apart && single && has_misplaced_text (self, first->data);
+}
+
+/* Sorts the doubtful rows at the end. A last row that merely lacks values belongs to the table;
+ * notes are set apart, or have text where only numbers were. */
+static void
+clear_last_rows (XlsxSheet *self)
+{
+  gint64 above = self->sheet.line;
+  const GList *link = self->doubtful.head;
+  gboolean misplaced = FALSE, apart = FALSE;
+
+  if (self->options->notes >= 0)
+    return;
+  for (; link != NULL; link = link->next, self->n_cleared++)
     {
       const MrXlsxRow *row = link->data;
 
-      if (row->number > above + 1)
-        return index;
-      n_misplaced += has_misplaced_text (self, row);
-      if (n_misplaced > 0 && index > 0)
-        return 0;
+      if ((apart = row->number > above + 1))
+        break;
+      misplaced |= has_misplaced_text (self, row);
+      if (misplaced && self->n_cleared > 0)
+        {
+          link = self->doubtful.head;
+          self->n_cleared = 0;
+          break;
+        }
       above = row->number;
     }
-  return index;
+  if (link == NULL)
+    return;
+  self->sheet.notes_line = ((MrXlsxRow *) link->data)->number;
+  if (!are_surely_notes (self, link, apart))
+    self->sheet.n_unsure = self->doubtful.length - self->n_cleared;
 }
 
 static gboolean
@@ -365,7 +393,7 @@ clear_rows (XlsxSheet *self, GError **error)
       if (row == NULL)
         {
           self->ended = TRUE;
-          self->n_cleared = count_last_rows (self);
+          clear_last_rows (self);
         }
       if (row == NULL || is_passed_over (self, row))
         continue;
@@ -419,11 +447,7 @@ xlsx_sheet_next (MrSheet *sheet, const MrCell **out_cells, GError **error)
   if (!clear_rows (self, error))
     return FALSE;
   if (self->n_cleared == 0)
-    {
-      if (self->doubtful.length > 0 && self->options->notes < 0)
-        sheet->notes_line = ((MrXlsxRow *) self->doubtful.head->data)->number;
-      return TRUE;
-    }
+    return TRUE;
   self->n_cleared--;
   self->row = g_queue_pop_head (&self->doubtful);
   *out_cells = self->cells;

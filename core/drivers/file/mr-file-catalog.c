@@ -74,7 +74,13 @@ tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
           mr_tally_add (&self->tallies[i], &cells[indexes[i]], sheet, &self->options);
     }
 
-  if (sheet->notes_line > 0)
+  if (sheet->n_unsure > 0)
+    {
+      g_autofree char *message = mr_sheet_explain_notes (sheet, &self->options);
+
+      warn (self, "%s", message);
+    }
+  else if (sheet->notes_line > 0)
     warn (self,
           _ ("File “%s”: the rows from %lld on are taken for notes below the table. If that is "
              "wrong, set the “notes” property of datastore “%s”."),

@@ -52,6 +52,12 @@ open_next_sheet (FileReader *self, GError **error)
 
       return mr_fail (error, MR_ERROR_REFUSED, "%s", message);
     }
+  if (self->sheet != NULL && self->sheet->n_unsure > 0)
+    {
+      g_autofree char *message = mr_sheet_explain_notes (self->sheet, &self->options);
+
+      return mr_fail (error, MR_ERROR_REFUSED, "%s", message);
+    }
   g_clear_pointer (&self->sheet, mr_sheet_free);
   if (self->n_opened == self->paths->len)
     return TRUE;

@@ -144,3 +144,14 @@ mr_sheet_explain_total (const MrSheet *self, const MrFileOptions *options)
          "set “keep” if the row is data."),
       self->path, name);
 }
+
+char *
+mr_sheet_explain_notes (const MrSheet *self, const MrFileOptions *options)
+{
+  g_autofree char *name = mr_file_options_dup_shell_name (options);
+
+  return g_strdup_printf (
+      _ ("File “%s”: the rows from %lld on may be notes, or data. Run “millrace "
+         "set %s notes %u” if they are notes, or set 0 and reverse it again."),
+      self->path, (long long) self->notes_line, name, self->n_unsure);
+}

@@ -30,6 +30,7 @@ struct _MrSheet
   char separator; /* hints at the decimal mark; 0 if the format has none */
   gint64 line;    /* where the last row starts; at first, the header */
   gint64 notes_line; /* at the end: where text below the table was passed over as notes, or 0 */
+  guint n_unsure;    /* how many rows that was, if they could as well be data */
   gboolean titled;   /* text above the header was passed over without the user's word */
   /* After next() has failed on a row of the wrong width: its cells. It can then go on. */
   const MrCell *ragged;
@@ -56,6 +57,8 @@ char *mr_sheet_dup_name_key (const char *name, gsize length);
 gboolean mr_sheet_is_total (const MrSheet *self, const MrCell *cells);
 /* Returns: (transfer full): what to do about a sheet that ends in one. */
 char *mr_sheet_explain_total (const MrSheet *self, const MrFileOptions *options);
+/* Returns: (transfer full): the same for one that has @n_unsure rows. */
+char *mr_sheet_explain_notes (const MrSheet *self, const MrFileOptions *options);
 
 /* Puts the file and the line before the message of @error. Returns: FALSE. */
 gboolean mr_prefix_line (GError **error, const char *path, gint64 line);
