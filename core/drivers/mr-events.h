@@ -61,6 +61,8 @@ struct _MrConsumer
   /* What was not acknowledged stays in the source. */
   void (*free) (MrConsumer *self);
   int descriptor; /* readable when next() may have more, once that has given none; or -1 */
+  /* (nullable). Others have stored events meanwhile: fails unless those given are still right. */
+  gboolean (*confirm) (MrConsumer *self, GError **error);
 };
 
 /* How long a broker may take to confirm a message. */

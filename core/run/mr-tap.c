@@ -264,6 +264,7 @@ static gboolean
 draw_portion (MrTap *self, gboolean thorough, guint most, gint64 *count, GError **error)
 {
   MrConsumer *consumer = self->consumer;
+  gint64 before = self->staging->last;
   guint n_events;
   MrNext end = mr_portion_gather (self->portion, consumer, thorough, most, &n_events, error);
 
@@ -275,6 +276,8 @@ draw_portion (MrTap *self, gboolean thorough, guint most, gint64 *count, GError 
   if (n_events > 0)
     {
       if (!mr_staging_begin (self->staging, error)
+          || (self->staging->last != before && consumer->confirm != NULL
+              && !consumer->confirm (consumer, error))
           || !mr_portion_store (self->portion, consumer, error))
         return FALSE;
       settle (self);

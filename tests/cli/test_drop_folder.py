@@ -68,10 +68,41 @@ class DropFolder(Case):
         self.assertEqual(self.rows()[2:], [(3, 30), (4, 40)])
         self.assertEqual(sorted(self.read_tree("in")), ["done/2-a.csv", "done/a.csv", "done/b.csv"])
 
-    def test_quiet_time_and_a_file_that_grows(self):
+    def append(self, name, text):
+        with open(self.folder / "in" / name, "a", newline="") as file:
+            file.write(text)
+
+    def test_a_file_that_grows_gives_its_new_rows(self):
+        self.write("in/a.csv", "Orders\r\n\r\nqty;id")
+        many = "".join(f"1;{n}\r\n" for n in range(10**9, 10**9 + 90_000))
+        for text, count in ("", 0), ("\r\n10;1", 1), ("\r\n", 0), ("20;2\r\n", 1), (many, 90_000), ("3;3", 1):
+            self.append("a.csv", text)
+            self.assertEqual(self.load("t"), (count, 0, 0))
+        self.assertEqual(self.rows()[:3], [(1, 10), (2, 20), (3, 3)])
+        self.append("a.csv", "0\r\n")
+        self.fails("run", "t", saying="cannot be told from those")
+
+    def test_documents_that_grow_or_come_again_whole(self):
+        for kind, pieces in dict(jsonl=('{"id":1}\n', '{"id":2}\n'), json=('[{"id":1},', '{"id":2}]')).items():
+            self.write(f"in/a.{kind}", "".join(pieces))
+            self.millrace("reverse", "files", f"*.{kind}", "--as", kind)
+            self.millrace("set", f"files.{kind}", "drop-folder", "true")
+            self.map(kind, f"SELECT id FROM files.{kind}")
+            self.write(f"in/a.{kind}", "")
+            for piece in pieces:
+                self.append(f"a.{kind}", piece)
+                self.millrace("run", kind)
+            self.assertEqual(self.query("dw.db", f"SELECT id FROM {kind}"), [(1,), (2,)])
+
+    def test_under_a_key_the_last_contents_win(self):
+        self.millrace("set", "files.orders", "key", "id")
+        for qty in 1, 12, 5, 1:
+            self.write("in/a.csv", f"id,qty\n1,{qty}")
+            self.load("t")
+            self.assertEqual(self.rows(), [(1, qty)])
+
+    def test_quiet_time(self):
         self.millrace("run", "t")
-        self.write("in/a.csv", "id,qty\n1,10\n2,20\n3,30\n")
-        self.assertIn("has grown", self.millrace("run", "t").stderr)
         self.millrace("set", "files.orders", "quiet", "1h")
         self.write("in/b.csv", "id,qty\n4,40\n")
         self.assertIn("left for later", self.millrace("run", "t").stderr)

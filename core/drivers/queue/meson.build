@@ -2,6 +2,7 @@ core_sources += files(
   'mr-change-message.c',
   'mr-drop.c',
   'mr-event-rows.c',
+  'mr-growth.c',
   'mr-queue-catalog.c',
   'mr-queue.c',
   'mr-spool.c',

@@ -2,6 +2,7 @@
 
 #include "base/mr-duration.h"
 #include "drivers/file/mr-folder.h"
+#include "drivers/queue/mr-growth.h"
 #include "drivers/queue/mr-queue.h"
 
 #include <errno.h>
@@ -20,6 +21,8 @@ typedef struct
 {
   char *path, *mark;
   gint64 changed;
+  guint n_known; /* the events of its name that it was given as the next of… */
+  gint64 sum;    /* …and with which sum, or 0 if it was not */
 } File;
 
 typedef struct
@@ -35,6 +38,7 @@ typedef struct
   File file;              /* the one that is open */
   int fd;
   gint64 size, done;
+  MrGrowth growth; /* it has the bytes that are left out */
   char *id, *piece;
 } Drop;
 
@@ -189,9 +193,9 @@ fail_reading (const Drop *self, GError **error)
 }
 
 static gboolean
-read_piece (Drop *self, gint64 offset, gsize length, GError **error)
+read_bytes (Drop *self, char *buffer, gint64 offset, gsize length, GError **error)
 {
-  ssize_t got = pread (self->fd, self->piece, length, offset);
+  ssize_t got = pread (self->fd, buffer, length, offset);
 
   if (got < 0)
     return fail_reading (self, error);
@@ -211,7 +215,7 @@ sum_up (Drop *self, gint64 size, gint64 *out_sum, GError **error)
     {
       gsize length = MIN ((gsize) (size - at), MR_EVENT_PIECE);
 
-      if (!read_piece (self, at, length, error))
+      if (!read_bytes (self, self->piece, at, length, error))
         return FALSE;
       *out_sum = mr_event_sum (*out_sum, self->piece, length);
     }
@@ -233,52 +237,113 @@ typedef enum
   VERDICT_FAILED,
   VERDICT_NEW,
   VERDICT_KNOWN,
-  VERDICT_GROWN,
 } Verdict;
 
-static Verdict
-judge (Drop *self, gint64 *out_sum, GError **error)
+static char *
+dup_id (const Drop *self, const char *path)
 {
-  g_autoptr (GArray) known = self->options.recall != NULL
-                                 ? self->options.recall (self->id, self->options.data, error)
-                                 : g_array_new (FALSE, FALSE, sizeof (MrKnownEvent));
-  const MrKnownEvent *event = NULL;
-  gint64 start = 0;
+  const char *name = path + strlen (self->session->location->address);
+
+  return g_utf8_make_valid (name + strspn (name, "/"), -1);
+}
+
+static GArray *
+recall (const Drop *self, const char *id, GError **error)
+{
+  return self->options.recall != NULL ? self->options.recall (id, self->options.data, error)
+                                      : g_array_new (FALSE, FALSE, sizeof (MrKnownEvent));
+}
+
+/* The journal takes an id and a sum only once, and a file may go back to earlier contents. */
+static gint64
+number_sum (gint64 sum, guint index)
+{
+  guint32 bytes = GUINT32_TO_LE (index);
+
+  return mr_event_sum (sum, (const char *) &bytes, sizeof bytes);
+}
+
+/* Under a key, rows that come again replace themselves. */
+static gboolean
+has_key (const Drop *self)
+{
+  g_autoptr (GPtrArray) key = mr_events_list_key (self->options.head);
+
+  return key->len > 0;
+}
+
+static Verdict
+judge_growth (Drop *self, const GArray *known, GError **error)
+{
+  const MrKnownEvent *last = &g_array_index (known, MrKnownEvent, known->len - 1);
+  gint64 before = g_ascii_strtoll (last->part, NULL, 10), sum;
+
+  if (before >= self->size)
+    return VERDICT_NEW;
+  if (!sum_up (self, before, &sum, error))
+    return VERDICT_FAILED;
+  if (number_sum (sum, known->len - 1) != last->sum)
+    return VERDICT_NEW;
+  self->growth = mr_growth_find (self->options.head, self->file.path, before);
+  if (self->growth.kind != MR_GROWTH_TORN || has_key (self))
+    return self->growth.kind == MR_GROWTH_NOTHING ? VERDICT_KNOWN : VERDICT_NEW;
+  mr_fail (error, MR_ERROR_REFUSED,
+           _ ("The file “%s” has grown since its first %lld bytes were stored, and its new rows "
+              "cannot be told from those. Take it away and drop the rows that are missing under "
+              "another name, or give “%s” a key."),
+           self->file.path, (long long) before, self->options.head->object.name);
+  return VERDICT_FAILED;
+}
+
+static Verdict
+judge (Drop *self, GError **error)
+{
+  g_autoptr (GArray) known = recall (self, self->id, error);
+  gint64 sum;
 
   for (guint i = 0; known != NULL && i < known->len; i++)
     if (g_strcmp0 (g_array_index (known, MrKnownEvent, i).part, self->file.mark) == 0)
       return VERDICT_KNOWN;
-  if (known == NULL || !sum_up (self, self->size, out_sum, error))
+  if (known == NULL || !sum_up (self, self->size, &sum, error))
     return VERDICT_FAILED;
-  for (guint i = 0; i < known->len; i++)
-    if ((event = &g_array_index (known, MrKnownEvent, i))->sum == *out_sum)
+  for (guint i = known->len > 0 && has_key (self) ? known->len - 1 : 0; i < known->len; i++)
+    if (g_array_index (known, MrKnownEvent, i).sum == number_sum (sum, i))
       {
         tell (self, _ ("The file “{file}” was loaded before, with the same contents."));
         return VERDICT_KNOWN;
       }
-  if (event != NULL && event->size < self->size && !sum_up (self, event->size, &start, error))
-    return VERDICT_FAILED;
-  return event != NULL && start == event->sum ? VERDICT_GROWN : VERDICT_NEW;
+  self->file.n_known = known->len;
+  self->file.sum = number_sum (sum, known->len);
+  return known->len > 0 ? judge_growth (self, known, error) : VERDICT_NEW;
 }
 
 static MrNext
 give_piece (Drop *self, MrEvent *event, GError **error)
 {
   event->body = self->piece;
-  event->length = MIN ((gsize) (self->size - self->done), MR_EVENT_PIECE);
-  if (!read_piece (self, self->done, event->length, error))
-    return MR_NEXT_FAILED;
-  self->done += (gint64) event->length;
+  event->length = 0;
+  while (event->length < MR_EVENT_PIECE && self->done < self->size)
+    {
+      gint64 end;
+      gsize length;
+
+      if (self->done == self->growth.from)
+        self->done = self->growth.to;
+      end = self->done < self->growth.from ? self->growth.from : self->size;
+      length = MIN ((gsize) (end - self->done), MR_EVENT_PIECE - event->length);
+      if (!read_bytes (self, self->piece + event->length, self->done, length, error))
+        return MR_NEXT_FAILED;
+      self->done += (gint64) length;
+      event->length += length;
+    }
   return MR_NEXT_EVENT;
 }
 
 static MrNext
 try_file (Drop *self, gboolean thorough, MrEvent *event, GError **error)
 {
-  const char *name = self->file.path + strlen (self->session->location->address);
   struct stat status;
   Verdict verdict;
-  gint64 sum = 0;
 
   self->fd = open (self->file.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (self->fd < 0 || fstat (self->fd, &status) != 0)
@@ -294,20 +359,20 @@ try_file (Drop *self, gboolean thorough, MrEvent *event, GError **error)
   g_hash_table_remove (self->unfinished, self->file.path);
   self->done = self->size = status.st_size;
   g_free (self->id);
-  self->id = g_utf8_make_valid (name + strspn (name, "/"), -1);
-  if ((verdict = judge (self, &sum, error)) == VERDICT_FAILED)
+  self->id = dup_id (self, self->file.path);
+  self->growth = (MrGrowth){ 0 };
+  if ((verdict = judge (self, error)) == VERDICT_FAILED)
     return MR_NEXT_FAILED;
   g_hash_table_insert (self->seen, g_strdup (self->file.path), g_strdup (self->file.mark));
-  if (verdict == VERDICT_GROWN)
-    tell (self, _ ("The file “{file}” has grown since it was loaded, and is left alone so that its "
-                   "rows are not doubled. Drop the new rows under another name."));
-  else
-    g_array_append_vals (self->given,
-                         &(File){ g_strdup (self->file.path), g_strdup (self->file.mark) }, 1);
+  g_array_append_vals (self->given,
+                       &(File){ g_strdup (self->file.path), g_strdup (self->file.mark), 0,
+                                self->file.n_known, verdict == VERDICT_NEW ? self->file.sum : 0 },
+                       1);
   if (verdict != VERDICT_NEW)
     return MR_NEXT_NONE;
   self->done = 0;
-  *event = (MrEvent){ self->id, self->file.mark, -1, self->size, sum };
+  *event = (MrEvent){ self->id, self->file.mark, -1,
+                      self->size - (self->growth.to - self->growth.from), self->file.sum };
   return give_piece (self, event, error);
 }
 
@@ -342,6 +407,30 @@ drop_next (MrConsumer *consumer, gboolean thorough, MrEvent *event, GError **err
     }
   self->listed = next != MR_NEXT_NONE;
   return next;
+}
+
+/* A file that grew between the looks of two runners would give both some of the same rows. */
+static gboolean
+drop_confirm (MrConsumer *consumer, GError **error)
+{
+  Drop *self = (Drop *) consumer;
+
+  for (guint i = 0; i < self->given->len; i++)
+    {
+      const File *file = &g_array_index (self->given, File, i);
+      g_autofree char *id = dup_id (self, file->path);
+      g_autoptr (GArray) known = recall (self, id, error);
+
+      if (known == NULL)
+        return FALSE;
+      if (file->sum != 0 && known->len > file->n_known
+          && g_array_index (known, MrKnownEvent, file->n_known).sum != file->sum)
+        return mr_fail (error, MR_ERROR_TRANSIENT,
+                        _ ("Another runner has just stored the file “%s”, as it was at another "
+                           "moment. Run again."),
+                        file->path);
+    }
+  return TRUE;
 }
 
 /* Nothing in the archive is overwritten: a second orders.csv becomes 2-orders.csv. */
@@ -404,7 +493,7 @@ drop_consume (MrSession *session, const MrConsumerOptions *options, GError **err
   Drop *self = g_new (Drop, 1);
 
   *self = (Drop){ { drop_next, drop_acknowledge, NULL, drop_free,
-                    inotify_init1 (IN_NONBLOCK | IN_CLOEXEC) },
+                    inotify_init1 (IN_NONBLOCK | IN_CLOEXEC), drop_confirm },
                   session,
                   *options,
                   g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
