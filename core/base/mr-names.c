@@ -13,8 +13,8 @@ name_at (const GPtrArray *items, MrNameFunc get_name, guint index)
   return get_name != NULL ? get_name (items->pdata[index]) : items->pdata[index];
 }
 
-static char *
-fold (const char *name)
+char *
+mr_name_fold (const char *name)
 {
   g_autofree char *valid = g_utf8_make_valid (name, -1);
 
@@ -34,8 +34,8 @@ mr_name_equal (const char *a, const char *b)
       if (*a == '\0')
         return TRUE;
     }
-  folded_a = fold (a);
-  folded_b = fold (b);
+  folded_a = mr_name_fold (a);
+  folded_b = mr_name_fold (b);
   return g_str_equal (folded_a, folded_b);
 }
 
@@ -86,13 +86,13 @@ count_edits (const char *a, const char *b)
 char *
 mr_name_suggest (const GPtrArray *items, MrNameFunc get_name, const char *name)
 {
-  g_autofree char *wanted = fold (name);
+  g_autofree char *wanted = mr_name_fold (name);
   gsize fewest = MIN ((strlen (wanted) + 1) / 3, 4) + 1;
   const char *nearest = NULL;
 
   for (guint i = 0; i < items->len; i++)
     {
-      g_autofree char *candidate = fold (name_at (items, get_name, i));
+      g_autofree char *candidate = mr_name_fold (name_at (items, get_name, i));
       gsize edits = count_edits (wanted, candidate);
 
       if (edits < fewest)
@@ -114,11 +114,11 @@ mr_name_make_unique (const GPtrArray *items, MrNameFunc get_name, const char *ba
 
   taken = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   for (guint i = 0; i < items->len; i++)
-    g_hash_table_add (taken, fold (name_at (items, get_name, i)));
+    g_hash_table_add (taken, mr_name_fold (name_at (items, get_name, i)));
   for (guint number = 2;; number++)
     {
       g_autofree char *name = g_strdup_printf ("%s_%u", base, number);
-      g_autofree char *folded = fold (name);
+      g_autofree char *folded = mr_name_fold (name);
 
       if (!g_hash_table_contains (taken, folded))
         return g_steal_pointer (&name);
@@ -188,14 +188,6 @@ mr_set_string (char **place, const char *text)
 
   g_free (*place);
   *place = copy;
-}
-
-char *
-mr_name_fold (const char *name)
-{
-  g_autofree char *valid = g_utf8_make_valid (name, -1);
-
-  return g_utf8_casefold (valid, -1);
 }
 
 char *

@@ -67,6 +67,7 @@ core_sources += files(
   'mr-report.c',
   'mr-retire.c',
   'mr-reverse-merge.c',
+  'mr-reverse-path.c',
   'mr-reverse.c',
   'mr-row-diff.c',
   'mr-row-sample.c',

@@ -1,8 +1,8 @@
 #include "store/mr-repository.h"
 
 #include "base/mr-error.h"
-#include "model/mr-rules.h"
 #include "store/mr-object-xml.h"
+#include "store/mr-reach.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 #define WAIT_MS 10000
 
 /* The state's revision counts saves, and an object's is that of the save that wrote it. A link says
- * by which case-folded names an object is reached: see list_links(). */
+ * by which case-folded names an object is reached: see mr-reach.h. */
 static const char schema[] =
     "BEGIN;"
     "CREATE TABLE state (revision INTEGER NOT NULL);"
@@ -387,59 +387,6 @@ mr_repository_load (MrRepository *self, const MrProject *project, gboolean wait,
   return loaded;
 }
 
-/* From a datastore to the virtual mappings that it stands for. Most have none. */
-#define VIRTUAL_LINK "virtual"
-
-static void
-add_link (GPtrArray *links, const char *relation, const char *name)
-{
-  g_autofree char *valid = name != NULL ? g_utf8_make_valid (name, -1) : NULL;
-  g_autofree char *folded = name != NULL ? g_utf8_casefold (valid, -1) : NULL;
-
-  if (name != NULL)
-    g_ptr_array_add (links, g_strconcat (relation, ":", folded, NULL));
-}
-
-/* Adds the links by which @object is reached: its name, and a mapping's group and targets. With
- * @needed, also those that reach what it reads, so that following them all gives what a run needs.
- */
-static void
-list_links (const MrObject *object, gboolean needed, GPtrArray *links)
-{
-  const GPtrArray *components;
-
-  if (!needed)
-    add_link (links, mr_object_kind_get_name (object->kind), object->name);
-  if (needed && object->kind == MR_OBJECT_DATASTORE)
-    {
-      g_autoptr (GPtrArray) sources = mr_rules_list_sources (NULL, (const MrDatastore *) object);
-
-      add_link (links, VIRTUAL_LINK, object->name);
-      for (guint i = 0; i < sources->len; i++)
-        add_link (links, "datastore", sources->pdata[i]);
-    }
-  if (object->kind != MR_OBJECT_MAPPING)
-    return;
-
-  add_link (links, "group", mr_object_get (object, "group"));
-  components = ((const MrMapping *) object)->components;
-  for (guint i = 0; i < components->len; i++)
-    {
-      const MrComponent *component = components->pdata[i];
-
-      if (component->kind == MR_COMPONENT_TARGET)
-        add_link (links, "target", mr_component_get (component, "datastore"));
-      if (!needed && component->kind == MR_COMPONENT_TARGET
-          && mr_mapping_is_virtual ((const MrMapping *) object))
-        add_link (links, VIRTUAL_LINK, mr_component_get (component, "datastore"));
-      if (needed
-          && (component->kind == MR_COMPONENT_TARGET || component->kind == MR_COMPONENT_SOURCE))
-        add_link (links, "datastore", mr_component_get (component, "datastore"));
-      if (needed && component->kind == MR_COMPONENT_REUSE)
-        add_link (links, "mapping", mr_component_get (component, "mapping"));
-    }
-}
-
 /* Loads what @links reach, and all that that needs. @out_missed counts the links that reach
  * nothing. */
 static gboolean
@@ -458,51 +405,11 @@ follow_links (MrRepository *self, Load *load, GPtrArray *links, guint *out_misse
                         links->pdata[i], found, error);
       if (rows < 0)
         return FALSE;
-      *out_missed += rows == 0 && !g_str_has_prefix (links->pdata[i], VIRTUAL_LINK ":");
+      *out_missed += rows == 0 && !mr_reach_is_optional (links->pdata[i]);
       for (guint j = 0; j < found->len; j++)
-        list_links (found->pdata[j], TRUE, links);
+        mr_reach_list_links (found->pdata[j], TRUE, links);
     }
   return TRUE;
-}
-
-/* A part of a document may be one of a drop folder, as only the first of its datastores tells. */
-static gboolean
-may_hold_events (const MrDatastore *datastore)
-{
-  for (guint i = 0; i < datastore->references->len; i++)
-    {
-      const MrReference *reference = datastore->references->pdata[i];
-      const MrColumn *link = mr_datastore_find_column (datastore, reference->columns[0]);
-
-      if (link != NULL && link->path != NULL)
-        return TRUE;
-    }
-  return mr_object_get (datastore, "format") != NULL
-         || mr_properties_get_boolean (datastore->object.properties, "drop-folder");
-}
-
-/* A variable's query may read any datastore, and following a source may change any mapping. Events
- * are judged by all their datastores, and shared with all who read them. */
-static gboolean
-reaches_everywhere (const MrProject *project)
-{
-  static const MrObjectKind holders[] = { MR_OBJECT_CONNECTION, MR_OBJECT_DATASTORE };
-  const GPtrArray *variables = mr_project_list (project, MR_OBJECT_VARIABLE);
-  const GPtrArray *datastores = mr_project_list (project, MR_OBJECT_DATASTORE);
-
-  for (guint i = 0; i < datastores->len; i++)
-    if (may_hold_events (datastores->pdata[i]))
-      return TRUE;
-  for (guint i = 0; i < variables->len; i++)
-    if (mr_object_get (variables->pdata[i], "query") != NULL)
-      return TRUE;
-  for (gsize k = 0; k < G_N_ELEMENTS (holders); k++)
-    for (guint i = 0; i < mr_project_list (project, holders[k])->len; i++)
-      if (g_strcmp0 (mr_object_get (mr_project_list (project, holders[k])->pdata[i], "drift"),
-                     "follow")
-          == 0)
-        return TRUE;
-  return FALSE;
 }
 
 /* @out_enough is FALSE if something is missing, since an error then wants all names to suggest
@@ -518,13 +425,13 @@ load_needed (MrRepository *self, Load *load, const char *const *names, gboolean 
     {
       gint64 is_group = 0;
 
-      add_link (links, "group", *names);
+      mr_reach_add_link (links, "group", *names);
       if (!run (self, "SELECT 1 FROM link WHERE link = ?", TEXTS (links->pdata[links->len - 1]),
                 &is_group, error))
         return FALSE;
       if (!is_group)
         g_ptr_array_remove_index (links, links->len - 1);
-      add_link (links, "mapping", *names);
+      mr_reach_add_link (links, "mapping", *names);
     }
   if (!follow_links (self, load, links, &missed, error))
     return FALSE;
@@ -551,8 +458,8 @@ mr_repository_load_for (MrRepository *self, const MrProject *project, const char
       || !end (self, load_needed (self, &load, names, &enough, error), error))
     return NULL;
   part = finish_load (self, &load, 0);
-  return enough && !reaches_everywhere (part) ? g_steal_pointer (&part)
-                                              : mr_repository_load (self, part, TRUE, error);
+  return enough && !mr_reach_is_everywhere (part) ? g_steal_pointer (&part)
+                                                  : mr_repository_load (self, part, TRUE, error);
 }
 
 static gboolean
@@ -574,7 +481,7 @@ write_object (MrRepository *self, const MrObject *object, GError **error)
             TEXTS (kind, object->name, xml, layout), NULL, error))
     return FALSE;
 
-  list_links (object, FALSE, links);
+  mr_reach_list_links (object, FALSE, links);
   for (guint i = 0; i < links->len; i++)
     if (!run (self, "INSERT OR IGNORE INTO link VALUES (?, ?, ?)",
               TEXTS (kind, object->name, links->pdata[i]), NULL, error))

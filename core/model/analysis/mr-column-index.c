@@ -18,11 +18,7 @@ hash_name (gconstpointer data)
   guint hash = 0;
 
   if (!g_str_is_ascii (name))
-    {
-      g_autofree char *valid = g_utf8_make_valid (name, -1);
-
-      name = folded = g_utf8_casefold (valid, -1);
-    }
+    name = folded = mr_name_fold (name);
   for (const char *p = name; *p != '\0'; p++)
     hash = hash * 33 + (guchar) g_ascii_tolower (*p);
   return hash;
