@@ -14,7 +14,8 @@ import sqlite3
 import threading
 import time
 
-from capturing import RESYNC, Capturing
+from capturing import Capturing
+from following import RESYNC
 from harness import TIMEOUT, main
 from servers import MariaDB, Postgres
 

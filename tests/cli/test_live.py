@@ -3,7 +3,6 @@
 import contextlib
 import random
 import shutil
-import signal
 import sqlite3
 import threading
 
@@ -75,12 +74,6 @@ class Live(Following):
     def catch_up(self, runner):
         self.wait_until(lambda: self.is_current() or runner.poll() is not None)
         self.assertIsNone(runner.poll())
-
-    def stop(self, runner):
-        runner.send_signal(signal.SIGTERM)
-        stderr = runner.communicate(timeout=TIMEOUT)[1]
-        self.assertEqual(runner.returncode, 0, stderr)
-        return stderr
 
     def load_under_writes(self, mode):
         self.begin(mode, "micro", "g")

@@ -7,7 +7,6 @@ import csv
 import io
 import json
 import random
-import signal
 import sqlite3
 import subprocess
 import time
@@ -54,11 +53,6 @@ class Outbox(Case):
     def backlog(self):
         (row,) = [row for row in self.json("journals", "mq") if row["subscriber"] == "out → mq"]
         return row["backlog"]
-
-    def stop(self, runner):
-        runner.send_signal(signal.SIGTERM)
-        _, errors = runner.communicate()
-        self.assertEqual(runner.returncode, 0, errors)
 
     def check_read_back(self, format):
         self.execute("shop.db", f"INSERT INTO orders VALUES (8, '{ODD}', NULL), (9, '', 1)")

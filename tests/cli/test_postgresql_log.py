@@ -3,8 +3,9 @@
 import signal
 import subprocess
 
+from following import RESYNC
 from harness import main
-from log_following import RESYNC, LogFollowing
+from log_following import LogFollowing
 
 ITEMS = """
 CREATE TABLE item (id int PRIMARY KEY, kind text, price numeric(10,2));

@@ -6,8 +6,9 @@ import random
 import subprocess
 import time
 
+from following import RESYNC
 from harness import main
-from log_following import RESYNC, LogFollowing
+from log_following import LogFollowing
 
 KILLS = int(os.environ.get("MILLRACE_TEST_KILLS", 6))
 BALANCES = """

@@ -2,7 +2,6 @@
 
 import json
 import random
-import signal
 import sqlite3
 import subprocess
 import tempfile
@@ -45,11 +44,6 @@ class Queues(Case):
 
     def rejects(self, name):
         return json.dumps(self.json("rejects", name), default=str, ensure_ascii=False)
-
-    def stop(self, runner):
-        runner.send_signal(signal.SIGTERM)
-        _, errors = runner.communicate()
-        self.assertEqual(runner.returncode, 0, errors)
 
 
 class Rabbit(Queues):

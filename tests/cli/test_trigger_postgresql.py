@@ -3,7 +3,8 @@
 import signal
 import subprocess
 
-from capturing import RESYNC, Capturing
+from capturing import Capturing
+from following import RESYNC
 from harness import TIMEOUT, main
 from servers import Postgres
 

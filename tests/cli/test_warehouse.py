@@ -11,7 +11,8 @@ import threading
 import time
 from collections import Counter
 
-from capturing import RESYNC, Capturing
+from capturing import Capturing
+from following import RESYNC
 from harness import main
 from servers import MariaDB, Postgres
 

@@ -4,9 +4,8 @@ import contextlib
 import sqlite3
 from collections import Counter
 
-from harness import TIMEOUT, Case
-
-RESYNC = "syncing in full"
+from following import Compared
+from harness import TIMEOUT
 
 
 class SQLiteFile:
@@ -29,10 +28,10 @@ class SQLiteFile:
             return db.execute(sql).fetchall()
 
 
-class Capturing(Case):
-    """Each mapping made with follow() is compared with its own query, as the source answers it."""
+class Capturing(Compared):
+    """The source, which may be any database, answers the queries."""
 
-    strategy, capture = "micro", "trigger"
+    capture, prefix = "trigger", "shop."
 
     def new_database(self, kind, name):
         return kind.shared().database() if kind else SQLiteFile(self.folder / f"{name}.db")
@@ -52,12 +51,10 @@ class Capturing(Case):
         self.millrace("reverse", "shop")
 
     def follow(self, name, sql, *options, group=None):
-        self.map(name, sql, *options)
-        self.millrace("set", name, "strategy", self.strategy)
+        super().follow(name, sql, *options)
         self.millrace("set", name, "capture", self.capture)
         if group:
             self.millrace("set", name, "group", group)
-        self.queries[name] = sql.replace("shop.", "")
 
     def session(self, **options):
         """A cursor of its own on the source, for transactions that stay open."""
@@ -67,19 +64,9 @@ class Capturing(Case):
         held = self.target.query(f"SELECT * FROM {name}")
         return Counter(held), Counter(self.source.query(self.queries[name]))
 
-    def is_current(self, name):
-        held, wanted = self.compare(name)
-        return held == wanted
-
     def sync(self, *names, resync=None):
         """Runs one cycle, and gives the rows read. `resync` is the reason for a full sync."""
-        result = self.millrace("--format", "csv", "run", *(names or ["--all"]))
-        if resync is not None:
-            self.assertRegex(result.stderr, f"{RESYNC}, as .*{resync}")
-        else:
-            self.assertNotIn(RESYNC, result.stderr)
-        for name in names or self.queries:
-            self.assertEqual(*self.compare(name), name)
+        result = self.cycle(*names, resync=resync)
         header, *rows = (line.split(",") for line in result.stdout.splitlines())
         return sum(int(row[header.index("read")]) for row in rows)
 

@@ -59,6 +59,13 @@ class Case(unittest.TestCase):
         self.assertNotRegex(stderr or "", r"-(CRITICAL|WARNING) \*\*|Sanitizer")
         return subprocess.CompletedProcess(arguments, status, stdout, stderr)
 
+    def stop(self, runner):
+        """Asks a started runner to end, which it must do cleanly. Gives its messages."""
+        runner.terminate()
+        stderr = runner.communicate(timeout=TIMEOUT)[1]
+        self.assertEqual(runner.returncode, 0, stderr)
+        return stderr
+
     def json(self, *arguments, **options):
         """The results, with fractions as Decimal."""
         result = self.millrace("--format", "json", *arguments, **options)

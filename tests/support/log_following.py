@@ -1,24 +1,21 @@
 """What the tests of capture from PostgreSQL's log share."""
 
 import contextlib
-import signal
 from collections import Counter
 
-from harness import Case
+from following import Compared
 from servers import Postgres
 
-RESYNC = "syncing in full"
 
+class LogFollowing(Compared):
+    """`shop` and `dw` are two databases of one server, which also answers the queries."""
 
-class LogFollowing(Case):
-    """`shop` and `dw` are two databases of one server. Each mapping made with follow() is compared
-    with its own query, as the source answers it."""
+    prefix = "shop."
 
     def setUp(self):
         super().setUp()
         self.server = Postgres.shared()
         self.shop, self.dw = self.server.database(), self.server.database()
-        self.queries = {}
 
     def begin(self, script, url=None):
         self.shop.execute(script)
@@ -26,11 +23,6 @@ class LogFollowing(Case):
         self.millrace("connect", "dw", self.dw.url)
         self.millrace("connect", "shop", url or self.shop.url)
         self.millrace("reverse", "shop")
-
-    def follow(self, name, sql, *options, strategy="micro"):
-        self.map(name, sql, *options)
-        self.millrace("set", name, "strategy", strategy)
-        self.queries[name] = sql.replace("shop.", "")
 
     def replicate(self, *tables, strategy="micro"):
         self.millrace("replicate", "shop", "--into", "dw")
@@ -44,22 +36,11 @@ class LogFollowing(Case):
             Counter(self.shop.query(f"SELECT r::text FROM ({self.queries[name]}) r")),
         )
 
-    def assert_current(self, *names):
-        for name in names or self.queries:
-            self.assertEqual(*self.compare(name), name)
-
     def wait_until_current(self):
-        self.wait_until(lambda: all(a == b for a, b in map(self.compare, self.queries)))
+        self.wait_until(lambda: all(map(self.is_current, self.queries)))
 
     def sync(self, *names, resync=None):
-        """Runs one cycle. `resync` is the reason that must be given for a full sync."""
-        result = self.millrace("run", *(names or ["--all"]))
-        if resync:
-            self.assertRegex(result.stderr, f"{RESYNC}, as .*{resync}")
-        else:
-            self.assertNotIn(RESYNC, result.stderr)
-        self.assert_current(*names)
-        return result
+        return self.cycle(*names, resync=resync or None)
 
     def step(self, *scripts, resync=None):
         for script in scripts:
@@ -80,9 +61,3 @@ class LogFollowing(Case):
 
     def wait_until_streaming(self, count=1):
         self.wait_until(lambda: len(self.slots(where="temporary")) >= count)
-
-    def stop(self, runner):
-        runner.send_signal(signal.SIGTERM)
-        stdout, stderr = runner.communicate()
-        self.assertEqual(runner.returncode, 0, stderr)
-        return stderr

@@ -2,14 +2,11 @@
 
 from collections import Counter
 
-from harness import Case
-
-RESYNC = "syncing in full"
+from following import RESYNC, Compared
 
 
-class ServerTarget(Case):
-    """`dw` is a database of `server_class`, and `shop` a SQLite file. Each mapping made with follow()
-    is compared with its own query, as SQLite answers it."""
+class ServerTarget(Compared):
+    """`dw` is a database of `server_class`, and `shop` a SQLite file, which answers the queries."""
 
     server_class, quote = None, '"'
 
@@ -17,16 +14,10 @@ class ServerTarget(Case):
         super().setUp()
         self.server = self.server_class.shared()
         self.dw = self.server.database()
-        self.queries = {}
 
     def prepare(self, script):
         self.init_shop(script)
         self.millrace("connect", "dw", self.dw.url)
-
-    def follow(self, name, sql, *options):
-        self.map(name, sql, *options)
-        self.millrace("set", name, "strategy", "micro")
-        self.queries[name] = sql
 
     def sync(self, script="", *options, resync=False):
         self.execute("shop.db", script)
