@@ -161,8 +161,6 @@ note_fact (guint depth, const char *key, const MrValue *value, gpointer data, GE
     self->writes = flag;
   else if (g_str_equal (key, "name"))
     mr_set_string (&column->name, text);
-  else if (g_str_equal (key, "required"))
-    column->required = flag;
   else if (g_str_equal (key, "key"))
     self->has_key |= column->identifies = flag;
   else if (g_str_equal (key, "type") && !mr_type_parse (text, &column->type, NULL))

@@ -12,7 +12,6 @@ typedef struct
 {
   char *name;
   MrType type;
-  gboolean required;
   gboolean identifies; /* it is in the key, or there is none */
 } MrRemoteColumn;
 

@@ -3,21 +3,22 @@
 #include <string.h>
 
 #define REPLACEMENT_CHARACTER 0xfffd
+/* Up to this many bytes, a loop is quicker than two calls. */
+#define SHORT_TEXT 8
 
 void
 mr_append_quoted (GString *out, const char *text, gsize length, char quote)
 {
   g_string_append_c (out, quote);
-  for (const char *found; length > 0 && (found = memchr (text, quote, length)) != NULL;)
-    {
-      gsize taken = (gsize) (found + 1 - text);
-
-      g_string_append_len (out, text, (gssize) taken);
-      g_string_append_c (out, quote);
-      text += taken;
-      length -= taken;
-    }
-  g_string_append_len (out, text, (gssize) length);
+  if (length > SHORT_TEXT && memchr (text, quote, length) == NULL)
+    g_string_append_len (out, text, (gssize) length);
+  else
+    for (gsize i = 0; i < length; i++)
+      {
+        if (text[i] == quote)
+          g_string_append_c (out, quote);
+        g_string_append_c (out, text[i]);
+      }
   g_string_append_c (out, quote);
 }
 
@@ -48,7 +49,7 @@ append_escape (GString *out, guchar character)
 }
 
 /* In UTF-8, the controls U+0080 to U+009F are the byte 0xc2 and then their own number. */
-static inline void
+G_ALWAYS_INLINE static inline void
 append_escaped (GString *out, const char *text, gsize length, gboolean all_controls)
 {
   const char *plain = text;
@@ -69,7 +70,7 @@ append_escaped (GString *out, const char *text, gsize length, gboolean all_contr
 }
 
 /* A NUL is valid, though GLib does not think so. */
-static inline void
+G_ALWAYS_INLINE static inline void
 append_mended (GString *out, const char *text, gsize length, gboolean all_controls)
 {
   const char *end = text + length;

@@ -7,6 +7,7 @@ test_quoted (void)
 {
   static const char *const cases[][2] = {
     { "", "''" },
+    { "long, and plain", "'long, and plain'" },
     { "it's", "'it''s'" },
     { "''\"'", "'''''\"'''" },
   };

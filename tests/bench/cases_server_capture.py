@@ -2,6 +2,7 @@
 
 import sys
 
+from cases_postgresql import psql
 from framework import ROOT, Entrant, at_most, case, millrace
 
 sys.path.append(str(ROOT / "tests/support"))
@@ -9,11 +10,6 @@ from servers import Postgres  # noqa: E402
 
 CHANGES = 1000
 SUMS = "SELECT count(*), sum(hashtextextended((id, quantity, note)::text, 0)) FROM orders"
-
-
-def psql(database, *commands):
-    program = [str(Postgres.programs / "psql"), "-XAtq", "-v", "ON_ERROR_STOP=1", database.url]
-    return program + [word for command in commands for word in ("-c", command)]
 
 
 def fill(bench, database, rows):
