@@ -521,6 +521,13 @@ class Triggers(EitherWay, Source):
         lasting.execute("ROLLBACK")
         self.sync(resync="outgrew its bound")
 
+    def test_a_writer_that_locks_the_table(self):
+        self.begin()
+        for write in "INSERT INTO item VALUES (4, 4)", "UPDATE item SET n = 0", "DELETE FROM item WHERE id = 1":
+            self.shop.query("SELECT * FROM mr_journal_item a, mr_journal_item b, mr_journal_item c")
+            self.change(f"LOCK TABLES item WRITE; {write}; UNLOCK TABLES")
+            self.sync()
+
     def test_writes_go_through_whatever_is_lost(self):
         self.begin()
         for script in [

@@ -77,6 +77,11 @@
         .. note("NEW", #details.unique > 0 and changed(details.unique) or 0),
     }
 
+    -- LOCK TABLES opens the journal once for each trigger, and the server may then refuse to write it
+    -- in a statement that does not open all three. These never run, but make each statement do so.
+    local never = "\n  IF false THEN REPLACE INTO " .. quote(details.name) .. " VALUES (); UPDATE "
+      .. quote(details.name) .. " SET " .. key[1].name .. " = NULL; END IF;"
+
     triggers = {}
     for i, event in ipairs { "delete", "update", "insert" } do
       local title = "mr_" .. event .. "_" .. details.suffix
@@ -84,7 +89,7 @@
       triggers[i] = {
         name = details.prefix .. quote(title), title = literal(title),
         definition = "AFTER " .. string.upper(event) .. " ON " .. source.table
-          .. " FOR EACH ROW mr_note: BEGIN\n  " .. guard .. gate .. bodies[event] .. "\nEND",
+          .. " FOR EACH ROW mr_note: BEGIN\n  " .. guard .. gate .. bodies[event] .. never .. "\nEND",
       }
     end
 
