@@ -1,6 +1,7 @@
 #include "edit/mr-edit-test-rows.h"
 
 #include "base/mr-error.h"
+#include "base/mr-names.h"
 #include "model/mr-datastore.h"
 
 /* A longer value does not widen its column. */
@@ -160,5 +161,51 @@ mr_edit_remove_test_part (MrEdit *self, const char *test, guint step, int set, G
     g_ptr_array_remove_index (copy->steps, step);
   else
     g_ptr_array_remove_index (((MrTestStep *) copy->steps->pdata[step])->sets, (guint) set);
+  return mr_edit_put (self, copy, error);
+}
+
+gboolean
+mr_edit_set_test_step (MrEdit *self, const char *test, guint step, const char *property,
+                       const char *value, GError **error)
+{
+  MrMappingTest *copy;
+  MrTestStep *own;
+
+  g_return_val_if_fail (step > 0, FALSE);
+
+  if ((copy = copy_test (self, test, step, -1, error)) == NULL)
+    return FALSE;
+  own = copy->steps->pdata[step];
+  mr_set_string (g_str_equal (property, "clock") ? &own->clock : &own->name, value);
+  return mr_edit_put (self, copy, error);
+}
+
+gboolean
+mr_edit_set_test_key (MrEdit *self, const char *test, guint step, guint set, const char *value,
+                      GError **error)
+{
+  MrMappingTest *copy = copy_test (self, test, step, (int) set, error);
+  MrRowSet *rows;
+
+  if (copy == NULL)
+    return FALSE;
+  rows = ((MrTestStep *) copy->steps->pdata[step])->sets->pdata[set];
+  g_strfreev (rows->key);
+  rows->key = mr_name_list_parse (value != NULL ? value : "");
+  return mr_edit_put (self, copy, error);
+}
+
+gboolean
+mr_edit_set_test_variable (MrEdit *self, const char *test, const char *variable, const char *value,
+                           GError **error)
+{
+  MrMappingTest *copy = copy_test (self, test, 0, -1, error);
+
+  if (copy == NULL)
+    return FALSE;
+  if (value != NULL)
+    g_hash_table_insert (copy->variables, g_strdup (variable), g_strdup (value));
+  else
+    g_hash_table_remove (copy->variables, variable);
   return mr_edit_put (self, copy, error);
 }

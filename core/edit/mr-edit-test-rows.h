@@ -16,3 +16,14 @@ gboolean mr_edit_add_test_step (MrEdit *self, const char *test, GError **error);
 /* Removes a set, or with a negative @set the whole step, which is not the first. */
 gboolean mr_edit_remove_test_part (MrEdit *self, const char *test, guint step, int set,
                                    GError **error);
+
+/* For each of these, a NULL @value unsets it. */
+
+/* @property is "name" or "clock", of a step that is not the first. */
+gboolean mr_edit_set_test_step (MrEdit *self, const char *test, guint step, const char *property,
+                                const char *value, GError **error);
+/* The list of columns by which an update finds its rows. */
+gboolean mr_edit_set_test_key (MrEdit *self, const char *test, guint step, guint set,
+                               const char *value, GError **error);
+gboolean mr_edit_set_test_variable (MrEdit *self, const char *test, const char *variable,
+                                    const char *value, GError **error);

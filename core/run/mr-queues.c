@@ -147,3 +147,23 @@ mr_queues_list (const MrProject *project, const char *connection, const MrRunOpt
     }
   return TRUE;
 }
+
+gint64
+mr_queue_count_waiting (const MrProject *project, const MrDatastore *datastore,
+                        const MrRunOptions *options, GCancellable *cancellable)
+{
+  g_autoptr (GPtrArray) journals =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) mr_journal_free);
+  g_autoptr (GPtrArray) family = NULL;
+  gint64 most = 0;
+
+  if (mr_events_find_driver (project, options->context, datastore) == NULL)
+    return -1;
+  family = mr_events_find_family (project, datastore);
+  if (!add_journals (&(Look){ project, options->context, cancellable, family->pdata[0] }, journals,
+                     NULL))
+    return -1;
+  for (guint i = 0; i < journals->len; i++)
+    most = MAX (most, ((MrJournal *) journals->pdata[i])->waiting);
+  return most;
+}

@@ -9,3 +9,7 @@
 gboolean mr_queues_list (const MrProject *project, const char *connection,
                          const MrRunOptions *options, GPtrArray *journals,
                          GCancellable *cancellable, GError **error);
+/* Returns: how many events wait in the source of @datastore, for the target that is furthest
+ * behind; -1 if it is not made of events, or that cannot be told. */
+gint64 mr_queue_count_waiting (const MrProject *project, const MrDatastore *datastore,
+                               const MrRunOptions *options, GCancellable *cancellable);

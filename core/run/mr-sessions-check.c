@@ -96,6 +96,11 @@ mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
         return FALSE;
       if (held != NULL)
         continue;
+      if (mr_properties_get_boolean (read->datastore->object.properties, "generated"))
+        return mr_fail (error, MR_ERROR_DRIFT,
+                        _ ("The source “%s” does not have the column “%s” yet. First run the "
+                           "mapping that fills it."),
+                        name, column->name);
       near = mr_name_suggest (found->columns, mr_column_get_name, column->name);
       return mr_fail (error, MR_ERROR_DRIFT,
                       _ ("The source “%s” no longer has the column “%s”.%s Put it back, or run "

@@ -378,6 +378,16 @@ mr_alert_store_list (MrAlertStore *self, gboolean pending, guint limit, GError *
 }
 
 GPtrArray *
+mr_alert_store_list_for (MrAlertStore *self, const char *action, guint limit, GError **error)
+{
+  return select_deliveries (self,
+                            "SELECT number," COLUMNS
+                            "FROM delivery WHERE context = ?1 AND action = ?4"
+                            " ORDER BY delivered IS NOT NULL, number DESC LIMIT ?3",
+                            0, limit, action, error);
+}
+
+GPtrArray *
 mr_alert_store_list_due (MrAlertStore *self, gint64 moment, GError **error)
 {
   return select_deliveries (self, "SELECT min(number)," COLUMNS DUE_AT_2 "GROUP BY action", moment,

@@ -47,6 +47,9 @@ gboolean mr_alert_store_add (MrAlertStore *self, const char *action, GVariant *r
 
 /* The newest @limit (0: all), or only those that are @pending. */
 GPtrArray *mr_alert_store_list (MrAlertStore *self, gboolean pending, guint limit, GError **error);
+/* At most @limit of @action: first those that are pending, and the newest first. */
+GPtrArray *mr_alert_store_list_for (MrAlertStore *self, const char *action, guint limit,
+                                    GError **error);
 /* The first for each action that is due at @moment. */
 GPtrArray *mr_alert_store_list_due (MrAlertStore *self, gint64 moment, GError **error);
 /* Just the next of @action after number @after that is due at @moment, if there is one. None is due
