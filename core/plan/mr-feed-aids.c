@@ -170,7 +170,8 @@ mr_feed_add_aids (MrPlanner *planner, const MrFeed *feed, const GPtrArray *colum
     add_files (planner, feed, rows, globals);
   else
     mr_globals_add_flag (globals, "files", FALSE);
-  if (feed->n_identity > 0 && feed->place->driver->syntax != NULL)
+  if (feed->n_identity > 0 && feed->place->driver->syntax != NULL
+      && mr_module_may_use (feed->module, "work."))
     add_work (planner, feed, columns, globals);
 }
 

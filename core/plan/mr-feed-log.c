@@ -165,11 +165,10 @@ mr_feed_add_new_rows (MrTargetPlan *target)
     return;
   feed->new_order = target->origins;
   /* The other touched rows are all in the target already. */
-  for (guint i = steps->len; i-- > 0;)
+  for (guint i = steps->len; i-- > 0 && ((MrStep *) steps->pdata[i])->target == target->target;)
     {
       step = steps->pdata[i];
-      if (step->target == target->target && step->pass == MR_PASS_CHANGES
-          && step->counts == MR_COUNTS_INSERTED)
+      if (step->pass == MR_PASS_CHANGES && step->counts == MR_COUNTS_INSERTED)
         g_ptr_array_remove_index (steps, i);
     }
   flow->place = feed->place;

@@ -403,6 +403,9 @@ mr_feeds_find_unseen (MrPlanner *planner)
 
       if (unseen == NULL)
         continue;
+      /* The search reads and fills it by statements of its own. */
+      if (feed->touched != NULL)
+        feed->touched->create = NULL;
       if (feed->is_parent)
         mr_feed_apply (planner, feed);
       g_ptr_array_add (all, unseen);

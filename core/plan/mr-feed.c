@@ -317,6 +317,20 @@ add_tables (MrPlanner *planner, Feed *self)
         planner, name, mr_pool_slice (pool, self->columns, 0, self->feed.n_identity));
 }
 
+/* Of many mirrors few may have changes, and each work table costs a statement, and on a server
+ * locks. Real time has them all ready. */
+static void
+defer_touched (MrPlanner *planner, MrFeed *feed)
+{
+  if (feed->touched == NULL || feed->place == planner->plan->engine
+      || planner->plan->strategy == MR_STRATEGY_REALTIME)
+    return;
+  for (guint i = 0; i < feed->steps->len; i++)
+    if (mr_step_mentions (feed->steps->pdata[i], feed->touched->name))
+      return;
+  feed->touched->create = mr_planner_create_table (planner, feed->touched);
+}
+
 static gboolean
 add_capture (MrPlanner *planner, Feed *self, GError **error)
 {
@@ -382,6 +396,7 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
                      self->feed.place->driver->title);
   if (self->feed.mirror != NULL)
     {
+      defer_touched (planner, &self->feed);
       mr_planner_note (planner, self->feed.datastore->object.name,
                        _ ("captured by the module %s. Its target holds its rows as they are, so it "
                           "needs no replica."),

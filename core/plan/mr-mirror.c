@@ -184,11 +184,16 @@ mr_mirror_add_steps (MrTargetPlan *self, GError **error)
       add_signed_rows (self);
       return TRUE;
     }
+  if (target->result != NULL && mr_target_plan_skips_modules (self))
+    {
+      mr_feed_add_new_rows (self);
+      return TRUE;
+    }
   if (target->result == NULL || !mr_target_plan_add_modules (self, target->result->sql, error))
     return FALSE;
+  mr_target_plan_keep_first_load (self, first);
   for (guint i = first; i < steps->len; i++)
-    if (((MrStep *) steps->pdata[i])->when != MR_WHEN_SET_UP)
-      ((MrStep *) steps->pdata[i])->pass = MR_PASS_FULL;
+    ((MrStep *) steps->pdata[i])->pass = MR_PASS_FULL;
 
   first = steps->len;
   globals = g_variant_ref_sink (mr_fragments_new_for_touched (self, select_touched (self)));

@@ -46,9 +46,14 @@ resolve_flow (MrPlanner *self, const char *sql, MrPlace *place, const MrTable *i
   MrFlow *flow;
 
   /* The latest offer wins, as two targets may each have the same query in their own engine. */
-  for (guint i = self->flows->len; i-- > 0;)
-    if (g_str_equal (((MrFlow *) self->flows->pdata[i])->sql, sql))
-      return self->flows->pdata[i];
+  for (guint i = 0; i < self->flows->len; i++)
+    {
+      flow = self->flows->pdata[i];
+      g_hash_table_replace (self->offered, (char *) flow->sql, flow);
+    }
+  g_ptr_array_set_size (self->flows, 0);
+  if ((flow = g_hash_table_lookup (self->offered, sql)) != NULL)
+    return flow;
   if (place->driver->syntax == NULL)
     return mr_fail_null (
         error, MR_ERROR_INVALID,

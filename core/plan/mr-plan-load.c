@@ -122,18 +122,6 @@ hold_result (MrTargetPlan *self, GError **error)
   return self->result != NULL;
 }
 
-static gboolean
-step_mentions (const MrStep *step, const char *name)
-{
-  const char *texts[] = { step->sql, step->on_conflict, step->read != NULL ? step->read->sql : NULL,
-                          step->except != NULL ? step->except->sql : NULL };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
-    if (texts[i] != NULL && strstr (texts[i], name) != NULL)
-      return TRUE;
-  return FALSE;
-}
-
 /* A result that streams straight from its source is offered to modules as a query in the target
  * too. The steps from @start to @end stage it for that, and go again if no later step wants it. */
 static void
@@ -142,7 +130,7 @@ drop_unused_staging (MrPlanner *planner, guint start, guint end, const char *tab
   GPtrArray *steps = planner->plan->steps;
 
   for (guint i = end; i < steps->len; i++)
-    if (step_mentions (steps->pdata[i], table))
+    if (mr_step_mentions (steps->pdata[i], table))
       return;
   g_ptr_array_remove_range (steps, start, end - start);
   g_hash_table_remove_all (planner->staged);
@@ -240,9 +228,8 @@ is_ordinary (const MrTargetPlan *self)
          && mr_object_get (planner->mapping, "capture") == NULL;
 }
 
-/* An outline renders modules only to see whether they fail. */
-static gboolean
-skips_modules (const MrTargetPlan *self)
+gboolean
+mr_target_plan_skips_modules (const MrTargetPlan *self)
 {
   return self->planner->options->outline && is_ordinary (self)
          && !mr_module_may_use (self->target->module, "fail(")
@@ -263,19 +250,21 @@ may_stream (const MrTargetPlan *self)
          && mr_object_get (self->target->datastore, "reject-limit") == NULL;
 }
 
-/* Drops, of the steps from @start on, those of later loads, and the table that only they use. */
-static void
-keep_first_load (const MrTargetPlan *self, guint start)
+void
+mr_target_plan_keep_first_load (const MrTargetPlan *self, guint start)
 {
   GPtrArray *steps = self->planner->plan->steps;
   guint n_users = 0;
   guint first_user = 0;
 
+  if (!is_new (self) || !is_ordinary (self) || self->target->never_first
+      || self->target->side != NULL)
+    return;
   for (guint i = steps->len; i-- > start;)
     if (((MrStep *) steps->pdata[i])->when == MR_WHEN_LATER)
       g_ptr_array_remove_index (steps, i);
   for (guint i = steps->len; i-- > start;)
-    if (step_mentions (steps->pdata[i], self->changes->name)
+    if (mr_step_mentions (steps->pdata[i], self->changes->name)
         || ((MrStep *) steps->pdata[i])->into == self->changes)
       {
         n_users++;
@@ -283,6 +272,38 @@ keep_first_load (const MrTargetPlan *self, guint start)
       }
   if (n_users == 1 && ((MrStep *) steps->pdata[first_user])->when == MR_WHEN_SET_UP)
     g_ptr_array_remove_index (steps, first_user);
+}
+
+/* A table that only mirrors its result and has not changed needs no more than the comparison. So of
+ * the steps from @start on, those that make or read its changes wait for a difference. */
+static void
+await_differences (const MrTargetPlan *self, guint start)
+{
+  const MrTarget *target = self->target;
+  GPtrArray *steps = self->planner->plan->steps;
+  GPtrArray *needs = mr_pool_list_of (self->planner->pool, self->changes, NULL);
+
+  if (!is_ordinary (self) || !mr_module_may_use (target->module, "changes.touched")
+      || target->place != target->engine || target->has_own || target->side != NULL
+      || target->outbox != NULL || target->check != NULL || mr_procedures_exist (self))
+    return;
+  for (guint i = start; i < steps->len; i++)
+    if (((MrStep *) steps->pdata[i])->inside != NULL)
+      return;
+  for (guint i = start; i < steps->len; i++)
+    {
+      MrStep *step = steps->pdata[i];
+
+      if (!mr_step_mentions (step, self->changes->name))
+        continue;
+      if (step->when == MR_WHEN_SET_UP)
+        {
+          step->makes = self->changes;
+          step->makes->create = step->sql;
+        }
+      else
+        step->needs = needs;
+    }
 }
 
 gboolean
@@ -354,7 +375,8 @@ add_target_steps (MrTargetPlan *self, GError **error)
   target->result = mr_check_flow (self, target->engine, is_ordinary (self), error);
   if (target->result == NULL)
     return FALSE;
-  if (skips_modules (self) || (is_file && may_stream (self) && mr_file_target_stream (self))
+  if (mr_target_plan_skips_modules (self)
+      || (is_file && may_stream (self) && mr_file_target_stream (self))
       || (is_plain && may_stream (self) && mr_plain_target_stream (self)))
     return TRUE;
   start = steps->len;
@@ -370,8 +392,8 @@ add_target_steps (MrTargetPlan *self, GError **error)
                          : target->result->sql,
           error))
     return FALSE;
-  if (is_new (self) && is_ordinary (self) && !target->never_first && target->side == NULL)
-    keep_first_load (self, end);
+  mr_target_plan_keep_first_load (self, end);
+  await_differences (self, end);
   if (end > start)
     drop_unused_staging (planner, start, end, staged->sql);
   if (is_file)

@@ -79,6 +79,7 @@ typedef struct
   GPtrArray *columns; /* the MrColumn that a transfer fills */
   GPtrArray *match;   /* (nullable): a transfer changes the rows that it finds by these instead */
   gboolean lasts;     /* a work table that is not emptied when a cycle commits */
+  const char *create; /* (nullable): makes it, which can wait until a transfer has rows for it */
 } MrTable;
 
 /* A source whose changes are captured. */
@@ -217,7 +218,8 @@ typedef struct
   MrStepPass pass;
   MrFeed *feed;   /* (nullable): the source that it captures */
   MrTable *fills; /* (nullable): the work table that it adds rows to */
-  /* (nullable): MrTable. When it follows changes, it runs only if one of each list has rows. */
+  MrTable *makes; /* (nullable): the one that it creates */
+  /* (nullable): MrTable. It runs only if one of each list has rows, except in a full sync. */
   GPtrArray *needs, *also;
   const char *given;     /* (nullable): it runs only if this parameter is neither NULL nor false */
   gboolean binds_list;   /* all its rows give :mr_list, rather than the first :mr_1… */

@@ -37,6 +37,10 @@ mr_planner_new (const MrProject *project, const MrPlanOptions *options)
   mr_pool_take_zone (pool, mr_context_dup_zone (project, options->context, NULL));
   self->places = table_new (pool);
   self->flows = mr_pool_list (pool);
+  self->offered = table_new (pool);
+  self->noted = table_new (pool);
+  self->quoted =
+      mr_pool_keep (pool, g_string_chunk_new (1024), (GDestroyNotify) g_string_chunk_free);
   self->feeds = table_new (pool);
   self->teardown = mr_pool_list (pool);
   return self;
@@ -223,14 +227,28 @@ mr_planner_add_transfer (MrPlanner *self, const char *name, MrFlow *read, MrTabl
   return step;
 }
 
+gboolean
+mr_step_mentions (const MrStep *step, const char *name)
+{
+  const char *texts[] = { step->sql, step->on_conflict, step->read != NULL ? step->read->sql : NULL,
+                          step->except != NULL ? step->except->sql : NULL };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    if (texts[i] != NULL && strstr (texts[i], name) != NULL)
+      return TRUE;
+  return FALSE;
+}
+
 const char *
 mr_planner_quote (MrPlanner *self, const MrPlace *place, const char *name)
 {
   const MrSyntax *syntax = place->driver->syntax;
+  g_autofree char *quoted = NULL;
 
   if (syntax == NULL)
     syntax = mr_driver_get_embedded ()->syntax;
-  return mr_pool_text (self->pool, mr_dialect_quote_name (syntax->get_dialect (), name));
+  quoted = mr_dialect_quote_name (syntax->get_dialect (), name);
+  return g_string_chunk_insert_const (self->quoted, quoted);
 }
 
 MrTable *

@@ -15,7 +15,10 @@ typedef struct
   MrTarget *target;         /* (nullable): likewise */
   GHashTable *places;       /* connection -> MrPlace */
   GHashTable *staged;       /* what a work table holds -> that MrTable, for this mapping */
-  GPtrArray *flows;         /* MrFlow that a module's steps may name */
+  GPtrArray *flows;         /* MrFlow that a module's steps may name… */
+  GHashTable *offered;      /* …which move here, under their SQL, when one does */
+  GHashTable *noted;        /* the plan's notes */
+  GStringChunk *quoted;     /* names, which repeat */
   guint n_work_tables;
   GHashTable *estimates; /* (nullable): MrRel -> MrEstimate */
 
@@ -38,6 +41,8 @@ MrPlace *mr_planner_get_engine (MrPlanner *self, MrPlace *place);
 MrStep *mr_planner_add_step (MrPlanner *self, MrStepKind kind, const char *name, MrPlace *place);
 MrStep *mr_planner_add_sql (MrPlanner *self, const char *name, MrPlace *place, const char *sql);
 MrStep *mr_planner_add_transfer (MrPlanner *self, const char *name, MrFlow *read, MrTable *into);
+/* Whether @name occurs in the SQL of @step. */
+gboolean mr_step_mentions (const MrStep *step, const char *name);
 MrTable *mr_planner_add_table (MrPlanner *self, MrPlace *place, const MrDatastore *datastore,
                                MrTableRole role);
 /* Returns: the shape of a table of Millrace's own, for rows of @columns (MrExpr). */

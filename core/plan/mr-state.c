@@ -27,7 +27,7 @@ mr_planner_note (MrPlanner *self, const char *component, const char *format, ...
   text = g_strdup_vprintf (format, arguments);
   va_end (arguments);
   note = mr_pool_printf (self->pool, "%s: %s", component, text);
-  if (!g_ptr_array_find_with_equal_func (self->plan->notes, note, g_str_equal, NULL))
+  if (g_hash_table_add (self->noted, (char *) note))
     g_ptr_array_add (self->plan->notes, (char *) note);
 }
 
@@ -59,6 +59,7 @@ mr_planner_add_scratch (MrPlanner *self, const char *name, const GPtrArray *colu
   step->when = MR_WHEN_SET_UP;
   step->pass = MR_PASS_ANY;
   step->feed = NULL;
+  step->makes = table;
   return table;
 }
 

@@ -69,6 +69,11 @@ GPtrArray *mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GE
 
 /* Makes the target one that is written, and the table for its changes. */
 void mr_target_plan_open (MrTargetPlan *self);
+/* An outline renders modules only to see whether they fail. */
+gboolean mr_target_plan_skips_modules (const MrTargetPlan *self);
+/* For a missing table: drops, of the steps from @start on, those of later loads, and the table that
+ * only they use. */
+void mr_target_plan_keep_first_load (const MrTargetPlan *self, guint start);
 /* Adds the steps of the module that compares the result with the target, then the target's own. */
 gboolean mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **error);
 

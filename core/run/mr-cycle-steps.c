@@ -71,6 +71,9 @@ is_wanted (const MrCycle *self, const MrStep *step)
       || step->when == MR_WHEN_LISTEN || step->when == MR_WHEN_PREPARE
       || (self->pass == MR_PASS_FULL && mr_two_way_spares (self->load, step)))
     return FALSE;
+  /* The search for a culprit looks into every work table. */
+  if (step->makes != NULL && step->makes->create != NULL && self->follow->blame == NULL)
+    return FALSE;
   if (step->when == MR_WHEN_SET_UP || step->when == MR_WHEN_CHECK)
     return self->sets_up && (step->when == MR_WHEN_SET_UP || self->pass == MR_PASS_CHANGES);
   if (self->pass == MR_PASS_FULL)

@@ -42,6 +42,14 @@ static const MrOwnTable owner_table = {
 /* Starts the recorded key of a table that holds history. */
 #define VERSIONS "versions of "
 
+/* What the claims of one load share of a database's mr_owner. */
+typedef struct
+{
+  MrBatch *rows;     /* (nullable): as they were found */
+  GHashTable *about; /* a target -> a GPtrArray of its rows among those */
+  MrBatch *added;    /* for tables that had none; still to be written */
+} Ledger;
+
 /* The claim of one target. */
 typedef struct
 {
@@ -50,6 +58,8 @@ typedef struct
   const MrTarget *target;
   MrSessions *sessions;
   MrSession *session;
+  Ledger *ledger;
+  const GPtrArray *earlier; /* the plan's targets before it that have its name, wherever they lie */
   char *resource;
   gint64 part;
   char *mark;    /* (nullable): as found in a plain database */
@@ -77,12 +87,49 @@ claim_clear (Claim *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Claim, claim_clear)
 
-static gboolean
-is_same_table (const MrTarget *a, const MrTarget *b)
+static Ledger *
+ledger_new (void)
 {
-  return a->place == b->place
-         && mr_name_equal (mr_datastore_get_resource (a->datastore),
-                           mr_datastore_get_resource (b->datastore));
+  Ledger *self = g_new0 (Ledger, 1);
+
+  self->about =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
+  self->added = mr_batch_new (N_OWNER_COLUMNS);
+  return self;
+}
+
+static void
+ledger_free (gpointer data)
+{
+  Ledger *self = data;
+
+  mr_batch_free (self->rows);
+  g_hash_table_unref (self->about);
+  mr_batch_free (self->added);
+  g_free (self);
+}
+
+static gboolean
+ledger_write (Ledger *self, MrSession *session, GError **error)
+{
+  gboolean done =
+      self->added->n_rows == 0 || mr_own_table_insert (&owner_table, session, self->added, error);
+
+  mr_batch_clear (self->added);
+  return done;
+}
+
+/* Takes @key. Returns: the list under it, which may be new. */
+static GPtrArray *
+get_list (GHashTable *lists, char *key)
+{
+  GPtrArray *list = g_hash_table_lookup (lists, key);
+
+  if (list == NULL)
+    g_hash_table_insert (lists, key, list = g_ptr_array_new ());
+  else
+    g_free (key);
+  return list;
 }
 
 /* Returns: how many earlier targets of the plan go into the same table, of @mapping or of any. */
@@ -91,12 +138,12 @@ count_earlier (const Claim *self, const MrMapping *mapping)
 {
   gint64 count = 0;
 
-  for (guint i = 0; i < self->target->index; i++)
+  for (guint i = 0; i < self->earlier->len; i++)
     {
-      const MrTarget *other = self->plan->targets->pdata[i];
+      const MrTarget *other = self->earlier->pdata[i];
 
       count +=
-          (mapping == NULL || other->mapping == mapping) && is_same_table (other, self->target);
+          (mapping == NULL || other->mapping == mapping) && other->place == self->target->place;
     }
   return count;
 }
@@ -330,6 +377,11 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
       self->session->driver->cluster->set_note (self->session, self->target->datastore, note);
       return TRUE;
     }
+  if (before->n_rows == 0)
+    {
+      mr_batch_copy_row (self->ledger->added, row);
+      return TRUE;
+    }
   return mr_own_table_delete (&owner_table, self->session, condition, error)
          && mr_own_table_insert (&owner_table, self->session, self->kept, error);
 }
@@ -442,14 +494,11 @@ only_looks (const Claim *self)
 }
 
 static MrBatch *
-fetch_owners (const Claim *self, const char *condition, GError **error)
+select_owners (const Claim *self, const char *condition, GError **error)
 {
   g_autoptr (GError) failure = NULL;
   MrBatch *owners;
 
-  if (self->session->driver->cluster != NULL)
-    return mr_note_parse (&owner_table, self->session->driver->cluster->get_note (
-                                            self->session, self->target->datastore));
   if (!only_looks (self) && !mr_own_table_create (&owner_table, self->session, error))
     return NULL;
   owners = mr_own_table_select (&owner_table, self->session, condition, &failure);
@@ -457,6 +506,46 @@ fetch_owners (const Claim *self, const char *condition, GError **error)
     return mr_batch_new (N_OWNER_COLUMNS);
   if (owners == NULL)
     g_propagate_error (error, g_steal_pointer (&failure));
+  return owners;
+}
+
+static gboolean
+read_ledger (const Claim *self, GError **error)
+{
+  Ledger *ledger = self->ledger;
+
+  ledger->rows = select_owners (self, NULL, error);
+  for (guint i = 0; ledger->rows != NULL && i < ledger->rows->n_rows; i++)
+    {
+      MrValue *row = mr_batch_get_row (ledger->rows, i);
+      char *target = mr_value_to_string (&row[OWNER_TARGET]);
+
+      if (target != NULL)
+        g_ptr_array_add (get_list (ledger->about, target), row);
+    }
+  return ledger->rows != NULL;
+}
+
+/* A load of many tables reads all owners at once, as each query would scan them all. */
+static MrBatch *
+fetch_owners (const Claim *self, const char *condition, GError **error)
+{
+  const GPtrArray *rows;
+  MrBatch *owners;
+
+  if (self->session->driver->cluster != NULL)
+    return mr_note_parse (&owner_table, self->session->driver->cluster->get_note (
+                                            self->session, self->target->datastore));
+  if (self->plan->targets->len == 1 || self->earlier->len > 0)
+    return ledger_write (self->ledger, self->session, error)
+               ? select_owners (self, condition, error)
+               : NULL;
+  if (self->ledger->rows == NULL && !read_ledger (self, error))
+    return NULL;
+  owners = mr_batch_new (N_OWNER_COLUMNS);
+  rows = g_hash_table_lookup (self->ledger->about, self->resource);
+  for (guint i = 0; rows != NULL && i < rows->len; i++)
+    mr_batch_copy_row (owners, rows->pdata[i]);
   return owners;
 }
 
@@ -527,22 +616,40 @@ mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *se
 {
   g_autoptr (GPtrArray) facts =
       g_ptr_array_new_with_free_func ((GDestroyNotify) mr_target_facts_free);
+  g_autoptr (GHashTable) ledgers = g_hash_table_new_full (NULL, NULL, NULL, ledger_free);
+  g_autoptr (GHashTable) named =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
+  GHashTableIter iter;
+  gpointer session, ledger;
 
   for (guint i = 0; i < plan->targets->len; i++)
     {
       g_auto (Claim) self = { project, plan, plan->targets->pdata[i], sessions };
+      GPtrArray *earlier = get_list (
+          named, g_utf8_casefold (mr_datastore_get_resource (self.target->datastore), -1));
 
       self.facts = mr_target_facts_new ();
       g_ptr_array_add (facts, self.facts);
       self.session = mr_sessions_get (
           sessions, self.target->place->driver->is_plain ? self.target->place : self.target->engine,
           error);
+      self.earlier = earlier;
+      if ((self.ledger = g_hash_table_lookup (ledgers, self.session)) == NULL)
+        g_hash_table_insert (ledgers, self.session, self.ledger = ledger_new ());
       if (self.session == NULL || !claim (&self, error))
         {
           g_prefix_error (error, _ ("Mapping “%s”: "), self.target->mapping->object.name);
           return NULL;
         }
+      g_ptr_array_add (earlier, plan->targets->pdata[i]);
     }
+  for (g_hash_table_iter_init (&iter, ledgers); g_hash_table_iter_next (&iter, &session, &ledger);)
+    if (!ledger_write (ledger, session, error))
+      {
+        g_prefix_error (error, _ ("Mapping “%s”: "),
+                        ((MrTarget *) plan->targets->pdata[0])->mapping->object.name);
+        return NULL;
+      }
   return g_steal_pointer (&facts);
 }
 

@@ -217,16 +217,38 @@ leave (const MrReceipt *begun, const MrLoad *load, const MrTarget *target, const
                                    load->sessions, session, name, text, error);
 }
 
+/* Only aggregates leave receipts, so one question spares most batches one for each target. */
+static gboolean
+may_hold_any (const MrLoad *load, const MrPlace *engine)
+{
+  MrSession *session = mr_sessions_get (load->sessions, engine, NULL);
+  g_autofree char *table = session->driver->syntax->table_name ("mr_position", MR_TABLE_STATE);
+  g_autofree char *sql =
+      g_strdup_printf ("SELECT 1 FROM %s WHERE feed LIKE 'receipt of %%'", table);
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (MrBatch) row = mr_session_fetch (session, sql, NULL, 1, &failure);
+
+  return row != NULL ? row->n_rows > 0 : failure->code != MR_ERROR_NOT_FOUND;
+}
+
 gboolean
 mr_receipt_leave (const MrReceipt *begun, const MrLoad *load, const MrGroup *group,
                   GHashTable *stored, gboolean first, gboolean changed, GError **error)
 {
+  const MrPlace *asked = NULL;
+  gboolean any = TRUE;
+
   for (guint i = 0; !load->options->dry_run && i < load->plan->targets->len; i++)
     {
       const MrTarget *target = load->plan->targets->pdata[i];
+      gboolean is_aggregate = mr_mapping_is_aggregate (target->mapping);
 
-      if (target->place == target->engine && target->place->driver->cluster == NULL
-          && (stored == NULL || first || mr_mapping_is_aggregate (target->mapping))
+      if (target->place != target->engine || target->place->driver->cluster != NULL)
+        continue;
+      if (stored == NULL && !is_aggregate && asked != target->engine
+          && load->plan->targets->len > 1)
+        any = may_hold_any (load, asked = target->engine);
+      if ((is_aggregate || (stored == NULL ? any : first))
           && !leave (begun, load, target, group, stored, first || stored == NULL, changed, error))
         return FALSE;
     }

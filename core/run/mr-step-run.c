@@ -190,18 +190,26 @@ open_rows (const MrStep *step, MrSessions *sessions, MrProgress *progress, MrSte
   return mr_row_diff_new (g_steal_pointer (&rows), others, mr_sessions_get_cancellable (sessions));
 }
 
+static MrWriter *
+open_writer (const MrTable *into, MrSession *session, GError **error)
+{
+  if (into->create != NULL && !session->driver->execute (session, into->create, NULL, error))
+    return NULL;
+  return into->match != NULL
+             ? session->driver->change (session, into->datastore, into->columns, into->match, error)
+             : session->driver->write (session, into->datastore, into->role, into->columns, error);
+}
+
 static gboolean
 run_transfer (const MrStep *step, MrSessions *sessions, MrSession *session, MrReader *reader,
               gint64 most, MrStepResult *result, GError **error)
 {
-  const MrTable *into = step->into;
   g_autoptr (MrBatch) batch = mr_batch_new (reader->n_columns);
-  g_autoptr (MrWriter) writer =
-      into->match != NULL
-          ? session->driver->change (session, into->datastore, into->columns, into->match, error)
-          : session->driver->write (session, into->datastore, into->role, into->columns, error);
+  g_autoptr (MrWriter) writer = NULL;
+  /* A comparison has read all that it reads by its first row, and may have none. */
+  gboolean waits = step->except != NULL && step->into->create != NULL;
 
-  if (writer == NULL)
+  if (!waits && (writer = open_writer (step->into, session, error)) == NULL)
     return FALSE;
   while (most == 0 || result->rows < most)
     {
@@ -209,12 +217,13 @@ run_transfer (const MrStep *step, MrSessions *sessions, MrSession *session, MrRe
         return FALSE;
       if (batch->n_rows == 0)
         break;
-      if ((step->place != step->read->place && !pace (sessions, step->place, batch, error))
+      if ((writer == NULL && (writer = open_writer (step->into, session, error)) == NULL)
+          || (step->place != step->read->place && !pace (sessions, step->place, batch, error))
           || !writer->write (writer, batch, error))
         return FALSE;
       result->rows += batch->n_rows;
     }
-  return writer->finish (writer, error);
+  return writer == NULL || writer->finish (writer, error);
 }
 
 gboolean

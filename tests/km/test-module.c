@@ -7,6 +7,7 @@
 #define GLOBALS                                                                                    \
   "{'target': <'\"t\"'>, 'keyed': <true>, 'limit': <int64 7>, 'absent': <@ms nothing>,"            \
   " 'names': <['a', 'b']>, 'none': <@as []>, 'poem': <\"'one\\n\\n      two  '\">,"                \
+  " 'source': <{'name': <'s'>, 'key': <['a', 'b']>}>,"                                             \
   " 'columns': <[{'name': <'$type'>, 'type': <'text'>}, {'name': <'n'>, 'type': <'int'>}]>}"
 
 static GPtrArray *
@@ -54,6 +55,9 @@ test_templates (void)
     { "<%= ('a.b.c'):replace ('.', '%') %> <%= ('a.b'):find ('.') %>", "a%b%c 2" },
     { "<% for k, v in pairs { z = 1, B = 2, a = 3, 9 } do %><%= k .. v %> <% end %>",
       "19 B2 a3 z1" },
+    { "<%= #source.key %> <%= source.other or '-' %>", "2 -" },
+    { "<% for k, v in pairs (source) do %><%= k .. #v %> <% end %>", "key2 name1" },
+    { "<% local key = source.key source.key = nil %><%= source.key or key[1] %>", "a" },
     { "<% local t = { 'b' } table.insert (t, 'a') table.sort (t) %><%= table.concat (t) %>", "ab" },
     { "<%= string.rep ('', math.maxinteger) %><%= ('%03d'):format (7) %>", "007" },
   };

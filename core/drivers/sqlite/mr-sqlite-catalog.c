@@ -149,7 +149,7 @@ read_references (MrSqlite *self, MrDatastore *table, GError **error)
       "SELECT f.id, f.\"from\", s.name, (SELECT name FROM pragma_table_xinfo(s.name, 'main')"
       "   WHERE iif(f.\"to\" IS NULL, pk = f.seq + 1, name = f.\"to\" COLLATE NOCASE))"
       " FROM pragma_foreign_key_list(:table, :schema) f"
-      " CROSS JOIN main.sqlite_schema s ON s.type = 'table' AND s.name = f.\"table\" COLLATE NOCASE"
+      " CROSS JOIN main.sqlite_schema s ON s.rowid = mr_schema_row('table', f.\"table\")"
       " ORDER BY f.id DESC, f.seq",
       error);
   g_autofree char *connection = mr_datastore_dup_connection (table);
