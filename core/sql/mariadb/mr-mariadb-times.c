@@ -1,180 +1,44 @@
 /* Dates and times. MariaDB has no intervals, so one is taken apart where it is used. */
 #include "base/mr-calendar.h"
 #include "sql/mariadb/mr-mariadb-spelling.h"
+#include "sql/mr-interval-parts.h"
 #include "sql/mr-time-unit.h"
 
-#include <math.h>
-
 #define DAY "86400000000"
-#define MAX_DEPTH 4
-
-enum
-{
-  MONTHS,
-  DAYS,
-  MICROSECONDS,
-  N_PARTS,
-};
-
-/* An interval as integers, with NULL for a part that is always zero. One part at least is set. */
-typedef struct
-{
-  const char *of[N_PARTS];
-} Parts;
-
-static gboolean take_apart (MrTemplates *t, const MrExpr *expr, const char *path, Parts *out);
-
-static const char *
-get_path (MrTemplates *t, const char *path, guint index)
-{
-  return mr_templates_fill (t, "{1}.{2}", path, mr_templates_number (t, index + 1), NULL);
-}
-
-static void
-add_part (MrTemplates *t, Parts *parts, int part, const char *sign, const char *amount)
-{
-  if (amount != NULL)
-    parts->of[part] = mr_templates_fill (
-        t, "({1} {2} {3})", parts->of[part] != NULL ? parts->of[part] : "0", sign, amount, NULL);
-}
-
-/* Returns: (nullable): a float that is known to be whole, as an integer. */
-static const char *
-spell_whole (MrTemplates *t, const MrExpr *real, const char *path)
-{
-  const MrValue *value = mr_expr_get_constant (real);
-
-  if (value != NULL && value->real == trunc (value->real) && fabs (value->real) < G_MAXINT32)
-    return mr_templates_number (t, (gint64) value->real);
-  return mr_expr_is_call (real, "cast") && mr_call_arg (real, 0)->type.kind == MR_KIND_INTEGER
-             ? get_path (t, path, 0)
-             : NULL;
-}
 
 static gboolean
-take_product_apart (MrTemplates *t, const MrExpr *call, const char *path, Parts *out)
-{
-  guint at = mr_call_arg (call, 0)->type.kind == MR_KIND_INTERVAL ? 0 : 1;
-  const char *factor = spell_whole (t, mr_call_arg (call, 1 - at), get_path (t, path, 1 - at));
-
-  if (factor == NULL || mr_call_arg (call, at)->kind != MR_EXPR_LITERAL
-      || !take_apart (t, mr_call_arg (call, at), get_path (t, path, at), out))
-    return FALSE;
-  for (int i = 0; i < N_PARTS; i++)
-    if (out->of[i] != NULL)
-      add_part (t, out, i, "*", factor);
-  return TRUE;
-}
-
-static gboolean
-take_made_apart (MrTemplates *t, const MrExpr *call, const char *path, Parts *out)
-{
-  static const struct
-  {
-    int part;
-    const char *unit;
-  } fields[] = { { MONTHS, "12" },
-                 { MONTHS, "1" },
-                 { DAYS, "7" },
-                 { DAYS, "1" },
-                 { MICROSECONDS, "3600000000" },
-                 { MICROSECONDS, "60000000" },
-                 { MICROSECONDS, "1000000" } };
-
-  out->of[MICROSECONDS] = "0";
-  for (guint i = 0; i < call->args->len; i++)
-    {
-      const char *amount = get_path (t, path, i);
-
-      if (mr_call_arg (call, i)->type.kind == MR_KIND_FLOAT)
-        amount = spell_whole (t, mr_call_arg (call, i), amount);
-      if (amount == NULL)
-        return FALSE;
-      if (!mr_call_is_within (call, i, 0, 0))
-        add_part (t, out, fields[i].part, "+",
-                  mr_templates_fill (t, "{1} * {2}", amount, fields[i].unit, NULL));
-    }
-  return TRUE;
-}
-
-static gboolean
-take_sum_apart (MrTemplates *t, const MrExpr *call, const char *path, Parts *out)
+take_difference_apart (MrTemplates *t, const MrExpr *call, const char *later, const char *earlier,
+                       MrIntervalParts *out)
 {
   MrKind kind = mr_call_arg (call, 0)->type.kind;
+  const char *span = mr_templates_fill (
+      t,
+      kind == MR_KIND_TIME ? "((time_to_sec({1}) - time_to_sec({2})) * 1000000 DIV 1)"
+                           : "timestampdiff(MICROSECOND, {2}, {1})",
+      later, earlier, NULL);
 
-  if (kind != MR_KIND_INTERVAL)
-    {
-      const char *span = mr_templates_fill (
-          t,
-          kind == MR_KIND_TIME ? "((time_to_sec({1}) - time_to_sec({2})) * 1000000 DIV 1)"
-                               : "timestampdiff(MICROSECOND, {2}, {1})",
-          get_path (t, path, 0), get_path (t, path, 1), NULL);
-
-      out->of[DAYS] =
-          kind == MR_KIND_TIME ? NULL : mr_templates_fill (t, "({1} DIV " DAY ")", span, NULL);
-      out->of[MICROSECONDS] =
-          kind == MR_KIND_TIME ? span : mr_templates_fill (t, "mod({1}, " DAY ")", span, NULL);
-      return TRUE;
-    }
-  for (guint i = 0; i < call->args->len; i++)
-    {
-      gboolean minus = i + 1 == call->args->len && !mr_expr_is_call (call, "+");
-      Parts term;
-
-      if (!take_apart (t, mr_call_arg (call, i), get_path (t, path, i), &term))
-        return FALSE;
-      for (int part = 0; part < N_PARTS; part++)
-        add_part (t, out, part, minus ? "-" : "+", term.of[part]);
-    }
-  return TRUE;
-}
-
-/* @path is the placeholder of @expr. */
-static gboolean
-take_apart (MrTemplates *t, const MrExpr *expr, const char *path, Parts *out)
-{
-  const MrValue *value = mr_expr_get_constant (expr);
-  MrInterval interval;
-
-  *out = (Parts){ 0 };
-  if (strlen (path) > 2 * (gsize) (MAX_DEPTH + 1))
-    return FALSE;
-  if (value != NULL && mr_interval_parse (value->text, value->length, &interval))
-    {
-      out->of[MONTHS] = interval.months != 0 ? mr_templates_number (t, interval.months) : NULL;
-      out->of[DAYS] = interval.days != 0 ? mr_templates_number (t, interval.days) : NULL;
-      if (interval.microseconds != 0 || (interval.months == 0 && interval.days == 0))
-        out->of[MICROSECONDS] = mr_templates_number (t, interval.microseconds);
-      return TRUE;
-    }
-  if (mr_expr_is_call (expr, "*"))
-    return take_product_apart (t, expr, path, out);
-  if (mr_expr_is_call (expr, "make_interval"))
-    return take_made_apart (t, expr, path, out);
-  return (mr_expr_is_call (expr, "+") || mr_expr_is_call (expr, "-")
-          || mr_expr_is_call (expr, "neg"))
-         && take_sum_apart (t, expr, path, out);
+  out->of[MR_PART_DAYS] =
+      kind == MR_KIND_TIME ? NULL : mr_templates_fill (t, "({1} DIV " DAY ")", span, NULL);
+  out->of[MR_PART_MICROSECONDS] =
+      kind == MR_KIND_TIME ? span : mr_templates_fill (t, "mod({1}, " DAY ")", span, NULL);
+  return mr_expr_is_call (call, "-");
 }
 
 static gboolean
-take_arg_apart (MrTemplates *t, const MrExpr *call, guint index, Parts *out)
+take_arg_apart (MrTemplates *t, const MrExpr *call, guint index, MrIntervalParts *out)
 {
-  return take_apart (t, mr_call_arg (call, index),
-                     mr_templates_fill (t, "%{1}", mr_templates_number (t, index + 1), NULL), out);
-}
-
-static const char *
-get_part (const Parts *parts, int part)
-{
-  return parts->of[part] != NULL ? parts->of[part] : "0";
+  return mr_interval_take_apart (&(MrIntervalSpeller){ t, "{1}", take_difference_apart }, call,
+                                 index, out);
 }
 
 /* The microseconds by which intervals compare, or NULL if a part is. */
 static const char *
-spell_span (MrTemplates *t, const Parts *parts)
+spell_span (MrTemplates *t, const MrIntervalParts *parts)
 {
-  return mr_templates_fill (t, "(({1} * 30. + {2}) * " DAY " + {3})", get_part (parts, MONTHS),
-                            get_part (parts, DAYS), get_part (parts, MICROSECONDS), NULL);
+  return mr_templates_fill (t, "(({1} * 30. + {2}) * " DAY " + {3})",
+                            mr_interval_get_part (parts, MR_PART_MONTHS),
+                            mr_interval_get_part (parts, MR_PART_DAYS),
+                            mr_interval_get_part (parts, MR_PART_MICROSECONDS), NULL);
 }
 
 static const char *
@@ -188,27 +52,28 @@ spell_dated (MrTemplates *t, const char *given, const char *moment)
 static const char *
 spell_shift (MrTemplates *t, const MrExpr *call, gboolean utc)
 {
-  static const char *const units[N_PARTS] = { "MONTH", "DAY", "MICROSECOND" };
+  static const char *const units[MR_N_PARTS] = { "MONTH", "DAY", "MICROSECOND" };
   guint at = mr_call_arg (call, 0)->type.kind == MR_KIND_INTERVAL ? 0 : 1;
   const char *moment = at == 0 ? "%2" : "%1", *given;
-  Parts parts;
+  MrIntervalParts parts;
 
   if (!take_arg_apart (t, call, at, &parts)
       || (call->type.kind == MR_KIND_TIMESTAMPTZ && !utc
-          && (parts.of[MONTHS] != NULL || parts.of[DAYS] != NULL)))
+          && (parts.of[MR_PART_MONTHS] != NULL || parts.of[MR_PART_DAYS] != NULL)))
     return NULL;
   if (call->type.kind == MR_KIND_TIME)
     return mr_templates_fill (t,
                               "CAST(sec_to_time(mod(mod(time_to_sec({1}) {2} {3} * 0.000001 + 0 * "
                               "{4}, 86400) + 86400, 86400)) AS TIME(6))",
-                              moment, call->name, get_part (&parts, MICROSECONDS),
+                              moment, call->name,
+                              mr_interval_get_part (&parts, MR_PART_MICROSECONDS),
                               spell_span (t, &parts), NULL);
   given = mr_templates_fill (
       t,
       mr_call_arg (call, at)->nullable ? "{1} IS NOT NULL AND {2} IS NOT NULL" : "{1} IS NOT NULL",
       moment, spell_span (t, &parts), NULL);
   moment = mr_templates_fill (t, "CAST({1} AS DATETIME(6))", moment, NULL);
-  for (int i = 0; i < N_PARTS; i++)
+  for (int i = 0; i < MR_N_PARTS; i++)
     if (parts.of[i] != NULL)
       moment = mr_templates_fill (t, "({1} {2} INTERVAL {3} {4})", moment, call->name, parts.of[i],
                                   units[i], NULL);
@@ -247,12 +112,13 @@ spell_interval_field (MrTemplates *t, const MrExpr *call, MrTimeUnit unit)
     [MR_UNIT_EPOCH] = "{1} DIV 12 * 31557600 + (mod({1}, 12) * 30 + {2}) * 86400 + {3} * 0.000001",
   };
   const char *field;
-  Parts parts;
+  MrIntervalParts parts;
 
   if (fields[unit] == NULL || !take_arg_apart (t, call, 1, &parts))
     return NULL;
-  field = mr_templates_fill (t, fields[unit], get_part (&parts, MONTHS), get_part (&parts, DAYS),
-                             get_part (&parts, MICROSECONDS), NULL);
+  field = mr_templates_fill (t, fields[unit], mr_interval_get_part (&parts, MR_PART_MONTHS),
+                             mr_interval_get_part (&parts, MR_PART_DAYS),
+                             mr_interval_get_part (&parts, MR_PART_MICROSECONDS), NULL);
   return unit == MR_UNIT_EPOCH || !call->nullable
              ? field
              : mr_templates_fill (t, "{1} + 0 * {2}", field, spell_span (t, &parts), NULL);
@@ -381,7 +247,7 @@ spell_make_date (MrTemplates *t, const MrExpr *call)
 static const char *
 spell_comparison (MrTemplates *t, const MrExpr *call)
 {
-  Parts a, b;
+  MrIntervalParts a, b;
 
   if (!take_arg_apart (t, call, 0, &a) || !take_arg_apart (t, call, 1, &b))
     return NULL;

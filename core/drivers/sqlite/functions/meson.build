@@ -19,5 +19,4 @@ core_sources += files(
   'mr-time-format-functions.c',
   'mr-time-functions.c',
   'mr-time-parse-functions.c',
-  'mr-time-pattern.c',
 )

@@ -91,17 +91,20 @@ convert_moment (MrCall *call, MrKind from, MrKind to, gboolean exact)
 
 /* Text that is cast to a date or timestamp loses what the type has no room for. */
 static gboolean
-cast_text_to_moment (MrCall *call, const MrValue *text, MrKind to)
+cast_text_to_moment (MrCall *call, const MrValue *given, MrKind to)
 {
-  gsize length = text->length;
+  const char *text = given->text;
+  gsize length = given->length;
   gint64 usec;
 
-  if (!mr_timestamptz_parse (text->text, length, NULL, &usec))
+  for (; length > 0 && g_ascii_isspace (*text); length--)
+    text++;
+  while (length > 0 && g_ascii_isspace (text[length - 1]))
+    length--;
+  if (!mr_timestamptz_parse (text, length, NULL, &usec))
     return FALSE;
-  while (length > 0 && !mr_timestamp_parse (text->text, length, &usec))
-    do
-      length--;
-    while (length > 0 && strchr ("+-ZzUuGg", text->text[length]) == NULL);
+  while (length > 0 && !mr_timestamp_parse (text, length, &usec))
+    length--;
   if (length == 0)
     return FALSE;
   if (to == MR_KIND_TIME)

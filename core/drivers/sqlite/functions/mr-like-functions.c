@@ -1,5 +1,6 @@
 /* LIKE and ILIKE, and the patterns of SIMILAR TO. */
 #include "drivers/sqlite/functions/mr-call.h"
+#include "sql/mr-similar.h"
 
 static inline gunichar
 next_char (const char **text)
@@ -67,38 +68,11 @@ run_like (MrCall *call)
 char *
 mr_call_translate_similar (MrCall *call, const char *pattern, const char *escape)
 {
-  /* What comes before the marked part takes as little as it can, and that part as much. */
-  static const char *const markers[] = { ")((?-U)", ")(?:" };
-  gunichar escape_char = get_escape (call, escape);
-  GString *out = g_string_new ("(?U)^(?:");
-  gboolean in_class = FALSE;
-  guint n_markers = 0;
+  char *regex = mr_similar_translate (pattern, get_escape (call, escape));
 
-  while (*pattern != '\0')
-    {
-      gunichar c = next_char (&pattern);
-
-      if (c == escape_char && *pattern == '"' && !in_class)
-        {
-          if (n_markers == G_N_ELEMENTS (markers))
-            mr_call_fail (call, _ ("A SIMILAR pattern may mark only one part."));
-          else
-            g_string_append (out, markers[n_markers++]);
-          pattern++;
-        }
-      else if (c == escape_char && *pattern != '\0')
-        g_string_append_unichar (g_string_append_c (out, '\\'), next_char (&pattern));
-      else if (!in_class && (c == '%' || c == '_' || c == '('))
-        g_string_append (out, c == '(' ? "(?:" : (c == '%' ? ".*" : "."));
-      else
-        {
-          if (c == '\\' || (!in_class && (c == '.' || c == '^' || c == '$')))
-            g_string_append_c (out, '\\');
-          g_string_append_unichar (out, c);
-          in_class = c == '[' || (in_class && c != ']');
-        }
-    }
-  return g_string_free (g_string_append (out, ")$"), FALSE);
+  if (regex == NULL)
+    mr_call_fail (call, _ ("A SIMILAR pattern may mark only one part."));
+  return regex != NULL ? regex : g_strdup ("");
 }
 
 const MrScalar mr_scalars_like[] = {

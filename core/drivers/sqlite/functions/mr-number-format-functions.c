@@ -1,91 +1,23 @@
 /* to_char() for numbers, and to_number(). */
 #include "drivers/sqlite/functions/mr-call.h"
-#include "drivers/sqlite/functions/mr-time-pattern.h"
+#include "sql/mr-number-pattern.h"
+#include "sql/mr-time-pattern.h"
 
 #include <math.h>
 
-/* In a format's items, what follows this byte is literal. Codes have one letter: 9 0 . , S L, M for
- * MI, P for PL, G for SG, R for PR, T and t for TH and th. */
-#define LITERAL '\\'
-
-typedef struct
-{
-  GString *items;
-  gboolean compact;
-  int n_whole, n_fraction;
-  int first_zero, last_zero; /* among all digits, or -1 */
-  char sign;                 /* the code that places the sign, or NUL */
-  gboolean sign_after;
-} Format;
-
-static void
-format_clear (Format *format)
-{
-  g_string_free (format->items, TRUE);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Format, format_clear)
-
-static void
-add_code (Format *format, char code, gboolean *in_fraction)
-{
-  int place = format->n_whole + format->n_fraction;
-
-  if (code == '0')
-    {
-      format->first_zero = format->first_zero < 0 ? place : format->first_zero;
-      format->last_zero = place;
-    }
-  if (code == '0' || code == '9')
-    (*(*in_fraction ? &format->n_fraction : &format->n_whole))++;
-  *in_fraction |= code == '.';
-  if (strchr ("SMGR", code) != NULL)
-    {
-      format->sign = code;
-      format->sign_after = place > 0;
-    }
-  if (code == 'F')
-    format->compact = TRUE;
-  else
-    g_string_append_c (format->items, code);
-}
-
-static Format
+static MrNumberPattern
 read_format (MrCall *call)
 {
-  static const char *const codes[][2] = {
-    { "9", "9" },  { "0", "0" },  { ".", "." },  { "D", "." },  { ",", "," },   { "G", "," },
-    { "FM", "F" }, { "MI", "M" }, { "PL", "P" }, { "SG", "G" }, { "PR", "R" },  { "S", "S" },
-    { "L", "L" },  { "TH", "T" }, { "V", "" },   { "RN", "" },  { "EEEE", "" },
-  };
-  Format format = { g_string_new (NULL), .first_zero = -1, .last_zero = -1 };
-  gboolean quoted = FALSE, in_fraction = FALSE;
+  MrNumberPattern format = mr_number_pattern_read (mr_call_text (call, 1));
 
-  for (const char *p = mr_call_text (call, 1); *p != '\0'; p++)
-    {
-      gsize i = quoted ? G_N_ELEMENTS (codes) : 0;
-
-      while (i < G_N_ELEMENTS (codes)
-             && g_ascii_strncasecmp (p, codes[i][0], strlen (codes[i][0])) != 0)
-        i++;
-      if (*p == '"')
-        quoted = !quoted;
-      else if (i == G_N_ELEMENTS (codes))
-        g_string_append_len (format.items, (char[]){ LITERAL, *p }, 2);
-      else if (codes[i][1][0] == '\0')
-        mr_call_fail (call, _ ("Number formats do not take the code %s."), codes[i][0]);
-      else
-        {
-          add_code (&format, (char) (*p == 't' ? 't' : codes[i][1][0]), &in_fraction);
-          p += strlen (codes[i][0]) - 1;
-        }
-    }
+  if (format.refused != NULL)
+    mr_call_fail (call, _ ("Number formats do not take the code %s."), format.refused);
   return format;
 }
 
 typedef struct
 {
-  const Format *format;
+  const MrNumberPattern *format;
   GString *digits; /* one for each place: a space before the number, NUL after it */
   gboolean negative, started;
   int place;
@@ -94,7 +26,7 @@ typedef struct
 
 /* @number is rounded to the format, and has no sign. */
 static GString *
-lay_out_digits (const Format *format, const char *number)
+lay_out_digits (const MrNumberPattern *format, const char *number)
 {
   int n_whole = (int) strcspn (number, "."), n_places = format->n_whole + format->n_fraction;
   const char *fraction = number + n_whole + (number[n_whole] != '\0');
@@ -133,7 +65,7 @@ append_blank (Writer *writer, const char *text)
 static void
 start_number (Writer *writer)
 {
-  const Format *format = writer->format;
+  const MrNumberPattern *format = writer->format;
 
   if (writer->started)
     return;
@@ -147,7 +79,7 @@ start_number (Writer *writer)
 static void
 append_digit (Writer *writer)
 {
-  const Format *format = writer->format;
+  const MrNumberPattern *format = writer->format;
   char digit = writer->digits->str[writer->place++];
 
   if (digit != ' ')
@@ -214,7 +146,7 @@ format_decimal (MrCall *call, int n_fraction)
 static void
 run_to_char (MrCall *call)
 {
-  g_auto (Format) format = read_format (call);
+  g_auto (MrNumberPattern) format = read_format (call);
   g_autofree char *number = call->variant == MR_KIND_FLOAT
                                 ? format_real (mr_call_real (call, 0), format.n_fraction)
                                 : format_decimal (call, format.n_fraction);
@@ -222,7 +154,7 @@ run_to_char (MrCall *call)
   Writer writer = { &format, digits, number[0] == '-', .out = g_string_new (NULL) };
 
   for (const char *p = format.items->str; *p != '\0'; p++)
-    if (*p == LITERAL)
+    if (*p == MR_NUMBER_LITERAL)
       g_string_append_len (writer.out, ++p, 1);
     else
       append_code (&writer, *p);
@@ -258,14 +190,15 @@ read_item (const char *text, char code, GString *number)
 static void
 run_to_number (MrCall *call)
 {
-  g_auto (Format) format = read_format (call);
+  g_auto (MrNumberPattern) format = read_format (call);
   g_autoptr (GString) number = g_string_new (NULL);
   const char *text = mr_call_text (call, 0), *rest = text;
   MrDecimal value;
 
   if (format.items->len == 0)
     return;
-  for (const char *p = format.items->str; *p != '\0' && *rest != '\0'; p += *p == LITERAL ? 2 : 1)
+  for (const char *p = format.items->str; *p != '\0' && *rest != '\0';
+       p += *p == MR_NUMBER_LITERAL ? 2 : 1)
     rest = read_item (rest, *p, number);
   /* PostgreSQL would drop the digits that the format has no room for. */
   if (strpbrk (rest, G_CSET_DIGITS) != NULL || !mr_decimal_parse (number->str, number->len, &value)

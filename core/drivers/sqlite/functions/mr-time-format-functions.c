@@ -1,6 +1,6 @@
 /* to_char() for times and intervals. A variant is the kind of the value. */
 #include "drivers/sqlite/functions/mr-call.h"
-#include "drivers/sqlite/functions/mr-time-pattern.h"
+#include "sql/mr-time-pattern.h"
 
 typedef struct
 {

@@ -1,6 +1,6 @@
 /* to_date() and to_timestamp(). A variant is the kind of the result. */
 #include "drivers/sqlite/functions/mr-call.h"
-#include "drivers/sqlite/functions/mr-time-pattern.h"
+#include "sql/mr-time-pattern.h"
 
 #define UNSET (-1)
 

@@ -1,4 +1,4 @@
-#include "drivers/sqlite/functions/mr-time-pattern.h"
+#include "sql/mr-time-pattern.h"
 
 #include <string.h>
 
