@@ -103,8 +103,8 @@ typedef struct
   /* Goes after a state table's alias, so that the index that create_index() made is used. */
   char *(*use_index) (const MrDatastore *table, const char *columns);
   /* Statements after which any change to the rows of a user's table sets `disturbed` in the row
-   * of the state table mr_group whose `id` is @group… */
-  char *(*watch) (const MrDatastore *table, const char *name, const char *group);
+   * of the state table mr_group whose `id` is @group, unless its session holds @pass… */
+  char *(*watch) (const MrDatastore *table, const char *name, const char *group, const char *pass);
   /* …those that end that, and a query that gives a row if it has ended. */
   char *(*unwatch) (const MrDatastore *table, const char *name);
   char *(*is_unwatched) (const MrDatastore *table, const char *name);
@@ -154,8 +154,8 @@ typedef struct
   char *(*analyze) (const char *table);
   /* …and that empty a work table and free the room that its deleted rows still take. */
   char *(*compact) (const char *table);
-  /* A statement after which this session does not set off the watches of @group. */
-  char *(*exempt) (const char *group);
+  /* A statement after which this session holds just @passes, hexadecimal words between commas. */
+  char *(*exempt) (const char *passes);
   /* An integer from 0 to 2^60 that stands for @values, which is the SQL of @columns (MrColumn)… */
   char *(*hash_row) (const GPtrArray *columns, const GPtrArray *values);
   /* …and with it, a query for the integers that :mr_list holds between commas. */

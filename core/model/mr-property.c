@@ -59,10 +59,14 @@ static char *
 normalize_count (const MrPropertySpec *spec, const char *value, GError **error)
 {
   guint64 count = 0;
+  g_autofree char *range = NULL;
 
-  if (!g_ascii_string_to_unsigned (value, 10, 0, G_MAXINT64, &count, NULL))
-    return refuse (spec, value, _ ("a whole number, 0 or more"), error);
-  return g_strdup_printf ("%" G_GUINT64_FORMAT, count);
+  if (g_ascii_string_to_unsigned (value, 10, spec->least, spec->most > 0 ? spec->most : G_MAXINT64,
+                                  &count, NULL))
+    return g_strdup_printf ("%" G_GUINT64_FORMAT, count);
+  if (spec->most > 0)
+    range = g_strdup_printf (_ ("a whole number from %u to %u"), spec->least, spec->most);
+  return refuse (spec, value, range != NULL ? range : _ ("a whole number, 0 or more"), error);
 }
 
 static char *

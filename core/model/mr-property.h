@@ -46,6 +46,7 @@ typedef struct
   const char *title;          /* untranslated, as is @help */
   const char *help;
   MrPropertyFlags flags;
+  guint least, most; /* MR_PROPERTY_COUNT, unless @most is 0 */
 } MrPropertySpec;
 
 /* The spec that every object and component has. */

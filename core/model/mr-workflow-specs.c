@@ -12,6 +12,7 @@
         .help = N_ ("Unless this is true, the step is skipped and those after it go on.") },       \
       { .name = "retries",                                                                         \
         .kind = MR_PROPERTY_COUNT,                                                                 \
+        .most = 100,                                                                               \
         .fallback = "0",                                                                           \
         .title = N_ ("Retries"),                                                                   \
         .help = N_ ("How often it is tried again after a failure.") },                             \

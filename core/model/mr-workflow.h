@@ -6,8 +6,6 @@
 
 #define MR_WORKFLOW_MAX_STEPS 2000
 #define MR_WORKFLOW_MAX_NESTING 8
-#define MR_WORKFLOW_MAX_RETRIES 100
-#define MR_WORKFLOW_MAX_PARALLEL 64
 /* In “catches”: a failure of any step that no other exception step has resolved. */
 #define MR_ANY_STEP "*"
 

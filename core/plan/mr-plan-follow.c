@@ -77,9 +77,7 @@ compare_touched (MrTargetPlan *self, MrKept result)
                    mr_pool_list_of (pool, both, NULL) };
 }
 
-/* What others do to the table calls for a full sync. Those who share it by scope, or both ways, are
- * not watched.
- */
+/* What others do to the table calls for a full sync, unless it is copied back. */
 static void
 add_watch (MrTargetPlan *self, guint first, GString *unwatch)
 {
@@ -89,12 +87,18 @@ add_watch (MrTargetPlan *self, guint first, GString *unwatch)
   const MrSyntax *syntax = plan->engine->driver->syntax;
   const MrDatastore *table = self->target->datastore;
   const char *name = mr_pool_printf (pool, MR_WATCH_NAME, plan->state, self->target->index);
+  const char *pass = plan->state;
   MrStep *step;
 
-  if (self->target->scope != NULL || mr_mapping_is_two_way (self->target->mapping))
+  if (mr_mapping_is_two_way (self->target->mapping))
     return;
+  if (self->target->scope != NULL)
+    {
+      pass = mr_pool_text (pool, mr_watch_dup_shared_pass (table));
+      name = mr_pool_printf (pool, "%s_%s", name, pass);
+    }
   mr_planner_add_sql (planner, _ ("Watch for changes by others"), plan->engine,
-                      mr_pool_text (pool, syntax->watch (table, name, plan->state)))
+                      mr_pool_text (pool, syntax->watch (table, name, plan->state, pass)))
       ->pass = MR_PASS_FULL;
   g_string_append_printf (unwatch, "%s;\n", mr_pool_text (pool, syntax->unwatch (table, name)));
   step = mr_planner_add_step (planner, MR_STEP_RESYNC,

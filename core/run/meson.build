@@ -83,6 +83,7 @@ core_sources += files(
   'mr-sessions-transact.c',
   'mr-sessions-read.c',
   'mr-sessions.c',
+  'mr-sharing.c',
   'mr-sifter.c',
   'mr-spread.c',
   'mr-stage.c',

@@ -71,8 +71,7 @@ mr_backfill_enter (MrLoad *load, GError **error)
       || (load->spared = mr_group_list_for (session, load->plan, error)) == NULL)
     return FALSE;
   for (guint i = 0; i < load->spared->len; i++)
-    if (!mr_group_exempt (&(MrPlan){ .state = ((MrGroup *) load->spared->pdata[i])->id }, session,
-                          error))
+    if (!mr_group_exempt (((MrGroup *) load->spared->pdata[i])->id, load->plan, session, error))
       return FALSE;
   return TRUE;
 }

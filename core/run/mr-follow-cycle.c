@@ -5,6 +5,7 @@
 #include "run/mr-hold.h"
 #include "run/mr-log-choice.h"
 #include "run/mr-retire.h"
+#include "run/mr-sharing.h"
 #include "run/mr-step-run.h"
 #include "run/mr-two-way.h"
 #include "run/mr-vacancy.h"
@@ -24,7 +25,8 @@ mr_follow_open (MrFollow *self, GError **error)
   self->logs = mr_logs_new (&self->load);
   self->filled = g_new0 (gint64, plan->tables->len);
   self->deleted = g_new0 (gint64, plan->tables->len);
-  return mr_group_create_tables (engine, error) && mr_group_exempt (plan, engine, error);
+  return mr_group_create_tables (engine, error)
+         && mr_group_exempt (plan->state, plan, engine, error);
 }
 
 void
@@ -216,6 +218,7 @@ finish (MrCycle *self, GError **error)
       || !mr_vacancy_note (self->load, follow->group, self->stored, error)
       || !mr_receipt_leave (&self->receipt, self->load, follow->group, self->stored, follow->fresh,
                             follow->n_changes > 0, error)
+      || !mr_sharing_leave (self->load, error)
       || !mr_group_settle (follow->group, self->engine, error)
       || (self->keeps_plan && !mr_cycle_look_at (self, plan->engine, error))
       || !mr_sessions_commit (self->sessions, plan, error))
@@ -261,7 +264,8 @@ run_cycle (MrCycle *self, const char *reason, GError **error)
     mr_sessions_notice (self->sessions, _ ("%s: syncing in full, as %s."),
                         first->mapping->object.name, reason);
   self->pass = reason != NULL ? MR_PASS_FULL : MR_PASS_CHANGES;
-  if (!(reason != NULL ? start_full_sync (self, error) : start_following (self, error))
+  if (!mr_sharing_enter (self->load, error)
+      || !(reason != NULL ? start_full_sync (self, error) : start_following (self, error))
       || !mr_cycle_start_snapshots (self, error))
     return FALSE;
   if (self->reopen)

@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
+#include "plan/mr-watch-name.h"
 #include "run/mr-capture.h"
 #include "run/mr-own-table.h"
 #include "run/mr-step-run.h"
@@ -164,19 +165,23 @@ drop (const MrGroup *self, MrSession *session, gboolean keeps_watch, GError **er
 }
 
 GPtrArray *
-mr_group_list_for (MrSession *session, const MrPlan *plan, GError **error)
+mr_group_list_any (MrSession *session, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  GPtrArray *groups;
+  GPtrArray *groups = mr_group_list (session, NULL, &failure);
 
-  /* Groups that load a cluster are kept in an outbox. */
-  if (session->driver->cluster != NULL)
-    return g_ptr_array_new ();
-  groups = mr_group_list (session, NULL, &failure);
   if (g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND))
     return g_ptr_array_new ();
   if (groups == NULL)
     g_propagate_error (error, g_steal_pointer (&failure));
+  return groups;
+}
+
+GPtrArray *
+mr_group_list_for (MrSession *session, const MrPlan *plan, GError **error)
+{
+  GPtrArray *groups = mr_group_list_any (session, error);
+
   for (guint i = groups != NULL ? groups->len : 0; i-- > 0;)
     if (!overlaps (groups->pdata[i], plan))
       g_ptr_array_remove_index (groups, i);
@@ -274,9 +279,10 @@ mr_group_add (MrSession *session, const MrPlan *plan, const char *subscriber, co
   return g_ptr_array_steal_index (groups, 0);
 }
 
-static gboolean
-set_disturbed (const MrGroup *self, MrSession *session, const char *value, GError **error)
+gboolean
+mr_group_set_disturbed (const MrGroup *self, MrSession *session, gboolean disturbed, GError **error)
 {
+  const char *value = disturbed ? "true" : "false";
   g_autofree char *table = mr_own_table_dup_name (&group_table, session);
 
   return mr_session_run (session, error,
@@ -295,19 +301,31 @@ mr_group_disturb (const MrTarget *target, MrSession *session, GError **error)
       const MrGroup *self = groups->pdata[i];
 
       if (g_strv_contains ((const char *const *) self->claims, target->claim)
-          && !set_disturbed (self, session, "true", error))
+          && !mr_group_set_disturbed (self, session, TRUE, error))
         return FALSE;
     }
   return groups != NULL;
 }
 
 gboolean
-mr_group_exempt (const MrPlan *plan, MrSession *session, GError **error)
+mr_group_exempt (const char *id, const MrPlan *plan, MrSession *session, GError **error)
 {
-  const MrSyntax *syntax = session->driver->syntax;
-  g_autofree char *sql = syntax->exempt != NULL ? syntax->exempt (plan->state) : NULL;
+  g_autoptr (GString) passes = g_string_new (id);
+  g_autofree char *sql = NULL;
 
-  return sql == NULL || session->driver->execute (session, sql, NULL, error);
+  if (session->driver->syntax->exempt == NULL)
+    return TRUE;
+  for (guint i = 0; i < plan->targets->len; i++)
+    {
+      const MrTarget *target = plan->targets->pdata[i];
+      g_autofree char *pass =
+          target->scope != NULL ? mr_watch_dup_shared_pass (target->datastore) : NULL;
+
+      if (pass != NULL)
+        g_string_append_printf (passes, ",%s", pass);
+    }
+  sql = session->driver->syntax->exempt (passes->str);
+  return session->driver->execute (session, sql, NULL, error);
 }
 
 gboolean
@@ -315,7 +333,8 @@ mr_group_settle (const MrGroup *self, MrSession *session, GError **error)
 {
   if (self->due_design != NULL && !set_design (self, self->due_design, session, error))
     return FALSE;
-  return session->driver->syntax->exempt != NULL || set_disturbed (self, session, "false", error);
+  return session->driver->syntax->exempt != NULL
+         || mr_group_set_disturbed (self, session, FALSE, error);
 }
 
 MrBatch *

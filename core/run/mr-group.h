@@ -24,6 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrGroup, mr_group_free)
 gboolean mr_group_create_tables (MrSession *session, GError **error);
 /* Returns: (transfer full): the MrGroup with @id, or with NULL every one. */
 GPtrArray *mr_group_list (MrSession *session, const char *id, GError **error);
+/* Every one likewise, and none where there is no such table. */
+GPtrArray *mr_group_list_any (MrSession *session, GError **error);
 /* Sets @out_group (may be NULL) to the group @id, if there is one. Returns: (transfer full): a
  * feed's name -> its position. */
 GHashTable *mr_group_find (MrSession *session, const char *id, MrGroup **out_group, GError **error);
@@ -43,9 +45,11 @@ MrGroup *mr_group_add (MrSession *session, const MrPlan *plan, const char *subsc
 /* Says that a batch has loaded @target, which calls for a full sync of any group that follows it.
  */
 gboolean mr_group_disturb (const MrTarget *target, MrSession *session, GError **error);
-/* Tells the database, where it can know, that what this session writes disturbs nothing of @plan…
- */
-gboolean mr_group_exempt (const MrPlan *plan, MrSession *session, GError **error);
+gboolean mr_group_set_disturbed (const MrGroup *self, MrSession *session, gboolean disturbed,
+                                 GError **error);
+/* Tells the database, where it can know, that what this session writes disturbs neither the group
+ * @id (nullable) nor those that share a target of @plan by scope… */
+gboolean mr_group_exempt (const char *id, const MrPlan *plan, MrSession *session, GError **error);
 /* …and elsewhere, that all changes to its targets so far were its own. */
 gboolean mr_group_settle (const MrGroup *self, MrSession *session, GError **error);
 

@@ -3,9 +3,9 @@
 
 #include "run/mr-backfill.h"
 #include "run/mr-compaction.h"
-#include "run/mr-group.h"
 #include "run/mr-ownership.h"
 #include "run/mr-receipt.h"
+#include "run/mr-sharing.h"
 
 /* Runs the steps from *@index on that are set-up, or else all that are left. */
 static gboolean
@@ -19,23 +19,6 @@ run_steps (MrLoad *self, guint *index, gboolean set_up, GError **error)
         break;
       if (step->pass != MR_PASS_CHANGES && step->when != MR_WHEN_ACKNOWLEDGE
           && !mr_load_run_step (self, *index, NULL, error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-/* Triggers tell a group of changes to its table, but not to a share of one. */
-static gboolean
-disturb_scopes (const MrLoad *self, GError **error)
-{
-  for (guint i = 0; i < self->plan->targets->len; i++)
-    {
-      const MrTarget *target = self->plan->targets->pdata[i];
-
-      if (target->scope != NULL && target->place == target->engine
-          && target->place->driver->cluster == NULL && mr_load_has_changed (self, target)
-          && !mr_group_disturb (target, mr_sessions_get (self->sessions, target->engine, NULL),
-                                error))
         return FALSE;
     }
   return TRUE;
@@ -121,11 +104,12 @@ mr_load_run_batch (MrLoad *self, GError **error)
   MrReceipt receipt = mr_receipt_begin (self);
   guint index = 0;
 
-  return mr_backfill_enter (self, error) && mr_load_conform (self, error)
+  return mr_backfill_enter (self, error) && mr_sharing_enter (self, error)
+         && mr_load_conform (self, error)
          && mr_sessions_snapshot (self->sessions, self->plan, error)
          && run_steps (self, &index, TRUE, error) && mr_load_conform_shared (self, error)
          && run_steps (self, &index, FALSE, error) && mr_load_guard_deletes (self, error)
-         && disturb_scopes (self, error) && mr_backfill_leave (self, error)
+         && mr_sharing_leave (self, error) && mr_backfill_leave (self, error)
          && mr_receipt_leave (&receipt, self, NULL, NULL, TRUE, TRUE, error)
          && (self->options->dry_run || commit_batch (self, error)) && end_snapshots (self)
          && run_late_procedures (self, error);

@@ -51,6 +51,7 @@ mr_load_clear (MrLoad *self)
   g_clear_pointer (&self->outcomes, g_free);
   g_clear_pointer (&self->entries, g_free);
   g_clear_pointer (&self->spared, g_ptr_array_unref);
+  g_clear_pointer (&self->sharers, g_ptr_array_unref);
 }
 
 void

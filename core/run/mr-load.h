@@ -21,6 +21,7 @@ typedef struct
   gboolean follows;       /* this cycle takes only changes */
   gboolean held;          /* it has held back deletes */
   GPtrArray *spared;      /* (nullable): each MrGroup that a backfill must not disturb */
+  GPtrArray *sharers;     /* (nullable): the same by target, of those that share it by scope */
   guint without;          /* MrOptimization: set it before preparing */
 } MrLoad;
 

@@ -193,8 +193,7 @@ mr_log_explain_unwatched (const MrTarget *target, MrSessions *sessions)
   g_autofree char *obstacle = NULL;
   MrSession *session;
 
-  if (log == NULL || log->find_watch_obstacle == NULL || target->scope != NULL
-      || mr_mapping_is_two_way (target->mapping)
+  if (log == NULL || log->find_watch_obstacle == NULL || mr_mapping_is_two_way (target->mapping)
       || (session = mr_sessions_get (sessions, target->engine, NULL)) == NULL
       || (obstacle = log->find_watch_obstacle (session, target->datastore, NULL)) == NULL)
     return NULL;

@@ -11,8 +11,7 @@ get_engine (const MrLoad *load)
   return mr_sessions_get (load->sessions, load->plan->engine, NULL);
 }
 
-/* Returns: (transfer full): for each target, 1 if it has rows and else 0. Those who share a table
- * by scope may empty it. */
+/* Returns: (transfer full): for each target, 1 if it has rows and else 0. */
 static char *
 look (const MrLoad *load, GError **error)
 {
@@ -23,8 +22,8 @@ look (const MrLoad *load, GError **error)
     {
       const MrTarget *target = load->plan->targets->pdata[i];
 
-      g_string_append_printf (sql, " || CASE WHEN EXISTS (%s) THEN '%d' ELSE '0' END",
-                              target->probe, target->scope == NULL);
+      g_string_append_printf (sql, " || CASE WHEN EXISTS (%s) THEN '1' ELSE '0' END",
+                              target->probe);
     }
   row = mr_session_fetch (get_engine (load), sql->str, NULL, 1, error);
   return row != NULL ? mr_value_to_string (&row->values[0]) : NULL;

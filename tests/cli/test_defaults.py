@@ -79,6 +79,30 @@ class Rejected(Warehouse):
 on_servers(Rejected, globals())
 
 
+class Scoped(Warehouse):
+    def test_edits_by_hand_are_healed_and_sharers_disturb_nothing(self):
+        self.prepare(ORDERS)
+        for name, strategy in ("a", "micro"), ("b", "mini"), ("c", "batch"):
+            sql = f"SELECT '{name}' AS part, id, qty FROM shop.orders"
+            self.millrace("map", name, "--into", "dw.t", "--sql", sql, "--strategy", strategy)
+            self.millrace("set", name, "scope", f"part = '{name}'")
+        for _ in range(2):  # Each learns of the others' scopes once they have run.
+            self.millrace("run", "--all")
+        edit = self.dw.execute if self.server else lambda sql: self.execute("dw.db", sql)
+        emptying = "TRUNCATE t" if self.server else "DELETE FROM t"
+        for n, hand in enumerate(("", "UPDATE t SET qty = 0 WHERE id = 1", emptying, "")):
+            self.change(f"UPDATE orders SET qty = {n} WHERE id = 2")
+            if hand:
+                edit(hand)
+            told = "".join(self.millrace("run", name).stderr for name in "cba")
+            self.assertEqual(told.count("in full"), 2 if hand else 0, told)
+            rows = [(part, *row) for part in "abc" for row in ((1, 5), (2, n))]
+            self.assertEqual(self.ask("SELECT part, id, qty FROM t ORDER BY 1, 2"), rows)
+
+
+on_servers(Scoped, globals())
+
+
 class Guards(Case):
     def test_verify_compares_rejects(self):
         self.init_shop(ORDERS)

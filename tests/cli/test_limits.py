@@ -166,8 +166,9 @@ class Limits(Case):
         self.millrace("workflow", "w")
         self.millrace("step", "w", "s", "--fail", "no")
         self.refused("step", "w", "s", "--retries", "101", saying="100")
-        self.millrace("set", "w", "parallel", "65")
-        self.refused("run", "w", saying="64")
+        for count in "0", "65":
+            self.refused("set", "w", "parallel", count, saying="from 1 to 64")
+        self.refused("set", "w.s", "retries", "101", saying="100")
         for n in range(9):
             self.millrace("workflow", f"n{n}")
         for n in range(7):
@@ -182,9 +183,8 @@ class Limits(Case):
 
     def test_settings(self):
         self.map("m", "SELECT id FROM shop.orders")
-        self.millrace("set", "m", "service", "m")
-        self.millrace("set", "m", "service-requests", "257")
-        self.assertIn("256", self.millrace("check", status=1).stdout)
+        self.refused("set", "m", "service-requests", "257", saying="256")
+        self.refused("set", "m", "service-rows", "0", saying="from 1")
         self.refused("schedule", "m", "--cron", "1," * 500 + "1 * * * *", saying="1000")
         self.refused("calendar", "c", "--into", "dw.c", "--from", "1000-01-01", "--to", "2095-03-01", saying="400000", status=2)
 

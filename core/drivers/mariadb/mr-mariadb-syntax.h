@@ -27,7 +27,8 @@ char *mr_mariadb_define_lookup (const MrDatastore *table);
 char *mr_mariadb_name_mark (const MrDatastore *table);
 
 /* mr-mariadb-watch.c: the members of MrSyntax of these names. */
-char *mr_mariadb_watch (const MrDatastore *table, const char *name, const char *group);
+char *mr_mariadb_watch (const MrDatastore *table, const char *name, const char *group,
+                        const char *pass);
 char *mr_mariadb_unwatch (const MrDatastore *table, const char *name);
 char *mr_mariadb_is_unwatched (const MrDatastore *table, const char *name);
-char *mr_mariadb_exempt (const char *group);
+char *mr_mariadb_exempt (const char *passes);

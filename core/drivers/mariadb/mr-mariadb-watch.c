@@ -47,7 +47,7 @@ test_difference (const MrDatastore *table)
 
 /* A column or table that has been dropped meanwhile must not fail the writer's statement. */
 char *
-mr_mariadb_watch (const MrDatastore *table, const char *name, const char *group)
+mr_mariadb_watch (const MrDatastore *table, const char *name, const char *group, const char *pass)
 {
   g_autofree char *watched = mr_mariadb_quote_table (table);
   g_autofree char *difference = test_difference (table);
@@ -62,11 +62,11 @@ mr_mariadb_watch (const MrDatastore *table, const char *name, const char *group)
           "%sCREATE OR REPLACE TRIGGER %s AFTER %s ON %s FOR EACH ROW\n"
           "BEGIN\n"
           "  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;\n"
-          "  IF NOT (" VARIABLE " <=> _binary '%s')%s THEN\n"
+          "  IF COALESCE(LOCATE(_binary '%s', " VARIABLE "), 0) = 0%s THEN\n"
           "    UPDATE %smr_group SET disturbed = TRUE WHERE id = '%s' AND NOT disturbed;\n"
           "  END IF;\n"
           "END",
-          i > 0 ? ";\n" : "", trigger, events[i], watched, group,
+          i > 0 ? ";\n" : "", trigger, events[i], watched, pass,
           g_str_equal (events[i], "UPDATE") ? difference : "",
           lies_elsewhere (table) ? ":" MR_MARIADB_HOME "." : "", group);
     }
@@ -105,7 +105,7 @@ mr_mariadb_is_unwatched (const MrDatastore *table, const char *name)
 }
 
 char *
-mr_mariadb_exempt (const char *group)
+mr_mariadb_exempt (const char *passes)
 {
-  return g_strdup_printf ("SET " VARIABLE " = '%s'", group);
+  return g_strdup_printf ("SET " VARIABLE " = '%s'", passes);
 }

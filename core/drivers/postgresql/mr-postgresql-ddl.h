@@ -66,10 +66,11 @@ char *mr_postgresql_create_key (const MrDatastore *table, MrTableRole role);
 char *mr_postgresql_lacks_key (const MrDatastore *table);
 char *mr_postgresql_create_index (const MrDatastore *table, MrTableRole role, const char *columns);
 char *mr_postgresql_mark (const MrDatastore *table);
-char *mr_postgresql_watch (const MrDatastore *table, const char *name, const char *group);
+char *mr_postgresql_watch (const MrDatastore *table, const char *name, const char *group,
+                           const char *pass);
 char *mr_postgresql_unwatch (const MrDatastore *table, const char *name);
 char *mr_postgresql_is_unwatched (const MrDatastore *table, const char *name);
-char *mr_postgresql_exempt (const char *group);
+char *mr_postgresql_exempt (const char *passes);
 char *mr_postgresql_read_column (const MrDatastore *table, const MrColumn *column, const char *sql,
                                  gboolean *out_plain);
 char *mr_postgresql_store_column (const MrDatastore *table, const MrColumn *column,

@@ -30,16 +30,17 @@ write_body (const MrDatastore *table, const char *group)
 }
 
 char *
-mr_postgresql_watch (const MrDatastore *table, const char *name, const char *group)
+mr_postgresql_watch (const MrDatastore *table, const char *name, const char *group,
+                     const char *pass)
 {
   g_autofree char *watched =
       mr_postgresql_table_name (mr_datastore_get_resource (table), MR_TABLE_USER);
   g_autofree char *body = write_body (table, group);
   g_autofree char *literal = mr_postgresql_quote_text (body);
   g_autofree char *action =
-      g_strdup_printf ("WHEN (current_setting('" SETTING
-                       "', true) IS DISTINCT FROM '%s') EXECUTE FUNCTION millrace.%s()",
-                       group, name);
+      g_strdup_printf ("WHEN (strpos(coalesce(current_setting('" SETTING
+                       "', true), ''), '%s') = 0) EXECUTE FUNCTION millrace.%s()",
+                       pass, name);
 
   return g_strdup_printf (
       "CREATE OR REPLACE FUNCTION millrace.%s() RETURNS trigger LANGUAGE plpgsql\n"
@@ -71,7 +72,7 @@ mr_postgresql_is_unwatched (const MrDatastore *table, const char *name)
 }
 
 char *
-mr_postgresql_exempt (const char *group)
+mr_postgresql_exempt (const char *passes)
 {
-  return g_strdup_printf ("SET " SETTING " = '%s'", group);
+  return g_strdup_printf ("SET " SETTING " = '%s'", passes);
 }

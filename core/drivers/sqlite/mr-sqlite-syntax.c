@@ -246,7 +246,7 @@ mark (const MrDatastore *table)
 static const char *const events[] = { "INSERT", "UPDATE", "DELETE" };
 
 static char *
-watch (const MrDatastore *table, const char *name, const char *group)
+watch (const MrDatastore *table, const char *name, const char *group, const char *pass)
 {
   g_autofree char *columns = mr_sqlite_format_columns (table->columns);
   GString *sql = g_string_new (NULL);

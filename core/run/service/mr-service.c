@@ -6,9 +6,6 @@
 #include "run/query/mr-query.h"
 #include "run/service/mr-service-token.h"
 
-#define MAX_ROWS 1000000000
-#define MAX_REQUESTS 256
-
 gboolean
 mr_mapping_is_published (const MrMapping *mapping)
 {
@@ -44,19 +41,6 @@ find_shown (const MrProject *project, const MrMapping *mapping, GError **error)
 }
 
 static gboolean
-read_count (const MrMapping *mapping, const char *property, guint most, guint *out_count,
-            GError **error)
-{
-  guint64 count;
-
-  if (!g_ascii_string_to_unsigned (mr_object_get (mapping, property), 10, 1, most, &count, NULL))
-    return mr_fail (error, MR_ERROR_INVALID, _ ("Its property “%s” must be from 1 to %u."),
-                    property, most);
-  *out_count = (guint) count;
-  return TRUE;
-}
-
-static gboolean
 read_settings (MrService *self, GError **error)
 {
   const MrProperties *properties = self->mapping->object.properties;
@@ -70,10 +54,12 @@ read_settings (MrService *self, GError **error)
   self->writes = mr_properties_get_boolean (properties, "service-writes")
                  && mr_properties_get_boolean (properties, "write-through")
                  && mr_mapping_is_virtual (self->mapping);
-  return read_count (self->mapping, "service-rows", MAX_ROWS, &self->max_rows, error)
-         && read_count (self->mapping, "service-requests", MAX_REQUESTS, &self->max_requests, error)
-         && mr_duration_parse (mr_properties_get (properties, "service-timeout"), &self->time_limit,
-                               error)
+  self->max_rows =
+      (guint) g_ascii_strtoull (mr_properties_get (properties, "service-rows"), NULL, 10);
+  self->max_requests =
+      (guint) g_ascii_strtoull (mr_properties_get (properties, "service-requests"), NULL, 10);
+  return mr_duration_parse (mr_properties_get (properties, "service-timeout"), &self->time_limit,
+                            error)
          && (age == NULL || mr_duration_parse (age, &self->max_age, error));
 }
 

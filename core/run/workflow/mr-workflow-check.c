@@ -88,9 +88,6 @@ check_rules (const MrProject *project, const MrWorkflowStep *step, GError **erro
     return mr_fail (error, MR_ERROR_INVALID,
                     _ ("“resolves” and “error-into” are for exception steps. Say what it catches, "
                        "or unset them."));
-  if (g_ascii_strtoull (mr_workflow_step_get (step, "retries"), NULL, 10) > MR_WORKFLOW_MAX_RETRIES)
-    return mr_fail (error, MR_ERROR_LIMIT, _ ("A step can have up to %d retries."),
-                    MR_WORKFLOW_MAX_RETRIES);
   return check_query (project, step, "when", error);
 }
 
@@ -98,13 +95,9 @@ static gboolean
 check_whole (const MrProject *project, const MrWorkflow *workflow, GError **error)
 {
   g_autoptr (GPtrArray) order = mr_workflow_order (workflow, error);
-  guint64 parallel = g_ascii_strtoull (mr_object_get (workflow, "parallel"), NULL, 10);
 
   if (order == NULL || !mr_workflow_check_nesting (workflow, project, error))
     return FALSE;
-  if (parallel < 1 || parallel > MR_WORKFLOW_MAX_PARALLEL)
-    return mr_fail (error, MR_ERROR_LIMIT, _ ("Set “parallel” to a number from 1 to %d."),
-                    MR_WORKFLOW_MAX_PARALLEL);
   return mr_project_find (project, MR_OBJECT_MAPPING, workflow->object.name, NULL) == NULL
          || mr_fail (
              error, MR_ERROR_EXISTS,
