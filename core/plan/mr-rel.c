@@ -272,6 +272,37 @@ scan_is_unique (const MrRel *self, const GPtrArray *columns)
   return n_found == g_strv_length (key);
 }
 
+static GPtrArray *
+pick_own (const MrRel *rel, const GPtrArray *columns)
+{
+  GPtrArray *own = mr_pool_list (rel->pool);
+
+  for (guint i = 0; i < columns->len; i++)
+    if (mr_exprs_find (rel->columns, columns->pdata[i]) >= 0)
+      g_ptr_array_add (own, columns->pdata[i]);
+  return own;
+}
+
+/* The matches of one left row already agree in what they are joined by. */
+static gboolean
+join_is_unique (const MrRel *self, const GPtrArray *columns)
+{
+  const MrRel *left = mr_rel_input (self, 0), *right = mr_rel_input (self, 1);
+  GPtrArray *fixed;
+  MrJoinTerms terms;
+
+  if (!mr_rel_is_unique (left, pick_own (left, columns)))
+    return FALSE;
+  if (self->join == MR_JOIN_SEMI || self->join == MR_JOIN_ANTI)
+    return TRUE;
+  fixed = pick_own (right, columns);
+  terms = mr_rel_split_condition (left, right, self->condition);
+  for (guint i = 0; i < terms.equalities->len; i++)
+    if (mr_expr_is_call (terms.equalities->pdata[i], "="))
+      g_ptr_array_add (fixed, terms.right->pdata[i]);
+  return mr_rel_is_unique (right, fixed);
+}
+
 gboolean
 mr_rel_is_unique (const MrRel *self, const GPtrArray *columns)
 {
@@ -294,8 +325,7 @@ mr_rel_is_unique (const MrRel *self, const GPtrArray *columns)
     case MR_REL_SORT:
       return self->limit <= 1 || mr_rel_is_unique (mr_rel_input (self, 0), columns);
     case MR_REL_JOIN:
-      return (self->join == MR_JOIN_SEMI || self->join == MR_JOIN_ANTI)
-             && mr_rel_is_unique (mr_rel_input (self, 0), columns);
+      return join_is_unique (self, columns);
     case MR_REL_FILTER:
     case MR_REL_WINDOW:
       return mr_rel_is_unique (mr_rel_input (self, 0), columns);

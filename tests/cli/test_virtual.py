@@ -31,6 +31,17 @@ class Virtual(Following):
                                    " AND a.id < b.id"), [(1, 3)])
         self.assertFalse((self.folder / "dw.db").exists())
 
+    def test_a_declared_key_is_checked_unless_a_join_proves_it(self):
+        sql = f"""SELECT s.customer, o.id, o.total FROM ({SPENT}) s
+                  LEFT JOIN (SELECT customer, id, sum(total) AS total FROM shop.orders GROUP BY 1, 2) o USING (customer)"""
+        self.virtual("proved", sql, "--key", "customer,id")
+        self.assertEqual(self.rows("SELECT id FROM dw.proved"), self.rows("SELECT id FROM shop.orders"))
+        self.assertNotIn("Two rows", self.millrace("query", "--dry-run", "SELECT * FROM dw.proved").stdout)
+        self.virtual("wrong", sql, "--key", "customer")
+        self.fails("query", "SELECT * FROM dw.wrong", saying="Two rows")
+        self.virtual("paired", "SELECT a.id FROM shop.orders a JOIN shop.orders b USING (customer)", "--key", "id")
+        self.fails("query", "SELECT * FROM dw.paired", saying="Two rows")
+
     def test_circles_are_named(self):
         self.virtual("a", "SELECT id FROM shop.orders")
         self.virtual("b", "SELECT id FROM dw.a")
