@@ -53,6 +53,17 @@ def tuned_snapshot(values):
     ]
 
 
+def bare_writes(values):
+    """Only the writes, for keys that are known beforehand, with nothing captured or compared."""
+    return [
+        "ATTACH 'shop.db' AS shop",
+        "BEGIN",
+        "UPDATE history SET valid_to = datetime(), is_current = false WHERE valid_to IS NULL AND id IN changed",
+        f"INSERT INTO history SELECT NULL, id, {', '.join(values)}, datetime(), NULL, true FROM shop.orders WHERE id IN changed",
+        "COMMIT",
+    ]
+
+
 @case
 def scd2(bench):
     """History of 1M rows of which 1% changed, under micro and under batch."""
@@ -69,22 +80,30 @@ def scd2(bench):
     by_hand, by_expert = shell("peer.db", *snapshot(values)), shell("tuned.db", *tuned_snapshot(values))
     bench.report("first snapshot by dbt's method", bench.run(by_hand))
     bench.run(by_expert)
+    bench.sqlite("floor.db", *tuned_snapshot(values), "CREATE TABLE changed (id INTEGER PRIMARY KEY)")
 
     rounds = iter(range(CHANGED))
 
     def change():
-        bench.sqlite("shop.db", f"UPDATE orders SET quantity = quantity + 1 WHERE id % {CHANGED} = {next(rounds)}")
+        which = f"WHERE id % {CHANGED} = {next(rounds)}"
+        bench.sqlite("shop.db", f"UPDATE orders SET quantity = quantity + 1 {which}")
+        bench.sqlite("floor.db", "ATTACH 'shop.db' AS shop", f"DELETE FROM changed; INSERT INTO changed SELECT id FROM orders {which}")
 
-    peer, tuned, micro, batch = bench.race(
-        Entrant(by_hand, change), Entrant(by_expert), Entrant(millrace("run", "micro")), Entrant(millrace("run", "batch"))
+    peer, tuned, floor, micro, batch = bench.race(
+        Entrant(by_hand, change),
+        Entrant(by_expert),
+        Entrant(shell("floor.db", *bare_writes(values))),
+        Entrant(millrace("run", "micro")),
+        Entrant(millrace("run", "batch")),
     )
     for timing in (micro, batch):
         bench.expect_counts(timing, inserted=rows // CHANGED, updated=rows // CHANGED)
-    for database in ("dw.db", "batch.db", "tuned.db", "peer.db"):
+    for database in ("dw.db", "batch.db", "tuned.db", "floor.db", "peer.db"):
         bench.sqlite(database, f"CREATE VIEW versions AS SELECT id, {', '.join(values)}, is_current FROM history")
-    for database in ("dw.db", "batch.db", "tuned.db"):
+    for database in ("dw.db", "batch.db", "tuned.db", "floor.db"):
         bench.expect_same_rows("versions", database)
     bench.report("snapshot by dbt's method", peer)
     bench.report_ratio("snapshot tuned by hand", tuned, peer)
+    bench.report("floor: only the writes", floor, bench.seconds(peer) / bench.seconds(floor), "× speed")
     bench.report("micro", micro, bench.seconds(peer) / bench.seconds(micro), "× speed", at_least(10))
     bench.report_ratio("batch", batch, peer, at_most(1))

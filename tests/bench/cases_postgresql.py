@@ -93,19 +93,19 @@ def spent_by(server):
 
 def find_floor(bench, shop, peer, table):
     """What the server alone needs to copy the table out and in and to build its key, if that could be
-    spread evenly over all cores."""
+    spread evenly over all cores; and the same with psql passing the bytes on."""
     reading = psql(shop, "COPY orders TO STDOUT (FORMAT binary)")
     writing = psql(peer, "COPY orders FROM STDIN (FORMAT binary)", "ALTER TABLE orders ADD PRIMARY KEY (id)")
     pipe = ["sh", "-c", f"{shlex.join(reading)} | {shlex.join(writing)}"]
     bare = entrant(bench, peer, pipe, dataclasses.replace(table, key=None).create())
-    spent = []
+    alone, relayed = [], []
     for _ in range(bench.options.repeats):
         bare.prepare()
         before = spent_by(peer.server)
-        bench.run(bare.command)
-        spent.append(spent_by(peer.server) - before)
-    cpu = statistics.median(spent)
-    return Timing(cpu / len(os.sched_getaffinity(0)), cpu, 0, "")
+        relay = bench.run(bare.command).cpu
+        alone.append(spent_by(peer.server) - before)
+        relayed.append(alone[-1] + relay)
+    return [Timing(cpu / len(os.sched_getaffinity(0)), cpu, 0, "") for cpu in map(statistics.median, (alone, relayed))]
 
 
 @case
@@ -127,6 +127,7 @@ def pg_to_pg(bench):
         expect_same(bench, shop, dw, peer)
         bench.report("pg_dump | psql", dumped)
         report(bench, first, dumped, 1.5)
-        floor = find_floor(bench, shop, peer, table)
+        floors = find_floor(bench, shop, peer, table)
         expect_same(bench, shop, peer)
-        bench.report("floor: the server's own work", floor, dumped.wall / floor.wall, "× speed")
+        for label, floor in zip(("the server's own work", "that, and psql passing the bytes on"), floors):
+            bench.report(f"floor: {label}", floor, dumped.wall / floor.wall, "× speed")

@@ -6,7 +6,7 @@ import urllib.request
 
 import platforms
 from cases_services import serve
-from framework import Entrant, at_least, at_most, case, millrace
+from framework import Entrant, at_least, at_most, case, millrace, shell
 from platforms import ONE_QUARTER, WHOLE_YEAR, Postgres
 
 AGGREGATES = {
@@ -22,6 +22,11 @@ AGGREGATES = {
         JOIN ops.causes c ON c.cause_id = o.cause_id JOIN ops.categories g ON g.category_id = c.category_id
         GROUP BY 1, 2, 3, 4""",
 }
+
+FROM_AGGREGATES = f"""
+    SELECT s.product, units, category, cause, minutes FROM shipped s
+    LEFT JOIN down o ON o.year = s.year AND o.product = s.product
+    WHERE s.year = {platforms.YEAR} ORDER BY 1, 3, 4"""
 
 
 def foreign_schema(database, name):
@@ -82,7 +87,10 @@ def measure_aggregates(bench, data):
         bench.millrace("set", name, "max-age", "1d")
     (plan,) = bench.race(Entrant(millrace("query", "--max-age", "0", "--format", "table", "--dry-run", WHOLE_YEAR)), repeats=1)
     bench.expect("aggregates that are current", plan.output.count("is used, and is current"), len(AGGREGATES))
-    current, allowed = bench.race(current, allowed, repeats=15)
+    by_hand = Entrant(shell("marts.db", ".mode csv", ".headers on", FROM_AGGREGATES))
+    by_hand, current, allowed = bench.race(by_hand, current, allowed, repeats=15)
+    data.expect("a year from aggregates, by hand", by_hand.output, WHOLE_YEAR)
+    bench.report("floor: the sqlite3 shell on the aggregates", by_hand, by_hand.wall * 1000, "ms")
     for label, result in ("proved current", current), ("within an allowed age", allowed):
         data.expect(f"a year from aggregates, {label}", result.output, WHOLE_YEAR)
         bench.report(f"a year from aggregates, {label}", result, result.wall * 1000, "ms", at_most(20))
