@@ -53,10 +53,10 @@ static GVariant *
 answer_status (MrAgent *agent)
 {
   g_autoptr (GPtrArray) jobs = mr_agent_list_jobs (agent);
-  GVariantBuilder all = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+  GVariantBuilder all = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a" MR_JOB_STATUS_PACKED));
 
   for (guint i = 0; i < jobs->len; i++)
-    g_variant_builder_add_value (&all, mr_job_status_to_variant (jobs->pdata[i]));
+    g_variant_builder_add_value (&all, mr_job_status_pack (jobs->pdata[i]));
   return mr_body_new ("v", "jobs", g_variant_builder_end (&all));
 }
 
@@ -257,9 +257,9 @@ mr_agents_list_jobs (const char *state, GError **error)
       g_autoptr (GVariantIter) jobs = NULL;
       GVariant *job;
 
-      g_variant_lookup (answers->pdata[i], "jobs", "aa{sv}", &jobs);
-      while (jobs != NULL && g_variant_iter_loop (jobs, "@a{sv}", &job))
-        merge_status (all, mr_job_status_from_variant (job));
+      g_variant_lookup (answers->pdata[i], "jobs", "a" MR_JOB_STATUS_PACKED, &jobs);
+      while (jobs != NULL && g_variant_iter_loop (jobs, "*", &job))
+        merge_status (all, mr_job_status_unpack (job));
     }
   return all;
 }

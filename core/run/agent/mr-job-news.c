@@ -146,13 +146,10 @@ measure_lag (const MrJob *self)
 MrJobStatus *
 mr_job_dup_status (MrJob *self)
 {
-  g_autoptr (GVariant) variant = NULL;
-
   add_written (self, 0);
   self->status->rate = 0;
   for (guint i = 0; i < MR_RATE_SLOTS; i++)
     self->status->rate += self->written[i];
   self->status->lag = measure_lag (self);
-  variant = g_variant_ref_sink (mr_job_status_to_variant (self->status));
-  return mr_job_status_from_variant (variant);
+  return mr_job_status_copy (self->status);
 }

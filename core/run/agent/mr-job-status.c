@@ -1,5 +1,7 @@
 #include "run/agent/mr-job-status.h"
 
+#include "base/mr-quoting.h"
+
 typedef struct
 {
   const char *key;
@@ -68,21 +70,71 @@ mr_job_status_free (MrJobStatus *self)
   g_free (self);
 }
 
-GVariant *
-mr_job_status_to_variant (const MrJobStatus *self)
+MrJobStatus *
+mr_job_status_copy (const MrJobStatus *self)
 {
-  GVariantBuilder all = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+  MrJobStatus *copy = g_memdup2 (self, sizeof *self);
 
   for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
-    g_variant_builder_add (&all, "{sv}", texts[i].key,
-                           g_variant_new_string (G_STRUCT_MEMBER (char *, self, texts[i].offset)));
-  g_variant_builder_add (&all, "{sv}", "mappings",
-                         g_variant_new_strv ((const char *const *) self->mappings, -1));
-  g_variant_builder_add (&all, "{sv}", "state", g_variant_new_string (state_names[self->state]));
+    G_STRUCT_MEMBER (char *, copy, texts[i].offset) =
+        g_strdup (G_STRUCT_MEMBER (char *, self, texts[i].offset));
+  copy->mappings = g_strdupv (self->mappings);
+  return copy;
+}
+
+GVariant *
+mr_job_status_pack (const MrJobStatus *self)
+{
+  const char *words[G_N_ELEMENTS (texts)];
+  gint64 figures[G_N_ELEMENTS (numbers)];
+
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    words[i] = G_STRUCT_MEMBER (char *, self, texts[i].offset);
   for (gsize i = 0; i < G_N_ELEMENTS (numbers); i++)
-    g_variant_builder_add (&all, "{sv}", numbers[i].key,
-                           g_variant_new_int64 (G_STRUCT_MEMBER (gint64, self, numbers[i].offset)));
-  return g_variant_builder_end (&all);
+    figures[i] = G_STRUCT_MEMBER (gint64, self, numbers[i].offset);
+  return g_variant_new ("(u^as@as@ax)", self->state, self->mappings,
+                        g_variant_new_strv (words, G_N_ELEMENTS (words)),
+                        g_variant_new_fixed_array (G_VARIANT_TYPE_INT64, figures,
+                                                   G_N_ELEMENTS (figures), sizeof *figures));
+}
+
+MrJobStatus *
+mr_job_status_unpack (GVariant *packed)
+{
+  MrJobStatus *self = g_new0 (MrJobStatus, 1);
+  g_autofree const char **words = NULL;
+  g_autoptr (GVariant) array = NULL;
+  const gint64 *figures;
+  gsize n_words, n_figures;
+  guint32 state;
+
+  g_variant_get (packed, "(u^as^a&s@ax)", &state, &self->mappings, &words, &array);
+  self->state = MIN (state, MR_JOB_STOPPED);
+  n_words = g_strv_length ((GStrv) words);
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    G_STRUCT_MEMBER (char *, self, texts[i].offset) = g_strdup (i < n_words ? words[i] : "");
+  figures = g_variant_get_fixed_array (array, &n_figures, sizeof *figures);
+  for (gsize i = 0; i < MIN (n_figures, G_N_ELEMENTS (numbers)); i++)
+    G_STRUCT_MEMBER (gint64, self, numbers[i].offset) = figures[i];
+  return self;
+}
+
+void
+mr_job_status_append_json (const MrJobStatus *self, GString *out)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    {
+      g_string_append_printf (out, "%c\"%s\":", i == 0 ? '{' : ',', texts[i].key);
+      mr_json_append_text (out, G_STRUCT_MEMBER (char *, self, texts[i].offset));
+    }
+  g_string_append (out, ",\"mappings\":[");
+  for (guint i = 0; self->mappings[i] != NULL; i++)
+    mr_json_append_text (g_string_append (out, i > 0 ? "," : ""), self->mappings[i]);
+  g_string_append_printf (out, "],\"state\":\"%s\"", state_names[self->state]);
+  for (gsize i = 0; i < G_N_ELEMENTS (numbers); i++)
+    g_string_append_printf (out, ",\"%s\":%" G_GINT64_FORMAT, numbers[i].key,
+                            G_STRUCT_MEMBER (gint64, self, numbers[i].offset));
+  g_string_append_c (out, '}');
 }
 
 MrJobStatus *

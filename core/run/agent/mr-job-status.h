@@ -39,12 +39,19 @@ typedef struct
 } MrJobStatus;
 
 MrJobStatus *mr_job_status_new (const char *name);
+MrJobStatus *mr_job_status_copy (const MrJobStatus *self);
 void mr_job_status_free (MrJobStatus *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrJobStatus, mr_job_status_free)
 
-/* Returns: (transfer floating): an a{sv} with a key for each member, and one for each count. */
-GVariant *mr_job_status_to_variant (const MrJobStatus *self);
-/* Keys that are missing or of another type are left empty. */
+/* How it passes between an agent and those who ask it on the same machine. */
+#define MR_JOB_STATUS_PACKED "(uasasax)"
+/* Returns: (transfer floating) */
+GVariant *mr_job_status_pack (const MrJobStatus *self);
+MrJobStatus *mr_job_status_unpack (GVariant *packed);
+
+/* Appends an object with a key for each member, and one for each count. */
+void mr_job_status_append_json (const MrJobStatus *self, GString *out);
+/* Reads such an object as an a{sv}. Keys that are missing or of another type are left empty. */
 MrJobStatus *mr_job_status_from_variant (GVariant *variant);
 
 /* "standby", "scheduled", "waiting", "running", "idle", "failing", "stopped": untranslated. */

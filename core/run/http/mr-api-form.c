@@ -115,6 +115,16 @@ mr_report_from_variant (GVariant *variant)
   return self;
 }
 
+char *
+mr_api_format_status (const GPtrArray *jobs)
+{
+  GString *out = g_string_new ("{\"version\":\"" MR_VERSION "\",\"jobs\":[");
+
+  for (guint i = 0; i < jobs->len; i++)
+    mr_job_status_append_json (jobs->pdata[i], g_string_append (out, i > 0 ? "," : ""));
+  return g_string_free (g_string_append (out, "]}\n"), FALSE);
+}
+
 /* Appends a sample up to the end of its first label. That is not "job", which Prometheus sets. */
 static void
 start_sample (GString *out, const char *metric, const MrJobStatus *job)

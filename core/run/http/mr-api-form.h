@@ -11,5 +11,6 @@ GVariant *mr_report_to_variant (const MrReport *self);
 MrReport *mr_report_from_variant (GVariant *variant);
 /* Returns: (transfer full): the members @key of @object that are objects themselves. */
 GPtrArray *mr_api_list_objects (GVariant *object, const char *key);
-/* Returns: (transfer full): @jobs (MrJobStatus) in Prometheus's text format. */
+/* These return (transfer full) @jobs (MrJobStatus) as JSON, and in Prometheus's text format. */
+char *mr_api_format_status (const GPtrArray *jobs);
 char *mr_api_format_metrics (const GPtrArray *jobs);

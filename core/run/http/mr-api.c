@@ -94,7 +94,6 @@ static void
 serve_jobs (MrApi *self, SoupServerMessage *message, gboolean as_metrics, GError **error)
 {
   g_autoptr (GPtrArray) jobs = mr_operator_list_jobs (self->local, NULL);
-  GVariantBuilder all = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("av"));
 
   if (jobs == NULL)
     mr_fail (error, MR_ERROR_TRANSIENT, _ ("The agent does not answer. Try again."));
@@ -102,12 +101,7 @@ serve_jobs (MrApi *self, SoupServerMessage *message, gboolean as_metrics, GError
     reply_text (self, message, SOUP_STATUS_OK, "text/plain; version=0.0.4; charset=utf-8",
                 mr_api_format_metrics (jobs));
   else
-    {
-      for (guint i = 0; i < jobs->len; i++)
-        g_variant_builder_add (&all, "v", mr_job_status_to_variant (jobs->pdata[i]));
-      reply (self, message, SOUP_STATUS_OK,
-             mr_body_new ("sv", "version", MR_VERSION, "jobs", g_variant_builder_end (&all)));
-    }
+    reply_text (self, message, SOUP_STATUS_OK, "application/json", mr_api_format_status (jobs));
 }
 
 static void
