@@ -1,5 +1,6 @@
 #include "drivers/mr-resource.h"
 
+#include "base/mr-names.h"
 #include "base/mr-quoting.h"
 
 #include <string.h>
@@ -81,16 +82,6 @@ mr_resource_quote (const MrDialect *dialect, const char *resource)
   return g_string_free (sql, FALSE);
 }
 
-static gboolean
-part_matches (const char *pattern, const char *name)
-{
-  g_autofree char *valid = g_utf8_make_valid (name, -1);
-  g_autofree char *folded_name = g_utf8_casefold (valid, -1);
-  g_autofree char *folded_pattern = g_utf8_casefold (pattern, -1);
-
-  return g_pattern_match_simple (folded_pattern, folded_name);
-}
-
 gboolean
 mr_resource_matches (const char *pattern, const char *schema, gboolean is_default,
                      const char *table)
@@ -99,6 +90,15 @@ mr_resource_matches (const char *pattern, const char *schema, gboolean is_defaul
   g_autofree char *tables = pattern != NULL ? mr_resource_split (pattern, &schemas) : NULL;
 
   return pattern == NULL
-         || ((schemas != NULL ? schema != NULL && part_matches (schemas, schema) : is_default)
-             && part_matches (tables, table));
+         || ((schemas != NULL ? schema != NULL && mr_pattern_matches (schemas, schema) : is_default)
+             && mr_pattern_matches (tables, table));
+}
+
+gboolean
+mr_pattern_matches (const char *pattern, const char *name)
+{
+  g_autofree char *folded_name = mr_name_fold (name);
+  g_autofree char *folded_pattern = mr_name_fold (pattern);
+
+  return g_pattern_match_simple (folded_pattern, folded_name);
 }

@@ -16,3 +16,5 @@ char *mr_resource_quote (const MrDialect *dialect, const char *resource);
  * only in the default schema, which @is_default says that @schema is. */
 gboolean mr_resource_matches (const char *pattern, const char *schema, gboolean is_default,
                               const char *table);
+/* Whether one @name fits @pattern, with its * and ?, in any letter case. */
+gboolean mr_pattern_matches (const char *pattern, const char *name);

@@ -19,6 +19,7 @@ core_sources += files(
   'mr-feed-log.c',
   'mr-feed-ranges.c',
   'mr-feed-unseen.c',
+  'mr-feed-globals.c',
   'mr-feed.c',
   'mr-file-target.c',
   'mr-flat.c',

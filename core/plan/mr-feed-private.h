@@ -27,3 +27,8 @@ GPtrArray *mr_feed_list_identity (const Feed *self, MrPool *pool);
 MrPlace *mr_feed_choose_place (MrPlanner *planner, const Feed *self);
 const MrModule *mr_feed_choose_module (MrPlanner *planner, const Feed *self, GError **error);
 gboolean mr_feed_needs_hashes (const Feed *self);
+
+/* mr-feed-globals.c */
+
+/* Returns: a floating a{sv}. @flow reads the source. */
+GVariant *mr_feed_describe (MrPlanner *planner, Feed *self, MrFlow *flow);

@@ -3,41 +3,10 @@
 #include "base/mr-names.h"
 #include "drivers/mr-cluster.h"
 #include "run/mr-note.h"
-#include "run/mr-own-table.h"
+#include "run/mr-owner-table.h"
 #include "run/mr-row-sample.h"
 #include "run/mr-step-run.h"
 #include "run/mr-turn.h"
-
-enum
-{
-  OWNER_TARGET,  /* the table or file, in lower case */
-  OWNER_MAPPING, /* its name at its last run */
-  OWNER_PART,    /* which of that mapping's targets into this table */
-  OWNER_SCOPE,
-  OWNER_ADOPTED,
-  OWNER_COLUMNS, /* those that it fills */
-  OWNER_KEY,
-  OWNER_SIDE, /* as mr_turn_get_record() gives it */
-  OWNER_MARK, /* in a plain database: the table's mark, or a sample of rows; in a cluster: a design
-               */
-  OWNER_CHECKED, /* it keeps rejects */
-  N_OWNER_COLUMNS,
-};
-
-static const MrOwnTable owner_table = {
-  "mr_owner",
-  NULL,
-  { { "target", MR_KIND_TEXT },
-    { "mapping", MR_KIND_TEXT },
-    { "part", MR_KIND_INTEGER },
-    { "scope", MR_KIND_TEXT },
-    { "adopted", MR_KIND_BOOLEAN },
-    { "columns", MR_KIND_TEXT },
-    { "key_columns", MR_KIND_TEXT },
-    { "side", MR_KIND_TEXT },
-    { "mark", MR_KIND_TEXT },
-    { "checked", MR_KIND_BOOLEAN } },
-};
 
 /* Starts the recorded key of a table that holds history. */
 #define VERSIONS "versions of "
@@ -94,7 +63,7 @@ ledger_new (void)
 
   self->about =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
-  self->added = mr_batch_new (N_OWNER_COLUMNS);
+  self->added = mr_batch_new (MR_N_OWNER_COLUMNS);
   return self;
 }
 
@@ -112,8 +81,8 @@ ledger_free (gpointer data)
 static gboolean
 ledger_write (Ledger *self, MrSession *session, GError **error)
 {
-  gboolean done =
-      self->added->n_rows == 0 || mr_own_table_insert (&owner_table, session, self->added, error);
+  gboolean done = self->added->n_rows == 0
+                  || mr_own_table_insert (&mr_owner_table, session, self->added, error);
 
   mr_batch_clear (self->added);
   return done;
@@ -197,7 +166,7 @@ static gboolean
 protect_history (const Claim *self, const MrValue *row, GError **error)
 {
   const MrTarget *target = self->target;
-  g_autofree char *key = mr_value_to_string (&row[OWNER_KEY]);
+  g_autofree char *key = mr_value_to_string (&row[MR_OWNER_KEY]);
 
   if (key == NULL || !g_str_has_prefix (key, VERSIONS) || target->module->keeps_versions)
     return TRUE;
@@ -213,10 +182,10 @@ static void
 compare_with_last_run (Claim *self, const MrValue *row)
 {
   const MrTarget *target = self->target;
-  g_autofree char *scope = mr_value_to_string (&row[OWNER_SCOPE]);
-  g_autofree char *columns = mr_value_to_string (&row[OWNER_COLUMNS]);
-  g_autofree char *key = mr_value_to_string (&row[OWNER_KEY]);
-  g_autofree char *design = mr_value_to_string (&row[OWNER_MARK]);
+  g_autofree char *scope = mr_value_to_string (&row[MR_OWNER_SCOPE]);
+  g_autofree char *columns = mr_value_to_string (&row[MR_OWNER_COLUMNS]);
+  g_autofree char *key = mr_value_to_string (&row[MR_OWNER_KEY]);
+  g_autofree char *design = mr_value_to_string (&row[MR_OWNER_MARK]);
   g_autofree char *present_key = dup_recorded_key (target);
   g_auto (GStrv) filled = mr_name_list_parse (columns != NULL ? columns : "");
   g_autoptr (GStrvBuilder) dropped = g_strv_builder_new ();
@@ -250,10 +219,10 @@ meet_other_owner (Claim *self, const MrValue *row, GStrvBuilder *scopes, GError 
 {
   const MrTarget *target = self->target;
   const char *table = target->datastore->object.name;
-  g_autofree char *name = mr_value_to_string (&row[OWNER_MAPPING]);
-  g_autofree char *recorded = mr_value_to_string (&row[OWNER_SCOPE]);
+  g_autofree char *name = mr_value_to_string (&row[MR_OWNER_MAPPING]);
+  g_autofree char *recorded = mr_value_to_string (&row[MR_OWNER_SCOPE]);
   const MrMapping *mapping = NULL;
-  const MrComponent *component = find_component (self, name, row[OWNER_PART].integer, &mapping);
+  const MrComponent *component = find_component (self, name, row[MR_OWNER_PART].integer, &mapping);
   const char *scope = component != NULL ? mr_component_get (component, "scope") : recorded;
   gboolean adopt = mr_sessions_get_options (self->sessions)->adopt;
 
@@ -293,17 +262,18 @@ meet_owners (Claim *self, const MrBatch *owners, GError **error)
   gboolean owned = FALSE;
 
   facts->rekeyed = TRUE;
-  facts->adopted = owners->n_rows == 0 ? facts->table != NULL
-                                       : mr_batch_get_row (owners, 0)[OWNER_ADOPTED].integer != 0;
+  facts->adopted = owners->n_rows == 0
+                       ? facts->table != NULL
+                       : mr_batch_get_row (owners, 0)[MR_OWNER_ADOPTED].integer != 0;
   for (guint i = 0; i < owners->n_rows; i++)
     {
       const MrValue *row = mr_batch_get_row (owners, i);
-      g_autofree char *name = mr_value_to_string (&row[OWNER_MAPPING]);
+      g_autofree char *name = mr_value_to_string (&row[MR_OWNER_MAPPING]);
 
-      if (was_named (self->target->mapping, name) && row[OWNER_PART].integer == self->part)
+      if (was_named (self->target->mapping, name) && row[MR_OWNER_PART].integer == self->part)
         {
           owned = TRUE;
-          self->checked = row[OWNER_CHECKED].integer != 0;
+          self->checked = row[MR_OWNER_CHECKED].integer != 0;
           if (!protect_history (self, row, error))
             return FALSE;
           if (facts->table != NULL)
@@ -339,10 +309,10 @@ has_row (const MrBatch *batch, const MrValue *row)
     {
       guint c = 0;
 
-      while (c < N_OWNER_COLUMNS
+      while (c < MR_N_OWNER_COLUMNS
              && mr_value_compare (&mr_batch_get_row (batch, r)[c], &row[c]) == 0)
         c++;
-      if (c == N_OWNER_COLUMNS)
+      if (c == MR_N_OWNER_COLUMNS)
         return TRUE;
     }
   return FALSE;
@@ -353,7 +323,7 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
 {
   g_autofree char *columns = list_columns (self->target);
   g_autofree char *key = dup_recorded_key (self->target);
-  const MrValue row[N_OWNER_COLUMNS] = {
+  const MrValue row[MR_N_OWNER_COLUMNS] = {
     mr_value_text (self->resource),
     mr_value_text (self->target->mapping->object.name),
     mr_value_integer (self->part),
@@ -382,8 +352,8 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
       mr_batch_copy_row (self->ledger->added, row);
       return TRUE;
     }
-  return mr_own_table_delete (&owner_table, self->session, condition, error)
-         && mr_own_table_insert (&owner_table, self->session, self->kept, error);
+  return mr_own_table_delete (&mr_owner_table, self->session, condition, error)
+         && mr_own_table_insert (&mr_owner_table, self->session, self->kept, error);
 }
 
 static gboolean
@@ -425,9 +395,9 @@ is_sample (const char *mark)
 static gboolean
 compare_with_record (Claim *self, const MrValue *owner, gboolean *same, GError **error)
 {
-  g_autofree char *list = mr_value_to_string (&owner[OWNER_COLUMNS]);
+  g_autofree char *list = mr_value_to_string (&owner[MR_OWNER_COLUMNS]);
   g_auto (GStrv) names = mr_name_list_parse (list != NULL ? list : "");
-  g_autofree char *mark = mr_value_to_string (&owner[OWNER_MARK]);
+  g_autofree char *mark = mr_value_to_string (&owner[MR_OWNER_MARK]);
 
   for (GStrv name = names; *name != NULL; name++)
     *same &= mr_datastore_find_column (self->facts->table, *name) != NULL;
@@ -499,11 +469,11 @@ select_owners (const Claim *self, const char *condition, GError **error)
   g_autoptr (GError) failure = NULL;
   MrBatch *owners;
 
-  if (!only_looks (self) && !mr_own_table_create (&owner_table, self->session, error))
+  if (!only_looks (self) && !mr_own_table_create (&mr_owner_table, self->session, error))
     return NULL;
-  owners = mr_own_table_select (&owner_table, self->session, condition, &failure);
+  owners = mr_own_table_select (&mr_owner_table, self->session, condition, &failure);
   if (only_looks (self) && g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND))
-    return mr_batch_new (N_OWNER_COLUMNS);
+    return mr_batch_new (MR_N_OWNER_COLUMNS);
   if (owners == NULL)
     g_propagate_error (error, g_steal_pointer (&failure));
   return owners;
@@ -518,7 +488,7 @@ read_ledger (const Claim *self, GError **error)
   for (guint i = 0; ledger->rows != NULL && i < ledger->rows->n_rows; i++)
     {
       MrValue *row = mr_batch_get_row (ledger->rows, i);
-      char *target = mr_value_to_string (&row[OWNER_TARGET]);
+      char *target = mr_value_to_string (&row[MR_OWNER_TARGET]);
 
       if (target != NULL)
         g_ptr_array_add (get_list (ledger->about, target), row);
@@ -534,15 +504,15 @@ fetch_owners (const Claim *self, const char *condition, GError **error)
   MrBatch *owners;
 
   if (self->session->driver->cluster != NULL)
-    return mr_note_parse (&owner_table, self->session->driver->cluster->get_note (
-                                            self->session, self->target->datastore));
+    return mr_note_parse (&mr_owner_table, self->session->driver->cluster->get_note (
+                                               self->session, self->target->datastore));
   if (self->plan->targets->len == 1 || self->earlier->len > 0)
     return ledger_write (self->ledger, self->session, error)
                ? select_owners (self, condition, error)
                : NULL;
   if (self->ledger->rows == NULL && !read_ledger (self, error))
     return NULL;
-  owners = mr_batch_new (N_OWNER_COLUMNS);
+  owners = mr_batch_new (MR_N_OWNER_COLUMNS);
   rows = g_hash_table_lookup (self->ledger->about, self->resource);
   for (guint i = 0; rows != NULL && i < rows->len; i++)
     mr_batch_copy_row (owners, rows->pdata[i]);
@@ -554,20 +524,9 @@ static gboolean
 inspect_side (Claim *self, const MrBatch *owners, GError **error)
 {
   g_autofree char *recorded =
-      owners->n_rows > 0 ? mr_value_to_string (&owners->values[OWNER_SIDE]) : NULL;
+      owners->n_rows > 0 ? mr_value_to_string (&owners->values[MR_OWNER_SIDE]) : NULL;
 
   return mr_turn_inspect (self->target, recorded, self->sessions, self->facts, error);
-}
-
-/* Returns: (transfer full): the condition for the rows of mr_owner that are about @target. */
-static char *
-select_target (const MrSession *session, const MrTarget *target)
-{
-  g_autofree char *resource = g_utf8_strdown (mr_datastore_get_resource (target->datastore), -1);
-  g_autofree char *literal =
-      mr_dialect_quote_text (session->driver->syntax->get_dialect (), resource);
-
-  return g_strdup_printf ("\"target\" = %s", literal);
 }
 
 /* With its last rule gone, no step of a target's plan would see to the rejects that it had. */
@@ -588,13 +547,13 @@ static gboolean
 claim (Claim *self, GError **error)
 {
   g_autoptr (MrBatch) owners = NULL;
-  g_autoptr (MrBatch) none = mr_batch_new (N_OWNER_COLUMNS);
-  g_autofree char *condition = select_target (self->session, self->target);
+  g_autoptr (MrBatch) none = mr_batch_new (MR_N_OWNER_COLUMNS);
+  g_autofree char *condition = mr_owner_table_dup_condition (self->session, self->target);
   gboolean same;
 
   self->resource = g_utf8_strdown (mr_datastore_get_resource (self->target->datastore), -1);
   self->part = count_earlier (self, self->target->mapping);
-  self->kept = mr_batch_new (N_OWNER_COLUMNS);
+  self->kept = mr_batch_new (MR_N_OWNER_COLUMNS);
   if (!inspect (self, error) || (owners = fetch_owners (self, condition, error)) == NULL)
     return FALSE;
   if (!recognize (self, owners, &same, error) || !meet_owners (self, same ? owners : none, error)
@@ -602,12 +561,6 @@ claim (Claim *self, GError **error)
     return FALSE;
   settle_rejects (self);
   return only_looks (self) || record (self, owners, condition, error);
-}
-
-gboolean
-mr_ownership_create_table (MrSession *session, GError **error)
-{
-  return mr_own_table_create (&owner_table, session, error);
 }
 
 GPtrArray *
@@ -651,70 +604,4 @@ mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *se
         return NULL;
       }
   return g_steal_pointer (&facts);
-}
-
-/* Gives the owners of @target that meet @condition a mark: with @indexes an index if it can, or
- * else a fresh sample. */
-static gboolean
-record_marks (MrSessions *sessions, const MrTarget *target, const char *condition, gboolean indexes,
-              GError **error)
-{
-  MrSession *session = mr_sessions_get (sessions, target->place, NULL);
-  const MrDialect *dialect = session->driver->syntax->get_dialect ();
-  g_autofree char *name = mr_own_table_dup_name (&owner_table, session);
-  g_autofree char *about = select_target (session, target);
-  g_autofree char *wanted = g_strconcat (about, " AND ", condition, NULL);
-  g_autoptr (MrBatch) owners = mr_own_table_select (&owner_table, session, wanted, error);
-  g_autoptr (MrDatastore) table = NULL;
-  g_autofree char *index = NULL;
-
-  if (owners == NULL || owners->n_rows == 0)
-    return owners != NULL;
-  if ((indexes && !session->driver->find_mark (session, target->datastore, TRUE, &index, error))
-      || (index == NULL && (table = mr_sessions_describe_target (sessions, target, error)) == NULL))
-    return FALSE;
-  for (guint i = 0; i < owners->n_rows; i++)
-    {
-      const MrValue *owner = mr_batch_get_row (owners, i);
-      g_autofree char *columns = mr_value_to_string (&owner[OWNER_COLUMNS]);
-      g_autofree char *mapping = mr_value_to_string (&owner[OWNER_MAPPING]);
-      g_autofree char *quoted = mr_dialect_quote_text (dialect, mapping);
-      g_autofree char *mark =
-          index != NULL ? g_strdup (index) : mr_row_sample_take (session, table, columns, error);
-      g_autofree char *literal = mark != NULL ? mr_dialect_quote_text (dialect, mark) : NULL;
-
-      if (literal == NULL
-          || !mr_session_run (
-              session, error,
-              "UPDATE %s SET \"mark\" = %s WHERE %s AND \"mapping\" = %s AND \"part\" = %d", name,
-              literal, about, quoted, (int) owner[OWNER_PART].integer))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-gboolean
-mr_ownership_resample (const MrPlan *plan, MrSessions *sessions, GError **error)
-{
-  for (guint i = 0; i < plan->targets->len; i++)
-    {
-      const MrTarget *target = plan->targets->pdata[i];
-
-      if (target->place->driver->is_plain
-          && !record_marks (sessions, target, "\"mark\" LIKE '" MR_ROW_SAMPLE "%'", FALSE, error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-void
-mr_ownership_mark (const MrPlan *plan, MrSessions *sessions)
-{
-  for (guint i = 0; i < plan->targets->len; i++)
-    {
-      const MrTarget *target = plan->targets->pdata[i];
-
-      if (target->place->driver->is_plain)
-        record_marks (sessions, target, "\"mark\" IS NULL", TRUE, NULL);
-    }
 }

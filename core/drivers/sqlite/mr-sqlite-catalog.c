@@ -1,18 +1,9 @@
 /* What a database says of its tables. */
 #include "base/mr-names.h"
 #include "drivers/mr-catalog-rows.h"
+#include "drivers/mr-resource.h"
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
-
-static gboolean
-matches (const char *pattern, const char *name)
-{
-  g_autofree char *valid = g_utf8_make_valid (name, -1);
-  g_autofree char *folded_name = g_utf8_casefold (valid, -1);
-  g_autofree char *folded_pattern = g_utf8_casefold (pattern, -1);
-
-  return g_pattern_match_simple (folded_pattern, folded_name);
-}
 
 GPtrArray *
 mr_sqlite_list (MrSession *session, const char *pattern, GError **error)
@@ -31,7 +22,7 @@ mr_sqlite_list (MrSession *session, const char *pattern, GError **error)
       GStrv row = rows->pdata[i];
       MrDatastore *table;
 
-      if (pattern != NULL && !matches (pattern, row[0]))
+      if (pattern != NULL && !mr_pattern_matches (pattern, row[0]))
         continue;
       table = mr_datastore_new (session->location->connection, row[0]);
       if (g_str_equal (row[1], "view"))
