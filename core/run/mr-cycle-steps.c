@@ -216,17 +216,35 @@ blame_change (MrCycle *self, guint next, GError **error)
   return FALSE;
 }
 
+static guint
+find_end_of_log (const GPtrArray *steps)
+{
+  guint end = 0;
+
+  for (guint i = 0; i < steps->len; i++)
+    {
+      const MrStep *step = steps->pdata[i];
+
+      if (step->read != NULL && step->read->log_part != MR_LOG_PART_NONE)
+        end = i + 1;
+    }
+  return end;
+}
+
 gboolean
 mr_cycle_run_steps (MrCycle *self, GError **error)
 {
   const GPtrArray *steps = self->plan->steps;
   guint end_of_reading = mr_cycle_find_end_of_reading (self);
+  guint end_of_log = find_end_of_log (steps);
   gboolean set_up = self->sets_up;
 
   for (guint i = 0; i < steps->len && self->resync == NULL; i++)
     {
       if (i == end_of_reading)
         mr_cycle_end_snapshots (self);
+      if (i == end_of_log)
+        mr_logs_drop_rows (self->follow->logs);
       if (set_up && ((MrStep *) steps->pdata[i])->when != MR_WHEN_SET_UP)
         {
           set_up = FALSE;

@@ -347,6 +347,13 @@ mr_logs_have_rows (const MrLogs *self, const MrFlow *flow)
                              find_part (self, flow));
 }
 
+void
+mr_logs_drop_rows (MrLogs *self)
+{
+  for (guint i = 0; i < self->sources->len; i++)
+    g_clear_pointer (&((Source *) self->sources->pdata[i])->sink, mr_net_sink_free);
+}
+
 /* What a crash of the target undoes is read again, as a log is told only of what has been flushed.
  */
 static gboolean

@@ -35,6 +35,8 @@ gboolean mr_logs_read (MrLogs *self, const MrPlace *place, const MrGroup *group,
 gboolean mr_logs_have_more (const MrLogs *self);
 /* Whether @flow, which takes a part of those, may have any. */
 gboolean mr_logs_have_rows (const MrLogs *self, const MrFlow *flow);
+/* Frees the changes once all steps have taken theirs, as the target needs the memory next. */
+void mr_logs_drop_rows (MrLogs *self);
 /* Writes the new positions in the target's transaction… */
 gboolean mr_logs_store (MrLogs *self, const MrGroup *group, GError **error);
 /* …and notes that it has committed. */
