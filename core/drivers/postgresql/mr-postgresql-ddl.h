@@ -19,10 +19,9 @@
 
 typedef struct
 {
-  char *type;   /* safe to put in SQL */
-  char *base;   /* the same, unless that is a domain */
-  char *labels; /* (nullable): 'a', 'b' */
-  gboolean kept;
+  char *type;                  /* safe to put in SQL */
+  char *base;                  /* the same, unless that is a domain */
+  char *labels;                /* (nullable): 'a', 'b' */
   gboolean bytewise, collated; /* it has the collation "C"; it has any but the default */
 } MrPostgresqlNative;
 

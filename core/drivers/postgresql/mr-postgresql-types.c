@@ -71,7 +71,6 @@ parse_native (const char *text, MrPostgresqlNative *out)
   out->base = fetch_group (match, 2);
   out->labels = fetch_group (match, 3);
   out->collated = g_match_info_get_match_count (match) > 4;
-  out->kept = g_str_has_prefix (text, MR_POSTGRESQL_KEPT);
   out->bytewise = g_str_has_suffix (text, MR_POSTGRESQL_BYTEWISE);
   return TRUE;
 }
