@@ -17,9 +17,8 @@ struct _MrInput
   gint64 opened_at;
   gint64 offset; /* without @stream */
   int read_errno;
-  const char *encoding; /* NULL until the first bytes tell it */
-  GIConv converter;     /* NULL for UTF-8 */
-  gsize start, end;     /* the bytes of @raw that are not yet decoded */
+  GIConv converter; /* NULL for UTF-8 */
+  gsize start, end; /* the bytes of @raw that are not yet decoded */
   char raw[];
 };
 
@@ -86,9 +85,8 @@ mr_input_open (const char *path, const MrFileOptions *options, GError **error)
       mr_input_free (self);
       return NULL;
     }
-  self->encoding = options != NULL ? options->encoding : NULL;
-  if (self->encoding != NULL)
-    self->converter = g_iconv_open ("UTF-8", self->encoding);
+  if (options != NULL && options->encoding != NULL)
+    self->converter = g_iconv_open ("UTF-8", options->encoding);
   return self;
 }
 
@@ -172,9 +170,10 @@ fail_encoding (const MrInput *self, GError **error)
 
   return mr_fail (error, MR_ERROR_DAMAGED,
                   _ ("the byte 0x%02X is not valid in %s. Set the encoding that the file was saved "
-                     "in, as in “millrace set %s encoding windows-1252”, or give “reverse” the "
-                     "option --encoding."),
-                  (guchar) self->raw[self->start], self->encoding, name);
+                     "in, as in “millrace set %s encoding windows-1252” or “UTF-16”, or give "
+                     "“reverse” the option --encoding."),
+                  (guchar) self->raw[self->start],
+                  self->converter != NULL ? self->options->encoding : "UTF-8", name);
 }
 
 static gboolean
@@ -199,22 +198,6 @@ check_end (MrInput *self, GError **error)
     return mr_fail (error, MR_ERROR_DAMAGED,
                     _ ("the gzip data is cut off or damaged. Copy or export the file again."));
   return self->start == self->end || fail_encoding (self, error);
-}
-
-/* No text in UTF-8 starts with these bytes, so this is no guess. */
-static void
-heed_byte_order_mark (MrInput *self)
-{
-  if (self->end >= 4
-      && (memcmp (self->raw, "\xff\xfe\0\0", 4) == 0 || memcmp (self->raw, "\0\0\xfe\xff", 4) == 0))
-    self->encoding = "UTF-32";
-  else if (self->end >= 2
-           && (memcmp (self->raw, "\xff\xfe", 2) == 0 || memcmp (self->raw, "\xfe\xff", 2) == 0))
-    self->encoding = "UTF-16";
-  else
-    self->encoding = "UTF-8";
-  if (!g_str_equal (self->encoding, "UTF-8"))
-    self->converter = g_iconv_open ("UTF-8", self->encoding);
 }
 
 gssize
@@ -243,8 +226,6 @@ mr_input_read (MrInput *self, char *buffer, gsize size, GError **error)
       got = fetch (self, self->raw + left, CHUNK - left);
       self->start = 0;
       self->end = left + (gsize) MAX (got, 0);
-      if (self->encoding == NULL)
-        heed_byte_order_mark (self);
       if (got <= 0)
         return check_end (self, error) ? (gssize) flush_converter (self, buffer, size) : -1;
     }

@@ -162,7 +162,7 @@ struct _MrMailFile
   gboolean is_mbox, whole, sized;
   MrInput *input;     /* NULL once it has ended */
   gboolean exhausted; /* there is no further message */
-  gint64 n_messages;
+  GHashTable *copies; /* the id of an mbox's message -> how many have had it */
   MrStoredMessage message;
   gboolean mid_line; /* the last piece did not end its line */
   gsize start, end;  /* the bytes of @buffer that are not yet taken */
@@ -282,6 +282,42 @@ mend_line_ends (GByteArray *bytes)
       bytes->data[i] = '\n';
 }
 
+/* Positions shift as mail is deleted, and mail programs add headers of their own, so an id is made
+ * of those that a sender wrote. */
+static void
+identify (MrMailFile *self)
+{
+  static const char *const lasting[] = { "message-id:", "date:", "from:", "subject:" };
+  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
+  const GByteArray *bytes = self->message.bytes;
+  gboolean counts = FALSE;
+  char *digest;
+  guint n;
+
+  for (gsize at = 0, length; at < bytes->len; at += length)
+    {
+      const char *line = (const char *) bytes->data + at;
+      const char *feed = memchr (line, '\n', bytes->len - at);
+      gsize visible = length = feed != NULL ? (gsize) (feed + 1 - line) : bytes->len - at;
+
+      if (*line == '\r' || *line == '\n')
+        break;
+      counts &= *line == ' ' || *line == '\t';
+      for (gsize i = 0; i < G_N_ELEMENTS (lasting); i++)
+        counts |= length >= strlen (lasting[i])
+                  && g_ascii_strncasecmp (line, lasting[i], strlen (lasting[i])) == 0;
+      while (visible > 0 && g_ascii_isspace (line[visible - 1]))
+        visible--;
+      if (counts)
+        g_checksum_update (checksum, (const guchar *) line, (gssize) visible);
+    }
+  digest = g_strndup (g_checksum_get_string (checksum), 16);
+  n = GPOINTER_TO_UINT (g_hash_table_lookup (self->copies, digest)) + 1;
+  g_free (self->message.id);
+  self->message.id = n > 1 ? g_strdup_printf ("%s-%u", digest, n) : g_strdup (digest);
+  g_hash_table_insert (self->copies, digest, GUINT_TO_POINTER (n));
+}
+
 gboolean
 mr_mail_file_next (MrMailFile *self, const MrStoredMessage **out_message, GError **error)
 {
@@ -291,18 +327,13 @@ mr_mail_file_next (MrMailFile *self, const MrStoredMessage **out_message, GError
   Line line;
 
   *out_message = NULL;
-  if (self->is_mbox && self->n_messages == 0 && !skip_first_separator (self, error))
+  if (self->is_mbox && message->number == 0 && !skip_first_separator (self, error))
     return FALSE;
   if (self->exhausted)
     return TRUE;
   g_byte_array_set_size (message->bytes, 0);
   message->size = 0;
-  self->n_messages++;
-  if (self->is_mbox)
-    {
-      g_free (message->id);
-      message->id = g_strdup_printf ("%" G_GINT64_FORMAT, self->n_messages);
-    }
+  message->number++;
 
   for (;;)
     {
@@ -318,8 +349,8 @@ mr_mail_file_next (MrMailFile *self, const MrStoredMessage **out_message, GError
         g_byte_array_append (message->bytes, (const guint8 *) line.text, (guint) line.length);
       if (message->bytes->len > MR_MAIL_MAX_BYTES)
         return mr_fail (error, MR_ERROR_LIMIT,
-                        _ ("Message %s of “%s” has more than %d MB. Move it out of the mailbox."),
-                        message->id, self->path, MR_MAIL_MAX_BYTES >> 20);
+                        _ ("Message %u of “%s” has more than %d MB. Move it out of the mailbox."),
+                        message->number, self->path, MR_MAIL_MAX_BYTES >> 20);
       message->size += (gint64) line.length;
       blank = is_blank (&line) ? line.length : 0;
       in_body |= blank > 0;
@@ -329,6 +360,8 @@ mr_mail_file_next (MrMailFile *self, const MrStoredMessage **out_message, GError
     message->size -= (gint64) blank;
   g_byte_array_set_size (message->bytes, (guint) MIN (message->bytes->len, message->size));
   mend_line_ends (message->bytes);
+  if (self->is_mbox)
+    identify (self);
   *out_message = message;
   return TRUE;
 }
@@ -414,6 +447,7 @@ mr_mail_file_open (const char *root, const char *path, gboolean whole, gboolean 
   self->path = g_strdup (path);
   self->whole = whole;
   self->sized = sized;
+  self->copies = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->message.bytes = g_byte_array_new ();
   if (!locate (self, root, error) || !open_input (self, error))
     g_clear_pointer (&self, mr_mail_file_free);
@@ -425,6 +459,7 @@ mr_mail_file_free (MrMailFile *self)
 {
   g_clear_pointer (&self->input, mr_input_free);
   g_byte_array_unref (self->message.bytes);
+  g_hash_table_unref (self->copies);
   g_free (self->message.folder);
   g_free (self->message.id);
   g_free (self->message.flags);

@@ -17,6 +17,7 @@ typedef struct
   char *flags;       /* (nullable): Maildir's letters; NULL where the headers hold them */
   GByteArray *bytes; /* the message, or only its headers */
   gint64 size;
+  guint number; /* within its file */
 } MrStoredMessage;
 
 typedef struct _MrMailFile MrMailFile;

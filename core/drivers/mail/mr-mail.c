@@ -262,7 +262,7 @@ scan_next (MrScan *scan, MrValue *row, gboolean *out_ended, GError **error)
       self->message = mr_message_new (self->stored->bytes, error);
       if (self->message == NULL)
         {
-          g_prefix_error (error, _ ("Cannot read message %s of “%s”: "), self->stored->id,
+          g_prefix_error (error, _ ("Cannot read message %u of “%s”: "), self->stored->number,
                           self->order->path);
           return FALSE;
         }

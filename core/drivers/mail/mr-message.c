@@ -10,7 +10,6 @@ struct _MrMessage
   GArray *parties, *attachments; /* (nullable): until they are asked for */
 };
 
-/* Returns: the parts that @part holds, or -1 if it is no multipart. */
 static gpointer
 start_library (gpointer unused)
 {
@@ -33,6 +32,7 @@ get_options (void)
   return g_once (&once, start_library, NULL);
 }
 
+/* Returns: the parts that @part holds, or -1 if it is no multipart. */
 static int
 count_parts (GMimeObject *part)
 {
@@ -286,28 +286,18 @@ mr_message_get_attachments (MrMessage *self)
   return self->attachments;
 }
 
-/* Senders mislabel their text, and nobody can mend a mail, so the likely sets are tried in turn.
- * The last takes any bytes. */
+/* Nobody can mend a mail, so text that is not in its character set is no error. */
 static char *
 convert (const GByteArray *bytes, const char *charset)
 {
-  gboolean latin = charset != NULL && g_ascii_strcasecmp (charset, "iso-8859-1") == 0;
-  const char *declared = charset != NULL ? g_mime_charset_iconv_name (charset) : "UTF-8";
-  const char *sets[] = { latin ? "windows-1252" : declared, "UTF-8", "windows-1252", "ISO-8859-1" };
+  const char *raw = bytes->len > 0 ? (const char *) bytes->data : "";
+  gsize length = 0;
+  g_autofree char *text = g_convert (
+      raw, bytes->len, "UTF-8", charset != NULL ? g_mime_charset_iconv_name (charset) : "UTF-8",
+      NULL, &length, NULL);
 
-  for (gsize i = 0; bytes->len > 0 && i < G_N_ELEMENTS (sets); i++)
-    {
-      gsize length = 0;
-      g_autofree char *text =
-          g_convert ((const char *) bytes->data, bytes->len, "UTF-8", sets[i], NULL, &length, NULL);
-
-      if (text != NULL)
-        return g_utf8_make_valid (text, (gssize) length);
-      /* One bad byte should not garble all the other letters. */
-      if (charset != NULL && g_ascii_strcasecmp (charset, "utf-8") == 0)
-        return g_utf8_make_valid ((const char *) bytes->data, bytes->len);
-    }
-  return g_strdup ("");
+  return text != NULL ? g_utf8_make_valid (text, (gssize) length)
+                      : g_utf8_make_valid (raw, bytes->len);
 }
 
 static char *

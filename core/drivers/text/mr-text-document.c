@@ -5,8 +5,9 @@
 #include "drivers/file/mr-input.h"
 
 #define CHUNK (64 << 10)
-/* How far into a file its own declarations are looked for. */
+/* How far into a file its front matter is looked for. */
 #define HEAD 8192
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const struct
 {
@@ -15,18 +16,6 @@ static const struct
   { ".txt", "text" }, { ".text", "text" },   { ".rst", "text" },          { ".adoc", "text" },
   { ".log", "text" }, { ".md", "markdown" }, { ".markdown", "markdown" }, { ".html", "html" },
   { ".htm", "html" }, { ".xhtml", "html" },
-};
-
-/* The longer of two that start alike comes first. */
-static const struct
-{
-  const char *bytes;
-  gsize length;
-  const char *encoding;
-} marks[] = {
-  { "\xef\xbb\xbf", 3, "UTF-8" },    { "\xff\xfe\0\0", 4, "UTF-32LE" },
-  { "\0\0\xfe\xff", 4, "UTF-32BE" }, { "\xff\xfe", 2, "UTF-16LE" },
-  { "\xfe\xff", 2, "UTF-16BE" },
 };
 
 const char *
@@ -39,9 +28,9 @@ mr_text_find_format (const char *path)
 }
 
 static gboolean
-read_bytes (const char *path, GString *out, GError **error)
+read_text (const char *path, const MrFileOptions *options, GString *out, GError **error)
 {
-  MrInput *input = mr_input_open_bytes (path, error);
+  MrInput *input = mr_input_open (path, options, error);
   char buffer[CHUNK];
   gssize got = 0;
 
@@ -70,48 +59,6 @@ search_head (const char *pattern, const char *text)
   return g_regex_match_full (regex, text, (gssize) strnlen (text, HEAD), 0, 0, &match, NULL)
              ? g_match_info_fetch (match, 1)
              : NULL;
-}
-
-/* Browsers read a page that says it is Latin-1 or ASCII as Windows-1252. */
-static char *
-dup_declared_encoding (const char *html)
-{
-  g_autofree char *name =
-      search_head ("<(?:meta[^>]+charset|\\?xml[^>]+encoding)\\s*=\\s*[\"']?([\\w-]+)", html);
-
-  if (name != NULL
-      && g_regex_match_simple ("^(iso-8859-1|latin1|us-ascii)$", name, G_REGEX_CASELESS, 0))
-    return g_strdup ("windows-1252");
-  return g_steal_pointer (&name);
-}
-
-static char *
-convert (const char *bytes, gsize length, const char *encoding)
-{
-  gsize written = 0;
-  g_autofree char *text =
-      encoding != NULL ? g_convert (bytes, (gssize) length, "UTF-8", encoding, NULL, &written, NULL)
-                       : NULL;
-
-  return text != NULL && g_utf8_validate_len (text, written, NULL) ? g_steal_pointer (&text) : NULL;
-}
-
-/* A folder mixes encodings, so the datastore's is only for files that leave no better clue. */
-static char *
-decode (const GString *bytes, gboolean is_html, const char *fallback)
-{
-  g_autofree char *declared = NULL;
-  char *text;
-
-  for (gsize i = 0; i < G_N_ELEMENTS (marks); i++)
-    if (bytes->len >= marks[i].length && memcmp (bytes->str, marks[i].bytes, marks[i].length) == 0)
-      return convert (bytes->str + marks[i].length, bytes->len - marks[i].length,
-                      marks[i].encoding);
-  if (g_utf8_validate_len (bytes->str, bytes->len, NULL))
-    return g_strdup (bytes->str);
-  declared = is_html ? dup_declared_encoding (bytes->str) : NULL;
-  text = convert (bytes->str, bytes->len, declared);
-  return text != NULL ? text : convert (bytes->str, bytes->len, fallback);
 }
 
 /* Returns: (transfer full): the line at *@rest, trimmed. Moves *@rest past it. */
@@ -206,18 +153,15 @@ mr_text_document_read (MrTextDocument *self, const MrDatastore *table, const cha
   MrFileOptions options;
 
   if (!mr_file_options_init (&options, table, error)
-      || (size > 0 && !read_bytes (path, bytes, error)))
+      || (size > 0 && !read_text (path, &options, bytes, error)))
     return FALSE;
-  text = decode (bytes, is_html, options.encoding);
-  if (text == NULL)
-    {
-      g_autofree char *name = mr_file_options_dup_shell_name (&options);
-
-      return mr_fail (error, MR_ERROR_DAMAGED,
-                      _ ("The document “%s” is not text in %s. Move it, or set the encoding that "
-                         "it was saved in, as in “millrace set %s encoding windows-1252”."),
-                      path, options.encoding != NULL ? options.encoding : "UTF-8", name);
-    }
+  if (strlen (bytes->str) < bytes->len)
+    return mr_fail (error, MR_ERROR_DAMAGED,
+                    _ ("The document “%s” is not text: it holds a NUL byte. Move it, or set the "
+                       "“encoding” property of datastore “%s”."),
+                    path, table->object.name);
+  text = g_strdup (
+      bytes->str + (g_str_has_prefix (bytes->str, BYTE_ORDER_MARK) ? strlen (BYTE_ORDER_MARK) : 0));
   mr_text_unify_line_ends (text);
   if (is_html)
     {
