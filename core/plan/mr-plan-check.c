@@ -112,9 +112,8 @@ mr_check_vet_sources (const MrTargetPlan *self, GError **error)
           && !is_target (self->planner->project, read->datastore))
         return mr_fail (
             error, MR_ERROR_INVALID,
-            _ ("“%s” is read from documents, whose faults cannot be rejected row by row. Run "
-               "“millrace set %s bad-rows fail”. A drop folder rejects a bad XML or JSON "
-               "file whole, and a rule with fits() a bad value that is read as text."),
+            _ ("The faults of “%s” cannot be rejected row by row. Run “millrace set %s bad-rows "
+               "fail”."),
             object->name, object->name);
     }
   return TRUE;

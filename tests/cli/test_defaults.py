@@ -134,13 +134,11 @@ class Guards(Case):
         self.assertEqual(self.query("shop.db", "SELECT * FROM line, orders WHERE of = orders.id"), [(1, 1, 1, 5)])
 
     def test_documents_refuse_to_reject(self):
-        self.write("in/a.jsonl", '{"n": 1}\n')
         self.write("notes/a.txt", "text")
-        self.init(files="file:in", notes="text:notes")
-        for source in "files.a", "notes.documents":
-            self.map("t", f"SELECT * FROM {source}")
-            self.millrace("set", source, "bad-rows", "reject")
-            self.fails("run", "t", saying=f"set {source} bad-rows fail")
+        self.init(notes="text:notes")
+        self.map("t", "SELECT * FROM notes.documents")
+        self.millrace("set", "notes.documents", "bad-rows", "reject")
+        self.fails("run", "t", saying="set notes.documents bad-rows fail")
 
     def test_a_total_is_not_summed(self):
         self.write("in/a.csv", "shop,n\nx,1\ny,2\n")

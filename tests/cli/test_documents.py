@@ -26,6 +26,42 @@ class Sources(Case):
     def types(self, name):
         return {column["column"]: column["type"] for column in self.json("show", name)["columns"]}
 
+    def test_bad_records_are_rejected_and_delete_nothing(self):
+        self.write("in/l.jsonl", '{"id":1,"n":1}\n{"id":2,"n":2}\n{"id":\n{"id":3,"n":3}')
+        self.write("in/j.json", '[{"id":1,"n":1},{"id":2,"n":2},{"id":3,"n":3}]')
+        xml = "<os>\n<o id='1'><n>1</n></o>\n<o id='2'><n>%s</n></o>\n<o id='%d'><n>3</n></o></os>"
+        self.write("in/x.xml", xml % (2, 3))
+        self.init()
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files", "--bad-rows", "reject")
+        for name in "ljx":
+            self.map(name, f"SELECT id FROM files.{name}", "--key", "id")
+            self.assertEqual(self.load(name), (3, 0, 0))
+        self.write("in/l.jsonl", '{"id":1,"n":1}\n{"id":2,"n"\n{"id":3,"n":{"a":1}}\n{"id":4}\n')
+        self.write("in/j.json", '[{"id":1,"n":1},\n\n{"id":2,"n":"x"},{"id":4,"n":3}]')
+        self.write("in/x.xml", xml % ("x", 4))
+        bad = "n does not read as integer"
+        for name, rejects in dict(l=[(2, "malformed JSON"), (3, bad)], j=[(3, bad)], x=[(3, bad)]).items():
+            for strategy in "batch", "mini":
+                self.load(name, "--strategy", strategy)
+                self.assertEqual(self.query("dw.db", f"SELECT id FROM {name}"), [(1,), (2,), (3,), (4,)])
+                self.assertEqual(sorted((r["line"], r["reason"]) for r in self.json("rejects", name)), rejects)
+        self.assertEqual(self.query("dw.db", "SELECT original FROM mr_rejects_x"), [('{"id": 2, "n": "x"}',)])
+
+    def test_a_missing_list_is_not_an_empty_one(self):
+        self.load_all("d.json", '{"data":[{"id":1}]}')
+        self.write("in/d.json", "{}")
+        self.fails("run", "--all", saying="lacks the list")
+        self.write("in/d.json", '{"data":[]}')
+        self.assertEqual(self.load("--all"), (0, 0, 1))
+
+    def test_a_name_in_another_case_is_not_null(self):
+        self.load_all("d.json", '[{"id":1,"amount":5}]')
+        self.write("in/d.json", '[{"id":1,"Amount":5}]')
+        self.fails("run", "--all", saying="“amount” only in another letter case")
+        self.write("in/d.json", '[{"id":1,"Amount":5,"amount":6}]')
+        self.millrace("run", "--all")
+
     def test_numbers_are_exact_and_strings_stay_strings(self):
         self.load_all("d.jsonl.gz", gzip.compress(
             b'{"id":9007199254740993,"p":0.1,"wide":123456789012345678901234567890,"e":1e2,"far":1e300,'

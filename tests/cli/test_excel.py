@@ -135,6 +135,22 @@ class Excel(Case):
         self.save([("day",), (59,), (60,)], prepare=as_dates)
         self.fails("run", "t", saying="line 3: in column “day”, '1900-02-29'")
 
+    def test_cells_as_strict_workbooks_spell_them(self):
+        def respell(xml):
+            xml = xml.replace(b"02</v>", b"02T00:00:00.000Z</v>").replace(b"<v>0</v>", b"<v>FALSE</v>")
+            return xml.replace(b"08:05:00<", b"08:04:59.99999999999<")
+
+        day, time = datetime.date(2031, 4, 2), datetime.time(8, 5)
+        rows = [("day", "time", "at", "paid"), (day, time, datetime.datetime.combine(day, time), False)]
+        self.save(rows, prepare=lambda book: setattr(book, "iso_dates", True))
+        self.rewrite("xl/worksheets/sheet1.xml", respell)
+        self.assertEqual(self.copy(), [("2031-04-02", "08:05:00", "2031-04-02 08:05:00", 0)])
+
+    def test_a_total_that_is_indented_and_has_a_remark_below(self):
+        self.save([("id", "s", "n"), (1, "x", 1), (None, "Total", 1), (None, "net")])
+        self.init(files="file:in")
+        self.fails("query", "SELECT sum(n) FROM files.book_data", saying="looks like a total")
+
     def test_a_number_is_no_matter_of_country(self):
         self.save([("n",), (1.234,), ("2,5",)])
         self.assertEqual(self.copy(), [(1.234,), (2.5,)])

@@ -6,6 +6,7 @@ core_sources += files(
   'mr-flat-columns.c',
   'mr-flatten.c',
   'mr-json-parser.c',
+  'mr-line-screen.c',
   'mr-markup-json.c',
   'mr-markup-xml.c',
   'mr-markup.c',

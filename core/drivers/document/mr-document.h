@@ -78,6 +78,8 @@ struct _MrDocumentParser
   gboolean (*feed) (MrDocumentParser *self, const char *bytes, gsize length, gboolean last,
                     GError **error);
   void (*free) (MrDocumentParser *self);
+  /* For the sink, while it is being called. */
+  gint64 (*get_line) (MrDocumentParser *self);
 };
 
 /* @sink must outlive the result. @schema (nullable) is for XML. */

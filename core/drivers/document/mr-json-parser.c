@@ -22,8 +22,9 @@ typedef struct
   GError *failure;
 
   const char *piece;
-  gint64 line;  /* at the start of @piece */
-  gsize silent; /* the bytes since the last value */
+  gsize counted; /* how much of @piece… */
+  gint64 line;   /* …this takes in */
+  gsize silent;  /* the bytes since the last value */
   gboolean started, has_value;
 
   guint depth;
@@ -267,8 +268,19 @@ count_lines (JsonParser *self, gsize length)
 {
   const char *end = self->piece + length;
 
-  for (const char *p = self->piece; (p = memchr (p, '\n', (gsize) (end - p))) != NULL; p++)
+  for (const char *p = self->piece + self->counted;
+       p < end && (p = memchr (p, '\n', (gsize) (end - p))) != NULL; p++)
     self->line++;
+  self->counted = length;
+}
+
+static gint64
+json_parser_get_line (MrDocumentParser *parser)
+{
+  JsonParser *self = (JsonParser *) parser;
+
+  count_lines (self, yajl_get_bytes_consumed (self->handle));
+  return self->line;
 }
 
 static gboolean
@@ -291,6 +303,7 @@ parse_piece (JsonParser *self, const char *bytes, gsize length)
   gsize paired = count_paired (self, bytes, length);
 
   self->piece = bytes;
+  self->counted = 0;
   self->silent += length;
   if (yajl_parse (self->handle, (const guchar *) bytes, paired) != yajl_status_ok)
     {
@@ -364,7 +377,8 @@ mr_json_parser_new (gboolean by_lines, MrDocumentSink *sink)
 {
   JsonParser *self = g_new0 (JsonParser, 1);
 
-  self->parser = (MrDocumentParser){ json_parser_begin, json_parser_feed, json_parser_free };
+  self->parser = (MrDocumentParser){ json_parser_begin, json_parser_feed, json_parser_free,
+                                     json_parser_get_line };
   self->sink = sink;
   self->by_lines = by_lines;
   self->whole = g_string_new (NULL);

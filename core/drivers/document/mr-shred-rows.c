@@ -6,6 +6,8 @@ typedef struct
 {
   GString *text;
   guint8 *filled;
+  const MrShredField *misfit; /* (nullable): the first whose value does not fit… */
+  gint64 line;                /* …and where that is */
   MrValue values[];
 } Row;
 
@@ -17,6 +19,9 @@ struct _MrShredRows
   guint n_waiting, n_open;
   gsize waiting_bytes;
   MrValue **around; /* by field: the value that its owner has shown, or NULL */
+  MrDocumentParser *parser;
+  MrBadRowFunc on_bad; /* (nullable) */
+  gpointer data;
 };
 
 static void
@@ -34,6 +39,14 @@ mr_shred_rows_new (const MrShredTable *table)
   *self = (MrShredRows){ table, g_string_new (NULL), g_ptr_array_new_with_free_func (row_free),
                          .around = g_new0 (MrValue *, table->fields->len) };
   return self;
+}
+
+void
+mr_shred_rows_divert (MrShredRows *self, MrDocumentParser *parser, MrBadRowFunc func, gpointer data)
+{
+  self->parser = parser;
+  self->on_bad = func;
+  self->data = data;
 }
 
 void
@@ -92,6 +105,7 @@ mr_shred_rows_open (MrShredRows *self)
     }
   row = get_innermost (self);
   row->text->len = 0;
+  row->misfit = NULL;
   memset (row->values, 0, measure_row (self));
   for (guint i = 0; i < self->table->outer->len; i++)
     {
@@ -185,9 +199,46 @@ mr_shred_rows_fill (MrShredRows *self, const MrShredField *field, const MrToken 
   MrScratch scratch;
   MrValue value;
 
-  if (!mr_value_rule_read (&field->rule, token, &scratch, self->buffer, &value))
+  if (mr_value_rule_read (&field->rule, token, &scratch, self->buffer, &value))
+    return mr_shred_rows_put (self, field, &value, error);
+  if (self->on_bad == NULL || field->owner != NULL)
     return fail_misfit (field, token, error);
+  if (get_innermost (self)->misfit == NULL)
+    {
+      get_innermost (self)->misfit = field;
+      get_innermost (self)->line = self->parser->get_line (self->parser);
+    }
+  value = (MrValue){ .kind = MR_KIND_TEXT, .length = (guint32) token->length, .text = token->text };
   return mr_shred_rows_put (self, field, &value, error);
+}
+
+static void
+copy_values (const Row *row, const char *text, MrValue *values, guint count)
+{
+  for (guint i = 0; i < count; i++)
+    {
+      values[i] = row->values[i];
+      if (mr_kind_is_spelled (values[i].kind))
+        values[i].text = text + row->values[i].integer;
+    }
+}
+
+static gboolean
+divert (const MrShredRows *self, const Row *row, const MrShredField *field, GError **error)
+{
+  const GPtrArray *fields = self->table->fields;
+  g_autoptr (GPtrArray) columns = g_ptr_array_new ();
+  g_autofree MrValue *values = g_new (MrValue, fields->len);
+  g_autofree char *type = mr_type_to_string (field->column->type);
+  g_autofree char *reason =
+      row->misfit != NULL ? g_strdup_printf ("%s does not read as %s", field->column->name, type)
+                          : g_strdup_printf ("%s is empty", field->column->name);
+
+  copy_values (row, row->text->str, values, fields->len);
+  for (guint i = 0; i < fields->len; i++)
+    g_ptr_array_add (columns, ((MrShredField *) fields->pdata[i])->column);
+  return self->on_bad (row->misfit != NULL ? row->line : self->parser->get_line (self->parser),
+                       reason, columns, values, self->data, error);
 }
 
 static gboolean
@@ -195,12 +246,15 @@ hand_over (const MrShredRows *self, const Row *row, MrBatch *batch, GError **err
 {
   const MrShredTable *table = self->table;
   const char *text = "";
-  MrValue *values;
 
+  if (row->misfit != NULL)
+    return divert (self, row, row->misfit, error);
   for (guint i = 0; i < table->required->len; i++)
     {
       const MrShredField *field = table->required->pdata[i];
 
+      if (row->values[field->index].kind == MR_KIND_NULL && self->on_bad != NULL)
+        return divert (self, row, field, error);
       if (row->values[field->index].kind == MR_KIND_NULL)
         return mr_fail (
             error, MR_ERROR_MISFIT,
@@ -210,13 +264,7 @@ hand_over (const MrShredRows *self, const Row *row, MrBatch *batch, GError **err
     }
   if (row->text->len > 0)
     text = memcpy (mr_batch_alloc (batch, row->text->len), row->text->str, row->text->len);
-  values = mr_batch_add_row (batch);
-  for (guint i = 0; i < table->fields->len; i++)
-    {
-      values[i] = row->values[i];
-      if (mr_kind_is_spelled (values[i].kind))
-        values[i].text = text + row->values[i].integer;
-    }
+  copy_values (row, text, mr_batch_add_row (batch), MIN (table->fields->len, batch->n_columns));
   return TRUE;
 }
 

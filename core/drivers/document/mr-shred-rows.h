@@ -1,14 +1,17 @@
 /* The rows of one table while they are being filled. */
 #pragma once
 
-#include "base/mr-batch.h"
 #include "drivers/document/mr-shred-tree.h"
+#include "drivers/document/mr-shredder.h"
 
 typedef struct _MrShredRows MrShredRows;
 
 /* @table must outlive the result. */
 MrShredRows *mr_shred_rows_new (const MrShredTable *table);
 void mr_shred_rows_free (MrShredRows *self);
+/* See mr_shredder_divert(). @parser tells the line. */
+void mr_shred_rows_divert (MrShredRows *self, MrDocumentParser *parser, MrBadRowFunc func,
+                           gpointer data);
 /* Forgets what an earlier document left. */
 void mr_shred_rows_reset (MrShredRows *self);
 

@@ -25,7 +25,8 @@ struct _MrShredder
   GString *key; /* the document's name, and the mark that comes before a number */
   gint64 tag;
   MrBatch *const *batches;
-  char *stranger; /* (nullable): the first name that no path has, in a guarded node */
+  char *stranger;     /* (nullable): the first name that no path has, in a guarded node */
+  GPtrArray *doubles; /* the MrShredEdge whose names this document has in another letter case */
 
   guint skipped; /* the open nodes that no path leads to */
   guint depth;
@@ -154,9 +155,43 @@ note_stranger (MrShredder *self, MrShredNode *parent, const MrNodeName *name)
     self->stranger = g_utf8_make_valid (name->local, (gssize) MIN (strlen (name->local), 80));
 }
 
+static void
+note_double (MrShredder *self, const MrShredNode *parent, const MrNodeName *name)
+{
+  for (guint i = 0; i < parent->edges->len; i++)
+    {
+      MrShredEdge *edge = &g_array_index (parent->edges, MrShredEdge, i);
+
+      if ((*edge->step.local | 0x20) == (*name->local | 0x20)
+          && edge->node->document != self->document && edge->step.is_attribute == name->is_attribute
+          && g_ascii_strcasecmp (edge->step.local, name->local) == 0
+          && strcmp (edge->step.local, name->local) != 0
+          && !g_ptr_array_find (self->doubles, edge, NULL))
+        g_ptr_array_add (self->doubles, edge);
+    }
+}
+
+/* Its values would all be NULL. */
+static gboolean
+check_double (const MrShredder *self, const MrShredEdge *edge, GError **error)
+{
+  return edge->node->document == self->document
+         || mr_fail (error, MR_ERROR_DRIFT,
+                     _ ("the document has “%s” only in another letter case. Mend it, or run "
+                        "“millrace reverse”."),
+                     edge->step.local);
+}
+
 static gboolean
 check_guard (const MrShredder *self, const MrShredNode *node, GError **error)
 {
+  /* Unlike XML, JSON has a way to write a list without items. */
+  if (self->format == MR_DOCUMENT_JSON && node->document == self->document && !node->met_known
+      && !node->met_unknown && node->tables->len == 0)
+    return mr_fail (error, MR_ERROR_DRIFT,
+                    _ ("the document lacks the list that “%s” reads. One without records still has "
+                       "“[]” there."),
+                    ((MrShredTable *) self->tree.tables->pdata[0])->name);
   return node->document != self->document || node->met_known || !node->met_unknown
          || mr_fail (
              error, MR_ERROR_DRIFT,
@@ -177,6 +212,7 @@ shredder_open (MrDocumentSink *sink, const MrNodeName *name, GError **error)
   if (name != NULL && (node = find_child (parent->node, name)) == NULL)
     {
       note_stranger (self, parent->node, name);
+      note_double (self, parent->node, name);
       self->skipped = 1;
       return TRUE;
     }
@@ -278,6 +314,7 @@ mr_shredder_new (MrDocumentFormat format, MrXsd *schema, GTimeZone *zone)
   self->rows = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_shred_rows_free);
   self->latest = g_array_new (FALSE, TRUE, sizeof (gint64));
   self->key = g_string_new (NULL);
+  self->doubles = g_ptr_array_new ();
   mr_shred_tree_init (&self->tree);
   return self;
 }
@@ -292,6 +329,7 @@ mr_shredder_free (MrShredder *self)
   g_clear_pointer (&self->zone, g_time_zone_unref);
   g_string_free (self->key, TRUE);
   g_free (self->stranger);
+  g_ptr_array_unref (self->doubles);
   g_free (self);
 }
 
@@ -307,12 +345,20 @@ mr_shredder_add_table (MrShredder *self, const MrDatastore *table, const GPtrArr
 }
 
 void
+mr_shredder_divert (MrShredder *self, MrBadRowFunc func, gpointer data)
+{
+  for (guint i = 0; i < self->rows->len; i++)
+    mr_shred_rows_divert (self->rows->pdata[i], self->parser, func, data);
+}
+
+void
 mr_shredder_begin (MrShredder *self, const char *name, gint64 tag, MrParseFlags flags)
 {
   for (guint i = 0; i < self->rows->len; i++)
     mr_shred_rows_reset (self->rows->pdata[i]);
   g_string_append_c (g_string_assign (self->key, name), '#');
   g_clear_pointer (&self->stranger, g_free);
+  g_ptr_array_set_size (self->doubles, 0);
   self->tag = tag;
   self->document++;
   self->depth = self->skipped = 0;
@@ -324,16 +370,18 @@ gboolean
 mr_shredder_feed (MrShredder *self, const char *bytes, gsize length, gboolean last,
                   MrBatch *const *batches, GError **error)
 {
+  gboolean well = TRUE;
+
   self->batches = batches;
   if (!self->parser->feed (self->parser, bytes, length, last, error))
     return FALSE;
-  for (guint i = 0; last && i < self->tree.guarded->len; i++)
-    if (!check_guard (self, self->tree.guarded->pdata[i], error))
-      {
-        g_prefix_error (error, _ ("line %lld: "), 1LL);
-        return FALSE;
-      }
-  return TRUE;
+  for (guint i = 0; last && well && i < self->tree.guarded->len; i++)
+    well = check_guard (self, self->tree.guarded->pdata[i], error);
+  for (guint i = 0; last && well && i < self->doubles->len; i++)
+    well = check_double (self, self->doubles->pdata[i], error);
+  if (!well)
+    g_prefix_error (error, _ ("line %lld: "), 1LL);
+  return well;
 }
 
 gboolean

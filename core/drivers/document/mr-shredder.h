@@ -16,9 +16,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrShredder, mr_shredder_free)
 
 /* Before the first document: asks for the @columns (MrColumn) of the rows of @table. Neither is
  * kept, and after a failure the shredder can only be freed. With @tagged, the first of @columns is
- * not the table's, and gets the document's tag. */
+ * not the table's, and gets the document's tag. Those for which a batch has no room are only
+ * checked. */
 gboolean mr_shredder_add_table (MrShredder *self, const MrDatastore *table,
                                 const GPtrArray *columns, gboolean tagged, GError **error);
+
+/* Takes a row that is left out. @columns (MrColumn) are those of @values, which are text where they
+ * do not fit. @reason is not translated. */
+typedef gboolean (*MrBadRowFunc) (gint64 line, const char *reason, const GPtrArray *columns,
+                                  const MrValue *values, gpointer data, GError **error);
+/* After the tables are added: a row with a value that does not fit, or without a required one, goes
+ * to @func instead of failing its document. */
+void mr_shredder_divert (MrShredder *self, MrBadRowFunc func, gpointer data);
 
 /* Adds the rows of one document to @batches, of which there is one for each table, in the order in
  * which those were added. The generated keys are made of @name, so it must be the same whenever

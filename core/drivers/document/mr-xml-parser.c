@@ -399,6 +399,12 @@ xml_parser_feed (MrDocumentParser *parser, const char *bytes, gsize length, gboo
   return FALSE;
 }
 
+static gint64
+xml_parser_get_line (MrDocumentParser *parser)
+{
+  return xmlSAX2GetLineNumber (((XmlParser *) parser)->context);
+}
+
 static void
 xml_parser_free (MrDocumentParser *parser)
 {
@@ -420,7 +426,8 @@ mr_xml_parser_new (MrXsd *schema, MrDocumentSink *sink)
   XmlParser *self = g_new0 (XmlParser, 1);
 
   mr_xml_library_init ();
-  self->parser = (MrDocumentParser){ xml_parser_begin, xml_parser_feed, xml_parser_free };
+  self->parser =
+      (MrDocumentParser){ xml_parser_begin, xml_parser_feed, xml_parser_free, xml_parser_get_line };
   self->sink = sink;
   self->schema = schema != NULL ? mr_xsd_ref (schema) : NULL;
   self->text = g_string_sized_new (1024);

@@ -118,6 +118,29 @@ mr_xlsx_append_number (GString *out, const char *stored, MrXlsxShows shows, gboo
   return TRUE;
 }
 
+/* Such a cell is a serial number all the same, so it has no zone, and may have a time of any
+ * precision, or one where its format shows none. */
+gboolean
+mr_xlsx_append_iso (GString *out, const char *stored, MrXlsxShows shows)
+{
+  const char *mark = strchr (stored, 'T');
+  const char *time = mark != NULL ? mark + 1 : stored;
+  gint32 day = -MR_XLSX_EPOCH;
+  gint64 usec;
+  double seconds;
+  char *end;
+
+  if ((mark != NULL
+       && (!mr_date_parse (stored, (gsize) (mark - stored), &day)
+           || day + MR_XLSX_EPOCH < MR_XLSX_FIRST_SOUND_DAY))
+      || strnlen (time, 8) < 8 || !mr_time_parse (time, 8, &usec))
+    return FALSE;
+  seconds = g_ascii_strtod (time + 8, &end) + (double) usec / G_USEC_PER_SEC;
+  return (*end == '\0' || g_str_equal (end, "Z"))
+         && append_moment (out, day + MR_XLSX_EPOCH + seconds * 1000 / MS_PER_DAY,
+                           shows != MR_XLSX_NUMBER ? shows : MR_XLSX_DATE | MR_XLSX_TIME, FALSE);
+}
+
 /* Returns: the code of the escape at @at, or -1. */
 static int
 read_escape (const char *at, const char *end)

@@ -25,6 +25,8 @@ MrXlsxShows mr_xlsx_classify_built_in (guint id);
  * digits that a spreadsheet shows. Returns: whether it is a number. */
 gboolean mr_xlsx_append_number (GString *out, const char *stored, MrXlsxShows shows,
                                 gboolean from_1904);
+/* The same for a time in ISO 8601. Returns: FALSE if no spreadsheet could hold it. */
+gboolean mr_xlsx_append_iso (GString *out, const char *stored, MrXlsxShows shows);
 /* Appends @text with each _xHHHH_ turned into its character. */
 void mr_xlsx_append_unescaped (GString *out, const GString *text);
 /* Appends @text as XML from which that gives it back. */

@@ -116,6 +116,12 @@ on_start (MrXlsxPart *part, const char *name, gpointer data)
 }
 
 static gboolean
+starts_with_any (const GString *text, const char *set)
+{
+  return strspn (text->str + strspn (text->str, " \t\r\n"), set) > 0;
+}
+
+static gboolean
 append_value (MrXlsxRows *self, const GString *text)
 {
   GString *out = self->row->text;
@@ -134,12 +140,17 @@ append_value (MrXlsxRows *self, const GString *text)
       return TRUE;
     case KIND_SHARED:
       if (self->book->strings != NULL)
-        return mr_xlsx_strings_append (self->book->strings, g_ascii_strtoull (text->str, NULL, 10),
-                                       out);
+        return starts_with_any (text, G_CSET_DIGITS)
+               && mr_xlsx_strings_append (self->book->strings,
+                                          g_ascii_strtoull (text->str, NULL, 10), out);
       return g_string_append_c (out, '?') != NULL;
     case KIND_TRUTH:
-      return g_string_append (out, *text->str == '0' || *text->str == 'f' ? "false" : "true")
-             != NULL;
+      g_string_append (out, starts_with_any (text, "1tT") ? "true" : "false");
+      return starts_with_any (text, "1tT0fF");
+    case KIND_MOMENT:
+      if (!mr_xlsx_append_iso (out, text->str, self->shows))
+        g_string_append (out, text->str);
+      return TRUE;
     default:
       mr_xlsx_append_unescaped (out, text);
       return TRUE;

@@ -19,7 +19,7 @@ survey_file (MrSession *session, MrDocumentParser *parser, MrDocumentSource *sou
                           ? mr_document_source_read (source, &last, error)
                           : -1;
 
-      well = length >= 0 && parser->feed (parser, source->buffer, (gsize) length, last, error);
+      well = length >= 0 && parser->feed (parser, source->piece, (gsize) length, last, error);
     }
   return mr_document_source_close (source, well, error);
 }
@@ -68,7 +68,7 @@ mr_document_describe_family (MrSession *session, const MrDatastore *known, const
 
   /* What was chosen for one member holds for all. */
   for (const char *const *name =
-           (const char *const[]){ "resource", "schema", "pick", "encoding", NULL };
+           (const char *const[]){ "resource", "schema", "pick", "encoding", "bad-rows", NULL };
        *name != NULL; name++)
     if (mr_object_get (known, *name) != NULL)
       mr_properties_set (head->object.properties, *name, mr_object_get (known, *name));

@@ -42,6 +42,9 @@ mr_document_source_open (MrDocumentSource *self, const char *path, GError **erro
   self->flags = decoded ? MR_PARSE_DECODED : MR_PARSE_PLAIN;
   if (self->schema != NULL && !decoded && mr_xsd_recalls_valid (self->schema, self->stamp))
     self->flags |= MR_PARSE_VALIDATED;
+  if (mr_datastore_rejects_bad_rows (self->options->datastore)
+      && mr_file_format_for (self->options->datastore, path)->document == MR_DOCUMENT_JSON_LINES)
+    self->screen = mr_line_screen_new (self->on_bad_line, self->data);
   return TRUE;
 }
 
@@ -50,6 +53,7 @@ mr_document_source_read (MrDocumentSource *self, gboolean *out_last, GError **er
 {
   gsize length = 0;
   gssize got = 1;
+  const GString *passed;
 
   while (got > 0 && sizeof self->buffer - length >= MR_INPUT_MIN_READ)
     {
@@ -57,7 +61,14 @@ mr_document_source_read (MrDocumentSource *self, gboolean *out_last, GError **er
       length += (gsize) MAX (got, 0);
     }
   *out_last = got == 0;
-  return got < 0 ? -1 : (gssize) length;
+  self->piece = self->buffer;
+  if (got < 0 || self->screen == NULL)
+    return got < 0 ? -1 : (gssize) length;
+  passed = mr_line_screen_feed (self->screen, self->buffer, length, *out_last, error);
+  if (passed == NULL)
+    return -1;
+  self->piece = passed->str;
+  return (gssize) passed->len;
 }
 
 gboolean
@@ -67,6 +78,7 @@ mr_document_source_close (MrDocumentSource *self, gboolean well, GError **error)
       && mr_input_is_settled (self->input))
     mr_xsd_remember_valid (self->schema, self->stamp);
   g_clear_pointer (&self->input, mr_input_free);
+  g_clear_pointer (&self->screen, mr_line_screen_free);
   if (!well)
     g_prefix_error (error, _ ("File “%s”, "), self->path);
   return well;

@@ -1,6 +1,7 @@
 /* XML and JSON files: the driver's calls for them, on top of drivers/document. */
 #pragma once
 
+#include "drivers/document/mr-line-screen.h"
 #include "drivers/document/mr-shredder.h"
 #include "drivers/file/mr-file-format.h"
 
@@ -18,11 +19,15 @@ typedef struct
   struct _MrInput *input; /* NULL between files */
   guint64 stamp;
   MrParseFlags flags;
+  MrBadLineFunc on_bad_line; /* (nullable): for a datastore that rejects its bad rows */
+  gpointer data;
+  MrLineScreen *screen; /* (nullable) */
+  const char *piece;    /* what was read last */
   char buffer[65536];
 } MrDocumentSource;
 
 gboolean mr_document_source_open (MrDocumentSource *self, const char *path, GError **error);
-/* Returns: the bytes put in the buffer, or -1. */
+/* Returns: the length of the next @piece, or -1. */
 gssize mr_document_source_read (MrDocumentSource *self, gboolean *out_last, GError **error);
 /* Closes the file. If it was not read @well, its name is put before the message. Returns: @well. */
 gboolean mr_document_source_close (MrDocumentSource *self, gboolean well, GError **error);

@@ -1,5 +1,8 @@
+#include "base/mr-names.h"
+#include "drivers/document/mr-document-path.h"
 #include "drivers/document/mr-xsd.h"
 #include "drivers/file/mr-document-files.h"
+#include "drivers/file/mr-file-rejects.h"
 #include "drivers/file/mr-input.h"
 
 typedef struct
@@ -10,6 +13,7 @@ typedef struct
   MrFileOptions options;
   MrShredder *shredder;
   gsize folder_length;
+  MrFileRejects *rejects; /* (nullable) */
 
   MrDocumentSet *set;
   GArray *picked; /* indexes in the set */
@@ -62,6 +66,8 @@ open_next (DocumentReader *self, GError **error)
   name += *name == '/';
   if (!g_utf8_validate (name, -1, NULL))
     name = escaped = g_uri_escape_string (name, "/", FALSE);
+  if (self->rejects != NULL)
+    mr_file_rejects_begin (self->rejects, file->path);
   mr_shredder_begin (self->shredder, name, file->id, self->source.flags);
   return TRUE;
 }
@@ -71,9 +77,9 @@ read_piece (DocumentReader *self, MrBatch *batch, GError **error)
 {
   gboolean last;
   gssize length = mr_document_source_read (&self->source, &last, error);
-  gboolean well = length >= 0
-                  && mr_shredder_feed (self->shredder, self->source.buffer, (gsize) length, last,
-                                       &batch, error);
+  gboolean well =
+      length >= 0
+      && mr_shredder_feed (self->shredder, self->source.piece, (gsize) length, last, &batch, error);
 
   return (well && !last) || mr_document_source_close (&self->source, well, error);
 }
@@ -106,6 +112,8 @@ document_reader_free (MrReader *reader)
   DocumentReader *self = (DocumentReader *) reader;
 
   g_clear_pointer (&self->source.input, mr_input_free);
+  g_clear_pointer (&self->source.screen, mr_line_screen_free);
+  g_clear_pointer (&self->rejects, mr_file_rejects_free);
   g_clear_pointer (&self->shredder, mr_shredder_free);
   g_clear_pointer (&self->source.schema, mr_xsd_unref);
   g_array_unref (self->picked);
@@ -113,6 +121,61 @@ document_reader_free (MrReader *reader)
   mr_object_unref (self->table);
   g_clear_object (&self->cancellable);
   g_free (self);
+}
+
+static gboolean
+reject_line (gint64 line, const GString *text, gpointer data, GError **error)
+{
+  g_autoptr (GString) values = g_string_new (NULL);
+
+  mr_reject_values_add (
+      values, "line",
+      &(MrValue){ .kind = MR_KIND_TEXT, .length = (guint32) text->len, .text = text->str });
+  return mr_file_rejects_add (((DocumentReader *) data)->rejects, line, "malformed JSON",
+                              values->str, error);
+}
+
+/* A reject is known by its values, so those that tell only of its place are left out. */
+static gboolean
+reject_row (gint64 line, const char *reason, const GPtrArray *columns, const MrValue *row,
+            gpointer data, GError **error)
+{
+  DocumentReader *self = data;
+  g_autoptr (GString) values = g_string_new (NULL);
+
+  for (guint i = 0; i < self->table->columns->len; i++)
+    {
+      const MrColumn *column = self->table->columns->pdata[i];
+
+      if (!mr_column_is_generated (column))
+        mr_reject_values_add (values, column->name,
+                              &row[mr_name_find (columns, mr_column_get_name, column->name)]);
+    }
+  return mr_file_rejects_add (self->rejects, line, reason, values->str, error);
+}
+
+/* The columns that a mapping leaves out are read too, so that all readers see the same rows. */
+static gboolean
+add_rejecting (DocumentReader *self, const GPtrArray *columns, gboolean tagged, GError **error)
+{
+  g_autoptr (GPtrArray) all = g_ptr_array_new ();
+
+  g_ptr_array_extend (all, (GPtrArray *) columns, NULL, NULL);
+  for (guint i = 0; i < self->table->columns->len; i++)
+    {
+      MrColumn *column = self->table->columns->pdata[i];
+      int index = mr_name_find (columns, mr_column_get_name, column->name);
+
+      if (!mr_column_is_generated (column)
+          && (index < 0 || !g_str_equal (mr_column_get_name (columns->pdata[index]), column->name)))
+        g_ptr_array_add (all, column);
+    }
+  if (!mr_shredder_add_table (self->shredder, self->table, all, tagged, error))
+    return FALSE;
+  mr_shredder_divert (self->shredder, reject_row, self);
+  self->source.on_bad_line = reject_line;
+  self->source.data = self;
+  return TRUE;
 }
 
 MrReader *
@@ -145,7 +208,11 @@ mr_document_reader_new (MrSession *session, const MrDatastore *table, const GPtr
                                      &self->source.schema, error))
     return NULL;
   self->shredder = mr_shredder_new (format, self->source.schema, session->location->zone);
-  return mr_shredder_add_table (self->shredder, table, columns, tagged, error)
+  if (mr_datastore_rejects_bad_rows (table))
+    self->rejects = mr_file_rejects_new (session, self->table, tagged ? NULL : paths);
+  return (self->rejects != NULL
+              ? add_rejecting (self, columns, tagged, error)
+              : mr_shredder_add_table (self->shredder, table, columns, tagged, error))
              ? g_steal_pointer (&reader)
              : NULL;
 }

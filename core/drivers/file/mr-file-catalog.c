@@ -49,7 +49,7 @@ warn (const Survey *self, const char *format, ...)
 static gboolean
 tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
 {
-  gboolean ends_in_total = FALSE;
+  gboolean ends_in_total = FALSE, is_total;
   const MrCell *cells;
 
   for (guint n_rows = 0;; n_rows++)
@@ -66,8 +66,9 @@ tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
         }
       if (cells == NULL)
         break;
-      ends_in_total = mr_sheet_is_total (sheet, cells);
-      if (ends_in_total && self->options.skips_totals)
+      is_total = mr_sheet_is_total (sheet, cells);
+      ends_in_total = is_total || (ends_in_total && mr_sheet_is_remark (sheet, cells));
+      if (is_total && self->options.skips_totals)
         continue;
       for (guint i = 0; i < self->n_columns; i++)
         if (indexes[i] >= 0)

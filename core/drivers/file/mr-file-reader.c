@@ -59,6 +59,7 @@ open_next_sheet (FileReader *self, GError **error)
       return mr_fail (error, MR_ERROR_REFUSED, "%s", message);
     }
   g_clear_pointer (&self->sheet, mr_sheet_free);
+  self->at_total = FALSE;
   if (self->n_opened == self->paths->len)
     return TRUE;
   if (!mr_check_cancelled (self->cancellable, error))
@@ -68,7 +69,10 @@ open_next_sheet (FileReader *self, GError **error)
     return FALSE;
 
   if (self->rejects != NULL)
-    mr_file_rejects_open (self->rejects, self->sheet, &self->options, self->zone);
+    {
+      mr_file_rejects_begin (self->rejects, self->paths->pdata[self->n_opened - 1]);
+      mr_file_rejects_open (self->rejects, self->sheet, &self->options, self->zone);
+    }
   for (Field *field = self->fields + (self->ids != NULL);
        field < self->fields + self->reader.n_columns; field++)
     {
@@ -97,7 +101,7 @@ add_row (FileReader *self, const MrCell *cells, MrBatch *batch, GError **error)
     return FALSE;
   if (!readable)
     return TRUE;
-  self->at_total = is_total;
+  self->at_total = is_total || (self->at_total && mr_sheet_is_remark (self->sheet, cells));
   row = mr_batch_add_row (batch);
   if (self->ids != NULL)
     row[0] = mr_value_integer (g_array_index (self->ids, gint64, self->n_opened - 1));

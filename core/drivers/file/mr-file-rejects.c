@@ -15,6 +15,7 @@ struct _MrFileRejects
   MrRejectSink *sink; /* (nullable) */
   const MrDatastore *table;
   char *folder;
+  char *part; /* (nullable): the file that is being read */
 
   const MrSheet *sheet;
   GArray *fields;
@@ -69,25 +70,34 @@ mr_file_rejects_free (MrFileRejects *self)
 {
   g_array_unref (self->fields);
   g_free (self->folder);
+  g_free (self->part);
   g_free (self);
 }
 
-static char *
-dup_part (const MrFileRejects *self)
+void
+mr_file_rejects_begin (MrFileRejects *self, const char *path)
 {
-  return g_utf8_make_valid (name_part (self->folder, self->sheet->path), -1);
+  g_free (self->part);
+  self->part = g_utf8_make_valid (name_part (self->folder, path), -1);
+  self->wanted = self->sink != NULL
+                 && self->sink->begin_part (self->sink, self->table->object.name, self->part);
+}
+
+gboolean
+mr_file_rejects_add (const MrFileRejects *self, gint64 line, const char *reason, const char *values,
+                     GError **error)
+{
+  return !self->wanted
+         || self->sink->add (
+             self->sink, &(MrReject){ self->table->object.name, self->part, line, reason, values },
+             error);
 }
 
 void
 mr_file_rejects_open (MrFileRejects *self, const MrSheet *sheet, const MrFileOptions *options,
                       GTimeZone *zone)
 {
-  g_autofree char *part = NULL;
-
   self->sheet = sheet;
-  part = dup_part (self);
-  self->wanted =
-      self->sink != NULL && self->sink->begin_part (self->sink, self->table->object.name, part);
   g_array_set_size (self->fields, 0);
   for (guint i = 0; i < self->table->columns->len; i++)
     {
@@ -108,7 +118,6 @@ hand_over (const MrFileRejects *self, const MrCell *cells, guint n_cells, const 
 {
   const GPtrArray *names = self->sheet->names;
   g_autoptr (GString) values = g_string_new (NULL);
-  g_autofree char *part = dup_part (self);
 
   for (guint i = 0; self->wanted && i < n_cells; i++)
     {
@@ -118,11 +127,7 @@ hand_over (const MrFileRejects *self, const MrCell *cells, guint n_cells, const 
           values, surplus != NULL ? surplus : names->pdata[i],
           &(MrValue){ .kind = MR_KIND_TEXT, .length = cells[i].length, .text = cells[i].text });
     }
-  return !self->wanted
-         || self->sink->add (
-             self->sink,
-             &(MrReject){ self->table->object.name, part, self->sheet->line, reason, values->str },
-             error);
+  return mr_file_rejects_add (self, self->sheet->line, reason, values->str, error);
 }
 
 /* Reasons are stored, and tell one reject from another, so they are not translated. */

@@ -13,7 +13,13 @@ void mr_file_rejects_free (MrFileRejects *self);
 /* Tells the session's rejects that @files (MrListedFile) are all that @table has. */
 void mr_file_rejects_list (MrSession *session, const MrDatastore *table, const GArray *files);
 
-/* Borrows its arguments, until the next call. */
+/* The file at @path is about to be read. */
+void mr_file_rejects_begin (MrFileRejects *self, const char *path);
+/* @values are as mr_reject_values_add() makes them. */
+gboolean mr_file_rejects_add (const MrFileRejects *self, gint64 line, const char *reason,
+                              const char *values, GError **error);
+
+/* That file is @sheet. Borrows its arguments, until the next call. */
 void mr_file_rejects_open (MrFileRejects *self, const MrSheet *sheet, const MrFileOptions *options,
                            GTimeZone *zone);
 /* Hands over the row unless each column of the datastore can be read. Those that a mapping leaves

@@ -30,7 +30,7 @@ static const struct
   { "skip", SHEETS },
   { "notes", WORKBOOK },
   { "total-rows", SHEETS },
-  { "bad-rows", SHEETS | DROP_FOLDER | QUEUE },
+  { "bad-rows", SHEETS | XML | JSON | DROP_FOLDER | QUEUE },
   { "encoding", DELIMITED | XML | JSON },
   { "decimal", SHEETS },
   { "null", SHEETS },

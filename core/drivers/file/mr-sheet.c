@@ -124,13 +124,25 @@ gboolean
 mr_sheet_is_total (const MrSheet *self, const MrCell *cells)
 {
   static const char *const labels[] = { "total", "totals", "total:", "totals:", "grand total" };
-  MrCell cell = mr_cell_trim (self->names->len > 1 ? *cells : (MrCell){ 0 });
+  MrCell cell = { 0 };
 
+  for (guint i = 0; cell.length == 0 && i + 1 < self->names->len; i++)
+    cell = mr_cell_trim (cells[i]);
   for (gsize i = 0; cell.length > 0 && i < G_N_ELEMENTS (labels); i++)
     if ((*cell.text | 0x20) == *labels[i] && cell.length == strlen (labels[i])
         && g_ascii_strncasecmp (cell.text, labels[i], cell.length) == 0)
       return TRUE;
   return FALSE;
+}
+
+gboolean
+mr_sheet_is_remark (const MrSheet *self, const MrCell *cells)
+{
+  guint n_filled = 0;
+
+  for (guint i = 0; i < self->names->len; i++)
+    n_filled += cells[i].length > 0;
+  return n_filled <= 1;
 }
 
 char *

@@ -55,6 +55,9 @@ char *mr_sheet_dup_name_key (const char *name, gsize length);
 
 /* Whether @cells are a row that calls itself a total. */
 gboolean mr_sheet_is_total (const MrSheet *self, const MrCell *cells);
+/* Whether they have one value at most. A total with only such rows below it still ends its sheet.
+ */
+gboolean mr_sheet_is_remark (const MrSheet *self, const MrCell *cells);
 /* Returns: (transfer full): what to do about a sheet that ends in one. */
 char *mr_sheet_explain_total (const MrSheet *self, const MrFileOptions *options);
 /* Returns: (transfer full): the same for one that has @n_unsure rows. */
