@@ -183,6 +183,7 @@ class Others(ui_harness.Case):
         ui.answer(("text", "Queue"), queue)
         ui.click(("list item", "mq.sales"))
         ui.find(None, "Lima")
+        ui.find("label", "2 rows · 2 waiting in the source")
         ui.find(None, "Message format")
         ui.click(button("Journals"))
         ui.find(None, "2 waiting in the source · 0 kept in the target")

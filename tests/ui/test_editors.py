@@ -47,6 +47,11 @@ class Editors(ui_harness.Case):
         rows = self.millrace("--format", "csv", "preview", "m", "--at", "totals").stdout.split()
         self.assertCountEqual(rows, ["city,sum_amount,n", "Oslo,12,7", "Rome,1,1"])
 
+        app.fill(("text", "Name"), "typed")
+        app.key("F5")
+        app.find(None, re.compile("2 inserted in"))
+        self.assertIn("typed", self.millrace("show", "m").stdout)
+
     def test_select_is_drawn_and_redrawn(self):
         app = self.app
         app.key("ctrl+alt+n")
@@ -54,6 +59,8 @@ class Editors(ui_harness.Case):
         app.fill(("text", "SELECT statement"), "select nope from shop.sale;")
         app.find("label", re.compile(".*line 1 of the SQL.*nope.*"))
         app.fill(("text", "SELECT statement"), "select id from shop.sale;")
+        app.click(("push button", "New Connection…"))
+        app.answer((None, "Database File"), "sqlite:mart.db")
         app.click(("push button", "Draw Mapping"))
         app.wait_gone("push button", "Draw Mapping")
         app.click(("page tab", "SQL"))
@@ -63,10 +70,12 @@ class Editors(ui_harness.Case):
         app.click(("list item", "big"))
         app.click(("page tab", "SQL"))
         app.find("label", re.compile("^A draft"))
+        app.key("F5")
+        app.find("label", re.compile("^Nothing was run"))
         app.click(("push button", "Apply"))
         self.wait_saved("amount > 6", "big")
         self.millrace("run", "big")
-        self.assertEqual(self.query("dw.db", "SELECT id FROM big"), [(2,)])
+        self.assertEqual(self.query("mart.db", "SELECT id FROM big"), [(2,)])
 
     def test_plan_and_module(self):
         app = self.app

@@ -43,8 +43,8 @@ class Query(ui_harness.Case):
         self.assertEqual((self.folder / "all.csv").read_text().split(), ["id,region", *rows])
 
         self.ask("SELECT region, sum(amount) AS total FROM shop.sales WHERE id > :n GROUP BY 1")
-        ui.find("label", re.compile("^0 rows in"))
-        ui.fill(("text", "Parameter n"), "11000")
+        ui.find("label", re.compile("“n” has no value"))
+        ui.type("11000")
         ui.key("Return")
         expected = self.query("shop.db", "SELECT region, sum(amount) FROM sales WHERE id > 11000 GROUP BY 1")
         ui.find(None, str(expected[0][1]))
@@ -77,18 +77,25 @@ class Query(ui_harness.Case):
         ui.find("label", "Deleted 3 rows from “shop.sales”.")
         self.assertEqual(self.query("shop.db", "SELECT id FROM sales WHERE id < 6"), [(1,), (5,)])
 
+        self.ask("UPDATE small SET region = :to")
+        ui.click(("check box", "Parameter to is NULL"))
+        ui.key("ctrl+Return")
+        ui.click(button("Update"))
+        ui.find("label", "Updated 1 row of “shop.sales”.")
+        self.assertEqual(self.query("shop.db", "SELECT id FROM sales WHERE region IS NULL"), [(1,)])
+
         ui.click(button("Usage"))
         ui.find("label", re.compile("^2 runs"))
         ui.click(button("Advise"))
         ui.click(button("Create…"))
         ui.click(button("^_?Create$"))
-        ui.find(None, re.compile("3 inserted in"))
+        ui.find(None, re.compile("4 inserted in"))
         self.execute("shop.db", "UPDATE sales SET amount = 9")
         ui.key("ctrl+shift+k")
         ui.click(("push button", "Allowed Age"))
         ui.click(("label", "Up to 1 hour old"))
         self.ask(TOTALS)
-        ui.find("label", re.compile("^3 rows in .*by_region"))
+        ui.find("label", re.compile("^4 rows in .*by_region"))
         ui.find("label", re.compile("as of"))
 
 

@@ -83,6 +83,7 @@ class Review(ui_harness.Case):
 
     def test_lineage_tests_and_releases(self):
         self.millrace("release", "sales")
+        self.millrace("variable", "least", "1")
         ui = self.designer("w.millrace", "sales")
         ui.click(button("Make Test"))
         ui.answer((None, "Name (optional)"), "first")
@@ -95,6 +96,15 @@ class Review(ui_harness.Case):
         ui.click(button("Accept Results"))
         ui.find("label", re.compile("^Passed under"))
         self.assertRegex(ui.text(("text", re.compile("^Expected"))), r"1, +50, +'<b>&'")
+
+        ui.click(button("Add Step"))
+        ui.click((252, 500), button=5, count=20)
+        ui.fill(("text", "Name"), "later\t2031-04-02 08:00\t")
+        ui.fill(("text", "least"), "7\t")
+        ui.click(button("Accept Results"))
+        ui.find("label", re.compile("^Passed under"))
+        self.millrace("export", "design")
+        self.assertRegex(self.read("design/tests/first.xml"), '(?s)"least">7<.*name="later" clock="2031-04-02 08:00"')
 
         ui.click(button("Open Mapping"))
         x, y, _, _ = ui.box((None, "sales_2.total"))

@@ -44,6 +44,17 @@ mr_code_group_flush (MrCodeGroup *self)
     save (self);
 }
 
+static gboolean
+save_typing (MrCodeGroup *self)
+{
+  g_autoptr (MrCodeGroup) held = g_object_ref (self);
+
+  if (!mr_widget_holds_focus (held))
+    return FALSE;
+  mr_code_group_flush (held);
+  return held->document != NULL && gtk_widget_get_visible (GTK_WIDGET (held->error));
+}
+
 static void
 edited (MrCodeGroup *self)
 {
@@ -159,6 +170,7 @@ mr_code_group_new (MrDocument *document, MrPropertyEditFunc edit, gpointer data)
                              g_object_new (GTK_TYPE_FRAME, "child", self->view, NULL));
   adw_preferences_group_add (ADW_PREFERENCES_GROUP (self), GTK_WIDGET (self->error));
   g_signal_connect_object (self->view, "edited", G_CALLBACK (edited), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (document, "flush", G_CALLBACK (save_typing), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (focus, "leave", G_CALLBACK (focus_left), self, G_CONNECT_SWAPPED);
   gtk_widget_add_controller (GTK_WIDGET (self->view), focus);
   return GTK_WIDGET (self);

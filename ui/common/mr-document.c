@@ -32,6 +32,7 @@ enum
   SHOW,
   MESSAGE,
   ACTIVITY,
+  FLUSH,
   N_SIGNALS,
 };
 
@@ -142,6 +143,8 @@ mr_document_class_init (MrDocumentClass *klass)
                     4, G_TYPE_INT, G_TYPE_STRING, G_TYPE_STRING, G_TYPE_INT);
   signals[ACTIVITY] = g_signal_new ("activity", MR_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                     NULL, G_TYPE_NONE, 0);
+  signals[FLUSH] = g_signal_new ("flush", MR_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0,
+                                 g_signal_accumulator_true_handled, NULL, NULL, G_TYPE_BOOLEAN, 0);
   signals[MESSAGE] = g_signal_new ("message", MR_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                    NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
 }
@@ -316,4 +319,23 @@ void
 mr_document_notify (MrDocument *self, const char *text)
 {
   g_signal_emit (self, signals[MESSAGE], 0, text);
+}
+
+gboolean
+mr_document_flush (MrDocument *self)
+{
+  gboolean unsaved = FALSE;
+
+  g_signal_emit (self, signals[FLUSH], 0, &unsaved);
+  return !unsaved;
+}
+
+gboolean
+mr_document_prepare_run (MrDocument *self)
+{
+  gboolean saved = mr_document_flush (self);
+
+  if (!saved)
+    mr_document_notify (self, _ ("Nothing was run. First correct or apply what you have typed."));
+  return saved;
 }

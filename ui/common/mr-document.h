@@ -6,6 +6,7 @@
  *   renamed (int kind, old, new)  just before `changed`
  *   removed (int kind, name)      just before `changed`
  *   activity ()                   after each hold, and before each release
+ *   flush ()                      an editor saves what is being typed, or returns TRUE
  *   show (int kind, name, component, int item) and message (text), which the window answers
  * Properties: context, and busy (whether anything holds the document). */
 #pragma once
@@ -37,6 +38,11 @@ gboolean mr_document_commit (MrDocument *self, MrEdit *edit, const GError *error
 /* As mr_workspace_apply_projects(), such as for types that widened in a run. */
 gboolean mr_document_apply_projects (MrDocument *self, const MrProject *before,
                                      const MrProject *after, const char *label, GError **error);
+
+/* Has the editors save what is being typed. Returns: FALSE if something stays unsaved. */
+gboolean mr_document_flush (MrDocument *self);
+/* The same, but it tells the user: a run must follow the design that is on the screen. */
+gboolean mr_document_prepare_run (MrDocument *self);
 
 const char *mr_document_get_undo_label (MrDocument *self, MrUndoDirection direction);
 gboolean mr_document_undo (MrDocument *self, MrUndoDirection direction, GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "common/mr-page.h"
+#include "edit/mr-reference.h"
 
 /* A longer list of choices gets a search entry. */
 #define SHORT_LIST 12
@@ -46,16 +47,12 @@ row_release (Row *row)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Row, row_release)
 
-static int
-get_listed_kind (const MrPropertySpec *spec)
+/* Modules are not among them, as most are built in. */
+static gboolean
+names_object (const MrPropertySpec *spec)
 {
-  return spec->kind == MR_PROPERTY_CONNECTION  ? MR_OBJECT_CONNECTION
-         : spec->kind == MR_PROPERTY_DATASTORE ? MR_OBJECT_DATASTORE
-         : spec->kind == MR_PROPERTY_MAPPING   ? MR_OBJECT_MAPPING
-         : spec->kind == MR_PROPERTY_VARIABLE  ? MR_OBJECT_VARIABLE
-         : spec->kind == MR_PROPERTY_WORKFLOW  ? MR_OBJECT_WORKFLOW
-         : spec->kind == MR_PROPERTY_ACTION    ? MR_OBJECT_ACTION
-                                               : -1;
+  return spec->kind != MR_PROPERTY_MODULE
+         && mr_property_spec_get_object_kind (spec) != MR_N_OBJECT_KINDS;
 }
 
 /* The stored value is always among them, even if what it names is gone. */
@@ -66,7 +63,8 @@ list_values (Row *row)
       row->choices != NULL ? (const char *const *) row->choices : row->spec->choices;
   const MrProject *project = mr_document_get_project (row->owner->document);
   const GPtrArray *objects =
-      choices == NULL ? mr_project_list (project, get_listed_kind (row->spec)) : NULL;
+      choices == NULL ? mr_project_list (project, mr_property_spec_get_object_kind (row->spec))
+                      : NULL;
   GPtrArray *values = g_ptr_array_new_null_terminated (1, NULL, TRUE);
 
   if (row->spec->fallback == NULL)
@@ -74,8 +72,7 @@ list_values (Row *row)
   for (guint i = 0; choices != NULL && choices[i] != NULL; i++)
     g_ptr_array_add (values, g_strdup (choices[i]));
   for (guint i = 0; objects != NULL && i < objects->len; i++)
-    if (row->spec->kind != MR_PROPERTY_MAPPING || mr_mapping_is_reusable (objects->pdata[i]))
-      g_ptr_array_add (values, g_strdup (mr_object_get_name (objects->pdata[i])));
+    g_ptr_array_add (values, g_strdup (mr_object_get_name (objects->pdata[i])));
   if (!g_ptr_array_find_with_equal_func (values, row->value, g_str_equal, NULL))
     g_ptr_array_add (values, g_strdup (row->value));
   return (GStrv) g_ptr_array_free (values, FALSE);
@@ -270,6 +267,20 @@ mr_property_rows_init (MrPropertyRows *self)
   adw_preferences_group_add (ADW_PREFERENCES_GROUP (self), GTK_WIDGET (self->error));
 }
 
+static gboolean
+save_typing (MrPropertyRows *self)
+{
+  for (guint i = 0; i < self->rows->len; i++)
+    if (mr_widget_holds_focus (((Row *) self->rows->pdata[i])->row))
+      {
+        g_autoptr (Row) row = g_rc_box_acquire (self->rows->pdata[i]);
+
+        save (row);
+        return row->owner != NULL && gtk_widget_has_css_class (row->row, "error");
+      }
+  return FALSE;
+}
+
 GtkWidget *
 mr_property_rows_new (MrDocument *document, MrPropertyEditFunc edit, gpointer data)
 {
@@ -278,6 +289,7 @@ mr_property_rows_new (MrDocument *document, MrPropertyEditFunc edit, gpointer da
   self->document = g_object_ref (document);
   self->edit = edit;
   self->data = data;
+  g_signal_connect_object (document, "flush", G_CALLBACK (save_typing), self, G_CONNECT_SWAPPED);
   return GTK_WIDGET (self);
 }
 
@@ -302,7 +314,7 @@ mr_property_rows_add (MrPropertyRows *self, const MrPropertySpec *spec, const ch
   row->spec = spec;
   row->choices = g_strdupv ((GStrv) choices);
   row->value = g_strdup (spec->fallback != NULL ? spec->fallback : "");
-  if (choices != NULL || spec->kind == MR_PROPERTY_CHOICE || get_listed_kind (spec) >= 0)
+  if (choices != NULL || spec->kind == MR_PROPERTY_CHOICE || names_object (spec))
     build_suffix (row,
                   gtk_drop_down_new (
                       NULL, gtk_property_expression_new (GTK_TYPE_STRING_OBJECT, NULL, "string")),

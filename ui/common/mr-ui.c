@@ -73,6 +73,15 @@ mr_label_show_error (GtkLabel *label, const GError *error)
   gtk_widget_set_visible (GTK_WIDGET (label), error != NULL);
 }
 
+gboolean
+mr_widget_holds_focus (gpointer widget)
+{
+  GtkRoot *root = gtk_widget_get_root (widget);
+  GtkWidget *focus = root != NULL ? gtk_root_get_focus (root) : NULL;
+
+  return focus != NULL && gtk_widget_is_ancestor (focus, widget);
+}
+
 void
 mr_widget_set_style (gpointer widget, const char *name, gboolean on)
 {

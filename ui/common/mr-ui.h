@@ -18,6 +18,8 @@ void mr_ui_init (void);
 void mr_widget_set_label (gpointer widget, const char *label);
 /* Sets the text only if it differs, which keeps a selection and spares a redraw. */
 void mr_label_update (GtkLabel *label, const char *text);
+/* Whether the focus of its window is within @widget. */
+gboolean mr_widget_holds_focus (gpointer widget);
 /* Adds or removes a style class. */
 void mr_widget_set_style (gpointer widget, const char *name, gboolean on);
 /* Paints in the theme's colour @name, as it is for @widget. */

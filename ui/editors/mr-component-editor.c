@@ -109,6 +109,13 @@ mr_component_editor_focus_item (MrComponentEditor *self, int item)
     gtk_widget_grab_focus (first);
 }
 
+static gboolean
+save_typing (MrComponentEditor *self)
+{
+  return self->subject != NULL && gtk_widget_get_mapped (GTK_WIDGET (self))
+         && !mr_subject_flush (self->subject);
+}
+
 /* The window may be closing, which would leave no time for the timer. */
 static void
 mr_component_editor_unmap (GtkWidget *widget)
@@ -158,5 +165,6 @@ mr_component_editor_new (MrDocument *document)
   MrComponentEditor *self = g_object_new (MR_TYPE_COMPONENT_EDITOR, NULL);
 
   self->document = g_object_ref (document);
+  g_signal_connect_object (document, "flush", G_CALLBACK (save_typing), self, G_CONNECT_SWAPPED);
   return GTK_WIDGET (self);
 }

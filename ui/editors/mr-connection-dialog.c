@@ -172,7 +172,10 @@ switch_kind (gpointer data)
   if (get_form (self) != NULL)
     mr_server_form_focus (get_form (self), TRUE);
   else
-    gtk_widget_grab_focus (GTK_WIDGET (self->address));
+    {
+      gtk_widget_grab_focus (GTK_WIDGET (self->address));
+      gtk_editable_set_position (self->address, -1);
+    }
   return G_SOURCE_REMOVE;
 }
 
@@ -191,7 +194,7 @@ follow_address (MrConnectionDialog *self)
   const char *text = gtk_editable_get_text (self->address);
   const MrDriver *driver = mr_driver_for_url (text, NULL);
 
-  if (driver != NULL && driver->address != NULL)
+  if (driver != NULL && (driver->address != NULL || driver->is_path))
     take_url (self, text);
   else
     propose_name (self);

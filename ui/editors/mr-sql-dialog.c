@@ -1,6 +1,7 @@
 #include "editors/mr-sql-dialog.h"
 
 #include "base/mr-names.h"
+#include "editors/mr-connection-dialog.h"
 #include "editors/mr-select-editor.h"
 #include "model/mr-proposal.h"
 
@@ -77,6 +78,30 @@ create (GtkWidget *widget, const char *action, GVariant *parameter)
   mr_document_show (document, MR_OBJECT_MAPPING, name, NULL, -1);
 }
 
+static void
+add_connection (MrSqlDialog *self)
+{
+  mr_connection_dialog_present (GTK_WIDGET (self), self->document);
+}
+
+/* A connection that is added meanwhile is meant as the target. */
+static void
+follow_connections (MrSqlDialog *self, MrDocument *document)
+{
+  const GPtrArray *all = mr_project_list (mr_document_get_project (document), MR_OBJECT_CONNECTION);
+
+  for (guint i = 0;
+       i < all->len && all->len >= g_list_model_get_n_items (G_LIST_MODEL (self->connections)); i++)
+    {
+      const char *added[] = { mr_object_get_name (all->pdata[i]), NULL };
+
+      if (g_str_equal (*added, gtk_string_list_get_string (self->connections, i)))
+        continue;
+      gtk_string_list_splice (self->connections, i, 0, added);
+      gtk_drop_down_set_selected (self->connection, i);
+    }
+}
+
 /* Escape also dismisses completions, so it must not take a typed SELECT with it. */
 static gboolean
 close_if_empty (GtkWidget *widget, GVariant *arguments, gpointer data)
@@ -94,6 +119,8 @@ mr_sql_dialog_dispose (GObject *object)
 {
   MrSqlDialog *self = MR_SQL_DIALOG (object);
 
+  if (self->document != NULL)
+    g_signal_handlers_disconnect_by_data (self->document, self);
   g_clear_object (&self->document);
   G_OBJECT_CLASS (mr_sql_dialog_parent_class)->dispose (object);
 }
@@ -114,12 +141,14 @@ mr_sql_dialog_class_init (MrSqlDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MrSqlDialog, connection);
   gtk_widget_class_bind_template_child (widget_class, MrSqlDialog, connections);
   gtk_widget_class_bind_template_child (widget_class, MrSqlDialog, editor);
+  gtk_widget_class_bind_template_callback (widget_class, add_connection);
 }
 
 static void
 mr_sql_dialog_init (MrSqlDialog *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  mr_widget_label_parts (self->connection, GTK_TYPE_TOGGLE_BUTTON, _ ("Into connection"));
 }
 
 static void
@@ -155,6 +184,8 @@ mr_sql_dialog_present (GtkWidget *parent, MrDocument *document)
   g_signal_connect_object (self->table, "changed", G_CALLBACK (on_changed), self,
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (self->connection, "notify::selected", G_CALLBACK (on_changed), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (document, "changed", G_CALLBACK (follow_connections), self,
                            G_CONNECT_SWAPPED);
   gtk_widget_grab_focus (GTK_WIDGET (self->name));
   gtk_window_present (GTK_WINDOW (self));

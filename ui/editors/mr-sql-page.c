@@ -97,6 +97,12 @@ resume (MrSqlPage *self)
   refresh (self);
 }
 
+static gboolean
+shows_draft (MrSqlPage *self)
+{
+  return self->edited && gtk_widget_get_mapped (GTK_WIDGET (self));
+}
+
 static void
 revert (GtkWidget *widget, const char *action, GVariant *parameter)
 {
@@ -166,6 +172,7 @@ mr_sql_page_new (MrDocument *document)
 
   self->document = g_object_ref (document);
   mr_select_editor_start (self->editor, document, draw, self);
+  g_signal_connect_object (document, "flush", G_CALLBACK (shows_draft), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (document, "changed", G_CALLBACK (refresh), self, G_CONNECT_SWAPPED);
   return GTK_WIDGET (self);
 }

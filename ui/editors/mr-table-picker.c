@@ -228,7 +228,8 @@ take_tables (gpointer reading, gpointer tables, const GError *error, gpointer da
   show_schemas (self);
   show_tables (self);
   if (g_error_matches (error, MR_ERROR, MR_ERROR_NOT_FOUND))
-    message = g_strdup_printf (_ ("%s\n\nA new target is made by its first run."), error->message);
+    message = g_strdup_printf (
+        _ ("If this is a new target, its first run makes it. Otherwise:\n\n%s"), error->message);
   if (self->tables->len == 0)
     mr_reading_show_message (reading,
                              message != NULL ? message

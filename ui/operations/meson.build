@@ -3,6 +3,7 @@ ui_sources += files(
   'mr-agent-dialog.c',
   'mr-agent-panel.c',
   'mr-alert-page.c',
+  'mr-delivery-list.c',
   'mr-job-row.c',
   'mr-run-list.c',
   'mr-schedule-editor.c',

@@ -75,7 +75,9 @@ show_advice (gpointer owner, gpointer result, const GError *error, gpointer data
     if (advice->prospects[strategy].reason != NULL)
       add_prospect (self, advice, &advice->prospects[strategy]);
   mr_label_update (self->verdict,
-                   advice != NULL ? advice->verdict
+                   advice != NULL && advice->goal == 0
+                       ? _ ("Give it a freshness goal, such as 15m, to have the strategies rated.")
+                   : advice != NULL ? advice->verdict
                    : error != NULL
                        ? error->message
                        : _ ("This mapping stores nothing, so there is nothing to advise."));

@@ -4,6 +4,7 @@
 #include "common/mr-format.h"
 #include "common/mr-invoke-dialog.h"
 #include "model/mr-alert.h"
+#include "operations/mr-delivery-list.h"
 #include "panels/mr-reading.h"
 #include "run/agent/mr-agent-client.h"
 #include "run/alerts/mr-condition.h"
@@ -162,7 +163,6 @@ add_findings (MrAlertPage *self, GtkBox *columns)
   g_object_set (self->reading, "width-request", FINDINGS_WIDTH, "hexpand", FALSE, NULL);
   mr_reading_set_title (self->reading, _ ("True Now For"));
   g_signal_connect_swapped (self->reading, "read", G_CALLBACK (read_findings), self);
-  gtk_box_append (columns, gtk_separator_new (GTK_ORIENTATION_VERTICAL));
   gtk_box_append (columns, GTK_WIDGET (self->reading));
 }
 
@@ -188,8 +188,11 @@ mr_alert_page_constructed (GObject *object)
   adw_preferences_page_add (form, is_condition ? (gpointer) self->code : self->rows);
   adw_preferences_page_add (form, is_condition ? (gpointer) self->rows : self->code);
   gtk_box_append (columns, GTK_WIDGET (form));
+  gtk_box_append (columns, gtk_separator_new (GTK_ORIENTATION_VERTICAL));
   if (is_condition)
     add_findings (self, columns);
+  else
+    gtk_box_append (columns, mr_delivery_list_new (MR_PAGE (self)));
   adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (columns));
 }
 

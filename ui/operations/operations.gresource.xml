@@ -4,6 +4,7 @@
     <file>mr-advice-group.ui</file>
     <file>mr-agent-dialog.ui</file>
     <file>mr-agent-panel.ui</file>
+    <file>mr-delivery-list.ui</file>
     <file>mr-job-row.ui</file>
   </gresource>
   <gresource prefix="/org/millrace/Designer/icons/scalable/actions">

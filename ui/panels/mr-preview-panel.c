@@ -6,6 +6,7 @@
 #include "panels/mr-reading.h"
 #include "panels/mr-remedy-button.h"
 #include "review/mr-review-actions.h"
+#include "run/mr-queues.h"
 #include "store/mr-object-xml.h"
 
 #define FIRST_LIMIT 100
@@ -40,6 +41,7 @@ typedef struct
   char *component;
   guint limit;
   MrRunOptions options;
+  gint64 waiting; /* the events in a queue, or -1 */
 } Request;
 
 static void
@@ -55,13 +57,16 @@ request_free (gpointer data)
 static gpointer
 fetch (gpointer data, GCancellable *cancellable, GError **error)
 {
-  const Request *self = data;
+  Request *self = data;
 
-  if (self->subject->kind == MR_OBJECT_DATASTORE)
-    return mr_preview_datastore (self->project, self->subject->name, self->limit, &self->options,
-                                 cancellable, error);
-  return mr_preview (self->project, (const MrMapping *) self->subject, self->component, self->limit,
-                     &self->options, cancellable, error);
+  if (self->subject->kind != MR_OBJECT_DATASTORE)
+    return mr_preview (self->project, (const MrMapping *) self->subject, self->component,
+                       self->limit, &self->options, cancellable, error);
+  /* First, as a broker does not count the messages that a preview has in hand. */
+  self->waiting = mr_queue_count_waiting (self->project, (const MrDatastore *) self->subject,
+                                          &self->options, cancellable);
+  return mr_preview_datastore (self->project, self->subject->name, self->limit, &self->options,
+                               cancellable, error);
 }
 
 static void
@@ -69,7 +74,10 @@ show_rows (gpointer reading, gpointer result, const GError *error, gpointer data
 {
   MrPreviewPanel *self = ((Request *) data)->panel;
   const MrRows *rows = result;
-  g_autofree char *count = NULL, *status = NULL;
+  gint64 waiting = ((Request *) data)->waiting;
+  g_autofree char *depth = mr_count_describe (waiting);
+  g_autofree char *count = NULL;
+  g_autoptr (GString) status = g_string_new (NULL);
 
   mr_rows_grid_set_rows (self->grid, rows);
   /* A datastore's own page has its settings beside the rows. */
@@ -81,8 +89,10 @@ show_rows (gpointer reading, gpointer result, const GError *error, gpointer data
       return;
     }
   count = mr_rows_describe (rows->rows->n_rows);
-  status = g_strdup_printf (rows->more ? _ ("First %s") : "%s", count);
-  mr_reading_show_content (reading, status);
+  g_string_printf (status, rows->more ? _ ("First %s") : "%s", count);
+  if (waiting >= 0)
+    g_string_append_printf (status, _ (" · %s waiting in the source"), depth);
+  mr_reading_show_content (reading, status->str);
   gtk_widget_set_visible (self->more_button, rows->more && self->limit < LAST_LIMIT);
 }
 
@@ -118,7 +128,8 @@ read_rows (MrPreviewPanel *self)
   request = g_new (Request, 1);
   *request = (Request){ self,        mr_project_ref (project),
                         subject,     g_strdup (self->component),
-                        self->limit, mr_document_get_run_options (self->document) };
+                        self->limit, mr_document_get_run_options (self->document),
+                        -1 };
   mr_reading_start (self->reading, &work, request);
 }
 

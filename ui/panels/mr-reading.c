@@ -141,11 +141,25 @@ mr_reading_dispose (GObject *object)
 }
 
 static void
+mr_reading_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  MrReading *self = MR_READING (object);
+
+  self->content = g_value_get_object (value);
+  gtk_stack_add_child (self->stack, self->content);
+  gtk_stack_set_visible_child (self->stack, self->content);
+}
+
+static void
 mr_reading_class_init (MrReadingClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->dispose = mr_reading_dispose;
+  G_OBJECT_CLASS (klass)->set_property = mr_reading_set_property;
+  g_object_class_install_property (G_OBJECT_CLASS (klass), 1,
+                                   g_param_spec_object ("content", NULL, NULL, GTK_TYPE_WIDGET,
+                                                        G_PARAM_WRITABLE | G_PARAM_STATIC_STRINGS));
   read_signal = g_signal_new ("read", MR_TYPE_READING, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                               G_TYPE_NONE, 0);
 
@@ -178,10 +192,5 @@ mr_reading_init (MrReading *self)
 GtkWidget *
 mr_reading_new (GtkWidget *content)
 {
-  MrReading *self = g_object_new (MR_TYPE_READING, NULL);
-
-  self->content = content;
-  gtk_stack_add_child (self->stack, content);
-  gtk_stack_set_visible_child (self->stack, content);
-  return GTK_WIDGET (self);
+  return g_object_new (MR_TYPE_READING, "content", content, NULL);
 }

@@ -1,7 +1,8 @@
 /* Shows what a worker reads: a line of status with Stop and Refresh, above the content, or above a
  * message in its place. It reads only while it is on the screen.
  *
- * Signal: read (), whose handler calls mr_reading_start() or mr_reading_show_message(). */
+ * Signal: read (), whose handler calls mr_reading_start() or mr_reading_show_message().
+ * Property: content, which is set once. */
 #pragma once
 
 #include "common/mr-ui.h"

@@ -173,10 +173,11 @@ start (GtkWidget *widget, const char *action, GVariant *parameter)
                    : g_str_equal (action, "run.verify")   ? MR_JOB_VERIFY
                    : g_str_equal (action, "run.rehearse") ? MR_JOB_REHEARSE
                                                           : MR_JOB_RUN;
-  const MrMapping *mapping = get_mapping (self);
+  const MrMapping *mapping;
   MrJob *job;
 
-  if (mapping == NULL || mr_job_is_running (self->job))
+  if (mr_job_is_running (self->job) || !mr_document_prepare_run (self->document)
+      || (mapping = get_mapping (self)) == NULL)
     return;
   job = mr_job_get (self->document, g_str_equal (action, "run.group")
                                         ? mr_object_get (mapping, "group")
@@ -196,7 +197,7 @@ stop (GtkWidget *widget, const char *action, GVariant *parameter)
     return;
   if (g_str_equal (action, "run.stop"))
     mr_job_stop (self->job);
-  else
+  else if (mr_document_prepare_run (self->document))
     mr_job_restart (self->job, g_str_equal (action, "run.resync"));
 }
 

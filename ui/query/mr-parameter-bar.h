@@ -9,5 +9,7 @@ G_DECLARE_FINAL_TYPE (MrParameterBar, mr_parameter_bar, MR, PARAMETER_BAR, AdwBi
 
 /* A parameter that comes back has its earlier value. */
 void mr_parameter_bar_follow (MrParameterBar *self, const char *sql);
-/* An empty entry is NULL. */
+/* An empty entry is NULL, which is good enough to check a statement. */
 void mr_parameter_bar_bind (MrParameterBar *self, MrAsking *asking);
+/* Fails, and takes the focus there, if one has neither a value nor its tick for NULL. */
+gboolean mr_parameter_bar_require (MrParameterBar *self, GError **error);

@@ -300,7 +300,7 @@ start_change (MrQueryPanel *self, MrAsking *asking, gboolean dry_run)
   start (self, &work, request, dry_run ? _ ("Trying the change…") : _ ("Writing…"));
 }
 
-/* Returns: (transfer full) (nullable): the statement, unless the editor shows a fault in it. */
+/* Returns: (transfer full) (nullable): the statement, unless the page shows a fault in it. */
 static MrAsking *
 read_checked (MrQueryPanel *self)
 {
@@ -312,9 +312,13 @@ read_checked (MrQueryPanel *self)
       gtk_source_view_get_completion (GTK_SOURCE_VIEW (mr_select_editor_get_view (self->editor))));
   keep_draft (self);
   mr_select_editor_show_error (self->editor, error);
-  if (sound)
+  if (!sound)
+    mr_code_view_go_to_fault (mr_select_editor_get_view (self->editor));
+  else if (mr_parameter_bar_require (self->parameters, &error))
     return g_steal_pointer (&asking);
-  mr_code_view_go_to_fault (mr_select_editor_get_view (self->editor));
+  mr_answer_view_tell (self->answer,
+                       sound ? error->message : _ ("The statement has a fault, and was not run."),
+                       FALSE);
   return NULL;
 }
 
@@ -325,8 +329,8 @@ run (GtkWidget *widget, const char *action, GVariant *parameter)
   g_autoptr (MrAsking) asking = read_checked (self);
 
   if (asking == NULL)
-    mr_answer_view_tell (self->answer, _ ("The statement has a fault, and was not run."), FALSE);
-  else if (mr_write_is_statement (asking->sql))
+    return;
+  if (mr_write_is_statement (asking->sql))
     start_change (self, asking, TRUE);
   else
     start_query (self, asking, g_str_equal (action, "query.run") ? MR_ASK_FIRST_ROWS : MR_ASK_PLAN);
@@ -413,7 +417,8 @@ start_export (gpointer parent, GSList *files)
   start (self, &work, request, _ ("Exporting…"));
 }
 
-static void export(GtkWidget *widget, const char *action, GVariant *format)
+static void
+ask_to_export (GtkWidget *widget, const char *action, GVariant *format)
 {
   MrQueryPanel *self = MR_QUERY_PANEL (widget);
   g_autoptr (MrAsking) asking = read_checked (self);
@@ -509,7 +514,7 @@ mr_query_panel_class_init (MrQueryPanelClass *klass)
   gtk_widget_class_install_action (widget_class, "query.count", NULL, count);
   gtk_widget_class_install_action (widget_class, "query.stop", NULL, stop);
   gtk_widget_class_install_action (widget_class, "query.save", NULL, save);
-  gtk_widget_class_install_action (widget_class, "query.export", "s", export);
+  gtk_widget_class_install_action (widget_class, "query.export", "s", ask_to_export);
   g_type_ensure (MR_TYPE_SELECT_EDITOR);
   g_type_ensure (MR_TYPE_PARAMETER_BAR);
   g_type_ensure (MR_TYPE_ANSWER_VIEW);

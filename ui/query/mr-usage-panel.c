@@ -212,11 +212,15 @@ drop (MrUsagePanel *self, GtkWidget *button)
   g_autoptr (MrProject) before = mr_project_ref (mr_document_get_project (self->document));
   g_autoptr (MrEdit) edit = mr_document_edit (self->document, _ ("Drop Aggregate"));
   const MrMapping *mapping = mr_project_get (before, MR_OBJECT_MAPPING, get_advice (button)->name);
+  g_autofree char *message =
+      g_strdup_printf (_ ("Removed “%s”. Undo brings it back."), get_advice (button)->name);
   g_autoptr (GError) error = NULL;
 
   mr_aggregate_advice_apply (get_advice (button), edit, NULL, &error);
-  if (mr_document_commit (self->document, edit, error))
-    mr_retirement_start (self->document, before, mapping);
+  if (!mr_document_commit (self->document, edit, error))
+    return;
+  mr_document_notify (self->document, message);
+  mr_retirement_start (self->document, before, mapping);
 }
 
 /* Advice that was taken can be taken again after an undo. */

@@ -10,7 +10,6 @@
 #include "warehouse/mr-errand.h"
 
 #define EDIT_DELAY 300
-#define LIST_WIDTH 340
 
 /* Counted, so that a report can be saved from it while the next one is made. */
 typedef struct
@@ -27,7 +26,7 @@ typedef struct
 struct _MrChangesView
 {
   GtkBox parent_instance;
-  GtkDropDown *choices[2];
+  GtkDropDown *before, *after;
   GtkWidget *rows_button, *save_button;
   MrReading *reading;
   GtkScrolledWindow *list;
@@ -133,8 +132,8 @@ show_versions (MrChangesView *self, const Outcome *outcome)
   for (guint i = 0; i < outcome->versions->len; i++)
     labels[i] = ((const MrKnownVersion *) outcome->versions->pdata[i])->label;
   self->filling = TRUE;
-  for (guint side = 0; side < 2; side++)
-    mr_choice_set (self->choices[side], labels, outcome->chosen[side]);
+  mr_choice_set (self->before, labels, outcome->chosen[0]);
+  mr_choice_set (self->after, labels, outcome->chosen[1]);
   self->filling = FALSE;
 }
 
@@ -200,13 +199,13 @@ look_again (MrChangesView *self)
 }
 
 static void
-version_chosen (GtkDropDown *choice, GParamSpec *spec, MrChangesView *self)
+version_chosen (MrChangesView *self, GParamSpec *spec, GtkDropDown *choice)
 {
   guint index = gtk_drop_down_get_selected (choice);
 
   if (self->filling || self->outcome == NULL || index >= self->outcome->versions->len)
     return;
-  mr_set_string (&self->ids[choice == self->choices[1]],
+  mr_set_string (&self->ids[choice == self->after],
                  ((const MrKnownVersion *) self->outcome->versions->pdata[index])->id);
   outdate (self);
 }
@@ -288,46 +287,31 @@ mr_changes_view_finalize (GObject *object)
 static void
 mr_changes_view_class_init (MrChangesViewClass *klass)
 {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
   G_OBJECT_CLASS (klass)->finalize = mr_changes_view_finalize;
-}
-
-static void
-fill_bar (MrChangesView *self, GtkBox *bar)
-{
-  for (guint side = 0; side < 2; side++)
-    {
-      const char *label = side == 0 ? _ ("Before") : _ ("After");
-
-      mr_box_add (bar, g_object_new (GTK_TYPE_LABEL, "label", label, "margin-start", 6, NULL));
-      self->choices[side] =
-          mr_box_add (bar, mr_choice_new (side == 0 ? _ ("Version before") : _ ("Version after")));
-      g_signal_connect_object (self->choices[side], "notify::selected", G_CALLBACK (version_chosen),
-                               self, 0);
-    }
-  self->rows_button = mr_box_add (
-      bar, g_object_new (GTK_TYPE_CHECK_BUTTON, "label", _ ("Compare Rows"), "tooltip-text",
-                         _ ("Read the sources, and show the rows that would change"), "hexpand",
-                         TRUE, "halign", GTK_ALIGN_END, NULL));
-  g_signal_connect_swapped (self->rows_button, "toggled", G_CALLBACK (outdate), self);
-  self->save_button = mr_box_add_button (bar, _ ("Save Report…"), NULL, G_CALLBACK (save), self);
+  g_type_ensure (MR_TYPE_READING);
+  gtk_widget_class_set_template_from_resource (widget_class,
+                                               MR_RESOURCES "/review/mr-changes-view.ui");
+  gtk_widget_class_bind_template_child (widget_class, MrChangesView, before);
+  gtk_widget_class_bind_template_child (widget_class, MrChangesView, after);
+  gtk_widget_class_bind_template_child (widget_class, MrChangesView, rows_button);
+  gtk_widget_class_bind_template_child (widget_class, MrChangesView, save_button);
+  gtk_widget_class_bind_template_child (widget_class, MrChangesView, reading);
+  gtk_widget_class_bind_template_child (widget_class, MrChangesView, list);
+  gtk_widget_class_bind_template_child (widget_class, MrChangesView, detail);
+  gtk_widget_class_bind_template_callback (widget_class, outdate);
+  gtk_widget_class_bind_template_callback (widget_class, save);
+  gtk_widget_class_bind_template_callback (widget_class, read_versions);
+  gtk_widget_class_bind_template_callback (widget_class, look_again);
 }
 
 static void
 mr_changes_view_init (MrChangesView *self)
 {
-  gtk_orientable_set_orientation (GTK_ORIENTABLE (self), GTK_ORIENTATION_VERTICAL);
-  fill_bar (self,
-            mr_box_add (GTK_BOX (self), mr_box_new (GTK_ORIENTATION_HORIZONTAL, 0, "toolbar")));
-  self->list = g_object_new (GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER,
-                             "width-request", LIST_WIDTH, NULL);
-  self->detail = g_object_new (ADW_TYPE_BIN, NULL);
-  self->reading = mr_box_add (GTK_BOX (self),
-                              mr_reading_new (g_object_new (
-                                  GTK_TYPE_PANED, "start-child", self->list, "end-child",
-                                  self->detail, "position", LIST_WIDTH, "resize-start-child", FALSE,
-                                  "shrink-start-child", FALSE, "shrink-end-child", FALSE, NULL)));
-  g_signal_connect_swapped (self->reading, "read", G_CALLBACK (read_versions), self);
-  g_signal_connect (self, "map", G_CALLBACK (look_again), NULL);
+  gtk_widget_init_template (GTK_WIDGET (self));
+  mr_choice_set_up (self->before, _ ("Version before"), G_CALLBACK (version_chosen), self);
+  mr_choice_set_up (self->after, _ ("Version after"), G_CALLBACK (version_chosen), self);
 }
 
 GtkWidget *

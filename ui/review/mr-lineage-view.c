@@ -18,7 +18,7 @@ struct _MrLineageView
   GtkDropDown *choice;
   GtkCheckButton *direct;
   MrReading *reading;
-  GtkBox *trees[2]; /* upstream, downstream */
+  GtkBox *upstream, *downstream;
 
   MrPage *page;
   MrLineage *lineage; /* (nullable) */
@@ -126,7 +126,7 @@ add_step (MrLineageView *self, GtkBox *tree, const MrTraceStep *step)
 static void
 fill_tree (MrLineageView *self, const MrLineageField *start, gboolean downstream)
 {
-  GtkBox *tree = self->trees[downstream];
+  GtkBox *tree = downstream ? self->downstream : self->upstream;
   g_autoptr (GPtrArray) starts = g_ptr_array_new ();
   g_autoptr (GArray) steps = NULL;
   g_autofree char *more = NULL;
@@ -273,27 +273,26 @@ mr_lineage_view_finalize (GObject *object)
 static void
 mr_lineage_view_class_init (MrLineageViewClass *klass)
 {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
   G_OBJECT_CLASS (klass)->finalize = mr_lineage_view_finalize;
+  g_type_ensure (MR_TYPE_READING);
+  gtk_widget_class_set_template_from_resource (widget_class,
+                                               MR_RESOURCES "/review/mr-lineage-view.ui");
+  gtk_widget_class_bind_template_child (widget_class, MrLineageView, choice);
+  gtk_widget_class_bind_template_child (widget_class, MrLineageView, direct);
+  gtk_widget_class_bind_template_child (widget_class, MrLineageView, reading);
+  gtk_widget_class_bind_template_child (widget_class, MrLineageView, upstream);
+  gtk_widget_class_bind_template_child (widget_class, MrLineageView, downstream);
+  gtk_widget_class_bind_template_callback (widget_class, show_trees);
+  gtk_widget_class_bind_template_callback (widget_class, start);
 }
 
 static void
 mr_lineage_view_init (MrLineageView *self)
 {
-  GtkBox *bar = mr_box_add (GTK_BOX (self), mr_box_new (GTK_ORIENTATION_HORIZONTAL, 0, "toolbar"));
-  GtkBox *both = g_object_new (GTK_TYPE_BOX, "homogeneous", TRUE, NULL);
-
-  gtk_orientable_set_orientation (GTK_ORIENTABLE (self), GTK_ORIENTATION_VERTICAL);
-  self->choice = mr_box_add (bar, mr_choice_new (_ ("Column")));
-  self->direct = mr_box_add (
-      bar, g_object_new (GTK_TYPE_CHECK_BUTTON, "label", _ ("Values Only"), "tooltip-text",
-                         _ ("Leave out what only chooses rows, such as joins and filters"), NULL));
-  for (gsize i = 0; i < G_N_ELEMENTS (self->trees); i++)
-    mr_box_add (both, mr_scrolled_column_new (0, &self->trees[i]));
-  self->reading = mr_box_add (GTK_BOX (self), mr_reading_new (GTK_WIDGET (both)));
-  g_signal_connect_swapped (self->reading, "read", G_CALLBACK (start), self);
-  g_signal_connect_swapped (self->direct, "toggled", G_CALLBACK (show_trees), self);
-  g_signal_connect_object (self->choice, "notify::selected", G_CALLBACK (column_chosen), self,
-                           G_CONNECT_SWAPPED);
+  gtk_widget_init_template (GTK_WIDGET (self));
+  mr_choice_set_up (self->choice, _ ("Column"), G_CALLBACK (column_chosen), self);
 }
 
 GtkWidget *

@@ -1,37 +1,47 @@
 #include "review/mr-link-view.h"
 
+#include "base/mr-names.h"
 #include "common/mr-chooser.h"
 #include "review/mr-linker.h"
 #include "review/mr-review-widgets.h"
 
-#define WIDTH 800
 #define MAX_CONFLICTS 100
 
-static MrDocument *
-get_document (gpointer column)
+#define MR_TYPE_LINK_VIEW (mr_link_view_get_type ())
+G_DECLARE_FINAL_TYPE (MrLinkView, mr_link_view, MR, LINK_VIEW, AdwBin)
+
+struct _MrLinkView
 {
-  return g_object_get_data (column, "document");
+  AdwBin parent_instance;
+  GtkLabel *title;
+  GtkWidget *unlink_button;
+  GtkBox *findings;
+
+  MrDocument *document;
+  char *state; /* (nullable): from dup_state() */
+};
+
+G_DEFINE_FINAL_TYPE (MrLinkView, mr_link_view, ADW_TYPE_BIN)
+
+static void
+folder_chosen (gpointer self, GSList *files)
+{
+  mr_linker_link (mr_linker_get (MR_LINK_VIEW (self)->document), g_file_peek_path (files->data));
 }
 
 static void
-folder_chosen (gpointer column, GSList *files)
+choose_folder (MrLinkView *self)
 {
-  mr_linker_link (mr_linker_get (get_document (column)), g_file_peek_path (files->data));
-}
-
-static void
-choose_folder (GtkButton *button, GtkBox *column)
-{
-  mr_chooser_show (mr_chooser_new (column, _ ("Link an Empty Folder or an Export"),
+  mr_chooser_show (mr_chooser_new (self, _ ("Link an Empty Folder or an Export"),
                                    GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, _ ("_Link"),
                                    folder_chosen),
-                   mr_project_get_folder (mr_document_get_project (get_document (column))));
+                   mr_project_get_folder (mr_document_get_project (self->document)));
 }
 
 static void
-unlink_folder (GtkButton *button, GtkBox *column)
+unlink_folder (MrLinkView *self)
 {
-  mr_linker_link (mr_linker_get (get_document (column)), NULL);
+  mr_linker_link (mr_linker_get (self->document), NULL);
 }
 
 static void
@@ -135,28 +145,22 @@ dup_state (MrLinker *linker)
 }
 
 static void
-fill (GtkBox *column, MrLinker *linker)
+fill (MrLinkView *self, MrLinker *linker)
 {
+  GtkBox *column = self->findings;
   const char *folder = mr_linker_get_folder (linker);
   g_autofree char *name = folder != NULL ? g_filename_display_name (folder) : NULL;
   g_autofree char *state = dup_state (linker);
-  GtkBox *bar;
 
   /* Most attempts change nothing, and must not take a button from under the pointer. */
-  if (g_strcmp0 (state, g_object_get_data (G_OBJECT (column), "state")) == 0)
+  if (g_strcmp0 (state, self->state) == 0)
     return;
-  g_object_set_data_full (G_OBJECT (column), "state", g_steal_pointer (&state), g_free);
+  mr_set_string (&self->state, state);
   mr_box_empty (column);
-  mr_box_add (column, mr_text_new (name != NULL ? name : _ ("No folder is linked"), "title-4"));
-  mr_box_add (column, mr_text_new (
-                          _ ("Your edits are written to a linked folder as you make them, and what "
-                             "changes there, as by git pull, comes into the repository."),
-                          "dim-label"));
-  bar = mr_box_add (column, mr_box_new (GTK_ORIENTATION_HORIZONTAL, 6, NULL));
-  mr_box_add_button (bar, _ ("Link a Folder…"), NULL, G_CALLBACK (choose_folder), column);
+  gtk_label_set_text (self->title, name != NULL ? name : _ ("No folder is linked"));
+  gtk_widget_set_visible (self->unlink_button, folder != NULL);
   if (folder == NULL)
     return;
-  mr_box_add_button (bar, _ ("Unlink"), NULL, G_CALLBACK (unlink_folder), column);
   if (mr_linker_get_failure (linker) != NULL)
     mr_box_add (column, mr_text_new (mr_linker_get_failure (linker), "error"));
   else if (mr_linker_get_conflicts (linker) != NULL)
@@ -165,17 +169,45 @@ fill (GtkBox *column, MrLinker *linker)
     mr_box_add (column, mr_text_new (_ ("The repository and the folder are in step."), "success"));
 }
 
+static void
+mr_link_view_finalize (GObject *object)
+{
+  g_object_unref (MR_LINK_VIEW (object)->document);
+  g_free (MR_LINK_VIEW (object)->state);
+  G_OBJECT_CLASS (mr_link_view_parent_class)->finalize (object);
+}
+
+static void
+mr_link_view_class_init (MrLinkViewClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = mr_link_view_finalize;
+  gtk_widget_class_set_template_from_resource (widget_class,
+                                               MR_RESOURCES "/review/mr-link-view.ui");
+  gtk_widget_class_bind_template_child (widget_class, MrLinkView, title);
+  gtk_widget_class_bind_template_child (widget_class, MrLinkView, unlink_button);
+  gtk_widget_class_bind_template_child (widget_class, MrLinkView, findings);
+  gtk_widget_class_bind_template_callback (widget_class, choose_folder);
+  gtk_widget_class_bind_template_callback (widget_class, unlink_folder);
+}
+
+static void
+mr_link_view_init (MrLinkView *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+}
+
 GtkWidget *
 mr_link_view_new (MrDocument *document)
 {
-  GtkBox *column;
-  GtkWidget *view = mr_scrolled_column_new (WIDTH, &column);
+  MrLinkView *self = g_object_new (MR_TYPE_LINK_VIEW, NULL);
 
-  g_object_set_data_full (G_OBJECT (column), "document", g_object_ref (document), g_object_unref);
-  g_signal_connect_object (mr_linker_get (document), "changed", G_CALLBACK (fill), column,
+  self->document = g_object_ref (document);
+  g_signal_connect_object (mr_linker_get (document), "changed", G_CALLBACK (fill), self,
                            G_CONNECT_SWAPPED);
-  fill (column, mr_linker_get (document));
-  return view;
+  fill (self, mr_linker_get (document));
+  return GTK_WIDGET (self);
 }
 
 static void

@@ -201,16 +201,27 @@ plan (gpointer data, GCancellable *cancellable, GError **error)
 
 static void start (MrLinker *self);
 
+/* A place is no reason to stop for a conflict, but the side that lost it is told. */
 static void
-announce_arrivals (MrLinker *self, guint count)
+announce (MrLinker *self, const Attempt *attempt)
 {
-  g_autofree char *message =
-      g_strdup_printf (g_dngettext (GETTEXT_PACKAGE, "%u object came from the linked folder.",
-                                    "%u objects came from the linked folder.", count),
-                       count);
+  const GPtrArray *moves = attempt->sync->moves;
+  guint count = attempt->sync->changes[MR_SIDE_OURS]->len;
+  g_autoptr (GString) message = g_string_new (NULL);
 
+  if (moves->len > 0)
+    g_string_printf (message,
+                     attempt->winner == MR_SIDE_OURS
+                         ? _ ("Both sides moved nodes of “%s”. The repository’s places are kept.")
+                         : _ ("Both sides moved nodes of “%s”. The folder’s places are kept."),
+                     ((const MrConflict *) moves->pdata[0])->name);
   if (count > 0)
-    mr_document_notify (self->document, message);
+    g_string_append_printf (g_string_append (message, moves->len > 0 ? " " : ""),
+                            g_dngettext (GETTEXT_PACKAGE, "%u object came from the linked folder.",
+                                         "%u objects came from the linked folder.", count),
+                            count);
+  if (message->len > 0)
+    mr_document_notify (self->document, message->str);
 }
 
 static void
@@ -240,7 +251,7 @@ apply (gpointer owner, gpointer result, const GError *error, gpointer data)
       conclude (self, NULL, failure, attempt);
       return;
     }
-  announce_arrivals (self, sync->changes[MR_SIDE_OURS]->len);
+  announce (self, attempt);
   mr_worker_run (self, &(MrWork){ finish, conclude, attempt_release }, g_rc_box_acquire (attempt),
                  NULL);
 }

@@ -7,6 +7,8 @@ struct _MrMappingChange
 {
   GtkBox parent_instance;
   GtkStack *views;
+  GtkBox *words, *versions, *sql, *rows;
+  GtkStackPage *rows_page;
   MrCanvas *canvases[2]; /* each (nullable): before, after */
 };
 
@@ -69,11 +71,8 @@ draw_version (MrMappingChange *self, const MrReview *review, const char *name, g
 }
 
 static void
-add_sql (MrMappingChange *self, const MrEffect *effect)
+add_sql (GtkBox *column, const MrEffect *effect)
 {
-  GtkBox *column;
-
-  gtk_stack_add_titled (self->views, mr_scrolled_column_new (0, &column), "sql", _ ("SQL"));
   if (effect != NULL && effect->sql != NULL)
     /* With the focus, a label would select all of its text. */
     g_object_set (mr_box_add (column, mr_lines_new (effect->sql)), "selectable", TRUE, "can-focus",
@@ -101,9 +100,9 @@ add_result (GtkBox *column, const MrResultDiff *result)
 static void
 add_results (MrMappingChange *self, const GPtrArray *results, const char *mapping)
 {
-  GtkBox *column;
+  GtkBox *column = self->rows;
 
-  gtk_stack_add_titled (self->views, mr_scrolled_column_new (0, &column), "rows", _ ("Rows"));
+  gtk_stack_page_set_visible (self->rows_page, TRUE);
   for (guint i = 0; i < results->len; i++)
     if (g_str_equal (((const MrResultDiff *) results->pdata[i])->mapping, mapping))
       add_result (column, results->pdata[i]);
@@ -130,12 +129,22 @@ describe_next_run (const MrEffect *effect)
 static void
 mr_mapping_change_class_init (MrMappingChangeClass *klass)
 {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  gtk_widget_class_set_template_from_resource (widget_class,
+                                               MR_RESOURCES "/review/mr-mapping-change.ui");
+  gtk_widget_class_bind_template_child (widget_class, MrMappingChange, words);
+  gtk_widget_class_bind_template_child (widget_class, MrMappingChange, views);
+  gtk_widget_class_bind_template_child (widget_class, MrMappingChange, versions);
+  gtk_widget_class_bind_template_child (widget_class, MrMappingChange, sql);
+  gtk_widget_class_bind_template_child (widget_class, MrMappingChange, rows);
+  gtk_widget_class_bind_template_child (widget_class, MrMappingChange, rows_page);
 }
 
 static void
 mr_mapping_change_init (MrMappingChange *self)
 {
-  gtk_orientable_set_orientation (GTK_ORIENTABLE (self), GTK_ORIENTATION_VERTICAL);
+  gtk_widget_init_template (GTK_WIDGET (self));
 }
 
 GtkWidget *
@@ -143,29 +152,17 @@ mr_mapping_change_new (const MrReview *review, const char *mapping)
 {
   MrMappingChange *self = g_object_new (MR_TYPE_MAPPING_CHANGE, NULL);
   const MrEffect *effect = find_effect (review, mapping);
-  GtkBox *bar = mr_box_add (GTK_BOX (self), mr_box_new (GTK_ORIENTATION_HORIZONTAL, 0, "toolbar"));
-  GtkBox *words =
-      mr_box_add (bar, g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL,
-                                     "hexpand", TRUE, "margin-start", 6, NULL));
-  GtkBox *both = mr_box_new (GTK_ORIENTATION_VERTICAL, 0, NULL);
 
-  mr_box_add (words, mr_text_new (mapping, "heading"));
-  mr_box_add (words, describe_next_run (effect));
-  mr_box_add (GTK_BOX (self), gtk_separator_new (GTK_ORIENTATION_HORIZONTAL));
-  self->views = mr_box_add (GTK_BOX (self), g_object_new (GTK_TYPE_STACK, "vexpand", TRUE, NULL));
-  mr_widget_set_label (mr_box_add (bar, g_object_new (GTK_TYPE_STACK_SWITCHER, "stack", self->views,
-                                                      "valign", GTK_ALIGN_CENTER, NULL)),
-                       _ ("Views of the change"));
-  gtk_box_set_homogeneous (both, TRUE);
+  mr_box_add (self->words, mr_text_new (mapping, "heading"));
+  mr_box_add (self->words, describe_next_run (effect));
   for (gboolean is_new = FALSE; is_new <= TRUE; is_new++)
     {
       GtkWidget *version = draw_version (self, review, mapping, is_new);
 
       if (version != NULL)
-        gtk_box_append (both, version);
+        gtk_box_append (self->versions, version);
     }
-  gtk_stack_add_titled (self->views, GTK_WIDGET (both), "canvas", _ ("Canvas"));
-  add_sql (self, effect);
+  add_sql (self->sql, effect);
   if (review->results != NULL)
     add_results (self, review->results, mapping);
   return GTK_WIDGET (self);

@@ -7,13 +7,12 @@
 #include "warehouse/mr-errand.h"
 #include "warehouse/mr-form-dialog.h"
 
-#define WIDTH 900
-
 struct _MrReleasesView
 {
   AdwBin parent_instance;
   MrReading *reading;
   GtkBox *column;
+  GtkWidget *new_button;
   MrDocument *document;
   GPtrArray *entries; /* (nullable): MrReleaseEntry, those shown */
 };
@@ -254,22 +253,27 @@ mr_releases_view_finalize (GObject *object)
 static void
 mr_releases_view_class_init (MrReleasesViewClass *klass)
 {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
   G_OBJECT_CLASS (klass)->finalize = mr_releases_view_finalize;
   compare_signal = g_signal_new ("compare", MR_TYPE_RELEASES_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                  NULL, G_TYPE_NONE, 2, G_TYPE_STRING, G_TYPE_STRING);
+  g_type_ensure (MR_TYPE_READING);
+  gtk_widget_class_set_template_from_resource (widget_class,
+                                               MR_RESOURCES "/review/mr-releases-view.ui");
+  gtk_widget_class_bind_template_child (widget_class, MrReleasesView, reading);
+  gtk_widget_class_bind_template_child (widget_class, MrReleasesView, column);
+  gtk_widget_class_bind_template_child (widget_class, MrReleasesView, new_button);
+  gtk_widget_class_bind_template_callback (widget_class, outdate);
+  gtk_widget_class_bind_template_callback (widget_class, read_entries);
+  gtk_widget_class_bind_template_callback (widget_class, ask_to_freeze);
 }
 
 static void
 mr_releases_view_init (MrReleasesView *self)
 {
-  self->reading = MR_READING (mr_reading_new (mr_scrolled_column_new (WIDTH, &self->column)));
-  adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (self->reading));
-  gtk_widget_add_css_class (mr_box_add_button (mr_reading_get_tools (self->reading),
-                                               _ ("New Release…"), NULL, G_CALLBACK (ask_to_freeze),
-                                               self),
-                            "flat");
-  g_signal_connect_swapped (self->reading, "read", G_CALLBACK (read_entries), self);
-  g_signal_connect (self, "map", G_CALLBACK (outdate), NULL);
+  gtk_widget_init_template (GTK_WIDGET (self));
+  gtk_box_append (mr_reading_get_tools (self->reading), self->new_button);
 }
 
 GtkWidget *

@@ -3,8 +3,34 @@
 #include "review/mr-changes-view.h"
 #include "review/mr-link-view.h"
 #include "review/mr-releases-view.h"
-#include "review/mr-review-widgets.h"
 #include "review/mr-test-results.h"
+
+#define MR_TYPE_REVIEW_PANEL (mr_review_panel_get_type ())
+G_DECLARE_FINAL_TYPE (MrReviewPanel, mr_review_panel, MR, REVIEW_PANEL, GtkBox)
+
+struct _MrReviewPanel
+{
+  GtkBox parent_instance;
+  GtkStack *views;
+};
+
+G_DEFINE_FINAL_TYPE (MrReviewPanel, mr_review_panel, GTK_TYPE_BOX)
+
+static void
+mr_review_panel_class_init (MrReviewPanelClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  gtk_widget_class_set_template_from_resource (widget_class,
+                                               MR_RESOURCES "/review/mr-review-panel.ui");
+  gtk_widget_class_bind_template_child (widget_class, MrReviewPanel, views);
+}
+
+static void
+mr_review_panel_init (MrReviewPanel *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+}
 
 static void
 compare (GtkStack *views, const char *before, const char *after)
@@ -17,9 +43,8 @@ compare (GtkStack *views, const char *before, const char *after)
 GtkWidget *
 mr_review_panel_new (MrDocument *document)
 {
-  GtkBox *panel = mr_box_new (GTK_ORIENTATION_VERTICAL, 0, NULL);
-  GtkBox *bar = mr_box_add (panel, mr_box_new (GTK_ORIENTATION_HORIZONTAL, 0, "toolbar"));
-  GtkStack *views = g_object_new (GTK_TYPE_STACK, "vexpand", TRUE, "hhomogeneous", FALSE, NULL);
+  MrReviewPanel *self = g_object_new (MR_TYPE_REVIEW_PANEL, NULL);
+  GtkStack *views = self->views;
   GtkWidget *releases = mr_releases_view_new (document);
 
   gtk_stack_add_titled (views, mr_changes_view_new (document), "changes", _ ("Changes"));
@@ -28,18 +53,13 @@ mr_review_panel_new (MrDocument *document)
   gtk_stack_add_titled (views, mr_test_results_new (document, NULL), "tests", _ ("Tests"));
   gtk_stack_add_titled (views, releases, "releases", _ ("Releases"));
   g_signal_connect_object (releases, "compare", G_CALLBACK (compare), views, G_CONNECT_SWAPPED);
-  mr_widget_set_label (
-      mr_box_add (bar, g_object_new (GTK_TYPE_STACK_SWITCHER, "stack", views, NULL)),
-      _ ("Views of the review"));
-  mr_box_add (panel, gtk_separator_new (GTK_ORIENTATION_HORIZONTAL));
-  mr_box_add (panel, views);
-  return GTK_WIDGET (panel);
+  return GTK_WIDGET (self);
 }
 
 void
 mr_review_panel_show (GtkWidget *panel, const char *view)
 {
-  GtkStack *views = GTK_STACK (gtk_widget_get_last_child (panel));
+  GtkStack *views = MR_REVIEW_PANEL (panel)->views;
 
   if (gtk_stack_get_child_by_name (views, view) != NULL)
     gtk_stack_set_visible_child_name (views, view);

@@ -101,18 +101,6 @@ mr_box_new (GtkOrientation orientation, int spacing, const char *style)
   return GTK_BOX (box);
 }
 
-GtkWidget *
-mr_scrolled_column_new (int width, GtkBox **out_box)
-{
-  gpointer child = *out_box = mr_box_new (GTK_ORIENTATION_VERTICAL, 9, "review-column");
-
-  if (width > 0)
-    child = g_object_new (ADW_TYPE_CLAMP, "maximum-size", width, "tightening-threshold", width,
-                          "child", child, NULL);
-  return g_object_new (GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "vexpand",
-                       TRUE, "child", child, NULL);
-}
-
 gpointer
 mr_box_add (GtkBox *box, gpointer child)
 {
@@ -166,18 +154,19 @@ choice_factory_new (int width)
   return factory;
 }
 
-GtkDropDown *
-mr_choice_new (const char *label)
+void
+mr_choice_set_up (GtkDropDown *self, const char *label, GCallback chosen, gpointer owner)
 {
   g_autoptr (GtkListItemFactory) brief = choice_factory_new (28), full = choice_factory_new (70);
-  GtkDropDown *self = GTK_DROP_DOWN (gtk_drop_down_new (
-      NULL, gtk_property_expression_new (GTK_TYPE_STRING_OBJECT, NULL, "string")));
+  g_autoptr (GtkExpression) text =
+      gtk_property_expression_new (GTK_TYPE_STRING_OBJECT, NULL, "string");
 
+  gtk_drop_down_set_expression (self, text);
   gtk_drop_down_set_factory (self, brief);
   gtk_drop_down_set_list_factory (self, full);
   mr_widget_set_label (self, label);
   mr_widget_label_parts (self, GTK_TYPE_TOGGLE_BUTTON, label);
-  return self;
+  g_signal_connect_object (self, "notify::selected", chosen, owner, G_CONNECT_SWAPPED);
 }
 
 void

@@ -11,8 +11,6 @@ GtkWidget *mr_lines_new (const char *lines);
 GtkWidget *mr_text_grid_new (const GPtrArray *header, const GPtrArray *rows);
 /* @style may be NULL. */
 GtkBox *mr_box_new (GtkOrientation orientation, int spacing, const char *style);
-/* Returns: a scrolling window around *@out_box. Its width is at most @width, unless that is 0. */
-GtkWidget *mr_scrolled_column_new (int width, GtkBox **out_box);
 
 /* Returns: @child. */
 gpointer mr_box_add (GtkBox *box, gpointer child);
@@ -21,7 +19,8 @@ gpointer mr_box_add (GtkBox *box, gpointer child);
 GtkWidget *mr_box_add_button (GtkBox *box, const char *label, const char *subject,
                               GCallback clicked, gpointer owner);
 void mr_box_empty (GtkBox *box);
-/* A list of strings, which is at most as wide as a short one. */
-GtkDropDown *mr_choice_new (const char *label);
+/* Makes it a list of strings, at most as wide as a short one, which calls @chosen (@owner, spec,
+ * @self). */
+void mr_choice_set_up (GtkDropDown *self, const char *label, GCallback chosen, gpointer owner);
 /* Sets the strings if they differ, and the choice. */
 void mr_choice_set (GtkDropDown *self, const char *const *labels, guint chosen);

@@ -6,7 +6,6 @@
 #include "warehouse/mr-errand.h"
 
 #define EDIT_DELAY 200
-#define WIDTH 900
 /* In the list of all. Those that fail come first. */
 #define MAX_DETAILED 10
 #define MAX_LISTED 300
@@ -178,15 +177,21 @@ mr_test_results_finalize (GObject *object)
 static void
 mr_test_results_class_init (MrTestResultsClass *klass)
 {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
   G_OBJECT_CLASS (klass)->finalize = mr_test_results_finalize;
+  g_type_ensure (MR_TYPE_READING);
+  gtk_widget_class_set_template_from_resource (widget_class,
+                                               MR_RESOURCES "/review/mr-test-results.ui");
+  gtk_widget_class_bind_template_child (widget_class, MrTestResults, reading);
+  gtk_widget_class_bind_template_child (widget_class, MrTestResults, column);
+  gtk_widget_class_bind_template_callback (widget_class, start);
 }
 
 static void
 mr_test_results_init (MrTestResults *self)
 {
-  self->reading = MR_READING (mr_reading_new (mr_scrolled_column_new (WIDTH, &self->column)));
-  adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (self->reading));
-  g_signal_connect_swapped (self->reading, "read", G_CALLBACK (start), self);
+  gtk_widget_init_template (GTK_WIDGET (self));
 }
 
 GtkWidget *

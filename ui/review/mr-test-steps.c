@@ -7,13 +7,15 @@
 #include "review/mr-review-widgets.h"
 #include "warehouse/mr-form-dialog.h"
 
-/* The editor of one set. It belongs to its group. */
+/* The editor of one set, or with a negative @set of a step's settings. It belongs to a widget. */
 typedef struct
 {
   MrPage *page;
-  guint step, set;
+  guint step;
+  int set;
   MrPropertySpec specs[2];
-  MrCodeGroup *group;
+  MrCodeGroup *group;       /* (nullable) */
+  MrPropertyRows *settings; /* (nullable) */
 } Editor;
 
 struct _MrTestSteps
@@ -30,6 +32,22 @@ static const char *const roles[MR_N_ROW_ROLES] = {
   [MR_ROWS_EXPECT] = N_ ("Expected"), [MR_ROWS_REJECTS] = N_ ("Expected rejects"),
 };
 
+static const MrPropertySpec step_specs[] = {
+  { .name = "name", .title = N_ ("Name") },
+  { .name = "clock",
+    .title = N_ ("Clock"),
+    .help = N_ (
+        "What now() is, such as 2031-04-02 08:00. Unset, it is a minute after the step before.") },
+  { 0 },
+};
+
+static const MrPropertySpec update_specs[] = {
+  { .name = "key",
+    .title = N_ ("Key"),
+    .help = N_ ("The columns that find the rows to update. Unset, it is the datastore’s key.") },
+  { 0 },
+};
+
 G_DEFINE_FINAL_TYPE (MrTestSteps, mr_test_steps, GTK_TYPE_BOX)
 
 static const GPtrArray *
@@ -39,14 +57,9 @@ get_sets (const MrMappingTest *test, guint step)
 }
 
 static char *
-dup_step_title (const MrMappingTest *test, guint index)
+dup_step_title (guint index)
 {
-  const MrTestStep *step = test->steps->pdata[index];
-
-  if (index == 0)
-    return g_strdup (_ ("At the start"));
-  return step->name != NULL ? g_strdup_printf (_ ("Step %u: %s"), index, step->name)
-                            : g_strdup_printf (_ ("Step %u"), index);
+  return index == 0 ? g_strdup (_ ("At the start")) : g_strdup_printf (_ ("Step %u"), index);
 }
 
 static char *
@@ -61,8 +74,19 @@ edit_rows (MrEdit *edit, const char *property, const char *value, gpointer data,
 {
   const Editor *editor = data;
 
-  return mr_edit_set_test_rows (edit, mr_page_get_name (editor->page), editor->step, editor->set,
-                                value, error);
+  return mr_edit_set_test_rows (edit, mr_page_get_name (editor->page), editor->step,
+                                (guint) editor->set, value, error);
+}
+
+static gboolean
+edit_setting (MrEdit *edit, const char *property, const char *value, gpointer data, GError **error)
+{
+  const Editor *editor = data;
+  const char *test = mr_page_get_name (editor->page);
+
+  return editor->set < 0
+             ? mr_edit_set_test_step (edit, test, editor->step, property, value, error)
+             : mr_edit_set_test_key (edit, test, editor->step, (guint) editor->set, value, error);
 }
 
 static void
@@ -180,19 +204,35 @@ add_button (MrTestSteps *self, GtkBox *box, const char *label, const char *subje
 }
 
 static void
+add_settings (MrTestSteps *self, guint step, int set)
+{
+  Editor *editor = g_new0 (Editor, 1);
+
+  *editor = (Editor){ self->page, step, set };
+  editor->settings =
+      mr_box_add (GTK_BOX (self),
+                  mr_property_rows_new (mr_page_get_document (self->page), edit_setting, editor));
+  g_object_set_data_full (G_OBJECT (editor->settings), "editor", editor, editor_free);
+  mr_property_rows_set_specs (editor->settings, set < 0 ? step_specs : update_specs, NULL);
+  g_ptr_array_add (self->editors, editor);
+}
+
+static void
 add_editor (MrTestSteps *self, const MrMappingTest *test, guint step, guint set)
 {
   Editor *editor = g_new0 (Editor, 1);
   char *title = dup_set_title (get_sets (test, step)->pdata[set]);
   g_autofree char *markup = g_markup_escape_text (title, -1);
 
-  *editor = (Editor){ self->page, step, set, { { .name = "rows", .title = title } } };
+  *editor = (Editor){ self->page, step, (int) set, { { .name = "rows", .title = title } } };
   editor->group = mr_box_add (
       GTK_BOX (self), mr_code_group_new (mr_page_get_document (self->page), edit_rows, editor));
   g_object_set_data_full (G_OBJECT (editor->group), "editor", editor, editor_free);
   mr_code_group_set_spec (editor->group, editor->specs, MR_CODE_MAPPING);
   adw_preferences_group_set_title (ADW_PREFERENCES_GROUP (editor->group), markup);
   g_ptr_array_add (self->editors, editor);
+  if (((const MrRowSet *) get_sets (test, step)->pdata[set])->role == MR_ROWS_UPDATE)
+    add_settings (self, step, (int) set);
   add_button (self, GTK_BOX (self), _ ("Remove These Rows"), title, remove_part, step, (int) set);
 }
 
@@ -201,19 +241,29 @@ rebuild (MrTestSteps *self, const MrMappingTest *test)
 {
   /* Unmapping saves what is typed, which would go to whichever set now has that place. */
   for (guint i = 0; i < self->editors->len; i++)
-    mr_code_group_set_spec (((Editor *) self->editors->pdata[i])->group, NULL, MR_CODE_MAPPING);
+    {
+      const Editor *editor = self->editors->pdata[i];
+
+      if (editor->group != NULL)
+        mr_code_group_set_spec (editor->group, NULL, MR_CODE_MAPPING);
+      else
+        mr_property_rows_set_specs (editor->settings, NULL, NULL);
+    }
   g_ptr_array_set_size (self->editors, 0);
   mr_box_empty (GTK_BOX (self));
   for (guint step = 0; step < test->steps->len; step++)
     {
-      g_autofree char *title = dup_step_title (test, step);
+      g_autofree char *title = dup_step_title (step);
       GtkBox *bar =
           mr_box_add (GTK_BOX (self), g_object_new (GTK_TYPE_BOX, "margin-top", 12, NULL));
 
       gtk_widget_set_hexpand (mr_box_add (bar, mr_text_new (title, "title-4")), TRUE);
       add_button (self, bar, _ ("Add Rows…"), title, ask_for_rows, step, -1);
       if (step > 0)
-        add_button (self, bar, _ ("Remove Step"), title, remove_part, step, -1);
+        {
+          add_button (self, bar, _ ("Remove Step"), title, remove_part, step, -1);
+          add_settings (self, step, -1);
+        }
       for (guint set = 0; set < get_sets (test, step)->len; set++)
         add_editor (self, test, step, set);
     }
@@ -227,12 +277,40 @@ dup_outline (const MrMappingTest *test)
 
   for (guint step = 0; step < test->steps->len; step++)
     {
-      g_ptr_array_add (titles, dup_step_title (test, step));
+      g_ptr_array_add (titles, dup_step_title (step));
       for (guint set = 0; set < get_sets (test, step)->len; set++)
         g_ptr_array_add (titles, dup_set_title (get_sets (test, step)->pdata[set]));
     }
   g_ptr_array_add (titles, NULL);
   return g_strjoinv ("\n", (GStrv) titles->pdata);
+}
+
+static void
+show_rows (const Editor *editor, const MrRowSet *set)
+{
+  g_autofree char *text = mr_row_set_to_text (set);
+  MrProperties *values = mr_properties_new (editor->specs);
+
+  mr_properties_set (values, "rows", text);
+  mr_code_group_set_values (editor->group, values);
+  mr_properties_free (values);
+}
+
+static void
+show_part (const Editor *editor, const MrTestStep *step)
+{
+  const MrRowSet *set = editor->set >= 0 ? step->sets->pdata[editor->set] : NULL;
+  g_autofree char *key = set != NULL ? mr_name_list_format ((const char *const *) set->key) : NULL;
+
+  if (set == NULL)
+    {
+      mr_property_rows_set_value (editor->settings, "name", step->name);
+      mr_property_rows_set_value (editor->settings, "clock", step->clock);
+    }
+  else if (editor->group == NULL)
+    mr_property_rows_set_value (editor->settings, "key", key);
+  else
+    show_rows (editor, set);
 }
 
 void
@@ -245,23 +323,16 @@ mr_test_steps_refresh (MrTestSteps *self)
     rebuild (self, test);
   mr_set_string (&self->outline, outline);
   for (guint i = 0; i < self->editors->len; i++)
-    {
-      const Editor *editor = self->editors->pdata[i];
-      g_autofree char *text =
-          mr_row_set_to_text (get_sets (test, editor->step)->pdata[editor->set]);
-      MrProperties *values = mr_properties_new (editor->specs);
-
-      mr_properties_set (values, "rows", text);
-      mr_code_group_set_values (editor->group, values);
-      mr_properties_free (values);
-    }
+    show_part (self->editors->pdata[i],
+               test->steps->pdata[((Editor *) self->editors->pdata[i])->step]);
 }
 
 void
 mr_test_steps_flush (MrTestSteps *self)
 {
   for (guint i = 0; i < self->editors->len; i++)
-    mr_code_group_flush (((Editor *) self->editors->pdata[i])->group);
+    if (((Editor *) self->editors->pdata[i])->group != NULL)
+      mr_code_group_flush (((Editor *) self->editors->pdata[i])->group);
 }
 
 static void

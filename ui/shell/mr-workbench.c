@@ -221,6 +221,7 @@ show_usage (GSimpleAction *action, GVariant *unused, gpointer self)
 static void
 close_tab (GSimpleAction *action, GVariant *unused, gpointer self)
 {
+  mr_document_flush (MR_WORKBENCH (self)->document);
   mr_tabs_close_current (MR_TABS (MR_WORKBENCH (self)->tabs));
 }
 

@@ -4,6 +4,7 @@
 #include "common/mr-worker.h"
 #include "edit/mr-edit-dimension.h"
 #include "model/mr-dependency.h"
+#include "model/mr-proposal.h"
 #include "run/mr-cross-reference.h"
 #include "warehouse/mr-errand.h"
 #include "warehouse/mr-form-dialog.h"
@@ -16,23 +17,16 @@ get_project (MrFormDialog *dialog)
   return mr_document_get_project (mr_form_dialog_get_document (dialog));
 }
 
-/* It opens on the connection that the first mapping loads, which is likely the warehouse. */
 static void
 add_place (MrFormDialog *dialog, const char *table)
 {
   const MrProject *project = get_project (dialog);
-  const GPtrArray *mappings = mr_project_list (project, MR_OBJECT_MAPPING);
-  g_autoptr (GPtrArray) targets =
-      mappings->len > 0 ? mr_mapping_list_targets (project, mappings->pdata[0]) : NULL;
-  g_autofree char *connection =
-      targets != NULL && targets->len > 0
-          ? g_strndup (targets->pdata[0], strcspn (targets->pdata[0], "."))
-          : NULL;
+  const MrConnection *likely = mr_propose_target_connection (project);
 
   mr_form_dialog_add_entry (dialog, "table", _ ("Table"), table);
   mr_form_dialog_add_list (dialog, "connection", _ ("In the connection"));
   mr_form_dialog_set_choices (dialog, "connection", mr_project_list (project, MR_OBJECT_CONNECTION),
-                              mr_object_get_name, connection);
+                              mr_object_get_name, likely != NULL ? likely->object.name : NULL);
 }
 
 static char *

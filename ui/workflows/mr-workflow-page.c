@@ -200,9 +200,8 @@ start (GtkWidget *widget, const char *action, GVariant *unused)
 {
   MrWorkflowPage *self = MR_WORKFLOW_PAGE (widget);
 
-  if (gtk_widget_get_visible (self->part))
-    mr_step_editor_flush (self->editor);
-  mr_workflow_runner_start (get_runner (self), g_str_equal (action, "workflow.resume"));
+  if (mr_document_prepare_run (mr_page_get_document (MR_PAGE (self))))
+    mr_workflow_runner_start (get_runner (self), g_str_equal (action, "workflow.resume"));
 }
 
 static void

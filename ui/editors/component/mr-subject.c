@@ -382,7 +382,7 @@ mr_subject_set_value (MrSubject *self, MrSlot slot, const char *value, GError **
   return saved;
 }
 
-void
+gboolean
 mr_subject_flush (MrSubject *self)
 {
   g_autoptr (MrSubject) held = g_object_ref (self);
@@ -391,10 +391,11 @@ mr_subject_flush (MrSubject *self)
 
   g_clear_handle_id (&self->timer, g_source_remove);
   if (typed == NULL || self->gone || save (held, self->typed_slot, typed, TRUE, &error))
-    return;
+    return TRUE;
   /* It stays in its field, and the next flush tries again. */
   self->typed = g_steal_pointer (&typed);
   mr_document_notify (self->document, error->message);
+  return FALSE;
 }
 
 static gboolean

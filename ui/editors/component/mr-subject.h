@@ -58,6 +58,6 @@ gboolean mr_subject_set_value (MrSubject *self, MrSlot slot, const char *value, 
 /* The same in a moment, as one step to undo with what was typed there before. */
 void mr_subject_type_value (MrSubject *self, MrSlot slot, const char *value);
 /* Saves what was typed. */
-void mr_subject_flush (MrSubject *self);
+gboolean mr_subject_flush (MrSubject *self);
 /* Returns: (transfer full): an edit that starts from all that was typed. Get the node after it. */
 MrEdit *mr_subject_edit (MrSubject *self, const char *label);

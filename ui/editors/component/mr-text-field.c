@@ -35,14 +35,22 @@ mr_text_field_refresh (MrFormField *field)
     gtk_widget_remove_css_class (GTK_WIDGET (self->entry), "error");
 }
 
-static void
+static gboolean
 save (gpointer data)
 {
   g_autoptr (MrTextField) self = g_object_ref (data);
   g_autofree char *text = g_strstrip (g_strdup (gtk_editable_get_text (self->entry)));
 
-  if (mr_form_field_save (MR_FORM_FIELD (self), text))
-    show_stored (self);
+  if (!mr_form_field_save (MR_FORM_FIELD (self), text))
+    return FALSE;
+  show_stored (self);
+  return TRUE;
+}
+
+static gboolean
+save_typing (MrTextField *self)
+{
+  return mr_widget_holds_focus (self) && !save (self);
 }
 
 static gboolean
@@ -108,6 +116,8 @@ mr_text_field_new (MrSubject *subject, MrSlot slot, const char *title, MrChoices
                               placeholder, "editable", mr_form_field_is_editable (field), NULL);
   mr_widget_set_label (self->entry, mr_form_field_get_title (field));
   g_signal_connect_object (self->entry, "activate", G_CALLBACK (save), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (mr_subject_get_document (subject), "flush", G_CALLBACK (save_typing),
+                           self, G_CONNECT_SWAPPED);
   g_signal_connect_object (focus, "leave", G_CALLBACK (on_leave), self, G_CONNECT_SWAPPED);
   gtk_widget_add_controller (GTK_WIDGET (self->entry), focus);
   gtk_widget_add_css_class (box, "linked");
