@@ -113,7 +113,8 @@ mr_pool_alloc (MrPool *self, gsize size)
 const char *
 mr_pool_text (MrPool *self, char *text)
 {
-  return mr_pool_keep (self, text, g_free);
+  /* Most texts come from a GString, which has up to twice the room. */
+  return text != NULL ? mr_pool_keep (self, g_realloc (text, strlen (text) + 1), g_free) : NULL;
 }
 
 const char *
@@ -197,11 +198,11 @@ mr_pool_concat (MrPool *self, const GPtrArray *a, const GPtrArray *b)
 const char *
 mr_pool_join (MrPool *self, const GPtrArray *list, const char *separator)
 {
-  GString *text = mr_pool_string (self);
+  GString *text = g_string_new (NULL);
 
   for (guint i = 0; i < list->len; i++)
     g_string_append (g_string_append (text, i > 0 ? separator : ""), list->pdata[i]);
-  return text->str;
+  return mr_pool_text (self, g_string_free (text, FALSE));
 }
 
 MrExpr *

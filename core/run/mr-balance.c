@@ -13,24 +13,20 @@ reports_rows (const MrStep *step)
          && (table == feed->touched || table == feed->delta || table == feed->replica);
 }
 
-/* The reads are in the order of the mappings. */
 static void
 credit_readers (const MrLoad *load, const MrFeed *feed, gint64 n_rows)
 {
   const char *credited = NULL;
-  guint m = 0;
 
   for (guint i = 0; i < load->plan->reads->len; i++)
     {
       const MrRead *read = load->plan->reads->pdata[i];
+      MrReport *report;
 
       if (read->datastore != feed->datastore || read->mapping == credited)
         continue;
-      while (m < load->mappings->len
-             && mr_object_get_name (load->mappings->pdata[m]) != read->mapping)
-        m++;
-      if (m < load->mappings->len)
-        ((MrReport *) load->reports->pdata[m])->counts.captured += n_rows;
+      if ((report = g_hash_table_lookup (load->by_mapping, read->mapping)) != NULL)
+        report->counts.captured += n_rows;
       credited = read->mapping;
     }
 }

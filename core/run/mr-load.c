@@ -27,6 +27,7 @@ struct _MrOutcome
   gboolean unapplied;    /* those are only tallied so far */
   gboolean asked, turns; /* whether its side table's rows reach it in this cycle */
 
+  gboolean differs; /* from its result, as a comparison has found */
   gboolean rewrite;
   gint64 published; /* the rows that were written from its stand-in */
 };
@@ -36,6 +37,7 @@ mr_load_init (MrLoad *self, const MrProject *project, const GPtrArray *mappings,
               MrSessions *sessions)
 {
   *self = (MrLoad){ project, mappings, mr_sessions_get_options (sessions), sessions };
+  self->by_mapping = g_hash_table_new (NULL, NULL);
   self->sources = g_hash_table_new_full (g_str_hash, g_str_equal, g_free,
                                          (GDestroyNotify) mr_source_facts_free);
 }
@@ -47,6 +49,7 @@ mr_load_clear (MrLoad *self)
   g_clear_pointer (&self->facts, g_ptr_array_unref);
   g_clear_pointer (&self->sources, g_hash_table_unref);
   g_clear_pointer (&self->reports, g_ptr_array_unref);
+  g_clear_pointer (&self->by_mapping, g_hash_table_unref);
   g_clear_pointer (&self->versions, g_free);
   g_clear_pointer (&self->outcomes, g_free);
   g_clear_pointer (&self->entries, g_free);
@@ -61,6 +64,9 @@ mr_load_use_reports (MrLoad *self, const GPtrArray *reports)
     return;
   g_clear_pointer (&self->reports, g_ptr_array_unref);
   self->reports = g_ptr_array_ref ((GPtrArray *) reports);
+  for (guint i = 0; i < self->mappings->len; i++)
+    g_hash_table_insert (self->by_mapping, (char *) mr_object_get_name (self->mappings->pdata[i]),
+                         reports->pdata[i]);
   g_free (self->entries);
   self->entries = g_new0 (MrStepReport *, self->plan->steps->len);
 }
@@ -115,6 +121,13 @@ is_due (MrLoad *self, const MrStep *step, gboolean *out_due, GError **error)
   *out_due = TRUE;
   if (outcome == NULL)
     return TRUE;
+  /* The comparison makes the table of changes, if it finds any. */
+  if (self->plan->engine == NULL
+      && (step->makes != NULL || (step->needs != NULL && !outcome->differs)))
+    {
+      *out_due = FALSE;
+      return TRUE;
+    }
   if (step->kind == MR_STEP_MEND || step->kind == MR_STEP_CONFIRM)
     *out_due = outcome->published > 0;
   else if (step->publishes || step->applies)
@@ -176,16 +189,6 @@ forget_file (MrLoad *self, const MrStep *step, const GError *failure)
   return session->driver->execute (session, target->clear, NULL, NULL);
 }
 
-static MrReport *
-find_report (const MrLoad *self, const MrStep *step)
-{
-  guint i = 0;
-
-  while (mr_object_get_name (self->mappings->pdata[i]) != step->mapping)
-    i++;
-  return self->reports->pdata[i];
-}
-
 static MrStepReport *
 find_entry (MrLoad *self, MrReport *report, guint index)
 {
@@ -204,7 +207,7 @@ find_entry (MrLoad *self, MrReport *report, guint index)
 static MrReport *
 enter_step (const MrLoad *self, const MrStep *step)
 {
-  MrReport *report = find_report (self, step);
+  MrReport *report = g_hash_table_lookup (self->by_mapping, step->mapping);
   MrValue run = report->id != 0 ? mr_value_integer (report->id) : mr_value_text (NULL);
 
   if (step->target != NULL && step->target->has_own)
@@ -255,6 +258,7 @@ run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
     {
       count (self, &self->outcomes[step->target->index].counts, step, &result);
       self->outcomes[step->target->index].unapplied = step->tallies;
+      self->outcomes[step->target->index].differs |= step->except != NULL && result.rows > 0;
       self->outcomes[step->target->index].published += step->publishes ? result.rows : 0;
     }
   return TRUE;

@@ -17,6 +17,7 @@ typedef struct
   MrVersions *versions;   /* by place: as they were before it was last read */
   MrOutcome *outcomes;    /* by target */
   GPtrArray *reports;     /* (nullable): MrReport, by mapping */
+  GHashTable *by_mapping; /* the same, by the address of its name */
   MrStepReport **entries; /* by step: its totals among those, once it has run */
   gboolean follows;       /* this cycle takes only changes */
   gboolean held;          /* it has held back deletes */
