@@ -94,6 +94,15 @@ class DropFolder(Case):
                 self.millrace("run", kind)
             self.assertEqual(self.query("dw.db", f"SELECT id FROM {kind}"), [(1,), (2,)])
 
+    def test_bad_records_of_a_dropped_document(self):
+        self.write("in/a.jsonl", '{"id":1}\n')
+        self.millrace("reverse", "files", "*.jsonl", "--as", "j", "--bad-rows", "reject")
+        self.millrace("set", "files.j", "drop-folder", "true")
+        self.map("j", "SELECT id FROM files.j")
+        self.write("in/b.jsonl", '{"id":\n{"id":"x"}\n{"id":2}\n')
+        self.assertEqual(self.load("j"), (2, 0, 0))
+        self.assertEqual(len(self.json("rejects", "j")), 2)
+
     def test_under_a_key_the_last_contents_win(self):
         self.millrace("set", "files.orders", "key", "id")
         for qty in 1, 12, 5, 1:

@@ -151,6 +151,18 @@ class Excel(Case):
         self.init(files="file:in")
         self.fails("query", "SELECT sum(n) FROM files.book_data", saying="looks like a total")
 
+    def test_the_rejects_of_an_unchanged_workbook_stay(self):
+        self.save([("n",), (1,)], "in/a.xlsx")
+        self.init()
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files", "*.xlsx", "--as", "w", "--bad-rows", "reject")
+        self.map("t", "SELECT * FROM files.w")
+        self.save([("n",), (1,), ("x",), (2,)], "in/a.xlsx")
+        for name in "bc":
+            self.save([("n",), (3,)], f"in/{name}.xlsx")
+            self.load("t", "--strategy", "mini")
+            self.assertEqual([(r["file"], r["line"]) for r in self.json("rejects", "t")], [("a.xlsx", 3)])
+
     def test_a_number_is_no_matter_of_country(self):
         self.save([("n",), (1.234,), ("2,5",)])
         self.assertEqual(self.copy(), [(1.234,), (2.5,)])

@@ -285,6 +285,9 @@ judge_growth (Drop *self, const GArray *known, GError **error)
   if (number_sum (sum, known->len - 1) != last->sum)
     return VERDICT_NEW;
   self->growth = mr_growth_find (self->options.head, self->file.path, before);
+  /* That says nothing of a file that has changed meanwhile, which reading its end shows. */
+  if (!read_bytes (self, self->piece, self->size - 1, 1, error))
+    return VERDICT_FAILED;
   if (self->growth.kind != MR_GROWTH_TORN || has_key (self))
     return self->growth.kind == MR_GROWTH_NOTHING ? VERDICT_KNOWN : VERDICT_NEW;
   mr_fail (error, MR_ERROR_REFUSED,
