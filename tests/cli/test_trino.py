@@ -273,8 +273,16 @@ class Plans(WithStandIn):
         for part in ["+ BIGINT '1'", "array_sort(", "LIKE 'a\\_%' ESCAPE '\\'", ", FALSE)", "OFFSET 2 LIMIT 5", "mr_copies"]:
             self.assertIn(part, plan)
 
+    def test_what_analysts_write_stays_in_the_cluster(self):
+        plan = self.plan(
+            r"""SELECT to_char(name::date + id * interval '1 day', 'Mon YYYY') AS month, sum(total::float) AS total,
+              round(stddev(ln(total::float))::numeric, 2) AS spread, percentile_cont(0.5) WITHIN GROUP (ORDER BY id) AS median
+            FROM lake.orders WHERE initcap(name::json ->> 'city') ~* '^\w+ york$' GROUP BY 1"""
+        )
+        self.assertNotIn("Fetch rows", plan)
+
     def test_what_cannot_be_runs_elsewhere(self):
-        self.assertIn("“sum” on float", self.plan("SELECT sum(total::float) AS total FROM lake.orders"))
+        self.assertIn("“gcd” on integer", self.plan("SELECT gcd(id, 6) AS common FROM lake.orders"))
         recursion = """WITH RECURSIVE r AS (SELECT id FROM lake.orders UNION ALL SELECT id + 1 FROM r WHERE id < 99)
             SELECT * FROM r"""
         self.assertIn("Trino cannot run a recursion", self.plan(recursion))

@@ -5,6 +5,7 @@
 #include "drivers/mr-location.h"
 #include "mr-test-postgres.h"
 #include "run/mr-step-run.h"
+#include "sql/mr-function.h"
 #include "sql/trino/mr-dialect-trino.h"
 
 #include <math.h>
@@ -128,15 +129,28 @@ compare_value (const Case *self, const MrValue *given, const MrValue *expected, 
     report (self, what);
 }
 
+/* Java's library rounds these otherwise than C's, and docs/expressions.md says so. */
+static gboolean
+find_open_digit (MrExpr *expr, gpointer data)
+{
+  static const char *const names[] = { "^",    "power", "cbrt", "exp",  "ln",   "log",  "sin",
+                                       "cos",  "tan",   "cot",  "asin", "acos", "atan", "atan2",
+                                       "sinh", "cosh",  "tanh", "corr", NULL };
+
+  *(gboolean *) data |= expr->kind == MR_EXPR_CALL && g_strv_contains (names, expr->function->name);
+  return TRUE;
+}
+
 static void
 compare_case (Bench *bench, const Case *self, const MrBatch *rows, guint column)
 {
   MrType type = self->expr->type;
-  gboolean roughly = type.kind == MR_KIND_FLOAT || type.inexact;
+  gboolean roughly = type.kind == MR_KIND_FLOAT || type.inexact, open = FALSE;
   g_autoptr (GArray) fields = mr_fields_new ();
   g_autoptr (MrBatch) reference = NULL;
   g_autoptr (GError) error = NULL;
 
+  mr_expr_walk (self->expr, find_open_digit, &open);
   mr_fields_add (fields, "result", roughly ? mr_type_of (MR_KIND_FLOAT) : type);
   if (self->plain != NULL)
     {
@@ -152,7 +166,7 @@ compare_case (Bench *bench, const Case *self, const MrBatch *rows, guint column)
     {
       const MrValue *given = &mr_batch_get_row (rows, r)[column];
 
-      compare_value (self, given, self->values->pdata[r], "SQLite", FALSE);
+      compare_value (self, given, self->values->pdata[r], "SQLite", open);
       if (reference != NULL)
         compare_value (self, given, mr_batch_get_row (reference, r), "PostgreSQL", roughly);
     }

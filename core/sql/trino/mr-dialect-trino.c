@@ -1,5 +1,6 @@
 /* Trino 434: literals, logic and comparisons. What cannot be made to mean the same is not
  * supported. */
+#include "base/mr-calendar.h"
 #include "sql/trino/mr-trino-spelling.h"
 
 #include <math.h>
@@ -61,6 +62,12 @@ mr_trino_bind (MrTemplates *t, const MrExpr *call, const char *body)
     return mr_trino_let (t, "mr_a", "$1", mr_templates_fill (t, body, "mr_a", NULL));
   return mr_trino_let (t, "mr_a", "ROW($*)",
                        mr_templates_fill (t, body, "mr_a[1]", "mr_a[2]", "mr_a[3]", NULL));
+}
+
+const char *
+mr_trino_join (MrTemplates *t, const char *list, const char *separator, const char *item)
+{
+  return list != NULL ? mr_templates_fill (t, "{1}{2}{3}", list, separator, item, NULL) : item;
 }
 
 char *
@@ -239,15 +246,20 @@ spell_call (MrTemplates *t, const MrExpr *call, gboolean utc)
   const char *found;
 
   if (call->function->flags & (MR_FUNCTION_AGGREGATE | MR_FUNCTION_WINDOW))
-    return mr_trino_spell_aggregate (t, call);
+    return mr_trino_spell_aggregate (t, call, utc);
   if (mr_expr_is_call (call, "cast") || mr_expr_is_call (call, "fit"))
     return mr_trino_spell_conversion (t, call, utc);
+  if (strchr (call->function->signature, 'v') != NULL
+      || (call->args->len > 0 && mr_call_arg (call, 0)->type.kind == MR_KIND_INTERVAL))
+    return call->function->flags & MR_FUNCTION_UNIT ? mr_trino_spell_time (t, call, utc)
+                                                    : mr_trino_spell_with_interval (t, call, utc);
   found = spell_choice (t, call);
-  if (found == NULL)
-    found = mr_trino_spell_time (t, call, utc);
-  if (found == NULL)
-    found = mr_trino_spell_number (t, call);
-  return found != NULL ? found : mr_trino_spell_text (t, call);
+  found = found != NULL ? found : mr_trino_spell_time (t, call, utc);
+  found = found != NULL ? found : mr_trino_spell_number (t, call);
+  found = found != NULL ? found : mr_trino_spell_text (t, call);
+  found = found != NULL ? found : mr_trino_spell_pattern (t, call);
+  found = found != NULL ? found : mr_trino_spell_format (t, call, utc);
+  return found != NULL ? found : mr_trino_spell_json (t, call, utc);
 }
 
 static const char *
@@ -282,8 +294,16 @@ static void
 append_range_part (const MrPrinter *printer, const MrWindow *window, const MrExpr *offset,
                    GString *out)
 {
-  mr_print_operand (printer,
-                    offset != NULL ? offset : g_array_index (window->order, MrOrder, 0).expr, out);
+  const MrExpr *key = g_array_index (window->order, MrOrder, 0).expr;
+
+  if (offset == NULL || offset->type.kind != MR_KIND_INTERVAL)
+    mr_print_operand (printer, offset != NULL ? offset : key, out);
+  else if (key->type.kind == MR_KIND_DATE)
+    g_string_append_printf (out, "INTERVAL '%lld' DAY",
+                            (long long) (mr_trino_get_stride (offset) / MR_USEC_PER_DAY));
+  else
+    g_string_append_printf (out, "INTERVAL '%lld' SECOND",
+                            (long long) (mr_trino_get_stride (offset) / MR_USEC_PER_SECOND));
 }
 
 #define MEMBERS                                                                                    \

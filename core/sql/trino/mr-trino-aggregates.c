@@ -1,5 +1,5 @@
-/* Aggregates and windows. Trino's sums of floats and its variances depend on how the rows are
- * spread over the nodes, so they are not used. */
+/* Aggregates and windows. */
+#include "base/mr-calendar.h"
 #include "sql/trino/mr-trino-spelling.h"
 
 static const MrTemplateRow aggregates[] = {
@@ -13,8 +13,19 @@ static const MrTemplateRow aggregates[] = {
 static const char *const rankings[] = { "row_number",   "rank",      "dense_rank",
                                         "percent_rank", "cume_dist", NULL };
 
+/* Trino counts whole days from a date, and else seconds. Days are all alike only in UTC. */
 static gboolean
-has_frame (const MrWindow *window)
+has_offset (const MrExpr *offset, MrKind kind, gboolean utc)
+{
+  gint64 stride = offset != NULL ? mr_trino_get_stride (offset) : 0;
+
+  return stride >= 0 && stride % (kind == MR_KIND_DATE ? MR_USEC_PER_DAY : MR_USEC_PER_SECOND) == 0
+         && (kind == MR_KIND_DATE || kind == MR_KIND_TIMESTAMP
+             || (kind == MR_KIND_TIMESTAMPTZ && utc));
+}
+
+static gboolean
+has_frame (const MrWindow *window, gboolean utc)
 {
   MrKind kind;
 
@@ -25,11 +36,13 @@ has_frame (const MrWindow *window)
       || (window->start_offset == NULL && window->end_offset == NULL))
     return TRUE;
   kind = g_array_index (window->order, MrOrder, 0).expr->type.kind;
-  return kind == MR_KIND_INTEGER || kind == MR_KIND_DECIMAL;
+  return kind == MR_KIND_INTEGER || kind == MR_KIND_DECIMAL
+         || (has_offset (window->start_offset, kind, utc)
+             && has_offset (window->end_offset, kind, utc));
 }
 
 static const char *
-spell_window (MrTemplates *t, const MrExpr *call)
+spell_window (MrTemplates *t, const MrExpr *call, gboolean utc)
 {
   const char *name = call->function->name;
 
@@ -44,7 +57,7 @@ spell_window (MrTemplates *t, const MrExpr *call)
                : NULL;
   if (mr_expr_is_call (call, "nth_value") && !mr_call_is_within (call, 1, 1, G_MAXINT32))
     return NULL;
-  return has_frame (call->over) ? name : NULL;
+  return has_frame (call->over, utc) ? name : NULL;
 }
 
 static const char *
@@ -57,19 +70,74 @@ spell_joining (MrTemplates *t, const MrExpr *call)
                             call->filter != NULL ? "$F AND " : "", NULL);
 }
 
+static const char *
+spell_json (MrTemplates *t, const MrExpr *call)
+{
+  gboolean object = call->args->len > 1;
+
+  if (call->over != NULL || call->distinct)
+    return NULL;
+  return mr_templates_fill (
+      t,
+      object ? "('{ ' || array_join(array_agg({1} || coalesce($2, 'null')$O)$@, ', ') || ' }')"
+             : "('[' || array_join(array_agg(coalesce($1, 'null')$O)$@, ', ') || ']')",
+      mr_trino_spell_json_key (t, "$1"), NULL);
+}
+
+/* The term of WITHIN GROUP is the last of $o. Trino's own percentiles are estimates. */
+static const char *
+spell_ranked (MrTemplates *t, const MrExpr *call)
+{
+  const MrValue *fraction =
+      call->args->len > 0 ? mr_expr_get_constant (mr_call_arg (call, 0)) : NULL;
+  const char *rows =
+      mr_templates_fill (t, "(ROW($o)[2]) FILTER (WHERE {1}ROW($o)[2] IS NOT NULL)$W",
+                         call->filter != NULL ? "$F AND " : "", NULL);
+  const char *sorted = g_array_index (call->order, MrOrder, 0).descending
+                           ? "reverse(array_sort({1}))"
+                           : "array_sort({1})";
+
+  if (call->args->len == 0)
+    return mr_trino_let (
+        t, "mr_h", mr_templates_fill (t, "histogram{1}", rows, NULL),
+        mr_trino_let (
+            t, "mr_n", "array_max(map_values(mr_h))",
+            mr_templates_fill (
+                t, "{1}[1]",
+                mr_templates_fill (t, sorted,
+                                   "map_keys(map_filter(mr_h, (mr_k, mr_v) -> mr_v = mr_n))", NULL),
+                NULL)));
+  if (fraction == NULL || !(fraction->real >= 0 && fraction->real <= 1))
+    return NULL;
+  return mr_trino_let (
+      t, "mr_l",
+      mr_templates_fill (t, sorted, mr_templates_fill (t, "array_agg{1}", rows, NULL), NULL),
+      mr_expr_is_call (call, "percentile_disc")
+          ? "mr_l[greatest(CAST(ceil($1 * cardinality(mr_l)) AS bigint), 1)]"
+          : mr_trino_let (t, "mr_p", "$1 * (cardinality(mr_l) - 1)",
+                          mr_trino_let (t, "mr_b",
+                                        "slice(mr_l, CAST(floor(mr_p) AS bigint) + 1, 2)",
+                                        "if(mr_p = floor(mr_p), mr_b[1], mr_b[1] + (mr_p - "
+                                        "floor(mr_p)) * (mr_b[2] - mr_b[1]))")));
+}
+
 const char *
-mr_trino_spell_aggregate (MrTemplates *t, const MrExpr *call)
+mr_trino_spell_aggregate (MrTemplates *t, const MrExpr *call, gboolean utc)
 {
   const char *found = mr_template_find (aggregates, call);
   const char *value = call->args->len > 0 ? "%1" : "*", *arg;
   const MrExpr *first = call->args->len > 0 ? mr_call_arg (call, 0) : NULL;
 
   if (call->function->flags & MR_FUNCTION_WINDOW)
-    return spell_window (t, call);
-  if (call->over != NULL && (call->distinct || !has_frame (call->over)))
+    return spell_window (t, call, utc);
+  if (call->over != NULL && (call->distinct || !has_frame (call->over, utc)))
     return NULL;
   if (mr_expr_is_call (call, "string_agg"))
     return spell_joining (t, call);
+  if (g_str_has_prefix (call->function->name, "json_"))
+    return spell_json (t, call);
+  if (call->function->flags & MR_FUNCTION_WITHIN_GROUP)
+    return spell_ranked (t, call);
   /* FILTER cannot go with OVER. */
   if (call->filter != NULL)
     value = first != NULL ? "if($F, $1)" : "if($F, 1)";
@@ -80,8 +148,9 @@ mr_trino_spell_aggregate (MrTemplates *t, const MrExpr *call)
     return mr_trino_spell_inexact (t, mr_templates_fill (t, found, arg, NULL), MR_TRINO_FREE_SCALE);
   if (found != NULL)
     return mr_templates_fill (t, found, arg, NULL);
-  if (!mr_expr_is_call (call, "avg") || call->type.kind != MR_KIND_DECIMAL || first == NULL
-      || mr_trino_count_places (first) > MR_TRINO_FREE_SCALE)
+  if (!mr_expr_is_call (call, "avg") || call->type.kind != MR_KIND_DECIMAL)
+    return mr_trino_spell_statistic (t, call, value);
+  if (first == NULL || mr_trino_count_places (first) > MR_TRINO_FREE_SCALE)
     return NULL;
   return mr_trino_spell_quotient (
       t,

@@ -1,5 +1,4 @@
-/* Casts and fits. Trino reads and writes more and other spellings than PostgreSQL, so text is
- * converted only where a pattern can tell the two apart. */
+/* Casts and fits. */
 #include "base/mr-decimal.h"
 #include "sql/trino/mr-trino-spelling.h"
 
@@ -24,6 +23,8 @@ spell_printed (MrTemplates *t, MrType type, gboolean utc)
       return mr_templates_fill (t,
                                 type.scale == MR_SCALE_ANY ? WITHOUT_ZEROS : "CAST({1} AS varchar)",
                                 mr_trino_cast (t, "{1}", type), NULL);
+    case MR_KIND_FLOAT:
+      return mr_trino_spell_float_text (t, "{1}");
     case MR_KIND_BYTES:
       return "('\\x' || lower(to_hex({1})))";
     case MR_KIND_TIME:
@@ -38,8 +39,17 @@ spell_printed (MrTemplates *t, MrType type, gboolean utc)
     }
 }
 
+const char *
+mr_trino_spell_printed (MrTemplates *t, MrType type, const char *value, gboolean utc)
+{
+  const char *printed = spell_printed (t, type, utc);
+
+  return printed != NULL ? mr_templates_fill (t, printed, value, NULL) : NULL;
+}
+
+/* The error that {1} does not fit, with {2} as its label if @call has one. */
 static const char *
-spell_misfit (MrTemplates *t, const MrExpr *call, const char *wrong, const char *value)
+spell_complaint (MrTemplates *t, const MrExpr *call)
 {
   MrType from = mr_call_arg (call, 0)->type;
   g_autofree char *type = mr_type_to_string (call->type);
@@ -56,9 +66,15 @@ spell_misfit (MrTemplates *t, const MrExpr *call, const char *wrong, const char 
                                      : "{1}{2} || {3} || {4}",
       call->args->len > 1 ? "{2} || ': ' || " : "", mr_templates_quote (t, halves[0]), printed,
       mr_templates_quote (t, halves[1]), NULL);
-  return mr_trino_bind (t, call,
-                        mr_templates_fill (t, "if({1}, {2}, {3})", wrong,
-                                           mr_trino_spell_failure (t, text), value, NULL));
+  return mr_trino_spell_failure (t, text);
+}
+
+static const char *
+spell_misfit (MrTemplates *t, const MrExpr *call, const char *wrong, const char *value)
+{
+  return mr_trino_bind (
+      t, call,
+      mr_templates_fill (t, "if({1}, {2}, {3})", wrong, spell_complaint (t, call), value, NULL));
 }
 
 static const char *
@@ -85,20 +101,19 @@ spell_to_text (MrTemplates *t, const MrExpr *call, gboolean fits, gboolean utc)
 }
 
 static const char *
-spell_from_text (MrTemplates *t, const MrExpr *call, gboolean fits)
+spell_from_text (MrTemplates *t, const MrExpr *call, gboolean fits, gboolean utc)
 {
-  MrType to = call->type;
-  const char *pattern;
+  const char *value = mr_trino_spell_reading (t, "mr_v", call->type, fits, utc);
 
-  if (to.kind == MR_KIND_INTEGER && !fits)
-    pattern = "[-+]?[0-9]+";
-  else if (to.kind == MR_KIND_DECIMAL && to.scale != MR_SCALE_ANY && !fits)
-    pattern = "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)?";
+  if (call->type.kind == MR_KIND_JSON)
+    value = "if(try(json_parse({1})) IS NOT NULL, {1})";
+  else if (value != NULL)
+    value = mr_trino_let (t, "mr_v", TRIMMED, value);
   else
     return NULL;
-  return spell_misfit (
-      t, call, mr_templates_fill (t, "NOT regexp_like({1}, '\\A{2}\\z')", TRIMMED, pattern, NULL),
-      mr_trino_cast (t, TRIMMED, to));
+  return mr_trino_bind (t, call,
+                        mr_templates_fill (t, "if({1} IS NOT NULL, coalesce({2}, {3}))", "{1}",
+                                           value, spell_complaint (t, call), NULL));
 }
 
 static const char *
@@ -115,13 +130,10 @@ spell_from_float (MrTemplates *t, const MrExpr *call, gboolean fits)
     return spell_misfit (
         t, call, beyond,
         "CAST(if(abs({1} - truncate({1})) = 5e-1, 2 * round({1} / 2), {1}) AS bigint)");
-  /* Java rounds the shortest spelling to 15 digits and not the value, so the 15th is open. */
-  if (to.kind != MR_KIND_DECIMAL || fits || to.precision == 0
-      || to.precision >= MR_DECIMAL_NARROW_DIGITS)
+  if (to.kind != MR_KIND_DECIMAL || fits || to.scale > MR_TRINO_FREE_SCALE)
     return NULL;
-  return spell_misfit (
-      t, call, "NOT abs({1}) < 1e15",
-      mr_trino_cast (t, "if({1} IS NOT NULL, format('%%.14e', if(abs({1}) < 1e-20, 0, {1})))", to));
+  return to.scale == MR_SCALE_ANY ? mr_trino_spell_near (t, "$1")
+                                  : mr_trino_cast (t, mr_trino_spell_digits (t, "$1"), to);
 }
 
 static const char *
@@ -164,9 +176,8 @@ spell_from_time (MrTemplates *t, const MrExpr *call, gboolean fits, gboolean utc
 
   if (to < MR_KIND_DATE || to > MR_KIND_TIMESTAMPTZ || from == MR_KIND_TIME)
     return NULL;
-  /* Trino takes the other side of an hour that the clocks repeat. */
   if (to == MR_KIND_TIMESTAMPTZ)
-    return utc ? "with_timezone(CAST($1 AS timestamp(6)), 'UTC')" : NULL;
+    return mr_trino_spell_instant (t, "CAST($1 AS timestamp(6))", MR_TRINO_ZONE (utc));
   /* Its own cast is a second early before 1970, where there is a fraction. */
   if (to == MR_KIND_TIME)
     return fits ? NULL
@@ -189,8 +200,10 @@ mr_trino_spell_conversion (MrTemplates *t, const MrExpr *call, gboolean utc)
     return spell_to_text (t, call, fits, utc);
   if (from == to && to != MR_KIND_DECIMAL)
     return "%1";
-  if (from == MR_KIND_TEXT)
-    return spell_from_text (t, call, fits);
+  if (from == MR_KIND_TEXT
+      || (from == MR_KIND_JSON && !fits
+          && (to == MR_KIND_DECIMAL || to == MR_KIND_FLOAT || to == MR_KIND_BOOLEAN)))
+    return spell_from_text (t, call, fits, utc);
   if (from == MR_KIND_FLOAT)
     return spell_from_float (t, call, fits);
   if (from == MR_KIND_INTEGER || from == MR_KIND_DECIMAL)

@@ -80,6 +80,21 @@ mr_trino_spell_free (MrTemplates *t, const char *number, int places)
                       explain_range (), "CAST(mr_n AS " MR_TRINO_FREE_DECIMAL ")"));
 }
 
+const char *
+mr_trino_spell_read_free (MrTemplates *t, const char *text)
+{
+  /* Its places are those after the point, less the last zeros and the exponent. */
+  return mr_trino_let (
+      t, "mr_s", text,
+      mr_trino_guard (t,
+                      "TRY_CAST(mr_s AS " MR_TRINO_FREE_DECIMAL ") IS NULL AND mr_s IS NOT NULL OR"
+                      " (length(mr_s) > 24 OR abs(CAST(mr_s AS double)) < 1) AND"
+                      " length(regexp_replace(mr_s, '\\A[^.eE]*[.]?|[eE].*'))"
+                      " - length(regexp_extract(replace(mr_s, '.'), '[1-9](0*)(?:[eE]|\\z)', 1))"
+                      " - coalesce(CAST(regexp_extract(mr_s, '[eE](.*)', 1) AS bigint), 0) > 24",
+                      explain_range (), "CAST(mr_s AS " MR_TRINO_FREE_DECIMAL ")"));
+}
+
 /* The text tells the size of a number exactly, which a logarithm does not. */
 const char *
 mr_trino_spell_inexact (MrTemplates *t, const char *number, int places)
@@ -162,8 +177,14 @@ spell_exact (MrTemplates *t, const MrExpr *call, const char *number)
 static const char *
 spell_rounding (MrTemplates *t, const MrExpr *call)
 {
+  const MrExpr *arg = mr_call_arg (call, 0);
   const char *places = "0";
 
+  /* The usual way to round a float, which may have more places than a free decimal. */
+  if (mr_expr_is_call (call, "round") && mr_expr_is_call (arg, "cast")
+      && arg->type.scale == MR_SCALE_ANY && mr_call_arg (arg, 0)->type.kind == MR_KIND_FLOAT
+      && (call->args->len == 1 || mr_call_is_within (call, 1, 0, MR_TRINO_FREE_SCALE)))
+    return mr_trino_cast (t, mr_trino_spell_digits (t, "$1.1"), call->type);
   if (call->args->len > 1 && !mr_call_is_within (call, 1, -18, MR_DECIMAL_MAX_DIGITS))
     return NULL;
   if (call->args->len > 1)
@@ -188,7 +209,7 @@ spell_decimal (MrTemplates *t, const MrExpr *call)
     return mr_trino_cast (t, mr_trino_bind (t, call, "({1} - mod({1}, {2})) / {2}"), call->type);
   if (mr_expr_is_call (call, "round") || mr_expr_is_call (call, "trunc"))
     return spell_rounding (t, call);
-  return NULL;
+  return mr_trino_spell_real_function (t, call);
 }
 
 static const char *
@@ -214,7 +235,38 @@ spell_float (MrTemplates *t, const MrExpr *call)
         return mr_trino_bind (t, call,
                               mr_trino_guard (t, floats[i].wrong, message, floats[i].value));
       }
-  return NULL;
+  return mr_trino_spell_real_function (t, call);
+}
+
+/* mr_a has the value, the bounds and the count. */
+static const char *
+spell_bucket (MrTemplates *t, const MrExpr *call)
+{
+  gboolean real = mr_call_arg (call, 0)->type.kind == MR_KIND_FLOAT;
+
+  return mr_trino_let (
+      t, "mr_a", "ROW($*)",
+      mr_templates_fill (
+          t, "if({1} IS NOT NULL, {2})", "mr_a[1] + mr_a[2] + mr_a[3] + mr_a[4]",
+          mr_trino_guard (
+              t,
+              real ? "mr_a[4] <= 0 OR mr_a[2] = mr_a[3] OR NOT is_finite(mr_a[3] - mr_a[2]) OR "
+                     "is_nan(mr_a[1])"
+                   : "mr_a[4] <= 0 OR mr_a[2] = mr_a[3]",
+              "width_bucket needs two different bounds and a count above zero.",
+              mr_templates_fill (
+                  t,
+                  "CASE WHEN if(mr_a[2] < mr_a[3], mr_a[1] < mr_a[2], mr_a[1] > mr_a[2]) THEN 0"
+                  " WHEN if(mr_a[2] < mr_a[3], mr_a[1] >= mr_a[3], mr_a[1] <= mr_a[3]) THEN "
+                  "mr_a[4] + 1"
+                  " ELSE CAST({1} AS bigint) + 1 END",
+                  real ? "floor(least(mr_a[4] * (mr_a[1] - mr_a[2]) / (mr_a[3] - mr_a[2]), mr_a[4] "
+                         "- 1))"
+                       : mr_trino_let (t, "mr_q",
+                                       "ROW(mr_a[4] * (mr_a[1] - mr_a[2]), mr_a[3] - mr_a[2])",
+                                       "(mr_q[1] - mod(mr_q[1], mr_q[2])) / mr_q[2]"),
+                  NULL)),
+          NULL));
 }
 
 const char *
@@ -222,6 +274,8 @@ mr_trino_spell_number (MrTemplates *t, const MrExpr *call)
 {
   const char *found = mr_template_find (spellings, call);
 
+  if (mr_expr_is_call (call, "width_bucket"))
+    return spell_bucket (t, call);
   if (found != NULL || call->args->len == 0 || mr_call_arg (call, 0)->type.kind != call->type.kind)
     return found;
   if (call->type.kind == MR_KIND_DECIMAL)

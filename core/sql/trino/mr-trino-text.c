@@ -1,8 +1,5 @@
-/* Text, bytes and LIKE. Regular expressions and JSON follow other rules in Trino. */
+/* Text, bytes and LIKE. */
 #include "sql/trino/mr-trino-spelling.h"
-
-/* Trino refuses to build a longer text by padding. */
-#define MAX_PADDING 10000
 
 static const MrTemplateRow spellings[] = {
   { "length", NULL, "length" },
@@ -10,6 +7,9 @@ static const MrTemplateRow spellings[] = {
   { "octet_length", "y:i", "length" },
   { "lower", NULL, "lower" },
   { "upper", NULL, "upper" },
+  { "initcap", NULL,
+    "regexp_replace($1, '([^\\p{L}\\p{N}]*[\\p{L}\\p{N}]?)([\\p{L}\\p{N}]*(?s:.?))', mr_g -> "
+    "upper(mr_g[1]) || lower(mr_g[2]))" },
   { "reverse", NULL, "reverse" },
   { "position", "tt:i", "strpos" },
   { "starts_with", NULL, "starts_with" },
@@ -31,6 +31,8 @@ static const MrTemplateRow repeating[] = {
     "substr({1}, if({2} < 0, 1 - greatest({2}, -length({1})), length({1}) - least({2}, "
     "length({1})) + 1))" },
   { "replace", NULL, "if({2} = '' AND {3} IS NOT NULL, {1}, replace({1}, {2}, {3}))" },
+  { "repeat", NULL,
+    "if({1} = '' AND {2} IS NOT NULL, '', replace(rpad('', greatest({2}, 0), 'x'), 'x', {1}))" },
   { "ascii", NULL,
     "CAST(if({1} = '', 0, codepoint(CAST(substr({1}, 1, 1) AS varchar(1)))) AS bigint)" },
   { NULL },
@@ -73,23 +75,41 @@ spell_padding (MrTemplates *t, const MrExpr *call)
 {
   const char *fill = call->args->len > 2 ? mr_call_get_text (call, 2) : " ";
 
-  if (fill == NULL || *fill == '\0' || !mr_call_is_within (call, 1, 0, MAX_PADDING))
+  if (fill == NULL)
     return NULL;
-  return mr_templates_fill (t, "{1}($1, $2, {2})", call->function->name,
+  if (*fill == '\0')
+    return "substr($1, 1, $2)";
+  return mr_templates_fill (t, "{1}($1, greatest($2, 0), {2})", call->function->name,
                             mr_templates_quote (t, fill), NULL);
+}
+
+static const char *
+spell_overlay (MrTemplates *t, const MrExpr *call)
+{
+  return mr_trino_let (
+      t, "mr_a", "ROW($*)",
+      mr_templates_fill (
+          t,
+          "concat(substr(mr_a[1], 1, {1}), mr_a[2], substr(mr_a[1], "
+          "CAST(greatest(least(CAST(mr_a[3] AS decimal(20,0)) + {2}, 1000000000), 1) AS bigint)))",
+          mr_trino_guard (t, "mr_a[3] < 1", "The start of an overlay must be 1 or more.",
+                          "least(mr_a[3], 1000000000) - 1"),
+          call->args->len > 3 ? "mr_a[4]" : "length(mr_a[2])", NULL));
 }
 
 static const char *
 spell_split (MrTemplates *t, const MrExpr *call)
 {
-  const char *separator = mr_call_get_text (call, 1);
-
-  if (separator == NULL || *separator == '\0'
-      || !(mr_call_is_within (call, 2, 1, G_MAXINT32)
-           || mr_call_is_within (call, 2, -G_MAXINT32, -1)))
-    return NULL;
-  return mr_trino_bind (t, call,
-                        "if({1} IS NOT NULL, coalesce(element_at(split({1}, {2}), {3}), ''))");
+  return mr_trino_bind (
+      t, call,
+      mr_templates_fill (
+          t, "if({1}, coalesce(element_at({2}, {3}), ''))",
+          "{1} IS NOT NULL AND {2} IS NOT NULL AND {3} IS NOT NULL",
+          "if({2} = '', ARRAY[{1}], split({1}, {2}))",
+          mr_trino_guard (t, "{3} = 0",
+                          "The fields of split_part count from 1, or from -1 at the end.",
+                          "greatest(least({3}, 1000000000), -1000000000)"),
+          NULL));
 }
 
 /* Trino has no escape by default, and allows one only before itself or a wildcard. */
@@ -131,6 +151,9 @@ spell_encoding (const MrExpr *call)
 
   if (format != NULL && mr_expr_is_call (call, "encode") && g_ascii_strcasecmp (format, "hex") == 0)
     return "lower(to_hex($1))";
+  if (format != NULL && mr_expr_is_call (call, "encode")
+      && g_ascii_strcasecmp (format, "base64") == 0)
+    return "regexp_replace(to_base64($1), '.{76}(?=.)', '$$0' || chr(10))";
   if (format != NULL && mr_expr_is_call (call, "convert_to")
       && g_ascii_strcasecmp (format, "utf8") == 0)
     return "to_utf8($1)";
@@ -154,6 +177,13 @@ mr_trino_spell_text (MrTemplates *t, const MrExpr *call)
     return spell_padding (t, call);
   if (mr_expr_is_call (call, "like") || mr_expr_is_call (call, "ilike"))
     return spell_like (t, call);
+  if (mr_expr_is_call (call, "overlay"))
+    return spell_overlay (t, call);
+  if (mr_expr_is_call (call, "chr"))
+    return mr_trino_bind (
+        t, call,
+        mr_trino_guard (t, "{1} NOT BETWEEN 1 AND 1114111 OR {1} BETWEEN 55296 AND 57343",
+                        "There is no character with that code.", "CAST(chr({1}) AS varchar)"));
   if (mr_expr_is_call (call, "split_part"))
     return spell_split (t, call);
   if (mr_expr_is_call (call, "concat_ws"))

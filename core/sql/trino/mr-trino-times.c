@@ -1,7 +1,5 @@
-/* Dates and times. Trino's intervals are of two kinds and end at milliseconds, so only a constant
- * one is added, part by part. */
+/* Dates, times and their zones. */
 #include "base/mr-calendar.h"
-#include "sql/mr-time-unit.h"
 #include "sql/trino/mr-trino-spelling.h"
 
 #define SECONDS "CAST(substr(CAST({1} AS varchar), -9) AS decimal(8,6))"
@@ -21,52 +19,101 @@ static const MrTemplateRow day_shifts[] = {
 };
 
 const char *
+mr_trino_spell_clock (MrTemplates *t, const char *instant, const char *zone)
+{
+  return mr_templates_fill (t, "CAST(at_timezone({1}, {2}) AS timestamp(6))", instant,
+                            zone != NULL ? zone : "'UTC'", NULL);
+}
+
+const char *
 mr_trino_spell_local (MrTemplates *t, MrKind kind, const char *value)
 {
-  if (kind != MR_KIND_TIMESTAMPTZ)
-    return value;
-  return mr_templates_fill (t, "CAST(at_timezone({1}, current_timezone()) AS timestamp(6))", value,
-                            NULL);
+  return kind == MR_KIND_TIMESTAMPTZ ? mr_trino_spell_clock (t, value, MR_TRINO_ZONE (FALSE))
+                                     : value;
+}
+
+/* The seconds that @zone is ahead of UTC, @shift seconds after the clocks there show mr_l. */
+static const char *
+spell_offset (MrTemplates *t, const char *shift, const char *zone)
+{
+  const char *moment = mr_templates_fill (t, "date_add('second', {1}, mr_l)", shift, NULL);
+
+  return mr_templates_fill (
+      t, "date_diff('second', {1}, {2})", moment,
+      mr_trino_spell_clock (t, mr_templates_fill (t, "with_timezone({1}, 'UTC')", moment, NULL),
+                            zone),
+      NULL);
+}
+
+/* Trino would take the other side of an hour that the clocks repeat. */
+const char *
+mr_trino_spell_instant (MrTemplates *t, const char *local, const char *zone)
+{
+  if (zone != NULL)
+    local = mr_trino_let (
+        t, "mr_l", local,
+        mr_trino_let (t, "mr_o", spell_offset (t, "86400", zone),
+                      mr_templates_fill (t, "date_add('second', -if({1} = mr_o, mr_o, {2}), mr_l)",
+                                         spell_offset (t, "-mr_o", zone),
+                                         spell_offset (t, "-86400", zone), NULL)));
+  local = mr_templates_fill (t, "with_timezone({1}, 'UTC')", local, NULL);
+  return zone != NULL ? mr_trino_spell_dated (t, local) : local;
+}
+
+const char *
+mr_trino_spell_ticks (MrTemplates *t, MrKind kind, const char *value)
+{
+  return mr_trino_let (
+      t, "mr_t",
+      kind == MR_KIND_TIMESTAMPTZ
+          ? mr_trino_spell_clock (t, value, NULL)
+          : mr_trino_cast (t, value, mr_type_of (kind == MR_KIND_TIME ? kind : MR_KIND_TIMESTAMP)),
+      mr_templates_fill (t,
+                         "({1}hour(mr_t) * 3600 + minute(mr_t) * 60 + second(mr_t)) * 1000000 + "
+                         "CAST(substr(CAST(mr_t AS varchar), -6) AS bigint)",
+                         kind == MR_KIND_TIME
+                             ? ""
+                             : "date_diff('day', DATE '1970-01-01', CAST(mr_t AS date)) * 86400 + ",
+                         NULL));
+}
+
+/* Only a text can give a timestamp its microseconds. */
+const char *
+mr_trino_spell_from_ticks (MrTemplates *t, MrKind kind, const char *ticks)
+{
+  const char *local = mr_trino_spell_dated (
+      t,
+      mr_trino_let (t, "mr_t", ticks,
+                    "date_add('second', mr_t / 1000000 - if(mod(mr_t, 1000000) < 0, 1, 0), "
+                    "CAST('1970-01-01 00:00:00.' ||"
+                    " substr(CAST(mod(mr_t, 1000000) + 2000000 AS varchar), 2) AS timestamp(6)))"));
+
+  return kind == MR_KIND_TIMESTAMPTZ ? mr_trino_spell_instant (t, local, NULL) : local;
+}
+
+/* Returns: whether the argument at @index is UTC, or a constant that names a place. */
+static gboolean
+read_zone (MrTemplates *t, const MrExpr *call, guint index, const char **out_zone)
+{
+  const char *name = mr_call_get_text (call, index);
+  g_autoptr (GTimeZone) known = NULL;
+
+  *out_zone = NULL;
+  if (name == NULL || g_ascii_strcasecmp (name, "utc") == 0)
+    return name != NULL;
+  if (g_regex_match_simple ("\\A(?!Etc|posix|right)[A-Za-z]+(/[A-Za-z_-]+)+\\z", name, 0, 0))
+    known = g_time_zone_new_identifier (name);
+  *out_zone = mr_templates_quote (t, name);
+  return known != NULL;
 }
 
 /* A table would otherwise take a year that nothing can read back. */
-static const char *
-spell_dated (MrTemplates *t, const char *moment)
+const char *
+mr_trino_spell_dated (MrTemplates *t, const char *moment)
 {
   return mr_trino_let (t, "mr_t", moment,
                        mr_trino_guard (t, "year(mr_t) NOT BETWEEN 1 AND 9999",
                                        "A date is out of range: years go from 1 to 9999.", "mr_t"));
-}
-
-static const char *
-add_part (MrTemplates *t, const char *unit, gint64 count, const char *moment)
-{
-  return count == 0 ? moment
-                    : mr_templates_fill (t, "date_add('{1}', {2}, {3})", unit,
-                                         mr_templates_number (t, count), moment, NULL);
-}
-
-static const char *
-spell_shift (MrTemplates *t, const MrExpr *call, gboolean utc)
-{
-  guint at = mr_call_arg (call, 0)->type.kind == MR_KIND_INTERVAL ? 0 : 1;
-  const MrValue *value = mr_expr_get_constant (mr_call_arg (call, at));
-  const char *moment = mr_trino_cast (t, at == 0 ? "$2" : "$1", call->type);
-  gint64 sign = mr_expr_is_call (call, "-") ? -1 : 1;
-  MrInterval span;
-
-  if (value == NULL || value->kind != MR_KIND_INTERVAL
-      || !mr_interval_parse (value->text, value->length, &span) || span.microseconds % 1000 != 0)
-    return NULL;
-  if (call->type.kind == MR_KIND_TIME)
-    return add_part (t, "millisecond", sign * (span.microseconds / 1000), moment);
-  if (call->type.kind == MR_KIND_TIMESTAMPTZ && !utc && (span.months != 0 || span.days != 0))
-    return NULL;
-  if (call->type.kind == MR_KIND_TIMESTAMPTZ)
-    moment = mr_templates_fill (t, "at_timezone({1}, 'UTC')", moment, NULL);
-  moment = add_part (t, "month", sign * span.months, moment);
-  moment = add_part (t, "day", sign * span.days, moment);
-  return spell_dated (t, add_part (t, "millisecond", sign * (span.microseconds / 1000), moment));
 }
 
 static const char *
@@ -77,12 +124,26 @@ spell_truncation (MrTemplates *t, const MrExpr *call, MrTimeUnit unit, gboolean 
     [MR_UNIT_DAY] = "day",         [MR_UNIT_WEEK] = "week",     [MR_UNIT_MONTH] = "month",
     [MR_UNIT_QUARTER] = "quarter", [MR_UNIT_YEAR] = "year",
   };
-  gboolean instant = call->type.kind == MR_KIND_TIMESTAMPTZ;
+  const char *zone = MR_TRINO_ZONE (utc), *clock;
 
-  if (units[unit] == NULL || call->args->len > 2 || (instant && !utc))
+  if (units[unit] == NULL || call->type.kind == MR_KIND_INTERVAL
+      || (call->args->len > 2 && !read_zone (t, call, 2, &zone)))
     return NULL;
-  return mr_templates_fill (t, "date_trunc('{1}', {2})", units[unit],
-                            instant ? "at_timezone($2, 'UTC')" : "$2", NULL);
+  if (call->type.kind != MR_KIND_TIMESTAMPTZ || zone == NULL)
+    return mr_templates_fill (
+        t, "date_trunc('{1}', {2})", units[unit],
+        call->type.kind == MR_KIND_TIMESTAMPTZ ? "at_timezone($2, 'UTC')" : "$2", NULL);
+  if (unit > MR_UNIT_HOUR)
+    return mr_trino_spell_instant (t,
+                                   mr_templates_fill (t, "date_trunc('{1}', {2})", units[unit],
+                                                      mr_trino_spell_clock (t, "$2", zone), NULL),
+                                   zone);
+  clock = mr_trino_spell_clock (t, "mr_t", zone);
+  return mr_trino_let (
+      t, "mr_t", "date_trunc('second', at_timezone($2, 'UTC'))",
+      mr_templates_fill (
+          t, "date_add('second', date_diff('second', {2}, date_trunc('{1}', {2})), mr_t)",
+          units[unit], clock, NULL));
 }
 
 static const char *
@@ -112,15 +173,10 @@ spell_field (MrTemplates *t, const MrExpr *call, MrTimeUnit unit)
 
   if ((kind == MR_KIND_DATE && unit < MR_UNIT_DAY) || (kind == MR_KIND_TIME && unit > MR_UNIT_HOUR))
     return NULL;
-  if (unit == MR_UNIT_EPOCH)
-    field = mr_trino_let (
-        t, "mr_t",
-        kind == MR_KIND_TIMESTAMPTZ ? "CAST(at_timezone($2, 'UTC') AS timestamp(6))"
-                                    : "CAST($2 AS timestamp(6))",
-        mr_templates_fill (t,
-                           "date_diff('day', DATE '1970-01-01', CAST({1} AS date)) * 86400"
-                           " + hour({1}) * 3600 + minute({1}) * 60 + " SECONDS,
-                           "mr_t", NULL));
+  if (kind == MR_KIND_INTERVAL)
+    field = mr_trino_spell_interval_field (t, call, unit);
+  else if (unit == MR_UNIT_EPOCH)
+    field = mr_templates_fill (t, "{1} * 0.000001", mr_trino_spell_ticks (t, kind, "$2"), NULL);
   else if (field != NULL)
     field = mr_templates_fill (t, field, mr_trino_spell_local (t, kind, "$2"), NULL);
   if (field != NULL && call->type.kind == MR_KIND_FLOAT)
@@ -130,66 +186,41 @@ spell_field (MrTemplates *t, const MrExpr *call, MrTimeUnit unit)
   return mr_trino_cast (t, field, mr_type_decimal (18, MAX (call->type.scale, 0)));
 }
 
-/* Only patterns of numbers, English names and punctuation. */
+/* A half of a microsecond goes to the even one. */
 static const char *
-spell_format (MrTemplates *t, const MrExpr *call)
+spell_from_epoch (MrTemplates *t)
 {
-  static const char *const patterns[][2] = {
-    { "YYYY", "%Y" }, { "FMMonth", "%M" }, { "FMDay", "%W" }, { "HH24", "%H" },
-    { "HH12", "%h" }, { "MM", "%m" },      { "MI", "%i" },    { "DDD", "%j" },
-    { "DD", "%d" },   { "SSSS", NULL },    { "SS", "%s" },
-  };
-  const char *format = mr_call_get_text (call, 1);
-  g_autoptr (GString) out = g_string_new (NULL);
-
-  while (format != NULL && *format != '\0')
-    {
-      gsize i = 0;
-
-      while (i < G_N_ELEMENTS (patterns) && !g_str_has_prefix (format, patterns[i][0]))
-        i++;
-      if (i == G_N_ELEMENTS (patterns) && strchr ("-/:., ", *format) != NULL)
-        g_string_append_c (out, *format++);
-      else if (i == G_N_ELEMENTS (patterns) || patterns[i][1] == NULL)
-        return NULL;
-      else
-        {
-          g_string_append (out, patterns[i][1]);
-          format += strlen (patterns[i][0]);
-        }
-    }
-  if (out->len == 0)
-    return NULL;
-  return mr_templates_fill (t, "date_format(date_trunc('second', {1}), {2})",
-                            mr_trino_spell_local (t, mr_call_arg (call, 0)->type.kind, "$1"),
-                            mr_templates_quote (t, out->str), NULL);
+  return mr_trino_spell_from_ticks (
+      t, MR_KIND_TIMESTAMPTZ,
+      mr_trino_let (
+          t, "mr_s", "greatest(least($1, 1e12), -1e12)",
+          mr_trino_let (t, "mr_f", "(mr_s - truncate(mr_s)) * 1e6",
+                        "CAST(truncate(mr_s) AS bigint) * 1000000 + CAST(if(abs(mr_f - "
+                        "truncate(mr_f)) = 5e-1, 2 * round(mr_f / 2), mr_f) AS bigint)")));
 }
 
 const char *
 mr_trino_spell_time (MrTemplates *t, const MrExpr *call, gboolean utc)
 {
-  const char *name = mr_call_get_text (call, 0);
-  MrKind kind = call->type.kind;
+  const char *name = mr_call_get_text (call, 0), *zone;
   MrTimeUnit unit;
 
   if (mr_template_find (spellings, call) != NULL)
     return mr_template_find (spellings, call);
   if (mr_template_find (day_shifts, call) != NULL)
-    return spell_dated (t, mr_template_find (day_shifts, call));
-  if ((mr_expr_is_call (call, "+") || mr_expr_is_call (call, "-")) && kind >= MR_KIND_TIME
-      && kind <= MR_KIND_TIMESTAMPTZ)
-    return spell_shift (t, call, utc);
+    return mr_trino_spell_dated (t, mr_template_find (day_shifts, call));
   if ((call->function->flags & MR_FUNCTION_UNIT) && name != NULL
       && mr_time_unit_parse (name, strlen (name), &unit, NULL))
     return mr_expr_is_call (call, "date_trunc") ? spell_truncation (t, call, unit, utc)
                                                 : spell_field (t, call, unit);
-  if (mr_expr_is_call (call, "to_char") && !mr_kind_is_number (mr_call_arg (call, 0)->type.kind))
-    return spell_format (t, call);
-  if (mr_expr_is_call (call, "timezone") && name != NULL && g_ascii_strcasecmp (name, "utc") == 0)
-    return kind == MR_KIND_TIMESTAMP ? "CAST(at_timezone($2, 'UTC') AS timestamp(6))"
-                                     : "with_timezone($2, 'UTC')";
+  if (mr_expr_is_call (call, "timezone") && read_zone (t, call, 0, &zone))
+    return call->type.kind == MR_KIND_TIMESTAMP ? mr_trino_spell_clock (t, "$2", zone)
+                                                : mr_trino_spell_instant (t, "$2", zone);
+  if (mr_expr_is_call (call, "to_timestamp") && call->args->len == 1)
+    return spell_from_epoch (t);
   if (mr_expr_is_call (call, "make_date"))
-    return spell_dated (t, "CAST(CAST($1 AS varchar) || '-' || CAST($2 AS varchar) || '-' || "
-                           "CAST($3 AS varchar) AS date)");
+    return mr_trino_spell_dated (t,
+                                 "CAST(CAST($1 AS varchar) || '-' || CAST($2 AS varchar) || '-' || "
+                                 "CAST($3 AS varchar) AS date)");
   return NULL;
 }
