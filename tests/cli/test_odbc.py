@@ -5,6 +5,7 @@ import datetime
 import glob
 import os
 import signal
+import socket
 import sqlite3
 import unittest
 from decimal import Decimal
@@ -442,6 +443,37 @@ class ThroughPostgres(OnPostgres, harness.Case):
         self.millrace("connect", "down", url, env={"SECRET": secret})
         result = self.fails("reverse", "down", saying="Cannot connect to “down”", env={"SECRET": secret})
         self.assertNotIn("tr0ut", result.stdout + result.stderr)
+
+    def test_another_computer_must_prove_who_it_is(self):
+        # The resolver takes this for 127.0.0.1, and Millrace for the name of another computer.
+        place = f"Servername=127.1;Port={self.db.server.port};Database={self.db.name};Username=postgres"
+        self.db.execute("CREATE TABLE t (id int)")
+        self.millrace("connect", "remote", f"odbc:Driver={self.find_driver()};{place}")
+        self.fails("reverse", "remote", saying="another value for SSLmode")
+        self.millrace("connect", "remote", "odbc:far")
+        section = f"[far];Driver={self.find_driver()};{place};".replace(";", "\n")
+        env = {"ODBCINI": str(self.folder / "odbc.ini")}
+        self.write("odbc.ini", section)
+        self.fails("reverse", "remote", env=env, saying="did not prove who it is")
+        self.write("odbc.ini", section + "SSLmode=disable\n")
+        self.millrace("reverse", "remote", env=env)
+
+    def test_getting_away_from_a_frozen_server(self):
+        self.reverse("CREATE VIEW slow AS SELECT 1 AS n WHERE pg_sleep(100) IS NULL")
+        process = self.start("query", "SELECT n FROM far.slow")
+        backend = self.wait_for_query("wait_event = 'PgSleep'")
+        os.kill(backend, signal.SIGSTOP)
+        self.addCleanup(os.kill, backend, signal.SIGCONT)
+        process.send_signal(signal.SIGINT)
+        self.assertIn("Stopped", process.communicate(timeout=30)[1])
+
+        with socket.create_server(("127.0.0.1", 0)) as silent:
+            place = f"Server=127.0.0.1;Port={silent.getsockname()[1]};Uid=u;pqopt={{connect_timeout=0}}"
+            self.millrace("connect", "far", f"odbc:Driver={self.find_driver()};{place}")
+            process = self.start("reverse", "far")
+            with contextlib.closing(silent.accept()[0]):
+                process.send_signal(signal.SIGINT)
+                self.assertIn("Stopped", process.communicate(timeout=30)[1])
 
     def test_stopping_and_losing_a_read(self):
         self.reverse(

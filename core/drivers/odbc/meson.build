@@ -1,5 +1,6 @@
 core_dependencies += dependency('odbcinst', include_type: 'system')
 core_sources += files(
+  'mr-odbc-call.c',
   'mr-odbc-catalog.c',
   'mr-odbc-connect.c',
   'mr-odbc-error.c',

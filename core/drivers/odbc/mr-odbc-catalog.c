@@ -55,32 +55,56 @@ escape (const MrOdbc *self, const char *name)
   return pattern != NULL ? g_string_free (pattern, FALSE) : NULL;
 }
 
-static SQLRETURN
-call (const MrOdbc *self, SQLHSTMT statement, Question question, const char *schema,
-      const char *table)
+typedef struct
+{
+  Question question;
+  char *schema, *table; /* (nullable) */
+} Inquiry;
+
+static Inquiry *
+inquiry_new (const MrOdbc *self, Question question, const char *schema, const char *table)
 {
   gboolean takes_patterns = question == ASK_TABLES || question == ASK_COLUMNS;
-  g_autofree char *own_schema = takes_patterns ? escape (self, schema) : g_strdup (schema);
-  g_autofree char *own_table = takes_patterns ? escape (self, table) : g_strdup (table);
-  SQLCHAR *names[] = { (SQLCHAR *) self->catalog, (SQLCHAR *) own_schema, (SQLCHAR *) own_table };
+  Inquiry inquiry = { question, takes_patterns ? escape (self, schema) : g_strdup (schema),
+                      takes_patterns ? escape (self, table) : g_strdup (table) };
+
+  return g_memdup2 (&inquiry, sizeof inquiry);
+}
+
+static void
+inquiry_free (gpointer data)
+{
+  g_autofree Inquiry *self = data;
+
+  g_free (self->schema);
+  g_free (self->table);
+}
+
+static SQLRETURN
+call (MrOdbcStatement *statement, gpointer data)
+{
+  const Inquiry *inquiry = data;
+  Question question = inquiry->question;
+  SQLCHAR *names[] = { (SQLCHAR *) statement->session->catalog, (SQLCHAR *) inquiry->schema,
+                       (SQLCHAR *) inquiry->table };
   SQLSMALLINT lengths[3];
 
   for (int i = 0; i < 3; i++)
     lengths[i] = names[i] != NULL ? SQL_NTS : 0;
   if (question == ASK_TABLES)
-    return SQLTables (statement, names[0], lengths[0], names[1], lengths[1], names[2], lengths[2],
-                      NULL, 0);
+    return SQLTables (statement->handle, names[0], lengths[0], names[1], lengths[1], names[2],
+                      lengths[2], NULL, 0);
   if (question == ASK_COLUMNS)
-    return SQLColumns (statement, names[0], lengths[0], names[1], lengths[1], names[2], lengths[2],
-                       NULL, 0);
+    return SQLColumns (statement->handle, names[0], lengths[0], names[1], lengths[1], names[2],
+                       lengths[2], NULL, 0);
   if (question == ASK_KEY)
-    return SQLPrimaryKeys (statement, names[0], lengths[0], names[1], lengths[1], names[2],
+    return SQLPrimaryKeys (statement->handle, names[0], lengths[0], names[1], lengths[1], names[2],
                            lengths[2]);
   if (question == ASK_INDEXES)
-    return SQLStatistics (statement, names[0], lengths[0], names[1], lengths[1], names[2],
+    return SQLStatistics (statement->handle, names[0], lengths[0], names[1], lengths[1], names[2],
                           lengths[2], SQL_INDEX_ALL, SQL_QUICK);
-  return SQLForeignKeys (statement, NULL, 0, NULL, 0, NULL, 0, names[0], lengths[0], names[1],
-                         lengths[1], names[2], lengths[2]);
+  return SQLForeignKeys (statement->handle, NULL, 0, NULL, 0, NULL, 0, names[0], lengths[0],
+                         names[1], lengths[1], names[2], lengths[2]);
 }
 
 static gboolean
@@ -88,6 +112,8 @@ is_offered (const MrOdbc *self, Question question)
 {
   SQLUSMALLINT offered = SQL_TRUE;
 
+  if (self->abandoned)
+    return TRUE;
   if (question == ASK_KEY || question == ASK_REFERENCES)
     SQLGetFunctions (self->link,
                      question == ASK_KEY ? SQL_API_SQLPRIMARYKEYS : SQL_API_SQLFOREIGNKEYS,
@@ -105,7 +131,8 @@ ask (MrOdbc *self, Question question, const char *schema, const char *table, GEr
   if (!is_offered (self, question))
     return g_ptr_array_new ();
   if ((statement = mr_odbc_statement_new (self, error)) == NULL
-      || !MR_ODBC_CALL (self, statement, call (self, statement, question, schema, table), error))
+      || !mr_odbc_call (statement, call, inquiry_new (self, question, schema, table), inquiry_free,
+                        error))
     return NULL;
   return mr_odbc_fetch_texts (self, g_steal_pointer (&statement), error);
 }

@@ -1,4 +1,5 @@
 /* From a URL to an open connection, and what its driver tells of itself. */
+#include "drivers/mr-authorities.h"
 #include "drivers/mr-location.h"
 #include "drivers/odbc/mr-odbc-session.h"
 
@@ -68,6 +69,39 @@ add_defaults (GString *options, const char *defaults)
     }
 }
 
+/* Returns: (transfer full): the value of @key in @options or else in their DSN; "" if none. */
+static char *
+find_setting (const char *options, const char *key)
+{
+  g_autofree char *source = find_option (options, "DSN");
+  char *value = find_option (options, key);
+  char text[TEXT_SIZE] = "";
+
+  if (value == NULL && source != NULL)
+    SQLGetPrivateProfileString (source, key, "", text, sizeof text, "odbc.ini");
+  return value != NULL ? value : g_strdup (text);
+}
+
+static gboolean
+names_remote_host (const char *options, const char *key)
+{
+  g_autofree char *host = find_setting (options, key);
+
+  return *host != '\0' && *host != '/' && !mr_host_is_loopback (host);
+}
+
+/* Left alone, these drivers hand the password to whoever answers. */
+static gboolean
+must_verify (const MrOdbcProduct *product, const char *options)
+{
+  const char *option = product->to_verify;
+  g_autofree char *key = option != NULL ? g_strndup (option, strcspn (option, "=")) : NULL;
+  g_autofree char *chosen = key != NULL ? find_setting (options, key) : NULL;
+
+  return g_strcmp0 (chosen, "") == 0
+         && (names_remote_host (options, "Server") || names_remote_host (options, "Servername"));
+}
+
 static char *
 write_options (MrOdbc *self)
 {
@@ -78,6 +112,8 @@ write_options (MrOdbc *self)
   g_string_append (options, address);
   self->product = find_product (options->str);
   add_defaults (options, self->product->options);
+  self->verifies = must_verify (self->product, options->str);
+  add_defaults (options, self->verifies ? self->product->to_verify : NULL);
   add_defaults (options, self->writes ? NULL : self->product->to_read);
   if (self->product->wait_option != NULL)
     {
@@ -138,7 +174,7 @@ ask_schema (MrOdbc *self)
 
   for (gsize i = 0; schema == NULL && i < G_N_ELEMENTS (queries); i++)
     schema = mr_odbc_ask (self, queries[i]);
-  return schema != NULL ? schema : dup_info (self, SQL_USER_NAME);
+  return schema != NULL || self->abandoned ? schema : dup_info (self, SQL_USER_NAME);
 }
 
 static gboolean
@@ -156,6 +192,8 @@ start_session (MrOdbc *self, GError **error)
     self->catalog = dup_info (self, SQL_DATABASE_NAME);
   if (!product->untyped && get_mask (self, SQL_SCHEMA_USAGE) != 0)
     self->schema = ask_schema (self);
+  if (!mr_odbc_check_usable (self, error))
+    return FALSE;
   if (!self->writes)
     SQLSetConnectAttr (self->link, SQL_ATTR_ACCESS_MODE, MR_ODBC_NUMBER (SQL_MODE_READ_ONLY), 0);
   return product->isolation == 0
@@ -164,20 +202,36 @@ start_session (MrOdbc *self, GError **error)
          || mr_odbc_fail (self, SQL_HANDLE_DBC, self->link, error);
 }
 
+typedef struct
+{
+  MrOdbc *session;
+  char *options;
+} Dial;
+
+static void
+dial (gpointer data)
+{
+  g_autofree Dial *self = data;
+  g_autofree char *options = self->options;
+
+  self->session->connected = SQL_SUCCEEDED (SQLDriverConnect (
+      self->session->link, NULL, (SQLCHAR *) options, SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT));
+}
+
 gboolean
 mr_odbc_connect (MrOdbc *self, GError **error)
 {
-  g_autofree char *options = write_options (self);
-
   if (!SQL_SUCCEEDED (SQLAllocHandle (SQL_HANDLE_ENV, SQL_NULL_HANDLE, &self->environment))
       || !SQL_SUCCEEDED (SQLSetEnvAttr (self->environment, SQL_ATTR_ODBC_VERSION,
                                         MR_ODBC_NUMBER (SQL_OV_ODBC3), 0))
       || !SQL_SUCCEEDED (SQLAllocHandle (SQL_HANDLE_DBC, self->environment, &self->link)))
     return mr_odbc_fail (self, SQL_HANDLE_ENV, self->environment, error);
   SQLSetConnectAttr (self->link, SQL_ATTR_LOGIN_TIMEOUT, MR_ODBC_NUMBER (MR_CONNECT_SECONDS), 0);
-  if (!SQL_SUCCEEDED (SQLDriverConnect (self->link, NULL, (SQLCHAR *) options, SQL_NTS, NULL, 0,
-                                        NULL, SQL_DRIVER_NOPROMPT)))
+  self->abandoned =
+      !mr_odbc_await (self, dial, g_memdup2 (&(Dial){ self, write_options (self) }, sizeof (Dial)));
+  if (!mr_odbc_check_usable (self, error))
+    return FALSE;
+  if (!self->connected)
     return mr_odbc_fail (self, SQL_HANDLE_DBC, self->link, error);
-  self->connected = TRUE;
   return start_session (self, error);
 }

@@ -103,6 +103,13 @@ mr_odbc_fail (const MrOdbc *self, SQLSMALLINT type, SQLHANDLE handle, GError **e
     continue;
   text = tidy (self, *message != '\0' ? message : _ ("its driver failed and gave no reason"));
   cause = find_cause (self, state, text);
+  if (self->verifies && !self->connected
+      && g_regex_match_simple ("SSL|TLS|certificate", text, 0, 0))
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("Connection “%s” leads to another computer, which did not prove who it is: "
+                       "%s. Give the driver its authority's certificate, or if you trust the "
+                       "network, choose another value for %s in the URL."),
+                    self->session.location->connection, text, self->product->to_verify);
   if (g_strcmp0 (cause.remedy, LOGIN) == 0)
     mr_location_tell_refusal (self->session.location);
   return mr_fail (error, cause.code,

@@ -134,8 +134,8 @@ put (const MrOdbc *self, const Array *array, const MrValue *value, char *cell)
 }
 
 static gboolean
-bind_array (MrOdbc *self, SQLHSTMT statement, guint number, Array *array, MrValue *const *rows,
-            guint n_rows)
+bind_array (MrOdbc *self, MrOdbcStatement *statement, guint number, Array *array,
+            MrValue *const *rows, guint n_rows)
 {
   const MrOdbcColumn *column = array->parameter->column;
   guint index = array->parameter->index;
@@ -173,7 +173,7 @@ bind_array (MrOdbc *self, SQLHSTMT statement, guint number, Array *array, MrValu
       digits = column != NULL ? column->digits : 6;
       size = strlen ("yyyy-mm-dd hh:mm:ss") + (digits > 0 ? (gsize) digits + 1 : 0);
     }
-  return SQL_SUCCEEDED (SQLBindParameter (statement, (SQLUSMALLINT) number, SQL_PARAM_INPUT,
+  return SQL_SUCCEEDED (SQLBindParameter (statement->handle, (SQLUSMALLINT) number, SQL_PARAM_INPUT,
                                           array->c_type, sql_type, size, digits, array->data,
                                           (SQLLEN) array->width, array->lengths));
 }
@@ -203,28 +203,38 @@ count_fitting (const MrOdbc *self, const GArray *parameters, MrValue *const *row
   return n_rows;
 }
 
-static gboolean
-execute_array (MrOdbc *self, SQLHSTMT statement, guint n_rows, GError **error)
+static SQLRETURN
+call_execute (MrOdbcStatement *statement, gpointer data)
 {
-  SQLUSMALLINT outcomes[MAX_ROWS] = { 0 };
+  return SQLExecute (statement->handle);
+}
+
+static gboolean
+execute_array (MrOdbc *self, MrOdbcStatement *statement, guint n_rows, GError **error)
+{
+  SQLUSMALLINT *outcomes = g_new0 (SQLUSMALLINT, n_rows);
   gboolean done;
 
-  SQLSetStmtAttr (statement, SQL_ATTR_PARAM_STATUS_PTR, outcomes, 0);
-  done = MR_ODBC_CALL (self, statement, SQLExecute (statement), error);
+  SQLSetStmtAttr (statement->handle, SQL_ATTR_PARAM_STATUS_PTR, outcomes, 0);
+  done = mr_odbc_call (statement, call_execute, NULL, NULL, error);
   /* A driver may go on after a row that fails, and call the whole a success. */
   for (guint r = 0; done && r < n_rows; r++)
     if (outcomes[r] == SQL_PARAM_ERROR)
-      done = mr_odbc_fail (self, SQL_HANDLE_STMT, statement, error);
-  SQLSetStmtAttr (statement, SQL_ATTR_PARAM_STATUS_PTR, NULL, 0);
+      done = mr_odbc_fail (self, SQL_HANDLE_STMT, statement->handle, error);
+  if (!self->abandoned)
+    SQLSetStmtAttr (statement->handle, SQL_ATTR_PARAM_STATUS_PTR, NULL, 0);
+  mr_odbc_release (self, g_free, outcomes);
   return done;
 }
 
 gboolean
-mr_odbc_execute_rows (MrOdbc *self, SQLHSTMT statement, const GArray *parameters,
+mr_odbc_execute_rows (MrOdbc *self, MrOdbcStatement *statement, const GArray *parameters,
                       const GPtrArray *rows, GError **error)
 {
   g_autoptr (GArray) arrays = g_array_new (FALSE, TRUE, sizeof (Array));
 
+  if (!mr_odbc_check_usable (self, error))
+    return FALSE;
   g_array_set_clear_func (arrays, array_clear);
   g_array_set_size (arrays, parameters->len);
   for (guint first = 0, n_rows; first < rows->len; first += n_rows)
@@ -232,11 +242,11 @@ mr_odbc_execute_rows (MrOdbc *self, SQLHSTMT statement, const GArray *parameters
       MrValue *const *some = (MrValue *const *) rows->pdata + first;
 
       n_rows = count_fitting (self, parameters, some, MIN (rows->len - first, MAX_ROWS));
-      if (SQLSetStmtAttr (statement, SQL_ATTR_PARAMSET_SIZE, MR_ODBC_NUMBER (n_rows), 0)
+      if (SQLSetStmtAttr (statement->handle, SQL_ATTR_PARAMSET_SIZE, MR_ODBC_NUMBER (n_rows), 0)
           != SQL_SUCCESS)
         {
           n_rows = 1;
-          SQLSetStmtAttr (statement, SQL_ATTR_PARAMSET_SIZE, MR_ODBC_NUMBER (n_rows), 0);
+          SQLSetStmtAttr (statement->handle, SQL_ATTR_PARAMSET_SIZE, MR_ODBC_NUMBER (n_rows), 0);
         }
       for (guint i = 0; i < parameters->len; i++)
         {
@@ -244,10 +254,13 @@ mr_odbc_execute_rows (MrOdbc *self, SQLHSTMT statement, const GArray *parameters
 
           array->parameter = &g_array_index (parameters, MrOdbcParameter, i);
           if (!bind_array (self, statement, i + 1, array, some, n_rows))
-            return mr_odbc_fail (self, SQL_HANDLE_STMT, statement, error);
+            return mr_odbc_fail (self, SQL_HANDLE_STMT, statement->handle, error);
         }
       if (!execute_array (self, statement, n_rows, error))
-        return FALSE;
+        {
+          mr_odbc_release (self, (GDestroyNotify) g_array_unref, g_steal_pointer (&arrays));
+          return FALSE;
+        }
     }
   return TRUE;
 }

@@ -49,6 +49,7 @@ static const char *const postgresql_incomparable[] = {
  * infinity, and spells numbers as the locale does. */
 #define POSTGRESQL                                                                                 \
   .options = "UseDeclareFetch=1;Fetch=2000;BoolsAsChar=0;ByteaAsLongVarBinary=1;LFConversion=0",   \
+  .to_verify = "SSLmode=verify-full",                                                              \
   .set_up = "SET TIME ZONE 'UTC'; SET client_encoding TO 'UTF8'; SET extra_float_digits TO 3",     \
   .ask_stop = "SELECT 'SELECT pg_cancel_backend(' || pg_backend_pid() || ')'",                     \
   .isolation = SQL_TXN_REPEATABLE_READ, .takes_text = TRUE, .indexes_long = TRUE,                  \
@@ -107,8 +108,9 @@ static const MrOdbcProduct products[] = {
       .correct_type = correct_sqlite,
       .spell_type = mr_sqlite_spell_type,
   },
-  { "maodbc", MYSQL, .options = "CHARSET=utf8mb4", .narrow = TRUE },
-  { "myodbc", MYSQL, .options = "CHARSET=utf8mb4;NO_CACHE=1" },
+  { "maodbc", MYSQL, .options = "CHARSET=utf8mb4", .to_verify = "SSLVERIFY=1", .narrow = TRUE },
+  { "myodbc", MYSQL, .options = "CHARSET=utf8mb4;NO_CACHE=1",
+    .to_verify = "SSLMODE=VERIFY_IDENTITY" },
   { "msodbcsql", SQL_SERVER },
   { "tdsodbc", SQL_SERVER, .options = "ClientCharset=UTF-8" },
   {

@@ -58,10 +58,10 @@ get_whole (Reader *self, guint index, gboolean *out_null, GError **error)
       SQLRETURN result;
 
       g_string_set_size (whole, start + room + terminator);
-      result = SQLGetData (self->statement, (SQLUSMALLINT) (index + 1), column->c_type,
+      result = SQLGetData (self->statement->handle, (SQLUSMALLINT) (index + 1), column->c_type,
                            whole->str + start, (SQLLEN) (room + terminator), &left);
       if (!SQL_SUCCEEDED (result) && result != SQL_NO_DATA)
-        return mr_odbc_fail (self->session, SQL_HANDLE_STMT, self->statement, error);
+        return mr_odbc_fail (self->session, SQL_HANDLE_STMT, self->statement->handle, error);
       *out_null = left == SQL_NULL_DATA;
       if (result == SQL_NO_DATA || *out_null)
         left = 0;
@@ -147,9 +147,9 @@ take_value (Reader *self, guint index, MrBatch *batch, MrValue *out, GError **er
       if (self->bound && !self->session->product->revisits)
         return mr_fail (error, MR_ERROR_MISFIT, _ ("A value is longer than its column allows."));
       if (self->bound
-          && !SQL_SUCCEEDED (
-              SQLSetPos (self->statement, self->next + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE)))
-        return mr_odbc_fail (self->session, SQL_HANDLE_STMT, self->statement, error);
+          && !SQL_SUCCEEDED (SQLSetPos (self->statement->handle, self->next + 1, SQL_POSITION,
+                                        SQL_LOCK_NO_CHANGE)))
+        return mr_odbc_fail (self->session, SQL_HANDLE_STMT, self->statement->handle, error);
       if (!get_whole (self, index, &null, error))
         return FALSE;
       data = self->whole->str;
@@ -165,23 +165,31 @@ take_value (Reader *self, guint index, MrBatch *batch, MrValue *out, GError **er
   return TRUE;
 }
 
+static SQLRETURN
+call_fetch (MrOdbcStatement *statement, gpointer data)
+{
+  return SQLFetch (statement->handle);
+}
+
 /* Watching costs more than a single row does, so only one that may be @slow is watched. */
 static gboolean
 fetch (Reader *self, gboolean slow, GError **error)
 {
-  SQLRETURN result = SQL_ERROR;
+  MrOdbcStatement *statement = self->statement;
 
   self->next = 0;
-  if (slow ? !MR_ODBC_CALL (self->session, self->statement, result = SQLFetch (self->statement),
-                            error)
-           : !SQL_SUCCEEDED (result = SQLFetch (self->statement)) && result != SQL_NO_DATA)
-    return !slow && mr_odbc_fail (self->session, SQL_HANDLE_STMT, self->statement, error);
-  self->ended = result == SQL_NO_DATA;
+  if (slow && !mr_odbc_call (statement, call_fetch, NULL, NULL, error))
+    return FALSE;
+  if (!slow)
+    statement->result = SQLFetch (statement->handle);
+  self->ended = statement->result == SQL_NO_DATA;
+  if (!self->ended && !SQL_SUCCEEDED (statement->result))
+    return mr_odbc_fail (self->session, SQL_HANDLE_STMT, statement->handle, error);
   if (!self->bound || self->ended)
     self->n_fetched = !self->ended;
   for (SQLULEN i = 0; self->bound && i < self->n_fetched; i++)
     if (self->outcomes[i] == SQL_ROW_ERROR)
-      return mr_odbc_fail (self->session, SQL_HANDLE_STMT, self->statement, error);
+      return mr_odbc_fail (self->session, SQL_HANDLE_STMT, self->statement->handle, error);
   return TRUE;
 }
 
@@ -190,6 +198,8 @@ reader_read (MrReader *reader, MrBatch *batch, GError **error)
 {
   Reader *self = (Reader *) reader;
 
+  if (!mr_odbc_check_usable (self->session, error))
+    return FALSE;
   for (mr_batch_clear (batch); !self->ended && !mr_batch_is_full (batch); self->next++)
     {
       MrValue *row;
@@ -212,12 +222,11 @@ reader_read (MrReader *reader, MrBatch *batch, GError **error)
 }
 
 static void
-reader_free (MrReader *reader)
+free_buffers (gpointer data)
 {
-  Reader *self = (Reader *) reader;
+  Reader *self = data;
 
-  mr_odbc_statement_free (self->statement);
-  for (guint i = 0; i < reader->n_columns; i++)
+  for (guint i = 0; i < self->reader.n_columns; i++)
     {
       g_free (self->columns[i].name);
       g_free (self->columns[i].cells);
@@ -228,6 +237,21 @@ reader_free (MrReader *reader)
   g_string_free (self->whole, TRUE);
   g_string_free (self->narrowed, TRUE);
   g_free (self);
+}
+
+static void
+reader_free (MrReader *reader)
+{
+  Reader *self = (Reader *) reader;
+
+  mr_odbc_statement_free (self->statement);
+  mr_odbc_release (self->session, free_buffers, self);
+}
+
+static SQLRETURN
+call_for_columns (MrOdbcStatement *statement, gpointer data)
+{
+  return SQLNumResultCols (statement->handle, &statement->n_columns);
 }
 
 /* Decides how @column, which has its type, is fetched. Returns: whether its width is certain. */
@@ -272,20 +296,21 @@ bind_columns (Reader *self, GError **error)
     row_bytes += self->columns[i].width;
   n_rows = CLAMP (ARRAY_BYTES / row_bytes, 1, MAX_ROWS);
   /* A driver may take fewer rows at a time than it is asked to, or just one. */
-  SQLSetStmtAttr (self->statement, SQL_ATTR_ROW_ARRAY_SIZE, MR_ODBC_NUMBER (n_rows), 0);
+  SQLSetStmtAttr (self->statement->handle, SQL_ATTR_ROW_ARRAY_SIZE, MR_ODBC_NUMBER (n_rows), 0);
   if (!SQL_SUCCEEDED (
-          SQLSetStmtAttr (self->statement, SQL_ATTR_ROWS_FETCHED_PTR, &self->n_fetched, 0)))
-    return mr_odbc_fail (self->session, SQL_HANDLE_STMT, self->statement, error);
-  SQLSetStmtAttr (self->statement, SQL_ATTR_ROW_STATUS_PTR, self->outcomes, 0);
+          SQLSetStmtAttr (self->statement->handle, SQL_ATTR_ROWS_FETCHED_PTR, &self->n_fetched, 0)))
+    return mr_odbc_fail (self->session, SQL_HANDLE_STMT, self->statement->handle, error);
+  SQLSetStmtAttr (self->statement->handle, SQL_ATTR_ROW_STATUS_PTR, self->outcomes, 0);
   for (guint i = 0; i < self->reader.n_columns; i++)
     {
       Column *column = &self->columns[i];
 
       column->cells = g_malloc_n (n_rows, column->width);
       column->lengths = g_new0 (SQLLEN, n_rows);
-      if (!SQL_SUCCEEDED (SQLBindCol (self->statement, (SQLUSMALLINT) (i + 1), column->c_type,
-                                      column->cells, (SQLLEN) column->width, column->lengths)))
-        return mr_odbc_fail (self->session, SQL_HANDLE_STMT, self->statement, error);
+      if (!SQL_SUCCEEDED (SQLBindCol (self->statement->handle, (SQLUSMALLINT) (i + 1),
+                                      column->c_type, column->cells, (SQLLEN) column->width,
+                                      column->lengths)))
+        return mr_odbc_fail (self->session, SQL_HANDLE_STMT, self->statement->handle, error);
     }
   return TRUE;
 }
@@ -297,15 +322,16 @@ reader_new (MrOdbc *session, MrOdbcStatement *statement, const GArray *fields, g
 {
   Reader *self = g_new0 (Reader, 1);
   g_autoptr (MrReader) reader = &self->reader;
-  SQLSMALLINT n_given = 0;
+  int n_given;
 
   *reader = (MrReader){ reader_read, reader_free, 0, -1 };
   self->session = session;
   self->statement = statement;
   self->whole = g_string_new (NULL);
   self->narrowed = g_string_new (NULL);
-  if (!MR_ODBC_CALL (session, statement, SQLNumResultCols (statement, &n_given), error))
+  if (!mr_odbc_call (statement, call_for_columns, NULL, NULL, error))
     return NULL;
+  n_given = statement->n_columns;
   if (fields != NULL && fields->len > 0 && fields->len != (guint) n_given)
     return mr_fail_null (error, MR_ERROR_DRIFT,
                          _ ("A query on “%s” gives %d columns where %u are expected."),
@@ -322,8 +348,8 @@ reader_new (MrOdbc *session, MrOdbcStatement *statement, const GArray *fields, g
       char name[256] = "";
       SQLULEN size = 0;
 
-      SQLDescribeCol (statement, (SQLUSMALLINT) (i + 1), (SQLCHAR *) name, sizeof name, NULL,
-                      &described.sql_type, &size, &described.digits, NULL);
+      SQLDescribeCol (statement->handle, (SQLUSMALLINT) (i + 1), (SQLCHAR *) name, sizeof name,
+                      NULL, &described.sql_type, &size, &described.digits, NULL);
       described.size = (gint64) MIN (size, G_MAXINT32);
       column->name = field != NULL ? g_strdup (field->name) : g_utf8_make_valid (name, -1);
       column->type = field != NULL ? field->type

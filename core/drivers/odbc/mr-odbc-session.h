@@ -11,8 +11,10 @@
 /* What ODBC's own calls do not tell of a product and its driver, or tell wrongly. */
 typedef struct
 {
-  const char *library;     /* a part of the file name of the driver */
-  const char *options;     /* for the connection string, unless the URL sets them */
+  const char *library; /* a part of the file name of the driver */
+  const char *options; /* for the connection string, unless the URL sets them */
+  /* Makes it verify a server on another computer, unless the URL or the DSN sets that key. */
+  const char *to_verify;
   const char *to_read;     /* more of those, for a source */
   const char *wait_option; /* takes the milliseconds to wait for a lock */
   const char *set_up;      /* statements that start each session */
@@ -49,13 +51,14 @@ typedef struct
   SQLHDBC link;
   const MrOdbcProduct *product;
   gboolean connected, writes, in_transaction;
+  gboolean verifies; /* by Millrace's default, not the user's choice */
   gint64 lock_wait;
   char *quote, *escape;      /* for names, and for _ and % in the catalog's patterns */
   char *catalog, *schema;    /* (nullable): the default ones */
   SQLUSMALLINT transactions; /* SQL_TXN_CAPABLE */
-  SQLHSTMT watched;          /* the statement of the call that is under way */
-  gulong watch;
-  char *stop; /* (nullable): the answer to @ask_stop, for the present snapshot */
+  GThreadPool *worker;       /* (nullable): makes the calls that may block, in their order */
+  gboolean abandoned;        /* one of those is stuck, so nothing else may touch the handles */
+  char *stop;                /* (nullable): the answer to @ask_stop, for the present snapshot */
 } MrOdbc;
 
 /* A column as the catalog has it. */
@@ -83,19 +86,36 @@ char *mr_odbc_ask (MrOdbc *self, const char *sql);
 /* Sets @error from the diagnostics of @handle. Returns: FALSE. */
 gboolean mr_odbc_fail (const MrOdbc *self, SQLSMALLINT type, SQLHANDLE handle, GError **error);
 
-/* mr-odbc-statement.c */
+/* mr-odbc-call.c */
 
-typedef void MrOdbcStatement;
+typedef struct
+{
+  MrOdbc *session;
+  SQLHSTMT handle;
+  SQLRETURN result;      /* of its last mr_odbc_call() */
+  SQLSMALLINT n_columns; /* once a reader has asked */
+} MrOdbcStatement;
+
+typedef SQLRETURN (*MrOdbcFunc) (MrOdbcStatement *statement, gpointer data);
+
+/* Calls @func, which may block, so that it can be cancelled. SQL_NO_DATA is no failure. It may
+ * outlast this, so what it uses goes by @free_data (nullable) or by mr_odbc_release(). */
+gboolean mr_odbc_call (MrOdbcStatement *statement, MrOdbcFunc func, gpointer data,
+                       GDestroyNotify free_data, GError **error);
+/* Returns: FALSE if the session was cancelled before @func had ended. It then goes on. */
+gboolean mr_odbc_await (MrOdbc *self, GDestroyNotify func, gpointer data);
+/* Calls @func once no call is under way. After cancelling, it waits for that only briefly. */
+void mr_odbc_release (MrOdbc *self, GDestroyNotify func, gpointer data);
+void mr_odbc_release_last (MrOdbc *self, GDestroyNotify free_session);
+gboolean mr_odbc_check_usable (const MrOdbc *self, GError **error);
+
+/* mr-odbc-statement.c */
 
 MrOdbcStatement *mr_odbc_statement_new (MrOdbc *self, GError **error);
 void mr_odbc_statement_free (MrOdbcStatement *statement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrOdbcStatement, mr_odbc_statement_free)
 
-gboolean mr_odbc_watch (MrOdbc *self, SQLHSTMT statement, GError **error);
-gboolean mr_odbc_unwatch (MrOdbc *self, SQLHSTMT statement, SQLRETURN result, GError **error);
-/* Makes @call, which may block, so that it can be cancelled. SQL_NO_DATA is no failure. */
-#define MR_ODBC_CALL(self, statement, call, error)                                                 \
-  (mr_odbc_watch (self, statement, error) && mr_odbc_unwatch (self, statement, call, error))
+gboolean mr_odbc_prepare (MrOdbcStatement *statement, const char *text, GError **error);
 
 /* ODBC takes a number where it asks for a pointer. */
 #define MR_ODBC_NUMBER(number) GSIZE_TO_POINTER (number)
@@ -103,7 +123,7 @@ gboolean mr_odbc_unwatch (MrOdbc *self, SQLHSTMT statement, SQLRETURN result, GE
 /* Returns: (transfer full): @sql with the product's quotes and types. */
 char *mr_odbc_translate (MrOdbc *self, const char *sql, GError **error);
 /* Runs the one statement @sql, translated and with its parameters bound. */
-gboolean mr_odbc_run (MrOdbc *self, SQLHSTMT statement, const char *sql, GError **error);
+gboolean mr_odbc_run (MrOdbc *self, MrOdbcStatement *statement, const char *sql, GError **error);
 
 /* mr-odbc-parameters.c */
 
@@ -114,7 +134,7 @@ typedef struct
 } MrOdbcParameter;
 
 /* Executes a prepared statement for each of @rows (arrays of MrValue), many at a time. */
-gboolean mr_odbc_execute_rows (MrOdbc *self, SQLHSTMT statement, const GArray *parameters,
+gboolean mr_odbc_execute_rows (MrOdbc *self, MrOdbcStatement *statement, const GArray *parameters,
                                const GPtrArray *rows, GError **error);
 
 /* mr-odbc-types.c */

@@ -1,57 +1,50 @@
-/* Statements: their text in the product's spelling, their parameters, and cancelling them. */
+/* Statements: their text in the product's spelling, and their parameters. */
 #include "drivers/mr-sql-scan.h"
 #include "drivers/odbc/mr-odbc-session.h"
 
 MrOdbcStatement *
 mr_odbc_statement_new (MrOdbc *self, GError **error)
 {
-  SQLHSTMT statement;
+  MrOdbcStatement statement = { self };
 
-  if (SQL_SUCCEEDED (SQLAllocHandle (SQL_HANDLE_STMT, self->link, &statement)))
-    return statement;
+  if (!mr_odbc_check_usable (self, error))
+    return NULL;
+  if (SQL_SUCCEEDED (SQLAllocHandle (SQL_HANDLE_STMT, self->link, &statement.handle)))
+    return g_memdup2 (&statement, sizeof statement);
   mr_odbc_fail (self, SQL_HANDLE_DBC, self->link, error);
   return NULL;
+}
+
+static void
+free_handle (gpointer data)
+{
+  g_autofree MrOdbcStatement *statement = data;
+
+  SQLFreeHandle (SQL_HANDLE_STMT, statement->handle);
 }
 
 void
 mr_odbc_statement_free (MrOdbcStatement *statement)
 {
-  SQLFreeHandle (SQL_HANDLE_STMT, statement);
+  mr_odbc_release (statement->session, free_handle, statement);
 }
 
-static void
-on_cancelled (GCancellable *cancellable, gpointer data)
+static SQLRETURN
+call_prepare (MrOdbcStatement *statement, gpointer text)
 {
-  const MrOdbc *self = data;
-  const MrDriver *driver = self->session.driver;
-  g_autoptr (MrSession) other =
-      self->stop != NULL ? driver->open (self->session.location, MR_ACCESS_READ, NULL, NULL) : NULL;
-
-  if (other != NULL)
-    driver->execute (other, self->stop, NULL, NULL);
-  SQLCancel (self->watched);
+  return SQLPrepare (statement->handle, text, SQL_NTS);
 }
 
-gboolean
-mr_odbc_watch (MrOdbc *self, SQLHSTMT statement, GError **error)
+static SQLRETURN
+call_directly (MrOdbcStatement *statement, gpointer text)
 {
-  GCancellable *cancellable = self->session.cancellable;
-
-  self->watch = 0;
-  self->watched = statement;
-  if (cancellable != NULL && !g_cancellable_is_cancelled (cancellable))
-    self->watch = g_cancellable_connect (cancellable, G_CALLBACK (on_cancelled), self, NULL);
-  return self->watch != 0 || mr_check_cancelled (cancellable, error);
+  return SQLExecDirect (statement->handle, text, SQL_NTS);
 }
 
 gboolean
-mr_odbc_unwatch (MrOdbc *self, SQLHSTMT statement, SQLRETURN result, GError **error)
+mr_odbc_prepare (MrOdbcStatement *statement, const char *text, GError **error)
 {
-  g_cancellable_disconnect (self->session.cancellable, self->watch);
-  /* A cursor that was closed by cancelling must not seem to have ended. */
-  if (SQL_SUCCEEDED (result) || result == SQL_NO_DATA)
-    return mr_check_cancelled (self->session.cancellable, error);
-  return mr_odbc_fail (self, SQL_HANDLE_STMT, statement, error);
+  return mr_odbc_call (statement, call_prepare, g_strdup (text), g_free, error);
 }
 
 /* Appends the name in the quotes at @start, in the product's own. Returns: what follows it. */
@@ -153,7 +146,7 @@ bind_parameter (const char *name, GString *out, gpointer data, GError **error)
 }
 
 gboolean
-mr_odbc_run (MrOdbc *self, SQLHSTMT statement, const char *sql, GError **error)
+mr_odbc_run (MrOdbc *self, MrOdbcStatement *statement, const char *sql, GError **error)
 {
   g_autoptr (GArray) parameters = g_array_new (FALSE, FALSE, sizeof (MrOdbcParameter));
   g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (MrValue));
@@ -166,9 +159,8 @@ mr_odbc_run (MrOdbc *self, SQLHSTMT statement, const char *sql, GError **error)
   if (text == NULL)
     return FALSE;
   if (values->len == 0)
-    return MR_ODBC_CALL (self, statement, SQLExecDirect (statement, (SQLCHAR *) text, SQL_NTS),
-                         error);
+    return mr_odbc_call (statement, call_directly, g_steal_pointer (&text), g_free, error);
   g_ptr_array_add (rows, values->data);
-  return MR_ODBC_CALL (self, statement, SQLPrepare (statement, (SQLCHAR *) text, SQL_NTS), error)
+  return mr_odbc_prepare (statement, text, error)
          && mr_odbc_execute_rows (self, statement, parameters, rows, error);
 }

@@ -201,6 +201,12 @@ choose_type (const MrOdbcProduct *product, const GPtrArray *offers, MrType type,
   return choose_type (product, offers, text, in_key);
 }
 
+static SQLRETURN
+call_for_types (MrOdbcStatement *statement, gpointer data)
+{
+  return SQLGetTypeInfo (statement->handle, SQL_ALL_TYPES);
+}
+
 char *
 mr_odbc_spell_type (MrOdbc *self, MrType type, gboolean in_key, GError **error)
 {
@@ -211,7 +217,7 @@ mr_odbc_spell_type (MrOdbc *self, MrType type, gboolean in_key, GError **error)
   if (self->product->spell_type != NULL)
     return self->product->spell_type (type);
   if ((statement = mr_odbc_statement_new (self, error)) == NULL
-      || !MR_ODBC_CALL (self, statement, SQLGetTypeInfo (statement, SQL_ALL_TYPES), error)
+      || !mr_odbc_call (statement, call_for_types, NULL, NULL, error)
       || (offers = mr_odbc_fetch_texts (self, g_steal_pointer (&statement), error)) == NULL)
     return NULL;
   name = choose_type (self->product, offers, type, in_key);

@@ -59,8 +59,7 @@ prepare (Writer *self, const char *pattern, GError **error)
     }
   if (prepared->statement == NULL
       || (text = mr_odbc_translate (self->session, sql->str, error)) == NULL
-      || !MR_ODBC_CALL (self->session, prepared->statement,
-                        SQLPrepare (prepared->statement, (SQLCHAR *) text, SQL_NTS), error))
+      || !mr_odbc_prepare (prepared->statement, text, error))
     return NULL;
   return prepared;
 }

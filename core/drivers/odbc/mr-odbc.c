@@ -22,10 +22,10 @@ run (MrOdbc *self, const char *sql, gsize seconds, gint64 *out_rows, GError **er
   SQLLEN n_rows = 0;
 
   if (statement != NULL && seconds > 0)
-    SQLSetStmtAttr (statement, SQL_ATTR_QUERY_TIMEOUT, MR_ODBC_NUMBER (seconds), 0);
+    SQLSetStmtAttr (statement->handle, SQL_ATTR_QUERY_TIMEOUT, MR_ODBC_NUMBER (seconds), 0);
   if (statement == NULL || !mr_odbc_run (self, statement, sql, error))
     return FALSE;
-  SQLRowCount (statement, &n_rows);
+  SQLRowCount (statement->handle, &n_rows);
   if (out_rows != NULL)
     *out_rows = MAX (n_rows, 0);
   return TRUE;
@@ -42,6 +42,8 @@ set_autocommit (MrOdbc *self, gsize mode, GError **error)
 static gboolean
 start_transaction (MrOdbc *self, GError **error)
 {
+  if (self->abandoned)
+    return mr_odbc_check_usable (self, error);
   if (self->transactions == SQL_TC_NONE || self->in_transaction)
     return TRUE;
   self->in_transaction = self->product->begins_by_sql
@@ -54,6 +56,8 @@ static gboolean
 end_transaction (MrOdbc *self, SQLSMALLINT how, GError **error)
 {
   g_clear_pointer (&self->stop, g_free);
+  if (self->abandoned)
+    return mr_odbc_check_usable (self, error);
   if (!self->in_transaction)
     return TRUE;
   if (self->product->begins_by_sql)
@@ -82,8 +86,19 @@ end_regardless (MrSession *session, SQLSMALLINT how, GError **error)
 }
 
 static void
+roll_back_link (gpointer link)
+{
+  SQLEndTran (SQL_HANDLE_DBC, link, SQL_ROLLBACK);
+}
+
+static void
 rollback (MrSession *session)
 {
+  MrOdbc *self = (MrOdbc *) session;
+
+  /* The reason for cancelling may be that the server no longer answers. */
+  if (self->in_transaction && g_cancellable_is_cancelled (session->cancellable))
+    mr_odbc_release (self, roll_back_link, self->link);
   end_regardless (session, SQL_ROLLBACK, NULL);
 }
 
@@ -94,24 +109,40 @@ commit (MrSession *session, GError **error)
 }
 
 static void
-close_session (MrSession *session)
+disconnect (gpointer data)
 {
-  MrOdbc *self = (MrOdbc *) session;
+  const MrOdbc *self = data;
 
-  rollback (session);
   if (self->connected)
     SQLDisconnect (self->link);
   if (self->link != NULL)
     SQLFreeHandle (SQL_HANDLE_DBC, self->link);
   if (self->environment != NULL)
     SQLFreeHandle (SQL_HANDLE_ENV, self->environment);
+}
+
+static void
+free_session (gpointer data)
+{
+  MrOdbc *self = data;
+
   g_free (self->quote);
   g_free (self->escape);
   g_free (self->catalog);
   g_free (self->schema);
-  mr_location_free (session->location);
-  g_clear_object (&session->cancellable);
+  mr_location_free (self->session.location);
+  g_clear_object (&self->session.cancellable);
   g_free (self);
+}
+
+static void
+close_session (MrSession *session)
+{
+  MrOdbc *self = (MrOdbc *) session;
+
+  rollback (session);
+  mr_odbc_release (self, disconnect, self);
+  mr_odbc_release_last (self, free_session);
 }
 
 static MrSession *
