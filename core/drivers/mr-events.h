@@ -37,6 +37,7 @@ typedef struct
   GArray *(*recall) (const char *id, gpointer data, GError **error);
   void (*notice) (const char *message, gpointer data); /* (nullable) */
   gpointer data;
+  gboolean insists; /* peek even where a source counts that against its events */
 } MrConsumerOptions;
 
 typedef enum
@@ -63,6 +64,9 @@ struct _MrConsumer
   int descriptor; /* readable when next() may have more, once that has given none; or -1 */
   /* (nullable). Others have stored events meanwhile: fails unless those given are still right. */
   gboolean (*confirm) (MrConsumer *self, GError **error);
+  /* (nullable). Moves @offsets on to where all events so far are stored, which may be past the last
+   * of them. It may add entries of its own. Returns: whether it changed any. */
+  gboolean (*mark) (MrConsumer *self, GHashTable *offsets);
 };
 
 /* How long a broker may take to confirm a message. */
@@ -78,7 +82,8 @@ typedef struct
 
 struct _MrEventDriver
 {
-  /* MR_ERROR_BUSY if the queue has another consumer. @options->head must outlive the result. */
+  /* MR_ERROR_BUSY if the queue has another consumer, and MR_ERROR_CONSTRAINT if a peek could harm
+   * it. @options->head must outlive the result. */
   MrConsumer *(*consume) (MrSession *self, const MrConsumerOptions *options, GError **error);
   /* Returns: how many events a consumer with @options would find waiting, or -1. */
   gint64 (*count) (MrSession *self, const MrConsumerOptions *options, GError **error);

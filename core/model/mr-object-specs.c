@@ -218,12 +218,12 @@ static const MrPropertySpec datastore_specs[] = {
     .flags = MR_PROPERTY_FOR_EVENTS },
   { .name = "doubtful",
     .kind = MR_PROPERTY_CHOICE,
-    .fallback = "stop",
-    .choices = (const char *const[]){ "stop", "load", "skip", NULL },
+    .fallback = "reject",
+    .choices = (const char *const[]){ "reject", "load", "skip", NULL },
     .title = N_ ("Doubtful messages"),
-    .help = N_ ("What becomes of messages without an id that, after a crash, may be new or may be "
-                "loaded already."),
-    .flags = MR_PROPERTY_FOR_EVENTS },
+    .help = N_ ("What becomes of a message without an id that the broker has delivered before, and "
+                "that equals a stored one."),
+    .flags = MR_PROPERTY_FOR_FILES | MR_PROPERTY_FOR_EVENTS },
   { .name = "journal",
     .title = N_ ("Journal"),
     .help = N_ ("The name under which the target keeps the events. Unset, it is the resource."),

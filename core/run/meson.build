@@ -12,7 +12,6 @@ core_sources += files(
   'mr-cross-reference.c',
   'mr-culprit.c',
   'mr-cutoff.c',
-  'mr-doubt.c',
   'mr-drift.c',
   'mr-drive.c',
   'mr-example.c',

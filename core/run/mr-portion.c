@@ -1,11 +1,8 @@
 #include "run/mr-portion.h"
 
 #include "base/mr-calendar.h"
-#include "run/mr-doubt.h"
 
 #define MOST_BYTES ((gsize) 4 << 20)
-/* So many earlier events show whether a sender repeats itself. */
-#define HINDSIGHT 10000
 #define ROWS_WORTH_ANALYZING 1000
 
 struct _MrPortion
@@ -13,12 +10,12 @@ struct _MrPortion
   MrStaging *staging;
   const MrDatastore *head;
   gboolean has_files;
-  MrBatch *rows;      /* entries, with in place of the number whether each was redelivered */
-  gint64 left;        /* bytes that the last of them has yet to give */
-  gboolean exhausted; /* the source had no more */
-  gboolean has_nameless;
-  MrDoubt *doubt; /* (nullable) */
-  guint n_guesses;
+  MrBatch *rows; /* entries, with in place of the number whether each was redelivered */
+  gint64 left;   /* bytes that the last of them has yet to give */
+  gboolean ends_fresh;
+  gint64 horizon; /* the entries up to here may come again */
+  gint64 reached; /* the last entry after a portion that this consumer gave, or -1 */
+  guint n_doubts;
 };
 
 MrPortion *
@@ -34,41 +31,27 @@ void
 mr_portion_free (MrPortion *self)
 {
   mr_batch_free (self->rows);
-  g_clear_pointer (&self->doubt, mr_doubt_free);
   g_free (self);
 }
 
-gboolean
-mr_portion_doubt (MrPortion *self, gboolean source_failed, GError **error)
+void
+mr_portion_restart (MrPortion *self)
 {
-  g_autoptr (MrBatch) stored = mr_staging_list_unsettled (self->staging, error);
-  MrBatch *earlier =
-      stored != NULL ? mr_staging_list_settled (self->staging, HINDSIGHT, error) : NULL;
-
-  g_clear_pointer (&self->doubt, mr_doubt_free);
-  if (earlier != NULL)
-    self->doubt = mr_doubt_new (g_steal_pointer (&stored), earlier, source_failed);
-  return earlier != NULL;
+  self->reached = -1;
 }
 
 gboolean
-mr_portion_has_doubts (const MrPortion *self)
+mr_portion_ends_fresh (const MrPortion *self)
 {
-  return self->doubt != NULL && !mr_doubt_is_over (self->doubt);
-}
-
-gboolean
-mr_portion_has_nameless (const MrPortion *self)
-{
-  return self->has_nameless;
+  return self->ends_fresh;
 }
 
 guint
-mr_portion_take_guesses (MrPortion *self)
+mr_portion_take_doubts (MrPortion *self)
 {
-  guint count = self->n_guesses;
+  guint count = self->n_doubts;
 
-  self->n_guesses = 0;
+  self->n_doubts = 0;
   return count;
 }
 
@@ -101,7 +84,9 @@ add_event (MrPortion *self, const MrEvent *event)
   if (event->id != NULL)
     row[MR_ENTRY_PRINT] = mr_value_integer (
         mr_event_sum (self->has_files ? 0 : sum, row[MR_ENTRY_ID].text, row[MR_ENTRY_ID].length));
-  self->has_nameless |= event->id == NULL && event->offset < 0;
+  else if (event->offset < 0)
+    row[MR_ENTRY_PRINT] = row[MR_ENTRY_SUM];
+  self->ends_fresh = !event->redelivered;
   mr_batch_copy_row (self->rows, row);
   self->left = event->size - (gint64) event->length;
 }
@@ -116,9 +101,7 @@ mr_portion_gather (MrPortion *self, MrConsumer *consumer, gboolean thorough, gui
 
   mr_batch_clear (self->rows);
   self->left = 0;
-  self->has_nameless = FALSE;
-  /* A run of events is judged better the more of it is seen. */
-  thorough |= mr_portion_has_doubts (self);
+  self->ends_fresh = FALSE;
   while (self->rows->n_rows < most && n_bytes < MOST_BYTES && self->left == 0
          && (next = consumer->next (consumer, thorough, &event, error)) == MR_NEXT_EVENT)
     {
@@ -126,9 +109,6 @@ mr_portion_gather (MrPortion *self, MrConsumer *consumer, gboolean thorough, gui
       n_bytes += event.length;
     }
   *out_count = self->rows->n_rows;
-  self->exhausted = next == MR_NEXT_NONE;
-  if (self->exhausted && *out_count == 0)
-    g_clear_pointer (&self->doubt, mr_doubt_free);
   return next;
 }
 
@@ -149,19 +129,46 @@ is_same_pair (gconstpointer a, gconstpointer b)
   return first[1].integer == second[1].integer && mr_value_compare (first, second) == 0;
 }
 
-static MrBatch *
-find_known (const MrPortion *self, GError **error)
+static gboolean
+has_id (const MrValue *row)
 {
-  g_autoptr (GString) prints = g_string_new (NULL);
+  return row[MR_ENTRY_ID].kind != MR_KIND_NULL;
+}
+
+static gboolean
+is_nameless (const MrValue *row)
+{
+  return !has_id (row) && row[MR_ENTRY_OFFSET].kind == MR_KIND_NULL;
+}
+
+static gboolean
+is_suspect (const MrValue *row)
+{
+  return is_nameless (row) && row[MR_ENTRY_NUMBER].integer != 0;
+}
+
+static char *
+join_prints (const MrPortion *self, gboolean (*wanted) (const MrValue *row))
+{
+  GString *prints = g_string_new (NULL);
 
   for (guint i = 0; i < self->rows->n_rows; i++)
     {
-      const MrValue *print = mr_batch_get_row (self->rows, i) + MR_ENTRY_PRINT;
+      const MrValue *row = mr_batch_get_row (self->rows, i);
 
-      if (print->kind != MR_KIND_NULL)
-        mr_value_append (print, prints->len > 0 ? g_string_append_c (prints, ',') : prints);
+      if (wanted (row))
+        mr_value_append (&row[MR_ENTRY_PRINT],
+                         prints->len > 0 ? g_string_append_c (prints, ',') : prints);
     }
-  return prints->len > 0 ? mr_staging_find (self->staging, prints->str, error) : mr_batch_new (1);
+  return g_string_free (prints, FALSE);
+}
+
+static MrBatch *
+find_known (const MrPortion *self, GError **error)
+{
+  g_autofree char *prints = join_prints (self, has_id);
+
+  return *prints != '\0' ? mr_staging_find (self->staging, prints, error) : mr_batch_new (1);
 }
 
 /* Another runner may have stored the same part of a partition meanwhile. */
@@ -182,73 +189,56 @@ is_past_offset (MrPortion *self, const MrValue *row)
   return TRUE;
 }
 
-/* *@count events may be new, or not. Under a key it does no harm to load one twice. */
+/* Nothing tells a stored event that comes again from an equal one that was under way, and a broker
+ * never says when an acknowledgement is safe. So neither order nor age counts: each stored event
+ * casts doubt on one redelivery of its body. That is stored too, and judged when it is read. */
 static gboolean
-decide (const MrPortion *self, guint *count, GError **error)
+cast_doubts (MrPortion *self, GError **error)
 {
-  const char *name = self->head->object.name;
-  const char *choice = mr_object_get (self->head, "doubtful");
-  g_autoptr (GPtrArray) key = mr_events_list_key (self->head);
+  g_autofree char *prints = join_prints (self, is_suspect);
+  g_autoptr (GHashTable) counts = NULL;
+  g_autoptr (MrBatch) stored = NULL;
 
-  if (g_str_equal (choice, "skip"))
+  if (self->staging->last != self->reached)
+    self->horizon = self->staging->last;
+  if (*prints == '\0')
     return TRUE;
-  if (g_str_equal (choice, "stop") && key->len == 0)
-    return mr_fail (error, MR_ERROR_REFUSED,
-                    _ ("After a crash, “%s” has messages without an id that equal the last ones "
-                       "stored (%u). Its sender repeats itself, so they may be new or not. They "
-                       "stay in the queue until you run “millrace set %s doubtful load”, or "
-                       "“skip”. A message_id on each message rules this out."),
-                    name, *count, name);
-  *count = 0;
-  return TRUE;
-}
-
-/* Counts how many of the first events without an id are stored already. */
-static gboolean
-count_repeated (MrPortion *self, guint *out_count, GError **error)
-{
-  g_autoptr (GArray) sums = g_array_new (FALSE, FALSE, sizeof (gint64));
-  gboolean undecided;
-  guint i;
-
-  *out_count = 0;
-  if (self->doubt == NULL)
-    return TRUE;
-  for (i = 0; i < self->rows->n_rows; i++)
-    {
-      const MrValue *row = mr_batch_get_row (self->rows, i);
-
-      if (row[MR_ENTRY_NUMBER].integer == 0)
-        break;
-      if (row[MR_ENTRY_ID].kind == MR_KIND_NULL)
-        g_array_append_val (sums, row[MR_ENTRY_SUM].integer);
-    }
-  *out_count = mr_doubt_count_known (self->doubt, sums, i == self->rows->n_rows && !self->exhausted,
-                                     &undecided);
-  if (undecided && !decide (self, out_count, error))
+  if ((stored = mr_staging_count_equals (self->staging, prints, self->horizon, error)) == NULL)
     return FALSE;
-  if (mr_doubt_is_over (self->doubt))
-    g_clear_pointer (&self->doubt, mr_doubt_free);
-  self->n_guesses += *out_count;
+  counts = g_hash_table_new (g_int64_hash, g_int64_equal);
+  for (guint i = 0; i < stored->n_rows; i++)
+    {
+      MrValue *row = mr_batch_get_row (stored, i);
+
+      g_hash_table_insert (counts, &row[0].integer,
+                           GINT_TO_POINTER ((int) MIN (row[1].integer, G_MAXINT / 2)));
+    }
+  for (guint i = 0; i < self->rows->n_rows; i++)
+    {
+      MrValue *row = mr_batch_get_row (self->rows, i);
+      gint64 *print = &row[MR_ENTRY_PRINT].integer;
+      int count = GPOINTER_TO_INT (g_hash_table_lookup (counts, print));
+
+      if (is_suspect (row) && count > 0)
+        {
+          row[MR_ENTRY_DOUBTFUL] = (MrValue){ .kind = MR_KIND_BOOLEAN, .integer = TRUE };
+          self->n_doubts++;
+        }
+      if (is_nameless (row))
+        g_hash_table_insert (counts, print, GINT_TO_POINTER (count + (is_suspect (row) ? -1 : 1)));
+    }
   return TRUE;
 }
 
 /* @pair is room that lasts as long as @seen. */
 static gboolean
-is_new (MrPortion *self, const MrValue *row, GHashTable *seen, MrValue *pair, guint *n_repeated)
+is_new (MrPortion *self, const MrValue *row, GHashTable *seen, MrValue *pair)
 {
   if (row[MR_ENTRY_OFFSET].kind != MR_KIND_NULL && !is_past_offset (self, row))
     return FALSE;
-  if (row[MR_ENTRY_ID].kind != MR_KIND_NULL)
-    {
-      pair[0] = row[MR_ENTRY_ID];
-      pair[1] = row[MR_ENTRY_SUM];
-      return g_hash_table_add (seen, pair);
-    }
-  if (*n_repeated == 0)
-    return TRUE;
-  --*n_repeated;
-  return FALSE;
+  pair[0] = row[MR_ENTRY_ID];
+  pair[1] = row[MR_ENTRY_SUM];
+  return !has_id (row) || g_hash_table_add (seen, pair);
 }
 
 /* @out_kept_last says whether the last event is among the new ones. */
@@ -258,9 +248,9 @@ drop_known (MrPortion *self, gboolean *out_kept_last, GError **error)
   g_autoptr (MrBatch) known = find_known (self, error);
   g_autoptr (GHashTable) seen = g_hash_table_new (hash_pair, is_same_pair);
   g_autofree MrValue *pairs = g_new (MrValue, (gsize) 2 * self->rows->n_rows);
-  guint n_new = 0, n_repeated;
+  guint n_new = 0;
 
-  if (known == NULL || !count_repeated (self, &n_repeated, error))
+  if (known == NULL)
     return FALSE;
   for (guint i = 0; i < known->n_rows; i++)
     g_hash_table_add (seen, mr_batch_get_row (known, i));
@@ -268,7 +258,7 @@ drop_known (MrPortion *self, gboolean *out_kept_last, GError **error)
     {
       const MrValue *row = mr_batch_get_row (self->rows, i);
 
-      *out_kept_last = is_new (self, row, seen, pairs + (gsize) 2 * i, &n_repeated);
+      *out_kept_last = is_new (self, row, seen, pairs + (gsize) 2 * i);
       if (*out_kept_last)
         memmove (mr_batch_get_row (self->rows, n_new++), row, MR_N_ENTRY_COLUMNS * sizeof *row);
     }
@@ -319,7 +309,7 @@ mr_portion_store (MrPortion *self, MrConsumer *consumer, GError **error)
   MrEvent piece;
 
   now.length = (guint32) mr_timestamptz_format (g_get_real_time (), scratch.text);
-  if (!drop_known (self, &kept_last, error))
+  if (!drop_known (self, &kept_last, error) || !cast_doubts (self, error))
     return FALSE;
   self->staging->batch += self->rows->n_rows > 0;
   if (!insert (self, &now, error))
@@ -334,5 +324,7 @@ mr_portion_store (MrPortion *self, MrConsumer *consumer, GError **error)
       if (kept_last && !insert (self, &now, error))
         return FALSE;
     }
+  /* In a cluster, what a consumer has been given may come to it again. */
+  self->reached = self->ends_fresh ? -1 : self->staging->last;
   return analyze (self->staging, before, error);
 }

@@ -16,10 +16,9 @@ MrNext mr_portion_gather (MrPortion *self, MrConsumer *consumer, gboolean thorou
 /* Within the journal's transaction. The rest of a long event comes from @consumer meanwhile. */
 gboolean mr_portion_store (MrPortion *self, MrConsumer *consumer, GError **error);
 
-/* After a consumer has died, as mr-doubt.h tells. */
-gboolean mr_portion_doubt (MrPortion *self, gboolean source_failed, GError **error);
-gboolean mr_portion_has_doubts (const MrPortion *self);
-/* Whether the last portion had an event that could not be known again by an id or an offset. */
-gboolean mr_portion_has_nameless (const MrPortion *self);
-/* Returns: how many were known by their bodies since the last call. */
-guint mr_portion_take_guesses (MrPortion *self);
+/* Says that a new consumer gives the next events, so that any stored one may come again. */
+void mr_portion_restart (MrPortion *self);
+/* Whether the last portion ended in an event that was delivered for the first time. */
+gboolean mr_portion_ends_fresh (const MrPortion *self);
+/* Returns: how many were stored as doubtful since the last call. */
+guint mr_portion_take_doubts (MrPortion *self);

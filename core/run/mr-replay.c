@@ -178,7 +178,8 @@ unpack_stored (Journal *journal, gint64 from, GError **error)
             return fail_missing (journal, from, MAX (from, row[0].integer - 1), error);
           begun |= row[3].kind != MR_KIND_NULL;
           if (row[3].kind != MR_KIND_NULL)
-            mr_unpacker_begin (journal->unpacker, &(MrEventLabel){ from, row[2], row[1] },
+            mr_unpacker_begin (journal->unpacker,
+                               &(MrEventLabel){ from, row[2], row[1], row[5].kind != MR_KIND_NULL },
                                row[3].integer);
           if (begun && !mr_unpacker_feed (journal->unpacker, row[4].text, row[4].length, error))
             return FALSE;
@@ -231,7 +232,9 @@ unpack_waiting (MrReplay *self, Journal *journal, GError **error)
     mr_sessions_notice (self->sessions,
                         _ ("Of the events that wait in “%s”, only the first %d are read."),
                         journal->head->object.name, MAX_PEEKED);
-  return failure == NULL || failure->code == MR_ERROR_BUSY
+  if (failure != NULL && failure->code == MR_ERROR_CONSTRAINT)
+    mr_sessions_notice (self->sessions, "%s", failure->message);
+  return failure == NULL || failure->code == MR_ERROR_BUSY || failure->code == MR_ERROR_CONSTRAINT
          || mr_fail (error, failure->code, "%s", failure->message);
 }
 

@@ -33,12 +33,12 @@ static const MrOwnTable entry_table = {
     { "part_offset", MR_KIND_INTEGER },
     { "size", MR_KIND_INTEGER },
     { "print", MR_KIND_INTEGER },
+    { "doubtful", MR_KIND_BOOLEAN },
     { "body_sum", MR_KIND_INTEGER },
     { "body", MR_KIND_BYTES } },
 };
 
-/* Ids are hexadecimal digits, and offsets are digits too, so both go into statements as they are.
- */
+/* Ids and offsets are letters and digits, so both go into statements as they are. */
 MrStaging *
 mr_staging_new (MrSession *session, const char *name)
 {
@@ -78,7 +78,7 @@ parse_offsets (MrStaging *self, const MrValue *value)
   g_hash_table_remove_all (self->offsets);
   for (guint i = 0; words[i] != NULL && words[i + 1] != NULL; i += 2)
     g_hash_table_insert (
-        self->offsets, g_strcanon (g_strdup (words[i]), G_CSET_DIGITS, '0'),
+        self->offsets, g_strcanon (g_strdup (words[i]), G_CSET_a_2_z G_CSET_DIGITS, '0'),
         g_memdup2 (&(gint64){ g_ascii_strtoll (words[i + 1], NULL, 10) }, sizeof (gint64)));
 }
 
@@ -215,7 +215,7 @@ mr_staging_read (MrStaging *self, gint64 from, gint64 to, GError **error)
 {
   return select_entries (self,
                          (const int[]){ MR_ENTRY_NUMBER, MR_ENTRY_RECEIVED, MR_ENTRY_ID,
-                                        MR_ENTRY_SIZE, MR_ENTRY_BODY, -1 },
+                                        MR_ENTRY_SIZE, MR_ENTRY_BODY, MR_ENTRY_DOUBTFUL, -1 },
                          error, "number > %lld AND number <= %lld ORDER BY number",
                          (long long) from, (long long) to);
 }
@@ -261,23 +261,17 @@ mr_staging_recall (MrStaging *self, const char *id, GError **error)
 }
 
 MrBatch *
-mr_staging_list_unsettled (MrStaging *self, GError **error)
+mr_staging_count_equals (MrStaging *self, const char *prints, gint64 horizon, GError **error)
 {
-  return collect (
-      select_entries (self, (const int[]){ MR_ENTRY_SUM, MR_ENTRY_BATCH, -1 }, error,
-                      "number > %lld AND id IS NULL AND body_sum IS NOT NULL ORDER BY number",
-                      (long long) self->settled),
-      error);
-}
+  g_autoptr (GArray) fields = mr_fields_new ();
+  g_autofree char *sql = g_strdup_printf (
+      "SELECT print, count(CASE WHEN number <= %lld THEN 1 END) - count(CASE WHEN number > %lld "
+      "THEN doubtful END) FROM %s WHERE print IN (%s) GROUP BY print",
+      (long long) horizon, (long long) horizon, self->table, prints);
 
-MrBatch *
-mr_staging_list_settled (MrStaging *self, gint64 count, GError **error)
-{
-  return collect (select_entries (self, (const int[]){ MR_ENTRY_SUM, -1 }, error,
-                                  "number > %lld AND number <= %lld AND id IS NULL AND body_sum IS "
-                                  "NOT NULL ORDER BY number",
-                                  (long long) (self->settled - count), (long long) self->settled),
-                  error);
+  mr_fields_add (fields, "print", mr_type_of (MR_KIND_INTEGER));
+  mr_fields_add (fields, "count", mr_type_of (MR_KIND_INTEGER));
+  return collect (self->session->driver->query (self->session, sql, fields, error), error);
 }
 
 MrValue *

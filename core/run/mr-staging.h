@@ -17,7 +17,8 @@ enum
   MR_ENTRY_PART,
   MR_ENTRY_OFFSET,
   MR_ENTRY_SIZE,
-  MR_ENTRY_PRINT, /* by which an id is looked up */
+  MR_ENTRY_PRINT,    /* by which an event is looked up */
+  MR_ENTRY_DOUBTFUL, /* true or NULL: it may be an earlier event again */
   MR_ENTRY_SUM,
   MR_ENTRY_BODY,
   MR_N_ENTRY_COLUMNS,
@@ -36,7 +37,7 @@ typedef struct
   gint64 settled;     /* the source surely knows that those up to here are stored */
   gint64 batch;
   gboolean held;       /* a runner is consuming, or ended without letting go */
-  GHashTable *offsets; /* a partition -> the gint64 offset after the last that is stored */
+  GHashTable *offsets; /* a partition -> the gint64 offset to go on from; see MrConsumer.mark */
 } MrStaging;
 
 MrStaging *mr_staging_new (MrSession *session, const char *name);
@@ -52,17 +53,17 @@ gboolean mr_staging_begin (MrStaging *self, GError **error);
 /* …and writes that back, and commits. */
 gboolean mr_staging_commit (MrStaging *self, GError **error);
 
-/* Streams the number, time, id, size and body of the entries after @from, up to @to. */
+/* Streams the number, time, id, size, body and doubt of the entries after @from, up to @to. */
 MrReader *mr_staging_read (MrStaging *self, gint64 from, gint64 to, GError **error);
 /* Returns: (transfer full): the id, sum, part and size of the entries with one of @prints, which
  * are integers between commas. */
 MrBatch *mr_staging_find (MrStaging *self, const char *prints, GError **error);
 /* The recall() of MrConsumerOptions, for @self. */
 GArray *mr_staging_recall (MrStaging *self, const char *id, GError **error);
-/* Returns: (transfer full): the sum and batch of each unsettled event that has no id, in order. */
-MrBatch *mr_staging_list_unsettled (MrStaging *self, GError **error);
-/* Returns: (transfer full): the sum of each such event among the last @count that are settled. */
-MrBatch *mr_staging_list_settled (MrStaging *self, gint64 count, GError **error);
+/* Returns: (transfer full): each of @prints that is stored, and how many entries up to @horizon
+ * have it, less the doubtful ones after that. */
+MrBatch *mr_staging_count_equals (MrStaging *self, const char *prints, gint64 horizon,
+                                  GError **error);
 /* Returns: (transfer full) (nullable): when the entry @number came. */
 MrValue *mr_staging_dup_time (MrStaging *self, gint64 number, GError **error);
 

@@ -11,10 +11,8 @@
 /* A broker takes a moment to notice that a consumer has died, and a preview to end. */
 #define CLAIM_PATIENCE (1500 * G_TIME_SPAN_MILLISECOND)
 #define CLAIM_PAUSE (50 * G_TIME_SPAN_MILLISECOND)
-/* By then a broker has written down an acknowledgement. */
+/* For so long after its acknowledgement an event outlasts any retention, to be known again. */
 #define SETTLE_TIME (5 * G_TIME_SPAN_SECOND)
-/* And by then, if the queue has been left in peace. RabbitMQ waits 200 ms, and does not tell. */
-#define IDLE_SETTLE_TIME (300 * G_TIME_SPAN_MILLISECOND)
 
 struct _MrTap
 {
@@ -33,9 +31,7 @@ struct _MrTap
 
   gboolean defers; /* another runner has the queue */
   gboolean more;
-  gboolean drained;       /* the last portion was surely all that the source had */
-  gboolean source_failed; /* since it was last held */
-  gint64 nameless;        /* when an event without an id was last acknowledged, or 0 */
+  gboolean recovers; /* what a consumer that died had stored may still come again */
   gint64 last;
   gint64 checkpoint, checked; /* an entry that was acknowledged, and when */
 };
@@ -184,6 +180,7 @@ hold (MrTap *self, GError **error)
   GHashTableIter iter;
   gpointer part;
 
+  mr_portion_restart (self->portion);
   self->checkpoint = 0;
   self->checked = g_get_monotonic_time ();
   if (self->consumer->stop == NULL && !self->options->allow_deletes)
@@ -191,10 +188,9 @@ hold (MrTap *self, GError **error)
   for (g_hash_table_iter_init (&iter, staging->offsets);
        g_hash_table_iter_next (&iter, &part, NULL);)
     g_ptr_array_add (accepted, g_strdup (part));
-  if (!mr_staging_begin (staging, error)
-      || (staging->held && !mr_portion_doubt (self->portion, self->source_failed, error)))
+  if (!mr_staging_begin (staging, error))
     return FALSE;
-  self->source_failed = FALSE;
+  self->recovers = staging->held;
   for (g_hash_table_iter_init (&iter, staging->offsets);
        g_hash_table_iter_next (&iter, &part, NULL);)
     if (!g_ptr_array_find_with_equal_func (accepted, part, g_str_equal, NULL))
@@ -212,6 +208,14 @@ claim (MrTap *self, GError **error)
   g_autoptr (GError) failure = NULL;
   g_autofree char *message = NULL;
 
+  /* A queue may drop what it has delivered too often, so a target that is locked must fail first.
+   */
+  if (self->driver->events->removes && !self->defers)
+    {
+      if (!mr_staging_begin (self->staging, error))
+        return FALSE;
+      self->target->driver->rollback (self->target);
+    }
   for (;; g_clear_error (&failure))
     {
       if (!mr_staging_look (self->staging, error))
@@ -252,7 +256,7 @@ settle (MrTap *self)
 
   if (!staging->held)
     staging->settled = staging->last;
-  if (now < self->checked + SETTLE_TIME || mr_portion_has_doubts (self->portion))
+  if (now < self->checked + SETTLE_TIME || self->recovers)
     return;
   staging->settled = MAX (staging->settled, self->checkpoint);
   self->checkpoint = self->last;
@@ -270,23 +274,23 @@ draw_portion (MrTap *self, gboolean thorough, guint most, gint64 *count, GError 
 
   *count += n_events;
   self->more = end != MR_NEXT_NONE;
-  self->drained = thorough && !self->more;
   if (end == MR_NEXT_FAILED)
     return FALSE;
-  if (n_events > 0)
+  if (n_events > 0 || (consumer->mark != NULL && consumer->mark (consumer, self->staging->offsets)))
     {
       if (!mr_staging_begin (self->staging, error)
           || (self->staging->last != before && consumer->confirm != NULL
               && !consumer->confirm (consumer, error))
-          || !mr_portion_store (self->portion, consumer, error))
+          || (n_events > 0 && !mr_portion_store (self->portion, consumer, error)))
         return FALSE;
+      if (consumer->mark != NULL)
+        consumer->mark (consumer, self->staging->offsets);
       settle (self);
       if (!mr_staging_commit (self->staging, error))
         return FALSE;
     }
   self->last = self->staging->last;
-  if (mr_portion_has_nameless (self->portion))
-    self->nameless = g_get_monotonic_time ();
+  self->recovers &= !mr_portion_ends_fresh (self->portion) && (self->more || !thorough);
   return consumer->acknowledge == NULL || consumer->acknowledge (consumer, error);
 }
 
@@ -325,19 +329,16 @@ draw (MrTap *self, MrDraw how, GError **error)
 static gboolean
 conclude (MrTap *self, gboolean well)
 {
-  guint n_guessed = self->portion != NULL ? mr_portion_take_guesses (self->portion) : 0;
+  guint n_doubts = self->portion != NULL ? mr_portion_take_doubts (self->portion) : 0;
   g_autofree char *message = NULL;
 
-  if (n_guessed > 0 && well)
-    notice (message = g_strdup_printf (_ ("“%s”: messages that came again without an id were "
-                                          "recognised by their bodies: %u."),
-                                       self->head->object.name, n_guessed),
+  if (n_doubts > 0 && well)
+    notice (message = g_strdup_printf (_ ("“%s”: redelivered messages without an id that equal "
+                                          "stored ones, and are marked as doubtful: %u."),
+                                       self->head->object.name, n_doubts),
             self);
   if (!well)
-    {
-      self->source_failed = TRUE;
-      close_all (self);
-    }
+    close_all (self);
   return well;
 }
 
@@ -356,26 +357,11 @@ ignore_cancelling (MrTap *self)
   g_clear_object (&self->target->cancellable);
 }
 
-/* A broker that crashed now would send the last events again. They stay in doubt until it has had
- * the time to write their acknowledgements down, and still answers. */
-static gboolean
-await_settling (MrTap *self, GError **error)
-{
-  gint64 left = self->nameless + IDLE_SETTLE_TIME - g_get_monotonic_time ();
-  MrConsumerOptions options = get_consumer_options (self);
-
-  if (self->nameless == 0 || left <= 0)
-    return TRUE;
-  g_usleep ((gulong) left);
-  return self->driver->events->count (self->source, &options, error) >= 0;
-}
-
 /* What is under way is stored rather than handed back, where it would count as redelivered. */
 static gboolean
 release (MrTap *self, GError **error)
 {
-  /* What an earlier crash left unacknowledged may still be to come. */
-  gboolean in_doubt = mr_portion_has_doubts (self->portion) && !self->drained;
+  gboolean recovers = self->recovers;
   gint64 count = 0;
 
   ignore_cancelling (self);
@@ -388,9 +374,9 @@ release (MrTap *self, GError **error)
         return FALSE;
     }
   g_clear_pointer (&self->consumer, mr_consumer_free);
-  if (in_doubt)
+  if (recovers)
     return TRUE;
-  if (!await_settling (self, error) || !mr_staging_begin (self->staging, error))
+  if (!mr_staging_begin (self->staging, error))
     return FALSE;
   self->staging->held = FALSE;
   settle (self);

@@ -54,7 +54,8 @@ class Rabbit(Queues):
         subprocess.run(["openssl", *request.split()], cwd=folder, check=True, capture_output=True)
         cls.certificate, cls.tls_port = f"{folder}/crt", free_port()
         tls = {"ssl_options.certfile": cls.certificate, "ssl_options.keyfile": f"{folder}/key"}
-        cls.broker = cls.enterClassContext(RabbitMQ(**tls, **{"listeners.ssl.1": f"127.0.0.1:{cls.tls_port}"}))
+        tls["listeners.ssl.1"] = f"127.0.0.1:{cls.tls_port}"
+        cls.broker = cls.enterClassContext(RabbitMQ(**tls, max_message_size=4_200_000))
 
     def setUp(self):
         super().setUp()
@@ -121,8 +122,9 @@ class Rabbit(Queues):
     def test_an_id_is_known_again_but_an_equal_body_is_not(self):
         self.reverse_numbers()
         self.assertEqual(self.load("t"), (1, 0, 0))
-        self.publish(*numbered([0, 0, 1, 1, 1, 2]), ids=[None, None, "a", "a", "b", "a"])
+        self.publish(*numbered([1, 1, 1, 2]), ids="aaba")
         self.millrace("preview", "t")
+        self.publish(*numbered([0, 0]))
         self.assertEqual(self.load("t"), (5, 0, 0))
         self.publish(*numbered([1]), ids="b")
         self.assertEqual(self.load("t"), (0, 0, 0))
@@ -154,6 +156,13 @@ class Rabbit(Queues):
         target = server.shared().database()
         self.millrace("connect", "dw", target.url)
         self.check_versions(target.query)
+        self.millrace("set", "mq.sale", "doubtful", "skip")
+        for _ in range(2):
+            self.publish("<nameless>")
+            self.millrace("preview", "slow")
+            said = self.millrace("run", "slow").stderr
+        self.assertIn("doubtful: 1.", said)
+        self.assertEqual(self.rejects("slow").count("<nameless>"), 1)
         self.millrace("set", "mq.sale", "retention", "1ms")
         self.publish(sale(9, **{"s" * 1_200_000: 1}) + "<")
         self.millrace("run", "--all", "--until-idle")
@@ -279,37 +288,49 @@ class Rabbit(Queues):
         self.wait_until(lambda: self.count("t") == 500)
         self.stop(runner)
 
-    def check_crash(self, batches, again, expected, ids=None, doubtful=None):
-        """The batches are stored and the runner dies; then `again` comes, marked as redelivered."""
+    def check_crash(self, stored, again, expected, n_doubtful):
+        """The broker brings `again`, marked as redelivered, after a run that ended well."""
         self.reverse_numbers()
-        self.millrace("run", "t")
-        for batch in batches:
-            self.publish(*numbered(batch), ids=ids)
-            self.millrace("run", "t")
-        self.execute("dw.db", "UPDATE mr_queue SET held = true, settled = 1")
-        self.publish(*numbered(again), ids=ids and ids + [None] * len(again))
+        self.publish(*numbered(stored))
+        self.assertEqual(self.load("t"), (1 + len(stored), 0, 0))
+        self.publish(*numbered(again))
         self.millrace("preview", "t")
-        if doubtful:
-            self.fails("run", "t", saying="set mq.m doubtful load")
-            self.wait_until(lambda: self.broker.depth(self.queue) == len(again))
-            self.millrace("set", "mq.m", "doubtful", doubtful)
-        self.millrace("run", "t")
+        self.assertIn(f"doubtful: {n_doubtful}.", self.millrace("run", "t").stderr)
         self.assertEqual(self.rows("SELECT n FROM t WHERE n > 0 ORDER BY 1"), [(n,) for n in sorted(expected)])
+        self.assertEqual(self.rejects("t").count("set mq.m doubtful skip"), n_doubtful)
+        self.assertEqual(self.broker.depth(self.queue), 0)
 
-    def test_a_crash_between_the_commit_and_the_acknowledgement(self):
-        self.check_crash([[1, 1, 4, 2]], [1, 1, 4, 2, 1, 3], [1, 1, 4, 2, 1, 3], ids=[None, None, None, "a"])
+    def test_each_stored_body_casts_doubt_on_one_redelivery_in_any_order(self):
+        self.check_crash([1, 1, 4, 2], [3, 2, 1, 1, 1, 3], [1, 1, 4, 2, 3, 1, 3], 3)
+        for choice, count in {"load": 11, "skip": 8}.items():
+            self.millrace("set", "mq.m", "doubtful", choice)
+            self.millrace("run", "t")
+            self.assertEqual((self.count("t"), self.json("rejects", "t")), (count, []))
+            self.millrace("verify", "t")
 
-    def test_after_a_crash_an_equal_body_out_of_its_run_is_new(self):
-        self.check_crash([[1, 2], [3, 4]], [1, 4], [1, 2, 3, 4, 1, 4])
+    def test_doubt_is_counted_across_portions(self):
+        self.millrace("connect", "mq", self.broker.url + "?prefetch=2")
+        self.check_crash([1, 1, 1], [1] * 7, [1] * 7, 3)
 
-    def test_after_a_crash_the_fewest_batches_are_taken_for_repeats(self):
-        self.check_crash([[1, 1], [1]], [1, 1, 1], [1] * 5, doubtful="skip")
+    def test_a_quorum_queue_loses_nothing_to_previews(self):
+        self.queue = self.broker.queue(**{"x-queue-type": "quorum", "x-delivery-limit": 1})
+        self.reverse_numbers()
+        for look in (["preview", "t"], ["run", "t", "--dry-run"]):
+            self.assertIn("a quorum queue", self.millrace(*look).stderr)
+        self.assertEqual(self.load("t"), (1, 0, 0))
 
-    def test_a_sender_that_repeats_itself_loses_nothing_in_a_crash(self):
-        self.check_crash([[1], [2], [1]], [1], [1, 2, 1, 1], doubtful="load")
+    def test_a_message_too_large_to_publish_ends_the_run(self):
+        self.execute("shop.db", "CREATE TABLE notes AS SELECT CAST(hex(zeroblob(2200000)) AS TEXT) AS note")
+        self.millrace("connect", "shop", "sqlite:shop.db")
+        self.millrace("reverse", "shop")
+        self.millrace("map", "out", "--into", f"mq.{self.queue}", "--sql", "SELECT note FROM shop.notes")
+        self.millrace("set", f"mq.{self.queue}", "message-limit", "9000000")
+        self.fails("run", "out", saying="max_message_size")
 
-    def test_a_crashed_broker_may_repeat_any_long_run(self):
-        self.check_crash([range(1, 5), range(5, 9)], range(2, 7), range(1, 9))
+    def test_a_stream_does_not_look_empty(self):
+        self.reverse_numbers()
+        self.millrace("set", "mq.m", "resource", self.broker.queue(**{"x-queue-type": "stream"}))
+        self.fails("run", "t", saying="is a stream")
 
     def test_urls(self):
         place = f"127.0.0.1:{self.broker.port}"
@@ -377,6 +398,24 @@ class Kafka(Queues):
         self.millrace("run", "t", "--allow-deletes")
         self.assertEqual(self.rows("SELECT min(n), max(n) FROM t"), [(0, 8)])
         self.assertEqual(self.load("t"), (0, 0, 0))
+
+    def test_a_partition_that_was_empty_or_absent_is_missed_too(self):
+        self.millrace("run", "t")
+        self.broker.publish("numbers", [json.dumps(dict(n=1, padding="x" * 900_000))] * 8, 2)
+        self.fails("run", "t", saying="has dropped the offsets 0 to")
+        self.execute("dw.db", "UPDATE mr_queue SET offsets = '0=1'")
+        self.fails("run", "t", saying="has dropped the offsets 0 to")
+
+    def test_a_topic_that_was_made_anew_and_has_grown(self):
+        self.millrace("run", "t")
+        other = MockKafka()
+        self.addCleanup(other.close)
+        other.publish(other.topic("numbers", 3), numbered([1, 2]))
+        self.millrace("connect", "mq", other.url)
+        self.fails("run", "t", saying="made anew")
+        self.assertEqual(self.load("t", "--allow-deletes"), (2, 0, 0))
+        other.publish("numbers", numbered([3]))
+        self.assertEqual(self.load("t"), (1, 0, 0))
 
     def test_refusals(self):
         self.broker.set_running(False)

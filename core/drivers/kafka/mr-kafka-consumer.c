@@ -12,11 +12,25 @@
 /* An open transaction keeps the end of a partition from being read. */
 #define QUIET (500 * G_TIME_SPAN_MILLISECOND)
 
+/* What the caller's offsets have on a partition, under its number with these endings: where to go
+ * on, and the offset and the sum of the last message, by which a topic is known to be the same. */
+enum
+{
+  MARK_NEXT,
+  MARK_LAST,
+  MARK_SUM,
+  N_MARKS,
+};
+
+static const char *const endings[N_MARKS] = { "", "last", "sum" };
+
 typedef struct
 {
   char name[12];
-  gint64 next, goal;
+  gint64 low, next, goal;
+  gint64 last, sum; /* the sum is 0 until there is a last message */
   gboolean at_end;
+  gboolean checking;
 } Partition;
 
 typedef struct
@@ -28,8 +42,9 @@ typedef struct
   rd_kafka_queue_t *queue;
   GArray *partitions;
   int pipe[2];
-  gint64 counted;  /* when the partitions last were */
-  gboolean aiming; /* their goals are not all reached */
+  gint64 counted;     /* when the partitions last were */
+  gboolean aiming;    /* their goals are not all reached */
+  gboolean has_begun; /* this or an earlier consumer has found the topic's partitions */
   rd_kafka_message_t *message;
   gsize given; /* bytes of that */
   char *id;
@@ -55,12 +70,24 @@ find_bounds (MrKafka *link, const char *topic, int partition, gint64 *low, gint6
   return code == RD_KAFKA_RESP_ERR_NO_ERROR || mr_kafka_fail (link, code, topic, error);
 }
 
-static const gint64 *
-find_offset (const MrConsumerOptions *options, int partition)
+static char *
+name_mark (int partition, int mark)
 {
-  g_autofree char *name = g_strdup_printf ("%d", partition);
+  return g_strdup_printf ("%d%s", partition, endings[mark]);
+}
 
-  return options->offsets != NULL ? g_hash_table_lookup (options->offsets, name) : NULL;
+static const gint64 *
+find_mark (GHashTable *offsets, int partition, int mark)
+{
+  g_autofree char *name = name_mark (partition, mark);
+
+  return offsets != NULL ? g_hash_table_lookup (offsets, name) : NULL;
+}
+
+static void
+set_mark (GHashTable *offsets, int partition, int mark, gint64 value)
+{
+  g_hash_table_insert (offsets, name_mark (partition, mark), g_memdup2 (&value, sizeof value));
 }
 
 gint64
@@ -72,7 +99,7 @@ mr_kafka_count (MrSession *session, const MrConsumerOptions *options, GError **e
 
   for (int i = 0; i < n_partitions; i++)
     {
-      const gint64 *offset = find_offset (options, i);
+      const gint64 *offset = find_mark (options->offsets, i, MARK_NEXT);
 
       if (!find_bounds ((MrKafka *) session, topic, i, &low, &high, error))
         return -1;
@@ -81,65 +108,155 @@ mr_kafka_count (MrSession *session, const MrConsumerOptions *options, GError **e
   return n_partitions < 0 ? -1 : count;
 }
 
+static Partition *
+get_partition (const Consumer *self, int number)
+{
+  return &g_array_index (self->partitions, Partition, number);
+}
+
 static gboolean
-fail_gap (const Consumer *self, int partition, gint64 offset, gint64 low, gint64 high,
-          GError **error)
+start_reading (Consumer *self, int number, gint64 offset, GError **error)
+{
+  return rd_kafka_consume_start_queue (self->topic, number, offset, self->queue) == 0
+         || mr_kafka_fail (self->link, rd_kafka_last_error (), self->name, error);
+}
+
+/* For a partition that does not go on from where it was read to. */
+static gboolean
+start_over (Consumer *self, const MrConsumerOptions *options, int number, GError **error)
 {
   const char *connection = self->link->session.location->connection;
+  Partition *partition = get_partition (self, number);
 
-  if (offset < low)
+  if (!options->skips_gaps && partition->next < partition->low)
     return mr_fail (error, MR_ERROR_REFUSED,
                     _ ("The topic “%s” of connection “%s” has dropped the offsets %lld to %lld of "
                        "partition %d before they were read. To go on without them, run with "
                        "--allow-deletes."),
-                    self->name, connection, (long long) offset, (long long) low - 1, partition);
-  return mr_fail (
-      error, MR_ERROR_REFUSED,
-      _ ("Partition %d of the topic “%s” of connection “%s” ends at offset %lld, but was "
-         "read up to %lld, so it was made anew or cut. To read it from its start, run "
-         "with --allow-deletes."),
-      partition, self->name, connection, (long long) high, (long long) offset);
+                    self->name, connection, (long long) partition->next,
+                    (long long) partition->low - 1, number);
+  if (!options->skips_gaps)
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("Partition %d of the topic “%s” of connection “%s” is not what was read up "
+                       "to offset %lld, so it was made anew or cut. To read it from its start, run "
+                       "with --allow-deletes."),
+                    number, self->name, connection, (long long) partition->next);
+  for (int mark = 0; options->offsets != NULL && mark < N_MARKS; mark++)
+    {
+      g_autofree char *name = name_mark (number, mark);
+
+      g_hash_table_remove (options->offsets, name);
+    }
+  partition->next = partition->low;
+  partition->sum = 0;
+  return TRUE;
+}
+
+static gboolean
+add_partition (Consumer *self, const MrConsumerOptions *options, int number, GError **error)
+{
+  const gint64 *next = find_mark (options->offsets, number, MARK_NEXT);
+  const gint64 *last = find_mark (options->offsets, number, MARK_LAST);
+  const gint64 *sum = find_mark (options->offsets, number, MARK_SUM);
+  Partition partition = { .last = last != NULL ? *last : 0, .sum = sum != NULL ? *sum : 0 };
+
+  g_snprintf (partition.name, sizeof partition.name, "%d", number);
+  if (!find_bounds (self->link, self->name, number, &partition.low, &partition.goal, error))
+    return FALSE;
+  /* One that was added since the topic was first read must be there from its start. */
+  partition.next = next != NULL ? *next : self->has_begun ? 0 : partition.low;
+  g_array_append_val (self->partitions, partition);
+  return (partition.next >= partition.low && partition.next <= partition.goal)
+         || start_over (self, options, number, error);
+}
+
+static gint64
+sum_up (const rd_kafka_message_t *message)
+{
+  return mr_event_sum (rd_kafka_message_timestamp (message, NULL), message->payload,
+                       MIN (message->len, MR_EVENT_PIECE));
+}
+
+static gboolean
+check_message (const Consumer *self, GError **error)
+{
+  const rd_kafka_message_t *message = self->message;
+
+  return ((guint) message->partition < self->partitions->len
+          && (message->err == RD_KAFKA_RESP_ERR_NO_ERROR
+              || message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF))
+         || mr_kafka_fail (self->link, message->err, self->name, error);
+}
+
+/* A topic that was made anew may have grown past the old offsets, so the last message of each
+ * partition from @first on is read again. Compaction may have removed it, but changes none. */
+static gboolean
+check_lasts (Consumer *self, const MrConsumerOptions *options, int first, GError **error)
+{
+  guint n_awaited = 0;
+
+  for (int i = first; i < (int) self->partitions->len; i++)
+    {
+      Partition *partition = get_partition (self, i);
+
+      partition->checking = partition->sum != 0 && partition->last >= partition->low;
+      if (partition->checking && !start_reading (self, i, partition->last, error))
+        return FALSE;
+      n_awaited += partition->checking;
+    }
+  while (n_awaited > 0)
+    {
+      const rd_kafka_message_t *message;
+      Partition *partition;
+
+      g_clear_pointer (&self->message, rd_kafka_message_destroy);
+      message = self->message = rd_kafka_consume_queue (self->queue, self->link->timeout);
+      if (message == NULL)
+        return mr_kafka_fail (self->link, RD_KAFKA_RESP_ERR__TIMED_OUT, NULL, error);
+      if (!check_message (self, error))
+        return FALSE;
+      if (!(partition = get_partition (self, message->partition))->checking)
+        continue;
+      partition->checking = FALSE;
+      n_awaited--;
+      rd_kafka_consume_stop (self->topic, message->partition);
+      if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR && message->offset < partition->next
+          && (message->offset != partition->last || sum_up (message) != partition->sum)
+          && !start_over (self, options, message->partition, error))
+        return FALSE;
+    }
+  g_clear_pointer (&self->message, rd_kafka_message_destroy);
+  return TRUE;
 }
 
 /* Starts to read the partitions that are new. */
 static gboolean
 add_partitions (Consumer *self, const MrConsumerOptions *options, GError **error)
 {
-  int count = count_partitions (self->link, self->name, error);
+  int first = (int) self->partitions->len, count = count_partitions (self->link, self->name, error);
 
   self->counted = g_get_monotonic_time ();
-  for (int i = (int) self->partitions->len; i < count; i++)
-    {
-      const gint64 *offset = find_offset (options, i);
-      Partition partition = { 0 };
-
-      g_snprintf (partition.name, sizeof partition.name, "%d", i);
-      if (!find_bounds (self->link, self->name, i, &partition.next, &partition.goal, error))
-        return FALSE;
-      if (offset != NULL && *offset >= partition.next && *offset <= partition.goal)
-        partition.next = *offset;
-      else if (offset != NULL && !options->skips_gaps)
-        return fail_gap (self, i, *offset, partition.next, partition.goal, error);
-      else if (offset != NULL)
-        g_hash_table_remove (options->offsets, partition.name);
-      if (rd_kafka_consume_start_queue (self->topic, i, partition.next, self->queue) != 0)
-        return mr_kafka_fail (self->link, rd_kafka_last_error (), self->name, error);
-      g_array_append_val (self->partitions, partition);
-    }
-  return count >= 0;
+  for (int i = first; i < count; i++)
+    if (!add_partition (self, options, i, error))
+      return FALSE;
+  if (count < 0 || !check_lasts (self, options, first, error))
+    return FALSE;
+  for (int i = first; i < count; i++)
+    if (!start_reading (self, i, get_partition (self, i)->next, error))
+      return FALSE;
+  self->has_begun = TRUE;
+  return TRUE;
 }
 
 static gboolean
 aim (Consumer *self, GError **error)
 {
-  gint64 low;
-
-  for (guint i = 0; i < self->partitions->len; i++)
-    if (!find_bounds (self->link, self->name, (int) i, &low,
-                      &g_array_index (self->partitions, Partition, i).goal, error))
+  for (int i = 0; i < (int) self->partitions->len; i++)
+    if (!find_bounds (self->link, self->name, i, &get_partition (self, i)->low,
+                      &get_partition (self, i)->goal, error))
       return FALSE;
   self->aiming = TRUE;
-  return TRUE;
+  return add_partitions (self, &(MrConsumerOptions){ 0 }, error);
 }
 
 static gboolean
@@ -147,7 +264,7 @@ has_arrived (const Consumer *self, gboolean quiet)
 {
   for (guint i = 0; i < self->partitions->len; i++)
     {
-      const Partition *partition = &g_array_index (self->partitions, Partition, i);
+      const Partition *partition = get_partition (self, (int) i);
 
       if (partition->next < partition->goal && !(quiet && partition->at_end))
         return FALSE;
@@ -174,15 +291,15 @@ take (Consumer *self, MrEvent *event, GError **error)
   size_t length;
 
   self->given = message->err != RD_KAFKA_RESP_ERR_NO_ERROR ? message->len : 0;
-  if ((guint) message->partition >= self->partitions->len
-      || (message->err != RD_KAFKA_RESP_ERR_NO_ERROR
-          && message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF))
-    return mr_kafka_fail (self->link, message->err, self->name, error);
-  partition = &g_array_index (self->partitions, Partition, message->partition);
+  if (!check_message (self, error))
+    return MR_NEXT_FAILED;
+  partition = get_partition (self, message->partition);
   partition->at_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
   partition->next = MAX (partition->next, message->offset + !partition->at_end);
   if (partition->at_end)
     return MR_NEXT_NONE;
+  partition->last = message->offset;
+  partition->sum = sum_up (message);
   g_clear_pointer (&self->id, g_free);
   if (rd_kafka_message_headers (message, &headers) == RD_KAFKA_RESP_ERR_NO_ERROR
       && rd_kafka_header_get_last (headers, ID_HEADER, &id, &length) == RD_KAFKA_RESP_ERR_NO_ERROR
@@ -228,13 +345,14 @@ consumer_next (MrConsumer *consumer, gboolean thorough, MrEvent *event, GError *
 
   if (self->message != NULL && self->given < self->message->len)
     return give_piece (self, event);
+  if (g_get_monotonic_time () > self->counted + RECOUNT_EVERY
+      && !add_partitions (self, &(MrConsumerOptions){ 0 }, error))
+    return MR_NEXT_FAILED;
   if ((next = poll_once (self, event, error)) != MR_NEXT_NONE)
     return next;
-  started = g_get_monotonic_time ();
-  if ((started > self->counted + RECOUNT_EVERY
-       && !add_partitions (self, &(MrConsumerOptions){ 0 }, error))
-      || (thorough && !self->aiming && !aim (self, error)))
+  if (thorough && !self->aiming && !aim (self, error))
     return MR_NEXT_FAILED;
+  started = g_get_monotonic_time ();
   while (thorough && !has_arrived (self, g_get_monotonic_time () > started + QUIET))
     {
       if (g_get_monotonic_time () > started + self->link->timeout * G_TIME_SPAN_MILLISECOND)
@@ -246,6 +364,29 @@ consumer_next (MrConsumer *consumer, gboolean thorough, MrEvent *event, GError *
     }
   self->aiming = FALSE;
   return MR_NEXT_NONE;
+}
+
+/* An empty partition gets an offset too, or what expired there unread would not be missed. And the
+ * offset goes past the markers of transactions, whose expiry is no loss. */
+static gboolean
+consumer_mark (MrConsumer *consumer, GHashTable *offsets)
+{
+  const Consumer *self = (Consumer *) consumer;
+  gboolean changed = FALSE;
+
+  for (int i = 0; i < (int) self->partitions->len; i++)
+    {
+      const Partition *partition = get_partition (self, i);
+      const gint64 *stored = find_mark (offsets, i, MARK_NEXT);
+
+      if (stored != NULL && *stored > partition->next)
+        continue;
+      changed |= stored == NULL || *stored < partition->next;
+      set_mark (offsets, i, MARK_NEXT, partition->next);
+      set_mark (offsets, i, MARK_LAST, partition->last);
+      set_mark (offsets, i, MARK_SUM, partition->sum);
+    }
+  return changed;
 }
 
 static void
@@ -280,13 +421,15 @@ mr_kafka_consume (MrSession *session, const MrConsumerOptions *options, GError *
     return mr_fail_null (error, MR_ERROR_IO, _ ("Connection “%s” cannot be set up: %s."),
                          session->location->connection, g_strerror (errno));
   self = g_new (Consumer, 1);
-  *self = (Consumer){ { consumer_next, .free = consumer_free, .descriptor = ends[0] },
+  *self = (Consumer){ { consumer_next, .free = consumer_free, .descriptor = ends[0],
+                        .mark = consumer_mark },
                       link,
                       mr_datastore_get_resource (options->head),
                       .queue = rd_kafka_queue_new (link->client),
                       .partitions = g_array_new (FALSE, FALSE, sizeof (Partition)),
                       .pipe = { ends[0], ends[1] },
-                      .aiming = TRUE };
+                      .aiming = TRUE,
+                      .has_begun = find_mark (options->offsets, 0, MARK_NEXT) != NULL };
   consumer = &self->consumer;
   self->topic = rd_kafka_topic_new (link->client, self->name, NULL);
   rd_kafka_queue_io_event_enable (self->queue, ends[1], "!", 1);

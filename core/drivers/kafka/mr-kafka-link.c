@@ -140,7 +140,8 @@ mr_kafka_new_client (MrKafka *self, rd_kafka_type_t type, const char *const *set
   rd_kafka_conf_t *conf = rd_kafka_conf_new ();
   gboolean well = set (self, conf, "client.id", "millrace", error)
                   && set (self, conf, "socket.keepalive.enable", "true", error)
-                  && set (self, conf, "socket.nagle.disable", "true", error);
+                  && set (self, conf, "socket.nagle.disable", "true", error)
+                  && set (self, conf, "ssl.endpoint.identification.algorithm", "https", error);
   g_autofree char *reason = NULL;
   char said[512] = "";
   rd_kafka_t *client;
@@ -182,7 +183,15 @@ mr_kafka_fail (MrKafka *self, rd_kafka_resp_err_t code, const char *topic, GErro
     return mr_fail (error, MR_ERROR_NOT_FOUND,
                     _ ("Connection “%s” has no topic “%s”. Create it in the cluster."), connection,
                     topic);
-  if (self->refused || code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
+  if (topic != NULL
+      && (code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION
+          || code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED))
+    return mr_fail (error, MR_ERROR_DAMAGED,
+                    _ ("The topic “%s” of connection “%s” has messages that librdkafka cannot "
+                       "read: %s. Check their compression, and the broker’s log."),
+                    topic, connection, rd_kafka_err2str (code));
+  if (self->refused || code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED
+      || code == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED)
     return mr_fail (error, MR_ERROR_REFUSED,
                     _ ("The broker of connection “%s” refuses: %s. Check the user, the password "
                        "and their rights."),

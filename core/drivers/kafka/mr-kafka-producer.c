@@ -100,7 +100,8 @@ mr_kafka_publish (MrSession *session, const MrDatastore *table, const MrMessage 
     return FALSE;
   for (; n_sent < count && code == RD_KAFKA_RESP_ERR_NO_ERROR; n_sent++)
     code = produce (self, topic, &messages[n_sent], &reports[n_sent]);
-  if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
+  /* A refusal ends the producer at once, and only the reports tell why. */
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR__FATAL)
     code = await_reports (self);
   while (*out_confirmed < n_sent && reports[*out_confirmed] == RD_KAFKA_RESP_ERR_NO_ERROR)
     ++*out_confirmed;

@@ -12,6 +12,7 @@ typedef struct
 {
   gint64 number;
   MrValue id, time;
+  gboolean doubtful; /* it may be an earlier one again; no column shows this */
 } MrEventLabel;
 
 /* Rows will have the columns of @table, which must outlive the result. */

@@ -19,7 +19,7 @@ take_samples (MrSession *session, const MrDatastore *head, GError **error)
   g_autoptr (GPtrArray) samples = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
   g_autoptr (GError) failure = NULL;
   g_autoptr (MrConsumer) consumer = session->driver->events->consume (
-      session, &(MrConsumerOptions){ head, .peek = MAX_SAMPLES }, &failure);
+      session, &(MrConsumerOptions){ head, .peek = MAX_SAMPLES, .insists = TRUE }, &failure);
   MrEvent event = { 0 };
   gsize total = 0;
 

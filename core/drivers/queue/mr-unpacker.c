@@ -20,6 +20,7 @@ struct _MrUnpacker
   GPtrArray *batches;
   gboolean has_files;
   gint64 limit;
+  gboolean skips_doubtful, rejects_doubtful;
   MrShredder *shredder; /* for XML and JSON messages */
   MrSpool *spool;       /* for the others */
   MrRejectSink *rejects;
@@ -103,6 +104,8 @@ mr_unpacker_new (MrSession *session, const GPtrArray *family, GError **error)
 {
   MrUnpacker *self = g_new0 (MrUnpacker, 1);
   const MrDatastore *head = family->pdata[0];
+  const char *doubtful = mr_object_get (head, "doubtful");
+  g_autoptr (GPtrArray) key = mr_events_list_key (head);
   g_autoptr (MrXsd) schema = NULL;
 
   self->relay = (MrRejectSink){ relay_add, relay_begin_part, relay_list_parts };
@@ -113,6 +116,9 @@ mr_unpacker_new (MrSession *session, const GPtrArray *family, GError **error)
   self->has_files = session->driver->events->has_files;
   self->limit = self->has_files ? G_MAXINT64
                                 : g_ascii_strtoll (mr_object_get (head, "message-limit"), NULL, 10);
+  self->skips_doubtful = g_str_equal (doubtful, "skip");
+  /* Under a key it does no harm to load one twice. */
+  self->rejects_doubtful = g_str_equal (doubtful, "reject") && key->len == 0;
   self->id = g_string_new (NULL);
   self->time = g_string_new (NULL);
   self->body = g_string_new (NULL);
@@ -257,7 +263,16 @@ unpack (MrUnpacker *self, GError **error)
 {
   g_autoptr (GError) fault = NULL;
 
-  if (self->size > self->limit)
+  if (self->label.doubtful && self->skips_doubtful)
+    return TRUE;
+  if (self->label.doubtful && self->rejects_doubtful)
+    mr_fail (&fault, MR_ERROR_DUPLICATE,
+             _ ("the broker has delivered the message before, it has no id, and it equals a stored "
+                "one. If the sender never repeats a body, it is loaded already: run “millrace set "
+                "%s doubtful skip”. To load such messages, set “load”. A message_id on each "
+                "message rules this out."),
+             get_head (self)->object.name);
+  else if (self->size > self->limit)
     mr_fail (&fault, MR_ERROR_LIMIT,
              _ ("the message has %lld bytes, and “message-limit” allows %lld."),
              (long long) self->size, (long long) self->limit);

@@ -228,6 +228,9 @@ mr_rabbitmq_consume (MrSession *session, const MrConsumerOptions *options, GErro
 {
   MrRabbitmq *link = (MrRabbitmq *) session;
   const char *queue = mr_datastore_get_resource (options->head);
+  /* This is the default, but a stream refuses it, rather than pass over all that it holds. */
+  amqp_table_entry_t priority = { amqp_cstring_bytes ("x-priority"),
+                                  { AMQP_FIELD_KIND_I32, .value.i32 = 0 } };
   guint n_consumers, prefetch;
   Consumer *self;
 
@@ -242,8 +245,14 @@ mr_rabbitmq_consume (MrSession *session, const MrConsumerOptions *options, GErro
   amqp_basic_qos (link->state, MR_RABBITMQ_CHANNEL, 0, (guint16) prefetch, FALSE);
   if (!mr_rabbitmq_check (link, queue, error))
     return NULL;
+  /* A quorum queue counts each delivery towards a limit, and then drops the message. Only that it
+   * refuses a prefetch for the whole channel tells it apart beforehand. */
+  if (options->peek > 0 && !options->insists)
+    amqp_basic_qos (link->state, MR_RABBITMQ_CHANNEL, 0, (guint16) prefetch, TRUE);
+  if (!mr_rabbitmq_check (link, queue, error))
+    return NULL;
   amqp_basic_consume (link->state, MR_RABBITMQ_CHANNEL, amqp_cstring_bytes (queue),
-                      amqp_cstring_bytes (TAG), FALSE, FALSE, TRUE, (amqp_table_t){ 0 });
+                      amqp_cstring_bytes (TAG), FALSE, FALSE, TRUE, (amqp_table_t){ 1, &priority });
   if (!mr_rabbitmq_check (link, queue, error))
     return NULL;
   self = g_new (Consumer, 1);

@@ -173,6 +173,21 @@ mr_rabbitmq_fail_closed (MrRabbitmq *self, const amqp_method_t *method, const ch
                     _ ("Connection “%s” has no queue “%s”. Declare it in the broker, or check the "
                        "virtual host in the URL."),
                     location->connection, queue);
+  if (code == AMQP_NOT_IMPLEMENTED && queue != NULL && strstr (raw, "global qos") != NULL)
+    return mr_fail (error, MR_ERROR_CONSTRAINT,
+                    _ ("The messages that wait in “%s” are left out, as a quorum queue drops those "
+                       "that are looked at too often. Run a load to see them."),
+                    queue);
+  if (code == AMQP_PRECONDITION_FAILED && queue != NULL && strstr (raw, "stream_queue") != NULL)
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("“%s” of connection “%s” is a stream, which cannot be read as a queue. Bind "
+                       "a classic or quorum queue to the same exchange."),
+                    queue, location->connection);
+  if (code == AMQP_PRECONDITION_FAILED && strstr (raw, "message size") != NULL)
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("The broker of connection “%s” refuses a message: %s. Raise its "
+                       "max_message_size."),
+                    location->connection, text);
   if (code == AMQP_ACCESS_REFUSED && strstr (raw, "exclusive use") != NULL)
     return mr_fail (error, MR_ERROR_BUSY, _ ("Connection “%s”: %s."), location->connection, text);
   if (code == AMQP_ACCESS_REFUSED && !of_channel)
