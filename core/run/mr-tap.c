@@ -160,9 +160,7 @@ open_all (MrTap *self, GError **error)
       || (self->source = self->driver->open (source, MR_ACCESS_READ, self->cancellable, error))
              == NULL
       || (self->target = target->driver->open (target, MR_ACCESS_WRITE, self->cancellable, error))
-             == NULL
-      || (target->driver->expect_changes != NULL
-          && !target->driver->expect_changes (self->target, FALSE, error)))
+             == NULL)
     return FALSE;
   self->staging = mr_staging_new (self->target, mr_events_get_journal (self->head));
   self->portion = mr_portion_new (self->staging, self->head, self->driver->events->has_files);

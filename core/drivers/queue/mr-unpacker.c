@@ -165,7 +165,7 @@ mr_unpacker_restart (MrUnpacker *self, MrRejectSink *rejects)
   g_ptr_array_set_size (self->rows, 0);
   for (guint i = 0; i < self->tables->len; i++)
     g_ptr_array_add (self->rows,
-                     mr_event_rows_new (self->tables->pdata[i], BUDGET / self->tables->len / 2));
+                     mr_event_rows_new (self->tables->pdata[i], BUDGET / self->tables->len));
 }
 
 static void
