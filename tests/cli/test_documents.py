@@ -48,6 +48,15 @@ class Sources(Case):
                 self.assertEqual(sorted((r["line"], r["reason"]) for r in self.json("rejects", name)), rejects)
         self.assertEqual(self.query("dw.db", "SELECT original FROM mr_rejects_x"), [('{"id": 2, "n": "x"}',)])
 
+    def test_children_keep_their_parents_past_a_bad_line(self):
+        self.write("in/a.jsonl", '{"id":1,"l":[{"n":1}]}\n{"id":2,"l":[{"n":2},\n{"id":3,"l":[{"n":3}]}\n')
+        self.init()
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files", "--bad-rows", "reject")
+        self.map("t", "SELECT id, n FROM files.a JOIN files.a_l USING (a_id)")
+        self.load("t")
+        self.assertEqual(self.query("dw.db", "SELECT * FROM t ORDER BY 1"), [(1, 1), (3, 3)])
+
     def test_a_missing_list_is_not_an_empty_one(self):
         self.load_all("d.json", '{"data":[{"id":1}]}')
         self.write("in/d.json", "{}")

@@ -250,6 +250,8 @@ start_datastore (const Flattening *self, Table *table, GPtrArray *taken, GError 
       mr_properties_set (datastore->object.properties, "pick", NULL);
       copy_property (datastore, head->datastore, "schema");
       copy_property (datastore, head->datastore, "encoding");
+      if (mr_datastore_rejects_bad_rows (head->datastore))
+        copy_property (datastore, head->datastore, "bad-rows");
     }
   return mr_flat_columns_add (datastore, table->shape, table->values, self->format, table->known,
                               error);
