@@ -1,10 +1,14 @@
 /* The benchmark's own client of RabbitMQ, as Python's is too slow to measure against.
  *
  *   bench-amqp PORT QUEUE publish FILE   sends the parts of FILE between NULs, each with an id
- *   bench-amqp PORT QUEUE drain COUNT    acknowledges so many messages, and does nothing else */
+ *   bench-amqp PORT QUEUE drain COUNT    acknowledges so many messages, and does nothing else
+ *   bench-amqp PORT QUEUE keep COUNT     first validates each by sales.xsd and commits it to
+ * peer.db, once for each id, but makes no rows of it */
 #include <amqp.h>
 #include <amqp_tcp_socket.h>
 #include <glib.h>
+#include <libxml/xmlschemas.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -37,19 +41,66 @@ publish (amqp_connection_state_t state, amqp_bytes_t queue, const char *path)
   return sent;
 }
 
+typedef struct
+{
+  xmlSchemaValidCtxtPtr validator;
+  xmlParserCtxtPtr parser;
+  sqlite3 *db;
+  sqlite3_stmt *insert;
+} Keeper;
+
+/* It lasts as long as the program. */
+static Keeper *
+open_keeper (void)
+{
+  static Keeper self;
+
+  self.validator = xmlSchemaNewValidCtxt (xmlSchemaParse (xmlSchemaNewParserCtxt ("sales.xsd")));
+  self.parser = xmlCreatePushParserCtxt (&(xmlSAXHandler){ .initialized = XML_SAX2_MAGIC }, NULL,
+                                         NULL, 0, NULL);
+  sqlite3_open ("peer.db", &self.db);
+  sqlite3_exec (self.db, "PRAGMA journal_mode = WAL; CREATE TABLE kept (id UNIQUE, body); BEGIN",
+                NULL, NULL, NULL);
+  sqlite3_prepare_v2 (self.db, "INSERT OR IGNORE INTO kept VALUES (?, ?)", -1, &self.insert, NULL);
+  return &self;
+}
+
 static gboolean
-drain (amqp_connection_state_t state, amqp_bytes_t queue, gint64 count)
+keep (Keeper *self, amqp_bytes_t id, amqp_bytes_t body, gboolean commits)
+{
+  xmlSchemaSAXPlugPtr plug;
+  gboolean valid;
+
+  xmlCtxtResetPush (self->parser, NULL, 0, NULL, NULL);
+  plug = xmlSchemaSAXPlug (self->validator, &self->parser->sax, &self->parser->userData);
+  valid = xmlParseChunk (self->parser, body.bytes, (int) body.len, TRUE) == 0
+          && xmlSchemaIsValid (self->validator) == 1;
+  xmlSchemaSAXUnplug (plug);
+  sqlite3_reset (self->insert);
+  sqlite3_bind_blob64 (self->insert, 1, id.bytes, id.len, SQLITE_STATIC);
+  sqlite3_bind_blob64 (self->insert, 2, body.bytes, body.len, SQLITE_STATIC);
+  return valid && sqlite3_step (self->insert) == SQLITE_DONE
+         && (!commits || sqlite3_exec (self->db, "COMMIT; BEGIN", NULL, NULL, NULL) == SQLITE_OK);
+}
+
+/* @keeper may be NULL. */
+static gboolean
+drain (amqp_connection_state_t state, amqp_bytes_t queue, gint64 count, Keeper *keeper)
 {
   amqp_basic_qos (state, 1, 0, PREFETCH, FALSE);
   amqp_basic_consume (state, 1, queue, amqp_empty_bytes, FALSE, FALSE, TRUE, amqp_empty_table);
   for (gint64 n = 1; n <= count; n++)
     {
+      gboolean ends_portion = n % PORTION == 0 || n == count;
       amqp_envelope_t envelope;
 
       amqp_maybe_release_buffers (state);
-      if (amqp_consume_message (state, &envelope, NULL, 0).reply_type != AMQP_RESPONSE_NORMAL)
+      if (amqp_consume_message (state, &envelope, NULL, 0).reply_type != AMQP_RESPONSE_NORMAL
+          || (keeper != NULL
+              && !keep (keeper, envelope.message.properties.message_id, envelope.message.body,
+                        ends_portion)))
         return FALSE;
-      if (n % PORTION == 0 || n == count)
+      if (ends_portion)
         amqp_basic_ack (state, 1, envelope.delivery_tag, TRUE);
       amqp_destroy_envelope (&envelope);
     }
@@ -71,7 +122,8 @@ main (int argc, char **argv)
       && amqp_channel_open (state, 1) != NULL
       && (g_str_equal (argv[3], "publish")
               ? publish (state, amqp_cstring_bytes (argv[2]), argv[4])
-              : drain (state, amqp_cstring_bytes (argv[2]), g_ascii_strtoll (argv[4], NULL, 10)))
+              : drain (state, amqp_cstring_bytes (argv[2]), g_ascii_strtoll (argv[4], NULL, 10),
+                       g_str_equal (argv[3], "keep") ? open_keeper () : NULL))
       && amqp_channel_close (state, 1, AMQP_REPLY_SUCCESS).reply_type == AMQP_RESPONSE_NORMAL;
 
   if (done)

@@ -62,13 +62,19 @@ def rabbitmq(bench):
             bench.millrace(*run)
             fill()
 
-        peer, ours = bench.race(Entrant([*client, "drain", str(count)], fill), Entrant(millrace(*run), start_afresh))
+        peer, floor, ours = bench.race(
+            Entrant([*client, "drain", str(count)], fill),
+            Entrant([*client, "keep", str(count)], lambda: (bench.remove("peer.db"), fill())),
+            Entrant(millrace(*run), start_afresh),
+        )
         bench.expect("messages left", broker.depth(queue), 0)
     bench.expect_counts(ours, inserted=5 * count)
     expect_sales(bench, count)
+    bench.expect("messages that the peer kept", bench.sqlite("peer.db", "SELECT count(*) FROM kept"), str(count))
     bench.report("only acknowledging", peer, count / peer.wall, "messages/s")
     bench.report("Millrace", ours, count / ours.wall, "messages/s", at_least(5000))
     bench.report("beside that", None, 100 * peer.wall / ours.wall, "%", at_least(80))
+    bench.report("only validating and keeping bodies", floor, 100 * peer.wall / floor.wall, "%")
     bench.report("memory", None, ours.peak, "MB", at_most(100))
 
 

@@ -6,7 +6,12 @@ if 'rabbitmq' in driver_libraries
   bench_programs += executable(
     'bench-amqp',
     'bench-amqp.c',
-    dependencies: [dependency('glib-2.0', include_type: 'system'), driver_libraries['rabbitmq']],
+    dependencies: [
+      dependency('glib-2.0', include_type: 'system'),
+      dependency('libxml-2.0', include_type: 'system'),
+      dependency('sqlite3', include_type: 'system'),
+      driver_libraries['rabbitmq'],
+    ],
   )
 endif
 
