@@ -507,7 +507,7 @@ mr_check_add_steps (MrTargetPlan *self, GError **error)
                               target->engine, target->engine, error))
     return FALSE;
   /* A share takes a count of the target, which only a change among the rejects is worth. */
-  for (guint i = first; i < steps->len; i++)
+  for (guint i = first; planner->plan->engine != NULL && i < steps->len; i++)
     if (((MrStep *) steps->pdata[i])->kind != MR_STEP_ASSERT || limit.is_share)
       ((MrStep *) steps->pdata[i])->needs = mr_pool_list_of (pool, found, NULL);
   return TRUE;
