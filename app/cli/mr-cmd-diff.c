@@ -4,6 +4,7 @@
 #include "run/review/mr-last-export.h"
 #include "run/review/mr-link.h"
 #include "run/review/mr-review.h"
+#include "run/review/mr-schema-marks.h"
 #include "run/review/mr-version.h"
 
 #define JSON (MR_PAGE_HTML + 1)
@@ -49,6 +50,7 @@ make_review (MrCli *cli, const MrRunOptions *options, GError **error)
   g_autofree char *own_name = NULL;
   g_autoptr (MrProject) before = NULL;
   g_autoptr (MrProject) after = NULL;
+  g_autoptr (GHashTable) old_marks = NULL, new_marks = NULL;
 
   if (new_name == NULL && !mr_cli_open (cli, NULL, error))
     return NULL;
@@ -56,14 +58,17 @@ make_review (MrCli *cli, const MrRunOptions *options, GError **error)
   if (old_name == NULL && (old_name = folder) == NULL)
     return mr_fail_null (error, MR_ERROR_USAGE,
                          _ ("Name a version to compare with, or export or link a folder first."));
-  if ((before = mr_version_load (old_name, folder, error)) == NULL
-      || (after = new_name != NULL ? mr_version_load (new_name, folder, error)
+  if ((before = mr_version_load (old_name, folder, &old_marks, error)) == NULL
+      || (after = new_name != NULL ? mr_version_load (new_name, folder, &new_marks, error)
                                    : mr_project_ref (cli->project))
              == NULL)
     return NULL;
   if (new_name == NULL)
     new_name = own_name = g_path_get_basename (mr_workspace_get_path (cli->workspace));
-  return mr_review_new (before, old_name, after, new_name, options, error);
+  if (new_marks == NULL)
+    new_marks = mr_schema_marks_new (after, NULL);
+  return mr_review_new (before, old_name, after, new_name, (GHashTable *[]){ old_marks, new_marks },
+                        options, error);
 }
 
 static gboolean

@@ -9,9 +9,14 @@ run (MrCli *cli, GError **error)
 {
   g_autoptr (GArray) dangling = NULL;
   MrExportCounts counts;
+  gboolean force = FALSE;
+  const MrOption options[] = {
+    { "force", NULL, N_ ("Write over an export that has changes of its own"), .flag = &force },
+    { NULL },
+  };
 
-  if (!mr_cli_parse (cli, NULL, error) || !mr_cli_open (cli, NULL, error)
-      || !mr_workspace_export (cli->workspace, mr_cli_get_argument (cli, 0), &counts, error))
+  if (!mr_cli_parse (cli, options, error) || !mr_cli_open (cli, NULL, error)
+      || !mr_workspace_export (cli->workspace, mr_cli_get_argument (cli, 0), force, &counts, error))
     return FALSE;
 
   if (!mr_workspace_is_read_only (cli->workspace))
@@ -32,7 +37,7 @@ run (MrCli *cli, GError **error)
 
 const MrCommand mr_command_export = {
   .name = "export",
-  .synopsis = "FOLDER",
+  .synopsis = "FOLDER [--force]",
   .summary = N_ ("Write the design as XML files, one for each object"),
   .details = N_ ("The folder is for version control. “-r FOLDER” runs from it, read-only."),
   .examples = "design/",

@@ -44,7 +44,7 @@ typedef struct
   const MrLogTable *tables;
   guint n_tables;
   gboolean follows; /* changes are read as they come, so a stream is worth keeping open */
-  /* (nullable), for two-way replication: transactions that mark() gave this origin are left out,
+  /* (nullable), for two-way replication: transactions that mark() gave this origin are echoes,
    * and old rows are whole. */
   const char *peer;
 } MrLogRequest;
@@ -66,6 +66,7 @@ struct _MrLogSink
                       GError **error);
   /* All rows of @table are gone. */
   gboolean (*truncate) (MrLogSink *self, guint table, GError **error);
+  gboolean is_echo; /* set by the log: the change came from the request's peer */
 };
 
 /* One subscriber's way into the log, with connections of its own. A driver embeds this as its first

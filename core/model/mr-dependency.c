@@ -196,7 +196,7 @@ is_way_back (const MrProject *project, const Vertex *filler, const Vertex *reade
 }
 
 static void
-find_needs (const MrProject *project, GHashTable *writers, Vertex *vertex)
+find_needs (const MrProject *project, GHashTable *writers, Vertex *vertex, gboolean for_order)
 {
   g_autoptr (GPtrArray) sources = mr_mapping_list_sources (project, vertex->mapping);
 
@@ -208,7 +208,7 @@ find_needs (const MrProject *project, GHashTable *writers, Vertex *vertex)
       /* Mappings that each read the table that they share owe each other no order. */
       for (guint j = 0; fillers != NULL && j < fillers->len; j++)
         if ((!own || !reads (project, fillers->pdata[j], sources->pdata[i]))
-            && !is_way_back (project, fillers->pdata[j], vertex))
+            && !(for_order && is_way_back (project, fillers->pdata[j], vertex)))
           g_ptr_array_add (vertex->needs, fillers->pdata[j]);
     }
   g_ptr_array_sort (vertex->needs, compare_vertices);
@@ -225,10 +225,12 @@ fail_cycle (GPtrArray *path, const Vertex *first, GError **error)
   for (guint i = path->len; i > start; i--)
     g_string_append_printf (names, " → “%s”",
                             ((Vertex *) path->pdata[i - 1])->mapping->object.name);
-  return mr_fail (error, MR_ERROR_INVALID,
-                  _ ("These mappings fill each other’s sources, so none of them can run first: %s. "
-                     "Change one of them, or run them one at a time."),
-                  names->str);
+  return mr_fail (
+      error, MR_ERROR_INVALID,
+      _ ("These mappings fill each other’s sources, so none of them can run first: %s. "
+         "Each would overwrite what the next is given. Change or remove one of them, or "
+         "make a pair of copies two-way."),
+      names->str);
 }
 
 /* A depth-first search that keeps its own path, as a chain may be thousands of mappings long. */
@@ -280,11 +282,62 @@ mr_mappings_order (const MrProject *project, const GPtrArray *mappings, GError *
 
   writers = index_writers (project, vertices);
   for (guint i = 0; i < vertices->len; i++)
-    find_needs (project, writers, &g_array_index (vertices, Vertex, i));
+    find_needs (project, writers, &g_array_index (vertices, Vertex, i), TRUE);
   for (guint i = 0; i < vertices->len; i++)
     if (!add_after_needs (&g_array_index (vertices, Vertex, i), ordered, error))
       return NULL;
   return g_steal_pointer (&ordered);
+}
+
+/* Two-way partners settle their conflicts. A longer ring has no rule for them. */
+static void
+drop_partners (const MrProject *project, Vertex *vertex)
+{
+  g_autoptr (GPtrArray) targets = mr_mapping_list_targets (project, vertex->mapping);
+
+  for (guint i = vertex->needs->len; targets->len > 0 && i-- > 0;)
+    {
+      const Vertex *need = vertex->needs->pdata[i];
+
+      if (mr_mapping_is_two_way (need->mapping) && reads (project, need, targets->pdata[0]))
+        g_ptr_array_remove_index (vertex->needs, i);
+    }
+}
+
+gboolean
+mr_mappings_check_rings (const MrProject *project, const GPtrArray *mappings, GError **error)
+{
+  const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
+  g_autoptr (GArray) vertices = g_array_new (FALSE, FALSE, sizeof (Vertex));
+  g_autoptr (GHashTable) wanted = g_hash_table_new (NULL, NULL);
+  g_autoptr (GPtrArray) ordered = g_ptr_array_new ();
+  g_autoptr (GHashTable) writers = NULL;
+
+  g_array_set_clear_func (vertices, clear_vertex);
+  for (guint i = 0; i < mappings->len; i++)
+    g_hash_table_add (wanted, mappings->pdata[i]);
+  for (guint i = 0; i < all->len; i++)
+    if (!mr_mapping_is_virtual (all->pdata[i]))
+      g_array_append_vals (vertices,
+                           &(Vertex){ .mapping = all->pdata[i], .needs = g_ptr_array_new () }, 1);
+  writers = index_writers (project, vertices);
+  for (guint i = 0; i < vertices->len; i++)
+    {
+      Vertex *vertex = &g_array_index (vertices, Vertex, i);
+
+      find_needs (project, writers, vertex, FALSE);
+      if (mr_mapping_is_two_way (vertex->mapping))
+        drop_partners (project, vertex);
+    }
+  for (guint i = 0; i < vertices->len; i++)
+    {
+      Vertex *vertex = &g_array_index (vertices, Vertex, i);
+
+      if (g_hash_table_contains (wanted, vertex->mapping)
+          && !add_after_needs (vertex, ordered, error))
+        return FALSE;
+    }
+  return TRUE;
 }
 
 GPtrArray *

@@ -21,5 +21,10 @@ GPtrArray *mr_mapping_list_named_sources (const MrProject *project, const MrMapp
  * Any longer cycle is an error that names its members. */
 GPtrArray *mr_mappings_order (const MrProject *project, const GPtrArray *mappings, GError **error);
 
+/* The same error if one of @mappings is in such a cycle with any others of @project, or is filled
+ * from one. Two-way mappings may be in pairs, but in no longer ring. */
+gboolean mr_mappings_check_rings (const MrProject *project, const GPtrArray *mappings,
+                                  GError **error);
+
 /* Returns: (transfer container): the mappings of the load group named @group. */
 GPtrArray *mr_project_list_group (const MrProject *project, const char *group);

@@ -12,6 +12,7 @@ core_sources += files(
   'mr-cross-reference.c',
   'mr-culprit.c',
   'mr-cutoff.c',
+  'mr-disputes.c',
   'mr-drift.c',
   'mr-drive.c',
   'mr-example.c',

@@ -3,19 +3,20 @@
  * Private to core/run. */
 #pragma once
 
+#include "run/mr-disputes.h"
 #include "run/mr-load.h"
 #include "run/mr-log-sink.h"
 
 typedef struct _MrArbiter MrArbiter;
 
 /* Borrows its arguments. */
-MrArbiter *mr_arbiter_new (const MrLoad *load, MrNetSink *output);
+MrArbiter *mr_arbiter_new (const MrLoad *load, MrNetSink *output, MrDisputes *disputes);
 void mr_arbiter_free (MrArbiter *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrArbiter, mr_arbiter_free)
 
 MrLogSink *mr_arbiter_get_sink (MrArbiter *self);
-/* Settles the changes that it still holds, and tells the user of any conflicts. */
-gboolean mr_arbiter_finish (MrArbiter *self, GError **error);
+/* Tells the user of any conflicts. */
+void mr_arbiter_tell (const MrArbiter *self);
 
 /* Returns: the index among the columns of @feed of the stamp that its source or its @target
  * declares, or -1. */

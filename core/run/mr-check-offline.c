@@ -201,7 +201,6 @@ mr_check_offline (const MrProject *project, const char *const *names, const char
       g_ptr_array_new_with_free_func ((GDestroyNotify) mr_problem_free);
   g_autofree const char **rest = mr_workflows_check_named (project, names, context, problems);
   g_autoptr (GPtrArray) mappings = mr_select_mappings (project, rest, TRUE, error);
-  g_autoptr (GPtrArray) ordered = NULL;
   g_autoptr (GError) cycle = NULL;
 
   if (mappings == NULL)
@@ -209,8 +208,7 @@ mr_check_offline (const MrProject *project, const char *const *names, const char
   for (guint i = 0; i < mappings->len; i++)
     check_mapping (project, mappings->pdata[i], problems);
   mr_check_surroundings (project, mappings, rest == NULL, problems);
-  ordered = mr_mappings_order (project, mr_mappings_drop_virtual (mappings), &cycle);
-  if (ordered == NULL)
+  if (!mr_mappings_check_rings (project, mappings, &cycle))
     g_ptr_array_add (problems, mr_problem_new (mr_object_get_name (mappings->pdata[0]), cycle->code,
                                                cycle->message));
   return g_steal_pointer (&problems);

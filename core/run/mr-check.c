@@ -267,7 +267,8 @@ mr_check (const MrProject *design, const char *const *named, const MrRunOptions 
       check_mapping (&self, mappings->pdata[i]);
     }
   stored = mr_mappings_drop_virtual (g_ptr_array_copy (mappings, NULL, NULL));
-  loads = mr_split_into_loads (project, stored, options->context, MR_STRATEGY_BATCH, &cycle);
+  if (mr_mappings_check_rings (project, stored, &cycle))
+    loads = mr_split_into_loads (project, stored, options->context, MR_STRATEGY_BATCH, &cycle);
   if (loads == NULL)
     add_problem (&self, mappings->pdata[0], cycle->code, cycle->message);
   g_ptr_array_extend_and_steal (problems, g_steal_pointer (&drifts));

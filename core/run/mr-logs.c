@@ -273,16 +273,25 @@ mr_logs_start (MrLogs *self, const MrPlace *place, const MrGroup *group, GError 
 
 /* A full sync is not marked. It comes back as changes, which cancel those that it overwrote. */
 static gboolean
-read_two_way (MrLogs *self, Source *source, MrSession *session, const char *from, GError **error)
+read_two_way (MrLogs *self, Source *source, MrSession *session, const MrGroup *group,
+              GHashTable *stored, GError **error)
 {
   MrSession *engine = mr_sessions_get (self->sessions, self->plan->engine, NULL);
-  g_autoptr (MrArbiter) arbiter = mr_arbiter_new (self->load, source->sink);
+  g_autofree char *name = g_strconcat ("disputes with ", source->place->connection, NULL);
+  g_autoptr (MrDisputes) disputes = mr_disputes_new (g_hash_table_lookup (stored, name));
+  g_autoptr (MrArbiter) arbiter = mr_arbiter_new (self->load, source->sink, disputes);
+  const char *from = g_hash_table_lookup (stored, source->name);
+  g_autofree char *text = NULL;
 
   source->reached =
       source->log->driver->read (source->log, session, from, mr_arbiter_get_sink (arbiter), error);
-  return source->reached != NULL && mr_arbiter_finish (arbiter, error)
-         && (g_str_equal (source->reached, from)
-             || engine->driver->log->mark (engine, source->origin, error));
+  if (source->reached == NULL || g_str_equal (source->reached, from))
+    return source->reached != NULL;
+  mr_arbiter_tell (arbiter);
+  text = mr_disputes_to_string (disputes);
+  return engine->driver->log->mark (engine, source->origin, error)
+         && (text == NULL
+             || mr_group_set_position (group, self->sessions, engine, name, text, error));
 }
 
 /* Only plain copies keep no trace of the state in between, such as a version or a message. */
@@ -320,7 +329,7 @@ mr_logs_read (MrLogs *self, const MrPlace *place, const MrGroup *group, GHashTab
   source->sink = mr_net_sink_new (self->sessions, source->feeds);
   g_clear_pointer (&source->reached, g_free);
   if (source->origin != NULL)
-    return read_two_way (self, source, session, from, error);
+    return read_two_way (self, source, session, group, stored, error);
   self->more = FALSE;
   if (part == NULL && !whole && may_take_parts (self, source))
     source->reached =

@@ -1,6 +1,7 @@
 /* Running loads in their order: once, at intervals, or whenever their sources change. */
 #include "run/mr-run.h"
 
+#include "model/mr-dependency.h"
 #include "run/mr-run-job.h"
 #include "run/mr-selection.h"
 #include "run/query/mr-virtual-run.h"
@@ -200,7 +201,7 @@ run_loads (const MrProject *project, const char *const *names, const MrRunOption
                              g_array_new (FALSE, FALSE, sizeof (MrRunJob)) };
   g_autoptr (GPtrArray) mappings = mr_select_mappings (project, names, FALSE, error);
   g_autoptr (GPtrArray) loads =
-      mappings != NULL
+      mappings != NULL && mr_mappings_check_rings (project, mappings, error)
           ? mr_split_into_loads (project, mappings, options->context, options->strategy, error)
           : NULL;
 

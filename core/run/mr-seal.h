@@ -1,5 +1,5 @@
-/* Tells whether the table of an aggregate is still as its load left it, without planning that load
- * and at a cost that does not grow with the table. */
+/* Tells whether the table of an aggregate is still as its load left it, without planning that load.
+ */
 #pragma once
 
 #include "run/mr-sessions.h"

@@ -40,19 +40,29 @@ mr_two_way_check_partners (const MrProject *project, const MrMapping *mapping, G
   const char *answer = g_strcmp0 (rule, "wins") == 0     ? "yields"
                        : g_strcmp0 (rule, "yields") == 0 ? "wins"
                                                          : rule;
+  gboolean answered = FALSE;
 
-  for (guint i = 0; mr_mapping_is_two_way (mapping) && i < mappings->len; i++)
+  if (!mr_mapping_is_two_way (mapping))
+    return TRUE;
+  for (guint i = 0; i < mappings->len; i++)
     {
       const MrMapping *other = mappings->pdata[i];
 
-      if (other != mapping && g_strcmp0 (mr_object_get (other, "two-way"), answer) != 0
-          && reads_from (project, other, mapping) && reads_from (project, mapping, other))
+      if (other == mapping || !reads_from (project, other, mapping)
+          || !reads_from (project, mapping, other))
+        continue;
+      if (g_strcmp0 (mr_object_get (other, "two-way"), answer) != 0)
         return mr_fail (error, MR_ERROR_INVALID,
                         _ ("Mapping “%s”: its rule is “%s”, so that of “%s”, which goes the other "
                            "way, must be “%s”. Set two-way on one of them."),
                         mapping->object.name, rule, other->object.name, answer);
+      answered = TRUE;
     }
-  return TRUE;
+  return answered
+         || mr_fail (error, MR_ERROR_INVALID,
+                     _ ("Mapping “%s” is two-way, but none goes the other way, so changes to its "
+                        "target would stay there. Replicate it back, or set two-way to “no”."),
+                     mapping->object.name);
 }
 
 static const MrFeed *

@@ -342,11 +342,11 @@ mr_workspace_refresh (MrWorkspace *self, GError **error)
 }
 
 gboolean
-mr_workspace_export (MrWorkspace *self, const char *folder, MrExportCounts *out_counts,
-                     GError **error)
+mr_workspace_export (MrWorkspace *self, const char *folder, gboolean force,
+                     MrExportCounts *out_counts, GError **error)
 {
   return (!self->partial || load_all (self, error))
-         && mr_link_export (self->path, self->project, folder, out_counts, error);
+         && mr_link_export (self->path, self->project, folder, force, out_counts, error);
 }
 
 gboolean

@@ -49,8 +49,8 @@ gboolean mr_workspace_redo (MrWorkspace *self, GError **error);
 GArray *mr_workspace_refresh (MrWorkspace *self, GError **error);
 
 /* @out_counts may be NULL. */
-gboolean mr_workspace_export (MrWorkspace *self, const char *folder, MrExportCounts *out_counts,
-                              GError **error);
+gboolean mr_workspace_export (MrWorkspace *self, const char *folder, gboolean force,
+                              MrExportCounts *out_counts, GError **error);
 /* Makes the repository equal to @folder, as one step to undo. */
 gboolean mr_workspace_import (MrWorkspace *self, const char *folder, GError **error);
 

@@ -431,6 +431,31 @@ write_kind (const MrProject *project, guint kind, const char *export, MrExportCo
   return TRUE;
 }
 
+GPtrArray *
+mr_export_list_replaced (const MrProject *project, const char *export)
+{
+  GPtrArray *replaced = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint kind = 0; kind <= WORKFLOW_LAYOUT; kind++)
+    {
+      g_autofree char *folder = dup_kind_folder (export, kind);
+      g_autoptr (GPtrArray) present = list_files (folder, SUFFIX, NULL);
+      g_autoptr (GHashTable) files = render_kind (project, kind);
+
+      for (guint i = 0; present != NULL && i < present->len; i++)
+        {
+          g_autofree char *path = g_build_filename (folder, present->pdata[i], NULL);
+          const char *due = g_hash_table_lookup (files, present->pdata[i]);
+          g_autofree char *text = due != NULL ? read_file (path, NULL, NULL) : NULL;
+
+          if (due != NULL ? text != NULL && !g_str_equal (text, due) : is_own_file (path, kind))
+            g_ptr_array_add (replaced,
+                             g_strconcat (get_element (kind), "s/", present->pdata[i], NULL));
+        }
+    }
+  return replaced;
+}
+
 static gboolean
 check_destination (const char *folder, GError **error)
 {

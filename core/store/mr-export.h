@@ -14,6 +14,8 @@ typedef struct
  * missing, empty or an export. @out_counts may be NULL. */
 gboolean mr_project_to_export (const MrProject *project, const char *folder,
                                MrExportCounts *out_counts, GError **error);
+/* Returns: (transfer full): the files within @export that this would overwrite or remove. */
+GPtrArray *mr_export_list_replaced (const MrProject *project, const char *export);
 /* Relative paths in the project's URLs count from the folder that contains @folder. */
 MrProject *mr_project_from_export (const char *folder, GError **error);
 /* Whether @folder looks like an export, which may still be damaged. */

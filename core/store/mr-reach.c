@@ -93,7 +93,18 @@ mr_reach_is_everywhere (const MrProject *project)
 }
 
 gboolean
+mr_reach_turn_upstream (GPtrArray *links, guint *n_turned)
+{
+  guint end = links->len;
+
+  for (; *n_turned < end; ++*n_turned)
+    if (g_str_has_prefix (links->pdata[*n_turned], "datastore:"))
+      g_ptr_array_add (links, g_strconcat ("target", strchr (links->pdata[*n_turned], ':'), NULL));
+  return links->len > end;
+}
+
+gboolean
 mr_reach_is_optional (const char *link)
 {
-  return g_str_has_prefix (link, VIRTUAL_LINK ":");
+  return g_str_has_prefix (link, VIRTUAL_LINK ":") || g_str_has_prefix (link, "target:");
 }

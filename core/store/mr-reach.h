@@ -10,6 +10,9 @@ void mr_reach_add_link (GPtrArray *links, const char *relation, const char *name
  * @needed, also those that reach what it reads, so that following them all gives what a run needs.
  */
 void mr_reach_list_links (const MrObject *object, gboolean needed, GPtrArray *links);
+/* Adds the links to what fills the datastores among @links, from @n_turned on, which it advances.
+ * Returns: whether there were any. */
+gboolean mr_reach_turn_upstream (GPtrArray *links, guint *n_turned);
 /* Whether it is no fault that @link reaches nothing. */
 gboolean mr_reach_is_optional (const char *link);
 /* Whether a run of the part @project may need objects that no link leads to. */

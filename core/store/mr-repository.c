@@ -387,19 +387,21 @@ mr_repository_load (MrRepository *self, const MrProject *project, gboolean wait,
   return loaded;
 }
 
-/* Loads what @links reach, and all that that needs. @out_missed counts the links that reach
- * nothing. */
+/* Loads what @links reach, and all that that needs; then the mappings upstream, without their
+ * groups, as they may close a ring. @out_missed counts the links that reach nothing. */
 static gboolean
 follow_links (MrRepository *self, Load *load, GPtrArray *links, guint *out_missed, GError **error)
 {
   g_autoptr (GHashTable) followed = g_hash_table_new (g_str_hash, g_str_equal);
+  guint n_turned = 0;
 
-  for (guint i = 0; i < links->len; i++)
+  for (guint i = 0; i < links->len || mr_reach_turn_upstream (links, &n_turned); i++)
     {
       g_autoptr (GPtrArray) found = g_ptr_array_new ();
       int rows;
 
-      if (!g_hash_table_add (followed, links->pdata[i]))
+      if ((n_turned > 0 && g_str_has_prefix (links->pdata[i], "group:"))
+          || !g_hash_table_add (followed, links->pdata[i]))
         continue;
       rows = load_rows (self, load, SELECT_OBJECTS " JOIN link USING (kind, name) WHERE link = ?",
                         links->pdata[i], found, error);

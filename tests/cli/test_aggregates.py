@@ -289,6 +289,15 @@ class Age(Navigating):
                     target.execute(change) if target else self.execute("dw.db", change)
                     self.check(TOTAL, "something else has changed its table")
 
+    def test_a_large_batch_that_others_have_changed(self):
+        self.begin()
+        self.change("""WITH RECURSIVE c (n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM c WHERE n < 3000)
+            INSERT INTO sale (id, kind, qty) SELECT n, n, 1 FROM c""")
+        self.aggregate("kinds", KINDS, "batch")
+        self.check(TOTAL, "“kinds” is used, as of", "--max-age", "1h")
+        self.execute("dw.db", "UPDATE kinds SET qty = 0 WHERE kind = '2999'")
+        self.check(TOTAL + " WHERE kind <> 'a'", "something else has changed its table", "--max-age", "1h")
+
     def test_history_and_live_rows(self):
         self.begin()
         sql = "SELECT day, kind, count(*) AS n, sum(qty) AS q, count(qty) AS nq FROM shop.sale"

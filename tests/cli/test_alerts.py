@@ -146,7 +146,9 @@ class Alerts(Case):
         self.change("UPDATE orders SET total = 1")
         self.wait_until(lambda: len(server.received) == 2)
         self.assertEqual([call.body["event"] for call in server.received], ["raised", "cleared"])
-        self.assertIn("by zero", server.received[0].body["parameters"]["error"])
+        self.assertNotIn("by zero", str(server.received[0].body))
+        self.millrace("condition", "d", "--query", "SELECT id, error, detail FROM millrace.runs WHERE status = 'failed'")
+        self.assertRegex(self.millrace("alerts", "d", "--dry-run", status=1).stdout, "runs --id.*by zero")
 
     def test_command(self):
         self.write("note.py", "import json, sys; json.dump([sys.argv[1:], json.load(sys.stdin)], open('out', 'w'))")

@@ -1,5 +1,7 @@
 """Under default settings, nothing is lost, wrong or leaked, and no other program's writes fail."""
 
+import subprocess
+
 from dimensions import Warehouse, on_servers
 from harness import Case, main
 from servers import MariaDB, Postgres
@@ -157,6 +159,53 @@ class Guards(Case):
         self.assertEqual([self.load("t"), self.load("t")], [(1, 0, 0), (0, 0, 0)])
         self.millrace("verify", "t")
         self.assertEqual(self.json("query", "SELECT n FROM out.t"), [dict(n=3)])
+
+
+class Designs(Case):
+    def test_no_member_of_a_ring_runs(self):
+        self.init_shop(ORDERS)
+        self.map("a", "SELECT * FROM shop.orders")
+        self.map("b", "SELECT * FROM dw.a")
+        self.millrace("run", "--all")
+        self.millrace("map", "back", "--into", "shop.orders", "--sql", "SELECT * FROM dw.b")
+        for name in "a", "b", "back":
+            self.fails("run", name, "--adopt", saying="fill each other’s sources")
+            self.millrace("set", name, "two-way", "newest")
+        self.fails("run", "a", "--adopt", saying="fill each other’s sources")
+        self.millrace("remove", "back")
+        self.assertIn("none goes the other way", self.millrace("check", "a", status=1).stdout)
+
+    def test_an_export_undoes_no_other_work(self):
+        self.init_shop(ORDERS)
+        self.map("a", "SELECT * FROM shop.orders")
+        self.millrace("export", "e")
+        self.millrace("rename", "a", "b")
+        self.millrace("export", "e")
+        path = self.folder / "e/mappings/b.xml"
+        path.write_text(edited := path.read_text().replace('name="b"', 'name="b" strategy="mini"'))
+        self.fails("export", "e", saying="mappings/b.xml")
+        self.millrace("import", "e")
+        self.millrace("set", "b", "strategy", "micro")
+        self.millrace("export", "e")
+        path.write_text(edited)
+        self.millrace("init", "other.millrace")
+        self.fails("-r", "other.millrace", "export", "e", saying="--force")
+        self.assertEqual(path.read_text(), edited)
+        self.millrace("-r", "other.millrace", "export", "e", "--force")
+        self.assertFalse(path.exists())
+
+    def test_a_schema_is_compared_with_that_of_a_revision(self):
+        schema = '<schema xmlns="http://www.w3.org/2001/XMLSchema"><element name="a"><complexType>{}</complexType></element></schema>'
+        self.write("a.xsd", schema.format('<attribute name="n" type="int"/>'))
+        self.write("in/a.xml", '<a n="5"/>')
+        self.init(files="file:in")
+        self.millrace("reverse", "files", "a.xml", "--as", "a", "--schema", "a.xsd")
+        self.millrace("export", "e")
+        for words in "init -q", "add e a.xsd", "-c user.name=test -c user.email=test@example.com commit -qm first":
+            subprocess.run(["git", *words.split()], cwd=self.folder, check=True)
+        self.millrace("diff", "HEAD")
+        self.write("a.xsd", schema.format('<attribute name="n" type="byte"/>'))
+        self.assertIn("a.xsd, with the contents", self.millrace("diff", "HEAD", status=1).stdout)
 
 
 class Lineage(Case):

@@ -51,6 +51,24 @@ class Failover(Agents):
         self.stop(second)
         self.assertEqual(calls(), [(1, "raised"), (2, "cleared"), (2, "raised"), (3, "cleared"), (3, "raised")])
 
+    def test_a_failure_is_told_once(self):
+        self.connect_items(None, Postgres)
+        self.follow("share", "SELECT id, 100 / (n + 1) AS share FROM shop.item")
+        hook = Webhook(self).open()
+        self.millrace("action", "page", "webhook", "--url", hook.url)
+        self.millrace("condition", "c", "--when", "failed", "--action", "page", "--cleared", "page", "--every", "500ms")
+        self.source.execute("UPDATE item SET n = -1 WHERE id = 1")
+        first = self.agent("one")
+        self.wait_until(lambda: hook.received)
+        self.wait_until(lambda: self.target.query("SELECT 1 FROM millrace.mr_alert"))
+        self.stop(first)
+        self.agent("two")
+        self.await_states("two", share="failing")
+        self.source.execute("UPDATE item SET n = 0")
+        self.wait_until(lambda: hook.received[-1].body["event"] == "cleared")
+        events = {call.headers["Idempotency-Key"]: call.body["event"] for call in hook.received}
+        self.assertEqual(list(events.values()), ["raised", "cleared"])
+
     def test_alerts_go_on_from_postgresql(self):
         self.check_alerts(Postgres)
 

@@ -123,7 +123,16 @@ class Limits(Case):
         self.refused_sql(each(f"({each('SELECT DISTINCT id FROM shop.orders', 50, ' UNION ALL ')})", 21, " UNION ALL "), "2000")
         self.refused_sql(f"SELECT {each('id AS c{}', 10_001, ',')} FROM shop.orders", "10000")
         self.refused_sql("SELECT 1::decimal(39,0) AS x", "38")
-        self.refused("query", "SELECT repeat('xx', 500000001)", saying="1 GB")
+        long = "repeat('x', 40000000)"
+        for text in (
+            "repeat('xx', 499999999)",
+            "lpad('x', 240000000)",
+            f"replace(repeat('x', 20), 'x', {long})",
+            f"regexp_replace(repeat('x', 20), 'x', {long}, 'g')",
+            f"concat({long}, 'y', {long})",
+            f"string_agg({long}, '') FROM shop.orders",
+        ):
+            self.refused("query", f"SELECT {text}", saying="64 MB")
         self.refused("query", "SELECT 9223372036854775807 + id FROM shop.orders", saying="64 bits")
         self.refused("query", f"SELECT 1 WHERE 1 IN ({each(':p{}', 1001, ',')})", *each("--param=p{}=1", 1001, " ").split(), saying="1000")
 

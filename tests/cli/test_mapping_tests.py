@@ -233,7 +233,7 @@ class Pipelines(Design):
         self.millrace("connect", "shop", "sqlite:${UNSET}")
         self.millrace("check", "--offline")
         self.millrace("map", "rival", "--into", "dw.spend", "--sql", SPEND)
-        self.millrace("export", "design")
+        self.millrace("export", "design", "--force")
         self.edit("design/mappings/spend.xml", "<mapping ", '<mapping every="1h" cron="0 1 * * *" ')
         self.edit("design/conditions/big.xml", "SELECT total", "SELECT gone")
         result = self.millrace("-r", "design", "check", "--offline", status=1)

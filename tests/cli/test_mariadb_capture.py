@@ -427,6 +427,14 @@ class Log(EitherWay, Source):
         for side in self.shop, self.dw:
             self.assertEqual(side.query("SELECT * FROM item"), [(1, 10), (2, 10), (3, 20), (4, 20)])
             self.assertEqual(side.query("SELECT * FROM a_part"), [(2, 4)])
+        # One side changes a row and changes it back, while the other's change is on its way.
+        self.dw.execute("UPDATE item SET n = 7 WHERE id = 1")
+        for n in 8, 10:
+            self.change(f"UPDATE item SET n = {n} WHERE id = 1")
+            self.millrace("run", "shop_to_dw", "--strategy", "micro")
+        for _ in range(2):
+            self.millrace(*both)
+        self.assertEqual(self.shop.query("SELECT * FROM item"), self.dw.query("SELECT * FROM item"))
         self.change("ALTER TABLE a_part ADD FOREIGN KEY (item) REFERENCES item (id) ON DELETE CASCADE")
         self.fails(*both, saying="Foreign keys cascade into its source")
 

@@ -165,13 +165,14 @@ class TwoWay(LogFollowing):
         )
         self.assertIn("changed on both sides", self.millrace("run", first).stderr)
         self.millrace("run", second)
+        self.millrace("run", first)
         self.assert_current()
         self.assertEqual([report["read"] for report in self.json("run", "--all")], [0, 0])
         return dict(self.shop.query("SELECT id, v FROM t"))
 
     def test_one_side_wins(self):
         self.pair("wins", "wins")
-        self.fails("run", "--all", "--adopt", saying="must be “yields”")
+        self.fails("run", "shop_to_dw", "--adopt", saying="must be “yields”")
         self.millrace("set", "dw_to_shop", "two-way", "yields")
         self.millrace("run", "--all", "--adopt")
         rows = self.clash("shop_to_dw", "dw_to_shop")
@@ -186,6 +187,31 @@ class TwoWay(LogFollowing):
         self.millrace("run", "shop_to_dw", "--full")
         self.sync()
         self.assertEqual(dict(self.shop.query("SELECT id, v FROM t")), rows)
+
+    def check_convergence(self, forth, back):
+        """Both sides set each row to a few values at random, so that rows often come back to one."""
+        self.pair(forth, back)
+        self.millrace("run", "--all", "--adopt")
+        chance = random.Random(1)
+        for moment in range(1, 13):
+            for side in self.shop, self.dw:
+                script = ["SELECT 1"]
+                for key in chance.choices(range(150), k=100):
+                    row = f"{key}, '{chance.choice('xy')}', {moment if forth == 'newest' else 0}"
+                    upsert = f"INSERT INTO t VALUES ({row}) ON CONFLICT (id) DO UPDATE SET v = excluded.v, at = excluded.at"
+                    script.append(chance.choice([upsert, upsert, f"DELETE FROM t WHERE id = {key}"]))
+                side.execute(";".join(script))
+            self.millrace("run", chance.choice(["shop_to_dw", "dw_to_shop"]))
+        for _ in range(3):
+            self.millrace("run", "--all")
+        self.assert_current()
+        self.assertEqual([report["read"] for report in self.json("run", "--all")], [0, 0])
+
+    def test_rows_that_are_changed_back_converge(self):
+        self.check_convergence("wins", "yields")
+
+    def test_so_they_do_by_their_stamps(self):
+        self.check_convergence("newest", "newest")
 
     def test_the_way_back_after_a_migration(self):
         self.begin(

@@ -83,6 +83,9 @@ class Releases(Case):
         limit(1)
         self.fails("run", "big", saying="maxInclusive")
         self.assertEqual(self.json("release", "big", "--hold")[0]["version"], "2")
+        for versions in ["releases/big@1.release"], ["releases/big@1.release", "releases/big@2.release"]:
+            self.assertRegex(self.millrace("diff", *versions, status=1).stdout, "(?s)a.xsd, with the contents.*dw.big")
+        self.assertNotIn("a.xsd", self.millrace("diff", "releases/big@2.release", "releases/big@2.release").stdout)
         shutil.rmtree(self.folder / "types")
         self.fails("release", "big", saying="n.xsd")
         self.fails("-r", "releases/big@2.release", "run", saying="maxInclusive")

@@ -195,7 +195,8 @@ class Running(WorkflowCase):
         keys = (self.folder / "calls").read_text().split()
         self.assertEqual([key == keys[0] for key in keys], [True, True, True, False])
         (note,) = self.notes()
-        self.assertIn("Action “tell” failed", note)
+        self.assertIn("The step “call” failed", note)
+        self.assertNotIn("tell", note)
 
     def test_resume_within_a_nested_workflow(self):
         self.millrace("variable", "v", "0", "--type", "integer")

@@ -134,9 +134,9 @@ test_releases (Fixture *f, gconstpointer data)
   g_assert_cmpstr (entry->version, ==, "1");
 
   released = mr_workspace_open (entry->path, NULL);
-  review =
-      mr_review_new (mr_workspace_get_project (released), "old",
-                     mr_workspace_get_project (f->workspace), "new", &(MrRunOptions){ 0 }, NULL);
+  review = mr_review_new (mr_workspace_get_project (released), "old",
+                          mr_workspace_get_project (f->workspace), "new", NULL,
+                          &(MrRunOptions){ 0 }, NULL);
   g_assert_true (mr_review_add_results (review, &(MrRunOptions){ 0 }, NULL, NULL));
   page = mr_review_to_page (review, MR_PAGE_HTML);
   mr_assert_contains (page, "count(*) &gt; 1");

@@ -191,10 +191,10 @@ test_export (Fixture *f, gconstpointer data)
   APPLY (f->workspace, mr_workspace_copy_module (edit, "sync", "mine", &error));
   mr_assert_contains (((const MrUserModule *) get (f->workspace, MR_OBJECT_MODULE, "mine"))->source,
                       "name=\"mine\"");
-  g_assert_true (mr_workspace_export (f->workspace, folder, NULL, NULL));
+  g_assert_true (mr_workspace_export (f->workspace, folder, FALSE, NULL, NULL));
   APPLY (f->workspace, mr_edit_rename (edit, "shop", "store", &error));
   g_assert_true (mr_workspace_import (f->workspace, folder, NULL));
-  g_assert_true (mr_workspace_export (f->workspace, folder, &counts, NULL));
+  g_assert_true (mr_workspace_export (f->workspace, folder, FALSE, &counts, NULL));
   g_assert_cmpuint (counts.written + counts.removed, ==, 0);
   g_assert_true (mr_workspace_undo (f->workspace, NULL));
   g_assert_nonnull (get (f->workspace, MR_OBJECT_DATASTORE, "store.sale"));

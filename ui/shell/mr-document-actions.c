@@ -100,7 +100,8 @@ write_export (gpointer data, GCancellable *cancellable, GError **error)
 {
   Export *export = data;
 
-  if (mr_link_export (export->repository, export->project, export->folder, &export->counts, error))
+  if (mr_link_export (export->repository, export->project, export->folder, FALSE, &export->counts,
+                      error))
     mr_last_export_note (export->repository, export->folder);
   return NULL;
 }

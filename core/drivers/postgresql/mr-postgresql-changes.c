@@ -126,7 +126,7 @@ begin (MrPostgresqlChanges *self)
 
   self->in_transaction = TRUE;
   self->commit = message->lsn;
-  self->given = FALSE;
+  self->given = self->echoing = FALSE;
   self->skipping =
       self->unproven || message->lsn < self->quiet
       || (message->lsn < position->horizon && shows (position->snapshot, message->xid));
@@ -411,7 +411,7 @@ mr_postgresql_changes_take (MrPostgresqlChanges *self, const char *bytes, gsize 
       define (self);
       return TRUE;
     case MR_PGOUTPUT_NOTE:
-      self->skipping |= is_from_peer (self);
+      self->echoing |= is_from_peer (self);
       return TRUE;
     case MR_PGOUTPUT_TRUNCATE:
       return self->skipping || give_truncation (self, sink, out_left, error);
@@ -422,6 +422,7 @@ mr_postgresql_changes_take (MrPostgresqlChanges *self, const char *bytes, gsize 
       if (self->skipping || relation == NULL || (*out_left = sink == NULL))
         return TRUE;
       self->given = TRUE;
+      sink->is_echo = self->echoing;
       return give_change (self, relation, sink, error);
     default:
       return TRUE;

@@ -43,7 +43,7 @@ typedef struct
   MrPgoutputMessage *message;
   GHashTable *relations;
   guint64 commit; /* of the transaction under way */
-  gboolean skipping, given;
+  gboolean skipping, echoing, given;
   MrBatch *text;
   MrValue *old_row, *new_row;
 } MrPostgresqlChanges;

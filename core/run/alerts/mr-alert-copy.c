@@ -3,6 +3,7 @@
 #include "model/mr-dependency.h"
 #include "model/mr-virtual.h"
 #include "run/agent/mr-lease-store.h"
+#include "run/alerts/mr-run-tables.h"
 #include "run/mr-own-table.h"
 
 enum
@@ -89,8 +90,10 @@ mr_alert_copy_open (const MrAlerts *alerts, const MrObject *condition)
   g_autoptr (MrLeasePlace) place = NULL;
   g_autoptr (MrAlertCopy) self = NULL;
 
-  /* Each agent sees only its own runs, so two would clear each other's rows. */
-  if (query == NULL || strcasestr (query, "millrace.") != NULL
+  /* Each agent sees only its own runs, so two would clear each other's rows unless those say whose
+   * they are. */
+  if (query == NULL
+      || (strcasestr (query, "millrace.") != NULL && !mr_run_tables_is_by_mapping (query))
       || (place = find_place (alerts)) == NULL)
     return NULL;
   self = g_new0 (MrAlertCopy, 1);

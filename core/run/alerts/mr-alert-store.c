@@ -205,8 +205,8 @@ check_room (MrAlertStore *self, GError **error)
 }
 
 static gboolean
-record (MrAlertStore *self, const MrObject *condition, const GPtrArray *findings, GPtrArray *raised,
-        GPtrArray *cleared, GError **error)
+record (MrAlertStore *self, const MrObject *condition, const GPtrArray *findings,
+        const char *const *unknown, GPtrArray *raised, GPtrArray *cleared, GError **error)
 {
   g_autoptr (GHashTable) before =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_variant_unref);
@@ -233,6 +233,11 @@ record (MrAlertStore *self, const MrObject *condition, const GPtrArray *findings
   g_hash_table_iter_init (&iter, before);
   while (g_hash_table_iter_next (&iter, &subject, &row))
     {
+      MrRowCell cell;
+
+      if (unknown != NULL && mr_row_find (row, "mapping", &cell, NULL) && cell.text != NULL
+          && g_strv_contains (unknown, cell.text))
+        continue;
       g_ptr_array_add (cleared, g_variant_ref (row));
       if (!query (self, error, NULL, NULL,
                   "DELETE FROM holding WHERE context = ? AND condition = ? AND subject = ?", "tt",
@@ -302,14 +307,15 @@ end_transaction (MrAlertStore *self, gboolean good, GError **error)
 
 gboolean
 mr_alert_store_record (MrAlertStore *self, const MrProject *project, const MrObject *condition,
-                       const GPtrArray *findings, GPtrArray *raised, GPtrArray *cleared,
-                       GError **error)
+                       const GPtrArray *findings, const char *const *unknown, GPtrArray *raised,
+                       GPtrArray *cleared, GError **error)
 {
   return execute (self, "BEGIN IMMEDIATE", error)
-         && end_transaction (self,
-                             follow_rename (self, project, condition, error)
-                                 && record (self, condition, findings, raised, cleared, error),
-                             error);
+         && end_transaction (
+             self,
+             follow_rename (self, project, condition, error)
+                 && record (self, condition, findings, unknown, raised, cleared, error),
+             error);
 }
 
 gboolean

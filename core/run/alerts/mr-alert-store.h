@@ -35,10 +35,12 @@ gboolean mr_alert_store_hold (MrAlertStore *self, MrObjectKind kind, const char 
                               GCancellable *cancellable, GError **error);
 
 /* Notes that @condition is true for just @findings, and queues its actions for the difference. Adds
- * a row to @raised or @cleared for each. */
+ * a row to @raised or @cleared for each. A row whose `mapping` is among @unknown (nullable) stays.
+ */
 gboolean mr_alert_store_record (MrAlertStore *self, const MrProject *project,
                                 const MrObject *condition, const GPtrArray *findings,
-                                GPtrArray *raised, GPtrArray *cleared, GError **error);
+                                const char *const *unknown, GPtrArray *raised, GPtrArray *cleared,
+                                GError **error);
 /* Queues a call by hand. */
 gboolean mr_alert_store_add (MrAlertStore *self, const char *action, GVariant *row,
                              gint64 *out_number, GError **error);

@@ -1,6 +1,7 @@
 #include "run/alerts/mr-alerts.h"
 
 #include "base/mr-duration.h"
+#include "run/alerts/mr-run-tables.h"
 #include "run/mr-notice.h"
 
 #define LONGEST_WAIT (15 * G_TIME_SPAN_MINUTE)
@@ -36,6 +37,7 @@ GPtrArray *
 mr_alerts_evaluate (const MrAlerts *self, const MrObject *condition, const GPtrArray *jobs,
                     GError **error)
 {
+  const char *context = self->options->context;
   g_autoptr (MrAlertStore) store = open_holding (self, MR_OBJECT_CONDITION, condition->name, error);
   g_autoptr (GPtrArray) raised = g_ptr_array_new_with_free_func ((GDestroyNotify) g_variant_unref);
   g_autoptr (GPtrArray) cleared = g_ptr_array_new_with_free_func ((GDestroyNotify) g_variant_unref);
@@ -43,9 +45,14 @@ mr_alerts_evaluate (const MrAlerts *self, const MrObject *condition, const GPtrA
                                        ? mr_condition_find (self->project, condition, jobs,
                                                             self->options, self->cancellable, error)
                                        : NULL;
+  g_auto (GStrv) unknown = NULL;
 
+  if (findings != NULL && mr_run_tables_is_by_mapping (mr_object_get (condition, "query")))
+    unknown = mr_run_tables_list_unknown (context != NULL ? context : MR_DEFAULT_CONTEXT,
+                                          self->options->history, jobs);
   if (findings == NULL
-      || !mr_alert_store_record (store, self->project, condition, findings, raised, cleared, error))
+      || !mr_alert_store_record (store, self->project, condition, findings,
+                                 (const char *const *) unknown, raised, cleared, error))
     return NULL;
   tell_rows (self, condition->name, raised, TRUE);
   tell_rows (self, condition->name, cleared, FALSE);

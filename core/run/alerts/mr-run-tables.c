@@ -29,11 +29,12 @@ static const struct
   gboolean (*add) (const Facts *self, MrBatch *rows, GError **error);
 } tables[] = {
   { "mappings", "mapping",
-    "mapping:text state:text failed:boolean error:text lag:float goal:float rejected:integer",
+    "mapping:text state:text failed:boolean error:text lag:float goal:float rejected:integer "
+    "detail:text",
     add_mappings },
   { "runs", "id",
     "id:integer mapping:text strategy:text status:text age:float duration:float read:integer "
-    "inserted:integer updated:integer deleted:integer rejected:integer error:text",
+    "inserted:integer updated:integer deleted:integer rejected:integer error:text detail:text",
     add_runs },
 };
 
@@ -76,6 +77,17 @@ in_seconds (gint64 length)
                     : (MrValue){ .kind = MR_KIND_FLOAT, .real = (double) length / G_USEC_PER_SEC };
 }
 
+/* The cause itself may quote rows, which an action would then send out unasked. @run may be 0. */
+static char *
+refer_to_cause (const char *failure, gint64 run)
+{
+  if (failure == NULL)
+    return NULL;
+  return run > 0 ? g_strdup_printf (_ ("Run %lld failed. “millrace runs --id %lld” has the cause."),
+                                    (long long) run, (long long) run)
+                 : g_strdup (_ ("It is failing. “millrace status” and the log have the cause."));
+}
+
 static GPtrArray *
 list_runs (const Facts *self, const char *mapping, guint limit, GError **error)
 {
@@ -96,6 +108,7 @@ add_runs (const Facts *self, MrBatch *rows, GError **error)
   for (guint i = 0; runs != NULL && i < runs->len; i++)
     {
       const MrReport *run = runs->pdata[i];
+      g_autofree char *told = refer_to_cause (run->error, run->id);
 
       mr_batch_copy_row (
           rows, (MrValue[]){
@@ -105,7 +118,8 @@ add_runs (const Facts *self, MrBatch *rows, GError **error)
                     in_seconds (MAX (0, self->now - run->started)), in_seconds (run->duration),
                     mr_value_integer (run->counts.read), mr_value_integer (run->counts.inserted),
                     mr_value_integer (run->counts.updated), mr_value_integer (run->counts.deleted),
-                    mr_value_integer (run->counts.rejected), mr_value_text (run->error) });
+                    mr_value_integer (run->counts.rejected), mr_value_text (told),
+                    mr_value_text (run->error) });
     }
   return runs != NULL;
 }
@@ -161,6 +175,7 @@ add_mapping (const Facts *self, const MrObject *mapping, const GPtrArray *runs, 
   const char *state = last != NULL ? mr_status_get_name (last->status) : NULL;
   const char *failure = last != NULL && last != good ? last->error : NULL;
   gint64 lag = good != NULL ? MAX (0, self->now - good->started) : -1, goal = -1;
+  g_autofree char *told = NULL;
 
   /* Another machine has the history of a job that it leads. */
   if (job != NULL && job->state == MR_JOB_STANDBY)
@@ -174,13 +189,16 @@ add_mapping (const Facts *self, const MrObject *mapping, const GPtrArray *runs, 
     }
   if (mr_object_get (mapping, "freshness") != NULL)
     mr_duration_parse (mr_object_get (mapping, "freshness"), &goal, NULL);
+  told = refer_to_cause (failure,
+                         last != NULL && g_strcmp0 (last->error, failure) == 0 ? last->id : 0);
   mr_batch_copy_row (rows, (MrValue[]){ mr_value_text (mapping->name),
                                         mr_value_text (state),
                                         { .kind = MR_KIND_BOOLEAN, .integer = failure != NULL },
-                                        mr_value_text (failure),
+                                        mr_value_text (told),
                                         in_seconds (lag),
                                         in_seconds (goal),
-                                        mr_value_integer (count_rejects (self, runs, good)) });
+                                        mr_value_integer (count_rejects (self, runs, good)),
+                                        mr_value_text (failure) });
 }
 
 static gboolean
@@ -248,4 +266,43 @@ mr_run_tables_fill (const MrProject *project, const char *path, const GPtrArray 
         return FALSE;
     }
   return session == NULL || driver->commit (session, error);
+}
+
+static gboolean
+has_run_since (const Facts *self, const char *mapping, gint64 moment)
+{
+  g_autoptr (GPtrArray) runs = list_runs (self, mapping, RECENT_RUNS, NULL);
+  const MrReport *last = runs != NULL ? find_ended (runs, FALSE) : NULL;
+
+  return last != NULL && last->started >= moment;
+}
+
+GStrv
+mr_run_tables_list_unknown (const char *context, const char *history, const GPtrArray *jobs)
+{
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+  g_autoptr (MrHistory) opened = NULL;
+
+  for (guint i = 0; jobs != NULL && i < jobs->len; i++)
+    {
+      const MrJobStatus *job = jobs->pdata[i];
+      gboolean stands_by = job->state == MR_JOB_STANDBY;
+
+      if (!stands_by && (job->cycles > 0 || *job->error != '\0'))
+        continue;
+      if (!stands_by && opened == NULL && history != NULL)
+        opened = mr_history_open (history, NULL);
+      for (char **name = job->mappings; *name != NULL; name++)
+        if (stands_by || !has_run_since (&(Facts){ NULL, context, opened }, *name, job->since))
+          g_strv_builder_add (names, *name);
+    }
+  return g_strv_builder_end (names);
+}
+
+gboolean
+mr_run_tables_is_by_mapping (const char *query)
+{
+  return g_regex_match_simple (
+      "^\\s*SELECT\\s+(\\w+\\.)?(mapping\\b|\\*).*\\bmillrace\\.mappings\\b", query,
+      G_REGEX_CASELESS | G_REGEX_DOTALL, 0);
 }

@@ -14,3 +14,8 @@ MrProject *mr_run_tables_declare (const MrProject *project, const char *path);
 gboolean mr_run_tables_fill (const MrProject *project, const char *path, const GPtrArray *sources,
                              const char *context, const char *history, const GPtrArray *jobs,
                              GError **error);
+/* Returns: (transfer full): the mappings of @jobs (nullable) whose state this agent cannot know:
+ * another runs them, or may have until now. */
+GStrv mr_run_tables_list_unknown (const char *context, const char *history, const GPtrArray *jobs);
+/* Whether each row of @query is about the state of the mapping that it names first. */
+gboolean mr_run_tables_is_by_mapping (const char *query);

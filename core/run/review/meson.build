@@ -3,6 +3,7 @@ core_sources += files(
   'mr-effects.c',
   'mr-git.c',
   'mr-impact.c',
+  'mr-known-files.c',
   'mr-known-versions.c',
   'mr-last-export.c',
   'mr-line-diff.c',
@@ -16,6 +17,7 @@ core_sources += files(
   'mr-review-json.c',
   'mr-review-report.c',
   'mr-review.c',
+  'mr-schema-marks.c',
   'mr-upstream.c',
   'mr-version.c',
 )

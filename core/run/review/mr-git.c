@@ -132,12 +132,33 @@ find_export (const char *revision, GError **error)
   return g_steal_pointer (&found);
 }
 
+/* A colon within braces is that of a time, as in main@{10:00}. */
+static const char *
+find_colon (const char *revision)
+{
+  const char *brace = strrchr (revision, '}');
+
+  return strchr (brace != NULL ? brace : revision, ':');
+}
+
+GBytes *
+mr_git_read_file (const char *revision, const char *path)
+{
+  const char *colon = find_colon (revision);
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *name = g_path_get_basename (path);
+  g_autofree char *blob = g_strdup_printf (
+      "%.*s:./%s", (int) (colon != NULL ? (gsize) (colon - revision) : strlen (revision)), revision,
+      name);
+  GString *text = run_git (folder, ARGUMENTS ("cat-file", "--filters", blob), NULL, NULL);
+
+  return text != NULL ? g_string_free_to_bytes (text) : NULL;
+}
+
 GHashTable *
 mr_git_read_export (const char *revision, const char *folder, char **out_folder, GError **error)
 {
-  /* A colon within braces is that of a time, as in main@{10:00}. */
-  const char *brace = strrchr (revision, '}');
-  const char *colon = strchr (brace != NULL ? brace : revision, ':');
+  const char *colon = find_colon (revision);
   g_autoptr (GString) top = NULL;
   g_autofree char *path = NULL;
   g_autofree char *tree = NULL;

@@ -9,6 +9,9 @@
  * NULL the only one in the revision. */
 GHashTable *mr_git_read_export (const char *revision, const char *folder, char **out_folder,
                                 GError **error);
+/* Returns: (transfer full) (nullable): the file at the absolute @path, as it is in a @revision that
+ * has been read so. */
+GBytes *mr_git_read_file (const char *revision, const char *path);
 /* Returns: (transfer full): the latest commits that changed @folder, each as "HASH SUBJECT". */
 GStrv mr_git_list_commits (const char *folder, guint limit, GError **error);
 

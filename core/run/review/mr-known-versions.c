@@ -4,6 +4,7 @@
 #include "run/review/mr-git.h"
 #include "run/review/mr-last-export.h"
 #include "run/review/mr-link.h"
+#include "run/review/mr-schema-marks.h"
 #include "run/review/mr-version.h"
 
 #define MAX_COMMITS 100
@@ -87,19 +88,24 @@ mr_known_versions_find (const GPtrArray *versions, const char *id, guint fallbac
 
 /* For a release, *@released gets the name of what it runs. */
 static MrProject *
-load (const MrProject *present, const MrKnownVersion *version, char **released, GError **error)
+load (const MrProject *present, const MrKnownVersion *version, char **released,
+      GHashTable **out_marks, GError **error)
 {
   g_autoptr (MrRelease) release = NULL;
 
   if (version->kind == MR_VERSION_PRESENT)
-    return mr_project_ref (present);
+    {
+      *out_marks = mr_schema_marks_new (present, NULL);
+      return mr_project_ref (present);
+    }
   if (version->kind == MR_VERSION_COMMIT)
-    return mr_version_load_revision (version->id, version->folder, error);
+    return mr_version_load_revision (version->id, version->folder, out_marks, error);
   if (version->kind == MR_VERSION_FOLDER)
-    return mr_version_load (version->id, NULL, error);
+    return mr_version_load (version->id, NULL, out_marks, error);
   if ((release = mr_release_open (version->id, error)) == NULL)
     return NULL;
   *released = g_strdup (release->name);
+  *out_marks = mr_schema_marks_new_frozen (release->project, release->schemas);
   return mr_project_ref (release->project);
 }
 
@@ -118,11 +124,14 @@ mr_known_versions_compare (const MrProject *present, const MrKnownVersion *befor
                            const MrKnownVersion *after, const MrRunOptions *options, GError **error)
 {
   g_autofree char *old_name = NULL, *new_name = NULL;
-  g_autoptr (MrProject) earlier = load (present, before, &old_name, error);
-  g_autoptr (MrProject) later = earlier != NULL ? load (present, after, &new_name, error) : NULL;
+  g_autoptr (GHashTable) old_marks = NULL, new_marks = NULL;
+  g_autoptr (MrProject) earlier = load (present, before, &old_name, &old_marks, error);
+  g_autoptr (MrProject) later =
+      earlier != NULL ? load (present, after, &new_name, &new_marks, error) : NULL;
 
   if (later == NULL || (old_name != NULL && new_name == NULL && !narrow (&later, old_name, error))
       || (old_name == NULL && new_name != NULL && !narrow (&earlier, new_name, error)))
     return NULL;
-  return mr_review_new (earlier, before->label, later, after->label, options, error);
+  return mr_review_new (earlier, before->label, later, after->label,
+                        (GHashTable *[]){ old_marks, new_marks }, options, error);
 }

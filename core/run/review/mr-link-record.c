@@ -1,6 +1,7 @@
 #include "run/review/mr-link-record.h"
 
 #include "run/mr-export-check.h"
+#include "run/review/mr-known-files.h"
 #include "run/review/mr-link.h"
 #include "store/mr-object-xml.h"
 
@@ -108,17 +109,22 @@ mr_link_write_record (const char *repository, const char *folder, const MrProjec
                               (gssize) g_variant_get_size (record), error);
 }
 
+static gboolean
+is_same_file (const char *path, const char *other_path)
+{
+  GStatBuf one, other;
+
+  return g_stat (path, &one) == 0 && g_stat (other_path, &other) == 0 && one.st_dev == other.st_dev
+         && one.st_ino == other.st_ino;
+}
+
 /* Returns: (transfer full) (nullable): the linked folder, if @folder is that by any path. */
 static char *
 dup_if_linked (const char *repository, const char *folder)
 {
   g_autofree char *linked = mr_link_dup_folder (repository);
-  GStatBuf one, other;
 
-  return linked != NULL && g_stat (linked, &one) == 0 && g_stat (folder, &other) == 0
-                 && one.st_dev == other.st_dev && one.st_ino == other.st_ino
-             ? g_steal_pointer (&linked)
-             : NULL;
+  return linked != NULL && is_same_file (linked, folder) ? g_steal_pointer (&linked) : NULL;
 }
 
 /* With an older base, the next sync would undo an edit that goes back to it. */
@@ -128,6 +134,7 @@ mr_link_note_alike (const char *repository, const char *folder, const MrProject 
 {
   g_autofree char *linked = dup_if_linked (repository, folder);
 
+  mr_known_files_note (repository, folder);
   return linked == NULL || mr_link_write_record (repository, linked, project, error);
 }
 
@@ -140,7 +147,10 @@ check_nothing_lost (const char *repository, const MrProject *project, const char
   const MrChange *change;
   const char *name;
 
-  if (linked == NULL || !mr_export_exists (linked))
+  if (linked == NULL)
+    return is_same_file (repository, folder)
+           || mr_known_files_check (repository, project, folder, error);
+  if (!mr_export_exists (linked))
     return TRUE;
   if ((sync = mr_link_plan (repository, project, &(MrSyncOptions){ 0 }, error)) == NULL)
     return FALSE;
@@ -155,15 +165,15 @@ check_nothing_lost (const char *repository, const MrProject *project, const char
     return TRUE;
   return mr_fail (error, MR_ERROR_CONFLICT,
                   _ ("An export would undo changes in the linked folder “%s”, such as to “%s”. "
-                     "Sync to merge them, or end the link to write over them."),
+                     "Sync to merge them, or write over them with “millrace export --force”."),
                   folder, name);
 }
 
 gboolean
 mr_link_export (const char *repository, const MrProject *project, const char *folder,
-                MrExportCounts *out_counts, GError **error)
+                gboolean force, MrExportCounts *out_counts, GError **error)
 {
-  return check_nothing_lost (repository, project, folder, error)
+  return (force || check_nothing_lost (repository, project, folder, error))
          && mr_project_to_export (project, folder, out_counts, error)
          && mr_link_note_alike (repository, folder, project, error);
 }

@@ -12,6 +12,7 @@ gboolean mr_link_write_record (const char *repository, const char *folder, const
 /* Says that @repository and @folder both hold @project now, which matters if they are linked. */
 gboolean mr_link_note_alike (const char *repository, const char *folder, const MrProject *project,
                              GError **error);
-/* Exports @project, that of @repository. A linked @folder with changes of its own is refused. */
+/* Exports @project, that of @repository. Without @force, a @folder with changes of its own is
+ * refused. */
 gboolean mr_link_export (const char *repository, const MrProject *project, const char *folder,
-                         MrExportCounts *out_counts, GError **error);
+                         gboolean force, MrExportCounts *out_counts, GError **error);

@@ -1,6 +1,7 @@
 #include "run/review/mr-review.h"
 
 #include "drivers/mr-location.h"
+#include "run/review/mr-schema-marks.h"
 
 /* Two checkouts of one design must not look as if they read different files. */
 static MrProject *
@@ -14,9 +15,21 @@ dup_moved (const MrProject *project, const char *folder)
   return moved;
 }
 
+static GPtrArray *
+compare (const MrProject *before, const MrProject *after, GHashTable *const *marks)
+{
+  g_autoptr (MrProject) earlier =
+      marks != NULL ? mr_schema_marks_show (before, marks[0], marks[1]) : mr_project_ref (before);
+  g_autoptr (MrProject) later =
+      marks != NULL ? mr_schema_marks_show (after, marks[1], marks[0]) : mr_project_ref (after);
+
+  return mr_compare_projects (earlier, later);
+}
+
 MrReview *
 mr_review_new (const MrProject *before, const char *before_label, const MrProject *after,
-               const char *after_label, const MrRunOptions *options, GError **error)
+               const char *after_label, GHashTable *const *marks, const MrRunOptions *options,
+               GError **error)
 {
   g_autoptr (GTimeZone) zone = mr_context_dup_zone (after, options->context, error);
   MrReview *self;
@@ -28,7 +41,7 @@ mr_review_new (const MrProject *before, const char *before_label, const MrProjec
   self->after = mr_project_ref (after);
   self->labels[0] = g_strdup (before_label);
   self->labels[1] = g_strdup (after_label);
-  self->comparisons = mr_compare_projects (self->before, after);
+  self->comparisons = compare (self->before, after, marks);
   self->effects = mr_review_list_effects (self, options);
   self->impacts = mr_review_list_impacts (self);
   return self;

@@ -58,9 +58,11 @@ typedef struct
 } MrReview;
 
 /* Connects to nothing. Relative paths in both versions count from the folder of @after. Of
- * @options, the context and the variables are used. */
+ * @options, the context and the variables are used. @marks (nullable) has those of the two
+ * versions' schemas. */
 MrReview *mr_review_new (const MrProject *before, const char *before_label, const MrProject *after,
-                         const char *after_label, const MrRunOptions *options, GError **error);
+                         const char *after_label, GHashTable *const *marks,
+                         const MrRunOptions *options, GError **error);
 void mr_review_free (MrReview *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrReview, mr_review_free)
 

@@ -3,15 +3,18 @@
 #include "run/mr-export-check.h"
 #include "run/mr-workspace.h"
 #include "run/review/mr-git.h"
+#include "run/review/mr-schema-marks.h"
 
 MrProject *
-mr_version_load_revision (const char *revision, const char *folder, GError **error)
+mr_version_load_revision (const char *revision, const char *folder, GHashTable **out_marks,
+                          GError **error)
 {
   g_autofree char *place = NULL;
   g_autoptr (GHashTable) files = mr_git_read_export (revision, folder, &place, error);
   g_autofree char *home = NULL;
   g_autofree char *base = NULL;
   g_autofree char *origin = NULL;
+  MrProject *project;
 
   if (files == NULL)
     {
@@ -24,16 +27,20 @@ mr_version_load_revision (const char *revision, const char *folder, GError **err
   base = g_path_get_basename (place);
   origin = strchr (revision, ':') != NULL ? g_strdup (revision)
                                           : g_strconcat (revision, ":", base, NULL);
-  return mr_export_accept (files, origin, home, error);
+  if ((project = mr_export_accept (files, origin, home, error)) != NULL)
+    *out_marks = mr_schema_marks_new (project, revision);
+  return project;
 }
 
 MrProject *
-mr_version_load (const char *name, const char *folder, GError **error)
+mr_version_load (const char *name, const char *folder, GHashTable **out_marks, GError **error)
 {
   g_autoptr (MrWorkspace) workspace = NULL;
 
   if (!g_file_test (name, G_FILE_TEST_EXISTS))
-    return mr_version_load_revision (name, folder, error);
-  workspace = mr_workspace_open (name, error);
-  return workspace != NULL ? mr_project_ref (mr_workspace_get_project (workspace)) : NULL;
+    return mr_version_load_revision (name, folder, out_marks, error);
+  if ((workspace = mr_workspace_open (name, error)) == NULL)
+    return NULL;
+  *out_marks = mr_schema_marks_new (mr_workspace_get_project (workspace), NULL);
+  return mr_project_ref (mr_workspace_get_project (workspace));
 }

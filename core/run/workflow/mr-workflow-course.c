@@ -172,6 +172,22 @@ take_files (MrWorkflowRun *run, Slot *slot)
   return TRUE;
 }
 
+/* Returns: (transfer full): the failure of @slot, unless that may quote rows: the variable is made
+ * to be sent out. */
+static char *
+dup_harmless_failure (const Slot *slot)
+{
+  int code = slot->failure->code;
+
+  if (slot->timed_out || slot->node->step->kind == MR_WORK_FAIL || code == MR_ERROR_NOT_FOUND
+      || code == MR_ERROR_UNLOADED || code == MR_ERROR_UNOWNED || code == MR_ERROR_MASS_DELETE
+      || code == MR_ERROR_BUSY || code == MR_ERROR_TRANSIENT)
+    return g_utf8_make_valid (slot->entry->error, -1);
+  return g_strdup_printf (
+      _ ("The step “%s” failed. Millrace’s own history and log have the cause."),
+      slot->node->step->name);
+}
+
 static void
 hand_over_failure (Course *self, Slot *slot)
 {
@@ -183,7 +199,7 @@ hand_over_failure (Course *self, Slot *slot)
   slot->caught_in = self->round;
   if (variable != NULL)
     g_hash_table_insert (self->run->variables, g_strdup (variable->name),
-                         g_utf8_make_valid (first->entry->error, -1));
+                         dup_harmless_failure (first));
 }
 
 /* An exception step has a new one for each failure that it is started for. */

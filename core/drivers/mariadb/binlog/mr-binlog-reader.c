@@ -23,7 +23,7 @@ struct _MrBinlogReader
 {
   const GPtrArray *tables;
   MrBinlogPosition *position;
-  guint32 ignored;
+  guint32 peer;
   gboolean checksums;
   gboolean anchored;
   MrBinlogState state;
@@ -55,14 +55,14 @@ transaction_free (gpointer data)
 }
 
 MrBinlogReader *
-mr_binlog_reader_new (const GPtrArray *tables, MrBinlogPosition *position, guint32 ignored)
+mr_binlog_reader_new (const GPtrArray *tables, MrBinlogPosition *position, guint32 peer)
 {
   MrBinlogReader *self = g_new (MrBinlogReader, 1);
 
   *self = (MrBinlogReader){
     tables,
     position,
-    ignored,
+    peer,
     .checksums = TRUE,
     .current = transaction_new (),
     .savepoints = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
@@ -112,6 +112,12 @@ forget (MrBinlogReader *self)
   self->state = MR_BINLOG_BETWEEN;
 }
 
+static gboolean
+is_echo (const MrBinlogReader *self)
+{
+  return self->peer != 0 && self->gtid.server == self->peer;
+}
+
 static void
 end_transaction (MrBinlogReader *self)
 {
@@ -119,9 +125,9 @@ end_transaction (MrBinlogReader *self)
 
   mr_binlog_position_pass (self->position, &self->gtid);
   self->state = MR_BINLOG_READY;
-  if ((self->ignored != 0 && self->gtid.server == self->ignored)
-      || (current->gap == NULL && current->truncated == NULL
-          && mr_binlog_spool_get_size (current->events) == 0))
+  if (current->gap != NULL || current->truncated != NULL
+          ? is_echo (self)
+          : mr_binlog_spool_get_size (current->events) == 0)
     forget (self);
 }
 
@@ -269,6 +275,8 @@ mr_binlog_reader_deliver (MrBinlogReader *self, MrLogSink *sink, GError **error)
   if (sink != NULL && current->truncated != NULL
       && !sink->truncate (sink, current->truncated->index, error))
     return FALSE;
+  if (sink != NULL)
+    sink->is_echo = is_echo (self);
   g_array_set_size (self->mapped, 0);
   for (guint64 place = 0; place < size;)
     if (!mr_binlog_spool_read (current->events, &place, &event, error)

@@ -18,9 +18,9 @@ typedef enum
 } MrBinlogState;
 
 /* Borrows @tables (MrBinlogTable), and moves @position. The first events are those that a server
- * sends from its anchor on. Transactions under the server_id @ignored, if not 0, are left out. */
+ * sends from its anchor on. Transactions under the server_id @peer, if not 0, are echoes. */
 MrBinlogReader *mr_binlog_reader_new (const GPtrArray *tables, MrBinlogPosition *position,
-                                      guint32 ignored);
+                                      guint32 peer);
 void mr_binlog_reader_free (MrBinlogReader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrBinlogReader, mr_binlog_reader_free)
 

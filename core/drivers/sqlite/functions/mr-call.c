@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* A value is copied several times on its way, and GLib ends the process where memory runs out. */
+#define MAX_MEGABYTES 64
+
 void
 mr_call_fail (MrCall *call, const char *format, ...)
 {
@@ -67,6 +70,16 @@ void
 mr_call_fail_zero (MrCall *call)
 {
   fail_showing (call, _ ("Division by zero. To get NULL instead, divide by nullif(x, 0)."));
+}
+
+gboolean
+mr_call_check_size (MrCall *call, MrInt128 bytes)
+{
+  if (bytes <= (MrInt128) MAX_MEGABYTES * 1000000)
+    return TRUE;
+  mr_call_fail (call, _ ("The result of %s would be longer than %d MB. Make it of less text."),
+                call->name + strlen ("mr_"), MAX_MEGABYTES);
+  return FALSE;
 }
 
 static void

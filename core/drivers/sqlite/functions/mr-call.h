@@ -5,9 +5,6 @@
 #include "base/mr-calendar.h"
 #include "drivers/sqlite/mr-sqlite-value.h"
 
-/* The longest text that a function builds by repeating or padding. */
-#define MR_CALL_MAX_BYTES 1000000000
-
 typedef struct
 {
   sqlite3_context *context;
@@ -65,6 +62,8 @@ void mr_call_fail (MrCall *call, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void mr_call_fail_misfit (MrCall *call, int index, MrKind kind);
 void mr_call_fail_range (MrCall *call, MrKind kind);
 void mr_call_fail_zero (MrCall *call);
+/* Fails if a function that repeats, pads or joins text would make that many @bytes. */
+gboolean mr_call_check_size (MrCall *call, MrInt128 bytes);
 
 static inline gboolean
 mr_call_is_null (const MrCall *call, int index)

@@ -11,6 +11,7 @@ typedef struct
   char *order;
   guint n_own, width;
   guint n_removed; /* rows at the start that have left the window */
+  gint64 size;     /* the bytes of the own arguments of the others, where they are to be joined */
 } Rows;
 
 static void
@@ -53,6 +54,17 @@ step_rows (MrCall *call, gpointer state, int sign)
           value.text = g_string_chunk_insert_len (rows->text, value.text, value.length);
         g_array_append_val (rows->values, value);
       }
+}
+
+static void
+step_joined (MrCall *call, gpointer state, int sign)
+{
+  Rows *rows = state;
+
+  step_rows (call, state, sign);
+  for (int i = 0; i < call->variant && !mr_call_is_null (call, 0); i++)
+    rows->size += sign * (gint64) mr_call_bytes (call, i).length;
+  mr_call_check_size (call, rows->size);
 }
 
 /* Rows that are never in a window can be dropped at once when their term is NULL. */
@@ -253,13 +265,13 @@ result_mode (MrCall *call, gpointer state)
     }
 }
 
-static const MrAccumulator all_rows = { sizeof (Rows), step_rows, clear_rows };
+static const MrAccumulator joined_rows = { sizeof (Rows), step_joined, clear_rows };
 static const MrAccumulator terms = { sizeof (Rows), step_terms, clear_rows };
 
 const MrAggregate mr_aggregates_ordered[] = {
-  { "mr_string_agg", 3, &all_rows, result_string, 2, MR_CALL_TAKES_NULL },
-  { "mr_json_agg", 2, &all_rows, result_json, 1, MR_CALL_TAKES_NULL },
-  { "mr_json_object_agg", 3, &all_rows, result_json, 2, MR_CALL_TAKES_NULL },
+  { "mr_string_agg", 3, &joined_rows, result_string, 2, MR_CALL_TAKES_NULL },
+  { "mr_json_agg", 2, &joined_rows, result_json, 1, MR_CALL_TAKES_NULL },
+  { "mr_json_object_agg", 3, &joined_rows, result_json, 2, MR_CALL_TAKES_NULL },
   { "mr_percentile_disc", 3, &terms, result_discrete, 1, MR_CALL_TAKES_NULL },
   { "mr_percentile_cont", 3, &terms, result_continuous, 1, MR_CALL_TAKES_NULL },
   { "mr_mode", 2, &terms, result_mode, 0, MR_CALL_TAKES_NULL },

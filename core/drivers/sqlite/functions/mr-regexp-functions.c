@@ -259,9 +259,9 @@ run_count (MrCall *call)
 }
 
 static void
-append_replacement (const Search *search, const char *replacement, GString *out)
+append_replacement (MrCall *call, const Search *search, const char *replacement, GString *out)
 {
-  for (const char *p = replacement; *p != '\0'; p++)
+  for (const char *p = replacement; *p != '\0' && mr_call_check_size (call, out->len); p++)
     {
       int start, end;
 
@@ -292,7 +292,7 @@ replace (MrCall *call, const char *flags, gint64 start, gint64 n)
     if (n == 0 || i == n)
       {
         g_string_append_len (out, search.text + copied, search.start - copied);
-        append_replacement (&search, replacement, out);
+        append_replacement (call, &search, replacement, out);
         copied = search.end;
       }
   mr_call_return_string (call, g_string_append (out, search.text + copied));

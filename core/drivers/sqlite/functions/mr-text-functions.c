@@ -111,15 +111,6 @@ run_overlay (MrCall *call)
                 out, skip (text, from + mr_call_integer_or (call, 3, g_utf8_strlen (part, -1)))));
 }
 
-static gboolean
-check_size (MrCall *call, MrInt128 bytes)
-{
-  if (bytes > MR_CALL_MAX_BYTES)
-    mr_call_fail (call, _ ("The result of %s would be longer than 1 GB."),
-                  call->name + strlen ("mr_"));
-  return bytes <= MR_CALL_MAX_BYTES;
-}
-
 static void
 run_pad (MrCall *call)
 {
@@ -127,7 +118,7 @@ run_pad (MrCall *call)
   gint64 length = MAX (mr_call_integer (call, 1), 0);
   GString *out;
 
-  if (!check_size (call, (MrInt128) length * 4))
+  if (!mr_call_check_size (call, (MrInt128) length * (g_str_is_ascii (fill) ? 1 : 4)))
     return;
   out = g_string_new_len (text, call->variant == 'r' ? skip (text, length) - text : 0);
   for (gint64 missing = length - g_utf8_strlen (text, -1); missing > 0 && *fill != '\0'; missing--)
@@ -147,7 +138,7 @@ run_repeat (MrCall *call)
   gint64 count = *text != '\0' ? mr_call_integer (call, 1) : 0;
   GString *out;
 
-  if (!check_size (call, (MrInt128) count * (gint64) strlen (text)))
+  if (!mr_call_check_size (call, (MrInt128) count * (gint64) strlen (text)))
     return;
   for (out = g_string_new (NULL); count > 0; count--)
     g_string_append (out, text);
@@ -162,7 +153,8 @@ run_replace (MrCall *call)
   GString *out = g_string_new (NULL);
   const char *found;
 
-  for (; *old != '\0' && (found = strstr (text, old)) != NULL && check_size (call, out->len);
+  for (;
+       *old != '\0' && (found = strstr (text, old)) != NULL && mr_call_check_size (call, out->len);
        text = found + strlen (old))
     g_string_append (g_string_append_len (out, text, found - text), new);
   mr_call_return_string (call, g_string_append (out, text));
@@ -261,7 +253,9 @@ run_concat (MrCall *call)
     return;
   out = g_string_new (NULL);
   for (int i = 1; i < call->n_args; i++)
-    if (!mr_call_is_null (call, i))
+    if (!mr_call_is_null (call, i)
+        && mr_call_check_size (call,
+                               out->len + strlen (separator) + mr_call_bytes (call, i).length))
       {
         g_string_append (g_string_append (out, separator), mr_call_text (call, i));
         separator = mr_call_text (call, 0);
@@ -323,7 +317,7 @@ append_field (MrCall *call, const char *spec, gint64 *index, GString *out)
     mr_call_fail (call, _ ("The template of format takes %%s, %%I, %%L and %%%%."));
   else if (*index < 1 || *index >= call->n_args)
     mr_call_fail (call, _ ("The template of format needs more arguments."));
-  if (call->error != NULL || !check_size (call, ABS ((MrInt128) number)))
+  if (call->error != NULL || !mr_call_check_size (call, out->len + ABS ((MrInt128) number)))
     return "";
 
   field = quote (call, (int) *index, *end);
