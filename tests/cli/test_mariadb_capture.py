@@ -529,6 +529,18 @@ class Triggers(EitherWay, Source):
         lasting.execute("ROLLBACK")
         self.sync(resync="outgrew its bound")
 
+    def test_a_replica_gets_no_triggers(self):
+        self.addCleanup(self.change, "STOP SLAVE; RESET SLAVE ALL")
+        self.change(f"{ITEMS} CHANGE MASTER TO master_host = '127.0.0.1'; START SLAVE SQL_THREAD")
+        self.init(shop=self.shop.url)
+        self.follow("item", "SELECT id, n FROM shop.item")
+        self.millrace("set", "item", "capture", "trigger")
+        self.fails("run", "item", saying="is a replica")
+        self.millrace("set", "item", "capture", "")
+        self.assertIn("is a replica", self.millrace("check").stdout)
+        self.millrace("run", "item")
+        self.assertEqual(self.objects(), ([("item",)], []))
+
     def test_a_writer_that_locks_the_table(self):
         self.begin()
         for write in "INSERT INTO item VALUES (4, 4)", "UPDATE item SET n = 0", "DELETE FROM item WHERE id = 1":

@@ -231,8 +231,16 @@ mr_binlog_examine (MrSession *session, const MrDatastore *table, gboolean whole,
 char *
 mr_binlog_find_trigger_obstacle (MrSession *session, const MrDatastore *table, GError **error)
 {
-  g_autoptr (GPtrArray) tables = list_ancestry (session, table, NULL, error);
+  g_autoptr (GPtrArray) replica =
+      mr_mariadb_fetch ((MrMariadb *) session, error,
+                        "SHOW GLOBAL STATUS WHERE Variable_name = 'Slaves_running' AND Value <> '0'"
+                        " AND @@slave_run_triggers_for_rbr = 'NO'");
+  g_autoptr (GPtrArray) tables =
+      replica != NULL ? list_ancestry (session, table, NULL, error) : NULL;
 
+  if (tables != NULL && replica->len > 0)
+    return g_strdup (_ ("The server is a replica, where the rows from its primary fire no trigger. "
+                        "Connect to the primary, or turn on log_bin and log_slave_updates."));
   for (guint i = 0; tables != NULL && i < tables->len; i++)
     {
       g_autofree char *schema = NULL;
