@@ -1,6 +1,7 @@
 #include "run/mr-portion.h"
 
 #include "base/mr-calendar.h"
+#include "run/mr-step-run.h"
 
 #define MOST_BYTES ((gsize) 4 << 20)
 #define ROWS_WORTH_ANALYZING 1000
@@ -299,6 +300,53 @@ analyze (const MrStaging *staging, gint64 before, GError **error)
   return staging->session->driver->execute (staging->session, sql, NULL, error);
 }
 
+/* The event from @number on has @id, and only now is the @sum of all its pieces known. */
+static gboolean
+identify (MrPortion *self, gint64 number, const MrValue *id, gint64 sum, GError **error)
+{
+  MrStaging *staging = self->staging;
+  g_autofree char *print =
+      g_strdup_printf ("%lld", (long long) mr_event_sum (sum, id->text, id->length));
+  g_autoptr (MrBatch) known = mr_staging_find (staging, print, error);
+
+  for (guint i = 0; known != NULL && i < known->n_rows; i++)
+    if (is_same_pair (mr_batch_get_row (known, i), (MrValue[]){ *id, mr_value_integer (sum) }))
+      {
+        staging->last = number - 1;
+        return mr_session_run (staging->session, error, "DELETE FROM %s WHERE number >= %lld",
+                               staging->table, (long long) number);
+      }
+  return known != NULL
+         && mr_session_run (staging->session, error,
+                            "UPDATE %s SET print = %s, body_sum = %lld WHERE number = %lld",
+                            staging->table, print, (long long) sum, (long long) number);
+}
+
+/* Reads the other pieces of the last event, and stores them if that was @kept. */
+static gboolean
+take_rest (MrPortion *self, MrConsumer *consumer, gboolean kept, const MrValue *now, GError **error)
+{
+  const MrValue *row = kept ? mr_batch_get_row (self->rows, self->rows->n_rows - 1) : NULL;
+  g_autofree MrValue *id =
+      kept && !self->has_files && has_id (row) ? mr_value_dup (&row[MR_ENTRY_ID]) : NULL;
+  gint64 number = self->staging->last, sum = kept ? row[MR_ENTRY_SUM].integer : 0;
+  MrEvent piece;
+
+  for (; self->left > 0; self->left -= (gint64) piece.length)
+    {
+      if (consumer->next (consumer, TRUE, &piece, error) != MR_NEXT_EVENT)
+        return FALSE;
+      if (id != NULL)
+        sum = mr_event_sum (sum, piece.body, piece.length);
+      mr_batch_clear (self->rows);
+      mr_batch_copy_row (self->rows,
+                         (MrValue[MR_N_ENTRY_COLUMNS]){ [MR_ENTRY_BODY] = body_of (&piece) });
+      if (kept && !insert (self, now, error))
+        return FALSE;
+    }
+  return id == NULL || identify (self, number, id, sum, error);
+}
+
 gboolean
 mr_portion_store (MrPortion *self, MrConsumer *consumer, GError **error)
 {
@@ -306,24 +354,14 @@ mr_portion_store (MrPortion *self, MrConsumer *consumer, GError **error)
   gboolean kept_last = FALSE;
   MrScratch scratch;
   MrValue now = { .kind = MR_KIND_TIMESTAMPTZ, .text = scratch.text };
-  MrEvent piece;
 
   now.length = (guint32) mr_timestamptz_format (g_get_real_time (), scratch.text);
   if (!drop_known (self, &kept_last, error) || !cast_doubts (self, error))
     return FALSE;
   self->staging->batch += self->rows->n_rows > 0;
-  if (!insert (self, &now, error))
+  if (!insert (self, &now, error)
+      || (self->left > 0 && !take_rest (self, consumer, kept_last, &now, error)))
     return FALSE;
-  for (; self->left > 0; self->left -= (gint64) piece.length)
-    {
-      if (consumer->next (consumer, TRUE, &piece, error) != MR_NEXT_EVENT)
-        return FALSE;
-      mr_batch_clear (self->rows);
-      mr_batch_copy_row (self->rows,
-                         (MrValue[MR_N_ENTRY_COLUMNS]){ [MR_ENTRY_BODY] = body_of (&piece) });
-      if (kept_last && !insert (self, &now, error))
-        return FALSE;
-    }
   /* In a cluster, what a consumer has been given may come to it again. */
   self->reached = self->ends_fresh ? -1 : self->staging->last;
   return analyze (self->staging, before, error);

@@ -130,6 +130,12 @@ class Rabbit(Queues):
         self.assertEqual(self.load("t"), (0, 0, 0))
         self.assertEqual(self.rows("SELECT n FROM t ORDER BY 1"), [(0,), (0,), (0,), (1,), (1,), (2,)])
 
+    def test_long_messages_with_one_id_are_compared_whole(self):
+        self.reverse_numbers()
+        self.publish(*("{" + " " * 1_100_000 + f'"n": {n}}}' for n in (1, 2, 1, 3)), ids="aaab")
+        self.millrace("run", "t")
+        self.assertEqual(self.rows("SELECT n FROM t ORDER BY 1"), [(0,), (1,), (2,), (3,)])
+
     def check_versions(self, rows):
         self.reverse_sales()
         self.millrace("set", "mq.sale", "key", "no")
