@@ -242,6 +242,16 @@ class Targets(PostgresCase):
         self.assertEqual(self.target.query("SELECT to_regclass('copy'), to_regnamespace('millrace')"), [(None, None)])
 
 
+class Locks(PostgresCase):
+    def test_running_out_of_locks_names_the_setting(self):
+        self.init_servers(
+            "CREATE VIEW greedy AS SELECT count(pg_try_advisory_xact_lock_shared(n)) AS n"
+            " FROM generate_series(1, 1000000) n"
+        )
+        self.map("greedy", "SELECT * FROM shop.greedy")
+        self.fails("run", "greedy", saying="Raise max_locks_per_transaction")
+
+
 class Connections(Case):
     def assert_secret(self, *results):
         files = self.read_tree(".")

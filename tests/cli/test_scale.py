@@ -28,6 +28,25 @@ class Scale(Case):
         self.load("odd")
         self.assertEqual(self.query("dw.db", "SELECT count(*), min(id % 2) FROM odd"), [(15000, 1)])
 
+    def test_only_the_tables_that_changed_get_work_tables(self):
+        tables = "abc"
+        self.init_shop("".join(f"CREATE TABLE {t} (id INTEGER PRIMARY KEY, n INTEGER);" for t in tables))
+        self.execute("shop.db", "".join(f"INSERT INTO {t} VALUES (1, 0), (2, 0);" for t in tables))
+        self.millrace("replicate", "shop", "--into", "dw")
+        for strategy in ("batch", "micro"):
+            self.millrace("run", "--all", "--strategy", strategy)
+            for changed in "bc":
+                self.execute("shop.db", f"UPDATE {changed} SET n = n + 1 WHERE id = 1")
+                reports = self.json("run", "--all", "--strategy", strategy)
+                self.assertEqual([r["mapping"] for r in reports if r["updated"]], [changed])
+                (history,) = self.folder.glob("*-history")
+                users = """SELECT DISTINCT mapping FROM run JOIN step ON run = id
+                           WHERE id > (SELECT max(id) - 3 FROM run) AND step.name LIKE 'Update%'"""
+                self.assertEqual(self.query(history.name, users), [(changed,)])
+            for table in tables:
+                rows = f"SELECT * FROM {table}"
+                self.assertEqual(self.query("dw.db", rows), self.query("shop.db", rows))
+
 
 if __name__ == "__main__":
     main()

@@ -11,6 +11,9 @@ typedef struct
   const char *remedy;
 } Kind;
 
+/* The server gives this the state of any lack of memory, and tells them apart by its hint. */
+#define OUT_OF_LOCKS "53 locks"
+
 static const Kind kinds[] = {
   { "08P01", MR_ERROR_FAILED, NULL },
   { "08", MR_ERROR_TRANSIENT, N_ ("Try again when the server is back.") },
@@ -32,6 +35,9 @@ static const Kind kinds[] = {
   { "42P01", MR_ERROR_NOT_FOUND,
     N_ ("Restore it, or run `millrace reverse` to see what is there.") },
   { "53100", MR_ERROR_IO, N_ ("Free some space on the server.") },
+  { OUT_OF_LOCKS, MR_ERROR_LIMIT,
+    N_ ("A load holds up to ten locks for each of its tables. Raise max_locks_per_transaction and "
+        "restart the server, or put the mappings in several load groups.") },
   { "53", MR_ERROR_TRANSIENT, N_ ("Try again when the server is less busy.") },
   { "54", MR_ERROR_LIMIT, N_ ("That is past a limit of PostgreSQL.") },
   { "55P03", MR_ERROR_BUSY,
@@ -135,6 +141,7 @@ mr_postgresql_explain (MrPostgresql *self, const PGresult *result, GError **erro
   const char *state = PQresultErrorField (result, PG_DIAG_SQLSTATE);
   const char *primary = PQresultErrorField (result, PG_DIAG_MESSAGE_PRIMARY);
   const char *context = PQresultErrorField (result, PG_DIAG_CONTEXT);
+  const char *hint = PQresultErrorField (result, PG_DIAG_MESSAGE_HINT);
   g_autoptr (GString) cause = g_string_new (NULL);
   g_autofree char *message = NULL;
   g_autofree char *remedy = NULL;
@@ -152,6 +159,8 @@ mr_postgresql_explain (MrPostgresql *self, const PGresult *result, GError **erro
   if (g_str_equal (state, "23505")
       && g_strcmp0 (PQresultErrorField (result, PG_DIAG_SCHEMA_NAME), "pg_catalog") == 0)
     state = "40001";
+  if (hint != NULL && strstr (hint, "max_locks_per_transaction") != NULL)
+    state = OUT_OF_LOCKS;
   while (!g_str_has_prefix (state, kind->state))
     kind++;
   append_sentence (cause, message);

@@ -112,7 +112,8 @@ enum
   "SELECT i.indisprimary, ARRAY(SELECT a.attname FROM unnest(i.indkey[0:i.indnkeyatts - 1])"       \
   "  WITH ORDINALITY k (number, place) JOIN pg_attribute a ON a.attrelid = i.indrelid"             \
   "  AND a.attnum = k.number ORDER BY k.place) AS names"                                           \
-  " FROM pg_index i WHERE i.indrelid = $1::regclass AND i.indisunique AND i.indimmediate"          \
+  " FROM pg_index i WHERE i.indrelid = CAST(:table AS regclass) AND i.indisunique AND "            \
+  "i.indimmediate"                                                                                 \
   " AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL AND NOT EXISTS ("                \
   "  SELECT FROM pg_attribute a WHERE a.attrelid = i.indrelid"                                     \
   "  AND a.attnum = ANY (i.indkey[0:i.indnkeyatts - 1])"                                           \
@@ -127,25 +128,28 @@ static const char survey_parts[] =
     " SELECT c.oid, format('%I.%I', n.nspname, c.relname), quote_ident(n.nspname), c.relkind,"
     " c.relpersistence = 'p' AND c.relkind <> 'f',"
     " c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),"
-    " c.oid = $1::regclass AND row_security_active(c.oid), pg_has_role(c.relowner, 'USAGE'),"
+    " c.oid = CAST(:table AS regclass) AND row_security_active(c.oid), pg_has_role(c.relowner, "
+    "'USAGE'),"
     " c.relreplident,"
-    " c.relkind = 'r' AND c.relreplident <> 'f' AND ($2::boolean"
-    " OR $3::boolean OR NOT EXISTS ("
+    " c.relkind = 'r' AND c.relreplident <> 'f' AND (CAST(:whole AS boolean)"
+    " OR CAST(:unguarded AS boolean) OR NOT EXISTS ("
     "  SELECT FROM key, pg_index i WHERE i.indrelid = c.oid AND i.indimmediate AND i.indisvalid"
     "  AND CASE c.relreplident WHEN 'd' THEN i.indisprimary ELSE i.indisreplident END"
     "  AND key.names <@ ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid"
     "   AND attnum = ANY (i.indkey[0:i.indnkeyatts - 1])))),"
-    " CASE WHEN (SELECT indisprimary FROM key) AND NOT $3::boolean THEN c.oid = $1::regclass"
+    " CASE WHEN (SELECT indisprimary FROM key) AND NOT CAST(:unguarded AS boolean) THEN c.oid = "
+    "CAST(:table AS regclass)"
     "  ELSE c.relkind = 'r' END"
     "  AND NOT EXISTS (SELECT FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid"
     "   WHERE r.prrelid = c.oid AND p.pubname = '" PUBLICATION "')"
     " FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
-    " WHERE c.oid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree($1::regclass))"
-    "  || $1::regclass::oid) ORDER BY c.oid <> $1::regclass, c.oid";
+    " WHERE c.oid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree(CAST(:table AS regclass)))"
+    "  || CAST(:table AS regclass)::oid) ORDER BY c.oid <> CAST(:table AS regclass), c.oid";
 
 static const char survey_columns[] =
     "SELECT name, true FROM (" KEY_OF_TABLE ") key, unnest(key.names) name UNION ALL"
-    " SELECT attname, false FROM pg_attribute WHERE attrelid = $1::regclass AND attgenerated <> ''";
+    " SELECT attname, false FROM pg_attribute WHERE attrelid = CAST(:table AS regclass) AND "
+    "attgenerated <> ''";
 
 static PGresult *
 list_parts (MrSession *session, const MrDatastore *table, gboolean whole, gboolean unguarded,
@@ -153,8 +157,9 @@ list_parts (MrSession *session, const MrDatastore *table, gboolean whole, gboole
 {
   g_autofree char *name = mr_postgresql_dup_table_name (table);
 
-  return mr_postgresql_ask (session, error, survey_parts, name, whole ? "true" : "false",
-                            unguarded ? "true" : "false", NULL);
+  return mr_postgresql_fetch ((MrPostgresql *) session, error, survey_parts, "table", name, "whole",
+                              whole ? "true" : "false", "unguarded", unguarded ? "true" : "false",
+                              NULL);
 }
 
 /* Only a superuser can make the guard. Without it, the whole row must be a published table's
@@ -303,7 +308,8 @@ static gboolean
 examine_columns (MrSession *session, const MrDatastore *table, MrLogFacts *facts, GError **error)
 {
   g_autofree char *name = mr_postgresql_dup_table_name (table);
-  g_autoptr (PGresult) columns = mr_postgresql_ask (session, error, survey_columns, name, NULL);
+  g_autoptr (PGresult) columns =
+      mr_postgresql_fetch ((MrPostgresql *) session, error, survey_columns, "table", name, NULL);
   g_autoptr (MrDatastore) now = NULL;
 
   for (int i = 0; columns != NULL && i < PQntuples (columns); i++)
@@ -327,7 +333,8 @@ MrLogFacts *
 mr_postgresql_examine_log (MrSession *session, const MrDatastore *table, gboolean whole,
                            GError **error)
 {
-  g_autoptr (PGresult) server = mr_postgresql_ask (session, error, survey_server, NULL);
+  g_autoptr (PGresult) server =
+      mr_postgresql_fetch ((MrPostgresql *) session, error, survey_server, NULL);
   g_autoptr (PGresult) parts =
       server != NULL ? list_parts (session, table, whole, is_unguarded (server), error) : NULL;
   g_autoptr (MrLogFacts) facts = mr_log_facts_new ();
@@ -362,7 +369,8 @@ char *
 mr_postgresql_write_log_set_up (MrSession *session, const GPtrArray *tables, gboolean whole,
                                 GError **error)
 {
-  g_autoptr (PGresult) server = mr_postgresql_ask (session, error, survey_server, NULL);
+  g_autoptr (PGresult) server =
+      mr_postgresql_fetch ((MrPostgresql *) session, error, survey_server, NULL);
   g_autoptr (GHashTable) schemas = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GString) sql = g_string_new (NULL);
   const char *user;
@@ -433,7 +441,8 @@ run_briefly (MrSession *session, const char *statements, GError **error)
 gboolean
 mr_postgresql_create_publication (MrSession *session, GError **error)
 {
-  g_autoptr (PGresult) server = mr_postgresql_ask (session, error, survey_server, NULL);
+  g_autoptr (PGresult) server =
+      mr_postgresql_fetch ((MrPostgresql *) session, error, survey_server, NULL);
   g_autoptr (GString) sql = g_string_new (NULL);
 
   if (server == NULL)
@@ -446,7 +455,8 @@ gboolean
 mr_postgresql_publish (MrSession *session, const MrDatastore *table, gboolean whole, GString *ids,
                        GError **error)
 {
-  g_autoptr (PGresult) server = mr_postgresql_ask (session, error, survey_server, NULL);
+  g_autoptr (PGresult) server =
+      mr_postgresql_fetch ((MrPostgresql *) session, error, survey_server, NULL);
   g_autoptr (PGresult) parts =
       server != NULL ? list_parts (session, table, whole, is_unguarded (server), error) : NULL;
   g_autoptr (GString) sql = g_string_new (NULL);
@@ -491,7 +501,8 @@ static const char list_undoing[] =
 gboolean
 mr_postgresql_unpublish (MrSession *session, gboolean all, GError **error)
 {
-  g_autoptr (PGresult) server = mr_postgresql_ask (session, error, survey_server, NULL);
+  g_autoptr (PGresult) server =
+      mr_postgresql_fetch ((MrPostgresql *) session, error, survey_server, NULL);
   g_autoptr (GString) sql = g_string_new (NULL);
   g_autoptr (PGresult) undoing = NULL;
 
