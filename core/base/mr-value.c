@@ -16,11 +16,17 @@ format_shortest (double real, char *text, int size)
 {
   for (int digits = fabs (real) < DBL_MIN ? 1 : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++)
     {
-      char format[16];
+      char format[16], *last;
+      int exponent;
 
       g_snprintf (format, sizeof format, "%%.%de", digits - 1);
       g_ascii_formatd (text, size, format, real);
       if (g_ascii_strtod (text, NULL) == real)
+        return;
+      /* Above a power of two the floats lie further apart, so the next number may read back. */
+      last = strchr (text, 'e') - 1;
+      if (fabs (frexp (real, &exponent)) == 0.5 && (*last)++ < '9'
+          && g_ascii_strtod (text, NULL) == real)
         return;
     }
 }

@@ -49,13 +49,22 @@ mr_trino_let (MrTemplates *t, const char *name, const char *value, const char *b
   return mr_templates_fill (t, "transform(ARRAY[{2}], {1} -> {3})[1]", name, value, body, NULL);
 }
 
+gboolean
+mr_trino_is_cheap (const MrExpr *expr)
+{
+  return expr->kind != MR_EXPR_CALL
+         || (mr_expr_is_call (expr, "cast") && expr->type.kind == MR_KIND_FLOAT
+             && mr_call_arg (expr, 0)->kind != MR_EXPR_CALL
+             && mr_call_arg (expr, 0)->type.kind == MR_KIND_INTEGER);
+}
+
 const char *
 mr_trino_bind (MrTemplates *t, const MrExpr *call, const char *body)
 {
   gboolean plain = TRUE;
 
   for (guint i = 0; i < call->args->len; i++)
-    plain &= mr_call_arg (call, i)->kind != MR_EXPR_CALL;
+    plain &= mr_trino_is_cheap (mr_call_arg (call, i));
   if (plain)
     return mr_templates_fill (t, body, "%1", "%2", "%3", NULL);
   if (call->args->len == 1)
@@ -249,6 +258,8 @@ spell_call (MrTemplates *t, const MrExpr *call, gboolean utc)
     return mr_trino_spell_aggregate (t, call, utc);
   if (mr_expr_is_call (call, "cast") || mr_expr_is_call (call, "fit"))
     return mr_trino_spell_conversion (t, call, utc);
+  if (mr_expr_is_call (call, "to_char"))
+    return mr_trino_spell_format (t, call, utc);
   if (strchr (call->function->signature, 'v') != NULL
       || (call->args->len > 0 && mr_call_arg (call, 0)->type.kind == MR_KIND_INTERVAL))
     return call->function->flags & MR_FUNCTION_UNIT ? mr_trino_spell_time (t, call, utc)

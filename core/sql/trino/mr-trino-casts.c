@@ -107,6 +107,11 @@ spell_from_text (MrTemplates *t, const MrExpr *call, gboolean fits, gboolean utc
 
   if (call->type.kind == MR_KIND_JSON)
     value = "if(try(json_parse({1})) IS NOT NULL, {1})";
+  else if (call->type.kind == MR_KIND_BYTES)
+    value = "try(from_hex(if(starts_with({1}, '\\x'), substr({1}, 3), regexp_replace({1}, "
+            "'([^\\\\]+)|\\\\(\\\\)|\\\\([0-3][0-7][0-7])',"
+            " mr_g -> if(mr_g[3] IS NULL, to_hex(to_utf8(coalesce(mr_g[1], mr_g[2]))), "
+            "lpad(to_base(from_base(mr_g[3], 8), 16), 2, '0'))))))";
   else if (value != NULL)
     value = mr_trino_let (t, "mr_v", TRIMMED, value);
   else
@@ -127,9 +132,7 @@ spell_from_float (MrTemplates *t, const MrExpr *call, gboolean fits)
                          mr_templates_fill (t, "{1} OR {2}", beyond, "{1} <> truncate({1})", NULL),
                          "CAST({1} AS bigint)");
   if (to.kind == MR_KIND_INTEGER)
-    return spell_misfit (
-        t, call, beyond,
-        "CAST(if(abs({1} - truncate({1})) = 5e-1, 2 * round({1} / 2), {1}) AS bigint)");
+    return spell_misfit (t, call, beyond, MR_TRINO_NEAREST);
   if (to.kind != MR_KIND_DECIMAL || fits || to.scale > MR_TRINO_FREE_SCALE)
     return NULL;
   return to.scale == MR_SCALE_ANY ? mr_trino_spell_near (t, "$1")
@@ -196,6 +199,8 @@ mr_trino_spell_conversion (MrTemplates *t, const MrExpr *call, gboolean utc)
   MrKind from = mr_call_arg (call, 0)->type.kind, to = call->type.kind;
   gboolean fits = mr_expr_is_call (call, "fit");
 
+  if (to == MR_KIND_TEXT && from == MR_KIND_INTERVAL)
+    return call->type.length == 0 ? mr_trino_spell_interval_text (t, call) : NULL;
   if (to == MR_KIND_TEXT)
     return spell_to_text (t, call, fits, utc);
   if (from == to && to != MR_KIND_DECIMAL)

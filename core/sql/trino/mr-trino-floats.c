@@ -1,6 +1,7 @@
 /* The digits of floats, and the functions that have no exact result. */
 #include "sql/trino/mr-trino-spelling.h"
 
+#define TWO_TO_60 "DOUBLE '0x1p60'"
 #define UPPER_HALF "({1} * 134217729 - ({1} * 134217729 - {1}))"
 
 /* The two that may give an infinity for a finite argument have no guard against it. */
@@ -73,16 +74,32 @@ mr_trino_spell_near (MrTemplates *t, const char *real)
   return mr_trino_spell_read_free (t, mr_trino_spell_digits (t, real));
 }
 
-/* Java's own spelling reads back, but is not always the shortest. */
+/* Java's own spelling reads back, but is not always the shortest, nor for a large number the
+ * nearest. */
 const char *
 mr_trino_spell_float_text (MrTemplates *t, const char *real)
 {
+  /* Above a power of two the floats lie further apart, so the next number may read back. */
+  const char *next = mr_trino_let (t, "mr_n",
+                                   "regexp_replace(mr_f, '([0-8])e', mr_g -> CAST(CAST(mr_g[1] AS "
+                                   "integer) + 1 AS varchar) || 'e')",
+                                   "if(CAST(mr_n AS double) = mr_z, mr_n)");
   const char *shortest = mr_templates_fill (
       t,
       "reduce(sequence(if(abs(mr_z) < 1e-307, 0, 14), 16), CAST(NULL AS varchar), (mr_s, mr_k) ->"
       " coalesce(mr_s, {1}), mr_s -> mr_s)",
-      mr_trino_let (t, "mr_f", "format('%%.' || CAST(mr_k AS varchar) || 'e', mr_z)",
-                    "if(CAST(mr_f AS double) = mr_z, mr_f)"),
+      mr_trino_let (
+          t, "mr_f",
+          "if(abs(mr_z) BETWEEN 1e16 AND 1e36, format('%%.' || CAST(mr_k AS varchar) || 'e',"
+          " CAST(truncate(mr_z / " TWO_TO_60
+          ") AS bigint) * DECIMAL '1152921504606846976' + CAST(mod(mr_z, " TWO_TO_60
+          ") AS bigint)),"
+          " format('%%.' || CAST(mr_k AS varchar) || 'e', mr_z))",
+          mr_templates_fill (
+              t,
+              "if(CAST(mr_f AS double) = mr_z, mr_f, "
+              "if(mod(from_big_endian_64(to_ieee754_64(mr_z)), 4503599627370496) = 0, {1}))",
+              next, NULL)),
       NULL);
 
   return mr_trino_let (

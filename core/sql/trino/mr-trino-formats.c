@@ -93,6 +93,7 @@ spell_time_format (MrTemplates *t, const MrExpr *call, const char *format, gbool
   MrKind kind = mr_call_arg (call, 0)->type.kind;
   MrTimePattern pattern = { format };
   const char *pieces = "''";
+  gboolean timed = kind == MR_KIND_INTERVAL;
   MrTimeToken token;
 
   for (int n = 0; mr_time_pattern_next (&pattern, &token); n++)
@@ -104,12 +105,16 @@ spell_time_format (MrTemplates *t, const MrExpr *call, const char *format, gbool
 
       if (piece == NULL && utc && !token.compact && token.ordinal == '\0')
         piece = in_utc[token.field];
-      if (piece == NULL || n == MAX_PIECES)
+      if (piece == NULL || n == MAX_PIECES
+          || (timed && token.field != MR_FIELD_LITERAL && token.field != MR_FIELD_MERIDIEM
+              && (token.field < MR_FIELD_HOUR || token.field > MR_FIELD_FRACTION)))
         return NULL;
       pieces = mr_trino_join (t, pieces, ", ", piece);
     }
   return mr_trino_let (
-      t, "mr_t", mr_trino_spell_local (t, kind, "$1"),
+      t, "mr_t",
+      timed ? "CAST('1970-01-01 ' || CAST($1.1 AS varchar) AS timestamp(6))"
+            : mr_trino_spell_local (t, kind, "$1"),
       *format == '\0'
           ? "CAST(NULL AS varchar)"
           : mr_templates_fill (t, "if(mr_t IS NOT NULL, concat({1}, ''))", pieces, NULL));
@@ -245,7 +250,10 @@ mr_trino_spell_format (MrTemplates *t, const MrExpr *call, gboolean utc)
     return NULL;
   if (kind == MR_KIND_INTEGER || kind == MR_KIND_DECIMAL)
     return spell_number_format (t, call, format);
+  /* A time of day is formatted as an interval. */
   return kind == MR_KIND_TIMESTAMP || kind == MR_KIND_TIMESTAMPTZ
+                 || (mr_expr_is_call (mr_call_arg (call, 0), "cast")
+                     && mr_call_arg (mr_call_arg (call, 0), 0)->type.kind == MR_KIND_TIME)
              ? spell_time_format (t, call, format, utc)
              : NULL;
 }

@@ -77,7 +77,7 @@ spell_span (MrTemplates *t, const MrIntervalParts *parts)
                             mr_interval_get_part (parts, MR_PART_MICROSECONDS), NULL);
 }
 
-/* Months and days move the local clock. Trino would wrap a count that is too large around. */
+/* Months and days move the local clock. Trino takes a count of 32 bits. */
 static const char *
 add_to_calendar (MrTemplates *t, const char *unit, const char *count, const char *moment,
                  const char *zone)
@@ -123,7 +123,10 @@ spell_shift (MrTemplates *t, const MrExpr *call, gboolean utc)
         t, kind,
         mr_templates_fill (t, "{1} + {2}", mr_trino_spell_ticks (t, kind, moment), time, NULL));
   if (time != NULL)
-    moment = mr_templates_fill (t, "date_add('millisecond', {1} / 1000, {2})", time, moment, NULL);
+    moment = mr_templates_fill (t,
+                                "date_add('hour', {1} / 3600000000, date_add('millisecond', "
+                                "mod({1}, 3600000000) / 1000, {2}))",
+                                time, moment, NULL);
   return mr_trino_spell_dated (t, moment);
 }
 
@@ -153,6 +156,34 @@ mr_trino_spell_interval_field (MrTemplates *t, const MrExpr *call, MrTimeUnit un
              ? field
              : mr_templates_fill (t, "if({2} IS NOT NULL, {1})", field, spell_span (t, &parts),
                                   NULL);
+}
+
+/* mr_p has the years, months, days and microseconds. A positive part shows its sign after a
+ * negative one. */
+const char *
+mr_trino_spell_interval_text (MrTemplates *t, const MrExpr *call)
+{
+  const char *pieces =
+      "zip_with(slice(mr_p, 1, 3), ARRAY[' year', ' mon', ' day'], (mr_n, mr_u) ->"
+      " if(mr_n <> 0, CAST(mr_n AS varchar) || mr_u || if(mr_n = 1, '', 's')))"
+      " || if(mr_p[4] <> 0 OR all_match(mr_p, mr_n -> mr_n = 0), "
+      "rtrim(rtrim(format('%%s%%02d:%%02d:%%02d.%%06d',"
+      " if(mr_p[4] < 0, '-', ''), abs(mr_p[4]) / 3600000000, mod(abs(mr_p[4]) / 60000000, 60),"
+      " mod(abs(mr_p[4]) / 1000000, 60), mod(abs(mr_p[4]), 1000000)), '0'), '.'))";
+  MrIntervalParts parts;
+
+  if (!take_apart (t, call, 0, &parts))
+    return NULL;
+  return mr_trino_let (
+      t, "mr_p",
+      mr_templates_fill (t, "CAST(ARRAY[{1} / 12, mod({1}, 12), {2}, {3}] AS array(bigint))",
+                         mr_interval_get_part (&parts, MR_PART_MONTHS),
+                         mr_interval_get_part (&parts, MR_PART_DAYS),
+                         mr_interval_get_part (&parts, MR_PART_MICROSECONDS), NULL),
+      mr_templates_fill (t,
+                         "if(none_match(mr_p, mr_n -> mr_n IS NULL), "
+                         "regexp_replace(array_join({1}, ' '), '(-\\d+ [a-z]+ )(?=\\d)', '$$1+'))",
+                         pieces, NULL));
 }
 
 gint64

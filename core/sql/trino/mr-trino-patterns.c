@@ -239,7 +239,7 @@ translate (MrTemplates *t, const char *pattern, gboolean caseless, int *out_n_gr
   g_autoptr (GString) out = g_string_new (NULL);
   Translation self = { pattern, caseless, out };
   g_autoptr (GRegex) valid = NULL;
-  g_autofree char *checked = NULL;
+  g_autoptr (GString) checked = NULL;
 
   while (*self.p != '\0')
     {
@@ -253,9 +253,9 @@ translate (MrTemplates *t, const char *pattern, gboolean caseless, int *out_n_gr
       else if (!take_atom (&self) || !take_repeat (&self))
         return NULL;
     }
-  /* That leaves brackets and counts to be checked. */
-  checked = g_strdelimit (g_strdup (out->str), "u", 'x');
-  valid = g_regex_new (checked, 0, 0, NULL);
+  /* That leaves brackets and counts to be checked. GRegex knows no \u. */
+  g_string_replace (checked = g_string_new (out->str), "\\u", "\\x", 0);
+  valid = g_regex_new (checked->str, 0, 0, NULL);
   *out_n_groups = self.n_groups;
   return valid != NULL ? g_string_chunk_insert (t, out->str) : NULL;
 }

@@ -100,6 +100,9 @@ spell_any_moment (MrTemplates *t, const char *text, MrKind kind, gboolean fits, 
                                 utc ? "coalesce(nullif(mr_g[16], ''), 'UTC')"
                                     : "coalesce(nullif(mr_g[16], ''), current_timezone())"),
         NULL);
+  else if (kind == MR_KIND_TIME)
+    sound = mr_trino_join (t, sound, " AND ",
+                           "(mr_g[1] <> '' OR mr_g[11] || mr_g[15] || mr_g[16] = '')");
   else if (fits)
     sound = kind == MR_KIND_DATE
                 ? "mr_g[11] || mr_g[15] || mr_g[16] = '' AND mr_m = date_trunc('day', mr_m)"

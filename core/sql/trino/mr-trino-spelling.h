@@ -20,7 +20,9 @@ const char *mr_trino_guard (MrTemplates *t, const char *wrong, const char *messa
 /* @body, in which @name stands for @value, which is then written and evaluated only once. @body
  * must not hold an argument, as that may be an aggregate. */
 const char *mr_trino_let (MrTemplates *t, const char *name, const char *value, const char *body);
-/* The same with {1}, {2} and {3} for the arguments of @call. */
+/* Whether @expr costs less to repeat than to name. */
+gboolean mr_trino_is_cheap (const MrExpr *expr);
+/* As mr_trino_let(), with {1}, {2} and {3} for the arguments of @call. */
 const char *mr_trino_bind (MrTemplates *t, const MrExpr *call, const char *body);
 const char *mr_trino_cast (MrTemplates *t, const char *value, MrType type);
 /* @list, which may be NULL, and one more @item. */
@@ -43,6 +45,9 @@ const char *mr_trino_spell_error (MrTemplates *t, const char *a, const char *b);
 /* A float, rounded to 15 digits: as a text, and as a decimal whose scale is free. */
 const char *mr_trino_spell_digits (MrTemplates *t, const char *real);
 const char *mr_trino_spell_near (MrTemplates *t, const char *real);
+/* A float, which is short, as the nearest integer; a half goes to the even one. */
+#define MR_TRINO_NEAREST                                                                           \
+  "CAST(if(abs({1} - truncate({1})) = 5e-1, 2 * round({1} / 2), {1}) AS bigint)"
 const char *mr_trino_spell_float_text (MrTemplates *t, const char *real);
 
 /* (nullable): @value as PostgreSQL prints it. */
@@ -81,6 +86,7 @@ const char *mr_trino_spell_json (MrTemplates *t, const MrExpr *call, gboolean ut
 /* @call has an interval as an argument. */
 const char *mr_trino_spell_with_interval (MrTemplates *t, const MrExpr *call, gboolean utc);
 const char *mr_trino_spell_interval_field (MrTemplates *t, const MrExpr *call, MrTimeUnit unit);
+const char *mr_trino_spell_interval_text (MrTemplates *t, const MrExpr *call);
 /* @value is the argument of the aggregate @call, or NULL for the rows that its filter leaves out.
  */
 const char *mr_trino_spell_statistic (MrTemplates *t, const MrExpr *call, const char *value);

@@ -47,11 +47,35 @@ spell_power (MrTemplates *t, int exponent)
   return mr_templates_fill (t, "DOUBLE '0x1p{1}'", mr_templates_number (t, exponent), NULL);
 }
 
-/* Returns: an array of floats whose exact sum is that of @term over the rows. */
+/* Returns: (nullable): @expr, whose placeholder is @path, without its guards, if it is so cheap
+ * that it may be repeated. It is not finite wherever they would raise an error. */
 static const char *
-spell_terms (MrTemplates *t, const MrExpr *call, const char *term, gboolean is_short, Range range)
+spell_bare (MrTemplates *t, const MrExpr *expr, const char *path)
 {
-  const char *x = is_short ? term : "mr_x", *top = spell_power (t, range.top);
+  const char *operands[2];
+
+  if (mr_trino_is_cheap (expr))
+    return path;
+  if (!mr_expr_is_short (expr)
+      || !g_strv_contains ((const char *const[]){ "+", "-", "*", "/", NULL }, expr->name))
+    return NULL;
+  for (guint i = 0; i < 2; i++)
+    if ((operands[i] = spell_bare (t, mr_call_arg (expr, i),
+                                   mr_trino_join (t, path, ".", i == 0 ? "1" : "2")))
+        == NULL)
+      return NULL;
+  /* Dividing by an infinity would hide it. */
+  return mr_expr_is_call (expr, "/") && *operands[1] == '('
+             ? NULL
+             : mr_templates_fill (t, "({1} {2} {3})", operands[0], expr->name, operands[1], NULL);
+}
+
+/* @bare is nullable, and as spell_bare() gives it.
+ * Returns: an array of floats whose exact sum is that of @term over the rows. */
+static const char *
+spell_terms (MrTemplates *t, const MrExpr *call, const char *term, const char *bare, Range range)
+{
+  const char *x = bare != NULL ? bare : "mr_x", *top = spell_power (t, range.top);
   const char *sums = NULL, *units = NULL, *rest;
 
   for (int i = 0, low = range.top - LIMB_BITS; i < range.n_limbs; i++, low -= LIMB_BITS)
@@ -64,13 +88,13 @@ spell_terms (MrTemplates *t, const MrExpr *call, const char *term, gboolean is_s
           spell_power (t, LIMB_BITS), NULL);
 
       limb = mr_templates_fill (t, "sum(CAST(CAST({1} AS bigint) AS decimal(18,0)))$W",
-                                is_short ? limb : mr_trino_let (t, x, term, limb), NULL);
+                                bare != NULL ? limb : mr_trino_let (t, x, term, limb), NULL);
       sums = mr_trino_join (t, sums, ", ", limb);
       units = mr_trino_join (t, units, ", ", spell_power (t, low));
     }
-  rest =
-      mr_templates_fill (t, "nullif(if(abs({1}) < {2}, {1} - truncate({1} * {3}) / {3}, {1}), 0)",
-                         x, top, spell_power (t, range.n_limbs * LIMB_BITS - range.top), NULL);
+  rest = mr_templates_fill (
+      t, "nullif(if(abs({1}) < {2}, {1} - truncate({1} * {3}) / {3}, {4}), 0)", x, top,
+      spell_power (t, range.n_limbs * LIMB_BITS - range.top), bare != NULL ? term : x, NULL);
   /* FILTER cannot go with OVER, but a map leaves out what has no key. */
   return mr_templates_fill (
       t,
@@ -82,8 +106,18 @@ spell_terms (MrTemplates *t, const MrExpr *call, const char *term, gboolean is_s
                          call->over != NULL
                              ? "element_at(multimap_agg(if({1} IS NOT NULL, TRUE), {1})$W, TRUE)"
                              : "array_agg({1}) FILTER (WHERE {1} IS NOT NULL)",
-                         is_short ? rest : mr_trino_let (t, x, term, rest), NULL),
+                         bare != NULL ? rest : mr_trino_let (t, x, term, rest), NULL),
       NULL);
+}
+
+static const char *
+spell_value_terms (MrTemplates *t, const MrExpr *call, const char *value)
+{
+  const char *bare = spell_bare (t, mr_call_arg (call, 0), "%1");
+
+  if (bare != NULL && call->filter != NULL)
+    bare = mr_templates_fill (t, "if($F, {1})", bare, NULL);
+  return spell_terms (t, call, value, bare, values);
 }
 
 static const char *
@@ -103,11 +137,10 @@ spell_finite (MrTemplates *t, const char *real)
 static const char *
 spell_sum (MrTemplates *t, const MrExpr *call, const char *value)
 {
-  gboolean is_short = mr_call_arg (call, 0)->kind != MR_EXPR_CALL;
   const char *terms =
       call->distinct ? mr_templates_fill (
           t, "filter(array_sort(array_agg(DISTINCT {1})), mr_x -> mr_x IS NOT NULL)", value, NULL)
-                     : spell_terms (t, call, value, is_short, values);
+                     : spell_value_terms (t, call, value);
 
   return mr_trino_let (
       t, "mr_m", mr_templates_fill (t, "ROW(count($D{1})$W, {2})", value, terms, NULL),
@@ -130,8 +163,8 @@ spell_product_terms (MrTemplates *t, const MrExpr *call, const char *a, const ch
 
   return mr_templates_fill (
       t, "{1} || {2}",
-      spell_terms (t, call, mr_templates_fill (t, "({1} * {2})", a, b, NULL), FALSE, products),
-      spell_terms (t, call, error, FALSE, errors), NULL);
+      spell_terms (t, call, mr_templates_fill (t, "({1} * {2})", a, b, NULL), NULL, products),
+      spell_terms (t, call, error, NULL, errors), NULL);
 }
 
 /* In @body, mr_n is the count and mr_e has the expansions of @sums. mr_d has n Σab − Σa Σb for each
@@ -209,8 +242,8 @@ spell_pairs (MrTemplates *t, const MrExpr *call)
   const char *filter = call->filter != NULL ? "$F AND " : "", *fit = mr_template_find (fits, call);
   const char *y = mr_templates_fill (t, "if({1}%2 IS NOT NULL, $1)", filter, NULL);
   const char *x = mr_templates_fill (t, "if({1}%1 IS NOT NULL, $2)", filter, NULL);
-  const char *sums = mr_templates_fill (t, "{1}, {2}, {3}", spell_terms (t, call, x, FALSE, values),
-                                        spell_terms (t, call, y, FALSE, values),
+  const char *sums = mr_templates_fill (t, "{1}, {2}, {3}", spell_terms (t, call, x, NULL, values),
+                                        spell_terms (t, call, y, NULL, values),
                                         spell_product_terms (t, call, x, y), NULL);
   const char *spreads = "ARRAY[1, 2, 3]";
 
@@ -243,10 +276,8 @@ mr_trino_spell_statistic (MrTemplates *t, const MrExpr *call, const char *value)
     return NULL;
   if (call->type.kind == MR_KIND_DECIMAL)
     return spell_exact_variance (t, call, value);
-  return spell_moments (
-      t, value,
-      mr_trino_join (
-          t, spell_terms (t, call, value, mr_call_arg (call, 0)->kind != MR_EXPR_CALL, values),
-          ", ", spell_product_terms (t, call, value, value)),
-      "ARRAY[1, 1, 2]", spell_variance (t, call, "greatest(mr_d[1], 0)"));
+  return spell_moments (t, value,
+                        mr_trino_join (t, spell_value_terms (t, call, value), ", ",
+                                       spell_product_terms (t, call, value, value)),
+                        "ARRAY[1, 1, 2]", spell_variance (t, call, "greatest(mr_d[1], 0)"));
 }

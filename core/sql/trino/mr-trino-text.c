@@ -154,6 +154,8 @@ spell_encoding (const MrExpr *call)
   if (format != NULL && mr_expr_is_call (call, "encode")
       && g_ascii_strcasecmp (format, "base64") == 0)
     return "regexp_replace(to_base64($1), '.{76}(?=.)', '$$0' || chr(10))";
+  if (format != NULL && mr_expr_is_call (call, "decode") && g_ascii_strcasecmp (format, "hex") == 0)
+    return "from_hex($1)";
   if (format != NULL && mr_expr_is_call (call, "convert_to")
       && g_ascii_strcasecmp (format, "utf8") == 0)
     return "to_utf8($1)";

@@ -77,16 +77,16 @@ mr_trino_spell_ticks (MrTemplates *t, MrKind kind, const char *value)
                          NULL));
 }
 
-/* Only a text can give a timestamp its microseconds. */
+/* Only a text can give a timestamp its microseconds, and date_add() takes 32 bits. */
 const char *
 mr_trino_spell_from_ticks (MrTemplates *t, MrKind kind, const char *ticks)
 {
   const char *local = mr_trino_spell_dated (
-      t,
-      mr_trino_let (t, "mr_t", ticks,
-                    "date_add('second', mr_t / 1000000 - if(mod(mr_t, 1000000) < 0, 1, 0), "
-                    "CAST('1970-01-01 00:00:00.' ||"
-                    " substr(CAST(mod(mr_t, 1000000) + 2000000 AS varchar), 2) AS timestamp(6)))"));
+      t, mr_trino_let (t, "mr_t", ticks,
+                       "date_add('hour', mr_t / 3600000000, date_add('second', mod(mr_t, "
+                       "3600000000) / 1000000 - if(mod(mr_t, 1000000) < 0, 1, 0),"
+                       " CAST('1970-01-01 00:00:00.' || substr(CAST(mod(mr_t, 1000000) + 2000000 "
+                       "AS varchar), 2) AS timestamp(6))))"));
 
   return kind == MR_KIND_TIMESTAMPTZ ? mr_trino_spell_instant (t, local, NULL) : local;
 }
@@ -171,6 +171,8 @@ spell_field (MrTemplates *t, const MrExpr *call, MrTimeUnit unit)
   MrKind kind = mr_call_arg (call, 1)->type.kind;
   const char *field = fields[unit];
 
+  if (kind == MR_KIND_DATE && unit < MR_UNIT_DAY && call->type.kind == MR_KIND_FLOAT)
+    return "if(%2 IS NOT NULL, 0e0)";
   if ((kind == MR_KIND_DATE && unit < MR_UNIT_DAY) || (kind == MR_KIND_TIME && unit > MR_UNIT_HOUR))
     return NULL;
   if (kind == MR_KIND_INTERVAL)
@@ -186,7 +188,6 @@ spell_field (MrTemplates *t, const MrExpr *call, MrTimeUnit unit)
   return mr_trino_cast (t, field, mr_type_decimal (18, MAX (call->type.scale, 0)));
 }
 
-/* A half of a microsecond goes to the even one. */
 static const char *
 spell_from_epoch (MrTemplates *t)
 {
@@ -194,9 +195,38 @@ spell_from_epoch (MrTemplates *t)
       t, MR_KIND_TIMESTAMPTZ,
       mr_trino_let (
           t, "mr_s", "greatest(least($1, 1e12), -1e12)",
-          mr_trino_let (t, "mr_f", "(mr_s - truncate(mr_s)) * 1e6",
-                        "CAST(truncate(mr_s) AS bigint) * 1000000 + CAST(if(abs(mr_f - "
-                        "truncate(mr_f)) = 5e-1, 2 * round(mr_f / 2), mr_f) AS bigint)")));
+          mr_templates_fill (t, "CAST(truncate(mr_s) AS bigint) * 1000000 + " MR_TRINO_NEAREST,
+                             "((mr_s - truncate(mr_s)) * 1e6)", NULL)));
+}
+
+static const char *
+spell_made (MrTemplates *t, const MrExpr *call, gboolean utc)
+{
+  const char *date = mr_trino_spell_dated (t, "CAST(CAST($1 AS varchar) || '-' || CAST($2 AS "
+                                              "varchar) || '-' || CAST($3 AS varchar) AS date)");
+  const char *zone = MR_TRINO_ZONE (utc), *local;
+
+  if (call->type.kind == MR_KIND_DATE)
+    return date;
+  if (call->args->len > 6 && !read_zone (t, call, 6, &zone))
+    return NULL;
+  local = mr_trino_spell_from_ticks (
+      t, MR_KIND_TIMESTAMP,
+      mr_trino_let (
+          t, "mr_a",
+          mr_templates_fill (
+              t, "if(%4 IS NOT NULL AND %5 IS NOT NULL AND %6 IS NOT NULL, ROW({1}, $4, $5, $6))",
+              date, NULL),
+          mr_trino_guard (
+              t,
+              "mr_a[1] IS NOT NULL AND NOT (mr_a[2] BETWEEN 0 AND 23 AND mr_a[3] BETWEEN 0 AND 59 "
+              "AND mr_a[4] BETWEEN 0 AND 60)",
+              "There is no time with that hour, minute and second.",
+              mr_templates_fill (t,
+                                 "((date_diff('day', DATE '1970-01-01', mr_a[1]) * 24 + mr_a[2]) * "
+                                 "60 + mr_a[3]) * 60000000 + " MR_TRINO_NEAREST,
+                                 "(mr_a[4] * 1e6)", NULL))));
+  return call->type.kind == MR_KIND_TIMESTAMP ? local : mr_trino_spell_instant (t, local, zone);
 }
 
 const char *
@@ -218,9 +248,8 @@ mr_trino_spell_time (MrTemplates *t, const MrExpr *call, gboolean utc)
                                                 : mr_trino_spell_instant (t, "$2", zone);
   if (mr_expr_is_call (call, "to_timestamp") && call->args->len == 1)
     return spell_from_epoch (t);
-  if (mr_expr_is_call (call, "make_date"))
-    return mr_trino_spell_dated (t,
-                                 "CAST(CAST($1 AS varchar) || '-' || CAST($2 AS varchar) || '-' || "
-                                 "CAST($3 AS varchar) AS date)");
+  if (mr_expr_is_call (call, "make_date")
+      || g_str_has_prefix (call->function->name, "make_timestamp"))
+    return spell_made (t, call, utc);
   return NULL;
 }
