@@ -2,6 +2,7 @@
 
 #include "base/mr-error.h"
 #include "base/mr-names.h"
+#include "model/mr-project-memo.h"
 #include "model/mr-rules.h"
 #include "model/mr-virtual.h"
 
@@ -304,8 +305,8 @@ drop_partners (const MrProject *project, Vertex *vertex)
     }
 }
 
-gboolean
-mr_mappings_check_rings (const MrProject *project, const GPtrArray *mappings, GError **error)
+static gboolean
+check_rings (const MrProject *project, const GPtrArray *mappings, GError **error)
 {
   const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
   g_autoptr (GArray) vertices = g_array_new (FALSE, FALSE, sizeof (Vertex));
@@ -337,6 +338,19 @@ mr_mappings_check_rings (const MrProject *project, const GPtrArray *mappings, GE
           && !add_after_needs (vertex, ordered, error))
         return FALSE;
     }
+  return TRUE;
+}
+
+/* Each step of a workflow and each job of an agent asks, so all are looked at once. */
+gboolean
+mr_mappings_check_rings (const MrProject *project, const GPtrArray *mappings, GError **error)
+{
+  int *ringless = mr_project_get_ringless (project);
+
+  if (!g_atomic_int_get (ringless)
+      && !check_rings (project, mr_project_list (project, MR_OBJECT_MAPPING), NULL))
+    return check_rings (project, mappings, error);
+  g_atomic_int_set (ringless, TRUE);
   return TRUE;
 }
 

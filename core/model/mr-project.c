@@ -3,6 +3,7 @@
 #include "base/mr-error.h"
 #include "base/mr-names.h"
 #include "model/mr-dependency.h"
+#include "model/mr-project-memo.h"
 #include "model/mr-virtual.h"
 
 struct _MrProject
@@ -13,6 +14,7 @@ struct _MrProject
    * copy stays cheap, and published atomically, because readers share a project. */
   GHashTable *folded[MR_N_OBJECT_KINDS];
   GHashTable *virtual; /* likewise: a virtual datastore's name -> its mappings */
+  int ringless;
 };
 
 MrProject *
@@ -168,6 +170,12 @@ mr_project_get_virtual (const MrProject *self, const char *datastore)
   return g_hash_table_lookup (g_atomic_pointer_get (place), datastore);
 }
 
+int *
+mr_project_get_ringless (const MrProject *self)
+{
+  return (int *) &self->ringless;
+}
+
 static const char *
 get_remedy (MrObjectKind kind)
 {
@@ -237,6 +245,7 @@ mr_project_put (MrProject *self, gpointer object)
   g_ptr_array_insert (objects, (int) index, object);
   g_clear_pointer (&self->folded[kind], g_hash_table_unref);
   g_clear_pointer (&self->virtual, g_hash_table_unref);
+  self->ringless = FALSE;
 }
 
 void
@@ -249,6 +258,7 @@ mr_project_remove (MrProject *self, MrObjectKind kind, const char *name)
   g_ptr_array_remove_index (self->objects[kind], index);
   g_clear_pointer (&self->folded[kind], g_hash_table_unref);
   g_clear_pointer (&self->virtual, g_hash_table_unref);
+  self->ringless = FALSE;
 }
 
 static void

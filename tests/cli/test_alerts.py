@@ -70,7 +70,7 @@ class Alerts(Case):
         self.millrace("set", "o", "freshness", "1ms")
         self.millrace("condition", "runs", "--query", "SELECT count(*) AS n FROM millrace.runs WHERE age < 3600")
         rows = {row["condition"]: row["row"] for row in self.json("alerts", status=1)}
-        self.assertIn("by zero", rows["failed"])
+        self.assertIn("runs --id 3", rows["failed"])
         self.assertIn("goal = 0.001", rows["late"])
         self.assertEqual((rows["rejects"], rows["runs"]), ("mapping = o, rejected = 1", "n = 3"))
 

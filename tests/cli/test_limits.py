@@ -130,9 +130,12 @@ class Limits(Case):
             f"replace(repeat('x', 20), 'x', {long})",
             f"regexp_replace(repeat('x', 20), 'x', {long}, 'g')",
             f"concat({long}, 'y', {long})",
+            f"json_build_array({long}, {long})",
             f"string_agg({long}, '') FROM shop.orders",
         ):
             self.refused("query", f"SELECT {text}", saying="64 MB")
+        if "ASAN_OPTIONS" not in os.environ:
+            self.refused("query", f"SELECT {each(long, 6, ' || ')}", saying="memory")
         self.refused("query", "SELECT 9223372036854775807 + id FROM shop.orders", saying="64 bits")
         self.refused("query", f"SELECT 1 WHERE 1 IN ({each(':p{}', 1001, ',')})", *each("--param=p{}=1", 1001, " ").split(), saying="1000")
 

@@ -111,7 +111,7 @@ class Design(WorkflowCase):
             (["--fail", "x", "--when", "1 + 1"], "“when”"),
             (["--fail", "x", "--when", "nope"], "Its “when”: There is no column “nope”"),
             (["--fail", "x", "--after", "none"], "no step “none”"),
-            (["--fail", "x", "--retries", "101"], "up to 100 retries"),
+            (["--fail", "x", "--retries", "101"], "from 0 to 100"),
             (["--fail", "x", "--timeout", "soon"], "soon"),
             (["--fail", "x", "--resolves"], "exception steps"),
         ):

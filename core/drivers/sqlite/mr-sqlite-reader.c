@@ -3,6 +3,9 @@
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
+#define LONG_VALUE (16 << 20)
+#define COPIES 3
+
 typedef struct
 {
   MrType type; /* MR_KIND_NULL takes any */
@@ -47,14 +50,31 @@ fail_cell (Reader *self, guint index, const MrValue *raw, GError **error)
   return mr_sqlite_guard_fail_read (&guard, self->statement->link->db, raw, error);
 }
 
+/* A long value is copied a few times on its way, and GLib ends the process where that fails. */
+static gboolean
+check_room (Reader *self, guint index, const MrValue *raw, GError **error)
+{
+  g_autofree char *room = NULL;
+
+  if (!mr_kind_is_spelled (raw->kind) || raw->length < LONG_VALUE
+      || (room = g_try_malloc_n (raw->length, COPIES)) != NULL)
+    return TRUE;
+  return mr_fail (error, MR_ERROR_LIMIT,
+                  _ ("Column “%s”: there is not enough memory for a value of %u MB. Leave it out, "
+                     "or allow more memory."),
+                  sqlite3_column_name (self->statement->handle, (int) index),
+                  raw->length / 1000000);
+}
+
 static inline gboolean
 take_text (const Field *field, sqlite3_value *value, MrBatch *batch, MrValue *cell)
 {
   const char *text = (const char *) sqlite3_value_text (value);
   guint32 length = (guint32) sqlite3_value_bytes (value);
 
-  if (field->type.kind == MR_KIND_DATE ? !mr_date_is_canonical (text, length)
-                                       : field->type.kind != MR_KIND_TEXT || field->type.length > 0)
+  if (field->type.kind == MR_KIND_DATE
+          ? !mr_date_is_canonical (text, length)
+          : field->type.kind != MR_KIND_TEXT || field->type.length > 0 || length >= LONG_VALUE)
     return FALSE;
   *cell = (MrValue){ .kind = field->type.kind, .length = length, .text = text };
   mr_batch_keep (batch, cell);
@@ -93,6 +113,8 @@ convert (Reader *self, guint index, sqlite3_value *value, MrBatch *batch, MrValu
   MrValue raw = mr_sqlite_value_get_raw (value);
   MrScratch scratch;
 
+  if (!check_room (self, index, &raw, error))
+    return FALSE;
   if (raw.kind == MR_KIND_NULL ? field->required : field->plain && raw.kind != field->type.kind)
     return fail_cell (self, index, &raw, error);
   if (raw.kind == MR_KIND_NULL || (raw.kind == field->type.kind && field->type.length == 0))

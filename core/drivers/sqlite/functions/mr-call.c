@@ -82,6 +82,17 @@ mr_call_check_size (MrCall *call, MrInt128 bytes)
   return FALSE;
 }
 
+gboolean
+mr_call_check_arguments (MrCall *call)
+{
+  gint64 bytes = 0;
+
+  for (int i = 0; i < call->n_args; i++)
+    if (sqlite3_value_type (call->args[i]) == SQLITE_TEXT)
+      bytes += sqlite3_value_bytes (call->args[i]);
+  return mr_call_check_size (call, bytes);
+}
+
 static void
 fail_domain (MrCall *call)
 {

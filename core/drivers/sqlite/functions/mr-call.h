@@ -64,6 +64,8 @@ void mr_call_fail_range (MrCall *call, MrKind kind);
 void mr_call_fail_zero (MrCall *call);
 /* Fails if a function that repeats, pads or joins text would make that many @bytes. */
 gboolean mr_call_check_size (MrCall *call, MrInt128 bytes);
+/* The same for one that joins all its arguments. */
+gboolean mr_call_check_arguments (MrCall *call);
 
 static inline gboolean
 mr_call_is_null (const MrCall *call, int index)

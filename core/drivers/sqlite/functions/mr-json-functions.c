@@ -313,6 +313,11 @@ run_build (MrCall *call)
   gboolean object = call->variant;
   GString *out = g_string_new (object ? "{" : "[");
 
+  if (!mr_call_check_arguments (call))
+    {
+      g_string_free (out, TRUE);
+      return;
+    }
   for (int i = 0; i < call->n_args; i++)
     {
       MrValue value = mr_sqlite_value_get_raw (call->args[i]);

@@ -249,13 +249,11 @@ run_concat (MrCall *call)
   GString *out;
   const char *separator = "";
 
-  if (mr_call_is_null (call, 0))
+  if (mr_call_is_null (call, 0) || !mr_call_check_arguments (call))
     return;
   out = g_string_new (NULL);
   for (int i = 1; i < call->n_args; i++)
-    if (!mr_call_is_null (call, i)
-        && mr_call_check_size (call,
-                               out->len + strlen (separator) + mr_call_bytes (call, i).length))
+    if (!mr_call_is_null (call, i) && mr_call_check_size (call, out->len + strlen (separator)))
       {
         g_string_append (g_string_append (out, separator), mr_call_text (call, i));
         separator = mr_call_text (call, 0);
@@ -334,7 +332,7 @@ run_format (MrCall *call)
   gint64 index = 0;
   GString *out;
 
-  if (mr_call_is_null (call, 0))
+  if (mr_call_is_null (call, 0) || !mr_call_check_arguments (call))
     return;
   out = g_string_new (NULL);
   for (const char *p = mr_call_text (call, 0); *p != '\0';)
