@@ -146,6 +146,9 @@ add_new_rows (MrCycle *self, guint index, GError **error)
                                     step->into->datastore->object.name);
   else
     {
+      /* The other side's users have added the row meanwhile, which the next try will settle. */
+      if (failure->code == MR_ERROR_DUPLICATE)
+        failure->code = MR_ERROR_DEADLOCK;
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
     }
