@@ -340,6 +340,20 @@ class Connections(Case):
         self.millrace("connect", "far", remote.replace("127.1", "127.0.1") + "?sslrootcert=system")
         self.fails("reverse", "far", env=trusting, saying="does not match host name")
 
+    def test_defaults_that_would_lose_a_commit_or_a_lock(self):
+        database = Postgres.shared().database()
+        self.init()
+        self.millrace("connect", "shop", database.url)
+        database.execute(
+            f"""CREATE VIEW v AS SELECT current_setting('synchronous_commit') AS commits,
+                  current_setting('idle_session_timeout') AS idle;
+                ALTER DATABASE {database.name} SET idle_session_timeout = '1h'"""
+        )
+        self.millrace("reverse", "shop")
+        for default, used in ("off", "local"), ("remote_apply", "remote_apply"):
+            database.execute(f"ALTER DATABASE {database.name} SET synchronous_commit = {default}")
+            self.assertEqual(self.json("query", "SELECT * FROM shop.v"), [{"commits": used, "idle": "0"}])
+
     def test_a_server_that_never_answers(self):
         self.init()
         with socket.create_server(("127.0.0.1", 0)) as silent:

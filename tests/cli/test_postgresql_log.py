@@ -300,6 +300,21 @@ class Slot(LogFollowing):
         self.shop.execute(f"DROP DATABASE {self.dw.name}")
         self.step(f"ALTER DATABASE {backup} RENAME TO {self.dw.name}", resync="restored")
 
+    def test_a_slot_that_the_server_gave_up_for_being_idle(self):
+        if not self.is_version(18):
+            self.skipTest("the server has no such limit")
+        self.begin(ITEMS)
+        self.follow("kinds", BY_KIND)
+        self.sync()
+        for sql in "ALTER SYSTEM SET idle_replication_slot_timeout = '1s'", "SELECT pg_reload_conf()":
+            self.shop.execute(sql)
+        self.wait_until(lambda: self.shop.execute("CHECKPOINT") or self.slots(where="wal_status = 'lost'"))
+        for sql in "ALTER SYSTEM RESET idle_replication_slot_timeout", "SELECT pg_reload_conf()":
+            self.shop.execute(sql)
+        self.assertEqual([journal["status"] for journal in self.json("journals")], ["dropped"])
+        self.step("UPDATE item SET price = 0", resync="slot")
+        self.step("UPDATE item SET price = 1")
+
     def test_a_first_load_that_fails_leaves_no_slot(self):
         self.begin(ITEMS)
         self.follow("ratios", "SELECT id, 1 / (id - 5) AS ratio FROM shop.item")
@@ -319,6 +334,23 @@ class Choice(LogFollowing):
         self.millrace("set", "whole", "capture", "log")
         self.fails("run", "whole", saying="“twice”")
 
+    def test_generated_columns_stop_no_writer(self):
+        """From version 18 on, a published table cannot be updated with one in its replica identity."""
+        twice = "twice int GENERATED ALWAYS AS (v * 2) STORED"
+        self.begin(
+            f"""CREATE TABLE bag (v int, {twice}); CREATE TABLE later (v int);
+                CREATE TABLE keyed (v int NOT NULL UNIQUE, {twice}, PRIMARY KEY (v, twice))"""
+        )
+        for table in "bag", "keyed", "later":
+            self.follow(table, f"SELECT v FROM shop.{table}")
+        self.sync()
+        self.shop.execute(f"ALTER TABLE later ADD {twice}")
+        for _ in range(2):
+            for table in self.queries:
+                self.shop.execute(f"INSERT INTO {table} VALUES (1); UPDATE {table} SET v = v * 3")
+            self.millrace("run", "--all")
+            self.assert_current()
+
     def test_an_owner_who_is_no_superuser_can_still_drop_a_key(self):
         user = f"owner_{self.shop.name}"
         self.begin(
@@ -327,7 +359,11 @@ class Choice(LogFollowing):
             self.shop.url.replace("postgres@", f"{user}@"),
         )
         self.replicate("item")
-        self.assertIn("capturing “shop” from its log", self.sync().stderr)
+        if self.is_version(18):
+            self.assertIn("A generated column", self.sync().stderr)
+            self.millrace("set", "shop_to_dw", "capture", "log")
+        self.millrace("run", "--all")
+        self.assertTrue(self.slots())
         self.step("UPDATE item SET id = 70 WHERE id = 7; DELETE FROM item WHERE id = 1")
         self.step("ALTER TABLE item DROP CONSTRAINT item_pkey; UPDATE item SET price = 0", resync="changed")
         self.millrace("journals", "--stop", "shop")
@@ -349,6 +385,8 @@ class Choice(LogFollowing):
         self.assertIn("with the module query", self.sync().stderr)
         self.assertEqual(self.shop.query(FOOTPRINT), [])
         self.step(lose_key, "DELETE FROM sale WHERE id = 1")
+        if self.is_version(18):
+            return  # Without the event trigger, its log is taken only on demand.
 
         self.shop.execute(f"ALTER TABLE low OWNER TO {user}")
         self.assertIn("capturing “shop” from its log", self.sync(resync=".").stderr)

@@ -59,5 +59,8 @@ class LogFollowing(Compared):
             f"SELECT {columns} FROM pg_replication_slots WHERE database = current_database() AND {where}"
         )
 
+    def is_version(self, least):
+        return int(self.shop.query("SHOW server_version_num")[0][0]) >= least * 10000
+
     def wait_until_streaming(self, count=1):
         self.wait_until(lambda: len(self.slots(where="temporary")) >= count)

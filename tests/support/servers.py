@@ -137,7 +137,7 @@ class Server:
 class Postgres(Server):
     scheme = "postgresql"
     user = account = first_database = "postgres"
-    programs = Path("/usr/lib/postgresql/15/bin")
+    programs = Path(os.environ.get("MILLRACE_TEST_POSTGRES", "/usr/lib/postgresql/15/bin"))
     program = programs / "postgres"
     stop_signal, crash_signal = signal.SIGINT, signal.SIGQUIT
     create_database = "CREATE DATABASE {}"

@@ -16,6 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (PQconninfoOption, PQconninfoFree)
  * or a role named millrace would find its tables in Millrace's own schema once that exists. A
  * server that checks on its client frees the locks of a killed runner in the middle of a statement.
  * Rows that a policy hides would pass for deleted, so that fails unless someone has asked for it.
+ * An idle session holds a runner's lock.
  */
 static const char settings[] =
     "SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET extra_float_digits = 3;"
@@ -23,12 +24,15 @@ static const char settings[] =
     "SET transform_null_equals = off; SET quote_all_identifiers = off; SET xmloption = content;"
     "SET client_min_messages = error; SET jit = off; SET TimeZone = %s; SET lock_timeout = %d;"
     "SET tcp_keepalives_idle = %d; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;"
-    "SELECT set_config(name, 'off', false) FROM pg_settings"
-    " WHERE name = 'row_security' AND source = 'default';"
-    "SELECT set_config('search_path', coalesce(string_agg(quote_ident(name), ', '), ''), false),"
-    " CASE WHEN version() LIKE '%%linux%%'"
-    " THEN set_config('client_connection_check_interval', '1s', false) END"
-    " FROM unnest(current_schemas(false)) AS name WHERE name <> 'millrace'";
+    "SET idle_session_timeout = 0; SELECT " MR_POSTGRESQL_COMMIT_SAFELY (
+        "false") ";"
+                 "SELECT set_config(name, 'off', false) FROM pg_settings"
+                 " WHERE name = 'row_security' AND source = 'default';"
+                 "SELECT set_config('search_path', coalesce(string_agg(quote_ident(name), ', '), "
+                 "''), false),"
+                 " CASE WHEN version() LIKE '%%linux%%'"
+                 " THEN set_config('client_connection_check_interval', '1s', false) END"
+                 " FROM unnest(current_schemas(false)) AS name WHERE name <> 'millrace'";
 
 static const char *
 get_option (const PQconninfoOption *options, const char *keyword)

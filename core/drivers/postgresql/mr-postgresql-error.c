@@ -26,6 +26,7 @@ static const Kind kinds[] = {
   { "25006", MR_ERROR_REFUSED,
     N_ ("The database is read-only here: it is open as a source, or it is a standby.") },
   { "25P03", MR_ERROR_TRANSIENT, N_ ("Raise idle_in_transaction_session_timeout for this user.") },
+  { "25P04", MR_ERROR_FAILED, N_ ("Raise transaction_timeout for this user.") },
   { "2BP01", MR_ERROR_REFUSED, N_ ("Remove what depends on it first.") },
   { "3F000", MR_ERROR_NOT_FOUND, N_ ("Create the schema, or name another.") },
   { "40", MR_ERROR_DEADLOCK, N_ ("Another transaction got in the way. Try again.") },

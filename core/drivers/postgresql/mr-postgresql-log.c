@@ -63,7 +63,7 @@ log_open (const MrLocation *location, const MrLogRequest *request, GCancellable 
   /* Its records must be durable before the slot moves, but need not wait for a standby. */
   if (control == NULL
       || !mr_postgresql_tell (control, error,
-                              "SET synchronous_commit = local; SET idle_session_timeout = 0;"
+                              "SET synchronous_commit = local;"
                               " SET default_transaction_isolation = 'read committed'",
                               NULL))
     return NULL;

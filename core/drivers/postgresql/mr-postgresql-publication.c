@@ -8,6 +8,9 @@
 /* The tables whose replica identity Millrace made FULL, and what it was. */
 #define ALTERED "millrace.mr_log_identity"
 #define BOUND_LOG "ALTER SYSTEM SET max_slot_wal_keep_size = '20GB'; SELECT pg_reload_conf();"
+#define UNPUBLISHABLE                                                                              \
+  _ ("Publishing %s would stop its updates, as its replica identity would hold a generated "       \
+     "column.")
 #define GUARD "millrace_keep_writable"
 
 /* A lock that is waited for holds up the application's own statements, which queue behind it. */
@@ -20,7 +23,19 @@ static const char create_records[] =
     "  tables oid[] NOT NULL, applied text, reached pg_lsn NOT NULL, seen timestamptz NOT NULL);\n"
     "CREATE TABLE IF NOT EXISTS " ALTERED " (relation oid PRIMARY KEY, former text NOT NULL);\n";
 
-/* The server refuses to update a published table that has lost its replica identity. */
+/* From version 18 on, the server refuses to update a published table, c, that has a generated
+ * column in its replica identity. That is the whole row if @whole holds. */
+#define MINDS_GENERATED "current_setting('server_version_num')::int >= 180000"
+#define IDENTITY_IS_GENERATED(whole)                                                               \
+  "(" MINDS_GENERATED " AND c.relkind = 'r' AND EXISTS (\n"                                        \
+  "        SELECT FROM pg_attribute g WHERE g.attrelid = c.oid AND g.attgenerated <> ''\n"         \
+  "        AND (" whole " OR EXISTS (SELECT FROM pg_index x WHERE x.indrelid = c.oid\n"            \
+  "          AND g.attnum = ANY (x.indkey[0:x.indnkeyatts - 1]) AND CASE c.relreplident\n"         \
+  "          WHEN 'd' THEN x.indisprimary ELSE x.indisreplident END))))"
+#define IS_SPOILED IDENTITY_IS_GENERATED ("c.relreplident = 'f'")
+#define WOULD_BE_SPOILED IDENTITY_IS_GENERATED ("c.relreplident = 'f' OR needs.full_row")
+
+/* It also refuses that once a published table has lost its replica identity. */
 static const char create_guard[] =
     "CREATE FUNCTION millrace." GUARD "() RETURNS event_trigger\n"
     "LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$\n"
@@ -32,10 +47,11 @@ static const char create_guard[] =
     "    LEFT JOIN pg_inherits h ON h.inhparent = r.prrelid\n"
     "    JOIN pg_class c ON c.oid IN (r.prrelid, h.inhrelid)\n"
     "    WHERE p.pubname = '" PUBLICATION "' AND (c.oid = r.prrelid OR c.relispartition)\n"
-    "      AND (c.relreplident <> 'f' OR c.relkind = 'p')\n"
+    "      AND (" IS_SPOILED "\n"
+    "      OR (c.relreplident <> 'f' OR c.relkind = 'p')\n"
     "      AND NOT EXISTS (SELECT FROM pg_index i WHERE i.indrelid = c.oid AND i.indimmediate\n"
     "        AND CASE WHEN c.relkind = 'p' OR c.relreplident = 'd' THEN i.indisprimary\n"
-    "                 ELSE i.indisreplident END)\n"
+    "                 ELSE i.indisreplident END))\n"
     "  LOOP\n"
     "    EXECUTE format('ALTER PUBLICATION " PUBLICATION " DROP TABLE ONLY %s', member);\n"
     "  END LOOP;\n"
@@ -65,6 +81,7 @@ enum
   SERVER_PUBLISHES_ALL,
   SERVER_HAS_GUARD,
   SERVER_MAY_APPLY,
+  SERVER_MINDS_GENERATED,
 };
 
 static const char survey_server[] =
@@ -86,7 +103,7 @@ static const char survey_server[] =
     " p.oid IS NULL OR (p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate"
     "  AND NOT p.pubviaroot AND NOT p.puballtables),"
     " EXISTS (SELECT FROM pg_event_trigger WHERE evtname = '" GUARD "'),"
-    " has_parameter_privilege('session_replication_role', 'SET')"
+    " has_parameter_privilege('session_replication_role', 'SET'), " MINDS_GENERATED
     " FROM pg_roles u LEFT JOIN pg_namespace n ON n.nspname = 'millrace'"
     " LEFT JOIN pg_class s ON s.relnamespace = n.oid AND s.relname = 'mr_log_subscriber'"
     " LEFT JOIN pg_publication p ON p.pubname = '" PUBLICATION "' WHERE u.rolname = current_user";
@@ -105,6 +122,7 @@ enum
   PART_REPLICA_IDENTITY,
   PART_NEEDS_FULL,
   PART_NEEDS_PUBLISHING,
+  PART_IS_UNPUBLISHABLE,
 };
 
 /* The key that tells rows apart at every moment, which a deferrable one does not. */
@@ -131,18 +149,19 @@ static const char survey_parts[] =
     " c.oid = CAST(:table AS regclass) AND row_security_active(c.oid), pg_has_role(c.relowner, "
     "'USAGE'),"
     " c.relreplident,"
+    " needs.full_row,"
+    " CASE WHEN (SELECT indisprimary FROM key) AND NOT CAST(:unguarded AS boolean) THEN c.oid = "
+    "CAST(:table AS regclass)"
+    "  ELSE c.relkind = 'r' END"
+    "  AND NOT EXISTS (SELECT FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid"
+    "   WHERE r.prrelid = c.oid AND p.pubname = '" PUBLICATION "'), " WOULD_BE_SPOILED
+    " FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace, LATERAL (SELECT"
     " c.relkind = 'r' AND c.relreplident <> 'f' AND (CAST(:whole AS boolean)"
     " OR CAST(:unguarded AS boolean) OR NOT EXISTS ("
     "  SELECT FROM key, pg_index i WHERE i.indrelid = c.oid AND i.indimmediate AND i.indisvalid"
     "  AND CASE c.relreplident WHEN 'd' THEN i.indisprimary ELSE i.indisreplident END"
     "  AND key.names <@ ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid"
-    "   AND attnum = ANY (i.indkey[0:i.indnkeyatts - 1])))),"
-    " CASE WHEN (SELECT indisprimary FROM key) AND NOT CAST(:unguarded AS boolean) THEN c.oid = "
-    "CAST(:table AS regclass)"
-    "  ELSE c.relkind = 'r' END"
-    "  AND NOT EXISTS (SELECT FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid"
-    "   WHERE r.prrelid = c.oid AND p.pubname = '" PUBLICATION "')"
-    " FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
+    "   AND attnum = ANY (i.indkey[0:i.indnkeyatts - 1]))))) needs (full_row)"
     " WHERE c.oid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree(CAST(:table AS regclass)))"
     "  || CAST(:table AS regclass)::oid) ORDER BY c.oid <> CAST(:table AS regclass), c.oid";
 
@@ -178,9 +197,21 @@ has_log (const PGresult *parts)
   return PQntuples (parts) > 0 && strchr ("rp", *PQgetvalue (parts, 0, PART_KIND)) != NULL;
 }
 
+/* Returns: (nullable): the name of one of @parts that could no longer be updated if published. */
+static const char *
+find_unpublishable (const PGresult *parts)
+{
+  for (int i = 0; i < PQntuples (parts); i++)
+    if (mr_postgresql_is (parts, i, PART_IS_UNPUBLISHABLE))
+      return PQgetvalue (parts, i, PART_NAME);
+  return NULL;
+}
+
 static void
 write_publishing (const PGresult *parts, GString *sql)
 {
+  if (find_unpublishable (parts) != NULL)
+    return;
   for (int i = 0; i < PQntuples (parts); i++)
     if (mr_postgresql_is (parts, i, PART_NEEDS_FULL))
       g_string_append_printf (sql, "ALTER TABLE %s REPLICA IDENTITY FULL;\n",
@@ -259,7 +290,11 @@ examine_server (const PGresult *server, gboolean whole, MrLogFacts *facts)
                   _ ("The server would keep its log without limit for a mapping that stops "
                      "running, until its disk is full. Bound that with, for example: %s"),
                   BOUND_LOG);
-  if (!whole && is_unguarded (server))
+  if (is_unguarded (server) && mr_postgresql_is (server, 0, SERVER_MINDS_GENERATED))
+    add_sentence (&facts->hazard,
+                  _ ("A generated column that is added to a captured table would stop its updates, "
+                     "unless a superuser first runs the script of “millrace journals --script”."));
+  else if (!whole && is_unguarded (server))
     add_sentence (
         &facts->warning,
         _ ("Captured tables get REPLICA IDENTITY FULL, which makes the log larger, unless "
@@ -293,6 +328,8 @@ examine_parts (const PGresult *server, const PGresult *parts, char **text)
       may_publish &=
           (owned && owns_publication) || !mr_postgresql_is (parts, i, PART_NEEDS_PUBLISHING);
     }
+  if (find_unpublishable (parts) != NULL)
+    add_sentence (text, UNPUBLISHABLE, find_unpublishable (parts));
   if (may_publish)
     return;
   if (!mr_postgresql_is (server, 0, SERVER_HAS_PUBLICATION))
@@ -463,6 +500,8 @@ mr_postgresql_publish (MrSession *session, const MrDatastore *table, gboolean wh
 
   if (parts == NULL)
     return FALSE;
+  if (find_unpublishable (parts) != NULL)
+    return mr_fail (error, MR_ERROR_REFUSED, UNPUBLISHABLE, find_unpublishable (parts));
   write_publishing (parts, sql);
   for (int i = 0; i < PQntuples (parts); i++)
     {

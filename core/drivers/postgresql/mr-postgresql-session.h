@@ -12,6 +12,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (PGresult, PQclear)
 #define MR_POSTGRESQL_DEFER "SET CONSTRAINTS ALL DEFERRED"
 
 /* The wire carries one thing at a time. A reader or writer that is using it embeds this. */
+/* Sources forget what a target has committed, so a commit must outlast a crash even where the
+ * server's default does not wait for its disk. @local is for set_config(). */
+#define MR_POSTGRESQL_COMMIT_SAFELY(local)                                                         \
+  "set_config('synchronous_commit', 'local', " local ")"                                           \
+  " WHERE current_setting('synchronous_commit') = 'off'"
+
 typedef struct _MrPostgresqlStream MrPostgresqlStream;
 struct _MrPostgresqlStream
 {

@@ -10,10 +10,10 @@
 #define FIRST_PAUSE G_TIME_SPAN_MILLISECOND
 #define LAST_PAUSE (200 * G_TIME_SPAN_MILLISECOND)
 
-/* A slot that has lost its log has no place to restart from. Old changes cannot be decoded for a
+/* The server gives up a slot that is too far behind, or idle. Old changes cannot be decoded for a
  * publication that is younger than they are, so without that the slot is of no use either. */
 #define SLOT_SERVES                                                                                \
-  "(restart_lsn IS NOT NULL AND confirmed_flush_lsn IS NOT NULL AND EXISTS ("                      \
+  "(wal_status <> 'lost' AND confirmed_flush_lsn IS NOT NULL AND EXISTS ("                         \
   " SELECT FROM pg_publication WHERE pubname = '" MR_POSTGRESQL_PUBLICATION "'))"
 #define HAS_RECORDS                                                                                \
   "EXISTS (SELECT FROM pg_tables WHERE schemaname = 'millrace'"                                    \
@@ -184,7 +184,7 @@ mr_postgresql_subscribe (MrSession *session, const MrLogRequest *request, guint6
 }
 
 static const char list_subscriptions[] =
-    "SELECT s.id, s.label, " SLOT ", coalesce(r.restart_lsn IS NULL"
+    "SELECT s.id, s.label, " SLOT ", coalesce(r.wal_status IS NULL OR r.wal_status = 'lost'"
     "  OR s.reached < r.confirmed_flush_lsn, true),"
     " greatest(pg_current_wal_insert_lsn() - s.reached, 0)::bigint,"
     " (extract(epoch FROM s.seen) * 1000000)::bigint, nullif(n.nspname, current_schema()), "
@@ -249,7 +249,7 @@ unsubscribe (MrSession *session, const char *subscriber, GError **error)
   others =
       mr_postgresql_ask (session, error,
                          "SELECT FROM " SUBSCRIBERS ", pg_replication_slots WHERE slot_name = " SLOT
-                         " AND restart_lsn IS NOT NULL AND reached >= confirmed_flush_lsn"
+                         " AND wal_status <> 'lost' AND reached >= confirmed_flush_lsn"
                          " AND id <> nullif($1, '')",
                          subscriber != NULL ? subscriber : "", NULL);
   if (others == NULL)

@@ -13,7 +13,7 @@
 /* Ends a query in which min(reached) is how far the slot may move, if it is free. */
 #define MR_POSTGRESQL_SLOWEST                                                                      \
   " FROM (SELECT slot_name, confirmed_flush_lsn FROM pg_replication_slots"                         \
-  "  WHERE slot_name = " MR_POSTGRESQL_SLOT " AND restart_lsn IS NOT NULL AND NOT active) slot"    \
+  "  WHERE slot_name = " MR_POSTGRESQL_SLOT " AND wal_status <> 'lost' AND NOT active) slot"       \
   " JOIN " MR_POSTGRESQL_SUBSCRIBERS " ON reached >= confirmed_flush_lsn GROUP BY slot_name"
 
 /* Moves the slot as far as its subscribers allow, unless someone is using it. */

@@ -49,7 +49,7 @@ static const char survey[] =
     " scale(0::money::numeric)"
     " FROM (SELECT) one LEFT JOIN " MR_POSTGRESQL_SUBSCRIBERS " s ON s.id = %s"
     " LEFT JOIN pg_replication_slots r ON r.slot_name = " MR_POSTGRESQL_SLOT
-    " AND r.restart_lsn IS NOT NULL";
+    " AND r.wal_status <> 'lost'";
 
 char *
 mr_postgresql_survey_write (const MrLogRequest *request)

@@ -149,8 +149,9 @@ static gboolean
 postgresql_flush (MrSession *session, GError **error)
 {
   return exec ((MrPostgresql *) session,
-               "SET LOCAL synchronous_commit TO DEFAULT;"
-               " SELECT pg_logical_emit_message(true, 'millrace flush', '')",
+               "SET LOCAL synchronous_commit TO DEFAULT; SELECT " MR_POSTGRESQL_COMMIT_SAFELY (
+                   "true") ";"
+                           " SELECT pg_logical_emit_message(true, 'millrace flush', '')",
                error);
 }
 
