@@ -1,6 +1,7 @@
 bench_programs = programs
 if build_designer
   bench_programs += executable('bench-canvas', 'bench-canvas.c', dependencies: [ui, test_support])
+  bench_programs += executable('bench-pages', 'bench-pages.c', dependencies: ui)
 endif
 if 'rabbitmq' in driver_libraries
   bench_programs += executable(

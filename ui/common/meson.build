@@ -1,5 +1,6 @@
 # Grids and charts.
 ui_sources += files(
+  'mr-filling.c',
   'mr-format.c',
   'mr-histogram.c',
   'mr-code-group.c',

@@ -1,6 +1,7 @@
 #include "editors/mr-column-tables.h"
 
 #include "base/mr-names.h"
+#include "common/mr-filling.h"
 #include "common/mr-format.h"
 #include "common/mr-histogram.h"
 
@@ -13,7 +14,30 @@ enum
   AT_PATH,
   AT_DESCRIPTION,
   AT_REFERENCE,
+  N_CELLS,
 };
+
+/* What the grid of columns carries. Asking a GtkGrid for a cell would walk all of them. */
+typedef struct
+{
+  MrPage *page;
+  guint n_columns;
+  gboolean with_paths, showing;
+  GArray *lines; /* each the N_CELLS widgets of a column */
+} Table;
+
+static void
+table_free (gpointer data)
+{
+  g_array_unref (((Table *) data)->lines);
+  g_free (data);
+}
+
+static Table *
+get_table (gpointer grid)
+{
+  return g_object_get_data (grid, "table");
+}
 
 /* Takes @text. */
 static GtkWidget *
@@ -95,7 +119,7 @@ save_cell (GtkWidget *cell)
   const MrColumn *column;
   int x, y;
 
-  if (datastore == NULL || g_object_get_data (G_OBJECT (grid), "filling") != NULL)
+  if (datastore == NULL || get_table (grid)->showing)
     return;
   gtk_grid_query_child (grid, cell, &x, &y, NULL, NULL);
   column = datastore->columns->pdata[y - 1];
@@ -114,11 +138,10 @@ save_cell (GtkWidget *cell)
                         g_object_get_data (G_OBJECT (cell), "property"),
                         gtk_editable_get_text (GTK_EDITABLE (cell)), &error);
   if (!mr_document_commit (mr_page_get_document (page), edit, error))
-    mr_grid_show_columns (grid, page,
-                          gtk_widget_get_visible (gtk_grid_get_child_at (grid, AT_PATH, 0)));
+    mr_grid_show_columns (grid, page, get_table (grid)->with_paths);
 }
 
-static void
+static GtkWidget *
 put_entry (GtkGrid *grid, int x, int y, const char *property, int width, const char *help)
 {
   GtkWidget *entry = g_object_new (GTK_TYPE_ENTRY, "width-chars", width, "max-width-chars", width,
@@ -130,42 +153,44 @@ put_entry (GtkGrid *grid, int x, int y, const char *property, int width, const c
   g_signal_connect_swapped (focus, "leave", G_CALLBACK (save_cell), entry);
   gtk_widget_add_controller (entry, focus);
   gtk_grid_attach (grid, entry, x, y, 1, 1);
+  return entry;
 }
 
 static void
-add_line (GtkGrid *grid, int y)
+put_line (GtkGrid *grid, int y, GtkWidget **cells)
 {
-  put_text (grid, AT_NAME, y, NULL, 0);
-  put_entry (grid, AT_TYPE, y, "type", 14,
-             _ ("Such as integer, decimal(10,2), float, text, boolean, date or timestamp"));
-  put_entry (grid, AT_PATH, y, "path", 20,
-             _ ("Where the value is, from the row, such as price/@currency. Empty, it is the "
-                "column’s name."));
-  put_entry (grid, AT_DESCRIPTION, y, "description", 12, NULL);
+  cells[AT_NAME] = put_text (grid, AT_NAME, y, NULL, 0);
+  cells[AT_TYPE] =
+      put_entry (grid, AT_TYPE, y, "type", 14,
+                 _ ("Such as integer, decimal(10,2), float, text, boolean, date or timestamp"));
+  cells[AT_PATH] =
+      put_entry (grid, AT_PATH, y, "path", 20,
+                 _ ("Where the value is, from the row, such as price/@currency. Empty, it is the "
+                    "column’s name."));
+  cells[AT_DESCRIPTION] = put_entry (grid, AT_DESCRIPTION, y, "description", 12, NULL);
   for (int x = AT_REQUIRED; x <= AT_KEY; x++)
     {
-      GtkWidget *check = g_object_new (GTK_TYPE_CHECK_BUTTON, "halign", GTK_ALIGN_CENTER, NULL);
-
-      g_signal_connect (check, "toggled", G_CALLBACK (save_cell), NULL);
-      gtk_grid_attach (grid, check, x, y, 1, 1);
+      cells[x] = g_object_new (GTK_TYPE_CHECK_BUTTON, "halign", GTK_ALIGN_CENTER, NULL);
+      g_signal_connect (cells[x], "toggled", G_CALLBACK (save_cell), NULL);
+      gtk_grid_attach (grid, cells[x], x, y, 1, 1);
     }
-  put_text (grid, AT_REFERENCE, y, NULL, 0);
+  cells[AT_REFERENCE] = put_text (grid, AT_REFERENCE, y, NULL, 0);
 }
 
 static gpointer
-name_cell (GtkGrid *grid, int x, int y, const char *format, const MrColumn *column)
+name_cell (GtkWidget *cell, const char *format, const MrColumn *column)
 {
   g_autofree char *name = g_strdup_printf (format, column->name);
 
-  mr_widget_set_label (gtk_grid_get_child_at (grid, x, y), name);
-  return gtk_grid_get_child_at (grid, x, y);
+  mr_widget_set_label (cell, name);
+  return cell;
 }
 
 static void
-fill_entry (GtkGrid *grid, int x, int y, const char *format, const MrColumn *column)
+fill_entry (GtkWidget **cells, int x, const char *format, const MrColumn *column)
 {
   g_autofree char *text = dup_cell_text (column, x);
-  GtkEditable *entry = name_cell (grid, x, y, format, column);
+  GtkEditable *entry = name_cell (cells[x], format, column);
 
   if (!g_str_equal (gtk_editable_get_text (entry), text))
     gtk_editable_set_text (entry, text);
@@ -188,40 +213,71 @@ dup_references (const MrDatastore *datastore, const MrColumn *column)
   return g_string_free (text, FALSE);
 }
 
+static void
+show_line (Table *table, const MrDatastore *datastore, guint index)
+{
+  GtkWidget **cells = (GtkWidget **) table->lines->data + (gsize) index * N_CELLS;
+  const MrColumn *column = datastore->columns->pdata[index];
+  g_autofree char *references = dup_references (datastore, column);
+  g_auto (GStrv) key = mr_datastore_dup_key (datastore);
+
+  table->showing = TRUE;
+  mr_label_update (GTK_LABEL (cells[AT_NAME]), column->name);
+  fill_entry (cells, AT_TYPE, _ ("Type of %s"), column);
+  fill_entry (cells, AT_PATH, _ ("Path of %s"), column);
+  fill_entry (cells, AT_DESCRIPTION, _ ("Description of %s"), column);
+  gtk_check_button_set_active (name_cell (cells[AT_REQUIRED], _ ("%s is required"), column),
+                               column->required);
+  gtk_check_button_set_active (name_cell (cells[AT_KEY], _ ("%s is in the key"), column),
+                               g_strv_contains ((const char *const *) key, column->name));
+  mr_label_update (GTK_LABEL (cells[AT_REFERENCE]), references);
+  gtk_widget_set_visible (cells[AT_PATH], table->with_paths);
+  table->showing = FALSE;
+}
+
+static gboolean
+add_line (gpointer grid, guint index, gpointer data)
+{
+  Table *table = data;
+  const MrDatastore *datastore = mr_page_get_object (table->page);
+  GtkWidget *cells[N_CELLS];
+
+  if (datastore == NULL || index >= MIN (datastore->columns->len, table->n_columns))
+    return FALSE;
+  put_line (grid, (int) index + 1, cells);
+  g_array_append_vals (table->lines, cells, 1);
+  show_line (table, datastore, index);
+  return TRUE;
+}
+
 /* The widgets stay while the number of columns does, so that an edit keeps the focus. */
 void
 mr_grid_show_columns (GtkGrid *grid, MrPage *page, gboolean with_paths)
 {
   const MrDatastore *datastore = mr_page_get_object (page);
-  int count = (int) datastore->columns->len;
-  gboolean anew = gtk_grid_get_child_at (grid, 0, count) == NULL
-                  || gtk_grid_get_child_at (grid, 0, count + 1) != NULL;
-  g_auto (GStrv) key = mr_datastore_dup_key (datastore);
+  Table *table = get_table (grid);
 
-  g_object_set_data (G_OBJECT (grid), "filling", grid);
-  if (anew)
-    start_table (grid, (const char *[]){ _ ("Column"), _ ("Type"), _ ("Required"), _ ("Key"),
-                                         _ ("Path"), _ ("Description"), _ ("Refers To"), NULL });
-  for (int y = 1; y <= count; y++)
+  if (table == NULL)
     {
-      const MrColumn *column = datastore->columns->pdata[y - 1];
-      g_autofree char *references = dup_references (datastore, column);
-
-      if (anew)
-        add_line (grid, y);
-      gtk_label_set_text (GTK_LABEL (gtk_grid_get_child_at (grid, AT_NAME, y)), column->name);
-      fill_entry (grid, AT_TYPE, y, _ ("Type of %s"), column);
-      fill_entry (grid, AT_PATH, y, _ ("Path of %s"), column);
-      fill_entry (grid, AT_DESCRIPTION, y, _ ("Description of %s"), column);
-      gtk_check_button_set_active (name_cell (grid, AT_REQUIRED, y, _ ("%s is required"), column),
-                                   column->required);
-      gtk_check_button_set_active (name_cell (grid, AT_KEY, y, _ ("%s is in the key"), column),
-                                   g_strv_contains ((const char *const *) key, column->name));
-      gtk_label_set_text (GTK_LABEL (gtk_grid_get_child_at (grid, AT_REFERENCE, y)), references);
+      table = g_new (Table, 1);
+      *table = (Table){ page, G_MAXUINT,
+                        .lines = g_array_new (FALSE, FALSE, N_CELLS * sizeof (GtkWidget *)) };
+      g_object_set_data_full (G_OBJECT (grid), "table", table, table_free);
     }
-  for (int y = 0; y <= count; y++)
-    gtk_widget_set_visible (gtk_grid_get_child_at (grid, AT_PATH, y), with_paths);
+  if (table->n_columns != datastore->columns->len)
+    {
+      table->showing = TRUE;
+      start_table (grid, (const char *[]){ _ ("Column"), _ ("Type"), _ ("Required"), _ ("Key"),
+                                           _ ("Path"), _ ("Description"), _ ("Refers To"), NULL });
+      g_array_set_size (table->lines, 0);
+      table->showing = FALSE;
+    }
+  table->n_columns = datastore->columns->len;
+  table->with_paths = with_paths;
+  gtk_widget_set_visible (gtk_grid_get_child_at (grid, AT_PATH, 0), with_paths);
   gtk_widget_set_visible (gtk_grid_get_child_at (grid, AT_REFERENCE, 0),
                           datastore->references->len > 0);
-  g_object_set_data (G_OBJECT (grid), "filling", NULL);
+  for (guint i = 0; i < table->lines->len; i++)
+    show_line (table, datastore, i);
+  mr_filling_start (grid, table->lines->len, add_line, table, NULL);
 }

@@ -1,6 +1,7 @@
 #include "review/mr-lineage-view.h"
 
 #include "base/mr-names.h"
+#include "common/mr-filling.h"
 #include "model/mr-datastore.h"
 #include "model/mr-lineage.h"
 #include "panels/mr-reading.h"
@@ -123,13 +124,33 @@ add_step (MrLineageView *self, GtkBox *tree, const MrTraceStep *step)
   gtk_widget_set_margin_start (mr_box_add (box, mr_text_new (note->str, "dim-label")), INDENT + 8);
 }
 
+/* The first of @data is where the trace starts. */
+static gboolean
+add_line (gpointer tree, guint index, gpointer data)
+{
+  const GArray *steps = data;
+  g_autofree char *more = NULL;
+
+  if (index >= steps->len)
+    return FALSE;
+  if (index <= MAX_STEPS)
+    {
+      add_step (MR_LINEAGE_VIEW (gtk_widget_get_ancestor (tree, MR_TYPE_LINEAGE_VIEW)), tree,
+                &g_array_index (steps, MrTraceStep, index));
+      return TRUE;
+    }
+  more = g_strdup_printf (_ ("Lines left out: %u. “millrace lineage” lists them all."),
+                          steps->len - index);
+  mr_box_add (tree, mr_text_new (more, "dim-label"));
+  return FALSE;
+}
+
 static void
 fill_tree (MrLineageView *self, const MrLineageField *start, gboolean downstream)
 {
   GtkBox *tree = downstream ? self->downstream : self->upstream;
   g_autoptr (GPtrArray) starts = g_ptr_array_new ();
-  g_autoptr (GArray) steps = NULL;
-  g_autofree char *more = NULL;
+  GArray *steps;
 
   g_ptr_array_add (starts, (gpointer) start);
   steps =
@@ -139,17 +160,20 @@ fill_tree (MrLineageView *self, const MrLineageField *start, gboolean downstream
                         0);
   mr_box_empty (tree);
   mr_box_add (tree, mr_text_new (downstream ? _ ("Downstream") : _ ("Upstream"), "title-4"));
-  for (guint i = 1; i < MIN (steps->len, MAX_STEPS + 1); i++)
-    add_step (self, tree, &g_array_index (steps, MrTraceStep, i));
   if (steps->len <= 1)
     mr_box_add (tree,
                 mr_text_new (downstream ? _ ("Nothing is made from it.") : _ ("Nothing fills it."),
                              "dim-label"));
-  if (steps->len <= MAX_STEPS + 1)
-    return;
-  more = g_strdup_printf (_ ("Lines left out: %u. “millrace lineage” lists them all."),
-                          steps->len - MAX_STEPS - 1);
-  mr_box_add (tree, mr_text_new (more, "dim-label"));
+  mr_filling_start (tree, 1, add_line, steps, (GDestroyNotify) g_array_unref);
+}
+
+/* The steps that are still to be added point into it. */
+static void
+drop_lineage (MrLineageView *self)
+{
+  mr_filling_stop (self->upstream);
+  mr_filling_stop (self->downstream);
+  g_clear_pointer (&self->lineage, mr_lineage_free);
 }
 
 static void
@@ -224,7 +248,7 @@ traced (gpointer reading, gpointer result, const GError *error, gpointer data)
 {
   Request *request = data;
 
-  g_clear_pointer (&request->view->lineage, mr_lineage_free);
+  drop_lineage (request->view);
   request->view->lineage = g_steal_pointer (&request->lineage);
   show_trees (request->view);
 }
@@ -242,7 +266,7 @@ start (MrLineageView *self)
 static void
 outdate (MrLineageView *self)
 {
-  g_clear_pointer (&self->lineage, mr_lineage_free);
+  drop_lineage (self);
   mr_reading_outdate (self->reading, EDIT_DELAY);
 }
 

@@ -3,6 +3,9 @@
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
+/* So many values are read in place sooner than a copy of them is set up. */
+#define FEW_VALUES 10000
+
 typedef struct
 {
   MrType *type;
@@ -126,6 +129,19 @@ scan (MrSqlite *self, const MrDatastore *table, const GPtrArray *columns, GError
   return TRUE;
 }
 
+/* A view may be slow however few its rows are. */
+static gboolean
+is_short (MrSqlite *self, const MrDatastore *table)
+{
+  gint64 longer;
+
+  return !mr_properties_get_boolean (table->object.properties, "view")
+         && mr_sqlite_fetch_number (
+             self, &longer, NULL, "SELECT EXISTS (SELECT 1 FROM \"main\".\"%w\" LIMIT 1 OFFSET %u)",
+             mr_datastore_get_resource (table), FEW_VALUES / table->columns->len)
+         && longer == 0;
+}
+
 gboolean
 mr_sqlite_examine (MrSqlite *self, MrDatastore *table, GError **error)
 {
@@ -143,6 +159,8 @@ mr_sqlite_examine (MrSqlite *self, MrDatastore *table, GError **error)
     }
   if (columns->len == 0)
     return TRUE;
+  if (is_short (self, table))
+    return scan (self, table, columns, error);
 
   g_ptr_array_add (tables, table);
   scanned =
