@@ -421,16 +421,13 @@ compute (MrPlanner *self, const MrRel *rel)
 void
 mr_planner_set_estimate (MrPlanner *self, const MrRel *rel, const MrEstimate *estimate)
 {
-  if (self->estimates == NULL)
-    self->estimates = mr_slots_new (self->pool);
   g_hash_table_insert (self->estimates, (gpointer) rel, (gpointer) estimate);
 }
 
 const MrEstimate *
 mr_planner_estimate (MrPlanner *self, const MrRel *rel)
 {
-  const MrEstimate *estimate =
-      self->estimates != NULL ? g_hash_table_lookup (self->estimates, rel) : NULL;
+  const MrEstimate *estimate = g_hash_table_lookup (self->estimates, rel);
 
   if (estimate == NULL)
     mr_planner_set_estimate (self, rel, estimate = compute (self, rel));

@@ -426,6 +426,40 @@ add_batch (MrPlanner *planner, const GPtrArray *targets, GError **error)
   return targets != NULL;
 }
 
+/* Whether @targets are one table that is filled straight from one other, as `replicate` has it. */
+static gboolean
+is_plain_copy (const GPtrArray *targets, const MrAnalysis *analysis)
+{
+  const MrTargetPlan *self = targets->pdata[0];
+  const GPtrArray *nodes = mr_analysis_get_nodes (analysis);
+
+  return nodes->len == 2 && self->reads->len == 1 && self->target->check == NULL
+         && self->target->outbox == NULL && self->target->place->driver->cluster == NULL
+         && ((MrRead *) self->reads->pdata[0])->datastore
+                == ((MrNode *) nodes->pdata[0])->datastore;
+}
+
+/* Copies come in thousands, and their steps refer to no expression. So the steps of the later ones
+ * take the memory that the earlier were worked out in, between their two @marks. */
+static gboolean
+add_batches (MrPlanner *planner, const GPtrArray *groups, const guint *marks, GError **error)
+{
+  GPtrArray *analyses = planner->plan->analyses;
+
+  for (guint i = 0; i < groups->len; i++)
+    {
+      if (!add_batch (planner, groups->pdata[i], error))
+        return FALSE;
+      if (planner->options->outline || !is_plain_copy (groups->pdata[i], analyses->pdata[i]))
+        continue;
+      mr_pool_drop (planner->pool, marks[i], marks[i + 1], (GDestroyNotify) mr_expr_unref);
+      mr_pool_drop (planner->pool, marks[i], marks[i + 1], (GDestroyNotify) mr_analysis_unref);
+      mr_pool_drop (planner->pool, marks[i], marks[i + 1], (GDestroyNotify) g_hash_table_unref);
+      analyses->pdata[i] = NULL;
+    }
+  return TRUE;
+}
+
 static int
 phase_of (const MrStep *step)
 {
@@ -527,21 +561,22 @@ mr_plan_new (const MrProject *project, const GPtrArray *mappings, const MrPlanOp
   MrPlanner *planner = mr_planner_new (project, options);
   g_autoptr (MrPlan) plan = planner->plan;
   GPtrArray *groups = mr_pool_list (plan->pool);
+  g_autofree guint *marks = g_new0 (guint, mappings->len + 1);
   GPtrArray *followers;
 
   plan->strategy = mr_strategy_for_load (mappings, options->strategy);
+  marks[0] = mr_pool_mark (plan->pool);
   for (guint i = 0; i < mappings->len; i++)
     {
       g_ptr_array_add (groups, mr_target_plans_new (planner, mappings->pdata[i], error));
       if (groups->pdata[i] == NULL)
         return NULL;
+      marks[i + 1] = mr_pool_mark (plan->pool);
     }
   followers = list_followers (planner, groups);
-  if (followers != NULL && !mr_plan_follow (planner, followers, error))
+  if (followers != NULL ? !mr_plan_follow (planner, followers, error)
+                        : !add_batches (planner, groups, marks, error))
     return NULL;
-  for (guint i = 0; followers == NULL && i < groups->len; i++)
-    if (!add_batch (planner, groups->pdata[i], error))
-      return NULL;
   g_ptr_array_sort (plan->steps, compare_phases);
   mr_plan_hoist_definitions (plan);
   return mr_cluster_outbox_finish (planner, error) ? g_steal_pointer (&plan) : NULL;

@@ -241,7 +241,7 @@ typedef struct
   GPtrArray *targets;  /* MrTarget */
   GPtrArray *steps;    /* MrStep, in order */
   GPtrArray *notes;    /* strings: what a reader of the plan should know */
-  GPtrArray *analyses; /* MrAnalysis, one for each mapping */
+  GPtrArray *analyses; /* MrAnalysis, one for each mapping; only an outline has no NULLs */
   MrFlow *rows;        /* of mr_plan_new_for_rows() */
   gboolean monotone;   /* a part of each source gives a part of @rows */
   GPtrArray *tables;   /* MrTable */

@@ -37,6 +37,8 @@ mr_planner_new (const MrProject *project, const MrPlanOptions *options)
   mr_pool_take_zone (pool, mr_context_dup_zone (project, options->context, NULL));
   self->places = table_new (pool);
   self->flows = mr_pool_list (pool);
+  self->staged = table_new (pool);
+  self->estimates = mr_slots_new (pool);
   self->offered = table_new (pool);
   self->noted = table_new (pool);
   self->quoted =
@@ -72,7 +74,7 @@ mr_planner_enter (MrPlanner *self, const MrMapping *mapping)
 
   self->mapping = mapping;
   self->target = NULL;
-  self->staged = table_new (self->pool);
+  g_hash_table_remove_all (self->staged);
 
   g_ptr_array_add (self->plan->analyses, analysis);
   return mr_pool_keep (self->pool, analysis, (GDestroyNotify) mr_analysis_unref);

@@ -20,7 +20,7 @@ typedef struct
   GHashTable *noted;        /* the plan's notes */
   GStringChunk *quoted;     /* names, which repeat */
   guint n_work_tables;
-  GHashTable *estimates; /* (nullable): MrRel -> MrEstimate */
+  GHashTable *estimates; /* MrRel -> MrEstimate */
 
   GHashTable *feeds;   /* by name */
   GPtrArray *teardown; /* statements */

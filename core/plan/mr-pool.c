@@ -72,7 +72,7 @@ release (MrPool *self, guint mark)
     {
       Kept *kept = &g_array_index (self->kept, Kept, i);
 
-      kept->destroy (kept->data);
+      g_clear_pointer (&kept->data, kept->destroy);
     }
   g_array_set_size (self->kept, mark);
 }
@@ -84,6 +84,18 @@ mr_pool_keep_only (MrPool *self, guint mark, const char *text)
 
   release (self, mark);
   return mr_pool_text (self, copy);
+}
+
+void
+mr_pool_drop (MrPool *self, guint start, guint end, GDestroyNotify destroy)
+{
+  for (guint i = start; i < end; i++)
+    {
+      Kept *kept = &g_array_index (self->kept, Kept, i);
+
+      if (kept->destroy == destroy)
+        g_clear_pointer (&kept->data, kept->destroy);
+    }
 }
 
 void

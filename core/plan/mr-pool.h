@@ -12,6 +12,8 @@ void mr_pool_free (MrPool *self);
 /* Frees all that came after @mark. Returns: a copy of @text, which may be a part of that. */
 guint mr_pool_mark (const MrPool *self);
 const char *mr_pool_keep_only (MrPool *self, guint mark, const char *text);
+/* Frees what was kept with @destroy between two marks. */
+void mr_pool_drop (MrPool *self, guint start, guint end, GDestroyNotify destroy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrPool, mr_pool_free)
 
 /* Takes @data. Returns: @data. */

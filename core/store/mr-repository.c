@@ -379,6 +379,7 @@ mr_repository_load (MrRepository *self, const MrProject *project, gboolean wait,
     loaded = load_changes (self, project, &cause);
   end (self, FALSE, NULL);
   sqlite3_busy_timeout (self->db, WAIT_MS);
+  sqlite3_db_release_memory (self->db);
 
   if (!wait && g_error_matches (cause, MR_ERROR, MR_ERROR_BUSY))
     return mr_project_ref (project);

@@ -6,6 +6,7 @@
 #include "drivers/sqlite/mr-sqlite-session.h"
 
 #define MAX_IDLE_STATEMENTS 256
+#define MAX_SEEN_STATEMENTS 4096
 #define MAX_KEPT_SQL ((gsize) 64 * 1024)
 #define STEPS_BETWEEN_CHECKS 20000
 #define LONGEST_NAP_MS 20
@@ -75,6 +76,7 @@ link_clear (gpointer data)
   MrSqliteLink *link = data;
 
   g_hash_table_unref (link->idle);
+  g_hash_table_unref (link->seen);
   sqlite3_close_v2 (link->db);
 }
 
@@ -90,6 +92,7 @@ mr_sqlite_link_open (MrSqlite *self, const char *path, int flags, GError **error
   g_autoptr (MrSqliteLink) link = g_rc_box_new0 (MrSqliteLink);
 
   link->idle = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, statement_free);
+  link->seen = g_hash_table_new (NULL, NULL);
   if (sqlite3_open_v2 (path, &link->db, flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE, NULL)
       == SQLITE_OK)
     {
@@ -147,6 +150,15 @@ bind_parameters (MrSqlite *self, sqlite3_stmt *handle, GError **error)
   return TRUE;
 }
 
+/* A load of many tables has thousands of statements that run once, and are not worth keeping. */
+static gboolean
+is_repeated (MrSqliteLink *link, const char *sql)
+{
+  if (g_hash_table_size (link->seen) == MAX_SEEN_STATEMENTS)
+    g_hash_table_remove_all (link->seen);
+  return !g_hash_table_add (link->seen, GUINT_TO_POINTER (g_str_hash (sql)));
+}
+
 static MrSqliteStatement *
 compile (MrSqlite *self, const char *sql, gboolean keep, GError **error)
 {
@@ -176,7 +188,7 @@ mr_sqlite_prepare (MrSqlite *self, const char *sql, GError **error)
     return NULL;
   /* A statement leaves the cache while it is in use, so the same SQL can be open twice. */
   if (!keep || !g_hash_table_steal_extended (self->link->idle, sql, NULL, (gpointer *) &statement))
-    statement = compile (self, sql, keep, error);
+    statement = compile (self, sql, keep && is_repeated (self->link, sql), error);
   if (statement == NULL)
     return NULL;
   statement->link = g_rc_box_acquire (self->link);

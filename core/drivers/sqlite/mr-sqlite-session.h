@@ -10,6 +10,7 @@ typedef struct
 {
   sqlite3 *db;
   GHashTable *idle; /* SQL -> MrSqliteStatement */
+  GHashTable *seen; /* the hashes of the SQL that it has lately compiled */
 } MrSqliteLink;
 
 typedef struct _MrSqliteClaim MrSqliteClaim;
