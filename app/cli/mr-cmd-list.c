@@ -40,8 +40,8 @@ describe_mapping (const MrProject *project, const MrMapping *mapping)
   g_autofree char *sources = join_names (mr_mapping_list_named_sources (project, mapping));
   g_autofree char *targets = join_names (mr_mapping_list_targets (project, mapping));
 
-  return g_strdup_printf ("%s ← %s", mr_mapping_is_reusable (mapping) ? _ ("reusable") : targets,
-                          sources);
+  return g_strconcat (mr_mapping_is_reusable (mapping) ? _ ("reusable") : targets,
+                      *sources != '\0' ? " ← " : "", sources, NULL);
 }
 
 static char *

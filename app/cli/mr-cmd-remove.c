@@ -41,6 +41,7 @@ const MrCommand mr_command_remove = {
   .details = N_ ("A mapping is also unsubscribed from its journals, and the state that it kept to "
                  "follow changes is dropped. Its target stays."),
   .examples = "sales\n"
+              "group:night\n"
               "shop.old_orders --force",
   .min_arguments = 1,
   .max_arguments = 1,

@@ -78,6 +78,7 @@ run (MrCli *cli, GError **error)
   };
   g_autoptr (MrReversal) reversal = NULL;
   g_autoptr (GPtrArray) results = NULL;
+  g_autoptr (GPtrArray) broken = NULL;
 
   if (!mr_cli_parse (cli, options, error))
     return FALSE;
@@ -100,6 +101,10 @@ run (MrCli *cli, GError **error)
     return FALSE;
 
   print_results (cli, results);
+  broken = mr_reverse_list_broken (cli->edit, results);
+  for (guint i = 0; i < broken->len; i++)
+    mr_terminal_say (_ ("This will not run until you mend it, with “map” or “set”. %s"),
+                     (const char *) broken->pdata[i]);
   for (guint i = 0; i < reversal->warnings->len; i++)
     mr_terminal_say ("%s", (const char *) reversal->warnings->pdata[i]);
   for (guint i = 0; i < reversal->failures->len; i++)

@@ -125,7 +125,7 @@ check_step (const MrProject *project, const MrWorkflow *workflow, const MrWorkfl
     {
       const MrProblem *problem = problems->pdata[i];
 
-      if (g_str_equal (problem->object, workflow->object.name)
+      if (!problem->warning && g_str_equal (problem->object, workflow->object.name)
           && g_strcmp0 (problem->component, step->name) == 0)
         return mr_fail (error, problem->code, _ ("Step “%s”: %s"), step->name, problem->message);
     }

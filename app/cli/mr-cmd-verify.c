@@ -1,7 +1,19 @@
 #include "mr-commands.h"
 
 #include "mr-terminal.h"
+#include "plan/mr-plan.h"
 #include "run/mr-rehearse.h"
+#include "run/mr-selection.h"
+
+static gboolean
+is_realtime (MrCli *cli)
+{
+  g_autoptr (GPtrArray) mappings =
+      mr_select_mappings (cli->project, mr_cli_get_names (cli), TRUE, NULL);
+
+  return mappings != NULL
+         && mr_strategy_for_load (mappings, MR_STRATEGY_UNSET) == MR_STRATEGY_REALTIME;
+}
 
 /* Returns: whether there is none. */
 static gboolean
@@ -100,6 +112,9 @@ run (MrCli *cli, GError **error)
 
   for (guint i = 0; i < differences->len; i++)
     equal &= show_difference (cli, differences->pdata[i]);
+  if (!equal && is_realtime (cli))
+    mr_terminal_say (_ ("While it is running, changes that are still on their way show as "
+                        "differences too. Verify again: those will be gone."));
   return equal;
 }
 

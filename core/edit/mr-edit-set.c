@@ -1,6 +1,7 @@
 /* Setting properties. */
 #include "edit/mr-edit-private.h"
 #include "edit/mr-edit-workflow.h"
+#include "km/mr-module.h"
 #include "model/mr-dependency.h"
 #include "model/mr-rules.h"
 
@@ -108,8 +109,29 @@ replace_items (MrComponent *component, MrItemRole role, const char *name, const 
   return TRUE;
 }
 
+/* The options that the new module lacks go with the old one. */
 static gboolean
-apply_to_component (MrComponent *component, const char *property, const char *value, GError **error)
+set_module (MrEdit *self, MrComponent *target, const char *name, GError **error)
+{
+  g_autoptr (MrModule) module = NULL;
+
+  if (!mr_properties_set_by_spec (target->properties, "module", name, error))
+    return FALSE;
+  module = mr_module_find (mr_edit_get_draft (self), mr_component_get (target, "module"), NULL);
+  for (guint i = target->items->len; module != NULL && i-- > 0;)
+    {
+      const MrItem *item = target->items->pdata[i];
+
+      if (item->role == MR_ITEM_OPTION
+          && mr_property_spec_find (module->options, item->name, NULL) == NULL)
+        g_ptr_array_remove_index (target->items, i);
+    }
+  return TRUE;
+}
+
+static gboolean
+apply_to_component (MrEdit *self, MrComponent *component, const char *property, const char *value,
+                    GError **error)
 {
   guint roles = mr_component_kind_get_spec (component->kind)->roles;
   const char *option = get_argument (property, "option");
@@ -121,6 +143,8 @@ apply_to_component (MrComponent *component, const char *property, const char *va
     return replace_items (component, MR_ITEM_OPTION, option, text);
   if (component->kind == MR_COMPONENT_TARGET && is (property, "key"))
     return set_target_key (component, text, error);
+  if (component->kind == MR_COMPONENT_TARGET && is (property, "module"))
+    return set_module (self, component, text, error);
   return mr_properties_set_by_spec (component->properties, property, text, error);
 }
 
@@ -138,11 +162,12 @@ mr_edit_set_component (MrEdit *self, const char *mapping, const char *component,
     if (is (property, ports[port]))
       return mr_is_empty (value) ? mr_edit_unlink (self, mapping, component, port, error)
                                  : mr_edit_link (self, mapping, value, component, port, error);
-  return apply_to_component (own, property, value, error);
+  return apply_to_component (self, own, property, value, error);
 }
 
 static gboolean
-set_on_mapping (MrMapping *mapping, const char *property, const char *value, GError **error)
+set_on_mapping (MrEdit *self, MrMapping *mapping, const char *property, const char *value,
+                GError **error)
 {
   MrComponent *target = NULL;
   guint n_targets = 0;
@@ -165,7 +190,7 @@ set_on_mapping (MrMapping *mapping, const char *property, const char *value, GEr
     return mr_fail (error, MR_ERROR_INVALID,
                     _ ("Mapping “%s” has several targets. Name one, as in “%s.%s”."),
                     mapping->object.name, mapping->object.name, target->name);
-  return apply_to_component (target, property, value, error);
+  return apply_to_component (self, target, property, value, error);
 }
 
 static gboolean
@@ -202,7 +227,7 @@ mr_edit_set_property (MrEdit *self, MrObjectKind kind, const char *name, const c
   if (object == NULL)
     return FALSE;
   if (kind == MR_OBJECT_MAPPING)
-    return set_on_mapping ((MrMapping *) object, property, value, error);
+    return set_on_mapping (self, (MrMapping *) object, property, value, error);
   if (kind == MR_OBJECT_DATASTORE)
     return set_on_datastore ((MrDatastore *) object, property, value, error);
   if (kind == MR_OBJECT_CONNECTION

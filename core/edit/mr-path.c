@@ -1,6 +1,7 @@
 /* What a typed path names. Names may hold dots, so every way to split the path is tried. */
 #include "edit/mr-edit-private.h"
 
+#include "model/mr-dependency.h"
 #include <fnmatch.h>
 
 #define ALL_KINDS ((1U << MR_N_OBJECT_KINDS) - 1)
@@ -82,6 +83,7 @@ static gboolean
 fail_missing (const MrProject *project, guint kinds, const char *text, GError **error)
 {
   g_autoptr (GPtrArray) objects = g_ptr_array_new ();
+  g_autoptr (GPtrArray) members = mr_project_list_group (project, text);
   g_autofree char *suggestion = NULL;
 
   for (guint kind = 0; kind < MR_N_OBJECT_KINDS; kind++)
@@ -90,6 +92,11 @@ fail_missing (const MrProject *project, guint kinds, const char *text, GError **
         return mr_project_find (project, kind, text, error) != NULL;
       g_ptr_array_extend (objects, (GPtrArray *) mr_project_list (project, kind), NULL, NULL);
     }
+  if (members->len > 0)
+    return mr_fail (error, MR_ERROR_NOT_FOUND,
+                    _ ("“%s” is a load group. Name one of its mappings, such as “%s”, or for "
+                       "“remove” all of them, as “group:%s”."),
+                    text, mr_object_get_name (members->pdata[0]), text);
   suggestion = mr_name_suggest (objects, mr_object_get_name, text);
   return mr_fail (error, MR_ERROR_NOT_FOUND, _ ("Nothing is named “%s”. %s"), text,
                   *suggestion != '\0' ? g_strchug (suggestion)

@@ -99,7 +99,11 @@ lock_group (MrLoad *self, GError **error)
       && (session->driver->expect_changes == NULL
           || session->driver->expect_changes (session, FALSE, error)))
     return TRUE;
-  g_prefix_error (error, _ ("Mapping “%s”: "), mr_object_get_name (self->mappings->pdata[0]));
+  if (self->mappings->len > 1)
+    g_prefix_error (error, _ ("Load group “%s”: "),
+                    mr_object_get (self->mappings->pdata[0], "group"));
+  else
+    g_prefix_error (error, _ ("Mapping “%s”: "), mr_object_get_name (self->mappings->pdata[0]));
   return FALSE;
 }
 

@@ -1,6 +1,9 @@
 /* The half of reverse engineering that changes the project. It starts from the datastore as it is
  * now, since the user may have edited it while the data was being read. */
 #include "base/mr-names.h"
+
+#include "model/mr-analysis.h"
+#include "model/mr-dependency.h"
 #include "run/mr-reverse.h"
 #include "store/mr-object-xml.h"
 
@@ -208,4 +211,30 @@ mr_reverse_merge (MrEdit *edit, const MrReversal *reversal, GError **error)
   for (guint i = 0; i < reversal->gone->len; i++)
     report (reports, reversal->gone->pdata[i], MR_REVERSED_GONE, "");
   return g_steal_pointer (&reports);
+}
+
+GPtrArray *
+mr_reverse_list_broken (MrEdit *edit, const GPtrArray *results)
+{
+  const MrProject *project = mr_edit_get_draft (edit);
+  const GPtrArray *mappings = mr_project_list (project, MR_OBJECT_MAPPING);
+  g_autoptr (GHashTable) changed = g_hash_table_new (g_str_hash, g_str_equal);
+  GPtrArray *messages = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint i = 0; i < results->len; i++)
+    if (((const MrReversed *) results->pdata[i])->state == MR_REVERSED_CHANGED)
+      g_hash_table_add (changed, ((const MrReversed *) results->pdata[i])->datastore);
+  for (guint m = 0; g_hash_table_size (changed) > 0 && m < mappings->len; m++)
+    {
+      g_autoptr (GPtrArray) sources = mr_mapping_list_sources (project, mappings->pdata[m]);
+      g_autoptr (MrAnalysis) analysis = NULL;
+      g_autoptr (GError) failure = NULL;
+
+      for (guint i = 0; analysis == NULL && i < sources->len; i++)
+        if (g_hash_table_contains (changed, sources->pdata[i]))
+          analysis = mr_analysis_new (project, mappings->pdata[m]);
+      if (analysis != NULL && !mr_analysis_check (analysis, &failure))
+        g_ptr_array_add (messages, g_strdup (failure->message));
+    }
+  return messages;
 }

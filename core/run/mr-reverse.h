@@ -81,3 +81,6 @@ const char *mr_reversed_state_get_name (MrReversedState state);
 /* Puts @reversal into the draft, keeping all that the user declared. Its failures are for the
  * caller to show. Returns: (transfer full): an MrReversed for each datastore. */
 GPtrArray *mr_reverse_merge (MrEdit *edit, const MrReversal *reversal, GError **error);
+/* Returns: (transfer full): an error message for each mapping that reads a datastore of @results
+ * which @edit has changed, and that it has left with errors. */
+GPtrArray *mr_reverse_list_broken (MrEdit *edit, const GPtrArray *results);

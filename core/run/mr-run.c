@@ -1,6 +1,7 @@
 /* Running loads in their order: once, at intervals, or whenever their sources change. */
 #include "run/mr-run.h"
 
+#include "base/mr-names.h"
 #include "model/mr-dependency.h"
 #include "run/mr-run-job.h"
 #include "run/mr-selection.h"
@@ -235,6 +236,9 @@ mr_run (const MrProject *project, const char *const *names, const MrRunOptions *
   g_autofree const char **stored = NULL;
   const MrWorkflow *workflow;
 
+  if (options->context != NULL && !mr_name_equal (options->context, MR_DEFAULT_CONTEXT)
+      && mr_project_find (project, MR_OBJECT_CONTEXT, options->context, error) == NULL)
+    return FALSE;
   if (!mr_workflow_among (project, names, &workflow, error))
     return FALSE;
   if (workflow != NULL)

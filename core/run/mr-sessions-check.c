@@ -60,6 +60,50 @@ check_type (const MrRead *read, const MrColumn *column, const MrColumn *found, G
                   read->place->connection);
 }
 
+/* Returns: (nullable): the new column of @found that may be @lost under another name: the one in
+ * its place, or else the only one. */
+static const char *
+guess_new_name (const MrDatastore *known, const MrDatastore *found, const MrColumn *lost)
+{
+  const char *only = NULL;
+  guint n_new = 0;
+
+  for (guint i = 0; i < found->columns->len; i++)
+    {
+      const char *name = mr_column_get_name (found->columns->pdata[i]);
+
+      if (mr_datastore_find_column (known, name) != NULL)
+        continue;
+      if (i < known->columns->len
+          && g_str_equal (mr_column_get_name (known->columns->pdata[i]), lost->name))
+        return name;
+      only = name;
+      n_new++;
+    }
+  return n_new == 1 ? only : NULL;
+}
+
+static gboolean
+fail_lost (const MrRead *read, const MrDatastore *found, const MrColumn *lost, GError **error)
+{
+  const char *name = read->datastore->object.name;
+  const char *guess = guess_new_name (read->datastore, found, lost);
+  g_autofree char *path = g_strconcat (name, ".", lost->name, NULL);
+  g_autofree char *quoted_path = g_shell_quote (path);
+  g_autofree char *quoted = g_shell_quote (guess != NULL ? guess : "");
+
+  if (guess == NULL)
+    return mr_fail (error, MR_ERROR_DRIFT,
+                    _ ("The source “%s” no longer has the column “%s”. Put it back, or run "
+                       "“millrace reverse %s” and mend the mapping."),
+                    name, lost->name, read->place->connection);
+  return mr_fail (error, MR_ERROR_DRIFT,
+                  _ ("The source “%s” no longer has the column “%s”. If that is now “%s”, run "
+                     "“millrace rename %s %s”. Otherwise put it back, or run “millrace reverse %s” "
+                     "and mend the mapping."),
+                  name, lost->name, guess, quoted_path, quoted, read->place->connection);
+}
+
 gboolean
 mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
 {
@@ -90,7 +134,6 @@ mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
     {
       const MrColumn *column = read->columns->pdata[i];
       const MrColumn *held = mr_datastore_find_column (found, column->name);
-      g_autofree char *near = NULL;
 
       if (held != NULL && !check_type (read, column, held, error))
         return FALSE;
@@ -101,11 +144,7 @@ mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
                         _ ("The source “%s” does not have the column “%s” yet. First run the "
                            "mapping that fills it."),
                         name, column->name);
-      near = mr_name_suggest (found->columns, mr_column_get_name, column->name);
-      return mr_fail (error, MR_ERROR_DRIFT,
-                      _ ("The source “%s” no longer has the column “%s”.%s Put it back, or run "
-                         "“millrace reverse %s” and mend the mapping."),
-                      name, column->name, near, read->place->connection);
+      return fail_lost (read, found, column, error);
     }
   return TRUE;
 }

@@ -2,6 +2,7 @@
 #include "drivers/mr-driver.h"
 #include "edit/mr-edit-canvas.h"
 #include "km/mr-module.h"
+#include "model/mr-dependency.h"
 #include "run/mr-workspace.h"
 #include "store/mr-object-xml.h"
 
@@ -34,6 +35,24 @@ mr_workspace_copy_module (MrEdit *edit, const char *module, const char *name, GE
          && mr_edit_set_module (edit, name, original->source, error);
 }
 
+static gboolean
+remove_group (MrEdit *edit, const char *group, gboolean force, GError **error)
+{
+  g_autoptr (MrProject) before = mr_project_copy (mr_edit_get_draft (edit));
+  g_autoptr (GPtrArray) members = mr_project_list_group (before, group);
+
+  for (guint i = 0; i < members->len; i++)
+    {
+      g_autofree char *path =
+          g_strconcat ("mapping:", mr_object_get_name (members->pdata[i]), NULL);
+
+      if (!mr_edit_remove (edit, path, force, error))
+        return FALSE;
+    }
+  return members->len > 0
+         || mr_fail (error, MR_ERROR_NOT_FOUND, _ ("No mapping is in a load group “%s”."), group);
+}
+
 gboolean
 mr_workspace_remove (MrEdit *edit, const char *path, gboolean force, GError **error)
 {
@@ -41,6 +60,8 @@ mr_workspace_remove (MrEdit *edit, const char *path, gboolean force, GError **er
   g_autoptr (MrModule) built_in = NULL;
   MrPath place;
 
+  if (g_str_has_prefix (path, "group:"))
+    return remove_group (edit, strchr (path, ':') + 1, force, error);
   if (!mr_path_resolve (mr_edit_get_draft (edit), path, &place, error))
     return FALSE;
   if (place.object->kind == MR_OBJECT_MODULE)
@@ -64,20 +85,6 @@ mr_workspace_paste_components (MrEdit *edit, const char *mapping, const char *te
                         : NULL;
 }
 
-static void
-set_module (MrComponent *target, const MrModule *module)
-{
-  mr_properties_set (target->properties, "module", module->name);
-  for (guint i = target->items->len; i-- > 0;)
-    {
-      const MrItem *item = target->items->pdata[i];
-
-      if (item->role == MR_ITEM_OPTION
-          && mr_property_spec_find (module->options, item->name, NULL) == NULL)
-        g_ptr_array_remove_index (target->items, i);
-    }
-}
-
 gboolean
 mr_workspace_use_module (MrEdit *edit, const char *mapping, const char *module, GError **error)
 {
@@ -91,8 +98,13 @@ mr_workspace_use_module (MrEdit *edit, const char *mapping, const char *module, 
                                  mr_module_kind_get_name (found->kind), found->name, error);
 
   for (guint i = 0; i < own->components->len; i++)
-    if (((MrComponent *) own->components->pdata[i])->kind == MR_COMPONENT_TARGET)
-      set_module (own->components->pdata[i], found);
+    {
+      const MrComponent *each = own->components->pdata[i];
+
+      if (each->kind == MR_COMPONENT_TARGET
+          && !mr_edit_set_component (edit, mapping, each->name, "module", found->name, error))
+        return FALSE;
+    }
   return TRUE;
 }
 
@@ -101,11 +113,7 @@ mr_workspace_set_target_module (MrEdit *edit, const char *mapping, const char *t
                                 const char *module, GError **error)
 {
   g_autoptr (MrModule) found = mr_module_find (mr_edit_get_draft (edit), module, error);
-  MrMapping *own = NULL;
 
-  if (found == NULL || !mr_edit_set_component (edit, mapping, target, "module", found->name, error))
-    return FALSE;
-  own = mr_edit_change (edit, MR_OBJECT_MAPPING, mapping, error);
-  set_module (mr_mapping_find (own, target), found);
-  return TRUE;
+  return found != NULL
+         && mr_edit_set_component (edit, mapping, target, "module", found->name, error);
 }

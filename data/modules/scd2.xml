@@ -105,9 +105,13 @@
         .. list({ rows }, target.update_from) .. "\nWHERE " .. where
     end
 
+    -- A member that was inferred first is valid from the earliest time, so the others must be too.
+    -- Otherwise the version that a fact finds would depend on which of the two came first.
+    since = clock.options.since or inferred and clock.earliest or false
+
     -- Returns when a key's first version begins, if its row is valid from `begin`.
     function dawn(begin)
-      local real = option.since and earlier(begin, clock.options.since) or begin
+      local real = since and earlier(begin, since) or begin
       if #stand_ins == 0 then return real end
       return "CASE WHEN " .. table.concat(stand_ins, " OR ") .. " THEN "
         .. earlier(real, clock.earliest) .. " ELSE " .. real .. " END"
@@ -159,7 +163,7 @@
         if="not number.enforced">
     <sql><![CDATA[
       UPDATE <%= target.table %> AS t
-      SET <%= from.assigned %> = <%= stored(from, clock.options.since or time and clock.earliest or clock.now) %>,
+      SET <%= from.assigned %> = <%= stored(from, since or time and clock.earliest or clock.now) %>,
         <%= mark.assigned %> = true
       WHERE t.<%= from.name %> IS NULL AND <%= target.scope or "true" %>
     ]]></sql>
@@ -182,6 +186,16 @@
     <message><![CDATA[
       Under its present key, “<%= target.name %>” holds versions of {row} that overlap. Go back to the key that they were loaded with, or load another table.
     ]]></message>
+  </step>
+
+  <step name="Date the first versions back" when="later" pass="full" if="since">
+    <sql><![CDATA[
+      <%= update("(SELECT " .. list(target.key, "$old AS $name") .. ", min(" .. from.old .. ") AS mr_from\n"
+        .. "  FROM (SELECT 1 AS mr_once WHERE " .. target.redesigned .. ") AS c " .. target.join .. " "
+        .. target.table .. " AS t\n  WHERE " .. (target.scope or "true") .. " GROUP BY " .. list(target.key, "$old") .. ")",
+        from.assigned .. " = " .. stored(from, since),
+        changes.match .. " AND " .. from.old .. " = c.mr_from AND c.mr_from > " .. since) %>
+    ]]></sql>
   </step>
 
   <step name="Check the key" when="later" if="not time">

@@ -57,6 +57,7 @@ foreach name : [
   'trigger',
   'trigger_postgresql',
   'trino',
+  'upkeep',
   'usage',
   'virtual',
   'warehouse',

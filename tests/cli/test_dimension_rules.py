@@ -1,14 +1,12 @@
 """The finer rules of dimensions, their bad input, and the manual's examples."""
 
 import csv
-import os
-import re
 import shutil
-import subprocess
 from datetime import datetime
 
 from dimensions import Warehouse
-from harness import MILLRACE, ROOT, TIMEOUT, main
+from harness import main
+from manual import follow
 
 SHOP = """
 CREATE TABLE customer (id INTEGER PRIMARY KEY, tier TEXT, changed TIMESTAMP);
@@ -212,15 +210,7 @@ class Manual(Warehouse):
     def test_the_examples_print_what_they_say(self):
         if shutil.which("sqlite3") is None:
             self.skipTest("the sqlite3 shell is absent")
-        environment = {**os.environ, "PATH": os.path.dirname(MILLRACE) + os.pathsep + os.environ["PATH"]}
-        page = (ROOT / "docs/dimensions.md").read_text()
-        for language, text in re.findall(r"^```(sh|text)\n(.*?)^```", page, re.M | re.S):
-            if language == "sh":
-                options = dict(cwd=self.folder, env=environment, encoding="utf-8", timeout=TIMEOUT)
-                result = subprocess.run(["sh", "-ec", text], capture_output=True, check=False, **options)
-                self.assertEqual(result.returncode, 0, text + result.stderr)
-            else:
-                self.assertEqual(result.stdout[-len(text) :], text)
+        follow(self, "dimensions.md")
 
 
 if __name__ == "__main__":

@@ -11,12 +11,12 @@ def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
 
 
-def follow(case, page, programs=os.path.dirname(MILLRACE), shell=("sh",)):
+def follow(case, page, programs=os.path.dirname(MILLRACE), shell=("sh",), amend=lambda text: text):
     """Runs each `sh` block in the case's folder. A `text` block is how the output before it ends."""
     for language, text in blocks(page):
         if language == "sh":
             result = subprocess.run(
-                [*shell, "-ec", text],
+                [*shell, "-ec", amend(text)],
                 cwd=case.folder,
                 env={**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"},
                 capture_output=True,

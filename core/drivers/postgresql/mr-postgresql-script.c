@@ -65,9 +65,13 @@ spare_rights (const char *text)
     return g_strdup (text);
   name = g_match_info_fetch (match, 1);
   literal = mr_dialect_quote_text (mr_dialect_postgresql (), name);
-  body = g_strdup_printf ("IF to_reg%s(%s) IS NULL THEN %s; END IF;",
-                          g_str_has_prefix (text, "CREATE SCHEMA") ? "namespace" : "class", literal,
-                          text);
+  /* Loads that start together may each find their schema missing. The later waits for the first. */
+  if (g_str_has_prefix (text, "CREATE SCHEMA"))
+    body = g_strdup_printf ("IF to_regnamespace(%s) IS NULL THEN BEGIN %s; "
+                            "EXCEPTION WHEN unique_violation THEN NULL; END; END IF;",
+                            literal, text);
+  else
+    body = g_strdup_printf ("IF to_regclass(%s) IS NULL THEN %s; END IF;", literal, text);
   return mr_postgresql_format_block (body);
 }
 

@@ -3,6 +3,7 @@
 
 #include "model/mr-analysis.h"
 #include "run/alerts/mr-action.h"
+#include "run/mr-selection.h"
 #include "run/query/mr-query.h"
 
 static gboolean
@@ -91,6 +92,53 @@ check_rules (const MrProject *project, const MrWorkflowStep *step, GError **erro
   return check_query (project, step, "when", error);
 }
 
+/* The links of a mapping's step say nothing of what the rest of its group reads. */
+static gboolean
+check_alone (const MrProject *project, const MrWorkflow *workflow, const MrWorkflowStep *step,
+             const char *context, GError **error)
+{
+  g_autoptr (GPtrArray) own =
+      step->kind == MR_WORK_MAPPING ? mr_workflow_step_list_mappings (step, project, NULL) : NULL;
+  const char *group = own != NULL ? mr_object_get (own->pdata[0], "group") : NULL;
+  const char *named = own != NULL ? mr_workflow_step_get (step, "strategy") : NULL;
+  MrStrategy strategy = MR_STRATEGY_UNSET;
+  g_autoptr (GPtrArray) loads = NULL;
+
+  if (group == NULL || (named != NULL && !mr_strategy_parse (named, &strategy, NULL)))
+    return TRUE;
+  loads = mr_split_into_loads (project, own, context, strategy, NULL);
+  return loads == NULL || (loads->len == 1 && ((GPtrArray *) loads->pdata[0])->len == 1)
+         || mr_fail (error, MR_ERROR_INVALID,
+                     _ ("It runs all of the load group “%s”, perhaps before its sources are "
+                        "loaded. Give the group one step, with “millrace workflow %s %s”."),
+                     group, workflow->object.name, group);
+}
+
+/* A runner that follows changes keeps the lock of its load between cycles. */
+static gboolean
+check_unfollowed (const MrProject *project, const MrWorkflow *workflow, const MrWorkflowStep *step,
+                  GError **error)
+{
+  g_autoptr (GPtrArray) own = mr_workflow_step_list_mappings (step, project, NULL);
+
+  if (mr_object_get (workflow, "cron") == NULL && mr_object_get (workflow, "every") == NULL)
+    return TRUE;
+  for (guint i = 0; own != NULL && i < own->len; i++)
+    {
+      MrStrategy strategy = mr_mapping_get_strategy (own->pdata[i]);
+
+      if ((strategy == MR_STRATEGY_MICRO || strategy == MR_STRATEGY_REALTIME)
+          && mr_object_get (own->pdata[i], "cron") == NULL
+          && mr_object_get (own->pdata[i], "every") == NULL)
+        return mr_fail (
+            error, MR_ERROR_BUSY,
+            _ ("The agent keeps “%s” going by itself, so this step would be refused. "
+               "Remove the step, or set the strategy on the step and not on the mapping."),
+            mr_workflow_step_get_subject (step));
+    }
+  return TRUE;
+}
+
 static gboolean
 check_whole (const MrProject *project, const MrWorkflow *workflow, GError **error)
 {
@@ -104,7 +152,7 @@ check_whole (const MrProject *project, const MrWorkflow *workflow, GError **erro
              _ ("A mapping has the same name, and is run in its place. Rename one of them."));
 }
 
-static void
+static MrProblem *
 add_problem (GPtrArray *problems, const MrWorkflow *workflow, const MrWorkflowStep *step,
              GError **failure)
 {
@@ -115,6 +163,7 @@ add_problem (GPtrArray *problems, const MrWorkflow *workflow, const MrWorkflowSt
   problem->component = step != NULL ? g_strdup (step->name) : NULL;
   g_ptr_array_add (problems, problem);
   g_clear_error (failure);
+  return problem;
 }
 
 static void
@@ -178,9 +227,16 @@ check_all (const MrProject *project, GPtrArray *workflows, const char *context, 
       if (!check_whole (project, workflow, &failure))
         add_problem (problems, workflow, NULL, &failure);
       for (guint i = 0; i < workflow->steps->len; i++)
-        if (!check_work (project, workflow->steps->pdata[i], context, &failure)
-            || !check_rules (project, workflow->steps->pdata[i], &failure))
-          add_problem (problems, workflow, workflow->steps->pdata[i], &failure);
+        {
+          const MrWorkflowStep *step = workflow->steps->pdata[i];
+
+          if (!check_work (project, step, context, &failure)
+              || !check_rules (project, step, &failure))
+            add_problem (problems, workflow, step, &failure);
+          else if (!check_alone (project, workflow, step, context, &failure)
+                   || !check_unfollowed (project, workflow, step, &failure))
+            add_problem (problems, workflow, step, &failure)->warning = TRUE;
+        }
     }
 }
 
@@ -230,10 +286,10 @@ mr_workflow_require_sound (const MrProject *project, const MrWorkflow *workflow,
   g_autofree char *text = NULL;
 
   mr_workflow_check (project, workflow, context, problems);
-  if (problems->len == 0)
-    return TRUE;
-  text = mr_problem_to_string (problems->pdata[0]);
-  return mr_fail (error, MR_ERROR_INVALID, "%s", text);
+  for (guint i = 0; i < problems->len && text == NULL; i++)
+    if (!((const MrProblem *) problems->pdata[i])->warning)
+      text = mr_problem_to_string (problems->pdata[i]);
+  return text == NULL || mr_fail (error, MR_ERROR_INVALID, "%s", text);
 }
 
 char *

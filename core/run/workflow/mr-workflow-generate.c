@@ -28,6 +28,54 @@ require_step (MrEdit *edit, MrWorkflow *workflow, const MrMapping *mapping, GErr
   return step;
 }
 
+/* Makes @heir wait for what @old waits for, and be waited for in its place. */
+static void
+hand_over (const MrWorkflow *workflow, const MrWorkflowStep *old, MrWorkflowStep *heir)
+{
+  for (guint i = 0; i < workflow->steps->len; i++)
+    for (MrLink link = 0; link < MR_N_LINKS; link++)
+      {
+        MrWorkflowStep *step = workflow->steps->pdata[i];
+        g_auto (GStrv) own = mr_workflow_step_dup_links (step, link);
+        g_auto (GStrv) more =
+            step == heir ? mr_workflow_step_dup_links (old, link) : g_new0 (char *, 1);
+        char **const lists[] = { own, more };
+        g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+
+        for (guint l = 0; l < G_N_ELEMENTS (lists); l++)
+          for (char **each = lists[l]; *each != NULL; each++)
+            {
+              char *name = mr_name_equal (*each, old->name) ? heir->name : *each;
+
+              if (!mr_name_equal (name, step->name)
+                  && mr_name_find (names, NULL, name) == MR_NAME_MISSING)
+                g_ptr_array_add (names, name);
+            }
+        mr_workflow_step_set_links (step, link,
+                                    names->len > 0 ? (const char *const *) names->pdata
+                                                   : (const char *const[]){ NULL });
+      }
+}
+
+/* The step of a load group takes the place of those that @mapping had before it joined. One with
+ * settings of its own is somebody's choice, and stays. */
+static void
+absorb_steps (MrWorkflow *workflow, const MrMapping *mapping, MrWorkflowStep *group)
+{
+  for (guint i = workflow->steps->len; i-- > 0;)
+    {
+      const MrWorkflowStep *step = workflow->steps->pdata[i];
+      g_autofree char *settings = NULL;
+
+      if (step->kind != MR_WORK_MAPPING || mr_workflow_step_get_subject (step) == NULL
+          || !mr_name_equal (mr_workflow_step_get_subject (step), mapping->object.name)
+          || (settings = mr_workflow_step_describe_rules (step)) != NULL)
+        continue;
+      hand_over (workflow, step, group);
+      g_ptr_array_remove_index (workflow->steps, i);
+    }
+}
+
 /* @fillers has the last step so far that fills each datastore. */
 static void
 link_step (const MrProject *project, const MrMapping *mapping, MrWorkflowStep *step,
@@ -91,6 +139,8 @@ mr_workflow_generate (MrEdit *edit, const char *name, const char *const *names, 
 
         if (step == NULL)
           return FALSE;
+        if (step->kind == MR_WORK_GROUP)
+          absorb_steps (workflow, mapping, step);
         link_step (project, mapping, step, fillers);
       }
   if ((order = mr_workflow_order (workflow, error)) != NULL)

@@ -1,0 +1,104 @@
+"""Living with a design: what users change after the first load, and what they are then told."""
+
+import shlex
+from datetime import datetime
+
+from dimensions import Warehouse, on_servers
+from harness import Case, main
+
+STAR = """
+CREATE TABLE customer (id INTEGER PRIMARY KEY, tier TEXT, changed DATE);
+CREATE TABLE sale (n INTEGER PRIMARY KEY, customer INTEGER);
+INSERT INTO customer VALUES (1, 'a', '2020-01-01');
+"""
+
+
+class FirstVersions(Warehouse):
+    def test_they_reach_back_however_they_were_loaded(self):
+        self.prepare(STAR)
+        self.dimension("d", "SELECT * FROM shop.customer", time="changed")
+        self.load("d")
+        self.change("UPDATE customer SET tier = 'b', changed = '2021-01-01'")
+        self.load("d")
+
+        def beginnings():
+            self.load("d", "--strategy", "micro")
+            return {key: [each[1].year for each in versions] for key, versions in self.history("d", "tier").items()}
+
+        self.millrace("infer", "d", "--from", "shop.sale", "--key", "customer")
+        self.change("INSERT INTO sale VALUES (1, 2)")
+        self.load("d", "--strategy", "micro")
+        self.change("INSERT INTO customer VALUES (2, 'c', '2022-01-01'), (3, 'c', '2022-01-01')")
+        found = beginnings()
+        self.assertEqual((found[1][:2], found[2], found[3]), ([1900, 2021], [1900], [1900]))
+        self.millrace("set", "d", "option.since", "1800-01-01")
+        self.load("d")
+        self.assertEqual({each[0][1] for each in self.history("d", "tier").values()}, {datetime(1800, 1, 1)})
+
+
+on_servers(FirstVersions, globals())
+
+
+class Upkeep(Case):
+    def setUp(self):
+        super().setUp()
+        self.init_shop()
+        self.map("a", "SELECT * FROM shop.orders")
+
+    def test_options_go_with_their_module(self):
+        for setting in ("module", "merge"), ("option.flag", "gone"), ("option.surrogate", "n"), ("module", "sync"):
+            self.millrace("set", "a", *setting)
+        self.load("a")
+        columns = {name for (name,) in self.query("dw.db", "SELECT name FROM pragma_table_info('a')")}
+        self.assertEqual(columns, {"id", "customer", "total", "n"})
+
+    def test_a_renamed_column_comes_with_the_command_that_follows_it(self):
+        self.load("a")
+        self.execute("shop.db", "ALTER TABLE orders RENAME customer TO \"the buyer\"; ALTER TABLE orders ADD note")
+        message = self.millrace("run", "a", status=1).stderr
+        self.millrace(*shlex.split(message.split("run “millrace ")[1].split("”")[0]))
+        self.assertEqual(self.load("a"), (0, 0, 0))
+
+    def test_reverse_names_the_mappings_that_it_breaks(self):
+        self.map("b", "SELECT id FROM shop.orders")
+        self.execute("shop.db", "ALTER TABLE orders DROP customer")
+        message = self.millrace("reverse", "shop").stderr
+        self.assertIn("Mapping “a”", message)
+        self.assertNotIn("Mapping “b”", message)
+
+    def test_a_workflow_follows_its_mappings_into_a_group(self):
+        self.map("early", "SELECT id FROM shop.orders")
+        self.map("b", "SELECT a.id FROM dw.a JOIN dw.early USING (id)")
+        self.millrace("workflow", "w", "--all")
+        self.millrace("step", "w", "last", "--connection", "dw", "--sql", "CREATE TABLE copy AS SELECT * FROM b")
+        for name in "ab":
+            self.millrace("set", name, "group", "g")
+        self.millrace("set", "g", "strategy", "micro")
+        self.assertIn("millrace workflow w g", self.millrace("check").stdout)
+        steps = self.json("workflow", "w", "g", "early")
+        self.assertEqual({each["step"]: each["after"] or "" for each in steps}, {"early": "", "g": "early", "last": "g"})
+        self.assertNotIn("warning", self.millrace("check").stdout)
+        self.millrace("schedule", "w", "--every", "1d")
+        self.assertIn("The agent keeps “g” going", self.millrace("check").stdout)
+        self.millrace("run", "w")
+        self.assertEqual(self.query("dw.db", "SELECT count(*) FROM copy"), [(3,)])
+
+    def test_a_group_is_removed_whole(self):
+        self.map("b", "SELECT id FROM dw.a")
+        for name in "ab":
+            self.millrace("set", name, "group", "g")
+        self.millrace("set", "g", "strategy", "micro")
+        self.millrace("run", "g")
+        self.fails("remove", "g", saying="group:g")
+        self.millrace("remove", "group:g")
+        self.assertEqual([each for each in self.json("list") if each["kind"] == "mapping"], [])
+        for database in "shop.db", "dw.db":
+            self.assertEqual(self.query(database, "SELECT name FROM sqlite_schema WHERE type = 'trigger'"), [])
+
+    def test_a_mistyped_context_starts_no_run(self):
+        self.fails("run", "--all", "--context", "prod", saying="no context “prod”")
+        self.assertEqual(self.json("runs"), [])
+
+
+if __name__ == "__main__":
+    main()
