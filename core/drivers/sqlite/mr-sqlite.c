@@ -192,7 +192,7 @@ static gboolean
 sqlite_expect_changes (MrSession *session, gboolean now, GError **error)
 {
   return mr_sqlite_run ((MrSqlite *) session, error,
-                        now ? "PRAGMA main.cache_size = -12288; PRAGMA threads = 1"
+                        now ? "PRAGMA main.cache_size = -9216; PRAGMA threads = 1"
                             : "PRAGMA main.page_size = 4096");
 }
 
