@@ -2,6 +2,7 @@ core_sources += files(
   'mr-broker-target.c',
   'mr-cluster-outbox.c',
   'mr-cluster-target.c',
+  'mr-alternatives.c',
   'mr-compose.c',
   'mr-definitions.c',
   'mr-delta-aggregate.c',

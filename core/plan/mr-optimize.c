@@ -1,6 +1,7 @@
 #include "plan/mr-optimize.h"
 
 #include "base/mr-error.h"
+#include "plan/mr-alternatives.h"
 #include "plan/mr-compose.h"
 
 /* Moving a filter below an expression copies that expression into it. */
@@ -379,7 +380,10 @@ MrRel *
 mr_optimize (MrRel *rel, GError **error)
 {
   MrRel *optimized = prune_to (mr_push_filters (rel), rel->columns, TRUE);
+  MrRel *split = mr_pool_is_exhausted (rel->pool) ? optimized : mr_split_alternatives (optimized);
 
+  if (split != optimized)
+    optimized = prune_to (mr_push_filters (split), rel->columns, TRUE);
   if (mr_pool_is_exhausted (rel->pool))
     return mr_fail_null (error, MR_ERROR_LIMIT,
                          _ ("The mapping uses its components too many times over to be planned. "

@@ -4,7 +4,8 @@
 #include "plan/mr-rel.h"
 
 /* Moves filters towards the sources, drops the columns and sorts that nothing uses, and adds the
- * tie-breakers that had to wait for that. The columns of @rel stay, in their order. */
+ * tie-breakers that had to wait for that. Then splits joins on alternatives. The columns of @rel
+ * stay, in their order. */
 MrRel *mr_optimize (MrRel *rel, GError **error);
 
 /* Only the first of those. */

@@ -5,6 +5,13 @@ SELECT * FROM emp e LEFT JOIN dept d ON d.id = e.dept AND d.title <> 'ops'
 SELECT e.name, d.title FROM emp e RIGHT JOIN dept d ON d.id = e.dept
 SELECT e.name, d.title FROM emp e FULL JOIN dept d ON d.id = e.dept
 SELECT * FROM p CROSS JOIN dept
+SELECT * FROM p JOIN q ON p.k = q.k OR p.v = q.v
+SELECT * FROM p, q WHERE (p.k = q.k AND p.v < q.v OR p.v = q.v OR p.k IS NULL) AND p.v + 1 <> q.k
+SELECT * FROM p LEFT JOIN q ON (p.k = q.k OR p.v = q.v) AND p.v > 10
+SELECT * FROM p LEFT JOIN q ON p.k = q.k OR p.k IS NULL AND q.k IS NULL
+SELECT * FROM p WHERE EXISTS (SELECT FROM q WHERE p.k = q.k OR p.v = q.v)
+SELECT * FROM p WHERE NOT EXISTS (SELECT FROM q WHERE p.k = q.k OR p.v = q.v)
+SELECT e.id, b.id, d.id FROM emp e LEFT JOIN emp b ON b.id = e.boss OR b.pay = e.pay LEFT JOIN dept d ON d.id = e.dept OR d.id = b.boss
 SELECT * FROM p JOIN q USING (k)
 SELECT * FROM p LEFT JOIN q USING (k, v)
 SELECT k, p.k, q.k FROM p RIGHT JOIN q USING (k)

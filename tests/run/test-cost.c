@@ -46,6 +46,8 @@ static const struct
   { "sum-over-left-join",
     "SELECT city, count(*) AS n, sum(qty) AS s " STAR ("LEFT JOIN") " GROUP BY 1" },
   { "full-join", "SELECT l.id, note FROM shop.line l FULL JOIN shop.ord o ON o.id = l.o" },
+  { "either-join",
+    "SELECT l.id, note FROM shop.line l LEFT JOIN shop.ord o ON o.id = l.o OR o.id = l.id" },
   { "computed-join", "SELECT l.id, note FROM shop.line l JOIN shop.ord o ON o.id + 1 = l.o * 2" },
   { "null-safe-join",
     "SELECT l.id, note FROM shop.line l JOIN shop.ord o ON o.id IS NOT DISTINCT FROM l.o" },
