@@ -30,9 +30,10 @@ show_difference (MrCli *cli, const MrDifference *difference)
       mr_terminal_print ("\n");
       mr_listing_print (sample);
     }
-  mr_terminal_say (_ ("“%s” differs from the result. Run its mapping to bring it up to date, with "
-                      "--full if that finds nothing."),
-                   difference->datastore);
+  mr_terminal_say (
+      _ ("“%s” differs from the result. Run its mapping to bring it up to date, with "
+         "--full if that finds nothing. Unreadable rows must first be mended or discarded."),
+      difference->datastore);
   return FALSE;
 }
 

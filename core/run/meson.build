@@ -45,6 +45,7 @@ core_sources += files(
   'mr-note.c',
   'mr-own-table.c',
   'mr-owner-table.c',
+  'mr-omissions.c',
   'mr-ownership.c',
   'mr-portion.c',
   'mr-post.c',

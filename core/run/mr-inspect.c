@@ -353,7 +353,8 @@ verify_once (const MrProject *project, MrSessions *sessions, gpointer data, MrPl
   return TRUE;
 }
 
-/* Rejects get a line of their own, where they differ. */
+/* Rejects get a line of their own, where they differ. So do unreadable rows: the fresh result lacks
+ * them too, so it cannot vouch for the target. */
 static gboolean
 verify_rejects (const MrProject *project, Verification *self, const MrRunOptions *options,
                 GCancellable *cancellable, GError **error)
@@ -361,10 +362,16 @@ verify_rejects (const MrProject *project, Verification *self, const MrRunOptions
   for (guint i = 0; i < self->checked->len; i++)
     {
       const char *name = self->checked->pdata[i];
-      MrDifference found = { 0 };
+      MrDifference found = { 0 }, lacking = { 0 };
 
-      if (!mr_rejects_compare (project, self->mapping, name, &found, options, cancellable, error))
+      if (!mr_rejects_compare (project, self->mapping, name, &found, &lacking.missing, options,
+                               cancellable, error))
         return FALSE;
+      if (lacking.missing > 0)
+        {
+          lacking.datastore = g_strdup_printf (_ ("%s (unreadable)"), name);
+          g_ptr_array_add (self->differences, g_memdup2 (&lacking, sizeof lacking));
+        }
       if (found.missing + found.extra == 0)
         continue;
       found.datastore = g_strdup_printf (_ ("%s (rejects)"), name);

@@ -72,6 +72,8 @@ merge (const MrDatastore *known, const MrDatastore *described, GHashTable *renam
   copy_property (merged, described, "pick");
   copy_property (merged, described, "encoding");
   copy_property (merged, described, "recursion");
+  copy_property (merged, described, "expected");
+  copy_property (merged, described, "beside");
   if (!mr_properties_get_boolean (known->object.properties, "key-declared"))
     copy_property (merged, described, "key");
   take_references (merged, described, renamed);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "run/mr-omissions.h"
 #include "run/mr-replay.h"
 #include "run/mr-sessions.h"
 
@@ -15,6 +16,7 @@ struct _MrSessions
   GHashTable *described; /* a source's name -> MrDatastore, as it is now */
   MrLogSupplier supply;
   gpointer supplier;
-  MrReplay *replay; /* (nullable) */
-  MrSifter *sifter; /* (nullable) */
+  MrReplay *replay;      /* (nullable) */
+  MrSifter *sifter;      /* (nullable) */
+  MrOmissions omissions; /* in its place */
 };

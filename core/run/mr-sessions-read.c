@@ -83,7 +83,10 @@ mr_sessions_read (MrSessions *self, const MrFlow *flow, const MrPlace *beside, G
 
   if (session == NULL)
     return NULL;
-  session->rejects = self->sifter != NULL ? mr_sifter_get_sink (self->sifter) : NULL;
+  if (self->sifter != NULL)
+    session->rejects = mr_sifter_get_sink (self->sifter);
+  else
+    session->rejects = session->driver->events == NULL ? &self->omissions.sink : NULL;
   if (flow->judged != NULL && self->sifter != NULL)
     {
       reader = mr_sessions_read (self, flow->judged, beside, error);

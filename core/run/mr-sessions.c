@@ -85,6 +85,7 @@ mr_sessions_new (const MrProject *project, const MrRunOptions *options, GCancell
   g_autoptr (MrSessions) self = g_new0 (MrSessions, 1);
 
   g_mutex_init (&self->mutex);
+  mr_omissions_init (&self->omissions);
   self->project = project;
   self->options = options;
   self->cancellable = cancellable;
@@ -104,6 +105,7 @@ mr_sessions_free (MrSessions *self)
 {
   g_clear_pointer (&self->replay, mr_replay_free);
   g_hash_table_unref (self->open);
+  mr_omissions_tell (self);
   g_clear_pointer (&self->sifter, mr_sifter_free);
   g_hash_table_unref (self->described);
   g_hash_table_unref (self->parameters);

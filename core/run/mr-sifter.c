@@ -524,6 +524,12 @@ mr_sifter_run_step (const MrStep *step, MrSessions *sessions, gint64 run, MrStep
     return sift (self, step, sessions, result, error);
   result->read = heap->n_unreadable;
   result->rejected = heap->n_failed + heap->n_unreadable;
+  if (heap->n_unreadable > 0 && check->reads_files)
+    mr_sessions_notice (sessions,
+                        _ ("“%s” leaves out rows that cannot be read, and so does any total in it: "
+                           "%lld. “millrace rejects %s” lists those that are not discarded."),
+                        step->target->datastore->object.name, (long long) heap->n_unreadable,
+                        step->target->mapping->object.name);
   /* A rehearsal in a cluster has not made the table of rejects. */
   if (session->rehearses && session->driver->cluster != NULL)
     return TRUE;

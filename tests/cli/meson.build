@@ -5,6 +5,7 @@ foreach name : [
   'auditing',
   'bad_input',
   'capture',
+  'changed_files',
   'chinook',
   'components',
   'defaults',

@@ -30,6 +30,7 @@ class DropFolder(Case):
         self.assertEqual(self.load("t"), (0, 0, 0))
         (self.folder / "in/a.csv").unlink()
         self.assertEqual(self.load("t"), (0, 0, 0))
+        self.millrace("set", "files.orders", "same-name", "add")
         self.write("in/a.csv", "id,qty\n3,30\n")
         self.write("in/b.csv.gz", gzip.compress(b"id,qty\n3,30\n"))
         self.assertEqual(self.json("journals", "files")[0]["waiting"], 2)
@@ -54,6 +55,7 @@ class DropFolder(Case):
 
     def test_a_file_that_is_being_written_waits(self):
         self.millrace("set", "files.orders", "archive", "done")
+        self.millrace("set", "files.orders", "same-name", "add")
         self.millrace("run", "t")
         runner = self.start("run", "t", "--strategy", "realtime")
         with open(self.folder / "in/a.csv", "w") as file:
@@ -110,6 +112,16 @@ class DropFolder(Case):
             self.load("t")
             self.assertEqual(self.rows(), [(1, qty)])
 
+    def test_a_file_that_is_rewritten_doubles_no_row(self):
+        self.load("t")
+        for text in "id,qty\r\n1,10\r\n2,20\r\n", "id,qty\n1,10\n2,21\n", "id,qty\n2,2\n":
+            self.write("in/a.csv", text)
+            self.fails("run", "t", saying="stored before with other contents")
+            self.assertEqual(self.rows(), [(1, 10), (2, 20)])
+        self.millrace("set", "files.orders", "key", "id")
+        self.load("t")
+        self.assertEqual(self.rows(), [(1, 10), (2, 2)])
+
     def test_quiet_time(self):
         self.millrace("run", "t")
         self.millrace("set", "files.orders", "quiet", "1h")
@@ -141,6 +153,7 @@ class DropFolder(Case):
         self.write("in/o.json", json.dumps(dict(no=1, lines=[dict(sku="a"), dict(sku="b")])))
         self.millrace("reverse", "files", "*.json", "--as", "o")
         self.millrace("set", "files.o", "drop-folder", "true")
+        self.millrace("set", "files.o", "same-name", "add")
         self.map("l", "SELECT no, sku FROM files.o JOIN files.o_lines USING (o_id)")
         self.millrace("run", "l")
         self.write("in/o.json", json.dumps(dict(no=2, lines=[dict(sku="c")])))

@@ -175,6 +175,7 @@ class Files(Case):
         self.assertEqual([report[n] for n in ("read", "inserted", "rejected")], [4, 2, 2])
         expected = [("a-1.csv", 3, "1 field instead of 2"), ("a-1.csv", 4, "3 fields instead of 2")]
         self.assertEqual(self.rejects(), expected)
+        self.millrace("rejects", "a", "--discard")
         self.millrace("verify", "a")
         self.millrace("set", "f.a", "bad-rows", "fail")
         self.fails("run", "a", saying="line 3")
@@ -224,6 +225,24 @@ class Files(Case):
             self.write("in/next", text)
             (self.folder / "in/next").rename(self.folder / "in/a-1.csv")
             self.wait_until(lambda rows=rows: self.query("dw.db", "SELECT * FROM sync") == rows)
+
+    def test_what_lacks_an_unreadable_row_says_so(self):
+        self.prepare("id,qty\n1,1\n2,2\n")
+        self.millrace("set", "f.a", "key", "id")
+        self.map("a", "SELECT * FROM f.a")
+        self.map("total", "SELECT 1 AS id, sum(qty) AS qty FROM f.a", "--key", "id")
+        self.millrace("run", "--all")
+        self.write("in/a-1.csv", "id,qty\n1,1\n2,x\n")
+        self.assertIn("a-1.csv”, line 3", self.millrace("query", "SELECT sum(qty) FROM f.a").stderr)
+        self.assertIn("a-1.csv”, line 3", self.millrace("preview", "total").stderr)
+        for name, extra in ("a", 1), ("total", 0):
+            self.assertIn("any total in it: 1", self.millrace("run", name).stderr)
+            found = [(row["target"], row["missing"], row["extra"]) for row in self.json("verify", name, status=1)]
+            self.assertEqual(found, [(f"dw.{name}", 0, extra), (f"dw.{name} (unreadable)", 1, 0)])
+        self.write("in/a-1.csv", "id,qty\n1,1\n2,5\n")
+        for name in "a", "total":
+            self.load(name)
+            self.assertEqual(self.millrace("verify", name).stderr, "")
 
     def test_retention(self):
         self.prepare("id,day\n1,1990-01-01\n2,2990-01-01\n-3,2990-01-01\n")

@@ -225,15 +225,20 @@ class Mail(Case):
             rows(self, "SELECT from_name, attachments FROM one.messages"), [("äö", "äö")]
         )
         sql = "SELECT folder, subject, sent_at, date_header, flags, text FROM mail.messages"
+        self.fails("query", sql, saying="Set the “encoding” property")
+        self.millrace("set", "mail.messages", "encoding", "windows-1252")
         self.assertEqual(
             rows(self, sql + " ORDER BY folder, text NULLS LAST"),
             [
                 ("Archive/old", "page", None, None, "", "a\nb"),
-                ("Archive/old", "café", None, "someday", "seen", "� 5\n\nFrom now on\n"),
+                ("Archive/old", "café", None, "someday", "seen", "€ 5\n\nFrom now on\n"),
                 ("Archive/old", "deep", None, None, "", None),
                 ("INBOX", "single", None, None, "", "From me\n"),
             ],
         )
+        self.write("mail/one.eml", b"Content-Type: text/plain; charset=utf-8\n\ncaf\xe9\n")
+        self.fails("query", sql, saying="is not in “utf-8”, as it says")
+        self.write("mail/one.eml", "Subject: single\n\n")
         self.write("mail/bad.mbox", "a,b\n")
         self.fails("query", sql, saying="is no mbox file")
         (self.folder / "none").mkdir()

@@ -36,7 +36,7 @@ test_round_trips (void)
     { NULL, "a text;b text", "~|~/x|y/~|~", "a,b\n,\nx,y\n,\n" },
     { NULL, "a text", "~/x;y//~", "a\n\n\"x;y\"\n\"\"\n\n" },
     { NULL, "a integer", "~/1/~", "a\n\"\"\n1\n\"\"\n" },
-    { NULL, "a text;b text;c text", "Title|~|~/~|~|~/a|b|c/1|2|3" },
+    { "repeated-headers=keep", "a text;b text;c text", "Title|~|~/~|~|~/a|b|c/1|2|3" },
     { NULL, "a text", "", "a\n" },
     { "header=false", "a text", "" },
     { "header=false", "a text", "sep=;/x" },

@@ -3,6 +3,7 @@ core_sources += files(
   'mr-document-path.c',
   'mr-document-value.c',
   'mr-document.c',
+  'mr-expectation.c',
   'mr-flat-columns.c',
   'mr-flatten.c',
   'mr-json-parser.c',

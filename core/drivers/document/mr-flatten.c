@@ -1,6 +1,7 @@
 #include "drivers/document/mr-flatten.h"
 
 #include "base/mr-names.h"
+#include "drivers/document/mr-expectation.h"
 #include "drivers/document/mr-flat-columns.h"
 #include "drivers/document/mr-shape-choice.h"
 
@@ -408,6 +409,8 @@ mr_flatten (MrShape *top, MrDocumentFormat format, const GPtrArray *known, const
       Table *table = tables->pdata[i];
 
       add_links (&self, table);
+      mr_expectation_record (table->datastore, format, table->shape,
+                             table->parent != NULL ? table->parent->shape : NULL);
       g_ptr_array_add (family, mr_object_ref (table->datastore));
     }
   return family;

@@ -31,6 +31,9 @@ struct _MrShape
   gboolean was_object; /* in JSON, if only an empty one */
   gboolean clashes;    /* it was seen beside one that differs only in its namespace */
   gint64 last_parent;
+  gint64 count;       /* of such nodes */
+  gint64 latest, gap; /* the number of the last parent with one; the most in a row without */
+  gboolean is_merged; /* it stands for several, so that the gaps of its children are unknown */
   MrValueTally tally;
 
   gboolean wanted;
@@ -62,6 +65,13 @@ static inline MrShape *
 mr_shape_resolve (MrShape *self)
 {
   return self->outer != NULL ? self->outer : self;
+}
+
+/* Returns: how many of its parents in a row lacked it, at most. */
+static inline gint64
+mr_shape_get_gap (const MrShape *self)
+{
+  return MAX (self->gap, self->parent->count - self->latest);
 }
 
 /* In mr-xsd-shape.c: adds the children that the schema declares. */

@@ -1,6 +1,7 @@
 #include "drivers/document/mr-shred-tree.h"
 
 #include "base/mr-names.h"
+#include "drivers/document/mr-expectation.h"
 
 static void
 edge_clear (gpointer data)
@@ -21,6 +22,8 @@ node_free (gpointer data)
   g_ptr_array_unref (self->enclosed);
   g_ptr_array_unref (self->fields);
   g_ptr_array_unref (self->defaulted);
+  g_clear_pointer (&self->familiar, g_hash_table_unref);
+  g_free (self->newcomer);
   g_free (self);
 }
 
@@ -43,6 +46,7 @@ table_free (gpointer data)
   g_ptr_array_unref (self->generated);
   g_ptr_array_unref (self->required);
   g_ptr_array_unref (self->outer);
+  g_clear_pointer (&self->watches, g_array_unref);
   g_free (self->name);
   g_free (self);
 }
@@ -281,6 +285,7 @@ add_table (MrShredTree *self, MrDocumentFormat format, GTimeZone *zone, const Mr
         g_ptr_array_add (own->required, field);
     }
   add_surroundings (self, format, table, steps, own);
+  mr_expectation_watch (own, table, format, self->top);
   return own->outer->len == 0 || *loops == NULL
          || mr_fail (error, MR_ERROR_INVALID,
                      _ ("Its rows nest within each other, so no column’s path can start with a "

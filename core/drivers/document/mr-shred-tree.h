@@ -26,6 +26,7 @@ typedef struct
   guint index;
   char *name;
   MrShredNode *node;
+  GArray *watches; /* (nullable): see mr-expectation.h */
 } MrShredTable;
 
 typedef struct
@@ -57,6 +58,11 @@ struct _MrShredNode
   gboolean is_whole;    /* it is taken as JSON text */
   gboolean
       is_guarded; /* if it has only children that no path names, the document is another kind */
+
+  GHashTable *familiar; /* (nullable): the names that are no news among its children */
+  char *newcomer;       /* (nullable): the first other name in @newcomer_document */
+  gint64 newcomer_document;
+  gint64 announced; /* the last document that had it, if only as null or as an empty list */
 
   /* The shredder's. Those from @count on hold for the document numbered @document. */
   guint next_edge;

@@ -1,5 +1,6 @@
 #include "drivers/document/mr-shredder.h"
 
+#include "drivers/document/mr-expectation.h"
 #include "drivers/document/mr-shred-rows.h"
 
 typedef struct
@@ -24,6 +25,7 @@ struct _MrShredder
   gint64 document, serial;
   GString *key; /* the document's name, and the mark that comes before a number */
   gint64 tag;
+  gboolean is_message;
   MrBatch *const *batches;
   char *stranger;     /* (nullable): the first name that no path has, in a guarded node */
   GPtrArray *doubles; /* the MrShredEdge whose names this document has in another letter case */
@@ -213,6 +215,8 @@ shredder_open (MrDocumentSink *sink, const MrNodeName *name, GError **error)
     {
       note_stranger (self, parent->node, name);
       note_double (self, parent->node, name);
+      if (parent->node->familiar != NULL)
+        mr_expectation_note (parent->node, name, self->document);
       self->skipped = 1;
       return TRUE;
     }
@@ -290,12 +294,16 @@ shredder_announce (MrDocumentSink *sink, const MrNodeName *name, MrTokenKind kin
 {
   MrShredder *self = (MrShredder *) sink;
   MrShredNode *parent = self->frames[self->depth].node;
-  const MrShredNode *node = self->skipped == 0 ? find_child (parent, name) : NULL;
+  MrShredNode *node = self->skipped == 0 ? find_child (parent, name) : NULL;
 
   if (self->skipped == 0 && (node == NULL || (kind == MR_TOKEN_NULL && node->tables->len > 0)))
     note_stranger (self, parent, name);
   else if (node != NULL)
     parent->met_known = TRUE;
+  if (node != NULL)
+    node->announced = self->document;
+  else if (self->skipped == 0 && parent->familiar != NULL)
+    mr_expectation_note (parent, name, self->document);
   /* An object in the place of a plain value is taken whole, to be shown as a misfit. */
   return node != NULL
          && (node->is_whole
@@ -360,6 +368,7 @@ mr_shredder_begin (MrShredder *self, const char *name, gint64 tag, MrParseFlags 
   g_clear_pointer (&self->stranger, g_free);
   g_ptr_array_set_size (self->doubles, 0);
   self->tag = tag;
+  self->is_message = FALSE;
   self->document++;
   self->depth = self->skipped = 0;
   self->frames[0] = (Frame){ .serial = ++self->serial };
@@ -379,6 +388,9 @@ mr_shredder_feed (MrShredder *self, const char *bytes, gsize length, gboolean la
     well = check_guard (self, self->tree.guarded->pdata[i], error);
   for (guint i = 0; last && well && i < self->doubles->len; i++)
     well = check_double (self, self->doubles->pdata[i], error);
+  for (guint i = 0; last && well && i < self->tree.tables->len; i++)
+    well =
+        mr_expectation_check (self->tree.tables->pdata[i], self->document, self->is_message, error);
   if (!well)
     g_prefix_error (error, _ ("line %lld: "), 1LL);
   return well;
@@ -394,6 +406,7 @@ mr_shredder_shred (MrShredder *self, const char *name, gint64 tag, const char *b
   for (guint i = 0; i < n_tables; i++)
     n_rows[i] = batches[i]->n_rows;
   mr_shredder_begin (self, name, tag, MR_PARSE_PLAIN);
+  self->is_message = TRUE;
   if (mr_shredder_feed (self, bytes, length, TRUE, batches, error))
     return TRUE;
   for (guint i = 0; i < n_tables; i++)

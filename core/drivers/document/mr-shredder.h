@@ -29,7 +29,7 @@ typedef gboolean (*MrBadRowFunc) (gint64 line, const char *reason, const GPtrArr
  * to @func instead of failing its document. */
 void mr_shredder_divert (MrShredder *self, MrBadRowFunc func, gpointer data);
 
-/* Adds the rows of one document to @batches, of which there is one for each table, in the order in
+/* Adds the rows of one message to @batches, of which there is one for each table, in the order in
  * which those were added. The generated keys are made of @name, so it must be the same whenever
  * this document is read, and differ from that of any other.
  *
@@ -39,7 +39,7 @@ void mr_shredder_divert (MrShredder *self, MrBadRowFunc func, gpointer data);
 gboolean mr_shredder_shred (MrShredder *self, const char *name, gint64 tag, const char *bytes,
                             gsize length, MrBatch *const *batches, GError **error);
 
-/* The same piece by piece, for a document of any size. Between pieces the caller may take the rows
+/* The same piece by piece, for a file of any size. Between pieces the caller may take the rows
  * away, so after a failure it has some that it must not use. */
 void mr_shredder_begin (MrShredder *self, const char *name, gint64 tag, MrParseFlags flags);
 gboolean mr_shredder_feed (MrShredder *self, const char *bytes, gsize length, gboolean last,

@@ -69,6 +69,8 @@ enter (MrSurvey *self, MrShape *parent, const MrNodeName *name)
         make_whole (parent);
     }
   child->seen = TRUE;
+  child->gap = MAX (child->gap, parent->count - child->latest - 1);
+  child->latest = parent->count;
   return child;
 }
 
@@ -112,6 +114,7 @@ survey_open (MrDocumentSink *sink, const MrNodeName *name, GError **error)
       shape->last_parent = parent;
     }
   mr_shape_resolve (shape)->seen = TRUE;
+  mr_shape_resolve (shape)->count++;
   self->frames[++self->depth] = (Frame){ mr_shape_resolve (shape), ++self->serial };
   return TRUE;
 }
@@ -222,6 +225,7 @@ absorb (MrShape *into, GPtrArray *children)
           g_ptr_array_add (into->children, child);
           continue;
         }
+      mr_shape_resolve (like)->is_merged = into->is_merged = TRUE;
       like->was_object |= child->was_object;
       like->repeats |= child->repeats && !like->is_whole;
       mr_value_tally_merge (&mr_shape_resolve (like)->tally, &child->tally);
@@ -287,6 +291,7 @@ fold_first (const MrSurvey *self, MrShape *shape)
     if (is_recursion (self, shape, above))
       {
         shape->outer = above;
+        above->is_merged = TRUE;
         mr_value_tally_merge (&above->tally, &shape->tally);
         absorb (above, take_children (shape));
         return TRUE;

@@ -23,6 +23,7 @@ core_sources += files(
   'mr-key-guard.c',
   'mr-number-spelling.c',
   'mr-output.c',
+  'mr-report-rows.c',
   'mr-sheet.c',
   'mr-spelling.c',
   'mr-tally.c',

@@ -79,7 +79,7 @@ mr_document_describe_family (MrSession *session, const MrDatastore *known, const
                         : NULL;
 }
 
-/* There is no header to check: a node that a document lacks is NULL. */
+/* There is no header to check: only reading shows what a document lacks. */
 MrDatastore *
 mr_document_describe (MrSession *session, const MrDatastore *known, const GPtrArray *paths,
                       GError **error)

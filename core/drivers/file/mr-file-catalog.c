@@ -2,6 +2,7 @@
 
 #include "drivers/file/mr-folder.h"
 #include "drivers/file/mr-inference.h"
+#include "drivers/file/mr-report-rows.h"
 
 #define ROWS_BETWEEN_CHECKS 4096
 
@@ -49,7 +50,9 @@ warn (const Survey *self, const char *format, ...)
 static gboolean
 tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
 {
-  gboolean ends_in_total = FALSE, is_total;
+  g_autoptr (MrReportRows) report = mr_report_rows_new (sheet, &self->options);
+  g_autoptr (GError) doubt = NULL;
+  gboolean is_data;
   const MrCell *cells;
 
   for (guint n_rows = 0;; n_rows++)
@@ -66,9 +69,8 @@ tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
         }
       if (cells == NULL)
         break;
-      is_total = mr_sheet_is_total (sheet, cells);
-      ends_in_total = is_total || (ends_in_total && mr_sheet_is_remark (sheet, cells));
-      if (is_total && self->options.skips_totals)
+      mr_report_rows_judge (report, cells, &is_data, doubt == NULL ? &doubt : NULL);
+      if (!is_data)
         continue;
       for (guint i = 0; i < self->n_columns; i++)
         if (indexes[i] >= 0)
@@ -86,12 +88,8 @@ tally_rows (Survey *self, MrSheet *sheet, const int *indexes, GError **error)
           _ ("File “%s”: the rows from %lld on are taken for notes below the table. If that is "
              "wrong, set the “notes” property of datastore “%s”."),
           sheet->path, (long long) sheet->notes_line, self->options.datastore->object.name);
-  if (ends_in_total && self->options.refuses_total)
-    {
-      g_autofree char *message = mr_sheet_explain_total (sheet, &self->options);
-
-      warn (self, "%s", message);
-    }
+  if (doubt != NULL)
+    warn (self, "%s", doubt->message);
   return TRUE;
 }
 

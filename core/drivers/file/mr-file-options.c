@@ -83,10 +83,14 @@ mr_file_options_init (MrFileOptions *self, const MrDatastore *datastore, GError 
     .null = mr_properties_get (properties, "null"),
   };
   self->skips_totals = g_str_equal (mr_properties_get (properties, "total-rows"), "skip");
+  self->skips_headers = g_str_equal (mr_properties_get (properties, "repeated-headers"), "skip");
   /* What a mapping wrote is data. */
-  self->refuses_total = g_str_equal (mr_properties_get (properties, "total-rows"), "stop")
-                        && !datastore->is_shaped
-                        && !mr_properties_get_boolean (properties, "generated");
+  if (!datastore->is_shaped && !mr_properties_get_boolean (properties, "generated"))
+    {
+      self->refuses_total = g_str_equal (mr_properties_get (properties, "total-rows"), "stop");
+      self->refuses_header =
+          g_str_equal (mr_properties_get (properties, "repeated-headers"), "auto");
+    }
   if (self->null != NULL && *self->null == '\0')
     self->null = NULL;
   self->null_length = self->null != NULL ? strlen (self->null) : 0;

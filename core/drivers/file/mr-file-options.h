@@ -22,6 +22,7 @@ typedef struct
   gint64 skip;  /* negative: detected */
   gint64 notes; /* likewise */
   gboolean skips_totals, refuses_total;
+  gboolean skips_headers, refuses_header; /* with the latter, only doubtful repeats are refused */
   gboolean spreadsheet;
   const char *encoding; /* (nullable) */
   char decimal;         /* 0: detected */

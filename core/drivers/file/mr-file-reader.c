@@ -3,6 +3,7 @@
 #include "base/mr-names.h"
 #include "drivers/file/mr-file-rejects.h"
 #include "drivers/file/mr-folder.h"
+#include "drivers/file/mr-report-rows.h"
 #include "drivers/file/mr-spelling.h"
 
 typedef struct
@@ -25,7 +26,7 @@ typedef struct
   GArray *ids; /* (nullable): for each path, the value of the first column */
   guint n_opened;
   MrSheet *sheet;         /* NULL after the last */
-  gboolean at_total;      /* its last row so far is one */
+  MrReportRows *report;   /* of that sheet */
   MrFileRejects *rejects; /* (nullable): takes the rows that cannot be read */
 } FileReader;
 
@@ -46,12 +47,6 @@ fail_dropped (const FileReader *self, const char *name, GError **error)
 static gboolean
 open_next_sheet (FileReader *self, GError **error)
 {
-  if (self->at_total && self->options.refuses_total)
-    {
-      g_autofree char *message = mr_sheet_explain_total (self->sheet, &self->options);
-
-      return mr_fail (error, MR_ERROR_REFUSED, "%s", message);
-    }
   if (self->sheet != NULL && self->sheet->n_unsure > 0)
     {
       g_autofree char *message = mr_sheet_explain_notes (self->sheet, &self->options);
@@ -59,7 +54,7 @@ open_next_sheet (FileReader *self, GError **error)
       return mr_fail (error, MR_ERROR_REFUSED, "%s", message);
     }
   g_clear_pointer (&self->sheet, mr_sheet_free);
-  self->at_total = FALSE;
+  g_clear_pointer (&self->report, mr_report_rows_free);
   if (self->n_opened == self->paths->len)
     return TRUE;
   if (!mr_check_cancelled (self->cancellable, error))
@@ -68,6 +63,7 @@ open_next_sheet (FileReader *self, GError **error)
   if (self->sheet == NULL)
     return FALSE;
 
+  self->report = mr_report_rows_new (self->sheet, &self->options);
   if (self->rejects != NULL)
     {
       mr_file_rejects_begin (self->rejects, self->paths->pdata[self->n_opened - 1]);
@@ -90,18 +86,18 @@ open_next_sheet (FileReader *self, GError **error)
 static gboolean
 add_row (FileReader *self, const MrCell *cells, MrBatch *batch, GError **error)
 {
-  gboolean is_total = mr_sheet_is_total (self->sheet, cells);
-  gboolean readable = TRUE;
+  gboolean is_data, readable = TRUE;
   MrScratch scratch;
   MrValue *row;
 
-  if (is_total && self->options.skips_totals)
+  if (!mr_report_rows_judge (self->report, cells, &is_data, error))
+    return FALSE;
+  if (!is_data)
     return TRUE;
   if (self->rejects != NULL && !mr_file_rejects_test (self->rejects, cells, &readable, error))
     return FALSE;
   if (!readable)
     return TRUE;
-  self->at_total = is_total || (self->at_total && mr_sheet_is_remark (self->sheet, cells));
   row = mr_batch_add_row (batch);
   if (self->ids != NULL)
     row[0] = mr_value_integer (g_array_index (self->ids, gint64, self->n_opened - 1));
@@ -160,6 +156,7 @@ file_reader_free (MrReader *reader)
   g_free (self->fields);
   g_clear_pointer (&self->rejects, mr_file_rejects_free);
   g_clear_pointer (&self->sheet, mr_sheet_free);
+  g_clear_pointer (&self->report, mr_report_rows_free);
   g_clear_pointer (&self->paths, g_ptr_array_unref);
   g_clear_pointer (&self->ids, g_array_unref);
   g_clear_pointer (&self->zone, g_time_zone_unref);

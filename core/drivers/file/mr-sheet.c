@@ -21,6 +21,7 @@ mr_sheet_init (MrSheet *self, const char *path)
 {
   self->path = g_strdup (path);
   self->names = g_ptr_array_new_with_free_func (g_free);
+  self->heads = g_ptr_array_new_with_free_func (g_free);
   self->indexes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
@@ -29,6 +30,7 @@ mr_sheet_free (MrSheet *self)
 {
   g_free (self->path);
   g_ptr_array_unref (self->names);
+  g_ptr_array_unref (self->heads);
   g_hash_table_unref (self->indexes);
   self->free (self);
 }
@@ -73,6 +75,7 @@ mr_sheet_add_column (MrSheet *self, const char *name, gsize length)
   g_autofree char *base = dup_tidy_name (name, length);
   char *unique;
 
+  g_ptr_array_add (self->heads, mr_sheet_dup_name_key (name, length));
   if (*base == '\0')
     {
       g_free (base);
@@ -118,43 +121,6 @@ mr_cell_is_valid (MrCell self)
     if (*stop != '\0')
       return FALSE;
   return TRUE;
-}
-
-gboolean
-mr_sheet_is_total (const MrSheet *self, const MrCell *cells)
-{
-  static const char *const labels[] = { "total", "totals", "total:", "totals:", "grand total" };
-  MrCell cell = { 0 };
-
-  for (guint i = 0; cell.length == 0 && i + 1 < self->names->len; i++)
-    cell = mr_cell_trim (cells[i]);
-  for (gsize i = 0; cell.length > 0 && i < G_N_ELEMENTS (labels); i++)
-    if ((*cell.text | 0x20) == *labels[i] && cell.length == strlen (labels[i])
-        && g_ascii_strncasecmp (cell.text, labels[i], cell.length) == 0)
-      return TRUE;
-  return FALSE;
-}
-
-gboolean
-mr_sheet_is_remark (const MrSheet *self, const MrCell *cells)
-{
-  guint n_filled = 0;
-
-  for (guint i = 0; i < self->names->len; i++)
-    n_filled += cells[i].length > 0;
-  return n_filled <= 1;
-}
-
-char *
-mr_sheet_explain_total (const MrSheet *self, const MrFileOptions *options)
-{
-  g_autofree char *name = mr_file_options_dup_shell_name (options);
-
-  return g_strdup_printf (
-      _ ("The last row of the file “%s” looks like a total, which would double "
-         "any sum. Run “millrace set %s total-rows skip” and reverse it again, or "
-         "set “keep” if the row is data."),
-      self->path, name);
 }
 
 char *

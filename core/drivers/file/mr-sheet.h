@@ -24,6 +24,7 @@ struct _MrSheet
 
   char *path;
   GPtrArray *names; /* distinct and never empty */
+  GPtrArray *heads; /* the name keys of the header’s own cells, which need be neither */
   GHashTable *indexes;
   const MrType *types; /* (nullable): of each column, where the file declares them */
   guint n_named;  /* the columns from here on have no name in the file, and may be mere padding */
@@ -53,14 +54,7 @@ int mr_sheet_find_column (const MrSheet *self, const char *name);
 /* Returns: (transfer full): the form under which names are equal for mr_sheet_find_column(). */
 char *mr_sheet_dup_name_key (const char *name, gsize length);
 
-/* Whether @cells are a row that calls itself a total. */
-gboolean mr_sheet_is_total (const MrSheet *self, const MrCell *cells);
-/* Whether they have one value at most. A total with only such rows below it still ends its sheet.
- */
-gboolean mr_sheet_is_remark (const MrSheet *self, const MrCell *cells);
-/* Returns: (transfer full): what to do about a sheet that ends in one. */
-char *mr_sheet_explain_total (const MrSheet *self, const MrFileOptions *options);
-/* Returns: (transfer full): the same for one that has @n_unsure rows. */
+/* Returns: (transfer full): what to do about a sheet that has @n_unsure rows. */
 char *mr_sheet_explain_notes (const MrSheet *self, const MrFileOptions *options);
 
 /* Puts the file and the line before the message of @error. Returns: FALSE. */

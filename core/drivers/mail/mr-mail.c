@@ -92,6 +92,7 @@ struct _Scan
   MrMessage *message; /* (nullable) */
   guint index;
   MrScratch time;
+  const char *text; /* (nullable): that of the message, if it is wanted */
 };
 
 static gboolean
@@ -213,8 +214,7 @@ fill_message (Scan *self, guint index, MrValue *row)
     row[FLAGS] = make_flags (self);
   if (uses (self->order, ATTACHMENTS))
     row[ATTACHMENTS] = make_attachment_names (self);
-  if (uses (self->order, TEXT))
-    row[TEXT] = mr_value_text (mr_message_get_text (message));
+  row[TEXT] = mr_value_text (self->text);
   return TRUE;
 }
 
@@ -260,7 +260,9 @@ scan_next (MrScan *scan, MrValue *row, gboolean *out_ended, GError **error)
         return TRUE;
       self->index = 0;
       self->message = mr_message_new (self->stored->bytes, error);
-      if (self->message == NULL)
+      if (self->message == NULL
+          || (self->fill == fill_message && uses (self->order, TEXT)
+              && !mr_message_get_text (self->message, self->order->table, &self->text, error)))
         {
           g_prefix_error (error, _ ("Cannot read message %u of “%s”: "), self->stored->number,
                           self->order->path);
@@ -359,12 +361,19 @@ mail_list (MrSession *session, const char *pattern, GError **error)
   return datastores;
 }
 
+static const MrPropertySpec *
+mail_adapt_property (const MrDatastore *datastore, const MrPropertySpec *spec)
+{
+  return g_str_equal (spec->name, "encoding") ? spec
+                                              : mr_collection_adapt_property (datastore, spec);
+}
+
 const MrDriver mr_mail_driver = {
   .technology = "mail",
   .title = N_ ("Mailbox"),
   .open = mail_open,
   .list = mail_list,
-  .adapt_property = mr_collection_adapt_property,
+  .adapt_property = mail_adapt_property,
   .takes_file = TRUE,
   MR_COLLECTION_CALLS,
 };

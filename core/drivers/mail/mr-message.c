@@ -13,23 +13,8 @@ struct _MrMessage
 static gpointer
 start_library (gpointer unused)
 {
-  /* For bytes in a header that names no character set. The default depends on the locale. */
-  const char *fallbacks[] = { "utf-8", "windows-1252", "iso-8859-1", NULL };
-  GMimeParserOptions *options;
-
   g_mime_init ();
-  options = g_mime_parser_options_new ();
-  g_mime_parser_options_set_fallback_charsets (options, fallbacks);
-  return options;
-}
-
-/* The first call also starts GMime. */
-static GMimeParserOptions *
-get_options (void)
-{
-  static GOnce once = G_ONCE_INIT;
-
-  return g_once (&once, start_library, NULL);
+  return NULL;
 }
 
 /* Returns: the parts that @part holds, or -1 if it is no multipart. */
@@ -86,7 +71,7 @@ respell_headers (GMimeObject *object)
 MrMessage *
 mr_message_new (GByteArray *bytes, GError **error)
 {
-  GMimeParserOptions *options;
+  static GOnce started = G_ONCE_INIT;
   GMimeStream *stream;
   GMimeParser *parser;
   GMimeMessage *message;
@@ -94,13 +79,13 @@ mr_message_new (GByteArray *bytes, GError **error)
 
   if (!mr_library_require (MR_LIBGMIME, _ ("Reading mail"), error))
     return NULL;
-  options = get_options ();
+  g_once (&started, start_library, NULL);
   stream = g_mime_stream_mem_new_with_byte_array (bytes);
   g_mime_stream_mem_set_owner ((GMimeStreamMem *) stream, FALSE);
   parser = g_mime_parser_new_with_stream (stream);
   /* The parts then point into the bytes, and are not copied. */
   g_mime_parser_set_persist_stream (parser, TRUE);
-  message = g_mime_parser_construct_message (parser, options);
+  message = g_mime_parser_construct_message (parser, NULL);
   g_object_unref (parser);
   g_object_unref (stream);
   if (message == NULL)
@@ -165,7 +150,7 @@ mr_message_get_reference (MrMessage *self, const char *name)
   const char *header = mr_message_get_header (self, name);
   /* Old programs put words before the id. */
   const char *start = header != NULL ? strchr (header, '<') : NULL;
-  GMimeReferences *ids = start != NULL ? g_mime_references_parse (get_options (), start) : NULL;
+  GMimeReferences *ids = start != NULL ? g_mime_references_parse (NULL, start) : NULL;
   char *first;
 
   if (ids == NULL)
@@ -286,22 +271,34 @@ mr_message_get_attachments (MrMessage *self)
   return self->attachments;
 }
 
-/* Nobody can mend a mail, so text that is not in its character set is no error. */
 static char *
-convert (const GByteArray *bytes, const char *charset)
+convert (const GByteArray *bytes, const char *charset, const MrDatastore *table, GError **error)
 {
-  const char *raw = bytes->len > 0 ? (const char *) bytes->data : "";
+  const char *chosen = mr_object_get (table, "encoding");
+  /* US-ASCII is what MIME takes a part for that names nothing. */
+  gboolean named = charset != NULL && g_ascii_strcasecmp (charset, "us-ascii") != 0;
+  const char *from = named            ? g_mime_charset_iconv_name (charset)
+                     : chosen != NULL ? chosen
+                                      : "UTF-8";
   gsize length = 0;
-  g_autofree char *text = g_convert (
-      raw, bytes->len, "UTF-8", charset != NULL ? g_mime_charset_iconv_name (charset) : "UTF-8",
-      NULL, &length, NULL);
+  g_autofree char *text = g_convert (bytes->len > 0 ? (const char *) bytes->data : "", bytes->len,
+                                     "UTF-8", from, NULL, &length, NULL);
+  g_autofree char *shown = text == NULL ? g_utf8_make_valid (named ? charset : from, -1) : NULL;
 
-  return text != NULL ? g_utf8_make_valid (text, (gssize) length)
-                      : g_utf8_make_valid (raw, bytes->len);
+  /* A NUL would end the text. */
+  if (text != NULL)
+    return g_utf8_make_valid (text, (gssize) length);
+  return mr_fail_null (
+      error, MR_ERROR_DAMAGED,
+      named ? _ ("its text is not in “%s”, as it says. Mend it, or move it out of the mailbox; the "
+                 "“encoding” property of datastore “%s” is only for text that names none.")
+            : _ ("its text is not in “%s”, and names no character set. Set the “encoding” property "
+                 "of datastore “%s” to the one it has, such as windows-1252."),
+      shown, table->object.name);
 }
 
 static char *
-decode (GMimeObject *part)
+decode (GMimeObject *part, const MrDatastore *table, GError **error)
 {
   GMimeDataWrapper *content = g_mime_part_get_content ((GMimePart *) part);
   GMimeStream *stream = g_mime_stream_mem_new ();
@@ -310,9 +307,10 @@ decode (GMimeObject *part)
   if (content != NULL)
     g_mime_data_wrapper_write_to_stream (content, stream);
   text = convert (g_mime_stream_mem_get_byte_array ((GMimeStreamMem *) stream),
-                  g_mime_object_get_content_type_parameter (part, "charset"));
+                  g_mime_object_get_content_type_parameter (part, "charset"), table, error);
   g_object_unref (stream);
-  mr_text_unify_line_ends (text);
+  if (text != NULL)
+    mr_text_unify_line_ends (text);
   return text;
 }
 
@@ -325,7 +323,7 @@ is_blank (const char *text)
 /* Returns: (transfer full) (nullable). Alternatives come plainest first, so the first with any text
  * counts. Other parts follow each other, as where text goes on after a picture. */
 static char *
-dup_text (GMimeObject *part)
+dup_text (GMimeObject *part, const MrDatastore *table, GError **failure)
 {
   int n_parts = count_parts (part);
   gboolean alternatives = has_type (part, "multipart", "alternative");
@@ -339,12 +337,13 @@ dup_text (GMimeObject *part)
       if (is_attached (part) || !G_TYPE_CHECK_INSTANCE_TYPE (part, g_mime_part_get_type ())
           || !(html || has_type (part, "text", "plain")))
         return NULL;
-      text = decode (part);
-      return html ? mr_html_to_text (text, NULL) : g_steal_pointer (&text);
+      text = decode (part, table, failure);
+      return html && text != NULL ? mr_html_to_text (text, NULL) : g_steal_pointer (&text);
     }
-  for (int i = 0; i < n_parts && !(alternatives && joined != NULL); i++)
+  for (int i = 0; i < n_parts && *failure == NULL && !(alternatives && joined != NULL); i++)
     {
-      g_autofree char *text = dup_text (g_mime_multipart_get_part ((GMimeMultipart *) part, i));
+      g_autofree char *text =
+          dup_text (g_mime_multipart_get_part ((GMimeMultipart *) part, i), table, failure);
 
       if (is_blank (text))
         continue;
@@ -354,10 +353,16 @@ dup_text (GMimeObject *part)
   return joined != NULL ? g_string_free (joined, FALSE) : NULL;
 }
 
-const char *
-mr_message_get_text (MrMessage *self)
+gboolean
+mr_message_get_text (MrMessage *self, const MrDatastore *table, const char **out_text,
+                     GError **error)
 {
   GMimeObject *body = g_mime_message_get_mime_part (self->message);
+  GError *failure = NULL;
 
-  return body != NULL ? mr_message_keep (self, dup_text (body)) : NULL;
+  *out_text = body != NULL ? mr_message_keep (self, dup_text (body, table, &failure)) : NULL;
+  if (failure == NULL)
+    return TRUE;
+  g_propagate_error (error, failure);
+  return FALSE;
 }

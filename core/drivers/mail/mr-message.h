@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/mr-error.h"
+#include "model/mr-datastore.h"
 
 typedef struct _MrMessage MrMessage;
 
@@ -28,8 +29,10 @@ const char *mr_message_get_subject (MrMessage *self);
 const char *mr_message_get_id (MrMessage *self);
 /* The first id in the header @name. */
 const char *mr_message_get_reference (MrMessage *self, const char *name);
-/* The plain text of the body, or else the text of its HTML. */
-const char *mr_message_get_text (MrMessage *self);
+/* The plain text of the body, or else the text of its HTML. @table has the encoding of parts that
+ * name none. An error has the end of a sentence. */
+gboolean mr_message_get_text (MrMessage *self, const MrDatastore *table, const char **out_text,
+                              GError **error);
 
 gboolean mr_message_get_time (MrMessage *self, gint64 *out_seconds);
 /* Returns: (transfer none): MrParty, with the members of groups. Addresses are in lower case. */

@@ -272,6 +272,22 @@ has_key (const Drop *self)
   return key->len > 0;
 }
 
+/* Nothing tells a corrected file from the next delivery under its name. */
+static Verdict
+judge_rewritten (const Drop *self, GError **error)
+{
+  const char *name = self->options.head->object.name;
+
+  if (has_key (self) || g_str_equal (mr_object_get (self->options.head, "same-name"), "add"))
+    return VERDICT_NEW;
+  mr_fail (error, MR_ERROR_REFUSED,
+           _ ("The file “%s” was stored before with other contents, and any row that it repeats or "
+              "corrects would be doubled. Give “%s” a key, so that rows replace each other. If it "
+              "has only new rows, rename it, or run “millrace set %s same-name add”."),
+           self->file.path, name, name);
+  return VERDICT_FAILED;
+}
+
 static Verdict
 judge_growth (Drop *self, const GArray *known, GError **error)
 {
@@ -279,11 +295,11 @@ judge_growth (Drop *self, const GArray *known, GError **error)
   gint64 before = g_ascii_strtoll (last->part, NULL, 10), sum;
 
   if (before >= self->size)
-    return VERDICT_NEW;
+    return judge_rewritten (self, error);
   if (!sum_up (self, before, &sum, error))
     return VERDICT_FAILED;
   if (number_sum (sum, known->len - 1) != last->sum)
-    return VERDICT_NEW;
+    return judge_rewritten (self, error);
   self->growth = mr_growth_find (self->options.head, self->file.path, before);
   /* That says nothing of a file that has changed meanwhile, which reading its end shows. */
   if (!read_bytes (self, self->piece, self->size - 1, 1, error))

@@ -1,6 +1,8 @@
 /* What an engine keeps between queries: compiled plans, and idle connections. */
 #include "run/query/mr-query-private.h"
 
+#include "run/mr-omissions.h"
+
 /* Queries are kept in two generations of this size, so that those in use stay. */
 #define GENERATION 128
 #define MAX_IDLE_LANES 16
@@ -187,6 +189,7 @@ void
 mr_query_engine_return_lane (MrQueryEngine *self, MrLane *lane)
 {
   lane->used = TRUE;
+  mr_omissions_tell (lane->sessions);
   g_mutex_lock (&self->mutex);
   if (self->idle->len < MAX_IDLE_LANES && !g_cancellable_is_cancelled (lane->cancellable))
     g_ptr_array_add (self->idle, g_steal_pointer (&lane));
