@@ -177,6 +177,8 @@ typedef struct
   gboolean offset_first;
   /* A statement can read the tables of several connections, as mr-cluster.h has it. */
   gboolean spans_catalogs;
+  /* A join tries every pair of rows, unless a plain = compares columns or their search forms. */
+  gboolean hashes_only_columns;
   /* HAVING cannot repeat an expression of GROUP BY. */
   gboolean avoids_having;
   /* An index has its NULLs before all values, and serves no other order. */

@@ -43,9 +43,11 @@ add_narrowing (MrStatement *statement, MrExpr *probe, const MrExpr *key, gboolea
                GPtrArray *conjuncts)
 {
   MrPool *pool = statement->pool;
+  gboolean nullable =
+      key->nullable || (statement->syntax->hashes_only_columns && !strict && probe->nullable);
   const char *narrow =
       mr_sql_narrow (pool, statement->syntax, mr_statement_print_operand (statement, key),
-                     mr_statement_print_operand (statement, probe), key->type, key->nullable);
+                     mr_statement_print_operand (statement, probe), key->type, nullable);
 
   if (narrow == NULL)
     return;
@@ -83,9 +85,12 @@ bind_terms (MrBlock *left, MrBlock *right, const MrJoinTerms *terms, gboolean dr
       MrExpr *probe = mr_block_bind (left, terms->left->pdata[i]);
       MrExpr *key = mr_block_bind (left, terms->right->pdata[i]);
       gboolean strict = g_str_equal (operators->pdata[i], "=");
+      gboolean unhashed =
+          statement->syntax->hashes_only_columns
+              ? key->type.kind == MR_KIND_FLOAT || (!strict && (probe->nullable || key->nullable))
+              : !strict && probe->nullable && key->nullable;
 
-      if (statement->syntax->search_form != NULL
-          && (driven || (!strict && probe->nullable && key->nullable)))
+      if (statement->syntax->search_form != NULL && (driven || unhashed))
         add_narrowing (statement, probe, key, strict, conjuncts);
       if (mr_statement_get_atom_kind (statement, probe) != MR_ATOM_TYPED
           || mr_statement_get_atom_kind (statement, key) != MR_ATOM_TYPED)
@@ -177,8 +182,9 @@ write_joined (MrBlock *left, const MrRel *join, MrJoinTerms *terms)
 
   if (statement->syntax->hashes_only_joins && !join->driven && !block->recursive)
     held = hold_hashed (left, block, join, terms);
-  /* Where there are search forms, the server hashes or sorts by any expression. */
-  if (held == block && statement->syntax->search_form == NULL)
+  /* Where there are search forms, most servers hash or sort by any expression. */
+  if (held == block
+      && (statement->syntax->search_form == NULL || statement->syntax->hashes_only_columns))
     held = hold_keys (block, rel, terms->right);
 
   if (held != block || block->recursive)
@@ -320,6 +326,8 @@ mr_block_new_join (MrStatement *statement, MrRel *rel)
 
   if (left->n_tables > MAX_JOINED_TABLES && !left->recursive)
     left = mr_block_wrap (left, mr_rel_input (rel, 0)->columns, TRUE);
+  if (statement->syntax->hashes_only_columns)
+    left = hold_keys (left, mr_rel_input (rel, 0), terms.left);
   right = write_joined (left, rel, &terms);
   lateral = statement->syntax->lateral_fence != NULL && rel->driven && right->table != NULL
             && terms.equalities->len > 0;

@@ -168,8 +168,12 @@ GPtrArray *
 mr_group_list_any (MrSession *session, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  GPtrArray *groups = mr_group_list (session, NULL, &failure);
+  GPtrArray *groups;
 
+  /* Groups that load a cluster are kept in an outbox. */
+  if (session->driver->cluster != NULL)
+    return g_ptr_array_new ();
+  groups = mr_group_list (session, NULL, &failure);
   if (g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND))
     return g_ptr_array_new ();
   if (groups == NULL)

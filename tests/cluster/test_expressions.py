@@ -128,6 +128,38 @@ class Expressions(OnCluster):
             count(*) OVER (ORDER BY a RANGE BETWEEN '90 minutes' PRECEDING AND '3 days' FOLLOWING)"""
         )
 
+    def test_a_load_groups_joins_and_filters_by_them(self):
+        select = """SELECT to_char(x.spelled::date, 'Mon') AS month, initcap(substring(y.s FROM '\\w')) AS initial,
+            sum(x.f * x.id) AS total, round(stddev(y.h)::numeric, 3) AS spread, ln(avg(y.h)) > 13 AS large,
+            rank() OVER (ORDER BY sum(x.f)) AS place, sum(sum(y.f)) OVER () AS whole, max(x.j::json ->> 'a') AS most
+          FROM {0}.t x JOIN {0}.t y ON x.id::text = regexp_replace((y.id * 1e0::float)::text, '\\d$', '')
+          WHERE x.a + x.id * interval '1 hour' > y.b OR x.s ~* 'k' GROUP BY 1, 2 HAVING avg(x.h) > 0"""
+        self.map("inside", select.format("dw"))
+        self.map("outside", select.format("shop"))
+        (report,) = self.json("run", "inside")
+        self.assertEqual(report["read"], 0)
+        self.assertEqual(self.load("outside"), (report["inserted"], 0, 0))
+        self.assertCountEqual(self.dw.query("SELECT * FROM {}.inside"), self.dw.query("SELECT * FROM {}.outside"))
+        self.assertEqual(self.load("inside"), (0, 0, 0))
+
+    def test_joins_hash_their_keys(self):
+        for i, rest in enumerate(
+            [
+                "JOIN {0}.t y ON x.a::date + 1 = y.spelled::date AND x.id < y.id + 9",
+                "LEFT JOIN {0}.t y ON x.f * 2 = y.f + y.f AND initcap(y.s) > x.s",
+                "JOIN {0}.t y ON x.n IS NOT DISTINCT FROM y.id",
+                "FULL JOIN {0}.t y ON initcap(x.spelled) = initcap(y.spelled)",
+                "WHERE EXISTS (SELECT FROM {0}.t y WHERE y.b::date = x.b::date - 1 AND y.a + interval '1 day' > x.a AND initcap(y.s) > 'B')",
+                "WHERE x.id NOT IN (SELECT y.id::text::int + 9 FROM {0}.t y WHERE y.j::json ->> 'a' > '')",
+            ]
+        ):
+            with self.subTest(rest):
+                select = f"SELECT count(*) AS n, {i} AS tag FROM {{0}}.t x {rest}"
+                self.assertEqual(*(self.json("query", select.format(name)) for name in ("dw", "shop")))
+                ((sent,),) = self.dw.query(f"SELECT max_by(query, created) FROM system.runtime.queries WHERE source = 'millrace' AND query LIKE '%{self.dw.name[-12:]}%'")
+                ((plan,),) = self.cluster.query(f"EXPLAIN {sent}")
+                self.assertIn("Join[criteria", plan)
+
     def test_numbers(self):
         self.compare(
             """f::numeric

@@ -257,4 +257,5 @@ const MrSyntax mr_trino_syntax = {
   .materializer = "",
   .offset_first = TRUE,
   .spans_catalogs = TRUE,
+  .hashes_only_columns = TRUE,
 };
