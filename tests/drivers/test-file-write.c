@@ -110,6 +110,8 @@ test_random_round_trips (void)
       g_autoptr (MrBatch) read = NULL;
       g_autoptr (GError) error = NULL;
 
+      /* As for a mapping’s target, where a row that looks like the header is data. */
+      mr_properties_set (table->object.properties, "generated", "true");
       fill_randomly (written, rand);
       if (fixture_write (fixture, table, written, &error)
           && mr_file_driver.commit (fixture->session, &error))
