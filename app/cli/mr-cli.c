@@ -2,6 +2,7 @@
 
 #include "km/mr-module.h"
 #include "mr-terminal.h"
+#include "run/mr-journals.h"
 #include "run/mr-relay.h"
 #include "run/query/mr-virtual-run.h"
 
@@ -76,6 +77,13 @@ static void
 show_notice (const char *message, gpointer data)
 {
   mr_terminal_say ("%s", message);
+}
+
+void
+mr_cli_tell_abandoned (MrCli *self)
+{
+  mr_journals_tell_abandoned (self->project, mr_workspace_get_project (self->workspace),
+                              &(MrRunCallbacks){ .notice = show_notice });
 }
 
 gboolean

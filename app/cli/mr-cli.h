@@ -84,6 +84,8 @@ gboolean mr_cli_open (MrCli *self, const char *const *names, GError **error);
 /* Opens the repository and starts an edit, which mr_cli_save() applies. */
 gboolean mr_cli_begin_edit (MrCli *self, GError **error);
 gboolean mr_cli_save (MrCli *self, GError **error);
+/* After a change to the repository: warns of subscriptions that it has left without a mapping. */
+void mr_cli_tell_abandoned (MrCli *self);
 /* Fills in the context, the variables, and callbacks that show progress and notices. */
 gboolean mr_cli_fill_run_options (MrCli *self, MrRunOptions *options, GError **error);
 /* Returns: (transfer full): the UTF-8 text of the file @path, or of standard input for "-". */

@@ -25,6 +25,7 @@ run (MrCli *cli, GError **error)
         mr_listing_add_text (listing, change->before == NULL ? "added" : "changed");
     }
   mr_listing_print (listing);
+  mr_cli_tell_abandoned (cli);
   return TRUE;
 }
 

@@ -55,6 +55,7 @@ run (MrCli *cli, GError **error)
     { NULL },
   };
   g_autofree char *text = NULL;
+  gboolean saved;
 
   if (!mr_cli_parse (cli, options, error) || !check_usage (&request, module_options, error))
     return FALSE;
@@ -63,11 +64,14 @@ run (MrCli *cli, GError **error)
   if (module_options->len > 0)
     request.settings.options = (const char *const *) module_options->pdata;
 
-  return mr_cli_begin_edit (cli, error)
-         && mr_edit_map (cli->edit, mr_cli_get_argument (cli, 0), request.sql, request.into,
-                         &request.settings, error)
-         && set_strategy (cli, request.strategy, error) && mr_cli_check_modules (cli, error)
-         && mr_cli_save (cli, error);
+  saved = mr_cli_begin_edit (cli, error)
+          && mr_edit_map (cli->edit, mr_cli_get_argument (cli, 0), request.sql, request.into,
+                          &request.settings, error)
+          && set_strategy (cli, request.strategy, error) && mr_cli_check_modules (cli, error)
+          && mr_cli_save (cli, error);
+  if (saved)
+    mr_cli_tell_abandoned (cli);
+  return saved;
 }
 
 const MrCommand mr_command_map = {

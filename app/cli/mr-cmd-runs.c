@@ -1,5 +1,6 @@
 #include "mr-commands.h"
 
+#include "model/mr-dependency.h"
 #include "mr-workflow-listing.h"
 #include "run/mr-history.h"
 
@@ -26,6 +27,34 @@ add_run (MrListing *listing, const MrReport *report, gboolean balance)
   mr_listing_add_text (listing, report->error);
 }
 
+static int
+newest_first (gconstpointer a, gconstpointer b)
+{
+  return (*(MrReport *const *) a)->id < (*(MrReport *const *) b)->id ? 1 : -1;
+}
+
+static gboolean
+add_group_runs (MrCli *cli, MrHistory *history, const char *group, guint limit, GPtrArray *reports,
+                GError **unknown, GError **error)
+{
+  g_autoptr (GPtrArray) members = mr_project_list_group (cli->project, group);
+
+  for (guint i = 0; i < members->len; i++)
+    {
+      GPtrArray *own =
+          mr_history_list (history, mr_object_get_name (members->pdata[i]), limit, error);
+
+      if (own == NULL)
+        return FALSE;
+      g_ptr_array_extend_and_steal (reports, own);
+      g_clear_error (unknown);
+    }
+  g_ptr_array_sort (reports, newest_first);
+  if (limit > 0 && reports->len > limit)
+    g_ptr_array_set_size (reports, (int) limit);
+  return TRUE;
+}
+
 static gboolean
 list_runs (MrCli *cli, MrHistory *history, const char *name, guint limit, gboolean balance,
            GError **error)
@@ -40,7 +69,8 @@ list_runs (MrCli *cli, MrHistory *history, const char *name, guint limit, gboole
       && (mapping = mr_project_find (cli->project, MR_OBJECT_WORKFLOW, name, NULL)) != NULL)
     g_clear_error (&unknown);
   reports = mr_history_list (history, mapping != NULL ? mapping->name : name, limit, error);
-  if (reports == NULL)
+  if (reports == NULL
+      || (unknown != NULL && !add_group_runs (cli, history, name, limit, reports, &unknown, error)))
     return FALSE;
   /* A mapping that was removed or renamed still has its runs. */
   if (reports->len == 0 && unknown != NULL)

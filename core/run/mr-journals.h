@@ -75,3 +75,8 @@ gboolean mr_journals_set_bound (const MrProject *project, const char *connection
  * What cannot be reached gives a notice. */
 void mr_mapping_retire (const MrProject *project, const MrMapping *mapping,
                         const MrRunOptions *options, GCancellable *cancellable);
+/* Gives a notice for each table that a mapping of @before followed changes for, and that none of
+ * @after loads. Nothing is ended, as the earlier design may return, or still be running elsewhere.
+ */
+void mr_journals_tell_abandoned (const MrProject *before, const MrProject *after,
+                                 const MrRunCallbacks *callbacks);

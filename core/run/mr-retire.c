@@ -1,8 +1,10 @@
 #include "run/mr-retire.h"
 
 #include "drivers/mr-location.h"
+#include "model/mr-dependency.h"
 #include "plan/mr-outbox.h"
 #include "run/mr-capture.h"
+#include "run/mr-journals.h"
 #include "run/mr-log-registry.h"
 
 typedef struct
@@ -162,6 +164,22 @@ mr_retire_outboxes (const MrProject *project, const GPtrArray *mappings,
     mr_retire_targets (project, sessions, plan);
 }
 
+/* A runner that is still at work would only subscribe again. The agent lets go within seconds. */
+static gboolean
+outwait_runner (MrSessions *sessions, const MrPlan *plan)
+{
+  MrSession *session = plan->engine != NULL ? mr_sessions_get (sessions, plan->engine, NULL) : NULL;
+  g_autoptr (GPtrArray) groups = session != NULL ? mr_group_list_for (session, plan, NULL) : NULL;
+  g_autoptr (GError) failure = NULL;
+
+  for (guint i = 0; groups != NULL && i < groups->len && failure == NULL; i++)
+    session->driver->lock (session, ((const MrGroup *) groups->pdata[i])->id, &failure);
+  if (!g_error_matches (failure, MR_ERROR, MR_ERROR_BUSY))
+    return TRUE;
+  warn (sessions, plan, plan->engine->connection, failure);
+  return FALSE;
+}
+
 static void
 retire_in_context (const MrProject *project, GPtrArray *mappings, MrRunOptions *options,
                    GCancellable *cancellable)
@@ -185,7 +203,8 @@ retire_in_context (const MrProject *project, GPtrArray *mappings, MrRunOptions *
                           failure->message);
       return;
     }
-  if (mr_retire_targets (project, sessions, plan) || plan->engine == NULL)
+  if (!outwait_runner (sessions, plan) || mr_retire_targets (project, sessions, plan)
+      || plan->engine == NULL)
     return;
 
   /* It may have subscribed and never loaded, or have lost its target. */
@@ -215,4 +234,63 @@ mr_mapping_retire (const MrProject *project, const MrMapping *mapping, const MrR
       own.context = contexts[i];
       retire_in_context (project, mappings, &own, cancellable);
     }
+}
+
+/* Tables are compared, as an import cannot tell a renamed connection or datastore from a new one.
+ */
+static GHashTable *
+list_tables (const MrProject *project, const GPtrArray *mappings)
+{
+  GHashTable *tables = g_hash_table_new (g_str_hash, g_str_equal);
+
+  for (guint m = 0; m < mappings->len; m++)
+    {
+      g_autoptr (GPtrArray) targets = mr_mapping_list_targets (project, mappings->pdata[m]);
+
+      for (guint i = 0; i < targets->len; i++)
+        {
+          const MrDatastore *target =
+              mr_project_get (project, MR_OBJECT_DATASTORE, targets->pdata[i]);
+
+          if (target != NULL)
+            g_hash_table_insert (tables, (char *) mr_datastore_get_resource (target),
+                                 mappings->pdata[m]);
+        }
+    }
+  return tables;
+}
+
+void
+mr_journals_tell_abandoned (const MrProject *before, const MrProject *after,
+                            const MrRunCallbacks *callbacks)
+{
+  const GPtrArray *all = mr_project_list (before, MR_OBJECT_MAPPING);
+  g_autoptr (GPtrArray) followers = g_ptr_array_new ();
+  g_autoptr (GHashTable) old = NULL;
+  g_autoptr (GHashTable) kept = NULL;
+  GHashTableIter iter;
+  gpointer table, mapping;
+
+  for (guint i = 0; i < all->len; i++)
+    {
+      MrStrategy strategy = mr_mapping_get_strategy (all->pdata[i]);
+
+      if (strategy == MR_STRATEGY_MICRO || strategy == MR_STRATEGY_REALTIME)
+        g_ptr_array_add (followers, all->pdata[i]);
+    }
+  if (followers->len == 0)
+    return;
+  old = list_tables (before, followers);
+  kept = list_tables (after, mr_project_list (after, MR_OBJECT_MAPPING));
+  g_hash_table_iter_init (&iter, old);
+  while (g_hash_table_iter_next (&iter, &table, &mapping))
+    if (!g_hash_table_contains (kept, table))
+      {
+        g_autofree char *message = g_strdup_printf (
+            _ ("“%s” no longer loads “%s”, but its sources may still keep changes for that. "
+               "“millrace journals” shows the subscription, and ends it with --stop."),
+            mr_object_get_name (mapping), (const char *) table);
+
+        callbacks->notice (message, callbacks->data);
+      }
 }

@@ -305,6 +305,19 @@
     ]]></sql>
   </step>
 
+  <!-- A first version was only taken to reach back. If an older row comes, that one does instead. -->
+  <step name="Make room for older first versions" when="later" if="time and since">
+    <sql><![CDATA[
+      <%= update("(SELECT DISTINCT c.mr_version, c.mr_to, " .. clock.time .. " AS mr_from\n  FROM (SELECT "
+        .. number.old .. " AS mr_version, " .. to.old .. " AS mr_to, " .. time.old .. " AS " .. time.name
+        .. "\n    FROM " .. work.seen.table .. " AS c " .. target.join .. " " .. target.table .. " AS t\n    WHERE "
+        .. oldest .. " AND c.mr_age > 1 AND " .. changes.match .. " AND " .. from.old .. " <= " .. since
+        .. "\n      AND " .. from.old .. " < c.mr_time AND c." .. time.name .. " < " .. time.old .. " AND "
+        .. differ(tracked) .. ") AS c)", from.assigned .. " = " .. stored(from, "c.mr_from"),
+        "t." .. number.name .. " = c.mr_version AND (c.mr_to IS NULL OR c.mr_from < c.mr_to)") %>
+    ]]></sql>
+  </step>
+
   <!-- Each key's events are put in order: the end of a version (0), a row of the result (1) and the
        start of a version (2). A row starts one unless it repeats the event before it, or one starts
        then already. Each then lasts until the next event. The newest row must end up current, so it

@@ -35,6 +35,22 @@ class FirstVersions(Warehouse):
         self.load("d")
         self.assertEqual({each[0][1] for each in self.history("d", "tier").values()}, {datetime(1800, 1, 1)})
 
+    def test_an_older_row_takes_the_place_of_the_first(self):
+        self.prepare("CREATE TABLE log (id INTEGER, tier TEXT, day DATE, PRIMARY KEY (id, day));"
+                     "INSERT INTO log VALUES (1, 'b', '2020-01-01'), (2, 'b', '2020-01-01'), (2, 'c', '2021-01-01'),"
+                     "  (3, 'b', '2020-01-01')")
+        for name in "early", "late":
+            self.dimension(name, "SELECT * FROM shop.log", time="day", since="1900-01-01")
+        self.load("early", "--strategy", "micro")
+        self.change("INSERT INTO log VALUES (1, 'a', '2019-01-01'), (2, 'a', '2019-01-01'), (3, 'b', '2019-01-01')")
+        for name in "early", "late":
+            self.load(name, "--strategy", "micro")
+            self.assertEqual(self.load(name), (0, 0, 0))
+            self.assertEqual(
+                {key: [(v[1].year, *v[3]) for v in versions] for key, versions in self.history(name, "tier").items()},
+                {1: [(1900, "a"), (2020, "b")], 2: [(1900, "a"), (2020, "b"), (2021, "c")], 3: [(1900, "b")]},
+            )
+
 
 on_servers(FirstVersions, globals())
 
@@ -89,11 +105,33 @@ class Upkeep(Case):
             self.millrace("set", name, "group", "g")
         self.millrace("set", "g", "strategy", "micro")
         self.millrace("run", "g")
+        self.assertEqual({each["mapping"] for each in self.json("runs", "g")}, {"a", "b"})
         self.fails("remove", "g", saying="group:g")
         self.millrace("remove", "group:g")
         self.assertEqual([each for each in self.json("list") if each["kind"] == "mapping"], [])
         for database in "shop.db", "dw.db":
             self.assertEqual(self.query(database, "SELECT name FROM sqlite_schema WHERE type = 'trigger'"), [])
+
+    def test_removing_waits_for_the_agent_to_let_go(self):
+        self.millrace("set", "a", "strategy", "realtime")
+        self.millrace("run", "a", "--until-idle")
+        agent = self.start("agent")
+        self.execute("shop.db", "DELETE FROM orders WHERE id = 1")
+        self.wait_until(lambda: self.query("dw.db", "SELECT count(*) FROM a") == [(2,)])
+        self.millrace("remove", "a")
+        self.execute("shop.db", "DELETE FROM orders")
+        self.stop(agent)
+        self.assertEqual(self.json("journals"), [])
+        self.assertEqual(self.query("dw.db", "SELECT count(*) FROM a"), [(2,)])
+
+    def test_a_subscription_is_not_abandoned_in_silence(self):
+        self.millrace("set", "a", "strategy", "micro")
+        self.millrace("export", "design")
+        self.millrace("rename", "a", "b")
+        self.assertEqual(self.millrace("import", "design").stderr, "")
+        told = self.millrace("map", "a", "--into", "dw.other", "--sql", "SELECT id FROM shop.orders").stderr
+        self.assertIn("no longer loads “a”", told)
+        self.assertIn("no longer loads “other”", self.millrace("import", "design").stderr)
 
     def test_a_mistyped_context_starts_no_run(self):
         self.fails("run", "--all", "--context", "prod", saying="no context “prod”")
