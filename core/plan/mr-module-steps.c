@@ -76,6 +76,10 @@ resolve_flow (MrPlanner *self, const char *sql, MrPlace *place, const MrTable *i
 static MrTable *
 resolve_table (MrPlanner *self, const char *name, GError **error)
 {
+  /* Work tables are among the last, but a target may lie behind those of all other mappings. */
+  if (self->target != NULL && self->target->table != NULL
+      && g_str_equal (self->target->table->name, name))
+    return self->target->table;
   for (guint i = self->plan->tables->len; i-- > 0;)
     if (g_str_equal (((MrTable *) self->plan->tables->pdata[i])->name, name))
       return self->plan->tables->pdata[i];

@@ -152,6 +152,22 @@ may_renumber (MrSqlite *self, const char *table, const MrSourceFacts *facts)
   return n_indexes == 0;
 }
 
+/* Returns: the name and the SQL of an ordinary table, or else no row. The pragma passes all tables,
+ * so it is asked only of one that may be a shadow of another, whose name it then starts with. */
+static GPtrArray *
+fetch_entry (MrSqlite *self, const char *name, GError **error)
+{
+  const char *last = strrchr (name, '_');
+  g_autofree char *stem = g_strndup (name, last != NULL ? (gsize) (last - name) : 0);
+
+  return mr_sqlite_fetch (self, error,
+                          "SELECT name, sql FROM main.sqlite_schema"
+                          " WHERE rowid = mr_schema_row('table', %Q) AND rootpage > 0"
+                          " AND (mr_schema_row('table', %Q) IS NULL OR name IN"
+                          " (SELECT name FROM pragma_table_list(%Q) WHERE type = 'table'))",
+                          name, stem, name);
+}
+
 MrSourceFacts *
 mr_sqlite_describe_source (MrSession *session, const MrDatastore *table, GError **error)
 {
@@ -161,13 +177,7 @@ mr_sqlite_describe_source (MrSession *session, const MrDatastore *table, GError 
   MrSourceFacts *facts;
 
   if (found == NULL
-      || (entries = mr_sqlite_fetch (
-              self, error,
-              "SELECT name, sql FROM main.sqlite_schema"
-              " WHERE rowid = mr_schema_row('table', %Q) AND name IN"
-              " (SELECT name FROM pragma_table_list(%Q) WHERE type = 'table')",
-              mr_datastore_get_resource (table), mr_datastore_get_resource (table)))
-             == NULL)
+      || (entries = fetch_entry (self, mr_datastore_get_resource (table), error)) == NULL)
     return NULL;
   facts = g_new0 (MrSourceFacts, 1);
   facts->identity = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_column_free);
