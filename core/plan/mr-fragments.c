@@ -119,6 +119,7 @@ describe_target (const MrTargetSql *self)
                                   mr_target_sql_names (self, self->columns, ""),
                                   mr_own_columns_list (plan, MR_OWN_NAMES)));
   mr_globals_add (&builder, "current", mr_fragments_print_condition (plan, plan->current));
+  mr_globals_add_flag (&builder, "chunk", plan->planner->options->chunk != NULL);
   mr_globals_add_flag (&builder, "keyed", self->key->len > 0);
   add_columns (&builder, "columns", self->columns, -1);
   add_columns (&builder, "key", self->key, -1);

@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-location.h"
+#include "run/mr-selection.h"
 #include "run/mr-step-run.h"
 #include "run/mr-waker.h"
 
@@ -12,10 +13,9 @@ char *
 mr_capture_dup_label (const MrPlan *plan)
 {
   const MrTarget *first = plan->targets->pdata[0];
-  const char *group = mr_object_get (first->mapping, "group");
 
-  return g_strconcat (group != NULL ? group : first->mapping->object.name, MR_LABEL_ARROW,
-                      plan->engine->connection, NULL);
+  return g_strconcat (mr_name_load (first->mapping), MR_LABEL_ARROW, plan->engine->connection,
+                      NULL);
 }
 
 void

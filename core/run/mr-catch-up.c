@@ -7,6 +7,7 @@
 #include "run/mr-capture.h"
 #include "run/mr-history.h"
 #include "run/mr-journals.h"
+#include "run/mr-selection.h"
 #include "run/mr-waker.h"
 
 #define POLL (100 * G_TIME_SPAN_MILLISECOND)
@@ -44,14 +45,6 @@ add_loaders (const MrProject *project, const char *datastore, GPtrArray *found)
       for (guint i = 0; i < sources->len; i++)
         add_loaders (project, sources->pdata[i], found);
     }
-}
-
-static const char *
-name_load (const MrMapping *mapping)
-{
-  const char *group = mr_object_get (mapping, "group");
-
-  return group != NULL ? group : mapping->object.name;
 }
 
 static gboolean
@@ -99,7 +92,7 @@ is_unrecorded (const Wait *self, const MrProject *project)
 static gboolean
 is_behind (Wait *self, const MrProject *project, GCancellable *cancellable)
 {
-  g_autofree char *label = g_strconcat (name_load (self->mapping), MR_LABEL_ARROW, NULL);
+  g_autofree char *label = g_strconcat (mr_name_load (self->mapping), MR_LABEL_ARROW, NULL);
   /* Entries that are younger than this came after the moment in question. */
   gint64 age = g_get_monotonic_time () - self->since;
   g_autoptr (GPtrArray) journals =
@@ -167,7 +160,7 @@ load (const MrProject *project, const MrMapping *mapping, const MrRunOptions *op
   if (is_running (mapping, options))
     return TRUE;
   once.until_idle = TRUE;
-  *out_loaded = mr_run (project, (const char *const[]){ name_load (mapping), NULL }, &once,
+  *out_loaded = mr_run (project, (const char *const[]){ mr_name_load (mapping), NULL }, &once,
                         cancellable, &failure);
   if (*out_loaded || failure->code == MR_ERROR_BUSY)
     return TRUE;
@@ -191,14 +184,14 @@ mr_catch_up (const MrProject *project, const char *datastore, MrCatchUp how,
   for (guint i = 0; i < ordered->len && *out_behind == NULL; i++)
     {
       const MrMapping *mapping = ordered->pdata[i];
-      gboolean loaded = g_hash_table_contains (done, name_load (mapping));
+      gboolean loaded = g_hash_table_contains (done, mr_name_load (mapping));
 
       if (how.load && !loaded && !load (project, mapping, options, cancellable, &loaded, error))
         return FALSE;
       if (loaded)
-        g_hash_table_add (done, (char *) name_load (mapping));
+        g_hash_table_add (done, (char *) mr_name_load (mapping));
       else if (!await (project, mapping, how.patience, options, cancellable))
-        *out_behind = name_load (mapping);
+        *out_behind = mr_name_load (mapping);
     }
   return mr_check_cancelled (cancellable, error);
 }

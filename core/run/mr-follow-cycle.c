@@ -5,6 +5,7 @@
 #include "run/mr-hold.h"
 #include "run/mr-log-choice.h"
 #include "run/mr-retire.h"
+#include "run/mr-selection.h"
 #include "run/mr-sharing.h"
 #include "run/mr-step-run.h"
 #include "run/mr-two-way.h"
@@ -262,7 +263,7 @@ run_cycle (MrCycle *self, const char *reason, GError **error)
     mr_log_tell_choice (self->load);
   if (reason != NULL && *reason != '\0')
     mr_sessions_notice (self->sessions, _ ("%s: syncing in full, as %s."),
-                        first->mapping->object.name, reason);
+                        mr_name_load (first->mapping), reason);
   self->pass = reason != NULL ? MR_PASS_FULL : MR_PASS_CHANGES;
   if (!mr_sharing_enter (self->load, error)
       || !(reason != NULL ? start_full_sync (self, error) : start_following (self, error))

@@ -4,6 +4,7 @@
 #include "drivers/mr-log.h"
 #include "model/mr-dependency.h"
 #include "run/mr-capture.h"
+#include "run/mr-selection.h"
 #include "run/mr-two-way.h"
 
 GHashTable *
@@ -216,7 +217,7 @@ tell_unwatched (const MrLoad *load)
 void
 mr_log_tell_choice (const MrLoad *load)
 {
-  const char *name = mr_object_get_name (load->mappings->pdata[0]);
+  const char *name = mr_name_load (load->mappings->pdata[0]);
   g_autoptr (GHashTable) told = g_hash_table_new (NULL, NULL);
 
   tell_unwatched (load);

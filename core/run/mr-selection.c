@@ -198,3 +198,11 @@ mr_split_into_loads (const MrProject *project, const GPtrArray *mappings, const 
       return NULL;
   return g_steal_pointer (&ordered);
 }
+
+const char *
+mr_name_load (const MrMapping *mapping)
+{
+  const char *group = mr_object_get (mapping, "group");
+
+  return group != NULL ? group : mapping->object.name;
+}

@@ -15,3 +15,6 @@ GPtrArray *mr_select_mappings (const MrProject *project, const char *const *name
  * @strategy or its own, is taken whole. */
 GPtrArray *mr_split_into_loads (const MrProject *project, const GPtrArray *mappings,
                                 const char *context, MrStrategy strategy, GError **error);
+
+/* Returns: the name by which users know the load that @mapping is in: its group's, or its own. */
+const char *mr_name_load (const MrMapping *mapping);

@@ -2,14 +2,7 @@
 
 #include "model/mr-dependency.h"
 #include "run/mr-arbiter.h"
-
-static const char *
-name_load (const MrLoad *load)
-{
-  const char *group = mr_object_get (load->mappings->pdata[0], "group");
-
-  return group != NULL ? group : mr_object_get_name (load->mappings->pdata[0]);
-}
+#include "run/mr-selection.h"
 
 gboolean
 mr_two_way_is_declared (const MrPlan *plan)
@@ -144,7 +137,8 @@ mr_two_way_allow_sync (const MrLoad *load, const char *reason, GError **error)
              "right rows. See whether they differ with “millrace verify”. Then run it "
              "with --adopt to leave them as they are, or with --full to overwrite its "
              "targets."),
-          name_load (load), *reason != '\0' ? reason : _ ("it has not run so before"));
+          mr_name_load (load->mappings->pdata[0]),
+          *reason != '\0' ? reason : _ ("it has not run so before"));
   return TRUE;
 }
 

@@ -14,7 +14,8 @@
     due = side and side.changes or changes
     update = "UPDATE " .. due.update_tables .. "\nSET " .. list(target.values, "$assigned = $new")
       .. due.set_own .. due.update_from .. "\nWHERE " .. (due.updated or "")
-    least = option.least or 0
+    -- A chunk of a backfill sees only its own days, which may well have no rows.
+    least = not target.chunk and option.least or 0
     too_few = "SELECT count(*) FROM (SELECT 1 AS one FROM " .. target.table .. " AS t WHERE "
       .. (target.scope or "true") .. " LIMIT " .. least .. ") AS t HAVING count(*) < " .. least
     too_few_message = "“" .. target.name .. "” stays as it is, since it would have only {row} rows "
@@ -104,12 +105,12 @@
     <sql><![CDATA[DELETE FROM <%= side.table %>]]></sql>
   </step>
 
-  <step name="Count the rows" when="first" if="option.least and option.least > 0">
+  <step name="Count the rows" when="first" if="least > 0">
     <fail-if><![CDATA[<%= too_few %>]]></fail-if>
     <message><![CDATA[<%= too_few_message %>]]></message>
   </step>
 
-  <step name="Count the rows" when="turn" if="option.least and option.least > 0">
+  <step name="Count the rows" when="turn" if="least > 0">
     <fail-if><![CDATA[<%= too_few %>]]></fail-if>
     <message><![CDATA[<%= too_few_message %>]]></message>
   </step>

@@ -133,6 +133,14 @@ class Upkeep(Case):
         self.assertIn("no longer loads “a”", told)
         self.assertIn("no longer loads “other”", self.millrace("import", "design").stderr)
 
+    def test_the_fewest_rows_of_a_flip_do_not_bind_a_chunk(self):
+        self.map("f", "SELECT id, DATE '2031-01-01' + id * 10 AS day FROM shop.orders", "--module", "flip")
+        for setting in ("option.least", "2"), ("dated-by", "day"), ("since", "2031-01-15"):
+            self.millrace("set", "f", *setting)
+        self.assertEqual(self.load("f"), (2, 0, 0))
+        self.millrace("backfill", "f", "--from", "2031-01-01")
+        self.assertEqual(self.query("dw.db", "SELECT count(*) FROM f"), [(3,)])
+
     def test_a_mistyped_context_starts_no_run(self):
         self.fails("run", "--all", "--context", "prod", saying="no context “prod”")
         self.assertEqual(self.json("runs"), [])
