@@ -5,7 +5,7 @@ import random
 from collections import Counter
 
 from harness import main
-from lake import SCHEMA, SPENT, Following, change
+from lake import SCHEMA, SPENT, Following, OnCluster, change
 from servers import MariaDB, Postgres
 
 ROUNDS = int(os.environ.get("MILLRACE_CLUSTER_ROUNDS", 2))
@@ -206,6 +206,21 @@ class Cycles(Following):
             self.load("o")
         found = self.dw.query("SELECT version_key, customer, is_current FROM {}.o WHERE id = 1")
         self.assertCountEqual(found, [(1, "Cy", False), (4, "Cy", True)])
+
+
+class Events(OnCluster):
+    def test_the_rows_of_a_drop_folder_outlast_its_files(self):
+        self.write("in/o-1.csv", "id,v\n1,a\n2,b\n")
+        self.init(files="file:in")
+        self.millrace("reverse", "files", "o-*.csv", "--as", "o")
+        self.millrace("set", "files.o", "drop-folder", "true")
+        self.map("o", "SELECT * FROM files.o")
+        self.assertEqual(self.load("o", "--strategy", "micro"), (2, 0, 0))
+        for n, strategy in ((2, "micro"), (3, "batch")):
+            (self.folder / f"in/o-{n - 1}.csv").unlink()
+            self.write(f"in/o-{n}.csv", f"id,v\n{n + 1},c\n")
+            self.assertEqual(self.load("o", "--strategy", strategy), (1, 0, 0))
+        self.assertCountEqual(self.dw.query("SELECT * FROM {}.o"), [(1, "a"), (2, "b"), (3, "c"), (4, "c")])
 
 
 if __name__ == "__main__":

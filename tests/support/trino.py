@@ -4,12 +4,15 @@
     $MILLRACE_TEST_TRINO_URL     a cluster that runs already, with the catalogs below…
     $MILLRACE_TEST_TRINO_FOLDER  …and its folder
 
-Its catalogs are iceberg and archive, both of Iceberg, and hive.
+Its catalogs are iceberg and archive, both of Iceberg, and hive. Beside plain HTTP it serves HTTPS,
+where the user test needs PASSWORD, or a token that is signed with TOKEN_KEY.
 """
 
 import atexit
+import base64
 import ctypes
 import functools
+import hashlib
 import json
 import os
 import shutil
@@ -23,10 +26,13 @@ import uuid
 from decimal import Decimal
 from pathlib import Path
 
+from receivers import certify
 from servers import PR_SET_PDEATHSIG, free_port
 
 PACKAGE = "trino-server=434"
 PATIENCE = 600
+PASSWORD = "tr0ut @/é"
+TOKEN_KEY = bytes(range(32))
 HOME = Path(os.environ.get("MILLRACE_TEST_TRINO_HOME", Path.home() / ".cache/millrace/trino"))
 # The tests send many short queries, which the optimising compiler would only hold up.
 SMALL_JVM = ["-Xmx1500M", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
@@ -92,7 +98,7 @@ class Cluster:
     def configure(self, ports):
         for name in ("staging", "lake", "lake2"):
             (self.folder / name).mkdir()
-        for name in ("hive", "iceberg"):
+        for name in ("hive", "iceberg", "password-authenticators"):
             shutil.copytree(HOME / "opt/trino-server/plugin" / name, self.folder / "plugin" / name)
         iceberg = {"connector.name": "iceberg", "iceberg.catalog.type": "TESTING_FILE_METASTORE"}
         hive = {"connector.name": "hive", "hive.metastore": "file", "hive.security": "allow-all"}
@@ -111,8 +117,30 @@ class Cluster:
                 "discovery.uri": self.url,
                 "plugin.dir": self.folder / "plugin",
                 "catalog.config-dir": self.folder / "cat",
+                "internal-communication.shared-secret": self.folder.name,
             }
+            properties |= self.configure_sign_in() if node == 0 else {}
             write_properties(self.folder / f"n{node}.properties", properties)
+
+    def configure_sign_in(self):
+        folder, port = self.folder, free_port()
+        certify(folder)
+        (folder / "both.pem").write_text((folder / "key.pem").read_text() + (folder / "cert.pem").read_text())
+        hashed = hashlib.pbkdf2_hmac("sha1", PASSWORD.encode(), b"salt", 1000)
+        (folder / "passwords").write_text(f"test:1000:{b'salt'.hex()}:{hashed.hex()}\n")
+        (folder / "token.key").write_bytes(base64.b64encode(TOKEN_KEY))
+        (folder / "https-port").write_text(str(port))
+        passwords = {"password-authenticator.name": "file", "file.password-file": folder / "passwords"}
+        write_properties(folder / "passwords.properties", passwords)
+        return {
+            "http-server.https.enabled": "true",
+            "http-server.https.port": port,
+            "http-server.https.keystore.path": folder / "both.pem",
+            "http-server.authentication.type": "PASSWORD,JWT",
+            "http-server.authentication.allow-insecure-over-http": "true",
+            "http-server.authentication.jwt.key-file": folder / "token.key",
+            "password-authenticator.config-files": folder / "passwords.properties",
+        }
 
     def start(self, node):
         """Starts the coordinator, 0, or the worker, 1. It ends with this program at the latest."""

@@ -1,5 +1,6 @@
 /* Requests, their retries, and the headers in which client and coordinator pass a session's state.
  */
+#include "base/mr-names.h"
 #include "base/mr-secret.h"
 #include "drivers/mr-authorities.h"
 #include "drivers/mr-location.h"
@@ -69,6 +70,7 @@ authorize (MrTrinoLink *self, GError **error)
 {
   const char *password = self->location->password;
   g_autofree char *pair = NULL;
+  g_autofree char *latin = NULL;
   g_autofree char *encoded = NULL;
 
   if (password == NULL)
@@ -83,6 +85,10 @@ authorize (MrTrinoLink *self, GError **error)
                     _ ("The token of connection “%s” holds a space or a line break. Remove it."),
                     self->location->connection);
   pair = g_strconcat (self->settings->user, ":", password, NULL);
+  /* Trino reads it as Latin-1. */
+  if (pair != NULL
+      && (latin = g_convert (pair, -1, "ISO-8859-1", "UTF-8", NULL, NULL, NULL)) != NULL)
+    mr_set_string (&pair, latin);
   encoded = pair != NULL ? g_base64_encode ((const guchar *) pair, strlen (pair)) : NULL;
   self->authorization = self->settings->has_token ? g_strconcat ("Bearer ", password, NULL)
                                                   : g_strconcat ("Basic ", encoded, NULL);

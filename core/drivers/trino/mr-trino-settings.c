@@ -116,14 +116,17 @@ take_address (MrTrinoSettings *self, const MrLocation *location, GError **error)
   g_autofree char *url = g_strconcat ("trino:", location->address, NULL);
   g_autoptr (GUri) uri = g_uri_parse (url, G_URI_FLAGS_ENCODED_QUERY, NULL);
   g_auto (GStrv) path = g_strsplit (uri != NULL ? g_uri_get_path (uri) : "", "/", -1);
+  const char *user = uri != NULL && g_strcmp0 (g_uri_get_userinfo (uri), "") != 0
+                         ? g_uri_get_userinfo (uri)
+                         : NULL;
 
   if (uri == NULL || g_uri_get_host (uri) == NULL || *g_uri_get_host (uri) == '\0'
       || g_strv_length (path) != 3 || !is_word (path[1]) || !is_word (path[2])
-      || (g_uri_get_userinfo (uri) != NULL && !is_word (g_uri_get_userinfo (uri))))
+      || (user != NULL && !is_word (user)))
     return refuse (location, _ ("Write trino://user@host:port/catalog/schema, in ASCII."), error);
   self->host = g_ascii_strdown (g_uri_get_host (uri), -1);
   self->port = g_uri_get_port (uri);
-  self->user = g_strdup (g_uri_get_userinfo (uri));
+  self->user = g_strdup (user);
   self->catalog = g_ascii_strdown (path[1], -1);
   self->schema = g_ascii_strdown (path[2], -1);
   return take_options (self, location, g_uri_get_query (uri), error);
