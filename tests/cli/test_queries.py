@@ -124,6 +124,10 @@ class Local(Queries):
         self.assertEqual(self.rows("SELECT sum(size) FROM files.sizes"), [(Decimal("3.5"),)])
         self.execute("shop.db", "ALTER TABLE orders RENAME total TO totals")
         self.fails("query", "SELECT total FROM shop.orders", saying="no longer has the column “total”")
+        self.map("ids", "SELECT id FROM shop.orders")
+        self.load("ids")
+        self.map("ids", "SELECT id, id + 1 AS next FROM shop.orders")
+        self.fails("query", "SELECT next FROM dw.ids", saying="First run the mapping that fills it")
 
     def test_too_large_when_written_out(self):
         self.init()
