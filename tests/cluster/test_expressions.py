@@ -181,7 +181,7 @@ class Expressions(OnCluster):
         self.compare("power(1 + n / 1e9, 9000)\n power(abs(n) + 1, 7 / 3.0)\n log(3, abs(n) + 2)", within=1.1e-14)
 
     def test_text_and_json(self):
-        patterns = [r"\w+", r"[^\W\d]\s", r"\y.", r"(k|ss?)[a-j]*?", r"[[:upper:]σ]{1,2}|$", r"^[]&^\\-]|é{1}\M", "[[:punct:]]", "b*"]
+        patterns = [r"\w+", r"[^\W\d]\s", r"\y.", r"(k|ss?)[a-j]*?", r"[[:upper:]σ]{1,2}|$", r"^[]&^\\-]|é{1}\M", "[[:punct:]]", "(?i)B*"]
         self.compare(
             "\n".join(f"regexp_replace(s, '{p}', '<\\&\\1$1>', '{flags}')" for p in patterns for flags in ("", "gi"))
             + """

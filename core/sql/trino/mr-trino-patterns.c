@@ -241,6 +241,8 @@ translate (MrTemplates *t, const char *pattern, gboolean caseless, int *out_n_gr
   g_autoptr (GRegex) valid = NULL;
   g_autoptr (GString) checked = NULL;
 
+  if (g_str_has_prefix (pattern, "(?i)"))
+    self = (Translation){ pattern + strlen ("(?i)"), TRUE, out };
   while (*self.p != '\0')
     {
       if (take_row (&self, anchors, out))
