@@ -122,6 +122,20 @@ class DropFolder(Case):
         self.load("t")
         self.assertEqual(self.rows(), [(1, 10), (2, 2)])
 
+    def test_a_new_field_does_not_disown_earlier_files(self):
+        self.write("in/a.jsonl", '{"id":1}\n{"id":2}\n')
+        self.millrace("reverse", "files", "*.jsonl", "--as", "j")
+        self.millrace("set", "files.j", "drop-folder", "true")
+        self.map("j", "SELECT id FROM files.j")
+        self.load("j")
+        (self.folder / "in/a.jsonl").unlink()
+        self.write("in/b.jsonl", '{"id":3,"new":1}\n')
+        self.assertIn("new column", self.millrace("reverse", "files", "*.jsonl", "--as", "j").stdout)
+        self.write("in/c.jsonl", '{"no":4,"new":1}\n')
+        self.assertEqual(self.load("j", "--full"), (1, 0, 0))
+        (reject,) = self.json("rejects", "j")
+        self.assertIn("no “id” anywhere", reject["reason"])
+
     def test_quiet_time(self):
         self.millrace("run", "t")
         self.millrace("set", "files.orders", "quiet", "1h")

@@ -101,8 +101,41 @@ set_names (MrDatastore *table, const char *property, const GPtrArray *names)
   mr_properties_set (table->object.properties, property, text);
 }
 
+static GHashTable *
+dup_name_set (const char *list)
+{
+  GHashTable *set = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autofree char **names = mr_name_list_parse (list != NULL ? list : "");
+
+  for (char **name = names; *name != NULL; name++)
+    g_hash_table_add (set, *name);
+  return set;
+}
+
+static int
+compare_names (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(char *const *) a, *(char *const *) b);
+}
+
+/* The names that @known had stay familiar. */
+static void
+keep_names (Record *self, const MrDatastore *known, MrDocumentFormat format)
+{
+  g_autoptr (GHashTable) before = dup_name_set (mr_object_get (known, "beside"));
+  GHashTableIter iter;
+  gpointer name;
+
+  add_own_names (before, known, format);
+  g_hash_table_iter_init (&iter, before);
+  while (g_hash_table_iter_next (&iter, &name, NULL))
+    if (g_utf8_validate (name, -1, NULL) && g_hash_table_add (self->names, g_strdup (name)))
+      g_ptr_array_add (self->beside, g_strdup (name));
+}
+
 void
-mr_expectation_record (MrDatastore *table, MrDocumentFormat format, MrShape *row, MrShape *parent)
+mr_expectation_record (MrDatastore *table, const MrDatastore *known, MrDocumentFormat format,
+                       MrShape *row, MrShape *parent)
 {
   g_autoptr (GPtrArray) expected = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   g_autoptr (GPtrArray) beside = g_ptr_array_new_null_terminated (1, g_free, TRUE);
@@ -126,7 +159,11 @@ mr_expectation_record (MrDatastore *table, MrDocumentFormat format, MrShape *row
             record_way (&self, column->path, shape, row);
         }
     }
-  set_names (table, "expected", expected);
+  if (known != NULL)
+    keep_names (&self, known, format);
+  else
+    set_names (table, "expected", expected);
+  g_ptr_array_sort (beside, compare_names);
   set_names (table, "beside", beside);
 }
 
@@ -183,17 +220,6 @@ watch_rows (MrShredTable *own, const MrDatastore *table, MrDocumentFormat format
       if (above != NULL)
         watch_way (own, top, steps, above->len, (Watch){ .frequency = frequency }, names);
     }
-}
-
-static GHashTable *
-dup_name_set (const char *list)
-{
-  GHashTable *set = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autofree char **names = mr_name_list_parse (list != NULL ? list : "");
-
-  for (char **name = names; *name != NULL; name++)
-    g_hash_table_add (set, *name);
-  return set;
 }
 
 void

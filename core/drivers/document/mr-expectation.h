@@ -8,9 +8,10 @@
 #include "drivers/document/mr-shape.h"
 #include "drivers/document/mr-shred-tree.h"
 
-/* Sets those properties of @table, which has the nodes @row within those of @parent (nullable). */
-void mr_expectation_record (MrDatastore *table, MrDocumentFormat format, MrShape *row,
-                            MrShape *parent);
+/* Sets those properties of @table, which has the nodes @row within those of @parent (nullable).
+ * With @known, which it was before, it expects no more than that did. */
+void mr_expectation_record (MrDatastore *table, const MrDatastore *known, MrDocumentFormat format,
+                            MrShape *row, MrShape *parent);
 
 /* Has the nodes of @own, which reads @table, look out for names that the samples did not have. */
 void mr_expectation_watch (MrShredTable *own, const MrDatastore *table, MrDocumentFormat format,

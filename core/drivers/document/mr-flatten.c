@@ -380,6 +380,15 @@ plan_tables (Flattening *self, const GPtrArray *known, GError **error)
              _ ("The documents hold no value from which to take a column. Add one that does."));
 }
 
+/* Its earlier events are not among the samples, but a replay must still take them. */
+static gboolean
+has_journal (const MrDatastore *head)
+{
+  return head->columns->len > 0
+         && (mr_object_get (head, "format") != NULL
+             || mr_properties_get_boolean (head->object.properties, "drop-folder"));
+}
+
 GPtrArray *
 mr_flatten (MrShape *top, MrDocumentFormat format, const GPtrArray *known, const GPtrArray *others,
             GPtrArray *warnings, GError **error)
@@ -407,9 +416,11 @@ mr_flatten (MrShape *top, MrDocumentFormat format, const GPtrArray *known, const
   for (guint i = 0; i < tables->len; i++)
     {
       Table *table = tables->pdata[i];
+      const MrDatastore *before = table->known != NULL ? table->known : table->datastore;
 
       add_links (&self, table);
-      mr_expectation_record (table->datastore, format, table->shape,
+      mr_expectation_record (table->datastore, has_journal (known->pdata[0]) ? before : NULL,
+                             format, table->shape,
                              table->parent != NULL ? table->parent->shape : NULL);
       g_ptr_array_add (family, mr_object_ref (table->datastore));
     }

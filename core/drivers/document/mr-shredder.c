@@ -153,7 +153,9 @@ note_stranger (MrShredder *self, MrShredNode *parent, const MrNodeName *name)
   if (!parent->is_guarded || parent->met_unknown || name->is_attribute)
     return;
   parent->met_unknown = TRUE;
-  if (self->stranger == NULL)
+  if (self->stranger == NULL && g_str_equal (name->local, MR_DOCUMENT_ITEM))
+    self->stranger = g_strdup ("[…]");
+  else if (self->stranger == NULL)
     self->stranger = g_utf8_make_valid (name->local, (gssize) MIN (strlen (name->local), 80));
 }
 
