@@ -305,15 +305,20 @@
     ]]></sql>
   </step>
 
-  <!-- A first version was only taken to reach back. If an older row comes, that one does instead. -->
+  <!-- A first version was only taken to reach back. If an older row comes, that one does instead, and
+       this one begins at the first time that is known to have its values. -->
   <step name="Make room for older first versions" when="later" if="time and since">
     <sql><![CDATA[
-      <%= update("(SELECT DISTINCT c.mr_version, c.mr_to, " .. clock.time .. " AS mr_from\n  FROM (SELECT "
-        .. number.old .. " AS mr_version, " .. to.old .. " AS mr_to, " .. time.old .. " AS " .. time.name
-        .. "\n    FROM " .. work.seen.table .. " AS c " .. target.join .. " " .. target.table .. " AS t\n    WHERE "
-        .. oldest .. " AND c.mr_age > 1 AND " .. changes.match .. " AND " .. from.old .. " <= " .. since
-        .. "\n      AND " .. from.old .. " < c.mr_time AND c." .. time.name .. " < " .. time.old .. " AND "
-        .. differ(tracked) .. ") AS c)", from.assigned .. " = " .. stored(from, "c.mr_from"),
+      <%
+        local displaced = "SELECT " .. number.old .. " AS mr_version, " .. to.old .. " AS mr_to, " .. time.old
+          .. " AS " .. time.name .. ",\n    min(CASE WHEN NOT (" .. differ(tracked) .. ") THEN c.mr_time END) AS mr_seen"
+          .. "\n  FROM " .. work.seen.table .. " AS c " .. target.join .. " " .. target.table .. " AS t\n  WHERE "
+          .. "c.mr_age > 1 AND " .. changes.match .. " AND " .. from.old .. " <= " .. since .. " AND " .. from.old
+          .. " < c.mr_time\n  GROUP BY 1, 2, 3 HAVING max(CASE WHEN " .. oldest .. " AND c." .. time.name .. " < "
+          .. time.old .. " AND " .. differ(tracked) .. " THEN 1 ELSE 0 END) = 1"
+      %>
+      <%= update("(SELECT c.mr_version, c.mr_to, " .. earlier(clock.time, "c.mr_seen") .. " AS mr_from FROM (\n  "
+        .. displaced .. ") AS c)", from.assigned .. " = " .. stored(from, "c.mr_from"),
         "t." .. number.name .. " = c.mr_version AND (c.mr_to IS NULL OR c.mr_from < c.mr_to)") %>
     ]]></sql>
   </step>

@@ -79,7 +79,10 @@ class Dimensions(Warehouse):
             found = {name: self.history(name, "tier") for name in HISTORIES}
             for name, keys in found.items():
                 held = {v[0]: (key, v[1]) for key, versions in keys.items() for v in versions}
-                self.assertLessEqual(known.get(name, {}).items(), held.items(), "a version is lost or moved")
+                for number, (key, begin) in known.get(name, {}).items():
+                    # One that only reached back gives way to an older row.
+                    moves = key in log and begin < START
+                    self.assertEqual(held[number], (key, held[number][1] if moves else begin), "a version moved")
                 known[name] = held
             for key, states in lives.items():
                 for name in ("alone", "by_load", "by_time"):
@@ -88,6 +91,7 @@ class Dimensions(Warehouse):
             for key, entries in log.items():
                 self.assert_unbroken(found["by_log"][key])
                 self.assert_unbroken(found["member"][key])
+                self.assertEqual(self.find(found["member"][key], datetime(1900, 1, 1))[3], (entries[min(entries)],))
                 for when, tier in entries.items():
                     self.assertEqual(self.find(found["by_log"][key], when)[3], (tier,))
                     self.assertEqual(self.find(found["member"][key], when)[3], (tier,))
