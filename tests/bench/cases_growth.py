@@ -1,20 +1,21 @@
 """Shapes that nothing was tuned to, each at a size and at ten times that."""
 
-from framework import Bench, at_most, case, millrace
+from framework import Bench, at_most, case, millrace, shell
 
 # Sorting and deeper trees may take a little more than ten times as long.
 LINEAR = at_most(15)
 
 
 def grow(bench, size, commands):
-    """`commands` is given a Bench and a size, and yields the label and arguments of each."""
+    """`commands` is given a Bench and a size, and yields the label and arguments of each. A
+    floor has a whole command in their place."""
     timings = []
     for each in (bench.scale(size) // 10, bench.scale(size)):
         part = Bench(bench.name, bench.folder / str(each), bench.options)
         part.folder.mkdir()
-        timings.append({label: part.run(millrace(*words)) for label, *words in commands(part, each)})
+        timings.append({label: part.run(words if label.startswith("floor") else millrace(*words)) for label, *words in commands(part, each)})
     for label, timing in timings[1].items():
-        bench.report_ratio(label, timing, timings[0][label], LINEAR)
+        bench.report_ratio(label, timing, timings[0][label], None if label.startswith("floor") else LINEAR)
 
 
 def rows(count, columns):
@@ -63,6 +64,10 @@ def growth_tables(bench):
         yield "reverse", "reverse", "shop"
         yield "replicate", "replicate", "shop", "--into", "dw"
         yield from load(bench, ";".join(f"UPDATE {t} SET n = n + 1 WHERE id = 1" for t in names), "--all")
+        schemas = "SELECT sql || ';' FROM sqlite_schema WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite%'"
+        script = "".join(f".open copy-{name}\nBEGIN;\n{bench.sqlite(name, schemas)}\nCOMMIT;\n" for name in ("shop.db", "dw.db"))
+        (bench.folder / "schemas.sql").write_text(script)
+        yield "floor: the shell creating the same tables and triggers", *shell(":memory:", ".read schemas.sql")
         yield from review(bench, "dw.t0.n")
         bench.expect_same_rows(names[-1], peer="shop.db")
 
