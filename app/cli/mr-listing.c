@@ -45,14 +45,17 @@ mr_format_parse (const char *text, MrFormat *out_format, GError **error)
   return mr_fail (error, MR_ERROR_USAGE, _ ("Unknown format “%s”. Use table, csv or json."), text);
 }
 
-/* Empty text is quoted, which sets it apart from NULL. */
+/* Quotes the text from @start on if it must be. Empty text is, which sets it apart from NULL. */
 static void
-append_csv (GString *out, const char *text, gsize length)
+quote_csv (GString *out, gsize start)
 {
-  if (length == 0 || strcspn (text, ",\"\r\n") < length)
-    mr_append_quoted (out, text, length, '"');
-  else
-    g_string_append_len (out, text, (gssize) length);
+  gsize length = out->len - start;
+  g_autofree char *text = NULL;
+
+  if (length > 0 && strcspn (out->str + start, ",\"\r\n") == length)
+    return;
+  text = g_memdup2 (out->str + start, length + 1);
+  mr_append_quoted (g_string_truncate (out, start), text, length, '"');
 }
 
 static gboolean
@@ -67,18 +70,23 @@ is_json_literal (const MrValue *value)
 static void
 append_value (const MrListing *self, const MrValue *value, GString *text, GString *out)
 {
-  g_string_truncate (text, 0);
-  mr_value_append (value, text);
+  gsize start = out->len;
+  gboolean bare = is_json_literal (value);
+
+  if (bare || self->format == MR_FORMAT_CSV)
+    {
+      mr_value_append (value, out);
+      if (!bare && value->kind != MR_KIND_NULL)
+        quote_csv (out, start);
+      return;
+    }
+  mr_value_append (value, g_string_truncate (text, 0));
   if (value->kind == MR_KIND_NULL && self->format == MR_FORMAT_JSON)
     g_string_append (out, "null");
   else if (value->kind == MR_KIND_NULL)
-    g_string_append (out, self->format == MR_FORMAT_TABLE && self->spells_null ? "NULL" : "");
-  else if (is_json_literal (value))
-    g_string_append (out, text->str);
+    g_string_append (out, self->spells_null ? "NULL" : "");
   else if (self->format == MR_FORMAT_JSON)
     mr_json_append_visible (out, text->str, text->len);
-  else if (self->format == MR_FORMAT_CSV)
-    append_csv (out, text->str, text->len);
   else if (self->spells_null && text->len == 4 && g_str_equal (text->str, "NULL"))
     g_string_append (out, "'NULL'");
   else
@@ -181,7 +189,9 @@ append_line (MrListing *self, const MrValue *row, GString *text)
   for (guint i = 0; i < self->columns->len; i++)
     {
       if (i > 0)
-        g_string_append (self->lines, json ? ", " : ",");
+        g_string_append_c (self->lines, ',');
+      if (i > 0 && json)
+        g_string_append_c (self->lines, ' ');
       if (json)
         g_string_append (g_string_append (self->lines, ((GString *) self->names->pdata[i])->str),
                          ": ");

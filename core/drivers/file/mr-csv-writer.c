@@ -120,7 +120,8 @@ append_text (CsvWriter *self, guint index, MrCell cell, GError **error)
 static gboolean
 append_value (CsvWriter *self, guint index, const MrValue *value, GError **error)
 {
-  GString *spelled = self->spelled;
+  MrValue spelled = *value;
+  MrScratch scratch;
   MrCell cell;
 
   if (value->kind == MR_KIND_NULL)
@@ -131,10 +132,16 @@ append_value (CsvWriter *self, guint index, const MrValue *value, GError **error
   if (value->kind == MR_KIND_TEXT || (value->kind == MR_KIND_JSON && self->options->spreadsheet))
     return append_text (self, index, (MrCell){ value->text, value->length }, error);
 
-  mr_value_append (value, g_string_truncate (spelled, 0));
+  if (value->kind == MR_KIND_BYTES)
+    {
+      mr_value_append (value, g_string_truncate (self->spelled, 0));
+      spelled = mr_value_text (self->spelled->str);
+    }
+  else if (!mr_kind_is_spelled (value->kind))
+    spelled = mr_value_spell (value, &scratch);
   if (self->marks[index] == ',' && mr_kind_is_number (value->kind))
-    g_strdelimit (spelled->str, ".", ',');
-  cell = (MrCell){ spelled->str, (guint32) spelled->len };
+    g_strdelimit (scratch.text, ".", ',');
+  cell = (MrCell){ spelled.text, spelled.length };
   if (mr_cell_is_missing (cell, self->options))
     return fail_cell (self, index, cell,
                       _ ("would read back as NULL. Set the “null” property to other text."), error);

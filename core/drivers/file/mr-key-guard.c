@@ -6,6 +6,12 @@
 #include "base/mr-row-bag.h"
 
 #define SHOWN_BYTES 200
+#define MAX_RUNS (1U << 18)
+
+typedef struct
+{
+  gint64 first, last;
+} Run;
 
 struct _MrKeyGuard
 {
@@ -14,6 +20,7 @@ struct _MrKeyGuard
   GArray *indexes;
   MrRowBag *bag;
   GString *record; /* an MrRecord, whose key is the values as SQL would list them */
+  GArray *runs;    /* Run, in order: integer keys that were the highest so far, and are in no bag */
 };
 
 MrKeyGuard *
@@ -35,9 +42,10 @@ mr_key_guard_new (const MrDatastore *table, const GPtrArray *columns, GCancellab
     return NULL;
 
   self = g_new (MrKeyGuard, 1);
-  *self = (MrKeyGuard){ g_strdup (table->object.name), g_strjoinv (", ", key),
-                        g_steal_pointer (&indexes), mr_row_bag_new (MR_ROW_BAG_BUDGET, cancellable),
-                        g_string_new (NULL) };
+  *self =
+      (MrKeyGuard){ g_strdup (table->object.name), g_strjoinv (", ", key),
+                    g_steal_pointer (&indexes),    mr_row_bag_new (MR_ROW_BAG_BUDGET, cancellable),
+                    g_string_new (NULL),           g_array_new (FALSE, FALSE, sizeof (Run)) };
   return self;
 }
 
@@ -49,6 +57,7 @@ mr_key_guard_free (MrKeyGuard *self)
   g_array_unref (self->indexes);
   mr_row_bag_free (self->bag);
   g_string_free (self->record, TRUE);
+  g_array_unref (self->runs);
   g_free (self);
 }
 
@@ -68,21 +77,48 @@ append_literal (GString *out, MrValue value)
     mr_append_quoted (out, value.text, value.length, '\'');
 }
 
+/* Returns: whether @key is above all earlier ones, and was noted. It then needs no hashing. */
+static gboolean
+extend_runs (GArray *runs, gint64 key)
+{
+  Run *top = runs->len > 0 ? &g_array_index (runs, Run, runs->len - 1) : NULL;
+
+  if (runs->len == MAX_RUNS || (top != NULL && key <= top->last))
+    return FALSE;
+  if (top != NULL && key - 1 == top->last)
+    top->last = key;
+  else
+    g_array_append_vals (runs, &(Run){ key, key }, 1);
+  return TRUE;
+}
+
+static int
+compare_runs (gconstpointer a, gconstpointer b)
+{
+  const Run *one = a, *other = b;
+
+  return (one->first > other->last) - (one->last < other->first);
+}
+
 gboolean
 mr_key_guard_add (MrKeyGuard *self, const MrBatch *batch, GError **error)
 {
   for (guint row = 0; row < batch->n_rows; row++)
     {
+      const MrValue *values = mr_batch_get_row (batch, row);
+      const MrValue *first = &values[g_array_index (self->indexes, int, 0)];
+      gboolean is_integer = self->indexes->len == 1 && first->kind == MR_KIND_INTEGER;
       MrRecord *record;
       gsize length;
 
+      if (is_integer && extend_runs (self->runs, first->integer))
+        continue;
       g_string_set_size (self->record, sizeof (MrRecord));
       for (guint i = 0; i < self->indexes->len; i++)
         {
           if (i > 0)
             g_string_append (self->record, ", ");
-          append_literal (self->record,
-                          mr_batch_get_row (batch, row)[g_array_index (self->indexes, int, i)]);
+          append_literal (self->record, values[g_array_index (self->indexes, int, i)]);
         }
       length = self->record->len - sizeof (MrRecord);
       g_string_set_size (self->record, self->record->len + 7);
@@ -90,6 +126,10 @@ mr_key_guard_add (MrKeyGuard *self, const MrBatch *batch, GError **error)
       record = (MrRecord *) (gpointer) self->record->str;
       mr_record_seal (record, length, length);
       record->count = 1;
+      if (is_integer
+          && g_array_binary_search (self->runs, &(Run){ first->integer, first->integer },
+                                    compare_runs, NULL))
+        record->count++;
       if (!mr_row_bag_add (self->bag, record, error))
         return FALSE;
     }
