@@ -55,6 +55,7 @@ core_sources += files(
   'mr-region.c',
   'mr-rel-print.c',
   'mr-rel.c',
+  'mr-repeats.c',
   'mr-rollup.c',
   'mr-scope.c',
   'mr-sending.c',

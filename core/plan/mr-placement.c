@@ -3,6 +3,7 @@
 #include "plan/mr-cluster-target.h"
 #include "plan/mr-feed-events.h"
 #include "plan/mr-optimizer.h"
+#include "plan/mr-repeats.h"
 #include "plan/mr-state.h"
 #include "plan/mr-support.h"
 
@@ -137,6 +138,13 @@ with_estimate (MrPlanner *self, MrFlow *flow, const MrRel *rel)
   return flow;
 }
 
+static MrFlow *
+flow_of_query (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrPlace *place)
+{
+  return with_estimate (
+      self, mr_planner_flow_in (self, mr_planner_group_keys (self, rel, place), names, place), rel);
+}
+
 MrFlow *
 mr_planner_flow_direct (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrPlace *engine)
 {
@@ -152,7 +160,7 @@ mr_planner_flow_direct (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrP
     return NULL;
   if (place != engine && !place->embedded)
     self->plan->optimizations |= mr_rel_list_work (rel);
-  return with_estimate (self, mr_planner_flow_in (self, rel, names, place), rel);
+  return flow_of_query (self, rel, names, place);
 }
 
 /* Says that @rel runs in @place, as @other cannot evaluate @expr, or if that is NULL, @rel. */
@@ -189,8 +197,7 @@ flow_gathered (MrPlanner *self, MrRel *rel, const GPtrArray *names, const GPtrAr
   if (ends_beyond (self, rel, engine))
     engine = mr_planner_get_engine (self, NULL);
   rel = gather (self, rel, restrictions, engine, error);
-  return rel != NULL ? with_estimate (self, mr_planner_flow_in (self, rel, names, engine), rel)
-                     : NULL;
+  return rel != NULL ? flow_of_query (self, rel, names, engine) : NULL;
 }
 
 MrFlow *

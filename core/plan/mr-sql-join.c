@@ -112,28 +112,24 @@ bind_terms (MrBlock *left, MrBlock *right, const MrJoinTerms *terms, gboolean dr
   return mr_pool_concat (pool, conjuncts, mr_pool_substitute_all (pool, others, left->columns));
 }
 
-/* Returns: (nullable): a hash of those of @keys, over @block, that may be too long for an index. */
+/* Returns: (nullable): a hash of those of @keys, over @block, that may be too long for an index.
+ * The keys themselves are compared too, so a cheap one will do. */
 static const char *
 hash_long_keys (const MrBlock *block, const GPtrArray *keys)
 {
   MrPool *pool = block->statement->pool;
-  GPtrArray *columns = mr_pool_list (pool);
-  GPtrArray *values = mr_pool_list (pool);
+  GPtrArray *hashes = mr_pool_list (pool);
 
   for (guint i = 0; i < keys->len; i++)
     {
       const MrExpr *key = mr_block_bind (block, keys->pdata[i]);
-      MrColumn *column = mr_pool_alloc (pool, sizeof *column);
 
-      if (!is_long (key->type))
-        continue;
-      column->type = key->type;
-      g_ptr_array_add (columns, column);
-      g_ptr_array_add (values, (char *) mr_statement_print_operand (block->statement, key));
+      if (is_long (key->type))
+        g_ptr_array_add (
+            hashes, (char *) mr_pool_printf (pool, "coalesce(crc32(%s), 0)",
+                                             mr_statement_print_operand (block->statement, key)));
     }
-  return columns->len > 0
-             ? mr_pool_text (pool, block->statement->syntax->hash_row (columns, values))
-             : NULL;
+  return hashes->len > 0 ? mr_pool_printf (pool, "(%s)", mr_pool_join (pool, hashes, " + ")) : NULL;
 }
 
 /* Where the database would not hash the right side of @join, that is held, so that it gets an
