@@ -464,6 +464,17 @@ class Connections(MariaCase):
             self.millrace("connect", "db", self.dw.url + wrong)
             self.fails("reverse", "db", saying=message or "Unknown database")
 
+    def test_the_socket_of_the_url_wins_over_an_option_file(self):
+        self.dw.execute("CREATE TABLE t (id int)")
+        self.init()
+        self.write("my.cnf", f"[client-server]\nsocket = {self.folder}/other\n")
+        for host in "", "localhost":
+            url = f"mariadb://root@{host}/{self.dw.name}?defaults-file=my.cnf"
+            self.millrace("connect", "db", f"{url}&socket={self.dw.server.folder}/socket")
+            self.assertIn("db.t", self.millrace("reverse", "db").stdout)
+        self.millrace("connect", "db", url)
+        self.fails("reverse", "db", saying="/other")
+
     @unittest.skipUnless(shutil.which("openssl"), "openssl is not installed")
     def test_another_computer_must_prove_who_it_is(self):
         def reverse(options="", host="127.1", saying=None, **env):

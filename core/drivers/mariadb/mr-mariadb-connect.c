@@ -50,10 +50,19 @@ typedef struct
   GUri *uri;
   const char *home;
   const char *host;
+  char *socket; /* (nullable) */
   gboolean needs_tls, declines_tls;
   gboolean has_ca;
   gboolean chose_verifying;
 } Dial;
+
+static void
+dial_clear (Dial *self)
+{
+  g_free (self->socket);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Dial, dial_clear)
 
 static gboolean
 fail_option (const Dial *self, const char *name, const char *wanted, GError **error)
@@ -80,7 +89,13 @@ set_known_option (Dial *self, gsize index, const char *value, GError **error)
   if (g_str_equal (name, "defaults-file") && !g_file_test (path, G_FILE_TEST_EXISTS))
     return fail_option (self, name, _ ("a file that exists"), error);
 
-  if (options[index].kind == OPTION_SWITCH)
+  /* Set as an option, it would lose to the system's option file, and lead to another server. */
+  if (options[index].option == MARIADB_OPT_UNIXSOCKET)
+    {
+      g_free (self->socket);
+      self->socket = g_steal_pointer (&path);
+    }
+  else if (options[index].kind == OPTION_SWITCH)
     mysql_options (self->handle, options[index].option, &on);
   else if (options[index].kind == OPTION_SECONDS)
     mysql_options (self->handle, options[index].option, &(guint){ (guint) number });
@@ -254,7 +269,7 @@ dial (const Dial *self, const MrLocation *location, GCancellable *cancellable, G
   connected =
       mysql_real_connect (self->handle, self->host, unless_empty (g_uri_get_userinfo (self->uri)),
                           location->password, database, (guint) MAX (g_uri_get_port (self->uri), 0),
-                          NULL, CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS)
+                          self->socket, CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS)
       != NULL;
   if (cancellable != NULL)
     g_cancellable_pop_current (cancellable);
@@ -305,7 +320,7 @@ mr_mariadb_connect (const MrLocation *location, GCancellable *cancellable, GErro
   static gsize ready;
   g_autoptr (GUri) uri = parse_url (location);
   g_autoptr (MYSQL) handle = NULL;
-  Dial self = { NULL, location->connection, uri, location->home };
+  g_auto (Dial) self = { NULL, location->connection, uri, location->home };
 
   if (g_once_init_enter (&ready))
     {

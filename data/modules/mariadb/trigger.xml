@@ -59,28 +59,30 @@
     local guard = "DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN\n"
       .. "    DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;\n"
       .. "    INSERT INTO " .. own .. " (mr_kind) VALUES (2);\n  END;\n  "
+    -- LOCK TABLES opens the journal once for each trigger, and the server may then refuse to write it
+    -- in a statement that does not open all three. These never run, but make each statement do so.
+    local never = "IF false THEN REPLACE INTO " .. quote(details.name) .. " VALUES (); UPDATE "
+      .. quote(details.name) .. " SET " .. key[1].name .. " = NULL; END IF;"
+
     -- The catalog is slow, so a session asks it once in 4,000 rows, and counts those in a variable
-    -- that is NULL at first and -1 once they have stopped. Each installation names another.
+    -- that is NULL at first and negative once they have stopped. Each installation names another.
+    -- Every instruction costs each row time, so most rows meet only the first.
     local left = "@mr_rows_left"
-    local gate = "IF " .. left .. " > 0 THEN SET " .. left .. " = " .. left .. " - 1;\n"
-      .. "  ELSEIF " .. left .. " < 0 THEN LEAVE mr_note;\n"
-      .. "  ELSEIF " .. ask(stopped, "mr_gap_", "DATABASE()") .. " THEN SET " .. left .. " = -1;\n"
-      .. "  ELSE\n    SET " .. left .. " = 4000;\n"
+    local gate = "IF ((" .. left .. " := " .. left .. " - 1) > 0) IS NOT TRUE THEN\n"
+      .. "    IF " .. left .. " < 0 THEN LEAVE mr_note;\n"
+      .. "    ELSEIF " .. ask(stopped, "mr_gap_", "DATABASE()") .. " THEN\n"
+      .. "      SET " .. left .. " = 0;\n      LEAVE mr_note;\n    END IF;\n"
+      .. "    SET " .. left .. " = 4000;\n"
       .. "    IF " .. ask("TABLE_ROWS", "mr_journal_", "DATABASE()") .. " / 2\n      > "
       .. ask("AUTO_INCREMENT % " .. step, "mr_gap_", "DATABASE()") .. " THEN\n"
       .. "      INSERT INTO " .. own_gap .. " VALUES (" .. stop .. " + CONNECTION_ID());\n"
-      .. "      SET " .. left .. " = 0;\n    END IF;\n  END IF;\n  "
+      .. "      SET " .. left .. " = 1;\n    END IF;\n    " .. never .. "\n  END IF;\n  "
     local bodies = {
       insert = note("NEW", 0),
       delete = note("OLD", 1),
       update = "IF " .. changed(key) .. " THEN " .. note("OLD", 1) .. " END IF;\n  "
         .. note("NEW", #details.unique > 0 and changed(details.unique) or 0),
     }
-
-    -- LOCK TABLES opens the journal once for each trigger, and the server may then refuse to write it
-    -- in a statement that does not open all three. These never run, but make each statement do so.
-    local never = "\n  IF false THEN REPLACE INTO " .. quote(details.name) .. " VALUES (); UPDATE "
-      .. quote(details.name) .. " SET " .. key[1].name .. " = NULL; END IF;"
 
     triggers = {}
     for i, event in ipairs { "delete", "update", "insert" } do
@@ -89,7 +91,7 @@
       triggers[i] = {
         name = details.prefix .. quote(title), title = literal(title),
         definition = "AFTER " .. string.upper(event) .. " ON " .. source.table
-          .. " FOR EACH ROW mr_note: BEGIN\n  " .. guard .. gate .. bodies[event] .. never .. "\nEND",
+          .. " FOR EACH ROW mr_note: BEGIN\n  " .. guard .. gate .. bodies[event] .. "\nEND",
       }
     end
 
