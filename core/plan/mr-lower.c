@@ -233,13 +233,49 @@ lower_values (const Site *site)
   return mr_rel_values (site->pool, site->component->name, new_columns (site), site->node->rows);
 }
 
+/* Returns: @test, which is a conjunct, without a care for NULLs that its operands cannot hold. */
+static MrExpr *
+drop_care_for_nulls (MrPool *pool, MrExpr *test)
+{
+  MrExpr *first = test->kind == MR_EXPR_CALL && test->args->len > 0 ? test->args->pdata[0] : NULL;
+
+  if (first == NULL)
+    return test;
+  if (mr_expr_is_call (test, "is not distinct from") && !first->nullable
+      && !((MrExpr *) test->args->pdata[1])->nullable)
+    return mr_pool_callv (pool, "=", test->args);
+  if (mr_expr_is_call (test, "not") && mr_expr_is_call (first, "is false")
+      && !((MrExpr *) first->args->pdata[0])->nullable)
+    return first->args->pdata[0];
+  return test;
+}
+
+/* Subqueries are drawn for columns that may come to hold NULLs, which would hide their equalities.
+ */
+static MrExpr *
+bind_join_condition (const Site *site)
+{
+  MrExpr *condition = bind_expr (site, site->node->condition);
+  GPtrArray *conjuncts = mr_pool_conjuncts (site->pool, condition);
+  gboolean changed = FALSE;
+
+  for (guint i = 0; i < conjuncts->len; i++)
+    {
+      MrExpr *plain = drop_care_for_nulls (site->pool, conjuncts->pdata[i]);
+
+      changed |= plain != conjuncts->pdata[i];
+      conjuncts->pdata[i] = plain;
+    }
+  return changed ? mr_pool_and (site->pool, conjuncts) : condition;
+}
+
 static MrRel *
 lower_join (const Site *site)
 {
   const char *type = mr_component_get (site->component, "type");
   MrRel *left = site->inputs->pdata[0];
   MrRel *right = site->inputs->pdata[1];
-  MrExpr *condition = bind_expr (site, site->node->condition);
+  MrExpr *condition = bind_join_condition (site);
 
   if (g_str_equal (type, "right"))
     return mr_compose_right_join (left, right, condition);
@@ -257,7 +293,7 @@ lower_lookup (const Site *site)
 {
   MrLookup lookup = {
     .name = site->component->name,
-    .condition = bind_expr (site, site->node->condition),
+    .condition = bind_join_condition (site),
     .order = bind_order (site),
     .key = input_key (site, 1),
     .strict = g_str_equal (mr_component_get (site->component, "multiple"), "error"),

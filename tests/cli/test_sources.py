@@ -31,6 +31,33 @@ class Sources(Case):
         self.assertEqual(self.load("r"), (0, 1, 0))
         self.assertEqual(self.rows("r"), [("Oslo", 10.6), (None, 1.25)])
 
+    def test_subqueries_over_columns_that_come_to_hold_nulls(self):
+        tables = "CREATE TABLE a (x INT {0}, y INT {0}); CREATE TABLE b (x INT {0}, y INT {0});"
+        queries = [
+            "SELECT x, y FROM shop.a WHERE x NOT IN (SELECT x FROM shop.b)",
+            "SELECT x, y FROM shop.a WHERE (x, y) NOT IN (SELECT x, y FROM shop.b)",
+            "SELECT y, x IN (SELECT x FROM shop.b) AS found FROM shop.a",
+            "SELECT y, (SELECT count(*) FROM shop.b WHERE a.x = b.x OR a.y = b.y) AS n FROM shop.a",
+        ]
+        self.write("in/a.csv", "x,y\n1,1\n")
+        self.write("in/b.csv", "x,y\n2,2\n")
+        self.execute("shop.db", tables.format("NOT NULL"))
+        self.init(shop="sqlite:shop.db", files="file:in")
+        for n, sql in enumerate(queries):
+            for source in "shop", "files":
+                self.map(f"{source}{n}", sql.replace("shop", source))
+        self.assertNotIn("IS NOT 0", self.millrace("plan", "shop1").stdout)
+        self.write("in/a.csv", "x,y\n1,1\n,2\n3,3\n")
+        self.write("in/b.csv", "x,y\n2,2\n,3\n")
+        rows = "INSERT INTO a VALUES (1, 1), (NULL, 2), (3, 3); INSERT INTO b VALUES (2, 2), (NULL, 3)"
+        self.execute("shop.db", f"DROP TABLE a; DROP TABLE b; {tables.format('')} {rows}")
+        self.millrace("reverse", "shop")
+        self.millrace("run", "--all")
+        for n, sql in enumerate(queries):
+            for source in "shop", "files":
+                held = self.query("dw.db", f"SELECT * FROM {source}{n}")
+                self.assertCountEqual(held, self.query("shop.db", sql.replace("shop.", "")), sql)
+
     def test_widening(self):
         self.write("in/t.csv", "id,v,day\n1,5,2031-01-01\n")
         self.init(files="file:in")
