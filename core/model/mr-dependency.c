@@ -216,7 +216,7 @@ find_needs (const MrProject *project, GHashTable *writers, Vertex *vertex, gbool
 }
 
 static gboolean
-fail_cycle (GPtrArray *path, const Vertex *first, GError **error)
+fail_cycle (GPtrArray *path, const Vertex *first, const char *remedy, GError **error)
 {
   g_autoptr (GString) names = g_string_new (NULL);
   guint start = 0;
@@ -228,15 +228,13 @@ fail_cycle (GPtrArray *path, const Vertex *first, GError **error)
                             ((Vertex *) path->pdata[i - 1])->mapping->object.name);
   return mr_fail (
       error, MR_ERROR_INVALID,
-      _ ("These mappings fill each other’s sources, so none of them can run first: %s. "
-         "Each would overwrite what the next is given. Change or remove one of them, or "
-         "make a pair of copies two-way."),
-      names->str);
+      _ ("These mappings fill each other’s sources, so none of them can run first: %s. %s"),
+      names->str, remedy);
 }
 
 /* A depth-first search that keeps its own path, as a chain may be thousands of mappings long. */
 static gboolean
-add_after_needs (Vertex *root, GPtrArray *ordered, GError **error)
+add_after_needs (Vertex *root, GPtrArray *ordered, const char *remedy, GError **error)
 {
   g_autoptr (GPtrArray) path = g_ptr_array_new ();
 
@@ -260,7 +258,7 @@ add_after_needs (Vertex *root, GPtrArray *ordered, GError **error)
       if (need->done)
         continue;
       if (need->entered)
-        return fail_cycle (path, need, error);
+        return fail_cycle (path, need, remedy, error);
       g_ptr_array_add (path, need);
     }
   return TRUE;
@@ -285,9 +283,21 @@ mr_mappings_order (const MrProject *project, const GPtrArray *mappings, GError *
   for (guint i = 0; i < vertices->len; i++)
     find_needs (project, writers, &g_array_index (vertices, Vertex, i), TRUE);
   for (guint i = 0; i < vertices->len; i++)
-    if (!add_after_needs (&g_array_index (vertices, Vertex, i), ordered, error))
+    if (!add_after_needs (
+            &g_array_index (vertices, Vertex, i), ordered,
+            _ ("Change one of them, or run them one at a time, as the steps of a workflow."),
+            error))
       return NULL;
   return g_steal_pointer (&ordered);
+}
+
+/* One that reads more, such as new rows and a mark of how far it came, breaks a ring. */
+static gboolean
+only_passes_on (const MrProject *project, const MrMapping *mapping)
+{
+  g_autoptr (GPtrArray) sources = mr_mapping_list_sources (project, mapping);
+
+  return sources->len == 1 || mr_mapping_is_two_way (mapping);
 }
 
 /* Two-way partners settle their conflicts. A longer ring has no rule for them. */
@@ -326,7 +336,8 @@ check_rings (const MrProject *project, const GPtrArray *mappings, GError **error
     {
       Vertex *vertex = &g_array_index (vertices, Vertex, i);
 
-      find_needs (project, writers, vertex, FALSE);
+      if (only_passes_on (project, vertex->mapping))
+        find_needs (project, writers, vertex, FALSE);
       if (mr_mapping_is_two_way (vertex->mapping))
         drop_partners (project, vertex);
     }
@@ -335,7 +346,10 @@ check_rings (const MrProject *project, const GPtrArray *mappings, GError **error
       Vertex *vertex = &g_array_index (vertices, Vertex, i);
 
       if (g_hash_table_contains (wanted, vertex->mapping)
-          && !add_after_needs (vertex, ordered, error))
+          && !add_after_needs (vertex, ordered,
+                               _ ("Each would overwrite what the next is given. Change or remove "
+                                  "one of them, or make a pair of copies two-way."),
+                               error))
         return FALSE;
     }
   return TRUE;

@@ -21,8 +21,8 @@ GPtrArray *mr_mapping_list_named_sources (const MrProject *project, const MrMapp
  * Any longer cycle is an error that names its members. */
 GPtrArray *mr_mappings_order (const MrProject *project, const GPtrArray *mappings, GError **error);
 
-/* The same error if one of @mappings is in such a cycle with any others of @project, or is filled
- * from one. Two-way mappings may be in pairs, but in no longer ring. */
+/* Fails if one of @mappings is in a cycle of mappings of @project that each have one source, or is
+ * filled from one. Two-way mappings may be in pairs, but in no longer ring. */
 gboolean mr_mappings_check_rings (const MrProject *project, const GPtrArray *mappings,
                                   GError **error);
 

@@ -175,6 +175,19 @@ class Designs(Case):
         self.millrace("remove", "back")
         self.assertIn("none goes the other way", self.millrace("check", "a", status=1).stdout)
 
+    def test_a_mapping_reads_a_mark_that_is_made_from_its_target(self):
+        self.execute("dw.db", "CREATE TABLE mark (n INTEGER); INSERT INTO mark VALUES (1)")
+        self.init_shop("CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+        self.millrace("reverse", "dw")
+        self.map("fact", "SELECT id FROM shop.t WHERE id > (SELECT max(n) FROM dw.mark)", "--module", "append")
+        self.map("mark", "SELECT max(id) AS n FROM dw.fact")
+        for script, mark in ("", 2), ("INSERT INTO t VALUES (0), (3)", 3):
+            self.execute("shop.db", script)
+            self.assertEqual(self.load("fact"), (1, 0, 0))
+            self.load("mark", "--adopt")
+            self.assertEqual(self.query("dw.db", "SELECT n FROM mark"), [(mark,)])
+        self.fails("run", "--all", saying="one at a time")
+
     def test_an_export_undoes_no_other_work(self):
         self.init_shop(ORDERS)
         self.map("a", "SELECT * FROM shop.orders")
