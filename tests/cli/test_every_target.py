@@ -44,6 +44,35 @@ class Databases:
         self.load("m", "--full")
         self.assertEqual(self.held("SELECT id FROM big"), [(3,), (4,)])
 
+    def test_a_source_that_breaks_off_or_is_missing_deletes_nothing(self):
+        self.connect(Postgres, self.kind, """
+            CREATE TABLE last AS SELECT 0 AS id;
+            CREATE VIEW t AS SELECT id FROM generate_series(1, 5000) id
+              WHERE CASE WHEN id = (TABLE last) THEN pg_terminate_backend(pg_backend_pid()) ELSE true END""")
+        self.map("m", "SELECT * FROM shop.t", "--key", "id")
+        self.load("m", "--strategy", "mini")
+        self.source.execute("UPDATE last SET id = 4000")
+        for strategy in "mini", "batch":
+            self.fails("run", "m", "--strategy", strategy, saying="terminating connection")
+        self.source.execute("UPDATE last SET id = 0")
+        self.assertEqual(self.load("m", "--strategy", "mini"), (0, 0, 0))
+        self.millrace("connect", "shop", "sqlite:shpo.db")
+        self.fails("run", "m", saying="shpo.db")
+        self.assertFalse((self.folder / "shpo.db").exists())
+        self.assertEqual(self.held("SELECT count(*) FROM m"), [(5000,)])
+
+    def test_a_grant_an_index_and_a_trigger_survive_a_refresh(self):
+        self.connect(None, self.kind, "CREATE TABLE t (id INTEGER PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 1)")
+        self.map("m", "SELECT * FROM shop.t")
+        self.load("m")
+        self.target.execute(f"CREATE TABLE seen (id int); CREATE INDEX by_v ON m (v); {self.additions}")
+        before = self.held(self.listing)
+        self.source.execute("UPDATE t SET id = 2")
+        self.assertEqual(self.load("m", "--full"), (1, 0, 1))
+        self.assertEqual(self.held("SELECT id FROM seen"), [(2,)])
+        self.assertEqual(self.held(self.listing), before)
+        self.assertIn(("by_v",), before)
+
     def test_deletes_wait_for_an_unreadable_row(self):
         self.connect(None, self.kind, "CREATE TABLE t (id INT)")
         self.write("in/f.csv", "id,v\na,1\nb,2\nc,3\n")
@@ -89,14 +118,26 @@ class Databases:
 
 class InSQLite(Databases, Capturing):
     kind, holds = None, ["-Infinity"]
+    additions = "CREATE TRIGGER see AFTER INSERT ON m BEGIN INSERT INTO seen VALUES (NEW.id); END"
+    listing = "SELECT name FROM sqlite_schema WHERE tbl_name = 'm'"
 
 
 class InPostgres(Databases, Capturing):
     kind, holds = Postgres, ["NaN", "-Infinity"]
+    additions = """CREATE ROLE report; GRANT SELECT ON m TO report;
+        CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql
+          AS 'BEGIN INSERT INTO public.seen VALUES (NEW.id); RETURN NULL; END';
+        CREATE TRIGGER see AFTER INSERT ON m FOR EACH ROW EXECUTE FUNCTION see()"""
+    listing = """SELECT indexname FROM pg_indexes WHERE tablename = 'm'
+        UNION SELECT 'granted' WHERE has_table_privilege('report', 'm', 'SELECT')"""
 
 
 class InMariaDB(Databases, Capturing):
     kind, holds = MariaDB, []
+    additions = """CREATE ROLE report; GRANT SELECT ON m TO report;
+        CREATE TRIGGER see AFTER INSERT ON m FOR EACH ROW INSERT INTO seen VALUES (NEW.id)"""
+    listing = """SELECT index_name FROM information_schema.statistics WHERE table_schema = database() AND table_name = 'm'
+        UNION SELECT grantee FROM information_schema.table_privileges WHERE table_schema = database()"""
 
 
 class InFiles(Capturing):

@@ -65,6 +65,17 @@ class Pairing:
         self.assertLess(read, 2 * RANGE)
         self.assertEqual(self.sync(), 0)
 
+    def test_a_late_commit_and_equal_or_missing_stamps(self):
+        self.begin(stamp="stamp")
+        insert = "INSERT INTO item (id, stamp) VALUES "
+        late = self.session()
+        late.execute("BEGIN")
+        late.execute(insert + "(-1, '2031-04-03 08:00:00')")
+        self.step(insert + "(-2, '2031-04-03 08:00:05')")
+        late.execute("COMMIT")
+        self.sync()
+        self.step(insert + "(-3, '2031-04-03 08:00:05')", insert + "(-4, NULL)")
+
     def test_a_trusted_stamp(self):
         self.begin(stamp="stamp", trust="stamp")
         self.step("UPDATE item SET qty = 0, stamp = '2031-04-02 09:00:00.5' WHERE id = 8")
