@@ -183,6 +183,40 @@ class Alerts(Case):
         self.millrace("invoke", "mail", "a=1", "to=bo@mill.test", env={"P": "s3cret"})
         self.assertEqual([mail.secure for mail in server.received], [False, True])
 
+    def test_tls_checks_authority_and_name(self):
+        folders = [self.folder / name for name in ("right", "other")]
+        for folder in folders:
+            folder.mkdir()
+        right, other = certify(folders[0]), certify(folders[1], "DNS:mill.test")
+        mail = "email", "--from", "etl@mill.test", "--to", "ops@mill.test", "--password", "${P}"
+        for name, make, options in (
+            ("starttls", lambda tls: MailServer(self, tls), mail),
+            ("smtps", lambda tls: MailServer(self, tls).secure(), mail),
+            ("https", lambda tls: Webhook(self, tls).secure(), ("webhook", "--token", "${P}")),
+        ):
+            server, misnamed = make(right).open(), make(other).open()
+            server.password = misnamed.password = "s3cret"
+            self.millrace("action", name, *options, "--url", server.url, "--certificate", "right/cert.pem")
+            self.millrace("invoke", name, env={"P": "s3cret"})
+            self.millrace("set", name, "certificate", "other/cert.pem")
+            self.fails("invoke", name, saying="TLS certificate", env={"P": "s3cret"})
+            self.millrace("set", name, "url", misnamed.url)
+            self.fails("invoke", name, saying="TLS certificate", env={"P": "s3cret"})
+            self.assertEqual((len(server.received), misnamed.received), (1, []), name)
+
+    def test_mail_to_another_host_needs_tls(self):
+        plain, unknown = MailServer(self).open(), MailServer(self, certify(self.folder)).open()
+        self.millrace("action", "mail", "email", "--url", "${U}", "--from", "etl@mill.test", "--to", "ops@mill.test")
+        # This spelling reaches the servers here, but counts as another host.
+        url, unknown_url = (server.url.replace("127.0.0.1", "[::ffff:127.0.0.1]") for server in (plain, unknown))
+        self.fails("invoke", "mail", saying="offers no TLS", env={"U": url})
+        self.fails("invoke", "mail", saying="TLS certificate", env={"U": unknown_url})
+        self.fails("invoke", "mail", saying="takes only", env={"U": url + "?tls=on"})
+        self.millrace("invoke", "mail", env={"U": url + "?tls=off"})
+        self.millrace("set", "mail", "password", "${P}")
+        self.fails("invoke", "mail", saying="unencrypted", env={"U": url + "?tls=off", "P": "s3cret"})
+        self.assertEqual((len(plain.received), unknown.received), (1, []))
+
     def check_sql(self, url, execute, query):
         execute("CREATE TABLE note (id int, who text, total decimal(10,2))")
         self.millrace("connect", "crm", url)

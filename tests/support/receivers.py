@@ -13,10 +13,10 @@ from decimal import Decimal
 from types import SimpleNamespace
 
 
-def certify(folder):
-    """Makes cert.pem and key.pem for 127.0.0.1, and gives a server's TLS context with them."""
+def certify(folder, name="IP:127.0.0.1"):
+    """Makes cert.pem and key.pem for that name, and gives a server's TLS context with them."""
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test"
-    command += " -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    command += f" -addext subjectAltName={name} -keyout key.pem -out cert.pem"
     subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(folder / "cert.pem", folder / "key.pem")
@@ -34,6 +34,12 @@ class Receiver(socketserver.ThreadingTCPServer):
         self.case, self.tls, self.received = case, tls, []
         self.url = f"{self.scheme}://127.0.0.1:{self.server_address[1]}"
         case.addCleanup(self.server_close)
+
+    def secure(self):
+        """Makes it start each connection with TLS."""
+        self.socket = self.tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
+        self.url = self.url.replace("://", "s://")
+        return self
 
     def open(self):
         self.server_activate()
@@ -85,11 +91,12 @@ class MailServer(Receiver):
             return "235 welcome" if password == self.server.password else f"535 not {line}"
 
         def handle(self):
-            reply, recipients, secure = "220 test", [], False
+            reply, recipients, secure = "220 test", [], isinstance(self.connection, ssl.SSLSocket)
             while line := self.ask(reply):
                 reply = "250 fine"
                 if line.startswith("EHLO"):
-                    reply = f"250-test\r\n250-STARTTLS\r\n250 AUTH {self.server.mechanism}"
+                    offer = "250-STARTTLS\r\n" if self.server.tls and not secure else ""
+                    reply = f"250-test\r\n{offer}250 AUTH {self.server.mechanism}"
                 elif line == "STARTTLS":
                     self.connection.sendall(b"220 go on\r\n")
                     self.connection = self.server.tls.wrap_socket(self.connection, server_side=True)

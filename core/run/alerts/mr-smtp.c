@@ -11,6 +11,7 @@ typedef struct
   GSocketConnectable *server;
   GIOStream *stream;
   GString *reply;
+  gboolean needs_tls;
   gboolean is_secret; /* replies may repeat the password, in some encoding */
 } Talk;
 
@@ -84,6 +85,16 @@ encrypt_stream (Talk *self, GError **error)
 }
 
 static gboolean
+start_tls (Talk *self, GError **error)
+{
+  if (!offers (self, "^250.STARTTLS"))
+    return mr_fail (error, MR_ERROR_TRANSIENT,
+                    _ ("It offers no TLS. To send in clear, end the URL in ?tls=off"));
+  return say (self, "STARTTLS", "", '2', error) && encrypt_stream (self, error)
+         && say (self, "EHLO ", g_get_host_name (), '2', error);
+}
+
+static gboolean
 say_encoded (Talk *self, const char *head, const char *text, gsize length, char expected,
              GError **error)
 {
@@ -101,8 +112,7 @@ log_in (Talk *self, const char *host, GError **error)
   gboolean done;
 
   if (!G_IS_TLS_CONNECTION (self->stream) && !mr_host_is_loopback (host))
-    return mr_fail (error, MR_ERROR_TRANSIENT,
-                    _ ("It offers no TLS, so the password would go unencrypted"));
+    return mr_fail (error, MR_ERROR_TRANSIENT, _ ("Without TLS the password would go unencrypted"));
   g_string_append (g_string_append_c (plain, '\0'), user);
   g_string_append (g_string_append_c (plain, '\0'), password);
   self->is_secret = TRUE;
@@ -128,17 +138,11 @@ static gboolean
 converse (Talk *self, const char *host, gboolean secure, GError **error)
 {
   const MrMail *mail = self->mail;
-  const char *own = g_get_host_name ();
 
   if ((secure && !encrypt_stream (self, error)) || !say (self, NULL, NULL, '2', error)
-      || !say (self, "EHLO ", own, '2', error))
+      || !say (self, "EHLO ", g_get_host_name (), '2', error))
     return FALSE;
-  /* A relay on this machine seldom has a certificate that anyone vouches for. */
-  if (!secure
-      && (mail->certificate != NULL
-          || (offers (self, "^250.STARTTLS") && !mr_host_is_loopback (host)))
-      && !(say (self, "STARTTLS", "", '2', error) && encrypt_stream (self, error)
-           && say (self, "EHLO ", own, '2', error)))
+  if (!secure && self->needs_tls && !start_tls (self, error))
     return FALSE;
   if ((mail->password != NULL && !log_in (self, host, error))
       || !say_address (self, "MAIL FROM:", mail->from, error))
@@ -162,11 +166,18 @@ mr_smtp_send (const MrMail *mail, GCancellable *cancellable, GError **error)
   g_autoptr (GError) cause = NULL;
   Talk self = { mail, cancellable, .reply = reply };
   const char *host = uri != NULL ? g_uri_get_host (uri) : NULL;
+  const char *query = uri != NULL ? g_uri_get_query (uri) : NULL;
   int port;
 
   if (host == NULL || !(secure || g_str_equal (g_uri_get_scheme (uri), "smtp")))
     return mr_fail (error, MR_ERROR_SYNTAX,
                     _ ("Its URL is not of the form smtp://HOST:PORT. Correct it."));
+  if (query != NULL && (secure || mail->certificate != NULL || !g_str_equal (query, "tls=off")))
+    return mr_fail (
+        error, MR_ERROR_SYNTAX,
+        _ ("Its URL takes only ?tls=off, and not with smtps:// or a certificate. Correct it."));
+  /* A relay on this machine seldom has a certificate that anyone vouches for. */
+  self.needs_tls = mail->certificate != NULL || (query == NULL && !mr_host_is_loopback (host));
   port = g_uri_get_port (uri) > 0 ? g_uri_get_port (uri) : secure ? 465 : 25;
   self.server = g_network_address_new (host, (guint16) port);
   g_socket_client_set_enable_proxy (client, FALSE);

@@ -5,7 +5,7 @@
 
 typedef struct
 {
-  const char *url;         /* smtp://, which turns to TLS where the server offers it, or smtps:// */
+  const char *url;         /* smtps://, or smtp://: STARTTLS, but for loopback and ?tls=off */
   const char *user;        /* (nullable): unset, it is @from */
   const char *password;    /* (nullable): it goes only over TLS, or to loopback */
   const char *certificate; /* (nullable): a PEM file of the authorities to trust */
