@@ -1,10 +1,10 @@
 #include "run/mr-history.h"
 
 #include "base/mr-names.h"
+#include "store/mr-own-file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sqlite3.h>
 #include <unistd.h>
 
 #define APPLICATION_ID 0x4d524849 /* MRHI */
@@ -18,13 +18,12 @@
  * would not do: closing any descriptor of it drops the locks that SQLite holds there. */
 struct _MrHistory
 {
-  char *path, *lock_path;
-  sqlite3 *db;     /* NULL until there is a file */
+  MrOwnFile file; /* not open until it exists */
+  char *lock_path;
   int holder;      /* the descriptor that holds the locks, or -1 */
   int prober;      /* the one that tests them, since no descriptor sees its own */
   guint n_running; /* the runs begun here and not finished */
   gint64 polled_last, polled_alive;
-  GHashTable *compiled; /* SQL -> sqlite3_stmt, until the transaction ends */
 };
 
 static const char schema[] =
@@ -55,91 +54,31 @@ static const char schema[] =
 
 #define OF_TARGET "FROM rating WHERE mapping = ?1 AND target = ?2 AND context = ?3"
 
-typedef void (*RowFunc) (sqlite3_stmt *row, gpointer data);
-
 static gboolean
-fail (MrHistory *self, GError **error)
+fail (const MrOwnFile *file, GError **error)
 {
-  int code = sqlite3_errcode (self->db);
+  int code = sqlite3_errcode (file->db);
 
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
     return mr_fail (error, MR_ERROR_DAMAGED,
                     _ ("The run history “%s” is damaged. Remove it; no load depends on it."),
-                    self->path);
+                    file->path);
   if (code == SQLITE_FULL || code == SQLITE_IOERR)
     return mr_fail (error, MR_ERROR_IO,
                     _ ("Cannot write the run history “%s”: %s. Make room on its disk; no load "
                        "depends on it."),
-                    self->path, sqlite3_errmsg (self->db));
+                    file->path, sqlite3_errmsg (file->db));
   return mr_fail (error, code == SQLITE_BUSY ? MR_ERROR_BUSY : MR_ERROR_IO,
-                  _ ("Cannot use the run history “%s”: %s."), self->path,
-                  sqlite3_errmsg (self->db));
-}
-
-static gboolean
-execute (MrHistory *self, const char *sql, GError **error)
-{
-  return sqlite3_exec (self->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail (self, error);
-}
-
-static void
-finalize (gpointer statement)
-{
-  sqlite3_finalize (statement);
-}
-
-/* Runs @sql, a static string, with a parameter for each letter of @types: t for text, i for a
- * gint64. */
-static gboolean
-query (MrHistory *self, GError **error, RowFunc func, gpointer data, const char *sql,
-       const char *types, ...)
-{
-  sqlite3_stmt *statement = NULL;
-  va_list arguments;
-  int status;
-
-  if (!g_hash_table_steal_extended (self->compiled, sql, NULL, (gpointer *) &statement)
-      && sqlite3_prepare_v2 (self->db, sql, -1, &statement, NULL) != SQLITE_OK)
-    return fail (self, error);
-
-  va_start (arguments, types);
-  for (int i = 0; types[i] != '\0'; i++)
-    if (types[i] == 't')
-      sqlite3_bind_text (statement, i + 1, va_arg (arguments, const char *), -1, SQLITE_STATIC);
-    else
-      sqlite3_bind_int64 (statement, i + 1, va_arg (arguments, gint64));
-  va_end (arguments);
-
-  while ((status = sqlite3_step (statement)) == SQLITE_ROW)
-    func (statement, data);
-  if (status != SQLITE_DONE)
-    fail (self, error);
-  sqlite3_reset (statement);
-  if (sqlite3_get_autocommit (self->db))
-    sqlite3_finalize (statement);
-  else
-    g_hash_table_insert (self->compiled, (char *) sql, statement);
-  return status == SQLITE_DONE;
-}
-
-static void
-read_integers (sqlite3_stmt *row, gpointer data)
-{
-  gint64 *integers = data;
-
-  for (int i = 0; i < sqlite3_column_count (row); i++)
-    integers[i] = sqlite3_column_int64 (row, i);
+                  _ ("Cannot use the run history “%s”: %s."), file->path,
+                  sqlite3_errmsg (file->db));
 }
 
 static gboolean
 end_transaction (MrHistory *self, gboolean good, GError **error)
 {
-  g_hash_table_remove_all (self->compiled);
-  good = good && execute (self, "COMMIT", error);
-  if (!good)
-    execute (self, "ROLLBACK", NULL);
+  good = mr_own_file_end (&self->file, good, error);
   /* Each job of an agent has the file open, and others will have written it by the next time. */
-  sqlite3_db_release_memory (self->db);
+  sqlite3_db_release_memory (self->file.db);
   return good;
 }
 
@@ -188,18 +127,19 @@ connect_file (MrHistory *self, GError **error)
   sqlite3 *db;
   gboolean opened;
 
-  if (self->db != NULL)
+  if (self->file.db != NULL)
     return TRUE;
 
-  opened = sqlite3_open (self->path, &self->db) == SQLITE_OK || fail (self, error);
+  opened = sqlite3_open (self->file.path, &self->file.db) == SQLITE_OK || fail (&self->file, error);
   if (opened)
     {
-      sqlite3_busy_timeout (self->db, BUSY_MILLISECONDS);
-      sqlite3_create_function (self->db, "alive", 1, SQLITE_UTF8, self, is_alive, NULL, NULL);
-      if (execute (self, "PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON", error))
+      sqlite3_busy_timeout (self->file.db, BUSY_MILLISECONDS);
+      sqlite3_create_function (self->file.db, "alive", 1, SQLITE_UTF8, self, is_alive, NULL, NULL);
+      if (mr_own_file_execute (&self->file, "PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON",
+                               error))
         return TRUE;
     }
-  db = g_steal_pointer (&self->db);
+  db = g_steal_pointer (&self->file.db);
   sqlite3_close (db);
   return FALSE;
 }
@@ -211,19 +151,19 @@ check_file (MrHistory *self, gboolean *out_ready, GError **error)
   gint64 found[3] = { 0 };
 
   *out_ready = FALSE;
-  if (self->db == NULL && !g_file_test (self->path, G_FILE_TEST_EXISTS))
+  if (self->file.db == NULL && !g_file_test (self->file.path, G_FILE_TEST_EXISTS))
     return TRUE;
   if (!connect_file (self, error)
-      || !query (self, error, read_integers, found,
-                 "SELECT * FROM pragma_schema_version, pragma_application_id, pragma_user_version",
-                 ""))
+      || !mr_own_file_query (
+          &self->file, error, mr_own_row_read_integers, found,
+          "SELECT * FROM pragma_schema_version, pragma_application_id, pragma_user_version", ""))
     return FALSE;
 
   *out_ready = found[0] != 0;
   if (*out_ready && (found[1] != APPLICATION_ID || found[2] != VERSION))
     return mr_fail (error, MR_ERROR_DAMAGED,
                     _ ("“%s” is not a run history of this version of Millrace. Move it away."),
-                    self->path);
+                    self->file.path);
   return TRUE;
 }
 
@@ -233,24 +173,22 @@ mr_history_open (const char *path, GError **error)
   g_autoptr (MrHistory) self = g_new0 (MrHistory, 1);
   gboolean ready;
 
-  self->path = g_canonicalize_filename (path, NULL);
-  self->lock_path = g_strconcat (self->path, "-lock", NULL);
+  self->file.path = g_canonicalize_filename (path, NULL);
+  self->lock_path = g_strconcat (self->file.path, "-lock", NULL);
   self->holder = self->prober = -1;
   self->polled_last = -1;
-  self->compiled = g_hash_table_new_full (NULL, NULL, NULL, finalize);
+  self->file.fail = fail;
   return check_file (self, &ready, error) ? g_steal_pointer (&self) : NULL;
 }
 
 void
 mr_history_free (MrHistory *self)
 {
-  g_hash_table_unref (self->compiled);
-  sqlite3_close (self->db);
+  mr_own_file_clear (&self->file);
   if (self->holder >= 0)
     close (self->holder);
   if (self->prober >= 0)
     close (self->prober);
-  g_free (self->path);
   g_free (self->lock_path);
   g_free (self);
 }
@@ -260,26 +198,28 @@ tidy (MrHistory *self, const char *mapping, GError **error)
 {
   /* Once is enough for a load group, each of whose runs would test the locks of all before it. */
   return (self->n_running > 0
-          || execute (
-              self, "UPDATE run SET status = 'stopped' WHERE status = 'running' AND NOT alive (id)",
+          || mr_own_file_execute (
+              &self->file,
+              "UPDATE run SET status = 'stopped' WHERE status = 'running' AND NOT alive (id)",
               error))
-         && query (self, error, NULL, NULL,
-                   "DELETE FROM run WHERE mapping = ?1 AND status <> 'running' AND id <="
-                   " (SELECT id FROM run WHERE mapping = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
-                   "ti", mapping, (gint64) MR_HISTORY_RUNS_PER_MAPPING);
+         && mr_own_file_query (
+             &self->file, error, NULL, NULL,
+             "DELETE FROM run WHERE mapping = ?1 AND status <> 'running' AND id <="
+             " (SELECT id FROM run WHERE mapping = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
+             "ti", mapping, (gint64) MR_HISTORY_RUNS_PER_MAPPING);
 }
 
 static gboolean
 insert_run (MrHistory *self, const MrReport *report, gint64 *out_id, GError **error)
 {
-  return query (self, error, read_integers, out_id,
-                "INSERT INTO run (mapping, context, strategy, status, started)"
-                " VALUES (?, ?, ?, 'running', ?) RETURNING id",
-                "ttti", report->mapping, report->context,
-                report->is_workflow
-                    ? WORKFLOW
-                    : mr_strategy_get_name (MAX (report->strategy, MR_STRATEGY_BATCH)),
-                report->started)
+  return mr_own_file_query (&self->file, error, mr_own_row_read_integers, out_id,
+                            "INSERT INTO run (mapping, context, strategy, status, started)"
+                            " VALUES (?, ?, ?, 'running', ?) RETURNING id",
+                            "ttti", report->mapping, report->context,
+                            report->is_workflow
+                                ? WORKFLOW
+                                : mr_strategy_get_name (MAX (report->strategy, MR_STRATEGY_BATCH)),
+                            report->started)
          && hold (self, *out_id, error) && tidy (self, report->mapping, error);
 }
 
@@ -299,9 +239,10 @@ mr_history_begin (MrHistory *self, MrReport *const *reports, guint n_reports, GE
 {
   gboolean ready, good;
 
-  if (!connect_file (self, error) || !execute (self, "BEGIN IMMEDIATE", error))
+  if (!connect_file (self, error) || !mr_own_file_execute (&self->file, "BEGIN IMMEDIATE", error))
     return FALSE;
-  good = check_file (self, &ready, error) && (ready || execute (self, schema, error));
+  good = check_file (self, &ready, error)
+         && (ready || mr_own_file_execute (&self->file, schema, error));
   for (guint i = 0; good && i < n_reports; i++)
     {
       good = insert_run (self, reports[i], &reports[i]->id, error);
@@ -325,18 +266,19 @@ write_steps (MrHistory *self, const MrReport *report, MrStepReport *const *steps
     {
       MrStepReport *step = steps[i];
 
-      if (!query (self, error, read_integers, &step->id,
-                  "REPLACE INTO step (rowid, run, name, place, sql, rows, duration, error, outcome)"
-                  " VALUES ((SELECT rowid FROM step WHERE rowid = ?1 AND run = ?2 AND name = ?3),"
-                  " ?2, ?3, ?, ?, ?, ?, ?, ?) RETURNING rowid",
-                  "iitttiiti", report->is_workflow ? step->id : 0, report->id, step->name,
-                  step->place, step->sql, step->rows, step->duration, step->error,
-                  (gint64) step->outcome))
+      if (!mr_own_file_query (
+              &self->file, error, mr_own_row_read_integers, &step->id,
+              "REPLACE INTO step (rowid, run, name, place, sql, rows, duration, error, outcome)"
+              " VALUES ((SELECT rowid FROM step WHERE rowid = ?1 AND run = ?2 AND name = ?3),"
+              " ?2, ?3, ?, ?, ?, ?, ?, ?) RETURNING rowid",
+              "iitttiiti", report->is_workflow ? step->id : 0, report->id, step->name, step->place,
+              step->sql, step->rows, step->duration, step->error, (gint64) step->outcome))
         return FALSE;
     }
   return report->memo == NULL
-         || query (self, error, NULL, NULL, "UPDATE run SET memo = ? WHERE id = ?", "ti",
-                   report->memo, report->id);
+         || mr_own_file_query (&self->file, error, NULL, NULL,
+                               "UPDATE run SET memo = ? WHERE id = ?", "ti", report->memo,
+                               report->id);
 }
 
 gboolean
@@ -344,7 +286,7 @@ mr_history_save (MrHistory *self, const MrReport *report, MrStepReport *const *s
                  GError **error)
 {
   return report->id == 0
-         || (execute (self, "BEGIN IMMEDIATE", error)
+         || (mr_own_file_execute (&self->file, "BEGIN IMMEDIATE", error)
              && end_transaction (self, write_steps (self, report, steps, n_steps, error), error));
 }
 
@@ -356,12 +298,13 @@ update_run (MrHistory *self, const MrReport *report, GError **error)
   if (!write_steps (self, report, (MrStepReport **) report->steps->pdata, report->steps->len,
                     error))
     return FALSE;
-  return query (self, error, NULL, NULL,
-                "UPDATE run SET status = ?, duration = ?, read = ?, inserted = ?, updated = ?,"
-                " deleted = ?, rejected = ?, captured = ?, error = ? WHERE id = ?",
-                "tiiiiiiiti", mr_status_get_name (report->status), report->duration, counts->read,
-                counts->inserted, counts->updated, counts->deleted, counts->rejected,
-                counts->captured, report->error, report->id);
+  return mr_own_file_query (
+      &self->file, error, NULL, NULL,
+      "UPDATE run SET status = ?, duration = ?, read = ?, inserted = ?, updated = ?,"
+      " deleted = ?, rejected = ?, captured = ?, error = ? WHERE id = ?",
+      "tiiiiiiiti", mr_status_get_name (report->status), report->duration, counts->read,
+      counts->inserted, counts->updated, counts->deleted, counts->rejected, counts->captured,
+      report->error, report->id);
 }
 
 gboolean
@@ -373,7 +316,7 @@ mr_history_finish (MrHistory *self, MrReport *const *reports, guint n_reports, G
   if (n_reports == 0 || reports[0]->id == 0)
     return TRUE;
 
-  saved = execute (self, "BEGIN IMMEDIATE", error);
+  saved = mr_own_file_execute (&self->file, "BEGIN IMMEDIATE", error);
   for (guint i = 0; saved && i < n_reports; i++)
     saved = update_run (self, reports[i], error);
   saved = end_transaction (self, saved, error);
@@ -381,25 +324,17 @@ mr_history_finish (MrHistory *self, MrReport *const *reports, guint n_reports, G
   return saved;
 }
 
-static const char *
-get_text (sqlite3_stmt *row, int column)
-{
-  const char *text = (const char *) sqlite3_column_text (row, column);
-
-  return text != NULL ? text : "";
-}
-
 static void
 read_run (sqlite3_stmt *row, gpointer reports)
 {
-  MrReport *report = mr_report_new (get_text (row, 1));
+  MrReport *report = mr_report_new (mr_own_row_get_text (row, 1));
 
   report->id = sqlite3_column_int64 (row, 0);
-  if (*get_text (row, 2) != '\0')
-    mr_set_string (&report->context, get_text (row, 2));
-  mr_strategy_parse (get_text (row, 3), &report->strategy, NULL);
+  if (*mr_own_row_get_text (row, 2) != '\0')
+    mr_set_string (&report->context, mr_own_row_get_text (row, 2));
+  mr_strategy_parse (mr_own_row_get_text (row, 3), &report->strategy, NULL);
   while (report->status < MR_STATUS_STOPPED
-         && !g_str_equal (mr_status_get_name (report->status), get_text (row, 4)))
+         && !g_str_equal (mr_status_get_name (report->status), mr_own_row_get_text (row, 4)))
     report->status++;
   report->started = sqlite3_column_int64 (row, 5);
   report->duration = sqlite3_column_int64 (row, 6);
@@ -407,7 +342,7 @@ read_run (sqlite3_stmt *row, gpointer reports)
                                sqlite3_column_int64 (row, 9),  sqlite3_column_int64 (row, 10),
                                sqlite3_column_int64 (row, 12), sqlite3_column_int64 (row, 13) };
   report->error = g_strdup ((const char *) sqlite3_column_text (row, 11));
-  report->is_workflow = g_str_equal (get_text (row, 3), WORKFLOW);
+  report->is_workflow = g_str_equal (mr_own_row_get_text (row, 3), WORKFLOW);
   report->memo =
       g_strdup ((const char *) sqlite3_column_text (row, sqlite3_column_count (row) - 1));
   g_ptr_array_add (reports, report);
@@ -417,7 +352,8 @@ static void
 read_step (sqlite3_stmt *row, gpointer report)
 {
   MrStepReport *step =
-      mr_report_add_step (report, get_text (row, 0), get_text (row, 1), get_text (row, 2));
+      mr_report_add_step (report, mr_own_row_get_text (row, 0), mr_own_row_get_text (row, 1),
+                          mr_own_row_get_text (row, 2));
 
   step->rows = sqlite3_column_int64 (row, 3);
   step->outcome = (MrStepOutcome) CLAMP (sqlite3_column_int (row, 6), 0, MR_OUTCOME_KEPT);
@@ -435,7 +371,8 @@ list_runs (MrHistory *self, const char *sql, const char *text, gint64 integer, G
   gboolean ready;
 
   if (!check_file (self, &ready, error)
-      || (ready && !query (self, error, read_run, reports, sql, "ti", text, integer)))
+      || (ready
+          && !mr_own_file_query (&self->file, error, read_run, reports, sql, "ti", text, integer)))
     return NULL;
   return g_steal_pointer (&reports);
 }
@@ -459,10 +396,11 @@ mr_history_get (MrHistory *self, gint64 id, GError **error)
   if (found->len == 0)
     return mr_fail_null (error, MR_ERROR_NOT_FOUND, _ ("The history has no run %lld."),
                          (long long) id);
-  if (!query (self, error, read_step, found->pdata[0],
-              "SELECT name, place, sql, rows, duration, error, outcome FROM step WHERE run = ?"
-              " ORDER BY rowid",
-              "i", id))
+  if (!mr_own_file_query (
+          &self->file, error, read_step, found->pdata[0],
+          "SELECT name, place, sql, rows, duration, error, outcome FROM step WHERE run = ?"
+          " ORDER BY rowid",
+          "i", id))
     return NULL;
   return g_ptr_array_steal_index (found, 0);
 }
@@ -474,18 +412,20 @@ mr_history_add_rating (MrHistory *self, const char *mapping, const char *target,
   gboolean ready, good;
   gint64 number = 0;
 
-  if (!connect_file (self, error) || !execute (self, "BEGIN IMMEDIATE", error))
+  if (!connect_file (self, error) || !mr_own_file_execute (&self->file, "BEGIN IMMEDIATE", error))
     return FALSE;
-  good = check_file (self, &ready, error) && (ready || execute (self, schema, error))
-         && query (self, error, read_integers, &number, "SELECT max (number) " OF_TARGET, "ttt",
-                   mapping, target, context)
-         && query (self, error, NULL, NULL,
-                   "INSERT INTO rating VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   "tttiiiiiiiiii", mapping, target, context, ++number, rating->time, rating->run,
-                   rating->rows, rating->rejected, rating->cells, rating->present,
-                   rating->uncounted, rating->age, rating->goal)
-         && query (self, error, NULL, NULL, "DELETE " OF_TARGET " AND number <= ?4", "ttti",
-                   mapping, target, context, number - MR_HISTORY_RATINGS_PER_TARGET);
+  good = check_file (self, &ready, error)
+         && (ready || mr_own_file_execute (&self->file, schema, error))
+         && mr_own_file_query (&self->file, error, mr_own_row_read_integers, &number,
+                               "SELECT max (number) " OF_TARGET, "ttt", mapping, target, context)
+         && mr_own_file_query (&self->file, error, NULL, NULL,
+                               "INSERT INTO rating VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                               "tttiiiiiiiiii", mapping, target, context, ++number, rating->time,
+                               rating->run, rating->rows, rating->rejected, rating->cells,
+                               rating->present, rating->uncounted, rating->age, rating->goal)
+         && mr_own_file_query (&self->file, error, NULL, NULL,
+                               "DELETE " OF_TARGET " AND number <= ?4", "ttti", mapping, target,
+                               context, number - MR_HISTORY_RATINGS_PER_TARGET);
   return end_transaction (self, good, error);
 }
 
@@ -495,7 +435,7 @@ read_rating (sqlite3_stmt *row, gpointer ratings)
   gint64 n[9] = { 0 };
   MrRating rating;
 
-  read_integers (row, n);
+  mr_own_row_read_integers (row, n);
   rating = (MrRating){ n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8] };
   g_array_append_val (ratings, rating);
 }
@@ -509,8 +449,8 @@ mr_history_list_ratings (MrHistory *self, const char *mapping, const char *targe
 
   if (!check_file (self, &ready, error)
       || (ready
-          && !query (
-              self, error, read_rating, ratings,
+          && !mr_own_file_query (
+              &self->file, error, read_rating, ratings,
               "SELECT time, run, rows, rejected, cells, present, uncounted, age, goal " OF_TARGET
               " ORDER BY number DESC LIMIT ?4",
               "ttti", mapping, target, context, limit > 0 ? (gint64) limit : -1)))
@@ -525,8 +465,8 @@ mr_history_prune (MrHistory *self, gint64 moment, GError **error)
 
   return check_file (self, &ready, error)
          && (!ready
-             || query (
-                 self, error, NULL, NULL,
+             || mr_own_file_query (
+                 &self->file, error, NULL, NULL,
                  "DELETE FROM run WHERE started < ? AND (status <> 'running' OR NOT alive (id))",
                  "i", moment));
 }
@@ -537,16 +477,16 @@ mr_history_poll (MrHistory *self)
   gint64 found[2] = { 0 };
   gboolean ready, read;
 
-  if (self->db == NULL && (!check_file (self, &ready, NULL) || !ready))
+  if (self->file.db == NULL && (!check_file (self, &ready, NULL) || !ready))
     return FALSE;
 
   /* A timer must not wait for a writer; the next tick will see what it wrote. */
-  sqlite3_busy_timeout (self->db, 0);
-  read = query (self, NULL, read_integers, found,
-                "SELECT (SELECT max (id) FROM run),"
-                " (SELECT count (*) FROM run WHERE status = 'running' AND alive (id))",
-                "");
-  sqlite3_busy_timeout (self->db, BUSY_MILLISECONDS);
+  sqlite3_busy_timeout (self->file.db, 0);
+  read = mr_own_file_query (&self->file, NULL, mr_own_row_read_integers, found,
+                            "SELECT (SELECT max (id) FROM run),"
+                            " (SELECT count (*) FROM run WHERE status = 'running' AND alive (id))",
+                            "");
+  sqlite3_busy_timeout (self->file.db, BUSY_MILLISECONDS);
   if (!read || (found[0] == self->polled_last && found[1] == self->polled_alive))
     return FALSE;
 

@@ -2,12 +2,12 @@
 
 #include "base/mr-error.h"
 #include "store/mr-object-xml.h"
+#include "store/mr-own-file.h"
 #include "store/mr-reach.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <sqlite3.h>
 
 #define APPLICATION_ID 0x4D696C6C /* "Mill" */
 #define WAIT_MS 10000
@@ -32,11 +32,9 @@ static const char schema[] =
 
 struct _MrRepository
 {
-  char *path;
-  sqlite3 *db;
-  GHashTable *statements; /* SQL -> sqlite3_stmt */
-  gint64 revision;        /* of the last complete load, or 0 */
-  GHashTable *revisions;  /* object key -> gint64 */
+  MrOwnFile file;
+  gint64 revision;       /* of the last complete load, or 0 */
+  GHashTable *revisions; /* object key -> gint64 */
 };
 
 /* What one load found. It counts only once all of it has been read. */
@@ -54,10 +52,6 @@ load_clear (Load *load)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Load, load_clear)
-
-/* A statement in use, which is reset when it goes out of scope. */
-typedef sqlite3_stmt Query;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Query, sqlite3_reset)
 
 static GHashTable *
 revisions_new (void)
@@ -86,98 +80,43 @@ set_revision (GHashTable *revisions, const char *key, gint64 revision)
 }
 
 static gboolean
-fail_damaged (MrRepository *self, const char *cause, GError **error)
+fail_damaged (const MrOwnFile *file, const char *cause, GError **error)
 {
   return mr_fail (error, MR_ERROR_DAMAGED,
                   _ ("“%s” is damaged, or is not a Millrace repository (%s). Restore it, or import "
                      "an export into a new one."),
-                  self->path, cause);
+                  file->path, cause);
 }
 
 static gboolean
-fail (MrRepository *self, GError **error)
+fail (const MrOwnFile *file, GError **error)
 {
-  const char *cause = sqlite3_errmsg (self->db);
+  const char *cause = sqlite3_errmsg (file->db);
 
-  switch (sqlite3_errcode (self->db))
+  switch (sqlite3_errcode (file->db))
     {
     case SQLITE_BUSY:
       return mr_fail (
           error, MR_ERROR_BUSY,
           _ ("Repository “%s” is locked by another program. Try again when that is done."),
-          self->path);
+          file->path);
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
     case SQLITE_ERROR:
-      return fail_damaged (self, cause, error);
+      return fail_damaged (file, cause, error);
     default:
       return mr_fail (
           error, MR_ERROR_IO,
           _ ("Cannot use repository “%s”: %s. Check its permissions and the free space."),
-          self->path, cause);
+          file->path, cause);
     }
 }
 
+/* *@number is left as it is if there is no row. */
 static gboolean
-execute (MrRepository *self, const char *sql, GError **error)
+read_number (MrRepository *self, const char *sql, gint64 *number, GError **error)
 {
-  return sqlite3_exec (self->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail (self, error);
-}
-
-/* Commits if all went @well, and otherwise rolls back. */
-static gboolean
-end (MrRepository *self, gboolean well, GError **error)
-{
-  if (well && execute (self, "COMMIT", error))
-    return TRUE;
-  execute (self, "ROLLBACK", NULL);
-  return FALSE;
-}
-
-/* Binds as many of @texts, which may be NULL, as @sql has parameters. */
-static Query *
-prepare (MrRepository *self, const char *sql, const char *const *texts, GError **error)
-{
-  sqlite3_stmt *statement = g_hash_table_lookup (self->statements, sql);
-
-  if (statement == NULL)
-    {
-      if (sqlite3_prepare_v2 (self->db, sql, -1, &statement, NULL) != SQLITE_OK)
-        {
-          fail (self, error);
-          return NULL;
-        }
-      g_hash_table_insert (self->statements, (gpointer) sql, statement);
-    }
-  for (int i = 0; texts != NULL && i < sqlite3_bind_parameter_count (statement); i++)
-    sqlite3_bind_text (statement, i + 1, texts[i], -1, SQLITE_TRANSIENT);
-  return statement;
-}
-
-#define TEXTS(...) ((const char *const[]){ __VA_ARGS__ })
-
-/* Runs @sql. @out_number, which may be NULL, is its first value, or 0 if it gives no row. */
-static gboolean
-run (MrRepository *self, const char *sql, const char *const *texts, gint64 *out_number,
-     GError **error)
-{
-  g_autoptr (Query) query = prepare (self, sql, texts, error);
-  int status;
-
-  if (query == NULL)
-    return FALSE;
-  status = sqlite3_step (query);
-  if (status != SQLITE_ROW && status != SQLITE_DONE)
-    return fail (self, error);
-  if (out_number != NULL)
-    *out_number = status == SQLITE_ROW ? sqlite3_column_int64 (query, 0) : 0;
-  return TRUE;
-}
-
-static void
-finalize_statement (gpointer statement)
-{
-  sqlite3_finalize (statement);
+  return mr_own_file_query (&self->file, error, mr_own_row_read_integers, number, sql, "");
 }
 
 static MrRepository *
@@ -187,16 +126,16 @@ connect_to (const char *path, GError **error)
   /* An absolute path is never taken for a URI or for :memory:. */
   g_autofree char *absolute = g_canonicalize_filename (path, NULL);
 
-  self->path = g_strdup (path);
-  self->statements = g_hash_table_new_full (NULL, NULL, NULL, finalize_statement);
+  self->file.path = g_strdup (path);
+  self->file.fail = fail;
   self->revisions = revisions_new ();
-  if (sqlite3_open_v2 (absolute, &self->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)
+  if (sqlite3_open_v2 (absolute, &self->file.db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)
       != SQLITE_OK)
     {
-      fail (self, error);
+      fail (&self->file, error);
       return NULL;
     }
-  sqlite3_busy_timeout (self->db, WAIT_MS);
+  sqlite3_busy_timeout (self->file.db, WAIT_MS);
   return g_steal_pointer (&self);
 }
 
@@ -215,7 +154,7 @@ mr_repository_create (const char *path, GError **error)
   g_close (fd, NULL);
 
   self = connect_to (path, error);
-  if (self != NULL && execute (self, schema, error))
+  if (self != NULL && mr_own_file_execute (&self->file, schema, error))
     return g_steal_pointer (&self);
   g_unlink (path);
   return NULL;
@@ -232,8 +171,8 @@ mr_repository_open (const char *path, GError **error)
         error, MR_ERROR_NOT_FOUND,
         _ ("There is no repository “%s”. Check the path, or make one with “millrace init”."), path);
   self = connect_to (path, error);
-  if (self == NULL || !run (self, "PRAGMA application_id", NULL, &id, error)
-      || !run (self, "PRAGMA user_version", NULL, &version, error))
+  if (self == NULL || !read_number (self, "PRAGMA application_id", &id, error)
+      || !read_number (self, "PRAGMA user_version", &version, error))
     return NULL;
   if (id != APPLICATION_ID)
     return mr_fail_null (
@@ -250,26 +189,16 @@ mr_repository_open (const char *path, GError **error)
 void
 mr_repository_free (MrRepository *self)
 {
-  g_hash_table_unref (self->statements);
   g_hash_table_unref (self->revisions);
-  sqlite3_close (self->db);
-  g_free (self->path);
+  mr_own_file_clear (&self->file);
   g_free (self);
-}
-
-static const char *
-get_text (Query *query, int column)
-{
-  const char *text = (const char *) sqlite3_column_text (query, column);
-
-  return text != NULL ? text : "";
 }
 
 static gboolean
 parse_object (MrRepository *self, MrProject *project, MrObjectKind kind, const char *name,
               const char *xml, const char *layout, GError **error)
 {
-  g_autofree char *origin = g_strdup_printf (_ ("Repository “%s”, %s “%s”"), self->path,
+  g_autofree char *origin = g_strdup_printf (_ ("Repository “%s”, %s “%s”"), self->file.path,
                                              mr_object_kind_get_name (kind), name);
   MrObject *object = mr_object_from_xml (kind, name, origin, xml, strlen (xml), error);
 
@@ -277,7 +206,7 @@ parse_object (MrRepository *self, MrProject *project, MrObjectKind kind, const c
     return FALSE;
   mr_project_put (project, object);
   if (!g_str_equal (object->name, name))
-    return fail_damaged (self, _ ("an object is stored under another’s name"), error);
+    return fail_damaged (&self->file, _ ("an object is stored under another’s name"), error);
   return layout == NULL || *layout == '\0'
          || mr_layout_from_xml (project, origin, layout, strlen (layout), error);
 }
@@ -285,30 +214,48 @@ parse_object (MrRepository *self, MrProject *project, MrObjectKind kind, const c
 /* Parses the object of the current row, unless it is loaded at that revision. If it is new to this
  * load, it is added to @found, which may be NULL. */
 static gboolean
-load_row (MrRepository *self, Load *load, Query *query, GPtrArray *found, GError **error)
+load_row (MrRepository *self, Load *load, sqlite3_stmt *row, GPtrArray *found, GError **error)
 {
-  const char *name = get_text (query, 1);
-  gint64 revision = sqlite3_column_int64 (query, 2);
+  const char *name = mr_own_row_get_text (row, 1);
+  gint64 revision = sqlite3_column_int64 (row, 2);
   g_autofree char *key = NULL;
   guint kind = 0;
 
   while (kind < MR_N_OBJECT_KINDS
-         && !g_str_equal (mr_object_kind_get_name (kind), get_text (query, 0)))
+         && !g_str_equal (mr_object_kind_get_name (kind), mr_own_row_get_text (row, 0)))
     kind++;
   if (kind == MR_N_OBJECT_KINDS || revision <= 0)
-    return fail_damaged (self, _ ("an object is of no known kind"), error);
+    return fail_damaged (&self->file, _ ("an object is of no known kind"), error);
 
   key = dup_key (kind, name);
   if (g_hash_table_contains (load->revisions, key))
     return TRUE;
   set_revision (load->revisions, key, revision);
   if (get_revision (self->revisions, key) != revision
-      && !parse_object (self, load->project, kind, name, get_text (query, 3), get_text (query, 4),
-                        error))
+      && !parse_object (self, load->project, kind, name, mr_own_row_get_text (row, 3),
+                        mr_own_row_get_text (row, 4), error))
     return FALSE;
   if (found != NULL)
     g_ptr_array_add (found, (gpointer) mr_project_get (load->project, kind, name));
   return TRUE;
+}
+
+typedef struct
+{
+  MrRepository *repository;
+  Load *load;
+  GPtrArray *found;
+  int n_rows;
+  GError *error; /* of the first row that failed */
+} Rows;
+
+static void
+read_row (sqlite3_stmt *row, gpointer data)
+{
+  Rows *rows = data;
+
+  if (rows->error == NULL)
+    rows->n_rows += load_row (rows->repository, rows->load, row, rows->found, &rows->error);
 }
 
 /* Returns: the number of rows, or -1. */
@@ -316,15 +263,15 @@ static int
 load_rows (MrRepository *self, Load *load, const char *sql, const char *text, GPtrArray *found,
            GError **error)
 {
-  g_autoptr (Query) query = prepare (self, sql, TEXTS (text), error);
-  int status, rows = 0;
+  Rows rows = { self, load, found };
 
-  if (query == NULL)
-    return -1;
-  for (; (status = sqlite3_step (query)) == SQLITE_ROW; rows++)
-    if (!load_row (self, load, query, found, error))
-      return -1;
-  return status == SQLITE_DONE || fail (self, error) ? rows : -1;
+  if (!mr_own_file_query (&self->file, error, read_row, &rows, sql, text != NULL ? "t" : "", text))
+    g_clear_error (&rows.error);
+  else if (rows.error != NULL)
+    g_propagate_error (error, rows.error);
+  else
+    return rows.n_rows;
+  return -1;
 }
 
 static void
@@ -356,7 +303,7 @@ load_changes (MrRepository *self, const MrProject *project, GError **error)
   g_auto (Load) load = { 0 };
   gint64 revision = 0;
 
-  if (!run (self, "SELECT revision FROM state", NULL, &revision, error))
+  if (!read_number (self, "SELECT revision FROM state", &revision, error))
     return NULL;
   if (revision == self->revision && revision != 0)
     return mr_project_ref (project);
@@ -374,12 +321,12 @@ mr_repository_load (MrRepository *self, const MrProject *project, gboolean wait,
   g_autoptr (GError) cause = NULL;
   MrProject *loaded = NULL;
 
-  sqlite3_busy_timeout (self->db, wait ? WAIT_MS : 0);
-  if (execute (self, "BEGIN", &cause))
+  sqlite3_busy_timeout (self->file.db, wait ? WAIT_MS : 0);
+  if (mr_own_file_execute (&self->file, "BEGIN", &cause))
     loaded = load_changes (self, project, &cause);
-  end (self, FALSE, NULL);
-  sqlite3_busy_timeout (self->db, WAIT_MS);
-  sqlite3_db_release_memory (self->db);
+  mr_own_file_end (&self->file, FALSE, NULL);
+  sqlite3_busy_timeout (self->file.db, WAIT_MS);
+  sqlite3_db_release_memory (self->file.db);
 
   if (!wait && g_error_matches (cause, MR_ERROR, MR_ERROR_BUSY))
     return mr_project_ref (project);
@@ -429,8 +376,9 @@ load_needed (MrRepository *self, Load *load, const char *const *names, gboolean 
       gint64 is_group = 0;
 
       mr_reach_add_link (links, "group", *names);
-      if (!run (self, "SELECT 1 FROM link WHERE link = ?", TEXTS (links->pdata[links->len - 1]),
-                &is_group, error))
+      if (!mr_own_file_query (&self->file, error, mr_own_row_read_integers, &is_group,
+                              "SELECT 1 FROM link WHERE link = ? LIMIT 1", "t",
+                              links->pdata[links->len - 1]))
         return FALSE;
       if (!is_group)
         g_ptr_array_remove_index (links, links->len - 1);
@@ -457,8 +405,8 @@ mr_repository_load_for (MrRepository *self, const MrProject *project, const char
   g_autoptr (MrProject) part = NULL;
   gboolean enough = FALSE;
 
-  if (!execute (self, "BEGIN", error)
-      || !end (self, load_needed (self, &load, names, &enough, error), error))
+  if (!mr_own_file_execute (&self->file, "BEGIN", error)
+      || !mr_own_file_end (&self->file, load_needed (self, &load, names, &enough, error), error))
     return NULL;
   part = finish_load (self, &load, 0);
   return enough && !mr_reach_is_everywhere (part) ? g_steal_pointer (&part)
@@ -480,14 +428,16 @@ write_object (MrRepository *self, const MrObject *object, GError **error)
       g_prefix_error (error, "%s ", _ ("The change cannot be saved."));
       return FALSE;
     }
-  if (!run (self, "INSERT INTO object SELECT ?, ?, revision, ?, ? FROM state",
-            TEXTS (kind, object->name, xml, layout), NULL, error))
+  if (!mr_own_file_query (&self->file, error, NULL, NULL,
+                          "INSERT INTO object SELECT ?, ?, revision, ?, ? FROM state", "tttt", kind,
+                          object->name, xml, layout))
     return FALSE;
 
   mr_reach_list_links (object, FALSE, links);
   for (guint i = 0; i < links->len; i++)
-    if (!run (self, "INSERT OR IGNORE INTO link VALUES (?, ?, ?)",
-              TEXTS (kind, object->name, links->pdata[i]), NULL, error))
+    if (!mr_own_file_query (&self->file, error, NULL, NULL,
+                            "INSERT OR IGNORE INTO link VALUES (?, ?, ?)", "ttt", kind,
+                            object->name, links->pdata[i]))
       return FALSE;
   return TRUE;
 }
@@ -496,20 +446,25 @@ static gboolean
 write_change (MrRepository *self, const MrChange *change, GError **error)
 {
   const MrObject *object = change->after != NULL ? change->after : change->before;
-  const char *const identity[] = { mr_object_kind_get_name (object->kind), object->name };
+  const char *kind = mr_object_kind_get_name (object->kind);
   g_autofree char *key = dup_key (object->kind, object->name);
   gint64 stored = 0;
 
-  if (!run (self, "SELECT revision FROM object WHERE kind = ? AND name = ?", identity, &stored,
-            error))
+  if (!mr_own_file_query (&self->file, error, mr_own_row_read_integers, &stored,
+                          "SELECT revision FROM object WHERE kind = ? AND name = ?", "tt", kind,
+                          object->name))
     return FALSE;
   if (stored != get_revision (self->revisions, key))
     return mr_fail (error, MR_ERROR_CONFLICT,
                     _ ("Another program has changed the %s “%s” meanwhile, so nothing was saved. "
                        "Look at it, and try again."),
-                    _ (identity[0]), identity[1]);
-  return run (self, "DELETE FROM object WHERE kind = ? AND name = ?", identity, NULL, error)
-         && run (self, "DELETE FROM link WHERE kind = ? AND name = ?", identity, NULL, error)
+                    _ (kind), object->name);
+  return mr_own_file_query (&self->file, error, NULL, NULL,
+                            "DELETE FROM object WHERE kind = ? AND name = ?", "tt", kind,
+                            object->name)
+         && mr_own_file_query (&self->file, error, NULL, NULL,
+                               "DELETE FROM link WHERE kind = ? AND name = ?", "tt", kind,
+                               object->name)
          && (change->after == NULL || write_object (self, object, error));
 }
 
@@ -519,14 +474,14 @@ mr_repository_save (MrRepository *self, const GArray *changes, GError **error)
   gint64 revision = 0;
   gboolean well;
 
-  if (!execute (self, "BEGIN IMMEDIATE", error))
+  if (!mr_own_file_execute (&self->file, "BEGIN IMMEDIATE", error))
     return FALSE;
-  well = run (self, "UPDATE state SET revision = revision + 1 RETURNING revision", NULL, &revision,
-              error)
-         && (revision > 0 || fail_damaged (self, _ ("it has no revision"), error));
+  well = read_number (self, "UPDATE state SET revision = revision + 1 RETURNING revision",
+                      &revision, error)
+         && (revision > 0 || fail_damaged (&self->file, _ ("it has no revision"), error));
   for (guint i = 0; well && i < changes->len; i++)
     well = write_change (self, &g_array_index (changes, MrChange, i), error);
-  if (!end (self, well, error))
+  if (!mr_own_file_end (&self->file, well, error))
     return FALSE;
 
   for (guint i = 0; i < changes->len; i++)

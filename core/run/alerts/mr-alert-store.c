@@ -1,16 +1,17 @@
 #include "run/alerts/mr-alert-store.h"
 
+#include "store/mr-own-file.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <sqlite3.h>
 #include <unistd.h>
 
 #define BUSY_MILLISECONDS 10000
 
 struct _MrAlertStore
 {
-  char *path, *context;
-  sqlite3 *db;
+  MrOwnFile file; /* with the context as its scope: ?1 in every query */
+  char *context;
   int lock; /* or -1 */
 };
 
@@ -40,58 +41,19 @@ static const char schema[] =
   " (SELECT 1 FROM delivery e WHERE e.subject = d.subject AND e.condition = d.condition"           \
   " AND e.context = ?1 AND e.delivered IS NULL AND e.number < d.number) "
 
-typedef void (*RowFunc) (sqlite3_stmt *row, gpointer data);
-
 static gboolean
-fail (const MrAlertStore *self, const char *cause, GError **error)
+fail (const MrOwnFile *file, const char *cause, GError **error)
 {
   return mr_fail (
       error, MR_ERROR_IO,
       _ ("Cannot use the store of alerts “%s”: %s. Check its disk and its permissions."),
-      self->path, cause);
+      file->path, cause);
 }
 
 static gboolean
-execute (MrAlertStore *self, const char *sql, GError **error)
+fail_in_sqlite (const MrOwnFile *file, GError **error)
 {
-  return sqlite3_exec (self->db, sql, NULL, NULL, NULL) == SQLITE_OK
-         || fail (self, sqlite3_errmsg (self->db), error);
-}
-
-/* ?1 is the context. Then comes one for each letter of @types: t for text, i for a gint64, r for a
- * row. */
-static gboolean
-query (MrAlertStore *self, GError **error, RowFunc func, gpointer data, const char *sql,
-       const char *types, ...)
-{
-  sqlite3_stmt *statement;
-  va_list arguments;
-  int status;
-
-  if (sqlite3_prepare_v2 (self->db, sql, -1, &statement, NULL) != SQLITE_OK)
-    return fail (self, sqlite3_errmsg (self->db), error);
-  sqlite3_bind_text (statement, 1, self->context, -1, SQLITE_STATIC);
-  va_start (arguments, types);
-  for (int i = 0; types[i] != '\0'; i++)
-    if (types[i] == 't')
-      sqlite3_bind_text (statement, i + 2, va_arg (arguments, const char *), -1, SQLITE_STATIC);
-    else if (types[i] == 'i')
-      sqlite3_bind_int64 (statement, i + 2, va_arg (arguments, gint64));
-    else
-      {
-        GVariant *row = va_arg (arguments, GVariant *);
-
-        sqlite3_bind_blob64 (statement, i + 2, g_variant_get_data (row), g_variant_get_size (row),
-                             SQLITE_STATIC);
-      }
-  va_end (arguments);
-
-  while ((status = sqlite3_step (statement)) == SQLITE_ROW)
-    func (statement, data);
-  if (status != SQLITE_DONE)
-    fail (self, sqlite3_errmsg (self->db), error);
-  sqlite3_finalize (statement);
-  return status == SQLITE_DONE;
+  return fail (file, sqlite3_errmsg (file->db), error);
 }
 
 MrAlertStore *
@@ -99,15 +61,17 @@ mr_alert_store_open (const char *state, const char *context, GError **error)
 {
   g_autoptr (MrAlertStore) self = g_new0 (MrAlertStore, 1);
 
-  self->path = g_build_filename (state, "alerts", NULL);
+  self->file.path = g_build_filename (state, "alerts", NULL);
   self->context = g_strdup (context != NULL ? context : MR_DEFAULT_CONTEXT);
+  self->file.scope = self->context;
+  self->file.fail = fail_in_sqlite;
   self->lock = -1;
   if (g_mkdir_with_parents (state, 0700) != 0)
-    fail (self, g_strerror (errno), error);
-  else if (sqlite3_open (self->path, &self->db) != SQLITE_OK)
-    fail (self, sqlite3_errmsg (self->db), error);
-  else if (sqlite3_busy_timeout (self->db, BUSY_MILLISECONDS) == SQLITE_OK
-           && execute (self, schema, error))
+    fail (&self->file, g_strerror (errno), error);
+  else if (sqlite3_open (self->file.path, &self->file.db) != SQLITE_OK)
+    fail_in_sqlite (&self->file, error);
+  else if (sqlite3_busy_timeout (self->file.db, BUSY_MILLISECONDS) == SQLITE_OK
+           && mr_own_file_execute (&self->file, schema, error))
     return g_steal_pointer (&self);
   return NULL;
 }
@@ -115,10 +79,9 @@ mr_alert_store_open (const char *state, const char *context, GError **error)
 void
 mr_alert_store_free (MrAlertStore *self)
 {
-  sqlite3_close (self->db);
+  mr_own_file_clear (&self->file);
   if (self->lock >= 0)
     close (self->lock);
-  g_free (self->path);
   g_free (self->context);
   g_free (self);
 }
@@ -128,18 +91,18 @@ gboolean
 mr_alert_store_hold (MrAlertStore *self, MrObjectKind kind, const char *name,
                      GCancellable *cancellable, GError **error)
 {
-  g_autofree char *path = g_strconcat (self->path, "-lock", NULL);
+  g_autofree char *path = g_strconcat (self->file.path, "-lock", NULL);
   struct flock lock = { .l_type = F_WRLCK,
                         .l_whence = SEEK_SET,
                         .l_start = (off_t) g_str_hash (name) * MR_N_OBJECT_KINDS + kind,
                         .l_len = 1 };
 
   if (self->lock < 0 && (self->lock = open (path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
-    return fail (self, g_strerror (errno), error);
+    return fail (&self->file, g_strerror (errno), error);
   while (fcntl (self->lock, F_OFD_SETLK, &lock) != 0)
     {
       if (errno != EAGAIN && errno != EACCES)
-        return fail (self, g_strerror (errno), error);
+        return fail (&self->file, g_strerror (errno), error);
       if (!mr_check_cancelled (cancellable, error))
         return FALSE;
       g_usleep (50 * G_TIME_SPAN_MILLISECOND);
@@ -168,12 +131,6 @@ read_holding (sqlite3_stmt *row, gpointer table)
   g_hash_table_insert (table, dup_text (row, 0), dup_row (row, 1));
 }
 
-static void
-read_count (sqlite3_stmt *row, gpointer count)
-{
-  *(gint64 *) count = sqlite3_column_int64 (row, 0);
-}
-
 /* With a NULL @action, there is nothing to do. */
 static gboolean
 enqueue (MrAlertStore *self, const char *action, const char *condition, const char *subject,
@@ -182,11 +139,11 @@ enqueue (MrAlertStore *self, const char *action, const char *condition, const ch
   g_autofree char *id = g_uuid_string_random ();
 
   return action == NULL
-         || query (
-             self, error, NULL, NULL,
+         || mr_own_file_query (
+             &self->file, error, NULL, NULL,
              "INSERT INTO delivery (context, id, action, condition, subject, event, row, time)"
              " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-             "tttttri", id, action, condition, subject, event, row, g_get_real_time ());
+             "tttttvi", id, action, condition, subject, event, row, g_get_real_time ());
 }
 
 static gboolean
@@ -194,8 +151,9 @@ check_room (MrAlertStore *self, GError **error)
 {
   gint64 count = 0;
 
-  if (!query (self, error, read_count, &count,
-              "SELECT count(*) FROM delivery WHERE context = ? AND delivered IS NULL", ""))
+  if (!mr_own_file_query (&self->file, error, mr_own_row_read_integers, &count,
+                          "SELECT count(*) FROM delivery WHERE context = ? AND delivered IS NULL",
+                          ""))
     return FALSE;
   return count <= MR_ALERT_STORE_MAX_PENDING
          || mr_fail (error, MR_ERROR_LIMIT,
@@ -214,8 +172,9 @@ record (MrAlertStore *self, const MrObject *condition, const GPtrArray *findings
   GHashTableIter iter;
   gpointer subject, row;
 
-  if (!query (self, error, read_holding, before,
-              "SELECT subject, row FROM holding WHERE context = ? AND condition = ?", "t", name))
+  if (!mr_own_file_query (&self->file, error, read_holding, before,
+                          "SELECT subject, row FROM holding WHERE context = ? AND condition = ?",
+                          "t", name))
     return FALSE;
   for (guint i = 0; i < findings->len; i++)
     {
@@ -224,8 +183,9 @@ record (MrAlertStore *self, const MrObject *condition, const GPtrArray *findings
       if (g_hash_table_remove (before, finding->subject))
         continue;
       g_ptr_array_add (raised, g_variant_ref (finding->row));
-      if (!query (self, error, NULL, NULL, "INSERT INTO holding VALUES (?, ?, ?, ?)", "ttr", name,
-                  finding->subject, finding->row)
+      if (!mr_own_file_query (&self->file, error, NULL, NULL,
+                              "INSERT INTO holding VALUES (?, ?, ?, ?)", "ttv", name,
+                              finding->subject, finding->row)
           || !enqueue (self, mr_object_get (condition, "action"), name, finding->subject, "raised",
                        finding->row, error))
         return FALSE;
@@ -239,9 +199,10 @@ record (MrAlertStore *self, const MrObject *condition, const GPtrArray *findings
           && g_strv_contains (unknown, cell.text))
         continue;
       g_ptr_array_add (cleared, g_variant_ref (row));
-      if (!query (self, error, NULL, NULL,
-                  "DELETE FROM holding WHERE context = ? AND condition = ? AND subject = ?", "tt",
-                  name, subject)
+      if (!mr_own_file_query (
+              &self->file, error, NULL, NULL,
+              "DELETE FROM holding WHERE context = ? AND condition = ? AND subject = ?", "tt", name,
+              subject)
           || !enqueue (self, mr_object_get (condition, "cleared"), name, subject, "cleared", row,
                        error))
         return FALSE;
@@ -258,16 +219,18 @@ read_name (sqlite3_stmt *row, gpointer names)
 static gboolean
 rename_condition (MrAlertStore *self, const char *from, const char *to, GError **error)
 {
-  return query (
-             self, error, NULL, NULL,
+  return mr_own_file_query (
+             &self->file, error, NULL, NULL,
              "UPDATE OR REPLACE holding SET condition = ?3 WHERE context = ?1 AND condition = ?2",
              "tt", from, to)
-         && query (self, error, NULL, NULL,
-                   "UPDATE delivery SET condition = ?3 WHERE context = ?1 AND condition = ?2 AND "
-                   "delivered IS NULL",
-                   "tt", from, to)
-         && query (self, error, NULL, NULL,
-                   "DELETE FROM meaning WHERE context = ? AND condition = ?", "t", from);
+         && mr_own_file_query (
+             &self->file, error, NULL, NULL,
+             "UPDATE delivery SET condition = ?3 WHERE context = ?1 AND condition = ?2 AND "
+             "delivered IS NULL",
+             "tt", from, to)
+         && mr_own_file_query (&self->file, error, NULL, NULL,
+                               "DELETE FROM meaning WHERE context = ? AND condition = ?", "t",
+                               from);
 }
 
 /* An export does not say what was renamed. So a new condition is taken for one that has gone from
@@ -281,28 +244,21 @@ follow_rename (MrAlertStore *self, const MrProject *project, const MrObject *con
              *action = mr_object_get (condition, "action");
   guint i = 0;
 
-  if (!query (self, error, read_name, alike,
-              "SELECT condition FROM meaning WHERE context = ?1 AND query = ?3 AND action IS ?4"
-              " AND NOT EXISTS (SELECT 1 FROM meaning WHERE context = ?1 AND condition = ?2)",
-              "ttt", condition->name, text, action))
+  if (!mr_own_file_query (
+          &self->file, error, read_name, alike,
+          "SELECT condition FROM meaning WHERE context = ?1 AND query = ?3 AND action IS ?4"
+          " AND NOT EXISTS (SELECT 1 FROM meaning WHERE context = ?1 AND condition = ?2)",
+          "ttt", condition->name, text, action))
     return FALSE;
   while (i < alike->len && mr_project_get (project, MR_OBJECT_CONDITION, alike->pdata[i]) != NULL
          && mr_project_get (project, MR_OBJECT_CONDITION, alike->pdata[i]) != condition)
     i++;
   return (i == alike->len || rename_condition (self, alike->pdata[i], condition->name, error))
-         && query (self, error, NULL, NULL,
-                   "INSERT INTO meaning VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE"
-                   " SET query = ?3, action = ?4 WHERE query IS NOT ?3 OR action IS NOT ?4",
-                   "ttt", condition->name, text, action);
-}
-
-static gboolean
-end_transaction (MrAlertStore *self, gboolean good, GError **error)
-{
-  if (good && execute (self, "COMMIT", error))
-    return TRUE;
-  execute (self, "ROLLBACK", NULL);
-  return FALSE;
+         && mr_own_file_query (
+             &self->file, error, NULL, NULL,
+             "INSERT INTO meaning VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE"
+             " SET query = ?3, action = ?4 WHERE query IS NOT ?3 OR action IS NOT ?4",
+             "ttt", condition->name, text, action);
 }
 
 gboolean
@@ -310,9 +266,9 @@ mr_alert_store_record (MrAlertStore *self, const MrProject *project, const MrObj
                        const GPtrArray *findings, const char *const *unknown, GPtrArray *raised,
                        GPtrArray *cleared, GError **error)
 {
-  return execute (self, "BEGIN IMMEDIATE", error)
-         && end_transaction (
-             self,
+  return mr_own_file_execute (&self->file, "BEGIN IMMEDIATE", error)
+         && mr_own_file_end (
+             &self->file,
              follow_rename (self, project, condition, error)
                  && record (self, condition, findings, unknown, raised, cleared, error),
              error);
@@ -324,7 +280,7 @@ mr_alert_store_add (MrAlertStore *self, const char *action, GVariant *row, gint6
 {
   if (!check_room (self, error) || !enqueue (self, action, NULL, NULL, "invoked", row, error))
     return FALSE;
-  *out_number = sqlite3_last_insert_rowid (self->db);
+  *out_number = sqlite3_last_insert_rowid (self->file.db);
   return TRUE;
 }
 
@@ -369,7 +325,8 @@ select_deliveries (MrAlertStore *self, const char *sql, gint64 second, gint64 th
 {
   g_autoptr (GPtrArray) found = g_ptr_array_new_with_free_func (delivery_free);
 
-  return query (self, error, read_delivery, found, sql, "iit", second, third, fourth)
+  return mr_own_file_query (&self->file, error, read_delivery, found, sql, "iit", second, third,
+                            fourth)
              ? g_steal_pointer (&found)
              : NULL;
 }
@@ -421,12 +378,13 @@ gboolean
 mr_alert_store_note (MrAlertStore *self, gint64 number, const char *failure, gint64 next,
                      GError **error)
 {
-  return query (self, error, NULL, NULL,
-                "UPDATE delivery SET attempts = attempts + 1, error = ?3, next = ?4,"
-                " delivered = CASE WHEN ?3 IS NULL THEN ?5 END WHERE context = ?1 AND number = ?2",
-                "itii", number, failure, next, g_get_real_time ())
-         && query (
-             self, error, NULL, NULL,
+  return mr_own_file_query (
+             &self->file, error, NULL, NULL,
+             "UPDATE delivery SET attempts = attempts + 1, error = ?3, next = ?4,"
+             " delivered = CASE WHEN ?3 IS NULL THEN ?5 END WHERE context = ?1 AND number = ?2",
+             "itii", number, failure, next, g_get_real_time ())
+         && mr_own_file_query (
+             &self->file, error, NULL, NULL,
              "DELETE FROM delivery WHERE context = ? AND number <= ? AND delivered IS NOT NULL",
              "i", number - MR_ALERT_STORE_KEPT_DELIVERED);
 }
@@ -434,20 +392,22 @@ mr_alert_store_note (MrAlertStore *self, gint64 number, const char *failure, gin
 gboolean
 mr_alert_store_defer (MrAlertStore *self, const char *action, gint64 next, GError **error)
 {
-  return query (self, error, NULL, NULL,
-                "UPDATE delivery SET next = ?3"
-                " WHERE context = ?1 AND action = ?2 AND delivered IS NULL AND next < ?3",
-                "ti", action, next);
+  return mr_own_file_query (
+      &self->file, error, NULL, NULL,
+      "UPDATE delivery SET next = ?3"
+      " WHERE context = ?1 AND action = ?2 AND delivered IS NULL AND next < ?3",
+      "ti", action, next);
 }
 
 gboolean
 mr_alert_store_drop (MrAlertStore *self, gint64 number, GError **error)
 {
-  if (!query (self, error, NULL, NULL,
-              "DELETE FROM delivery WHERE context = ? AND number = ? AND delivered IS NULL", "i",
-              number))
+  if (!mr_own_file_query (
+          &self->file, error, NULL, NULL,
+          "DELETE FROM delivery WHERE context = ? AND number = ? AND delivered IS NULL", "i",
+          number))
     return FALSE;
-  return sqlite3_changes (self->db) > 0
+  return sqlite3_changes (self->file.db) > 0
          || mr_fail (error, MR_ERROR_NOT_FOUND,
                      _ ("Delivery %ld is not pending. “millrace deliveries” lists those that are."),
                      (long) number);
@@ -458,7 +418,8 @@ mr_alert_store_dup_id (MrAlertStore *self, GError **error)
 {
   g_autoptr (GPtrArray) ids = g_ptr_array_new_with_free_func (g_free);
 
-  return query (self, error, read_name, ids, "SELECT max(id) || ?1 FROM identity", "")
+  return mr_own_file_query (&self->file, error, read_name, ids,
+                            "SELECT max(id) || ?1 FROM identity", "")
              ? g_strdup (ids->pdata[0])
              : NULL;
 }
@@ -480,8 +441,8 @@ mr_alert_store_export (MrAlertStore *self, const char *condition, GError **error
   g_auto (GVariantBuilder) builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE (STATE_TYPE));
   g_autoptr (GVariant) state = NULL;
 
-  if (!query (
-          self, error, read_state, &builder,
+  if (!mr_own_file_query (
+          &self->file, error, read_state, &builder,
           "SELECT '', '', subject, '', row, 0, 0 FROM holding WHERE context = ?1 AND condition = ?2"
           " UNION ALL SELECT id, action, subject, event, row, time, number FROM delivery"
           " WHERE context = ?1 AND condition = ?2 AND delivered IS NULL ORDER BY 7, 3",
@@ -505,14 +466,16 @@ import_item (MrAlertStore *self, const char *condition, GVariant *state, gsize i
 
   g_variant_get_child (state, index, STATE_ITEM, &id, &action, &subject, &event, &row, &time);
   if (*id == '\0')
-    return query (self, error, NULL, NULL,
-                  "INSERT OR IGNORE INTO holding SELECT ?1, ?2, ?3, ?4 WHERE " NOT_PENDING ("?3"),
-                  "ttr", condition, subject, row);
-  return query (self, error, NULL, NULL,
-                "INSERT INTO delivery (context, condition, id, action, subject, event, row, time)"
-                " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 WHERE NOT EXISTS (SELECT 1 FROM delivery "
-                "WHERE id = ?3)",
-                "tttttri", condition, id, action, subject, event, row, time);
+    return mr_own_file_query (
+        &self->file, error, NULL, NULL,
+        "INSERT OR IGNORE INTO holding SELECT ?1, ?2, ?3, ?4 WHERE " NOT_PENDING ("?3"), "ttv",
+        condition, subject, row);
+  return mr_own_file_query (
+      &self->file, error, NULL, NULL,
+      "INSERT INTO delivery (context, condition, id, action, subject, event, row, time)"
+      " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 WHERE NOT EXISTS (SELECT 1 FROM delivery "
+      "WHERE id = ?3)",
+      "tttttvi", condition, id, action, subject, event, row, time);
 }
 
 gboolean
@@ -522,13 +485,14 @@ mr_alert_store_import (MrAlertStore *self, const char *condition, GBytes *state,
       g_variant_ref_sink (g_variant_new_from_bytes (G_VARIANT_TYPE (STATE_TYPE), state, FALSE));
   gboolean well;
 
-  if (!execute (self, "BEGIN IMMEDIATE", error))
+  if (!mr_own_file_execute (&self->file, "BEGIN IMMEDIATE", error))
     return FALSE;
-  well = query (self, error, NULL, NULL,
-                "DELETE FROM holding WHERE context = ?1 AND condition = ?2 AND " NOT_PENDING (
-                    "holding.subject"),
-                "t", condition);
+  well = mr_own_file_query (
+      &self->file, error, NULL, NULL,
+      "DELETE FROM holding WHERE context = ?1 AND condition = ?2 AND " NOT_PENDING (
+          "holding.subject"),
+      "t", condition);
   for (gsize i = 0; well && i < g_variant_n_children (items); i++)
     well = import_item (self, condition, items, i, error);
-  return end_transaction (self, well, error);
+  return mr_own_file_end (&self->file, well, error);
 }
