@@ -281,7 +281,7 @@ class Git(Design):
         follow_lines(self, "reviewing.md", differs)
         self.assertIn("```mermaid", (self.folder / "review.md").read_text())
         self.millrace(*sales, "SELECT id, upper(status) AS status FROM shop.orders")
-        follow_lines(self, "releases.md", differs)
+        follow_lines(self, "repository.md", differs)
         self.assertEqual(self.query("production.db", "SELECT status FROM fact_sales"), [("NEW",)])
 
     def test_revisions_and_the_diff_driver(self):
