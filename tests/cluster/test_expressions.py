@@ -203,6 +203,7 @@ class Expressions(OnCluster):
             date_trunc('hour', a AT TIME ZONE 'UTC')
             date_trunc('week', a::timestamptz, 'Asia/Kolkata')
             age(a, b)::text
+            (a::date::timestamp - b::date + (id % 3 - 1) * interval '13 mons -1 hour')::text
             extract(epoch FROM a - b)
             b + (a - b) = a
             date_bin('7 minutes', a, b)

@@ -166,10 +166,10 @@ mr_trino_spell_interval_text (MrTemplates *t, const MrExpr *call)
   const char *pieces =
       "zip_with(slice(mr_p, 1, 3), ARRAY[' year', ' mon', ' day'], (mr_n, mr_u) ->"
       " if(mr_n <> 0, CAST(mr_n AS varchar) || mr_u || if(mr_n = 1, '', 's')))"
-      " || if(mr_p[4] <> 0 OR all_match(mr_p, mr_n -> mr_n = 0), "
+      " || ARRAY[if(mr_p[4] <> 0 OR all_match(mr_p, mr_n -> mr_n = 0), "
       "rtrim(rtrim(format('%%s%%02d:%%02d:%%02d.%%06d',"
       " if(mr_p[4] < 0, '-', ''), abs(mr_p[4]) / 3600000000, mod(abs(mr_p[4]) / 60000000, 60),"
-      " mod(abs(mr_p[4]) / 1000000, 60), mod(abs(mr_p[4]), 1000000)), '0'), '.'))";
+      " mod(abs(mr_p[4]) / 1000000, 60), mod(abs(mr_p[4]), 1000000)), '0'), '.'))]";
   MrIntervalParts parts;
 
   if (!take_apart (t, call, 0, &parts))
