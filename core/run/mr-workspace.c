@@ -4,6 +4,7 @@
 #include "drivers/document/mr-xsd-source.h"
 #include "run/mr-export-check.h"
 #include "run/release/mr-release.h"
+#include "run/review/mr-known-files.h"
 #include "run/review/mr-link-record.h"
 #include "store/mr-object-xml.h"
 #include "store/mr-repository.h"
@@ -350,14 +351,20 @@ mr_workspace_export (MrWorkspace *self, const char *folder, gboolean force,
 }
 
 gboolean
-mr_workspace_import (MrWorkspace *self, const char *folder, GError **error)
+mr_workspace_import (MrWorkspace *self, const char *folder, char **out_notice, GError **error)
 {
   g_autoptr (MrProject) imported =
       check_writable (self, error) ? mr_export_accept_folder (folder, error) : NULL;
+  g_autoptr (GHashTable) files = NULL;
 
   if (imported == NULL || !load_all (self, error))
     return FALSE;
   mr_project_follow_mappings (imported, self->project);
-  return apply (self, self->project, imported, _ ("Import"), NULL, error)
-         && mr_link_note_alike (self->path, folder, imported, error);
+  files = mr_project_to_files (imported);
+  if (!mr_known_files_keep (self->path, self->project, files, out_notice, error)
+      || !apply (self, self->project, imported, _ ("Import"), NULL, error))
+    return FALSE;
+  /* Files that were written by hand are spelled differently here, which is no edit. */
+  mr_known_files_note (self->path, files);
+  return mr_link_note_alike (self->path, folder, imported, error);
 }

@@ -51,8 +51,10 @@ GArray *mr_workspace_refresh (MrWorkspace *self, GError **error);
 /* @out_counts may be NULL. */
 gboolean mr_workspace_export (MrWorkspace *self, const char *folder, gboolean force,
                               MrExportCounts *out_counts, GError **error);
-/* Makes the repository equal to @folder, as one step to undo. */
-gboolean mr_workspace_import (MrWorkspace *self, const char *folder, GError **error);
+/* Makes the repository equal to @folder, as one step to undo. If that replaces edits that were
+ * never exported, @out_notice says where they are kept. */
+gboolean mr_workspace_import (MrWorkspace *self, const char *folder, char **out_notice,
+                              GError **error);
 
 /* Commands that need more than core/edit can see. Like those, they only change the draft. */
 

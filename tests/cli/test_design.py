@@ -110,6 +110,27 @@ class Design(Case):
         self.assertIn("Mark", self.millrace("show", "module:mine").stdout)
         self.assertNotIn("Mark", self.millrace("show", "sync").stdout)
 
+    def test_import_keeps_edits_that_were_never_exported(self):
+        self.map("o", "SELECT id FROM shop.orders")
+        self.millrace("export", "design")
+        path = self.folder / "design/mappings/o.xml"
+        for old, new in (("<mapping ", "<mapping   strategy='mini' "), ("mini", "micro")):
+            path.write_text(path.read_text().replace(old, new))
+            self.assertNotIn("never exported", self.millrace("import", "design").stderr)
+        self.map("o", "SELECT id, total FROM shop.orders")
+        self.map("draft", "SELECT customer FROM shop.orders")
+        before = self.millrace("diff", "design", "w.millrace", status=1).stdout
+
+        self.write("w.millrace-replaced", "in the way")
+        self.fails("import", "design", saying="Cannot keep")
+        (self.folder / "w.millrace-replaced").unlink()
+        said = self.millrace("import", "design").stderr
+        self.millrace("diff", "design", "w.millrace")
+        (kept,) = self.folder.glob("w.millrace-replaced/*")
+        self.assertIn(kept.name, said)
+        self.millrace("import", str(kept))
+        self.assertEqual(self.millrace("diff", "design", "w.millrace", status=1).stdout, before)
+
     def test_export_and_import(self):
         self.map("m", TOTALS)
         self.millrace("export", "design")

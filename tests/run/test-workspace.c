@@ -186,6 +186,7 @@ test_export (Fixture *f, gconstpointer data)
   g_autofree char *folder = g_build_filename (f->folder, "design", NULL);
   g_autoptr (MrWorkspace) exported = NULL;
   g_autoptr (GError) refusal = NULL;
+  g_autofree char *notice = NULL;
   MrExportCounts counts;
 
   APPLY (f->workspace, mr_workspace_copy_module (edit, "sync", "mine", &error));
@@ -193,7 +194,8 @@ test_export (Fixture *f, gconstpointer data)
                       "name=\"mine\"");
   g_assert_true (mr_workspace_export (f->workspace, folder, FALSE, NULL, NULL));
   APPLY (f->workspace, mr_edit_rename (edit, "shop", "store", &error));
-  g_assert_true (mr_workspace_import (f->workspace, folder, NULL));
+  g_assert_true (mr_workspace_import (f->workspace, folder, &notice, NULL));
+  mr_assert_contains (notice, "never exported");
   g_assert_true (mr_workspace_export (f->workspace, folder, FALSE, &counts, NULL));
   g_assert_cmpuint (counts.written + counts.removed, ==, 0);
   g_assert_true (mr_workspace_undo (f->workspace, NULL));
@@ -203,11 +205,11 @@ test_export (Fixture *f, gconstpointer data)
   g_assert_null (mr_workspace_get_history_path (exported));
   g_ptr_array_unref (
       mr_reverse_browse (mr_workspace_get_project (exported), "shop", NULL, NULL, NULL, NULL));
-  g_assert_false (mr_workspace_import (exported, folder, NULL));
+  g_assert_false (mr_workspace_import (exported, folder, &notice, NULL));
 
   mr_test_write (folder, "connections/p.xml",
                  "<connection name='p'><url>x://a:b@c</url></connection>", -1);
-  g_assert_false (mr_workspace_import (f->workspace, folder, &refusal));
+  g_assert_false (mr_workspace_import (f->workspace, folder, &notice, &refusal));
   mr_assert_error_has (refusal, "holds a password");
 }
 

@@ -238,9 +238,9 @@ mr_document_undo (MrDocument *self, MrUndoDirection direction, GError **error)
 }
 
 gboolean
-mr_document_import (MrDocument *self, const char *folder, GError **error)
+mr_document_import (MrDocument *self, const char *folder, char **out_notice, GError **error)
 {
-  return announce (self, mr_workspace_import (self->workspace, folder, error));
+  return announce (self, mr_workspace_import (self->workspace, folder, out_notice, error));
 }
 
 const char *

@@ -46,7 +46,8 @@ gboolean mr_document_prepare_run (MrDocument *self);
 
 const char *mr_document_get_undo_label (MrDocument *self, MrUndoDirection direction);
 gboolean mr_document_undo (MrDocument *self, MrUndoDirection direction, GError **error);
-gboolean mr_document_import (MrDocument *self, const char *folder, GError **error);
+gboolean mr_document_import (MrDocument *self, const char *folder, char **out_notice,
+                             GError **error);
 
 /* Never NULL. */
 const char *mr_document_get_context (MrDocument *self);

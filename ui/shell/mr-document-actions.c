@@ -147,9 +147,12 @@ import_chosen (gpointer parent, GSList *files)
   MrDocument *document = get_document (parent);
   g_autoptr (MrProject) before = mr_project_ref (mr_document_get_project (document));
   g_autoptr (GError) error = NULL;
+  g_autofree char *notice = NULL;
 
-  if (!mr_document_import (document, g_file_peek_path (files->data), &error))
+  if (!mr_document_import (document, g_file_peek_path (files->data), &notice, &error))
     mr_document_notify (document, error->message);
+  else if (notice != NULL)
+    mr_document_notify (document, notice);
   else if (before == mr_document_get_project (document))
     mr_document_notify (document, _ ("The repository already matches that folder."));
   else

@@ -3,7 +3,10 @@
 #include "base/mr-error.h"
 #include "run/release/mr-release.h"
 
+#include <errno.h>
+
 #define SUFFIX "-exported"
+#define KEPT_SUFFIX "-replaced"
 /* Past this many, those that the latest folder lacks are forgotten. */
 #define MAX_KNOWN 100000
 
@@ -32,10 +35,9 @@ digest (const char *file, GBytes *contents)
 }
 
 void
-mr_known_files_note (const char *repository, const char *folder)
+mr_known_files_note (const char *repository, GHashTable *files)
 {
   g_autofree char *path = g_strconcat (repository, SUFFIX, NULL);
-  g_autoptr (GHashTable) files = mr_export_read_files (folder, NULL);
   g_autoptr (GHashTable) known = read_known (path);
   g_autofree char **digests = NULL;
   g_autofree char *text = NULL;
@@ -84,5 +86,51 @@ mr_known_files_check (const char *repository, const MrProject *project, const ch
                            "folder, or write over it with “millrace export --force”."),
                         folder, file);
     }
+  return TRUE;
+}
+
+static guint
+count_lost (const char *repository, const MrProject *project, GHashTable *coming)
+{
+  g_autofree char *path = g_strconcat (repository, SUFFIX, NULL);
+  g_autoptr (GHashTable) known = read_known (path);
+  g_autoptr (GHashTable) files = mr_project_to_files (project);
+  GHashTableIter iter;
+  gpointer file, contents;
+  guint count = 0;
+
+  for (g_hash_table_iter_init (&iter, files); g_hash_table_iter_next (&iter, &file, &contents);)
+    {
+      GBytes *next = g_hash_table_lookup (coming, file);
+      g_autofree char *version =
+          next == NULL || !g_bytes_equal (next, contents) ? digest (file, contents) : NULL;
+
+      count += version != NULL && !g_hash_table_contains (known, version);
+    }
+  return count;
+}
+
+/* All of the design is kept, as only a whole export can be compared and imported. */
+gboolean
+mr_known_files_keep (const char *repository, const MrProject *project, GHashTable *coming,
+                     char **out_notice, GError **error)
+{
+  g_autoptr (GDateTime) now = g_date_time_new_now_local ();
+  g_autofree char *name = g_date_time_format (now, "%Y%m%d-%H%M%S-XXXXXX");
+  g_autofree char *parent = g_strconcat (repository, KEPT_SUFFIX, NULL);
+  g_autofree char *folder = g_build_filename (parent, name, NULL);
+
+  if (count_lost (repository, project, coming) == 0)
+    return TRUE;
+  if (g_mkdir_with_parents (parent, 0777) != 0 || g_mkdtemp_full (folder, 0777) == NULL)
+    return mr_fail (error, MR_ERROR_IO,
+                    _ ("Cannot keep the edits that were never exported in “%s”: %s. Export them to "
+                       "another folder first."),
+                    parent, g_strerror (errno));
+  if (!mr_project_to_export (project, folder, NULL, error))
+    return FALSE;
+  *out_notice = g_strdup_printf (
+      _ ("The import replaced edits that were never exported. The design as it was is in “%s”."),
+      folder);
   return TRUE;
 }

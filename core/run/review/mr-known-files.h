@@ -4,9 +4,13 @@
 
 #include "store/mr-export.h"
 
-/* Says that @repository holds all that the export @folder does. A failure is ignored, as it only
+/* Says that @repository holds all that an export's @files do. A failure is ignored, as it only
  * makes the next export more careful. */
-void mr_known_files_note (const char *repository, const char *folder);
+void mr_known_files_note (const char *repository, GHashTable *files);
 /* Fails if an export of @project would overwrite or remove an unknown version in @folder. */
 gboolean mr_known_files_check (const char *repository, const MrProject *project, const char *folder,
                                GError **error);
+/* If the files @coming would replace an unknown version in @project, exports that to a new folder
+ * beside @repository, and says so in @out_notice. */
+gboolean mr_known_files_keep (const char *repository, const MrProject *project, GHashTable *coming,
+                              char **out_notice, GError **error);

@@ -133,8 +133,9 @@ mr_link_note_alike (const char *repository, const char *folder, const MrProject 
                     GError **error)
 {
   g_autofree char *linked = dup_if_linked (repository, folder);
+  g_autoptr (GHashTable) files = mr_export_read_files (folder, NULL);
 
-  mr_known_files_note (repository, folder);
+  mr_known_files_note (repository, files);
   return linked == NULL || mr_link_write_record (repository, linked, project, error);
 }
 
