@@ -12,15 +12,16 @@ arrange (const MrTargetPlan *target, const MrDatastore *datastore)
   MrPool *pool = target->planner->pool;
   GPtrArray *exprs = mr_pool_list (pool);
   GPtrArray *names = mr_pool_list (pool);
+  g_autoptr (GHashTable) filled = g_hash_table_new (NULL, NULL);
 
+  for (guint i = 0; i < target->names->len; i++)
+    g_hash_table_insert (filled, mr_datastore_find_column (datastore, target->names->pdata[i]),
+                         target->result->columns->pdata[i]);
   for (guint c = 0; c < datastore->columns->len; c++)
     {
       const MrColumn *column = datastore->columns->pdata[c];
-      MrExpr *expr = NULL;
+      MrExpr *expr = g_hash_table_lookup (filled, column);
 
-      for (guint i = 0; expr == NULL && i < target->names->len; i++)
-        if (mr_datastore_find_column (datastore, target->names->pdata[i]) == column)
-          expr = target->result->columns->pdata[i];
       if (expr == NULL)
         expr = mr_pool_null (pool, column->type);
       else if (!mr_type_equal (expr->type, column->type))

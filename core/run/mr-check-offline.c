@@ -141,6 +141,7 @@ mr_check_surroundings (const MrProject *project, const GPtrArray *mappings, gboo
   static const MrObjectKind kinds[] = { MR_OBJECT_WORKFLOW, MR_OBJECT_VARIABLE, MR_OBJECT_CONTROL,
                                         MR_OBJECT_ACTION, MR_OBJECT_CONDITION };
   g_autoptr (GHashTable) writers = mr_writers_new (project);
+  g_autoptr (MrServiceIndex) services = mr_service_index_new (project);
   g_autoptr (GHashTable) groups = g_hash_table_new (g_str_hash, g_str_equal);
   GError *failure = NULL;
 
@@ -148,7 +149,7 @@ mr_check_surroundings (const MrProject *project, const GPtrArray *mappings, gboo
     {
       const MrMapping *mapping = mappings->pdata[m];
 
-      if (!mr_service_check (project, mapping, &failure))
+      if (!mr_service_check (services, mapping, &failure))
         add_failure (problems, mapping, &failure);
       if (!check_schedule (project, mapping, mr_object_get (mapping, "group"), groups, &failure))
         add_failure (problems, mapping, &failure);

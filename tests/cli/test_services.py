@@ -35,9 +35,12 @@ class Services(Publishing):
         self.publish("mixed", "SELECT l.id, p.kind, m.price, l.day FROM lite.items l JOIN pg.items p USING (id) "
                      "JOIN maria.items m USING (id)", service_rows=2)
         self.publish("stored", "SELECT * FROM pg.items", strategy="batch", service_rows=2)
+        pairs = "SELECT kind, day, count(*) AS n FROM {}.items GROUP BY 1, 2"
+        for name in ("lite", "pg", "maria"):
+            self.publish(f"{name}_pairs", pairs.format(name), service_rows=1)
         self.publish("bag", "SELECT price FROM lite.items", service_rows=2)
         self.millrace("run", "stored")
-        self.listen(tokens("lite", "pg", "maria", "mixed", "stored", "bag"))
+        self.listen(tokens("lite", "pg", "maria", "mixed", "stored", "bag", "lite_pairs", "pg_pairs", "maria_pairs"))
         for arguments, sql in [
             ({"id": 4}, "WHERE id = 4"),
             ({"kind": "a' OR ''='"}, "WHERE false"),
@@ -55,6 +58,16 @@ class Services(Publishing):
                 with self.subTest(name=name, sql=sql):
                     self.assertEqual(self.rows(name, {"_columns": "id,price", **arguments}), expected)
         self.assertEqual(self.rows("bag"), postgres.query("SELECT price FROM items ORDER BY 1"))
+
+        # A key of two columns, with ties and NULLs in both.
+        for arguments, order in [
+            ({}, "kind, day"),
+            ({"_order": "day.desc"}, "day DESC, kind"),
+            ({"_order": "day", "_nulls_low": "true", "n.gt": 0}, "day NULLS FIRST, kind NULLS FIRST"),
+        ]:
+            expected = postgres.query(f'SELECT kind COLLATE "C" AS kind, day::text FROM items GROUP BY 1, 2 ORDER BY {order}')
+            for name in ("lite", "pg", "maria"):
+                self.assertEqual(self.rows(f"{name}_pairs", {"_columns": "kind,day", **arguments}), expected, (name, order))
 
         # A page starts after a row, and not at a count.
         first = self.page("pg")

@@ -111,7 +111,8 @@ mr_serving_rows_show (MrServingRows *self, const MrProject *project, const MrMap
 {
   g_autoptr (GError) error = NULL;
   gboolean published = mr_mapping_is_published (mapping);
-  gboolean served = published && mr_service_check (project, mapping, &error);
+  g_autoptr (MrServiceIndex) index = published ? mr_service_index_new (project) : NULL;
+  gboolean served = published && mr_service_check (index, mapping, &error);
 
   mr_property_rows_set_values (self->queries, mapping->object.properties);
   mr_property_rows_set_values (self->service, mapping->object.properties);

@@ -430,6 +430,28 @@ check_table (const MrWriteRoute *self, const MrProject *project, const char *con
                      name);
 }
 
+static gboolean
+takes_any_row (const MrDatastore *datastore)
+{
+  return datastore->rules->len == 0 && !mr_datastore_rejects_bad_rows (datastore);
+}
+
+static gboolean
+shows_all (const MrWriteRoute *self)
+{
+  const MrNode *node = self->output->inputs->pdata[0];
+
+  /* A key that the user gave another type may not fit it. */
+  for (guint i = 0; i < self->key->len; i++)
+    if (!mr_type_equal (((const MrColumn *) self->key->pdata[i])->type,
+                        mr_datastore_find_column (self->shown, self->key_names->pdata[i])->type))
+      return FALSE;
+  while (node->component->kind == MR_COMPONENT_EXPRESSION)
+    node = node->inputs->pdata[0];
+  return node->component->kind == MR_COMPONENT_SOURCE && node->datastore == self->table
+         && takes_any_row (self->table) && takes_any_row (self->shown);
+}
+
 MrWriteRoute *
 mr_write_route_new (const MrProject *project, const char *context,
                     const MrChangeStatement *statement, GError **error)
@@ -448,7 +470,10 @@ mr_write_route_new (const MrProject *project, const char *context,
   if ((statement->kind == MR_CHANGE_DELETE ? route_rows (self, &cause)
                                            : route_columns (self, statement->columns, &cause))
       && check_table (self, project, context, &cause) && route_key (self, &cause))
-    return g_steal_pointer (&self);
+    {
+      self->shows_all = shows_all (self);
+      return g_steal_pointer (&self);
+    }
   if (cause->code == MR_ERROR_REFUSED)
     g_prefix_error (&cause, _ ("Cannot write through mapping “%s”: "), self->mapping->object.name);
   g_propagate_error (error, g_steal_pointer (&cause));

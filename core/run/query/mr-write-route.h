@@ -16,6 +16,7 @@ typedef struct
   GPtrArray *key;       /* those of its key… */
   GPtrArray *key_names; /* …and what the mapping calls them */
   gboolean may_repeat;  /* no key proves that a join shows each row once at most */
+  gboolean shows_all;   /* it shows each row of the table once, whatever that holds */
 } MrWriteRoute;
 
 /* Returns: the datastore that @statement names, itself or by its mapping. */

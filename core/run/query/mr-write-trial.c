@@ -74,8 +74,9 @@ store (const char *path, const MrDatastore *copy, const MrBatch *rows, GCancella
   g_autofree char *create = driver->syntax->create_table (copy, MR_TABLE_USER);
   g_autoptr (MrWriter) writer = NULL;
 
-  if (session == NULL || !driver->begin (session, error)
-      || !driver->execute (session, create, NULL, error)
+  /* The copy is gone in a moment, so waiting for the disk would only hold up the writer. */
+  if (session == NULL || !driver->execute (session, "PRAGMA synchronous = OFF", NULL, error)
+      || !driver->begin (session, error) || !driver->execute (session, create, NULL, error)
       || (writer = driver->write (session, copy, MR_TABLE_USER, copy->columns, error)) == NULL
       || !writer->write (writer, rows, error) || !writer->finish (writer, error))
     return FALSE;
@@ -168,7 +169,7 @@ mr_write_trial_run (MrQueryEngine *engine, const MrWriteRoute *route, const MrBa
   MrDatastore *copy;
   gboolean shown;
 
-  if (rows->n_rows == 0)
+  if (rows->n_rows == 0 || route->shows_all)
     return TRUE;
   if ((folder = g_dir_make_tmp ("millrace-XXXXXX", error)) == NULL)
     return FALSE;

@@ -8,6 +8,7 @@
 #define MAX_AFTER 2048
 #define MAX_FILTERS 100
 #define MAX_SEEK_COLUMNS 16
+#define MAX_SEPARATE_COLUMNS 6
 
 typedef struct
 {
@@ -303,15 +304,51 @@ keep_place (guint depth, const char *key, const MrValue *value, gpointer place, 
   return TRUE;
 }
 
-/* A row comes later if it does in the first column, or ties there and comes later in the rest. Each
- * level starts with a plain range, which an index can serve. */
+/* Whether it is ordered by the key alone, which is likely to have an index. */
+static gboolean
+follows_key (const MrServiceQuery *self)
+{
+  return self->order->len == self->service->key->len && self->order->len <= MAX_SEPARATE_COLUMNS;
+}
+
+/* Adds the ranges of the rows that meet @ties and come after @value in @term. Then narrows @ties to
+ * those that have @value. */
+static gboolean
+add_ranges (MrServiceQuery *self, const Term *term, const MrValue *value, GString *ties,
+            GError **error)
+{
+  g_autoptr (GString) name = g_string_new (NULL);
+  guint number = self->parameters->len;
+  gboolean is_first = ties->len == 0, nulls_follow = has_nulls_last (self, term);
+  char beyond = term->descends ? '<' : '>';
+
+  append_operand (name, term->column);
+  g_string_append_printf (ties, "%s%s", is_first ? "" : " AND ", name->str);
+  if (value->kind == MR_KIND_NULL)
+    {
+      if (!nulls_follow)
+        g_ptr_array_add (self->ranges, g_strconcat (ties->str, " IS NOT NULL", NULL));
+      g_string_append (ties, " IS NULL");
+      return TRUE;
+    }
+  g_ptr_array_add (self->ranges, g_strdup_printf ("%s %c :p%u", ties->str, beyond, number));
+  if (nulls_follow && !term->column->required)
+    g_ptr_array_add (self->ranges, g_strconcat (ties->str, " IS NULL", NULL));
+  /* It follows from the ranges, but an index can serve it where they are joined by OR. */
+  else if (is_first && self->order->len > 1 && !follows_key (self))
+    g_string_append_printf (self->condition, "%s%s %c= :p%u",
+                            self->condition->len > 0 ? " AND " : "", name->str, beyond, number);
+  g_string_append_printf (ties, " = :p%u", number);
+  return bind_value (self, term->column, value->text, value->length, error);
+}
+
 static gboolean
 add_seek (MrServiceQuery *self, GError **error)
 {
   g_autofree char *base64 =
       g_strdelimit (g_strdelimit (g_strdup (self->after), "-", '+'), "_", '/');
   g_autoptr (MrBatch) place = mr_batch_new (1);
-  GString *out = self->condition;
+  g_autoptr (GString) ties = g_string_new (NULL);
   gsize length;
   g_autofree char *json = (char *) g_base64_decode (base64, &length);
 
@@ -319,39 +356,11 @@ add_seek (MrServiceQuery *self, GError **error)
       || place->n_rows != self->order->len)
     return mr_fail (error, MR_ERROR_USAGE,
                     _ ("“_after” is not from a reply with this order. Start at the first page."));
-  g_string_append (out, out->len > 0 ? " AND " : "");
   for (guint i = 0; i < self->order->len; i++)
-    {
-      const Term *term = &g_array_index (self->order, Term, i);
-      const MrValue *value = &place->values[i];
-      g_autoptr (GString) name = g_string_new (NULL);
-      g_autofree char *or_null = NULL;
-      gboolean is_last = i + 1 == self->order->len;
-      gboolean nulls_follow = has_nulls_last (self, term);
-      char beyond = term->descends ? '<' : '>';
-      guint number = self->parameters->len;
-
-      append_operand (name, term->column);
-      if (value->kind == MR_KIND_NULL)
-        {
-          g_string_append_printf (
-              out, nulls_follow ? "(%s IS NULL AND (%s" : "((%s IS NOT NULL%s", name->str,
-              nulls_follow ? (is_last ? "false" : "") : (is_last ? "" : " OR "));
-          continue;
-        }
-      if (!bind_value (self, term->column, value->text, value->length, error))
-        return FALSE;
-      or_null = nulls_follow && !term->column->required
-                    ? g_strdup_printf (" OR %s IS NULL", name->str)
-                    : g_strdup ("");
-      g_string_append_c (out, '(');
-      if (!is_last)
-        g_string_append_printf (out, "(%s %c= :p%u%s) AND ", name->str, beyond, number, or_null);
-      g_string_append_printf (out, "(%s %c :p%u%s%s", name->str, beyond, number, or_null,
-                              is_last ? "" : " OR ");
-    }
-  for (guint i = 0; i < self->order->len; i++)
-    g_string_append (out, "))");
+    if (!add_ranges (self, &g_array_index (self->order, Term, i), &place->values[i], ties, error))
+      return FALSE;
+  if (self->ranges->len == 0)
+    g_ptr_array_add (self->ranges, g_strdup ("false"));
   return TRUE;
 }
 
@@ -392,6 +401,7 @@ mr_service_query_new (const MrService *service, const char *arguments, GTimeZone
                             .columns = g_ptr_array_new (),
                             .order = g_array_new (FALSE, FALSE, sizeof (Term)),
                             .condition = g_string_new (NULL),
+                            .ranges = g_ptr_array_new_null_terminated (1, g_free, TRUE),
                             .parameters = mr_fields_new (),
                             .values = mr_batch_new (1),
                             .equal = g_ptr_array_new (),
@@ -422,6 +432,7 @@ mr_service_query_free (MrServiceQuery *self)
   g_ptr_array_unref (self->columns);
   g_array_unref (self->order);
   g_string_free (self->condition, TRUE);
+  g_ptr_array_unref (self->ranges);
   g_array_unref (self->parameters);
   mr_batch_free (self->values);
   g_ptr_array_unref (self->equal);
@@ -441,21 +452,35 @@ mr_service_query_is_keyed (const MrServiceQuery *self)
   return key->len > 0;
 }
 
-char *
-mr_service_query_dup_sql (const MrServiceQuery *self)
+/* Up to the word FROM. */
+static void
+append_select (const MrServiceQuery *self, GString *sql)
 {
-  GString *sql = g_string_new ("SELECT ");
-
+  g_string_append (sql, "SELECT ");
   for (guint i = 0; i < self->columns->len; i++)
     {
       g_autofree char *name = mr_format_column ("t", mr_column_get_name (self->columns->pdata[i]));
 
       g_string_append (g_string_append (sql, i > 0 ? ", " : ""), name);
     }
-  g_string_append_printf (sql, " FROM %s AS t%s%s", self->service->table,
-                          self->condition->len > 0 ? " WHERE " : "", self->condition->str);
-  if (mr_service_query_is_keyed (self) && self->offset == 0)
-    return g_string_free (sql, FALSE);
+  g_string_append (sql, " FROM ");
+}
+
+static void
+append_rows (const MrServiceQuery *self, const char *range, GString *sql)
+{
+  gboolean filtered = self->condition->len > 0;
+
+  append_select (self, sql);
+  g_string_append_printf (sql, "%s AS t%s%s", self->service->table, filtered ? " WHERE " : "",
+                          self->condition->str);
+  if (*range != '\0')
+    g_string_append_printf (sql, " %s (%s)", filtered ? "AND" : "WHERE", range);
+}
+
+static void
+append_page (const MrServiceQuery *self, GString *sql)
+{
   for (guint i = 0; i < self->order->len; i++)
     {
       const Term *term = &g_array_index (self->order, Term, i);
@@ -466,6 +491,35 @@ mr_service_query_dup_sql (const MrServiceQuery *self)
         g_string_append (sql, has_nulls_last (self, term) ? " NULLS LAST" : " NULLS FIRST");
     }
   g_string_append_printf (sql, " LIMIT %u", self->limit + 1);
+}
+
+/* Under OR, an index is searched by its first column only. Each page would then pass over all
+ * earlier rows that tie there, so each range gets a SELECT of its own. */
+static void
+append_ranges_apart (const MrServiceQuery *self, GString *sql)
+{
+  append_select (self, sql);
+  for (guint i = 0; i < self->ranges->len; i++)
+    {
+      append_rows (self, self->ranges->pdata[i],
+                   g_string_append (sql, i > 0 ? ") UNION ALL (" : "(("));
+      append_page (self, sql);
+    }
+  g_string_append (sql, ")) AS t");
+}
+
+char *
+mr_service_query_dup_sql (const MrServiceQuery *self)
+{
+  g_autofree char *any_range = g_strjoinv (" OR ", (char **) self->ranges->pdata);
+  GString *sql = g_string_new (NULL);
+
+  if (self->ranges->len > 1 && follows_key (self) && self->offset == 0)
+    append_ranges_apart (self, sql);
+  else
+    append_rows (self, any_range, sql);
+  if (!mr_service_query_is_keyed (self) || self->offset > 0)
+    append_page (self, sql);
   if (self->offset > 0)
     g_string_append_printf (sql, " OFFSET %" G_GUINT64_FORMAT, self->offset);
   return g_string_free (sql, FALSE);

@@ -25,6 +25,7 @@ typedef struct
   guint n_shown;
   GArray *order;
   GString *condition;
+  GPtrArray *ranges;  /* conditions, of which each row after the last page meets one */
   GArray *parameters; /* MrField */
   MrBatch *values;    /* of one column, so that they lie in a row */
   GPtrArray *equal;   /* MrColumn: each that a filter sets equal to a value */

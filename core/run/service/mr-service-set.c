@@ -3,58 +3,75 @@
 #include "drivers/mr-location.h"
 #include "run/service/mr-service-token.h"
 
-static gboolean
-was_open (const MrServiceSet *before, const MrService *service)
+/* What is worked out once for all services of a design. */
+typedef struct
 {
+  const MrServiceIndex *index;
+  GHashTable *tokens;   /* the claims to them */
+  GHashTable *was_open; /* the name of a service -> that of its mapping */
+  const char *reserved;
+} Survey;
+
+static GHashTable *
+index_open (const MrServiceSet *before)
+{
+  GHashTable *names = g_hash_table_new (g_str_hash, g_str_equal);
+
   for (guint i = 0; before != NULL && i < before->open->len; i++)
     {
       const MrService *former = before->open->pdata[i];
 
-      if (g_str_equal (former->name, service->name)
-          && g_str_equal (former->mapping->object.name, service->mapping->object.name))
-        return TRUE;
+      g_hash_table_insert (names, (char *) former->name, former->mapping->object.name);
     }
-  return FALSE;
+  return names;
+}
+
+static GHashTable *
+index_tokens (const GPtrArray *mappings)
+{
+  GHashTable *claims = mr_claims_new ();
+
+  for (guint i = 0; i < mappings->len; i++)
+    {
+      const char *name = mr_object_get (mappings->pdata[i], "service");
+      g_auto (GStrv) tokens = name != NULL && mr_service_name_is_valid (name)
+                                  ? mr_service_dup_tokens (name, NULL)
+                                  : NULL;
+
+      for (guint t = 0; tokens != NULL && tokens[t] != NULL; t++)
+        mr_claims_add (claims, tokens[t], mappings->pdata[i]);
+    }
+  return claims;
 }
 
 static gboolean
-check_unshared (const MrProject *project, const MrService *service, const char *const *tokens,
-                GError **error)
+check_unshared (const Survey *survey, const MrMapping *mapping, GStrv tokens, GError **error)
 {
-  const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
+  const MrMapping *rival;
 
-  for (guint i = 0; i < all->len; i++)
-    if (all->pdata[i] != service->mapping && mr_mapping_is_published (all->pdata[i]))
-      {
-        const char *name = mr_object_get (all->pdata[i], "service");
-        g_auto (GStrv) theirs =
-            mr_service_name_is_valid (name) ? mr_service_dup_tokens (name, NULL) : NULL;
-
-        for (guint t = 0; theirs != NULL && theirs[t] != NULL; t++)
-          if (g_strv_contains (tokens, theirs[t]))
-            return mr_fail (error, MR_ERROR_REFUSED,
-                            _ ("The service “%s” has the same token. Give each its own."), name);
-      }
+  for (guint t = 0; tokens[t] != NULL; t++)
+    if ((rival = mr_claims_find_rival (survey->tokens, tokens[t], mapping)) != NULL)
+      return mr_fail (error, MR_ERROR_REFUSED,
+                      _ ("The service “%s” has the same token. Give each its own."),
+                      mr_object_get (rival, "service"));
   return TRUE;
 }
 
 static gboolean
-open_service (MrServiceSet *self, const MrMapping *mapping, const char *reserved,
-              const MrServiceSet *before, GError **error)
+open_service (MrServiceSet *self, const MrMapping *mapping, const Survey *survey, GError **error)
 {
-  const MrProject *project = mr_query_engine_get_project (self->engine);
-  g_autoptr (MrService) service = mr_service_new (project, mapping, error);
+  g_autoptr (MrService) service = mr_service_new (survey->index, mapping, error);
   g_auto (GStrv) tokens = service != NULL ? mr_service_dup_tokens (service->name, error) : NULL;
   GArray *digests;
 
   if (tokens == NULL)
     return FALSE;
-  if (g_strv_contains ((const char *const *) tokens, reserved))
+  if (g_strv_contains ((const char *const *) tokens, survey->reserved))
     return mr_fail (error, MR_ERROR_REFUSED,
                     _ ("Its token also controls the agent. Give it one of its own."));
-  if (!was_open (before, service)
-      && (!mr_service_check (project, mapping, error)
-          || !check_unshared (project, service, (const char *const *) tokens, error)))
+  if (g_strcmp0 (g_hash_table_lookup (survey->was_open, service->name), mapping->object.name) != 0
+      && (!mr_service_check (survey->index, mapping, error)
+          || !check_unshared (survey, mapping, tokens, error)))
     return FALSE;
   digests = g_array_new (FALSE, FALSE, sizeof (MrTokenDigest));
   for (guint i = 0; tokens[i] != NULL; i++)
@@ -74,6 +91,9 @@ mr_service_set_new (const MrProject *project, const char *context, MrNavigator *
 {
   const GPtrArray *mappings = mr_project_list (project, MR_OBJECT_MAPPING);
   MrServiceSet *self = g_atomic_rc_box_new0 (MrServiceSet);
+  g_autoptr (MrServiceIndex) index = mr_service_index_new (project);
+  g_autoptr (GHashTable) tokens = index_tokens (mappings), was_open = index_open (before);
+  Survey survey = { index, tokens, was_open, reserved };
   MrQueryOptions options = { 0 };
 
   self->context = g_strdup (context);
@@ -91,8 +111,7 @@ mr_service_set_new (const MrProject *project, const char *context, MrNavigator *
       const MrMapping *mapping = mappings->pdata[i];
       g_autoptr (GError) failure = NULL;
 
-      if (mr_mapping_is_published (mapping)
-          && !open_service (self, mapping, reserved, before, &failure))
+      if (mr_mapping_is_published (mapping) && !open_service (self, mapping, &survey, &failure))
         g_ptr_array_add (self->problems,
                          g_strdup_printf (_ ("The service of mapping “%s” is closed. %s"),
                                           mapping->object.name, failure->message));

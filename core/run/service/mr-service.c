@@ -14,30 +14,78 @@ mr_mapping_is_published (const MrMapping *mapping)
   return name != NULL && *name != '\0';
 }
 
-/* A target that is shared would show rows that nobody chose to publish. */
-static const MrDatastore *
-find_shown (const MrProject *project, const MrMapping *mapping, GError **error)
+GHashTable *
+mr_claims_new (void)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free,
+                                (GDestroyNotify) g_ptr_array_unref);
+}
+
+void
+mr_claims_add (GHashTable *claims, const char *text, const MrMapping *mapping)
+{
+  if (!g_hash_table_contains (claims, text))
+    g_hash_table_insert (claims, g_strdup (text), g_ptr_array_new ());
+  g_ptr_array_add (g_hash_table_lookup (claims, text), (gpointer) mapping);
+}
+
+const MrMapping *
+mr_claims_find_rival (GHashTable *claims, const char *text, const MrMapping *mapping)
+{
+  const GPtrArray *all = g_hash_table_lookup (claims, text);
+
+  for (guint i = 0; all != NULL && i < all->len; i++)
+    if (all->pdata[i] != mapping)
+      return all->pdata[i];
+  return NULL;
+}
+
+MrServiceIndex *
+mr_service_index_new (const MrProject *project)
 {
   const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
-  g_autoptr (GPtrArray) targets = mr_mapping_list_targets (project, mapping);
+  MrServiceIndex *self = g_new (MrServiceIndex, 1);
+
+  *self = (MrServiceIndex){ project, mr_claims_new (), mr_claims_new () };
+  for (guint i = 0; i < all->len; i++)
+    {
+      const MrMapping *mapping = all->pdata[i];
+      g_autoptr (GPtrArray) targets = mr_mapping_list_targets (project, mapping);
+
+      for (guint t = 0; t < targets->len; t++)
+        mr_claims_add (self->targets, targets->pdata[t], mapping);
+      if (mr_mapping_is_published (mapping))
+        mr_claims_add (self->names, mr_object_get (mapping, "service"), mapping);
+    }
+  return self;
+}
+
+void
+mr_service_index_free (MrServiceIndex *self)
+{
+  g_hash_table_unref (self->targets);
+  g_hash_table_unref (self->names);
+  g_free (self);
+}
+
+/* A target that is shared would show rows that nobody chose to publish. */
+static const MrDatastore *
+find_shown (const MrServiceIndex *index, const MrMapping *mapping, GError **error)
+{
+  g_autoptr (GPtrArray) targets = mr_mapping_list_targets (index->project, mapping);
+  const MrMapping *rival;
 
   if (targets->len != 1)
     return mr_fail_null (error, MR_ERROR_INVALID,
                          _ ("A service shows exactly one target. Publish a virtual mapping that "
                             "reads the one that you mean."));
-  for (guint i = 0; i < all->len; i++)
-    {
-      g_autoptr (GPtrArray) others = mr_mapping_list_targets (project, all->pdata[i]);
-
-      if (all->pdata[i] != mapping
-          && g_ptr_array_find_with_equal_func (others, targets->pdata[0], g_str_equal, NULL))
-        return mr_fail_null (error, MR_ERROR_INVALID,
-                             _ ("Its service would also show the rows of “%s”, which has the same "
-                                "target. Publish a virtual mapping that reads the rows that you "
-                                "mean."),
-                             mr_object_get_name (all->pdata[i]));
-    }
-  return mr_project_find (project, MR_OBJECT_DATASTORE, targets->pdata[0], error);
+  if ((rival = mr_claims_find_rival (index->targets, targets->pdata[0], mapping)) != NULL)
+    return mr_fail_null (error, MR_ERROR_INVALID,
+                         _ ("Its service would also show the rows of “%s”, which has the same "
+                            "target. Publish a virtual mapping that reads the rows that you "
+                            "mean."),
+                         rival->object.name);
+  return mr_project_find (index->project, MR_OBJECT_DATASTORE, targets->pdata[0], error);
 }
 
 static gboolean
@@ -64,7 +112,7 @@ read_settings (MrService *self, GError **error)
 }
 
 MrService *
-mr_service_new (const MrProject *project, const MrMapping *mapping, GError **error)
+mr_service_new (const MrServiceIndex *index, const MrMapping *mapping, GError **error)
 {
   g_autoptr (MrService) self = g_new0 (MrService, 1);
   g_auto (GStrv) key = NULL;
@@ -72,7 +120,7 @@ mr_service_new (const MrProject *project, const MrMapping *mapping, GError **err
   self->name = mr_object_get (mapping, "service");
   self->mapping = mapping;
   self->key = g_ptr_array_new ();
-  if (!read_settings (self, error) || (self->shown = find_shown (project, mapping, error)) == NULL)
+  if (!read_settings (self, error) || (self->shown = find_shown (index, mapping, error)) == NULL)
     return NULL;
   self->table = mr_query_format_datastore (self->shown);
   key = mr_datastore_dup_key (self->shown);
@@ -96,22 +144,20 @@ mr_service_free (MrService *self)
 }
 
 gboolean
-mr_service_check (const MrProject *project, const MrMapping *mapping, GError **error)
+mr_service_check (const MrServiceIndex *index, const MrMapping *mapping, GError **error)
 {
-  const GPtrArray *all = mr_project_list (project, MR_OBJECT_MAPPING);
   g_autoptr (MrService) service = NULL;
+  const MrMapping *rival;
 
   if (!mr_mapping_is_published (mapping))
     return TRUE;
-  if ((service = mr_service_new (project, mapping, error)) == NULL)
+  if ((service = mr_service_new (index, mapping, error)) == NULL)
     return FALSE;
-  for (guint i = 0; i < all->len; i++)
-    if (all->pdata[i] != mapping
-        && g_strcmp0 (mr_object_get (all->pdata[i], "service"), service->name) == 0)
-      return mr_fail (error, MR_ERROR_EXISTS,
-                      _ ("The mapping “%s” is also published as “%s”. Give each service a name of "
-                         "its own."),
-                      mr_object_get_name (all->pdata[i]), service->name);
+  if ((rival = mr_claims_find_rival (index->names, service->name, mapping)) != NULL)
+    return mr_fail (error, MR_ERROR_EXISTS,
+                    _ ("The mapping “%s” is also published as “%s”. Give each service a name of "
+                       "its own."),
+                    rival->object.name, service->name);
   return TRUE;
 }
 
