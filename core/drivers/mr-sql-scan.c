@@ -1,5 +1,7 @@
 #include "drivers/mr-sql-scan.h"
 
+#include "sql/mr-sql-skip.h"
+
 #include <string.h>
 
 typedef enum
@@ -22,102 +24,33 @@ continues_word (char c)
   return starts_word (c) || g_ascii_isdigit (c);
 }
 
-/* Each of these returns the end of what starts at @p. What is not closed runs to the end of the
- * text, for the server to complain of. */
-static const char *
-skip_word (const char *p)
+static MrCommentRules
+get_comment_rules (MrSqlRules rules)
 {
-  while (continues_word (*p) || *p == '$')
-    p++;
-  return p;
-}
-
-static const char *
-skip_quoted (const char *p, gboolean escapes)
-{
-  char quote = *p++;
-
-  for (; *p != '\0'; p++)
-    if ((escapes && *p == '\\' && p[1] != '\0') || (*p == quote && p[1] == quote))
-      p++;
-    else if (*p == quote)
-      return p + 1;
-  return p;
-}
-
-static const char *
-skip_comment (const char *p, gboolean nests)
-{
-  guint depth = 1;
-
-  for (p += 2; *p != '\0' && depth > 0; p++)
-    if (p[0] == '*' && p[1] == '/')
-      {
-        depth--;
-        p++;
-      }
-    else if (nests && p[0] == '/' && p[1] == '*')
-      {
-        depth++;
-        p++;
-      }
-  return p;
-}
-
-static const char *
-skip_dollar_quoted (const char *p)
-{
-  const char *end = p + 1;
-  g_autofree char *tag = NULL;
-  const char *closing;
-
-  while (end == p + 1 ? starts_word (*end) : continues_word (*end))
-    end++;
-  if (*end != '$')
-    return p + 1;
-  tag = g_strndup (p, (gsize) (end + 1 - p));
-  closing = strstr (end + 1, tag);
-  return closing != NULL ? closing + strlen (tag) : end + strlen (end);
-}
-
-static gboolean
-starts_line_comment (const char *p, MrSqlRules rules)
-{
-  gboolean dashes = p[0] == '-' && p[1] == '-';
-
-  if (rules & MR_SQL_HASH_COMMENTS)
-    return p[0] == '#' || (dashes && (p[2] == '\0' || g_ascii_isspace (p[2])));
-  return dashes;
+  return MR_COMMENTS_END_AT_RETURN | (rules & MR_SQL_NESTED_COMMENTS ? MR_COMMENTS_NEST : 0)
+         | (rules & MR_SQL_HASH_COMMENTS ? MR_COMMENTS_HASH : 0);
 }
 
 /* Moves *@place, which lies within @sql, past one token. */
 static Token
 scan (const char *sql, const char **place, MrSqlRules rules)
 {
-  const char *p = *place;
+  const char *p = *place, *end;
 
-  *place = p + 1;
-  if (g_ascii_isspace (*p))
+  *place = mr_sql_skip_blanks (p, get_comment_rules (rules));
+  if (*place != p)
     return TOKEN_BLANK;
-  if (starts_line_comment (p, rules))
-    {
-      *place = p + strcspn (p, "\r\n");
-      return TOKEN_BLANK;
-    }
-  if (p[0] == '/' && p[1] == '*')
-    {
-      *place = skip_comment (p, (rules & MR_SQL_NESTED_COMMENTS) != 0);
-      return TOKEN_BLANK;
-    }
+  *place = p + 1;
   if ((rules & MR_SQL_ESCAPE_STRINGS) && g_ascii_toupper (*p) == 'E' && p[1] == '\'')
-    *place = skip_quoted (p + 1, TRUE);
+    *place = mr_sql_skip_quoted (p + 1, TRUE);
   else if (*p == '\'' || *p == '"' || (*p == '`' && (rules & MR_SQL_BACKTICKS)))
-    *place = skip_quoted (p, FALSE);
-  else if (*p == '$' && (rules & MR_SQL_DOLLAR_QUOTES))
-    *place = skip_dollar_quoted (p);
+    *place = mr_sql_skip_quoted (p, FALSE);
+  else if (*p == '$' && (rules & MR_SQL_DOLLAR_QUOTES)
+           && (end = mr_sql_skip_dollar_quoted (p)) != p)
+    *place = end;
   else if (continues_word (*p))
     {
-      *place = skip_word (p);
+      *place = mr_sql_skip_word (p);
       return TOKEN_WORD;
     }
   else if (*p == ':' && p[1] == ':')
@@ -125,7 +58,7 @@ scan (const char *sql, const char **place, MrSqlRules rules)
   else if (*p == ':' && starts_word (p[1])
            && (p == sql || !(continues_word (p[-1]) || strchr ("\"])", p[-1]) != NULL)))
     {
-      *place = skip_word (p + 1);
+      *place = mr_sql_skip_word (p + 1);
       return TOKEN_PARAMETER;
     }
   return TOKEN_OTHER;
@@ -166,7 +99,7 @@ count_block (const char *statement, const char *word, const char **place, int de
     if (mr_sql_starts_with (next, uncounted[i]))
       return 0;
   if (mr_sql_starts_with (next, "CASE"))
-    *place = skip_word (next);
+    *place = mr_sql_skip_word (next);
   return -1;
 }
 
@@ -274,7 +207,7 @@ mr_sql_replace_tables (const char *sql, MrSqlRules rules, GHashTable *tables)
       if (expected && *start == '"')
         {
           while (p[0] == '.' && p[1] == '"')
-            p = skip_quoted (p + 1, FALSE);
+            p = mr_sql_skip_quoted (p + 1, FALSE);
           name = g_strndup (start, (gsize) (p - start));
           other = g_hash_table_lookup (tables, name);
         }

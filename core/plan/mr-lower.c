@@ -6,6 +6,7 @@
 #include "plan/mr-compose.h"
 #include "plan/mr-feed-events.h"
 #include "plan/mr-unfold.h"
+#include "sql/mr-sql-skip.h"
 
 struct _MrLowering
 {
@@ -148,25 +149,6 @@ feed (const Site *site, guint port, const MrNode *into)
   return mr_rel_project (input, exprs, NULL);
 }
 
-/* Returns: what follows the comment, quoted text or single character that @sql starts with. */
-static const char *
-skip_token (const char *sql, gboolean *out_comment)
-{
-  static const char *const pairs[][2] = {
-    { "--", "\n" }, { "/*", "*/" }, { "'", "'" }, { "\"", "\"" }, { "`", "`" }, { "[", "]" },
-  };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (pairs); i++)
-    if (strncmp (sql, pairs[i][0], strlen (pairs[i][0])) == 0)
-      {
-        const char *end = strstr (sql + strlen (pairs[i][0]), pairs[i][1]);
-
-        *out_comment = i < 2;
-        return end != NULL ? end + strlen (pairs[i][1]) : sql + strlen (sql);
-      }
-  return sql + 1;
-}
-
 /* Returns: (transfer full): @sql without the semicolons and comments at its end, fit for brackets.
  */
 static char *
@@ -174,13 +156,11 @@ dup_statement (const char *sql)
 {
   const char *end = sql;
 
-  for (const char *at = sql; *at != '\0';)
-    {
-      gboolean idle = *at == ';' || g_ascii_isspace (*at);
-
-      at = skip_token (at, &idle);
-      end = idle ? end : at;
-    }
+  for (const char *at = sql; *(at = mr_sql_skip_blanks (at, MR_COMMENTS_PLAIN)) != '\0';)
+    if (*at == ';')
+      at++;
+    else
+      end = at = strchr ("'\"`[", *at) != NULL ? mr_sql_skip_quoted (at, FALSE) : at + 1;
   return g_strndup (sql, (gsize) (end - sql));
 }
 

@@ -37,6 +37,7 @@ core_sources += files(
   'mr-print.c',
   'mr-scope.c',
   'mr-similar.c',
+  'mr-sql-skip.c',
   'mr-template.c',
   'mr-time-pattern.c',
   'mr-time-unit.c',

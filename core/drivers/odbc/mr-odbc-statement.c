@@ -1,6 +1,8 @@
 /* Statements: their text in the product's spelling, and their parameters. */
 #include "drivers/mr-sql-scan.h"
+
 #include "drivers/odbc/mr-odbc-session.h"
+#include "sql/mr-sql-skip.h"
 
 MrOdbcStatement *
 mr_odbc_statement_new (MrOdbc *self, GError **error)
@@ -89,18 +91,10 @@ append_type (MrOdbc *self, const char *start, GString *out, GError **error)
 static gsize
 measure_verbatim (const char *p)
 {
-  static const char *const marks[][2] = {
-    { "'", "'" }, { "`", "`" }, { "--", "\n" }, { "/*", "*/" }
-  };
+  const char *end = *p == '\'' || *p == '`' ? mr_sql_skip_quoted (p, FALSE)
+                                            : mr_sql_skip_comment (p, MR_COMMENTS_PLAIN);
 
-  for (gsize i = 0; i < G_N_ELEMENTS (marks); i++)
-    if (g_str_has_prefix (p, marks[i][0]))
-      {
-        const char *end = strstr (p + strlen (marks[i][0]), marks[i][1]);
-
-        return end != NULL ? (gsize) (end - p) + strlen (marks[i][1]) : strlen (p);
-      }
-  return 1;
+  return MAX ((gsize) (end - p), 1);
 }
 
 char *

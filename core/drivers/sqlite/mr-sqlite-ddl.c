@@ -1,56 +1,21 @@
 #include "drivers/sqlite/mr-sqlite-ddl.h"
 
+#include "sql/mr-sql-skip.h"
+
 #include <string.h>
 
 static const char *
-skip_past (const char *p, const char *closing)
-{
-  const char *end = strstr (p, closing);
-
-  return end != NULL ? end + strlen (closing) : p + strlen (p);
-}
-
-/* Skips spaces and comments. */
-static const char *
 skip_blanks (const char *p)
 {
-  for (;;)
-    {
-      if (g_ascii_isspace (*p))
-        p++;
-      else if (g_str_has_prefix (p, "--"))
-        p = skip_past (p, "\n");
-      else if (g_str_has_prefix (p, "/*"))
-        p = skip_past (p + 2, "*/");
-      else
-        return p;
-    }
-}
-
-static gboolean
-is_word_byte (char byte)
-{
-  return g_ascii_isalnum (byte) || byte == '_' || byte == '$' || (byte & 0x80) != 0;
+  return mr_sql_skip_blanks (p, MR_COMMENTS_PLAIN);
 }
 
 static const char *
 skip_token (const char *p)
 {
-  const char quote[] = { *p, '\0' };
-
-  if (*p == '[')
-    return skip_past (p, "]");
-  if (*p == '"' || *p == '\'' || *p == '`')
-    {
-      while (*p == quote[0])
-        p = skip_past (p + 1, quote);
-      return p;
-    }
-  if (!is_word_byte (*p))
-    return p + (*p != '\0');
-  while (is_word_byte (*p))
-    p++;
-  return p;
+  if (*p == '[' || *p == '"' || *p == '\'' || *p == '`')
+    return mr_sql_skip_quoted (p, FALSE);
+  return mr_sql_is_word_byte (*p) ? mr_sql_skip_word (p) : p + (*p != '\0');
 }
 
 /* Skips a token, or a bracket with all that it encloses. */
@@ -110,7 +75,7 @@ mr_sqlite_ddl_set_type (GString *sql, guint index, const char *type)
 
   offset = start - sql->str;
   g_string_erase (sql, offset, end - start);
-  if (is_word_byte (sql->str[offset]))
+  if (mr_sql_is_word_byte (sql->str[offset]))
     g_string_insert_c (sql, offset, ' ');
   g_string_insert (sql, offset, spaced);
   return TRUE;
@@ -179,6 +144,6 @@ mr_sqlite_ddl_count_name (const char *sql, const char *name)
   guint count = 0;
 
   for (const char *p = skip_blanks (sql); *p != '\0'; p = skip_blanks (skip_token (p)))
-    count += is_word_byte (*p) ? is_word (p, name) : is_quoted_name (p, name);
+    count += mr_sql_is_word_byte (*p) ? is_word (p, name) : is_quoted_name (p, name);
   return count;
 }

@@ -2,6 +2,8 @@
  * one write, so no query waits for a lock or for the disk. */
 #include "run/query/mr-usage.h"
 
+#include "sql/mr-sql-skip.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -43,37 +45,10 @@ dup_path (const char *history, gboolean older)
   return g_strconcat (history, older ? "-usage.1" : "-usage", NULL);
 }
 
-static gboolean
-is_name_part (char c)
-{
-  return g_ascii_isalnum (c) || c == '_' || c == '$' || (guchar) c >= 0x80;
-}
-
-static const char *
-skip_quoted (const char *at, gboolean escapes)
-{
-  char quote = *at++;
-
-  for (; *at != '\0' && (*at != quote || at[1] == quote); at++)
-    if (*at == quote || (escapes && *at == '\\' && at[1] != '\0'))
-      at++;
-  return *at != '\0' ? at + 1 : at;
-}
-
-/* Returns: what follows the spaces and comments at @at. */
 static const char *
 skip_space (const char *at)
 {
-  for (guint depth = 0; *at != '\0'; at++)
-    if (at[0] == '/' && at[1] == '*')
-      depth++, at++;
-    else if (depth > 0 && at[0] == '*' && at[1] == '/')
-      depth--, at++;
-    else if (depth == 0 && at[0] == '-' && at[1] == '-')
-      at += strcspn (at, "\r\n") - 1;
-    else if (depth == 0 && !g_ascii_isspace (*at))
-      break;
-  return at;
+  return mr_sql_skip_blanks (at, MR_COMMENTS_NEST | MR_COMMENTS_END_AT_RETURN);
 }
 
 /* Returns: what follows the literal at @at, or @at if there is none. */
@@ -86,7 +61,7 @@ skip_literal (const char *at)
     {
       /* A string goes on in any that follows it, under the same rules. */
       for (const char *next = strchr (at, '\''); *next == '\''; next = skip_space (end))
-        end = skip_quoted (next, g_ascii_tolower (*at) == 'e');
+        end = mr_sql_skip_quoted (next, g_ascii_tolower (*at) == 'e');
       return end;
     }
   if (g_ascii_isdigit (*at) || (*at == '.' && g_ascii_isdigit (at[1])))
@@ -96,16 +71,7 @@ skip_literal (const char *at)
         end++;
       return end;
     }
-  while (*at == '$' && *end != '$' && is_name_part (*end))
-    end++;
-  if (*at == '$' && *end == '$')
-    {
-      g_autofree char *tag = g_strndup (at, (gsize) (end + 1 - at));
-      const char *close = strstr (end + 1, tag);
-
-      return close != NULL ? close + strlen (tag) : at + strlen (at);
-    }
-  return at;
+  return mr_sql_skip_dollar_quoted (at);
 }
 
 /* Returns: (transfer full): @sql on one line, without its literals and comments. */
@@ -121,8 +87,8 @@ dup_shape (const char *sql)
       g_string_append_c (shape, '?');
     else
       {
-        end = *at == '"' ? skip_quoted (at, FALSE) : at + 1;
-        while (is_name_part (*at) && is_name_part (*end))
+        end = *at == '"' ? mr_sql_skip_quoted (at, FALSE) : at + 1;
+        while (mr_sql_is_word_byte (*at) && mr_sql_is_word_byte (*end))
           end++;
         g_string_append_len (shape, at, MIN (end - at, MAX_SHAPE));
         /* Lists of any length have one shape. */
