@@ -64,6 +64,14 @@ mr_agent_listen (MrAgent *self, MrEventFunc func, gpointer data)
   g_array_append_vals (self->listeners, &(Listener){ func, data }, 1);
 }
 
+void
+mr_agent_unlisten (MrAgent *self, gpointer data)
+{
+  for (guint i = self->listeners->len; i-- > 0;)
+    if (g_array_index (self->listeners, Listener, i).data == data)
+      g_array_remove_index (self->listeners, i);
+}
+
 MrKeeper *
 mr_agent_get_keeper (MrAgent *self, const char *connection, GError **error)
 {

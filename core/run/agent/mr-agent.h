@@ -85,8 +85,9 @@ GPtrArray *mr_agent_list_jobs (MrAgent *self);
  * MR_ERROR_NOT_FOUND, or with MR_ERROR_REFUSED where this agent only stands by. */
 gboolean mr_agent_control (MrAgent *self, const char *name, MrControl control, GError **error);
 
-/* @func hears of every event from now on. */
+/* @func hears of every event from now on. Call mr_agent_unlisten() before @data is freed. */
 void mr_agent_listen (MrAgent *self, MrEventFunc func, gpointer data);
+void mr_agent_unlisten (MrAgent *self, gpointer data);
 /* Logs an event, and tells the listeners. @job may be NULL. */
 void mr_agent_emit (MrAgent *self, MrEventKind kind, MrLevel level, const char *job,
                     const char *format, ...) G_GNUC_PRINTF (5, 6);

@@ -274,6 +274,7 @@ mr_sentry_start (MrAgent *agent)
 void
 mr_sentry_free (MrSentry *self)
 {
+  mr_agent_unlisten (self->agent, self);
   g_cancellable_cancel (self->cancellable);
   g_thread_pool_free (self->queries, TRUE, TRUE);
   g_thread_pool_free (self->couriers, TRUE, TRUE);

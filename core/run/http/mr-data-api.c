@@ -95,6 +95,7 @@ mr_data_api_follow (MrDataApi *self)
 void
 mr_data_api_free (MrDataApi *self)
 {
+  mr_agent_unlisten (self->agent, self);
   g_thread_pool_free (self->threads, FALSE, TRUE);
   mr_mishaps_free (self->mishaps);
   g_hash_table_unref (self->lines);
