@@ -11,6 +11,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -124,11 +125,24 @@ def build_with_sanitizers():
     return build("build-asan", *options, "-Ddesigner=disabled")
 
 
-def stage_sanitizers(suite="core"):
+def stage_sanitizers(suite="core", options=""):
     os.environ["UBSAN_OPTIONS"] = "halt_on_error=1:print_stacktrace=1:exitcode=99"
-    os.environ["ASAN_OPTIONS"] = "exitcode=99"
+    # Up to GCC 13 the leak check can misjudge the thread-local data of a library loaded late, and crash.
+    os.environ["ASAN_OPTIONS"] = f"exitcode=99 intercept_tls_get_addr=0 {options}"
     if build_with_sanitizers():
         test("build-asan", f"--suite={suite}", "--timeout-multiplier=2")
+
+
+def stage_runner_sanitizers():
+    """Reports go to files, as no test sees those of a worker, or of a runner that it kills later."""
+    with tempfile.TemporaryDirectory() as folder:
+        stage_sanitizers("cli", f"log_path={folder}/report")
+        for path in Path(folder).iterdir():
+            report = path.read_text(errors="replace")
+            # A kill during the leak check leaves a complaint without a summary.
+            if summary := re.search(r"SUMMARY: .*", report):
+                print(report, flush=True)
+                record(f"build-asan: {summary[0]}", False)
 
 
 def run_script(path):
@@ -180,7 +194,7 @@ STAGES = {
     "sanitizers": stage_sanitizers,
 }
 EXTRA_STAGES = {
-    "runner-sanitizers": lambda: stage_sanitizers("cli"),
+    "runner-sanitizers": stage_runner_sanitizers,
     "fuzz": stage_fuzz,
     "threads": stage_threads,
     "packages": stage_packages,
