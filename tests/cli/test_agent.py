@@ -4,12 +4,15 @@ import contextlib
 import json
 import os
 import resource
+import shutil
 import signal
 import sqlite3
+import subprocess
 import time
+import unittest
 
 from agents import Agents
-from harness import main
+from harness import MILLRACE, ROOT, TIMEOUT, Case, main
 
 HOUR = 3600 * 10**6
 COPY = "SELECT id, n FROM shop.item"
@@ -213,6 +216,35 @@ class Scheduling(Agents):
                 return not db.execute("BEGIN IMMEDIATE")
             except sqlite3.OperationalError:
                 return True
+
+
+class Unit(Case):
+    text = (ROOT / "data/millrace-agent@.service").read_text()
+
+    @unittest.skipUnless(shutil.which("systemd-analyze"), "systemd is not installed")
+    def test_systemd_accepts_it(self):
+        self.write("mill@.service", self.text.replace("ExecStart=millrace", f"ExecStart={MILLRACE}"))
+        result = subprocess.run(["systemd-analyze", "verify", self.folder / "mill@shop.service"], capture_output=True, text=True)
+        self.assertEqual((result.returncode, [line for line in result.stderr.splitlines() if "mill@" in line]), (0, []))
+
+    def test_its_command_writes_only_where_it_may(self):
+        self.init_shop()
+        for name in ("shop", "dw"):
+            self.millrace("connect", name, f"sqlite:{self.folder}/{name}.db")
+        self.map("o", "SELECT id FROM shop.orders", "--strategy", "realtime")
+        self.millrace("export", "etc/shop")
+        design, text = self.read_tree("etc"), self.text
+        for old, new in ("%i", "shop"), ("%S", "lib"), ("%t", "run"), ("/etc/millrace", "etc"), ("${CONTEXT}", "default"), ("$OPTIONS", ""):
+            text = text.replace(old, new)
+        unit = dict(line.split("=", 1) for line in text.splitlines() if line[:1].isalpha())
+        env = dict(pair.split("=") for pair in unit["Environment"].split()) | {"HOME": str(self.folder / "home")}
+        agent = self.start(*unit["ExecStart"].split()[1:], env=env)
+        self.wait_until(lambda: "idle" in self.start("-r", "etc/shop", "status", env=env).communicate()[0])
+        agent.terminate()
+        self.assertEqual(agent.wait(TIMEOUT), 0)
+        self.assertEqual(self.query("dw.db", "SELECT count(*) FROM o"), [(3,)])
+        self.assertEqual((self.read_tree("etc"), (self.folder / "home").exists()), (design, False))
+        self.assertTrue((self.folder / "lib" / unit["StateDirectory"] / "log").is_dir())
 
 
 if __name__ == "__main__":

@@ -49,6 +49,11 @@ class Scenes:
         self.fails("query", sql, saying=saying)
         self.assert_like_twin()
 
+    def test_a_rule_is_a_filter(self):
+        self.virtual("plain", "SELECT id, customer, region, total FROM shop.orders")
+        self.millrace("rule", "dw.plain", "small", "total < 1000")
+        self.refused("UPDATE plain SET total = 1000 WHERE id = 1", "would not show")
+
     def test_changes(self):
         sql = "UPDATE open SET amount = amount + :more, due = '2031-04-02' WHERE manager = :who"
         self.assertEqual(self.change(sql, "--param", "more=1.25", "--param", "who=Cy"), (0, 2, 0))
