@@ -7,6 +7,7 @@ core_sources += files(
   'mr-module-render.c',
   'mr-module.c',
   'mr-output.c',
+  'mr-parsing.c',
   'mr-sandbox.c',
   'mr-template.c',
 )

@@ -35,6 +35,7 @@ core_sources += files(
   'export/mr-select-export.c',
   'export/mr-splice.c',
   'export/mr-statement.c',
+  'lineage/mr-bearing.c',
   'lineage/mr-project-lineage.c',
   'lineage/mr-survey.c',
   'lineage/mr-trace.c',

@@ -44,6 +44,7 @@ core_sources += files(
   'mr-notice.c',
   'mr-note.c',
   'mr-own-table.c',
+  'mr-owner-ledger.c',
   'mr-owner-table.c',
   'mr-omissions.c',
   'mr-ownership.c',

@@ -3,6 +3,7 @@
 #include "base/mr-names.h"
 #include "drivers/mr-cluster.h"
 #include "run/mr-note.h"
+#include "run/mr-owner-ledger.h"
 #include "run/mr-owner-table.h"
 #include "run/mr-row-sample.h"
 #include "run/mr-step-run.h"
@@ -10,14 +11,6 @@
 
 /* Starts the recorded key of a table that holds history. */
 #define VERSIONS "versions of "
-
-/* What the claims of one load share of a database's mr_owner. */
-typedef struct
-{
-  MrBatch *rows;     /* (nullable): as they were found */
-  GHashTable *about; /* a target -> a GPtrArray of its rows among those */
-  MrBatch *added;    /* for tables that had none; still to be written */
-} Ledger;
 
 /* The claim of one target. */
 typedef struct
@@ -27,7 +20,7 @@ typedef struct
   const MrTarget *target;
   MrSessions *sessions;
   MrSession *session;
-  Ledger *ledger;
+  MrOwnerLedger *ledger;
   const GPtrArray *earlier; /* the plan's targets before it that have its name, wherever they lie */
   char *resource;
   gint64 part;
@@ -55,38 +48,6 @@ claim_clear (Claim *self)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Claim, claim_clear)
-
-static Ledger *
-ledger_new (void)
-{
-  Ledger *self = g_new0 (Ledger, 1);
-
-  self->about =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
-  self->added = mr_batch_new (MR_N_OWNER_COLUMNS);
-  return self;
-}
-
-static void
-ledger_free (gpointer data)
-{
-  Ledger *self = data;
-
-  mr_batch_free (self->rows);
-  g_hash_table_unref (self->about);
-  mr_batch_free (self->added);
-  g_free (self);
-}
-
-static gboolean
-ledger_write (Ledger *self, MrSession *session, GError **error)
-{
-  gboolean done = self->added->n_rows == 0
-                  || mr_own_table_insert (&mr_owner_table, session, self->added, error);
-
-  mr_batch_clear (self->added);
-  return done;
-}
 
 /* Takes @key. Returns: the list under it, which may be new. */
 static GPtrArray *
@@ -349,7 +310,7 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
     }
   if (before->n_rows == 0)
     {
-      mr_batch_copy_row (self->ledger->added, row);
+      mr_owner_ledger_add (self->ledger, row);
       return TRUE;
     }
   return mr_own_table_delete (&mr_owner_table, self->session, condition, error)
@@ -463,60 +424,16 @@ only_looks (const Claim *self)
   return self->session->driver->is_plain && mr_sessions_get_options (self->sessions)->dry_run;
 }
 
-static MrBatch *
-select_owners (const Claim *self, const char *condition, GError **error)
-{
-  g_autoptr (GError) failure = NULL;
-  MrBatch *owners;
-
-  if (!only_looks (self) && !mr_own_table_create (&mr_owner_table, self->session, error))
-    return NULL;
-  owners = mr_own_table_select (&mr_owner_table, self->session, condition, &failure);
-  if (only_looks (self) && g_error_matches (failure, MR_ERROR, MR_ERROR_NOT_FOUND))
-    return mr_batch_new (MR_N_OWNER_COLUMNS);
-  if (owners == NULL)
-    g_propagate_error (error, g_steal_pointer (&failure));
-  return owners;
-}
-
-static gboolean
-read_ledger (const Claim *self, GError **error)
-{
-  Ledger *ledger = self->ledger;
-
-  ledger->rows = select_owners (self, NULL, error);
-  for (guint i = 0; ledger->rows != NULL && i < ledger->rows->n_rows; i++)
-    {
-      MrValue *row = mr_batch_get_row (ledger->rows, i);
-      char *target = mr_value_to_string (&row[MR_OWNER_TARGET]);
-
-      if (target != NULL)
-        g_ptr_array_add (get_list (ledger->about, target), row);
-    }
-  return ledger->rows != NULL;
-}
-
 /* A load of many tables reads all owners at once, as each query would scan them all. */
 static MrBatch *
 fetch_owners (const Claim *self, const char *condition, GError **error)
 {
-  const GPtrArray *rows;
-  MrBatch *owners;
-
   if (self->session->driver->cluster != NULL)
     return mr_note_parse (&mr_owner_table, self->session->driver->cluster->get_note (
                                                self->session, self->target->datastore));
   if (self->plan->targets->len == 1 || self->earlier->len > 0)
-    return ledger_write (self->ledger, self->session, error)
-               ? select_owners (self, condition, error)
-               : NULL;
-  if (self->ledger->rows == NULL && !read_ledger (self, error))
-    return NULL;
-  owners = mr_batch_new (MR_N_OWNER_COLUMNS);
-  rows = g_hash_table_lookup (self->ledger->about, self->resource);
-  for (guint i = 0; rows != NULL && i < rows->len; i++)
-    mr_batch_copy_row (owners, rows->pdata[i]);
-  return owners;
+    return mr_owner_ledger_select (self->ledger, condition, error);
+  return mr_owner_ledger_look_up (self->ledger, self->resource, error);
 }
 
 /* A side table and its view outlast a target that was dropped. */
@@ -569,11 +486,12 @@ mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *se
 {
   g_autoptr (GPtrArray) facts =
       g_ptr_array_new_with_free_func ((GDestroyNotify) mr_target_facts_free);
-  g_autoptr (GHashTable) ledgers = g_hash_table_new_full (NULL, NULL, NULL, ledger_free);
+  g_autoptr (GHashTable) ledgers =
+      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) mr_owner_ledger_free);
   g_autoptr (GHashTable) named =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
   GHashTableIter iter;
-  gpointer session, ledger;
+  gpointer ledger;
 
   for (guint i = 0; i < plan->targets->len; i++)
     {
@@ -587,8 +505,10 @@ mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *se
           sessions, self.target->place->driver->is_plain ? self.target->place : self.target->engine,
           error);
       self.earlier = earlier;
-      if ((self.ledger = g_hash_table_lookup (ledgers, self.session)) == NULL)
-        g_hash_table_insert (ledgers, self.session, self.ledger = ledger_new ());
+      if (self.session != NULL
+          && (self.ledger = g_hash_table_lookup (ledgers, self.session)) == NULL)
+        g_hash_table_insert (ledgers, self.session,
+                             self.ledger = mr_owner_ledger_new (self.session, only_looks (&self)));
       if (self.session == NULL || !claim (&self, error))
         {
           g_prefix_error (error, _ ("Mapping “%s”: "), self.target->mapping->object.name);
@@ -596,8 +516,8 @@ mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *se
         }
       g_ptr_array_add (earlier, plan->targets->pdata[i]);
     }
-  for (g_hash_table_iter_init (&iter, ledgers); g_hash_table_iter_next (&iter, &session, &ledger);)
-    if (!ledger_write (ledger, session, error))
+  for (g_hash_table_iter_init (&iter, ledgers); g_hash_table_iter_next (&iter, NULL, &ledger);)
+    if (!mr_owner_ledger_write (ledger, error))
       {
         g_prefix_error (error, _ ("Mapping “%s”: "),
                         ((MrTarget *) plan->targets->pdata[0])->mapping->object.name);

@@ -1,6 +1,7 @@
 ui_sources += files(
   'mr-history-panel.c',
   'mr-job-news.c',
+  'mr-job-state.c',
   'mr-job.c',
   'mr-journal-group.c',
   'mr-journals-panel.c',

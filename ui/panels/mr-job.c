@@ -49,29 +49,6 @@ G_DEFINE_FINAL_TYPE (MrJob, mr_job, G_TYPE_OBJECT)
 
 static void launch (MrJob *self);
 
-static void
-append_count (GString *text, const char *format, gint64 count)
-{
-  g_autofree char *number = mr_count_describe (count);
-
-  if (count == 0)
-    return;
-  g_string_append (text, text->len > 0 ? ", " : "");
-  g_string_append_printf (text, format, number);
-}
-
-char *
-mr_counts_describe (const MrCounts *counts)
-{
-  GString *text = g_string_new (NULL);
-
-  append_count (text, _ ("%s inserted"), counts->inserted);
-  append_count (text, _ ("%s updated"), counts->updated);
-  append_count (text, _ ("%s deleted"), counts->deleted);
-  append_count (text, _ ("%s rejected"), counts->rejected);
-  return g_string_free (g_string_append (text, text->len == 0 ? _ ("No changes") : ""), FALSE);
-}
-
 static gpointer
 work (gpointer data, GCancellable *cancellable, GError **error)
 {
@@ -99,13 +76,6 @@ task_free (gpointer data)
   mr_project_unref (task->project);
   g_clear_pointer (&task->rehearsals, g_array_unref);
   g_free (task);
-}
-
-static void
-take_summary (MrJob *self, char *summary)
-{
-  g_free (self->state.summary);
-  self->state.summary = summary;
 }
 
 static void
@@ -177,7 +147,7 @@ collect_news (MrJob *self)
   state->rejected = has_rejected (self);
   state->failing = state->endless && g_hash_table_size (news->failures) > 0;
   state->steady = state->endless && (news->loaded || state->failing);
-  take_summary (self, describe_activity (self));
+  mr_job_state_take_summary (&self->state, describe_activity (self));
   g_string_truncate (state->details, 0);
   /* The members of a load group fail together, for one cause. */
   g_hash_table_iter_init (&iter, news->failures);
@@ -201,74 +171,6 @@ tick (gpointer data)
 }
 
 static void
-tell_differences (MrJob *self, GPtrArray *differences)
-{
-  gint64 rows = 0, wrong = 0;
-  g_autofree char *count = NULL;
-
-  self->differences = g_ptr_array_ref (differences);
-  for (guint i = 0; i < differences->len; i++)
-    {
-      const MrDifference *each = differences->pdata[i];
-      g_autofree char *missing = mr_rows_describe (each->missing);
-      g_autofree char *extra = mr_rows_describe (each->extra);
-      g_autofree char *text = NULL;
-
-      rows += each->rows;
-      wrong += each->missing + each->extra;
-      if (each->missing + each->extra == 0)
-        continue;
-      text = g_strdup_printf (
-          _ ("“%s” lacks %s, and has %s too many. Run the mapping to bring it up to date."),
-          each->datastore, missing, extra);
-      mr_string_add_paragraph (self->state.details, text);
-      if (self->state.sample == NULL)
-        self->state.sample = each->sample;
-    }
-  count = mr_rows_describe (wrong > 0 ? wrong : rows);
-  take_summary (self,
-                g_strdup_printf (wrong > 0 ? _ ("Differences in %s") : _ ("Verified: %s"), count));
-  self->state.status = wrong > 0 ? MR_STATUS_FAILED : MR_STATUS_DONE;
-}
-
-static char *
-describe_rehearsal (const MrRehearsal *rehearsal)
-{
-  const char *title = _ (mr_strategy_get_spec (rehearsal->strategy)->title);
-  g_autofree char *changes = mr_count_describe (rehearsal->changes);
-  g_autofree char *missing = mr_rows_describe (rehearsal->missing);
-  g_autofree char *extra = mr_rows_describe (rehearsal->extra);
-
-  if (rehearsal->error != NULL)
-    return g_strdup_printf (_ ("%s failed: %s"), title, rehearsal->error);
-  if (mr_rehearsal_is_equal (rehearsal))
-    return g_strdup_printf (_ ("%s: the right rows throughout (cycles: %u, changes: %s)."), title,
-                            rehearsal->cycles, changes);
-  return g_strdup_printf (_ ("%s: after cycle %u the targets lacked %s, and had %s too many."),
-                          title, rehearsal->cycles, missing, extra);
-}
-
-static void
-tell_rehearsals (MrJob *self, const Task *task)
-{
-  g_autofree char *scope = g_strdup_printf (
-      _ ("This ran on a copy of the sources, with changes made up from the seed %u."), task->seed);
-  gboolean equal = TRUE;
-
-  for (guint i = 0; i < task->rehearsals->len; i++)
-    {
-      const MrRehearsal *rehearsal = &g_array_index (task->rehearsals, MrRehearsal, i);
-      g_autofree char *text = describe_rehearsal (rehearsal);
-
-      mr_string_add_paragraph (self->state.details, text);
-      equal &= mr_rehearsal_is_equal (rehearsal);
-    }
-  mr_string_add_paragraph (self->state.details, scope);
-  take_summary (self, g_strdup (equal ? _ ("All strategies agree") : _ ("The rehearsal failed")));
-  self->state.status = equal ? MR_STATUS_DONE : MR_STATUS_FAILED;
-}
-
-static void
 tell_counts (MrJob *self)
 {
   g_autofree char *counts = mr_counts_describe (&self->news->counts);
@@ -277,11 +179,11 @@ tell_counts (MrJob *self)
   self->state.status = MR_STATUS_DONE;
   self->state.rejected = has_rejected (self);
   if (self->state.endless)
-    take_summary (self, g_strdup_printf (_ ("Stopped: %s"), counts));
+    mr_job_state_take_summary (&self->state, g_strdup_printf (_ ("Stopped: %s"), counts));
   else if (self->kind == MR_JOB_DRY_RUN)
-    take_summary (self, g_strdup_printf (_ ("Dry run: %s"), counts));
+    mr_job_state_take_summary (&self->state, g_strdup_printf (_ ("Dry run: %s"), counts));
   else
-    take_summary (self, g_strdup_printf (_ ("%s in %s"), counts, duration));
+    mr_job_state_take_summary (&self->state, g_strdup_printf (_ ("%s in %s"), counts, duration));
 }
 
 static void
@@ -290,7 +192,7 @@ tell_failure (MrJob *self, const GError *error)
   gboolean stopped = g_error_matches (error, MR_ERROR, MR_ERROR_CANCELLED);
 
   self->state.status = stopped ? MR_STATUS_STOPPED : MR_STATUS_FAILED;
-  take_summary (self, g_strdup (stopped ? _ ("Stopped") : _ ("Failed")));
+  mr_job_state_take_summary (&self->state, g_strdup (stopped ? _ ("Stopped") : _ ("Failed")));
   if (!stopped)
     mr_string_add_paragraph (self->state.details, error->message);
 }
@@ -343,9 +245,12 @@ tell_end (MrJob *self, const Task *task, gpointer result, const GError *error)
   if (error != NULL)
     tell_failure (self, error);
   else if (task->rehearsals != NULL)
-    tell_rehearsals (self, task);
+    mr_job_state_tell_rehearsals (&self->state, task->rehearsals, task->seed);
   else if (result != NULL)
-    tell_differences (self, result);
+    {
+      self->differences = g_ptr_array_ref (result);
+      mr_job_state_tell_differences (&self->state, result);
+    }
   else
     tell_counts (self);
   mr_string_add_paragraph (self->state.details, self->news->notices->str);

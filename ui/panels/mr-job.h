@@ -7,6 +7,7 @@
 #pragma once
 
 #include "common/mr-document.h"
+#include "panels/mr-job-state.h"
 #include "panels/mr-pulse.h"
 
 typedef enum
@@ -17,24 +18,6 @@ typedef enum
   MR_JOB_VERIFY,
   MR_JOB_REHEARSE, /* every strategy, on a scratch copy of the sources */
 } MrJobKind;
-
-typedef struct
-{
-  gint64 started; /* 0: never */
-  gint64 ended;
-  MrStatus status;
-  const char *context;
-  char *summary;     /* a few words on the step under way, or on the result */
-  double fraction;   /* negative where it is unknown */
-  gboolean rejected; /* it has left rejects */
-  GString *details;  /* the errors and the notices, a paragraph each */
-  MrRows *sample;    /* (nullable): rows in which a target differs */
-
-  gboolean endless;  /* it runs until it is stopped */
-  gboolean steady;   /* and is past its first cycle */
-  gboolean failing;  /* and will try a failed cycle again */
-  gboolean outdated; /* and its design has been edited since it started */
-} MrJobState;
 
 #define MR_TYPE_JOB (mr_job_get_type ())
 G_DECLARE_FINAL_TYPE (MrJob, mr_job, MR, JOB, GObject)
@@ -56,6 +39,3 @@ void mr_job_repeat (MrJob *self, gint64 every, GtkWidget *parent);
 /* Stops an endless run and starts it on the present design, in the same context. */
 void mr_job_restart (MrJob *self, gboolean full);
 void mr_job_stop (MrJob *self);
-
-/* Returns: (transfer full): "3 inserted, 1 deleted" or "No changes". */
-char *mr_counts_describe (const MrCounts *counts);

@@ -13,7 +13,7 @@ typedef struct
   MrBearing *rows;
   GPtrArray *columns;  /* MrBearing */
   GPtrArray *formulas; /* (nullable elements): borrowed from the mappings */
-} MrReach;
+} MrNodeReach;
 
 typedef struct
 {
@@ -34,7 +34,17 @@ MrBearing *mr_bearing_new (void);
 void mr_bearing_add (MrBearing *self, MrLineageField *field, guint uses);
 /* Adds all of @other, as it is put to the one @use. */
 void mr_bearing_merge (MrBearing *self, MrBearing *other, MrUse use);
-/* Returns: (transfer full): MrNode -> MrReach, for all nodes of @analysis. */
+
+MrNodeReach *mr_node_reach_new (void);
+void mr_node_reach_free (gpointer data);
+/* Returns: (transfer none): the bearing of a new last column. */
+MrBearing *mr_node_reach_add_column (MrNodeReach *self, const char *formula);
+void mr_node_reach_share_column (MrNodeReach *self, const MrNodeReach *other, guint column);
+/* Returns: (transfer none): a copy of a column's bearing that has taken its place, to be changed.
+ */
+MrBearing *mr_node_reach_unshare_column (MrNodeReach *self, guint column);
+
+/* Returns: (transfer full): MrNode -> MrNodeReach, for all nodes of @analysis. */
 GHashTable *mr_charting_run (const MrCharting *self, const MrAnalysis *analysis);
 
 struct _MrLineage

@@ -221,7 +221,7 @@ analyse_rules (MrLineage *self, const MrDatastore *datastore)
 
 /* A rule judges the rows that come in, so the target's own columns stand for what feeds them. */
 static void
-add_rule (MrBearing *rule, const MrNode *target, MrReach *reach)
+add_rule (MrBearing *rule, const MrNode *target, MrNodeReach *reach)
 {
   GHashTableIter iter;
   gpointer key;
@@ -242,10 +242,11 @@ add_rule (MrBearing *rule, const MrNode *target, MrReach *reach)
 }
 
 static gboolean
-add_rules (const MrCharting *survey, const MrAnalysis *rules, const MrNode *target, MrReach *reach)
+add_rules (const MrCharting *survey, const MrAnalysis *rules, const MrNode *target,
+           MrNodeReach *reach)
 {
   g_autoptr (GHashTable) reaches = rules != NULL ? mr_charting_run (survey, rules) : NULL;
-  const MrReach *verdicts =
+  const MrNodeReach *verdicts =
       rules != NULL ? g_hash_table_lookup (reaches, mr_analysis_get_output (rules)) : NULL;
 
   if (verdicts == NULL)
@@ -294,7 +295,7 @@ add_mapping (Builder *builder, const MrMapping *mapping)
     {
       const MrNode *node = nodes->pdata[n];
       const char *name = get_target_name (node);
-      MrReach *reach = g_hash_table_lookup (reaches, node);
+      MrNodeReach *reach = g_hash_table_lookup (reaches, node);
 
       if (name == NULL)
         continue;
@@ -320,7 +321,7 @@ add_variable (Builder *builder, const MrObject *variable)
   g_autoptr (MrMapping) mapping = NULL;
   g_autoptr (MrAnalysis) analysis = NULL;
   g_autoptr (GHashTable) reaches = NULL;
-  const MrReach *result;
+  const MrNodeReach *result;
 
   if (query == NULL || *query == '\0')
     return;
@@ -435,7 +436,7 @@ add_fed (const MrLineage *self, const MrCharting *survey, const MrAnalysis *anal
     {
       const MrNode *node = nodes->pdata[n];
       const char *name = get_target_name (node);
-      MrReach *reach = g_hash_table_lookup (reaches, node);
+      MrNodeReach *reach = g_hash_table_lookup (reaches, node);
 
       if (name != NULL && node->datastore != NULL)
         add_rules (survey, g_hash_table_lookup (self->rules, node->datastore), node, reach);

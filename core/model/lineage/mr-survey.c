@@ -10,101 +10,12 @@ typedef struct
   const MrCharting *survey;
   const MrAnalysis *analysis;
   GHashTable *reaches;
-  GHashTable *arguments; /* (nullable): an input node -> the MrReach that it is given */
+  GHashTable *arguments; /* (nullable): an input node -> the MrNodeReach that it is given */
 
   const MrNode *node;
-  MrReach *reach;
-  MrReach *scope; /* all inputs side by side */
+  MrNodeReach *reach;
+  MrNodeReach *scope; /* all inputs side by side */
 } Walk;
-
-MrBearing *
-mr_bearing_new (void)
-{
-  return g_hash_table_new (NULL, NULL);
-}
-
-void
-mr_bearing_add (MrBearing *self, MrLineageField *field, guint uses)
-{
-  if (field != NULL)
-    g_hash_table_insert (
-        self, field,
-        GUINT_TO_POINTER (uses | GPOINTER_TO_UINT (g_hash_table_lookup (self, field))));
-}
-
-/* An indirect use replaces all before it, and of direct ones the stronger counts. */
-static guint
-chain_uses (guint inner, MrUse outer)
-{
-  guint weaker = inner & (outer - 1);
-
-  if (!(outer & MR_USE_DIRECT))
-    return outer;
-  return (inner & ~weaker) | (weaker != 0 ? outer : 0);
-}
-
-void
-mr_bearing_merge (MrBearing *self, MrBearing *other, MrUse use)
-{
-  GHashTableIter iter;
-  gpointer field, uses;
-
-  g_hash_table_iter_init (&iter, other);
-  while (g_hash_table_iter_next (&iter, &field, &uses))
-    mr_bearing_add (self, field, chain_uses (GPOINTER_TO_UINT (uses), use));
-}
-
-static MrReach *
-reach_new (void)
-{
-  MrReach *self = g_new (MrReach, 1);
-
-  self->rows = mr_bearing_new ();
-  self->columns = g_ptr_array_new_with_free_func ((GDestroyNotify) g_hash_table_unref);
-  self->formulas = g_ptr_array_new ();
-  return self;
-}
-
-static void
-reach_free (gpointer data)
-{
-  MrReach *self = data;
-
-  g_hash_table_unref (self->rows);
-  g_ptr_array_unref (self->columns);
-  g_ptr_array_unref (self->formulas);
-  g_free (self);
-}
-
-/* Returns: (transfer none): the bearing of a new last column. */
-static MrBearing *
-add_column (MrReach *self, const char *formula)
-{
-  MrBearing *bearing = mr_bearing_new ();
-
-  g_ptr_array_add (self->columns, bearing);
-  g_ptr_array_add (self->formulas, (gpointer) formula);
-  return bearing;
-}
-
-static void
-share_column (MrReach *self, const MrReach *other, guint column)
-{
-  g_ptr_array_add (self->columns, g_hash_table_ref (other->columns->pdata[column]));
-  g_ptr_array_add (self->formulas, other->formulas->pdata[column]);
-}
-
-/* Returns: (transfer none): a copy of a column's bearing that has taken its place, to be changed.
- */
-static MrBearing *
-unshare_column (MrReach *self, guint column)
-{
-  g_autoptr (GHashTable) shared = self->columns->pdata[column];
-
-  self->columns->pdata[column] = mr_bearing_new ();
-  mr_bearing_merge (self->columns->pdata[column], shared, MR_USE_COPY);
-  return self->columns->pdata[column];
-}
 
 static MrLineageField *
 get_field (const Walk *walk, MrFieldKind kind, const char *owner, const char *column)
@@ -112,7 +23,7 @@ get_field (const Walk *walk, MrFieldKind kind, const char *owner, const char *co
   return walk->survey->get_field (kind, owner, column, walk->survey->data);
 }
 
-static const MrReach *
+static const MrNodeReach *
 get_input (const Walk *walk, guint port)
 {
   return g_hash_table_lookup (walk->reaches, walk->node->inputs->pdata[port]);
@@ -223,9 +134,11 @@ add_plain_columns (Walk *walk)
       if (expr != NULL && expr->kind == MR_EXPR_COLUMN)
         slot = expr->slot;
       if ((guint) slot < walk->scope->columns->len)
-        share_column (walk->reach, walk->scope, (guint) slot);
+        mr_node_reach_share_column (walk->reach, walk->scope, (guint) slot);
       else
-        add_expr (walk, add_column (walk->reach, expr != NULL ? get_formula (node, own - 1) : NULL),
+        add_expr (walk,
+                  mr_node_reach_add_column (walk->reach,
+                                            expr != NULL ? get_formula (node, own - 1) : NULL),
                   expr, MR_USE_COPY);
     }
 }
@@ -247,7 +160,7 @@ survey_source (Walk *walk)
     return;
   mr_bearing_add (walk->reach->rows, get_field (walk, MR_FIELD_ROWS, name, NULL), MR_USE_ROWS);
   for (guint i = 0; i < node->columns->len; i++)
-    mr_bearing_add (add_column (walk->reach, NULL),
+    mr_bearing_add (mr_node_reach_add_column (walk->reach, NULL),
                     get_field (walk, MR_FIELD_COLUMN, name, get_column_name (node, i)),
                     MR_USE_COPY);
 }
@@ -266,7 +179,7 @@ survey_native (Walk *walk)
 
   mr_bearing_add (walk->reach->rows, field, MR_USE_ROWS);
   for (guint i = 0; i < walk->node->columns->len; i++)
-    mr_bearing_add (add_column (walk->reach, NULL), field, MR_USE_COMPUTE);
+    mr_bearing_add (mr_node_reach_add_column (walk->reach, NULL), field, MR_USE_COMPUTE);
   if (walk->survey->meet_native != NULL)
     walk->survey->meet_native (walk->node, field, walk->survey->data);
 }
@@ -276,7 +189,7 @@ survey_values (Walk *walk)
 {
   for (guint i = 0; i < walk->node->columns->len; i++)
     {
-      MrBearing *bearing = add_column (walk->reach, NULL);
+      MrBearing *bearing = mr_node_reach_add_column (walk->reach, NULL);
 
       for (guint r = 0; r < walk->node->rows->len; r++)
         {
@@ -291,8 +204,8 @@ survey_values (Walk *walk)
 static void
 survey_lookup (Walk *walk)
 {
-  const MrReach *input = get_input (walk, 0);
-  const MrReach *table = get_input (walk, 1);
+  const MrNodeReach *input = get_input (walk, 0);
+  const MrNodeReach *table = get_input (walk, 1);
   g_autoptr (GHashTable) match = mr_bearing_new ();
 
   add_plain_columns (walk);
@@ -304,7 +217,7 @@ survey_lookup (Walk *walk)
   add_expr (walk, match, walk->node->condition, MR_USE_JOIN);
   add_order (walk, match, walk->node->order, MR_USE_SORT);
   for (guint i = input->columns->len; i < walk->reach->columns->len; i++)
-    mr_bearing_merge (unshare_column (walk->reach, i), match, MR_USE_COPY);
+    mr_bearing_merge (mr_node_reach_unshare_column (walk->reach, i), match, MR_USE_COPY);
 }
 
 static void
@@ -315,7 +228,7 @@ survey_unpivot (Walk *walk)
   add_plain_columns (walk);
   if (walk->reach->columns->len == 0)
     return;
-  value = unshare_column (walk->reach, walk->reach->columns->len - 1);
+  value = mr_node_reach_unshare_column (walk->reach, walk->reach->columns->len - 1);
   add_terms (walk, value, walk->node->terms, MR_USE_COPY);
   if (!mr_properties_get_boolean (walk->node->component->properties, "keep-nulls"))
     mr_bearing_merge (walk->reach->rows, value, MR_USE_FILTER);
@@ -340,7 +253,7 @@ survey_set (Walk *walk)
 
   for (guint i = 0; i < walk->node->columns->len; i++)
     {
-      MrBearing *bearing = add_column (walk->reach, NULL);
+      MrBearing *bearing = mr_node_reach_add_column (walk->reach, NULL);
 
       for (guint port = 0; port < walk->node->inputs->len; port++)
         {
@@ -359,13 +272,13 @@ survey_set (Walk *walk)
 
 /* Takes over the rows and columns of @other (nullable). */
 static void
-adopt (Walk *walk, const MrReach *other)
+adopt (Walk *walk, const MrNodeReach *other)
 {
   if (other == NULL)
     return;
   mr_bearing_merge (walk->reach->rows, other->rows, MR_USE_COPY);
   for (guint i = 0; i < MIN (other->columns->len, walk->node->columns->len); i++)
-    share_column (walk->reach, other, i);
+    mr_node_reach_share_column (walk->reach, other, i);
 }
 
 static GHashTable *run (const MrCharting *survey, const MrAnalysis *analysis,
@@ -377,7 +290,7 @@ survey_reuse (Walk *walk)
 {
   const MrAnalysis *reused = walk->node->valid ? walk->node->reused : NULL;
   g_autoptr (GPtrArray) parameters = reused != NULL ? mr_analysis_list_inputs (reused) : NULL;
-  g_autoptr (GHashTable) arguments = g_hash_table_new_full (NULL, NULL, NULL, reach_free);
+  g_autoptr (GHashTable) arguments = g_hash_table_new_full (NULL, NULL, NULL, mr_node_reach_free);
   g_autoptr (GHashTable) inner = NULL;
 
   if (reused == NULL)
@@ -385,11 +298,12 @@ survey_reuse (Walk *walk)
   for (guint port = 0; port < parameters->len; port++)
     {
       MrNode *parameter = parameters->pdata[port];
-      MrReach *argument = reach_new ();
+      MrNodeReach *argument = mr_node_reach_new ();
 
       mr_bearing_merge (argument->rows, get_input (walk, port)->rows, MR_USE_COPY);
       for (guint i = 0; i < parameter->columns->len; i++)
-        share_column (argument, get_input (walk, port), (guint) get_feed (walk, port, i));
+        mr_node_reach_share_column (argument, get_input (walk, port),
+                                    (guint) get_feed (walk, port, i));
       g_hash_table_insert (arguments, parameter, argument);
     }
   inner = run (walk->survey, reused, arguments);
@@ -409,7 +323,7 @@ static void
 survey_target (Walk *walk)
 {
   const MrNode *node = walk->node;
-  MrReach *reach = walk->reach;
+  MrNodeReach *reach = walk->reach;
   Walk own = *walk;
   gboolean is_dated =
       is_set (node, "dated-by") && (is_set (node, "retention") || is_set (node, "since"));
@@ -494,7 +408,7 @@ survey_by_kind (Walk *walk)
       break;
     }
   while (walk->reach->columns->len < node->columns->len)
-    add_column (walk->reach, NULL);
+    mr_node_reach_add_column (walk->reach, NULL);
 }
 
 static gboolean
@@ -511,7 +425,8 @@ add_probe (Walk *walk)
 {
   const MrNode *node = walk->node;
   const char *wanted = walk->survey->probed_column;
-  const MrReach *kept = node->component->kind == MR_COMPONENT_LOOKUP ? get_input (walk, 0) : NULL;
+  const MrNodeReach *kept =
+      node->component->kind == MR_COMPONENT_LOOKUP ? get_input (walk, 0) : NULL;
   gboolean groups = node->component->kind == MR_COMPONENT_DISTINCT;
 
   for (guint i = 0; i < node->groups->len && wanted != NULL; i++)
@@ -522,35 +437,36 @@ add_probe (Walk *walk)
     if (kept != NULL ? i >= kept->columns->len
                      : g_array_index (node->passes, int, i) < 0
                            && (wanted == NULL || mr_name_equal (wanted, get_column_name (node, i))))
-      mr_bearing_add (unshare_column (walk->reach, i), walk->survey->probe, MR_USE_COPY);
+      mr_bearing_add (mr_node_reach_unshare_column (walk->reach, i), walk->survey->probe,
+                      MR_USE_COPY);
 }
 
 static void
 survey_node (Walk *walk)
 {
-  walk->reach = reach_new ();
-  walk->scope = reach_new ();
+  walk->reach = mr_node_reach_new ();
+  walk->scope = mr_node_reach_new ();
   for (guint port = 0; port < walk->node->inputs->len; port++)
     {
-      const MrReach *input = get_input (walk, port);
+      const MrNodeReach *input = get_input (walk, port);
 
       if (input == NULL)
         continue;
       mr_bearing_merge (walk->scope->rows, input->rows, MR_USE_COPY);
       for (guint i = 0; i < input->columns->len; i++)
-        share_column (walk->scope, input, i);
+        mr_node_reach_share_column (walk->scope, input, i);
     }
   mr_bearing_merge (walk->reach->rows, walk->scope->rows, MR_USE_COPY);
   survey_by_kind (walk);
   if (walk->node->component == walk->survey->probed)
     add_probe (walk);
-  reach_free (walk->scope);
+  mr_node_reach_free (walk->scope);
   g_hash_table_insert (walk->reaches, (gpointer) walk->node, walk->reach);
 }
 
 /* Returns: a number that grows whenever a field or a use is added. */
 static guint64
-weigh (const MrReach *reach)
+weigh (const MrNodeReach *reach)
 {
   guint64 weight = 0;
 
@@ -573,7 +489,7 @@ run (const MrCharting *survey, const MrAnalysis *analysis, GHashTable *arguments
   const GPtrArray *nodes = mr_analysis_get_nodes (analysis);
   Walk walk = { .survey = survey,
                 .analysis = analysis,
-                .reaches = g_hash_table_new_full (NULL, NULL, NULL, reach_free),
+                .reaches = g_hash_table_new_full (NULL, NULL, NULL, mr_node_reach_free),
                 .arguments = arguments };
   guint64 before, weight = 0;
 
