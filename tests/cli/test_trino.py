@@ -276,13 +276,14 @@ class Plans(WithStandIn):
     def test_what_analysts_write_stays_in_the_cluster(self):
         plan = self.plan(
             r"""SELECT to_char(name::date + id * interval '1 day', 'Mon YYYY') AS month, sum(total::float) AS total,
-              round(stddev(ln(total::float))::numeric, 2) AS spread, percentile_cont(0.5) WITHIN GROUP (ORDER BY id) AS median
+              round(stddev(sqrt(total::float))::numeric, 2) AS spread, percentile_cont(0.5) WITHIN GROUP (ORDER BY id) AS median
             FROM lake.orders WHERE initcap(name::json ->> 'city') ~* '^\w+ york$' GROUP BY 1"""
         )
         self.assertNotIn("Fetch rows", plan)
 
     def test_what_cannot_be_runs_elsewhere(self):
         self.assertIn("“gcd” on integer", self.plan("SELECT gcd(id, 6) AS common FROM lake.orders"))
+        self.assertIn("“sin” on float", self.plan("SELECT sin(id) AS wave FROM lake.orders"))
         recursion = """WITH RECURSIVE r AS (SELECT id FROM lake.orders UNION ALL SELECT id + 1 FROM r WHERE id < 99)
             SELECT * FROM r"""
         self.assertIn("Trino cannot run a recursion", self.plan(recursion))

@@ -129,13 +129,11 @@ compare_value (const Case *self, const MrValue *given, const MrValue *expected, 
     report (self, what);
 }
 
-/* Java's library rounds these otherwise than C's, and docs/expressions.md says so. */
+/* Their last digit is open on every engine, as docs/expressions.md says. */
 static gboolean
 find_open_digit (MrExpr *expr, gpointer data)
 {
-  static const char *const names[] = { "^",    "power", "cbrt", "exp",  "ln",   "log",  "sin",
-                                       "cos",  "tan",   "cot",  "asin", "acos", "atan", "atan2",
-                                       "sinh", "cosh",  "tanh", "corr", NULL };
+  static const char *const names[] = { "^", "power", "exp", "ln", "log", "corr", NULL };
 
   *(gboolean *) data |= expr->kind == MR_EXPR_CALL && g_strv_contains (names, expr->function->name);
   return TRUE;

@@ -130,7 +130,7 @@ class Expressions(OnCluster):
 
     def test_a_load_groups_joins_and_filters_by_them(self):
         select = """SELECT to_char(x.spelled::date, 'Mon') AS month, initcap(substring(y.s FROM '\\w')) AS initial,
-            sum(x.f * x.id) AS total, round(stddev(y.h)::numeric, 3) AS spread, ln(avg(y.h)) > 13 AS large,
+            sum(x.f * x.id) AS total, round(stddev(y.h)::numeric, 3) AS spread, sqrt(avg(y.h)) > 665 AS large,
             rank() OVER (ORDER BY sum(x.f)) AS place, sum(sum(y.f)) OVER () AS whole, max(x.j::json ->> 'a') AS most
           FROM {0}.t x JOIN {0}.t y ON x.id::text = regexp_replace((y.id * 1e0::float)::text, '\\d$', '')
           WHERE x.a + x.id * interval '1 hour' > y.b OR x.s ~* 'k' GROUP BY 1, 2 HAVING avg(x.h) > 0"""
@@ -167,7 +167,6 @@ class Expressions(OnCluster):
             (f * 1e20)::numeric(38,2)
             f::text
             (f * 1e12)::text
-            power(2::float, id % 2098 - 1074)::text
             wild::text
             wild::text::float
             sqrt(abs(n))
@@ -177,7 +176,6 @@ class Expressions(OnCluster):
             to_char(n, 'FM99.99')
             to_char(n, '999,999')"""
         )
-        self.compare("ln(abs(f))\n exp(h / 3e4)\n power(h, 2.5)\n sin(f)\n atan2(f, h)\n cbrt(wild)", within=1e-15)
         self.compare("power(1 + n / 1e9, 9000)\n power(abs(n) + 1, 7 / 3.0)\n log(3, abs(n) + 2)", within=1.1e-14)
 
     def test_text_and_json(self):

@@ -4,20 +4,14 @@
 #define TWO_TO_60 "DOUBLE '0x1p60'"
 #define UPPER_HALF "({1} * 134217729 - ({1} * 134217729 - {1}))"
 
-/* The two that may give an infinity for a finite argument have no guard against it. */
 static const struct
 {
   const char *name, *value;
-  gboolean unbounded;
 } functions[] = {
-  { "sqrt", "sqrt({1})" },         { "cbrt", "cbrt({1})" },
-  { "exp", "exp({1})" },           { "ln", "ln({1})" },
-  { "log", "log10({1})" },         { "sin", "sin({1})" },
-  { "cos", "cos({1})" },           { "tan", "tan({1})" },
-  { "cot", "1 / tan({1})", TRUE }, { "asin", "asin({1})" },
-  { "acos", "acos({1})" },         { "atan", "atan({1})" },
-  { "sinh", "sinh({1})", TRUE },   { "cosh", "cosh({1})", TRUE },
-  { "tanh", "tanh({1})" },         { "atan2", "atan2({1}, {2})" },
+  { "sqrt", "sqrt({1})" },
+  { "exp", "exp({1})" },
+  { "ln", "ln({1})" },
+  { "log", "log10({1})" },
 };
 
 /* Dekker's product: the halves of two floats multiply without rounding. */
@@ -139,7 +133,7 @@ spell_decimal_power (MrTemplates *t, const char *base, const char *exponent)
 const char *
 mr_trino_spell_real_function (MrTemplates *t, const MrExpr *call)
 {
-  gboolean decimal = call->type.kind == MR_KIND_DECIMAL, unbounded = FALSE;
+  gboolean decimal = call->type.kind == MR_KIND_DECIMAL;
   const char *a = decimal ? "mr_b[1]" : "mr_a[1]", *b = a, *value = NULL;
   g_autofree char *message =
       g_strdup_printf ("The result of %s is undefined or out of range.", call->name);
@@ -148,30 +142,22 @@ mr_trino_spell_real_function (MrTemplates *t, const MrExpr *call)
     b = decimal ? "mr_b[2]" : "mr_a[2]";
   for (gsize i = 0; i < G_N_ELEMENTS (functions); i++)
     if (mr_expr_is_call (call, functions[i].name))
-      {
-        value = mr_templates_fill (t, functions[i].value, a, b, NULL);
-        unbounded = functions[i].unbounded;
-      }
+      value = mr_templates_fill (t, functions[i].value, a, NULL);
   if (mr_expr_is_call (call, "log") && call->args->len > 1)
     value = mr_templates_fill (t, "if({1} <= 0, {2} * nan(), ln({2}) / ln({1}))", a, b, NULL);
   else if (mr_expr_is_call (call, "power") || mr_expr_is_call (call, "^"))
-    value = decimal ? spell_decimal_power (t, a, b)
-                    : mr_templates_fill (t,
-                                         "if({1} = 1 AND {2} IS NOT NULL OR {1} = -1 AND "
-                                         "is_infinite({2}), 1, pow({1}, {2}))",
-                                         a, b, NULL);
+    value = spell_decimal_power (t, a, b);
   if (value == NULL)
     return NULL;
   value = mr_trino_let (
       t, "mr_r", value,
-      mr_trino_guard (t,
-                      mr_templates_fill (
-                          t,
-                          unbounded ? "is_nan(mr_r) AND NOT is_nan({1})"
-                                    : "is_nan(mr_r) AND NOT (is_nan({1}) OR is_nan({2}))"
-                                      " OR is_infinite(mr_r) AND is_finite({1}) AND is_finite({2})",
-                          a, b, NULL),
-                      message, "mr_r"));
+      mr_trino_guard (
+          t,
+          mr_templates_fill (t,
+                             "is_nan(mr_r) AND NOT (is_nan({1}) OR is_nan({2}))"
+                             " OR is_infinite(mr_r) AND is_finite({1}) AND is_finite({2})",
+                             a, b, NULL),
+          message, "mr_r"));
   if (!decimal)
     return mr_trino_let (t, "mr_a", "ROW($*)", value);
   value = mr_trino_let (t, "mr_b",

@@ -235,7 +235,8 @@ spell_float (MrTemplates *t, const MrExpr *call)
         return mr_trino_bind (t, call,
                               mr_trino_guard (t, floats[i].wrong, message, floats[i].value));
       }
-  return mr_trino_spell_real_function (t, call);
+  /* Java's library rounds the others otherwise than C's. */
+  return mr_expr_is_call (call, "sqrt") ? mr_trino_spell_real_function (t, call) : NULL;
 }
 
 /* mr_a has the value, the bounds and the count. */
