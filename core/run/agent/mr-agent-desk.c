@@ -221,19 +221,17 @@ ask_all (const char *state, const char *name, GVariant *question, GError **error
   return g_steal_pointer (&answers);
 }
 
-static gboolean
-has_name (gconstpointer status, gconstpointer name)
-{
-  return g_str_equal (((const MrJobStatus *) status)->name, name);
-}
-
+/* @places has, by name, how long @all was once it held that job. */
 static void
-merge_status (GPtrArray *all, MrJobStatus *status)
+merge_status (GPtrArray *all, GHashTable *places, MrJobStatus *status)
 {
-  guint index;
+  guint index = GPOINTER_TO_UINT (g_hash_table_lookup (places, status->name)) - 1;
 
-  if (!g_ptr_array_find_with_equal_func (all, status->name, has_name, &index))
-    g_ptr_array_add (all, status);
+  if (!g_hash_table_contains (places, status->name))
+    {
+      g_ptr_array_add (all, status);
+      g_hash_table_insert (places, g_strdup (status->name), GUINT_TO_POINTER (all->len));
+    }
   else if (((MrJobStatus *) all->pdata[index])->state != MR_JOB_STANDBY)
     mr_job_status_free (status);
   else
@@ -247,6 +245,7 @@ GPtrArray *
 mr_agents_list_jobs (const char *state, GError **error)
 {
   g_autoptr (GPtrArray) answers = ask_all (state, "status", mr_body_new (""), error);
+  g_autoptr (GHashTable) places = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   GPtrArray *all;
 
   if (answers == NULL)
@@ -259,7 +258,7 @@ mr_agents_list_jobs (const char *state, GError **error)
 
       g_variant_lookup (answers->pdata[i], "jobs", "a" MR_JOB_STATUS_PACKED, &jobs);
       while (jobs != NULL && g_variant_iter_loop (jobs, "*", &job))
-        merge_status (all, mr_job_status_unpack (job));
+        merge_status (all, places, mr_job_status_unpack (job));
     }
   return all;
 }
