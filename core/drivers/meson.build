@@ -11,6 +11,7 @@ core_sources += files(
   'mr-location.c',
   'mr-log.c',
   'mr-parameters.c',
+  'mr-quoted-list.c',
   'mr-reject.c',
   'mr-resource.c',
   'mr-sql-scan.c',

@@ -4,6 +4,7 @@
 #include "edit/mr-edit-private.h"
 
 #include "base/mr-names.h"
+#include "edit/mr-edit-recipe.h"
 #include "km/mr-audit-columns.h"
 #include "km/mr-module.h"
 
@@ -290,15 +291,6 @@ add_columns (Shape *shape, const GArray *columns)
       ((MrColumn *) shape->fresh->columns->pdata[i])->required = FALSE;
 }
 
-static gboolean
-is_in_key (const MrNode *node, guint column)
-{
-  for (guint i = 0; node->key != NULL && i < node->key->len; i++)
-    if (g_array_index (node->key, int, i) == (int) column)
-      return TRUE;
-  return FALSE;
-}
-
 static void
 add_stored_column (GArray *columns, const char *name, MrType type, gboolean nullable)
 {
@@ -325,7 +317,8 @@ list_stored_columns (const MrProject *project, const MrNode *node, int *out_key)
     {
       const MrScopeColumn *given = &g_array_index (node->columns, MrScopeColumn, i);
       /* A row that outlives the result has NULL in the columns that are added after it. */
-      gboolean kept = module != NULL && !mr_module_mirrors (module) && !is_in_key (node, i);
+      gboolean kept =
+          module != NULL && !mr_module_mirrors (module) && !mr_node_has_key_column (node, i);
 
       add_stored_column (columns, given->name, given->type, given->nullable || kept || loose);
     }

@@ -46,6 +46,8 @@ const char *mr_pattern_new (MrPool *pool, const char *sql);
 
 #define MR_UNKNOWN_NUMBER "-1"
 
+/* Adds a step in the target's engine, which is shown as its module's. */
+MrStep *mr_own_add_step (MrTargetPlan *self, const char *name, const char *sql);
 /* Returns: the name of a table of Millrace's own for @purpose and @name. */
 const char *mr_own_name (MrPool *pool, const char *purpose, const char *name);
 /* Returns: the quoted name of the state table for @purpose and @name, whose one row holds an

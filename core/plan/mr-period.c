@@ -245,15 +245,6 @@ mr_period_retain_kept (const MrTargetPlan *self, MrKept rows)
   return mr_kept_filter (rows, admits (self, unless (self, self->expired), rows.now->columns));
 }
 
-static MrStep *
-add_step (MrTargetPlan *self, const char *name, const char *sql)
-{
-  MrStep *step = mr_planner_add_sql (self->planner, name, self->target->engine, sql);
-
-  step->module = self->target->module->name;
-  return step;
-}
-
 /* Returns: the condition that a row t has expired. No index serves a column that is read through a
  * function, but the dates that Millrace stored there sort as they are spelled. */
 static const char *
@@ -286,15 +277,15 @@ mr_period_add_expiry (MrTargetPlan *self)
     return;
   expired = print_expired (self);
   self->planner->plan->timed = TRUE;
-  add_step (self, _ ("Delete the expired rows"),
-            mr_pool_printf (
-                pool, "%s WHERE %s",
-                mr_sql_delete_from (pool, target->engine->driver->syntax, target->table->name),
-                expired))
+  mr_own_add_step (self, _ ("Delete the expired rows"),
+                   mr_pool_printf (pool, "%s WHERE %s",
+                                   mr_sql_delete_from (pool, target->engine->driver->syntax,
+                                                       target->table->name),
+                                   expired))
       ->counts = MR_COUNTS_DELETED;
   if (target->side != NULL)
-    add_step (self, _ ("Delete the expired rows beside the target"),
-              mr_side_write_removal (self, expired))
+    mr_own_add_step (self, _ ("Delete the expired rows beside the target"),
+                     mr_side_write_removal (self, expired))
         ->counts = MR_COUNTS_DELETED;
 }
 
@@ -304,9 +295,10 @@ mr_period_add_index (MrTargetPlan *self)
   const MrTable *table = self->target->table;
 
   if (self->expired != NULL || self->target->partial)
-    add_step (self, _ ("Index the dates"),
-              mr_pool_text (self->planner->pool, table->place->driver->syntax->create_index (
-                                                     table->datastore, table->role,
-                                                     mr_own_columns_quote (self, self->dated))))
+    mr_own_add_step (
+        self, _ ("Index the dates"),
+        mr_pool_text (self->planner->pool,
+                      table->place->driver->syntax->create_index (
+                          table->datastore, table->role, mr_own_columns_quote (self, self->dated))))
         ->pass = MR_PASS_FULL;
 }

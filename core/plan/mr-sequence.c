@@ -22,8 +22,8 @@ mr_counter_name (const MrTargetPlan *self, const char *purpose, const char *name
                                  mr_own_name (pool, purpose, name), MR_TABLE_STATE));
 }
 
-static MrStep *
-add_step (MrTargetPlan *self, const char *name, const char *sql)
+MrStep *
+mr_own_add_step (MrTargetPlan *self, const char *name, const char *sql)
 {
   MrStep *step = mr_planner_add_sql (self->planner, name, self->target->engine, sql);
 
@@ -42,11 +42,12 @@ mr_counter_add_set_up (MrTargetPlan *self, const char *purpose, const char *name
                             mr_pool_list_of (pool, column, NULL));
   const char *table = mr_counter_name (self, purpose, name);
 
-  add_step (self, mr_pool_printf (pool, _ ("Prepare the record “%s”"), purpose),
-            mr_pool_printf (
-                pool, "%s;\nINSERT INTO %s (mr_last) SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM %s)",
-                mr_pool_text (pool, engine->driver->syntax->create_table (shape, MR_TABLE_STATE)),
-                table, table))
+  mr_own_add_step (
+      self, mr_pool_printf (pool, _ ("Prepare the record “%s”"), purpose),
+      mr_pool_printf (
+          pool, "%s;\nINSERT INTO %s (mr_last) SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM %s)",
+          mr_pool_text (pool, engine->driver->syntax->create_table (shape, MR_TABLE_STATE)), table,
+          table))
       ->when = MR_WHEN_SET_UP;
 }
 
@@ -177,7 +178,7 @@ add_index (MrTargetPlan *self, const MrOwnColumn *own)
   else if (self->facts == NULL || !self->facts->adopted)
     sql = syntax->create_key (table->datastore, table->role);
   if (sql != NULL)
-    add_step (self, _ ("Index the numbers"), mr_pool_text (self->planner->pool, sql))->pass =
+    mr_own_add_step (self, _ ("Index the numbers"), mr_pool_text (self->planner->pool, sql))->pass =
         MR_PASS_FULL;
 }
 
@@ -195,11 +196,11 @@ mr_sequences_open (MrTargetPlan *self)
       mr_counter_add_set_up (self, "sequence", mr_sequence_get_name (self, own));
       add_index (self, own);
       if (get_shared_name (self, own) != NULL || self->target->scope != NULL)
-        add_step (self, _ ("Lock the sequence"),
-                  mr_pool_printf (pool, "UPDATE %s SET mr_last = mr_last", own->sequence));
-      add_step (self, _ ("Pass the numbers in use"), catch_up (self, own));
+        mr_own_add_step (self, _ ("Lock the sequence"),
+                         mr_pool_printf (pool, "UPDATE %s SET mr_last = mr_last", own->sequence));
+      mr_own_add_step (self, _ ("Pass the numbers in use"), catch_up (self, own));
       if (!own->is_key)
-        add_step (
+        mr_own_add_step (
             self, _ ("Number the rows that have none"),
             mr_pool_printf (pool, "%s;\n%s", number_old_rows (self, own), catch_up (self, own)))
             ->pass = MR_PASS_FULL;
@@ -211,5 +212,5 @@ mr_sequences_close (MrTargetPlan *self)
 {
   for (guint i = 0; i < self->own->len; i++)
     if (((MrOwnColumn *) self->own->pdata[i])->sequence != NULL)
-      add_step (self, _ ("Advance the sequence"), catch_up (self, self->own->pdata[i]));
+      mr_own_add_step (self, _ ("Advance the sequence"), catch_up (self, self->own->pdata[i]));
 }

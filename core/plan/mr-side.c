@@ -440,15 +440,14 @@ static void
 add_abandonment (MrTargetPlan *self)
 {
   MrPool *pool = self->planner->pool;
-  MrStep *step = mr_planner_add_sql (
-      self->planner, _ ("Empty the side table of an earlier design"), self->target->engine,
+  MrStep *step = mr_own_add_step (
+      self, _ ("Empty the side table of an earlier design"),
       mr_pool_printf (
           pool, "DELETE FROM %s",
           mr_pool_text (
               pool, get_syntax (self)->table_name (
                         mr_target_name_side (self->planner->pool, self->target), MR_TABLE_USER))));
 
-  step->module = self->target->module->name;
   step->pass = MR_PASS_FULL;
 }
 

@@ -294,10 +294,9 @@ mr_versions_finish (MrTargetPlan *self, guint first)
     return;
   hash = mr_versions_hash_design (self);
   mr_counter_add_set_up (self, "design", self->target->claim);
-  mr_planner_add_sql (planner, _ ("Note the design"), self->target->engine,
-                      mr_pool_printf (planner->pool,
-                                      "UPDATE %s SET mr_last = %" G_GINT64_FORMAT
-                                      " WHERE mr_last <> %" G_GINT64_FORMAT,
-                                      name_design_record (self), hash, hash))
-      ->module = self->target->module->name;
+  mr_own_add_step (self, _ ("Note the design"),
+                   mr_pool_printf (planner->pool,
+                                   "UPDATE %s SET mr_last = %" G_GINT64_FORMAT
+                                   " WHERE mr_last <> %" G_GINT64_FORMAT,
+                                   name_design_record (self), hash, hash));
 }

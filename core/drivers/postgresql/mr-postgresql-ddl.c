@@ -1,5 +1,6 @@
 #include "drivers/postgresql/mr-postgresql-ddl.h"
 
+#include "drivers/mr-quoted-list.h"
 #include "drivers/mr-resource.h"
 
 #define HASH_LENGTH 12
@@ -52,34 +53,6 @@ mr_postgresql_table_name (const char *name, MrTableRole role)
   shortened = mr_postgresql_make_name ("", name);
   quoted = quote_name (shortened);
   return g_strconcat (role == MR_TABLE_WORK ? "pg_temp." : "millrace.", quoted, NULL);
-}
-
-static void
-append_name (GString *list, const char *name)
-{
-  g_string_append (list, list->len > 0 ? ", " : "");
-  mr_dialect_append_name (mr_dialect_postgresql (), name, list);
-}
-
-/* "a", "b" */
-static char *
-format_names (const char *const *names)
-{
-  GString *list = g_string_new (NULL);
-
-  for (; *names != NULL; names++)
-    append_name (list, *names);
-  return g_string_free (list, FALSE);
-}
-
-char *
-mr_postgresql_format_columns (const GPtrArray *columns)
-{
-  GString *list = g_string_new (NULL);
-
-  for (guint i = 0; i < columns->len; i++)
-    append_name (list, mr_column_get_name (columns->pdata[i]));
-  return g_string_free (list, FALSE);
 }
 
 char *
@@ -216,7 +189,7 @@ mr_postgresql_create_key (const MrDatastore *table, MrTableRole role)
   g_autofree char *index = mr_postgresql_name_after (MR_POSTGRESQL_KEY_PREFIX, table, role);
   g_autofree char *quoted = quote_name (index);
   g_auto (GStrv) key = mr_datastore_dup_key (table);
-  g_autofree char *list = format_names ((const char *const *) key);
+  g_autofree char *list = mr_quote_names ((const char *const *) key);
   g_autofree char *unique =
       g_strdup_printf ("CREATE UNIQUE INDEX %s ON %s (%s) NULLS NOT DISTINCT", quoted, name, list);
   g_autoptr (GString) texts = g_string_new (NULL);

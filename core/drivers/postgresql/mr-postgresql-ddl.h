@@ -44,7 +44,6 @@ char *mr_postgresql_make_name (const char *prefix, const char *name);
 /* The same for something that is built on @table, and lives in its schema. */
 char *mr_postgresql_name_after (const char *prefix, const MrDatastore *table, MrTableRole role);
 char *mr_postgresql_table_name (const char *name, MrTableRole role);
-char *mr_postgresql_format_columns (const GPtrArray *columns);
 /* A DO statement that runs @body, which is PL/pgSQL. */
 char *mr_postgresql_format_block (const char *body);
 

@@ -1,6 +1,8 @@
 /* Rows in, by COPY: binary unless a column has a type that only the server can read. When the wire
  * is wanted for something else, the COPY ends, and the next rows start another. */
 #include "drivers/postgresql/mr-postgresql-ddl.h"
+
+#include "drivers/mr-quoted-list.h"
 #include "drivers/postgresql/mr-postgresql-insert.h"
 #include "drivers/postgresql/mr-postgresql-script.h"
 #include "drivers/postgresql/mr-postgresql-spread.h"
@@ -250,7 +252,7 @@ mr_postgresql_write (MrSession *session, const MrDatastore *table, MrTableRole r
   self->names = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < columns->len; i++)
     g_ptr_array_add (self->names, g_strdup (mr_column_get_name (columns->pdata[i])));
-  self->list = mr_postgresql_format_columns (columns);
+  self->list = mr_quote_columns (columns);
   self->undecided = session->spreads && role == MR_TABLE_USER;
   self->probe = g_strdup_printf ("SELECT %s FROM %s WHERE false", self->list, self->name);
   if (mr_postgresql_knows_types (self->session, self->probe))

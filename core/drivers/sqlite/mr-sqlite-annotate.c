@@ -1,6 +1,8 @@
 /* A query over a stream of batches, through a virtual table. The last row of each batch has a
  * negative place, so the query gives it, and pauses there until the next batch is wanted. */
 #include "drivers/sqlite/mr-sqlite-column.h"
+
+#include "drivers/mr-quoted-list.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
 typedef struct
@@ -191,7 +193,7 @@ mr_sqlite_annotate (MrSession *session, MrReader *rows, const MrDatastore *table
 {
   Annotator *self = g_new0 (Annotator, 1);
   g_autoptr (MrReader) reader = &self->reader;
-  g_autofree char *columns = mr_sqlite_format_columns (table->columns);
+  g_autofree char *columns = mr_quote_columns (table->columns);
 
   *self = (Annotator){ { annotator_read, annotator_free, rows->n_columns + 1, rows->progress },
                        (MrSqlite *) session,

@@ -70,6 +70,3 @@ char *mr_sqlite_format_guard_call (const char *function, const MrSqliteGuard *gu
 char *mr_sqlite_format_key_index (const MrDatastore *table, const char *schema);
 /* Returns: (nullable): the column that a new table would have as INTEGER PRIMARY KEY. */
 const MrColumn *mr_sqlite_find_integer_key (const MrDatastore *table);
-/* Returns: (transfer full): the quoted names of @columns (MrColumn), between commas. */
-char *mr_sqlite_format_columns (const GPtrArray *columns);
-char *mr_sqlite_format_names (const char *const *names);

@@ -1,5 +1,7 @@
 /* Widening declared types until they hold what a table really contains. */
 #include "base/mr-calendar.h"
+
+#include "drivers/mr-quoted-list.h"
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
@@ -102,7 +104,7 @@ observe (Finding *finding, const MrValue *raw, GTimeZone *zone)
 static gboolean
 scan (MrSqlite *self, const MrDatastore *table, const GPtrArray *columns, GError **error)
 {
-  g_autofree char *list = mr_sqlite_format_columns (columns);
+  g_autofree char *list = mr_quote_columns (columns);
   g_autofree char *sql =
       mr_sqlite_format ("SELECT %s FROM \"main\".\"%w\"", list, mr_datastore_get_resource (table));
   g_autoptr (MrSqliteStatement) statement = mr_sqlite_prepare (self, sql, error);

@@ -1,5 +1,7 @@
 /* SQLite enforces no type and converts values by affinity. Guards make both an error. */
 #include "base/mr-names.h"
+
+#include "drivers/mr-quoted-list.h"
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
@@ -174,7 +176,7 @@ static char *
 locate (const MrSqliteGuard *guard, sqlite3 *db, const MrValue *raw)
 {
   g_auto (GStrv) key = mr_name_list_parse (guard->key);
-  g_autofree char *list = mr_sqlite_format_names ((const char *const *) key);
+  g_autofree char *list = mr_quote_names ((const char *const *) key);
   g_autofree char *sql =
       mr_sqlite_format ("SELECT %s FROM \"main\".\"%w\" WHERE \"%w\" IS ?1 COLLATE BINARY LIMIT 1",
                         list, guard->resource, guard->name);

@@ -1,5 +1,7 @@
 /* Rows out of SQLite. */
 #include "base/mr-calendar.h"
+
+#include "drivers/mr-quoted-list.h"
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
@@ -200,7 +202,7 @@ MrReader *
 mr_sqlite_read (MrSession *session, const MrDatastore *table, const GPtrArray *columns,
                 GError **error)
 {
-  g_autofree char *list = mr_sqlite_format_columns (columns);
+  g_autofree char *list = mr_quote_columns (columns);
   g_autofree char *sql =
       mr_sqlite_format ("SELECT %s FROM \"main\".\"%w\"", columns->len > 0 ? list : "1",
                         mr_datastore_get_resource (table));

@@ -1,38 +1,12 @@
 /* The SQL for tables and columns. */
 #include "drivers/sqlite/mr-sqlite-column.h"
+
+#include "drivers/mr-quoted-list.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
 /* The description follows the columns, and SQLite keeps the parsed form of only the first 32
  * arguments from row to row. */
 #define COLUMNS_PER_CHECK 31
-
-static void
-append_name (GString *list, const char *name)
-{
-  g_autofree char *quoted = mr_sqlite_format ("%s\"%w\"", list->len > 0 ? ", " : "", name);
-
-  g_string_append (list, quoted);
-}
-
-char *
-mr_sqlite_format_names (const char *const *names)
-{
-  GString *list = g_string_new (NULL);
-
-  for (; *names != NULL; names++)
-    append_name (list, *names);
-  return g_string_free (list, FALSE);
-}
-
-char *
-mr_sqlite_format_columns (const GPtrArray *columns)
-{
-  GString *list = g_string_new (NULL);
-
-  for (guint i = 0; i < columns->len; i++)
-    append_name (list, mr_column_get_name (columns->pdata[i]));
-  return g_string_free (list, FALSE);
-}
 
 static const char *
 get_schema (MrTableRole role)
@@ -113,7 +87,7 @@ mr_sqlite_format_key_index (const MrDatastore *table, const char *schema)
 {
   const char *name = mr_datastore_get_resource (table);
   g_auto (GStrv) key = mr_datastore_dup_key (table);
-  g_autofree char *list = mr_sqlite_format_names ((const char *const *) key);
+  g_autofree char *list = mr_quote_names ((const char *const *) key);
 
   if (key[0] == NULL)
     return NULL;
@@ -248,7 +222,7 @@ static const char *const events[] = { "INSERT", "UPDATE", "DELETE" };
 static char *
 watch (const MrDatastore *table, const char *name, const char *group, const char *pass)
 {
-  g_autofree char *columns = mr_sqlite_format_columns (table->columns);
+  g_autofree char *columns = mr_quote_columns (table->columns);
   GString *sql = g_string_new (NULL);
 
   for (gsize i = 0; i < G_N_ELEMENTS (events); i++)

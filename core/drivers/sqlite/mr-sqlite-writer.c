@@ -1,5 +1,7 @@
 /* Rows into SQLite. */
 #include "base/mr-names.h"
+
+#include "drivers/mr-quoted-list.h"
 #include "drivers/sqlite/mr-sqlite-column.h"
 #include "drivers/sqlite/mr-sqlite-session.h"
 
@@ -335,7 +337,7 @@ spill_if_scattered (Writer *self, const MrBatch *batch, GError **error)
       || mr_sqlite_has_open_readers (self->session))
     return TRUE;
   release_statements (self);
-  list = mr_sqlite_format_names ((const char *const *) self->names);
+  list = mr_quote_names ((const char *const *) self->names);
   self->spill = g_strdup_printf ("\"temp\".\"mr_unsorted_%u\"", ++self->session->n_spills);
   return mr_sqlite_run (self->session, error, "CREATE TABLE %s (%s)", self->spill, list);
 }
@@ -434,7 +436,7 @@ format_into_next (const Writer *self, const GPtrArray *columns)
     return NULL;
   g_ptr_array_extend (others, (GPtrArray *) columns, NULL, NULL);
   g_ptr_array_remove_index (others, (guint) self->rowid);
-  list = mr_sqlite_format_columns (others);
+  list = mr_quote_columns (others);
   return mr_sqlite_format ("INSERT OR FAIL INTO \"%w\".\"%w\" (%s)", get_schema (self), name, list);
 }
 
@@ -443,7 +445,7 @@ mr_sqlite_write (MrSession *session, const MrDatastore *table, MrTableRole role,
                  const GPtrArray *columns, GError **error)
 {
   const char *name = mr_datastore_get_resource (table);
-  g_autofree char *list = mr_sqlite_format_columns (columns);
+  g_autofree char *list = mr_quote_columns (columns);
   Writer *self = g_new0 (Writer, 1);
   g_autoptr (MrWriter) writer = &self->writer;
   const char *schema;
