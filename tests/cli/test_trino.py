@@ -159,7 +159,7 @@ class Protocol(WithStandIn):
         self.connect("?session.query_max_run_time=1%20h&session.spill_enabled=true")
         state = {"X-Trino-Set-Session": "a=b%2Cc", "X-Trino-Clear-Session": "spill_enabled"}
         self.copy((200, state, json.dumps(page(COLUMNS, ROWS[:1])).encode()))
-        self.map("twice", "SELECT id, name, total FROM lake.orders WHERE name ~ 'a' UNION ALL SELECT * FROM lake.orders")
+        self.map("twice", "SELECT id, name, total FROM lake.orders WHERE gcd(id, 6) > 0 UNION ALL SELECT * FROM lake.orders")
         self.load("twice")
         first, second = (headers for _, _, headers, _ in self.trino.statements())
         sent = [first[f"X-Trino-{name}"] for name in ("User", "Catalog", "Schema", "Time-Zone")]
