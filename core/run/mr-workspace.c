@@ -365,6 +365,6 @@ mr_workspace_import (MrWorkspace *self, const char *folder, char **out_notice, G
       || !apply (self, self->project, imported, _ ("Import"), NULL, error))
     return FALSE;
   /* Files that were written by hand are spelled differently here, which is no edit. */
-  mr_known_files_note (self->path, files);
+  mr_known_files_note (self->path, NULL, files);
   return mr_link_note_alike (self->path, folder, imported, error);
 }

@@ -207,6 +207,32 @@ class Designs(Case):
         self.millrace("-r", "other.millrace", "export", "e", "--force")
         self.assertFalse(path.exists())
 
+    def test_an_export_undoes_no_revert(self):
+        self.init_shop(ORDERS)
+        self.map("a", "SELECT * FROM shop.orders")
+        path = self.folder / "e/mappings/a.xml"
+        self.millrace("export", "e")
+        self.millrace("export", "other")
+        first = path.read_text()
+        self.millrace("set", "a", "strategy", "micro")
+        self.millrace("export", "e")
+        path.write_text(first)
+        self.fails("export", "e", saying="mappings/a.xml")
+        self.millrace("export", "other")
+
+    def test_an_export_follows_a_link_that_ended(self):
+        self.init_shop(ORDERS)
+        self.map("a", "SELECT * FROM shop.orders")
+        path = self.folder / "e/mappings/a.xml"
+        for edited in False, True:
+            self.millrace("sync", "e")
+            if edited:
+                path.write_text(path.read_text().replace("micro", "mini"))
+            self.millrace("sync", "--unlink")
+            self.millrace("set", "a", "strategy", "realtime" if edited else "micro")
+            self.millrace("export", "e", status=int(edited))
+        self.assertIn("mini", path.read_text())
+
     def test_a_schema_is_compared_with_that_of_a_revision(self):
         schema = '<schema xmlns="http://www.w3.org/2001/XMLSchema"><element name="a"><complexType>{}</complexType></element></schema>'
         self.write("a.xsd", schema.format('<attribute name="n" type="int"/>'))

@@ -7,19 +7,43 @@
 
 #define SUFFIX "-exported"
 #define KEPT_SUFFIX "-replaced"
-/* Past this many, those that the latest folder lacks are forgotten. */
+/* Each line has the tag of a folder, and then the digest of a file that was last seen there. */
+#define TAG_LENGTH 8
+/* Past this many lines, other folders are forgotten. */
 #define MAX_KNOWN 100000
 
+/* Returns: (transfer full). It stays the same when @repository and @folder are moved together. */
+static char *
+dup_tag (const char *repository, const char *folder)
+{
+  g_autofree char *file = g_canonicalize_filename (repository, NULL);
+  g_autofree char *home = g_path_get_dirname (file);
+  g_autofree char *path = folder != NULL ? g_canonicalize_filename (folder, NULL) : g_strdup ("");
+  char *tag = g_compute_checksum_for_string (
+      G_CHECKSUM_SHA256, path + (g_str_has_prefix (path, home) ? strlen (home) : 0), -1);
+
+  tag[TAG_LENGTH] = '\0';
+  return tag;
+}
+
+static GStrv
+read_lines (const char *path)
+{
+  g_autofree char *text = NULL;
+
+  return g_strsplit (g_file_get_contents (path, &text, NULL, NULL) ? text : "", "\n", -1);
+}
+
+/* Returns: (transfer full): the digests under @tag, or with "" all. */
 static GHashTable *
-read_known (const char *path)
+read_known (const char *path, const char *tag)
 {
   GHashTable *known = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autofree char *text = NULL;
-  g_autofree char **lines =
-      g_file_get_contents (path, &text, NULL, NULL) ? g_strsplit (text, "\n", -1) : NULL;
+  g_auto (GStrv) lines = read_lines (path);
 
-  for (guint i = 0; lines != NULL && lines[i] != NULL; i++)
-    g_hash_table_add (known, lines[i]);
+  for (guint i = 0; lines[i] != NULL; i++)
+    if (strlen (lines[i]) > TAG_LENGTH && g_str_has_prefix (lines[i], tag))
+      g_hash_table_add (known, g_strdup (lines[i] + TAG_LENGTH));
   return known;
 }
 
@@ -35,27 +59,29 @@ digest (const char *file, GBytes *contents)
 }
 
 void
-mr_known_files_note (const char *repository, GHashTable *files)
+mr_known_files_note (const char *repository, const char *folder, GHashTable *files)
 {
   g_autofree char *path = g_strconcat (repository, SUFFIX, NULL);
-  g_autoptr (GHashTable) known = read_known (path);
-  g_autofree char **digests = NULL;
-  g_autofree char *text = NULL;
-  gboolean added = FALSE;
+  g_autofree char *tag = dup_tag (repository, folder);
+  g_auto (GStrv) lines = read_lines (path);
+  g_autoptr (GString) text = g_string_new (NULL);
+  guint n_kept = g_strv_length (lines);
   GHashTableIter iter;
   gpointer file, contents;
 
   if (files == NULL || !g_file_test (repository, G_FILE_TEST_IS_REGULAR)
       || mr_release_is_file (repository))
     return;
-  if (g_hash_table_size (known) > MAX_KNOWN)
-    g_hash_table_remove_all (known);
+  for (guint i = 0; n_kept <= MAX_KNOWN && i < n_kept; i++)
+    if (*lines[i] != '\0' && !g_str_has_prefix (lines[i], tag))
+      g_string_append_printf (text, "%s\n", lines[i]);
   for (g_hash_table_iter_init (&iter, files); g_hash_table_iter_next (&iter, &file, &contents);)
-    added |= g_hash_table_add (known, digest (file, contents));
-  digests = (char **) g_hash_table_get_keys_as_array (known, NULL);
-  text = g_strjoinv ("\n", digests);
-  if (added)
-    g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+    {
+      g_autofree char *version = digest (file, contents);
+
+      g_string_append_printf (text, "%s%s\n", tag, version);
+    }
+  g_file_set_contents_full (path, text->str, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
 }
 
 gboolean
@@ -63,6 +89,7 @@ mr_known_files_check (const char *repository, const MrProject *project, const ch
                       GError **error)
 {
   g_autofree char *path = g_strconcat (repository, SUFFIX, NULL);
+  g_autofree char *tag = dup_tag (repository, folder);
   g_autoptr (GPtrArray) replaced = NULL;
   g_autoptr (GHashTable) files = NULL;
   g_autoptr (GHashTable) known = NULL;
@@ -72,7 +99,13 @@ mr_known_files_check (const char *repository, const MrProject *project, const ch
     return TRUE;
   if ((files = mr_export_read_files (folder, error)) == NULL)
     return FALSE;
-  known = read_known (path);
+  known = read_known (path, tag);
+  /* A folder that is new here may be a copy of another, or that one by another path. */
+  if (g_hash_table_size (known) == 0)
+    {
+      g_hash_table_unref (known);
+      known = read_known (path, "");
+    }
   for (guint i = 0; i < replaced->len; i++)
     {
       const char *file = replaced->pdata[i];
@@ -81,8 +114,8 @@ mr_known_files_check (const char *repository, const MrProject *project, const ch
 
       if (version != NULL && !g_hash_table_contains (known, version))
         return mr_fail (error, MR_ERROR_CONFLICT,
-                        _ ("An export would undo work in “%s”, such as “%s”, that this repository "
-                           "has neither written nor imported. Sync to merge it, name another "
+                        _ ("An export would undo work in “%s”, such as “%s”, which is not as this "
+                           "repository last wrote or imported it. Sync to merge it, name another "
                            "folder, or write over it with “millrace export --force”."),
                         folder, file);
     }
@@ -93,7 +126,7 @@ static guint
 count_lost (const char *repository, const MrProject *project, GHashTable *coming)
 {
   g_autofree char *path = g_strconcat (repository, SUFFIX, NULL);
-  g_autoptr (GHashTable) known = read_known (path);
+  g_autoptr (GHashTable) known = read_known (path, "");
   g_autoptr (GHashTable) files = mr_project_to_files (project);
   GHashTableIter iter;
   gpointer file, contents;

@@ -48,11 +48,31 @@ mr_link_dup_folder (const char *repository)
   return folder;
 }
 
+/* The link's base is the last that both sides had alike, which later exports may replace. */
+static void
+note_base (const char *repository)
+{
+  g_autofree char *folder = NULL;
+  g_autoptr (GVariant) objects = mr_link_read_record (repository, &folder);
+  g_autoptr (MrProject) base = mr_link_unpack_base (objects);
+  g_autoptr (MrProject) found = folder != NULL ? mr_project_from_export (folder, NULL) : NULL;
+  g_autoptr (GArray) changes = found != NULL ? mr_project_diff (base, found) : NULL;
+  g_autoptr (GHashTable) files = NULL;
+
+  if (folder == NULL)
+    return;
+  /* Files that were written by hand are spelled in their own way. */
+  files = changes != NULL && changes->len == 0 ? mr_export_read_files (folder, NULL)
+                                               : mr_project_to_files (base);
+  mr_known_files_note (repository, folder, files);
+}
+
 gboolean
 mr_link_remove (const char *repository, GError **error)
 {
   g_autofree char *path = mr_link_dup_path (repository);
 
+  note_base (repository);
   return g_unlink (path) == 0 || errno == ENOENT
          || mr_fail (error, MR_ERROR_IO, _ ("Cannot use “%s”: %s."), path, g_strerror (errno));
 }
@@ -135,7 +155,7 @@ mr_link_note_alike (const char *repository, const char *folder, const MrProject 
   g_autofree char *linked = dup_if_linked (repository, folder);
   g_autoptr (GHashTable) files = mr_export_read_files (folder, NULL);
 
-  mr_known_files_note (repository, files);
+  mr_known_files_note (repository, folder, files);
   return linked == NULL || mr_link_write_record (repository, linked, project, error);
 }
 
