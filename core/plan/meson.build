@@ -27,6 +27,8 @@ core_sources += files(
   'mr-fragments.c',
   'mr-implied.c',
   'mr-judge.c',
+  'mr-link-steps.c',
+  'mr-links.c',
   'mr-lower.c',
   'mr-match.c',
   'mr-mirror.c',

@@ -1,6 +1,7 @@
 #include "plan/mr-feed-log.h"
 
 #include "drivers/mr-log.h"
+#include "plan/mr-links.h"
 
 gboolean
 mr_feed_can_use_log (const MrPlanner *planner, const MrFeed *feed, const MrSourceFacts *facts)
@@ -161,7 +162,7 @@ mr_feed_add_new_rows (MrTargetPlan *target)
   MrStep *step;
 
   if (!feed->logged || !feed->place->driver->log->is_complete || target->target->scope != NULL
-      || has_other_unique_index (target))
+      || has_other_unique_index (target) || mr_links_are_loose (target))
     return;
   feed->new_order = target->origins;
   /* The other touched rows are all in the target already. */

@@ -183,31 +183,14 @@ describe_changes (const MrTargetSql *self, const MrTable *changes)
 static GVariant *
 describe_touched (const MrTargetSql *self)
 {
-  MrPool *pool = self->pool;
   GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
-  GPtrArray *same = mr_pool_list (pool);
-  const char *match = mr_target_sql_key_match (self, "");
   MrTargetSql placed = mr_target_sql_by_place (self);
-  const char *updated;
+  const char *updated = mr_target_sql_touched_differs (self);
 
-  for (guint i = 0; i < self->columns->len; i++)
-    {
-      const MrSqlColumn *column = self->columns->pdata[i];
-
-      if (!column->in_key)
-        g_ptr_array_add (same, (char *) mr_pool_printf (pool, "c.%s %s %s", column->name,
-                                                        self->syntax->same_operator, column->read));
-    }
-  updated = mr_pool_printf (pool, "c.%s > 0 AND %s\n  AND NOT (%s)", self->count, match,
-                            mr_pool_join (pool, same, " AND "));
   mr_globals_add_flag (&builder, "touched", TRUE);
   mr_globals_add (&builder, "table", self->changes);
   mr_globals_add (&builder, "count", self->count);
-  add_writes (&placed,
-              mr_pool_printf (pool, "  SELECT %s FROM %s AS c %s %s AS t\n  WHERE c.%s < 0 AND %s",
-                              placed.row_id, self->changes, mr_target_sql_join_after_changes (self),
-                              self->table->name, self->count, match),
-              &builder);
+  add_writes (&placed, mr_target_sql_select_touched_gone (&placed), &builder);
   mr_globals_add (&builder, "updated", updated);
   mr_globals_add (&builder, "set_aside", mr_target_sql_set_aside (self, updated));
   return g_variant_builder_end (&builder);

@@ -196,7 +196,8 @@ mr_mirror_add_steps (MrTargetPlan *self, GError **error)
     ((MrStep *) steps->pdata[i])->pass = MR_PASS_FULL;
 
   first = steps->len;
-  globals = g_variant_ref_sink (mr_fragments_new_for_touched (self, select_touched (self)));
+  self->touched = select_touched (self);
+  globals = g_variant_ref_sink (mr_fragments_new_for_touched (self, self->touched));
   if (!mr_planner_add_module (planner, target->module, globals, self->options, target->engine,
                               target->engine, error))
     return FALSE;

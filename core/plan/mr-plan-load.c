@@ -4,6 +4,7 @@
 #include "plan/mr-cluster-target.h"
 #include "plan/mr-definitions.h"
 #include "plan/mr-delta-detour.h"
+#include "plan/mr-links.h"
 #include "plan/mr-optimize.h"
 #include "plan/mr-outbox.h"
 #include "plan/mr-own-columns.h"
@@ -434,7 +435,8 @@ is_plain_copy (const GPtrArray *targets, const MrAnalysis *analysis)
   const GPtrArray *nodes = mr_analysis_get_nodes (analysis);
 
   return nodes->len == 2 && self->reads->len == 1 && self->target->check == NULL
-         && self->target->outbox == NULL && self->target->place->driver->cluster == NULL
+         && self->links == NULL && self->target->outbox == NULL
+         && self->target->place->driver->cluster == NULL
          && ((MrRead *) self->reads->pdata[0])->datastore
                 == ((MrNode *) nodes->pdata[0])->datastore;
 }
@@ -562,7 +564,7 @@ mr_plan_new (const MrProject *project, const GPtrArray *mappings, const MrPlanOp
   g_autoptr (MrPlan) plan = planner->plan;
   GPtrArray *groups = mr_pool_list (plan->pool);
   g_autofree guint *marks = g_new0 (guint, mappings->len + 1);
-  GPtrArray *followers;
+  GPtrArray *followers, *linked;
 
   plan->strategy = mr_strategy_for_load (mappings, options->strategy);
   marks[0] = mr_pool_mark (plan->pool);
@@ -573,11 +575,14 @@ mr_plan_new (const MrProject *project, const GPtrArray *mappings, const MrPlanOp
         return NULL;
       marks[i + 1] = mr_pool_mark (plan->pool);
     }
+  linked = mr_links_find (planner, groups);
   followers = list_followers (planner, groups);
   if (followers != NULL ? !mr_plan_follow (planner, followers, error)
                         : !add_batches (planner, groups, marks, error))
     return NULL;
   g_ptr_array_sort (plan->steps, compare_phases);
+  for (guint i = 0; i < linked->len; i++)
+    mr_links_arrange (linked->pdata[i]);
   mr_plan_hoist_definitions (plan);
   return mr_cluster_outbox_finish (planner, error) ? g_steal_pointer (&plan) : NULL;
 }

@@ -143,6 +143,16 @@ mr_step_describe_sql (const MrStep *self)
       append_comment (g_string_append_c (out, '\n'), _ ("…less the rows of:"));
       g_string_append_printf (out, "%s;", self->except->sql);
     }
+  for (guint i = 0; self->room != NULL && i < self->room->len; i++)
+    {
+      append_comment (g_string_append_c (out, '\n'), _ ("If two rows clash, it runs again after:"));
+      g_string_append_printf (out, "%s;", (char *) self->room->pdata[i]);
+    }
+  if (self->loosened != NULL && *self->loosened != '\0')
+    {
+      append_comment (g_string_append_c (out, '\n'), _ ("If a parent is still missing:"));
+      g_string_append_printf (out, "%s;", self->loosened);
+    }
   if (self->on_conflict != NULL)
     {
       append_comment (g_string_append_c (out, '\n'), _ ("Instead, if that breaks a unique index:"));

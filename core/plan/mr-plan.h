@@ -211,7 +211,9 @@ typedef struct
   MrPlace *place;
   const char *sql;
   const char *on_conflict;
-  const char *inside; /* (nullable): a statement that does its transfer within the database */
+  GPtrArray *room;      /* (nullable): statements, of which the next runs after each duplicate… */
+  const char *loosened; /* …and (nullable) what replaces @sql if it breaks another constraint */
+  const char *inside;   /* (nullable): a statement that does its transfer within the database */
   MrFlow *read, *except;
   MrTable *into;
   const char *message;

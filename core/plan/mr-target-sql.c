@@ -383,6 +383,32 @@ mr_target_sql_select_deleted (const MrTargetSql *self)
 }
 
 const char *
+mr_target_sql_select_touched_gone (const MrTargetSql *self)
+{
+  return mr_pool_printf (self->pool, "  SELECT %s FROM %s AS c %s %s AS t\n  WHERE c.%s < 0 AND %s",
+                         self->row_id, self->changes, mr_target_sql_join_after_changes (self),
+                         self->table->name, self->count, mr_target_sql_key_match (self, ""));
+}
+
+const char *
+mr_target_sql_touched_differs (const MrTargetSql *self)
+{
+  GPtrArray *same = mr_pool_list (self->pool);
+
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      const MrSqlColumn *column = self->columns->pdata[i];
+
+      if (!column->in_key)
+        g_ptr_array_add (same, (char *) mr_pool_printf (self->pool, "c.%s %s %s", column->name,
+                                                        self->syntax->same_operator, column->read));
+    }
+  return mr_pool_printf (self->pool, "c.%s > 0 AND %s\n  AND NOT (%s)", self->count,
+                         mr_target_sql_key_match (self, ""),
+                         mr_pool_join (self->pool, same, " AND "));
+}
+
+const char *
 mr_target_sql_select_inserted (const MrTargetSql *self)
 {
   const char *stored = mr_pool_printf (self->pool, "%s%s",

@@ -67,6 +67,9 @@ const char *mr_target_sql_pick_numbered (const MrTargetSql *self, const char *nu
                                          const char *test);
 /* Returns: a query for the ids of the rows that left. */
 const char *mr_target_sql_select_deleted (const MrTargetSql *self);
+/* Where the changes are touched rows: the same, and a condition for those that differ. */
+const char *mr_target_sql_select_touched_gone (const MrTargetSql *self);
+const char *mr_target_sql_touched_differs (const MrTargetSql *self);
 const char *mr_target_sql_select_inserted (const MrTargetSql *self);
 /* The result holds, of each key, as many rows as the target does plus the changes' counts. */
 const char *mr_target_sql_select_doubled_changes (const MrTargetSql *self);

@@ -35,6 +35,9 @@ typedef struct
   MrFeed *feed;    /* (nullable): the source for whose replica it could stand in… */
   GArray *origins; /* …and the index there of each of @columns */
 
+  const char *touched; /* (nullable): what its module takes for changes, if it does stand in */
+  GPtrArray *links;    /* (nullable): each MrLink from or to it */
+
   MrCheck *check;
   MrRel *members, *unknown; /* (nullable): the two parts of @result, with an unknown member */
   MrRel *unjudged;          /* with @judged: @result, as if there were no rules */

@@ -414,17 +414,29 @@ hash_feed (GChecksum *checksum, const MrFeed *feed)
     }
 }
 
+static int
+compare_targets (gconstpointer a, gconstpointer b)
+{
+  const MrTarget *one = (*(MrStep *const *) a)->target, *other = (*(MrStep *const *) b)->target;
+
+  return (one != NULL ? (int) one->index : -1) - (other != NULL ? (int) other->index : -1);
+}
+
 char *
 mr_group_hash_design (const MrPlan *plan, MrSessions *sessions)
 {
   g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
   g_autoptr (GTimeZone) zone = mr_context_dup_zone (mr_pool_get_project (plan->pool),
                                                     mr_pool_get_context (plan->pool), NULL);
+  g_autoptr (GPtrArray) steps = g_ptr_array_new ();
 
+  /* A foreign key that is added changes how the steps of targets interleave, but no state. */
+  g_ptr_array_extend (steps, plan->steps, NULL, NULL);
+  g_ptr_array_sort (steps, compare_targets);
   hash_text (checksum, g_time_zone_get_identifier (zone));
-  for (guint i = 0; i < plan->steps->len; i++)
+  for (guint i = 0; i < steps->len; i++)
     {
-      const MrStep *step = plan->steps->pdata[i];
+      const MrStep *step = steps->pdata[i];
 
       /* The steps that write a target vary with what was found there, and keep no state. */
       if (step->target != NULL

@@ -100,11 +100,30 @@ static gboolean
 run_sql (const MrStep *step, MrSession *session, MrStepResult *result, GError **error)
 {
   g_autoptr (GError) failure = NULL;
+  const char *sql = step->sql;
+  guint n_made = 0;
 
-  if (session->driver->execute (session, step->sql, &result->rows, &failure))
+  while (!session->driver->execute (session, sql, &result->rows, &failure))
+    {
+      gboolean clashes = g_error_matches (failure, MR_ERROR, MR_ERROR_DUPLICATE);
+
+      if (clashes && step->on_conflict != NULL)
+        return session->driver->execute (session, step->on_conflict, &result->rows, error);
+      if (clashes && step->room != NULL && n_made < step->room->len)
+        {
+          if (!session->driver->execute (session, step->room->pdata[n_made++], NULL, error))
+            return FALSE;
+        }
+      else if (failure->code == MR_ERROR_CONSTRAINT && step->loosened != NULL && sql == step->sql)
+        sql = step->loosened;
+      else
+        break;
+      g_clear_error (&failure);
+      if (*sql == '\0')
+        return TRUE;
+    }
+  if (failure == NULL)
     return TRUE;
-  if (step->on_conflict != NULL && g_error_matches (failure, MR_ERROR, MR_ERROR_DUPLICATE))
-    return session->driver->execute (session, step->on_conflict, &result->rows, error);
   g_propagate_error (error, g_steal_pointer (&failure));
   return FALSE;
 }

@@ -19,6 +19,7 @@ foreach name : [
   'examples',
   'excel',
   'failover',
+  'foreign_keys',
   'healing',
   'http_api',
   'journals',
