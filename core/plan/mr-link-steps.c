@@ -65,7 +65,7 @@ quote (const Writes *self, const char *name)
 }
 
 static const char *
-has_children (const Writes *self, const MrLink *link)
+has_children (const Writes *self, const MrLink *link, const char *children)
 {
   GPtrArray *pairs = mr_pool_list (self->pool);
 
@@ -73,8 +73,7 @@ has_children (const Writes *self, const MrLink *link)
     g_ptr_array_add (pairs, (char *) mr_pool_printf (self->pool, "r.%s = t.%s",
                                                      quote (self, link->reference->columns[i]),
                                                      quote (self, link->reference->referenced[i])));
-  return mr_pool_printf (self->pool, "EXISTS (SELECT 1 FROM %s AS r WHERE %s)",
-                         link->child->target->table->name,
+  return mr_pool_printf (self->pool, "EXISTS (SELECT 1 FROM %s AS r WHERE %s)", children,
                          mr_pool_join (self->pool, pairs, " AND "));
 }
 
@@ -246,16 +245,21 @@ static MrStep *
 check_orphans (const Writes *self, const MrLink *link, const MrStep *delete)
 {
   const MrTarget *child = link->child->target;
+  const char *leaves = mr_target_sql_select_by_id (&self->ids, self->gone);
+  const char *staying = link->child != self->plan
+                            ? child->table->name
+                            : mr_pool_printf (self->pool, "(SELECT * FROM %s AS t WHERE NOT (%s))",
+                                              child->table->name, leaves);
   MrStep *step = copy_step (self->pool, delete, _ ("Check that no row loses its parent"), NULL);
 
   step->kind = MR_STEP_ASSERT;
   step->counts = MR_COUNTS_NOTHING;
   step->read = mr_pool_alloc (self->pool, sizeof *step->read);
   step->read->place = step->place;
-  step->read->sql = mr_pool_printf (
-      self->pool, "SELECT %s FROM %s AS t WHERE %s\n  AND %s LIMIT 1",
-      mr_target_sql_names (&self->sql, self->sql.key, "t."), self->sql.table->name,
-      mr_target_sql_select_by_id (&self->ids, self->gone), has_children (self, link));
+  step->read->sql =
+      mr_pool_printf (self->pool, "SELECT %s FROM %s AS t WHERE %s\n  AND %s LIMIT 1",
+                      mr_target_sql_names (&self->sql, self->sql.key, "t."), self->sql.table->name,
+                      leaves, has_children (self, link, staying));
   step->message = mr_pool_printf (
       self->pool,
       _ ("The row {row} would leave “%s”, but rows of “%s” still refer to it. Mend the source, or "
@@ -290,8 +294,9 @@ split_delete (const Writes *self, MrStep *step, GPtrArray **phases)
 
       if (link->parent != self->plan)
         continue;
-      g_string_append_printf (childless, "\n    AND NOT %s", has_children (self, link));
-      if (!link->loose && fills_reference (link))
+      g_string_append_printf (childless, "\n    AND NOT %s",
+                              has_children (self, link, link->child->target->table->name));
+      if ((!link->loose || link->child == self->plan) && fills_reference (link))
         g_ptr_array_add (phases[PHASE_LEAVE], check_orphans (self, link, step));
     }
   if (g_str_equal (childless->str, self->gone))

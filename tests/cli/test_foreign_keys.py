@@ -106,6 +106,8 @@ class Cases:
         self.begin({"node": "id bigint NOT NULL PRIMARY KEY, up bigint NOT NULL"}, [("node", "up", "node")])
         self.follow_change("INSERT INTO node VALUES (1, 2), (2, 9), (9, 9)", "batch")
         self.follow_change("INSERT INTO node VALUES (3, 4), (4, 9); UPDATE node SET up = 3 WHERE id = 1; DELETE FROM node WHERE id = 2", "batch")
+        self.source.execute("DELETE FROM node WHERE id = 4")
+        self.fails("run", "--all", saying="The row 4 would leave “dw.node”")
 
 
 class InSQLite(Cases, Capturing):
