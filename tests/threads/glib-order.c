@@ -64,6 +64,10 @@ find (void **known, const char *name)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* Whoever drops the last reference frees what the others have used. */
 #define WRAP_UNREF(name, type) WRAP (name, (type self), (self), RELEASE (self); ACQUIRE (self), )
+/* The first caller makes a text for all, under a lock that GLib takes by an inner call. */
+#define WRAP_KEPT(name)                                                                            \
+  WRAP_RESULT (const char *, name, (void), (), __tsan_ignore_thread_begin (),                      \
+               __tsan_ignore_thread_end ())
 
 /* clang-format off */
 WRAP (g_mutex_lock, (GMutex *m), (m), , ACQUIRE (m))
@@ -91,6 +95,13 @@ WRAP_UNREF (g_array_unref, GArray *)
 WRAP_UNREF (g_async_queue_unref, GAsyncQueue *)
 WRAP_UNREF (g_hash_table_unref, GHashTable *)
 WRAP_UNREF (g_ptr_array_unref, GPtrArray *)
+
+WRAP_KEPT (g_get_home_dir)
+WRAP_KEPT (g_get_host_name)
+WRAP_KEPT (g_get_tmp_dir)
+WRAP_KEPT (g_get_user_name)
+WRAP_KEPT (g_get_user_runtime_dir)
+WRAP_KEPT (g_get_user_state_dir)
 /* clang-format on */
 
 static _Thread_local struct
