@@ -52,6 +52,7 @@ core_sources += files(
   'mr-post.c',
   'mr-path-picks.c',
   'mr-prefetch.c',
+  'mr-premises.c',
   'mr-profile.c',
   'mr-publish.c',
   'mr-quality.c',

@@ -52,8 +52,9 @@ check_sources (Check *self, const MrMapping *mapping, const MrPlan *plan)
 
       place.written = FALSE;
       read.place = &place;
-      /* What another mapping loads takes its shape when that runs. */
+      /* What another mapping loads takes its shape when that runs, and a run widens a misfit. */
       if (mr_sessions_check_read (self->sessions, &read, &failure)
+          || failure->code == MR_ERROR_MISFIT
           || (is_filled (self, read.datastore->object.name)
               && (failure->code == MR_ERROR_NOT_FOUND || failure->code == MR_ERROR_UNLOADED
                   || failure->code == MR_ERROR_DRIFT)))

@@ -3,6 +3,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-cluster.h"
+#include "run/mr-premises.h"
 
 static MrDatastore *
 describe (MrSessions *self, const MrPlace *place, const MrDatastore *datastore, GError **error)
@@ -146,7 +147,24 @@ mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
                         name, column->name);
       return fail_lost (read, found, column, error);
     }
-  return TRUE;
+  return mr_premises_check (read, found, error);
+}
+
+gboolean
+mr_sessions_renew_source (MrSessions *self, const MrRead *read, MrDatastore *datastore)
+{
+  g_autoptr (GError) failure = NULL;
+
+  return !mr_sessions_check_read (self, read, &failure) && failure->code == MR_ERROR_MISFIT
+         && g_hash_table_contains (self->described, datastore->object.name)
+         && mr_premises_renew (datastore, read,
+                               g_hash_table_lookup (self->described, datastore->object.name));
+}
+
+void
+mr_sessions_forget_sources (MrSessions *self)
+{
+  g_hash_table_remove_all (self->described);
 }
 
 static gboolean

@@ -18,6 +18,19 @@ announce (MrSessions *sessions, const MrDatastore *before, const MrDatastore *af
     }
 }
 
+/* Returns: (transfer full) (nullable). Each read of a table may use other columns. */
+static MrDatastore *
+renew_table (const MrPlan *plan, const MrDatastore *known, MrSessions *sessions)
+{
+  g_autoptr (MrDatastore) table = mr_object_copy (known);
+  gboolean changed = FALSE;
+
+  for (guint i = 0; i < plan->reads->len; i++)
+    if (((MrRead *) plan->reads->pdata[i])->datastore == known)
+      changed |= mr_sessions_renew_source (sessions, plan->reads->pdata[i], table);
+  return changed ? g_steal_pointer (&table) : NULL;
+}
+
 MrProject *
 mr_widen (const MrProject *project, const MrPlan *plan, MrSessions *sessions, const GError *failure)
 {
@@ -29,11 +42,16 @@ mr_widen (const MrProject *project, const MrPlan *plan, MrSessions *sessions, co
     {
       const MrRead *read = plan->reads->pdata[i];
       MrSession *session;
-      MrDatastore *wider;
+      MrDatastore *wider = NULL;
 
-      if (read->place->driver->widen == NULL || !g_hash_table_add (seen, (gpointer) read->datastore)
-          || (session = mr_sessions_get (sessions, read->place, NULL)) == NULL
-          || (wider = session->driver->widen (session, read->datastore, NULL)) == NULL)
+      if (!g_hash_table_add (seen, (gpointer) read->datastore))
+        continue;
+      if (read->place->driver->syntax != NULL)
+        wider = renew_table (plan, read->datastore, sessions);
+      if (wider == NULL && read->place->driver->widen != NULL
+          && (session = mr_sessions_get (sessions, read->place, NULL)) != NULL)
+        wider = session->driver->widen (session, read->datastore, NULL);
+      if (wider == NULL)
         continue;
       announce (sessions, read->datastore, wider);
       widened |= mr_edit_put (edit, wider, NULL);

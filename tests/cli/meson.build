@@ -40,6 +40,7 @@ foreach name : [
   'postgresql_log',
   'postgresql_log_live',
   'postgresql_streams',
+  'premises',
   'profile',
   'queries',
   'query_servers',

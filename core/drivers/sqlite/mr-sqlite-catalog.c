@@ -229,24 +229,52 @@ mr_sqlite_describe (MrSession *session, const MrDatastore *known, gboolean exami
   return table;
 }
 
-/* Asks the schema as the connection last read it, which knows no view's columns and takes any name
- * of the rowid for a column. */
+/* Whether @column is declared as it was. A rowid is never NULL, whatever its declaration. */
+static gboolean
+is_as_known (MrSqlite *self, const char *table, const MrColumn *column)
+{
+  gboolean was_rowid = column->native != NULL && g_str_has_suffix (column->native, MR_SQLITE_ROWID);
+  g_autofree char *native = NULL;
+  const char *declared;
+  int required, in_key;
+
+  if (mr_name_equal (column->name, "rowid") || mr_name_equal (column->name, "_rowid_")
+      || mr_name_equal (column->name, "oid")
+      || sqlite3_table_column_metadata (self->link->db, "main", table, column->name, &declared,
+                                        NULL, &required, &in_key, NULL)
+             != SQLITE_OK)
+    return FALSE;
+  was_rowid &= in_key != 0;
+  native = format_native (self, "main", table, column->name, declared != NULL ? declared : "",
+                          was_rowid);
+  return (required || was_rowid || !column->required || column->required_declared)
+         && (column->native == NULL || g_str_equal (native, column->native));
+}
+
+/* Asks the schema as the connection has it, which knows no view's columns and takes any name of the
+ * rowid for a column. */
 gboolean
 mr_sqlite_has_columns (MrSession *session, const MrDatastore *table, const GPtrArray *columns)
 {
-  for (guint i = 0; i < columns->len; i++)
-    {
-      const char *name = mr_column_get_name (columns->pdata[i]);
+  MrSqlite *self = (MrSqlite *) session;
+  const char *name = mr_datastore_get_resource (table);
+  g_auto (GStrv) key = mr_datastore_dup_key (table);
+  /* This also has the schema read again, if it has changed. */
+  g_autoptr (GPtrArray) primary = fetch_about (
+      self, "main", name,
+      "SELECT name FROM pragma_table_info(:table, :schema) WHERE pk ORDER BY pk", NULL);
 
-      if (mr_name_equal (name, "rowid") || mr_name_equal (name, "_rowid_")
-          || mr_name_equal (name, "oid")
-          || sqlite3_table_column_metadata (((MrSqlite *) session)->link->db, "main",
-                                            mr_datastore_get_resource (table), name, NULL, NULL,
-                                            NULL, NULL, NULL)
-                 != SQLITE_OK)
-        return FALSE;
-    }
-  return columns->len > 0;
+  if (primary == NULL)
+    return FALSE;
+  for (guint i = 0; i < table->columns->len; i++)
+    if (!is_as_known (self, name, table->columns->pdata[i]))
+      return FALSE;
+  if (key[0] == NULL || mr_properties_get_boolean (table->object.properties, "key-declared"))
+    return columns->len > 0;
+  for (guint i = 0; i < primary->len; i++)
+    if (!g_strv_contains ((const char *const *) key, *(GStrv) primary->pdata[i]))
+      return FALSE;
+  return primary->len > 0;
 }
 
 GStrv

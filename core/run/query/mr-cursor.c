@@ -192,7 +192,7 @@ forgo_risks (MrCursor *self)
   return TRUE;
 }
 
-/* Sources are compared with the design only now, which a query that works need not pay for. */
+/* A source may have changed since its lane last looked. */
 static void
 look_for_drift (MrCursor *self)
 {

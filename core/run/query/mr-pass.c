@@ -333,16 +333,27 @@ read_ahead (MrPass *self, gboolean brisk, GError **error)
   return TRUE;
 }
 
-/* A cluster would round a column that has more places than the design knows, and not fail. */
+/* A source that differs from the design may give other rows, and not fail. A lane that is kept busy
+ * asks the catalogs only now and then. */
 static gboolean
-check_clusters (const MrPass *self, GError **error)
+check_sources (MrPass *self, GError **error)
 {
   const GPtrArray *reads = self->prepared->plan->reads;
+  gint64 now = g_get_monotonic_time ();
 
+  if (now - self->lane->described > G_TIME_SPAN_SECOND)
+    {
+      mr_sessions_forget_sources (self->lane->sessions);
+      self->lane->described = now;
+    }
   for (guint i = 0; i < reads->len; i++)
-    if (((MrRead *) reads->pdata[i])->place->driver->cluster != NULL
-        && !mr_sessions_check_read (self->lane->sessions, reads->pdata[i], error))
-      return FALSE;
+    {
+      const MrRead *read = reads->pdata[i];
+
+      if (read->place->driver->syntax != NULL
+          && !mr_sessions_check_read (self->lane->sessions, read, error))
+        return mr_pass_blame (self, read->place, error);
+    }
   return TRUE;
 }
 
@@ -355,7 +366,7 @@ mr_pass_start (MrPass *self, GError **error)
 
   mr_sessions_read_clock (self->lane->sessions);
   if (!mr_variables_fetch_all (self->engine->project, plan, self->lane->sessions, error)
-      || !connect_sources (self, NULL, error) || !check_clusters (self, error)
+      || !connect_sources (self, NULL, error) || !check_sources (self, error)
       || !fill_scratch (self, error))
     return FALSE;
   started = g_get_monotonic_time ();

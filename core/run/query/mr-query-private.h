@@ -102,7 +102,8 @@ typedef struct
   GCancellable *cancellable;
   MrSessions *sessions;
   gboolean connected;
-  gboolean used; /* by an earlier execution, so that its connections may have gone stale */
+  gboolean used;    /* by an earlier execution, so that its connections may have gone stale */
+  gint64 described; /* when it last forgot what its sources are like */
 } MrLane;
 
 MrLane *mr_lane_new (MrQueryEngine *engine, GError **error);

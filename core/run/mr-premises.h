@@ -1,0 +1,13 @@
+/* A plan takes a datastore's word for its key, its NOT NULLs and how its values are stored. Where
+ * the database no longer says the same, the plan would run and give other rows. */
+#pragma once
+
+#include "plan/mr-plan.h"
+
+/* Compares @read with its table as it was @found. Fails with MR_ERROR_MISFIT where
+ * mr_premises_renew() mends all, and otherwise with MR_ERROR_DRIFT. */
+gboolean mr_premises_check (const MrRead *read, const MrDatastore *found, GError **error);
+
+/* Makes @datastore, a copy of that of @read, true of @found with nothing lost.
+ * Returns: whether that changed it. */
+gboolean mr_premises_renew (MrDatastore *datastore, const MrRead *read, const MrDatastore *found);

@@ -1,0 +1,95 @@
+"""What was true of a source when it was reversed stops being true: the rows stay right, or it is an error."""
+
+import random
+from collections import Counter
+
+from harness import Case, main
+from servers import MariaDB, Postgres
+
+COLUMNS = "id INT NOT NULL, k INT NOT NULL, v INT NOT NULL, s VARCHAR(4) NOT NULL"
+QUERIES = [
+    "SELECT k, count(v) AS c, sum(v) AS t FROM shop.b GROUP BY k",
+    "SELECT k, v FROM shop.b INTERSECT SELECT k, v FROM shop.b WHERE k > 0",
+    "SELECT id FROM shop.a WHERE k NOT IN (SELECT v FROM shop.b)",
+]
+LOOKUP = "SELECT a.id, (SELECT b.v FROM shop.b WHERE b.id = a.k) AS v FROM shop.a"
+
+
+class Premises:
+    """A subclass gives `source`, with a url, execute() and query()."""
+
+    def setUp(self):
+        super().setUp()
+        self.source = self.make_source()
+        dice = random.Random(1)
+        for table in "ab":
+            rows = ", ".join(f"({i}, {dice.randint(1, 5)}, {dice.randint(1, 3)}, 'a')" for i in range(1, 9))
+            self.source.execute(f"CREATE TABLE {table} ({COLUMNS}, PRIMARY KEY (id)); INSERT INTO {table} VALUES {rows}")
+        self.init(shop=self.source.url)
+
+    def remake(self, columns, rows):
+        self.source.execute(
+            f"CREATE TABLE n ({columns}); INSERT INTO n SELECT * FROM b; INSERT INTO n VALUES {rows};"
+            "DROP TABLE b; ALTER TABLE n RENAME TO b"
+        )
+
+    def assert_answers(self, sql):
+        wanted = Counter(self.source.query(sql.replace("shop.", "")))
+        self.assertEqual(Counter(tuple(row.values()) for row in self.json("query", sql)), wanted, sql)
+        return wanted
+
+    def test_nulls_and_longer_text(self):
+        queries = [*QUERIES, "SELECT id, s FROM shop.b"]
+        for n, sql in enumerate(queries):
+            self.map(f"m{n}", sql, "--strategy", "batch" if n % 2 else "micro")
+        self.millrace("run", "--all")
+        looser = COLUMNS.replace("v INT NOT NULL", "v INT").replace("(4)", "(9)")
+        self.remake(f"{looser}, PRIMARY KEY (id)", "(20, 1, NULL, 'abcdefgh'), (21, 7, NULL, 'b')")
+        if self.source.url.startswith("sqlite"):
+            self.source.execute("UPDATE b SET s = 'a'")
+        wanted = [self.assert_answers(sql) for sql in queries]
+        self.millrace("run", "--all")
+        for n, rows in enumerate(wanted):
+            self.assertEqual(Counter(self.query("dw.db", f"SELECT * FROM m{n}")), rows, queries[n])
+
+    def test_key_that_grew(self):
+        self.remake(f"{COLUMNS}, PRIMARY KEY (id, v)", "(1, 1, 9, 'b'), (2, 1, 9, 'b')")
+        self.fails("query", LOOKUP, saying="no longer has the key id")
+        self.assert_answers(QUERIES[0])
+        self.millrace("reverse", "shop")
+        self.fails("query", LOOKUP, saying="more than one row")
+
+
+class OnSQLite(Premises, Case):
+    def make_source(self):
+        class Source:
+            url = "sqlite:shop.db"
+            execute = staticmethod(lambda script: self.execute("shop.db", script))
+            query = staticmethod(lambda sql: self.query("shop.db", sql))
+
+        return Source
+
+    def test_collation(self):
+        self.remake(COLUMNS.replace("(4)", "(4) COLLATE NOCASE"), "(20, 1, 1, 'A')")
+        self.assertEqual(self.json("query", "SELECT count(*) AS n FROM shop.b WHERE s = 'A'"), [{"n": 1}])
+
+
+class OnServer(Premises):
+    def make_source(self):
+        return self.server.shared().database()
+
+    def test_integers_that_became_fractions(self):
+        self.remake(COLUMNS.replace("v INT", "v DECIMAL(9, 2)"), "(20, 1, 0.75, 'a')")
+        self.fails("query", QUERIES[0], saying="millrace reverse shop")
+
+
+class OnPostgres(OnServer, Case):
+    server = Postgres
+
+
+class OnMariaDB(OnServer, Case):
+    server = MariaDB
+
+
+if __name__ == "__main__":
+    main()
