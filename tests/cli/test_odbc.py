@@ -468,9 +468,10 @@ class ThroughPostgres(OnPostgres, harness.Case):
         self.assertIn("Stopped", process.communicate(timeout=30)[1])
 
         with socket.create_server(("127.0.0.1", 0)) as silent:
-            place = f"Server=127.0.0.1;Port={silent.getsockname()[1]};Uid=u;pqopt={{connect_timeout=0}}"
+            place = f"Server=127.0.0.1;Port={silent.getsockname()[1]};Uid=u"
             self.millrace("connect", "far", f"odbc:Driver={self.find_driver()};{place}")
             process = self.start("reverse", "far")
+            silent.settimeout(30)
             with contextlib.closing(silent.accept()[0]):
                 process.send_signal(signal.SIGINT)
                 self.assertIn("Stopped", process.communicate(timeout=30)[1])

@@ -360,6 +360,7 @@ class Connections(Case):
             url = f"postgresql://me@127.0.0.1:{silent.getsockname()[1]}/db"
             self.millrace("connect", "shop", url + "?connect_timeout=0")
             process = self.start("reverse", "shop")
+            silent.settimeout(30)
             with contextlib.closing(silent.accept()[0]):
                 process.send_signal(signal.SIGINT)
                 self.assertIn("Stopped", process.communicate()[1])
