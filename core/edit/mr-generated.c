@@ -410,6 +410,10 @@ derive (const MrProject *project, const MrDatastore *datastore, const GPtrArray 
 
       if (column->required_declared)
         column->required = mr_datastore_find_column (datastore, column->name)->required;
+      /* The table may have been loaded by another version of the design, and only its key refuses
+       * NULLs. */
+      else if (!g_ptr_array_find_with_equal_func (key, column->name, g_str_equal, NULL))
+        column->required = FALSE;
     }
   list = shape.keyless ? NULL : mr_name_list_format ((const char *const *) key->pdata);
   if (!mr_properties_get_boolean (fresh->object.properties, "key-declared"))

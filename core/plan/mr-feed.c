@@ -45,7 +45,8 @@ use_column (Feed *self, const MrColumn *column)
     return;
   g_ptr_array_add (source->stored, (gpointer) column);
   g_ptr_array_add (source->columns,
-                   mr_pool_column (source->pool, column->name, column->type, !column->required));
+                   mr_pool_column (source->pool, column->name, column->type,
+                                   !column->required || column->required_declared));
 }
 
 static Feed *

@@ -166,6 +166,28 @@ picks_one (const MrExpr *call)
   return g_strv_contains (names, call->name);
 }
 
+/* Whether a load of the summary would have noticed a NULL in @column. Of a file, it checks only the
+ * columns that it reads, and a certain key holds none. */
+static gboolean
+is_never_null (const MrMatch *self, MrExpr *column)
+{
+  if (column->kind != MR_EXPR_COLUMN || column->nullable)
+    return FALSE;
+  for (guint i = 0; i < self->held->len; i++)
+    if (mr_exprs_find (mr_pool_used_columns (self->pool, self->held->pdata[i]),
+                       mr_match_normalize (self, column))
+        >= 0)
+      return TRUE;
+  for (guint i = 0; i < self->flat.leaves->len; i++)
+    {
+      const MrRel *table = ((MrLeaf *) self->flat.leaves->pdata[i])->rel;
+
+      if (table->kind == MR_REL_SCAN && mr_exprs_find (table->columns, column) >= 0)
+        return mr_rel_is_unique (table, mr_pool_list_of (self->pool, column, NULL));
+    }
+  return FALSE;
+}
+
 /* Returns: (nullable): what a stored row gives to @call, a count, a sum or one that picks a value.
  */
 static MrExpr *
@@ -187,7 +209,7 @@ find_part (MrMatch *self, MrExpr *call)
                  pool, filter, find_part (self, call_like (pool, call->name, argument, NULL)))
                             : NULL;
     }
-  if (counts && argument != NULL && argument->kind == MR_EXPR_COLUMN && !argument->nullable)
+  if (counts && argument != NULL && is_never_null (self, argument))
     return count;
   /* A summary without groups has a row even where its sources have none. */
   if (argument == NULL || self->summary->n_groups == 0

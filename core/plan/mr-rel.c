@@ -81,7 +81,8 @@ new_stored (MrPool *pool, MrRelKind kind, const char *name, const GPtrArray *sto
       const MrColumn *column = stored->pdata[i];
 
       g_ptr_array_add (self->columns,
-                       mr_pool_column (pool, column->name, column->type, !column->required));
+                       mr_pool_column (pool, column->name, column->type,
+                                       !column->required || column->required_declared));
     }
   return self;
 }

@@ -73,6 +73,43 @@ class OnSQLite(Premises, Case):
         self.remake(COLUMNS.replace("(4)", "(4) COLLATE NOCASE"), "(20, 1, 1, 'A')")
         self.assertEqual(self.json("query", "SELECT count(*) AS n FROM shop.b WHERE s = 'A'"), [{"n": 1}])
 
+    def test_null_in_what_was_a_key(self):
+        sql = "SELECT id FROM shop.a WHERE id NOT IN (SELECT id FROM shop.b)"
+        self.map("m", sql)
+        self.source.execute("DELETE FROM b WHERE id = 1")
+        self.remake(COLUMNS.replace("id INT NOT NULL", "id INT"), "(NULL, 1, 1, 'a')")
+        self.millrace("reverse", "shop")
+        self.assertEqual(self.load("m"), (0, 0, 0))
+
+    def test_null_in_a_column_declared_required(self):
+        self.remake(COLUMNS.replace("v INT NOT NULL", "v INT"), "(20, 7, NULL, 'a')")
+        self.millrace("set", "shop.b.v", "required", "true")
+        self.millrace("reverse", "shop")
+        self.assert_answers(QUERIES[1])
+
+
+class OnFiles(Case):
+    COUNT = "SELECT k, count(v) AS n FROM {} GROUP BY k"
+
+    def setUp(self):
+        super().setUp()
+        self.write("in/t.csv", "k,v\n1,1\n1,2\n")
+        self.init(files="file:in")
+        self.write("in/t.csv", "k,v\n1,1\n1,2\n1,\n")
+
+    def test_stored_count_of_rows(self):
+        self.map("m", "SELECT k, count(*) AS n FROM files.t GROUP BY k", "--strategy", "micro")
+        self.millrace("run", "m")
+        self.assertEqual(self.json("query", self.COUNT.format("files.t")), [{"k": 1, "n": 2}])
+
+    def test_table_loaded_by_a_wider_design(self):
+        self.map("copy", "SELECT k, v FROM files.t")
+        self.map("m", self.COUNT.format("dw.copy"), "--strategy", "micro")
+        self.millrace("export", "design")
+        for name in "copy", "m":
+            self.millrace("-r", "design", "run", name)
+        self.assertEqual(self.query("dw.db", "SELECT * FROM m"), [(1, 2)])
+
 
 class OnServer(Premises):
     def make_source(self):

@@ -154,7 +154,7 @@ static const Case cases[] = {
   { "remove|shop|force", "name='dw.big'", "name='shop" },
   { "remove|after", "name='dw.big'", "dw.after" },
   { "remove|big", "name='dw.big'" },
-  { "target|big|j|dw.all", "<column name='c_id' type='integer' required='true'/>" },
+  { "target|big|j|dw.all", "<column name='c_id' type='integer'/>" },
   { "replicate|shop|*|dw", "<mapping name='client' group='shop_to_dw'>" },
   { "replicate|shop|s*|dw", "name='dw.sale' key='id' generated='true'", "dw.client" },
   { "replicate|shop|s*|dw\nrename|sale|copy\nset|copy|group|g\nreplicate|shop|*|dw",

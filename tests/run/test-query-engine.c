@@ -114,7 +114,8 @@ test_reuse (Fixture *self, gconstpointer data)
   sqlite3_close (self->shop);
   g_assert_cmpint (g_remove (path), ==, 0);
   self->shop = mr_test_sqlite_open (self->folder, "shop.db");
-  mr_test_sqlite_run (self->shop, "CREATE TABLE t (id, v); INSERT INTO t VALUES (1, 77)");
+  mr_test_sqlite_run (self->shop, "CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER);"
+                                  "INSERT INTO t VALUES (1, 77)");
   g_assert_cmpint (ask (self->engine, KEYED, 1), ==, 77);
 }
 

@@ -43,7 +43,9 @@ mr_analyse_source (MrWork *self)
     {
       const MrColumn *column = datastore->columns->pdata[i];
 
-      mr_work_add_column (self, column->name, column->type, !column->required, NULL);
+      /* No database enforces what is only declared here. */
+      mr_work_add_column (self, column->name, column->type,
+                          !column->required || column->required_declared, NULL);
     }
   add_source_key (self);
 }

@@ -194,8 +194,7 @@ mr_query_open (MrQuery *self, const MrSelect *select, MrUse use)
   for (guint i = 0; query != NULL && i < query->keys->len; i++)
     {
       const MrPhrase *partner = level->partners->pdata[i];
-      gboolean nulls_match = level->domain != NULL
-                             && (self->flow == NULL || mr_draft_may_be_null (self->flow, partner));
+      gboolean nulls_match = level->domain != NULL;
 
       g_ptr_array_add (level->conditions,
                        mr_phrase_new (self->import, MR_STANDS_BESIDE_AND,

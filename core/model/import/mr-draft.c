@@ -82,8 +82,6 @@ mr_draft_new_join (const char *type, MrDraft *left, MrDraft *right, const GPtrAr
   g_ptr_array_add (self->inputs, right);
   if (!semi && !anti)
     pass_pins (self, right);
-  self->pads[0] = g_str_equal (type, "right") || g_str_equal (type, "full");
-  self->pads[1] = !inner && !g_str_equal (type, "right");
   if (inner)
     type = conditions->len > 0 ? "inner" : "cross";
   mr_draft_set (self, lookup ? "multiple" : "type", type);
@@ -214,22 +212,4 @@ mr_draft_count (const MrDraft *self, const GPtrArray *pins)
   for (guint i = 0; i < pins->len; i++)
     count += mr_draft_has (self, pins->pdata[i]);
   return count;
-}
-
-gboolean
-mr_draft_may_be_null (const MrDraft *self, const MrPhrase *phrase)
-{
-  const MrPin *pin = mr_phrase_get_pin (phrase);
-
-  if (pin == NULL || !pin->required || !mr_draft_has (self, pin))
-    return TRUE;
-  while (self != pin->owner)
-    {
-      guint port = mr_draft_has (self->inputs->pdata[0], pin) ? 0 : 1;
-
-      if (self->pads[port])
-        return TRUE;
-      self = self->inputs->pdata[port];
-    }
-  return FALSE;
 }

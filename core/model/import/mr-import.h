@@ -49,7 +49,6 @@ typedef struct
   const char *name;
   const char *folded; /* one pointer for all names that differ only in letter case */
   int id;
-  gboolean required;
 } MrPin;
 
 /* Generated @text, or a @pin, or else the SQL at @origin. */
@@ -115,7 +114,6 @@ struct _MrDraft
   GArray *entries;     /* MrEntry */
   GHashTable *numbers; /* an own column's folded name -> the last number put after it */
 
-  gboolean pads[2];   /* by port: an outer join may fill that side with NULLs */
   gboolean shared;    /* its pins are those of a WITH query */
   MrDraft *before;    /* the rows before this draft brought a subquery to them */
   MrDraft *recursion; /* previous */
@@ -148,7 +146,6 @@ void mr_pin_rename (MrPin *self, const char *name);
 gboolean mr_draft_has (const MrDraft *self, const MrPin *pin);
 /* Returns: how many of @pins come out of it. */
 guint mr_draft_count (const MrDraft *self, const GPtrArray *pins);
-gboolean mr_draft_may_be_null (const MrDraft *self, const MrPhrase *phrase);
 
 /* mr-emit.c */
 

@@ -2,15 +2,16 @@
 #include "model/import/mr-import.h"
 
 /* EXISTS, ANY or ALL, as a search for a row of the subquery that passes a test. */
+/* A drawing outlives what is known of its sources, so any test may be NULL. The planner makes use
+ * of the columns that cannot. */
 typedef struct
 {
   MrQuery *outer, *inner;
   MrSpan span;
-  MrPhrase *test;    /* NULL for EXISTS */
-  MrPhrase *value;   /* (nullable): the one outer value that is tested… */
-  MrPhrase *choice;  /* …against this inner one */
-  gboolean nullable; /* the test may be NULL */
-  gboolean negated;  /* ALL is true where the search finds nothing */
+  MrPhrase *test;   /* NULL for EXISTS */
+  MrPhrase *value;  /* (nullable): the one outer value that is tested… */
+  MrPhrase *choice; /* …against this inner one */
+  gboolean negated; /* ALL is true where the search finds nothing */
 } Search;
 
 static gboolean
@@ -42,8 +43,6 @@ make_test (Search *self, const MrExpr *expr)
       g_ptr_array_add (choices, choice);
       g_ptr_array_add (parts, mr_phrase_new (import, MR_STANDS_BESIDE_AND, "%o %s %o",
                                              values->pdata[i], operator, choice));
-      self->nullable |= mr_draft_may_be_null (self->outer->flow, values->pdata[i])
-                        || mr_draft_may_be_null (self->inner->flow, choice);
     }
   if (values->len == 1)
     {
@@ -133,7 +132,7 @@ static void
 filter_by_search (const Search *self, gboolean found)
 {
   MrImport *import = self->outer->import;
-  gboolean unknowns = !found && self->nullable;
+  gboolean unknowns = !found && self->test != NULL;
   MrPhrase *test = self->test;
 
   if (unknowns && !can_count_nulls (self))
@@ -192,7 +191,7 @@ compute_search (const Search *self, gboolean only_truth)
   MrPhrase *found = look_for (self, self->test, "match");
   MrPhrase *unknown;
 
-  if (!self->nullable || (only_truth && !self->negated))
+  if (self->test == NULL || (only_truth && !self->negated))
     return self->negated ? mr_phrase_new (import, MR_STANDS_BESIDE_AND, "NOT %o", found) : found;
   if (can_count_nulls (self))
     {

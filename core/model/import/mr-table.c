@@ -54,35 +54,16 @@ relate_leaf (MrDraft *draft, const MrFrom *from)
                        mr_import_alias (draft->import, names, from, draft->name));
 }
 
-/* A drawing outlives what is known of its sources: next month's file has an empty cell, and NOT
- * NULL is dropped. So only a database's own key counts here. The planner makes use of the rest. */
-static GStrv
-dup_never_null (const MrDatastore *datastore)
-{
-  const MrProperties *properties = datastore->object.properties;
-
-  return mr_properties_get_boolean (properties, "key-declared")
-                 || mr_properties_get_boolean (properties, "generated")
-             ? g_new0 (char *, 1)
-             : mr_datastore_dup_key (datastore);
-}
-
 static MrRelation *
 draw_source (MrImport *import, const MrFrom *from, const MrDatastore *datastore)
 {
   MrDraft *draft = mr_draft_new (import, MR_COMPONENT_SOURCE,
                                  mr_datastore_get_short_name (datastore), NULL, from->span);
-  g_auto (GStrv) never_null = dup_never_null (datastore);
 
   draft->datastore = datastore;
   mr_draft_set (draft, "datastore", datastore->object.name);
   for (guint i = 0; i < datastore->columns->len; i++)
-    {
-      const MrColumn *column = datastore->columns->pdata[i];
-
-      mr_draft_add_pin (draft, column->name)->required =
-          column->required && g_strv_contains ((const char *const *) never_null, column->name);
-    }
+    mr_draft_add_pin (draft, mr_column_get_name (datastore->columns->pdata[i]));
   return relate_leaf (draft, from);
 }
 
