@@ -3,11 +3,14 @@
 #include "base/mr-names.h"
 
 /* What a mapping makes has the shape that the mapping gives it, and a file's reader checks each
- * value. */
+ * value. A scratch copy of a table, which has no native types, was never read from a catalog. */
 static gboolean
 is_taken_on_trust (const MrRead *read)
 {
+  const GPtrArray *columns = read->datastore->columns;
+
   return read->place->driver->syntax != NULL && read->place->driver->events == NULL
+         && columns->len > 0 && ((MrColumn *) columns->pdata[0])->native != NULL
          && !mr_properties_get_boolean (read->datastore->object.properties, "generated");
 }
 

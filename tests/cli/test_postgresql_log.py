@@ -133,7 +133,10 @@ class Changes(LogFollowing):
             resync="was altered",
         )
         # The application's writes must go on, although the log can no longer name the rows.
-        self.step("ALTER TABLE t DROP CONSTRAINT t_pkey1; UPDATE t SET a = 0", resync="changed")
+        self.shop.execute("ALTER TABLE t DROP CONSTRAINT t_pkey1; UPDATE t SET a = 0")
+        self.fails("run", "--all", saying="no longer has the key id")
+        self.millrace("reverse", "shop")
+        self.sync(resync="changed")
         self.step("UPDATE t SET a = 1")
 
     def test_a_deferrable_key_tells_no_rows_apart(self):
@@ -365,7 +368,10 @@ class Choice(LogFollowing):
         self.millrace("run", "--all")
         self.assertTrue(self.slots())
         self.step("UPDATE item SET id = 70 WHERE id = 7; DELETE FROM item WHERE id = 1")
-        self.step("ALTER TABLE item DROP CONSTRAINT item_pkey; UPDATE item SET price = 0", resync="changed")
+        self.shop.execute("ALTER TABLE item DROP CONSTRAINT item_pkey; UPDATE item SET price = 0")
+        self.fails("run", "--all", saying="no longer has the key id")
+        self.millrace("reverse", "shop")
+        self.sync(resync="changed")
         self.millrace("journals", "--stop", "shop")
         self.assertEqual(self.shop.query(FOOTPRINT), [])
 
