@@ -55,13 +55,11 @@ is_stored_otherwise (const MrRead *read, const MrColumn *column, const MrColumn 
          && is_used (read, column->name);
 }
 
-/* Where types are inferred from the data, each value is checked as it is read. */
 static gboolean
 has_outgrown_type (const MrRead *read, const MrColumn *column, const MrColumn *held)
 {
-  return !read->place->driver->is_path && !column->declared
-         && is_stored_otherwise (read, column, held) && !mr_type_equal (column->type, held->type)
-         && !mr_type_holds (column->type, held->type);
+  return !column->declared && is_stored_otherwise (read, column, held)
+         && !mr_type_equal (column->type, held->type) && !mr_type_holds (column->type, held->type);
 }
 
 /* Text holds any value, but does not compare as numbers and times do. */

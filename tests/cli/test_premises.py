@@ -45,12 +45,14 @@ class Premises:
         self.millrace("run", "--all")
         looser = COLUMNS.replace("v INT NOT NULL", "v INT").replace("(4)", "(9)")
         self.remake(f"{looser}, PRIMARY KEY (id)", "(20, 1, NULL, 'abcdefgh'), (21, 7, NULL, 'b')")
-        if self.source.url.startswith("sqlite"):
-            self.source.execute("UPDATE b SET s = 'a'")
         wanted = [self.assert_answers(sql) for sql in queries]
         self.millrace("run", "--all")
         for n, rows in enumerate(wanted):
             self.assertEqual(Counter(self.query("dw.db", f"SELECT * FROM m{n}")), rows, queries[n])
+
+    def test_integers_that_became_text(self):
+        self.remake(COLUMNS.replace("v INT", "v VARCHAR(9)"), "(20, 1, '10', 'a')")
+        self.fails("query", "SELECT k FROM shop.b WHERE v > 2", saying="millrace reverse shop")
 
     def test_key_that_grew(self):
         self.remake(f"{COLUMNS}, PRIMARY KEY (id, v)", "(1, 1, 9, 'b'), (2, 1, 9, 'b')")
