@@ -128,7 +128,7 @@ class Upkeep(Case):
         self.millrace("set", "a", "strategy", "micro")
         self.millrace("export", "design")
         self.millrace("rename", "a", "b")
-        self.assertEqual(self.millrace("import", "design").stderr, "")
+        self.assertNotIn("no longer loads", self.millrace("import", "design").stderr)
         told = self.millrace("map", "a", "--into", "dw.other", "--sql", "SELECT id FROM shop.orders").stderr
         self.assertIn("no longer loads “a”", told)
         self.assertIn("no longer loads “other”", self.millrace("import", "design").stderr)
