@@ -2,9 +2,9 @@
 
 #include "km/mr-module.h"
 #include "mr-terminal.h"
-#include "run/mr-journals.h"
-#include "run/mr-relay.h"
+#include "run/capture/mr-journals.h"
 #include "run/query/mr-virtual-run.h"
+#include "run/target/mr-relay.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 
 #include "base/mr-duration.h"
 #include "mr-terminal.h"
-#include "run/mr-advisor.h"
+#include "run/inspect/mr-advisor.h"
 
 #define PROSPECT_COLUMNS "strategy meets every cycle staleness busy evidence basis"
 

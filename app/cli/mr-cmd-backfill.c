@@ -1,7 +1,7 @@
 #include "mr-commands.h"
 
 #include "mr-terminal.h"
-#include "run/mr-backfill.h"
+#include "run/load/mr-backfill.h"
 
 static void
 add_chunk (const MrChunk *chunk, const MrReport *report, gpointer listing)

@@ -2,8 +2,8 @@
 
 #include "model/mr-analysis.h"
 #include "mr-terminal.h"
-#include "run/mr-check-offline.h"
-#include "run/mr-sarif.h"
+#include "run/inspect/mr-check-offline.h"
+#include "run/inspect/mr-sarif.h"
 
 static void
 print_prose (const GPtrArray *problems)

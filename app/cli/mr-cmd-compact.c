@@ -1,6 +1,6 @@
 #include "mr-commands.h"
 
-#include "run/mr-compaction.h"
+#include "run/target/mr-compaction.h"
 
 static gboolean
 run (MrCli *cli, GError **error)

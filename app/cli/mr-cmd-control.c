@@ -1,6 +1,6 @@
 #include "mr-commands.h"
 
-#include "run/mr-reconcile.h"
+#include "run/audit/mr-reconcile.h"
 
 /* A control is replaced whole, but for its description. */
 static gboolean

@@ -1,7 +1,7 @@
 #include "mr-commands.h"
 
 #include "mr-terminal.h"
-#include "run/mr-export-check.h"
+#include "run/inspect/mr-export-check.h"
 #include "run/review/mr-last-export.h"
 
 static gboolean

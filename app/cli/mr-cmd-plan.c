@@ -2,9 +2,9 @@
 
 #include "mr-terminal.h"
 #include "mr-workflow-listing.h"
-#include "run/mr-measure.h"
+#include "run/load/mr-measure.h"
+#include "run/load/mr-sessions.h"
 #include "run/mr-selection.h"
-#include "run/mr-sessions.h"
 #include "run/query/mr-virtual-run.h"
 
 static void

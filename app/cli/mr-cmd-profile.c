@@ -1,6 +1,6 @@
 #include "mr-commands.h"
 
-#include "run/mr-profile.h"
+#include "run/inspect/mr-profile.h"
 
 static void
 add_nullable (MrListing *listing, const MrValue *value)

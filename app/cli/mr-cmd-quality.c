@@ -1,7 +1,7 @@
 #include "mr-commands.h"
 
 #include "model/mr-dependency.h"
-#include "run/mr-quality.h"
+#include "run/audit/mr-quality.h"
 #include "run/mr-selection.h"
 
 #define COLUMNS                                                                                    \

@@ -2,7 +2,7 @@
 
 #include "base/mr-duration.h"
 #include "mr-terminal.h"
-#include "plan/mr-optimization.h"
+#include "plan/optimizer/mr-optimization.h"
 #include "run/query/mr-navigator.h"
 #include "run/query/mr-write-through.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/mr-duration.h"
 #include "mr-terminal.h"
-#include "run/mr-reconcile.h"
+#include "run/audit/mr-reconcile.h"
 
 static void
 add_total (MrListing *listing, const char *control, const MrTotal *total)

@@ -1,6 +1,6 @@
 #include "mr-commands.h"
 
-#include "run/mr-journals.h"
+#include "run/capture/mr-journals.h"
 
 static void
 retire_removed (MrCli *cli, const MrRunOptions *options)

@@ -1,8 +1,8 @@
 #include "mr-commands.h"
 
 #include "mr-terminal.h"
-#include "run/mr-reverse.h"
-#include "run/mr-schema-tree.h"
+#include "run/inspect/mr-reverse.h"
+#include "run/inspect/mr-schema-tree.h"
 
 static void
 print_results (MrCli *cli, const GPtrArray *results)

@@ -1,7 +1,7 @@
 #include "mr-commands.h"
 
 #include "mr-terminal.h"
-#include "run/mr-turn.h"
+#include "run/load/mr-turn.h"
 
 static gboolean
 run (MrCli *cli, GError **error)

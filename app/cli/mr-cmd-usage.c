@@ -3,7 +3,7 @@
 #include "base/mr-duration.h"
 #include "base/mr-names.h"
 #include "mr-terminal.h"
-#include "run/mr-journals.h"
+#include "run/capture/mr-journals.h"
 #include "run/query/mr-aggregate-advisor.h"
 #include "run/query/mr-usage.h"
 

@@ -2,7 +2,7 @@
 
 #include "mr-terminal.h"
 #include "plan/mr-plan.h"
-#include "run/mr-rehearse.h"
+#include "run/inspect/mr-rehearse.h"
 #include "run/mr-selection.h"
 
 static gboolean

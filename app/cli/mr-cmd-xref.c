@@ -1,6 +1,6 @@
 #include "mr-commands.h"
 
-#include "run/mr-cross-reference.h"
+#include "run/rejects/mr-cross-reference.h"
 
 /* The table is made first, so that a refusal leaves no datastore behind. */
 static gboolean

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mr-cli.h"
-#include "run/mr-rejects.h"
+#include "run/rejects/mr-rejects.h"
 
 MrRejectTaker mr_reject_listing_new (MrFormat format, guint limit);
 /* Prints the rest if @done, and frees what @taker holds. Returns: @done. */

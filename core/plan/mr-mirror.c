@@ -1,9 +1,9 @@
 /* Targets that hold the rows of one source as they are, and so stand in for its replica. */
-#include "plan/mr-feed-events.h"
-#include "plan/mr-feed-log.h"
-#include "plan/mr-plan-check.h"
-#include "plan/mr-procedures.h"
-#include "plan/mr-state.h"
+#include "plan/delta/mr-feed-events.h"
+#include "plan/delta/mr-feed-log.h"
+#include "plan/delta/mr-state.h"
+#include "plan/target/mr-plan-check.h"
+#include "plan/target/mr-procedures.h"
 
 /* Returns: (nullable): the scan that @rel only picks columns from. Those take the place of
  * @columns, which are @rel's. */

@@ -1,11 +1,11 @@
 /* Which part of a query runs where: as much as can in each source, and the rest in the engine.
  * What the engine would compute otherwise than it should is done in embedded SQLite. */
-#include "plan/mr-cluster-target.h"
-#include "plan/mr-feed-events.h"
-#include "plan/mr-optimizer.h"
-#include "plan/mr-repeats.h"
-#include "plan/mr-state.h"
+#include "plan/delta/mr-feed-events.h"
+#include "plan/delta/mr-state.h"
 #include "plan/mr-support.h"
+#include "plan/optimizer/mr-optimizer.h"
+#include "plan/sql/mr-repeats.h"
+#include "plan/target/mr-cluster-target.h"
 
 static MrRel *gather (MrPlanner *self, MrRel *rel, const GPtrArray *restrictions, MrPlace *engine,
                       GError **error);

@@ -1,7 +1,7 @@
 /* Transfers whose rows need not leave the server that they are in. */
 #include "plan/mr-plan-inside.h"
 
-#include "plan/mr-cluster-target.h"
+#include "plan/target/mr-cluster-target.h"
 
 #define COUNT "mr_count"
 

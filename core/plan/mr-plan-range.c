@@ -1,6 +1,6 @@
 /* Plans that read only a range of the rows of some sources, to find one that makes a mapping fail.
  */
-#include "plan/mr-target.h"
+#include "plan/target/mr-target.h"
 
 #include "base/mr-names.h"
 

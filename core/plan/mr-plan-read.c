@@ -1,14 +1,14 @@
 /* Plans that only read, for previews and comparisons. What no source can do runs in a scratch
  * database, so that nothing of the user's is written. */
-#include "plan/mr-optimize.h"
-#include "plan/mr-target.h"
-#include "plan/mr-versions.h"
+#include "plan/rel/mr-optimize.h"
+#include "plan/target/mr-target.h"
+#include "plan/target/mr-versions.h"
 
 #include "base/mr-names.h"
-#include "plan/mr-flat.h"
-#include "plan/mr-judge.h"
-#include "plan/mr-period.h"
-#include "plan/mr-stuck.h"
+#include "plan/aggregates/mr-flat.h"
+#include "plan/target/mr-judge.h"
+#include "plan/target/mr-period.h"
+#include "plan/target/mr-stuck.h"
 
 /* Returns: the target's current rows, read from the table or file itself. */
 static MrRel *

@@ -1,5 +1,5 @@
 /* Plans, as people read them. */
-#include "plan/mr-optimization.h"
+#include "plan/optimizer/mr-optimization.h"
 
 static char *
 describe_place (const MrPlace *place)

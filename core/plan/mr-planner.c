@@ -2,8 +2,8 @@
 
 #include "drivers/mr-cluster.h"
 #include "drivers/mr-location.h"
-#include "plan/mr-cluster-target.h"
-#include "plan/mr-events-design.h"
+#include "plan/delta/mr-events-design.h"
+#include "plan/target/mr-cluster-target.h"
 
 static GHashTable *
 table_new (MrPool *pool)

@@ -3,7 +3,7 @@
 
 #include "model/mr-analysis.h"
 #include "plan/mr-plan.h"
-#include "plan/mr-sql-writer.h"
+#include "plan/sql/mr-sql-writer.h"
 
 typedef struct
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "drivers/mr-driver.h"
-#include "plan/mr-rel.h"
+#include "plan/rel/mr-rel.h"
 
 /* mr-support.c */
 

@@ -2,7 +2,7 @@
 
 #include "base/mr-scratch-file.h"
 #include "mr-examples.h"
-#include "run/mr-reverse.h"
+#include "run/inspect/mr-reverse.h"
 #include "run/mr-run.h"
 
 #include <errno.h>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/mr-error.h"
-#include "run/mr-rating.h"
+#include "run/audit/mr-rating.h"
 #include "run/mr-report.h"
 
 /* The newest runs that are kept of each mapping, so that a busy one crowds out no other. */

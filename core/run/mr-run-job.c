@@ -3,9 +3,9 @@
 
 #include "model/mr-dependency.h"
 #include "model/mr-schedule.h"
-#include "run/mr-ferry.h"
+#include "run/audit/mr-quality.h"
 #include "run/mr-notice.h"
-#include "run/mr-quality.h"
+#include "run/target/mr-ferry.h"
 
 /* What only a cycle can find out takes at most a tenth of the time. */
 #define BLIND_SHARE 10

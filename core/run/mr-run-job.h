@@ -1,13 +1,13 @@
 /* A load within a run, shared by the loop that says when it is due and the code of its cycles. */
 #pragma once
 
-#include "run/mr-intake.h"
-#include "run/mr-loader.h"
+#include "run/events/mr-intake.h"
+#include "run/load/mr-loader.h"
 #include "run/mr-recorder.h"
-#include "run/mr-relay.h"
 #include "run/mr-run.h"
 #include "run/mr-waker.h"
 #include "run/mr-workload.h"
+#include "run/target/mr-relay.h"
 
 #define MILLISECOND G_TIME_SPAN_MILLISECOND
 #define SECOND G_TIME_SPAN_SECOND

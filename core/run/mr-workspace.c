@@ -2,7 +2,7 @@
 
 #include "base/mr-error.h"
 #include "drivers/document/mr-xsd-source.h"
-#include "run/mr-export-check.h"
+#include "run/inspect/mr-export-check.h"
 #include "run/release/mr-release.h"
 #include "run/review/mr-known-files.h"
 #include "run/review/mr-link-record.h"

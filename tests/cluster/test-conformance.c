@@ -4,7 +4,7 @@
 #include "../sql/edge-cases.h"
 #include "drivers/mr-location.h"
 #include "mr-test-postgres.h"
-#include "run/mr-step-run.h"
+#include "run/load/mr-step-run.h"
 #include "sql/mr-function.h"
 #include "sql/trino/mr-dialect-trino.h"
 

@@ -1,5 +1,5 @@
 /* Netting, against plain arrays, with a budget that makes it spill again and again. */
-#include "run/mr-net.h"
+#include "run/capture/mr-net.h"
 
 #define N_KEYS 300
 #define N_CHANGES 4000

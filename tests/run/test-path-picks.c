@@ -1,5 +1,5 @@
 /* Ticking and unticking in a schema tree. */
-#include "run/mr-path-picks.h"
+#include "run/inspect/mr-path-picks.h"
 
 #include "base/mr-names.h"
 

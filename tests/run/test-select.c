@@ -6,7 +6,7 @@
 #include "model/mr-select-import.h"
 #include "mr-test-database.h"
 #include "mr-test-files.h"
-#include "run/mr-reverse.h"
+#include "run/inspect/mr-reverse.h"
 #include "run/query/mr-query.h"
 
 #define EMP                                                                                        \

@@ -1,5 +1,5 @@
-#include "run/mr-prefetch.h"
-#include "run/mr-row-diff.h"
+#include "run/load/mr-prefetch.h"
+#include "run/load/mr-row-diff.h"
 
 #include <math.h>
 

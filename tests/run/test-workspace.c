@@ -1,6 +1,6 @@
 #include "edit/mr-edit-canvas.h"
 #include "mr-test-files.h"
-#include "run/mr-reverse.h"
+#include "run/inspect/mr-reverse.h"
 #include "run/mr-workspace.h"
 
 #include <sqlite3.h>

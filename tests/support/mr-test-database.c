@@ -4,7 +4,7 @@
 #include "mr-test-mariadb.h"
 #include "mr-test-postgres.h"
 #include "mr-test-sqlite.h"
-#include "run/mr-reverse.h"
+#include "run/inspect/mr-reverse.h"
 
 #ifdef MR_WITH_POSTGRESQL
 #include <libpq-fe.h>

@@ -1,6 +1,6 @@
 #include "mr-test-sqlite.h"
 
-#include "run/mr-reverse.h"
+#include "run/inspect/mr-reverse.h"
 
 sqlite3 *
 mr_test_sqlite_open (const char *folder, const char *name)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/mr-ui.h"
-#include "run/mr-profile.h"
+#include "run/inspect/mr-profile.h"
 
 #define MR_TYPE_HISTOGRAM (mr_histogram_get_type ())
 G_DECLARE_FINAL_TYPE (MrHistogram, mr_histogram, MR, HISTOGRAM, GtkWidget)

@@ -4,7 +4,7 @@
 #include "common/mr-code-view.h"
 #include "editors/mr-reversals.h"
 #include "panels/mr-reading.h"
-#include "run/mr-log-outlook.h"
+#include "run/capture/mr-log-outlook.h"
 
 struct _MrCaptureView
 {

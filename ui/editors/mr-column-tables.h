@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/mr-page.h"
-#include "run/mr-profile.h"
+#include "run/inspect/mr-profile.h"
 
 /* The columns of the datastore of @page, with their type, need and key to edit. */
 void mr_grid_show_columns (GtkGrid *grid, MrPage *page, gboolean with_paths);

@@ -2,7 +2,7 @@
 
 #include "base/mr-names.h"
 #include "panels/mr-reading.h"
-#include "run/mr-path-picks.h"
+#include "run/inspect/mr-path-picks.h"
 
 /* A path is typed before it names a file. */
 #define TYPING_MS 300

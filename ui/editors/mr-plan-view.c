@@ -3,9 +3,9 @@
 #include "base/mr-names.h"
 #include "common/mr-worker.h"
 #include "editors/mr-step-card.h"
-#include "run/mr-measure.h"
+#include "run/load/mr-measure.h"
+#include "run/load/mr-sessions.h"
 #include "run/mr-selection.h"
-#include "run/mr-sessions.h"
 #include "run/query/mr-virtual-run.h"
 
 /* Longer lists start folded, and show a page of steps at a time. */

@@ -3,7 +3,7 @@
 
 #include "common/mr-document.h"
 #include "common/mr-worker.h"
-#include "run/mr-reverse.h"
+#include "run/inspect/mr-reverse.h"
 
 /* A worker's question to one connection. */
 typedef struct

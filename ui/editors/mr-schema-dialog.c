@@ -5,7 +5,7 @@
 #include "drivers/mr-location.h"
 #include "editors/mr-path-picker.h"
 #include "editors/mr-reversals.h"
-#include "run/mr-path-picks.h"
+#include "run/inspect/mr-path-picks.h"
 
 #define MR_TYPE_SCHEMA_DIALOG (mr_schema_dialog_get_type ())
 G_DECLARE_FINAL_TYPE (MrSchemaDialog, mr_schema_dialog, MR, SCHEMA_DIALOG, AdwWindow)

@@ -4,7 +4,7 @@
 #include "common/mr-chooser.h"
 #include "common/mr-passwords.h"
 #include "common/mr-worker.h"
-#include "run/mr-reverse.h"
+#include "run/inspect/mr-reverse.h"
 
 struct _MrServerForm
 {

@@ -2,7 +2,7 @@
 
 #include "base/mr-duration.h"
 #include "common/mr-worker.h"
-#include "run/mr-advisor.h"
+#include "run/inspect/mr-advisor.h"
 #include "warehouse/mr-errand.h"
 
 struct _MrAdviceGroup

@@ -2,7 +2,7 @@
 
 #include "common/mr-format.h"
 #include "panels/mr-job-news.h"
-#include "run/mr-rehearse.h"
+#include "run/inspect/mr-rehearse.h"
 
 static void
 append_count (GString *text, const char *format, gint64 count)

@@ -7,8 +7,8 @@
 #include "panels/mr-job-news.h"
 #include "panels/mr-question.h"
 #include "plan/mr-plan.h"
+#include "run/inspect/mr-rehearse.h"
 #include "run/mr-footprint.h"
-#include "run/mr-rehearse.h"
 
 #define TICK_MS 100
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/mr-ui.h"
-#include "run/mr-journals.h"
+#include "run/capture/mr-journals.h"
 
 #define MR_TYPE_JOURNAL_GROUP (mr_journal_group_get_type ())
 G_DECLARE_FINAL_TYPE (MrJournalGroup, mr_journal_group, MR, JOURNAL_GROUP, AdwPreferencesGroup)

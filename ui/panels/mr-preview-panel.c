@@ -6,7 +6,7 @@
 #include "panels/mr-reading.h"
 #include "panels/mr-remedy-button.h"
 #include "review/mr-review-actions.h"
-#include "run/mr-queues.h"
+#include "run/events/mr-queues.h"
 #include "store/mr-object-xml.h"
 
 #define FIRST_LIMIT 100

@@ -3,7 +3,7 @@
 #include "common/mr-worker.h"
 #include "panels/mr-job-news.h"
 #include "panels/mr-job.h"
-#include "run/mr-relay.h"
+#include "run/target/mr-relay.h"
 
 typedef struct
 {

@@ -3,7 +3,7 @@
 #include "base/mr-calendar.h"
 #include "common/mr-worker.h"
 #include "panels/mr-job.h"
-#include "run/mr-backfill.h"
+#include "run/load/mr-backfill.h"
 #include "warehouse/mr-errand.h"
 #include "warehouse/mr-form-dialog.h"
 

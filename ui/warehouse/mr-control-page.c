@@ -3,7 +3,7 @@
 #include "common/mr-property-rows.h"
 #include "common/mr-rows-grid.h"
 #include "panels/mr-reading.h"
-#include "run/mr-reconcile.h"
+#include "run/audit/mr-reconcile.h"
 #include "warehouse/mr-errand.h"
 
 #define PATIENCE ((gint64) 5 * G_USEC_PER_SEC)

@@ -2,7 +2,7 @@
 
 #include "common/mr-format.h"
 #include "panels/mr-reading.h"
-#include "run/mr-cross-reference.h"
+#include "run/rejects/mr-cross-reference.h"
 #include "warehouse/mr-errand.h"
 
 #define PAGE_ROWS 25

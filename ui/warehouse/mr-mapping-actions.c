@@ -2,9 +2,9 @@
 
 #include "common/mr-worker.h"
 #include "km/mr-module.h"
-#include "plan/mr-outbox.h"
-#include "run/mr-compaction.h"
-#include "run/mr-turn.h"
+#include "plan/target/mr-outbox.h"
+#include "run/load/mr-turn.h"
+#include "run/target/mr-compaction.h"
 #include "warehouse/mr-backfill-dialog.h"
 #include "warehouse/mr-errand.h"
 #include "warehouse/mr-patterns.h"

@@ -5,7 +5,7 @@
 #include "edit/mr-edit-dimension.h"
 #include "model/mr-dependency.h"
 #include "model/mr-proposal.h"
-#include "run/mr-cross-reference.h"
+#include "run/rejects/mr-cross-reference.h"
 #include "warehouse/mr-errand.h"
 #include "warehouse/mr-form-dialog.h"
 

@@ -3,7 +3,7 @@
 #include "common/mr-property-rows.h"
 #include "model/mr-dependency.h"
 #include "panels/mr-reading.h"
-#include "run/mr-quality.h"
+#include "run/audit/mr-quality.h"
 #include "warehouse/mr-errand.h"
 #include "warehouse/mr-rating-card.h"
 

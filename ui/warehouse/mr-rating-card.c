@@ -3,7 +3,7 @@
 #include "base/mr-duration.h"
 #include "common/mr-format.h"
 #include "common/mr-time-chart.h"
-#include "run/mr-rating.h"
+#include "run/audit/mr-rating.h"
 
 struct _MrRatingCard
 {

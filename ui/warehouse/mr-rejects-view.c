@@ -4,7 +4,7 @@
 #include "common/mr-format.h"
 #include "common/mr-rows-grid.h"
 #include "panels/mr-reading.h"
-#include "run/mr-reject-sheet.h"
+#include "run/rejects/mr-reject-sheet.h"
 #include "warehouse/mr-errand.h"
 
 struct _MrRejectsView

@@ -5,7 +5,7 @@
 #include "common/mr-rows-grid.h"
 #include "edit/mr-edit-rule.h"
 #include "panels/mr-reading.h"
-#include "run/mr-reject-sheet.h"
+#include "run/rejects/mr-reject-sheet.h"
 #include "warehouse/mr-condition-editor.h"
 #include "warehouse/mr-errand.h"
 #include "warehouse/mr-form-dialog.h"

@@ -1,8 +1,8 @@
 #include "run/agent/mr-lease-store.h"
 
 #include "run/agent/mr-process-lock.h"
-#include "run/mr-own-table.h"
-#include "run/mr-step-run.h"
+#include "run/load/mr-step-run.h"
+#include "run/target/mr-own-table.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

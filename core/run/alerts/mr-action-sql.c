@@ -2,7 +2,7 @@
 #include "run/alerts/mr-attempt.h"
 
 #include "drivers/mr-location.h"
-#include "run/mr-own-table.h"
+#include "run/target/mr-own-table.h"
 
 #define KEPT_DAYS 90
 

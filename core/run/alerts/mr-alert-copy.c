@@ -4,7 +4,7 @@
 #include "model/mr-virtual.h"
 #include "run/agent/mr-lease-store.h"
 #include "run/alerts/mr-run-tables.h"
-#include "run/mr-own-table.h"
+#include "run/target/mr-own-table.h"
 
 enum
 {

@@ -2,7 +2,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/mr-sql-scan.h"
-#include "plan/mr-optimization.h"
+#include "plan/optimizer/mr-optimization.h"
 #include "run/query/mr-navigator.h"
 #include "run/query/mr-virtual-run.h"
 #include "run/query/mr-write-through.h"

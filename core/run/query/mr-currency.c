@@ -5,14 +5,14 @@
 
 #include "drivers/mr-location.h"
 #include "drivers/mr-log.h"
-#include "run/mr-capture.h"
-#include "run/mr-log-choice.h"
-#include "run/mr-logs.h"
-#include "run/mr-receipt.h"
-#include "run/mr-seal.h"
+#include "run/capture/mr-capture.h"
+#include "run/capture/mr-log-choice.h"
+#include "run/capture/mr-logs.h"
 #include "run/mr-selection.h"
-#include "run/mr-vacancy.h"
 #include "run/query/mr-query-private.h"
+#include "run/target/mr-receipt.h"
+#include "run/target/mr-seal.h"
+#include "run/target/mr-vacancy.h"
 
 #define LONGEST_PROOF (10 * G_TIME_SPAN_SECOND)
 

@@ -1,9 +1,9 @@
 /* One execution of a query: its time limit and cancelling, the failures that another attempt can
  * cure, and its statistics. */
 #include "base/mr-duration.h"
-#include "plan/mr-optimization.h"
-#include "run/mr-replay.h"
-#include "run/mr-widen.h"
+#include "plan/optimizer/mr-optimization.h"
+#include "run/events/mr-replay.h"
+#include "run/load/mr-widen.h"
 #include "run/query/mr-query-private.h"
 
 struct _MrCursor

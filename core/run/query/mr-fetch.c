@@ -1,8 +1,8 @@
 /* The steps of a query. Each source has a thread that streams its rows into the scratch database,
  * which one thread at a time may use. The caller's thread runs the steps within that database. */
-#include "run/mr-drive.h"
-#include "run/mr-prefetch.h"
-#include "run/mr-step-run.h"
+#include "run/load/mr-drive.h"
+#include "run/load/mr-prefetch.h"
+#include "run/load/mr-step-run.h"
 #include "run/query/mr-query-private.h"
 
 typedef struct

@@ -3,12 +3,12 @@
 
 #include "base/mr-duration.h"
 #include "model/mr-virtual.h"
-#include "plan/mr-wish.h"
-#include "run/mr-receipt.h"
+#include "plan/aggregates/mr-wish.h"
 #include "run/query/mr-query-private.h"
 #include "run/query/mr-query.h"
 #include "run/query/mr-result-cache.h"
 #include "run/query/mr-usage.h"
+#include "run/target/mr-receipt.h"
 #include "sql/mr-parse.h"
 
 /* For one query. */

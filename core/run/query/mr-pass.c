@@ -1,8 +1,8 @@
 /* One try at a query: the snapshots of its sources, its steps, and the stream of its result. */
-#include "run/mr-measure.h"
-#include "run/mr-prefetch.h"
-#include "run/mr-step-run.h"
-#include "run/mr-variables.h"
+#include "run/load/mr-measure.h"
+#include "run/load/mr-prefetch.h"
+#include "run/load/mr-step-run.h"
+#include "run/load/mr-variables.h"
 #include "run/query/mr-query-private.h"
 
 /* A source that blocks its writers is read in place only for so long, and for so many batches. */

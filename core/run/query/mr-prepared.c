@@ -1,6 +1,6 @@
 /* Compiling a query, and working out once what each execution must know of its plan. */
-#include "plan/mr-navigate.h"
-#include "plan/mr-optimization.h"
+#include "plan/aggregates/mr-navigate.h"
+#include "plan/optimizer/mr-optimization.h"
 #include "run/query/mr-query-private.h"
 
 #define MAX_WRITTEN_OUT 10000

@@ -1,7 +1,7 @@
 /* What an engine keeps between queries: compiled plans, and idle connections. */
 #include "run/query/mr-query-private.h"
 
-#include "run/mr-omissions.h"
+#include "run/rejects/mr-omissions.h"
 
 /* Queries are kept in two generations of this size, so that those in use stay. */
 #define GENERATION 128

@@ -1,7 +1,7 @@
 /* What the parts of the query engine share. Private to core/run/query. */
 #pragma once
 
-#include "run/mr-sessions.h"
+#include "run/load/mr-sessions.h"
 #include "run/query/mr-currency.h"
 #include "run/query/mr-query-engine.h"
 #include "run/query/mr-watchdog.h"

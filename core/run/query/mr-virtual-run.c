@@ -3,7 +3,7 @@
 #include "edit/mr-edit.h"
 #include "model/mr-dependency.h"
 #include "model/mr-virtual.h"
-#include "run/mr-journals.h"
+#include "run/capture/mr-journals.h"
 #include "run/mr-notice.h"
 #include "run/query/mr-query.h"
 

@@ -7,7 +7,7 @@
 #include "model/mr-dependency.h"
 #include "model/mr-rules.h"
 #include "model/mr-virtual.h"
-#include "plan/mr-events-design.h"
+#include "plan/delta/mr-events-design.h"
 #include "run/workflow/mr-workflows.h"
 
 typedef struct

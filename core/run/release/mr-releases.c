@@ -3,7 +3,7 @@
 #include "base/mr-error.h"
 #include "base/mr-names.h"
 #include "model/mr-analysis.h"
-#include "run/mr-check-offline.h"
+#include "run/inspect/mr-check-offline.h"
 
 #include <errno.h>
 #include <fcntl.h>

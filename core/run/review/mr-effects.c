@@ -1,11 +1,11 @@
 /* Plans both versions of each mapping that a change can reach. */
 #include "model/mr-dependency.h"
 #include "model/mr-virtual.h"
-#include "run/mr-group.h"
 #include "run/mr-selection.h"
 #include "run/query/mr-virtual-run.h"
 #include "run/review/mr-line-diff.h"
 #include "run/review/mr-review.h"
+#include "run/target/mr-group.h"
 
 /* One version of one mapping, planned. */
 typedef struct

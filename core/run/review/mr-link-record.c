@@ -1,6 +1,6 @@
 #include "run/review/mr-link-record.h"
 
-#include "run/mr-export-check.h"
+#include "run/inspect/mr-export-check.h"
 #include "run/review/mr-known-files.h"
 #include "run/review/mr-link.h"
 #include "store/mr-object-xml.h"

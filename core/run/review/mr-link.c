@@ -3,7 +3,7 @@
 #include "base/mr-names.h"
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
-#include "run/mr-export-check.h"
+#include "run/inspect/mr-export-check.h"
 #include "run/review/mr-link-record.h"
 #include "run/review/mr-renames.h"
 #include "store/mr-object-xml.h"

@@ -2,7 +2,7 @@
 
 #include "model/mr-analysis.h"
 #include "model/mr-workflow.h"
-#include "run/mr-export-check.h"
+#include "run/inspect/mr-export-check.h"
 #include "run/review/mr-line-diff.h"
 #include "run/review/mr-parts.h"
 #include "run/review/mr-renames.h"

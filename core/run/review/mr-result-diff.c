@@ -3,8 +3,8 @@
 #include "base/mr-row-bag.h"
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
-#include "run/mr-inspect.h"
-#include "run/mr-row-diff.h"
+#include "run/inspect/mr-inspect.h"
+#include "run/load/mr-row-diff.h"
 #include "run/review/mr-review.h"
 
 #define SHOWN_KEYS 10

@@ -1,6 +1,6 @@
 #include "run/review/mr-version.h"
 
-#include "run/mr-export-check.h"
+#include "run/inspect/mr-export-check.h"
 #include "run/mr-workspace.h"
 #include "run/review/mr-git.h"
 #include "run/review/mr-schema-marks.h"

@@ -1,7 +1,7 @@
 /* Putting the rows of a test into its scratch databases, and changing them step by step. */
 #include "base/mr-calendar.h"
 #include "base/mr-names.h"
-#include "run/mr-step-run.h"
+#include "run/load/mr-step-run.h"
 #include "run/testing/mr-fixture.h"
 
 MrSession *

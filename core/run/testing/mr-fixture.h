@@ -1,7 +1,7 @@
 /* The scratch databases of one mapping test, and a design that leads there. Private to testing/. */
 #pragma once
 
-#include "run/mr-stage.h"
+#include "run/inspect/mr-stage.h"
 #include "run/testing/mr-tests.h"
 
 typedef struct

@@ -1,7 +1,7 @@
 /* What a target holds or rejects, against what a test expects. */
 #include "base/mr-names.h"
-#include "run/mr-rejects.h"
-#include "run/mr-step-run.h"
+#include "run/load/mr-step-run.h"
+#include "run/rejects/mr-rejects.h"
 #include "run/testing/mr-fixture.h"
 
 #define RULE 2

@@ -8,7 +8,7 @@
 #include "model/mr-dependency.h"
 #include "model/mr-rules.h"
 #include "plan/mr-plan.h"
-#include "run/mr-variables.h"
+#include "run/load/mr-variables.h"
 #include "run/testing/mr-fixture.h"
 #include "sql/mr-parse.h"
 

@@ -1,7 +1,7 @@
 #include "run/testing/mr-tests.h"
 
 #include "base/mr-names.h"
-#include "run/mr-loader.h"
+#include "run/load/mr-loader.h"
 #include "run/testing/mr-fixture.h"
 
 static GPtrArray *

@@ -4,7 +4,7 @@
 #include "drivers/mr-location.h"
 #include "model/mr-dependency.h"
 #include "run/alerts/mr-action.h"
-#include "run/mr-variables.h"
+#include "run/load/mr-variables.h"
 #include "run/query/mr-query.h"
 
 GPtrArray *

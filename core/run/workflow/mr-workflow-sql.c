@@ -4,9 +4,9 @@
 
 #include "drivers/mr-location.h"
 #include "model/mr-variable-calls.h"
-#include "plan/mr-procedures.h"
-#include "run/mr-own-table.h"
-#include "run/mr-variables.h"
+#include "plan/target/mr-procedures.h"
+#include "run/load/mr-variables.h"
+#include "run/target/mr-own-table.h"
 
 static const MrOwnTable receipts = { "mr_workflow_step",
                                      "id",

@@ -11,8 +11,8 @@
 #include "mr-test-database.h"
 #include "mr-test-files.h"
 #include "mr-test-sqlite.h"
-#include "plan/mr-optimization.h"
-#include "run/mr-measure.h"
+#include "plan/optimizer/mr-optimization.h"
+#include "run/load/mr-measure.h"
 #include "run/query/mr-query-engine.h"
 
 #define N_CASES 100

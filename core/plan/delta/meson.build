@@ -1,0 +1,18 @@
+core_sources += files(
+  'mr-delta-aggregate.c',
+  'mr-delta-detour.c',
+  'mr-delta-join.c',
+  'mr-delta.c',
+  'mr-events-design.c',
+  'mr-feed-aids.c',
+  'mr-feed-choice.c',
+  'mr-feed-events.c',
+  'mr-feed-globals.c',
+  'mr-feed-log.c',
+  'mr-feed-ranges.c',
+  'mr-feed-unseen.c',
+  'mr-feed.c',
+  'mr-plan-follow.c',
+  'mr-probe.c',
+  'mr-state.c',
+)

@@ -1,0 +1,7 @@
+core_sources += files(
+  'mr-balance.c',
+  'mr-catch-up.c',
+  'mr-quality.c',
+  'mr-reconcile.c',
+  'mr-totals.c',
+)

@@ -1,0 +1,17 @@
+core_sources += files(
+  'mr-arbiter.c',
+  'mr-capture.c',
+  'mr-disputes.c',
+  'mr-journals.c',
+  'mr-log-choice.c',
+  'mr-log-outlook.c',
+  'mr-log-readers.c',
+  'mr-log-registry.c',
+  'mr-log-script.c',
+  'mr-log-sink.c',
+  'mr-logs.c',
+  'mr-net.c',
+  'mr-registry.c',
+  'mr-retire.c',
+  'mr-two-way.c',
+)

@@ -1,0 +1,18 @@
+core_sources += files(
+  'mr-advisor.c',
+  'mr-check-offline.c',
+  'mr-check.c',
+  'mr-culprit.c',
+  'mr-export-check.c',
+  'mr-inspect.c',
+  'mr-path-picks.c',
+  'mr-profile.c',
+  'mr-rehearse.c',
+  'mr-reverse-merge.c',
+  'mr-reverse-path.c',
+  'mr-reverse.c',
+  'mr-run-costs.c',
+  'mr-sarif.c',
+  'mr-schema-tree.c',
+  'mr-stage.c',
+)

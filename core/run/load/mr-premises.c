@@ -1,0 +1,139 @@
+#include "run/load/mr-premises.h"
+
+#include "base/mr-names.h"
+
+/* What a mapping makes has the shape that the mapping gives it, and a file's reader checks each
+ * value. A scratch copy of a table, which has no native types, was never read from a catalog. */
+static gboolean
+is_taken_on_trust (const MrRead *read)
+{
+  const GPtrArray *columns = read->datastore->columns;
+
+  return read->place->driver->syntax != NULL && read->place->driver->events == NULL
+         && columns->len > 0 && ((MrColumn *) columns->pdata[0])->native != NULL
+         && !mr_properties_get_boolean (read->datastore->object.properties, "generated");
+}
+
+static gboolean
+is_used (const MrRead *read, const char *name)
+{
+  for (guint i = 0; i < read->columns->len; i++)
+    if (g_str_equal (mr_column_get_name (read->columns->pdata[i]), name))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+has_lost_key (const MrRead *read, const MrDatastore *found)
+{
+  g_auto (GStrv) key = mr_datastore_dup_key (read->datastore);
+  g_auto (GStrv) now = mr_datastore_dup_key (found);
+
+  if (key[0] == NULL
+      || mr_properties_get_boolean (read->datastore->object.properties, "key-declared"))
+    return FALSE;
+  for (guint i = 0; key[i] != NULL; i++)
+    if (!is_used (read, key[i]))
+      return FALSE;
+  for (guint i = 0; now[i] != NULL; i++)
+    if (!g_strv_contains ((const char *const *) key, now[i]))
+      return TRUE;
+  return now[0] == NULL;
+}
+
+/* Unused columns count too: a stored count of rows may answer for a count of one of them. */
+static gboolean
+admits_nulls_now (const MrColumn *column, const MrColumn *held)
+{
+  return column->required && !column->required_declared && !held->required;
+}
+
+static gboolean
+is_stored_otherwise (const MrRead *read, const MrColumn *column, const MrColumn *held)
+{
+  return column->native != NULL && g_strcmp0 (column->native, held->native) != 0
+         && is_used (read, column->name);
+}
+
+static gboolean
+has_outgrown_type (const MrRead *read, const MrColumn *column, const MrColumn *held)
+{
+  return !column->declared && is_stored_otherwise (read, column, held)
+         && !mr_type_equal (column->type, held->type) && !mr_type_holds (column->type, held->type);
+}
+
+/* Text holds any value, but does not compare as numbers and times do. */
+static gboolean
+can_widen (MrType from, MrType to)
+{
+  return mr_type_holds (to, from) && (to.kind != MR_KIND_TEXT || from.kind == MR_KIND_TEXT);
+}
+
+static gboolean
+fail_changed (const MrRead *read, const MrColumn *held, int code, GError **error)
+{
+  g_autofree char *type = mr_type_to_string (held->type);
+
+  return mr_fail (error, code,
+                  _ ("The column “%s” of the source “%s” has changed, and is now %s%s. Take the "
+                     "change in with “millrace reverse %s”."),
+                  held->name, read->datastore->object.name, type, held->required ? " NOT NULL" : "",
+                  read->place->connection);
+}
+
+gboolean
+mr_premises_check (const MrRead *read, const MrDatastore *found, GError **error)
+{
+  const MrDatastore *known = read->datastore;
+  const MrColumn *stale = NULL;
+
+  if (!is_taken_on_trust (read))
+    return TRUE;
+  if (has_lost_key (read, found))
+    return mr_fail (error, MR_ERROR_DRIFT,
+                    _ ("The source “%s” no longer has the key %s. Put it back, or take the change "
+                       "in with “millrace reverse %s”."),
+                    known->object.name, mr_object_get (known, "key"), read->place->connection);
+  for (guint i = 0; i < known->columns->len; i++)
+    {
+      const MrColumn *column = known->columns->pdata[i];
+      const MrColumn *held = mr_datastore_find_column (found, column->name);
+
+      if (held == NULL)
+        continue;
+      if (has_outgrown_type (read, column, held) && !can_widen (column->type, held->type))
+        return fail_changed (read, held, MR_ERROR_DRIFT, error);
+      if (admits_nulls_now (column, held) || is_stored_otherwise (read, column, held))
+        stale = held;
+    }
+  return stale == NULL || fail_changed (read, stale, MR_ERROR_MISFIT, error);
+}
+
+gboolean
+mr_premises_renew (MrDatastore *datastore, const MrRead *read, const MrDatastore *found)
+{
+  gboolean changed = FALSE;
+
+  for (guint i = 0; is_taken_on_trust (read) && i < datastore->columns->len; i++)
+    {
+      MrColumn *column = datastore->columns->pdata[i];
+      const MrColumn *held = mr_datastore_find_column (found, column->name);
+
+      if (held != NULL && admits_nulls_now (column, held))
+        {
+          column->required = FALSE;
+          changed = TRUE;
+        }
+      if (held == NULL || !is_stored_otherwise (read, column, held))
+        continue;
+      if (has_outgrown_type (read, column, held))
+        {
+          if (!can_widen (column->type, held->type))
+            continue;
+          column->type = held->type;
+        }
+      mr_set_string (&column->native, held->native);
+      changed = TRUE;
+    }
+  return changed;
+}

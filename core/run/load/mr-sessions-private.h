@@ -1,0 +1,22 @@
+#pragma once
+
+#include "run/events/mr-replay.h"
+#include "run/load/mr-sessions.h"
+#include "run/rejects/mr-omissions.h"
+
+struct _MrSessions
+{
+  const MrProject *project;
+  const MrRunOptions *options;
+  GCancellable *cancellable;
+  GTimeZone *zone;
+  GHashTable *parameters;
+  GHashTable *open;      /* a place's identity -> MrSession */
+  GMutex mutex;          /* for that, as a query connects to all its sources at once */
+  GHashTable *described; /* a source's name -> MrDatastore, as it is now */
+  MrLogSupplier supply;
+  gpointer supplier;
+  MrReplay *replay;      /* (nullable) */
+  MrSifter *sifter;      /* (nullable) */
+  MrOmissions omissions; /* in its place */
+};

@@ -1,9 +1,0 @@
-/* Counting the rows that a cycle captures. Private to core/run. */
-#pragma once
-
-#include "run/mr-load.h"
-#include "run/mr-step-run.h"
-
-/* Adds what @step took in to @report, its own, or to those of all that share its source. */
-void mr_balance_note_step (const MrLoad *load, const MrStep *step, const MrStepResult *result,
-                           MrReport *report);
