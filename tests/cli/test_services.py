@@ -24,6 +24,22 @@ ODD = 'a "<b>", c.eq'
 
 
 class Services(Publishing):
+    def test_a_context_of_another_technology_is_planned_for_once(self):
+        self.execute("lite.db", ITEMS)
+        postgres = Postgres.shared().database()
+        postgres.execute(ITEMS)
+        self.init(shop="sqlite:lite.db")
+        self.millrace("connect", "shop", postgres.url, "--context", "live")
+        self.publish("items", "SELECT id, kind FROM shop.items")
+        self.listen(tokens("items"), "--context", "live")
+        backends = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        seen = set()
+        for number, kind in postgres.query("SELECT id, kind FROM items"):
+            self.assertEqual(json.loads(self.ask("items", {"id": number}))["rows"], [{"id": number, "kind": kind}])
+            seen.update(postgres.query(f"{backends} AND application_name <> ''"))
+        self.assertEqual(len(seen), 1)
+        self.stop()
+
     def test_filters_and_pages_on_each_technology(self):
         self.execute("lite.db", ITEMS)
         postgres, maria = Postgres.shared().database(), MariaDB.shared().database()

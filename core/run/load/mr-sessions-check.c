@@ -109,8 +109,11 @@ gboolean
 mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
 {
   const char *name = read->datastore->object.name;
-  MrDatastore *found = g_hash_table_lookup (self->described, name);
+  MrDatastore *found;
 
+  g_mutex_lock (&self->mutex);
+  found = g_hash_table_lookup (self->described, name);
+  g_mutex_unlock (&self->mutex);
   if (found == NULL)
     {
       g_autoptr (GError) failure = NULL;
@@ -129,7 +132,9 @@ mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error)
           g_propagate_error (error, g_steal_pointer (&failure));
           return FALSE;
         }
+      g_mutex_lock (&self->mutex);
       g_hash_table_insert (self->described, g_strdup (name), found);
+      g_mutex_unlock (&self->mutex);
     }
   for (guint i = 0; i < read->columns->len; i++)
     {

@@ -12,7 +12,7 @@ struct _MrSessions
   GTimeZone *zone;
   GHashTable *parameters;
   GHashTable *open;      /* a place's identity -> MrSession */
-  GMutex mutex;          /* for that, as a query connects to all its sources at once */
+  GMutex mutex;          /* for that and the next, as a query connects to all its sources at once */
   GHashTable *described; /* a source's name -> MrDatastore, as it is now */
   MrLogSupplier supply;
   gpointer supplier;

@@ -291,11 +291,44 @@ try_once (MrCursor *self, const MrQueryRequest *request, gboolean copies, GError
   return request->dry_run || mr_pass_start (self->pass, error);
 }
 
+/* Plans again for sources that have outgrown the design, as those of another context may have.
+ * Later executions of @origin start from that plan. */
+static gboolean
+renew (MrCursor *self, MrPrepared *origin)
+{
+  g_autoptr (MrPrepared) borrowed = mr_prepared_ref (self->prepared); /* by the pass */
+  g_autoptr (MrPrepared) former = NULL;
+
+  if (!mr_pass_is_outdated (self->pass) || !widen (self))
+    return FALSE;
+  g_clear_pointer (&self->pass, mr_pass_free);
+  g_clear_error (&self->failure);
+  g_mutex_lock (&self->engine->mutex);
+  former = origin->renewed;
+  origin->renewed = mr_prepared_ref (self->prepared);
+  g_mutex_unlock (&self->engine->mutex);
+  return TRUE;
+}
+
+static void
+take_renewed (MrCursor *self, const MrPrepared *origin)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->engine->mutex);
+
+  if (origin->renewed == NULL)
+    return;
+  g_clear_pointer (&self->kept, mr_batch_free);
+  mr_prepared_unref (self->prepared);
+  self->prepared = mr_prepared_ref (origin->renewed);
+}
+
 static void
 start (MrCursor *self, const MrQueryRequest *request)
 {
+  g_autoptr (MrPrepared) origin = mr_prepared_ref (self->prepared);
   Remedies tried = { 0 };
 
+  take_renewed (self, origin);
   for (;;)
     {
       gboolean started;
@@ -304,7 +337,8 @@ start (MrCursor *self, const MrQueryRequest *request)
           || !bind_values (self, request->values, &self->failure))
         return;
       resume_clock (self);
-      started = try_once (self, request, tried.copies, &self->failure);
+      started = try_once (self, request, tried.copies, &self->failure)
+                || (renew (self, origin) && try_once (self, request, tried.copies, &self->failure));
       pause_clock (self);
       if (started || !find_remedy (self, &tried))
         return;

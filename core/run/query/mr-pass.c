@@ -33,6 +33,7 @@ struct _MrPass
   GQueue ahead;   /* MrBatch */
   gboolean finished;
   gboolean too_many;
+  gboolean outdated;
   Source sources[];
 };
 
@@ -182,6 +183,18 @@ typedef struct
   GError *failure;
 } Visit;
 
+/* Asks now, on the source's own thread, what check_sources() will want to know. */
+static void
+describe_ahead (const MrPass *self, const MrPlace *place)
+{
+  const GPtrArray *reads = self->prepared->plan->reads;
+
+  for (guint i = 0; place->driver->syntax != NULL && i < reads->len; i++)
+    if (((MrRead *) reads->pdata[i])->place == place
+        && !mr_sessions_check_read (self->lane->sessions, reads->pdata[i], NULL))
+      return;
+}
+
 static gpointer
 visit_source (gpointer data)
 {
@@ -194,6 +207,8 @@ visit_source (gpointer data)
   if (session != NULL && check_not_replaced (lane, session, &self->failure)
       && self->statistics != NULL)
     mr_measure_place (self->pass->prepared->plan, place, session, self->statistics);
+  if (self->failure == NULL && !lane->connected)
+    describe_ahead (self->pass, place);
   if (self->failure != NULL || !mr_check_cancelled (lane->cancellable, &self->failure))
     {
       mr_pass_blame (self->pass, place, &self->failure);
@@ -247,6 +262,8 @@ connect_sources (MrPass *self, GHashTable *statistics, GError **error)
     }
   for (guint i = 0; i < count; i++)
     end_visit (&visits[i], statistics, &failure);
+  if (!self->lane->connected)
+    self->lane->described = g_get_monotonic_time ();
   self->lane->connected = TRUE;
   if (failure != NULL)
     g_propagate_error (error, failure);
@@ -350,11 +367,19 @@ check_sources (MrPass *self, GError **error)
     {
       const MrRead *read = reads->pdata[i];
 
-      if (read->place->driver->syntax != NULL
-          && !mr_sessions_check_read (self->lane->sessions, read, error))
-        return mr_pass_blame (self, read->place, error);
+      if (read->place->driver->syntax == NULL
+          || mr_sessions_check_read (self->lane->sessions, read, error))
+        continue;
+      self->finished = self->outdated = (*error)->code == MR_ERROR_MISFIT;
+      return mr_pass_blame (self, read->place, error);
     }
   return TRUE;
+}
+
+gboolean
+mr_pass_is_outdated (const MrPass *self)
+{
+  return self->outdated;
 }
 
 gboolean

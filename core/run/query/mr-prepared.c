@@ -25,6 +25,7 @@ prepared_clear (gpointer data)
   g_clear_pointer (&self->plan, mr_plan_free);
   g_clear_pointer (&self->statistics, g_hash_table_unref);
   g_clear_pointer (&self->weighed, mr_prepared_unref);
+  g_clear_pointer (&self->renewed, mr_prepared_unref);
   g_ptr_array_unref (self->bound);
   g_array_unref (self->counts);
   g_array_unref (self->parameters);

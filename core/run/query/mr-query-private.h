@@ -55,6 +55,8 @@ struct _MrPrepared
   /* Under the engine's lock. (nullable): the same, as it was planned by statistics at that time. */
   MrPrepared *weighed;
   gint64 weighed_at;
+  /* Likewise. (nullable): the same, for sources that were found to have outgrown the design. */
+  MrPrepared *renewed;
 
   GArray *permits;  /* (nullable): the MrPermit of the aggregates that it may read */
   MrCourse *course; /* (nullable); set once, atomically */
@@ -125,6 +127,9 @@ MrPass *mr_pass_new (MrQueryEngine *engine, MrPrepared *prepared, MrLane *lane, 
 GHashTable *mr_pass_measure (MrPass *self, GError **error);
 /* Runs the steps, and reads the first rows. */
 gboolean mr_pass_start (MrPass *self, GError **error);
+/* Whether it did not start because a source has outgrown the design. Its lane is then still good.
+ */
+gboolean mr_pass_is_outdated (const MrPass *self);
 gboolean mr_pass_read (MrPass *self, MrBatch *batch, GError **error);
 /* Whether it failed for having been brisk. */
 gboolean mr_pass_needs_copies (MrPass *self);
