@@ -230,6 +230,10 @@ mr_planner_join_region (MrPlanner *self, const MrRegion *region)
           best_index = i;
           best_rank = rank;
         }
+      /* SQLite reads the left table in its order and indexes the right, so the smallest goes there.
+       */
+      if (by_size && leaves->len + 1 == region->leaves->len)
+        best = join_on (leaves->pdata[best_index], rel, conjuncts, &best_rest);
       rel = best;
       conjuncts = best_rest;
       g_ptr_array_remove_index (leaves, best_index);
