@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import datasets
-from cases_lineage import draw_chain
+from cases_lineage import import_chain
 from framework import MILLRACE, ROOT, Failure, Timing, at_most, case
 
 sys.path.append(str(ROOT / "tests/ui"))
@@ -125,11 +125,7 @@ def designer_query(bench):
 @case
 def designer_lineage(bench):
     """The lineage of the table in the middle of a chain of 1,000 mappings."""
-    length = bench.scale(1000)
-    bench.init()
-    bench.millrace("export", "design")
-    draw_chain(bench.folder / "design", length)
-    bench.millrace("import", "design")
+    length = import_chain(bench)
     middle = length // 2
     time_steps(
         bench,

@@ -23,14 +23,20 @@ def draw_chain(folder, length):
         )
 
 
-@case
-def lineage(bench):
-    """A chain of 1,000 mappings: a column from end to end, both ways, and the whole site."""
+def import_chain(bench):
+    """Makes a repository with a chain of 1,000 mappings, and gives its length."""
     length = bench.scale(1000)
     bench.init()
     bench.millrace("export", "design")
     draw_chain(bench.folder / "design", length)
     bench.millrace("import", "design")
+    return length
+
+
+@case
+def lineage(bench):
+    """A chain of 1,000 mappings: a column from end to end, both ways, and the whole site."""
+    length = import_chain(bench)
 
     for label, name in (("upstream", f"dw.t{length}.c1"), ("downstream", "dw.t0.c2")):
         (timing,) = bench.race(Entrant(millrace("lineage", name)))
