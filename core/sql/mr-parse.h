@@ -9,7 +9,8 @@
 #define MR_PARSE_MAX_DEPTH 1000
 
 /* A node's span leaves out the brackets around it. A "not" that was typed within its operand, as in
- * NOT LIKE, has the span of that operand. The tests of CASE x WHEN y have the span of y. */
+ * NOT LIKE, has the span of that operand. The tests of CASE x WHEN y have the span of y.
+ * The tree may be shared with other callers. */
 MrExpr *mr_parse_expr (const char *text, MrSpan *out_where, GError **error);
 /* "a, b + 1". Returns: (transfer full): an array of MrExpr. */
 GPtrArray *mr_parse_expr_list (const char *text, MrSpan *out_where, GError **error);

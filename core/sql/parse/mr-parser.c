@@ -161,19 +161,59 @@ mr_parse_expr_list (const char *text, MrSpan *out_where, GError **error)
   return mr_parser_finish (&parser, out_where, error) ? g_steal_pointer (&exprs) : NULL;
 }
 
+/* A command analyses a mapping several times, and the protobuf tree of even a short expression
+ * takes 50 microseconds to pack and unpack. So the latest short ones are kept, by their hash. */
+#define N_RECENT 256
+#define LONGEST_RECENT 200
+
+static struct
+{
+  char *text;
+  MrExpr *expr;
+} recent[N_RECENT];
+G_LOCK_DEFINE_STATIC (recent);
+
+static MrExpr *
+recall (const char *text)
+{
+  guint slot = g_str_hash (text) % N_RECENT;
+  MrExpr *expr;
+
+  G_LOCK (recent);
+  expr = g_strcmp0 (recent[slot].text, text) == 0 ? mr_expr_ref (recent[slot].expr) : NULL;
+  G_UNLOCK (recent);
+  return expr;
+}
+
+static MrExpr *
+remember (const char *text, MrExpr *expr)
+{
+  guint slot = g_str_hash (text) % N_RECENT;
+
+  if (strlen (text) > LONGEST_RECENT)
+    return expr;
+  G_LOCK (recent);
+  g_free (recent[slot].text);
+  mr_expr_unref (recent[slot].expr);
+  recent[slot].text = g_strdup (text);
+  recent[slot].expr = mr_expr_ref (expr);
+  G_UNLOCK (recent);
+  return expr;
+}
+
 MrExpr *
 mr_parse_expr (const char *text, MrSpan *out_where, GError **error)
 {
-  MrExpr *column = mr_read_plain_column (text);
+  MrExpr *known = mr_read_plain_column (text);
   g_autoptr (GPtrArray) exprs = NULL;
 
-  if (column != NULL)
-    return column;
+  if (known != NULL || (known = recall (text)) != NULL)
+    return known;
   exprs = mr_parse_expr_list (text, out_where, error);
   if (exprs == NULL)
     return NULL;
   if (exprs->len == 1)
-    return g_ptr_array_steal_index (exprs, 0);
+    return remember (text, g_ptr_array_steal_index (exprs, 0));
   if (out_where != NULL)
     *out_where = ((MrExpr *) exprs->pdata[1])->span;
   return mr_fail_null (error, MR_ERROR_SYNTAX,
