@@ -1,5 +1,6 @@
 """Live queries over several databases, as whole `millrace query` processes, and by HTTP."""
 
+import shlex
 import statistics
 import time
 import urllib.request
@@ -88,9 +89,15 @@ def measure_aggregates(bench, data):
     (plan,) = bench.race(Entrant(millrace("query", "--max-age", "0", "--format", "table", "--dry-run", WHOLE_YEAR)), repeats=1)
     bench.expect("aggregates that are current", plan.output.count("is used, and is current"), len(AGGREGATES))
     by_hand = Entrant(shell("marts.db", ".mode csv", ".headers on", FROM_AGGREGATES))
-    by_hand, current, allowed = bench.race(by_hand, current, allowed, repeats=15)
+    # The URL of a source is compared with that of the load, and only libpq can read it.
+    with_client = Entrant(["env", "LD_PRELOAD=libpq.so.5", *by_hand.command])
+    question = psql(data.wh, "SELECT pg_current_wal_lsn()")
+    asking = Entrant(["sh", "-c", f"{shlex.join(question.command)} && exec {shlex.join(by_hand.command)}"])
+    by_hand, with_client, asking, current, allowed = bench.race(by_hand, with_client, asking, current, allowed, repeats=15)
     data.expect("a year from aggregates, by hand", by_hand.output, WHOLE_YEAR)
     bench.report("floor: the sqlite3 shell on the aggregates", by_hand, by_hand.wall * 1000, "ms")
+    bench.report("floor: the same with libpq loaded", with_client, with_client.wall * 1000, "ms")
+    bench.report("floor: the same after psql has asked one source one question", asking, asking.wall * 1000, "ms")
     for label, result in ("proved current", current), ("within an allowed age", allowed):
         data.expect(f"a year from aggregates, {label}", result.output, WHOLE_YEAR)
         bench.report(f"a year from aggregates, {label}", result, result.wall * 1000, "ms", at_most(20))
