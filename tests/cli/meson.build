@@ -29,6 +29,7 @@ foreach name : [
   'lineage',
   'live',
   'manual',
+  'manual_servers',
   'mapping_tests',
   'mariadb',
   'mariadb_capture',

@@ -1,7 +1,6 @@
 """The finer rules of dimensions, their bad input, and the manual's examples."""
 
 import csv
-import shutil
 from datetime import datetime
 
 from dimensions import Warehouse
@@ -208,8 +207,6 @@ class Rules(Warehouse):
 
 class Manual(Warehouse):
     def test_the_examples_print_what_they_say(self):
-        if shutil.which("sqlite3") is None:
-            self.skipTest("the sqlite3 shell is absent")
         follow(self, "dimensions.md")
 
 

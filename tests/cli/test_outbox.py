@@ -15,6 +15,7 @@ from xml.etree import ElementTree
 
 from harness import MILLRACE, ROOT, SHOP, TIMEOUT, Case, main
 from kafka_mock import MockKafka
+from manual import Page
 from servers import MariaDB, Postgres, RabbitMQ, free_port
 
 ORDERS = "SELECT id, customer, total FROM shop.orders"
@@ -77,6 +78,20 @@ class Rabbit(Outbox):
         self.broker = RabbitMQ.shared()
         self.queue = self.broker.queue()
         super().setUp()
+
+    def test_the_manual(self):
+        self.execute("shop.db", "CREATE TABLE moves (sku TEXT, quantity INTEGER); INSERT INTO moves VALUES ('A7', 10)")
+        self.millrace("reverse", "shop")
+        self.broker.queue("stock")
+        page = Page(self, "publishing.md", {"etl:": "guest:", "localhost": f"127.0.0.1:{self.broker.port}"}, MQ_PASSWORD="guest")
+        runner = page.start("run stock")
+        self.wait_until(lambda: self.broker.depth("stock") == 1)
+        self.execute("shop.db", "INSERT INTO moves VALUES ('A7', 2)")
+        self.wait_until(lambda: self.broker.depth("stock") == 2)
+        self.stop(runner)
+        page.finish()
+        self.load("copy", env={"MQ_PASSWORD": "guest"})
+        self.assertEqual(self.query("dw.db", "SELECT * FROM stock"), [("A7", 12)])
 
     def take_raw(self):
         count = self.broker.depth(self.queue)

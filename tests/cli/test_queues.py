@@ -9,6 +9,7 @@ import time
 
 from harness import Case, main
 from kafka_mock import MockKafka
+from manual import Page
 from servers import MariaDB, Postgres, RabbitMQ, free_port
 
 XSD = """<schema xmlns="http://www.w3.org/2001/XMLSchema"><element name="sale"><complexType><sequence>
@@ -79,6 +80,31 @@ class Rabbit(Queues):
         self.assertIn("until a load takes them: 1", result.stderr)
         self.millrace("run", "t")
         self.assertEqual(self.json("query", sql), [{"n": 7}])
+
+    def test_the_manual(self):
+        def send(rev, quantity):
+            line = f"<line><sku>a</sku><quantity>{quantity}</quantity></line>"
+            self.broker.publish("sales", [f"<sale><sale_no>1</sale_no><revision>{rev}</revision><store>7</store>{line}</sale>"])
+
+        self.broker.queue("sales")
+        names = XSD.replace('"no"', '"sale_no"').replace('"qty"', '"quantity"')
+        self.write("sale.xsd", names.replace('"rev"', '"revision" type="int"/><element name="store"'))
+        page = Page(self, "queues.md", {"etl:": "guest:", "localhost": f"127.0.0.1:{self.broker.port}"}, MQ_PASSWORD="guest")
+        runner = page.start("run sold")
+        send(2, 5)
+        send(1, 4)
+        self.wait_until(lambda: self.count("sold") == 2)
+        self.stop(runner)
+        page.through("version")
+        self.load("sold", env={"MQ_PASSWORD": "guest"})
+        self.assertEqual(self.rows("SELECT * FROM sold"), [(7, "a", 5)])
+
+        self.write("in/orders-1.csv", "id\n1\n")
+        self.millrace("connect", "files", "file:in")
+        page.finish()
+        self.map("orders", "SELECT id FROM files.orders")
+        self.assertEqual(self.load("orders"), (1, 0, 0))
+        self.assertEqual(list(self.read_tree("in")), ["done/orders-1.csv"])
 
     def reverse_sales(self):
         self.write("sale.xsd", XSD)

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 from harness import Case, main
-from manual import follow_lines
+from manual import Page
 
 SHOP = """
 CREATE TABLE Track (id INTEGER PRIMARY KEY, genre TEXT, name TEXT);
@@ -266,23 +266,48 @@ class Git(Design):
         self.millrace("connect", "dw", "sqlite:production.db", "--context", "production")
         sales = ["map", "sales", "--into", "dw.fact_sales", "--sql"]
         self.millrace(*sales, "SELECT * FROM shop.orders WHERE id > var('since')")
+        self.millrace("set", "sales", "strategy", "micro")
+        self.millrace("schedule", "sales", "--every", "100ms")
         self.millrace("release", "sales")
         self.millrace("export", "design")
         self.git("checkout", "-qb", "work")
         self.commit()
-        follow_lines(self, "lineage.md")
-        follow_lines(self, "testing.md")
+        page = Page(self, "lineage.md")
+        self.assertIn("shop.Line.price", page.through("--upstream").stdout)
+        self.assertIn("dw.fact_sales.status", page.through("--downstream").stdout)
+        self.assertIn("dw.fact_sales", page.through("variable:since").stdout)
+        page.finish()
+        self.assertIn("Shop warehouse", (self.folder / "site/index.html").read_text())
 
-        def differs(line):
-            if line.startswith("millrace sync design/"):
-                self.millrace("export", "design")
-            return None if " agent " in line else int(line.startswith("millrace diff"))
+        page = Page(self, "testing.md")
+        page.through("--accept")
+        self.millrace("export", "design")
+        page.finish()
+        self.assertIn("revenue_test", (self.folder / "tests.xml").read_text())
 
-        follow_lines(self, "reviewing.md", differs)
-        self.assertIn("```mermaid", (self.folder / "review.md").read_text())
         self.millrace(*sales, "SELECT id, upper(status) AS status FROM shop.orders")
-        follow_lines(self, "repository.md", differs)
+        page = Page(self, "reviewing.md")
+        for _ in range(3):
+            page.through("diff", status=1)
+        self.assertIn("```mermaid", (self.folder / "review.md").read_text())
+        page.through("git setup")
+        self.millrace("export", "design")
+        page.through("sync design/")
+        self.millrace("set", "sales", "description", "All sales")
+        page.finish()
+        self.assertIn("All sales", (self.folder / "design/mappings/sales.xml").read_text())
+
+        page = Page(self, "repository.md")
+        page.through("release sales")
+        self.assertEqual(self.query("dw.db", "SELECT status FROM fact_sales"), [("NEW",)])
+        agent = page.start(" agent ")
         self.assertEqual(self.query("production.db", "SELECT status FROM fact_sales"), [("NEW",)])
+        self.execute("shop.db", "UPDATE orders SET status = 'paid'")
+        self.wait_until(lambda: self.query("production.db", "SELECT status FROM fact_sales") == [("PAID",)])
+        self.assertIn("upper", page.through("diff", status=1).stdout)
+        page.finish()
+        self.wait_until(lambda: self.query("production.db", "SELECT status FROM fact_sales") == [("paid",)])
+        self.stop(agent)
 
     def test_revisions_and_the_diff_driver(self):
         self.set("join", "type", "left")

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import shutil
 
 from harness import Case, main
 from manual import follow
@@ -153,8 +152,6 @@ class Rules(Case):
 
 class Page(Case):
     def test_examples(self):
-        if shutil.which("sqlite3") is None:
-            self.skipTest("the sqlite3 shell is absent")
         follow(self, "rules.md")
 
 

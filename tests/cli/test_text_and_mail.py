@@ -8,6 +8,7 @@ from datetime import datetime
 from email.message import EmailMessage
 
 from harness import Case, main
+from manual import Page
 
 
 def rows(case, sql):
@@ -150,6 +151,16 @@ class Mail(Case):
             [(row[0], datetime.fromisoformat(row[1]), *row[2:]) for row in found],
             [expect(raw) for raw in self.RAW],
         )
+
+    def test_the_manual(self):
+        self.write("contracts/lease.md", "# Lease\nA Penalty is due.")
+        self.write("contracts/gift.md", "# Gift\nNothing is due.")
+        mailbox.Maildir(self.folder / "Maildir").add(b"From: <Ada@example.org>\nSubject: Late\n\nSorry.")
+        self.execute("crm.db", "CREATE TABLE customers (name TEXT, email TEXT); INSERT INTO customers VALUES ('Ada', 'ADA@example.org')")
+        self.init(crm="sqlite:crm.db")
+        page = Page(self, "text-and-mail.md")
+        self.assertRegex(page.through("penalty").stdout, r"(?s)\A(?!.*Gift).*lease.md +Lease")
+        self.assertRegex(page.finish().stdout, r"Ada .* Late")
 
     def test_mbox(self):
         box = mailbox.mbox(self.folder / "box")
