@@ -95,6 +95,17 @@ append_form (GString *sql, const MrProject *project, const MrDatastore *datastor
   return TRUE;
 }
 
+GPtrArray *
+mr_rule_list_unique (const MrDatastore *datastore, const MrRule *rule)
+{
+  g_autoptr (MrRuleForm) form = mr_rule_form_parse (rule->condition);
+  GPtrArray *columns = form != NULL && form->parent == NULL ? g_ptr_array_new () : NULL;
+
+  for (guint i = 0; columns != NULL && i < form->columns->len; i++)
+    g_ptr_array_add (columns, mr_datastore_find_column (datastore, form->columns->pdata[i]));
+  return columns;
+}
+
 /* One NULL among the choices of `a IN (SELECT …)` would let every orphan pass, so it is read as the
  * reference that it stands for. Returns: whether @condition is that. */
 static gboolean

@@ -20,6 +20,10 @@ MrAnalysis *mr_rules_analyse (const MrProject *project, const MrDatastore *datas
 gboolean mr_rule_check (const MrProject *project, const MrDatastore *datastore, const MrRule *rule,
                         GError **error);
 
+/* Returns: (transfer container) (nullable): the MrColumn of @datastore that @rule wants unique, if
+ * it has that short form. */
+GPtrArray *mr_rule_list_unique (const MrDatastore *datastore, const MrRule *rule);
+
 /* The property reject-limit. */
 typedef struct
 {

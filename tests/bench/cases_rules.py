@@ -34,11 +34,11 @@ def race_rules(bench, source, last, goal=None):
     bench.report_ratio("five rules", checked, plain, goal)
 
 
-def set_up(bench):
+def set_up(bench, **changed):
     """Writes the orders, and all products but one, as files and in a database."""
     products = datasets.products()
     products.rows -= 1
-    for table in (datasets.orders(bench.scale(ROWS)), products):
+    for table in (datasets.orders(bench.scale(ROWS), **changed), products):
         table.write_csv(bench)
         bench.sqlite("shop.db", *table.import_csv())
     bench.init(files="file:in", shop="sqlite:shop.db")
@@ -63,6 +63,20 @@ def rules_table(bench):
 
 @case
 def rules_unique(bench):
-    """The file, with uniqueness in place of the reference, for which the rows are staged."""
+    """The file, with the uniqueness of its key in place of the reference."""
     set_up(bench)
-    race_rules(bench, "files.orders", ("unique (id)", "true"))
+    race_rules(bench, "files.orders", ("unique (id)", "true"), at_most(1.3))
+
+
+@case
+def rules_unique_text(bench):
+    """The same for a text in no order."""
+    set_up(bench, note=("TEXT", f"'note ' || (value * 48271 % {datasets.PRIME})"))
+    race_rules(bench, "files.orders", ("unique (note)", "true"), at_most(1.3))
+
+
+@case
+def rules_repeats(bench):
+    """The same where 0.2% of the rows share their text with another, so that the file is read twice."""
+    set_up(bench, note=("TEXT", f"'note ' || ((value - (value % 1000 = 0)) * 48271 % {datasets.PRIME})"))
+    race_rules(bench, "files.orders", ("unique (note)", "id % 1000 NOT IN (0, 999)"))

@@ -52,6 +52,7 @@ foreach name : [
   'retail',
   'run',
   'scale',
+  'unique_rules',
   'server_targets',
   'services',
   'sources',

@@ -22,6 +22,8 @@ typedef enum
   /* They compute on rows that a join may drop. Where a value does not fit, only a plan without them
    * can tell whether that matters. */
   MR_OPTIMIZE_MAY_OVERFLOW = MR_OPTIMIZE_GROUPING,
+  /* `unique` rules are judged in passing. Only a run switches it off, once it has failed. */
+  MR_OPTIMIZE_CENSUS = 1 << 11,
 } MrOptimization;
 
 /* Reads names such as "keys,grouping", or "all", into MrOptimization flags. */

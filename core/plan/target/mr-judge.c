@@ -1,8 +1,11 @@
 /* A result with a verdict on each row. It is computed once, and split by that column. */
 #include "plan/target/mr-judge.h"
 
+#include "base/mr-names.h"
 #include "model/mr-rules.h"
+#include "plan/optimizer/mr-optimization.h"
 #include "plan/rel/mr-optimize.h"
+#include "plan/target/mr-procedures.h"
 
 /* Databases limit the arguments of a call. */
 #define MAX_ARGUMENTS 50
@@ -12,6 +15,7 @@ typedef struct
   MrPool *pool;
   MrCheck *check;
   GPtrArray *failures; /* by test: a condition that is true where it fails */
+  GPtrArray *uniques;  /* (nullable): gets an MrUniqueTest for each rule that is left to the run */
 } Judge;
 
 static MrExpr *
@@ -113,10 +117,73 @@ test_columns (Judge *self, const MrTargetPlan *plan, const MrRel *rel)
     }
 }
 
+static GArray *
+indexes_new (MrPool *pool)
+{
+  return mr_pool_keep (pool, g_array_new (FALSE, FALSE, sizeof (guint)),
+                       (GDestroyNotify) g_array_unref);
+}
+
+/* Whether a cycle that fails leaves no trace, so that the run may attempt it on a guess. */
+static gboolean
+may_guess (const MrPlanner *planner)
+{
+  for (guint i = 0; i < planner->plan->targets->len; i++)
+    {
+      const MrTarget *target = planner->plan->targets->pdata[i];
+
+      if (target->place->driver->is_plain || target->place->driver->cluster != NULL
+          || mr_procedures_exist_in (target->mapping))
+        return FALSE;
+    }
+  return (planner->options->disabled & MR_OPTIMIZE_CENSUS) == 0;
+}
+
+/* Returns: (nullable): the indexes of the columns of @shape that @rule wants unique, if their
+ * values are equal just where a run takes them to be. */
+static GArray *
+find_counted (MrPool *pool, const MrDatastore *shape, const MrRule *rule)
+{
+  g_autoptr (GPtrArray) columns = mr_rule_list_unique (shape, rule);
+  GArray *indexes = indexes_new (pool);
+
+  for (guint i = 0; columns != NULL && i < shape->columns->len; i++)
+    {
+      const MrColumn *column = shape->columns->pdata[i];
+      MrKind kind = column->type.kind;
+
+      if (!g_ptr_array_find (columns, column, NULL))
+        continue;
+      if (kind == MR_KIND_FLOAT || kind == MR_KIND_INTERVAL || kind == MR_KIND_JSON)
+        return NULL;
+      g_array_append_val (indexes, i);
+    }
+  return indexes->len > 0 ? indexes : NULL;
+}
+
+/* Makes the `unique` rules of @shape pass, and notes their tests, which follow @first others. */
+static void
+leave_to_run (Judge *self, const MrTargetPlan *plan, MrDatastore *shape, guint first)
+{
+  for (guint i = 0; i < shape->rules->len; i++)
+    {
+      MrRule *rule = shape->rules->pdata[i];
+      GArray *columns = find_counted (self->pool, shape, rule);
+      MrUniqueTest *test;
+
+      if (columns == NULL || !may_guess (plan->planner))
+        continue;
+      test = mr_pool_alloc (self->pool, sizeof *test);
+      *test = (MrUniqueTest){ first + i, columns };
+      g_ptr_array_add (self->uniques, test);
+      mr_set_string (&rule->condition, "true");
+    }
+}
+
 /* The rules read the result wherever they name their own table, so that what passes does not depend
  * on what was loaded before. Returns: @rel, followed by a boolean for each rule. */
 static MrRel *
-apply_rules (const MrTargetPlan *plan, MrRel *rel, GError **error)
+apply_rules (Judge *self, const MrTargetPlan *plan, MrRel *rel, GError **error)
 {
   MrPool *pool = rel->pool;
   MrDatastore *shape = mr_pool_keep (pool, mr_object_copy (plan->node->datastore), mr_object_unref);
@@ -134,6 +201,8 @@ apply_rules (const MrTargetPlan *plan, MrRel *rel, GError **error)
                                column->type)
           ->required = !column->nullable;
     }
+  if (self->uniques != NULL)
+    leave_to_run (self, plan, shape, plan->check->rules->len - shape->rules->len);
   analysis = mr_rules_analyse (plan->planner->project, shape, error);
   if (analysis == NULL)
     return NULL;
@@ -176,13 +245,6 @@ make_verdict (const Judge *self)
   return only_if (pool, combine (pool, "or", self->failures), combine (pool, "concat", marks));
 }
 
-static GArray *
-indexes_new (MrPool *pool)
-{
-  return mr_pool_keep (pool, g_array_new (FALSE, FALSE, sizeof (guint)),
-                       (GDestroyNotify) g_array_unref);
-}
-
 static MrCheck *
 check_new (const MrTargetPlan *plan)
 {
@@ -220,7 +282,7 @@ judge_rows (Judge *self, const MrTargetPlan *plan, MrRel *rel, GError **error)
   guint width = rel->columns->len;
   GPtrArray *exprs, *names = mr_pool_concat (pool, plan->names, NULL);
 
-  if (datastore->rules->len > 0 && (rel = apply_rules (plan, rel, error)) == NULL)
+  if (datastore->rules->len > 0 && (rel = apply_rules (self, plan, rel, error)) == NULL)
     return NULL;
   if (mr_datastore_rejects_bad_rows (datastore))
     test_columns (self, plan, rel);
@@ -340,7 +402,7 @@ MrRel *
 mr_judge_stream (const MrTargetPlan *self, MrRel *stream, MrScreening *screening)
 {
   MrPool *pool = stream->pool;
-  Judge judge = { pool, check_new (self), mr_pool_list (pool) };
+  Judge judge = { pool, check_new (self), mr_pool_list (pool), mr_pool_list (pool) };
   MrRel *rel = self->check->guarded->len == 0 && self->unknown == NULL
                    ? judge_rows (&judge, self, stream, NULL)
                    : NULL;
@@ -349,6 +411,8 @@ mr_judge_stream (const MrTargetPlan *self, MrRel *stream, MrScreening *screening
   if (rel == NULL || judge.failures->len != self->check->rules->len
       || !screen_tests (judge.failures, mr_rel_input (rel, 0), stream, screening))
     return NULL;
+  screening->uniques = judge.uniques;
+  screening->target = self->target->index;
   columns = mr_pool_slice (pool, rel->columns, self->names->len, rel->columns->len);
   rel = mr_optimize (mr_rel_project (rel, columns, NULL), NULL);
   if (rel == NULL || !goes_row_by_row (rel))

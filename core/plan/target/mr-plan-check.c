@@ -244,8 +244,12 @@ judge_in_passing (MrTargetPlan *self, MrPlace *engine, MrPlace *scratch, MrFlow 
   *flow = (MrFlow){
     fed->place,
     mr_pool_printf (
-        pool, "%s;\n-- This gives a verdict, in passing, to those that do not plainly pass:\n%s",
-        fed->sql, judged->sql),
+        pool, "%s;\n%s-- This gives a verdict, in passing, to those that do not plainly pass:\n%s",
+        fed->sql,
+        screening->uniques->len > 0 ? "-- Values that must be unique are counted. If any repeat, "
+                                      "the cycle starts again, and rejects their rows.\n"
+                                    : "",
+        judged->sql),
     fed->fields,
     .from_source = TRUE,
     .judged = judged,

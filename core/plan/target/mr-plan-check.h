@@ -37,6 +37,13 @@ struct _MrCheck
   const char *waiting;        /* a query that counts those that are not discarded */
 };
 
+/* A test that no two rows share the values of some columns. */
+typedef struct
+{
+  guint index;
+  GArray *columns; /* guint, each at most once */
+} MrUniqueTest;
+
 /* How rows get their verdicts in passing. The flow's SQL is for the driver's annotate(), which only
  * the rows in doubt need go through. */
 struct _MrScreening
@@ -45,6 +52,8 @@ struct _MrScreening
   const MrDatastore *stream; /* as which the SQL reads them */
   GPtrArray *failures;       /* MrQuickTest: those of the tests that are so plain */
   GArray *others;            /* (nullable): guint, the columns on which the other tests depend */
+  GPtrArray *uniques; /* MrUniqueTest: the SQL takes them as passed, and the run counts instead */
+  guint target;       /* its index */
 };
 
 /* Returns: (transfer full): the MrField of a table of rejects. */

@@ -57,6 +57,21 @@ mr_procedures_exist (const MrTargetPlan *self)
          || get_text (self, MR_PROCEDURE_AFTER) != NULL;
 }
 
+gboolean
+mr_procedures_exist_in (const MrMapping *mapping)
+{
+  for (guint i = 0; i < mapping->components->len; i++)
+    for (guint which = 0; which < G_N_ELEMENTS (properties); which++)
+      {
+        const MrComponent *component = mapping->components->pdata[i];
+
+        if (component->kind == MR_COMPONENT_TARGET
+            && mr_component_get (component, properties[which]) != NULL)
+          return TRUE;
+      }
+  return FALSE;
+}
+
 const char *
 mr_procedures_find_obstacle (const MrTargetPlan *self)
 {

@@ -10,6 +10,7 @@ typedef enum
 } MrProcedure;
 
 gboolean mr_procedures_exist (const MrTargetPlan *self);
+gboolean mr_procedures_exist_in (const MrMapping *mapping);
 /* Returns: (nullable): why they keep the target from following changes. */
 const char *mr_procedures_find_obstacle (const MrTargetPlan *self);
 /* Adds the step of @which, if the target has it. */

@@ -9,9 +9,12 @@
 #include "run/load/mr-refresher.h"
 #include "run/load/mr-widen.h"
 #include "run/mr-notice.h"
+#include "run/rejects/mr-census.h"
 
 /* Each attempt at a cycle may find a schema changed once more, or end in a deadlock. */
 #define MAX_ATTEMPTS 8
+/* So many of those may be guesses at the values that repeat, as the sources may keep changing. */
+#define MAX_GUESSES 3
 #define DEADLOCK_PAUSE (20 * G_TIME_SPAN_MILLISECOND)
 /* An agent may have hundreds of loads, of which few are busy at a time. */
 #define REST_AFTER (4 * G_TIME_SPAN_SECOND)
@@ -25,6 +28,7 @@ struct _MrLoader
   MrSessions *sessions; /* (nullable) */
   MrFollow follow;      /* open while it has a plan */
   MrRefresher refresher;
+  MrSuspects *suspects;
   MrProject *followed; /* (nullable): one that has the sources as the last attempt found them */
   GStrv paths;
   gint64 n_changes;
@@ -50,6 +54,7 @@ mr_loader_new (GPtrArray *mappings, const MrRunOptions *options, GCancellable *c
   self->retires = options->strategy == MR_STRATEGY_UNSET && !options->dry_run;
   self->cancellable = cancellable;
   self->paths = g_new0 (char *, 1);
+  self->suspects = mr_suspects_new ();
   return self;
 }
 
@@ -68,6 +73,7 @@ mr_loader_free (MrLoader *self)
   mr_loader_close (self);
   g_ptr_array_unref (self->mappings);
   mr_refresher_clear (&self->refresher);
+  mr_suspects_free (self->suspects);
   g_clear_pointer (&self->followed, mr_project_unref);
   g_strfreev (self->paths);
   g_free (self);
@@ -186,6 +192,7 @@ open_all (MrLoader *self, MrProject *project, GError **error)
   self->sessions = mr_sessions_new (project, &self->options, self->cancellable, error);
   if (self->sessions == NULL)
     return FALSE;
+  mr_sessions_use_suspects (self->sessions, self->suspects);
   mr_load_init (load, project, self->mappings, self->sessions);
   load->without = self->without;
   prepared = mr_load_prepare (load, error);
@@ -245,6 +252,17 @@ forgo_risks (MrLoader *self, const GError *failure)
   return TRUE;
 }
 
+/* Returns: whether attempt @n has failed by a wrong guess at the values that repeat. */
+static gboolean
+revise_guess (MrLoader *self, guint n)
+{
+  MrCensusEnd end = mr_suspects_take_end (self->suspects);
+
+  if (end == MR_CENSUS_BEYOND || (end == MR_CENSUS_REVISED && n + 1 >= MAX_GUESSES))
+    self->without |= MR_OPTIMIZE_CENSUS;
+  return end != MR_CENSUS_RIGHT;
+}
+
 /* Closes all unless the cycle is done. *@out_wider (may be NULL) gets a project in which a value
  * that did not fit may. */
 static gboolean
@@ -253,17 +271,28 @@ settle (MrLoader *self, MrProject *project, const GPtrArray *reports, MrProject 
 {
   g_autofree char *reason = self->options.full ? g_strdup ("") : NULL;
   g_autofree MrCounts *counts = g_new (MrCounts, reports->len);
+  g_autofree guint *n_steps = g_new (guint, reports->len);
   gboolean whole = FALSE;
 
   for (guint i = 0; i < reports->len; i++)
-    counts[i] = ((MrReport *) reports->pdata[i])->counts;
+    {
+      counts[i] = ((MrReport *) reports->pdata[i])->counts;
+      n_steps[i] = ((MrReport *) reports->pdata[i])->steps->len;
+    }
   for (guint n = 0; n < MAX_ATTEMPTS; n++)
     {
       MrCycleEnd end = attempt (self, project, reports, whole, &reason, error);
 
       if (end == MR_CYCLE_DONE)
         return TRUE;
-      if (out_wider != NULL && self->followed != NULL)
+      if (revise_guess (self, n))
+        {
+          g_clear_error (error);
+          end = MR_CYCLE_REOPEN;
+          for (guint i = 0; i < reports->len; i++)
+            g_ptr_array_set_size (((MrReport *) reports->pdata[i])->steps, (int) n_steps[i]);
+        }
+      else if (out_wider != NULL && self->followed != NULL)
         *out_wider = g_steal_pointer (&self->followed);
       else if (end == MR_CYCLE_FAILED && out_wider != NULL && self->follow.load.plan != NULL)
         *out_wider = mr_widen (project, self->follow.load.plan, self->sessions, *error);

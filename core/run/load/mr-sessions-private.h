@@ -2,6 +2,7 @@
 
 #include "run/events/mr-replay.h"
 #include "run/load/mr-sessions.h"
+#include "run/rejects/mr-census.h"
 #include "run/rejects/mr-omissions.h"
 
 struct _MrSessions
@@ -19,4 +20,5 @@ struct _MrSessions
   MrReplay *replay;      /* (nullable) */
   MrSifter *sifter;      /* (nullable) */
   MrOmissions omissions; /* in its place */
+  MrSuspects *suspects;  /* (nullable): only a loader runs the plans that need them */
 };

@@ -54,6 +54,12 @@ mr_sessions_get_sifter (const MrSessions *self)
   return self->sifter;
 }
 
+void
+mr_sessions_use_suspects (MrSessions *self, MrSuspects *suspects)
+{
+  self->suspects = suspects;
+}
+
 static MrReader *
 read_annotated (MrSessions *self, MrSession *session, const MrFlow *flow, const MrPlace *beside,
                 GError **error)
@@ -62,6 +68,8 @@ read_annotated (MrSessions *self, MrSession *session, const MrFlow *flow, const 
 
   if (reader != NULL)
     reader = mr_screen_new (reader, flow, session, error);
+  if (reader != NULL && flow->screening->uniques->len > 0)
+    reader = mr_census_new (reader, flow->screening, self->suspects, self->cancellable);
   return reader == NULL || beside == NULL || flow->screening->rows->place == beside
              ? reader
              : mr_prefetch_new (reader);

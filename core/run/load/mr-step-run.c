@@ -2,6 +2,7 @@
 
 #include "run/load/mr-row-diff.h"
 #include "run/mr-workload.h"
+#include "run/rejects/mr-census.h"
 #include "run/target/mr-post.h"
 #include "run/target/mr-publish.h"
 
@@ -237,9 +238,14 @@ run_transfer (const MrStep *step, MrSessions *sessions, MrSession *session, MrRe
       if (batch->n_rows == 0)
         break;
       if ((writer == NULL && (writer = open_writer (step->into, session, error)) == NULL)
-          || (step->place != step->read->place && !pace (sessions, step->place, batch, error))
-          || !writer->write (writer, batch, error))
+          || (step->place != step->read->place && !pace (sessions, step->place, batch, error)))
         return FALSE;
+      if (!writer->write (writer, batch, error))
+        {
+          if (step->except == NULL)
+            mr_census_finish (step->read, reader, batch, error);
+          return FALSE;
+        }
       result->rows += batch->n_rows;
     }
   return writer == NULL || writer->finish (writer, error);

@@ -1,5 +1,7 @@
 core_sources += files(
+  'mr-census.c',
   'mr-cross-reference.c',
+  'mr-hash-pile.c',
   'mr-hold.c',
   'mr-omissions.c',
   'mr-reject-check.c',
