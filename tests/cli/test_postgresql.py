@@ -1,11 +1,14 @@
 """Batch loads from, to and within PostgreSQL: the catalog, types, changes of design, and secrets."""
 
 import contextlib
+import os
 import shutil
 import signal
 import socket
 import subprocess
 import unittest
+from decimal import Decimal
+from unittest import mock
 
 from harness import Case, main
 from servers import Postgres, free_port
@@ -156,8 +159,55 @@ class Types(PostgresCase):
         expected = self.source.query("SELECT id, n::text, d::text FROM t ORDER BY 1")
         self.assertEqual(self.target.query("TABLE copy ORDER BY 1"), expected)
 
+    def test_an_infinite_interval_is_no_long_one(self):
+        self.init_servers("CREATE TABLE t (id int PRIMARY KEY, i interval)")
+        if self.source.query("SELECT current_setting('server_version_num')::int < 170000")[0][0]:
+            self.skipTest("intervals are finite before version 17")
+        for value in "infinity", "-infinity":
+            self.source.execute(f"TRUNCATE t; INSERT INTO t VALUES (1, '{value}')")
+            self.fails("query", "SELECT i FROM shop.t", saying=f"'{value}'")
+
+    def test_what_the_server_does_not_support_is_not_tried_for_ever(self):
+        self.init_servers("""
+            CREATE TABLE t AS SELECT 1 AS id, 'week' AS unit, interval '1 day' AS i;
+            CREATE VIEW v AS SELECT id, date_trunc(unit, i) AS x FROM t""")
+        self.fails("query", "SELECT x FROM shop.v WHERE id = :id", "--param", "id=1", saying="not supported")
+
+    def test_money_in_another_locale(self):
+        if not os.path.exists("/usr/share/i18n/locales/de_DE"):
+            self.skipTest("the sources of the locales are not installed")
+        self.folder.chmod(0o755)
+        subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-15", self.folder / "xx_XX"], check=True)
+        self.init_shop("CREATE TABLE t (id INTEGER PRIMARY KEY, m DECIMAL(9,3)); INSERT INTO t VALUES (1, 1234.5), (2, -0.05)")
+        with mock.patch.dict(os.environ, LOCPATH=f"{self.folder}:/usr/lib/locale"):
+            server = self.enterContext(Postgres(lc_monetary="xx_XX"))
+        self.target = server.database()
+        self.target.execute("CREATE TABLE copy (id int PRIMARY KEY, m money)")
+        self.millrace("connect", "dw", self.target.url)
+        self.map("copy", "SELECT * FROM shop.t")
+        self.load("copy", "--adopt")
+        self.assertEqual(self.target.query("SELECT m::numeric FROM copy ORDER BY id"), [(Decimal("1234.5"),), (Decimal("-0.05"),)])
+
 
 class Targets(PostgresCase):
+    def test_an_interval_column_drops_no_field(self):
+        self.init_servers("CREATE TABLE t (id int PRIMARY KEY, i interval); INSERT INTO t VALUES (1)")
+        self.map("copy", "SELECT * FROM shop.t")
+        for fields, lost, kept in [
+            ("year", "13 mons", "2 years"),
+            ("year to month", "1 day", "1 mon"),
+            ("day", "01:00:00", "1 mon 1 day"),
+            ("day to hour", "00:01:00", "01:00:00"),
+            ("minute", "00:00:01", "01:01:00"),
+            ("second(1)", "00:00:00.25", "00:00:00.5"),
+        ]:
+            self.target.execute(f"DROP TABLE IF EXISTS copy; CREATE TABLE copy (id int PRIMARY KEY, i interval {fields})")
+            self.source.execute(f"UPDATE t SET i = '{lost}'")
+            self.fails("run", "copy", "--adopt", saying="Widen the column")
+            self.source.execute(f"UPDATE t SET i = '{kept}'")
+            self.load("copy", "--adopt")
+            self.assertEqual(self.target.query("SELECT i::text FROM copy"), [(kept,)])
+
     def test_names(self):
         self.write("in/odd.csv", 'order,mass [kg],"6"" pipe",it\'s,:a;\n1,2,3,4,5\n')
         self.write("in/long.csv", f"{'é' * 32}a,{'é' * 32}b\n1,2\n")

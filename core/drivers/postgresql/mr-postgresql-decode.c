@@ -229,6 +229,20 @@ decode_timestamp (gboolean zoned, gint64 usec, MrScratch *scratch)
   return far;
 }
 
+/* From version 17 on, one with all its parts at their limits is infinite. */
+static MrValue
+decode_interval (const char *data, MrScratch *scratch)
+{
+  MrInterval value = { (gint32) mr_postgresql_get (data + 12, 4),
+                       (gint32) mr_postgresql_get (data + 8, 4), mr_postgresql_get (data, 8) };
+  gboolean negative = value.months < 0;
+
+  if (value.months == (negative ? G_MININT32 : G_MAXINT32) && value.days == value.months
+      && value.microseconds == (negative ? G_MININT64 : G_MAXINT64))
+    return mr_value_text (negative ? "-infinity" : "infinity");
+  return spelled (MR_KIND_INTERVAL, scratch->text, mr_interval_format (value, scratch->text));
+}
+
 static MrValue
 decode_uuid (const char *data, MrScratch *scratch)
 {
@@ -286,11 +300,7 @@ decode_binary (Oid oid, const char *data, gsize length, MrScratch *scratch, MrBa
     case MR_OID_TIMESTAMPTZ:
       return decode_timestamp (oid == MR_OID_TIMESTAMPTZ, mr_postgresql_get (data, 8), scratch);
     case MR_OID_INTERVAL:
-      return spelled (MR_KIND_INTERVAL, scratch->text,
-                      mr_interval_format ((MrInterval){ (gint32) mr_postgresql_get (data + 12, 4),
-                                                        (gint32) mr_postgresql_get (data + 8, 4),
-                                                        mr_postgresql_get (data, 8) },
-                                          scratch->text));
+      return decode_interval (data, scratch);
     case MR_OID_UUID:
       return decode_uuid (data, scratch);
     case MR_OID_JSON:

@@ -37,6 +37,29 @@ keeps_fraction (gint64 usec, int digits)
   return digits < 0 || digits >= 6 || usec % (gint64) mr_decimal_power (6 - digits) == 0;
 }
 
+/* A type such as “interval day to minute” drops all that is below its last field. */
+static gboolean
+keeps_fields (MrInterval value, int typmod)
+{
+  enum
+  {
+    MONTH = 1 << 17,
+    DAY = 1 << 19,
+    HOUR = 1 << 26,
+    MINUTE = 1 << 27,
+    SECOND = 1 << 28,
+  };
+
+  if ((typmod & SECOND) != 0)
+    return keeps_fraction (value.microseconds, typmod & 0xffff);
+  if ((typmod & (MINUTE | HOUR)) != 0)
+    return value.microseconds % ((typmod & MINUTE) != 0 ? MR_USEC_PER_MINUTE : MR_USEC_PER_HOUR)
+           == 0;
+  return value.microseconds == 0
+         && ((typmod & DAY) != 0
+             || (value.days == 0 && ((typmod & MONTH) != 0 || value.months % 12 == 0)));
+}
+
 /* Nothing is lost if the real is the same number, or prints as it. */
 static gboolean
 fits_single (double real)
@@ -82,7 +105,7 @@ holds (const MrPostgresqlSlot *slot, const MrValue *value, gint64 *out_number)
     case MR_OID_NUMERIC:
       return fits_numeric (value, slot->typmod);
     case MR_OID_MONEY:
-      return mr_decimal_normalize (mr_decimal_from_value (value)).scale <= 2;
+      return mr_decimal_normalize (mr_decimal_from_value (value)).scale <= slot->typmod;
     case MR_OID_NAME:
       return value->length < 64;
     case MR_OID_DATE:
@@ -92,7 +115,7 @@ holds (const MrPostgresqlSlot *slot, const MrValue *value, gint64 *out_number)
       return count_time (value, out_number) && keeps_fraction (*out_number, slot->typmod);
     case MR_OID_INTERVAL:
       return mr_interval_parse (value->text, value->length, &interval)
-             && keeps_fraction (interval.microseconds, slot->typmod & 0xffff);
+             && keeps_fields (interval, slot->typmod);
     default:
       return TRUE;
     }
@@ -251,6 +274,17 @@ put_text (GString *out, const MrValue *value)
     }
 }
 
+/* The server would skip a point that is not its locale's, as one between thousands. */
+static void
+put_money (GString *out, const MrValue *value, char point)
+{
+  MrValue amount = mr_value_decimal (mr_decimal_normalize (mr_decimal_from_value (value)));
+
+  mr_value_append (&amount, out);
+  if (amount.scale > 0)
+    out->str[out->len - amount.scale - 1] = point;
+}
+
 static gboolean
 fail_to_hold (const MrValue *value, gboolean has_nul, GError **error)
 {
@@ -293,6 +327,8 @@ encode_any (const MrPostgresqlSlot *slot, gboolean binary, const MrValue *value,
     return fail_to_hold (value, FALSE, error);
   if (binary)
     put_binary (out, slot->oid, value, time);
+  else if (slot->oid == MR_OID_MONEY)
+    put_money (out, value, slot->point);
   else
     put_text (out, value);
   return TRUE;

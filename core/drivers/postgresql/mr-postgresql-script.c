@@ -188,8 +188,11 @@ mr_postgresql_adjust (MrPostgresqlScript *script, const PGresult *result)
 
   if (script->unguarded)
     return FALSE;
-  /* A table has changed the types of a prepared query. */
-  if (script->shape != NULL && mr_postgresql_has_state (result, "0A000"))
+  /* A table has changed the types of a prepared query. Whatever else the server does not support
+   * has that state too, and would fail again. */
+  if (script->shape != NULL && mr_postgresql_has_state (result, "0A000")
+      && g_strcmp0 (PQresultErrorField (result, PG_DIAG_SOURCE_FUNCTION), "RevalidateCachedQuery")
+             == 0)
     {
       mr_postgresql_unprepare (script);
       script->n_uses = 0;

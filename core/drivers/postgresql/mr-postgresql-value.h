@@ -54,6 +54,7 @@ typedef struct
   Oid oid;
   int typmod;
   MrType type; /* mr_postgresql_get_type() of those */
+  char point;  /* of money, in the server's lc_monetary, whose digits @typmod then counts */
 } MrPostgresqlSlot;
 
 /* Appends @value as a field of a COPY, without a separator. A value that the column would round,

@@ -8,6 +8,8 @@
 #include "drivers/postgresql/mr-postgresql-spread.h"
 
 #define CHUNK_SIZE ((gsize) 64 * 1024)
+/* The server hangs up on a message of 1 GB, and libpq silently drops one of 2 GB. */
+#define LONGEST_ROW_MEGABYTES 1000
 
 typedef struct
 {
@@ -123,10 +125,21 @@ name_place (Writer *self, const MrValue *row, guint column)
                   (long long) self->n_rows, cells->str);
 }
 
+static inline gboolean
+check_size (Writer *self, gsize size)
+{
+  return G_LIKELY (size <= (gsize) LONGEST_ROW_MEGABYTES << 20)
+         || mr_fail (&self->failure, MR_ERROR_LIMIT,
+                     _ ("The row is longer than the %d MB that PostgreSQL takes. Leave out a "
+                        "column, or cut its values."),
+                     LONGEST_ROW_MEGABYTES);
+}
+
 static void
 add_row (Writer *self, const MrValue *row)
 {
   guint count = self->names->len;
+  gsize start = self->chunk->len;
 
   self->n_rows++;
   if (self->binary)
@@ -134,7 +147,8 @@ add_row (Writer *self, const MrValue *row)
   for (guint i = 0; i < count; i++)
     {
       if (!mr_postgresql_encode (&self->slots[i], self->binary, &row[i], self->chunk,
-                                 &self->failure))
+                                 &self->failure)
+          || !check_size (self, self->chunk->len - start))
         {
           name_place (self, row, i);
           return;
@@ -160,6 +174,19 @@ add_rows (Writer *self, const MrBatch *batch)
     add_row (self, mr_batch_get_row (batch, i));
 }
 
+static void
+ask_about_money (Writer *self, MrPostgresqlSlot *slot)
+{
+  g_autoptr (PGresult) form = mr_postgresql_fetch (
+      self->session, &self->failure,
+      "SELECT scale(0::money::numeric), substring(0::money::text FROM '0([^0])0')", NULL);
+
+  if (form == NULL)
+    return;
+  slot->typmod = (int) g_ascii_strtoll (PQgetvalue (form, 0, 0), NULL, 10);
+  slot->point = *PQgetvalue (form, 0, 1);
+}
+
 /* Binary values must have exactly the table's types. A prepared query that gives none of its rows
  * tells them, and fails once they have changed. */
 static void
@@ -173,6 +200,9 @@ choose_copy (Writer *self)
     return;
   self->slots = g_new0 (MrPostgresqlSlot, self->names->len);
   self->binary = mr_postgresql_read_slots (shape, self->slots);
+  for (guint i = 0; i < self->names->len && self->failure == NULL; i++)
+    if (self->slots[i].oid == MR_OID_MONEY)
+      ask_about_money (self, &self->slots[i]);
   if (few != NULL)
     add_rows (self, few);
 }
