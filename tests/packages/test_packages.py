@@ -7,7 +7,7 @@ import os
 import subprocess
 
 from harness import ROOT, Case, main
-from manual import follow
+from manual import blocks, follow
 
 PACKAGES = ROOT / "build/packages"
 
@@ -19,6 +19,16 @@ class Installing(Case):
         )
         self.assertEqual(result.returncode, 0, result.stdout[-4000:])
         return result.stdout
+
+    def start_the_unit(self):
+        """Boots the root, without a network. The machine's own /run need not be one that systemd made."""
+        (commands,) = (text for _, text in blocks("agent.md") if "systemctl" in text)
+        self.write("root/manual.sh", commands)
+        self.call("cp", ROOT / "tests/packages/unit.sh", "root")
+        self.call("unshare", "--mount", "sh", "-ec", """
+            mount -t tmpfs tmpfs /run
+            systemd-nspawn --register=no --keep-unit --private-network --console=read-only \\
+              --boot --directory root -- systemd.run=/unit.sh""")
 
     def test_clone(self):
         self.call("git", "clone", "--quiet", ROOT.as_uri(), "clone")
@@ -44,6 +54,8 @@ class Installing(Case):
         install("millrace", "sqlite3")
         self.assertNotRegex(self.call(*inside, "dpkg-query", "-W"), "libgtk|libx11")
         follow(self, "tutorial.md", "/usr/bin", shell=(*inside, "sh"))
+        install("millrace", "systemd", "sudo")
+        self.start_the_unit()
         install("millrace-designer")
         self.assertIn("millrace", self.call(*inside, "millrace-designer", "--version").lower())
 
