@@ -7,12 +7,13 @@ import os
 import signal
 import socket
 import sqlite3
+import subprocess
 import unittest
 from decimal import Decimal
 from unittest import mock
 
 import harness
-from servers import Postgres, free_port
+from servers import MariaDB, Postgres, free_port
 
 LONG = "é😀x" * 40000
 UTC = datetime.timezone.utc
@@ -362,6 +363,14 @@ class ThroughSQLite(Common, harness.Case):
         self.write("odbc.ini", "")
         self.fails("reverse", "named", saying="odbcinst -q -s")
 
+    def test_a_database_in_utf_16(self):
+        self.execute("wide.db", "PRAGMA encoding = 'UTF-16le'; CREATE TABLE t (v TEXT); INSERT INTO t VALUES ('b'), ('ā')")
+        self.millrace("connect", "wide", "sqlite:wide.db")
+        self.fails("reverse", "wide", saying="UTF-16le")
+        self.millrace("connect", "wide", f"odbc:Driver={find_library('libsqlite3odbc.so')};Database={self.folder}/wide.db")
+        self.millrace("reverse", "wide")
+        self.assertEqual(self.json("query", "SELECT max(v) AS v FROM wide.t"), [{"v": "ā"}])
+
     def test_missing_source_is_not_made(self):
         self.db.path.unlink()
         self.fails("reverse", "far", saying="Cannot connect to “far”")
@@ -492,6 +501,33 @@ class ThroughPostgres(OnPostgres, harness.Case):
             self.assertNotEqual(process.wait(30), 0)
             self.assertFalse((self.folder / "dw.db").exists())
 
+    def test_stopping_a_query_ends_it_in_the_server(self):
+        self.reverse("CREATE VIEW slow AS SELECT n FROM generate_series(1, 9000) n WHERE n < 8000 OR pg_sleep(900) IS NULL")
+        process = self.start("query", "SELECT n FROM far.slow", stdout=subprocess.DEVNULL)
+        pid = self.wait_for_query("wait_event = 'PgSleep'")
+        process.send_signal(signal.SIGINT)
+        process.wait(30)
+        self.wait_until(lambda: not self.db.query(f"SELECT FROM pg_stat_activity WHERE pid = {pid}"))
+
+    def test_kill_before_the_mark(self):
+        self.db.execute(
+            """CREATE FUNCTION nap() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(900); END';
+            CREATE EVENT TRIGGER nap ON ddl_command_start WHEN TAG IN ('CREATE INDEX') EXECUTE FUNCTION nap()"""
+        )
+        for name in "kept", "replaced":
+            self.send(name, "SELECT id, customer FROM shop.orders")
+            process = self.start("run", name, env={"MILLRACE_LOCK_WAIT": "900"})
+            pid = self.wait_for_query("wait_event = 'PgSleep'")
+            process.kill()
+            self.db.query(f"SELECT pg_terminate_backend({pid}, 60000)")
+        self.db.execute(
+            """DROP EVENT TRIGGER nap; DROP TABLE replaced;
+            CREATE TABLE replaced (id bigint PRIMARY KEY, customer text); INSERT INTO replaced VALUES (9, 'theirs')"""
+        )
+        self.fails("run", "replaced", saying="--adopt")
+        self.assertEqual(self.load("kept"), (0, 0, 0))
+        self.assertHolds("SELECT tablename FROM pg_indexes WHERE indexname LIKE 'mr_mark%'", [("kept",)])
+
     def test_kill_in_mid_load(self):
         self.send("t", "SELECT id, customer FROM shop.orders")
         self.load("t")
@@ -505,6 +541,15 @@ class ThroughPostgres(OnPostgres, harness.Case):
         self.assertHolds("SELECT * FROM t", [(1, "Ada"), (2, "Bo"), (3, "Ada")])
         self.assertEqual(self.load("t"), (0, 2, 1))
         self.assertHolds("SELECT * FROM t", [(2, "Cy"), (3, "Cy")])
+
+
+class ThroughMariaDB(harness.Case):
+    def test_a_database_is_no_pattern(self):
+        driver, server = find_library("libmaodbc.so"), MariaDB.shared()
+        server.database("a_b").execute("CREATE TABLE own (i int)")
+        server.database("axb").execute("CREATE TABLE other (i int)")
+        self.init(far=f"odbc:Driver={driver};Server=127.0.0.1;Port={server.port};Database=a_b;Uid=root")
+        self.assertEqual([row["datastore"] for row in self.json("reverse", "far")], ["far.own"])
 
 
 if __name__ == "__main__":

@@ -112,7 +112,6 @@ typedef struct
   MrOdbcFunc func;
   gpointer data;
   GDestroyNotify free_data;
-  char *stop;
 } Call;
 
 static void
@@ -128,15 +127,21 @@ make_call (gpointer data)
 static gpointer
 stop_call (gpointer data)
 {
-  g_autofree Call *call = data;
-  g_autofree char *stop = call->stop;
-  const MrSession *session = &call->statement->session->session;
+  const MrOdbcStatement *statement = data;
+  const MrSession *session = &statement->session->session;
   g_autoptr (MrSession) other =
-      stop != NULL ? session->driver->open (session->location, MR_ACCESS_READ, NULL, NULL) : NULL;
+      *statement->cursor != '\0'
+          ? session->driver->open (session->location, MR_ACCESS_READ, NULL, NULL)
+          : NULL;
 
   if (other != NULL)
-    session->driver->execute (other, stop, NULL, NULL);
-  SQLCancel (call->statement->handle);
+    {
+      g_autoptr (GString) stop = g_string_new (statement->session->product->stop);
+
+      g_string_replace (stop, "$", statement->cursor, 0);
+      session->driver->execute (other, stop->str, NULL, NULL);
+    }
+  SQLCancel (statement->handle);
   return NULL;
 }
 
@@ -161,11 +166,9 @@ mr_odbc_call (MrOdbcStatement *statement, MrOdbcFunc func, gpointer data, GDestr
     }
   if (!mr_odbc_await (self, make_call, g_memdup2 (&call, sizeof call)))
     {
-      g_autoptr (GAsyncQueue) news = NULL;
+      g_autoptr (GAsyncQueue) news =
+          start_task (self, join_thread, g_thread_new ("odbc-stop", stop_call, statement));
 
-      call.stop = g_strdup (self->stop);
-      news = start_task (self, join_thread,
-                         g_thread_new ("odbc-stop", stop_call, g_memdup2 (&call, sizeof call)));
       self->abandoned = g_async_queue_timeout_pop (news, PATIENCE) == NULL;
     }
   /* A cursor that was closed by cancelling must not seem to have ended. */

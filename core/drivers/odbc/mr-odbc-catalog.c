@@ -127,6 +127,7 @@ static GPtrArray *
 ask (MrOdbc *self, Question question, const char *schema, const char *table, GError **error)
 {
   g_autoptr (MrOdbcStatement) statement = NULL;
+  GPtrArray *rows;
 
   if (!is_offered (self, question))
     return g_ptr_array_new ();
@@ -134,7 +135,13 @@ ask (MrOdbc *self, Question question, const char *schema, const char *table, GEr
       || !mr_odbc_call (statement, call, inquiry_new (self, question, schema, table), inquiry_free,
                         error))
     return NULL;
-  return mr_odbc_fetch_texts (self, g_steal_pointer (&statement), error);
+  rows = mr_odbc_fetch_texts (self, g_steal_pointer (&statement), error);
+  /* SQLTables takes the catalog for a pattern too, but not every driver heeds an escape there. */
+  for (guint i = rows != NULL && question == ASK_TABLES ? rows->len : 0; i-- > 0;)
+    if (self->catalog != NULL && *((GStrv) rows->pdata[i])[ROW_CATALOG] != '\0'
+        && !mr_name_equal (((GStrv) rows->pdata[i])[ROW_CATALOG], self->catalog))
+      g_ptr_array_remove_index (rows, i);
+  return rows;
 }
 
 static const char *

@@ -51,7 +51,8 @@ static const char *const postgresql_incomparable[] = {
   .options = "UseDeclareFetch=1;Fetch=2000;BoolsAsChar=0;ByteaAsLongVarBinary=1;LFConversion=0",   \
   .to_verify = "SSLmode=verify-full",                                                              \
   .set_up = "SET TIME ZONE 'UTC'; SET client_encoding TO 'UTF8'; SET extra_float_digits TO 3",     \
-  .ask_stop = "SELECT 'SELECT pg_cancel_backend(' || pg_backend_pid() || ')'",                     \
+  .stop = "SELECT pg_cancel_backend(pid) FROM pg_stat_activity"                                    \
+          " WHERE strpos(query, '$') > 0 AND pid <> pg_backend_pid()",                             \
   .isolation = SQL_TXN_REPEATABLE_READ, .takes_text = TRUE, .indexes_long = TRUE,                  \
   .compares_long = TRUE, .revisits = TRUE, .indexes_partly = TRUE,                                 \
   .incomparable = postgresql_incomparable,                                                         \
@@ -101,9 +102,11 @@ static const MrOdbcProduct products[] = {
       .indexes_partly = TRUE,
       .indexes_long = TRUE,
       .compares_long = TRUE,
-      /* Its driver gives 15 digits of a float, and text only up to a NUL. */
+      /* Its driver gives 15 digits of a float, and text only up to a NUL. A text's bytes are of use
+       * only where the database is in UTF-8. */
       .exact = { [MR_KIND_FLOAT] = "CASE typeof($) WHEN 'real' THEN quote($) ELSE $ END",
-                 [MR_KIND_TEXT] = "CAST($ AS BLOB)",
+                 [MR_KIND_TEXT] =
+                     "CASE CAST('a' AS BLOB) WHEN x'61' THEN CAST($ AS BLOB) ELSE $ END",
                  [MR_KIND_BYTES] = "CAST($ AS BLOB)" },
       .correct_type = correct_sqlite,
       .spell_type = mr_sqlite_spell_type,

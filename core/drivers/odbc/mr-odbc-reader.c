@@ -420,6 +420,12 @@ mr_odbc_query (MrSession *session, const char *sql, const GArray *fields, GError
   g_autoptr (MrOdbcStatement) statement = mr_odbc_statement_new (self, error);
   g_autofree char *exact = select_exactly (self->product, sql, fields);
 
+  if (statement != NULL && self->product->stop != NULL)
+    {
+      g_snprintf (statement->cursor, sizeof statement->cursor, "mr_%08x%08x", g_random_int (),
+                  g_random_int ());
+      SQLSetCursorName (statement->handle, (SQLCHAR *) statement->cursor, SQL_NTS);
+    }
   if (statement == NULL || !mr_odbc_run (self, statement, exact, error))
     return NULL;
   return reader_new (self, g_steal_pointer (&statement), fields, FALSE, error);

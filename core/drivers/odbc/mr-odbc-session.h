@@ -19,9 +19,9 @@ typedef struct
   const char *wait_option; /* takes the milliseconds to wait for a lock */
   const char *set_up;      /* statements that start each session */
   const char *ask_schema;  /* a query for the default schema */
-  /* A query for a statement by which another session stops this one, for a driver that cannot
-   * cancel a fetch. */
-  const char *ask_stop;
+  /* For a driver that cannot cancel a fetch: a statement by which another session stops the one
+   * that fetches from the cursor $. Behind a pool, nothing else tells which session that is. */
+  const char *stop;
   SQLUINTEGER isolation; /* gives a snapshot without holding up writers; 0: none does */
   gboolean narrow;       /* text travels as UTF-8 rather than as UTF-16 */
   gboolean takes_text;   /* any value can be bound as text, and is then stored most exactly */
@@ -58,7 +58,6 @@ typedef struct
   SQLUSMALLINT transactions; /* SQL_TXN_CAPABLE */
   GThreadPool *worker;       /* (nullable): makes the calls that may block, in their order */
   gboolean abandoned;        /* one of those is stuck, so nothing else may touch the handles */
-  char *stop;                /* (nullable): the answer to @ask_stop, for the present snapshot */
 } MrOdbc;
 
 /* A column as the catalog has it. */
@@ -92,6 +91,7 @@ typedef struct
 {
   MrOdbc *session;
   SQLHSTMT handle;
+  char cursor[20];       /* its name, if the product's @stop is to find it */
   SQLRETURN result;      /* of its last mr_odbc_call() */
   SQLSMALLINT n_columns; /* once a reader has asked */
 } MrOdbcStatement;

@@ -55,7 +55,6 @@ start_transaction (MrOdbc *self, GError **error)
 static gboolean
 end_transaction (MrOdbc *self, SQLSMALLINT how, GError **error)
 {
-  g_clear_pointer (&self->stop, g_free);
   if (self->abandoned)
     return mr_odbc_check_usable (self, error);
   if (!self->in_transaction)
@@ -221,11 +220,7 @@ snapshot (MrSession *session, const GPtrArray *tables, GError **error)
   MrOdbc *self = (MrOdbc *) session;
 
   rollback (session);
-  if (!start_transaction (self, error))
-    return FALSE;
-  /* Behind a pool, a session stays the same only within a transaction. */
-  self->stop = mr_odbc_ask (self, self->product->ask_stop);
-  return TRUE;
+  return start_transaction (self, error);
 }
 
 static gboolean

@@ -32,6 +32,21 @@ check_file (MrSqlite *self, const char *path, GError **error)
   return TRUE;
 }
 
+/* SQLite orders texts, and hands functions their bytes, in the encoding of the file. */
+static gboolean
+check_encoding (MrSqlite *self, const char *path, GError **error)
+{
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (self, error, "PRAGMA encoding");
+  const char *encoding = rows != NULL ? ((GStrv) rows->pdata[0])[0] : NULL;
+
+  return encoding != NULL
+         && (g_str_equal (encoding, "UTF-8")
+             || mr_fail (error, MR_ERROR_REFUSED,
+                         _ ("Database “%s” is in %s, where texts compare differently. Reach it "
+                            "through ODBC, or convert it: sqlite3 OLD .dump | sqlite3 NEW"),
+                         path, encoding));
+}
+
 static gboolean
 connect_file (MrSqlite *self, const char *path, GError **error)
 {
@@ -52,7 +67,7 @@ connect_file (MrSqlite *self, const char *path, GError **error)
   if (self->link == NULL || !mr_sqlite_fetch_number (self, &pages, error, "PRAGMA main.page_count"))
     return FALSE;
   self->is_new = writes && pages == 0;
-  return TRUE;
+  return pages == 0 || check_encoding (self, path, error);
 }
 
 /* The first load is quickest with a rollback journal, which has no old pages to keep. From then on

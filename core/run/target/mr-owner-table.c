@@ -35,6 +35,9 @@ mr_ownership_create_table (MrSession *session, GError **error)
   return mr_own_table_create (&mr_owner_table, session, error);
 }
 
+/* Ends a sample that stands in until an index has been tried. */
+#define FOR_NOW " for now"
+
 /* Gives the owners of @target that meet @condition a mark: with @indexes an index if it can, or
  * else a fresh sample. */
 static gboolean
@@ -61,8 +64,12 @@ record_marks (MrSessions *sessions, const MrTarget *target, const char *conditio
       g_autofree char *columns = mr_value_to_string (&owner[MR_OWNER_COLUMNS]);
       g_autofree char *mapping = mr_value_to_string (&owner[MR_OWNER_MAPPING]);
       g_autofree char *quoted = mr_dialect_quote_text (dialect, mapping);
-      g_autofree char *mark =
-          index != NULL ? g_strdup (index) : mr_row_sample_take (session, table, columns, error);
+      g_autofree char *former = mr_value_to_string (&owner[MR_OWNER_MARK]);
+      gboolean for_now = !indexes && (former == NULL || g_str_has_suffix (former, FOR_NOW));
+      g_autofree char *found = index != NULL
+                                   ? g_strdup (index)
+                                   : mr_row_sample_take (session, table, columns, for_now, error);
+      g_autofree char *mark = g_strconcat (found, for_now ? FOR_NOW : "", NULL);
       g_autofree char *literal = mark != NULL ? mr_dialect_quote_text (dialect, mark) : NULL;
 
       if (literal == NULL
@@ -83,7 +90,9 @@ mr_ownership_resample (const MrPlan *plan, MrSessions *sessions, GError **error)
       const MrTarget *target = plan->targets->pdata[i];
 
       if (target->place->driver->is_plain
-          && !record_marks (sessions, target, "\"mark\" LIKE '" MR_ROW_SAMPLE "%'", FALSE, error))
+          && !record_marks (sessions, target,
+                            "(\"mark\" IS NULL OR \"mark\" LIKE '" MR_ROW_SAMPLE "%')", FALSE,
+                            error))
         return FALSE;
     }
   return TRUE;
@@ -97,6 +106,6 @@ mr_ownership_mark (const MrPlan *plan, MrSessions *sessions)
       const MrTarget *target = plan->targets->pdata[i];
 
       if (target->place->driver->is_plain)
-        record_marks (sessions, target, "\"mark\" IS NULL", TRUE, NULL);
+        record_marks (sessions, target, "\"mark\" LIKE '%" FOR_NOW "'", TRUE, NULL);
     }
 }

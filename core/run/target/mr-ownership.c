@@ -362,7 +362,9 @@ compare_with_record (Claim *self, const MrValue *owner, gboolean *same, GError *
 
   for (GStrv name = names; *name != NULL; name++)
     *same &= mr_datastore_find_column (self->facts->table, *name) != NULL;
-  if (!*same || mark == NULL)
+  /* The first rows are committed with a mark, so without one the table had none. */
+  *same &= mark != NULL;
+  if (!*same)
     return TRUE;
   if (!is_sample (mark))
     {

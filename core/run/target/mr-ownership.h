@@ -12,7 +12,8 @@ GPtrArray *mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrS
 /* Makes the table that records owners, ahead of a claim. */
 gboolean mr_ownership_create_table (MrSession *session, GError **error);
 
-/* Before the commit: renews the samples of rows by which tables without a mark are known. */
+/* Before the commit: takes the samples of rows by which tables without an index of their own are
+ * known, new ones among them. */
 gboolean mr_ownership_resample (const MrPlan *plan, MrSessions *sessions, GError **error);
 /* After the commit, as DDL may commit: marks the targets in plain databases. The rows are loaded by
  * then, so what fails is left for the next load to try. */

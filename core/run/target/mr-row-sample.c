@@ -59,14 +59,20 @@ keep_lowest (guint64 hash, gpointer data)
   return TRUE;
 }
 
+static gboolean
+keep_first (guint64 hash, gpointer data)
+{
+  return g_array_append_vals (data, &hash, 1)->len < SAMPLE_SIZE;
+}
+
 char *
 mr_row_sample_take (MrSession *session, const MrDatastore *table, const char *columns,
-                    GError **error)
+                    gboolean quick, GError **error)
 {
   g_autoptr (GArray) lowest = g_array_new (FALSE, FALSE, sizeof (guint64));
   GString *text;
 
-  if (!hash_rows (session, table, columns, keep_lowest, lowest, error))
+  if (!hash_rows (session, table, columns, quick ? keep_first : keep_lowest, lowest, error))
     return NULL;
   text = g_string_new (MR_ROW_SAMPLE);
   for (guint i = 0; i < lowest->len; i++)

@@ -8,9 +8,10 @@
 /* Starts the text of a sample. */
 #define MR_ROW_SAMPLE "rows"
 
-/* Returns: (transfer full): a sample of those of the @columns (a list of names) that @table has. */
+/* Returns: (transfer full): a sample of those of the @columns (a list of names) that @table has.
+ * A @quick one is of the first rows. */
 char *mr_row_sample_take (MrSession *session, const MrDatastore *table, const char *columns,
-                          GError **error);
+                          gboolean quick, GError **error);
 /* Says whether any row of @sample is there. */
 gboolean mr_row_sample_find (MrSession *session, const MrDatastore *table, const char *columns,
                              const char *sample, gboolean *out_found, GError **error);
