@@ -171,6 +171,17 @@ class Optimiser(harness.Case):
             estimate = int(re.search(r"Estimated rows: (\d+)", text)[1])
             self.assertTrue(rows / 2.5 <= estimate <= rows * 2.5, f"{source}: {estimate}")
 
+    def test_estimate_of_a_star_of_files(self):
+        self.write("in/sale.csv", "shop,item\n" + "".join(f"{100 + i % 300},{10 + i % 40}\n" for i in range(ROWS)))
+        self.write("in/shop.csv", "id,region\n" + "".join(f"{100 + i},{i % 5}\n" for i in range(300)))
+        self.write("in/item.csv", "id,price\n" + "".join(f"{10 + i},{i % 7}\n" for i in range(40)))
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files")
+        text = self.millrace("query", "--explain", "--dry-run", """SELECT region, price FROM files.sale a
+            JOIN files.shop s ON s.id = a.shop JOIN files.item i ON i.id = a.item""").stdout
+        estimate = int(re.findall(r"Estimated rows: (\d+)", text)[-1])
+        self.assertTrue(ROWS / 2.5 <= estimate <= ROWS * 2.5, estimate)
+
     def test_a_stored_mapping_reads_fewer_rows(self):
         sql = """SELECT s.region, sum(a.amount) AS amount FROM local.shop s JOIN pg.sale a ON a.shop = s.id
                  WHERE s.region < 3 AND s.id < 60 GROUP BY s.region"""

@@ -138,6 +138,7 @@ spread_of_stored (MrPlanner *self, const MrRel *scan, guint index, const MrStati
   if (spread.indexed && syntax != NULL)
     g_free (syntax->read_column (scan->datastore, stored, "c", &plain));
   spread.indexed &= plain;
+  spread.table_rows = rows;
   spread.domain = spread.distinct = MIN (spread.distinct, rows);
   return spread;
 }
@@ -282,18 +283,23 @@ estimate_computed (MrPlanner *self, const MrRel *rel, const MrEstimate *input)
   return result;
 }
 
-/* Returns: how many @keys @self has. One that was not measured is taken to refer to its partner. */
+/* Returns: how many @keys @self has. One that was not measured is taken to refer to its partner.
+ * If neither was, as in two files, the smaller table is taken to have each key once. */
 static double
 count_keys (const MrEstimate *self, const GPtrArray *keys, const MrEstimate *other,
             const GPtrArray *partners)
 {
   double count = count_combinations (self, keys, keys->len);
-  MrSpread partner;
+  MrSpread own, partner;
 
-  if (keys->len != 1 || mr_estimate_get_spread (self, keys->pdata[0]).measured)
+  if (keys->len != 1 || (own = mr_estimate_get_spread (self, keys->pdata[0])).measured)
     return count;
   partner = mr_estimate_get_spread (other, partners->pdata[0]);
-  return partner.measured ? CLAMP (partner.domain, 1, count) : count;
+  if (partner.measured)
+    return CLAMP (partner.domain, 1, count);
+  if (own.table_rows > 0 && partner.table_rows > 0 && own.distinct > 1)
+    return MIN (MIN (own.table_rows, partner.table_rows), self->rows);
+  return count;
 }
 
 /* The side with fewer keys is taken to have none that the other lacks. */

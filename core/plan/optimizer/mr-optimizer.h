@@ -40,6 +40,7 @@ typedef struct
   double domain;   /* the same before any filter */
   double nulls;
   double low, high;
+  double table_rows; /* of the table that stores the column, or 0 */
   gboolean measured, has_range, indexed;
 } MrSpread;
 
