@@ -381,6 +381,28 @@ class Target(MariaCase):
         self.wait_until(lambda: not self.dw.query(others))
         return sum(int(count) for _, count in self.dw.query(f"SHOW GLOBAL STATUS LIKE '{counter}'"))
 
+    def test_first_rows_are_read_from_an_index(self):
+        self.prepare(
+            "CREATE TABLE t (id INTEGER PRIMARY KEY, town TEXT, code TEXT, n INTEGER);"
+            "WITH RECURSIVE s (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < 4000)"
+            # The towns with few rows have the same start as each other.
+            "INSERT INTO t SELECT i, iif(i > 40, nullif('t' || (i % 2), 't0'), printf('%.120c', 'x') || (i % 2)),"
+            " 'c' || (i * 37 % 4001), i * 53 % 977 FROM s"
+        )
+        self.millrace("set", "shop.t.code", "type", "varchar(255)")
+        numbered = "SELECT id, row_number() OVER (PARTITION BY town ORDER BY n DESC NULLS FIRST, id) AS place FROM shop.t"
+        self.follow("top", "SELECT id, n FROM shop.t ORDER BY n DESC NULLS FIRST, id LIMIT 100 OFFSET 5")
+        self.follow("by_text", "SELECT id FROM shop.t WHERE n > 9 ORDER BY code NULLS LAST, id LIMIT 20")
+        self.follow("each", f"SELECT * FROM ({numbered}) AS t WHERE place <= 17")
+        self.follow("most", "SELECT town, max(n) AS n, min(code) AS code FROM shop.t GROUP BY town")
+        self.sync()
+        self.execute("shop.db", "UPDATE t SET n = 2000, code = 'a' || id WHERE id IN (7, 100, 101); DELETE FROM t WHERE id = 553")
+        for name in self.queries:
+            before = self.rows_read()
+            self.millrace("run", name)
+            self.assertLess(self.rows_read() - before, 2000, name)
+        self.sync()
+
     def test_cost_follows_the_change(self):
         self.prepare(
             "CREATE TABLE orders (id INTEGER PRIMARY KEY, code TEXT, kind INTEGER, n INTEGER);"

@@ -219,6 +219,16 @@ create_key (const MrDatastore *table, MrTableRole role)
   return NULL;
 }
 
+/* Whether some of @columns is LONGTEXT for want of room, whatever its type. */
+static gboolean
+has_long_text (const MrDatastore *table, const GPtrArray *columns)
+{
+  for (guint i = 0; i < columns->len; i++)
+    if (((MrColumn *) columns->pdata[i])->type.length > 0 && !has_room (table, columns->pdata[i]))
+      return TRUE;
+  return FALSE;
+}
+
 /* @columns holds quoted names, each perhaps followed by its direction. */
 static char *
 create_index (const MrDatastore *table, MrTableRole role, const char *columns)
@@ -226,14 +236,11 @@ create_index (const MrDatastore *table, MrTableRole role, const char *columns)
   g_autofree char *name = table_name (mr_datastore_get_resource (table), role);
   g_autoptr (GRegex) term = g_regex_new ("\"((?:[^\"]|\"\")*)\"( DESC)?", G_REGEX_RAW, 0, NULL);
   g_autoptr (GString) parts = g_string_new (NULL);
-  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  g_autoptr (GPtrArray) indexed = g_ptr_array_new ();
+  g_autoptr (GPtrArray) directions = g_ptr_array_new ();
+  gboolean whole;
   g_autoptr (GMatchInfo) match = NULL;
-  guint count = 0;
 
-  for (g_regex_match (term, columns, 0, &match); g_match_info_matches (match);
-       g_match_info_next (match, NULL))
-    count++;
-  g_clear_pointer (&match, g_match_info_unref);
   for (g_regex_match (term, columns, 0, &match); g_match_info_matches (match);
        g_match_info_next (match, NULL))
     {
@@ -243,10 +250,18 @@ create_index (const MrDatastore *table, MrTableRole role, const char *columns)
 
       g_string_replace (plain, "\"\"", "\"", 0);
       column = mr_datastore_find_column (table, plain->str);
-      if (column == NULL || !g_hash_table_add (seen, column))
+      if (column == NULL || g_ptr_array_find (indexed, column, NULL))
         continue;
-      append_part (column, count, parts);
-      g_string_append (parts, g_match_info_get_match_count (match) > 2 ? " DESC" : "");
+      g_ptr_array_add (indexed, column);
+      g_ptr_array_add (directions,
+                       (char *) (g_match_info_get_match_count (match) > 2 ? " DESC" : ""));
+    }
+  /* Only whole values give an order. */
+  whole = fits_index (indexed) && !has_long_text (table, indexed);
+  for (guint i = 0; i < indexed->len; i++)
+    {
+      append_part (indexed->pdata[i], whole ? 0 : indexed->len, parts);
+      g_string_append (parts, directions->pdata[i]);
     }
   return g_strdup_printf ("CREATE INDEX IF NOT EXISTS \"mr_index_%08x\" ON %s (%s)",
                           g_str_hash (columns), name, parts->str);

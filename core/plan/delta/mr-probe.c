@@ -1,6 +1,10 @@
 /* Finding the rows of a kept relation that belong to a few keys, without reading the others. */
 #include "plan/delta/mr-state.h"
 
+/* The characters by which the groups of a long key are told apart in an index on their order. */
+#define KEY_START 100
+#define MAX_WHOLE_KEY 255
+
 MrKept
 mr_kept_filter (MrKept self, MrExpr *condition)
 {
@@ -269,13 +273,36 @@ indexable_order (MrPool *pool, const MrSyntax *syntax, const GArray *order)
   return result;
 }
 
+/* Where an index has only a part of a long key, the terms after that are in no order that the
+ * database would use. Returns: @exprs, with the start of each such key in its place. */
+static GPtrArray *
+indexable_keys (MrPool *pool, const MrSyntax *syntax, const GPtrArray *exprs, const GPtrArray *keys)
+{
+  GPtrArray *result = mr_pool_concat (pool, exprs, NULL);
+
+  for (guint i = 0; syntax->first_row_only && i < keys->len; i++)
+    {
+      MrType type = ((MrExpr *) keys->pdata[i])->type;
+
+      if (type.kind == MR_KIND_TEXT && (type.length == 0 || type.length > MAX_WHOLE_KEY))
+        result->pdata[i] = mr_pool_cast (
+            pool,
+            mr_pool_call (pool, "left", exprs->pdata[i], mr_pool_integer (pool, KEY_START), NULL),
+            (MrType){ .kind = MR_KIND_TEXT, .length = KEY_START });
+    }
+  return result;
+}
+
 MrRel *
 mr_probe_first (MrPlanner *planner, MrJoinKind kind, MrRel *driver, MrKept self, const MrKeys *keys,
                 const GArray *order, gint64 limit)
 {
   MrPool *pool = planner->pool;
-  GArray *terms = indexable_order (pool, planner->plan->engine->driver->syntax, order);
-  GPtrArray *columns = mr_pool_concat (pool, keys->keys, NULL);
+  const MrSyntax *syntax = planner->plan->engine->driver->syntax;
+  GArray *terms = indexable_order (pool, syntax, order);
+  GPtrArray *columns = indexable_keys (pool, syntax, keys->keys, keys->keys);
+  GPtrArray *values = indexable_keys (pool, syntax, keys->values, keys->keys);
+  GPtrArray *conjuncts = mr_pool_conjuncts (pool, mr_keys_condition (pool, keys));
   GArray *indexed = mr_pool_order (pool);
   MrRel *join;
 
@@ -283,11 +310,16 @@ mr_probe_first (MrPlanner *planner, MrJoinKind kind, MrRel *driver, MrKept self,
     g_ptr_array_add (columns, g_array_index (terms, MrOrder, i).expr);
   self = mr_kept_index (planner, self, columns, FALSE, TRUE);
   for (guint i = 0; i < terms->len; i++)
-    mr_order_add (indexed, mr_expr_ref (columns->pdata[keys->keys->len + i]),
+    mr_order_add (indexed, mr_expr_ref (columns->pdata[values->len + i]),
                   g_array_index (terms, MrOrder, i).descending,
                   g_array_index (terms, MrOrder, i).nulls_first);
-  join = driven_join (kind, driver, with_index (planner, self.now, keys->keys, indexed),
-                      mr_keys_condition (pool, keys));
+  columns = mr_pool_slice (pool, columns, 0, values->len);
+  for (guint i = 0; i < values->len; i++)
+    if (values->pdata[i] != keys->values->pdata[i])
+      g_ptr_array_add (conjuncts, mr_pool_same (pool, mr_pool_slice (pool, values, i, i + 1),
+                                                mr_pool_slice (pool, columns, i, i + 1)));
+  join = driven_join (kind, driver, with_index (planner, self.now, columns, indexed),
+                      mr_pool_and (pool, conjuncts));
   join->order = indexed;
   join->limit = limit;
   return join;

@@ -4,8 +4,6 @@
 #include "base/mr-names.h"
 #include "plan/sql/mr-sql-search.h"
 
-/* Past these, more terms of an order are not worth their room in an index. */
-#define MAX_INDEXED_ORDER 6
 /* A backlog goes into a replica in the order of its first index, so that no page is read twice; but
  * a range of keys at a time, whose own pages the cache can hold. */
 #define KEYS_PER_SWEEP 131072
@@ -253,7 +251,7 @@ add_order_terms (MrPlanner *planner, const MrRel *table, const GArray *order, GP
   const char *start = NULL;
 
   /* After a mere start of a value, further terms would be in no useful order. */
-  for (guint i = 0; start == NULL && i < MIN (order->len, MAX_INDEXED_ORDER); i++)
+  for (guint i = 0; start == NULL && i < MIN (order->len, MR_MAX_INDEXED_ORDER); i++)
     {
       const MrOrder *term = &g_array_index (order, MrOrder, i);
       const MrExpr *column = table->columns->pdata[mr_exprs_find (table->columns, term->expr)];
@@ -297,7 +295,11 @@ mr_state_use_index (MrPlanner *planner, MrRel *table, const GPtrArray *columns, 
   if (terms->len == 0)
     return table;
   g_ptr_array_set_size (terms, (int) MIN (terms->len, syntax->max_index_terms));
-  list = find_index (self, mr_pool_join (pool, terms, ", "));
+  list = mr_pool_join (pool, terms, ", ");
+  /* Rows that are fetched one by one end their order in the row's id, as only such an index does.
+   */
+  if (order == NULL || !syntax->first_row_only)
+    list = find_index (self, list);
   if (g_hash_table_add (self->indexes, (char *) list))
     self->indexing->sql = mr_pool_printf (
         pool, "%s%s%s", self->indexing->sql, *self->indexing->sql != '\0' ? ";\n" : "",

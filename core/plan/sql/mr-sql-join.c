@@ -5,7 +5,11 @@
 
 /* Databases limit the tables of a join, so past this a part of it is set apart. */
 #define MAX_JOINED_TABLES 30
-#define MAX_SINGLE_LOOKUPS 16
+/* So many first rows are looked up one by one: at once, and where many rows match. */
+#define FEW_LOOKUPS 4
+#define MAX_LOOKUPS 100
+/* The characters of an order that an index surely has room for. */
+#define MAX_INDEXED_TEXT 400
 
 static gboolean
 has_computed_columns (const MrBlock *block, const MrRel *rel)
@@ -239,10 +243,55 @@ print_first (const MrBlock *left, const MrRel *rel)
   return out->str;
 }
 
-/* The same where a subquery gives one row only. Each of a few rows is found by its place in the
- * index, with ties broken alike every time; more are picked from all that match. */
+/* Whether an index can hold all of @order, and so give rows in it. */
+static gboolean
+fits_index (const GArray *order)
+{
+  gsize length = 0;
+
+  for (guint i = 0; i < order->len; i++)
+    {
+      MrType type = g_array_index (order, MrOrder, i).expr->type;
+
+      length += is_long (type) && type.length == 0 ? MAX_INDEXED_TEXT + 1 : type.length;
+    }
+  return length <= MAX_INDEXED_TEXT && order->len <= MR_MAX_INDEXED_ORDER;
+}
+
+/* Returns: a JSON array of the @id of the first @rows. They are either picked from all that match,
+ * or each is found by its place in the index, with ties broken alike every time. */
+static const char *
+list_first (const MrRel *rel, const char *id, const char *rows, const char *order)
+{
+  MrPool *pool = rel->pool;
+  const char *picked =
+      mr_pool_printf (pool, "(SELECT JSON_ARRAYAGG(%s%s LIMIT %" G_GINT64_FORMAT ") %s)", id, order,
+                      rel->limit, rows);
+  GPtrArray *ids = mr_pool_list (pool);
+  const char *found;
+
+  if (rel->limit > MAX_LOOKUPS || !fits_index (rel->order))
+    return picked;
+  order = mr_pool_printf (
+      pool, "%s%s%s%s", order, *order != '\0' ? ", " : " ORDER BY ", id,
+      rel->order->len > 0 && g_array_index (rel->order, MrOrder, 0).descending ? " DESC" : "");
+  for (int i = 0; i < rel->limit; i++)
+    g_ptr_array_add (ids, (char *) mr_pool_printf (pool, "(\n    SELECT %s %s%s LIMIT 1 OFFSET %d)",
+                                                   id, rows, order, i));
+  found = mr_pool_printf (pool, "JSON_ARRAY(%s)", mr_pool_join (pool, ids, ", "));
+  if (rel->limit <= FEW_LOOKUPS)
+    return found;
+  /* The lookups pass so many entries between them. */
+  return mr_pool_printf (
+      pool, "IF((SELECT 1 %s LIMIT 1 OFFSET %" G_GINT64_FORMAT ") IS NULL,\n    %s,\n    %s)", rows,
+      rel->limit * rel->limit / 2, picked, found);
+}
+
+/* The same where a subquery that is run for each row gives one row only. One that is not
+ * @correlated is run once, and has no such limit. */
 static MrBlock *
-join_one_by_one (MrBlock *left, const MrBlock *right, const MrRel *rel, const char *condition)
+join_one_by_one (MrBlock *left, const MrBlock *right, const MrRel *rel, const char *condition,
+                 gboolean correlated)
 {
   MrStatement *statement = left->statement;
   MrPool *pool = rel->pool;
@@ -256,25 +305,15 @@ join_one_by_one (MrBlock *left, const MrBlock *right, const MrRel *rel, const ch
   if (rel->limit != 1)
     {
       const char *list = mr_statement_alias (statement, "mr_first");
-      GPtrArray *ids = mr_pool_list (pool);
-      const char *array;
+      const char *ids =
+          correlated
+              ? mr_pool_printf (pool, "JSON_TABLE(%s, '$[*]' COLUMNS (id BIGINT PATH '$'))",
+                                list_first (rel, id, rows, order))
+              : mr_pool_printf (pool, "(\n    SELECT %s AS id %s%s LIMIT %" G_GINT64_FORMAT ")", id,
+                                rows, order, rel->limit);
 
-      order = mr_pool_printf (
-          pool, "%s%s%s%s", order, *order != '\0' ? ", " : " ORDER BY ", id,
-          rel->order->len > 0 && g_array_index (rel->order, MrOrder, 0).descending ? " DESC" : "");
-      for (int i = 0; i < rel->limit && rel->limit <= MAX_SINGLE_LOOKUPS; i++)
-        g_ptr_array_add (ids,
-                         (char *) mr_pool_printf (pool, "(\n    SELECT %s %s%s LIMIT 1 OFFSET %d)",
-                                                  id, rows, order, i));
-      array =
-          rel->limit <= MAX_SINGLE_LOOKUPS
-              ? mr_pool_printf (pool, "JSON_ARRAY(%s)", mr_pool_join (pool, ids, ", "))
-              : mr_pool_printf (pool, "(SELECT JSON_ARRAYAGG(%s%s LIMIT %" G_GINT64_FORMAT ") %s)",
-                                id, order, rel->limit, rows);
-      g_string_append_printf (left->from,
-                              "\n  %s JSON_TABLE(%s, '$[*]' COLUMNS (id BIGINT PATH '$')) AS %s"
-                              " ON %s.id IS NOT NULL",
-                              join, array, list, list);
+      g_string_append_printf (left->from, "\n  %s %s AS %s ON %s.id IS NOT NULL", join, ids, list,
+                              list);
       found = mr_pool_printf (pool, "%s.id", list);
       left->n_tables++;
     }
@@ -353,7 +392,7 @@ mr_block_new_join (MrStatement *statement, MrRel *rel)
       return left;
     }
   if (rel->order != NULL && statement->syntax->first_row_only)
-    return join_one_by_one (left, right, rel, condition);
+    return join_one_by_one (left, right, rel, condition, rel->condition != NULL);
   if (rel->order != NULL || lateral)
     return join_searched (left, right, rel, condition);
   if (right->recursive)

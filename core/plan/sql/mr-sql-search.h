@@ -4,6 +4,9 @@
 #include "drivers/mr-driver.h"
 #include "plan/mr-pool.h"
 
+/* Past these, more terms of an order are not worth their room in an index. */
+#define MR_MAX_INDEXED_ORDER 6
+
 /* Returns: what an index holds so that @sql, a column, can be looked up: itself, or its search
  * form. */
 const char *mr_sql_search_term (MrPool *pool, const MrSyntax *syntax, const char *sql, MrType type,
