@@ -226,23 +226,21 @@ convert_from_named_zone (const Cursor *cursor, gint64 *usec)
   return zone != NULL;
 }
 
+/* Returns: the number that two digits spell, or else one far below zero. */
+static inline int
+read_pair (const char *text)
+{
+  guint tens = (guint) (text[0] - '0'), ones = (guint) (text[1] - '0');
+
+  return tens <= 9 && ones <= 9 ? (int) (tens * 10 + ones) : -10000;
+}
+
 gboolean
 mr_date_is_canonical (const char *text, gsize length)
 {
-  static const guint8 places[] = { 0, 1, 2, 3, 5, 6, 8, 9 };
-  int d[G_N_ELEMENTS (places)];
-  gboolean digits = TRUE;
-
-  if (length != 10 || text[4] != '-' || text[7] != '-')
-    return FALSE;
-  for (gsize i = 0; i < G_N_ELEMENTS (places); i++)
-    {
-      d[i] = text[places[i]] - '0';
-      digits &= (guint) d[i] <= 9;
-    }
-  return digits
-         && mr_civil_is_valid ((MrCivil){ d[0] * 1000 + d[1] * 100 + d[2] * 10 + d[3],
-                                          d[4] * 10 + d[5], d[6] * 10 + d[7] });
+  return length == 10 && text[4] == '-' && text[7] == '-'
+         && mr_civil_is_valid ((MrCivil){ read_pair (text) * 100 + read_pair (text + 2),
+                                          read_pair (text + 5), read_pair (text + 8) });
 }
 
 gboolean

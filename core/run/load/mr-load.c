@@ -322,13 +322,16 @@ mr_load_conform_shared (MrLoad *self, GError **error)
   return TRUE;
 }
 
-/* Returns: the rows that @target had before the cycle, or -1. */
+/* Returns: the rows that @target had before the cycle, or -1. It may stop counting at @enough. */
 static gint64
-count_held (const MrLoad *self, const MrTarget *target, GError **error)
+count_held (const MrLoad *self, const MrTarget *target, gint64 enough, GError **error)
 {
   const MrCounts *counts = &self->outcomes[target->index].counts;
+  g_autofree char *sql = g_strdup_printf (
+      "SELECT count(*) FROM (SELECT 1 AS one FROM (%s) AS t LIMIT %" G_GINT64_FORMAT ") AS t",
+      target->rows->sql, enough + counts->inserted);
   g_autoptr (MrBatch) row = mr_session_fetch (
-      mr_sessions_get (self->sessions, target->engine, NULL), target->size, NULL, 1, error);
+      mr_sessions_get (self->sessions, target->engine, NULL), sql, NULL, 1, error);
 
   /* A version that follows another adds no current row. */
   gint64 renewed = target->module->keeps_versions ? MIN (counts->inserted, counts->updated) : 0;
@@ -354,7 +357,7 @@ mr_load_guard_deletes (const MrLoad *self, GError **error)
         return FALSE;
       if (!target->from_files || lost * 2 <= MASS_DELETE_ROWS)
         continue;
-      if ((held = count_held (self, target, error)) < 0)
+      if ((held = count_held (self, target, lost * 2, error)) < 0)
         return FALSE;
       if (held < MASS_DELETE_ROWS || lost * 2 <= held)
         continue;
