@@ -1,6 +1,7 @@
 #include "mr-commands.h"
 
 #include "run/capture/mr-journals.h"
+#include "run/target/mr-disposal.h"
 
 static void
 retire_removed (MrCli *cli, const MrRunOptions *options)
@@ -12,7 +13,10 @@ retire_removed (MrCli *cli, const MrRunOptions *options)
     if (mr_project_get (mr_edit_get_draft (cli->edit), MR_OBJECT_MAPPING,
                         mr_object_get_name (mappings->pdata[i]))
         == NULL)
-      mr_mapping_retire (before, mappings->pdata[i], options, mr_cli_get_cancellable ());
+      {
+        mr_mapping_retire (before, mappings->pdata[i], options, mr_cli_get_cancellable ());
+        mr_dispose_of_tables (before, mr_edit_get_draft (cli->edit), mappings->pdata[i], options, mr_cli_get_cancellable ());
+      }
 }
 
 static gboolean
@@ -39,7 +43,7 @@ const MrCommand mr_command_remove = {
   .synopsis = "OBJECT [--force]",
   .summary = N_ ("Remove an object from the repository"),
   .details = N_ ("A mapping is also unsubscribed from its journals, and the state that it kept to "
-                 "follow changes is dropped. Its target stays."),
+                 "follow changes is dropped. Its target stays, unless its “answers” is “only”."),
   .examples = "sales\n"
               "group:night\n"
               "shop.old_orders --force",

@@ -6,6 +6,7 @@
 #include "run/capture/mr-journals.h"
 #include "run/query/mr-aggregate-advisor.h"
 #include "run/query/mr-usage.h"
+#include "run/target/mr-disposal.h"
 
 static gboolean
 report (MrCli *cli, const char *history, gint64 since, guint limit, GError **error)
@@ -95,8 +96,12 @@ accept_advice (MrCli *cli, const GPtrArray *all, const char *name, const char *i
   if (!mr_aggregate_advice_apply (advice, cli->edit, into, error) || !mr_cli_save (cli, error))
     return FALSE;
   if (advice->drop)
-    mr_mapping_retire (before, mr_project_get (before, MR_OBJECT_MAPPING, advice->name), options,
-                       mr_cli_get_cancellable ());
+    {
+      const MrMapping *mapping = mr_project_get (before, MR_OBJECT_MAPPING, advice->name);
+
+      mr_mapping_retire (before, mapping, options, mr_cli_get_cancellable ());
+      mr_dispose_of_tables (before, mr_edit_get_draft (cli->edit), mapping, options, mr_cli_get_cancellable ());
+    }
   else
     mr_terminal_say (_ ("It answers queries once it is loaded: millrace run %s"), advice->name);
   return TRUE;

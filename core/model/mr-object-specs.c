@@ -407,7 +407,7 @@ static const MrPropertySpec mapping_specs[] = {
     .title = N_ ("Answers queries"),
     .help =
         N_ ("Whether its groups may answer queries on its sources. If that is its only use, the "
-            "advisor says when it can be dropped.") },
+            "advisor says when it can be dropped, and its table goes with it.") },
   { .name = "max-age",
     .kind = MR_PROPERTY_DURATION,
     .title = N_ ("Age allowed in queries"),

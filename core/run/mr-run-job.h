@@ -5,6 +5,7 @@
 #include "run/load/mr-loader.h"
 #include "run/mr-recorder.h"
 #include "run/mr-run.h"
+#include "run/mr-turnstile.h"
 #include "run/mr-waker.h"
 #include "run/mr-workload.h"
 #include "run/target/mr-relay.h"
@@ -32,7 +33,7 @@ typedef struct
   gint64 retry;     /* the pause after its last cycle failed, or 0 */
   gboolean started; /* a cycle has succeeded */
   gboolean ended;
-  gboolean held;   /* by its time windows */
+  gboolean held;   /* by its time windows, or for a workflow's step */
   gint64 typical;  /* what its cycles have lately taken, without any wait for a turn */
   GError *failure; /* (nullable): of its last cycle */
 } MrRunJob;
@@ -46,6 +47,7 @@ typedef struct
   MrWaker *waker;
   GArray *jobs;
   MrIntake *intake;
+  MrTurnstile *loan; /* (nullable): of a load that the agent keeps going */
 } MrRunner;
 
 MrRunJob *mr_runner_get_job (const MrRunner *self, guint index);

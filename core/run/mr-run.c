@@ -14,6 +14,7 @@
 #define QUICK_POLL 250
 /* A source's own writers should seldom meet the lock that purging its journal takes. */
 #define ACKNOWLEDGE_EVERY (2 * SECOND)
+#define LOAN_POLL (100 * MILLISECOND)
 
 static void
 job_clear (gpointer data)
@@ -32,6 +33,7 @@ run_clear (MrRunner *self)
 {
   g_array_unref (self->jobs);
   g_clear_pointer (&self->intake, mr_intake_free);
+  g_clear_pointer (&self->loan, mr_turnstile_free);
   mr_waker_free (self->waker);
   mr_recorder_clear (&self->recorder);
   mr_project_unref (self->project);
@@ -65,15 +67,9 @@ tidy (MrRunner *self, MrRunJob *job, gint64 now)
     }
 }
 
-/* A load that runs once waits for its windows in its turn, as those after it may need its rows. */
-static gboolean
-hold (MrRunner *self, MrRunJob *job)
+static void
+suspend (MrRunner *self, MrRunJob *job, gint64 until)
 {
-  gint64 delay = mr_runner_repeats (self, job) ? mr_workload_get_delay (job->workload) : 0;
-
-  job->held = delay > 0;
-  if (!job->held)
-    return FALSE;
   if (job->unreported)
     {
       mr_runner_acknowledge (self, job, TRUE);
@@ -81,14 +77,37 @@ hold (MrRunner *self, MrRunJob *job)
     }
   mr_loader_close (job->loader);
   mr_inlet_close (job->inlet);
-  job->next = g_get_monotonic_time () + delay;
-  return TRUE;
+  job->held = TRUE;
+  job->next = until;
+}
+
+/* A load that runs once waits for its windows in its turn, as those after it may need its rows. */
+static gboolean
+hold (MrRunner *self, MrRunJob *job)
+{
+  gint64 delay = mr_runner_repeats (self, job) ? mr_workload_get_delay (job->workload) : 0;
+
+  job->held = FALSE;
+  if (delay > 0)
+    suspend (self, job, g_get_monotonic_time () + delay);
+  return job->held;
+}
+
+/* A load keeps its locks between cycles, so a step that is to run it needs them handed over. */
+static void
+lend (MrRunner *self, MrRunJob *job)
+{
+  gint64 soon = g_get_monotonic_time () + LOAN_POLL;
+
+  suspend (self, job, mr_runner_is_realtime (self, job) ? soon : MAX (soon, job->next));
+  mr_relay_close (job->relay);
 }
 
 /* Runs each job that is due. Returns: whether a real-time one found anything to do. */
 static gboolean
 run_round (MrRunner *self, gboolean written, gint64 woken)
 {
+  gboolean lent = self->loan != NULL && !mr_turnstile_keep (self->loan);
   gboolean busy = FALSE;
 
   for (guint i = 0; i < self->jobs->len; i++)
@@ -99,7 +118,9 @@ run_round (MrRunner *self, gboolean written, gint64 woken)
         continue;
       if (g_cancellable_is_cancelled (self->cancellable) && job->started)
         break;
-      if (is_due (self, job, written, g_get_monotonic_time ()) && !hold (self, job))
+      if (lent)
+        lend (self, job);
+      else if (is_due (self, job, written, g_get_monotonic_time ()) && !hold (self, job))
         busy |= mr_runner_cycle (self, job, woken)
                 && (mr_runner_is_realtime (self, job) || mr_inlet_has_more (job->inlet));
       if (job->failure != NULL && job->failure->code == MR_ERROR_CANCELLED)
@@ -140,7 +161,7 @@ plan_sleep (MrRunner *self, gboolean busy, gint64 poll)
         until = MIN (until > 0 ? until : G_MAXINT64, job->next);
       until = MIN (until > 0 ? until : G_MAXINT64, watching ? now + (busy ? 0 : poll) : job->next);
     }
-  return until;
+  return self->loan != NULL ? MIN (until, now + SLOW_POLL) : until;
 }
 
 static void
@@ -225,6 +246,10 @@ run_loads (const MrProject *project, const char *const *names, const MrRunOption
                                 mr_runner_is_realtime (&self, &job), cancellable);
       g_array_append_val (self.jobs, job);
     }
+  if (options->unattended && loads->len > 0
+      && mr_runner_repeats (&self, mr_runner_get_job (&self, 0)))
+    self.loan =
+        mr_turnstile_new_for_load (options->state, options->context, mappings->pdata[0], FALSE);
   run_jobs (&self);
   return finish (&self, error);
 }

@@ -1,5 +1,6 @@
 #include "run/mr-turnstile.h"
 
+#include "run/mr-selection.h"
 #include "run/mr-waker.h"
 
 #include <fcntl.h>
@@ -81,6 +82,16 @@ mr_turnstile_new (const char *state, const char *context, const char *name, gboo
   return self;
 }
 
+/* No connection has a dot in its name. */
+MrTurnstile *
+mr_turnstile_new_for_load (const char *state, const char *context, const MrMapping *mapping,
+                           gboolean urgent)
+{
+  g_autofree char *name = g_strconcat ("load.", mr_name_load (mapping), NULL);
+
+  return mr_turnstile_new (state, context, name, urgent);
+}
+
 void
 mr_turnstile_free (MrTurnstile *self)
 {
@@ -143,6 +154,18 @@ mr_turnstile_leave (MrTurnstile *self)
   if (self->place != 0)
     set_lock (self, self->place, F_UNLCK);
   self->place = 0;
+}
+
+gboolean
+mr_turnstile_keep (MrTurnstile *self)
+{
+  if (self->fd < 0)
+    return TRUE;
+  /* Where the file system has no locks, nobody can be waiting. */
+  if (!is_locked (self, URGENT_WAITS))
+    return set_lock (self, FIRST_PLACE, F_RDLCK) || !is_locked (self, FIRST_PLACE);
+  set_lock (self, FIRST_PLACE, F_UNLCK);
+  return FALSE;
 }
 
 /* Returns: when @cost will have been paid. */

@@ -385,8 +385,10 @@ class Usage(Navigating):
         record = self.folder / "w.millrace-history-usage"
         record.write_text(record.read_text() * 20)
         self.assertEqual([advice["action"] for advice in self.json("usage", "--advise")], ["drop"])
-        self.millrace("usage", "--accept", "by_kind_region")
+        self.assertEqual(self.millrace("usage", "--accept", "by_kind_region").stderr, "")
         self.assertEqual(self.json("journals"), [])
+        self.assertEqual(self.query("dw.db", "SELECT name FROM sqlite_schema WHERE name = 'by_kind_region'"), [])
+        self.assertNotIn("by_kind_region", self.millrace("list").stdout)
 
 
 if __name__ == "__main__":

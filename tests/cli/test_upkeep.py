@@ -94,8 +94,6 @@ class Upkeep(Case):
         steps = self.json("workflow", "w", "g", "early")
         self.assertEqual({each["step"]: each["after"] or "" for each in steps}, {"early": "", "g": "early", "last": "g"})
         self.assertNotIn("warning", self.millrace("check").stdout)
-        self.millrace("schedule", "w", "--every", "1d")
-        self.assertIn("The agent keeps “g” going", self.millrace("check").stdout)
         self.millrace("run", "w")
         self.assertEqual(self.query("dw.db", "SELECT count(*) FROM copy"), [(3,)])
 
@@ -123,6 +121,44 @@ class Upkeep(Case):
         self.stop(agent)
         self.assertEqual(self.json("journals"), [])
         self.assertEqual(self.query("dw.db", "SELECT count(*) FROM a"), [(2,)])
+
+    def test_a_step_borrows_its_load_from_the_agent(self):
+        def wait_for(count):
+            self.wait_until(lambda: self.query("dw.db", "SELECT count(*) FROM a") == [(count,)])
+
+        self.millrace("set", "a", "strategy", "micro")
+        self.millrace("schedule", "a", "--every", "50s")
+        self.millrace("workflow", "night", "a")
+        self.millrace("run", "night")
+        self.execute("shop.db", "DELETE FROM orders WHERE id = 1")
+        agent = self.start("agent")
+        wait_for(2)
+        self.execute("shop.db", "DELETE FROM orders WHERE id = 2")
+        self.millrace("run", "night")
+        self.assertEqual(self.query("dw.db", "SELECT count(*) FROM a"), [(1,)])
+        self.stop(agent)
+
+        self.millrace("schedule", "a", "--off")
+        self.millrace("set", "a", "strategy", "realtime")
+        agent = self.start("agent")
+        for count in 2, 3:
+            self.execute("shop.db", f"INSERT INTO orders (id) VALUES ({10 + count})")
+            wait_for(count)
+            self.millrace("run", "night")
+        self.stop(agent)
+
+    def test_a_table_that_only_answered_queries_goes_with_its_mapping(self):
+        sql = "SELECT id, count(*) AS n FROM shop.orders GROUP BY id"
+        self.execute("dw.db", "CREATE TABLE adopted (id INTEGER, n INTEGER); CREATE TABLE alien (id INTEGER, n INTEGER)")
+        names = ["cache", "merged", "read", "adopted", "alien", "unloaded"]
+        for name in names:
+            self.map(name, sql, "--module", "merge" if name == "merged" else "sync", "--strategy", "micro")
+            self.millrace("set", name, "answers", "only")
+        self.map("reader", "SELECT * FROM dw.read")
+        self.millrace("run", *names[:4], "--adopt")
+        told = {name for name in names if "not dropped" in self.millrace("remove", name).stderr}
+        tables = {name for (name,) in self.query("dw.db", "SELECT name FROM sqlite_schema")}
+        self.assertEqual((tables & set(names), told), ({"merged", "read", "adopted", "alien"}, {"alien"}))
 
     def test_a_subscription_is_not_abandoned_in_silence(self):
         self.millrace("set", "a", "strategy", "micro")

@@ -3,6 +3,7 @@
 #include "common/mr-worker.h"
 #include "panels/mr-job-news.h"
 #include "panels/mr-job.h"
+#include "run/target/mr-disposal.h"
 #include "run/target/mr-relay.h"
 
 typedef struct
@@ -36,6 +37,7 @@ retire (gpointer data, GCancellable *cancellable, GError **error)
   const MrRunOptions options = { .callbacks = mr_job_news_get_callbacks (self->news) };
 
   mr_mapping_retire (self->project, self->mapping, &options, cancellable);
+  mr_dispose_of_tables (self->project, self->after, self->mapping, &options, cancellable);
   mr_relay_tell_stranded (self->project, self->after, &options.callbacks, cancellable);
   return NULL;
 }

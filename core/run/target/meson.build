@@ -1,6 +1,7 @@
 core_sources += files(
   'mr-compaction.c',
   'mr-conform.c',
+  'mr-disposal.c',
   'mr-ferry.c',
   'mr-group.c',
   'mr-note.c',

@@ -5,6 +5,7 @@
 #include "model/mr-dependency.h"
 #include "run/alerts/mr-action.h"
 #include "run/load/mr-variables.h"
+#include "run/mr-turnstile.h"
 #include "run/query/mr-query.h"
 
 GPtrArray *
@@ -205,6 +206,19 @@ test_condition (MrStepTry *self, GError **error)
   return rows != NULL;
 }
 
+/* Returns: (transfer full): what keeps an agent off the load of @mapping, once it has ended its
+ * cycle. Where no agent has ever run, no state folder is made. */
+static MrTurnstile *
+borrow (const MrStepTry *self, const MrMapping *mapping, GError **error)
+{
+  const char *state = self->options.state;
+  g_autoptr (MrTurnstile) loan = mr_turnstile_new_for_load (
+      state != NULL && g_file_test (state, G_FILE_TEST_IS_DIR) ? state : NULL,
+      self->options.context, mapping, TRUE);
+
+  return mr_turnstile_enter (loan, 1, self->cancellable, error) ? g_steal_pointer (&loan) : NULL;
+}
+
 static gboolean
 load (MrStepTry *self, GError **error)
 {
@@ -213,10 +227,12 @@ load (MrStepTry *self, GError **error)
   g_autofree const char **names =
       mappings != NULL ? g_new0 (const char *, mappings->len + 1) : NULL;
   const char *strategy = mr_workflow_step_get (self->step, "strategy");
+  g_autoptr (MrTurnstile) loan = NULL;
 
   if (mappings == NULL
       || (strategy != NULL && self->options.strategy == MR_STRATEGY_UNSET
-          && !mr_strategy_parse (strategy, &self->options.strategy, error)))
+          && !mr_strategy_parse (strategy, &self->options.strategy, error))
+      || (loan = borrow (self, mappings->pdata[0], error)) == NULL)
     return FALSE;
   for (guint i = 0; i < mappings->len; i++)
     names[i] = mr_object_get_name (mappings->pdata[i]);

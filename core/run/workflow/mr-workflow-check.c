@@ -114,31 +114,6 @@ check_alone (const MrProject *project, const MrWorkflow *workflow, const MrWorkf
                      group, workflow->object.name, group);
 }
 
-/* A runner that follows changes keeps the lock of its load between cycles. */
-static gboolean
-check_unfollowed (const MrProject *project, const MrWorkflow *workflow, const MrWorkflowStep *step,
-                  GError **error)
-{
-  g_autoptr (GPtrArray) own = mr_workflow_step_list_mappings (step, project, NULL);
-
-  if (mr_object_get (workflow, "cron") == NULL && mr_object_get (workflow, "every") == NULL)
-    return TRUE;
-  for (guint i = 0; own != NULL && i < own->len; i++)
-    {
-      MrStrategy strategy = mr_mapping_get_strategy (own->pdata[i]);
-
-      if ((strategy == MR_STRATEGY_MICRO || strategy == MR_STRATEGY_REALTIME)
-          && mr_object_get (own->pdata[i], "cron") == NULL
-          && mr_object_get (own->pdata[i], "every") == NULL)
-        return mr_fail (
-            error, MR_ERROR_BUSY,
-            _ ("The agent keeps “%s” going by itself, so this step would be refused. "
-               "Remove the step, or set the strategy on the step and not on the mapping."),
-            mr_workflow_step_get_subject (step));
-    }
-  return TRUE;
-}
-
 static gboolean
 check_whole (const MrProject *project, const MrWorkflow *workflow, GError **error)
 {
@@ -233,8 +208,7 @@ check_all (const MrProject *project, GPtrArray *workflows, const char *context, 
           if (!check_work (project, step, context, &failure)
               || !check_rules (project, step, &failure))
             add_problem (problems, workflow, step, &failure);
-          else if (!check_alone (project, workflow, step, context, &failure)
-                   || !check_unfollowed (project, workflow, step, &failure))
+          else if (!check_alone (project, workflow, step, context, &failure))
             add_problem (problems, workflow, step, &failure)->warning = TRUE;
         }
     }
