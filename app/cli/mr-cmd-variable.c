@@ -39,7 +39,7 @@ const MrCommand mr_command_variable = {
       N_ ("A mapping reads it as var('NAME'). “run --set NAME=VALUE” overrides it for one run."),
   .examples = "since 2031-01-01 --type date\n"
               "region north --context test\n"
-              "last 0 --type integer --query 'SELECT max(id) FROM dw.events'",
+              "last --query 'SELECT max(id) FROM dw.events'",
   .min_arguments = 1,
   .max_arguments = 2,
   .run = run,

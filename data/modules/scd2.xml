@@ -9,8 +9,8 @@
   <option name="time" title="Valid from" picks="time">
     The mapped column that says when a row became valid. Unset, it is the time of the load.
   </option>
-  <option name="ties" title="Changes at the same time" type="choice" choices="error later" default="error">
-    Whether a change that leaves that column as it was stops the load, or is taken to be just later.
+  <option name="ties" title="Changes at the same time" type="choice" choices="now later error" default="now">
+    Whether a change that leaves that column as it was counts from the load, from just after that time, or is an error.
   </option>
   <option name="since" title="First versions valid from">
     A date such as 1900-01-01, from which each key's first version is valid, so that old facts find it.
@@ -337,6 +337,8 @@
         local function last(column, where)
           return "(SELECT max(" .. column.old .. ") FROM " .. target.table .. " AS t WHERE " .. where .. ")"
         end
+        local tied = option.ties ~= "now" and "NULL" or last(from, held .. " AND c." .. time.name .. " = " .. time.old
+          .. " AND " .. differ(tracked) .. " AND NOT " .. target.redesigned)
       %>
       INSERT INTO <%= work.spans.table %>
       SELECT <%= columns %>, c.mr_version,
@@ -356,10 +358,12 @@
             <%= versions %> AND t.<%= to.name %> IS NOT NULL
             UNION ALL
             SELECT <%= columns %>, 1, NULL,
-              CASE WHEN c.mr_open IS NOT NULL THEN <%= later("c.mr_time", after("c.mr_open")) %>
+              CASE WHEN c.mr_tied AND <%= clock.now %> > c.mr_time AND <%= clock.now %> > c.mr_open THEN <%= clock.now %>
+                WHEN c.mr_open IS NOT NULL THEN <%= later("c.mr_time", after("c.mr_open")) %>
                 WHEN c.mr_time <= c.mr_closed THEN <%= later(clock.now, "c.mr_closed") %>
                 ELSE c.mr_time END, NULL
-            FROM (SELECT c.*, <%= last(from, held) %> AS mr_open, <%= last(to, changes.match) %> AS mr_closed
+            FROM (SELECT c.*, <%= last(from, held) %> AS mr_open, <%= last(to, changes.match) %> AS mr_closed,
+                    <%= tied %> IS NOT NULL AS mr_tied
                   FROM <%= work.seen.table %> AS c WHERE <%= newest %>) AS c
             UNION ALL
             SELECT <%= columns %>, 1, NULL, c.mr_time, NULL FROM <%= work.seen.table %> AS c WHERE c.mr_age > 1

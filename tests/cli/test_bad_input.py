@@ -1,6 +1,8 @@
 """Bad input exits 1, names the place and the cause, and leaves the target as it was."""
 
 import gzip
+import re
+import shlex
 import sqlite3
 
 from harness import Case, main
@@ -48,6 +50,33 @@ class BadInput(Case):
         self.refused("t_*.csv.gz")
         self.write("in/t_1.csv.gz", gzip.compress(GOOD.encode())[:-6])
         self.refused("t_1.csv.gz")
+
+    def test_the_remedy_for_a_new_file_works_as_printed(self):
+        self.init()
+        self.millrace("connect", "files", "file:in")
+        for name, content, value in (
+            ("a list", b"n\nGr\xf6\xdfe\n", "Größe"),
+            ("disks", 'n\n"5 inch\n', '"5 inch'),
+            ("prices", "n\n1\n2\n3\nn/a\n", 1),
+        ):
+            self.write(f"in/{name}.csv", content)
+            said = self.start("reverse", "files", name).communicate()[1]
+            self.millrace(*shlex.split(re.search(r"“millrace (set .*?)”", said)[1]))
+            self.millrace("reverse", "files", name)
+            self.assertEqual(self.json("preview", f"files.{name}")[0], {"n": value})
+
+    def test_a_code_page_does_not_garble_utf8(self):
+        """Wherever in the reader's chunks the first letter lies that is not ASCII."""
+        for encoding in ("utf-8", "cp1252"):
+            for before in (0, *range(65529, 65538)):
+                for ending in ("", "\n"):
+                    text = f"n\n{'x' * before}\n€{ending}" if before else f"n\né\n€{ending}"
+                    self.write(f"in/{encoding}-{before}-{len(ending)}.csv", text.encode(encoding))
+        self.init()
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files", "*.csv", "--as", "t", "--encoding", "windows-1252")
+        counts = self.json("query", "SELECT left(n, 1) AS n, count(*) FROM files.t GROUP BY 1 ORDER BY 1")
+        self.assertEqual([tuple(row.values()) for row in counts], [("x", 36), ("é", 4), ("€", 40)])
 
     def test_drift(self):
         self.load_shop()

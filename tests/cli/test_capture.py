@@ -194,6 +194,14 @@ class Flag(Following):
         self.assertEqual(self.load("m"), (0, 1, 1))
         self.assertEqual(self.flagged(), [])
 
+    def test_the_record_of_the_flags_goes_with_the_mapping(self):
+        self.prepare()
+        self.load("m")
+        record = "SELECT name FROM sqlite_master WHERE name = 'mr_flag'"
+        self.assertEqual(self.query("shop.db", record), [("mr_flag",)])
+        self.millrace("remove", "m")
+        self.assertEqual(self.query("shop.db", record), [])
+
     def test_text_flag(self):
         self.prepare("CREATE TABLE t (id TEXT PRIMARY KEY, v INT, dirty TEXT); INSERT INTO t VALUES ('a', 1, 'Y')")
         self.fails("run", "m", saying="flag-clear N")

@@ -5,7 +5,7 @@ import random
 import time
 from datetime import datetime, timedelta
 
-from dimensions import Warehouse, on_servers
+from dimensions import Warehouse, moment, on_servers
 from harness import main
 
 CYCLES = int(os.environ.get("MILLRACE_DIMENSION_CYCLES", 8))
@@ -172,7 +172,7 @@ class Dimensions(Warehouse):
         self.millrace("set", "d", "option.unknown", "")
         self.assertEqual(self.load("d"), (0, 0, 1))
 
-        self.dimension("d", "SELECT id, tier, changed FROM shop.customer", time="changed")
+        self.dimension("d", "SELECT id, tier, changed FROM shop.customer", time="changed", ties="error")
         self.change("UPDATE customer SET tier = 'c', changed = '2020-02-01' WHERE id = 1")
         self.assertEqual(self.load("d", "--strategy", "micro"), (1, 1, 0))
         self.map("d", "SELECT id, phone, changed FROM shop.customer")
@@ -190,6 +190,22 @@ class Dimensions(Warehouse):
 
         self.dimension("d", "SELECT id, phone, changed FROM shop.customer", time="changed", ties="later")
         self.assertEqual(self.load("d"), (1, 1, 0))
+
+    def test_changes_at_one_time_and_a_column_too_short_for_the_label(self):
+        self.prepare("""CREATE TABLE t (id INTEGER PRIMARY KEY, zip TEXT, city TEXT, changed DATE);
+            INSERT INTO t VALUES (1, '111', 'Oslo', '2020-01-01')""")
+        sql = "SELECT id, zip::varchar(5), city, changed FROM shop.t"
+        self.dimension("d", sql, time="changed", unknown="Unknown")
+        for strategy, zip in (("batch", "222"), ("micro", "333")):
+            self.load("d", "--strategy", strategy)
+            self.change(f"UPDATE t SET zip = '{zip}'")
+            self.assertEqual(self.load("d", "--strategy", strategy), (1, 1, 0))
+        self.assertEqual(self.load("d", "--full"), (0, 0, 0))
+        self.assertEqual(self.ask("SELECT zip, city FROM d WHERE version_key = -1"), [(None, "Unknown")])
+        spans = [(zip, moment(a), moment(b)) for zip, a, b in self.ask("SELECT zip, valid_from, valid_to FROM d WHERE id = 1 ORDER BY 2")]
+        (_, first, second), (_, _, third), _ = spans
+        self.assertEqual(spans, [("111", datetime(2020, 1, 1), second), ("222", second, third), ("333", third, None)])
+        self.assertGreater(second, datetime(2021, 1, 1), "old facts keep their version")
 
     def test_the_calendar(self):
         self.prepare(SHOP)

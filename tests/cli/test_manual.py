@@ -163,7 +163,7 @@ class Loading(Manual):
         page.through("--start")
         self.assertEqual(self.query("shop.db", "SELECT DISTINCT tbl_name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'orders'"), [("orders",)])
         page.finish()
-        self.assertEqual(self.query("shop.db", "SELECT name FROM sqlite_master WHERE tbl_name <> 'mr_flag'"), [("orders",)])
+        self.assertEqual(self.query("shop.db", "SELECT name FROM sqlite_master"), [("orders",)])
 
     def test_live_warehouse(self):
         self.init_shop("""

@@ -58,6 +58,19 @@ class OnPostgres(Case):
         self.assertEqual(dw.query(totals), [("Ada", 6), ("Bo", 7)])
         self.assertEqual(shop.query(f"SELECT count(*) FROM pg_replication_slots WHERE database = '{shop.name}' AND NOT temporary"), [(1,)])
 
+    def test_check_wants_no_log_for_what_a_group_fills_itself(self):
+        self.init_shop()
+        dw = self.server.database()
+        dw.execute(f"CREATE ROLE loader LOGIN; ALTER DATABASE {dw.name} OWNER TO loader")
+        self.millrace("connect", "dw", f"postgresql://loader@{self.address}/{dw.name}")
+        self.map("a", "SELECT * FROM shop.orders", "--strategy", "micro")
+        self.map("b", "SELECT * FROM dw.a", "--strategy", "micro")
+        self.load("a")
+        self.assertIn("REPLICATION", self.millrace("check").stdout)
+        for name in "ab":
+            self.millrace("set", name, "group", "star")
+        self.assertNotIn("REPLICATION", self.millrace("check").stdout)
+
     def test_replication(self):
         self.init_shop()
         self.millrace("connect", "staging", "sqlite:staging.db")

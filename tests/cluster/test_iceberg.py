@@ -59,6 +59,15 @@ class Equivalence(Following):
     def from_sqlite(self, names, strategy, seed):
         self.follow(names, strategy, lambda sql: self.execute("shop.db", sql), lambda sql: self.query("shop.db", sql), seed)
 
+    def test_a_change_that_keeps_its_time_counts_from_the_load(self):
+        self.init_shop("CREATE TABLE t (id INTEGER PRIMARY KEY, zip TEXT, changed DATE); INSERT INTO t VALUES (1, 'a', '2020-01-01')")
+        self.map("d", "SELECT * FROM shop.t", "--module", "scd2", "--option", "time=changed")
+        for change in ("zip = 'a'", "zip = 'b', changed = '2020-02-01'", "zip = 'c'"):
+            self.execute("shop.db", f"UPDATE t SET {change}")
+            self.load("d")
+        found = self.dw.query("SELECT zip, year(valid_from) > 2020, year(valid_to) > 2020 FROM {}.d ORDER BY 1")
+        self.assertEqual(found, [("a", False, False), ("b", False, True), ("c", True, None)])
+
     def test_batch(self):
         self.init_shop(SCHEMA)
         self.from_sqlite(["merge", "append", "bag", "scd2"], "batch", 1)

@@ -261,7 +261,7 @@ test_reverse_files (Fixture *f, gconstpointer data)
   assert_reverse (f, "in", "day_*.csv", "days", "in.days added");
   mr_test_write (f->folder, "in/day_2.csv", "id,qty\n2,many\n", -1);
   assert_reverse (f, "in", NULL, NULL,
-                  "in.days changed “qty” is now text\n“in.broken” was not read in.");
+                  "in.days changed “qty” is now text\n“in.broken” has no columns");
   g_assert_null (get (f->workspace, MR_OBJECT_DATASTORE, "in.day_2"));
 }
 

@@ -257,9 +257,10 @@ explain (const MrColumn *column, const MrTally *tally, const Verdict *verdict,
   if (verdict->doubt != NULL)
     cause = mr_spelling_dup_doubt (options, verdict->doubt_is_number, example->value);
   else
-    cause = g_strdup_printf (_ ("%s is not of the type that most values have. Mend it; or, if it "
-                                "stands for a missing value, name it with “millrace set %s null”."),
-                             example->value, name);
+    cause =
+        g_strdup_printf (_ ("%s is not of the type that most values have. Mend it; or, if it "
+                            "stands for a missing value, name it with “millrace set %s null %s”."),
+                         example->value, name, example->value);
   return dup_warning (column, example, cause, options);
 }
 

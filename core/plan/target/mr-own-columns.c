@@ -214,7 +214,8 @@ mr_own_columns_add_unknown (MrTargetPlan *self, GError **error)
 
       if (i == self->node->columns->len)
         g_ptr_array_add (row, mr_pool_cast (pool, self->mark, type));
-      else if (type.kind == MR_KIND_TEXT && !g_ptr_array_find (self->key, column, NULL))
+      else if (type.kind == MR_KIND_TEXT && !g_ptr_array_find (self->key, column, NULL)
+               && (type.length == 0 || g_utf8_strlen (label, -1) <= type.length))
         g_ptr_array_add (row, mr_pool_expr (pool, mr_expr_fit_labelled (mr_expr_new_text (label),
                                                                         type, column->name)));
       else

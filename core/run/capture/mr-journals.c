@@ -234,9 +234,11 @@ mr_journals_stop (const MrProject *project, const char *connection, const char *
                    : -1;
   int count =
       of_log >= 0 ? mr_registry_unsubscribe (source, is_chosen, &choice, cancellable, error) : -1;
+  int of_flags =
+      count >= 0 ? mr_registry_release_flags (source, is_chosen, &choice, cancellable, error) : -1;
 
-  if (count == 0 && of_log > 0)
-    return TRUE;
+  if (of_flags != 0 || (count == 0 && of_log > 0))
+    return of_flags >= 0;
   if (count == 0 && subscriber != NULL)
     return mr_fail (error, MR_ERROR_NOT_FOUND,
                     _ ("“%s” has no subscriber “%s”. “millrace journals” lists them."),

@@ -5,6 +5,7 @@
 
 #define JOURNALS "mr_capture"
 #define SUBSCRIBERS "mr_subscriber"
+#define FLAGS "mr_flag"
 
 typedef struct
 {
@@ -302,6 +303,72 @@ mr_registry_unsubscribe (const MrLocation *source, MrSubscriptionTest test, gcon
         return -1;
     }
   return (int) seen->len;
+}
+
+/* Returns: (transfer full) (nullable): as literals, the flags that @ending picks. */
+static GPtrArray *
+pick_flags (MrSession *session, const Ending *ending, gboolean *out_all, GError **error)
+{
+  g_autoptr (MrBatch) rows = NULL;
+  GPtrArray *picked;
+
+  if (!fetch (session, &rows, error, "SELECT flag, subscriber, label FROM " FLAGS))
+    return NULL;
+  picked = g_ptr_array_new_with_free_func (g_free);
+  for (guint i = 0; rows != NULL && i < rows->n_rows; i++)
+    {
+      const MrValue *row = mr_batch_get_row (rows, i);
+      g_autofree char *flag = dup_text (&row[0]);
+      g_autofree char *id = dup_text (&row[1]);
+      g_autofree char *label = dup_text (&row[2]);
+      const char *dot = strrchr (flag, '.');
+      g_autofree char *table = g_strndup (flag, dot != NULL ? (gsize) (dot - flag) : 0);
+      MrJournal *journal = mr_journal_new (session->location->connection, table);
+
+      if (ending->test (journal, &(MrSubscriber){ .id = id, .label = label }, ending->data))
+        g_ptr_array_add (picked, quote (session, flag));
+      mr_journal_free (journal);
+    }
+  *out_all = rows != NULL && picked->len == rows->n_rows;
+  return picked;
+}
+
+static gboolean
+release_flags (MrSession *session, gconstpointer ending, GError **error)
+{
+  gboolean all;
+  g_autoptr (GPtrArray) picked = pick_flags (session, ending, &all, error);
+
+  for (guint i = 0; picked != NULL && i < picked->len; i++)
+    if (!mr_session_run (session, error, "DELETE FROM " FLAGS " WHERE flag = %s",
+                         (const char *) picked->pdata[i]))
+      return FALSE;
+  return picked != NULL && (!all || mr_session_run (session, error, "DROP TABLE " FLAGS));
+}
+
+int
+mr_registry_release_flags (const MrLocation *source, MrSubscriptionTest test, gconstpointer data,
+                           GCancellable *cancellable, GError **error)
+{
+  g_autoptr (MrSession) session = NULL;
+  g_autoptr (GPtrArray) seen = NULL;
+  Ending ending = { test, data };
+  gboolean all;
+
+  /* A server has checksums in place of the record. */
+  if (source->driver->describe_source == NULL || source->driver->is_plain
+      || !source->driver->is_path)
+    return 0;
+  if ((session = source->driver->open (source, MR_ACCESS_READ, cancellable, error)) == NULL
+      || (seen = pick_flags (session, &ending, &all, error)) == NULL)
+    return -1;
+  if (seen->len == 0)
+    return 0;
+  g_clear_pointer (&session, mr_session_close);
+  session = source->driver->open (source, MR_ACCESS_WRITE, cancellable, error);
+  return session != NULL && mr_capture_transact (session, release_flags, &ending, error)
+             ? (int) seen->len
+             : -1;
 }
 
 static gboolean

@@ -20,5 +20,9 @@ typedef gboolean (*MrSubscriptionTest) (const MrJournal *journal, const MrSubscr
 int mr_registry_unsubscribe (const MrLocation *source, MrSubscriptionTest test, gconstpointer data,
                              GCancellable *cancellable, GError **error);
 
+/* The same for the table mr_flag, which says who clears the changed-flags of each table. */
+int mr_registry_release_flags (const MrLocation *source, MrSubscriptionTest test,
+                               gconstpointer data, GCancellable *cancellable, GError **error);
+
 gboolean mr_registry_set_bound (const MrLocation *source, gint64 bound, GCancellable *cancellable,
                                 GError **error);

@@ -62,7 +62,11 @@ leave (const MrProject *project, MrSessions *sessions, const MrPlan *plan, const
              < 0
       || mr_registry_unsubscribe (source, is_leaving, &leaving,
                                   mr_sessions_get_cancellable (sessions), &failure)
-             < 0)
+             < 0
+      || (leaving.kept == NULL
+          && mr_registry_release_flags (source, is_leaving, &leaving,
+                                        mr_sessions_get_cancellable (sessions), &failure)
+                 < 0))
     warn (sessions, plan, connection, failure);
 }
 

@@ -58,6 +58,17 @@ mr_writers_find (GHashTable *writers, const char *datastore)
   return g_hash_table_lookup (writers, key);
 }
 
+gboolean
+mr_writers_any_in_group (GHashTable *writers, const char *datastore, const char *group)
+{
+  const GArray *found = mr_writers_find (writers, datastore);
+
+  for (guint i = 0; found != NULL && i < found->len; i++)
+    if (g_strcmp0 (mr_object_get (g_array_index (found, Writer, i).mapping, "group"), group) == 0)
+      return TRUE;
+  return FALSE;
+}
+
 /* Two targets within one mapping are its analysis's concern. */
 static void
 check_sharing (GHashTable *all, const MrMapping *mapping, const MrComponent *target,

@@ -18,3 +18,4 @@ void mr_check_surroundings (const MrProject *project, const GPtrArray *mappings,
 GHashTable *mr_writers_new (const MrProject *project);
 /* Returns: (nullable): NULL if no mapping fills @datastore. */
 const GArray *mr_writers_find (GHashTable *writers, const char *datastore);
+gboolean mr_writers_any_in_group (GHashTable *writers, const char *datastore, const char *group);

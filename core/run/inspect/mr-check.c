@@ -139,11 +139,31 @@ check_triggers (Check *self, const MrMapping *mapping, const MrPlan *plan, const
   return any;
 }
 
+/* The group's one session then reads and writes there, and it cannot meet the log in a snapshot. */
+static gboolean
+reads_own_group (const Check *self, const MrMapping *mapping, const MrPlan *plan,
+                 const MrPlace *place)
+{
+  const char *group = mr_object_get (mapping, "group");
+
+  for (guint i = 0; group != NULL && i < plan->feeds->len; i++)
+    {
+      const MrFeed *feed = plan->feeds->pdata[i];
+
+      if (feed->place == place
+          && mr_writers_any_in_group (self->writers, feed->datastore->object.name, group))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 static void
 check_log (Check *self, const MrMapping *mapping, const MrPlan *plan, const MrPlace *place)
 {
   g_autoptr (GHashTable) facts = mr_log_facts_table_new ();
-  g_autofree char *obstacle = mr_log_find_obstacle (plan, place, self->sessions, facts, NULL);
+  g_autofree char *obstacle = reads_own_group (self, mapping, plan, place)
+                                  ? NULL
+                                  : mr_log_find_obstacle (plan, place, self->sessions, facts, NULL);
   gboolean demanded = mr_log_is_demanded (plan, place);
   g_autofree char *message = NULL;
   GHashTableIter iter;

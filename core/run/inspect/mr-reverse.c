@@ -160,6 +160,24 @@ describe_family (MrSession *session, const MrProject *project, const MrDatastore
          || mr_fail (error, MR_ERROR_NOT_FOUND, _ ("No document has its rows any longer."));
 }
 
+/* A remedy that is to set a property needs a datastore to set it on, if only one without columns.
+ */
+static void
+note_failure (const MrProject *project, const MrDatastore *datastore, const GError *cause,
+              MrReversal *reversal)
+{
+  const char *name = datastore->object.name;
+  gboolean kept = strstr (cause->message, "millrace set ") != NULL
+                  && mr_project_get (project, MR_OBJECT_DATASTORE, name) == NULL;
+
+  if (kept)
+    g_ptr_array_add (reversal->datastores, mr_object_ref (datastore));
+  g_ptr_array_add (reversal->failures,
+                   g_strdup_printf (kept ? _ ("“%s” has no columns until you reverse it again. %s")
+                                         : _ ("“%s” was not read in. %s"),
+                                    name, cause->message));
+}
+
 static gboolean
 describe_one (MrSession *session, const MrProject *project, const MrDatastore *datastore,
               MrReversal *reversal, GError **error)
@@ -190,8 +208,7 @@ describe_one (MrSession *session, const MrProject *project, const MrDatastore *d
            && mr_project_get (project, MR_OBJECT_DATASTORE, name) == datastore)
     g_ptr_array_add (reversal->gone, g_strdup (name));
   else
-    g_ptr_array_add (reversal->failures,
-                     g_strdup_printf (_ ("“%s” was not read in. %s"), name, cause->message));
+    note_failure (project, datastore, cause, reversal);
   return mr_check_cancelled (session->cancellable, error);
 }
 
@@ -211,7 +228,7 @@ describe (MrSession *session, const MrProject *project, const GPtrArray *chosen,
     well = describe_one (session, project, chosen->pdata[i], reversal, error);
   session->warnings = NULL;
 
-  if (well && chosen->len == 1 && reversal->failures->len == 1)
+  if (well && chosen->len == 1 && reversal->failures->len == 1 && reversal->datastores->len == 0)
     return mr_fail_null (error, MR_ERROR_FAILED, "%s", (char *) reversal->failures->pdata[0]);
   return well ? g_steal_pointer (&reversal) : NULL;
 }
@@ -337,9 +354,19 @@ is_about_files (const MrReverseChoices *choices)
          || choices->bad_rows != NULL;
 }
 
+static gboolean
+takes_encoding (const MrDriver *driver, const MrDatastore *datastore)
+{
+  const MrPropertySpec *specs = mr_properties_get_specs (datastore->object.properties);
+
+  return driver->adapt_property == NULL
+         || driver->adapt_property (datastore, mr_property_spec_find (specs, "encoding", NULL))
+                != NULL;
+}
+
 /* A datastore's properties stay as they are unless @choices has others. */
 static void
-apply_choices (const MrReverseChoices *choices, GPtrArray *found)
+apply_choices (const MrDriver *driver, const MrReverseChoices *choices, GPtrArray *found)
 {
   g_autofree char *pick = choices->paths != NULL ? mr_name_list_format (choices->paths) : NULL;
 
@@ -352,7 +379,7 @@ apply_choices (const MrReverseChoices *choices, GPtrArray *found)
       after = mr_object_copy (found->pdata[i]);
       if (choices->schema != NULL)
         mr_properties_set (after->object.properties, "schema", choices->schema);
-      if (choices->encoding != NULL)
+      if (choices->encoding != NULL && takes_encoding (driver, after))
         mr_properties_set (after->object.properties, "encoding", choices->encoding);
       if (choices->bad_rows != NULL)
         mr_properties_set (after->object.properties, "bad-rows", choices->bad_rows);
@@ -386,7 +413,7 @@ mr_reverse_read_with (const MrProject *project, const char *connection, const ch
         _ ("Connection “%s” holds no files, so it takes no schema, path or encoding."), connection);
   if (choices->as != NULL && !name_as (session, project, pattern, choices->as, found, error))
     return NULL;
-  apply_choices (choices, found);
+  apply_choices (session->driver, choices, found);
   return describe (session, project, found, error);
 }
 

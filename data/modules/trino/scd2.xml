@@ -10,8 +10,8 @@
   <option name="time" title="Valid from" picks="time">
     The mapped column that says when a row became valid. Unset, it is the time of the load.
   </option>
-  <option name="ties" title="Changes at the same time" type="choice" choices="error later" default="error">
-    Whether a change that leaves that column as it was stops the load, or is taken to be just later.
+  <option name="ties" title="Changes at the same time" type="choice" choices="now later error" default="now">
+    Whether a change that leaves that column as it was counts from the load, from just after that time, or is an error.
   </option>
   <option name="unknown" title="Unknown member">
     Adds the unknown member: a row with the number -1, no key, and this label in its other texts.
@@ -91,22 +91,24 @@
           .. "or take such a change to be just later with “millrace set " .. mapping .. " option.ties later”.")
         .. ", TRUE), FALSE)"
     end
+    local tied = time and option.ties == "now" and not target.redesigned and new(time) .. " = " .. old(time) or "FALSE"
     difference = compare(unequal, ",\n  count_if(mr_new) = 0 OR count_if(NOT mr_new) = 0 OR " .. changed
-      .. " AS mr_turns")
+      .. " AS mr_turns, " .. tied .. " AS mr_tied")
 
     -- A version never begins before the last one ended, whatever the clock has done since. Numbers
     -- go on from the highest, which holds as long as the snapshot does.
-    local ends = "if(c.mr_wanted > 0, " .. begins .. ", " .. clock.now .. ")"
+    local ends = "if(c.mr_tied, greatest(" .. begins .. ", " .. clock.now .. "), if(c.mr_wanted > 0, " .. begins
+      .. ", " .. clock.now .. "))"
     timed = "SELECT c.*, CASE WHEN " .. ends .. " > c.mr_open THEN " .. ends
       .. "\n  WHEN c.mr_open IS NOT NULL THEN c.mr_open + INTERVAL '0.001' SECOND\n  WHEN c.mr_wanted = 0 THEN " .. clock.now
       .. "\n  WHEN c.mr_closed IS NULL THEN " .. dawn .. "\n  WHEN " .. begins .. " <= c.mr_closed THEN greatest("
       .. clock.now .. ", c.mr_closed) ELSE " .. begins .. " END AS mr_at,\n  "
       .. numbered("c.mr_turns AND c.mr_wanted > 0 DESC, ") .. "\n  + (SELECT greatest(coalesce(max(" .. number.old
       .. "), 0), 0) FROM " .. target.table .. " AS t)) AS mr_number\nFROM (SELECT " .. keys
-      .. list(values, ", arbitrary(c.$name) AS $name", "") .. ", c.mr_wanted, c.mr_held, c.mr_turns,\n  max("
+      .. list(values, ", arbitrary(c.$name) AS $name", "") .. ", c.mr_wanted, c.mr_held, c.mr_turns, c.mr_tied,\n  max("
       .. from.old .. ") FILTER (WHERE " .. current .. ") AS mr_open, max(" .. to.old .. ") AS mr_closed\nFROM ("
       .. difference .. ") AS c LEFT JOIN " .. target.table .. " AS t ON " .. matched .. "\nGROUP BY "
-      .. keys .. ", c.mr_wanted, c.mr_held, c.mr_turns) AS c"
+      .. keys .. ", c.mr_wanted, c.mr_held, c.mr_turns, c.mr_tied) AS c"
   ]]></lua>
 
 <?include trino/steps.inc?>
