@@ -22,6 +22,18 @@ names_new (MrPool *pool)
                        (GDestroyNotify) g_hash_table_unref);
 }
 
+/* Leaves room for a number, within the shortest limit that a database sets to names. */
+static const char *
+make_stem (MrPool *pool, const char *name)
+{
+  const int most = 52;
+
+  if (strlen (name) <= (gsize) most)
+    return name;
+  return mr_pool_printf (pool, "%.*s", (int) (g_utf8_find_prev_char (name, name + most) - name),
+                         name);
+}
+
 /* Returns: @name, with a number after it if it is among @taken, which it joins. */
 static const char *
 claim_name (MrPool *pool, GHashTable *taken, const char *name)
@@ -29,7 +41,7 @@ claim_name (MrPool *pool, GHashTable *taken, const char *name)
   const char *candidate = name;
 
   for (guint n = 2; !g_hash_table_add (taken, g_utf8_casefold (candidate, -1)); n++)
-    candidate = mr_pool_printf (pool, "%s_%u", name, n);
+    candidate = mr_pool_printf (pool, "%s_%u", make_stem (pool, name), n);
   return candidate;
 }
 
@@ -130,7 +142,8 @@ mr_statement_quote (MrStatement *self, const char *name)
 const char *
 mr_statement_alias (MrStatement *self, const char *name)
 {
-  return mr_statement_quote (self, claim_name (self->pool, self->names, name));
+  return mr_statement_quote (self,
+                             claim_name (self->pool, self->names, make_stem (self->pool, name)));
 }
 
 void
