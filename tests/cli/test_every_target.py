@@ -47,6 +47,17 @@ class Databases:
         self.load_each()
         self.assert_each_holds([("9", "X", 3), ("9", "x ", 4), ("9", "x", 2), ("north", None, 6)])
 
+    def test_repeats_that_a_rule_rejects_break_no_key(self):
+        self.connect(None, self.kind, """
+            CREATE TABLE t AS WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 5000)
+            SELECT 1 AS id UNION ALL SELECT n FROM r""")
+        self.map("m", "SELECT * FROM shop.t", "--key", "id")
+        self.millrace("rule", "dw.m", "once", "unique (id)")
+        self.assertEqual(self.load("m"), (4999, 0, 0))
+        self.source.execute("UPDATE t SET id = 2 WHERE rowid = 1")
+        self.assertEqual(self.load("m"), (1, 0, 1))
+        self.assertEqual([(r["original"], r["copies"]) for r in self.json("rejects", "m")], [('{"id": 2}', 2)])
+
     def test_a_refresh_that_breaks_a_constraint_changes_nothing(self):
         rows = "WITH RECURSIVE r (n) AS (SELECT 4 UNION ALL SELECT n + 1 FROM r WHERE n < 5000)"
         self.connect(None, self.kind, "CREATE TABLE t (id INTEGER PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 1), (2, 2), (3, 3)")

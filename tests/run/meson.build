@@ -1,6 +1,7 @@
 core_tests += {
   'run-workspace': files('test-workspace.c'),
   'run-footprint': files('test-footprint.c'),
+  'run-hash-pile': files('test-hash-pile.c'),
   'run-history': files('test-history.c'),
   'run-workflow': files('test-workflow.c'),
   'run-net': files('test-net.c'),
