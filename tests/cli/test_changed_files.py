@@ -40,7 +40,8 @@ class Documents(Case):
             (orders(1, no="@number"), "number”"),
             (orders(1, to="ship"), "no “to” anywhere, but a new “ship”"),
             (orders(2, note="remark"), "no “note” anywhere, but a new “remark”"),
-            (orders(2, ["qty"]), "no “qty” anywhere."),
+            (orders(1, ["qty"]), "no “qty” anywhere."),
+            (orders(1, qty="zip"), "no “qty” anywhere."),
             (orders(50, ["note"]), "no “note” anywhere."),
         ):
             put(records)
@@ -48,7 +49,7 @@ class Documents(Case):
         self.assertEqual(self.query("dw.db", "SELECT * FROM t"), loaded)
         put(orders(1, tag="label"))
         self.fails("run", "tags", saying="no “tag” anywhere, but a new “label”")
-        for records in orders(1, ["qty"]), orders(9, ["note"]), [dict(order, new=1) for order in orders(3)]:
+        for records in orders(1, ["note"]), orders(9, ["note"]), [dict(order, new=1) for order in orders(3)]:
             put(records)
             self.millrace("run", "--all")
             self.assertEqual(self.query("dw.db", "SELECT count(*) FROM t"), [(len(records),)])

@@ -16,7 +16,7 @@ typedef enum
 
 /* In how many rows a node must be missing: with a new name in its place, and without. */
 static const gint64 enough_rows[][2] = {
-  [ALWAYS] = { 1, 2 },
+  [ALWAYS] = { 1, 1 },
   [OFTEN] = { 2, MANY_ROWS },
   [SELDOM] = { MANY_ROWS, G_MAXINT64 },
 };
@@ -195,6 +195,9 @@ watch_way (MrShredTable *own, MrShredNode *node, const GArray *steps, guint n_ab
           watch.node = edge->node;
           watch.name = edge->step.local;
           g_array_append_val (own->watches, watch);
+          if (watch.frequency == ALWAYS && watch.column != NULL)
+            g_hash_table_insert (names, dup_name (edge->step.local, edge->step.is_attribute),
+                                 edge->node);
           if (node->familiar == NULL)
             node->familiar = g_hash_table_ref (names);
         }
@@ -253,12 +256,17 @@ mr_expectation_watch (MrShredTable *own, const MrDatastore *table, MrDocumentFor
 void
 mr_expectation_note (MrShredNode *node, const MrNodeName *name, gint64 document)
 {
-  g_autofree char *marked = NULL;
+  g_autofree char *marked = name->is_attribute ? dup_name (name->local, TRUE) : NULL;
+  gpointer key, owner;
 
+  if (g_hash_table_lookup_extended (node->familiar, marked != NULL ? marked : name->local, &key,
+                                    &owner))
+    {
+      if (owner != key)
+        ((MrShredNode *) owner)->strayed = document;
+      return;
+    }
   if (node->newcomer_document == document)
-    return;
-  marked = name->is_attribute ? dup_name (name->local, TRUE) : NULL;
-  if (g_hash_table_contains (node->familiar, marked != NULL ? marked : name->local))
     return;
   g_free (node->newcomer);
   node->newcomer = g_utf8_make_valid (name->local, (gssize) MIN (strlen (name->local), 80));
@@ -266,12 +274,14 @@ mr_expectation_note (MrShredNode *node, const MrNodeName *name, gint64 document)
 }
 
 static gboolean
-fail_missing (const MrShredTable *own, const Watch *watch, const char *newcomer, GError **error)
+fail_missing (const MrShredTable *own, const Watch *watch, const char *newcomer, gboolean moved,
+              GError **error)
 {
   g_autofree char *cause =
-      newcomer != NULL ? g_strdup_printf (_ ("the document has no “%s” anywhere, but a new “%s”."),
-                                          watch->name, newcomer)
-                       : g_strdup_printf (_ ("the document has no “%s” anywhere."), watch->name);
+      moved ? g_strdup_printf (_ ("the document has “%s” only in another place."), watch->name)
+      : newcomer != NULL ? g_strdup_printf (
+            _ ("the document has no “%s” anywhere, but a new “%s”."), watch->name, newcomer)
+                         : g_strdup_printf (_ ("the document has no “%s” anywhere."), watch->name);
 
   if (watch->column == NULL)
     return mr_fail (error, MR_ERROR_DRIFT,
@@ -294,13 +304,14 @@ mr_expectation_check (const MrShredTable *own, gint64 document, gboolean is_mess
       const Watch *watch = &g_array_index (own->watches, Watch, i);
       const MrShredNode *parent = watch->parent;
       gboolean replaced = parent->newcomer_document == document;
+      gboolean moved = watch->node->strayed == document;
 
       if (parent->document != document || watch->node->document == document
           || watch->node->announced == document || (watch->is_in_list && !replaced)
-          || (is_message && !(replaced && watch->frequency == ALWAYS)))
+          || (is_message && !((replaced || moved) && watch->frequency == ALWAYS)))
         continue;
       if (parent->count >= enough_rows[watch->frequency][!replaced])
-        return fail_missing (own, watch, replaced ? parent->newcomer : NULL, error);
+        return fail_missing (own, watch, replaced ? parent->newcomer : NULL, moved, error);
     }
   return TRUE;
 }

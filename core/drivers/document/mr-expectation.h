@@ -19,6 +19,6 @@ void mr_expectation_watch (MrShredTable *own, const MrDatastore *table, MrDocume
 /* A watched @node has a child @name that no path leads to. */
 void mr_expectation_note (MrShredNode *node, const MrNodeName *name, gint64 document);
 /* At the end of a document: fails with MR_ERROR_DRIFT if it lacks too much. A message is too small
- * to show anything but a new name in the place of one that was always there. */
+ * to show anything but that a node which was always there has a new name or place. */
 gboolean mr_expectation_check (const MrShredTable *own, gint64 document, gboolean is_message,
                                GError **error);

@@ -59,9 +59,12 @@ struct _MrShredNode
   gboolean
       is_guarded; /* if it has only children that no path names, the document is another kind */
 
-  GHashTable *familiar; /* (nullable): the names that are no news among its children */
-  char *newcomer;       /* (nullable): the first other name in @newcomer_document */
+  /* (nullable): the names that are no news among its children. Each leads to itself, or to the
+   * node of that name that every row is expected to have. */
+  GHashTable *familiar;
+  char *newcomer; /* (nullable): the first other name in @newcomer_document */
   gint64 newcomer_document;
+  gint64 strayed;   /* the last document that had its name in another place */
   gint64 announced; /* the last document that had it, if only as null or as an empty list */
 
   /* The shredder's. Those from @count on hold for the document numbered @document. */
