@@ -264,6 +264,10 @@ mr_edit_replicate (MrEdit *self, const char *connection, const char *pattern, co
   if (from == NULL)
     return NULL;
   chosen = mr_project_match_datastores (before, from->name, pattern);
+  /* Such a file could not be read in, and would keep the whole group from running. */
+  for (guint i = chosen->len; i-- > 0;)
+    if (((const MrDatastore *) chosen->pdata[i])->columns->len == 0)
+      g_ptr_array_remove_index (chosen, i);
   if (chosen->len == 0)
     return mr_fail_null (error, MR_ERROR_NOT_FOUND,
                          _ ("No datastore of connection “%s” matches “%s”. Read its tables in with "

@@ -5,6 +5,7 @@
 #include "model/mr-schedule.h"
 #include "run/audit/mr-quality.h"
 #include "run/mr-notice.h"
+#include "run/mr-selection.h"
 #include "run/target/mr-ferry.h"
 
 /* What only a cycle can find out takes at most a tenth of the time. */
@@ -60,7 +61,7 @@ tell_activity (const MrRunner *self, MrActivity activity, const char *text)
 static const char *
 name_job (const MrRunJob *job)
 {
-  return mr_object_get_name (mr_loader_get_mappings (job->loader)->pdata[0]);
+  return mr_name_load (mr_loader_get_mappings (job->loader)->pdata[0]);
 }
 
 static gboolean

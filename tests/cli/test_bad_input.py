@@ -65,6 +65,15 @@ class BadInput(Case):
             self.millrace("reverse", "files", name)
             self.assertEqual(self.json("preview", f"files.{name}")[0], {"n": value})
 
+    def test_a_file_that_was_not_read_in_is_no_source(self):
+        self.write("in/open.csv", 'n\n"5 inch\n')
+        self.write("in/t.csv", GOOD)
+        self.init()
+        self.millrace("connect", "files", "file:in")
+        self.fails("reverse", "files", saying="quote none")
+        self.fails("query", "SELECT count(*) FROM files.open", saying="has no columns")
+        self.assertEqual([row["mapping"] for row in self.json("replicate", "files", "--into", "dw")], ["t"])
+
     def test_a_code_page_does_not_garble_utf8(self):
         """Wherever in the reader's chunks the first letter lies that is not ASCII."""
         for encoding in ("utf-8", "cp1252"):

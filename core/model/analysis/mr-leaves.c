@@ -38,6 +38,11 @@ mr_analyse_source (MrWork *self)
   self->partial = datastore == NULL;
   if (datastore == NULL)
     return;
+  if (datastore->columns->len == 0
+      && !mr_properties_get_boolean (datastore->object.properties, "generated"))
+    mr_work_fail (self, mr_work_at_property (self, "datastore"), MR_ERROR_INVALID,
+                  _ ("“%s” has no columns. Read them in with “millrace reverse”."),
+                  datastore->object.name);
 
   for (guint i = 0; i < datastore->columns->len; i++)
     {
