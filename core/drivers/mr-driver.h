@@ -265,6 +265,9 @@ struct _MrDriver
                                  GError **error);
   /* (nullable). Far quicker than describe(). Whether @table surely has all @columns (MrColumn). */
   gboolean (*has_columns) (MrSession *self, const MrDatastore *table, const GPtrArray *columns);
+  /* (nullable). Far quicker than describe(). Returns: (transfer full) (nullable): a text that
+   * changes with the columns and keys of @table. */
+  char *(*fingerprint) (MrSession *self, const MrDatastore *table);
   /* (nullable). Fills in what is quickly known of each of @tables (MrStatistics). */
   gboolean (*measure) (MrSession *self, const GPtrArray *tables, GError **error);
   /* Only with @infers_types, for use after a read gave MR_ERROR_MISFIT. Examines the data again.

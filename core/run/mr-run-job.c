@@ -4,6 +4,7 @@
 #include "model/mr-dependency.h"
 #include "model/mr-schedule.h"
 #include "run/audit/mr-quality.h"
+#include "run/load/mr-premises.h"
 #include "run/mr-notice.h"
 #include "run/mr-selection.h"
 #include "run/target/mr-ferry.h"
@@ -283,7 +284,8 @@ load (MrRunner *self, MrRunJob *job, GError **error)
   /* A first load says nothing of the cycles to come. */
   job->typical = job->started ? (job->typical + duration) / 2 : MIN (duration, SECOND);
   paths = job->started && done ? NULL : mr_loader_list_paths (job->loader);
-  if (self->project != before && callbacks->widened != NULL && !self->options->dry_run)
+  if (self->project != before && callbacks->widened != NULL && !self->options->dry_run
+      && mr_premises_hold_everywhere (before, self->project))
     callbacks->widened (before, self->project, callbacks->data);
   for (guint i = 0; paths != NULL && paths[i] != NULL && mr_runner_is_realtime (self, job); i++)
     mr_waker_watch (self->waker, paths[i]);

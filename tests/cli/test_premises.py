@@ -5,6 +5,7 @@ from collections import Counter
 
 from harness import Case, main
 from servers import MariaDB, Postgres
+from services import Publishing, tokens
 
 COLUMNS = "id INT NOT NULL, k INT NOT NULL, v INT NOT NULL, s VARCHAR(4) NOT NULL"
 QUERIES = [
@@ -50,6 +51,37 @@ class Premises:
         for n, rows in enumerate(wanted):
             self.assertEqual(Counter(self.query("dw.db", f"SELECT * FROM m{n}")), rows, queries[n])
 
+    def test_a_kept_connection_sees_a_change_at_once(self):
+        self.publish("counts", "SELECT count(v) AS c FROM shop.b")
+        self.publish("found", LOOKUP)
+        self.listen(tokens("counts", "found"))
+        for _ in range(3):
+            self.assertEqual((self.rows("counts"), len(self.rows("found"))), ([(8,)], 8))
+        self.remake(COLUMNS.replace("v INT NOT NULL", "v INT"), "(1, 1, NULL, 'b')")
+        self.assertEqual(self.rows("counts"), [(8,)])
+        self.assertGreaterEqual(self.ask("found", status=None), 500)
+        self.assertIn("no longer has the key id", self.stop())
+
+    def test_a_null_in_the_key_of_a_table_that_a_wider_design_loaded(self):
+        self.write("in/t.csv", "k\n1\n2\n")
+        for name, url in dict(files="file:in", dw=self.source.url).items():
+            self.millrace("connect", name, url)
+        self.millrace("reverse", "files")
+        self.map("copy", "SELECT k FROM files.t", "--key", "k")
+        count = "SELECT count(k) AS n, count(*) AS total FROM dw.copy"
+        absent = "SELECT count(*) AS n FROM shop.a WHERE id NOT IN (SELECT k FROM dw.copy)"
+        self.map("counted", count, "--strategy", "mini")
+        self.map("absent", absent)
+        self.millrace("export", "design")
+        for text, counted, n_absent in ("k\n1\n2\n", (2, 2), 6), ("k\n1\n\n2\n", (2, 3), 0):
+            self.write("in/t.csv", text)
+            for name in "copy", "counted", "absent":
+                self.millrace("-r", "design", "run", name)
+            self.assertEqual(self.source.query("SELECT * FROM counted, absent"), [(*counted, n_absent)])
+            self.assertEqual(self.json("-r", "design", "query", absent), [dict(n=n_absent)])
+        self.assertNotIn("in full", self.millrace("run", "counted").stderr)
+        self.millrace("diff", "design")
+
     def test_integers_that_became_text(self):
         self.remake(COLUMNS.replace("v INT", "v VARCHAR(9)"), "(20, 1, '10', 'a')")
         self.fails("query", "SELECT k FROM shop.b WHERE v > 2", saying="millrace reverse shop")
@@ -62,7 +94,7 @@ class Premises:
         self.fails("query", LOOKUP, saying="more than one row")
 
 
-class OnSQLite(Premises, Case):
+class OnSQLite(Premises, Publishing):
     def make_source(self):
         class Source:
             url = "sqlite:shop.db"
@@ -117,16 +149,28 @@ class OnServer(Premises):
     def make_source(self):
         return self.server.shared().database()
 
+    def test_a_context_of_another_technology_leaves_the_design_alone(self):
+        self.execute("test.db", f"CREATE TABLE b ({COLUMNS}, PRIMARY KEY (id)); INSERT INTO b VALUES (1, 2, 3, 'abc')")
+        for name, url in dict(shop="sqlite:test.db", dw="sqlite:test-dw.db").items():
+            self.millrace("connect", name, url, "--context", "test")
+        self.map("m", "SELECT * FROM shop.b", "--strategy", "mini")
+        self.millrace("export", "design")
+        for _ in range(2):
+            for context in "test", "default":
+                self.assertNotIn("in full", self.millrace("run", "m", "--context", context).stderr)
+                self.millrace("diff", "design")
+        self.assertEqual(self.query("test-dw.db", "SELECT * FROM m"), [(1, 2, 3, "abc")])
+
     def test_integers_that_became_fractions(self):
         self.remake(COLUMNS.replace("v INT", "v DECIMAL(9, 2)"), "(20, 1, 0.75, 'a')")
         self.fails("query", QUERIES[0], saying="millrace reverse shop")
 
 
-class OnPostgres(OnServer, Case):
+class OnPostgres(OnServer, Publishing):
     server = Postgres
 
 
-class OnMariaDB(OnServer, Case):
+class OnMariaDB(OnServer, Publishing):
     server = MariaDB
 
 

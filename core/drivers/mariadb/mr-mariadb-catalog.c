@@ -340,6 +340,23 @@ mr_mariadb_describe (MrSession *session, const MrDatastore *known, gboolean exam
   return g_steal_pointer (&table);
 }
 
+/* The definition of a view does not show the types of its columns. That of a table has a counter.
+ */
+char *
+mr_mariadb_fingerprint (MrSession *session, const MrDatastore *table)
+{
+  g_autofree char *name = mr_mariadb_quote_table (table);
+  g_autoptr (GPtrArray) rows =
+      mr_mariadb_fetch ((MrMariadb *) session, NULL, "SHOW CREATE TABLE %s", name);
+  char *text = rows != NULL && rows->len > 0 ? ((GStrv) rows->pdata[0])[1] : "";
+  char *counter = strstr (text, " AUTO_INCREMENT=");
+
+  for (counter = counter != NULL ? strchr (counter, '=') + 1 : ""; g_ascii_isdigit (*counter);
+       counter++)
+    *counter = ' ';
+  return g_str_has_prefix (text, "CREATE TABLE") ? g_strdup (text) : NULL;
+}
+
 GStrv
 mr_mariadb_list_unique_columns (MrSession *session, const MrDatastore *table, GError **error)
 {

@@ -145,6 +145,7 @@ MrWriter *mr_mariadb_write (MrSession *session, const MrDatastore *table, MrTabl
 /* Returns: (transfer full): the MrColumn of a table or view, or MR_ERROR_NOT_FOUND. */
 GPtrArray *mr_mariadb_list_columns (MrMariadb *self, const char *resource, GError **error);
 GPtrArray *mr_mariadb_list (MrSession *session, const char *pattern, GError **error);
+char *mr_mariadb_fingerprint (MrSession *session, const MrDatastore *table);
 MrDatastore *mr_mariadb_describe (MrSession *session, const MrDatastore *known, gboolean examine,
                                   GError **error);
 GStrv mr_mariadb_list_unique_columns (MrSession *session, const MrDatastore *table, GError **error);

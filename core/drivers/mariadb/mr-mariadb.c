@@ -297,6 +297,7 @@ const MrDriver mr_mariadb_driver = {
   .query = mr_mariadb_query,
   .alter = mr_mariadb_alter,
   .list_unique_columns = mr_mariadb_list_unique_columns,
+  .fingerprint = mr_mariadb_fingerprint,
   .describe_source = mr_mariadb_describe_source,
   .recognize = mr_mariadb_recognize,
   .lock = mariadb_lock,

@@ -76,6 +76,12 @@ enum
 
 /* A table without columns gives one row, of NULLs. Domains may be built on domains. One that
  * forbids NULL passes for its base type, as a target's column may have to hold NULL. */
+/* A row of the catalog that is changed has the id of another transaction. */
+static const char versions_sql[] =
+    "SELECT concat(t, ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = t AND attnum > 0),"
+    " ARRAY(SELECT (indexrelid, xmin) FROM pg_index WHERE indrelid = t))"
+    " FROM CAST(to_regclass(:table) AS oid) AS t";
+
 static const char columns_sql[] =
     "SELECT attname, attnotnull AND relkind <> 'f', "
     " CASE WHEN (SELECT typnotnull FROM pg_type WHERE oid = atttypid)"
@@ -239,6 +245,17 @@ quote_table (const MrDatastore *table, GError **error)
                             "Give it a shorter one."),
                          table->object.name, MR_POSTGRESQL_LONGEST_NAME);
   return mr_postgresql_table_name (resource, MR_TABLE_USER);
+}
+
+char *
+mr_postgresql_fingerprint (MrSession *session, const MrDatastore *table)
+{
+  g_autofree char *name = quote_table (table, NULL);
+  g_autoptr (PGresult) rows = name != NULL ? mr_postgresql_fetch ((MrPostgresql *) session, NULL,
+                                                                  versions_sql, "table", name, NULL)
+                                           : NULL;
+
+  return rows != NULL && PQntuples (rows) > 0 ? g_strdup (PQgetvalue (rows, 0, 0)) : NULL;
 }
 
 MrDatastore *

@@ -134,4 +134,5 @@ gboolean mr_postgresql_recognize (MrSession *session, const MrDatastore *table,
 
 /* Makes get_versions() heed the table that is @name in SQL. describe() calls it. */
 gboolean mr_postgresql_notice_table (MrPostgresql *self, const char *name, GError **error);
+char *mr_postgresql_fingerprint (MrSession *session, const MrDatastore *table);
 gboolean mr_postgresql_get_versions (MrSession *session, MrVersions *out_versions, GError **error);

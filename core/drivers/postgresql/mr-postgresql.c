@@ -324,6 +324,7 @@ const MrDriver mr_postgresql_driver = {
   .list_unique_columns = mr_postgresql_list_unique_columns,
   .describe_source = mr_postgresql_describe_source,
   .recognize = mr_postgresql_recognize,
+  .fingerprint = mr_postgresql_fingerprint,
   .get_versions = mr_postgresql_get_versions,
   .get_descriptor = postgresql_get_descriptor,
   .take_news = postgresql_take_news,

@@ -2,16 +2,27 @@
 
 #include "base/mr-names.h"
 
-/* What a mapping makes has the shape that the mapping gives it, and a file's reader checks each
+static gboolean
+is_table (const MrRead *read)
+{
+  return read->place->driver->syntax != NULL && read->place->driver->events == NULL;
+}
+
+static gboolean
+is_generated (const MrDatastore *datastore)
+{
+  return mr_properties_get_boolean (datastore->object.properties, "generated");
+}
+
+/* What a mapping makes has the types that the mapping gives it, and a file's reader checks each
  * value. A scratch copy of a table, which has no native types, was never read from a catalog. */
 static gboolean
 is_taken_on_trust (const MrRead *read)
 {
   const GPtrArray *columns = read->datastore->columns;
 
-  return read->place->driver->syntax != NULL && read->place->driver->events == NULL
-         && columns->len > 0 && ((MrColumn *) columns->pdata[0])->native != NULL
-         && !mr_properties_get_boolean (read->datastore->object.properties, "generated");
+  return is_table (read) && columns->len > 0 && ((MrColumn *) columns->pdata[0])->native != NULL
+         && !is_generated (read->datastore);
 }
 
 static gboolean
@@ -46,6 +57,26 @@ static gboolean
 admits_nulls_now (const MrColumn *column, const MrColumn *held)
 {
   return column->required && !column->required_declared && !held->required;
+}
+
+/* Returns: (nullable): a column of a mapping's key that its table does not keep NULLs from. It was
+ * adopted so, or loaded by a design that had widened. */
+static MrColumn *
+find_loose_key (const MrDatastore *known, const MrRead *read, const MrDatastore *found)
+{
+  /* Millrace's tables beside a target are read only by the plan that fills them. */
+  if (!is_table (read) || !is_generated (known)
+      || g_str_has_prefix (mr_datastore_get_resource (known), "mr_"))
+    return NULL;
+  for (guint i = 0; i < known->columns->len; i++)
+    {
+      MrColumn *column = known->columns->pdata[i];
+      const MrColumn *held = mr_datastore_find_column (found, column->name);
+
+      if (held != NULL && admits_nulls_now (column, held))
+        return column;
+    }
+  return NULL;
 }
 
 static gboolean
@@ -85,8 +116,11 @@ gboolean
 mr_premises_check (const MrRead *read, const MrDatastore *found, GError **error)
 {
   const MrDatastore *known = read->datastore;
-  const MrColumn *stale = NULL;
+  const MrColumn *stale = find_loose_key (known, read, found);
 
+  if (stale != NULL)
+    return fail_changed (read, mr_datastore_find_column (found, stale->name), MR_ERROR_MISFIT,
+                         error);
   if (!is_taken_on_trust (read))
     return TRUE;
   if (has_lost_key (read, found))
@@ -114,6 +148,12 @@ mr_premises_renew (MrDatastore *datastore, const MrRead *read, const MrDatastore
 {
   gboolean changed = FALSE;
 
+  /* Unless it is declared, the mapping that fills it would put NOT NULL back. */
+  for (MrColumn *loose; (loose = find_loose_key (datastore, read, found)) != NULL;)
+    {
+      loose->required = FALSE;
+      changed = loose->required_declared = TRUE;
+    }
   for (guint i = 0; is_taken_on_trust (read) && i < datastore->columns->len; i++)
     {
       MrColumn *column = datastore->columns->pdata[i];
@@ -136,4 +176,41 @@ mr_premises_renew (MrDatastore *datastore, const MrRead *read, const MrDatastore
       changed = TRUE;
     }
   return changed;
+}
+
+static gboolean
+is_local_truth (const MrProject *project, const MrDatastore *before, const MrDatastore *after)
+{
+  g_autofree char *name = mr_datastore_dup_connection (after);
+  const MrConnection *connection = mr_project_get (project, MR_OBJECT_CONNECTION, name);
+  gboolean varies = connection != NULL && g_hash_table_size (connection->urls) > 1;
+
+  for (guint i = 0; i < before->columns->len; i++)
+    {
+      const MrColumn *was = before->columns->pdata[i];
+      const MrColumn *now = mr_datastore_find_column (after, was->name);
+
+      if (now != NULL
+          && (is_generated (after) ? now->required_declared && !was->required_declared
+                                   : varies && g_strcmp0 (was->native, now->native) != 0))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
+mr_premises_hold_everywhere (const MrProject *before, const MrProject *after)
+{
+  g_autoptr (GArray) changes = mr_project_diff (before, after);
+
+  for (guint i = 0; i < changes->len; i++)
+    {
+      const MrChange *change = &g_array_index (changes, MrChange, i);
+
+      if (change->before != NULL && change->after != NULL
+          && change->after->kind == MR_OBJECT_DATASTORE
+          && is_local_truth (after, (MrDatastore *) change->before, (MrDatastore *) change->after))
+        return FALSE;
+    }
+  return TRUE;
 }

@@ -11,3 +11,8 @@ gboolean mr_premises_check (const MrRead *read, const MrDatastore *found, GError
 /* Makes @datastore, a copy of that of @read, true of @found with nothing lost.
  * Returns: whether that changed it. */
 gboolean mr_premises_renew (MrDatastore *datastore, const MrRead *read, const MrDatastore *found);
+
+/* Whether what a run has changed from @before to @after belongs in the design. How one of several
+ * contexts stores a column does not, nor that one table of a mapping admits NULLs in its key. Each
+ * run finds that out for itself. */
+gboolean mr_premises_hold_everywhere (const MrProject *before, const MrProject *after);

@@ -167,9 +167,17 @@ mr_sessions_renew_source (MrSessions *self, const MrRead *read, MrDatastore *dat
 }
 
 void
-mr_sessions_forget_sources (MrSessions *self)
+mr_sessions_doubt_source (MrSessions *self, const MrRead *read)
 {
-  g_hash_table_remove_all (self->described);
+  const char *name = read->datastore->object.name;
+  const MrDriver *driver = read->place->driver;
+  MrSession *session =
+      driver->fingerprint != NULL ? mr_sessions_get (self, read->place, NULL) : NULL;
+  char *now = session != NULL ? driver->fingerprint (session, read->datastore) : NULL;
+
+  if (now == NULL || g_strcmp0 (now, g_hash_table_lookup (self->fingerprints, name)) != 0)
+    g_hash_table_remove (self->described, name);
+  g_hash_table_insert (self->fingerprints, g_strdup (name), now);
 }
 
 static gboolean

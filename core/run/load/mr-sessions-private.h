@@ -15,6 +15,7 @@ struct _MrSessions
   GHashTable *open;      /* a place's identity -> MrSession */
   GMutex mutex;          /* for that and the next, as a query connects to all its sources at once */
   GHashTable *described; /* a source's name -> MrDatastore, as it is now */
+  GHashTable *fingerprints; /* a source's name -> the driver's, from before it was described */
   MrLogSupplier supply;
   gpointer supplier;
   MrReplay *replay;      /* (nullable) */

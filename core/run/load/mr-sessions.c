@@ -92,6 +92,7 @@ mr_sessions_new (const MrProject *project, const MrRunOptions *options, GCancell
   self->parameters = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->open =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) mr_session_close);
+  self->fingerprints = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->described = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, mr_object_unref);
   self->zone = mr_context_dup_zone (project, options->context, error);
   if (self->zone == NULL || !bind_variables (self, error))
@@ -108,6 +109,7 @@ mr_sessions_free (MrSessions *self)
   mr_omissions_tell (self);
   g_clear_pointer (&self->sifter, mr_sifter_free);
   g_hash_table_unref (self->described);
+  g_hash_table_unref (self->fingerprints);
   g_hash_table_unref (self->parameters);
   g_clear_pointer (&self->zone, g_time_zone_unref);
   g_mutex_clear (&self->mutex);

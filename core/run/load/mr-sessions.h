@@ -42,9 +42,10 @@ MrSession *mr_sessions_get (MrSessions *self, const MrPlace *place, GError **err
  * the design says. Where it is missing, NULL without an error. */
 MrDatastore *mr_sessions_describe_target (MrSessions *self, const MrTarget *target, GError **error);
 /* Fails if the source of @read is missing, lacks a column that is used, or fails
- * mr_premises_check(). What it finds is kept until mr_sessions_forget_sources(). */
+ * mr_premises_check(). What it finds is kept until mr_sessions_doubt_source(). */
 gboolean mr_sessions_check_read (MrSessions *self, const MrRead *read, GError **error);
-void mr_sessions_forget_sources (MrSessions *self);
+/* Forgets what the source of @read is like, unless that has surely not changed. */
+void mr_sessions_doubt_source (MrSessions *self, const MrRead *read);
 /* Does mr_premises_renew() for the source as it is now. */
 gboolean mr_sessions_renew_source (MrSessions *self, const MrRead *read, MrDatastore *datastore);
 /* Checks each source of @plan that it does not load itself. */

@@ -262,8 +262,6 @@ connect_sources (MrPass *self, GHashTable *statistics, GError **error)
     }
   for (guint i = 0; i < count; i++)
     end_visit (&visits[i], statistics, &failure);
-  if (!self->lane->connected)
-    self->lane->described = g_get_monotonic_time ();
   self->lane->connected = TRUE;
   if (failure != NULL)
     g_propagate_error (error, failure);
@@ -350,19 +348,14 @@ read_ahead (MrPass *self, gboolean brisk, GError **error)
   return TRUE;
 }
 
-/* A source that differs from the design may give other rows, and not fail. A lane that is kept busy
- * asks the catalogs only now and then. */
+/* A source that differs from the design may give other rows, and not fail. */
 static gboolean
 check_sources (MrPass *self, GError **error)
 {
   const GPtrArray *reads = self->prepared->plan->reads;
-  gint64 now = g_get_monotonic_time ();
 
-  if (now - self->lane->described > G_TIME_SPAN_SECOND)
-    {
-      mr_sessions_forget_sources (self->lane->sessions);
-      self->lane->described = now;
-    }
+  for (guint i = 0; self->lane->used && i < reads->len; i++)
+    mr_sessions_doubt_source (self->lane->sessions, reads->pdata[i]);
   for (guint i = 0; i < reads->len; i++)
     {
       const MrRead *read = reads->pdata[i];

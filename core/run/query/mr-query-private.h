@@ -104,8 +104,7 @@ typedef struct
   GCancellable *cancellable;
   MrSessions *sessions;
   gboolean connected;
-  gboolean used;    /* by an earlier execution, so that its connections may have gone stale */
-  gint64 described; /* when it last forgot what its sources are like */
+  gboolean used; /* by an earlier execution, so that its connections may have gone stale */
 } MrLane;
 
 MrLane *mr_lane_new (MrQueryEngine *engine, GError **error);
