@@ -218,6 +218,9 @@ class Excel(Case):
         self.assertEqual((sheet["A2"].data_type, sheet["B3"].value), ("s", "9007199254740993"))
         self.assertEqual(self.load("m"), (0, 0, 0))
         self.millrace("verify", "m")
+        button = b'<controls><control><anchor><from><x:row xmlns:x="x">1</x:row></from></anchor></control></controls>'
+        self.rewrite("xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"</sheetData>", b"</sheetData>" + button), "out/report.xlsx")
+        self.millrace("verify", "m")
 
     def test_other_sheets_are_never_lost(self):
         self.export("report.xlsx")

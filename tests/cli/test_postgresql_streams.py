@@ -18,7 +18,7 @@ WHERE CASE WHEN id = {ROWS} THEN pg_advisory_xact_lock_shared(1)::text = '' ELSE
 """
 SUMS = "SELECT count(*), sum(hashtext(concat(id, price, note))) FROM {}"
 STREAMS = """SELECT pid FROM pg_stat_progress_copy
-WHERE datname = current_database() AND command = 'COPY FROM' AND tuples_processed > 0"""
+WHERE datname = current_database() AND command = 'COPY FROM' AND bytes_processed > 1000"""
 TWINS = "SELECT oid::regclass::text FROM pg_class WHERE relname ^@ 'mr_unfinished'"
 
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from decimal import Decimal
 
-from harness import main
+from harness import Case, main
 from lake import OnCluster
 from trino import HOME
 
@@ -18,14 +18,26 @@ ROWS = """(1, 'A text of over twelve bytes: é😀', 12345678901234567890.1234, 
   (9007199254740993, NULL, NULL, NULL, NULL, NULL, NULL, NULL), (4, '007', 0, 2e23, TRUE, NULL, NULL, NULL)"""
 
 
-class Parquet(OnCluster):
-    @classmethod
-    def setUpClass(cls):
-        if "MILLRACE_DUCKDB" not in os.environ and not LIBRARY.exists():
-            channels = ["--override-channels", "-c", "conda-forge"]
-            subprocess.run(["micromamba", "create", "-y", "-p", LIBRARY.parents[1], *channels, PACKAGE], check=True)
-        os.environ.setdefault("MILLRACE_DUCKDB", str(LIBRARY))
+def setUpModule():
+    if "MILLRACE_DUCKDB" not in os.environ and not LIBRARY.exists():
+        channels = ["--override-channels", "-c", "conda-forge"]
+        subprocess.run(["micromamba", "create", "-y", "-p", LIBRARY.parents[1], *channels, PACKAGE], check=True)
+    os.environ.setdefault("MILLRACE_DUCKDB", str(LIBRARY))
 
+
+class Limits(Case):
+    def test_a_decimal_that_duckdb_would_make_a_float(self):
+        self.init_shop()
+        self.millrace("connect", "out", "file:out")
+        self.millrace("map", "m", "--into", "out.t.parquet", "--sql", "SELECT total::numeric(30,4) AS total FROM shop.orders")
+        self.load("m")
+        # In the footer, the scale 4 and the precision 30, which becomes 50.
+        self.write("in/t.parquet", self.read_tree("out")["t.parquet"].replace(b"\x15\x08\x15\x3c", b"\x15\x08\x15\x64"))
+        self.millrace("connect", "files", "file:in")
+        self.fails("reverse", "files", saying="“total” is a decimal of more than 38 digits")
+
+
+class Parquet(OnCluster):
     def declare(self, name, folder):
         (self.folder / folder).mkdir(exist_ok=True)
         where = f"format = 'PARQUET', external_location = '{(self.folder / folder).as_uri()}'"

@@ -30,6 +30,7 @@ struct _MrXlsxRows
   MrXlsxShows shows;
   MrXlsxRuns runs;
   gboolean in_cell, has_value;
+  gboolean past_cells; /* the anchors of buttons follow, which have a “row” too */
 };
 
 void
@@ -106,7 +107,7 @@ on_start (MrXlsxPart *part, const char *name, gpointer data)
 
   if (g_str_equal (name, "c") && self->row != NULL)
     start_cell (self, part);
-  else if (g_str_equal (name, "row"))
+  else if (g_str_equal (name, "row") && !self->past_cells)
     start_row (self, part);
   /* Some programs give the text a second time, before this. */
   else if (self->in_cell && self->kind == KIND_TEXT && g_str_equal (name, "is"))
@@ -202,6 +203,8 @@ on_end (MrXlsxPart *part, const char *name, const GString *text, gpointer data)
     end_in_cell (self, part, name, text);
   else if (self->row != NULL && g_str_equal (name, "row"))
     g_queue_push_tail (&self->ready, g_steal_pointer (&self->row));
+  else
+    self->past_cells |= g_str_equal (name, "sheetData");
   if (self->n_waiting_bytes > MAX_WAITING_BYTES)
     mr_xlsx_part_fail (part, MR_ERROR_LIMIT,
                        _ ("a few rows, up to row %lld of the sheet “%s”, hold more than %d MiB, "

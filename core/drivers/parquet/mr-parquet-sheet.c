@@ -170,6 +170,25 @@ add_column (Sheet *self, GString *select)
   g_array_append_val (self->types, type);
 }
 
+/* DuckDB makes a float of a longer decimal, and in some versions quite another number. */
+static gboolean
+check_decimals (Sheet *self, GError **error)
+{
+  g_autofree char *sql =
+      g_strdup_printf ("SELECT name FROM parquet_schema('/proc/self/fd/%d') WHERE precision > %d",
+                       self->fd, MR_DECIMAL_MAX_DIGITS);
+  g_autofree char *name = NULL;
+
+  if (!mr_duck_run (&self->duck, sql, TRUE, error) || !advance (self, error))
+    return FALSE;
+  if (self->chunk == NULL)
+    return TRUE;
+  name = dup_cell (self, 0);
+  return mr_fail (error, MR_ERROR_LIMIT,
+                  _ ("Its column “%s” is a decimal of more than %d digits. Export that as text."),
+                  name, MR_DECIMAL_MAX_DIGITS);
+}
+
 /* By its descriptor, the file stays the same one, and its name is taken for no pattern or URL. */
 static gboolean
 start (Sheet *self, GError **error)
@@ -178,8 +197,8 @@ start (Sheet *self, GError **error)
   g_autofree char *describe = g_strconcat ("SELECT * FROM (DESCRIBE SELECT *", from, ")", NULL);
   g_autofree char *count = g_strconcat ("SELECT CAST(count(*) AS VARCHAR)", from, NULL);
   g_autoptr (GString) select = g_string_new (NULL);
-  gboolean well =
-      mr_duck_open (&self->duck, NULL, error) && mr_duck_run (&self->duck, describe, TRUE, error);
+  gboolean well = mr_duck_open (&self->duck, NULL, error) && check_decimals (self, error)
+                  && mr_duck_run (&self->duck, describe, TRUE, error);
 
   while (well && (well = advance (self, error)) && self->chunk != NULL)
     add_column (self, select);
