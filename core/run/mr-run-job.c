@@ -264,11 +264,39 @@ ferry (MrRunner *self, const MrRunJob *job, gboolean (*func) (const MrFerry *, G
   return func (&ferry, error);
 }
 
+/* Hands on what the cycle has learnt of its sources. */
+static gboolean
+cycle (MrRunner *self, MrRunJob *job, GError **error)
+{
+  const MrRunCallbacks *callbacks = &self->options->callbacks;
+  const MrProject *first = job->basis == self->project ? job->own : self->project;
+  g_autoptr (MrProject) after = mr_project_ref (first);
+  g_autoptr (MrProject) before = mr_project_ref (self->project);
+  MrReach reach;
+
+  if (!mr_loader_cycle (job->loader, &after, job->reports, error))
+    return FALSE;
+  if (after == first)
+    return TRUE;
+  reach = mr_premises_find_reach (before, after);
+  if (reach == MR_REACH_LOAD)
+    {
+      g_clear_pointer (&job->own, mr_project_unref);
+      g_clear_pointer (&job->basis, mr_project_unref);
+      job->own = g_steal_pointer (&after);
+      job->basis = g_steal_pointer (&before);
+      return TRUE;
+    }
+  mr_project_unref (self->project);
+  self->project = g_steal_pointer (&after);
+  if (reach == MR_REACH_DESIGN && callbacks->widened != NULL && !self->options->dry_run)
+    callbacks->widened (before, self->project, callbacks->data);
+  return TRUE;
+}
+
 static gboolean
 load (MrRunner *self, MrRunJob *job, GError **error)
 {
-  const MrRunCallbacks *callbacks = &self->options->callbacks;
-  g_autoptr (MrProject) before = mr_project_ref (self->project);
   gboolean done = check_upstream (self, job, error)
                   && mr_workload_enter (job->workload, self->cancellable, error);
   gint64 started = g_get_monotonic_time (), duration;
@@ -276,17 +304,13 @@ load (MrRunner *self, MrRunJob *job, GError **error)
 
   tell_activity (self, MR_ACTIVITY_WORKING, NULL);
   done = done && mr_relay_make_room (job->relay, error) && mr_inlet_fill (job->inlet, error)
-         && ferry (self, job, mr_ferry_resume, error)
-         && mr_loader_cycle (job->loader, &self->project, job->reports, error)
+         && ferry (self, job, mr_ferry_resume, error) && cycle (self, job, error)
          && ferry (self, job, mr_ferry_carry, error);
   mr_workload_leave (job->workload, job->ended);
   duration = g_get_monotonic_time () - started;
   /* A first load says nothing of the cycles to come. */
   job->typical = job->started ? (job->typical + duration) / 2 : MIN (duration, SECOND);
   paths = job->started && done ? NULL : mr_loader_list_paths (job->loader);
-  if (self->project != before && callbacks->widened != NULL && !self->options->dry_run
-      && mr_premises_hold_everywhere (before, self->project))
-    callbacks->widened (before, self->project, callbacks->data);
   for (guint i = 0; paths != NULL && paths[i] != NULL && mr_runner_is_realtime (self, job); i++)
     mr_waker_watch (self->waker, paths[i]);
   if (mr_relay_publish (job->relay, done, done ? error : NULL))

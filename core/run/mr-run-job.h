@@ -22,6 +22,8 @@
 typedef struct
 {
   MrLoader *loader;
+  MrProject *own;   /* (nullable): the run's project, with changes that concern only this load… */
+  MrProject *basis; /* …for as long as the run's is this one */
   MrWorkload *workload;
   MrInlet *inlet;
   MrRelay *relay;

@@ -22,6 +22,8 @@ job_clear (gpointer data)
   MrRunJob *job = data;
 
   mr_loader_free (job->loader);
+  g_clear_pointer (&job->own, mr_project_unref);
+  g_clear_pointer (&job->basis, mr_project_unref);
   mr_workload_free (job->workload);
   mr_relay_free (job->relay);
   g_clear_pointer (&job->reports, g_ptr_array_unref);

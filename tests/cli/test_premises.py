@@ -136,6 +136,20 @@ class OnFiles(Case):
         self.millrace("run", "m")
         self.assertEqual(self.json("query", self.COUNT.format("files.t")), [{"k": 1, "n": 2}])
 
+    def test_an_adopted_table_whose_key_admits_nulls_costs_no_full_sync(self):
+        self.write("in/t.csv", "k,v\n1,1\n")
+        self.execute("dw.db", "CREATE TABLE copy (k INTEGER, v INTEGER)")
+        self.map("copy", "SELECT k, v FROM files.t", "--key", "k", "--strategy", "mini")
+        self.map("m", "SELECT count(k) AS n FROM dw.copy", "--strategy", "micro")
+        self.millrace("run", "--all", "--adopt")
+        self.millrace("journals", "--start", "m")
+        runner = self.start("run", "--all", "--every", "10ms")
+        for rows in "1,1\n2,2\n", "1,1\n2,2\n3,3\n":
+            self.write("next", "k,v\n" + rows)
+            (self.folder / "next").rename(self.folder / "in/t.csv")
+            self.wait_until(lambda: self.query("dw.db", "SELECT n FROM m") == [(rows.count(","),)])
+        self.assertNotIn("in full", self.stop(runner) + self.millrace("run", "--all").stderr)
+
     def test_table_loaded_by_a_wider_design(self):
         self.map("copy", "SELECT k, v FROM files.t")
         self.map("m", self.COUNT.format("dw.copy"), "--strategy", "micro")

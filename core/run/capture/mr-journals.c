@@ -9,6 +9,7 @@
 #include "run/capture/mr-logs.h"
 #include "run/events/mr-queues.h"
 #include "run/load/mr-load.h"
+#include "run/load/mr-widen.h"
 #include "run/mr-selection.h"
 #include "run/target/mr-group.h"
 #include "run/target/mr-relay.h"
@@ -154,16 +155,15 @@ uses_journals (const MrPlan *plan)
 }
 
 static gboolean
-start_load (const MrProject *project, GPtrArray *mappings, const MrRunOptions *options,
-            GCancellable *cancellable, GError **error)
+start_load (const MrProject *project, MrSessions *sessions, gpointer data, MrPlan **out_plan,
+            GError **error)
 {
-  g_autoptr (MrSessions) sessions = mr_sessions_new (project, options, cancellable, error);
+  const MrRunOptions *options = mr_sessions_get_options (sessions);
+  GPtrArray *mappings = data;
   MrPlanOptions plan_options;
   MrLoad load;
   gboolean done;
 
-  if (sessions == NULL)
-    return FALSE;
   mr_load_init (&load, project, mappings, sessions);
   plan_options = mr_sessions_get_plan_options (sessions);
   load.plan = mr_plan_new (project, mappings, &plan_options, error);
@@ -171,6 +171,7 @@ start_load (const MrProject *project, GPtrArray *mappings, const MrRunOptions *o
   if (done && !uses_journals (load.plan) && options->strategy == MR_STRATEGY_MICRO)
     mr_sessions_notice (sessions, _ ("%s: it needs no journal. “millrace plan” says why."),
                         mr_object_get_name (mappings->pdata[0]));
+  *out_plan = g_steal_pointer (&load.plan);
   mr_load_clear (&load);
   return done;
 }
@@ -190,8 +191,12 @@ mr_journals_start (const MrProject *project, const char *const *names, const MrR
   if (mappings != NULL)
     loads = mr_split_into_loads (project, mappings, own.context, own.strategy, error);
   for (guint i = 0; loads != NULL && i < loads->len; i++)
-    if (!start_load (project, loads->pdata[i], &own, cancellable, error))
-      return FALSE;
+    {
+      g_autoptr (MrProject) current = mr_project_ref (project);
+
+      if (!mr_with_widening (&current, start_load, loads->pdata[i], &own, cancellable, error))
+        return FALSE;
+    }
   return loads != NULL;
 }
 

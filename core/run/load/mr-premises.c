@@ -178,8 +178,8 @@ mr_premises_renew (MrDatastore *datastore, const MrRead *read, const MrDatastore
   return changed;
 }
 
-static gboolean
-is_local_truth (const MrProject *project, const MrDatastore *before, const MrDatastore *after)
+static MrReach
+find_reach (const MrProject *project, const MrDatastore *before, const MrDatastore *after)
 {
   g_autofree char *name = mr_datastore_dup_connection (after);
   const MrConnection *connection = mr_project_get (project, MR_OBJECT_CONNECTION, name);
@@ -190,27 +190,30 @@ is_local_truth (const MrProject *project, const MrDatastore *before, const MrDat
       const MrColumn *was = before->columns->pdata[i];
       const MrColumn *now = mr_datastore_find_column (after, was->name);
 
-      if (now != NULL
-          && (is_generated (after) ? now->required_declared && !was->required_declared
-                                   : varies && g_strcmp0 (was->native, now->native) != 0))
-        return TRUE;
+      if (now != NULL && is_generated (after) && now->required_declared && !was->required_declared)
+        return MR_REACH_LOAD;
+      if (now != NULL && !is_generated (after) && varies
+          && g_strcmp0 (was->native, now->native) != 0)
+        return MR_REACH_RUN;
     }
-  return FALSE;
+  return MR_REACH_DESIGN;
 }
 
-gboolean
-mr_premises_hold_everywhere (const MrProject *before, const MrProject *after)
+MrReach
+mr_premises_find_reach (const MrProject *before, const MrProject *after)
 {
+  MrReach reach = MR_REACH_DESIGN;
   g_autoptr (GArray) changes = mr_project_diff (before, after);
 
   for (guint i = 0; i < changes->len; i++)
     {
       const MrChange *change = &g_array_index (changes, MrChange, i);
+      MrReach own = MR_REACH_DESIGN;
 
       if (change->before != NULL && change->after != NULL
-          && change->after->kind == MR_OBJECT_DATASTORE
-          && is_local_truth (after, (MrDatastore *) change->before, (MrDatastore *) change->after))
-        return FALSE;
+          && change->after->kind == MR_OBJECT_DATASTORE)
+        own = find_reach (after, (MrDatastore *) change->before, (MrDatastore *) change->after);
+      reach = MIN (reach, own);
     }
-  return TRUE;
+  return reach;
 }

@@ -12,7 +12,14 @@ gboolean mr_premises_check (const MrRead *read, const MrDatastore *found, GError
  * Returns: whether that changed it. */
 gboolean mr_premises_renew (MrDatastore *datastore, const MrRead *read, const MrDatastore *found);
 
-/* Whether what a run has changed from @before to @after belongs in the design. How one of several
- * contexts stores a column does not, nor that one table of a mapping admits NULLs in its key. Each
- * run finds that out for itself. */
-gboolean mr_premises_hold_everywhere (const MrProject *before, const MrProject *after);
+typedef enum
+{
+  MR_REACH_LOAD, /* a target admits NULLs in its key, which the mapping that fills it need not hear
+                  */
+  MR_REACH_RUN,  /* how one of several contexts stores a column */
+  MR_REACH_DESIGN,
+} MrReach;
+
+/* Returns: whom it concerns that a load has changed @before to @after. What is not saved in the
+ * design, the next run finds out anew. */
+MrReach mr_premises_find_reach (const MrProject *before, const MrProject *after);
