@@ -5,6 +5,7 @@ foreach name : [
   'auditing',
   'bad_input',
   'capture',
+  'chains',
   'changed_files',
   'chinook',
   'components',

@@ -43,6 +43,16 @@ class Cases:
     def test_reshaping_within_a_group(self):
         self.reshape("all")
 
+    def test_a_target_that_is_kept_under_another_name(self):
+        self.connect(None, self.kind, STOCK)
+        self.follow("first", "SELECT * FROM shop.stock")
+        self.sync()
+        self.target.execute("ALTER TABLE first RENAME TO kept")
+        self.step("DELETE FROM stock WHERE item = 1", resync="target")
+        self.target.execute("DELETE FROM kept WHERE item = 2; DELETE FROM first")
+        self.sync(resync="target")
+        self.assertEqual(self.target.query("SELECT count(*) FROM kept"), [(2,)])
+
 
 class InSQLite(Cases, Capturing):
     kind = None

@@ -246,16 +246,58 @@ add_key (const Change *change, GError **error)
   return FALSE;
 }
 
+/* The triggers that capture what REPLACE displaces go too, or they would keep the key's columns
+ * from being dropped. Their subscribers put back any that are still needed, and sync in full. */
+static gboolean
+drop_key (const Change *change, GError **error)
+{
+  g_autoptr (GPtrArray) triggers = mr_sqlite_fetch (
+      change->session, error,
+      "SELECT name FROM main.sqlite_schema WHERE type = 'trigger' AND tbl_name = %Q COLLATE NOCASE"
+      " AND (name GLOB 'mr_clash_*' OR name GLOB 'mr_overwrite_*')",
+      change->name);
+
+  for (guint i = 0; triggers != NULL && i < triggers->len; i++)
+    if (!mr_sqlite_run (change->session, error, "DROP TRIGGER \"main\".\"%w\"",
+                        ((GStrv) triggers->pdata[i])[0]))
+      return FALSE;
+  return triggers != NULL
+         && mr_sqlite_run (change->session, error,
+                           "DROP INDEX IF EXISTS \"main\".\"" MR_SQLITE_KEY_PREFIX "%w\"",
+                           change->name);
+}
+
+/* An index that a load made for itself would keep a column that has left the design in the table.
+ */
+static gboolean
+drop_needless_indexes (const Change *change, GError **error)
+{
+  g_autoptr (GPtrArray) rows =
+      mr_sqlite_fetch (change->session, error,
+                       "SELECT i.name, c.name FROM pragma_index_list(%Q, 'main') i, "
+                       "pragma_index_info(i.name, 'main') c"
+                       " WHERE i.name GLOB 'mr_index_*' AND c.name NOT NULL",
+                       change->name);
+
+  for (guint i = 0; rows != NULL && i < rows->len; i++)
+    {
+      GStrv row = rows->pdata[i];
+
+      if (mr_sqlite_find_column (change->wanted->columns, row[1]) == NULL
+          && !mr_sqlite_run (change->session, error, "DROP INDEX IF EXISTS \"main\".\"%w\"",
+                             row[0]))
+        return FALSE;
+    }
+  return rows != NULL;
+}
+
 static gboolean
 apply (const Change *change, GError **error)
 {
-  if (!has_key (change->existing, change->wanted)
-      && !mr_sqlite_run (change->session, error,
-                         "DROP INDEX IF EXISTS \"main\".\"" MR_SQLITE_KEY_PREFIX "%w\"",
-                         change->name))
+  if (!has_key (change->existing, change->wanted) && !drop_key (change, error))
     return FALSE;
-  return rebuild_if_needed (change, error) && add_columns (change, error)
-         && add_key (change, error);
+  return drop_needless_indexes (change, error) && rebuild_if_needed (change, error)
+         && add_columns (change, error) && add_key (change, error);
 }
 
 gboolean

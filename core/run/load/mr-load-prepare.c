@@ -6,6 +6,7 @@
 #include "run/capture/mr-log-choice.h"
 #include "run/load/mr-measure.h"
 #include "run/load/mr-spread.h"
+#include "run/target/mr-conform.h"
 #include "run/target/mr-group.h"
 #include "run/target/mr-ownership.h"
 
@@ -155,14 +156,33 @@ plan_again (MrLoad *self, const MrPlanOptions *options, GError **error)
 }
 
 static gboolean
-is_missing_source (const MrLoad *self, const MrTarget *target)
+is_source (const MrLoad *self, const MrTarget *target)
 {
-  const char *name = target->datastore->object.name;
-
   for (guint i = 0; i < self->plan->feeds->len; i++)
-    if (g_str_equal (((MrFeed *) self->plan->feeds->pdata[i])->name, name))
-      return !g_hash_table_contains (self->sources, name);
+    if (g_str_equal (((MrFeed *) self->plan->feeds->pdata[i])->name,
+                     target->datastore->object.name))
+      return TRUE;
   return FALSE;
+}
+
+/* The watch on a target names its columns. Without it, only a full sync can follow. */
+static gboolean
+reshape_target (MrLoad *self, const MrTarget *target, GError **error)
+{
+  MrSession *session = mr_sessions_get (self->sessions, target->engine, NULL);
+  g_autoptr (GPtrArray) groups = mr_group_list_for (session, self->plan, error);
+
+  for (guint i = 0; groups != NULL && i < groups->len; i++)
+    {
+      const MrGroup *group = groups->pdata[i];
+
+      if (!mr_group_set_disturbed (group, session, TRUE, error)
+          || !session->driver->execute (session, group->unwatch, NULL, error))
+        return FALSE;
+    }
+  self->reshaped[target->index] = TRUE;
+  return groups != NULL
+         && mr_conform_target (target, self->facts->pdata[target->index], self->sessions, error);
 }
 
 static gboolean
@@ -184,20 +204,28 @@ create_target (MrLoad *self, const MrTarget *target, GError **error)
   return key == NULL || session->driver->execute (session, key, NULL, error);
 }
 
-/* Capture is planned for a table as it is found, unique indexes and all. So a new target that the
- * same load reads is made first, or the next run would plan otherwise and sync in full again. */
+/* Capture is planned for a table as it is found, key and unique indexes and all. So a target that
+ * the same load reads is made, or given its new shape, first. */
 static gboolean
-create_missing_sources (MrLoad *self, const MrPlanOptions *options, GError **error)
+prepare_own_sources (MrLoad *self, const MrPlanOptions *options, GError **error)
 {
   gboolean any = FALSE;
 
+  self->reshaped = g_new0 (gboolean, self->plan->targets->len);
   for (guint i = 0; i < self->plan->targets->len; i++)
     {
       const MrTarget *target = self->plan->targets->pdata[i];
+      const MrTargetFacts *facts = self->facts->pdata[i];
+      const char *name = target->datastore->object.name;
+      gboolean missing = !g_hash_table_contains (self->sources, name);
 
-      if (!is_missing_source (self, target))
+      if (!is_source (self, target)
+          || !(missing
+               || (facts->table != NULL
+                   && (facts->dropped[0] != NULL || mr_conform_is_needed (target, facts)))))
         continue;
-      if (!create_target (self, target, error))
+      g_hash_table_remove (self->sources, name);
+      if (!(missing ? create_target (self, target, error) : reshape_target (self, target, error)))
         {
           g_prefix_error (error, _ ("Mapping “%s”: "), target->mapping->object.name);
           return FALSE;
@@ -230,7 +258,7 @@ mr_load_prepare (MrLoad *self, GError **error)
   options.outline = FALSE;
   options.dry_run = self->options->dry_run;
   if (self->facts == NULL || !plan_again (self, &options, error)
-      || !create_missing_sources (self, &options, error))
+      || !prepare_own_sources (self, &options, error))
     return FALSE;
   mr_spread_review (self);
   mr_load_start_cycle (self);

@@ -51,6 +51,7 @@ mr_load_clear (MrLoad *self)
   g_clear_pointer (&self->reports, g_ptr_array_unref);
   g_clear_pointer (&self->by_mapping, g_hash_table_unref);
   g_clear_pointer (&self->versions, g_free);
+  g_clear_pointer (&self->reshaped, g_free);
   g_clear_pointer (&self->outcomes, g_free);
   g_clear_pointer (&self->entries, g_free);
   g_clear_pointer (&self->spared, g_ptr_array_unref);
@@ -293,7 +294,8 @@ mr_load_conform (MrLoad *self, GError **error)
     {
       const MrTarget *target = self->plan->targets->pdata[i];
 
-      if (!mr_conform_target (target, self->facts->pdata[i], self->sessions, error))
+      if ((self->reshaped == NULL || !self->reshaped[i])
+          && !mr_conform_target (target, self->facts->pdata[i], self->sessions, error))
         {
           g_prefix_error (error, _ ("Mapping “%s”: "), target->mapping->object.name);
           return FALSE;

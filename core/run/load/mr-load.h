@@ -23,6 +23,7 @@ typedef struct
   gboolean held;          /* it has held back deletes */
   GPtrArray *spared;      /* (nullable): each MrGroup that a backfill must not disturb */
   GPtrArray *sharers;     /* (nullable): the same by target, of those that share it by scope */
+  gboolean *reshaped;     /* (nullable): by target, whether preparing has conformed it */
   guint without;          /* MrOptimization: set it before preparing */
 } MrLoad;
 

@@ -18,6 +18,9 @@
 #define DEADLOCK_PAUSE (20 * G_TIME_SPAN_MILLISECOND)
 /* An agent may have hundreds of loads, of which few are busy at a time. */
 #define REST_AFTER (4 * G_TIME_SPAN_SECOND)
+/* A server does not tell when others change a target, so a cycle looks, however quiet the sources.
+ */
+#define LOOK_AFTER (30 * G_TIME_SPAN_SECOND)
 
 struct _MrLoader
 {
@@ -32,9 +35,10 @@ struct _MrLoader
   MrProject *followed; /* (nullable): one that has the sources as the last attempt found them */
   GStrv paths;
   gint64 n_changes;
-  gint64 cycled;  /* when it last did, or 0 once it has rested since */
-  gboolean owing; /* its sources have not heard of its last cycle, and telling them ends a rest */
-  guint without;  /* each MrOptimization that has failed it */
+  gint64 cycled;   /* when it last did */
+  gboolean rested; /* since then */
+  gboolean owing;  /* its sources have not heard of its last cycle, and telling them ends a rest */
+  guint without;   /* each MrOptimization that has failed it */
   MrStepPass failed_in; /* as in MrFollow; a batch is a full pass */
   gboolean retires;     /* a batch is what the design asks for, so state kept for changes can go */
   gboolean listening;   /* the sources have been asked to wake @sessions */
@@ -373,6 +377,7 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
     mr_retire_outboxes (*project, self->mappings, &self->options, self->cancellable);
   self->retires = FALSE;
   self->cycled = g_get_monotonic_time ();
+  self->rested = FALSE;
   self->owing = TRUE;
   /* A batch holds nothing open, unless it must learn of the next change. */
   if (self->follow.load.plan->engine == NULL
@@ -470,12 +475,15 @@ mr_loader_get_news (MrLoader *self)
 
   if (mr_loader_expect_news (self, NULL))
     return MR_NEWS_SOME;
-  if (self->options.unattended && self->sessions != NULL && self->cycled != 0 && !self->owing
+  if (self->options.unattended && self->sessions != NULL && !self->rested && !self->owing
       && g_get_monotonic_time () > self->cycled + REST_AFTER)
     {
       mr_sessions_rest (self->sessions);
-      self->cycled = 0;
+      self->rested = TRUE;
     }
+  if (plan != NULL && plan->engine != NULL && !plan->engine->driver->is_path
+      && g_get_monotonic_time () > self->cycled + LOOK_AFTER)
+    news = MR_NEWS_UNKNOWN;
   for (guint i = 0; plan != NULL && i < plan->places->len && news != MR_NEWS_SOME; i++)
     {
       MrNews here = ask_place (self, plan->places->pdata[i]);

@@ -220,7 +220,10 @@ mr_conform_target (const MrTarget *target, const MrTargetFacts *facts, MrSession
     return check_plain (target, facts, sessions, error);
   if (facts->table == NULL || target->place != target->engine)
     return TRUE;
-  if (announce (target, facts, sessions) && !reshape (target, facts, session, sessions, error))
+  if (announce (target, facts, sessions)
+          ? !reshape (target, facts, session, sessions, error)
+          : facts->dropped[0] != NULL
+                && !session->driver->alter (session, target->datastore, error))
     return FALSE;
   drop_columns (target, facts, session, sessions);
   return TRUE;
