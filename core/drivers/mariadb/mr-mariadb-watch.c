@@ -45,8 +45,7 @@ test_difference (const MrDatastore *table)
   return g_string_free (g_string_append_c (sql, ')'), FALSE);
 }
 
-/* A column or table that has been dropped meanwhile must not fail the writer's statement. OR
- * REPLACE would not do, as it fails where the trigger has gone with a table that was renamed. */
+/* A column or table that has been dropped meanwhile must not fail the writer's statement. */
 char *
 mr_mariadb_watch (const MrDatastore *table, const char *name, const char *group, const char *pass)
 {
@@ -60,15 +59,14 @@ mr_mariadb_watch (const MrDatastore *table, const char *name, const char *group,
 
       g_string_append_printf (
           sql,
-          "%sDROP TRIGGER IF EXISTS %s;\n"
-          "CREATE TRIGGER %s AFTER %s ON %s FOR EACH ROW\n"
+          "%sCREATE OR REPLACE TRIGGER %s AFTER %s ON %s FOR EACH ROW\n"
           "BEGIN\n"
           "  DECLARE EXIT HANDLER FOR 1054, 1146 BEGIN END;\n"
           "  IF COALESCE(LOCATE(_binary '%s', " VARIABLE "), 0) = 0%s THEN\n"
           "    UPDATE %smr_group SET disturbed = TRUE WHERE id = '%s' AND NOT disturbed;\n"
           "  END IF;\n"
           "END",
-          i > 0 ? ";\n" : "", trigger, trigger, events[i], watched, pass,
+          i > 0 ? ";\n" : "", trigger, events[i], watched, pass,
           g_str_equal (events[i], "UPDATE") ? difference : "",
           lies_elsewhere (table) ? ":" MR_MARIADB_HOME "." : "", group);
     }
