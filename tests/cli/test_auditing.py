@@ -88,6 +88,7 @@ class OnEveryDatabase:
 
     def test_a_watermark_from_the_target(self):
         self.millrace("variable", "last", "1", "--type", "integer")
+        self.fails("variable", "last", "--query", "SELECT max(id) FROM dw.o", saying="millrace: Line 1 of the query")
         self.map("o", ORDERS + " WHERE id > var('last')", "--module", "append")
         self.millrace("variable", "last", "--query", "SELECT max(id) FROM dw.o")
         self.assertEqual(self.load("o"), (2, 0, 0))

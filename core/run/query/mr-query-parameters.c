@@ -151,8 +151,8 @@ trace_back (const GArray *spots, int offset, gboolean is_end)
   return offset - shift;
 }
 
-static gpointer
-show_place (const char *sql, MrSpan where, const GError *cause, GError **error)
+gpointer
+mr_query_fail_at (const char *sql, MrSpan where, const GError *cause, GError **error)
 {
   g_autofree char *excerpt = NULL;
   guint line = 1;
@@ -188,7 +188,7 @@ mr_parameters_import (const MrProject *declared, const char *sql, const GArray *
     return mapping;
   if (where.start != where.end)
     where = (MrSpan){ trace_back (spots, where.start, FALSE), trace_back (spots, where.end, TRUE) };
-  return show_place (sql, where, failure, error);
+  return mr_query_fail_at (sql, where, failure, error);
 }
 
 static gboolean

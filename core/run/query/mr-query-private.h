@@ -97,6 +97,8 @@ MrProject *mr_parameters_declare (const MrProject *project, const GArray *parame
 MrMapping *mr_parameters_import (const MrProject *declared, const char *sql,
                                  const GArray *parameters, const GPtrArray *variables,
                                  const MrValue *values, GArray *counts, GError **error);
+/* Sets @error to @cause, with the line of @sql that it is about. Returns: NULL. */
+gpointer mr_query_fail_at (const char *sql, MrSpan where, const GError *cause, GError **error);
 
 /* The connections of one execution at a time. One that was cancelled is not used again. */
 typedef struct

@@ -2,14 +2,17 @@
 
 #include "model/mr-analysis.h"
 #include "model/mr-select-import.h"
-#include "run/query/mr-query-engine.h"
+#include "run/query/mr-query-private.h"
 #include "sql/mr-parse.h"
 
 gboolean
 mr_query_check (const MrProject *project, const char *name, const char *sql, GError **error)
 {
-  g_autoptr (MrMapping) mapping = mr_mapping_from_select (project, name, sql, NULL, error);
-  g_autoptr (MrAnalysis) analysis = mapping != NULL ? mr_analysis_new (project, mapping) : NULL;
+  g_autoptr (GError) cause = NULL;
+  MrSpan where;
+  g_autoptr (MrMapping) mapping = mr_mapping_draw_select (project, name, sql, NULL, &where, &cause);
+  g_autoptr (MrAnalysis) analysis = mapping != NULL ? mr_analysis_new (project, mapping)
+                                                    : mr_query_fail_at (sql, where, cause, error);
 
   return analysis != NULL && mr_analysis_check (analysis, error);
 }
