@@ -296,9 +296,38 @@ class Target(MariaCase):
         self.assertEqual(self.dw.query("SELECT * FROM copy"), [(1,)])
         self.assertEqual(self.dw.query("SHOW TABLES LIKE 'mr_new%'") + self.dw.query("SELECT * FROM mr_renaming"), [])
 
-    def test_a_killed_first_load_with_a_procedure_does_not_pass_for_an_empty_table(self):
+    def test_so_does_one_with_a_procedure(self):
         self.init_gated()
-        self.millrace("set", "copy", "after", "DO (SELECT count(*) FROM copy)")
+        self.dw.execute("CREATE TABLE log (n int); CREATE PROCEDURE note() INSERT INTO log SELECT count(*) FROM copy")
+        self.millrace("set", "copy", "after", "CALL note(); SIGNAL SQLSTATE '45000'")
+        self.fails("run", "copy", saying="Unhandled")
+        self.assertEqual(self.dw.query("SHOW TABLES LIKE '%copy%'"), [])
+        self.millrace("set", "copy", "after", "CALL note()")
+        self.kill_first_load(["log"])
+        self.assertEqual([self.load("copy"), self.load("copy")], [(1, 0, 0), (0, 0, 0)])
+        self.assertEqual(self.dw.query("SELECT * FROM copy, log"), [(1, 1), (1, 1)])
+
+    def test_so_does_a_partition_with_its_view(self):
+        self.init_gated()
+        self.millrace("set", "copy", "key", "copy")
+        self.millrace("set", "copy", "module", "partition")
+        self.kill_first_load([])
+        self.load("copy")
+        self.assertEqual(self.dw.query("SELECT * FROM copy_now"), [(1,)])
+
+    def test_a_first_load_with_a_procedure_follows_changes(self):
+        self.prepare("CREATE TABLE t (id INTEGER PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1, 'a'), (2, 'a')")
+        self.follow("bag", "SELECT v FROM shop.t")
+        self.millrace("set", "bag", "after", "DO (SELECT count(*) FROM bag)")
+        self.sync()
+        self.sync("DELETE FROM t WHERE id = 1")
+        self.dw.execute("DELETE FROM bag")
+        self.sync(resync=True)
+
+    def test_a_killed_first_load_under_a_view_does_not_pass_for_an_empty_table(self):
+        self.init_gated()
+        self.dw.execute("CREATE TABLE copy (copy int); CREATE VIEW mr_over AS SELECT * FROM copy; DROP TABLE copy")
+        self.millrace("set", "copy", "after", "DO (SELECT count(*) FROM mr_over)")
         self.millrace("connect", "out", "sqlite:out.db")
         self.millrace("map", "onward", "--into", "out.onward", "--sql", "SELECT copy FROM dw.copy")
         self.kill_first_load(["copy"])

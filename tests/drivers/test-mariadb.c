@@ -1,6 +1,7 @@
 /* The contracts of mr-driver.h, on a MariaDB server. */
 #include "drivers/mariadb/mr-mariadb.h"
 #include "drivers/mr-location.h"
+#include "drivers/mr-parameters.h"
 #include "mr-test-files.h"
 #include "mr-test-mariadb.h"
 
@@ -225,6 +226,27 @@ test_no_local_file (Fixture *f, gconstpointer data)
 }
 
 static void
+test_users_ddl_reaches_the_real_table (Fixture *f, gconstpointer data)
+{
+  g_autoptr (GHashTable) parameters = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (MrDatastore) table = mr_datastore_new ("c", "fresh");
+  g_autofree char *create = NULL;
+  MrValue plain = { .kind = MR_KIND_BOOLEAN };
+
+  mr_datastore_add_column (table, "n", mr_type_of (MR_KIND_INTEGER));
+  create = driver->syntax->create_table (table, MR_TABLE_USER);
+  g_hash_table_insert (parameters, MR_PARAMETER_PLAIN_NAMES, &plain);
+  f->session->parameters = parameters;
+  g_assert_true (driver->begin (f->session, &f->error));
+  run (f->session, create);
+  assert_query (f->other, "SHOW TABLES LIKE 'fresh'", "");
+  run (f->session, "CREATE INDEX IF NOT EXISTS by_n ON fresh (n); INSERT INTO fresh VALUES (7)");
+  g_assert_true (driver->commit (f->session, &f->error));
+  f->session->parameters = NULL;
+  assert_query (f->other, "SELECT n FROM fresh FORCE INDEX (by_n)", "7|");
+}
+
+static void
 test_ddl_commits_no_rows (Fixture *f, gconstpointer data)
 {
   g_assert_true (driver->begin (f->session, &f->error));
@@ -232,6 +254,7 @@ test_ddl_commits_no_rows (Fixture *f, gconstpointer data)
                    "CREATE TABLE IF NOT EXISTS t (n INT); CREATE TABLE IF NOT EXISTS late (n INT);"
                    "CREATE INDEX IF NOT EXISTS by_s ON t (s); INSERT INTO late VALUES (1)");
   assert_refuses (f, "ALTER TABLE t ADD n INT", MR_ERROR_REFUSED, "set-up step");
+  assert_refuses (f, "BEGIN", MR_ERROR_REFUSED, "would commit");
   assert_query (f->other, "SELECT count(*) FROM t", "0|");
   driver->rollback (f->session);
   assert_query (f->other, "SHOW TABLES", "mr_unloaded|t|");
@@ -357,6 +380,7 @@ main (int argc, char **argv)
     { "/mariadb/writing-many", test_writing, 500 },
     { "/mariadb/no-local-file", test_no_local_file },
     { "/mariadb/ddl-commits-no-rows", test_ddl_commits_no_rows },
+    { "/mariadb/users-ddl", test_users_ddl_reaches_the_real_table },
     { "/mariadb/cancelling-frees-locks", test_cancelling_frees_locks },
     { "/mariadb/cut-read", test_cut_read },
     { "/mariadb/deadlock", test_deadlock },

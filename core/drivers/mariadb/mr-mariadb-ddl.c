@@ -66,7 +66,8 @@ mr_mariadb_commits (const char *statement)
   for (gsize i = 0; i < G_N_ELEMENTS (verbs); i++)
     if (mr_sql_starts_with (statement, verbs[i]))
       return !has_form (FORM_TEMPORARY, statement);
-  return FALSE;
+  /* So does a BEGIN, unless it starts a block. */
+  return mr_sql_starts_with (statement, "BEGIN") && strchr (statement, ';') == NULL;
 }
 
 gboolean
@@ -193,14 +194,31 @@ note_unloaded (MrMariadb *self, const char *table, GError **error)
 }
 
 static gboolean
-make_way (MrMariadb *self, const char *table, GError **error)
+make_way (MrMariadb *self, const char *table, const char *statement, GError **error)
 {
   g_autofree char *sql = NULL;
 
-  if (!mr_mariadb_may_stage (self, table))
+  if (!mr_mariadb_may_stage (self, table, statement))
     return note_unloaded (self, table, error);
   sql = mr_mariadb_stage (self, table);
   return define_each (self, sql, error);
+}
+
+/* What the user defines on a table needs the real one, which then has to show. */
+static gboolean
+reveal_named (MrMariadb *self, const char *statement, GError **error)
+{
+  for (;;)
+    {
+      g_autofree char *table = mr_mariadb_find_shadow (self, statement);
+      g_autofree char *sql = NULL;
+
+      if (table == NULL || !note_unloaded (self, table, error))
+        return table == NULL;
+      sql = mr_mariadb_unstage (self, table);
+      if (!define_each (self, sql, error))
+        return FALSE;
+    }
 }
 
 gboolean
@@ -265,6 +283,10 @@ mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
   g_auto (GStrv) table = match (FORM_TABLE, statement);
   g_auto (GStrv) watch = match (FORM_WATCH, statement);
   gboolean is_users = table != NULL && !g_str_has_prefix (table[1] + (table[1][0] == '"'), "mr_");
+  gboolean is_own = mr_mariadb_is_definition (statement) && strstr (statement, "\"mr_") != NULL;
+  gboolean awaits_names = g_hash_table_size (self->stages) > 0 && !self->shadowed
+                          && g_str_has_prefix (statement, REPLACING "VIEW ");
+  g_autofree char *staged = NULL;
 
   if (!self->writing)
     return mr_mariadb_run (self, error, "%s", statement);
@@ -274,7 +296,7 @@ mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
     return TRUE;
   if (self->session.rehearses)
     return rehearse (self, statement, error);
-  if (self->loaded && has_form (FORM_INDEX, statement))
+  if (awaits_names || (self->loaded && has_form (FORM_INDEX, statement)))
     {
       g_ptr_array_add (self->deferred, g_strdup (statement));
       return TRUE;
@@ -289,14 +311,22 @@ mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
                          "does on MariaDB. Move it to a set-up step, before any row is written."),
                       start, self->session.location->connection);
     }
-  if (watch != NULL)
-    return define_watch (self, statement, watch[1], error);
-  if ((is_users && !self->loaded && !make_way (self, table[1], error))
-      || !(self->loaded ? define_beside : define_between) (self, statement, error))
+  if ((!is_own && !self->loaded && !reveal_named (self, statement, error))
+      || (is_users && !self->loaded && !make_way (self, table[1], statement, error)))
     return FALSE;
-  if (is_users)
-    g_ptr_array_add (self->created, g_strdup (table[1]));
-  return TRUE;
+  staged = self->shadowed ? mr_mariadb_redirect (self, statement) : NULL;
+  if (staged == NULL)
+    staged = g_strdup (statement);
+  if (watch != NULL)
+    return define_watch (self, staged, watch[1], error);
+  if (!(self->loaded ? define_beside : define_between) (self, staged, error))
+    return FALSE;
+  if (!is_users)
+    /* A shadow needs the indexes of its stage. */
+    return !has_form (FORM_INDEX, statement) || g_str_equal (staged, statement)
+           || define_between (self, statement, error);
+  g_ptr_array_add (self->created, g_strdup (table[1]));
+  return mr_mariadb_cast_shadow (self, table[1], error);
 }
 
 static void
@@ -308,15 +338,24 @@ forget_definitions (MrMariadb *self)
   g_ptr_array_set_size (self->created, 0);
 }
 
-/* The load has committed whatever happens here, and the next full load makes up for a failure. */
-void
-mr_mariadb_finish_definitions (MrMariadb *self)
+/* The load has committed whatever happens here, and the next full load makes up for a failure. Only
+ * that of a view is told, as readers depend on it. */
+gboolean
+mr_mariadb_finish_definitions (MrMariadb *self, GError **error)
 {
+  gboolean done = TRUE;
+
   for (guint i = 0; i < self->deferred->len; i++)
-    mr_mariadb_run (self, NULL, "%s", (char *) self->deferred->pdata[i]);
+    {
+      const char *statement = self->deferred->pdata[i];
+      gboolean counts = done && !has_form (FORM_INDEX, statement);
+
+      done &= mr_mariadb_run (self, counts ? error : NULL, "%s", statement) || !counts;
+    }
   for (guint i = 0; i < self->unkeyed->len; i++)
     mr_mariadb_alter (&self->session, self->unkeyed->pdata[i], NULL);
   forget_definitions (self);
+  return done;
 }
 
 /* A target that was never loaded must not pass for one that has no rows. */

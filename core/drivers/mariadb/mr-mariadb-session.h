@@ -36,6 +36,7 @@ typedef struct
   GPtrArray *deferred; /* statements that would commit, and so follow the commit */
   GPtrArray *unkeyed;  /* the MrDatastore that get their keys after the commit */
   GHashTable *stages;  /* a new table -> the one that is loaded in its place, both in SQL */
+  gboolean shadowed;   /* temporary tables under their own names take the rows of the stages */
   gboolean recovered;  /* it has looked for renamings that a crash left undone */
 } MrMariadb;
 
@@ -106,20 +107,29 @@ gboolean mr_mariadb_is_unloaded (MrMariadb *self, const char *table);
 /* Ends that for the tables of the transaction, just before its commit. */
 void mr_mariadb_note_loaded (MrMariadb *self);
 /* Each settles what the transaction that has just ended had defined, as far as it can. */
-void mr_mariadb_finish_definitions (MrMariadb *self);
+gboolean mr_mariadb_finish_definitions (MrMariadb *self, GError **error);
 void mr_mariadb_undo_definitions (MrMariadb *self);
 
 /* mr-mariadb-stage.c. Tables are in SQL. */
 
-/* Whether every statement of the load will name the new @table in a way that can be followed. */
-gboolean mr_mariadb_may_stage (MrMariadb *self, const char *table);
+/* Whether the new @table, which @statement makes, can be loaded out of sight. */
+gboolean mr_mariadb_may_stage (MrMariadb *self, const char *table, const char *statement);
 /* Leads the session's statements about @table to a stage. Returns: (transfer full): the statements
  * that must run before that is made. */
 char *mr_mariadb_stage (MrMariadb *self, const char *table);
 /* Returns: (transfer full): @resource, or that of its stage. */
 char *mr_mariadb_locate (MrMariadb *self, const char *resource);
-/* Returns: (transfer full): @sql as it is to be sent, or NULL without any stage. */
+/* Returns: (transfer full): @sql about the stages instead, or NULL without any. */
 char *mr_mariadb_redirect (MrMariadb *self, const char *sql);
+/* Makes the shadow of @table once its stage is there, if it needs one. */
+gboolean mr_mariadb_cast_shadow (MrMariadb *self, const char *table, GError **error);
+/* Returns: (transfer full) (nullable): a table with a shadow that @statement seems to name. */
+char *mr_mariadb_find_shadow (MrMariadb *self, const char *statement);
+/* Forgets the stage of such a table. Returns: (transfer full): the statements that give it its
+ * name. */
+char *mr_mariadb_unstage (MrMariadb *self, const char *table);
+/* Drops all shadows, and with @keep first moves their rows to the stages. */
+gboolean mr_mariadb_lift_shadows (MrMariadb *self, gboolean keep, GError **error);
 /* Just before the commit, and just after it. */
 gboolean mr_mariadb_note_stages (MrMariadb *self, GError **error);
 gboolean mr_mariadb_unveil (MrMariadb *self, GError **error);

@@ -1,6 +1,9 @@
 /* A new table is loaded under another name, and gets its own once the load has committed. Until
  * then the session's statements are led there. The commit lists the renaming as due, so that after
- * a crash the next writer carries it out. */
+ * a crash the next writer carries it out.
+ *
+ * SQL of the user's may spell the name in any way, or reach the table through a routine. There a
+ * temporary table of that name, its shadow, takes the rows until just before the commit. */
 #include "drivers/mariadb/mr-mariadb-session.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-parameters.h"
@@ -49,17 +52,37 @@ quote (const char *resource)
   return mr_mariadb_syntax.table_name (resource, MR_TABLE_USER);
 }
 
+static const MrValue *
+get_plainness (const MrMariadb *self)
+{
+  GHashTable *parameters = self->session.parameters;
+
+  return parameters != NULL ? g_hash_table_lookup (parameters, MR_PARAMETER_PLAIN_NAMES) : NULL;
+}
+
+/* A view sees no temporary table. The catalog may hide what one reads. */
+static gboolean
+may_have_view (MrMariadb *self, const char *resource)
+{
+  g_autoptr (GPtrArray) views = mr_mariadb_fetch_about (
+      self, resource,
+      "SELECT 1 FROM information_schema.VIEWS WHERE TABLE_SCHEMA = :schema AND VIEW_DEFINITION = ''"
+      " OR LOCATE(CONCAT('`', :schema, '`.`', :table, '`'), VIEW_DEFINITION) LIMIT 1",
+      NULL);
+
+  return views == NULL || views->len > 0;
+}
+
 gboolean
-mr_mariadb_may_stage (MrMariadb *self, const char *table)
+mr_mariadb_may_stage (MrMariadb *self, const char *table, const char *statement)
 {
   g_autofree char *resource = *table == '"' ? unquote (table) : NULL;
   g_autofree char *again = resource != NULL ? quote (resource) : NULL;
-  const MrValue *allowed =
-      self->session.parameters != NULL
-          ? g_hash_table_lookup (self->session.parameters, MR_PARAMETER_MAY_STAGE)
-          : NULL;
+  const MrValue *plain = get_plainness (self);
 
-  return allowed != NULL && allowed->integer != 0 && g_strcmp0 (again, table) == 0;
+  return plain != NULL && g_strcmp0 (again, table) == 0
+         && (plain->integer != 0
+             || (mr_mariadb_is_definition (statement) && !may_have_view (self, resource)));
 }
 
 char *
@@ -71,6 +94,7 @@ mr_mariadb_stage (MrMariadb *self, const char *table)
   char *quoted = quote (stage);
 
   g_hash_table_insert (self->stages, g_strdup (table), quoted);
+  self->shadowed = get_plainness (self)->integer == 0;
   return g_strdup_printf ("CREATE TABLE IF NOT EXISTS " DUE
                           " (name VARBINARY(600) PRIMARY KEY) ENGINE = InnoDB;"
                           " DELETE FROM " DUE " WHERE name = %s; DROP TABLE IF EXISTS %s",
@@ -92,6 +116,66 @@ mr_mariadb_redirect (MrMariadb *self, const char *sql)
   return g_hash_table_size (self->stages) > 0
              ? mr_sql_replace_tables (sql, MR_SQL_MARIADB, self->stages)
              : NULL;
+}
+
+gboolean
+mr_mariadb_cast_shadow (MrMariadb *self, const char *table, GError **error)
+{
+  const char *stage = self->shadowed ? g_hash_table_lookup (self->stages, table) : NULL;
+
+  return stage == NULL
+         || mr_mariadb_run (self, error, "CREATE TEMPORARY TABLE %s LIKE %s", table, stage);
+}
+
+char *
+mr_mariadb_find_shadow (MrMariadb *self, const char *statement)
+{
+  GHashTableIter iter;
+  gpointer table;
+
+  g_hash_table_iter_init (&iter, self->stages);
+  while (self->shadowed && g_hash_table_iter_next (&iter, &table, NULL))
+    {
+      g_autofree char *resource = unquote (table);
+      g_autofree char *name = mr_resource_split (resource, NULL);
+      g_autofree char *escaped = g_regex_escape_string (name, -1);
+      g_autofree char *pattern = g_strdup_printf ("(?<!\\w)%s(?!\\w)", escaped);
+
+      if (strstr (statement, table) != NULL
+          || g_regex_match_simple (pattern, statement, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return g_strdup (table);
+    }
+  return NULL;
+}
+
+char *
+mr_mariadb_unstage (MrMariadb *self, const char *table)
+{
+  const char *stage = g_hash_table_lookup (self->stages, table);
+  char *sql = g_strdup_printf (
+      "INSERT INTO %s SELECT * FROM %s; DROP TEMPORARY TABLE %s; RENAME TABLE %s TO %s", stage,
+      table, table, stage, table);
+
+  g_hash_table_remove (self->stages, table);
+  return sql;
+}
+
+gboolean
+mr_mariadb_lift_shadows (MrMariadb *self, gboolean keep, GError **error)
+{
+  gboolean done = TRUE;
+  GHashTableIter iter;
+  gpointer table, stage;
+
+  g_hash_table_iter_init (&iter, self->stages);
+  while (self->shadowed && done && g_hash_table_iter_next (&iter, &table, &stage))
+    done = (!keep
+            || mr_mariadb_run (self, error, "INSERT INTO %s SELECT * FROM %s", (char *) stage,
+                               (char *) table))
+           && mr_mariadb_run (self, error, "DROP TEMPORARY TABLE IF EXISTS %s", (char *) table);
+  /* What a failure has left is for the rollback. */
+  self->shadowed = self->shadowed && keep && !done;
+  return done;
 }
 
 gboolean

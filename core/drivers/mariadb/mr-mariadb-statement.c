@@ -72,7 +72,7 @@ tell_patience (MrMariadb *self, GError **error)
 gboolean
 mr_mariadb_send (MrMariadb *self, const char *sql, GError **error)
 {
-  g_autofree char *redirected = mr_mariadb_redirect (self, sql);
+  g_autofree char *redirected = self->shadowed ? NULL : mr_mariadb_redirect (self, sql);
   const char *text = redirected != NULL ? redirected : sql;
   gsize length = strlen (text);
 

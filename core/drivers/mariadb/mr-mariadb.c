@@ -148,7 +148,8 @@ end_transaction (MrMariadb *self, gboolean commits, GError **error)
 
   if (commits)
     mr_mariadb_note_loaded (self);
-  commits = commits && mr_mariadb_note_stages (self, error);
+  commits = commits && mr_mariadb_lift_shadows (self, TRUE, error)
+            && mr_mariadb_note_stages (self, error);
   self->writing = self->loaded = self->in_snapshot = FALSE;
   committed = commits && mr_mariadb_run (self, error, "COMMIT");
   g_clear_error (&self->broken);
@@ -158,11 +159,12 @@ end_transaction (MrMariadb *self, gboolean commits, GError **error)
   if (committed)
     {
       done = mr_mariadb_unveil (self, error);
-      mr_mariadb_finish_definitions (self);
+      done &= mr_mariadb_finish_definitions (self, done ? error : NULL);
     }
   else
     {
       mr_mariadb_run (self, NULL, "ROLLBACK");
+      mr_mariadb_lift_shadows (self, FALSE, NULL);
       mr_mariadb_undo_definitions (self);
       g_hash_table_remove_all (self->stages);
     }

@@ -1,6 +1,7 @@
 /* Transactions in the places that a plan writes, and snapshots of those that it reads. */
 #include "run/load/mr-sessions-private.h"
 
+#include "base/mr-names.h"
 #include "drivers/mr-parameters.h"
 #include "run/load/mr-cutoff.h"
 
@@ -38,7 +39,7 @@ holds_sources (const MrPlan *plan, const MrPlace *place)
 }
 
 static gboolean
-needs_its_name (const MrTarget *target)
+needs_its_name (const MrPlan *plan, const MrTarget *target)
 {
   const GPtrArray *components = target->mapping->components;
 
@@ -52,7 +53,11 @@ needs_its_name (const MrTarget *target)
                   || mr_component_get (each, "after") != NULL)))
         return TRUE;
     }
-  return target->module != NULL && (!target->module->built_in || target->module->side.view != NULL);
+  for (guint i = 0; target->view != NULL && i < plan->reads->len; i++)
+    if (mr_name_equal (mr_datastore_get_resource (((MrRead *) plan->reads->pdata[i])->datastore),
+                       target->view))
+      return TRUE;
+  return target->module != NULL && !target->module->built_in;
 }
 
 static void
@@ -61,9 +66,9 @@ bind_staging (MrSessions *self, const MrPlan *plan)
   MrValue own = { .kind = MR_KIND_BOOLEAN, .integer = TRUE };
 
   for (guint i = 0; i < plan->targets->len; i++)
-    if (needs_its_name (plan->targets->pdata[i]))
+    if (needs_its_name (plan, plan->targets->pdata[i]))
       own.integer = FALSE;
-  mr_sessions_bind_value (self, MR_PARAMETER_MAY_STAGE, &own);
+  mr_sessions_bind_value (self, MR_PARAMETER_PLAIN_NAMES, &own);
 }
 
 gboolean

@@ -111,7 +111,8 @@ check_server (MrMariadb *self, const MrDatastore *table, gboolean whole, GString
                                "log_slave_updates = ON."));
   if (!g_str_equal (row[SETTING_FORMAT], "ROW"))
     add_sentence (obstacle, _ ("The server logs statements: SET GLOBAL binlog_format = 'ROW';"));
-  if (!g_str_has_prefix (row[SETTING_IMAGE], "FULL"))
+  /* FULL_NODUP, of later versions, leaves out what an update did not change. */
+  if (!g_str_equal (row[SETTING_IMAGE], "FULL"))
     add_sentence (obstacle,
                   _ ("The server logs parts of rows: SET GLOBAL binlog_row_image = 'FULL';"));
   return check_rights (self, row[SETTING_USER], whole, obstacle, &granted, error)
