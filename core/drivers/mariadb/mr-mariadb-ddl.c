@@ -166,6 +166,7 @@ static gboolean
 define_watch (MrMariadb *self, const char *statement, const char *name, GError **error)
 {
   g_autoptr (MrMariadbRole) role = mr_mariadb_find_watch_role (self, name, error);
+  g_autofree char *drop = g_strconcat ("DROP TRIGGER IF EXISTS ", name, NULL);
   g_autofree char *sql = NULL;
   gboolean done;
 
@@ -174,7 +175,9 @@ define_watch (MrMariadb *self, const char *statement, const char *name, GError *
   if (role->obstacle != NULL)
     return TRUE;
   sql = g_strconcat (REPLACING "DEFINER = ", role->name, " ", statement + strlen (REPLACING), NULL);
-  done = define_each (self, role->enter, error) && define_between (self, sql, error);
+  /* Replacing fails where the old one has gone with a table that was renamed. */
+  done = define_each (self, role->enter, error) && define_between (self, drop, error)
+         && define_between (self, sql, error);
   return mr_mariadb_run (self, done ? error : NULL, "%s", role->leave) && done;
 }
 
