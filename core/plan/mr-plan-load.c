@@ -564,7 +564,7 @@ mr_plan_new (const MrProject *project, const GPtrArray *mappings, const MrPlanOp
   g_autoptr (MrPlan) plan = planner->plan;
   GPtrArray *groups = mr_pool_list (plan->pool);
   g_autofree guint *marks = g_new0 (guint, mappings->len + 1);
-  GPtrArray *followers, *linked;
+  GPtrArray *followers, *linked, *late;
 
   plan->strategy = mr_strategy_for_load (mappings, options->strategy);
   marks[0] = mr_pool_mark (plan->pool);
@@ -583,6 +583,9 @@ mr_plan_new (const MrProject *project, const GPtrArray *mappings, const MrPlanOp
   g_ptr_array_sort (plan->steps, compare_phases);
   for (guint i = 0; i < linked->len; i++)
     mr_links_arrange (linked->pdata[i]);
+  late = mr_links_find_late (planner, groups);
+  for (guint i = 0; i < late->len; i++)
+    mr_link_untie_late (late->pdata[i]);
   mr_plan_hoist_definitions (plan);
   return mr_cluster_outbox_finish (planner, error) ? g_steal_pointer (&plan) : NULL;
 }

@@ -109,6 +109,24 @@ class Cases:
         self.source.execute("DELETE FROM node WHERE id = 4")
         self.fails("run", "--all", saying="The row 4 would leave “dw.node”")
 
+    def test_a_child_that_reads_its_parent(self):
+        tables = {"p": "id bigint NOT NULL PRIMARY KEY", "c": "id bigint NOT NULL PRIMARY KEY, p bigint"}
+        self.begin(tables, [("c", "p", "p")], where="id > 0")
+        self.target.execute("ALTER TABLE c ADD note bigint")
+        self.map("c", "SELECT c.id, CASE WHEN c.id = 9 THEN c.p ELSE p.id END AS p FROM shop.c LEFT JOIN dw.p ON p.id = c.p")
+        self.source.execute("INSERT INTO p VALUES (1), (2), (3), (4), (5), (9); INSERT INTO c SELECT id, id FROM p")
+        for strategy, moved, orphaned in ("batch", 1, 2), ("micro", 3, 4):
+            self.millrace("run", "--all", "--adopt", "--strategy", strategy)
+            self.target.execute("UPDATE c SET note = 7")
+            self.source.execute(f"DELETE FROM p WHERE id IN ({moved}, {orphaned}); UPDATE c SET p = 5 WHERE id = {moved}")
+            reports = self.json("run", "--all", "--strategy", strategy)
+            self.assertEqual([report["deleted"] for report in reports], [2, 0])
+            wanted = self.source.query("SELECT c.id, p.id, 7 FROM c LEFT JOIN p ON p.id = c.p")
+            self.assertCountEqual(self.target.query("SELECT * FROM c"), wanted)
+        self.source.execute("DELETE FROM p WHERE id = 9")
+        self.millrace("run", "--all", "--strategy", "micro", status=1)
+        self.assertCountEqual(self.target.query("SELECT * FROM c"), wanted)
+
 
 class InSQLite(Cases, Capturing):
     kind = None

@@ -64,8 +64,9 @@ quote (const Writes *self, const char *name)
   return mr_planner_quote (self->plan->planner, self->plan->target->engine, name);
 }
 
+/* The condition that the child r refers to the parent t. */
 static const char *
-has_children (const Writes *self, const MrLink *link, const char *children)
+refers (const Writes *self, const MrLink *link)
 {
   GPtrArray *pairs = mr_pool_list (self->pool);
 
@@ -73,8 +74,14 @@ has_children (const Writes *self, const MrLink *link, const char *children)
     g_ptr_array_add (pairs, (char *) mr_pool_printf (self->pool, "r.%s = t.%s",
                                                      quote (self, link->reference->columns[i]),
                                                      quote (self, link->reference->referenced[i])));
+  return mr_pool_join (self->pool, pairs, " AND ");
+}
+
+static const char *
+has_children (const Writes *self, const MrLink *link, const char *children)
+{
   return mr_pool_printf (self->pool, "EXISTS (SELECT 1 FROM %s AS r WHERE %s)", children,
-                         mr_pool_join (self->pool, pairs, " AND "));
+                         refers (self, link));
 }
 
 static gboolean
@@ -414,4 +421,34 @@ mr_links_arrange (const GPtrArray *targets)
         g_ptr_array_extend (steps, phases[index * N_PHASES + phase], NULL, NULL);
       }
   g_ptr_array_extend (steps, after, NULL, NULL);
+}
+
+void
+mr_link_untie_late (const MrLink *late)
+{
+  const MrTargetPlan *parent = late->parent;
+  const GPtrArray *steps = parent->planner->plan->steps;
+  const char *column = NULL;
+
+  for (guint i = 0; column == NULL && late->reference->columns[i] != NULL; i++)
+    if (mr_link_find_stand_in (late, i) != NULL)
+      column = late->reference->columns[i];
+  if (column == NULL || !is_adaptable (parent) || !fills_reference (late)
+      || late->child->target->since != NULL)
+    return;
+  for (guint i = 0; i < steps->len; i++)
+    {
+      MrStep *step = steps->pdata[i];
+      Writes self;
+
+      if (step->target != parent->target || step->kind != MR_STEP_SQL || !is_delete (parent, step))
+        continue;
+      self = describe_writes (parent, step->pass);
+      step->loosened = mr_pool_printf (
+          self.pool,
+          "UPDATE %s AS r SET %s = NULL\nWHERE EXISTS (SELECT 1 FROM %s AS t WHERE %s AND %s);\n%s",
+          late->child->target->table->name, quote (&self, column), self.sql.table->name,
+          refers (&self, late), mr_target_sql_select_by_id (&self.ids, self.gone),
+          step->loosened != NULL ? step->loosened : step->sql);
+    }
 }

@@ -63,10 +63,12 @@ add_link (MrTargetPlan *self, MrLink *link)
   g_ptr_array_add (self->links, link);
 }
 
-static void
-link_to_parents (MrTargetPlan *child, const GPtrArray *targets)
+/* Returns: an MrLink for each key from @child to one of @targets. */
+static GPtrArray *
+list_links (MrTargetPlan *child, const GPtrArray *targets)
 {
   const GPtrArray *references = child->facts->table->references;
+  GPtrArray *links = mr_pool_list (child->planner->pool);
 
   for (guint r = 0; r < references->len; r++)
     for (guint i = 0; i < targets->len; i++)
@@ -80,10 +82,24 @@ link_to_parents (MrTargetPlan *child, const GPtrArray *targets)
           continue;
         link = mr_pool_alloc (child->planner->pool, sizeof *link);
         *link = (MrLink){ child, parent, reference, TRUE };
-        add_link (child, link);
-        if (parent != child)
-          add_link (parent, link);
+        g_ptr_array_add (links, link);
       }
+  return links;
+}
+
+static void
+link_to_parents (MrTargetPlan *child, const GPtrArray *targets)
+{
+  const GPtrArray *links = list_links (child, targets);
+
+  for (guint i = 0; i < links->len; i++)
+    {
+      MrLink *link = links->pdata[i];
+
+      add_link (child, link);
+      if (link->parent != child)
+        add_link (link->parent, link);
+    }
 }
 
 const char *
@@ -214,4 +230,35 @@ mr_links_find (MrPlanner *planner, const GPtrArray *groups)
     }
   add_set (pool, sets, together);
   return sets;
+}
+
+static gboolean
+are_written_together (const MrTargetPlan *child, const MrTargetPlan *parent)
+{
+  for (guint i = 0; child->links != NULL && i < child->links->len; i++)
+    if (((MrLink *) child->links->pdata[i])->parent == parent)
+      return TRUE;
+  return FALSE;
+}
+
+GPtrArray *
+mr_links_find_late (MrPlanner *planner, const GPtrArray *groups)
+{
+  GPtrArray *late = mr_pool_list (planner->pool), *earlier = mr_pool_list (planner->pool);
+
+  for (guint g = 0; g < groups->len; g++)
+    for (guint i = 0; i < ((GPtrArray *) groups->pdata[g])->len; i++)
+      {
+        MrTargetPlan *child = ((GPtrArray *) groups->pdata[g])->pdata[i];
+        GPtrArray *links;
+
+        if (!may_link (child))
+          continue;
+        links = list_links (child, earlier);
+        for (guint l = 0; l < links->len; l++)
+          if (!are_written_together (child, ((MrLink *) links->pdata[l])->parent))
+            g_ptr_array_add (late, links->pdata[l]);
+        g_ptr_array_add (earlier, child);
+      }
+  return late;
 }

@@ -23,7 +23,13 @@ GPtrArray *mr_links_find (MrPlanner *planner, const GPtrArray *groups);
 const char *mr_link_find_stand_in (const MrLink *self, guint column);
 gboolean mr_links_are_loose (const MrTargetPlan *target);
 
+/* Returns: an MrLink for each key to a parent that must be loaded whole before its child is. */
+GPtrArray *mr_links_find_late (MrPlanner *planner, const GPtrArray *groups);
+
 /* mr-link-steps.c */
 
 /* Moves and adapts the steps that write @targets, which is one of those lists. */
 void mr_links_arrange (const GPtrArray *targets);
+/* Lets the parent's deletes clear the references of @late where the database insists. Only a full
+ * comparison of the child then sets them right. */
+void mr_link_untie_late (const MrLink *late);

@@ -178,6 +178,8 @@ mr_cycle_run_step (MrCycle *self, guint index, GError **error)
     return add_new_rows (self, index, error);
   if (!mr_load_run_step (self->load, index, &n_rows, error))
     return FALSE;
+  if (self->load->untied && self->pass == MR_PASS_CHANGES)
+    self->resync = g_strdup (_ ("a row left that a foreign key still referred to"));
   if (step->fills == NULL || step->fills->role != MR_TABLE_WORK)
     return TRUE;
   self->follow->filled[step->fills->index] += n_rows;

@@ -116,7 +116,10 @@ run_sql (const MrStep *step, MrSession *session, MrStepResult *result, GError **
             return FALSE;
         }
       else if (failure->code == MR_ERROR_CONSTRAINT && step->loosened != NULL && sql == step->sql)
-        sql = step->loosened;
+        {
+          sql = step->loosened;
+          result->loosened = TRUE;
+        }
       else
         break;
       g_clear_error (&failure);

@@ -8,6 +8,7 @@ typedef struct
   gint64 rows; /* that it wrote or changed */
   gint64 read; /* that its flow gave */
   gint64 rejected;
+  gboolean loosened; /* its statement gave way to the loosened one */
 } MrStepResult;
 
 /* @progress names the step; its rows and fraction are filled in on the way. A transfer stops after
