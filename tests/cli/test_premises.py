@@ -175,6 +175,20 @@ class OnServer(Premises):
                 self.millrace("diff", "design")
         self.assertEqual(self.query("test-dw.db", "SELECT * FROM m"), [(1, 2, 3, "abc")])
 
+    def test_fractions_in_a_table_that_a_wider_design_loaded(self):
+        self.write("in/t.csv", "v\n1\n")
+        for name, url in dict(files="file:in", dw=self.source.url).items():
+            self.millrace("connect", name, url)
+        self.millrace("reverse", "files")
+        self.map("copy", "SELECT v FROM files.t")
+        self.map("total", "SELECT sum(v) AS v, max(v) / 2 AS half FROM dw.copy")
+        self.millrace("export", "design")
+        for value, half in ("1", 0), ("1.25", 0.625):
+            self.write("in/t.csv", f"v\n{value}\n")
+            for name in "copy", "total":
+                self.millrace("-r", "design", "run", name)
+            self.assertEqual(self.source.query("SELECT * FROM total"), [(float(value), half)])
+
     def test_integers_that_became_fractions(self):
         self.remake(COLUMNS.replace("v INT", "v DECIMAL(9, 2)"), "(20, 1, 0.75, 'a')")
         self.fails("query", QUERIES[0], saying="millrace reverse shop")

@@ -59,10 +59,26 @@ admits_nulls_now (const MrColumn *column, const MrColumn *held)
   return column->required && !column->required_declared && !held->required;
 }
 
-/* Returns: (nullable): a column of a mapping's key that its table does not keep NULLs from. It was
- * adopted so, or loaded by a design that had widened. */
+/* A server would calculate with the type that it has, and round the result to the design's. */
+static gboolean
+is_of_wider_kind (const MrRead *read, const MrColumn *column, const MrColumn *held)
+{
+  const MrDriver *driver = read->place->driver;
+  MrKind from = column->type.kind, to = held->type.kind;
+  gboolean wider = from == MR_KIND_INTEGER
+                       ? to == MR_KIND_DECIMAL || to == MR_KIND_FLOAT || to == MR_KIND_TEXT
+                   : from == MR_KIND_DECIMAL
+                       ? to == MR_KIND_FLOAT || to == MR_KIND_TEXT
+                       : from == MR_KIND_DATE && (to == MR_KIND_TIMESTAMP || to == MR_KIND_TEXT);
+
+  return wider && !column->declared && mr_driver_is_engine (driver) && driver->syntax->is_remote
+         && is_used (read, column->name);
+}
+
+/* Returns: (nullable): a column of a mapping's target whose table admits more than @known says. It
+ * was adopted so, or loaded by a design that had widened. */
 static MrColumn *
-find_loose_key (const MrDatastore *known, const MrRead *read, const MrDatastore *found)
+find_loose (const MrDatastore *known, const MrRead *read, const MrDatastore *found)
 {
   /* Millrace's tables beside a target are read only by the plan that fills them. */
   if (!is_table (read) || !is_generated (known)
@@ -73,7 +89,8 @@ find_loose_key (const MrDatastore *known, const MrRead *read, const MrDatastore 
       MrColumn *column = known->columns->pdata[i];
       const MrColumn *held = mr_datastore_find_column (found, column->name);
 
-      if (held != NULL && admits_nulls_now (column, held))
+      if (held != NULL
+          && (admits_nulls_now (column, held) || is_of_wider_kind (read, column, held)))
         return column;
     }
   return NULL;
@@ -116,7 +133,7 @@ gboolean
 mr_premises_check (const MrRead *read, const MrDatastore *found, GError **error)
 {
   const MrDatastore *known = read->datastore;
-  const MrColumn *stale = find_loose_key (known, read, found);
+  const MrColumn *stale = find_loose (known, read, found);
 
   if (stale != NULL)
     return fail_changed (read, mr_datastore_find_column (found, stale->name), MR_ERROR_MISFIT,
@@ -148,11 +165,21 @@ mr_premises_renew (MrDatastore *datastore, const MrRead *read, const MrDatastore
 {
   gboolean changed = FALSE;
 
-  /* Unless it is declared, the mapping that fills it would put NOT NULL back. */
-  for (MrColumn *loose; (loose = find_loose_key (datastore, read, found)) != NULL;)
+  /* Unless it is declared, the mapping that fills it would undo the change. */
+  for (MrColumn *loose; (loose = find_loose (datastore, read, found)) != NULL;)
     {
-      loose->required = FALSE;
-      changed = loose->required_declared = TRUE;
+      const MrColumn *held = mr_datastore_find_column (found, loose->name);
+
+      if (admits_nulls_now (loose, held))
+        {
+          loose->required = FALSE;
+          changed = loose->required_declared = TRUE;
+        }
+      else
+        {
+          loose->type = held->type;
+          changed = loose->declared = TRUE;
+        }
     }
   for (guint i = 0; is_taken_on_trust (read) && i < datastore->columns->len; i++)
     {
@@ -190,7 +217,9 @@ find_reach (const MrProject *project, const MrDatastore *before, const MrDatasto
       const MrColumn *was = before->columns->pdata[i];
       const MrColumn *now = mr_datastore_find_column (after, was->name);
 
-      if (now != NULL && is_generated (after) && now->required_declared && !was->required_declared)
+      if (now != NULL && is_generated (after)
+          && ((now->required_declared && !was->required_declared)
+              || (now->declared && !was->declared)))
         return MR_REACH_LOAD;
       if (now != NULL && !is_generated (after) && varies
           && g_strcmp0 (was->native, now->native) != 0)

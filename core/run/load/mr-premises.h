@@ -14,7 +14,7 @@ gboolean mr_premises_renew (MrDatastore *datastore, const MrRead *read, const Mr
 
 typedef enum
 {
-  MR_REACH_LOAD, /* a target admits NULLs in its key, which the mapping that fills it need not hear
+  MR_REACH_LOAD, /* a target admits more than the mapping that fills it knows of
                   */
   MR_REACH_RUN,  /* how one of several contexts stores a column */
   MR_REACH_DESIGN,

@@ -46,7 +46,9 @@ mr_widen (const MrProject *project, const MrPlan *plan, MrSessions *sessions, co
 
       if (!g_hash_table_add (seen, (gpointer) read->datastore))
         continue;
-      if (read->place->driver->syntax != NULL)
+      /* What the plan fills itself follows its sources. */
+      if (read->place->driver->syntax != NULL
+          && !(read->place->written && mr_plan_find_loader (plan, read->datastore) != NULL))
         wider = renew_table (plan, read->datastore, sessions);
       if (wider == NULL && read->place->driver->widen != NULL
           && (session = mr_sessions_get (sessions, read->place, NULL)) != NULL)
