@@ -1,5 +1,7 @@
 """Under default settings, nothing is lost, wrong or leaked, and no other program's writes fail."""
 
+import glob
+import socket
 import subprocess
 
 from dimensions import Warehouse, on_servers
@@ -245,6 +247,32 @@ class Designs(Case):
         self.millrace("diff", "HEAD")
         self.write("a.xsd", schema.format('<attribute name="n" type="byte"/>'))
         self.assertIn("a.xsd, with the contents", self.millrace("diff", "HEAD", status=1).stdout)
+
+
+class Passwords(Case):
+    def test_none_shows_when_a_server_is_down_or_its_url_malformed(self):
+        closed = self.enterContext(socket.socket())
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+        place = f"//me:${{PW}}@127.0.0.1:{port}"
+        urls = [f"{scheme}:{place}{path}" for scheme, path in dict(postgresql="/db", mariadb="/db", trino="/c/s", amqp="", kafka="").items()]
+        urls = [url + fault for url in urls for fault in ("", "?%zz")]
+        for driver in glob.glob("/usr/lib/*/odbc/psqlodbcw.so"):
+            urls += [f"odbc:Driver={driver};Server=127.0.0.1;Port={port};Uid=me;PWD=${{PW}}{fault}" for fault in ("", ";x={")]
+        env = dict(PW="tr0ut@/xyzzy", ODBCSYSINI=str(self.folder), OPENLINEAGE__TRANSPORT__LOG_FILE_PATH="events")
+        self.init_shop(ORDERS)
+        results = []
+        for n, url in enumerate(urls):
+            self.millrace("connect", f"c{n}", url, env=env)
+            self.millrace("map", f"m{n}", "--into", f"c{n}.t", "--sql", "SELECT * FROM shop.orders")
+            results.append(self.millrace("connect", "typed", url.replace("${PW}", env["PW"]), status=1))
+        results.append(self.millrace("run", "--all", status=1, env=env))
+        self.assertEqual([run["status"] for run in self.json("runs")], ["failed"] * len(urls))
+        for n in range(0, len(urls), 2):
+            results.append(self.millrace("plan", f"m{n}", env=env))
+        results += [self.millrace("check", status=1, env=env), self.millrace("export", "out", env=env)]
+        for text in [*self.read_tree(".").values(), *((r.stdout + r.stderr).encode() for r in results)]:
+            self.assertNotRegex(text, b"tr0ut|xyzzy")
 
 
 class Lineage(Case):

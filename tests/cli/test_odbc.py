@@ -240,6 +240,16 @@ class Common:
         self.db.execute("DROP TABLE keyed")
         self.fails("run", "keyed", saying="('north', NULL)")
 
+    def test_odd_names(self):
+        self.write("in/f.csv", 'order,mass [kg],"6"" pipe",it\'s\n1,2,3,4\n')
+        self.millrace("connect", "files", "file:in")
+        self.millrace("reverse", "files")
+        self.send("t", "SELECT * FROM files.f", "--key", "order")
+        self.assertEqual([self.load("t"), self.load("t")], [(1, 0, 0), (0, 0, 0)])
+        cursor = self.enterContext(contextlib.closing(self.db.connect())).cursor()
+        cursor.execute("SELECT * FROM t")
+        self.assertEqual([column[0] for column in cursor.description], ["order", "mass [kg]", '6" pipe', "it's"])
+
     def test_duplicate_key_is_named(self):
         self.send("t", "SELECT 9 AS k, id FROM shop.orders", "--key", "k")
         self.fails("run", "t", saying="(k) = (9)")
@@ -527,6 +537,18 @@ class ThroughPostgres(OnPostgres, harness.Case):
         self.fails("run", "replaced", saying="--adopt")
         self.assertEqual(self.load("kept"), (0, 0, 0))
         self.assertHolds("SELECT tablename FROM pg_indexes WHERE indexname LIKE 'mr_mark%'", [("kept",)])
+
+    def test_a_read_that_breaks_off_deletes_nothing(self):
+        self.reverse(
+            """CREATE TABLE last AS SELECT 0 AS id; CREATE VIEW t AS SELECT id FROM generate_series(1, 9000) id
+            WHERE CASE WHEN id = (TABLE last) THEN pg_terminate_backend(pg_backend_pid()) ELSE true END"""
+        )
+        self.map("m", "SELECT id FROM far.t", "--key", "id")
+        self.load("m", "--strategy", "mini")
+        self.db.execute("UPDATE last SET id = 8000")
+        for strategy in "mini", "batch":
+            self.millrace("run", "m", "--strategy", strategy, status=1)
+        self.assertEqual(self.query("dw.db", "SELECT count(*) FROM m"), [(9000,)])
 
     def test_kill_in_mid_load(self):
         self.send("t", "SELECT id, customer FROM shop.orders")

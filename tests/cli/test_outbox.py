@@ -402,6 +402,20 @@ class Kafka(Outbox):
         rows = {change["key"]["id"]: change["values"]["total"] for change in changes}
         self.assertEqual(rows, dict(self.query("shop.db", "SELECT id, total FROM orders")))
 
+    def test_only_a_report_makes_a_message_sent_and_a_retry_keeps_the_order(self):
+        produce, init_producer_id, not_enough_replicas, invalid_record, not_authorized = 0, 22, 19, 87, 31
+        self.queue = self.broker.topic("single")
+        self.target = "mq.single"
+        self.publish(ORDERS)
+        # Only an idempotent producer asks for an id.
+        for request, error in (init_producer_id, not_authorized), (produce, invalid_record):
+            self.broker.fail_next(request, error)
+            self.fails("run", "out", saying="wait in the outbox")
+            self.assertEqual((self.backlog(), self.broker.read(self.queue, 0)), (3, []))
+        self.broker.fail_next(produce, not_enough_replicas)
+        self.load("out")
+        self.assertEqual([key for key, _ in self.broker.read(self.queue, 0)], [b"1", b"2", b"3"])
+
     def test_a_source_reproduces_xml(self):
         self.check_read_back("xml")
 

@@ -117,6 +117,7 @@ class Changes(LogFollowing):
             resync="its partitions",
         )
         self.step("UPDATE hit SET n = 4")
+        self.step("ALTER TABLE sale ATTACH PARTITION late FOR VALUES IN (2)", resync="its partitions")
 
     def test_changes_of_definition_under_lag(self):
         self.begin("CREATE TABLE t (id int PRIMARY KEY, x int, a int, b int); INSERT INTO t VALUES (1, 1, 1, 1)")
@@ -282,6 +283,17 @@ class Slot(LogFollowing):
         moved = f"confirmed_flush_lsn - '{before}' > 18000000, restart_lsn - '{before}' > 9000000, active"
         self.assertEqual(self.slots(moved), [(True, True, False)])
         self.assertNotRegex(log.read_bytes()[start:], b"FATAL|pg_replication_slot_advance")
+
+    def test_it_moves_between_runs_while_only_another_database_writes(self):
+        self.begin(ITEMS)
+        self.follow("kinds", BY_KIND)
+        self.sync()
+        late = self.open_transaction("UPDATE item SET price = 0")
+        ((end,),) = self.dw.query("SELECT pg_logical_emit_message(true, 'padding', repeat('x', 20000000))")
+        self.sync()
+        self.assertEqual(self.slots(f"confirmed_flush_lsn >= '{end}'"), [(True,)])
+        late.execute("COMMIT")
+        self.sync()
 
     def test_lost_history_is_healed(self):
         self.begin(ITEMS)

@@ -65,16 +65,28 @@ class Pairing:
         self.assertLess(read, 2 * RANGE)
         self.assertEqual(self.sync(), 0)
 
-    def test_a_late_commit_and_equal_or_missing_stamps(self):
-        self.begin(stamp="stamp")
-        insert = "INSERT INTO item (id, stamp) VALUES "
+    def check_late_commit(self, **properties):
+        self.begin(**properties)
+        insert = "INSERT INTO item (dirty, id, stamp) VALUES ('Y', "
         late = self.session()
         late.execute("BEGIN")
-        late.execute(insert + "(-1, '2031-04-03 08:00:00')")
-        self.step(insert + "(-2, '2031-04-03 08:00:05')")
+        late.execute(insert + "-1, '2031-04-03 08:00:00')")
+        self.step(insert + "-2, '2031-04-03 08:00:05')")
         late.execute("COMMIT")
         self.sync()
-        self.step(insert + "(-3, '2031-04-03 08:00:05')", insert + "(-4, NULL)")
+        # More rows share the stamp than a batch holds.
+        ties = "INSERT INTO item (dirty, id, stamp) SELECT 'Y', -10 - id, '2031-04-03 08:00:05' FROM item WHERE id >= 0"
+        self.step(insert + "-3, '2031-04-03 08:00:05');" + insert + "-4, NULL);" + ties)
+
+    def test_a_late_commit_and_equal_or_missing_stamps(self):
+        self.check_late_commit(stamp="stamp")
+
+    def test_the_same_under_a_trusted_stamp(self):
+        self.check_late_commit(stamp="stamp", trust="stamp")
+
+    def test_the_same_under_flags(self):
+        self.capture = "flag"
+        self.check_late_commit(flag="dirty", flag_clear="N")
 
     def test_a_trusted_stamp(self):
         self.begin(stamp="stamp", trust="stamp")

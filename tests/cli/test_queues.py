@@ -1,5 +1,6 @@
 """RabbitMQ and Kafka as sources: a real RabbitMQ, and librdkafka's mock cluster."""
 
+import contextlib
 import json
 import random
 import sqlite3
@@ -45,6 +46,21 @@ class Queues(Case):
 
     def rejects(self, name):
         return json.dumps(self.json("rejects", name), default=str, ensure_ascii=False)
+
+    def start_held_up(self, target, table, *arguments):
+        """Gives a runner that waits to write to a table in PostgreSQL, and the connection that it waits for."""
+        holder = self.enterContext(contextlib.closing(target.connect()))
+        holder.cursor().execute(f"BEGIN; LOCK {table} IN SHARE MODE")
+        runner = self.start("run", *arguments)
+        self.wait_until(lambda: target.query("SELECT FROM pg_locks WHERE NOT granted") or self.assertIsNone(runner.poll()))
+        return runner, holder
+
+    def load_into_postgresql(self):
+        """Gives the database, and the name of its journal."""
+        target = Postgres.shared().database()
+        self.millrace("connect", "dw", target.url)
+        self.millrace("run", "t")
+        return target, target.query("SELECT 'millrace.' || tablename FROM pg_tables WHERE tablename LIKE 'mr_events%'")[0][0]
 
 
 class Rabbit(Queues):
@@ -127,6 +143,10 @@ class Rabbit(Queues):
         self.assertEqual(self.load("t"), (2, 0, 0))
         self.assertEqual(self.broker.depth(self.queue), 0)
         self.assertEqual(self.json("preview", "t"), expected)
+        self.assertEqual(self.load("t"), (0, 0, 0))
+        (reject,) = self.json("rejects", "t")
+        self.assertEqual(json.loads(reject["original"])["body"], '{"id":')
+        self.assertIn("JSON", reject["reason"])
         self.millrace("verify", "t")
 
     def test_bad_messages_are_rejected_whole_and_the_queue_moves_on(self):
@@ -291,6 +311,22 @@ class Rabbit(Queues):
         self.execute("dw.db", "DROP TRIGGER no")
         self.assertEqual(self.load("t"), (2, 0, 0))
 
+    def test_a_slow_target_holds_few_messages_and_outlasts_the_brokers_patience(self):
+        self.millrace("connect", "mq", self.broker.url + "?prefetch=4")
+        self.reverse_numbers()
+        target, journal = self.load_into_postgresql()
+        self.publish(*numbered(range(1, 11)), ids="abcdefghij")
+        self.broker.configure(consumer_timeout=500, channel_tick_interval=50)
+        self.addCleanup(self.broker.configure, consumer_timeout=1_800_000, channel_tick_interval=60_000)
+        runner, holder = self.start_held_up(target, journal, "t", "--strategy", "realtime")
+        self.assertGreaterEqual(self.broker.depth(self.queue), 6)
+        # The broker closes the channel, and takes its messages back.
+        self.wait_until(lambda: self.broker.depth(self.queue) == 10)
+        holder.close()
+        self.wait_until(lambda: len(target.query("TABLE t")) >= 11 or self.assertIsNone(runner.poll()))
+        self.stop(runner)
+        self.assertEqual(target.query("SELECT n FROM t ORDER BY 1"), [(n,) for n in range(11)])
+
     def test_refusals(self):
         self.fails("reverse", "mq", "absent", saying="has no queue “absent”")
         self.fails("reverse", "mq", self.queue, saying="no waiting message")
@@ -399,13 +435,41 @@ class Kafka(Queues):
         self.assertEqual(len(self.json("preview", "t")), 3)
         self.assertEqual(self.json("journals", "mq")[0]["waiting"], 4)
         self.assertEqual(self.load("t"), (3, 0, 0))
-        self.assertEqual(len(self.json("rejects", "t")), 1)
+        (reject,) = self.json("rejects", "t")
+        self.assertEqual(json.loads(reject["original"])["body"], '{"n":')
+        self.assertIn("JSON", reject["reason"])
         self.broker.publish("numbers", numbered(range(10)), 1)
         self.execute("dw.db", "CREATE TRIGGER no BEFORE UPDATE ON mr_queue BEGIN SELECT raise(ABORT, 'full'); END")
         self.fails("run", "t", saying="full")
         self.execute("dw.db", "DROP TRIGGER no")
         self.assertEqual(self.load("t"), (10, 0, 0))
         self.assertEqual(self.json("journals", "mq")[0]["waiting"], 0)
+
+    def test_a_kill_between_reading_and_either_commit(self):
+        target, journal = self.load_into_postgresql()
+        self.broker.publish("numbers", numbered(range(1, 11)), 1)
+        for table in journal, "t":
+            runner, holder = self.start_held_up(target, table, "t")
+            runner.kill()
+            runner.wait()
+            holder.close()
+            self.wait_until(lambda: not target.query("SELECT FROM pg_locks WHERE locktype = 'advisory'"))
+        self.assertEqual(self.load("t"), (10, 0, 0))
+        self.assertEqual(target.query("SELECT n FROM t ORDER BY 1"), [(n,) for n in range(11)])
+
+    def test_no_consumer_group_can_take_the_partitions_away(self):
+        find_coordinator, not_authorized = 10, 30
+        self.broker.fail_next(find_coordinator, *[not_authorized] * 20)
+        self.assertEqual(self.load("t"), (1, 0, 0))
+
+    def test_a_message_may_lack_a_value_but_not_move_it(self):
+        self.broker.publish(self.broker.topic("sales"), ['{"qty": 1, "to": {"zip": 1}}'])
+        self.millrace("reverse", "mq", "sales")
+        self.follow("s", "SELECT qty, to_zip FROM mq.sales")
+        self.broker.publish("sales", ['{"to": {"zip": 2}}', '{"to": {"zip": 3, "qty": 5}}'])
+        self.load("s")
+        self.assertCountEqual(self.rows("SELECT * FROM s"), [(1, 1), (None, 2)])
+        self.assertIn("“qty” only in another place", self.rejects("s"))
 
     def test_kills_with_a_second_runner(self):
         self.follow("total", "SELECT count(*) AS n FROM mq.numbers", strategy="realtime")

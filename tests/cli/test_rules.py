@@ -177,6 +177,14 @@ class Files(Case):
         self.millrace("set", "f.a", "bad-rows", "fail")
         self.fails("run", "a", saying="line 3")
 
+    def test_a_bad_value_is_counted(self):
+        self.prepare("id,qty\n1,4\n")
+        self.map("a", "SELECT * FROM f.a WHERE qty < 9")
+        self.write("in/a-1.csv", "id,qty\n1,4\n2,many\n3,9\n")
+        (report,) = self.json("run", "a")
+        self.assertEqual([report[n] for n in ("read", "inserted", "rejected")], [3, 1, 1])
+        self.assertEqual(self.query("dw.db", "SELECT * FROM a"), [(1, 4)])
+
     def test_mending_files(self):
         self.prepare("id,qty\n1,4\n")
         self.map("a", "SELECT id FROM f.a")

@@ -188,6 +188,10 @@ class Trigger(Capturing):
             [(row["table"], row["entries"], row["subscriber"], row["backlog"]) for row in self.journals()],
             [("item", 9, "items → dw", 0), ("item", 9, "names → dw", 9)],
         )
+        self.sync("names")
+        self.assertEqual([(row["entries"], row["backlog"]) for row in self.journals()], [(0, 0), (0, 0)])
+        self.source.execute("UPDATE item SET qty = 1")
+        self.sync("items")
         self.millrace("remove", "names")
         del self.queries["names"]
         self.assertEqual([row["entries"] for row in self.journals()], [0])

@@ -78,6 +78,10 @@ class MockKafka:
         assert error == END_OF_PARTITION, error
         return found
 
+    def fail_next(self, request, *errors):
+        """Answers the next requests of that number in the protocol with these codes."""
+        self.call("mock_push_request_errors", None, self.cluster, request, c_size_t(len(errors)), *errors)
+
     def set_running(self, running):
         self.call("mock_broker_set_up" if running else "mock_broker_set_down", c_int, self.cluster, 1)
 

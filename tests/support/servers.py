@@ -295,6 +295,13 @@ class RabbitMQ(Server):
 
         return pika.BlockingConnection(pika.ConnectionParameters("127.0.0.1", self.port, heartbeat=0))
 
+    def configure(self, **settings):
+        """Changes settings of the running broker, for the channels that open from now on."""
+        calls = "".join(f"ok = rpc:call(test@localhost, application, set_env, [rabbit, {k}, {v}])," for k, v in settings.items())
+        command = ["erl", "-noshell", "-sname", "setter@localhost", "-dist_listen", "false", "-eval", calls + "halt()."]
+        environment = dict(HOME=str(self.folder), ERL_EPMD_PORT=str(self.mapper_port), ERL_EPMD_ADDRESS="127.0.0.1")
+        subprocess.run(command, env=os.environ | environment, cwd=self.folder, check=True, capture_output=True)
+
     def queue(self, name=None, **arguments):
         """Declares a durable queue, and gives its name."""
         name = name or f"queue{next(self.numbers)}"
