@@ -112,6 +112,11 @@ typedef struct
   char *(*mark) (const MrDatastore *table);
   /* Starts an INSERT whose failure ends the transaction, so that it need not be undoable alone. */
   const char *final_insert;
+  /* (nullable), where a rollback gives no numbers back to a sequence. A query for each column that
+   * one fills: its name, and SQL for the number that it would give to row :mr_row, from 1… */
+  char *(*foresee_numbers) (const MrDatastore *table);
+  /* …and what goes before VALUES to let an INSERT give those. */
+  const char *overriding;
   /* An inner join that reads its left side first. */
   const char *driven_join;
   /* The hidden column that finds a row of any table that has no key. */

@@ -195,6 +195,20 @@ class OnPostgres(OnServer, Case):
     server, serial = Postgres, "BIGSERIAL PRIMARY KEY"
     waiting = "SELECT 1 FROM pg_locks WHERE NOT granted"
 
+    def test_a_dry_run_takes_no_numbers(self):
+        self.run_plain(
+            """CREATE TABLE numbered (id int GENERATED ALWAYS AS IDENTITY (START 7 INCREMENT 2) PRIMARY KEY,
+              "No." serial UNIQUE, v int)"""
+        )
+        self.millrace("reverse", "shop")
+        self.virtual("few", "SELECT id, v FROM shop.numbered WHERE id < 14")
+        sql = "INSERT INTO few (v) VALUES (1), (2)"
+        for options in ["--dry-run"], [], ["--dry-run"], []:
+            self.assertEqual(self.change(sql, *options), (2, 0, 0))
+        self.assertEqual(self.rows('SELECT id, "No." FROM numbered ORDER BY 1'), [(7, 1), (9, 2), (11, 3), (13, 4)])
+        self.fails("query", sql, "--dry-run", saying="would not show the row with id = 1")
+        self.fails("query", "INSERT INTO few VALUES (1, 1)", "--dry-run", saying="GENERATED ALWAYS")
+
     def test_types(self):
         self.run_plain(
             """CREATE TYPE mood AS ENUM ('good', 'bad');

@@ -141,6 +141,30 @@ unlike_any (const MrColumn *column)
     }
 }
 
+/* A sequence hides its last number until it has given one, and from users without rights on it. */
+static char *
+foresee_numbers (const MrDatastore *table)
+{
+  g_autofree char *name =
+      mr_postgresql_table_name (mr_datastore_get_resource (table), MR_TABLE_USER);
+  g_autofree char *literal = mr_postgresql_quote_text (name);
+
+  return g_strconcat (
+      "SELECT attname, format('coalesce((SELECT last_value + increment_by * :mr_row FROM "
+      "pg_sequences"
+      " WHERE schemaname = %L AND sequencename = %L), (SELECT %s(%I) + %s FROM %s), %s)',"
+      " nspname, relname, CASE WHEN seqincrement > 0 THEN 'max' ELSE 'min' END, attname,"
+      " seqincrement, attrelid::regclass, seqstart)"
+      " FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum"
+      " JOIN pg_sequence ON seqrelid = CASE WHEN attidentity <> ''"
+      " THEN pg_get_serial_sequence(attrelid::regclass::text, attname)::regclass"
+      " ELSE to_regclass(substring(pg_get_expr(adbin, adrelid) FROM "
+      "'^nextval[(]''([^'']*)''::regclass[)]$')) END"
+      " JOIN pg_class c ON c.oid = seqrelid JOIN pg_namespace n ON n.oid = relnamespace"
+      " WHERE atttypid = ANY ('{int2,int4,int8,numeric}'::regtype[]) AND attrelid = to_regclass(",
+      literal, ")", NULL);
+}
+
 static const char *const system_columns[] = { "tableoid", "xmin", "cmin", "xmax",
                                               "cmax",     "ctid", NULL };
 
@@ -159,6 +183,8 @@ const MrSyntax mr_postgresql_syntax = {
   .use_index = use_index,
   .mark = mr_postgresql_mark,
   .final_insert = "INSERT INTO",
+  .foresee_numbers = foresee_numbers,
+  .overriding = " OVERRIDING SYSTEM VALUE",
   .driven_join = "JOIN",
   .row_id = "ctid",
   .probe_prefix = "",

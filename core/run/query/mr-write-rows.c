@@ -14,6 +14,8 @@ struct _MrRowWriter
   MrDatastore *table; /* with the types that a server has now */
   GArray *fields;     /* of all columns */
   GArray *key_fields;
+  MrBatch *numbers; /* (nullable): of foresee_numbers() */
+  gint64 n_inserted;
   char *select, *locking_select, *change[MR_CHANGE_DELETE + 1];
 };
 
@@ -98,6 +100,31 @@ print_match (const MrRowWriter *self)
   return g_string_free (out, FALSE);
 }
 
+/* Returns: whether it has added any. Overriding would also let through a number that the statement
+ * gives, where the table takes none. */
+static gboolean
+append_numbers (const MrRowWriter *self, GString *names, GString *values)
+{
+  guint count = self->numbers != NULL ? self->numbers->n_rows : 0;
+
+  for (guint i = 0; i < count; i++)
+    {
+      g_autofree char *name = mr_value_to_string (mr_batch_get_row (self->numbers, i));
+
+      if (mr_name_find (self->route->columns, mr_column_get_name, name) >= 0)
+        return FALSE;
+    }
+  for (guint i = 0; i < count; i++)
+    {
+      const MrValue *row = mr_batch_get_row (self->numbers, i);
+      g_autofree char *name = mr_value_to_string (&row[0]);
+
+      mr_dialect_append_name (self->syntax->get_dialect (), name, g_string_append (names, ", "));
+      mr_value_append (&row[1], g_string_append (values, ", "));
+    }
+  return count > 0;
+}
+
 static void
 print_statements (MrRowWriter *self)
 {
@@ -110,6 +137,7 @@ print_statements (MrRowWriter *self)
   g_autoptr (GString) names = g_string_new (NULL);
   g_autoptr (GString) values = g_string_new (NULL);
   g_autoptr (GString) settings = g_string_new (NULL);
+  const char *overriding;
 
   for (guint i = 0; i < route->columns->len; i++)
     {
@@ -126,9 +154,10 @@ print_statements (MrRowWriter *self)
   self->select = g_strdup_printf ("SELECT %s FROM %s WHERE %s", all, table, match);
   if (self->syntax->writes_read_latest)
     self->locking_select = g_strconcat (self->select, " FOR UPDATE", NULL);
+  overriding = append_numbers (self, names, values) ? self->syntax->overriding : "";
   self->change[MR_CHANGE_INSERT] =
-      g_strdup_printf ("%s %s (%s) VALUES (%s) RETURNING %s", self->syntax->final_insert, table,
-                       names->str, values->str, key);
+      g_strdup_printf ("%s %s (%s)%s VALUES (%s) RETURNING %s", self->syntax->final_insert, table,
+                       names->str, overriding, values->str, key);
   self->change[MR_CHANGE_UPDATE] =
       g_strdup_printf ("UPDATE %s SET %s WHERE %s", table, settings->str, match);
   self->change[MR_CHANGE_DELETE] = g_strdup_printf ("DELETE FROM %s WHERE %s", table, match);
@@ -186,9 +215,18 @@ begin (MrRowWriter *self, GError **error)
   return any != NULL;
 }
 
+static gboolean
+foresee_numbers (MrRowWriter *self, GError **error)
+{
+  g_autofree char *sql =
+      self->syntax->foresee_numbers != NULL ? self->syntax->foresee_numbers (self->table) : NULL;
+
+  return sql == NULL || (self->numbers = fetch (self, sql, NULL, error)) != NULL;
+}
+
 MrRowWriter *
 mr_row_writer_new (const MrProject *project, const MrRunOptions *options, const MrWriteRoute *route,
-                   GCancellable *cancellable, GError **error)
+                   gboolean rehearses, GCancellable *cancellable, GError **error)
 {
   g_autofree char *connection = mr_datastore_dup_connection (route->table);
   g_autoptr (MrLocation) location = mr_location_new (project, connection, options->context, error);
@@ -208,7 +246,8 @@ mr_row_writer_new (const MrProject *project, const MrRunOptions *options, const 
           && !options->callbacks.admit (self->session, options->callbacks.data, error)))
     return NULL;
   self->session->parameters = self->parameters;
-  if (!find_table (self, error) || !begin (self, error))
+  if (!find_table (self, error) || !begin (self, error)
+      || (rehearses && !foresee_numbers (self, error)))
     return NULL;
   print_statements (self);
   return g_steal_pointer (&self);
@@ -222,6 +261,7 @@ mr_row_writer_free (MrRowWriter *self)
   g_hash_table_unref (self->parameters);
   g_array_unref (self->fields);
   g_array_unref (self->key_fields);
+  g_clear_pointer (&self->numbers, mr_batch_free);
   g_free (self->select);
   g_free (self->locking_select);
   for (gsize i = 0; i < G_N_ELEMENTS (self->change); i++)
@@ -312,8 +352,11 @@ read_row (const MrRowWriter *self, gboolean locks, MrBatch *rows, GError **error
 static gboolean
 insert (MrRowWriter *self, GError **error)
 {
-  g_autoptr (MrBatch) key = fetch (self, self->change[MR_CHANGE_INSERT], self->key_fields, error);
+  MrValue row = mr_value_integer (++self->n_inserted);
+  g_autoptr (MrBatch) key = NULL;
 
+  g_hash_table_insert (self->parameters, g_strdup ("mr_row"), mr_value_dup (&row));
+  key = fetch (self, self->change[MR_CHANGE_INSERT], self->key_fields, error);
   if (key != NULL && key->n_rows != 1)
     return mr_fail (error, MR_ERROR_CONSTRAINT, _ ("A trigger or rule of “%s” kept the row out."),
                     self->table->object.name);

@@ -7,10 +7,11 @@
 typedef struct _MrRowWriter MrRowWriter;
 
 /* Begins, and borrows @route. A row that others change from now on is not overwritten: they wait,
- * or this fails. */
+ * or this fails. One that @rehearses will not commit, and spares the table's sequences if it can.
+ */
 MrRowWriter *mr_row_writer_new (const MrProject *project, const MrRunOptions *options,
-                                const MrWriteRoute *route, GCancellable *cancellable,
-                                GError **error);
+                                const MrWriteRoute *route, gboolean rehearses,
+                                GCancellable *cancellable, GError **error);
 /* Rolls back what was not committed. */
 void mr_row_writer_free (MrRowWriter *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrRowWriter, mr_row_writer_free)

@@ -142,7 +142,7 @@ attempt (const MrWrite *self, MrPrepared *prepared, const MrQueryRequest *reques
   const MrWriteRoute *route = self->route;
   /* It begins before the rows are found, so that it notices any change to them since. */
   g_autoptr (MrRowWriter) writer =
-      mr_row_writer_new (engine->project, &engine->run, route, cancellable, error);
+      mr_row_writer_new (engine->project, &engine->run, route, rehearse, cancellable, error);
   g_autoptr (MrRows) found = writer != NULL
                                  ? mr_query_engine_fetch (engine, prepared, request,
                                                           MR_WRITE_MAX_ROWS + 1, cancellable, error)
