@@ -1,5 +1,7 @@
 #include "review/mr-change-list.h"
 
+#include "base/mr-names.h"
+#include "common/mr-filling.h"
 #include "review/mr-review-widgets.h"
 #include "run/review/mr-line-diff.h"
 
@@ -8,40 +10,69 @@
 
 typedef struct
 {
-  GtkListBox *list;
+  char *name, *text;
+  const char *style;    /* (nullable) */
+  char *quote;          /* (nullable): the lines that differ */
+  char *mapping, *part; /* each (nullable): where it leads */
+} Line;
+
+typedef struct
+{
+  GArray *lines;
   guint room;
   guint left_out;
 } Listing;
 
-/* Returns: (nullable): the box of a new row, which leads to @mapping and @part (both nullable). */
-static GtkBox *
-add_row (Listing *self, const char *name, const char *mapping, const char *part)
+static void
+line_clear (gpointer data)
 {
-  GtkBox *box;
-  GObject *row;
+  Line *self = data;
 
+  g_free (self->name);
+  g_free (self->text);
+  g_free (self->quote);
+  g_free (self->mapping);
+  g_free (self->part);
+}
+
+/* Returns: (nullable): the new line, if its section has room. */
+static Line *
+add_text (Listing *self, const char *text, const char *style, const char *mapping)
+{
   if (self->room == 0)
     {
       self->left_out++;
       return NULL;
     }
   self->room--;
-  box = mr_box_new (GTK_ORIENTATION_VERTICAL, 2, NULL);
-  row = g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", box, "activatable", mapping != NULL, NULL);
-  g_object_set_data_full (row, "mapping", g_strdup (mapping), g_free);
-  g_object_set_data_full (row, "part", g_strdup (part), g_free);
-  mr_widget_set_label (row, name);
-  gtk_list_box_append (self->list, GTK_WIDGET (row));
-  return box;
+  g_array_append_vals (
+      self->lines,
+      &(Line){ g_strdup (text), g_strdup (text), style, .mapping = g_strdup (mapping) }, 1);
+  return &g_array_index (self->lines, Line, self->lines->len - 1);
 }
 
-static void
-add_text (Listing *self, const char *text, const char *style, const char *mapping)
+static gboolean
+add_row (gpointer list, guint index, gpointer data)
 {
-  GtkBox *box = add_row (self, text, mapping, NULL);
+  const GArray *lines = data;
+  const Line *line;
+  GtkBox *box;
+  GObject *row;
 
-  if (box != NULL)
-    mr_box_add (box, mr_text_new (text, style));
+  if (index >= lines->len)
+    return FALSE;
+  line = &g_array_index (lines, Line, index);
+  box = mr_box_new (GTK_ORIENTATION_VERTICAL, 2, NULL);
+  mr_box_add (box, mr_text_new (line->text, line->style));
+  if (line->quote != NULL)
+    mr_box_add (box, mr_lines_new (line->quote));
+  row = g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", box, "activatable", line->mapping != NULL,
+                      NULL);
+  g_object_set_data_full (row, "mapping", g_strdup (line->mapping), g_free);
+  g_object_set_data_full (row, "part", g_strdup (line->part), g_free);
+  mr_widget_set_label (row, line->name);
+  gtk_list_box_append (list, GTK_WIDGET (row));
+  return TRUE;
 }
 
 static void
@@ -66,15 +97,14 @@ add_comparison (Listing *self, const MrComparison *comparison)
   for (guint i = 0; i < comparison->alterations->len; i++)
     {
       const MrAlteration *one = comparison->alterations->pdata[i];
-      GtkBox *box = add_row (self, one->sentence, mapping, one->part);
       g_autofree char *text = g_strjoin (" ", signs[one->fate], one->sentence, NULL);
-      g_autofree char *lines =
-          box != NULL && one->quotes ? mr_lines_diff (one->before, one->after) : NULL;
+      Line *line = add_text (self, text, NULL, mapping);
 
-      if (box != NULL)
-        mr_box_add (box, mr_text_new (text, NULL));
-      if (lines != NULL)
-        mr_box_add (box, mr_lines_new (lines));
+      if (line == NULL)
+        continue;
+      mr_set_string (&line->name, one->sentence);
+      line->part = g_strdup (one->part);
+      line->quote = one->quotes ? mr_lines_diff (one->before, one->after) : NULL;
     }
 }
 
@@ -116,13 +146,14 @@ activate (GObject *list, GObject *row, gpointer owner)
 GtkWidget *
 mr_change_list_new (const MrReview *review, MrChangeChosenFunc chosen, gpointer owner)
 {
-  Listing self = { g_object_new (GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, NULL),
-                   MAX_ROWS };
+  GtkWidget *list = g_object_new (GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, NULL);
+  Listing self = { g_array_new (FALSE, FALSE, sizeof (Line)), MAX_ROWS };
 
-  gtk_widget_add_css_class (GTK_WIDGET (self.list), "review-list");
-  mr_widget_set_label (self.list, _ ("What changed"));
-  g_object_set_data (G_OBJECT (self.list), "chosen", (gpointer) chosen);
-  g_signal_connect_object (self.list, "row-activated", G_CALLBACK (activate), owner, 0);
+  g_array_set_clear_func (self.lines, line_clear);
+  gtk_widget_add_css_class (list, "review-list");
+  mr_widget_set_label (list, _ ("What changed"));
+  g_object_set_data (G_OBJECT (list), "chosen", (gpointer) chosen);
+  g_signal_connect_object (list, "row-activated", G_CALLBACK (activate), owner, 0);
   add_text (&self, _ ("What changed"), "title-4", NULL);
   add_comparisons (&self, review, TRUE);
   add_comparisons (&self, review, FALSE);
@@ -137,5 +168,6 @@ mr_change_list_new (const MrReview *review, MrChangeChosenFunc chosen, gpointer 
   for (guint i = 0; i < review->effects->len; i++)
     add_effect (&self, review->effects->pdata[i]);
   end_section (&self);
-  return GTK_WIDGET (self.list);
+  mr_filling_start (list, 0, add_row, self.lines, (GDestroyNotify) g_array_unref);
+  return list;
 }

@@ -300,25 +300,44 @@ add_effect (GPtrArray *effects, const Pair *pair, GHashTable *const *planned)
     effect_free (effect);
 }
 
+typedef struct
+{
+  const MrProject *project;
+  const GArray *pairs;
+  guint index; /* into the versions of each */
+  const MrRunOptions *options;
+} Side;
+
+static gpointer
+plan_side (gpointer data)
+{
+  const Side *self = data;
+  g_autoptr (GPtrArray) mappings = g_ptr_array_new ();
+
+  for (guint i = 0; i < self->pairs->len; i++)
+    {
+      const Pair *pair = &g_array_index (self->pairs, Pair, i);
+
+      if (pair->reached && pair->versions[self->index] != NULL)
+        g_ptr_array_add (mappings, (gpointer) pair->versions[self->index]);
+    }
+  return plan_all (self->project, mappings, self->options);
+}
+
 GPtrArray *
 mr_review_list_effects (const MrReview *self, const MrRunOptions *options)
 {
-  const MrProject *projects[] = { self->before, self->after };
   GPtrArray *effects = g_ptr_array_new_with_free_func (effect_free);
   g_autoptr (GArray) pairs = list_pairs (self);
+  Side sides[] = { { self->before, pairs, 0, options }, { self->after, pairs, 1, options } };
   GHashTable *planned[2];
+  GThread *thread;
 
   mark_reached (self, pairs);
-  for (guint side = 0; side < 2; side++)
-    {
-      g_autoptr (GPtrArray) mappings = g_ptr_array_new ();
-
-      for (guint i = 0; i < pairs->len; i++)
-        if (g_array_index (pairs, Pair, i).reached
-            && g_array_index (pairs, Pair, i).versions[side] != NULL)
-          g_ptr_array_add (mappings, (gpointer) g_array_index (pairs, Pair, i).versions[side]);
-      planned[side] = plan_all (projects[side], mappings, options);
-    }
+  /* Planning is most of a review's work, and changes nothing that the two sides share. */
+  thread = g_thread_new ("review", plan_side, &sides[0]);
+  planned[1] = plan_side (&sides[1]);
+  planned[0] = g_thread_join (thread);
   for (guint i = 0; i < pairs->len; i++)
     if (g_array_index (pairs, Pair, i).reached)
       add_effect (effects, &g_array_index (pairs, Pair, i), planned);
