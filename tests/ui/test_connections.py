@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import socket
 import shutil
 import subprocess
 
@@ -190,6 +191,15 @@ class Others(ui_harness.Case):
         self.map("cities", "SELECT city FROM mq.sales")
         self.assertEqual(self.load("cities"), (2, 0, 0))
         ui.find(None, "0 waiting in the source · 2 kept in the target")
+
+        down = self.enterContext(socket.socket())
+        down.bind(("127.0.0.1", 0))
+        self.millrace("connect", "out", f"amqp://127.0.0.1:{down.getsockname()[1]}")
+        self.millrace("map", "tell", "--into", "out.cities", "--sql", "SELECT city FROM dw.cities", "--key", "city")
+        self.millrace("run", "tell", status=1)
+        ui.find(None, "Outbox of out.cities")
+        ui.find(None, re.compile("^2 messages to publish"))
+        ui.find(None, re.compile("^The oldest has waited"))
 
 
 class Files(ui_harness.Case):

@@ -27,8 +27,10 @@ aim_button (GtkWidget *button, const MrJournal *journal, const MrSubscriber *sub
                                     journal->table, subscriber != NULL ? subscriber->id : "",
                                     subscriber != NULL ? subscriber->label : "", journal->is_log);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (button), "journals.stop");
-  /* Events cannot be read a second time, so only their retention removes them. */
-  gtk_widget_set_visible (button, !journal->is_queue && !journal->is_unrecorded);
+  /* Events cannot be read a second time, so only their retention removes them. Messages leave only
+   * by being published. */
+  gtk_widget_set_visible (button,
+                          !journal->is_queue && !journal->is_outbox && !journal->is_unrecorded);
 }
 
 static char *
@@ -39,6 +41,11 @@ describe_subscriber (const MrJournal *journal, const MrSubscriber *subscriber)
   g_autofree char *lag = mr_duration_describe (subscriber->lag);
   g_autofree char *seen = mr_moment_describe (subscriber->seen);
 
+  if (journal->is_outbox)
+    return subscriber->backlog == 0 ? g_strdup (_ ("Nothing waits for the broker"))
+           : subscriber->backlog < journal->bound
+               ? g_strdup_printf (_ ("The oldest has waited %s for the broker"), lag)
+               : g_strdup_printf (_ ("Full, so no cycle starts · the oldest has waited %s"), lag);
   if (journal->is_queue)
     return subscriber->backlog == 0 ? g_strdup (_ ("Has loaded all that are kept"))
                                     : g_strdup_printf (_ ("Backlog %s · lag %s"), backlog, lag);
@@ -88,6 +95,11 @@ describe_size (const MrJournal *journal)
   g_autofree char *bound = mr_count_describe (journal->bound);
   g_autofree char *waiting = mr_count_describe (journal->waiting);
 
+  if (journal->is_outbox)
+    return g_markup_printf_escaped (ngettext ("%s message to publish, of at most %s",
+                                              "%s messages to publish, of at most %s",
+                                              (gulong) journal->entries),
+                                    entries, bound);
   if (journal->is_queue)
     return g_markup_printf_escaped (_ ("%s waiting in the source · %s kept in the target"), waiting,
                                     entries);
@@ -107,8 +119,10 @@ mr_journal_group_show (MrJournalGroup *self, const MrJournal *journal)
 {
   AdwPreferencesGroup *group = ADW_PREFERENCES_GROUP (self);
   g_autofree char *title =
-      journal->is_log ? g_markup_printf_escaped (_ ("Log of %s"), journal->connection)
-                      : g_markup_printf_escaped ("%s.%s", journal->connection, journal->table);
+      journal->is_log
+          ? g_markup_printf_escaped (_ ("Log of %s"), journal->connection)
+          : g_markup_printf_escaped (journal->is_outbox ? _ ("Outbox of %s.%s") : "%s.%s",
+                                     journal->connection, journal->table);
   g_autofree char *size = describe_size (journal);
   const char *removal = journal->is_log ? _ ("Remove Slot…") : _ ("Remove Journal…");
 
@@ -117,7 +131,8 @@ mr_journal_group_show (MrJournalGroup *self, const MrJournal *journal)
   if (!g_str_equal (gtk_button_get_label (GTK_BUTTON (self->remove)), removal))
     gtk_button_set_label (GTK_BUTTON (self->remove), removal);
   aim_button (self->remove, journal, NULL);
-  gtk_widget_set_visible (self->limit, !journal->is_log && !journal->is_queue);
+  gtk_widget_set_visible (self->limit,
+                          !journal->is_log && !journal->is_queue && !journal->is_outbox);
   gtk_actionable_set_action_target (GTK_ACTIONABLE (self->limit), "(sx)", journal->connection,
                                     journal->bound);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (self->limit), "journals.limit");

@@ -34,6 +34,9 @@ typedef struct
    * when the last event that it has read came. */
   gboolean is_queue;
   gint64 waiting; /* the events that are still in that source */
+  /* It is the outbox of a target in a broker. At its @bound no cycle starts. Its one subscriber is
+   * that broker, and was @seen when it last confirmed, or 0. */
+  gboolean is_outbox;
 } MrJournal;
 
 MrJournal *mr_journal_new (const char *connection, const char *table);

@@ -316,6 +316,7 @@ mr_relay_list (const MrProject *project, const char *connection, const MrRunOpti
       if (!measure (project, outbox, options, cancellable, &backlog, error))
         return FALSE;
       journal = mr_journal_new (broker, mr_datastore_get_resource (outbox->target));
+      journal->is_outbox = TRUE;
       journal->entries = backlog.count;
       journal->bound = get_limit (outbox);
       subscriber = g_new (MrSubscriber, 1);
