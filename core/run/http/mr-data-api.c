@@ -4,12 +4,14 @@
 #include "run/http/mr-operator.h"
 
 #define MAX_BODY (1 << 20)
+#define USAGE_SECONDS 2
 
 struct _MrDataApi
 {
   MrAgent *agent;
   GHashTable *said; /* the messages about the last design, which are not logged again */
   MrNavigator *navigator;
+  guint usage_timer;
   GMutex mutex;
   MrServiceSet *set; /* under the lock */
   GThreadPool *threads;
@@ -69,6 +71,13 @@ on_event (const MrEvent *event, gpointer data)
   announce (self);
 }
 
+static gboolean
+write_usage (gpointer navigator)
+{
+  mr_navigator_flush (navigator);
+  return G_SOURCE_CONTINUE;
+}
+
 MrDataApi *
 mr_data_api_new (MrAgent *agent)
 {
@@ -77,6 +86,7 @@ mr_data_api_new (MrAgent *agent)
   self->agent = agent;
   self->said = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->navigator = mr_navigator_new (mr_agent_get_history_path (agent), MR_NAVIGATE_ALL);
+  self->usage_timer = g_timeout_add_seconds (USAGE_SECONDS, write_usage, self->navigator);
   g_mutex_init (&self->mutex);
   self->threads = g_thread_pool_new (mr_exchange_work, NULL, -1, FALSE, NULL);
   self->mishaps = mr_mishaps_new (agent);
@@ -101,6 +111,7 @@ mr_data_api_free (MrDataApi *self)
   g_hash_table_unref (self->lines);
   g_hash_table_unref (self->said);
   mr_service_set_unref (self->set);
+  g_source_remove (self->usage_timer);
   mr_navigator_free (self->navigator);
   g_mutex_clear (&self->mutex);
   g_free (self);

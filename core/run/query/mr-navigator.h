@@ -25,7 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrNavigator, mr_navigator_free)
 
 /* Sets the functions and the data of @options, from which an engine is then made. */
 void mr_navigator_attach (MrNavigator *self, MrQueryOptions *options);
-/* Writes out the usage that is still in memory, as before a report. */
+/* Writes out the usage that is still in memory, which otherwise waits for a later query. */
 void mr_navigator_flush (MrNavigator *self);
 
 /* Returns: (transfer full) (nullable): a sentence on how old a result is, unless it is current. */

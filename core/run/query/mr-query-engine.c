@@ -53,12 +53,6 @@ mr_query_engine_free (MrQueryEngine *self)
   g_free (self);
 }
 
-const MrProject *
-mr_query_engine_get_project (const MrQueryEngine *self)
-{
-  return self->project;
-}
-
 static char *
 format_key (const char *sql, const GArray *parameters)
 {

@@ -89,7 +89,6 @@ MrQueryEngine *mr_query_engine_new (const MrProject *project, const MrRunOptions
 /* Its cursors must have been freed. */
 void mr_query_engine_free (MrQueryEngine *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrQueryEngine, mr_query_engine_free)
-const MrProject *mr_query_engine_get_project (const MrQueryEngine *self);
 
 /* Compiles @sql without I/O, unless it has lately. @parameters (MrField; nullable) declare each
  * :name in it. Returns: (transfer full). An error has its place in @sql, for mr_error_get_place().
