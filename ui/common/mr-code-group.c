@@ -61,7 +61,7 @@ edited (MrCodeGroup *self)
   gtk_widget_set_sensitive (self->button, TRUE);
 }
 
-static void
+static gboolean
 save_if_left (gpointer data)
 {
   MrCodeGroup *self = data;
@@ -70,14 +70,16 @@ save_if_left (gpointer data)
   /* It is still the focus of its window if the user only turned to another. */
   if (!gtk_widget_is_focus (GTK_WIDGET (self->view)))
     mr_code_group_flush (self);
+  return G_SOURCE_REMOVE;
 }
 
-/* GTK is in the middle of moving the focus, when widgets must not come or go. */
+/* GTK is in the middle of moving the focus, when widgets must not come or go. The priority puts the
+ * saving before the end of the click that moved it. */
 static void
 focus_left (MrCodeGroup *self)
 {
   if (self->timer == 0)
-    self->timer = g_idle_add_once (save_if_left, self);
+    self->timer = g_idle_add_full (G_PRIORITY_HIGH, save_if_left, self, NULL);
 }
 
 static gboolean

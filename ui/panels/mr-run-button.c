@@ -95,9 +95,14 @@ show_end (MrRunButton *self, MrJob *job)
   /* The notices of an endless run are old news by the time that it is stopped. */
   if (state->details->len > 0 && (!state->endless || state->status == MR_STATUS_FAILED))
     gtk_menu_button_popup (self->result_button);
-  /* A label selects all of its text when it takes the focus. */
-  gtk_label_select_region (self->details, 0, 0);
   return TRUE;
+}
+
+/* A label selects all of its text when it takes the focus. */
+static void
+unselect (GtkLabel *label)
+{
+  gtk_label_select_region (label, 0, 0);
 }
 
 static void
@@ -256,6 +261,10 @@ mr_run_button_init (MrRunButton *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   /* AdwSplitButton gives its arrow no name. */
   mr_widget_set_label (gtk_widget_get_last_child (self->run_button), _ ("Other Ways to Run"));
+  /* What is being typed keeps the focus, so that a mistake in it refuses the run. */
+  gtk_widget_set_focus_on_click (gtk_widget_get_first_child (self->run_button), FALSE);
+  g_signal_connect_object (gtk_menu_button_get_popover (self->result_button), "notify::visible",
+                           G_CALLBACK (unselect), self->details, G_CONNECT_SWAPPED);
 }
 
 GtkWidget *
