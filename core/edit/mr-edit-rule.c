@@ -73,18 +73,25 @@ has_its_key (const MrDatastore *datastore)
   return TRUE;
 }
 
-/* Rows are judged before a module adds columns of its own. */
-static gboolean
-check_rule (const MrProject *project, const MrDatastore *datastore, const MrRule *rule,
-            GError **error)
+MrDatastore *
+mr_datastore_dup_judged (const MrDatastore *datastore, const MrProject *project)
 {
-  g_autoptr (MrDatastore) judged = mr_object_copy (datastore);
+  MrDatastore *judged = mr_object_copy (datastore);
 
   for (guint i = judged->columns->len; mr_datastore_is_generated (datastore) && i > 0; i--)
     if (!is_mapped (project, datastore, mr_column_get_name (judged->columns->pdata[i - 1])))
       g_ptr_array_remove_index (judged->columns, i - 1);
   if (!has_its_key (judged))
     mr_properties_set (judged->object.properties, "key", NULL);
+  return judged;
+}
+
+static gboolean
+check_rule (const MrProject *project, const MrDatastore *datastore, const MrRule *rule,
+            GError **error)
+{
+  g_autoptr (MrDatastore) judged = mr_datastore_dup_judged (datastore, project);
+
   return mr_rule_check (project, judged, rule, error);
 }
 

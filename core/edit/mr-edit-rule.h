@@ -3,6 +3,10 @@
 
 #include "edit/mr-edit.h"
 
+/* Returns: (transfer full): @datastore as its rules see it, before a module or auditing has added
+ * columns of its own. */
+MrDatastore *mr_datastore_dup_judged (const MrDatastore *datastore, const MrProject *project);
+
 /* Adds a rule, or changes the one of that name. It must type-check. */
 gboolean mr_edit_set_rule (MrEdit *self, const char *datastore, const char *name,
                            const char *condition, GError **error);

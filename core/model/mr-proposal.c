@@ -226,12 +226,25 @@ propose_by_key (const Side *child, const Side *parent)
   return out->len > 0 ? g_strdup (out->str) : NULL;
 }
 
-/* A file declares no key, but another table that is named after its "id" shows that to be one. */
+/* Returns: its column "id", or else one that is named after its table, as customer_id is. */
+static int
+find_id (const Side *side)
+{
+  int id = find_namesake (side->node, side->index, "id");
+
+  for (guint i = 0; id < 0 && i < side->sources->len; i++)
+    id = find_prefixed (
+        side, mr_datastore_get_short_name (((MrNode *) side->sources->pdata[i])->datastore), "id");
+  return id;
+}
+
+/* A file declares no key, and that of a table with history numbers its versions. But another table
+ * that names its id shows that to be one. */
 static char *
 propose_by_id (const Side *child, const Side *parent)
 {
   g_autoptr (GString) out = g_string_new (NULL);
-  int id = parent->node->key == NULL ? find_namesake (parent->node, parent->index, "id") : -1;
+  int id = find_id (parent);
 
   return id >= 0
                  && append_equality (out, child, find_counterpart (child, parent, (guint) id),

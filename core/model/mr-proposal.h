@@ -5,7 +5,7 @@
 
 /* Returns: (transfer full) (nullable): a condition that joins two nodes of one analysis. It follows
  * a foreign key between their datastores, or else matches the key of one by name in the other.
- * Without a key, a column "id" serves as one. */
+ * Failing that, a column such as "id" or "customer_id" serves as the key. */
 char *mr_propose_join (const MrNode *left, const MrNode *right);
 
 /* Returns: (nullable): the connection that a new target most likely belongs in: the one with the

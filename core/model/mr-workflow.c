@@ -318,10 +318,10 @@ mr_workflow_check_nesting (const MrWorkflow *self, const MrProject *project, GEr
 }
 
 static void
-place_below_others (MrWorkflow *self, MrWorkflowStep *step, guint stage)
+place_below_others (MrWorkflow *self, MrWorkflowStep *step, guint stage, int top)
 {
   step->x = (int) stage * COLUMN_WIDTH;
-  step->y = 0;
+  step->y = top;
   for (guint i = 0; i < self->steps->len; i++)
     {
       const MrWorkflowStep *other = self->steps->pdata[i];
@@ -332,21 +332,61 @@ place_below_others (MrWorkflow *self, MrWorkflowStep *step, guint stage)
   step->placed = TRUE;
 }
 
+/* Returns: the height of the topmost step that @node follows or catches. */
+static int
+get_level (const MrStepNode *node)
+{
+  int level = G_MAXINT;
+
+  for (guint link = 0; link < MR_N_LINKS; link++)
+    for (guint i = 0; i < node->links[link]->len; i++)
+      level = MIN (level, ((const MrStepNode *) node->links[link]->pdata[i])->step->y);
+  return level < G_MAXINT ? level : 0;
+}
+
+/* Ordinary steps are on top. Each keeps the level of those before it, so that few links cross. */
+static int
+compare_levels (gconstpointer a, gconstpointer b)
+{
+  const MrStepNode *one = *(MrStepNode *const *) a, *other = *(MrStepNode *const *) b;
+
+  if (one->exceptional != other->exceptional)
+    return one->exceptional - other->exceptional;
+  return (get_level (one) > get_level (other)) - (get_level (one) < get_level (other));
+}
+
+/* Returns: whether there is such a stage. */
+static gboolean
+lay_out_stage (MrWorkflow *self, const GPtrArray *order, guint stage)
+{
+  g_autoptr (GPtrArray) column = g_ptr_array_new ();
+
+  for (guint i = 0; i < order->len; i++)
+    if (((MrStepNode *) order->pdata[i])->stage == stage)
+      g_ptr_array_add (column, order->pdata[i]);
+  g_ptr_array_sort (column, compare_levels);
+  for (guint i = 0; i < column->len; i++)
+    {
+      const MrStepNode *node = column->pdata[i];
+
+      if (!node->step->placed)
+        place_below_others (self, (MrWorkflowStep *) node->step, stage, get_level (node));
+    }
+  return column->len > 0;
+}
+
 void
 mr_workflow_lay_out (MrWorkflow *self, gboolean all)
 {
   g_autoptr (GPtrArray) order = mr_workflow_order (self, NULL);
+  guint stage = 0;
 
   for (guint i = 0; all && i < self->steps->len; i++)
     ((MrWorkflowStep *) self->steps->pdata[i])->placed = FALSE;
-  /* Ordinary steps go first, so that they are on top. */
-  for (int exceptional = 0; exceptional <= 1; exceptional++)
-    for (guint i = 0; i < self->steps->len; i++)
-      {
-        const MrStepNode *node = order != NULL ? order->pdata[i] : NULL;
-        MrWorkflowStep *step = node != NULL ? (MrWorkflowStep *) node->step : self->steps->pdata[i];
-
-        if (!step->placed && (node == NULL || node->exceptional == exceptional))
-          place_below_others (self, step, node != NULL ? node->stage : 0);
-      }
+  while (order != NULL && lay_out_stage (self, order, stage))
+    stage++;
+  /* Steps with a cycle or a broken link have no order. */
+  for (guint i = 0; i < self->steps->len; i++)
+    if (!((MrWorkflowStep *) self->steps->pdata[i])->placed)
+      place_below_others (self, self->steps->pdata[i], 0, 0);
 }

@@ -42,6 +42,7 @@ class Warehouse(ui_harness.Case):
         return (self.folder / "out" / path).read_text()
 
     def test_rules_and_rejects(self):
+        self.millrace("set", "sales", "audit", "true")
         ui = self.designer("w.millrace", "sales")
         self.open(ui, "dw.sales")
         ui.click(("label", "Rules"))
@@ -49,6 +50,8 @@ class Warehouse(ui_harness.Case):
         ui.click(("label", "Pick a Check"))
         ui.click(("label", "Is at least"))
         self.look(ui, "pick")
+        ui.find("list item", re.compile("^qty"))
+        self.assertEqual(ui.find_all("list item", re.compile("^audit_")), [])
         ui.click(("list item", re.compile("^qty")))
         ui.type("nought")
         ui.click(button("Save"))
@@ -224,6 +227,26 @@ class Warehouse(ui_harness.Case):
         self.look(ui, "variable")
         ui.key("ctrl+w")
         self.wait_until(lambda: "max(day)" in self.json("show", "latest").get("query", ""))
+
+    def test_look_up_history_and_search_a_long_list(self):
+        self.map("dim_shop", "SELECT id AS shop_id, city FROM shop.shops", "--module", "scd2")
+        self.map("facts", "SELECT id, shop AS shop_id FROM shop.sales")
+        self.map("seen", "SELECT id FROM dw.facts")
+        self.execute("shop.db", "".join(f"CREATE TABLE x{i} (n INTEGER);" for i in range(8)))
+        self.millrace("reverse", "shop")
+        ui = self.designer("w.millrace", "seen")
+        ui.drag(("list item", "dw.dim_shop"), ("label", "Source · dw.facts"))
+        ui.click(("label", "Look Up in It"))
+        self.wait_until(lambda: "facts.shop_id = dim_shop.shop_id" in self.xml("mappings/seen.xml"))
+
+        ui.click("New")
+        ui.click(("menu item", "Control Totals…"))
+        ui.answer("Name", "all_in")
+        ui.key("ctrl+w", "F8")
+        ui.click(("list item", re.compile("^all_in: ")))
+        ui.click(("push button", "Target"))
+        ui.type("acts\r")
+        self.wait_until(lambda: "dw.facts" in self.xml("controls/all_in.xml"))
 
     def test_a_target_in_a_cluster(self):
         silent = self.enterContext(socket.socket())

@@ -18,6 +18,7 @@ ui_sources += files(
   'mr-chooser.c',
   'mr-document.c',
   'mr-drag.c',
+  'mr-drop-down.c',
   'mr-keyring.c',
   'mr-page.c',
   'mr-passwords.c',

@@ -1,11 +1,9 @@
 #include "common/mr-property-rows.h"
 
 #include "base/mr-names.h"
+#include "common/mr-drop-down.h"
 #include "common/mr-page.h"
 #include "edit/mr-reference.h"
-
-/* A longer list of choices gets a search entry. */
-#define SHORT_LIST 12
 
 typedef struct
 {
@@ -91,8 +89,7 @@ show_list (Row *row)
 
       for (guint i = 0; values[i] != NULL; i++)
         gtk_string_list_append (titles, *values[i] != '\0' ? values[i] : _ ("Not set"));
-      gtk_drop_down_set_model (list, G_LIST_MODEL (titles));
-      gtk_drop_down_set_enable_search (list, g_strv_length (values) > SHORT_LIST);
+      mr_drop_down_set_names (list, titles);
       g_strfreev (row->listed);
       row->listed = g_steal_pointer (&values);
     }

@@ -1,6 +1,7 @@
 #include "editors/mr-module-page.h"
 
 #include "common/mr-code-view.h"
+#include "common/mr-drop-down.h"
 #include "editors/mr-plan-view.h"
 #include "km/mr-module.h"
 
@@ -108,6 +109,7 @@ list_mappings (MrModulePage *self)
 
   self->listing = TRUE;
   gtk_string_list_splice (self->mappings, 0, n_listed, (const char *const *) names->pdata);
+  mr_drop_down_set_names (self->choice, self->mappings);
   if (chosen != NULL && g_ptr_array_find_with_equal_func (names, chosen, g_str_equal, &position))
     gtk_drop_down_set_selected (self->choice, position);
   self->listing = FALSE;

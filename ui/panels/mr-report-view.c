@@ -68,6 +68,38 @@ step_new (const MrStepReport *step)
   return expander;
 }
 
+static gboolean
+is_alike (const MrStepReport *a, const MrStepReport *b)
+{
+  return g_str_equal (a->name, b->name) && g_strcmp0 (a->place, b->place) == 0
+         && a->outcome == b->outcome && a->error == NULL && b->error == NULL;
+}
+
+/* A first load prepares dozens of tables, so like steps in a row share a line. */
+static void
+add_steps (MrReportView *self, const GPtrArray *steps)
+{
+  for (guint first = 0, end; first < steps->len; first = end)
+    {
+      MrStepReport sum = *(MrStepReport *) steps->pdata[first];
+      g_autoptr (GString) sql = g_string_new (sum.sql);
+      g_autofree char *name = NULL;
+
+      for (end = first + 1; end < steps->len && is_alike (&sum, steps->pdata[end]); end++)
+        {
+          const MrStepReport *step = steps->pdata[end];
+
+          sum.rows += step->rows;
+          sum.duration += step->duration;
+          g_string_append_printf (sql, ";\n\n%s", step->sql);
+        }
+      if (end - first > 1)
+        sum.name = name = g_strdup_printf ("%s × %u", sum.name, end - first);
+      sum.sql = sql->str;
+      gtk_box_append (self->steps, step_new (&sum));
+    }
+}
+
 static char *
 describe_balance (const MrCounts *counts)
 {
@@ -128,8 +160,8 @@ mr_report_view_show (MrReportView *self, MrDocument *document, const MrReport *r
   gtk_label_set_text (self->facts, facts);
   offer_rejects (self, document, report);
   mr_label_show_error (self->failure, recorded.message != NULL ? &recorded : error);
-  for (guint i = 0; report != NULL && i < report->steps->len; i++)
-    gtk_box_append (self->steps, step_new (report->steps->pdata[i]));
+  if (report != NULL)
+    add_steps (self, report->steps);
 }
 
 static void

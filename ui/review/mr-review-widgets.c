@@ -1,5 +1,6 @@
 #include "review/mr-review-widgets.h"
 
+#include "common/mr-drop-down.h"
 #include "common/mr-rows-grid.h"
 
 /* A label lays out all of its text at once. */
@@ -7,7 +8,6 @@
 #define MAX_LINE_CHARACTERS 2000
 #define GRID_ROW_HEIGHT 28
 #define GRID_ROWS 10
-#define SHORT_LIST 12
 
 GtkWidget *
 mr_text_new (const char *text, const char *style)
@@ -180,8 +180,7 @@ mr_choice_set (GtkDropDown *self, const char *const *labels, guint chosen)
 
       g_object_set_data_full (G_OBJECT (self), "labels", g_strdupv ((GStrv) labels),
                               (GDestroyNotify) g_strfreev);
-      gtk_drop_down_set_model (self, G_LIST_MODEL (list));
-      gtk_drop_down_set_enable_search (self, g_strv_length ((GStrv) labels) > SHORT_LIST);
+      mr_drop_down_set_names (self, list);
     }
   gtk_drop_down_set_selected (self, chosen);
 }

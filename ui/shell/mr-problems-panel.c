@@ -3,9 +3,11 @@
 #include "common/mr-worker.h"
 #include "km/mr-module.h"
 #include "panels/mr-remedy-button.h"
+#include "run/inspect/mr-check-offline.h"
 
 /* The pause after a change, so that typing does not start an analysis for each key. */
 #define SETTLE_MS 250
+#define SHORT_PLACE 24
 
 struct _MrProblemsPanel
 {
@@ -34,23 +36,6 @@ request_free (gpointer request)
 {
   mr_project_unref (((Request *) request)->project);
   g_free (request);
-}
-
-static GPtrArray *
-analyse (const MrProject *project, GCancellable *cancellable)
-{
-  const GPtrArray *mappings = mr_project_list (project, MR_OBJECT_MAPPING);
-  GPtrArray *problems = g_ptr_array_new_with_free_func ((GDestroyNotify) mr_problem_free);
-
-  for (guint i = 0; i < mappings->len && !g_cancellable_is_cancelled (cancellable); i++)
-    {
-      g_autoptr (MrAnalysis) analysis = mr_analysis_new (project, mappings->pdata[i]);
-      const GPtrArray *found = mr_analysis_get_problems (analysis);
-
-      for (guint j = 0; j < found->len; j++)
-        g_ptr_array_add (problems, mr_problem_copy (found->pdata[j]));
-    }
-  return problems;
 }
 
 /* A module's problem is told from a mapping's of the same name by this property. */
@@ -88,7 +73,7 @@ find_problems (gpointer data, GCancellable *cancellable, GError **error)
   Request *request = data;
   GPtrArray *problems =
       request->sources ? mr_check (request->project, NULL, &request->options, cancellable, error)
-                       : analyse (request->project, cancellable);
+                       : mr_check_offline (request->project, NULL, request->options.context, error);
 
   if (problems == NULL)
     return NULL;
@@ -158,20 +143,29 @@ schedule (MrProblemsPanel *self)
   self->timer = g_timeout_add (SETTLE_MS, settled, self);
 }
 
+static MrObjectKind
+find_kind (const MrProject *project, const MrProblem *problem)
+{
+  static const MrObjectKind kinds[] = { MR_OBJECT_MAPPING, MR_OBJECT_WORKFLOW, MR_OBJECT_CONDITION,
+                                        MR_OBJECT_ACTION,  MR_OBJECT_CONTROL,  MR_OBJECT_VARIABLE };
+
+  if (problem->property == module_source)
+    return MR_OBJECT_MODULE;
+  if (problem->in_workflow)
+    return MR_OBJECT_WORKFLOW;
+  for (gsize i = 0; i < G_N_ELEMENTS (kinds); i++)
+    if (mr_project_get (project, kinds[i], problem->object) != NULL)
+      return kinds[i];
+  return MR_OBJECT_DATASTORE;
+}
+
 static void
 jump (MrProblemsPanel *self, guint position)
 {
   const MrProblem *problem = self->problems->pdata[position];
-  const MrProject *project = mr_document_get_project (self->document);
-  MrObjectKind kind = MR_OBJECT_DATASTORE;
 
-  if (problem->property == module_source)
-    kind = MR_OBJECT_MODULE;
-  else if (problem->in_workflow)
-    kind = MR_OBJECT_WORKFLOW;
-  else if (mr_project_get (project, MR_OBJECT_MAPPING, problem->object) != NULL)
-    kind = MR_OBJECT_MAPPING;
-  mr_document_show (self->document, kind, problem->object, problem->component, problem->item);
+  mr_document_show (self->document, find_kind (mr_document_get_project (self->document), problem),
+                    problem->object, problem->component, problem->item);
 }
 
 static void
@@ -206,7 +200,11 @@ bind_row (MrProblemsPanel *self, GtkListItem *cell)
   gtk_widget_set_css_classes (icon,
                               (const char *[]){ problem->warning ? "warning" : "error", NULL });
   mr_widget_set_label (icon, problem->warning ? _ ("Warning") : _ ("Error"));
-  gtk_label_set_text (GTK_LABEL (gtk_widget_get_next_sibling (icon)), place);
+  /* A long message wraps before it takes room from a short name. */
+  g_object_set (gtk_widget_get_next_sibling (icon), "label", place, "ellipsize",
+                g_utf8_strlen (place, -1) > SHORT_PLACE ? PANGO_ELLIPSIZE_MIDDLE
+                                                        : PANGO_ELLIPSIZE_NONE,
+                NULL);
   gtk_label_set_text (GTK_LABEL (gtk_widget_get_prev_sibling (remedy)), message);
   mr_remedy_button_offer (MR_REMEDY_BUTTON (remedy), self->document, message);
   mr_widget_set_label (gtk_widget_get_parent (row), spoken);

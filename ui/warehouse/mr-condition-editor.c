@@ -1,6 +1,7 @@
 #include "warehouse/mr-condition-editor.h"
 
 #include "base/mr-names.h"
+#include "edit/mr-edit-rule.h"
 #include "editors/component/mr-choices.h"
 #include "editors/component/mr-picker.h"
 #include "editors/mr-completer.h"
@@ -14,7 +15,7 @@ struct _MrConditionEditor
   MrCodeView *view;
 
   MrProject *project;
-  const MrDatastore *datastore;
+  MrDatastore *datastore;
   MrNode node; /* only its scope, which is all that these recipes read */
   GtkEditable *name;
 };
@@ -105,6 +106,7 @@ static void
 mr_condition_editor_finalize (GObject *object)
 {
   mr_project_unref (MR_CONDITION_EDITOR (object)->project);
+  mr_object_unref (MR_CONDITION_EDITOR (object)->datastore);
   g_array_unref (MR_CONDITION_EDITOR (object)->node.scope);
   G_OBJECT_CLASS (mr_condition_editor_parent_class)->finalize (object);
 }
@@ -137,12 +139,12 @@ mr_condition_editor_new (const MrProject *project, const MrDatastore *datastore,
   MrConditionEditor *self = g_object_new (MR_TYPE_CONDITION_EDITOR, NULL);
 
   self->project = mr_project_ref (project);
-  self->datastore = datastore;
+  self->datastore = mr_datastore_dup_judged (datastore, project);
   self->name = name;
   self->node.scope = mr_scope_columns_new ();
-  for (guint i = 0; i < datastore->columns->len; i++)
+  for (guint i = 0; i < self->datastore->columns->len; i++)
     {
-      const MrColumn *column = datastore->columns->pdata[i];
+      const MrColumn *column = self->datastore->columns->pdata[i];
       MrScopeColumn entry = { .name = g_strdup (column->name), .type = column->type };
 
       g_array_append_val (self->node.scope, entry);

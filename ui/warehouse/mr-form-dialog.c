@@ -1,7 +1,6 @@
 #include "warehouse/mr-form-dialog.h"
 
-/* A longer list gets a search entry. */
-#define SHORT_LIST 12
+#include "common/mr-drop-down.h"
 
 struct _MrFormDialog
 {
@@ -112,8 +111,7 @@ mr_form_dialog_set_choices (MrFormDialog *self, const char *id, const GPtrArray 
       gtk_string_list_append (names, name);
       selected = g_strcmp0 (name, chosen) == 0 ? i : selected;
     }
-  gtk_drop_down_set_model (list, G_LIST_MODEL (names));
-  gtk_drop_down_set_enable_search (list, items->len > SHORT_LIST);
+  mr_drop_down_set_names (list, names);
   gtk_drop_down_set_selected (list, selected);
 }
 

@@ -168,8 +168,8 @@ dup_list_id (const char *column)
 static void
 infer (MrFormDialog *dialog)
 {
-  g_autoptr (MrEdit) edit =
-      mr_document_edit (mr_form_dialog_get_document (dialog), _ ("Infer Members"));
+  MrDocument *document = mr_form_dialog_get_document (dialog);
+  g_autoptr (MrEdit) edit = mr_document_edit (document, _ ("Infer Members"));
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   g_autofree char *columns = NULL;
   g_autoptr (GError) error = NULL;
@@ -183,7 +183,10 @@ infer (MrFormDialog *dialog)
   columns = mr_name_list_format ((const char *const *) names->pdata);
   mr_edit_infer (edit, mr_form_dialog_get_subject (dialog),
                  mr_form_dialog_get_text (dialog, "facts"), columns, &error);
-  mr_form_dialog_commit (dialog, edit, error);
+  /* The new components push the target aside. */
+  if (mr_form_dialog_commit (dialog, edit, error))
+    mr_document_show (document, MR_OBJECT_MAPPING, mr_form_dialog_get_subject (dialog),
+                      g_object_get_data (G_OBJECT (dialog), "target"), -1);
 }
 
 static void
@@ -201,16 +204,23 @@ follow_facts (MrFormDialog *dialog)
     }
 }
 
-static GStrv
-dup_target_key (const MrAnalysis *analysis)
+/* Returns: (nullable) */
+static const MrNode *
+find_target (const MrAnalysis *analysis)
 {
   const GPtrArray *nodes = mr_analysis_get_nodes (analysis);
-  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
-  const MrNode *target = NULL;
 
-  for (guint i = 0; i < nodes->len; i++)
-    if (((const MrNode *) nodes->pdata[i])->component->kind == MR_COMPONENT_TARGET)
-      target = nodes->pdata[i];
+  for (guint i = nodes->len; i > 0; i--)
+    if (((const MrNode *) nodes->pdata[i - 1])->component->kind == MR_COMPONENT_TARGET)
+      return nodes->pdata[i - 1];
+  return NULL;
+}
+
+static GStrv
+dup_key (const MrNode *target)
+{
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+
   for (guint i = 0; target != NULL && target->key != NULL && i < target->key->len; i++)
     g_strv_builder_add (
         names,
@@ -228,9 +238,13 @@ mr_inference_ask (GtkWidget *parent, MrDocument *document, const char *mapping)
     N_ ("Add to Mapping"), infer
   };
   MrFormDialog *dialog = mr_form_dialog_new (parent, document, mapping, &spec);
-  GStrv key = dup_target_key (mr_document_get_analysis (document, mapping));
+  const MrNode *target = find_target (mr_document_get_analysis (document, mapping));
+  GStrv key = dup_key (target);
   GtkWidget *facts = mr_form_dialog_add_list (dialog, "facts", _ ("Table of facts"));
 
+  if (target != NULL)
+    g_object_set_data_full (G_OBJECT (dialog), "target", g_strdup (target->component->name),
+                            g_free);
   g_object_set_data_full (G_OBJECT (dialog), "key", key, (GDestroyNotify) g_strfreev);
   for (guint i = 0; key[i] != NULL; i++)
     {
