@@ -228,7 +228,11 @@ class Captures:
         self.strategy = "mini" if self.capture == "query" else "micro"
         self.connect(*self.kinds, script)
         for name, sql in queries.items():
-            self.follow(name, sql, group="all")
+            self.map(name, sql, "--strategy", self.strategy)
+            self.millrace("set", name, "group", "all")
+            self.queries[name] = sql.replace(self.prefix, "")
+        if queries:
+            self.millrace("set", "all", "capture", self.capture)
 
     def quote(self, name):
         mark = "`" if self.kinds[0] is MariaDB else '"'
@@ -254,7 +258,7 @@ class Captures:
         runner = self.start("run", "--all")
         # Some ways wait for the writer, and others start without its row.
         with contextlib.suppress(subprocess.TimeoutExpired):
-            runner.wait(0.4)
+            runner.wait(0.25)
         early.execute("COMMIT")
         self.assertEqual(runner.wait(TIMEOUT), 0, runner.stderr.read())
         self.step(

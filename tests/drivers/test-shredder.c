@@ -41,8 +41,10 @@ family_new (MrDocumentFormat format)
   g_assert_cmpuint (tables->len, ==, 2);
   for (guint i = 0; i < 2; i++)
     {
-      const MrDatastore *table = tables->pdata[i];
+      MrDatastore *table = tables->pdata[i];
 
+      /* The other documents have only the nodes that their case is about. */
+      mr_properties_set (table->object.properties, "expected", NULL);
       g_assert_true (mr_shredder_add_table (family.shredder, table, table->columns, FALSE, NULL));
       family.batches[i] = mr_batch_new (table->columns->len);
     }

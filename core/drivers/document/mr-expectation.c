@@ -310,6 +310,9 @@ mr_expectation_check (const MrShredTable *own, gint64 document, gboolean is_mess
           || watch->node->announced == document || (watch->is_in_list && !replaced)
           || (is_message && !((replaced || moved) && watch->frequency == ALWAYS)))
         continue;
+      /* One record may well have no children, and XML cannot show an empty list. */
+      if (watch->column == NULL && !replaced && parent->count == 1)
+        continue;
       if (parent->count >= enough_rows[watch->frequency][!replaced])
         return fail_missing (own, watch, replaced ? parent->newcomer : NULL, moved, error);
     }
