@@ -182,5 +182,6 @@ evaluate (const MrQuickTest *self, const MrValue *row)
 gboolean
 mr_quick_test_is_true (const MrQuickTest *self, const MrValue *row)
 {
-  return evaluate (self, row) == YES;
+  /* A rule fails where it is false, so most tests begin so. */
+  return self->op == OP_NOT ? evaluate (self->operands[0], row) == NO : evaluate (self, row) == YES;
 }

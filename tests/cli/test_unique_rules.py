@@ -58,7 +58,7 @@ class Unique(Case):
         self.assertEqual(self.query("w.millrace-history", "SELECT count(*) FROM step WHERE error IS NOT NULL"), [(0,)])
 
     def test_values_that_share_a_hash_are_staged_and_pass(self):
-        self.prepare([(i, code, None, 1) for i, code in enumerate(["code00000000aaaaaraa", "codeOB9SZRH3pUrmn9Dh", "a", "a"])])
+        self.prepare([(i, code, None, 1) for i, code in enumerate(["code0000AaafBAAa", "o7RlVFJw2rG88816", "a", "a"])])
         self.rule("once", ["code"])
         self.assertEqual(self.load_both(), 2)
         self.assertEqual(self.query("w.millrace-history", "SELECT name FROM step WHERE sql LIKE '%are counted%'"), [])

@@ -55,20 +55,67 @@ mr_suspects_take_end (MrSuspects *self)
   return end;
 }
 
-/* Returns: (nullable): the value of @row under @test, unless a part of it is NULL. */
-static MrRecord *
-encode_key (Census *self, const MrUniqueTest *test, const MrValue *row)
+static inline guint64
+mix (guint64 hash, guint64 word)
+{
+  hash = (hash ^ word) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
+  return hash ^ hash >> 29;
+}
+
+static inline guint64
+mix_bytes (guint64 hash, const char *bytes, gsize length)
+{
+  guint64 word = 0;
+
+  hash = mix (hash, length);
+  for (gsize i = 0; length < sizeof word && i < length; i++)
+    word = word << 8 | (guint8) bytes[i];
+  /* The last word overlaps the one before it. */
+  for (gsize i = 0; length >= sizeof word && i < length; i += sizeof word)
+    {
+      hash = mix (hash, word);
+      memcpy (&word, bytes + MIN (i, length - sizeof word), sizeof word);
+      word = GUINT64_FROM_LE (word);
+    }
+  return mix (hash, word);
+}
+
+/* Returns: whether no part of the value of @row under @test is NULL. Every row comes here, and the
+ * hash of a record takes twice as long. */
+static inline gboolean
+hash_key (Census *self, const MrUniqueTest *test, const MrValue *row, guint64 *out_hash)
+{
+  guint64 hash = mix (0, test->index);
+
+  for (guint i = 0; i < test->columns->len; i++)
+    {
+      const MrValue *value = &row[g_array_index (test->columns, guint, i)];
+
+      if (value->kind == MR_KIND_NULL)
+        return FALSE;
+      if (mr_kind_is_spelled (value->kind))
+        hash = mix_bytes (hash, value->text, value->length);
+      else if (value->kind == MR_KIND_DECIMAL)
+        hash = mix (hash, mr_row_encode (&self->buffer, value, 1, 1, 1)->hash);
+      else
+        hash = mix (hash, (guint64) value->integer);
+    }
+  *out_hash = mix (hash, 0);
+  return TRUE;
+}
+
+static gboolean
+note_rejected (Census *self, const MrUniqueTest *test, const MrValue *row, GError **error)
 {
   guint width = test->columns->len + 1;
+  MrRecord *record;
 
   self->key[0] = mr_value_integer (test->index);
   for (guint i = 1; i < width; i++)
-    {
-      self->key[i] = row[g_array_index (test->columns, guint, i - 1)];
-      if (self->key[i].kind == MR_KIND_NULL)
-        return NULL;
-    }
-  return mr_row_encode (&self->buffer, self->key, width, width, width);
+    self->key[i] = row[g_array_index (test->columns, guint, i - 1)];
+  record = mr_row_encode (&self->buffer, self->key, width, width, width);
+  record->count = 1;
+  return mr_row_bag_add (self->rejected, record, error);
 }
 
 static gboolean
@@ -103,14 +150,15 @@ count_rows (Census *self, const MrUniqueTest *test, MrBatch *batch, GError **err
   for (guint i = 0; i < batch->n_rows; i++)
     {
       MrValue *row = mr_batch_get_row (batch, i);
-      MrRecord *record = encode_key (self, test, row);
+      guint64 hash;
 
-      if (record != NULL && !mr_hash_pile_add (self->hashes, record->hash, error))
-        return FALSE;
-      if (record == NULL || !is_suspect (self, record->hash))
+      if (!hash_key (self, test, row, &hash))
         continue;
-      record->count = 1;
-      if (!mr_row_bag_add (self->rejected, record, error))
+      if (!mr_hash_pile_add (self->hashes, hash, error))
+        return FALSE;
+      if (!is_suspect (self, hash))
+        continue;
+      if (!note_rejected (self, test, row, error))
         return FALSE;
       add_mark (self, batch, &row[batch->n_columns - 1], test->index);
     }
