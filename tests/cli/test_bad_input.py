@@ -74,19 +74,6 @@ class BadInput(Case):
         self.fails("query", "SELECT count(*) FROM files.open", saying="has no columns")
         self.assertEqual([row["mapping"] for row in self.json("replicate", "files", "--into", "dw")], ["t"])
 
-    def test_a_code_page_does_not_garble_utf8(self):
-        """Wherever in the reader's chunks the first letter lies that is not ASCII."""
-        for encoding in ("utf-8", "cp1252"):
-            for before in (0, *range(65529, 65538)):
-                for ending in ("", "\n"):
-                    text = f"n\n{'x' * before}\n€{ending}" if before else f"n\né\n€{ending}"
-                    self.write(f"in/{encoding}-{before}-{len(ending)}.csv", text.encode(encoding))
-        self.init()
-        self.millrace("connect", "files", "file:in")
-        self.millrace("reverse", "files", "*.csv", "--as", "t", "--encoding", "windows-1252")
-        counts = self.json("query", "SELECT left(n, 1) AS n, count(*) FROM files.t GROUP BY 1 ORDER BY 1")
-        self.assertEqual([tuple(row.values()) for row in counts], [("x", 36), ("é", 4), ("€", 40)])
-
     def test_drift(self):
         self.load_shop()
         self.execute("shop.db", "ALTER TABLE orders DROP COLUMN total")

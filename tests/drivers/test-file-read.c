@@ -130,10 +130,6 @@ test_types (void)
     { "a\n1,5\n", "separator=;", "a decimal(15,1)! 1234,5", "1.5" },
     { "n\nta", "encoding=windows-1258", "n text!", "ta" },
     { "n\nM\xfcller \x80\n", "encoding=windows-1252", "n text!", "Müller €" },
-    { "n\nMüller €\n", "encoding=windows-1252", "n text!", "Müller €" },
-    { "\xef\xbb\xbfn\nx\n", "encoding=windows-1252", "n text!", "x" },
-    { "n\nü \xfc\n", "encoding=windows-1252", "n text!", "Ã¼ ü" },
-    { "n\n\xc2\xb7\n", "encoding=GBK", "n text!", "路" },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)

@@ -17,9 +17,8 @@ struct _MrInput
   gint64 opened_at;
   gint64 offset; /* without @stream */
   int read_errno;
-  GIConv converter;   /* NULL for UTF-8 */
-  gboolean undecided; /* all was ASCII so far, and the rest may yet turn out to be UTF-8 */
-  gsize start, end;   /* the bytes of @raw that are not yet decoded */
+  GIConv converter; /* NULL for UTF-8 */
+  gsize start, end; /* the bytes of @raw that are not yet decoded */
   char raw[];
 };
 
@@ -87,11 +86,7 @@ mr_input_open (const char *path, const MrFileOptions *options, GError **error)
       return NULL;
     }
   if (options != NULL && options->encoding != NULL)
-    {
-      self->converter = g_iconv_open ("UTF-8", options->encoding);
-      self->undecided =
-          !mr_properties_get_boolean (options->datastore->object.properties, "generated");
-    }
+    self->converter = g_iconv_open ("UTF-8", options->encoding);
   return self;
 }
 
@@ -137,42 +132,6 @@ count_valid_bytes (const char *text, gsize length)
   return i;
 }
 
-/* Such an encoding takes any bytes, and so would garble UTF-8 without a fault. */
-static gboolean
-extends_ascii_bytewise (const char *encoding)
-{
-  g_autofree char *letter = g_convert ("a", 1, "UTF-8", encoding, NULL, NULL, NULL);
-  gboolean bytewise = g_strcmp0 (letter, "a") == 0;
-
-  for (guint byte = 0x80; bytewise && byte <= 0xff; byte++)
-    {
-      g_autoptr (GError) failure = NULL;
-
-      g_free (g_convert (&(char){ (char) byte }, 1, "UTF-8", encoding, NULL, NULL, &failure));
-      bytewise = !g_error_matches (failure, G_CONVERT_ERROR, G_CONVERT_ERROR_PARTIAL_INPUT);
-    }
-  return bytewise;
-}
-
-/* Files of one folder, or of one sender, are often not all saved alike. Text in a code page is
- * hardly ever valid UTF-8, so the first chunk that is not all ASCII tells. */
-static void
-notice_utf8 (MrInput *self)
-{
-  gsize valid = count_valid_bytes (self->raw, self->end);
-  gboolean cut = valid < self->end && self->end == CHUNK && self->end - valid < 4;
-  gsize ascii = 0;
-
-  while (ascii < valid && (guchar) self->raw[ascii] < 0x80)
-    ascii++;
-  if (ascii == self->end)
-    return;
-  self->undecided = ascii == valid && cut;
-  if (!self->undecided && (valid == self->end || cut)
-      && extends_ascii_bytewise (self->options->encoding))
-    g_clear_pointer (&self->converter, g_iconv_close);
-}
-
 static gsize
 decode (MrInput *self, char *buffer, gsize size)
 {
@@ -180,10 +139,6 @@ decode (MrInput *self, char *buffer, gsize size)
   gsize in_left = self->end - self->start;
   gsize out_left = size;
 
-  /* While undecided, a character that the chunk's end has cut waits for the next. */
-  if (self->undecided && self->end == CHUNK)
-    while (in_left > 0 && (guchar) in[in_left - 1] >= 0x80)
-      in_left--;
   if (self->converter == NULL)
     {
       gsize n = count_valid_bytes (in, MIN (in_left, size));
@@ -193,7 +148,7 @@ decode (MrInput *self, char *buffer, gsize size)
       return n;
     }
   g_iconv (self->converter, &in, &in_left, &buffer, &out_left);
-  self->start = (gsize) (in - self->raw);
+  self->start = self->end - in_left;
   return size - out_left;
 }
 
@@ -259,7 +214,6 @@ mr_input_read (MrInput *self, char *buffer, gsize size, GError **error)
   while ((n = decode (self, buffer, size)) == 0)
     {
       gsize left = self->end - self->start;
-      gboolean waited = self->undecided && self->end == CHUNK && left > 0;
       gssize got;
 
       /* A few bytes may be the start of a character. More than that are not. */
@@ -272,11 +226,6 @@ mr_input_read (MrInput *self, char *buffer, gsize size, GError **error)
       got = fetch (self, self->raw + left, CHUNK - left);
       self->start = 0;
       self->end = left + (gsize) MAX (got, 0);
-      if (self->undecided)
-        notice_utf8 (self);
-      /* What waited was the end of the file. */
-      if (got == 0 && waited)
-        continue;
       if (got <= 0)
         return check_end (self, error) ? (gssize) flush_converter (self, buffer, size) : -1;
     }
