@@ -170,6 +170,11 @@ typedef struct
   /* Returns: (nullable): @sql, a user's @column as it is read, in the form that expressions need,
    * where it can only be compared as it stands. */
   char *(*widen_column) (const MrColumn *column, const char *sql);
+  /* (nullable). Whether a user's @column is text that is not ordered bytewise, and where ORDER BY
+   * and a comparison with a text agree on its order as it stands. */
+  gboolean (*has_own_order) (const MrDatastore *table, const MrColumn *column);
+  /* An index serves (a, b) > (x, y), and not the same spelled out with OR. */
+  gboolean seeks_rows;
   /* Only a join finds rows quickly without an index, and only by =. */
   gboolean hashes_only_joins;
   /* Ends a subquery so that its rows are computed first, where there is no MATERIALIZED. */

@@ -87,7 +87,8 @@ render_step (MrSandbox *sandbox, const MrStepCode *code, GPtrArray *steps, MrFau
 }
 
 static gboolean
-render_steps (const MrModule *self, MrSandbox *sandbox, GPtrArray *steps, GError **error)
+render_steps (const MrModule *self, guint whens, MrSandbox *sandbox, GPtrArray *steps,
+              GError **error)
 {
   /* Running out of memory leaves no line, so each fault starts with the nearest one known. */
   MrFault fault = { .line = 1 };
@@ -100,7 +101,7 @@ render_steps (const MrModule *self, MrSandbox *sandbox, GPtrArray *steps, GError
       const MrStepCode *code = &g_array_index (self->code->steps, MrStepCode, i);
 
       fault.line = code->line;
-      if (!render_step (sandbox, code, steps, &fault))
+      if ((whens & 1U << code->step.when) != 0 && !render_step (sandbox, code, steps, &fault))
         return mr_module_fail (self, code->step.name, &fault, error);
     }
   return TRUE;
@@ -108,6 +109,13 @@ render_steps (const MrModule *self, MrSandbox *sandbox, GPtrArray *steps, GError
 
 GPtrArray *
 mr_module_render (const MrModule *self, GVariant *globals, GHashTable *options, GError **error)
+{
+  return mr_module_render_part (self, G_MAXUINT, globals, options, error);
+}
+
+GPtrArray *
+mr_module_render_part (const MrModule *self, guint whens, GVariant *globals, GHashTable *options,
+                       GError **error)
 {
   g_autoptr (GVariant) held_globals = g_variant_ref_sink (globals);
   g_autoptr (GVariant) typed_options = mr_module_type_options (self, options, error);
@@ -118,5 +126,5 @@ mr_module_render (const MrModule *self, GVariant *globals, GHashTable *options, 
     return NULL;
 
   sandbox = mr_sandbox_begin (self->code->program, held_globals, typed_options);
-  return render_steps (self, sandbox, steps, error) ? g_steal_pointer (&steps) : NULL;
+  return render_steps (self, whens, sandbox, steps, error) ? g_steal_pointer (&steps) : NULL;
 }

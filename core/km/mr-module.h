@@ -208,3 +208,6 @@ gboolean mr_module_suits (const MrModule *self, const char *technology);
  * module's options, and becomes the typed table `option`. */
 GPtrArray *mr_module_render (const MrModule *self, GVariant *globals, GHashTable *options,
                              GError **error);
+/* The same for the steps whose MrStepWhen has its bit in @whens. */
+GPtrArray *mr_module_render_part (const MrModule *self, guint whens, GVariant *globals,
+                                  GHashTable *options, GError **error);

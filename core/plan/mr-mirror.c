@@ -93,8 +93,7 @@ mr_mirror_offer (MrTargetPlan *self)
   if (held == NULL)
     return;
   self->feed = feed;
-  mr_feeds_offer_mirror (feed, self->target,
-                         mr_rel_project (mr_target_plan_read (self), held, NULL));
+  mr_feeds_offer_mirror (feed, self, mr_rel_project (mr_target_plan_read (self), held, NULL));
 }
 
 MrFeed *
@@ -123,6 +122,7 @@ select_touched (const MrTargetPlan *self)
   MrPlace *engine = self->target->engine;
   const GPtrArray *touched = self->feed->touched->columns;
   const GPtrArray *changes = self->changes->columns;
+  MrPoolMark mark = mr_pool_mark (pool);
   GPtrArray *items = mr_pool_list (pool);
 
   for (guint i = 0; i < changes->len; i++)
@@ -141,8 +141,10 @@ select_touched (const MrTargetPlan *self)
                      pool, "%s AS %s", value,
                      mr_planner_quote (planner, engine, mr_column_get_name (changes->pdata[i]))));
     }
-  return mr_pool_printf (pool, "(SELECT %s FROM %s)", mr_pool_join (pool, items, ", "),
-                         self->feed->touched->name);
+  return mr_pool_keep_only (pool, mark,
+                            mr_pool_printf (pool, "(SELECT %s FROM %s)",
+                                            mr_pool_join (pool, items, ", "),
+                                            self->feed->touched->name));
 }
 
 /* A module that keeps versions takes signed rows, which the current versions help to work out.
@@ -198,14 +200,14 @@ mr_mirror_add_steps (MrTargetPlan *self, GError **error)
   first = steps->len;
   self->touched = select_touched (self);
   globals = g_variant_ref_sink (mr_fragments_new_for_touched (self, self->touched));
-  if (!mr_planner_add_module (planner, target->module, globals, self->options, target->engine,
-                              target->engine, error))
+  if (!mr_planner_add_module_part (planner, target->module, 1U << MR_WHEN_LATER, globals,
+                                   self->options, target->engine, target->engine, error))
     return FALSE;
   for (guint i = steps->len; i-- > first;)
     {
       MrStep *step = steps->pdata[i];
 
-      if (step->when != MR_WHEN_LATER || step->pass == MR_PASS_FULL)
+      if (step->pass == MR_PASS_FULL)
         g_ptr_array_remove_index (steps, i);
       step->pass = MR_PASS_CHANGES;
       step->needs = mr_pool_list_of (planner->pool, self->feed->touched, NULL);

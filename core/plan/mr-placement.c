@@ -70,8 +70,11 @@ mr_planner_flow_in (MrPlanner *self, MrRel *rel, const GPtrArray *names, MrPlace
 
   if (names == NULL)
     names = mr_columns_name_uniquely (self->pool, rel->columns);
-  flow->sql = place->driver->is_plain ? mr_rel_to_plain_sql (rel, place->driver->syntax)
-                                      : mr_rel_to_sql (rel, place->driver->syntax, names);
+  if (self->sketched != NULL && self->sketched == self->target)
+    flow->sql = mr_pool_printf (self->pool, "query %u", ++self->n_sketches);
+  else
+    flow->sql = place->driver->is_plain ? mr_rel_to_plain_sql (rel, place->driver->syntax)
+                                        : mr_rel_to_sql (rel, place->driver->syntax, names);
   flow->fields = fields_of (self->pool, rel->columns, names);
   flow->from_source = !mr_rel_contains (rel, MR_REL_TABLE);
   return flow;

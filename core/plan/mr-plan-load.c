@@ -184,6 +184,8 @@ mr_target_plan_open (MrTargetPlan *self)
   const char *owned = mr_fragments_print_condition (self, self->owned);
 
   target->place->written = target->engine->written = TRUE;
+  if (self->shelf != NULL && mr_target_plan_skips_modules (self))
+    self->planner->sketched = target;
   target->rows =
       mr_planner_flow_in (self->planner, mr_target_plan_read (self), self->names, target->engine);
   target->rows->from_source = FALSE;
@@ -427,37 +429,86 @@ add_batch (MrPlanner *planner, const GPtrArray *targets, GError **error)
   return targets != NULL;
 }
 
-/* Whether @targets are one table that is filled straight from one other, as `replicate` has it. */
+/* Whether @self is one table that is filled straight from one other, as `replicate` has it. */
 static gboolean
-is_plain_copy (const GPtrArray *targets, const MrAnalysis *analysis)
+is_plain_copy (const MrTargetPlan *self, const MrAnalysis *analysis)
 {
-  const MrTargetPlan *self = targets->pdata[0];
   const GPtrArray *nodes = mr_analysis_get_nodes (analysis);
 
   return nodes->len == 2 && self->reads->len == 1 && self->target->check == NULL
-         && self->links == NULL && self->target->outbox == NULL
-         && self->target->place->driver->cluster == NULL
+         && self->target->outbox == NULL && self->target->place->driver->cluster == NULL
          && ((MrRead *) self->reads->pdata[0])->datastore
                 == ((MrNode *) nodes->pdata[0])->datastore;
 }
 
 /* Copies come in thousands, and their steps refer to no expression. So the steps of the later ones
- * take the memory that the earlier were worked out in, between their two @marks. */
-static gboolean
-add_batches (MrPlanner *planner, const GPtrArray *groups, const guint *marks, GError **error)
+ * take the memory that the earlier were worked out in. */
+void
+mr_target_plan_shed (MrTargetPlan *self)
 {
-  GPtrArray *analyses = planner->plan->analyses;
+  MrPlanner *planner = self->planner;
 
-  for (guint i = 0; i < groups->len; i++)
+  if (self->shelf == NULL || self->links != NULL
+      || (planner->options->outline && self->member == 0))
+    return;
+  g_hash_table_remove_all (planner->estimates);
+  planner->plan->analyses->pdata[self->member] = NULL;
+  mr_shelf_clear (self->shelf);
+}
+
+static gboolean
+add_shelved_batch (MrPlanner *planner, const GPtrArray *targets, GError **error)
+{
+  MrTargetPlan *first = targets->pdata[0];
+
+  mr_pool_use_shelf (planner->pool, first->shelf);
+  if (!add_batch (planner, targets, error))
+    return FALSE;
+  mr_pool_use_shelf (planner->pool, NULL);
+  mr_target_plan_shed (first);
+  return TRUE;
+}
+
+static gboolean
+has_references (const GPtrArray *facts)
+{
+  for (guint i = 0; facts != NULL && i < facts->len; i++)
     {
-      if (!add_batch (planner, groups->pdata[i], error))
+      const MrDatastore *table = ((MrTargetFacts *) facts->pdata[i])->table;
+
+      if (table != NULL && table->references->len > 0)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* Adds the targets of each mapping to @groups. Copies in a batch that need not wait for the others
+ * get their steps at once, and are left out. */
+static gboolean
+add_members (MrPlanner *planner, const GPtrArray *mappings, GPtrArray *groups, GError **error)
+{
+  gboolean apart =
+      planner->plan->strategy == MR_STRATEGY_BATCH && !has_references (planner->options->facts);
+
+  for (guint i = 0; i < mappings->len; i++)
+    {
+      MrShelf *shelf = mr_pool_add_shelf (planner->pool);
+      GPtrArray *targets;
+      MrTargetPlan *first;
+
+      mr_pool_use_shelf (planner->pool, shelf);
+      targets = mr_target_plans_new (planner, mappings->pdata[i], error);
+      mr_pool_use_shelf (planner->pool, NULL);
+      if (targets == NULL)
         return FALSE;
-      if (planner->options->outline || !is_plain_copy (groups->pdata[i], analyses->pdata[i]))
-        continue;
-      mr_pool_drop (planner->pool, marks[i], marks[i + 1], (GDestroyNotify) mr_expr_unref);
-      mr_pool_drop (planner->pool, marks[i], marks[i + 1], (GDestroyNotify) mr_analysis_unref);
-      mr_pool_drop (planner->pool, marks[i], marks[i + 1], (GDestroyNotify) g_hash_table_unref);
-      analyses->pdata[i] = NULL;
+      first = targets->pdata[0];
+      first->member = i;
+      first->shelf = is_plain_copy (first, planner->plan->analyses->pdata[i]) ? shelf : NULL;
+      apart &= first->shelf != NULL;
+      if (!apart)
+        g_ptr_array_add (groups, targets);
+      else if (!add_shelved_batch (planner, targets, error))
+        return FALSE;
     }
   return TRUE;
 }
@@ -563,27 +614,25 @@ mr_plan_new (const MrProject *project, const GPtrArray *mappings, const MrPlanOp
   MrPlanner *planner = mr_planner_new (project, options);
   g_autoptr (MrPlan) plan = planner->plan;
   GPtrArray *groups = mr_pool_list (plan->pool);
-  g_autofree guint *marks = g_new0 (guint, mappings->len + 1);
   GPtrArray *followers, *linked, *late;
 
   plan->strategy = mr_strategy_for_load (mappings, options->strategy);
-  marks[0] = mr_pool_mark (plan->pool);
-  for (guint i = 0; i < mappings->len; i++)
-    {
-      g_ptr_array_add (groups, mr_target_plans_new (planner, mappings->pdata[i], error));
-      if (groups->pdata[i] == NULL)
-        return NULL;
-      marks[i + 1] = mr_pool_mark (plan->pool);
-    }
-  linked = mr_links_find (planner, groups);
-  followers = list_followers (planner, groups);
-  if (followers != NULL ? !mr_plan_follow (planner, followers, error)
-                        : !add_batches (planner, groups, marks, error))
+  if (!add_members (planner, mappings, groups, error))
     return NULL;
+  linked = mr_links_find (planner, groups);
+  late = mr_links_find_late (planner, groups);
+  /* These get more SQL once all have their steps. */
+  for (guint i = 0; i < late->len; i++)
+    ((MrLink *) late->pdata[i])->parent->shelf = ((MrLink *) late->pdata[i])->child->shelf = NULL;
+  followers = list_followers (planner, groups);
+  if (followers != NULL && !mr_plan_follow (planner, followers, error))
+    return NULL;
+  for (guint i = 0; followers == NULL && i < groups->len; i++)
+    if (!add_shelved_batch (planner, groups->pdata[i], error))
+      return NULL;
   g_ptr_array_sort (plan->steps, compare_phases);
   for (guint i = 0; i < linked->len; i++)
     mr_links_arrange (linked->pdata[i]);
-  late = mr_links_find_late (planner, groups);
   for (guint i = 0; i < late->len; i++)
     mr_link_untie_late (late->pdata[i]);
   mr_plan_hoist_definitions (plan);

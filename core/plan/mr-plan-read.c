@@ -195,6 +195,28 @@ choose_engine (MrPlanner *planner, GError **error)
   return place;
 }
 
+static void
+turn_into_page (MrPlanner *planner, MrRel *rel, const GPtrArray *names)
+{
+  const GArray *parameters = planner->options->page;
+  GPtrArray *after = mr_pool_list (planner->pool);
+  MrPlan *plan = planner->plan;
+  const char *sql;
+
+  for (guint i = 0; i < parameters->len; i++)
+    {
+      MrExpr *parameter = mr_pool_expr (planner->pool, mr_expr_new (MR_EXPR_PARAMETER));
+
+      parameter->name = g_strdup (g_array_index (parameters, MrField, i).name);
+      parameter->type = g_array_index (parameters, MrField, i).type;
+      g_ptr_array_add (after, parameter);
+    }
+  sql = mr_rel_to_page_sql (rel, plan->rows->place->driver->syntax, names, after);
+  plan->paged = sql != NULL;
+  if (plan->paged)
+    plan->rows->sql = sql;
+}
+
 static gboolean
 add_rows (MrPlanner *planner, MrRel *rel, const GPtrArray *names, guint limit, GError **error)
 {
@@ -211,6 +233,10 @@ add_rows (MrPlanner *planner, MrRel *rel, const GPtrArray *names, guint limit, G
   plan->rows = mr_planner_flow_direct (planner, rel, names, engine);
   /* A plain query has no LIMIT. Like a file, it is read only as far as is needed. */
   if (plan->rows != NULL && (plan->rows->file != NULL || plan->rows->place->driver->is_plain))
+    return TRUE;
+  if (plan->rows != NULL && planner->options->page != NULL)
+    turn_into_page (planner, rel, names);
+  if (plan->paged)
     return TRUE;
   plan->rows = mr_planner_flow (planner, limit > 0 ? mr_rel_sort (rel, NULL, limit, 0) : rel, names,
                                 engine, error);

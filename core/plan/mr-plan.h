@@ -104,10 +104,11 @@ typedef struct
   MrType mark;         /* of a position that is a stamp, or else an integer */
   /* (nullable): the table of a target that stands in for the replica, which is then never made. */
   const MrTable *mirror;
-  gboolean picked; /* its mapping named the module */
-  gboolean logged; /* its changes come from the source's log. Only then are there these: */
-  MrFlow *held;    /* its rows as they were before the cycle… */
-  MrFlow *recall;  /* (nullable): …and the one whose identity is in :mr_1, :mr_2… */
+  gboolean picked;     /* its mapping named the module */
+  gboolean subscribes; /* that keeps something in the source */
+  gboolean logged;     /* its changes come from the source's log. Only then are there these: */
+  MrFlow *held;        /* its rows as they were before the cycle… */
+  MrFlow *recall;      /* (nullable): …and the one whose identity is in :mr_1, :mr_2… */
   /* (nullable): new rows go straight into @mirror, with the columns at these indexes (guint). */
   const GArray *new_order;
 } MrFeed;
@@ -238,14 +239,16 @@ typedef struct
 {
   MrPool *pool;
   MrStrategy strategy;
-  GPtrArray *places;   /* MrPlace */
-  GPtrArray *reads;    /* MrRead */
-  GPtrArray *targets;  /* MrTarget */
-  GPtrArray *steps;    /* MrStep, in order */
-  GPtrArray *notes;    /* strings: what a reader of the plan should know */
-  GPtrArray *analyses; /* MrAnalysis, one for each mapping; only an outline has no NULLs */
-  MrFlow *rows;        /* of mr_plan_new_for_rows() */
+  GPtrArray *places;  /* MrPlace */
+  GPtrArray *reads;   /* MrRead */
+  GPtrArray *targets; /* MrTarget */
+  GPtrArray *steps;   /* MrStep, in order */
+  GPtrArray *notes;   /* strings: what a reader of the plan should know */
+  GPtrArray
+      *analyses; /* MrAnalysis, one for each mapping; only the first of an outline is never NULL */
+  MrFlow *rows;  /* of mr_plan_new_for_rows() */
   gboolean monotone;   /* a part of each source gives a part of @rows */
+  gboolean paged;      /* @rows is the page that its options ask for */
   GPtrArray *tables;   /* MrTable */
   guint optimizations; /* MrOptimization: those that it makes use of */
   gboolean weighs;     /* it has choices that statistics decide */
@@ -297,6 +300,9 @@ typedef struct
   /* (nullable): only that target in a cluster is loaded, and from its outbox. */
   const struct _MrShipment *shipment;
   gboolean full; /* no row may be passed over for its stamp */
+  /* (nullable): the rows are a page, as mr_rel_to_page_sql() has it. It starts after these
+   * parameters (MrField). */
+  const GArray *page;
 } MrPlanOptions;
 
 /* Returns: @chosen, or if that is unset the quickest of the strategies of @mappings. */

@@ -77,7 +77,7 @@ mr_planner_enter (MrPlanner *self, const MrMapping *mapping)
   g_hash_table_remove_all (self->staged);
 
   g_ptr_array_add (self->plan->analyses, analysis);
-  return mr_pool_keep (self->pool, analysis, (GDestroyNotify) mr_analysis_unref);
+  return mr_pool_keep_working (self->pool, analysis, (GDestroyNotify) mr_analysis_unref);
 }
 
 gpointer

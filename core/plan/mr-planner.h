@@ -13,13 +13,14 @@ typedef struct
   const MrPlanOptions *options;
   const MrMapping *mapping; /* the one being planned */
   MrTarget *target;         /* (nullable): likewise */
+  const MrTarget *sketched; /* (nullable): one whose queries are only numbered, not written */
   GHashTable *places;       /* connection -> MrPlace */
   GHashTable *staged;       /* what a work table holds -> that MrTable, for this mapping */
   GPtrArray *flows;         /* MrFlow that a module's steps may name… */
   GHashTable *offered;      /* …which move here, under their SQL, when one does */
   GHashTable *noted;        /* the plan's notes */
   GStringChunk *quoted;     /* names, which repeat */
-  guint n_work_tables;
+  guint n_work_tables, n_sketches;
   GHashTable *estimates; /* MrRel -> MrEstimate */
 
   GHashTable *feeds;   /* by name */
@@ -91,6 +92,10 @@ const MrModule *mr_planner_find_module (MrPlanner *self, const char *name, MrMod
 gboolean mr_planner_add_module (MrPlanner *self, const MrModule *module, GVariant *globals,
                                 GHashTable *options, MrPlace *source, MrPlace *target,
                                 GError **error);
+/* The same for those whose MrStepWhen has its bit in @whens. */
+gboolean mr_planner_add_module_part (MrPlanner *self, const MrModule *module, guint whens,
+                                     GVariant *globals, GHashTable *options, MrPlace *source,
+                                     MrPlace *target, GError **error);
 /* Adds @text under @key to a builder of a{sv}, unless it is NULL. */
 void mr_globals_add (GVariantBuilder *builder, const char *key, const char *text);
 void mr_globals_add_flag (GVariantBuilder *builder, const char *key, gboolean value);

@@ -3,28 +3,101 @@
 /* Outer joins and lookups use an input twice, so a long chain of them doubles again and again. */
 #define MAX_OBJECTS 5000000
 
+/* Small blocks are cut from chunks, which spares each its record and malloc's. */
+#define CHUNK_SIZE 4096
+#define LARGEST_CUT (CHUNK_SIZE / 8)
+
 typedef struct
 {
   gpointer data;
   GDestroyNotify destroy;
 } Kept;
 
-struct _MrPool
+struct _MrShelf
 {
   GArray *kept;
+  MrShelfMark end;
+};
+
+struct _MrPool
+{
+  MrShelf lasting;
+  MrShelf *working; /* that one, unless another is in use */
+  gsize n_objects;
   int last_slot;
   GTimeZone *zone;
   const MrProject *project;
   const char *context;
 };
 
+static gpointer
+shelf_keep (MrShelf *self, gpointer data, GDestroyNotify destroy)
+{
+  if (data != NULL)
+    self->end.n_kept = g_array_append_vals (self->kept, &(Kept){ data, destroy }, 1)->len;
+  return data;
+}
+
+static gpointer
+shelf_cut (MrShelf *self, gsize size, gsize alignment)
+{
+  size = MAX (size, 1);
+  if (size > self->end.room && size > LARGEST_CUT)
+    return shelf_keep (self, g_malloc (size), g_free);
+  if (size > self->end.room)
+    {
+      self->end.chunk = shelf_keep (self, g_malloc (CHUNK_SIZE), g_free);
+      self->end.room = CHUNK_SIZE;
+    }
+  self->end.room = (self->end.room - size) / alignment * alignment;
+  return self->end.chunk + self->end.room;
+}
+
+static void
+shelf_release (MrShelf *self, MrShelfMark mark)
+{
+  for (guint i = self->kept->len; i-- > mark.n_kept;)
+    {
+      const Kept *kept = &g_array_index (self->kept, Kept, i);
+
+      kept->destroy (kept->data);
+    }
+  g_array_set_size (self->kept, mark.n_kept);
+  self->end = mark;
+}
+
+void
+mr_shelf_clear (MrShelf *self)
+{
+  if (self->kept == NULL)
+    return;
+  shelf_release (self, (MrShelfMark){ 0 });
+  g_clear_pointer (&self->kept, g_array_unref);
+}
+
 MrPool *
 mr_pool_new (void)
 {
   MrPool *self = g_new0 (MrPool, 1);
 
-  self->kept = g_array_new (FALSE, FALSE, sizeof (Kept));
+  self->lasting.kept = g_array_new (FALSE, FALSE, sizeof (Kept));
+  self->working = &self->lasting;
   return self;
+}
+
+MrShelf *
+mr_pool_add_shelf (MrPool *self)
+{
+  MrShelf *shelf = mr_pool_alloc (self, sizeof *shelf);
+
+  shelf->kept = g_array_new (FALSE, FALSE, sizeof (Kept));
+  return mr_pool_keep (self, shelf, (GDestroyNotify) mr_shelf_clear);
+}
+
+void
+mr_pool_use_shelf (MrPool *self, MrShelf *shelf)
+{
+  self->working = shelf != NULL ? shelf : &self->lasting;
 }
 
 void
@@ -59,74 +132,75 @@ mr_pool_localize (const MrPool *self, const MrDialect *dialect)
                             : dialect;
 }
 
-guint
+MrPoolMark
 mr_pool_mark (const MrPool *self)
 {
-  return self->kept->len;
-}
-
-static void
-release (MrPool *self, guint mark)
-{
-  for (guint i = self->kept->len; i-- > mark;)
-    {
-      Kept *kept = &g_array_index (self->kept, Kept, i);
-
-      g_clear_pointer (&kept->data, kept->destroy);
-    }
-  g_array_set_size (self->kept, mark);
+  return (MrPoolMark){ self->lasting.end, self->working->end, self->n_objects };
 }
 
 const char *
-mr_pool_keep_only (MrPool *self, guint mark, const char *text)
+mr_pool_keep_only (MrPool *self, MrPoolMark mark, const char *text)
 {
   char *copy = g_strdup (text);
 
-  release (self, mark);
+  shelf_release (self->working, mark.working);
+  shelf_release (&self->lasting, mark.lasting);
+  self->n_objects = mark.n_objects;
   return mr_pool_text (self, copy);
-}
-
-void
-mr_pool_drop (MrPool *self, guint start, guint end, GDestroyNotify destroy)
-{
-  for (guint i = start; i < end; i++)
-    {
-      Kept *kept = &g_array_index (self->kept, Kept, i);
-
-      if (kept->destroy == destroy)
-        g_clear_pointer (&kept->data, kept->destroy);
-    }
 }
 
 void
 mr_pool_free (MrPool *self)
 {
-  release (self, 0);
-  g_array_unref (self->kept);
+  mr_shelf_clear (&self->lasting);
   g_free (self);
 }
 
 gpointer
 mr_pool_keep (MrPool *self, gpointer data, GDestroyNotify destroy)
 {
-  Kept kept = { data, destroy };
+  self->n_objects++;
+  return shelf_keep (&self->lasting, data, destroy);
+}
 
-  if (data != NULL)
-    g_array_append_val (self->kept, kept);
-  return data;
+gpointer
+mr_pool_keep_working (MrPool *self, gpointer data, GDestroyNotify destroy)
+{
+  self->n_objects++;
+  return shelf_keep (self->working, data, destroy);
 }
 
 gpointer
 mr_pool_alloc (MrPool *self, gsize size)
 {
-  return mr_pool_keep (self, g_malloc0 (size), g_free);
+  self->n_objects++;
+  return memset (shelf_cut (&self->lasting, size, _Alignof(max_align_t)), 0, size);
+}
+
+gpointer
+mr_pool_alloc_working (MrPool *self, gsize size)
+{
+  self->n_objects++;
+  return memset (shelf_cut (self->working, size, _Alignof(max_align_t)), 0, size);
+}
+
+const char *
+mr_pool_copy_text (MrPool *self, const char *text)
+{
+  gsize size = text != NULL ? strlen (text) + 1 : 0;
+
+  self->n_objects++;
+  return text != NULL ? memcpy (shelf_cut (&self->lasting, size, 1), text, size) : NULL;
 }
 
 const char *
 mr_pool_text (MrPool *self, char *text)
 {
   /* Most texts come from a GString, which has up to twice the room. */
-  return text != NULL ? mr_pool_keep (self, g_realloc (text, strlen (text) + 1), g_free) : NULL;
+  const char *copy = mr_pool_copy_text (self, text);
+
+  g_free (text);
+  return copy;
 }
 
 const char *
@@ -156,13 +230,19 @@ mr_pool_string (MrPool *self)
 gboolean
 mr_pool_is_exhausted (const MrPool *self)
 {
-  return self->kept->len > MAX_OBJECTS;
+  return self->n_objects > MAX_OBJECTS;
 }
 
 GPtrArray *
 mr_pool_list (MrPool *self)
 {
   return mr_pool_keep (self, g_ptr_array_new (), (GDestroyNotify) g_ptr_array_unref);
+}
+
+GPtrArray *
+mr_pool_list_working (MrPool *self)
+{
+  return mr_pool_keep_working (self, g_ptr_array_new (), (GDestroyNotify) g_ptr_array_unref);
 }
 
 static GPtrArray *
@@ -220,7 +300,7 @@ mr_pool_join (MrPool *self, const GPtrArray *list, const char *separator)
 MrExpr *
 mr_pool_expr (MrPool *self, MrExpr *expr)
 {
-  return mr_pool_keep (self, expr, (GDestroyNotify) mr_expr_unref);
+  return mr_pool_keep_working (self, expr, (GDestroyNotify) mr_expr_unref);
 }
 
 MrExpr *
@@ -297,17 +377,20 @@ mr_pool_and (MrPool *self, const GPtrArray *conjuncts)
 GPtrArray *
 mr_pool_conjuncts (MrPool *self, MrExpr *condition)
 {
-  GPtrArray *owned = mr_pool_keep (self, mr_exprs_new (), (GDestroyNotify) g_ptr_array_unref);
+  GPtrArray *list = mr_pool_list_working (self);
+  GPtrArray *owned =
+      mr_pool_keep_working (self, mr_exprs_new (), (GDestroyNotify) g_ptr_array_unref);
 
   if (condition != NULL)
     mr_expr_split_and (condition, owned);
-  return mr_pool_concat (self, owned, NULL);
+  g_ptr_array_extend (list, owned, NULL, NULL);
+  return list;
 }
 
 MrExpr *
 mr_pool_same (MrPool *self, const GPtrArray *a, const GPtrArray *b)
 {
-  GPtrArray *conjuncts = mr_pool_list (self);
+  GPtrArray *conjuncts = mr_pool_list_working (self);
 
   for (guint i = 0; i < a->len; i++)
     {
@@ -379,7 +462,8 @@ mr_pool_order (MrPool *self)
 MrSlots *
 mr_slots_new (MrPool *pool)
 {
-  return mr_pool_keep (pool, g_hash_table_new (NULL, NULL), (GDestroyNotify) g_hash_table_unref);
+  return mr_pool_keep_working (pool, g_hash_table_new (NULL, NULL),
+                               (GDestroyNotify) g_hash_table_unref);
 }
 
 MrSlots *
@@ -461,7 +545,7 @@ mr_pool_substitute (MrPool *self, MrExpr *expr, MrSlots *slots)
 GPtrArray *
 mr_pool_substitute_all (MrPool *self, const GPtrArray *exprs, MrSlots *slots)
 {
-  GPtrArray *list = mr_pool_list (self);
+  GPtrArray *list = mr_pool_list_working (self);
 
   for (guint i = 0; i < exprs->len; i++)
     g_ptr_array_add (list, mr_pool_substitute (self, exprs->pdata[i], slots));
@@ -494,7 +578,7 @@ list_column (MrExpr *expr, gpointer list)
 GPtrArray *
 mr_pool_used_columns (MrPool *self, MrExpr *expr)
 {
-  GPtrArray *list = mr_pool_list (self);
+  GPtrArray *list = mr_pool_list_working (self);
 
   if (expr != NULL)
     mr_expr_walk (expr, list_column, list);

@@ -9,18 +9,42 @@ typedef struct _MrPool MrPool;
 
 MrPool *mr_pool_new (void);
 void mr_pool_free (MrPool *self);
-/* Frees all that came after @mark. Returns: a copy of @text, which may be a part of that. */
-guint mr_pool_mark (const MrPool *self);
-const char *mr_pool_keep_only (MrPool *self, guint mark, const char *text);
-/* Frees what was kept with @destroy between two marks. */
-void mr_pool_drop (MrPool *self, guint start, guint end, GDestroyNotify destroy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrPool, mr_pool_free)
+
+typedef struct
+{
+  guint n_kept;
+  char *chunk;
+  gsize room;
+} MrShelfMark;
+
+typedef struct
+{
+  MrShelfMark lasting, working;
+  gsize n_objects;
+} MrPoolMark;
+
+/* Frees all that came after @mark. Returns: a copy of @text, which may be a part of that. */
+MrPoolMark mr_pool_mark (const MrPool *self);
+const char *mr_pool_keep_only (MrPool *self, MrPoolMark mark, const char *text);
+
+/* What steps are only worked out from (expressions, operators, slots and analyses) goes on the
+ * shelf that is in use, if any. That can be cleared before its pool is freed. */
+typedef struct _MrShelf MrShelf;
+
+MrShelf *mr_pool_add_shelf (MrPool *self);
+void mr_pool_use_shelf (MrPool *self, MrShelf *shelf);
+void mr_shelf_clear (MrShelf *self);
+gpointer mr_pool_keep_working (MrPool *self, gpointer data, GDestroyNotify destroy);
+gpointer mr_pool_alloc_working (MrPool *self, gsize size);
+GPtrArray *mr_pool_list_working (MrPool *self);
 
 /* Takes @data. Returns: @data. */
 gpointer mr_pool_keep (MrPool *self, gpointer data, GDestroyNotify destroy);
 gpointer mr_pool_alloc (MrPool *self, gsize size);
 /* Takes @text, which may be NULL. */
 const char *mr_pool_text (MrPool *self, char *text);
+const char *mr_pool_copy_text (MrPool *self, const char *text);
 const char *mr_pool_printf (MrPool *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 GString *mr_pool_string (MrPool *self);
 /* Whether so much was made that planning should give up. */

@@ -97,6 +97,45 @@ class Services(Publishing):
             self.assertIn(saying, self.page("pg", arguments, status=400)["error"])
         self.stop()
 
+    def test_pages_follow_the_index_of_a_text_key(self):
+        words = [f"{start}{n}" for n, start in enumerate(["a", "B", "é", "Z", " c", "it''s", "_"] * 300)]
+        values = ", ".join(f"('{word}', {n % 2}, {n})" for n, word in enumerate(words))
+        postgres, maria = Postgres.shared().database(), MariaDB.shared().database()
+        for database, text in (postgres, 'varchar(20) COLLATE "und-x-icu"'), (maria, "varchar(20) CHARSET latin1"):
+            database.execute(f"""CREATE TABLE one (word {text} PRIMARY KEY, side integer, n integer);
+                CREATE TABLE two (word {text}, side integer, n integer, PRIMARY KEY (side, word));
+                CREATE TABLE ties (word {text} NOT NULL, n integer);
+                INSERT INTO one VALUES {values}; INSERT INTO two SELECT * FROM one;
+                INSERT INTO ties VALUES ('a', 1), ('A', 2), ('b', 3), ('B', 4), ('a ', 5)""")
+        postgres.execute("ANALYZE")
+        maria.execute("CREATE TABLE ids (id uuid PRIMARY KEY); INSERT INTO ids SELECT uuid() FROM one LIMIT 30;"
+                      "INSERT INTO ids SELECT concat(left(md5(n), 12), '4abc8', right(md5(n), 15)) FROM one LIMIT 30")
+        self.init(pg=postgres.url, maria=maria.url)
+        for name in ("pg", "maria"):
+            self.millrace("set", f"{name}.ties", "key", "word")
+            for table in ("one", "two", "ties"):
+                self.publish(f"{name}_{table}", f"SELECT * FROM {name}.{table} WHERE n <> 7", service_rows=100)
+        self.publish("ids", "SELECT * FROM maria.ids", service_rows=7)
+        self.listen(tokens("ids", *(f"{name}_{table}" for name in ("pg", "maria") for table in ("one", "two", "ties"))))
+        self.assertEqual(self.rows("ids"), maria.query("SELECT id FROM ids ORDER BY id"))
+
+        def count_reads():
+            counts = maria.query("SHOW GLOBAL STATUS WHERE variable_name IN ('Handler_read_next', 'Handler_read_rnd_next')")
+            return sum(int(count) for _, count in counts)
+
+        for name, database in ("pg", postgres), ("maria", maria):
+            for table, key in ("one", "word"), ("two", "side, word"):
+                expected = database.query(f"SELECT word, side, n FROM {table} WHERE n <> 7 ORDER BY {key}")
+                before = count_reads()
+                self.assertEqual(self.rows(f"{name}_{table}"), expected)
+                self.assertLess(count_reads() - before, 3 * len(words))
+                # What a request itself compares or orders is still bytewise.
+                self.assertEqual(self.rows(f"{name}_{table}", {"word.lt": "a", "_offset": 3}), [r for r in expected if r[0] < "a"][3:])
+                self.assertEqual(self.rows(f"{name}_{table}", {"_order": "word", "n.lt": 200}), sorted(r for r in expected if r[2] < 200))
+            # A key that is only declared may have ties under the collation.
+            self.assertEqual(self.rows(f"{name}_ties", {"_limit": 1}), sorted(database.query("SELECT * FROM ties")))
+        self.stop()
+
     def test_formats(self):
         name = ODD.replace('"', '""')
         values = ", ".join(f"({i}, {'NULL' if t is None else chr(39) + t + chr(39)})" for i, t in enumerate(TEXTS))

@@ -90,6 +90,18 @@ mr_mariadb_read_column (const MrDatastore *table, const MrColumn *column, const 
   return read;
 }
 
+/* An ENUM is ordered by its numbers, but compared as text. */
+gboolean
+mr_mariadb_has_own_order (const MrDatastore *table, const MrColumn *column)
+{
+  MrMariadbNative native = mr_mariadb_get_native (column);
+
+  return column->native != NULL && native.type.kind == column->type.kind
+         && (native.family == MR_MARIADB_PACKED
+             || ((native.family == MR_MARIADB_CHAR || native.family == MR_MARIADB_TEXT)
+                 && !g_str_equal (native.collation, MR_MARIADB_BYTEWISE)));
+}
+
 /* Arithmetic on an unsigned integer cannot go below zero, and that on a signed one past 64 bits. */
 char *
 mr_mariadb_widen_column (const MrColumn *column, const char *sql)

@@ -390,6 +390,7 @@ const MrSyntax mr_mariadb_syntax = {
   .compact = compact,
   .reserved_columns = reserved_columns,
   .materializer = " LIMIT 18446744073709551615",
+  .has_own_order = mr_mariadb_has_own_order,
   .widen_column = mr_mariadb_widen_column,
   .hashes_only_joins = TRUE,
   .joins_to_change = TRUE,

@@ -64,6 +64,7 @@ char *mr_mariadb_cast (const char *sql, MrType type);
 /* mr-mariadb-column.c: the members of MrSyntax of these names. */
 char *mr_mariadb_read_column (const MrDatastore *table, const MrColumn *column, const char *sql,
                               gboolean *out_plain);
+gboolean mr_mariadb_has_own_order (const MrDatastore *table, const MrColumn *column);
 char *mr_mariadb_widen_column (const MrColumn *column, const char *sql);
 char *mr_mariadb_check_columns (const MrDatastore *table, const GPtrArray *columns,
                                 const char *alias);

@@ -69,6 +69,7 @@ char *mr_postgresql_watch (const MrDatastore *table, const char *name, const cha
 char *mr_postgresql_unwatch (const MrDatastore *table, const char *name);
 char *mr_postgresql_is_unwatched (const MrDatastore *table, const char *name);
 char *mr_postgresql_exempt (const char *passes);
+gboolean mr_postgresql_has_own_order (const MrDatastore *table, const MrColumn *column);
 char *mr_postgresql_read_column (const MrDatastore *table, const MrColumn *column, const char *sql,
                                  gboolean *out_plain);
 char *mr_postgresql_store_column (const MrDatastore *table, const MrColumn *column,

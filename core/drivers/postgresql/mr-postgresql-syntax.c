@@ -211,5 +211,7 @@ const MrSyntax mr_postgresql_syntax = {
   .analyze = analyze,
   .compact = compact,
   .is_remote = TRUE,
+  .has_own_order = mr_postgresql_has_own_order,
+  .seeks_rows = TRUE,
   .script_rules = MR_SQL_POSTGRESQL,
 };

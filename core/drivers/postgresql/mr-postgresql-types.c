@@ -163,6 +163,15 @@ is_working (const char *type, MrKind kind)
          || (kind == MR_KIND_INTEGER && (is_type (type, "integer") || is_type (type, "smallint")));
 }
 
+gboolean
+mr_postgresql_has_own_order (const MrDatastore *table, const MrColumn *column)
+{
+  g_autoptr (MrPostgresqlNative) native = mr_postgresql_native_new (table, column);
+
+  return column->type.kind == MR_KIND_TEXT && is_working (native->base, MR_KIND_TEXT)
+         && !native->bytewise;
+}
+
 char *
 mr_postgresql_read_column (const MrDatastore *table, const MrColumn *column, const char *sql,
                            gboolean *out_plain)

@@ -41,9 +41,9 @@ mr_sqlite_find_column (const GPtrArray *columns, const char *name)
   return NULL;
 }
 
-/* Runs @sql with :schema and :table bound, so that it is compiled once for all tables. */
-static GPtrArray *
-fetch_about (MrSqlite *self, const char *schema, const char *table, const char *sql, GError **error)
+GPtrArray *
+mr_sqlite_fetch_about (MrSqlite *self, const char *schema, const char *table, const char *sql,
+                       GError **error)
 {
   g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
   GHashTable *parameters = self->session.parameters;
@@ -79,7 +79,7 @@ GPtrArray *
 mr_sqlite_list_columns (MrSqlite *self, const char *schema, const char *table, GError **error)
 {
   /* A primary key without an index of its own is the rowid. */
-  g_autoptr (GPtrArray) rows = fetch_about (
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch_about (
       self, schema, table,
       "SELECT name, iif(upper(type) = 'ANY' AND (SELECT strict FROM pragma_table_list(:table) "
       "WHERE "
@@ -109,7 +109,7 @@ mr_sqlite_list_columns (MrSqlite *self, const char *schema, const char *table, G
 static gboolean
 read_key (MrSqlite *self, MrDatastore *table, GError **error)
 {
-  g_autoptr (GPtrArray) rows = fetch_about (
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch_about (
       self, "main", mr_datastore_get_resource (table),
       "WITH t(n) AS (VALUES (:table)), c AS (SELECT x.* FROM t, pragma_table_xinfo(n, 'main') x)"
       " SELECT '', name, 1 AS rank, pk AS position FROM c WHERE pk UNION ALL"
@@ -135,7 +135,7 @@ static gboolean
 read_references (MrSqlite *self, MrDatastore *table, GError **error)
 {
   /* A foreign key may spell its parent in any case, and leave out the parent's primary key. */
-  g_autoptr (GPtrArray) rows = fetch_about (
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch_about (
       self, "main", mr_datastore_get_resource (table),
       "SELECT f.id, f.\"from\", s.name, (SELECT name FROM pragma_table_xinfo(s.name, 'main')"
       "   WHERE iif(f.\"to\" IS NULL, pk = f.seq + 1, name = f.\"to\" COLLATE NOCASE))"
@@ -260,7 +260,7 @@ mr_sqlite_has_columns (MrSession *session, const MrDatastore *table, const GPtrA
   const char *name = mr_datastore_get_resource (table);
   g_auto (GStrv) key = mr_datastore_dup_key (table);
   /* This also has the schema read again, if it has changed. */
-  g_autoptr (GPtrArray) primary = fetch_about (
+  g_autoptr (GPtrArray) primary = mr_sqlite_fetch_about (
       self, "main", name,
       "SELECT name FROM pragma_table_info(:table, :schema) WHERE pk ORDER BY pk", NULL);
 
@@ -281,7 +281,7 @@ GStrv
 mr_sqlite_list_unique_columns (MrSession *session, const MrDatastore *table, GError **error)
 {
   /* An index on an expression, or with a WHERE clause, may depend on any column. */
-  g_autoptr (GPtrArray) rows = fetch_about (
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch_about (
       (MrSqlite *) session, "main", mr_datastore_get_resource (table),
       "WITH t(n) AS (VALUES (:table)) SELECT '', c.name FROM t, pragma_table_info(n, 'main') c"
       " WHERE c.pk OR EXISTS ("
@@ -298,16 +298,16 @@ mr_sqlite_recognize (MrSession *session, const MrDatastore *table, gboolean *out
 {
   MrSqlite *self = (MrSqlite *) session;
   const char *name = mr_datastore_get_resource (table);
+  g_autoptr (GPtrArray) marks = mr_sqlite_fetch_about (
+      self, "main", name,
+      "SELECT 1 FROM pragma_index_list(:table, :schema) WHERE name = '" MR_SQLITE_MARK_PREFIX
+      "' || :table COLLATE NOCASE",
+      error);
   g_autoptr (GPtrArray) strays = NULL;
-  gint64 marked;
 
-  if (!mr_sqlite_fetch_number (
-          self, &marked, error,
-          "SELECT 1 FROM pragma_index_list(%Q, 'main') WHERE name = '" MR_SQLITE_MARK_PREFIX
-          "%q' COLLATE NOCASE",
-          name, name))
+  if (marks == NULL)
     return FALSE;
-  *out_marked = marked != 0;
+  *out_marked = marks->len > 0;
   if (*out_marked)
     return TRUE;
   /* A table that is renamed takes its indexes along, under names that the next one needs. */

@@ -117,15 +117,17 @@ format_condition (Table *self, const char *index_sql, const GPtrArray *terms)
 static GPtrArray *
 list_indexes (MrSqlite *session, const char *name, gboolean has_key, GError **error)
 {
-  return mr_sqlite_fetch (
-      session, error,
-      "SELECT i.name, s.sql FROM pragma_index_list(%Q, 'main') i"
-      " LEFT JOIN main.sqlite_schema s ON s.type = 'index' AND s.name = i.name"
-      " WHERE i.\"unique\" AND (NOT %d OR EXISTS (SELECT 1 FROM pragma_table_info(%Q, 'main') c"
-      "   WHERE pk AND c.cid NOT IN (SELECT cid FROM pragma_index_xinfo(i.name, 'main')"
+  g_autofree char *sql = g_strdup_printf (
+      "SELECT i.name, s.sql FROM pragma_index_list(:table, :schema) i"
+      " LEFT JOIN main.sqlite_schema s ON s.rowid = mr_schema_row('index', i.name)"
+      " WHERE i.\"unique\" AND (NOT %d OR EXISTS (SELECT 1 FROM pragma_table_info(:table, :schema) "
+      "c"
+      "   WHERE pk AND c.cid NOT IN (SELECT cid FROM pragma_index_xinfo(i.name, :schema)"
       "     WHERE key AND coll = 'BINARY' COLLATE NOCASE)))"
       " ORDER BY s.sql NOT NULL, i.name",
-      name, has_key, name);
+      has_key);
+
+  return mr_sqlite_fetch_about (session, "main", name, sql, error);
 }
 
 gboolean
@@ -133,10 +135,10 @@ mr_sqlite_describe_clashes (MrSqlite *session, const char *name, const char *def
                             gboolean has_key, GVariantBuilder *details, GError **error)
 {
   g_autoptr (GPtrArray) columns =
-      mr_sqlite_fetch (session, error,
-                       "SELECT name, hidden > 1, iif(\"notnull\", dflt_value, NULL)"
-                       " FROM pragma_table_xinfo(%Q, 'main')",
-                       name);
+      mr_sqlite_fetch_about (session, "main", name,
+                             "SELECT name, hidden > 1, iif(\"notnull\", dflt_value, NULL)"
+                             " FROM pragma_table_xinfo(:table, :schema)",
+                             error);
   g_autoptr (GPtrArray) indexes =
       columns != NULL ? list_indexes (session, name, has_key, error) : NULL;
   g_autoptr (GPtrArray) conditions = g_ptr_array_new_with_free_func (g_free);

@@ -106,7 +106,9 @@ mr_sqlite_link_open (MrSqlite *self, const char *path, int flags, GError **error
       mr_sqlite_register_functions (link->db, self->session.location->zone);
       mr_sqlite_register_guards (link->db, self->session.location->zone);
       mr_sqlite_register_schema_rows (link->db);
-      if (sqlite3_exec (link->db, settings, NULL, NULL, NULL) == SQLITE_OK)
+      /* That parses the schema, whose pages are then of no more use. */
+      if (sqlite3_exec (link->db, settings, NULL, NULL, NULL) == SQLITE_OK
+          && sqlite3_db_release_memory (link->db) == SQLITE_OK)
         return g_steal_pointer (&link);
     }
   mr_sqlite_explain (self, link->db, error);

@@ -27,6 +27,7 @@ typedef struct
   gint64 lock_wait;     /* microseconds */
   gint64 waiting_since;
   guint n_spills;
+  gint64 has_references, searched_at; /* as of that version of the schema, or -1 */
   char *lock_path; /* (nullable): the file of the lock that it holds, open as @lock_fd */
   int lock_fd;
 } MrSqlite;
@@ -52,6 +53,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrSqliteStatement, mr_sqlite_statement_release)
 gboolean mr_sqlite_execute (MrSession *session, const char *sql, gint64 *out_rows, GError **error);
 /* These take the formats of sqlite3_mprintf(): %Q for a literal, "%w" for a name. */
 char *mr_sqlite_format (const char *format, ...);
+/* Runs @sql with :schema and :table bound, so that it is compiled once for all tables. */
+GPtrArray *mr_sqlite_fetch_about (MrSqlite *self, const char *schema, const char *table,
+                                  const char *sql, GError **error);
 gboolean mr_sqlite_run (MrSqlite *self, GError **error, const char *format, ...);
 /* Returns: (transfer full): a GStrv for each row, with NULL as "". */
 GPtrArray *mr_sqlite_fetch (MrSqlite *self, GError **error, const char *format, ...);

@@ -92,11 +92,11 @@ describe_key (const MrSourceFacts *facts, const MrDatastore *table, const MrData
 static gboolean
 describe_shapes (MrSqlite *self, const char *name, GVariantBuilder *details, GError **error)
 {
-  g_autoptr (GPtrArray) rows = mr_sqlite_fetch (
-      self, error,
+  g_autoptr (GPtrArray) rows = mr_sqlite_fetch_about (
+      self, "main", name,
       "SELECT lower(name), cid || ' ' || type || ' ' || quote(dflt_value) || hidden"
-      " FROM pragma_table_xinfo(%Q, 'main')",
-      name);
+      " FROM pragma_table_xinfo(:table, :schema)",
+      error);
   GVariantBuilder shapes = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
 
   if (rows == NULL)
@@ -119,8 +119,9 @@ describe_table (MrSqlite *self, MrSourceFacts *facts, const MrDatastore *table,
   g_auto (GVariantBuilder) details = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
   const char *name = entry[0];
   /* Only a table without a rowid is an index as well. */
-  g_autoptr (GPtrArray) key = mr_sqlite_fetch (
-      self, error, "SELECT name, coll FROM pragma_index_xinfo(%Q, 'main') WHERE key", name);
+  g_autoptr (GPtrArray) key = mr_sqlite_fetch_about (
+      self, "main", name, "SELECT name, coll FROM pragma_index_xinfo(:table, :schema) WHERE key",
+      error);
   gboolean hidden;
 
   if (key == NULL)
@@ -157,15 +158,14 @@ may_renumber (MrSqlite *self, const char *table, const MrSourceFacts *facts)
 static GPtrArray *
 fetch_entry (MrSqlite *self, const char *name, GError **error)
 {
-  const char *last = strrchr (name, '_');
-  g_autofree char *stem = g_strndup (name, last != NULL ? (gsize) (last - name) : 0);
-
-  return mr_sqlite_fetch (self, error,
-                          "SELECT name, sql FROM main.sqlite_schema"
-                          " WHERE rowid = mr_schema_row('table', %Q) AND rootpage > 0"
-                          " AND (mr_schema_row('table', %Q) IS NULL OR name IN"
-                          " (SELECT name FROM pragma_table_list(%Q) WHERE type = 'table'))",
-                          name, stem, name);
+  return mr_sqlite_fetch_about (
+      self, "main", name,
+      "SELECT name, sql FROM main.sqlite_schema"
+      " WHERE rowid = mr_schema_row('table', :table) AND rootpage > 0"
+      " AND (mr_schema_row('table', substr(:table, 1, length(rtrim(:table, replace(:table, '_', "
+      "''))) - 1)) IS NULL OR name IN"
+      " (SELECT name FROM pragma_table_list(:table) WHERE type = 'table'))",
+      error);
 }
 
 MrSourceFacts *

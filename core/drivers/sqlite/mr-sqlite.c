@@ -123,6 +123,7 @@ sqlite_open (const MrLocation *location, MrAccess access, GCancellable *cancella
   session->location = mr_location_copy (location);
   g_set_object (&session->cancellable, cancellable);
   self->access = access;
+  self->searched_at = -1;
   if (!mr_location_read_lock_wait (&self->lock_wait, error))
     return NULL;
   if (location->address != NULL)
@@ -135,12 +136,16 @@ sqlite_open (const MrLocation *location, MrAccess access, GCancellable *cancella
 static gboolean
 defer_foreign_keys (MrSqlite *self, GError **error)
 {
-  gint64 any;
+  gint64 version;
 
-  return mr_sqlite_fetch_number (
-             self, &any, error,
-             "SELECT 1 FROM main.sqlite_schema WHERE instr(upper(sql), 'REFERENCES') LIMIT 1")
-         && (any == 0 || mr_sqlite_run (self, error, "PRAGMA defer_foreign_keys = ON"));
+  if (!mr_sqlite_fetch_number (self, &version, error, "PRAGMA main.schema_version")
+      || (version != self->searched_at
+          && !mr_sqlite_fetch_number (
+              self, &self->has_references, error,
+              "SELECT 1 FROM main.sqlite_schema WHERE instr(upper(sql), 'REFERENCES') LIMIT 1")))
+    return FALSE;
+  self->searched_at = version;
+  return self->has_references == 0 || mr_sqlite_run (self, error, "PRAGMA defer_foreign_keys = ON");
 }
 
 static gboolean

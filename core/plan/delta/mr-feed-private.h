@@ -16,7 +16,8 @@ typedef struct Feed
   MrStep *replacing;        /* (nullable): updates a replica that has an identity */
   const struct Feed *child; /* (nullable): no mapping reads it, and it is captured as this one is */
   guint n_readers;
-  MrRel *mirrored; /* (nullable): its rows, read from the mirror */
+  MrRel *mirrored; /* (nullable): its rows, read from the mirror… */
+  MrShelf *shelf;  /* …and (nullable) the shelf of that target */
 } Feed;
 
 /* mr-feed-choice.c */

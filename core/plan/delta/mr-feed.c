@@ -120,9 +120,10 @@ mr_feeds_find_unshared (MrPlanner *planner, const MrRel *scan)
 }
 
 void
-mr_feeds_offer_mirror (MrFeed *feed, MrTarget *target, MrRel *rows)
+mr_feeds_offer_mirror (MrFeed *feed, const MrTargetPlan *target, MrRel *rows)
 {
-  feed->mirror = target->table;
+  feed->mirror = target->target->table;
+  ((Feed *) feed)->shelf = target->shelf;
   ((Feed *) feed)->mirrored = rows;
 }
 
@@ -237,6 +238,14 @@ defer_touched (MrPlanner *planner, MrFeed *feed)
   feed->touched->create = mr_planner_create_table (planner, feed->touched);
 }
 
+/* An outline renders modules only to see whether they fail. */
+static gboolean
+skips_module (const MrPlanner *planner, const MrFeed *feed)
+{
+  return planner->options->outline && feed->mirror != NULL && !feed->module->needs_log
+         && !mr_module_may_use (feed->module, "fail(");
+}
+
 static gboolean
 add_capture (MrPlanner *planner, Feed *self, GError **error)
 {
@@ -260,6 +269,13 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
       && mr_rel_input (self->mirrored, 0)->kind == MR_REL_FILTER)
     self->feed.mirror = NULL;
   add_tables (planner, self);
+  if (skips_module (planner, &self->feed))
+    {
+      self->feed.steps = mr_pool_list (planner->pool);
+      self->feed.touched = self->captured;
+      self->feed.subscribes = mr_module_may_use (self->feed.module, "when=\"subscribe\"");
+      return TRUE;
+    }
   /* A lookup that the module is offered may ask for an index, which is built after its steps. */
   if (self->feed.mirror == NULL)
     {
@@ -285,6 +301,7 @@ add_capture (MrPlanner *planner, Feed *self, GError **error)
           mr_pool_printf (planner->pool, "%s: %s", self->feed.datastore->object.name, step->name);
       fills_touched |= step->fills != NULL && step->fills == self->captured;
       self->feed.journalled |= step->kind == MR_STEP_POSITION && !step->is_watermark;
+      self->feed.subscribes |= step->when == MR_WHEN_INSTALL || step->when == MR_WHEN_SUBSCRIBE;
       /* Lists of files, of identities and of checksums are not rows. */
       if (step->into != NULL)
         step->read->from_source = step->read->place == self->feed.place && !step->read->lists_parts
@@ -326,9 +343,11 @@ mr_feeds_capture (MrPlanner *planner, MrRel *result, GError **error)
     {
       Feed *self = result != NULL ? find_feed (planner, sources->pdata[i]) : sources->pdata[i];
 
+      mr_pool_use_shelf (planner->pool, self->shelf);
       if (self->replica == NULL && (result != NULL || self->feed.place != planner->plan->engine)
           && !add_capture (planner, self, error))
         return mr_planner_blame (planner, error) != NULL;
+      mr_pool_use_shelf (planner->pool, NULL);
     }
   planner->mapping = mapping;
   return TRUE;

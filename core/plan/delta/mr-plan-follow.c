@@ -184,10 +184,17 @@ mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
     {
       const MrTargetPlan *self = targets->pdata[i];
 
+      mr_pool_use_shelf (planner->pool, self->shelf);
       mr_feeds_add (planner, self->target->mapping, self->result);
     }
   for (guint i = 0; i < targets->len; i++)
-    mr_mirror_offer (targets->pdata[i]);
+    {
+      MrTargetPlan *self = targets->pdata[i];
+
+      mr_pool_use_shelf (planner->pool, self->shelf);
+      mr_mirror_offer (self);
+    }
+  mr_pool_use_shelf (planner->pool, NULL);
   plan->state = name_state (planner->pool, plan->targets);
   /* Sources are read first, so that their snapshots can end early. */
   if (!mr_feeds_add_parents (planner, error) || !mr_feeds_capture (planner, NULL, error))
@@ -201,8 +208,13 @@ mr_plan_follow (MrPlanner *planner, const GPtrArray *targets, GError **error)
       planner->target = NULL;
       if (!mr_feeds_capture (planner, self->result, error))
         return FALSE;
+      mr_pool_use_shelf (planner->pool, self->shelf);
       if (!add_target (self, unwatch, error) || !mr_check_add_steps (self, error))
         return mr_planner_blame (planner, error) != NULL;
+      mr_pool_use_shelf (planner->pool, NULL);
+      /* Any other feed has a replica or other readers, which are yet to be planned. */
+      if (mr_mirror_is_taken (self) && !self->target->module->keeps_versions)
+        mr_target_plan_shed (self);
     }
   mr_feeds_finish (planner);
   /* A state that nothing is looked up in has no index. */

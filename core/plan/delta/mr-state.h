@@ -149,7 +149,7 @@ void mr_feeds_add (MrPlanner *planner, const MrMapping *mapping, MrRel *result);
 /* Returns: (nullable): the feed of @scan, if nothing else needs its replica. */
 MrFeed *mr_feeds_find_unshared (MrPlanner *planner, const MrRel *scan);
 /* Says that @rows, read from @target, are those that the replica of @feed would hold. */
-void mr_feeds_offer_mirror (MrFeed *feed, MrTarget *target, MrRel *rows);
+void mr_feeds_offer_mirror (MrFeed *feed, const MrTargetPlan *target, MrRel *rows);
 /* Adds the capture steps of those feeds that have none yet: of sources outside the engine, or else
  * of those that @result reads. */
 gboolean mr_feeds_capture (MrPlanner *planner, MrRel *result, GError **error);

@@ -3,13 +3,13 @@
 MrRel *
 mr_rel_new (MrPool *pool, MrRelKind kind, const char *name)
 {
-  MrRel *self = mr_pool_alloc (pool, sizeof *self);
+  MrRel *self = mr_pool_alloc_working (pool, sizeof *self);
 
   self->kind = kind;
   self->pool = pool;
   self->name = name;
-  self->columns = mr_pool_list (pool);
-  self->inputs = mr_pool_list (pool);
+  self->columns = mr_pool_list_working (pool);
+  self->inputs = mr_pool_list_working (pool);
   self->hint = "";
   return self;
 }
@@ -52,7 +52,7 @@ join_columns (const MrRel *self)
 MrRel *
 mr_rel_copy (const MrRel *self, GPtrArray *inputs)
 {
-  MrRel *copy = mr_pool_alloc (self->pool, sizeof *copy);
+  MrRel *copy = mr_pool_alloc_working (self->pool, sizeof *copy);
 
   *copy = *self;
   if (inputs == NULL)

@@ -7,8 +7,6 @@
  * that is used twice is otherwise written out twice. */
 #define MAX_INLINED_NODES 120
 
-static MrBlock *write_rel (MrStatement *statement, MrRel *rel);
-
 const char *
 mr_statement_print_operand (MrStatement *statement, const MrExpr *expr)
 {
@@ -21,7 +19,7 @@ mr_statement_print_operand (MrStatement *statement, const MrExpr *expr)
 MrBlock *
 mr_block_new_simple (MrStatement *statement, MrRel *rel)
 {
-  MrBlock *block = write_rel (statement, rel);
+  MrBlock *block = mr_block_new_for (statement, rel);
 
   return mr_block_is_simple (block) ? block : mr_block_wrap (block, rel->columns, FALSE);
 }
@@ -174,7 +172,7 @@ print_arms (MrStatement *statement, MrRel *rel, const char *separator)
   for (guint i = 0; i < rel->inputs->len; i++)
     {
       MrRel *input = mr_rel_input (rel, i);
-      MrBlock *block = write_rel (statement, input);
+      MrBlock *block = mr_block_new_for (statement, input);
 
       if (block->order != NULL || mr_block_is_cut (block))
         block = mr_block_wrap (block, input->columns, FALSE);
@@ -258,7 +256,7 @@ write_filter (MrStatement *statement, MrRel *rel)
 {
   MrRel *input = mr_rel_input (rel, 0);
   GPtrArray *conjuncts = mr_pool_conjuncts (rel->pool, rel->condition);
-  MrBlock *block = make_room (write_rel (statement, input), input, conjuncts);
+  MrBlock *block = make_room (mr_block_new_for (statement, input), input, conjuncts);
 
   if (block->windowed || mr_block_is_cut (block)
       || (block->groups != NULL && (block->groups->len == 0 || statement->syntax->avoids_having)))
@@ -272,7 +270,7 @@ static MrBlock *
 write_computed (MrStatement *statement, MrRel *rel)
 {
   MrRel *input = mr_rel_input (rel, 0);
-  MrBlock *block = rel->kind == MR_REL_PROJECT ? write_rel (statement, input)
+  MrBlock *block = rel->kind == MR_REL_PROJECT ? mr_block_new_for (statement, input)
                                                : mr_block_new_simple (statement, input);
 
   block = make_room (block, input, rel->exprs);
@@ -288,7 +286,7 @@ static MrBlock *
 write_sort (MrStatement *statement, MrRel *rel)
 {
   MrRel *input = mr_rel_input (rel, 0);
-  MrBlock *block = write_rel (statement, input);
+  MrBlock *block = mr_block_new_for (statement, input);
 
   /* Without GROUP BY, SQL takes a query for an aggregate by its select list alone. */
   if (mr_block_is_cut (block) || (block->groups != NULL && block->groups->len == 0))
@@ -300,8 +298,8 @@ write_sort (MrStatement *statement, MrRel *rel)
   return block;
 }
 
-static MrBlock *
-write_rel (MrStatement *statement, MrRel *rel)
+MrBlock *
+mr_block_new_for (MrStatement *statement, MrRel *rel)
 {
   switch (rel->kind)
     {
@@ -336,9 +334,9 @@ write_rel (MrStatement *statement, MrRel *rel)
 const char *
 mr_rel_to_sql (MrRel *rel, const MrSyntax *syntax, const GPtrArray *names)
 {
-  guint mark = mr_pool_mark (rel->pool);
+  MrPoolMark mark = mr_pool_mark (rel->pool);
   MrStatement *statement = mr_statement_new (rel->pool, syntax);
-  const char *query = mr_block_print (write_rel (statement, rel), rel->columns, names);
+  const char *query = mr_block_print (mr_block_new_for (statement, rel), rel->columns, names);
 
   /* Only the first line loses its indentation, as others may lie within a string. */
   query = mr_statement_finish (statement, query + strspn (query, " "));

@@ -8,6 +8,12 @@
  * It is borrowed from the pool. */
 const char *mr_rel_to_sql (MrRel *rel, const MrSyntax *syntax, const GPtrArray *names);
 
+/* Returns: (nullable): the same for @rel, which orders one table by its key, but in the order of
+ * that key's index. It starts after the parameters in @after (MrExpr), unless that is empty. NULL
+ * if @rel does more, or if the order is bytewise anyway. */
+const char *mr_rel_to_page_sql (MrRel *rel, const MrSyntax *syntax, const GPtrArray *names,
+                                const GPtrArray *after);
+
 /* Returns: @expr as SQL, where @columns are spelled as the strings in @spellings. */
 const char *mr_expr_to_sql (MrPool *pool, MrExpr *expr, const MrSyntax *syntax,
                             const GPtrArray *columns, const GPtrArray *spellings);

@@ -50,7 +50,7 @@ offer_key_query (const MrTargetSql *self, const char *sql)
   if (sql == NULL)
     return NULL;
   flow->place = self->table->place;
-  flow->sql = mr_pool_text (pool, g_strdup (sql));
+  flow->sql = mr_pool_copy_text (pool, sql);
   flow->fields = mr_pool_keep (pool, mr_fields_new (), (GDestroyNotify) g_array_unref);
   for (guint i = 0; i < self->key->len; i++)
     {
@@ -97,6 +97,13 @@ add_key_fragments (const MrTargetSql *self, GVariantBuilder *builder)
     }
 }
 
+static const char *
+write_create (const MrTargetSql *self, const MrTable *table)
+{
+  return mr_pool_text (self->pool,
+                       table->place->driver->syntax->create_table (table->datastore, table->role));
+}
+
 static GVariant *
 describe_target (const MrTargetSql *self)
 {
@@ -106,7 +113,7 @@ describe_target (const MrTargetSql *self)
   mr_globals_add (&builder, "name", plan->target->datastore->object.name);
   mr_globals_add (&builder, "technology", self->table->place->driver->technology);
   mr_globals_add (&builder, "table", self->table->name);
-  mr_globals_add (&builder, "create", mr_planner_create_table (plan->planner, self->table));
+  mr_globals_add (&builder, "create", write_create (self, self->table));
   mr_globals_add (&builder, "query", plan->target->rows->sql);
   mr_globals_add (&builder, "scope", mr_fragments_print_condition (plan, plan->owned));
   if (plan->mark != NULL)
@@ -163,7 +170,7 @@ describe_changes (const MrTargetSql *self, const MrTable *changes)
   GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
 
   mr_globals_add (&builder, "table", changes->name);
-  mr_globals_add (&builder, "create", mr_planner_create_table (self->plan->planner, changes));
+  mr_globals_add (&builder, "create", write_create (self, changes));
   mr_globals_add (&builder, "count", self->count);
   add_writes (self, mr_target_sql_select_deleted (self), &builder);
   if (self->key->len > 0)

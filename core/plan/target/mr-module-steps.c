@@ -60,7 +60,7 @@ resolve_flow (MrPlanner *self, const char *sql, MrPlace *place, const MrTable *i
         _ ("A file runs no SQL, so it can only be read by the query as it is given."));
   flow = mr_pool_alloc (self->pool, sizeof *flow);
   flow->place = place;
-  flow->sql = sql;
+  flow->sql = mr_pool_copy_text (self->pool, sql);
   if (into == NULL)
     return flow;
   flow->fields = mr_pool_keep (self->pool, mr_fields_new (), (GDestroyNotify) g_array_unref);
@@ -155,9 +155,9 @@ resolve_step (MrPlanner *self, MrStep *step, char *const *parts, MrPlace *target
   if (step->place->driver->syntax == NULL)
     return mr_fail (error, MR_ERROR_INVALID, _ ("It runs SQL on “%s”, which holds files."),
                     step->place->connection);
-  step->sql = parts[MR_PART_SQL];
-  step->on_conflict = parts[MR_PART_ON_CONFLICT];
-  step->message = parts[MR_PART_MESSAGE];
+  step->sql = mr_pool_copy_text (self->pool, parts[MR_PART_SQL]);
+  step->on_conflict = mr_pool_copy_text (self->pool, parts[MR_PART_ON_CONFLICT]);
+  step->message = mr_pool_copy_text (self->pool, parts[MR_PART_MESSAGE]);
   step->binds_list = parts[MR_PART_BIND_LIST] != NULL;
   step->is_watermark = parts[MR_PART_WATERMARK] != NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (questions); i++)
@@ -173,14 +173,22 @@ gboolean
 mr_planner_add_module (MrPlanner *self, const MrModule *module, GVariant *globals,
                        GHashTable *options, MrPlace *source, MrPlace *target, GError **error)
 {
-  GPtrArray *steps = mr_pool_keep (self->pool, mr_module_render (module, globals, options, error),
-                                   (GDestroyNotify) g_ptr_array_unref);
+  return mr_planner_add_module_part (self, module, G_MAXUINT, globals, options, source, target,
+                                     error);
+}
+
+gboolean
+mr_planner_add_module_part (MrPlanner *self, const MrModule *module, guint whens, GVariant *globals,
+                            GHashTable *options, MrPlace *source, MrPlace *target, GError **error)
+{
+  g_autoptr (GPtrArray) steps = mr_module_render_part (module, whens, globals, options, error);
 
   for (guint i = 0; steps != NULL && i < steps->len; i++)
     {
       const MrModuleStep *rendered = steps->pdata[i];
-      MrStep *step = mr_planner_add_step (self, MR_STEP_SQL, rendered->name,
-                                          rendered->side == MR_ON_SOURCE ? source : target);
+      MrStep *step = mr_planner_add_step (
+          self, MR_STEP_SQL, g_string_chunk_insert_const (self->quoted, rendered->name),
+          rendered->side == MR_ON_SOURCE ? source : target);
 
       step->module = module->name;
       step->when = rendered->when;

@@ -42,6 +42,9 @@ typedef struct
   MrRel *members, *unknown; /* (nullable): the two parts of @result, with an unknown member */
   MrRel *unjudged;          /* with @judged: @result, as if there were no rules */
   MrRel *judged; /* (nullable): the rows of @result and those that fail, as MrCheck describes */
+
+  MrShelf *shelf; /* (nullable): its own, as its mapping is a plain copy */
+  guint member;   /* the index of its mapping in the load */
 } MrTargetPlan;
 
 /* mr-target.c */
@@ -70,6 +73,8 @@ gboolean mr_target_plan_is_enforced (const MrTargetPlan *self);
 /* Returns: an MrTargetPlan for each target of @mapping, with its result optimised. */
 GPtrArray *mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **error);
 
+/* Frees what a plain copy was worked out in. Its steps must all be written. */
+void mr_target_plan_shed (MrTargetPlan *self);
 /* Makes the target one that is written, and the table for its changes. */
 void mr_target_plan_open (MrTargetPlan *self);
 /* An outline renders modules only to see whether they fail. */

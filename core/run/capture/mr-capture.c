@@ -79,12 +79,6 @@ has_steps (const MrFeed *feed, MrStepWhen when)
   return FALSE;
 }
 
-gboolean
-mr_capture_subscribes (const MrFeed *feed)
-{
-  return has_steps (feed, MR_WHEN_INSTALL) || has_steps (feed, MR_WHEN_SUBSCRIBE);
-}
-
 static gboolean
 has_kind (const MrFeed *feed, MrStepKind kind)
 {
@@ -180,7 +174,7 @@ is_wanted (const Visit *self, const MrFeed *feed)
   const MrFeedPosition *position = self->positions != NULL ? &self->positions[feed->index] : NULL;
 
   if (position == NULL)
-    return mr_capture_subscribes (feed)
+    return feed->subscribes
            && (feed->place != self->plan->engine
                || (self->in_target && mr_plan_find_loader (self->plan, feed->datastore) == NULL));
   return g_strcmp0 (position->from, position->acknowledged) != 0

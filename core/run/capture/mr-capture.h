@@ -15,8 +15,6 @@ typedef struct
 /* Parts a subscriber's label: its mapping or load group, and its target's connection. */
 #define MR_LABEL_ARROW " → "
 
-/* Whether the source keeps a record of who reads @feed. */
-gboolean mr_capture_subscribes (const MrFeed *feed);
 /* Returns: (transfer full): what people call the subscriber that @plan is. */
 char *mr_capture_dup_label (const MrPlan *plan);
 /* Binds :mr_subscriber and :mr_label. */

@@ -149,7 +149,8 @@ static gboolean
 uses_journals (const MrPlan *plan)
 {
   for (guint i = 0; plan->engine != NULL && i < plan->feeds->len; i++)
-    if (mr_capture_subscribes (plan->feeds->pdata[i]) || ((MrFeed *) plan->feeds->pdata[i])->logged)
+    if (((MrFeed *) plan->feeds->pdata[i])->subscribes
+        || ((MrFeed *) plan->feeds->pdata[i])->logged)
       return TRUE;
   return FALSE;
 }

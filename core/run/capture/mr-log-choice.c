@@ -134,14 +134,14 @@ choose_for (MrLoad *load, const MrPlace *place, GError **error)
 gboolean
 mr_log_demands_triggers (const MrFeed *feed)
 {
-  return feed->picked && !feed->module->needs_log && mr_capture_subscribes (feed);
+  return feed->picked && !feed->module->needs_log && feed->subscribes;
 }
 
 gboolean
 mr_log_leaves_to_triggers (const MrFeed *feed, gboolean logged)
 {
   return feed->place->driver->log != NULL && !feed->is_native
-         && (feed->module->needs_log ? !logged : mr_capture_subscribes (feed));
+         && (feed->module->needs_log ? !logged : feed->subscribes);
 }
 
 /* A source without details gets no triggers, and is compared by query, which sees cascades too. */

@@ -36,7 +36,7 @@ is_leaving (const MrJournal *journal, const MrSubscriber *subscriber, gconstpoin
     {
       const MrFeed *feed = self->kept->feeds->pdata[i];
 
-      if ((journal->is_log ? feed->logged : mr_capture_subscribes (feed))
+      if ((journal->is_log ? feed->logged : feed->subscribes)
           && (g_strcmp0 (feed->place->identity, self->identity) == 0
               || g_str_equal (feed->place->connection, journal->connection))
           && (journal->is_log

@@ -75,8 +75,7 @@ check_capture (Check *self, const MrMapping *mapping, const MrFeed *feed)
   MrSession *session;
 
   place.written = FALSE;
-  if (!mr_capture_subscribes (feed) || is_filled (self, name)
-      || place.driver->describe_source == NULL
+  if (!feed->subscribes || is_filled (self, name) || place.driver->describe_source == NULL
       || (session = mr_sessions_get (self->sessions, &place, NULL)) == NULL
       || (facts = place.driver->describe_source (session, feed->datastore, NULL)) == NULL)
     return;

@@ -84,6 +84,7 @@ start_full_sync (MrCycle *self, GError **error)
                                  self->keeps_plan ? self->load->versions : NULL, error)
       || !mr_capture_prepare (self->plan, self->sessions, error))
     return FALSE;
+  mr_sessions_close_writers (self->sessions);
   for (guint i = 0; i < self->plan->steps->len; i++)
     {
       const MrStep *step = self->plan->steps->pdata[i];

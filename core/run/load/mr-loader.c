@@ -37,7 +37,6 @@ struct _MrLoader
   gint64 n_changes;
   gint64 cycled;   /* when it last did */
   gboolean rested; /* since then */
-  gboolean owing;  /* its sources have not heard of its last cycle, and telling them ends a rest */
   guint without;   /* each MrOptimization that has failed it */
   MrStepPass failed_in; /* as in MrFollow; a batch is a full pass */
   gboolean retires;     /* a batch is what the design asks for, so state kept for changes can go */
@@ -378,7 +377,6 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
   self->retires = FALSE;
   self->cycled = g_get_monotonic_time ();
   self->rested = FALSE;
-  self->owing = TRUE;
   /* A batch holds nothing open, unless it must learn of the next change. */
   if (self->follow.load.plan->engine == NULL
       && (self->options.strategy != MR_STRATEGY_REALTIME || self->options.dry_run))
@@ -396,17 +394,22 @@ gboolean
 mr_loader_acknowledge (MrLoader *self, gint64 patience, GError **error)
 {
   g_autoptr (GError) failure = NULL;
+  gboolean done;
 
-  self->owing = FALSE;
   if (self->follow.positions == NULL)
     return TRUE;
   if (g_cancellable_is_cancelled (self->cancellable))
     mr_sessions_ignore_cancelling (self->sessions);
-  if (mr_capture_acknowledge (self->follow.load.plan, self->sessions, self->follow.positions,
-                              patience, &failure)
-      && mr_logs_acknowledge (self->follow.logs, patience >= G_TIME_SPAN_SECOND, &failure))
+  /* A load that has run its one cycle needs its other sessions no more. */
+  if (self->options.strategy != MR_STRATEGY_REALTIME && self->options.every == 0)
+    mr_sessions_rest (self->sessions);
+  done = mr_capture_acknowledge (self->follow.load.plan, self->sessions, self->follow.positions,
+                                 patience, &failure)
+         && mr_logs_acknowledge (self->follow.logs, patience >= G_TIME_SPAN_SECOND, &failure);
+  if (self->options.unattended)
+    mr_sessions_close_writers (self->sessions);
+  if (done)
     return TRUE;
-  self->owing = TRUE;
   /* The connection may be lost, and no cycle would find that out. */
   if (failure->code == MR_ERROR_TRANSIENT)
     mr_loader_close (self);
@@ -475,7 +478,7 @@ mr_loader_get_news (MrLoader *self)
 
   if (mr_loader_expect_news (self, NULL))
     return MR_NEWS_SOME;
-  if (self->options.unattended && self->sessions != NULL && !self->rested && !self->owing
+  if (self->options.unattended && self->sessions != NULL && !self->rested
       && g_get_monotonic_time () > self->cycled + REST_AFTER)
     {
       mr_sessions_rest (self->sessions);

@@ -235,18 +235,27 @@ mr_sessions_get_writer (MrSessions *self, const MrPlace *place, GError **error)
   return get_session (self, &written, place->written ? "" : SOURCE_WRITER, error);
 }
 
+static gboolean
+writes_source_file (gpointer key, gpointer session, gpointer data)
+{
+  return ((MrSession *) session)->driver->is_path && g_str_has_prefix (key, SOURCE_WRITER);
+}
+
+void
+mr_sessions_close_writers (MrSessions *self)
+{
+  g_hash_table_foreach_remove (self->open, writes_source_file, NULL);
+}
+
 void
 mr_sessions_rest (MrSessions *self)
 {
   GHashTableIter iter;
   MrSession *session;
-  gpointer key;
 
-  g_hash_table_iter_init (&iter, self->open);
-  while (g_hash_table_iter_next (&iter, &key, (gpointer *) &session))
-    if (session->driver->is_path && g_str_has_prefix (key, SOURCE_WRITER))
-      g_hash_table_iter_remove (&iter);
-    else if (session->driver->rest != NULL)
+  for (g_hash_table_iter_init (&iter, self->open);
+       g_hash_table_iter_next (&iter, NULL, (gpointer *) &session);)
+    if (session->driver->rest != NULL)
       session->driver->rest (session);
 }
 

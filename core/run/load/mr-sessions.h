@@ -20,7 +20,9 @@ GCancellable *mr_sessions_get_cancellable (const MrSessions *self);
 MrPlanOptions mr_sessions_get_plan_options (const MrSessions *self);
 #define mr_sessions_notice(self, ...) mr_notice (mr_sessions_get_options (self), __VA_ARGS__)
 
-/* Has each session free what it caches, and closes those that only write to a source file. */
+/* Closes those that only write to a source file. Each has its own copy of that file's schema. */
+void mr_sessions_close_writers (MrSessions *self);
+/* Has each session free what it caches. */
 void mr_sessions_rest (MrSessions *self);
 /* Lets the sessions tidy up, although the run was asked to stop. */
 void mr_sessions_ignore_cancelling (MrSessions *self);

@@ -162,7 +162,8 @@ dup_cache_key (MrQueryEngine *engine, MrPrepared *asked, const MrQueryRequest *r
                  == NULL)
         return NULL;
     }
-  g_string_printf (key, "%s %u %s", course->signature, asked->limit,
+  g_string_printf (key, "%s %u%s %s", course->signature, asked->limit,
+                   asked->page != NULL ? " page" : "",
                    course->context != NULL ? course->context : MR_DEFAULT_CONTEXT);
   for (guint i = 0; i < asked->parameters->len; i++)
     append_value (g_string_append (key, asked->bound->pdata[i]), &request->values[i]);
@@ -430,7 +431,8 @@ navigate (MrQueryEngine *engine, MrPrepared *asked, const MrQueryRequest *reques
                                    request->max_age, &route->as_of))
              != NULL)
     route->answered_by = g_strdup (_ ("the result cache"));
-  else if ((self->flags & MR_NAVIGATE_AGGREGATES) != 0 && course->candidates->len > 0)
+  else if ((self->flags & MR_NAVIGATE_AGGREGATES) != 0 && course->candidates->len > 0
+           && asked->page == NULL)
     search (&(Search){ engine, asked, request, route }, course->candidates);
 }
 

@@ -28,6 +28,7 @@ prepared_clear (gpointer data)
   g_clear_pointer (&self->renewed, mr_prepared_unref);
   g_ptr_array_unref (self->bound);
   g_array_unref (self->counts);
+  g_clear_pointer (&self->page, g_array_unref);
   g_array_unref (self->parameters);
   g_clear_pointer (&self->mapping, mr_object_unref);
   g_clear_pointer (&self->project, mr_project_unref);
@@ -149,7 +150,8 @@ compile (MrPrepared *self, MrQueryEngine *engine, GError **error)
                             .identify = mr_sessions_identify,
                             .disabled = engine->options.without | self->without,
                             .engine = engine->options.cluster,
-                            .statistics = self->statistics };
+                            .statistics = self->statistics,
+                            .page = self->page };
 
   self->plan =
       self->permits != NULL
@@ -160,6 +162,11 @@ compile (MrPrepared *self, MrQueryEngine *engine, GError **error)
     drop_mapping_name (self->mapping, *error);
   if (self->plan == NULL)
     return FALSE;
+  /* Planned again, a page must keep its order. */
+  if (self->page != NULL && self->sql == NULL && !self->plan->paged)
+    return mr_fail (
+        error, MR_ERROR_DRIFT,
+        _ ("The key of the source has changed. Read it in again with “millrace reverse”."));
   survey (self);
   return TRUE;
 }
@@ -178,6 +185,8 @@ prepared_alloc_like (const MrProject *project, const MrMapping *mapping, const M
     g_ptr_array_add (self->bound, g_strdup (like->bound->pdata[i]));
   if (like != NULL && like->mapping == mapping && like->permits != NULL)
     self->permits = g_array_ref (like->permits);
+  if (like != NULL && like->page != NULL)
+    self->page = g_array_ref (like->page);
   return self;
 }
 
@@ -280,7 +289,7 @@ check_size (const MrMapping *mapping, GError **error)
 
 MrPrepared *
 mr_prepared_new (MrQueryEngine *engine, const char *sql, const GArray *parameters,
-                 const MrValue *values, GError **error)
+                 const MrValue *values, int n_after, GError **error)
 {
   g_autoptr (MrPrepared) self = prepared_alloc (sql, parameters);
   g_autoptr (GPtrArray) variables = g_ptr_array_new_with_free_func (g_free);
@@ -290,6 +299,9 @@ mr_prepared_new (MrQueryEngine *engine, const char *sql, const GArray *parameter
     return NULL;
   for (guint i = 0; i < variables->len; i++)
     g_ptr_array_add (self->bound, g_strconcat (MR_PARAMETER_VARIABLE, variables->pdata[i], NULL));
+  self->page = n_after >= 0 ? mr_fields_new () : NULL;
+  for (guint i = variables->len - (guint) MAX (n_after, 0); i < variables->len; i++)
+    mr_fields_add (self->page, self->bound->pdata[i], g_array_index (parameters, MrField, i).type);
   self->mapping = mr_parameters_import (self->project, sql, self->parameters, variables, values,
                                         self->counts, error);
   return self->mapping != NULL && check_size (self->mapping, error) && compile (self, engine, error)

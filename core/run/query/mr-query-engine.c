@@ -99,12 +99,12 @@ recall (MrQueryEngine *self, const char *key)
 
 static MrPrepared *
 prepare (MrQueryEngine *self, const char *key, const char *sql, const GArray *parameters,
-         const MrValue *values, GError **error)
+         const MrValue *values, int n_after, GError **error)
 {
   MrPrepared *prepared = recall (self, key);
 
   if (prepared != NULL
-      || (prepared = mr_prepared_new (self, sql, parameters, values, error)) == NULL)
+      || (prepared = mr_prepared_new (self, sql, parameters, values, n_after, error)) == NULL)
     return prepared;
   g_mutex_lock (&self->mutex);
   remember (self, key, prepared);
@@ -118,7 +118,18 @@ mr_query_engine_prepare (MrQueryEngine *self, const char *sql, const GArray *par
 {
   g_autofree char *key = format_key (sql, parameters);
 
-  return prepare (self, key, sql, parameters, NULL, error);
+  return prepare (self, key, sql, parameters, NULL, -1, error);
+}
+
+MrPrepared *
+mr_query_engine_prepare_page (MrQueryEngine *self, const char *sql, const GArray *parameters,
+                              guint n_after)
+{
+  g_autofree char *rest = format_key (sql, parameters);
+  g_autofree char *key = g_strdup_printf ("page %u#%s", n_after, rest);
+  g_autoptr (MrPrepared) page = prepare (self, key, sql, parameters, NULL, (int) n_after, NULL);
+
+  return page != NULL && page->plan->paged ? g_steal_pointer (&page) : NULL;
 }
 
 MrPrepared *
@@ -140,7 +151,7 @@ mr_query_engine_fix_counts (MrQueryEngine *self, MrPrepared *prepared, const MrV
     }
   rest = format_key (prepared->sql, prepared->parameters);
   g_string_append_printf (key, "#%s", rest);
-  return prepare (self, key->str, prepared->sql, prepared->parameters, values, error);
+  return prepare (self, key->str, prepared->sql, prepared->parameters, values, -1, error);
 }
 
 MrPrepared *

@@ -95,6 +95,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrQueryEngine, mr_query_engine_free)
  */
 MrPrepared *mr_query_engine_prepare (MrQueryEngine *self, const char *sql, const GArray *parameters,
                                      GError **error);
+/* The same for @sql that orders one table by its key, but in the order of the server's index, and
+ * after the key in the last @n_after (may be 0) of @parameters. Returns: NULL if that cannot be
+ * done, whatever @n_after, or if that order is bytewise. */
+MrPrepared *mr_query_engine_prepare_page (MrQueryEngine *self, const char *sql,
+                                          const GArray *parameters, guint n_after);
 /* Compiles the first @limit (0: all) rows of the output or first target of @mapping, which need not
  * be in the project. It takes the parameters of @like (nullable), under the same variables. */
 MrPrepared *mr_query_engine_prepare_mapping (MrQueryEngine *self, const MrMapping *mapping,

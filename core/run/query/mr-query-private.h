@@ -42,6 +42,7 @@ struct _MrPrepared
   GPtrArray *bound; /* for each of those, its name in statements */
   /* guint: the parameters that are a LIMIT or an OFFSET, if it was compiled without their values */
   GArray *counts;
+  GArray *page;  /* (nullable): as in MrPlanOptions */
   guint without; /* MrOptimization, beyond those of the engine */
   MrPlan *plan;
   GPtrArray *steps;       /* MrStep: those that set up come first */
@@ -79,9 +80,10 @@ MrPrepared *mr_prepared_dup_weighed (MrPrepared *self, MrQueryEngine *engine);
 /* Returns: (transfer full): @self, planned again without the MrOptimization @without. */
 MrPrepared *mr_prepared_forgo (MrPrepared *self, MrQueryEngine *engine, guint without,
                                GError **error);
-/* Of @values (nullable) it takes only those that are a LIMIT or an OFFSET. */
+/* Of @values (nullable) it takes only those that are a LIMIT or an OFFSET. @n_after is -1 unless it
+ * is a page. */
 MrPrepared *mr_prepared_new (MrQueryEngine *engine, const char *sql, const GArray *parameters,
-                             const MrValue *values, GError **error);
+                             const MrValue *values, int n_after, GError **error);
 /* Returns: (transfer full): @prepared, with its counts as they are in @values. */
 MrPrepared *mr_query_engine_fix_counts (MrQueryEngine *self, MrPrepared *prepared,
                                         const MrValue *values, GError **error);

@@ -117,9 +117,8 @@ mr_service_read (const MrServiceSet *set, const MrService *service, const char *
                  MrReply *reply, GCancellable *cancellable, GError **error)
 {
   g_autoptr (MrServiceQuery) query = mr_service_query_new (service, arguments, set->zone, error);
-  g_autofree char *sql = query != NULL ? mr_service_query_dup_sql (query) : NULL;
   g_autoptr (MrPrepared) prepared =
-      sql != NULL ? mr_query_engine_prepare (set->engine, sql, query->parameters, error) : NULL;
+      query != NULL ? mr_service_query_prepare (query, set->engine, error) : NULL;
   g_autoptr (MrCursor) cursor = NULL;
   g_autoptr (MrReplyWriter) writer = NULL;
   g_autoptr (GError) failure = NULL;

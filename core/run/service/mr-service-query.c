@@ -349,6 +349,7 @@ add_seek (MrServiceQuery *self, GError **error)
       g_strdelimit (g_strdelimit (g_strdup (self->after), "-", '+'), "_", '/');
   g_autoptr (MrBatch) place = mr_batch_new (1);
   g_autoptr (GString) ties = g_string_new (NULL);
+  guint n_earlier = self->parameters->len;
   gsize length;
   g_autofree char *json = (char *) g_base64_decode (base64, &length);
 
@@ -359,6 +360,7 @@ add_seek (MrServiceQuery *self, GError **error)
   for (guint i = 0; i < self->order->len; i++)
     if (!add_ranges (self, &g_array_index (self->order, Term, i), &place->values[i], ties, error))
       return FALSE;
+  self->any_order &= self->parameters->len - n_earlier == self->order->len;
   if (self->ranges->len == 0)
     g_ptr_array_add (self->ranges, g_strdup ("false"));
   return TRUE;
@@ -374,6 +376,7 @@ complete (MrServiceQuery *self, GError **error)
   if (self->columns->len == 0)
     g_ptr_array_extend (self->columns, service->shown->columns, NULL, NULL);
   self->n_shown = self->columns->len;
+  self->any_order = self->order->len == 0;
   for (guint i = 0; i < rest->len; i++)
     add_term (self, rest->pdata[i], FALSE);
   for (guint i = 0; can_seek (self) && i < self->order->len; i++)
@@ -508,21 +511,37 @@ append_ranges_apart (const MrServiceQuery *self, GString *sql)
   g_string_append (sql, ")) AS t");
 }
 
-char *
-mr_service_query_dup_sql (const MrServiceQuery *self)
+static char *
+dup_sql (const MrServiceQuery *self, gboolean seeks)
 {
   g_autofree char *any_range = g_strjoinv (" OR ", (char **) self->ranges->pdata);
   GString *sql = g_string_new (NULL);
 
-  if (self->ranges->len > 1 && follows_key (self) && self->offset == 0)
+  if (seeks && self->ranges->len > 1 && follows_key (self) && self->offset == 0)
     append_ranges_apart (self, sql);
   else
-    append_rows (self, any_range, sql);
+    append_rows (self, seeks ? any_range : "", sql);
   if (!mr_service_query_is_keyed (self) || self->offset > 0)
     append_page (self, sql);
   if (self->offset > 0)
     g_string_append_printf (sql, " OFFSET %" G_GUINT64_FORMAT, self->offset);
   return g_string_free (sql, FALSE);
+}
+
+MrPrepared *
+mr_service_query_prepare (const MrServiceQuery *self, MrQueryEngine *engine, GError **error)
+{
+  g_autofree char *sql = dup_sql (self, TRUE);
+  MrPrepared *page = NULL;
+
+  if (self->any_order && follows_key (self) && !mr_service_query_is_keyed (self))
+    {
+      g_autofree char *all = dup_sql (self, FALSE);
+
+      page = mr_query_engine_prepare_page (engine, all, self->parameters,
+                                           self->after != NULL ? self->order->len : 0);
+    }
+  return page != NULL ? page : mr_query_engine_prepare (engine, sql, self->parameters, error);
 }
 
 char *

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/mr-batch.h"
+#include "run/query/mr-query-engine.h"
 #include "run/service/mr-service.h"
 
 #define MR_SERVICE_MAX_VALUES 900
@@ -32,8 +33,9 @@ typedef struct
   guint n_filters;
   guint limit; /* rows of the reply; one more is selected */
   guint64 offset;
-  char *after;   /* (nullable) */
-  GString *kept; /* the arguments that the next page shares */
+  char *after;        /* (nullable) */
+  GString *kept;      /* the arguments that the next page shares */
+  gboolean any_order; /* none was asked for, so the source's own will do */
   gboolean has_limit, has_options, nulls_low, fresh, spreadsheet;
 } MrServiceQuery;
 
@@ -46,6 +48,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrServiceQuery, mr_service_query_free)
 /* Whether its filters give a value for each column of the key. */
 gboolean mr_service_query_is_keyed (const MrServiceQuery *self);
 /* Returns: (transfer full) */
-char *mr_service_query_dup_sql (const MrServiceQuery *self);
+MrPrepared *mr_service_query_prepare (const MrServiceQuery *self, MrQueryEngine *engine,
+                                      GError **error);
 /* Returns: (transfer full): the arguments of the page after a full one that ends in @last. */
 char *mr_service_query_dup_next (const MrServiceQuery *self, const MrValue *last);

@@ -248,7 +248,7 @@ mr_group_list_connections (const MrPlan *plan)
     {
       const MrFeed *feed = plan->feeds->pdata[i];
 
-      if ((mr_capture_subscribes (feed) || feed->logged) && g_hash_table_add (seen, feed->place))
+      if ((feed->subscribes || feed->logged) && g_hash_table_add (seen, feed->place))
         g_strv_builder_add (names, feed->place->connection);
     }
   return g_strv_builder_end (names);
