@@ -58,6 +58,7 @@ foreach name : [
   'services',
   'sources',
   'sqlite_extension',
+  'stories',
   'targets',
   'workflows',
   'trigger',

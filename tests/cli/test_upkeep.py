@@ -31,9 +31,10 @@ class FirstVersions(Warehouse):
         self.change("INSERT INTO customer VALUES (2, 'c', '2022-01-01'), (3, 'c', '2022-01-01')")
         found = beginnings()
         self.assertEqual((found[1][:2], found[2], found[3]), ([1900, 2021], [1900], [1900]))
-        self.millrace("set", "d", "option.since", "1800-01-01")
-        self.load("d")
-        self.assertEqual({each[0][1] for each in self.history("d", "tier").values()}, {datetime(1800, 1, 1)})
+        for year, strategy in (1850, "micro"), (1800, "batch"):
+            self.millrace("set", "d", "option.since", f"{year}-01-01")
+            self.load("d", "--strategy", strategy)
+            self.assertEqual({each[0][1] for each in self.history("d", "tier").values()}, {datetime(year, 1, 1)})
 
     def test_an_older_row_takes_the_place_of_the_first(self):
         self.prepare("CREATE TABLE log (id INTEGER, tier TEXT, day DATE, PRIMARY KEY (id, day));"
@@ -159,6 +160,30 @@ class Upkeep(Case):
         told = {name for name in names if "not dropped" in self.millrace("remove", name).stderr}
         tables = {name for (name,) in self.query("dw.db", "SELECT name FROM sqlite_schema")}
         self.assertEqual((tables & set(names), told), ({"merged", "read", "adopted", "alien"}, {"alien"}))
+
+    def test_a_name_that_passes_between_mappings_of_one_table(self):
+        def add(name, side):
+            sql = f"SELECT id, '{side}' AS side FROM shop.orders"
+            self.millrace("map", name, "--into", "dw.both", "--sql", sql, "--strategy", "micro")
+            self.millrace("set", name, "scope", f"side = '{side}'")
+
+        def run(*arguments):
+            told = self.millrace(*arguments).stderr
+            self.assertEqual(self.query("dw.db", "SELECT side, count(*) FROM both GROUP BY 1"), [("x", 3), ("y", 3)])
+            return told
+
+        add("web", "x")
+        self.millrace("run", "web")
+        self.millrace("rename", "web", "old")
+        add("web", "y")
+        self.assertEqual([run("run", name) for name in ("web", "old", "web", "old")][2:], ["", ""])
+        # A release knows nothing of the mapping that took its name.
+        self.millrace("release", "old")
+        run("-r", "releases/old.release", "run")
+        for names in ("web", "spare"), ("old", "web"), ("spare", "old"):
+            self.millrace("rename", *names)
+        for name in "web", "old", "web":
+            run("run", name)
 
     def test_a_subscription_is_not_abandoned_in_silence(self):
         self.millrace("set", "a", "strategy", "micro")

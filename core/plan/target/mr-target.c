@@ -252,20 +252,53 @@ current_condition (const MrTargetPlan *self)
   return mr_pool_and (pool, conjuncts);
 }
 
+static const char *
+find_first_name (MrPool *pool, const MrMapping *mapping)
+{
+  const char *formerly = mr_object_get (mapping, "formerly");
+  g_auto (GStrv) names = mr_name_list_parse (formerly != NULL ? formerly : "");
+
+  return names[0] != NULL ? mr_pool_text (pool, g_strdup (names[0])) : mapping->object.name;
+}
+
+/* Whether another mapping into its table began under the same name, and keeps that as its claim:
+ * one that has been renamed does, and of several the first. */
+static gboolean
+has_namesake (MrPool *pool, const MrTarget *target, const char *first)
+{
+  const MrProject *project = mr_pool_get_project (pool);
+  const GPtrArray *mappings = mr_project_list (project, MR_OBJECT_MAPPING);
+
+  for (guint i = 0; i < mappings->len; i++)
+    {
+      const MrMapping *other = mappings->pdata[i];
+      g_autoptr (GPtrArray) tables = NULL;
+
+      if (mr_object_get (other, "formerly") == NULL
+          || !g_str_equal (find_first_name (pool, other), first))
+        continue;
+      tables = mr_mapping_list_targets (project, other);
+      if (mr_name_find (tables, NULL, target->datastore->object.name) >= 0)
+        return !g_str_equal (other->object.name, target->mapping->object.name);
+    }
+  return FALSE;
+}
+
 /* A table's state is known by the table, so that renaming a mapping or a group keeps it. Mappings
  * that share one are told apart by their first names. */
 static const char *
 name_claim (MrPool *pool, const MrTarget *target)
 {
-  const char *formerly = mr_object_get (target->mapping, "formerly");
-  g_auto (GStrv) names = mr_name_list_parse (formerly != NULL ? formerly : "");
   const char *table =
       mr_pool_text (pool, g_utf8_strdown (mr_datastore_get_resource (target->datastore), -1));
+  const char *first;
 
   if (target->scope == NULL)
     return table;
-  return mr_pool_printf (pool, "%s/%s", table,
-                         names[0] != NULL ? names[0] : target->mapping->object.name);
+  first = find_first_name (pool, target->mapping);
+  if (has_namesake (pool, target, first))
+    return mr_pool_printf (pool, "%s/%s/%s", table, first, target->mapping->object.name);
+  return mr_pool_printf (pool, "%s/%s", table, first);
 }
 
 static MrTarget *

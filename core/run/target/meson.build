@@ -4,6 +4,7 @@ core_sources += files(
   'mr-disposal.c',
   'mr-ferry.c',
   'mr-group.c',
+  'mr-heir.c',
   'mr-note.c',
   'mr-own-table.c',
   'mr-owner-ledger.c',

@@ -414,6 +414,21 @@ hash_feed (GChecksum *checksum, const MrFeed *feed)
     }
 }
 
+/* Only a full sync takes a new option to the rows that do not change. */
+static void
+hash_module (GChecksum *checksum, const MrTarget *target)
+{
+  const MrComponent *component = mr_mapping_find (target->mapping, target->component);
+  g_autoptr (GHashTable) options = mr_component_dup_options (component);
+
+  hash_text (checksum, target->module->source);
+  for (const MrPropertySpec *spec = target->module->options; spec->name != NULL; spec++)
+    {
+      hash_text (checksum, spec->name);
+      hash_text (checksum, mr_module_get_option (target->module, options, spec->name));
+    }
+}
+
 static int
 compare_targets (gconstpointer a, gconstpointer b)
 {
@@ -453,7 +468,7 @@ mr_group_hash_design (const MrPlan *plan, MrSessions *sessions)
     {
       const MrTarget *target = plan->targets->pdata[i];
 
-      hash_text (checksum, target->module->source);
+      hash_module (checksum, target);
       hash_text (checksum, target->key);
       hash_text (checksum, target->scope);
       /* Changes that wait in a side table have been consumed, so only a full sync can drop it. */

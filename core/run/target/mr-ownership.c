@@ -4,6 +4,7 @@
 #include "drivers/mr-cluster.h"
 #include "run/load/mr-step-run.h"
 #include "run/load/mr-turn.h"
+#include "run/target/mr-heir.h"
 #include "run/target/mr-note.h"
 #include "run/target/mr-owner-ledger.h"
 #include "run/target/mr-owner-table.h"
@@ -78,43 +79,6 @@ count_earlier (const Claim *self, const MrMapping *mapping)
   return count;
 }
 
-static gboolean
-was_named (const MrMapping *mapping, const char *name)
-{
-  const char *formerly = mr_object_get (mapping, "formerly");
-  g_auto (GStrv) names = mr_name_list_parse (formerly != NULL ? formerly : "");
-
-  return g_str_equal (mapping->object.name, name)
-         || g_strv_contains ((const char *const *) names, name);
-}
-
-/* Returns: (nullable): the target component that a recorded owner is in today's design. */
-static const MrComponent *
-find_component (const Claim *self, const char *name, gint64 part, const MrMapping **out_mapping)
-{
-  const GPtrArray *mappings = mr_project_list (self->project, MR_OBJECT_MAPPING);
-
-  for (guint m = 0; m < mappings->len; m++)
-    {
-      const MrMapping *mapping = mappings->pdata[m];
-      gint64 seen = 0;
-
-      for (guint i = 0; was_named (mapping, name) && i < mapping->components->len; i++)
-        {
-          const MrComponent *component = mapping->components->pdata[i];
-          const char *datastore = component->kind == MR_COMPONENT_TARGET
-                                      ? mr_component_get (component, "datastore")
-                                      : NULL;
-
-          *out_mapping = mapping;
-          if (datastore != NULL && mr_name_equal (datastore, self->target->datastore->object.name)
-              && seen++ == part)
-            return component;
-        }
-    }
-  return NULL;
-}
-
 static char *
 dup_recorded_key (const MrTarget *target)
 {
@@ -182,8 +146,8 @@ meet_other_owner (Claim *self, const MrValue *row, GStrvBuilder *scopes, GError 
   const char *table = target->datastore->object.name;
   g_autofree char *name = mr_value_to_string (&row[MR_OWNER_MAPPING]);
   g_autofree char *recorded = mr_value_to_string (&row[MR_OWNER_SCOPE]);
-  const MrMapping *mapping = NULL;
-  const MrComponent *component = find_component (self, name, row[MR_OWNER_PART].integer, &mapping);
+  MrHeir heir = mr_heir_find (self->project, target, row);
+  const MrComponent *component = mr_heir_is (&heir, target) ? NULL : heir.component;
   const char *scope = component != NULL ? mr_component_get (component, "scope") : recorded;
   gboolean adopt = mr_sessions_get_options (self->sessions)->adopt;
 
@@ -200,7 +164,7 @@ meet_other_owner (Claim *self, const MrValue *row, GStrvBuilder *scopes, GError 
         error, MR_ERROR_REFUSED,
         _ ("“%s” is owned by the mapping “%s”. Two mappings can share a target only if "
            "each has a disjoint scope, as in: millrace set %s scope \"channel = 'web'\""),
-        table, mapping->object.name, target->mapping->object.name);
+        table, heir.mapping->object.name, target->mapping->object.name);
   if (adopt)
     return protect_history (self, row, error);
   /* An outbox is named after its queue alone, and a run may know only a part of the design. */
@@ -220,7 +184,7 @@ meet_owners (Claim *self, const MrBatch *owners, GError **error)
 {
   g_autoptr (GStrvBuilder) scopes = g_strv_builder_new ();
   MrTargetFacts *facts = self->facts;
-  gboolean owned = FALSE;
+  const MrValue *own = mr_heir_find_record (self->project, self->target, self->part, owners);
 
   facts->rekeyed = TRUE;
   facts->adopted = owners->n_rows == 0
@@ -229,11 +193,9 @@ meet_owners (Claim *self, const MrBatch *owners, GError **error)
   for (guint i = 0; i < owners->n_rows; i++)
     {
       const MrValue *row = mr_batch_get_row (owners, i);
-      g_autofree char *name = mr_value_to_string (&row[MR_OWNER_MAPPING]);
 
-      if (was_named (self->target->mapping, name) && row[MR_OWNER_PART].integer == self->part)
+      if (row == own)
         {
-          owned = TRUE;
           self->checked = row[MR_OWNER_CHECKED].integer != 0;
           if (!protect_history (self, row, error))
             return FALSE;
@@ -245,7 +207,8 @@ meet_owners (Claim *self, const MrBatch *owners, GError **error)
     }
   g_strfreev (facts->other_scopes);
   facts->other_scopes = g_strv_builder_end (scopes);
-  if (owned || self->vacant || !facts->adopted || mr_sessions_get_options (self->sessions)->adopt)
+  if (own != NULL || self->vacant || !facts->adopted
+      || mr_sessions_get_options (self->sessions)->adopt)
     return TRUE;
   return mr_fail (error, MR_ERROR_UNOWNED,
                   _ ("“%s” exists already, and this mapping does not own it.%s"),
