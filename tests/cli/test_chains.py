@@ -43,6 +43,17 @@ class Cases:
     def test_reshaping_within_a_group(self):
         self.reshape("all")
 
+    def test_a_change_of_type_takes_one_full_sync(self):
+        self.connect(None, self.kind, STOCK)
+        for number, value in enumerate(["qty", "qty * 1.5", "CAST(qty AS text)"]):
+            self.map("first", f"SELECT site, item, {value} AS v FROM shop.stock", "--strategy", "micro")
+            if not number:
+                self.follow("second", "SELECT v, count(*) AS n FROM dw.first GROUP BY v", group="all")
+                self.millrace("set", "first", "group", "all")
+            syncs = [self.millrace("run", "--all").stderr.count("syncing in full") for _ in range(2)]
+            self.assertEqual(syncs, [min(number, 1), 0])
+        self.assertCountEqual(self.target.query("SELECT * FROM second"), [("5", 1), ("7", 2)])
+
     def test_a_target_that_is_kept_under_another_name(self):
         self.connect(None, self.kind, STOCK)
         self.follow("first", "SELECT * FROM shop.stock")

@@ -63,6 +63,28 @@ drop_key (const Change *change, GError **error)
 }
 
 static gboolean
+is_retyped (const MrColumn *column, const MrColumn *held)
+{
+  return held != NULL
+         && !(mr_postgresql_same_storage (column->type, held)
+              && mr_postgresql_same_native (column, held));
+}
+
+/* Millrace's indexes of expressions suit one type only. The load makes them again. */
+static gboolean
+drop_typed_indexes (const Change *change, const char *column, GError **error)
+{
+  return drop_indexes (change->session,
+                       "indrelid = to_regclass(:table) AND indexprs IS NOT NULL"
+                       " AND relname ~ '^(" MR_POSTGRESQL_KEY_PREFIX "|" MR_POSTGRESQL_INDEX_PREFIX
+                       ")'"
+                       " AND EXISTS (SELECT FROM pg_depend JOIN pg_attribute"
+                       "  ON attrelid = refobjid AND attnum = refobjsubid"
+                       "  WHERE objid = indexrelid AND attrelid = indrelid AND attname = :name)",
+                       change->name, column, error);
+}
+
+static gboolean
 change_column (const Change *change, const MrColumn *column, GError **error)
 {
   const MrColumn *held = mr_datastore_find_column (change->existing, column->name);
@@ -82,16 +104,16 @@ change_column (const Change *change, const MrColumn *column, GError **error)
                               change->name, old, name))
         return FALSE;
     }
-  if (held != NULL && mr_postgresql_same_storage (column->type, held)
-      && mr_postgresql_same_native (column, held))
+  if (held != NULL && !is_retyped (column, held))
     return TRUE;
   mr_postgresql_append_types (column, types);
   if (held == NULL)
     return mr_postgresql_run (change->session, error, "%sALTER TABLE %s ADD %s %s", types->str,
                               change->name, name, type);
   value = mr_postgresql_convert_column (change->wanted, column, held, name);
-  return mr_postgresql_run (change->session, error, "%sALTER TABLE %s ALTER %s TYPE %s USING %s",
-                            types->str, change->name, name, type, value);
+  return drop_typed_indexes (change, column->name, error)
+         && mr_postgresql_run (change->session, error, "%sALTER TABLE %s ALTER %s TYPE %s USING %s",
+                               types->str, change->name, name, type, value);
 }
 
 /* Old rows may clash under a new key until the load has replaced them. The index then waits. */
@@ -112,12 +134,19 @@ static gboolean
 apply (const Change *change, GError **error)
 {
   gboolean rekeys = !mr_datastore_has_key_of (change->existing, change->wanted);
+  g_auto (GStrv) key = mr_datastore_dup_key (change->wanted);
 
   if (rekeys && !drop_key (change, error))
     return FALSE;
   for (guint i = 0; i < change->wanted->columns->len; i++)
-    if (!change_column (change, change->wanted->columns->pdata[i], error))
-      return FALSE;
+    {
+      const MrColumn *column = change->wanted->columns->pdata[i];
+
+      if (!change_column (change, column, error))
+        return FALSE;
+      rekeys |= g_strv_contains ((const char *const *) key, column->name)
+                && is_retyped (column, mr_datastore_find_column (change->existing, column->name));
+    }
   return !rekeys || add_key (change, error);
 }
 
