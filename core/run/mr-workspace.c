@@ -6,6 +6,7 @@
 #include "run/release/mr-release.h"
 #include "run/review/mr-known-files.h"
 #include "run/review/mr-link-record.h"
+#include "run/review/mr-link.h"
 #include "store/mr-object-xml.h"
 #include "store/mr-repository.h"
 
@@ -116,7 +117,14 @@ find_repository (GError **error)
 MrWorkspace *
 mr_workspace_create (const char *path, GError **error)
 {
-  return open_repository (path, mr_repository_create (path, error), NULL, error);
+  g_autoptr (MrWorkspace) self =
+      open_repository (path, mr_repository_create (path, error), NULL, error);
+
+  /* By the records of an earlier repository of that name, a sync would empty the folder. */
+  if (self == NULL || !mr_link_remove (self->path, error))
+    return NULL;
+  mr_known_files_forget (self->path);
+  return g_steal_pointer (&self);
 }
 
 MrWorkspace *

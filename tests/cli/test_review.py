@@ -397,6 +397,33 @@ class Link(Design):
         self.millrace("sync", "--unlink")
         self.fails("sync", saying="not linked")
 
+    def test_the_first_sync_starts_from_the_export(self):
+        self.set("aggregate.lines", "expression", "count(l.n)")
+        self.millrace("remove", "mapping:top")
+        self.edit("datastores/shop.Line.xml", "<datastore ", '<datastore stamp="n" ')
+        expected = [("shop.Line", "changed", "repository"), ("dw.top", "removed", "folder"),
+                    ("revenue", "changed", "folder"), ("top", "removed", "folder")]
+        self.assertEqual(self.sync("design"), expected)
+        self.millrace("diff")
+
+        # The folder is then known by its last sync, so going back to the exported text is an edit.
+        self.sync("other")
+        self.set("aggregate.lines", "expression", "count(*)")
+        self.assertEqual(self.sync("design"), [("revenue", "changed", "folder")])
+
+    def test_the_first_sync_keeps_a_real_conflict(self):
+        self.set("aggregate.revenue", "expression", "sum(l.price)")
+        self.edit(FILE, "l.price * l.n", "l.n * l.price")
+        self.assertIn(("revenue", "conflict", "both"), self.sync("design", status=1))
+
+    def test_a_repository_that_is_made_anew_removes_nothing(self):
+        exported = self.read_tree("design")
+        for _ in ("exported", "linked"):
+            (self.folder / "w.millrace").unlink()
+            self.millrace("init", "w.millrace")
+            self.assertIn(("revenue", "added", "repository"), self.sync("design"))
+            self.assertEqual(self.read_tree("design"), exported)
+
     def test_an_edit_follows_a_rename(self):
         self.sync("design")
         self.millrace("rename", "mapping:revenue", "takings")

@@ -2,8 +2,10 @@
 
 #include "base/mr-error.h"
 #include "run/release/mr-release.h"
+#include "store/mr-object-xml.h"
 
 #include <errno.h>
+#include <glib/gstdio.h>
 
 #define SUFFIX "-exported"
 #define KEPT_SUFFIX "-replaced"
@@ -120,6 +122,61 @@ mr_known_files_check (const char *repository, const MrProject *project, const ch
                         folder, file);
     }
   return TRUE;
+}
+
+/* What cannot be read is left out, which can make a conflict but lose nothing. */
+static void
+recall_files (MrProject *base, GHashTable *files, GHashTable *known, gboolean layouts)
+{
+  GHashTableIter iter;
+  gpointer file, contents;
+
+  for (g_hash_table_iter_init (&iter, files); g_hash_table_iter_next (&iter, &file, &contents);)
+    {
+      gsize length;
+      const char *text = g_bytes_get_data (contents, &length);
+      g_autofree char *version = NULL;
+      MrObjectKind kind;
+      gboolean is_layout;
+      MrObject *object;
+
+      if (!mr_export_classify (file, &kind, &is_layout) || is_layout != layouts
+          || !g_hash_table_contains (known, version = digest (file, contents)))
+        continue;
+      if (is_layout)
+        mr_layout_from_xml (base, file, text, length, NULL);
+      else if ((object = mr_export_parse_object (kind, file, text, length, NULL)) != NULL)
+        mr_project_put (base, object);
+    }
+}
+
+MrProject *
+mr_known_files_recall (const char *repository, const MrProject *project, const char *folder,
+                       GHashTable *files)
+{
+  g_autofree char *path = g_strconcat (repository, SUFFIX, NULL);
+  g_autofree char *tag = dup_tag (repository, folder);
+  g_autoptr (GHashTable) known = read_known (path, tag);
+  MrProject *base = mr_project_new ("");
+  g_autoptr (GHashTable) own = NULL;
+
+  if (g_hash_table_size (known) == 0)
+    return base;
+  own = mr_project_to_files (project);
+  for (int layouts = FALSE; layouts <= TRUE; layouts++)
+    {
+      recall_files (base, own, known, layouts);
+      recall_files (base, files, known, layouts);
+    }
+  return base;
+}
+
+void
+mr_known_files_forget (const char *repository)
+{
+  g_autofree char *path = g_strconcat (repository, SUFFIX, NULL);
+
+  g_unlink (path);
 }
 
 static guint

@@ -14,3 +14,8 @@ gboolean mr_known_files_check (const char *repository, const MrProject *project,
  * beside @repository, and says so in @out_notice. */
 gboolean mr_known_files_keep (const char *repository, const MrProject *project, GHashTable *coming,
                               char **out_notice, GError **error);
+/* Returns: (transfer full): the objects that @repository last wrote to or imported from @folder, as
+ * far as @project or the @files there still have them unchanged. */
+MrProject *mr_known_files_recall (const char *repository, const MrProject *project,
+                                  const char *folder, GHashTable *files);
+void mr_known_files_forget (const char *repository);

@@ -109,8 +109,11 @@ mr_link_write_record (const char *repository, const char *folder, const MrProjec
   g_autofree char *parent = g_path_get_dirname (repository);
   g_autofree char *home = g_strconcat (parent, "/", NULL);
   g_autoptr (GVariant) record = NULL;
+  g_autofree char *former = mr_link_dup_folder (repository);
   GVariantBuilder objects;
 
+  if (former != NULL && !g_str_equal (former, folder))
+    note_base (repository);
   g_variant_builder_init (&objects, G_VARIANT_TYPE ("a(ssss)"));
   for (guint kind = 0; kind < MR_N_OBJECT_KINDS; kind++)
     for (guint i = 0; i < mr_project_list (base, kind)->len; i++)

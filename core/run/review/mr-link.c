@@ -4,6 +4,7 @@
 #include "model/mr-analysis.h"
 #include "model/mr-dependency.h"
 #include "run/inspect/mr-export-check.h"
+#include "run/review/mr-known-files.h"
 #include "run/review/mr-link-record.h"
 #include "run/review/mr-renames.h"
 #include "store/mr-object-xml.h"
@@ -336,15 +337,19 @@ static MrSync *
 plan_with (const char *repository, const MrProject *ours, const MrSyncOptions *options,
            const char *folder, GVariant *recorded, GError **error)
 {
-  g_autoptr (MrProject) base = mr_link_unpack_base (recorded);
+  g_autoptr (MrProject) base = NULL;
   g_autoptr (GHashTable) files = mr_export_read_files (folder, error);
   g_autoptr (MrProject) theirs = NULL;
   g_autoptr (GArray) our_dangling = mr_project_list_dangling (ours);
   g_autoptr (GArray) their_dangling = NULL;
-  g_auto (Round) round = { options, base };
+  g_auto (Round) round = { options };
 
   if (files == NULL)
     return NULL;
+  /* Before the first sync, the sides were last alike at an export or an import. */
+  base = recorded == NULL && g_hash_table_size (files) > 0
+             ? mr_known_files_recall (repository, ours, folder, files)
+             : mr_link_unpack_base (recorded);
   /* A linked folder that has gone must not look as if every object had been removed. */
   theirs = recorded == NULL && g_hash_table_size (files) == 0
                ? mr_project_new (mr_project_get_folder (ours))
