@@ -109,6 +109,9 @@ struct _MrLogDriver
   char *(*find_trigger_obstacle) (MrSession *session, const MrDatastore *table, GError **error);
   /* (nullable). The same for the triggers that watch a target for changes by others. */
   char *(*find_watch_obstacle) (MrSession *session, const MrDatastore *table, GError **error);
+  /* Changes nothing. Returns: (transfer full): the GRANT statements without which the user cannot
+   * make the target @table, or the tables that go with it; else NULL without an error. */
+  char *(*list_target_grants) (MrSession *session, const MrDatastore *table, GError **error);
   /* Returns: (transfer full): a commented script for an administrator, after which the user of
    * @session can capture @tables (MrDatastore) with no right to change them. */
   char *(*write_set_up) (MrSession *session, const GPtrArray *tables, gboolean whole,

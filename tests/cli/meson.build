@@ -7,6 +7,7 @@ foreach name : [
   'capture',
   'chains',
   'changed_files',
+  'check_servers',
   'chinook',
   'components',
   'defaults',

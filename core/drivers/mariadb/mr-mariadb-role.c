@@ -6,6 +6,8 @@
 
 #define PREFIX "millrace_"
 #define RIGHTS "SELECT, INSERT, UPDATE, TRIGGER"
+#define MAKING_RIGHTS "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP"
+#define TARGET_RIGHTS MAKING_RIGHTS ", INDEX, CREATE TEMPORARY TABLES"
 #define NOTHING "DO 0"
 
 void
@@ -40,30 +42,43 @@ escape_wildcards (const char *database)
   return g_string_free (pattern, FALSE);
 }
 
-/* @scope is * or a name in quotes. */
+/* @scope is a pattern, as it stands between the quotes of a GRANT. */
 static gboolean
-has_right_on (const GPtrArray *grants, const char *right, const char *scope)
+covers (const char *scope, const char *database)
 {
-  g_autofree char *escaped = g_regex_escape_string (scope, -1);
-  g_autofree char *pattern = g_strdup_printf (
-      "^GRANT ([A-Z_ ]+, )*(%s|ALL PRIVILEGES)(, [A-Z_ ]+)* ON %s\\.\\* ", right, escaped);
+  g_autoptr (GString) pattern = g_string_new ("^");
 
-  for (guint i = 0; i < grants->len; i++)
-    if (g_regex_match_simple (pattern, ((GStrv) grants->pdata[i])[0], G_REGEX_RAW, 0))
-      return TRUE;
-  return FALSE;
+  for (const char *p = scope; *p != '\0'; p++)
+    if (*p == '%' || *p == '_')
+      g_string_append (pattern, *p == '%' ? ".*" : ".");
+    else
+      {
+        p += (*p == '\\' || *p == '"') && p[1] != '\0';
+        g_string_append_printf (pattern, "\\x%02x", (guchar) *p);
+      }
+  return g_regex_match_simple (g_string_append_c (pattern, '$')->str, database, G_REGEX_RAW, 0);
 }
 
 gboolean
 mr_mariadb_has_right (const GPtrArray *grants, const char *right, const char *database)
 {
-  g_autofree char *pattern = database != NULL ? escape_wildcards (database) : NULL;
-  g_autofree char *exact = database != NULL ? mr_mariadb_quote_name (pattern) : NULL;
-  g_autofree char *loose = database != NULL ? mr_mariadb_quote_name (database) : NULL;
+  g_autofree char *pattern = g_strdup_printf ("^GRANT (?:[A-Z_ ]+, )*(?:%s|ALL PRIVILEGES)(?:, "
+                                              "[A-Z_ ]+)* ON (?:\\*|\"((?:[^\"]|\"\")+)\")\\.\\* ",
+                                              right);
+  g_autoptr (GRegex) regex = g_regex_new (pattern, G_REGEX_RAW, 0, NULL);
 
-  return has_right_on (grants, right, "*")
-         || (database != NULL
-             && (has_right_on (grants, right, exact) || has_right_on (grants, right, loose)));
+  for (guint i = 0; i < grants->len; i++)
+    {
+      g_autoptr (GMatchInfo) found = NULL;
+      g_autofree char *scope = NULL;
+
+      if (!g_regex_match (regex, ((GStrv) grants->pdata[i])[0], 0, &found))
+        continue;
+      scope = g_match_info_fetch (found, 1);
+      if (scope == NULL || *scope == '\0' || (database != NULL && covers (scope, database)))
+        return TRUE;
+    }
+  return FALSE;
 }
 
 static gboolean
@@ -214,4 +229,50 @@ mr_mariadb_find_watch_obstacle (MrSession *session, const MrDatastore *table, GE
       mr_mariadb_find_watch_role ((MrMariadb *) session, mr_datastore_get_resource (table), error);
 
   return role != NULL ? g_steal_pointer (&role->obstacle) : NULL;
+}
+
+static void
+append_missing (const GPtrArray *grants, const char *database, const char *user, GString *sql)
+{
+  g_auto (GStrv) rights = g_strsplit (TARGET_RIGHTS, ", ", -1);
+  g_autofree char *pattern = escape_wildcards (database);
+  g_autofree char *scope = quote_for_people (pattern);
+  g_autofree char *account = mr_mariadb_quote_user (user);
+  const char *separator = sql->len > 0 ? " GRANT " : "GRANT ";
+
+  if (has_rights (grants, MAKING_RIGHTS, database))
+    return;
+  for (guint i = 0; rights[i] != NULL; i++)
+    if (!mr_mariadb_has_right (grants, rights[i], database))
+      {
+        g_string_append_printf (sql, "%s%s", separator, rights[i]);
+        separator = ", ";
+      }
+  g_string_append_printf (sql, " ON %s.* TO %s;", scope, account);
+}
+
+/* A new table is filled under another name, so rights on its own name would not do. */
+char *
+mr_mariadb_list_target_grants (MrSession *session, const MrDatastore *table, GError **error)
+{
+  MrMariadb *self = (MrMariadb *) session;
+  const char *resource = mr_datastore_get_resource (table);
+  g_autoptr (GPtrArray) rows = mr_mariadb_fetch_about (
+      self, resource,
+      "SELECT CURRENT_USER() FROM DUAL WHERE NOT EXISTS (SELECT 1 FROM information_schema.TABLES"
+      " WHERE TABLE_SCHEMA = :schema AND TABLE_NAME = :table)",
+      error);
+  g_autoptr (GPtrArray) grants = NULL;
+  g_autofree char *schema = NULL;
+  GString *sql;
+
+  if (rows == NULL || rows->len == 0
+      || (grants = mr_mariadb_fetch (self, error, "SHOW GRANTS")) == NULL)
+    return NULL;
+  g_free (mr_resource_split (resource, &schema));
+  sql = g_string_new (NULL);
+  append_missing (grants, self->database, ((GStrv) rows->pdata[0])[0], sql);
+  if (schema != NULL && !g_str_equal (schema, self->database))
+    append_missing (grants, schema, ((GStrv) rows->pdata[0])[0], sql);
+  return g_string_free (sql, sql->len == 0);
 }

@@ -19,6 +19,7 @@ MrMariadbRole *mr_mariadb_find_role (MrMariadb *self, const char *database, GErr
 MrMariadbRole *mr_mariadb_find_watch_role (MrMariadb *self, const char *table, GError **error);
 /* As in MrLogDriver. */
 char *mr_mariadb_find_watch_obstacle (MrSession *session, const MrDatastore *table, GError **error);
+char *mr_mariadb_list_target_grants (MrSession *session, const MrDatastore *table, GError **error);
 void mr_mariadb_role_free (MrMariadbRole *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrMariadbRole, mr_mariadb_role_free)
 

@@ -17,6 +17,7 @@ core_sources += files(
   'mr-postgresql-measure.c',
   'mr-postgresql-publication.c',
   'mr-postgresql-reader.c',
+  'mr-postgresql-rights.c',
   'mr-postgresql-script.c',
   'mr-postgresql-slot.c',
   'mr-postgresql-source.c',

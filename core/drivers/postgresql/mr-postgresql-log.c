@@ -2,6 +2,7 @@
 
 #include "base/mr-names.h"
 #include "drivers/postgresql/mr-postgresql-feed.h"
+#include "drivers/postgresql/mr-postgresql-rights.h"
 #include "drivers/postgresql/mr-postgresql-slot.h"
 
 #define MEGABYTE ((guint64) 1 << 20)
@@ -544,6 +545,7 @@ const MrLogDriver mr_postgresql_log_driver = {
   .is_complete = TRUE,
   .examine = mr_postgresql_examine_log,
   .find_trigger_obstacle = mr_postgresql_find_trigger_obstacle,
+  .list_target_grants = mr_postgresql_list_target_grants,
   .write_set_up = mr_postgresql_write_log_set_up,
   .open = log_open,
   .close = log_close,

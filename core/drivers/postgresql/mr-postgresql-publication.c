@@ -387,7 +387,7 @@ mr_postgresql_examine_log (MrSession *session, const MrDatastore *table, gboolea
 static const char survey_triggers[] =
     "WITH RECURSIVE tree (id) AS (SELECT to_regclass($1)::oid"
     "  UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = id)"
-    " SELECT format('GRANT %s TO %I;', relowner::regrole, current_user), oid::regclass::text"
+    " SELECT format('GRANT %s TO %I;', relowner::regrole, current_user)"
     " FROM tree JOIN pg_class ON oid = id WHERE NOT pg_has_role(relowner, 'USAGE') LIMIT 1";
 
 char *
@@ -398,8 +398,9 @@ mr_postgresql_find_trigger_obstacle (MrSession *session, const MrDatastore *tabl
 
   if (lacking == NULL || PQntuples (lacking) == 0)
     return NULL;
-  return g_strdup_printf (_ ("Only the owner of %s can put triggers on it. The user needs: %s"),
-                          PQgetvalue (lacking, 0, 1), PQgetvalue (lacking, 0, 0));
+  return g_strdup_printf (
+      _ ("Only the owner of a table and its partitions can put triggers on it. The user needs: %s"),
+      PQgetvalue (lacking, 0, 0));
 }
 
 char *

@@ -1,5 +1,6 @@
 core_sources += files(
   'mr-advisor.c',
+  'mr-advice.c',
   'mr-check-offline.c',
   'mr-check.c',
   'mr-culprit.c',

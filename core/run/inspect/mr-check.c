@@ -7,6 +7,7 @@
 #include "run/capture/mr-capture.h"
 #include "run/capture/mr-log-choice.h"
 #include "run/capture/mr-two-way.h"
+#include "run/inspect/mr-advice.h"
 #include "run/inspect/mr-check-offline.h"
 #include "run/load/mr-drift.h"
 #include "run/load/mr-sessions.h"
@@ -19,6 +20,7 @@ typedef struct
   MrSessions *sessions;
   GHashTable *writers; /* from mr_writers_new() */
   GPtrArray *problems;
+  MrAdvice *advice;
 } Check;
 
 static MrProblem *
@@ -83,24 +85,37 @@ check_capture (Check *self, const MrMapping *mapping, const MrFeed *feed)
     g_variant_lookup (facts->details, "pinned", "^a&s", &columns);
   for (guint i = 0; columns != NULL && columns[i] != NULL; i++)
     {
-      g_autofree char *message = g_strdup_printf (
-          _ ("The triggers that capture “%s” name its column “%s”, for a unique index, and so "
-             "block DROP COLUMN. Before such a migration, run “millrace journals --stop %s”."),
-          name, columns[i], name);
+      g_autofree char *label = g_strdup_printf ("“%s” (“%s”)", name, columns[i]);
 
-      add_problem (self, mapping, MR_ERROR_REFUSED, message)->warning = TRUE;
+      mr_advice_add (self->advice, MR_ADVICE_PINNED, mapping->object.name, place.connection, label,
+                     "");
     }
   mr_source_facts_free (facts);
 }
 
-/* What concerns a whole server is said once, however many mappings read it. */
+/* What concerns a whole server is said once, however many mappings use it. */
 static void
-warn_once (Check *self, const MrMapping *mapping, const char *message)
+say_once (Check *self, const MrMapping *mapping, int code, gboolean warning, const char *message)
 {
   for (guint i = 0; i < self->problems->len; i++)
     if (g_str_equal (((MrProblem *) self->problems->pdata[i])->message, message))
       return;
-  add_problem (self, mapping, MR_ERROR_REFUSED, message)->warning = TRUE;
+  add_problem (self, mapping, code, message)->warning = warning;
+}
+
+static void
+warn_once (Check *self, const MrMapping *mapping, const char *message)
+{
+  say_once (self, mapping, MR_ERROR_REFUSED, TRUE, message);
+}
+
+static void
+advise (Check *self, const MrMapping *mapping, MrAdviceKind kind, const MrFeed *feed,
+        const char *remedy)
+{
+  g_autofree char *label = g_strdup_printf ("“%s”", feed->datastore->object.name);
+
+  mr_advice_add (self->advice, kind, mapping->object.name, feed->place->connection, label, remedy);
 }
 
 /* @logged holds the feeds that the log serves. Returns: whether any other can have triggers. */
@@ -114,7 +129,6 @@ check_triggers (Check *self, const MrMapping *mapping, const MrPlan *plan, const
     {
       const MrFeed *feed = plan->feeds->pdata[i];
       g_autofree char *obstacle = NULL;
-      g_autofree char *message = NULL;
       MrSession *session;
 
       if (feed->place != place
@@ -124,16 +138,10 @@ check_triggers (Check *self, const MrMapping *mapping, const MrPlan *plan, const
         continue;
       obstacle = place->driver->log->find_trigger_obstacle (session, feed->datastore, NULL);
       any |= obstacle == NULL;
-      if (obstacle == NULL)
-        continue;
-      message = g_strdup_printf (mr_log_demands_triggers (feed)
-                                     ? _ ("“%s” cannot be captured by triggers. %s")
-                                     : _ ("“%s” will be compared by query in each cycle. %s"),
-                                 feed->datastore->object.name, obstacle);
-      if (mr_log_demands_triggers (feed))
-        add_problem (self, mapping, MR_ERROR_REFUSED, message);
-      else
-        warn_once (self, mapping, message);
+      if (obstacle != NULL)
+        advise (self, mapping,
+                mr_log_demands_triggers (feed) ? MR_ADVICE_NO_TRIGGERS : MR_ADVICE_QUERIED, feed,
+                obstacle);
     }
   return any;
 }
@@ -163,11 +171,9 @@ check_log (Check *self, const MrMapping *mapping, const MrPlan *plan, const MrPl
   g_autofree char *obstacle = reads_own_group (self, mapping, plan, place)
                                   ? NULL
                                   : mr_log_find_obstacle (plan, place, self->sessions, facts, NULL);
-  gboolean demanded = mr_log_is_demanded (plan, place);
-  g_autofree char *message = NULL;
+  MrAdviceKind kind = MR_ADVICE_NO_LOG;
   GHashTableIter iter;
   MrLogFacts *each;
-  gboolean triggered;
 
   g_hash_table_iter_init (&iter, facts);
   while (obstacle == NULL && g_hash_table_iter_next (&iter, NULL, (gpointer *) &each))
@@ -177,23 +183,42 @@ check_log (Check *self, const MrMapping *mapping, const MrPlan *plan, const MrPl
       if (each->warning != NULL)
         warn_once (self, mapping, each->warning);
     }
-  if (obstacle != NULL && demanded)
-    {
-      message = g_strdup_printf (_ ("“%s” cannot be captured from its log. %s"), place->connection,
-                                 obstacle);
-      add_problem (self, mapping, MR_ERROR_REFUSED, message);
-      return;
-    }
   if (obstacle != NULL)
     g_hash_table_remove_all (facts);
-  triggered = check_triggers (self, mapping, plan, place, facts);
-  if (obstacle == NULL)
+  if (obstacle == NULL || !mr_log_is_demanded (plan, place))
+    kind = check_triggers (self, mapping, plan, place, facts) ? MR_ADVICE_TRIGGERED
+                                                              : MR_ADVICE_UNLOGGED;
+  for (guint i = 0; obstacle != NULL && i < plan->feeds->len; i++)
+    {
+      const MrFeed *feed = plan->feeds->pdata[i];
+
+      if (feed->place == place && feed->module->needs_log)
+        advise (self, mapping, kind, feed, obstacle);
+    }
+}
+
+static void
+check_rights (Check *self, const MrMapping *mapping, const MrTarget *target)
+{
+  MrPlace place = *target->place;
+  g_autoptr (GError) failure = NULL;
+  g_autofree char *grants = NULL;
+  g_autofree char *message = NULL;
+  MrSession *session;
+
+  if (place.driver->log == NULL || target->place != target->engine)
     return;
-  message =
-      g_strdup_printf (triggered ? _ ("“%s” will be captured by triggers, not from its log. %s")
-                                 : _ ("“%s” will not be captured from its log. %s"),
-                       place->connection, obstacle);
-  warn_once (self, mapping, message);
+  place.written = FALSE;
+  if ((session = mr_sessions_get (self->sessions, &place, &failure)) != NULL)
+    grants = place.driver->log->list_target_grants (session, target->datastore, &failure);
+  if (failure != NULL)
+    say_once (self, mapping, failure->code, FALSE, failure->message);
+  if (grants == NULL)
+    return;
+  message = g_strdup_printf (_ ("The user of connection “%s” may not create the tables that a load "
+                                "needs. An administrator can run: %s"),
+                             place.connection, grants);
+  say_once (self, mapping, MR_ERROR_REFUSED, FALSE, message);
 }
 
 /* Returns: whether any of them is an error. */
@@ -229,6 +254,8 @@ check_mapping (Check *self, const MrMapping *mapping)
     add_problem (self, mapping, failure->code, failure->message);
   if (plan != NULL)
     check_sources (self, mapping, plan);
+  for (guint i = 0; plan != NULL && i < plan->targets->len; i++)
+    check_rights (self, mapping, plan->targets->pdata[i]);
   for (guint i = 0; plan != NULL && plan->engine != NULL && i < plan->feeds->len; i++)
     check_capture (self, mapping, plan->feeds->pdata[i]);
   for (guint i = 0; plan != NULL && plan->engine != NULL && i < plan->places->len; i++)
@@ -276,7 +303,8 @@ mr_check (const MrProject *design, const char *const *named, const MrRunOptions 
   g_autoptr (GPtrArray) stored = NULL, loads = NULL;
   g_autoptr (GError) cycle = NULL;
   g_autoptr (GHashTable) writers = mr_writers_new (design);
-  Check self = { project, sessions, writers, problems };
+  g_autoptr (MrAdvice) advice = mr_advice_new (problems);
+  Check self = { project, sessions, writers, problems, advice };
 
   if (sessions == NULL)
     return NULL;

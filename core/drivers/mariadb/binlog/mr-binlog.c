@@ -433,6 +433,7 @@ const MrLogDriver mr_binlog_driver = {
   .examine = mr_binlog_examine,
   .find_trigger_obstacle = mr_binlog_find_trigger_obstacle,
   .find_watch_obstacle = mr_mariadb_find_watch_obstacle,
+  .list_target_grants = mr_mariadb_list_target_grants,
   .write_set_up = mr_binlog_write_set_up,
   .open = binlog_open,
   .close = binlog_close,
