@@ -35,7 +35,10 @@ add_job (MrListing *listing, const MrJobStatus *job, gboolean more)
   else
     mr_listing_add_text (listing, NULL);
   mr_listing_add_integer (listing, job->rate);
-  mr_listing_add_integer (listing, job->counts.rejected);
+  if (job->rejected >= 0)
+    mr_listing_add_integer (listing, job->rejected);
+  else
+    mr_listing_add_text (listing, NULL);
   add_moment (listing, job->next);
   if (more)
     {

@@ -27,6 +27,13 @@ typedef struct
   gint64 lag;      /* microseconds from the first sign of the changes to their commit */
 } MrCycleNews;
 
+/* The rows that stand rejected at one target of one mapping, which @target tells from others. */
+typedef struct
+{
+  const char *target;
+  gint64 n_rows;
+} MrStandingNews;
+
 typedef enum
 {
   MR_ACTIVITY_WAITING, /* for a time window or for its turn, as the text says */
@@ -54,6 +61,8 @@ typedef struct
   gboolean (*admit) (MrSession *session, gpointer data, GError **error);
   /* A step of a workflow began or ended. */
   void (*step) (const MrStepReport *step, gpointer data);
+  /* After a load's first cycle, and each that may have changed the count. */
+  void (*standing) (const MrStandingNews *news, gpointer data);
 } MrRunCallbacks;
 
 /* Whether a workflow goes on from where its last run ended. */

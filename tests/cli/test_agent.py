@@ -77,6 +77,25 @@ class Scheduling(Agents):
         self.assertIn("first: making up for a run that was missed.", messages)
         self.assertIn("after: skipping a run that was missed.", messages)
 
+    def test_status_has_the_rows_that_stand_rejected(self):
+        def await_rejected(*expected):
+            self.wait_until(lambda: time.sleep(0.05) or sorted(job["rejected"] or 0 for job in self.jobs().values()) == [*expected])
+
+        self.batch("whole", "--every", "1s")
+        self.map("live", "SELECT * FROM shop.item", "--strategy", "realtime")
+        self.millrace("rule", "dw.whole", "high", "id + n > 2")
+        self.millrace("rule", "dw.live", "high", "id + n > 4")
+        agent = self.agent()
+        await_rejected(3, 5)
+        self.source.execute("UPDATE item SET n = 2")
+        await_rejected(1, 3)
+        self.stop(agent)
+        agent = self.agent()
+        await_rejected(1, 3)
+        self.millrace("rejects", "live", "--discard")
+        await_rejected(0, 1)
+        self.stop(agent)
+
     def test_a_run_that_a_crash_cut_short_is_repeated(self):
         self.batch("slow", "--every", "1d", "--missed", "skip")
         self.millrace("set", "shop", "rate", "1")

@@ -92,8 +92,8 @@ mr_job_row_show (MrJobRow *self, const MrJobStatus *job, const GPtrArray *runs, 
   set_text (self->state, describe_state (job));
   set_text (self->lag, job->lag >= 0 ? mr_duration_describe (job->lag) : g_strdup ("–"));
   set_text (self->rate, mr_count_describe (job->rate));
-  set_text (self->rejects, mr_count_describe (job->counts.rejected));
-  mr_widget_set_style (self->rejects, "warning", job->counts.rejected > 0);
+  set_text (self->rejects, job->rejected >= 0 ? mr_count_describe (job->rejected) : g_strdup (""));
+  mr_widget_set_style (self->rejects, "warning", job->rejected > 0);
   for (guint i = 0; i < runs->len; i++)
     if (mr_job_status_has_run (job, runs->pdata[i]))
       g_ptr_array_add (own, runs->pdata[i]);

@@ -63,6 +63,8 @@ hear_news (MrJob *self, GVariant *body)
   status->counts.updated += counts.updated;
   status->counts.deleted += counts.deleted;
   status->counts.rejected += counts.rejected;
+  if (mr_body_get_number (body, "standing") >= 0)
+    status->rejected = mr_body_get_number (body, "standing");
   add_written (self, counts.inserted + counts.updated + counts.deleted);
   /* A scheduled run is judged by its end. */
   if (self->duty->timed)

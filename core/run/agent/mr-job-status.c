@@ -32,7 +32,8 @@ static const Member numbers[] = {
   MEMBER ("inserted", counts.inserted),
   MEMBER ("updated", counts.updated),
   MEMBER ("deleted", counts.deleted),
-  MEMBER ("rejected", counts.rejected),
+  MEMBER ("rejected", rejected),
+  MEMBER ("rejected_total", counts.rejected),
   MEMBER ("run", run),
   MEMBER ("worker", worker),
 };
@@ -57,7 +58,7 @@ mr_job_status_new (const char *name)
   for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
     G_STRUCT_MEMBER (char *, self, texts[i].offset) = g_strdup (i == 0 ? name : "");
   self->mappings = g_new0 (char *, 1);
-  self->lag = -1;
+  self->lag = self->rejected = -1;
   return self;
 }
 

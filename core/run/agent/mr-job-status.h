@@ -32,6 +32,7 @@ typedef struct
   gint64 lag;
   gint64 duration;                   /* of its last cycle or run */
   gint64 rate;                       /* rows written in the last minute */
+  gint64 rejected;                   /* rows that stand rejected now; -1 before its first cycle */
   gint64 cycles, failures, restarts; /* since the agent started, as are @counts */
   MrCounts counts;
   gint64 run;    /* its last run in the history, or 0 */

@@ -15,6 +15,7 @@ typedef struct
   gint64 busy_since;       /* on the monotonic clock, while it works */
   gint64 succeeded, began; /* its last good cycle */
   gint64 cycles, failures, duration, lag;
+  gint64 standing; /* rejects, or -1 */
   MrCounts counts;
 } Tally;
 
@@ -30,6 +31,7 @@ struct _MrShift
 
   GMutex mutex; /* for the rest */
   Tally tally, told;
+  GHashTable *standing; /* a target -> the number of its rejects */
   char *note, *error;
   gboolean reworded;
   gint64 cycle_began;
@@ -102,6 +104,19 @@ on_cycle (const MrCycleNews *news, gpointer data)
   tally->counts.updated += news->counts.updated;
   tally->counts.deleted += news->counts.deleted;
   tally->counts.rejected += news->counts.rejected;
+}
+
+static void
+on_standing (const MrStandingNews *news, gpointer data)
+{
+  MrShift *self = data;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  const gint64 *before = g_hash_table_lookup (self->standing, news->target);
+
+  self->tally.standing =
+      MAX (self->tally.standing, 0) + news->n_rows - (before != NULL ? *before : 0);
+  g_hash_table_insert (self->standing, g_strdup (news->target),
+                       g_memdup2 (&news->n_rows, sizeof news->n_rows));
 }
 
 static void
@@ -237,6 +252,7 @@ run_job (MrShift *self, GError **error)
                    .cycle = on_cycle,
                    .activity = on_activity,
                    .admit = admit,
+                   .standing = on_standing,
                    .data = self },
   };
 
@@ -291,6 +307,8 @@ mr_shift_start (const MrProject *project, GVariant *order)
   self->project = mr_project_ref (project);
   self->cancellable = g_cancellable_new ();
   self->letters = g_async_queue_new_full ((GDestroyNotify) g_variant_unref);
+  self->standing = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  self->tally.standing = -1;
   self->tally.activity = MR_ACTIVITY_WORKING;
   self->tally.busy_since = g_get_monotonic_time ();
   g_mutex_init (&self->mutex);
@@ -316,13 +334,13 @@ tell_news (MrShift *self, MrChannel *channel)
     return FALSE;
   changed = self->reworded || memcmp (tally, &self->told, sizeof *tally) != 0;
   if (changed)
-    mr_channel_send (channel, "news",
-                     mr_body_new ("sssxxxxxxxxv", "job", self->job, "note", self->note, "error",
-                                  self->error, "activity", tally->activity, "busy-since",
-                                  tally->busy_since, "succeeded", tally->succeeded, "began",
-                                  tally->began, "cycles", tally->cycles, "failures",
-                                  tally->failures, "duration", tally->duration, "lag", tally->lag,
-                                  "counts", wrap_counts (&tally->counts)));
+    mr_channel_send (
+        channel, "news",
+        mr_body_new ("sssxxxxxxxxxv", "job", self->job, "note", self->note, "error", self->error,
+                     "activity", tally->activity, "busy-since", tally->busy_since, "succeeded",
+                     tally->succeeded, "began", tally->began, "cycles", tally->cycles, "failures",
+                     tally->failures, "duration", tally->duration, "lag", tally->lag, "standing",
+                     tally->standing, "counts", wrap_counts (&tally->counts)));
   tally->cycles = tally->failures = 0;
   tally->counts = (MrCounts){ 0 };
   self->told = *tally;
@@ -363,6 +381,7 @@ mr_shift_free (gpointer data)
   g_clear_pointer (&self->place, mr_lease_place_free);
   g_async_queue_unref (self->letters);
   g_mutex_clear (&self->mutex);
+  g_hash_table_unref (self->standing);
   g_free (self->note);
   g_free (self->error);
   g_free (self);

@@ -75,7 +75,7 @@ mr_load_use_reports (MrLoad *self, const GPtrArray *reports)
 void
 mr_load_start_cycle (MrLoad *self)
 {
-  self->follows = self->held = self->untied = FALSE;
+  self->follows = self->held = self->sifted = self->untied = FALSE;
   g_free (self->outcomes);
   self->outcomes = g_new0 (MrOutcome, self->plan->targets->len);
   mr_sessions_start_sifting (self->sessions, self->plan);
@@ -242,6 +242,7 @@ run_step (MrLoad *self, guint index, gint64 *out_rows, GError **error)
 
   entry->duration += g_get_monotonic_time () - started;
   entry->rows += result.rows;
+  self->sifted |= step->kind == MR_STEP_REJECT && result.rows > 0;
   self->untied |= result.loosened && step->counts == MR_COUNTS_DELETED;
   if (out_rows != NULL)
     *out_rows = result.rows;

@@ -21,6 +21,7 @@ typedef struct
   MrStepReport **entries; /* by step: its totals among those, once it has run */
   gboolean follows;       /* this cycle takes only changes */
   gboolean held;          /* it has held back deletes */
+  gboolean sifted;        /* it has found rejects that came or went */
   gboolean untied;        /* a delete has cleared the references to its rows */
   GPtrArray *spared;      /* (nullable): each MrGroup that a backfill must not disturb */
   GPtrArray *sharers;     /* (nullable): the same by target, of those that share it by scope */

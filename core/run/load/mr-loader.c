@@ -10,6 +10,7 @@
 #include "run/load/mr-widen.h"
 #include "run/mr-notice.h"
 #include "run/rejects/mr-census.h"
+#include "run/rejects/mr-standing.h"
 
 /* Each attempt at a cycle may find a schema changed once more, or end in a deadlock. */
 #define MAX_ATTEMPTS 8
@@ -32,12 +33,13 @@ struct _MrLoader
   MrFollow follow;      /* open while it has a plan */
   MrRefresher refresher;
   MrSuspects *suspects;
+  MrStanding standing;
   MrProject *followed; /* (nullable): one that has the sources as the last attempt found them */
   GStrv paths;
   gint64 n_changes;
-  gint64 cycled;   /* when it last did */
-  gboolean rested; /* since then */
-  guint without;   /* each MrOptimization that has failed it */
+  gint64 cycled;        /* when it last did */
+  gboolean rested;      /* since then */
+  guint without;        /* each MrOptimization that has failed it */
   MrStepPass failed_in; /* as in MrFollow; a batch is a full pass */
   gboolean retires;     /* a batch is what the design asks for, so state kept for changes can go */
   gboolean listening;   /* the sources have been asked to wake @sessions */
@@ -370,6 +372,7 @@ mr_loader_cycle (MrLoader *self, MrProject **project, const GPtrArray *reports, 
     }
   self->options.full = self->options.adopt = FALSE;
   self->n_changes = self->follow.n_changes;
+  mr_standing_tell (&self->standing, &self->follow.load);
   if (self->retires && self->follow.load.plan->engine == NULL)
     mr_retire_targets (*project, self->sessions, self->follow.load.plan);
   if (self->retires && self->options.strategy == MR_STRATEGY_BATCH)

@@ -9,4 +9,5 @@ core_sources += files(
   'mr-rejects.c',
   'mr-screen.c',
   'mr-sifter.c',
+  'mr-standing.c',
 )

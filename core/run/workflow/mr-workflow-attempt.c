@@ -101,6 +101,7 @@ RELAY (progress, MrProgress)
 RELAY (notice, char)
 RELAY (cycle, MrCycleNews)
 RELAY (report, MrReport)
+RELAY (standing, MrStandingNews)
 
 static gboolean
 relay_admit (MrSession *session, gpointer data, GError **error)
@@ -176,6 +177,8 @@ mr_step_try_new (MrWorkflowRun *run, const MrWorkflowStep *step, const char *pat
                                               .cycle = relay_cycle,
                                               .admit = relay_admit,
                                               .data = self };
+  if (run->options->callbacks.standing != NULL)
+    self->options.callbacks.standing = relay_standing;
   return self;
 }
 
