@@ -43,23 +43,43 @@ find_part (const MrMapping *mapping, const MrTarget *target, gint64 part)
   return NULL;
 }
 
-MrHeir
-mr_heir_find (const MrProject *project, const MrTarget *target, const MrValue *row)
+MrHeirs
+mr_heirs_gather (const MrProject *project)
 {
   const GPtrArray *mappings = mr_project_list (project, MR_OBJECT_MAPPING);
+  MrHeirs self = { project, g_ptr_array_new () };
+
+  for (guint i = 0; i < mappings->len; i++)
+    if (mr_object_get (mappings->pdata[i], "formerly") != NULL)
+      g_ptr_array_add (self.renamed, mappings->pdata[i]);
+  return self;
+}
+
+void
+mr_heirs_clear (MrHeirs *self)
+{
+  g_ptr_array_unref (self->renamed);
+}
+
+MrHeir
+mr_heir_find (const MrHeirs *heirs, const MrTarget *target, const MrValue *row)
+{
+  g_autofree char *name = mr_value_to_string (&row[MR_OWNER_MAPPING]);
   Match best = MATCH_NONE;
   MrHeir heir = { 0 };
 
-  for (guint i = 0; i < mappings->len; i++)
+  /* Of two that fit alike, the one that was renamed is the older, so those come first. */
+  for (guint i = 0; i <= heirs->renamed->len; i++)
     {
-      const MrMapping *mapping = mappings->pdata[i];
-      const MrComponent *component = find_part (mapping, target, row[MR_OWNER_PART].integer);
+      const MrMapping *mapping = i < heirs->renamed->len
+                                     ? heirs->renamed->pdata[i]
+                                     : mr_project_get (heirs->project, MR_OBJECT_MAPPING, name);
+      const MrComponent *component =
+          mapping != NULL ? find_part (mapping, target, row[MR_OWNER_PART].integer) : NULL;
       Match found = component != NULL ? match (mapping, mr_component_get (component, "scope"), row)
                                       : MATCH_NONE;
 
-      /* Of two that fit alike, the one that was renamed is the older. */
-      if (found > best
-          || (found == best && found != MATCH_NONE && mr_object_get (mapping, "formerly") != NULL))
+      if (found > best)
         {
           best = found;
           heir = (MrHeir){ mapping, component };
@@ -77,7 +97,7 @@ mr_heir_is (const MrHeir *self, const MrTarget *target)
 }
 
 const MrValue *
-mr_heir_find_record (const MrProject *project, const MrTarget *target, gint64 part,
+mr_heir_find_record (const MrHeirs *heirs, const MrTarget *target, gint64 part,
                      const MrBatch *owners)
 {
   const MrValue *record = NULL;
@@ -92,7 +112,7 @@ mr_heir_find_record (const MrProject *project, const MrTarget *target, gint64 pa
 
       if (found <= best)
         continue;
-      heir = mr_heir_find (project, target, row);
+      heir = mr_heir_find (heirs, target, row);
       if (heir.mapping != NULL
           && !g_str_equal (heir.mapping->object.name, target->mapping->object.name))
         continue;

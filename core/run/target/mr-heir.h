@@ -10,9 +10,20 @@ typedef struct
   const MrComponent *component; /* (nullable): its target */
 } MrHeir;
 
+/* What is looked up once for all targets of a load. */
+typedef struct
+{
+  const MrProject *project;
+  GPtrArray *renamed; /* its mappings that have had other names */
+} MrHeirs;
+
+MrHeirs mr_heirs_gather (const MrProject *project);
+void mr_heirs_clear (MrHeirs *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (MrHeirs, mr_heirs_clear)
+
 /* @row is about the table of @target. */
-MrHeir mr_heir_find (const MrProject *project, const MrTarget *target, const MrValue *row);
+MrHeir mr_heir_find (const MrHeirs *heirs, const MrTarget *target, const MrValue *row);
 gboolean mr_heir_is (const MrHeir *self, const MrTarget *target);
 /* Returns: (nullable): the one row of @owners that is @target's, which is @part of its mapping. */
-const MrValue *mr_heir_find_record (const MrProject *project, const MrTarget *target, gint64 part,
+const MrValue *mr_heir_find_record (const MrHeirs *heirs, const MrTarget *target, gint64 part,
                                     const MrBatch *owners);

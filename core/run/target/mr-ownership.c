@@ -16,7 +16,7 @@
 /* The claim of one target. */
 typedef struct
 {
-  const MrProject *project;
+  const MrHeirs *heirs;
   const MrPlan *plan;
   const MrTarget *target;
   MrSessions *sessions;
@@ -146,7 +146,7 @@ meet_other_owner (Claim *self, const MrValue *row, GStrvBuilder *scopes, GError 
   const char *table = target->datastore->object.name;
   g_autofree char *name = mr_value_to_string (&row[MR_OWNER_MAPPING]);
   g_autofree char *recorded = mr_value_to_string (&row[MR_OWNER_SCOPE]);
-  MrHeir heir = mr_heir_find (self->project, target, row);
+  MrHeir heir = mr_heir_find (self->heirs, target, row);
   const MrComponent *component = mr_heir_is (&heir, target) ? NULL : heir.component;
   const char *scope = component != NULL ? mr_component_get (component, "scope") : recorded;
   gboolean adopt = mr_sessions_get_options (self->sessions)->adopt;
@@ -184,7 +184,7 @@ meet_owners (Claim *self, const MrBatch *owners, GError **error)
 {
   g_autoptr (GStrvBuilder) scopes = g_strv_builder_new ();
   MrTargetFacts *facts = self->facts;
-  const MrValue *own = mr_heir_find_record (self->project, self->target, self->part, owners);
+  const MrValue *own = mr_heir_find_record (self->heirs, self->target, self->part, owners);
 
   facts->rekeyed = TRUE;
   facts->adopted = owners->n_rows == 0
@@ -455,12 +455,13 @@ mr_ownership_claim (const MrProject *project, const MrPlan *plan, MrSessions *se
       g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) mr_owner_ledger_free);
   g_autoptr (GHashTable) named =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
+  g_auto (MrHeirs) heirs = mr_heirs_gather (project);
   GHashTableIter iter;
   gpointer ledger;
 
   for (guint i = 0; i < plan->targets->len; i++)
     {
-      g_auto (Claim) self = { project, plan, plan->targets->pdata[i], sessions };
+      g_auto (Claim) self = { &heirs, plan, plan->targets->pdata[i], sessions };
       GPtrArray *earlier = get_list (
           named, g_utf8_casefold (mr_datastore_get_resource (self.target->datastore), -1));
 
