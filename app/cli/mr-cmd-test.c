@@ -86,6 +86,16 @@ print_results (MrCli *cli, const GPtrArray *results)
 }
 
 static gboolean
+write_junit (const char *path, const GPtrArray *results, GError **error)
+{
+  g_autoptr (GFile) file = g_file_new_for_path (path);
+  g_autofree char *xml = mr_test_results_to_junit (results);
+
+  return g_file_replace_contents (file, xml, strlen (xml), NULL, FALSE, G_FILE_CREATE_NONE, NULL,
+                                  NULL, error);
+}
+
+static gboolean
 run (MrCli *cli, GError **error)
 {
   const char *junit = NULL, *from = NULL, *rows = NULL;
@@ -101,7 +111,6 @@ run (MrCli *cli, GError **error)
   };
   g_autoptr (GPtrArray) tests = NULL;
   g_autoptr (GPtrArray) results = NULL;
-  g_autofree char *xml = NULL;
 
   if (!mr_cli_parse (cli, options, error))
     return FALSE;
@@ -120,10 +129,7 @@ run (MrCli *cli, GError **error)
     return accept_results (cli, tests, error);
   if ((results = mr_tests_run (cli->project, tests, mr_cli_get_cancellable (), error)) == NULL)
     return FALSE;
-  xml = junit != NULL ? mr_test_results_to_junit (results) : NULL;
-  return (xml == NULL
-          || g_file_set_contents_full (junit, xml, -1, G_FILE_SET_CONTENTS_NONE, 0666, error))
-         && print_results (cli, results);
+  return (junit == NULL || write_junit (junit, results, error)) && print_results (cli, results);
 }
 
 const MrCommand mr_command_test = {

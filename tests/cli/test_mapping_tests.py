@@ -60,6 +60,7 @@ class Running(Design):
     def test_failure_junit_and_accepting(self):
         self.init_spend()
         self.edit("design/tests/spend_test.xml", "4, 'Bo', 5", "4, '&lt;b>]]&gt;', 5")
+        self.write("t.xml", "a longer report of an earlier run\n" * 500)
         out = self.millrace("-r", "design", "test", "--junit", "t.xml", status=1).stdout
         self.assertIn(f"under {STORED}, in step 1, “Bo returns”", out)
         self.assertRegex(out, r"missing +'Bo', 25.25\n +extra +'<b>]]>', 5.00\n +extra +'Bo', 20.25")

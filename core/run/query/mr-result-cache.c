@@ -108,11 +108,11 @@ mr_result_cache_put (MrResultCache *self, const char *key, const MrBatch *rows, 
       return;
     }
   g_mkdir (self->folder, 0700);
-  /* It is written in place, with no wait for the disk. The checksum shows one that is torn. */
+  /* There is no wait for the disk. The checksum shows one that is torn. */
   if ((path = dup_path (self, key)) != NULL)
     g_file_set_contents_full (path, g_bytes_get_data (bytes, NULL),
-                              (gssize) g_bytes_get_size (bytes), G_FILE_SET_CONTENTS_NONE, 0600,
-                              NULL);
+                              (gssize) g_bytes_get_size (bytes), G_FILE_SET_CONTENTS_CONSISTENT,
+                              0600, NULL);
 }
 
 static GBytes *

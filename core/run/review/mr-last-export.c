@@ -17,8 +17,7 @@ mr_last_export_note (const char *repository, const char *folder)
   g_autofree char *relative = g_file_get_relative_path (home, place);
 
   if (g_file_test (repository, G_FILE_TEST_IS_REGULAR) && !mr_release_is_file (repository))
-    g_file_set_contents_full (path, relative != NULL ? relative : g_file_peek_path (place), -1,
-                              G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+    g_file_set_contents (path, relative != NULL ? relative : g_file_peek_path (place), -1, NULL);
 }
 
 char *
