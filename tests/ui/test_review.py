@@ -41,6 +41,7 @@ class Review(ui_harness.Case):
         self.write(FILE, self.read(FILE).replace(old, new))
 
     def test_changes_and_the_linked_folder(self):
+        self.millrace("export", "an-earlier-export")
         self.millrace("export", "design")
         for command in "init -q", "add design", "-c user.name=t -c user.email=t@example.org commit -qm first":
             subprocess.run(["git", *command.split()], cwd=self.folder, check=True)
@@ -72,6 +73,7 @@ class Review(ui_harness.Case):
         ui.choose_file(self.folder / "design")
         keep = ui.find(*button("Keep the Repository’s: sales"))
         self.assertNotIn("where_qty", self.read(FILE))
+        ui.find("label", re.compile('^<filter name="where_qty"'))
         self.look(ui, "link")
         ui.click(keep)
         ui.find("label", re.compile("are in step"))

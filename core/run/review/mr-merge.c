@@ -386,6 +386,25 @@ differs (const MrObject *a, const MrObject *b)
   return g_strcmp0 (one, other) != 0;
 }
 
+/* Returns: (transfer full) (nullable): the lines in the XML of @object that @other lacks. Either
+ * may be NULL. */
+static char *
+quote_own_lines (const MrObject *object, const MrObject *other)
+{
+  g_autofree char *xml = object != NULL && other != NULL ? mr_object_to_xml (object) : NULL;
+  g_autofree char *against = xml != NULL ? mr_object_to_xml (other) : NULL;
+  g_autofree char *diff = xml != NULL ? mr_lines_diff (against, xml) : NULL;
+  g_auto (GStrv) lines = g_strsplit (diff != NULL ? diff : "", "\n", -1);
+  g_autoptr (GString) own = g_string_new (NULL);
+
+  for (guint i = 0; lines[i] != NULL; i++)
+    if (*lines[i] == '+')
+      g_string_append_printf (own, "%s%s", own->len > 0 ? "\n" : "", g_strchug (lines[i] + 1));
+  if (own->len > 0)
+    return g_strdup (own->str);
+  return object != NULL ? g_strdup (_ ("its own version")) : NULL;
+}
+
 static gpointer
 ref_unless_null (gconstpointer object)
 {
@@ -398,7 +417,7 @@ mr_merge_objects (gconstpointer base, gconstpointer ours, gconstpointer theirs, 
 {
   const MrObject *either = ours != NULL ? ours : theirs;
   gconstpointer won = winner == MR_SIDE_OURS ? ours : theirs;
-  g_autofree char *subject = NULL;
+  g_autofree char *subject = NULL, *our_lines = NULL, *their_lines = NULL;
   g_autoptr (GError) cause = NULL;
   MrObject *versions[N_VERSIONS];
   MrObject *merged;
@@ -413,9 +432,10 @@ mr_merge_objects (gconstpointer base, gconstpointer ours, gconstpointer theirs, 
       if (base != NULL ? !differs (base, either) : !differs (ours, theirs))
         return base != NULL ? NULL : ref_unless_null (won);
       subject = mr_where_describe (&(MrWhere){ .object = either });
-      mr_conflicts_add (conflicts, either, phrase_clash (subject, base != NULL, FALSE),
-                        ours != NULL ? _ ("its own version") : NULL,
-                        theirs != NULL ? _ ("its own version") : NULL);
+      our_lines = quote_own_lines (ours, theirs);
+      their_lines = quote_own_lines (theirs, ours);
+      mr_conflicts_add (conflicts, either, phrase_clash (subject, base != NULL, FALSE), our_lines,
+                        their_lines);
       return ref_unless_null (won);
     }
 
