@@ -93,7 +93,10 @@ mr_http_send (const MrRequest *request, GString *answer, GCancellable *cancellab
     status = soup_message_get_status (message);
   else
     mr_fail (error, MR_ERROR_TRANSIENT,
-             _ ("Cannot reach “%s”: %s. Check the URL, and that the server runs."),
+             g_error_matches (cause, G_TLS_ERROR, G_TLS_ERROR_BAD_CERTIFICATE)
+                 ? _ ("Cannot trust “%s”: %s. Check the URL, and name a PEM file with the "
+                      "certificate to trust.")
+                 : _ ("Cannot reach “%s”: %s. Check the URL, and that the server runs."),
              g_uri_get_host (uri), cause->message);
 
   if (stream != NULL)
