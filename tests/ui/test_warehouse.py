@@ -245,6 +245,7 @@ class Warehouse(ui_harness.Case):
         ui.key("ctrl+w", "F8")
         ui.click(("list item", re.compile("^all_in: ")))
         ui.click(("push button", "Target"))
+        ui.box(("label", "dw.dim_shop", ui.find(None, "GtkPopoverContent")))
         ui.type("acts\r")
         self.wait_until(lambda: "dw.facts" in self.xml("controls/all_in.xml"))
 
