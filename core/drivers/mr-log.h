@@ -99,6 +99,9 @@ struct _MrLogDriver
 {
   gboolean is_complete; /* it holds every change, so a row that it inserts is surely new */
 
+  /* (nullable). While @on, the caller only describes and examines tables, and @session may answer
+   * from memory what it has asked the server since. Turning it off forgets all that. */
+  void (*remember) (MrSession *session, gboolean on);
   /* Changes nothing. Returns: (transfer full); NULL without an error for what has no log of its
    * own, such as a view. @whole is for two-way replication, which takes whole old rows, and mark().
    */

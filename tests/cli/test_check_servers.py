@@ -74,6 +74,17 @@ class InMariaDB(Cases, Capturing):
         self.connect(None, MariaDB, TABLES)
         self.mend("GRANT SELECT, INSERT, UPDATE, DELETE ON {db}.* TO {user}", "m", "GRANT CREATE, ALTER, DROP, INDEX")
 
+    def test_a_run_asks_once_for_the_rights_on_all_sources(self):
+        self.capture = "log"
+        self.connect(MariaDB, None, TABLES)
+        for name in "abc":
+            self.follow(name, f"SELECT * FROM shop.{name}", group="all")
+        self.sync()
+        asked = "SHOW GLOBAL STATUS LIKE 'Com_show_grants'"
+        before = int(self.source.query(asked)[0][1])
+        self.step("UPDATE b SET n = 3")
+        self.assertEqual(int(self.source.query(asked)[0][1]), before + 1)
+
     def test_rights_by_a_pattern_and_a_role(self):
         self.connect(None, MariaDB, TABLES)
         role = "CREATE ROLE loader; GRANT ALL ON `d_%`.* TO loader; GRANT loader TO {user}; SET DEFAULT ROLE loader FOR {user}"

@@ -120,7 +120,8 @@ try_role (MrMariadb *self, const MrMariadbRole *role, const char *const *databas
   *out_fit = FALSE;
   if (!mr_mariadb_run (self, NULL, "%s", role->enter))
     return mr_mariadb_run (self, error, NOTHING);
-  grants = mr_mariadb_fetch (self, NULL, "SHOW GRANTS FOR CURRENT_ROLE");
+  /* By its name, so that the answer for one role is not remembered for another. */
+  grants = mr_mariadb_fetch (self, NULL, "SHOW GRANTS FOR %s", role->name);
   for (*out_fit = grants != NULL; *out_fit && *databases != NULL; databases++)
     *out_fit = has_rights (grants, RIGHTS, *databases);
   return mr_mariadb_run (self, error, "%s", role->leave);

@@ -24,6 +24,7 @@ typedef struct
   MrMariadbReader *streaming; /* (nullable): the reader whose rows are on the wire */
   const GString *infile;      /* (nullable): all that the server gets when it asks for a file */
   gsize infile_sent;
+  GHashTable *answers; /* (nullable), while it remembers: a query -> its rows */
 
   gboolean repeatable; /* its transactions read from a snapshot */
   gboolean in_snapshot;
@@ -82,7 +83,9 @@ gboolean mr_mariadb_run (MrMariadb *self, GError **error, const char *format, ..
 /* The same. Returns: (transfer full): a GStrv for each row, with "" for NULL. */
 GPtrArray *mr_mariadb_fetch (MrMariadb *self, GError **error, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
-/* The same for @sql, in which :schema and :table are those of @resource. */
+/* As in MrLogDriver, for those rows. */
+void mr_mariadb_remember (MrSession *session, gboolean on);
+/* As mr_mariadb_fetch(), for @sql, in which :schema and :table are those of @resource. */
 GPtrArray *mr_mariadb_fetch_about (MrMariadb *self, const char *resource, const char *sql,
                                    GError **error);
 /* Returns: (transfer full): @sql with the values of the session's parameters in their places. */

@@ -135,6 +135,23 @@ mr_mariadb_run (MrMariadb *self, GError **error, const char *format, ...)
          || receive (self, NULL, error);
 }
 
+void
+mr_mariadb_remember (MrSession *session, gboolean on)
+{
+  MrMariadb *self = (MrMariadb *) session;
+
+  g_clear_pointer (&self->answers, g_hash_table_unref);
+  if (on)
+    self->answers =
+        g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
+}
+
+static gpointer
+copy_row (gconstpointer row, gpointer data)
+{
+  return g_strdupv ((GStrv) row);
+}
+
 GPtrArray *
 mr_mariadb_fetch (MrMariadb *self, GError **error, const char *format, ...)
 {
@@ -145,8 +162,13 @@ mr_mariadb_fetch (MrMariadb *self, GError **error, const char *format, ...)
   va_start (arguments, format);
   sql = g_strdup_vprintf (format, arguments);
   va_end (arguments);
+  if (self->answers != NULL && g_hash_table_contains (self->answers, sql))
+    return g_ptr_array_copy (g_hash_table_lookup (self->answers, sql), copy_row, NULL);
   if (!mr_mariadb_send (self, sql, error) || !receive (self, rows, error))
     return NULL;
+  if (self->answers != NULL)
+    g_hash_table_insert (self->answers, g_steal_pointer (&sql),
+                         g_ptr_array_copy (rows, copy_row, NULL));
   return g_steal_pointer (&rows);
 }
 

@@ -3,6 +3,7 @@
 #include "run/load/mr-load.h"
 
 #include "drivers/mr-cascade.h"
+#include "drivers/mr-log.h"
 #include "run/capture/mr-log-choice.h"
 #include "run/load/mr-measure.h"
 #include "run/load/mr-spread.h"
@@ -85,6 +86,38 @@ mr_load_describe_sources (MrLoad *self, GError **error)
         return FALSE;
     }
   return TRUE;
+}
+
+static void
+remember (const GPtrArray *sessions, gboolean on)
+{
+  for (guint i = 0; i < sessions->len; i++)
+    ((MrSession *) sessions->pdata[i])->driver->log->remember (sessions->pdata[i], on);
+}
+
+/* Describing a source and choosing its capture ask much the same, and of each table alike. */
+static gboolean
+survey_sources (MrLoad *self, GError **error)
+{
+  g_autoptr (GPtrArray) sessions = g_ptr_array_new ();
+  gboolean done;
+
+  for (guint i = 0; i < self->plan->feeds->len; i++)
+    {
+      const MrPlace *place = ((MrFeed *) self->plan->feeds->pdata[i])->place;
+      MrSession *session;
+
+      if (place->driver->log == NULL || place->driver->log->remember == NULL)
+        continue;
+      if ((session = mr_sessions_get (self->sessions, place, error)) == NULL)
+        return FALSE;
+      if (!g_ptr_array_find (sessions, session, NULL))
+        g_ptr_array_add (sessions, session);
+    }
+  remember (sessions, TRUE);
+  done = mr_load_describe_sources (self, error) && mr_log_choose (self, error);
+  remember (sessions, FALSE);
+  return done;
 }
 
 static gboolean
@@ -250,7 +283,7 @@ mr_load_prepare (MrLoad *self, GError **error)
     options.statistics = statistics = mr_measure_sources (self->plan, self->sessions);
   if (!lock_group (self, error) || !lock_targets (self, error) || !mr_spread_offer (self)
       || !mr_sessions_begin (self->sessions, self->plan, error) || !read_versions (self, error)
-      || !mr_load_describe_sources (self, error) || !mr_log_choose (self, error))
+      || !survey_sources (self, error))
     return FALSE;
   options.sources = self->sources;
   options.facts = self->facts =

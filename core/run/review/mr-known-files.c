@@ -83,7 +83,7 @@ mr_known_files_note (const char *repository, const char *folder, GHashTable *fil
 
       g_string_append_printf (text, "%s%s\n", tag, version);
     }
-  g_file_set_contents_full (path, text->str, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+  g_file_set_contents_full (path, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, NULL);
 }
 
 gboolean

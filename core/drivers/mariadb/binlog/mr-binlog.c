@@ -431,6 +431,7 @@ binlog_mark (MrSession *session, const char *origin, GError **error)
 
 const MrLogDriver mr_binlog_driver = {
   .examine = mr_binlog_examine,
+  .remember = mr_mariadb_remember,
   .find_trigger_obstacle = mr_binlog_find_trigger_obstacle,
   .find_watch_obstacle = mr_mariadb_find_watch_obstacle,
   .list_target_grants = mr_mariadb_list_target_grants,
