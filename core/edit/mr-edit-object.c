@@ -2,7 +2,6 @@
 #include "edit/mr-edit-private.h"
 #include "edit/mr-edit-rule.h"
 #include "edit/mr-edit-workflow.h"
-#include "model/mr-dependency.h"
 
 /* An object in the project where it has its old name. */
 typedef struct
@@ -247,22 +246,6 @@ check_unused (const char *name, const GPtrArray *users, MrNameFunc get_name, GEr
                      name, list->str);
 }
 
-/* The table of a mapping that only answers queries is a cache, unless something else uses it. */
-static void
-drop_cache (MrEdit *self, const MrProject *before, const MrMapping *mapping)
-{
-  g_autoptr (GPtrArray) targets = mr_mapping_list_targets (before, mapping);
-
-  for (guint i = 0; g_str_equal (mr_object_get (mapping, "answers"), "only") && i < targets->len; i++)
-    {
-      const MrObject *table = mr_project_get (before, MR_OBJECT_DATASTORE, targets->pdata[i]);
-      g_autoptr (GPtrArray) users = table != NULL ? mr_project_list_users (before, table) : NULL;
-
-      if (users != NULL && users->len == 1)
-        mr_edit_drop (self, table);
-    }
-}
-
 gboolean
 mr_edit_remove_object (MrEdit *self, MrObjectKind kind, const char *name, gboolean force,
                        GError **error)
@@ -279,8 +262,6 @@ mr_edit_remove_object (MrEdit *self, MrObjectKind kind, const char *name, gboole
                          object->name);
   if (kind == MR_OBJECT_CONNECTION)
     carry_datastores (self, &subject, FALSE);
-  if (kind == MR_OBJECT_MAPPING)
-    drop_cache (self, before, (const MrMapping *) object);
   mr_edit_drop (self, object);
   return TRUE;
 }
