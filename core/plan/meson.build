@@ -6,7 +6,9 @@ core_sources += files(
   'mr-plan-range.c',
   'mr-plan-read.c',
   'mr-plan-text.c',
+  'mr-plan.c',
   'mr-planner.c',
+  'mr-pool-exprs.c',
   'mr-pool.c',
   'mr-support.c',
 )

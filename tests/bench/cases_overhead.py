@@ -63,3 +63,4 @@ def replicate(bench):
         bench.expect_same_rows(name)
     bench.report_beside_peer(first, peer)
     bench.report_ratio("rerun, no change", rerun, first)
+    bench.report("memory", value=max(first.peak, rerun.peak), unit="MB", goal=at_most(64))

@@ -73,8 +73,10 @@ gboolean mr_target_plan_is_enforced (const MrTargetPlan *self);
 /* Returns: an MrTargetPlan for each target of @mapping, with its result optimised. */
 GPtrArray *mr_target_plans_new (MrPlanner *planner, const MrMapping *mapping, GError **error);
 
-/* Frees what a plain copy was worked out in. Its steps must all be written. */
-void mr_target_plan_shed (MrTargetPlan *self);
+/* Adds the steps that load @targets, which are those of one mapping, in a batch. */
+gboolean mr_target_plans_add_batch (MrPlanner *planner, const GPtrArray *targets, GError **error);
+/* Whether it reads the table of one of @targets. */
+gboolean mr_target_plan_reads_any (const MrTargetPlan *self, const GPtrArray *targets);
 /* Makes the target one that is written, and the table for its changes. */
 void mr_target_plan_open (MrTargetPlan *self);
 /* An outline renders modules only to see whether they fail. */
@@ -84,6 +86,11 @@ gboolean mr_target_plan_skips_modules (const MrTargetPlan *self);
 void mr_target_plan_keep_first_load (const MrTargetPlan *self, guint start);
 /* Adds the steps of the module that compares the result with the target, then the target's own. */
 gboolean mr_target_plan_add_modules (MrTargetPlan *self, const char *query, GError **error);
+
+/* mr-plan.c */
+
+/* Frees what a plain copy was worked out in. Its steps must all be written. */
+void mr_target_plan_shed (MrTargetPlan *self);
 
 /* mr-plan-follow.c */
 
