@@ -222,6 +222,14 @@ class Excel(Case):
         self.rewrite("xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"</sheetData>", b"</sheetData>" + button), "out/report.xlsx")
         self.millrace("verify", "m")
 
+    def test_the_same_bytes_in_any_time_zone(self):
+        self.export("report.xlsx")
+        self.load("m", env={"TZ": "UTC"})
+        first = (self.folder / "out/report.xlsx").read_bytes()
+        (self.folder / "out/report.xlsx").unlink()
+        self.load("m", env={"TZ": "JST-9"})
+        self.assertEqual((self.folder / "out/report.xlsx").read_bytes(), first)
+
     def test_other_sheets_are_never_lost(self):
         self.export("report.xlsx")
         self.save([("s",), ("x",)], "out/report.xlsx", prepare=lambda book: book.create_sheet("mine"))

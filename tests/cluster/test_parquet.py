@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from harness import Case, main
 from lake import OnCluster
+from parquet_file import of_nanoseconds
 from trino import HOME
 
 # Later builds need a newer C++ library than Debian 12 has.
@@ -35,6 +36,23 @@ class Limits(Case):
         self.write("in/t.parquet", self.read_tree("out")["t.parquet"].replace(b"\x15\x08\x15\x3c", b"\x15\x08\x15\x64"))
         self.millrace("connect", "files", "file:in")
         self.fails("reverse", "files", saying="“total” is a decimal of more than 38 digits")
+
+    def test_nanoseconds_load_only_if_none_is_lost(self):
+        (self.folder / "in").mkdir()
+        self.init_shop()
+        self.millrace("connect", "files", "file:in")
+        for kind, day in {"timestamp": "1970-01-01 ", "timestamptz": "1970-01-01 ", "int96": "1970-01-01 ", "time": ""}.items():
+            with self.subTest(kind):
+                self.write(f"in/{kind}_s.parquet", of_nanoseconds(kind, [[1000], [2000, 3000, 86_399_999_999_000]]))
+                self.millrace("reverse", "files", f"{kind}_s*")
+                rows = self.json("query", f'SELECT "at" FROM files.{kind}_s ORDER BY 1')
+                times = ["00:00:00.000001", "00:00:00.000002", "00:00:00.000003", "23:59:59.999999"]
+                self.assertEqual([row["at"].removesuffix("+00:00") for row in rows], [day + time for time in times])
+                # Neither the least nor the greatest of its row group, so statistics would not tell.
+                self.write(f"in/{kind}_s.parquet", of_nanoseconds(kind, [[1000], [2000, 3001, 86_399_999_999_000]]))
+                self.fails("query", f"SELECT * FROM files.{kind}_s", saying="“at” holds a time that is finer than a microsecond")
+        self.write("in/nested.parquet", of_nanoseconds("timestamp", [[1]], nested=True))
+        self.fails("reverse", "files", "nested*", saying="nested column “event.at” counts nanoseconds")
 
 
 class Parquet(OnCluster):

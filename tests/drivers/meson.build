@@ -19,3 +19,12 @@ endif
 if 'mariadb' in driver_libraries
   core_tests += {'drivers-mariadb': files('test-mariadb.c')}
 endif
+if 'odbc' in driver_libraries
+  test(
+    'drivers-odbc',
+    executable('test-drivers-odbc', 'test-odbc.c', dependencies: test_support, link_args: '-Wl,--wrap=mr_library_find'),
+    env: test_environment,
+    protocol: 'tap',
+    suite: 'core',
+  )
+endif

@@ -121,6 +121,14 @@ test_warnings (Fixture *f, gconstpointer data)
 }
 
 static void
+test_failure_after_rows (Fixture *f, gconstpointer data)
+{
+  g_assert_null (ask (f->session, "BEGIN NOT ATOMIC SELECT 1; SELECT * FROM gone; END", &f->error));
+  assert_failed (f, MR_ERROR_NOT_FOUND, "gone");
+  assert_query (f->session, "BEGIN NOT ATOMIC SELECT 1; SELECT 2; END", "1|");
+}
+
+static void
 test_several_queries (Fixture *f, gconstpointer data)
 {
   const char *sql = "SELECT seq, NULLIF(CONCAT('n', seq), 'n9000') FROM seq_1_to_20000";
@@ -373,6 +381,7 @@ main (int argc, char **argv)
   static const Case tests[] = {
     { "/mariadb/parameters", test_parameters },
     { "/mariadb/warnings", test_warnings },
+    { "/mariadb/failure-after-rows", test_failure_after_rows },
     { "/mariadb/several-queries", test_several_queries },
     { "/mariadb/abandoned-query", test_abandoned_query },
     { "/mariadb/snapshot", test_snapshot },

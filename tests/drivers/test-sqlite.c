@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sqlite3.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #define SERIES(n)                                                                                  \
   "WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < " #n ") "
@@ -579,6 +580,28 @@ test_location (void)
   g_assert_null (mr_driver_for_url ("shop.db", NULL));
 }
 
+static void
+test_foreign_parameters (Fixture *f, gconstpointer sql)
+{
+  g_assert_null (driver->query (f->session, "SELECT 1 WHERE 1 > @since", NULL, &f->error));
+  assert_failed (f, MR_ERROR_INVALID, "@since");
+  g_assert_null (driver->query (f->session, "SELECT ?", NULL, &f->error));
+  assert_failed (f, MR_ERROR_INVALID, ":name");
+  g_assert_false (driver->execute (f->session, "SELECT 1; SELECT $a", NULL, &f->error));
+  assert_failed (f, MR_ERROR_INVALID, "$a");
+}
+
+static void
+test_log_shrinks (Fixture *f, gconstpointer sql)
+{
+  g_autofree char *log = g_strconcat (f->path, "-wal", NULL);
+  struct stat status;
+
+  run (f, "INSERT INTO t VALUES (zeroblob(24000000)); INSERT INTO t VALUES (1)");
+  g_assert_cmpint (stat (log, &status), ==, 0);
+  g_assert_cmpint (status.st_size, <=, 16 << 20);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -600,5 +623,9 @@ main (int argc, char **argv)
   g_test_add ("/sqlite/file-size-limit", Fixture, "", set_up, test_file_size_limit, tear_down);
   g_test_add ("/sqlite/write-while-reading", Fixture, write_sql, set_up, test_write_while_reading,
               tear_down);
+  g_test_add ("/sqlite/foreign-parameters", Fixture, "", set_up, test_foreign_parameters,
+              tear_down);
+  g_test_add ("/sqlite/log-shrinks", Fixture, "PRAGMA journal_mode = WAL; CREATE TABLE t (a)",
+              set_up, test_log_shrinks, tear_down);
   return g_test_run ();
 }

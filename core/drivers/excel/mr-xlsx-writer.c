@@ -15,8 +15,8 @@
 #define MAX_TEXT_UNITS 32767
 #define MAX_NAME_LENGTH 31
 #define EXACT_DIGITS 15
-/* 1980-01-02: any fixed time, so that the same rows give the same bytes. */
-#define STAMP 315662400
+/* 1980-01-02 as DOS has it: a fixed day in no zone, so that the same rows give the same bytes. */
+#define STAMP (1 << 5 | 2)
 
 #define XML "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>\n"
 #define SCHEMAS "http://schemas.openxmlformats.org/"
@@ -230,7 +230,7 @@ add_part (zip_t *archive, const char *name, zip_source_t *source)
     zip_source_free (source);
   return index >= 0
          && zip_set_file_compression (archive, (zip_uint64_t) index, ZIP_CM_DEFLATE, 3) == 0
-         && zip_file_set_mtime (archive, (zip_uint64_t) index, STAMP, 0) == 0;
+         && zip_file_set_dostime (archive, (zip_uint64_t) index, 0, STAMP, 0) == 0;
 }
 
 static gboolean

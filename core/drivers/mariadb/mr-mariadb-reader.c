@@ -73,15 +73,16 @@ end_result (MrMariadbReader *self)
 {
   MrMariadb *session = self->session;
   g_autoptr (GError) failure = NULL;
-  gboolean failed = mysql_errno (session->handle) != 0;
 
   session->streaming = NULL;
-  if (failed)
-    mr_mariadb_fail (session, &failure);
   g_clear_pointer (&self->result, mysql_free_result);
-  while (!failed && mysql_next_result (session->handle) == 0)
-    mysql_free_result (mysql_use_result (session->handle));
-  if (!failed)
+  /* A procedure may fail after its rows. */
+  while (mysql_errno (session->handle) == 0 && mysql_next_result (session->handle) == 0)
+    if (mysql_field_count (session->handle) > 0)
+      mysql_free_result (mysql_use_result (session->handle));
+  if (mysql_errno (session->handle) != 0)
+    mr_mariadb_fail (session, &failure);
+  else
     mr_mariadb_check_warnings (session, &failure);
   if (self->failure == NULL)
     self->failure = g_steal_pointer (&failure);

@@ -185,6 +185,7 @@ start_session (MrOdbc *self, GError **error)
   self->quote = dup_info (self, SQL_IDENTIFIER_QUOTE_CHAR);
   self->escape = dup_info (self, SQL_SEARCH_PATTERN_ESCAPE);
   SQLGetInfo (self->link, SQL_TXN_CAPABLE, &self->transactions, sizeof self->transactions, NULL);
+  SQLGetFunctions (self->link, SQL_API_SQLMORERESULTS, &self->gives_more);
   if (product->set_up != NULL
       && !self->session.driver->execute (&self->session, product->set_up, NULL, error))
     return FALSE;

@@ -30,6 +30,7 @@ static const Cause causes[] = {
   { "23", "duplicate", MR_ERROR_DUPLICATE, DUPLICATE },
   { "", "unique constraint", MR_ERROR_DUPLICATE, DUPLICATE },
   { "23", NULL, MR_ERROR_CONSTRAINT },
+  { "40002", NULL, MR_ERROR_CONSTRAINT },
   { "HY", "constraint failed", MR_ERROR_CONSTRAINT },
   { "22", NULL, MR_ERROR_MISFIT,
     N_ ("Give the column a type that holds the value, or change it.") },

@@ -203,10 +203,39 @@ count_fitting (const MrOdbc *self, const GArray *parameters, MrValue *const *row
   return n_rows;
 }
 
-static SQLRETURN
-call_execute (MrOdbcStatement *statement, gpointer data)
+static gboolean
+tells_of_error (SQLHSTMT handle)
 {
-  return SQLExecute (statement->handle);
+  char state[SQL_SQLSTATE_SIZE + 1];
+  SQLINTEGER number;
+  SQLSMALLINT length;
+
+  for (SQLSMALLINT i = 1;
+       i < G_MAXINT16
+       && SQL_SUCCEEDED (SQLGetDiagRec (SQL_HANDLE_STMT, handle, i, (SQLCHAR *) state, &number,
+                                        NULL, 0, &length));
+       i++)
+    if (!g_str_has_prefix (state, "00") && !g_str_has_prefix (state, "01")
+        && !g_str_has_prefix (state, "02"))
+      return TRUE;
+  return FALSE;
+}
+
+/* A driver need not give a status for each row of an array. One that fails may then show only in
+ * the diagnostics, or in a later result, as each row may have its own. */
+static SQLRETURN
+call_execute (MrOdbcStatement *statement, gpointer is_array)
+{
+  SQLRETURN result = SQLExecute (statement->handle);
+
+  if (!GPOINTER_TO_INT (is_array))
+    return result;
+  while (SQL_SUCCEEDED (result))
+    if (result == SQL_SUCCESS_WITH_INFO && tells_of_error (statement->handle))
+      result = SQL_ERROR;
+    else
+      result = statement->session->gives_more ? SQLMoreResults (statement->handle) : SQL_NO_DATA;
+  return result;
 }
 
 static gboolean
@@ -216,7 +245,7 @@ execute_array (MrOdbc *self, MrOdbcStatement *statement, guint n_rows, GError **
   gboolean done;
 
   SQLSetStmtAttr (statement->handle, SQL_ATTR_PARAM_STATUS_PTR, outcomes, 0);
-  done = mr_odbc_call (statement, call_execute, NULL, NULL, error);
+  done = mr_odbc_call (statement, call_execute, GINT_TO_POINTER (n_rows > 1), NULL, error);
   /* A driver may go on after a row that fails, and call the whole a success. */
   for (guint r = 0; done && r < n_rows; r++)
     if (outcomes[r] == SQL_PARAM_ERROR)

@@ -56,6 +56,7 @@ typedef struct
   char *quote, *escape;      /* for names, and for _ and % in the catalog's patterns */
   char *catalog, *schema;    /* (nullable): the default ones */
   SQLUSMALLINT transactions; /* SQL_TXN_CAPABLE */
+  SQLUSMALLINT gives_more;   /* whether its driver has SQLMoreResults */
   GThreadPool *worker;       /* (nullable): makes the calls that may block, in their order */
   gboolean abandoned;        /* one of those is stuck, so nothing else may touch the handles */
 } MrOdbc;

@@ -1,1 +1,1 @@
-core_sources += files('mr-duckdb.c', 'mr-parquet-sheet.c', 'mr-parquet-writer.c')
+core_sources += files('mr-duckdb.c', 'mr-parquet-bare.c', 'mr-parquet-sheet.c', 'mr-parquet-writer.c')

@@ -1,6 +1,7 @@
 #include "base/mr-decimal.h"
 #include "base/mr-quoting.h"
 #include "drivers/parquet/mr-duckdb.h"
+#include "drivers/parquet/mr-parquet-bare.h"
 #include "drivers/parquet/mr-parquet.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@ typedef struct
   MrSheet sheet;
   MrDuck duck;
   int fd;
+  FILE *bare;    /* (nullable): see check_nanoseconds() */
   GArray *types; /* MrType */
   MrCell *cells;
   gpointer chunk;      /* (nullable) */
@@ -138,6 +140,7 @@ sheet_free (MrSheet *sheet)
   mr_duck_clear (&self->duck);
   if (self->fd >= 0)
     close (self->fd);
+  g_clear_pointer (&self->bare, fclose);
   g_array_unref (self->types);
   g_free (self->cells);
   g_free (self);
@@ -149,6 +152,14 @@ dup_cell (const Sheet *self, guint column)
   MrCell cell = get_cell (self, column);
 
   return g_strndup (cell.text, cell.length);
+}
+
+static gint64
+get_number (const Sheet *self, guint column)
+{
+  g_autofree char *text = dup_cell (self, column);
+
+  return g_ascii_strtoll (text, NULL, 10);
 }
 
 static void
@@ -189,6 +200,82 @@ check_decimals (Sheet *self, GError **error)
                   name, MR_DECIMAL_MAX_DIGITS);
 }
 
+/* Where the columns that count nanoseconds are stored, their paths, and for those that are not
+ * nested a condition on the bare copy. An INT96 starts with the time of day, low byte first. */
+static const char nanosecond_chunks[] =
+    "SELECT CAST(least(nullif(dictionary_page_offset, 0), nullif(data_page_offset, 0)) AS VARCHAR),"
+    " CAST(total_compressed_size AS VARCHAR), replace(path_in_schema, ', ', '.'),"
+    " CASE WHEN name = path_in_schema AND repetition_type <> 'REPEATED' THEN"
+    "  replace(CASE WHEN s.type <> 'INT96' THEN '@' ELSE"
+    "   'CAST(regexp_replace(hex(@), ''(..)(..)(..)(..)(..)(..)(..)(..).*'','"
+    "   || ' ''0x\\8\\7\\6\\5\\4\\3\\2\\1'') AS UBIGINT)' END,"
+    "   '@', 'c' || column_id) || ' % 1000 <> 0' END"
+    " FROM (SELECT name, type, logical_type, repetition_type,"
+    "  row_number() OVER () - 1 AS column_id"
+    "  FROM parquet_schema(FILE) WHERE coalesce(num_children, 0) = 0) s"
+    " JOIN parquet_metadata(FILE) USING (column_id)"
+    " WHERE num_values > 0 AND (s.type = 'INT96' OR contains(logical_type, 'NanoSeconds'))"
+    " ORDER BY data_page_offset";
+
+/* Fills @ranges, and @cases with a WHEN for each column, which gives its name. */
+static gboolean
+find_nanoseconds (Sheet *self, GArray *ranges, GString *cases, GError **error)
+{
+  g_autofree char *file = g_strdup_printf ("'/proc/self/fd/%d'", self->fd);
+  g_autoptr (GString) sql = g_string_new (nanosecond_chunks);
+  gboolean well;
+
+  g_string_replace (sql, "FILE", file, 0);
+  well = mr_duck_run (&self->duck, sql->str, TRUE, error);
+  while (well && (well = advance (self, error)) && self->chunk != NULL)
+    {
+      MrParquetRange range = { get_number (self, 0), get_number (self, 1) };
+      g_autofree char *name = dup_cell (self, 2);
+      g_autofree char *condition = dup_cell (self, 3);
+
+      if (*condition == '\0')
+        return mr_fail (error, MR_ERROR_LIMIT,
+                        _ ("Its nested column “%s” counts nanoseconds, which would be cut. Export "
+                           "it in microseconds, or as text."),
+                        name);
+      g_array_append_val (ranges, range);
+      if (strstr (cases->str, condition) != NULL)
+        continue;
+      g_string_append_printf (cases, " WHEN %s THEN ", condition);
+      mr_append_quoted (cases, name, strlen (name), '\'');
+    }
+  return well;
+}
+
+/* DuckDB cuts times to microseconds as it reads them. Only the stored numbers tell what is lost. */
+static gboolean
+check_nanoseconds (Sheet *self, GError **error)
+{
+  g_autoptr (GArray) ranges = g_array_new (FALSE, FALSE, sizeof (MrParquetRange));
+  g_autoptr (GString) cases = g_string_new (NULL);
+  g_autofree char *sql = NULL;
+  g_autofree char *name = NULL;
+  gboolean well;
+
+  if (!find_nanoseconds (self, ranges, cases, error))
+    return FALSE;
+  if (ranges->len == 0)
+    return TRUE;
+  if ((self->bare = mr_parquet_copy_bare (self->fd, ranges, error)) == NULL)
+    return FALSE;
+  sql = g_strdup_printf ("SELECT CASE%s END AS finer FROM read_parquet('/proc/self/fd/%d')"
+                         " WHERE finer IS NOT NULL LIMIT 1",
+                         cases->str, fileno (self->bare));
+  well = mr_duck_run (&self->duck, sql, TRUE, error) && advance (self, error);
+  if (!well || self->chunk == NULL)
+    return well;
+  name = dup_cell (self, 0);
+  return mr_fail (error, MR_ERROR_MISFIT,
+                  _ ("Its column “%s” holds a time that is finer than a microsecond. Export it "
+                     "rounded to microseconds, or as text."),
+                  name);
+}
+
 /* By its descriptor, the file stays the same one, and its name is taken for no pattern or URL. */
 static gboolean
 start (Sheet *self, GError **error)
@@ -198,6 +285,7 @@ start (Sheet *self, GError **error)
   g_autofree char *count = g_strconcat ("SELECT CAST(count(*) AS VARCHAR)", from, NULL);
   g_autoptr (GString) select = g_string_new (NULL);
   gboolean well = mr_duck_open (&self->duck, NULL, error) && check_decimals (self, error)
+                  && check_nanoseconds (self, error)
                   && mr_duck_run (&self->duck, describe, TRUE, error);
 
   while (well && (well = advance (self, error)) && self->chunk != NULL)
@@ -207,11 +295,7 @@ start (Sheet *self, GError **error)
                     MR_SHEET_MAX_COLUMNS);
   well = well && mr_duck_run (&self->duck, count, TRUE, error);
   while (well && (well = advance (self, error)) && self->chunk != NULL)
-    {
-      g_autofree char *total = dup_cell (self, 0);
-
-      self->total = g_ascii_strtoll (total, NULL, 10);
-    }
+    self->total = get_number (self, 0);
   self->cells = g_new0 (MrCell, self->types->len);
   self->sheet.types = &g_array_index (self->types, MrType, 0);
   return well && mr_duck_run (&self->duck, g_string_append (select, from)->str, TRUE, error);

@@ -16,13 +16,15 @@
 #define STATEMENT_JOURNAL_IN_MEMORY (120 * 1024)
 
 /* Work tables keep their journal, without which a failed statement would damage them. It holds only
- * pages that were in use before, and is never synced. Each sorter thread takes a cache's worth. */
+ * pages that were in use before, and is never synced. Each sorter thread takes a cache's worth.
+ * Without a limit, the log would keep the size of the largest load while a runner stays. */
 static const char settings[] = "PRAGMA temp_store = FILE;"
                                "PRAGMA page_size = 8192;"
                                "PRAGMA cache_size = -4096;"
                                "PRAGMA temp.page_size = 16384;"
                                "PRAGMA temp.cache_size = -4096;"
                                "PRAGMA temp.secure_delete = OFF;"
+                               "PRAGMA main.journal_size_limit = 16777216;"
                                "PRAGMA threads = 2;";
 
 /* SQLite takes these only before its first use by any part of the program. */
@@ -125,6 +127,21 @@ mr_sqlite_has_open_readers (MrSqlite *self)
     if (sqlite3_stmt_busy (each))
       return TRUE;
   return FALSE;
+}
+
+gboolean
+mr_sqlite_check_parameters (const MrSqliteStatement *statement, GError **error)
+{
+  for (int i = sqlite3_bind_parameter_count (statement->handle); i > 0; i--)
+    {
+      const char *name = sqlite3_bind_parameter_name (statement->handle, i);
+
+      if (name == NULL || name[0] != ':')
+        return mr_fail (error, MR_ERROR_INVALID,
+                        _ ("The parameter “%s” has no value. Write a variable as :name."),
+                        name != NULL ? name : "?");
+    }
+  return TRUE;
 }
 
 static gboolean
@@ -248,7 +265,7 @@ run_script (MrSqlite *self, const char *sql, GPtrArray *rows, gint64 *out_change
       gint64 before = sqlite3_total_changes64 (db);
       int code;
 
-      if (statement == NULL)
+      if (statement == NULL || !mr_sqlite_check_parameters (statement, error))
         return FALSE;
       if (statement->handle == NULL)
         break;

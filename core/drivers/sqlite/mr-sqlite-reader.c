@@ -179,7 +179,7 @@ mr_sqlite_query (MrSession *session, const char *sql, const GArray *fields, GErr
   guint given, count;
   Reader *self;
 
-  if (statement == NULL)
+  if (statement == NULL || !mr_sqlite_check_parameters (statement, error))
     return NULL;
   given = (guint) sqlite3_column_count (statement->handle);
   count = fields != NULL ? fields->len : given;

@@ -48,6 +48,8 @@ gboolean mr_sqlite_has_open_readers (MrSqlite *self);
 
 /* Prepares the first statement of @sql, and binds each :name. */
 MrSqliteStatement *mr_sqlite_prepare (MrSqlite *self, const char *sql, GError **error);
+/* Refuses ?, @name and $name, which SQLite would take for NULL. */
+gboolean mr_sqlite_check_parameters (const MrSqliteStatement *statement, GError **error);
 void mr_sqlite_statement_release (MrSqliteStatement *statement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MrSqliteStatement, mr_sqlite_statement_release)
 gboolean mr_sqlite_execute (MrSession *session, const char *sql, gint64 *out_rows, GError **error);

@@ -70,6 +70,18 @@ connect_file (MrSqlite *self, const char *path, GError **error)
   return pages == 0 || check_encoding (self, path, error);
 }
 
+/* WAL needs shared memory, so a program on another computer would damage the file. */
+static gboolean
+is_remote (const char *path)
+{
+  g_autoptr (GFile) file = g_vfs_get_file_for_path (g_vfs_get_local (), path);
+  g_autoptr (GFileInfo) info =
+      g_file_query_filesystem_info (file, G_FILE_ATTRIBUTE_FILESYSTEM_REMOTE, NULL, NULL);
+
+  return info != NULL
+         && g_file_info_get_attribute_boolean (info, G_FILE_ATTRIBUTE_FILESYSTEM_REMOTE);
+}
+
 /* The first load is quickest with a rollback journal, which has no old pages to keep. From then on
  * WAL lets others read during a load. An open reader prevents the switch, so it is tried again. */
 static void
@@ -79,7 +91,8 @@ switch_to_wal (MrSqlite *self)
 
   if (self->is_new && mr_sqlite_fetch_number (self, &pages, NULL, "PRAGMA main.page_count")
       && pages > 0)
-    self->is_new = !mr_sqlite_run (self, NULL, "PRAGMA main.journal_mode = WAL");
+    self->is_new = !is_remote (self->session.location->address)
+                   && !mr_sqlite_run (self, NULL, "PRAGMA main.journal_mode = WAL");
 }
 
 static void
