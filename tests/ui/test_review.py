@@ -67,7 +67,8 @@ class Review(ui_harness.Case):
         ui.find(None, re.compile("^Saved the report"))
         self.assertIn("```mermaid", self.read("report.md"))
 
-        # The folder lacks the filter, which is a conflict when the link is first made.
+        # Both sides have changed since the export, which is a conflict when the link is first made.
+        self.edit("* 7", "* 6")
         ui.click(("page tab", "Linked Folder"))
         ui.click(button("Link a Folder"))
         ui.choose_file(self.folder / "design")
