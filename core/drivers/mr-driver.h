@@ -177,6 +177,7 @@ typedef struct
   gboolean seeks_rows;
   /* Only a join finds rows quickly without an index, and only by =. */
   gboolean hashes_only_joins;
+  const char *quick_hash; /* with that: a function from text or bytes to an integer */
   /* Ends a subquery so that its rows are computed first, where there is no MATERIALIZED. */
   const char *materializer;
   /* UPDATE and DELETE name all their tables first, and use an index only for a join. */

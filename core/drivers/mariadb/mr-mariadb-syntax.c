@@ -393,6 +393,7 @@ const MrSyntax mr_mariadb_syntax = {
   .has_own_order = mr_mariadb_has_own_order,
   .widen_column = mr_mariadb_widen_column,
   .hashes_only_joins = TRUE,
+  .quick_hash = "crc32",
   .joins_to_change = TRUE,
   .first_row_only = TRUE,
   .avoids_having = TRUE,

@@ -130,7 +130,8 @@ hash_long_keys (const MrBlock *block, const GPtrArray *keys)
 
       if (is_long (key->type))
         g_ptr_array_add (
-            hashes, (char *) mr_pool_printf (pool, "coalesce(crc32(%s), 0)",
+            hashes, (char *) mr_pool_printf (pool, "coalesce(%s(%s), 0)",
+                                             block->statement->syntax->quick_hash,
                                              mr_statement_print_operand (block->statement, key)));
     }
   return hashes->len > 0 ? mr_pool_printf (pool, "(%s)", mr_pool_join (pool, hashes, " + ")) : NULL;
