@@ -56,8 +56,11 @@ mr_reference_new (const char *const *columns, const char *datastore, const char 
 MrReference *
 mr_reference_copy (const MrReference *self)
 {
-  return mr_reference_new ((const char *const *) self->columns, self->datastore,
-                           (const char *const *) self->referenced);
+  MrReference *copy = mr_reference_new ((const char *const *) self->columns, self->datastore,
+                                        (const char *const *) self->referenced);
+
+  copy->acts = self->acts;
+  return copy;
 }
 
 void

@@ -25,6 +25,7 @@ typedef struct
   GStrv columns;
   char *datastore; /* full name */
   GStrv referenced;
+  gboolean acts; /* a parent's delete takes or changes its rows. Only a catalog tells that. */
 } MrReference;
 
 /* What each row must satisfy. mr-rules.h gives it its meaning. */

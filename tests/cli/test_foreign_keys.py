@@ -127,6 +127,18 @@ class Cases:
         self.millrace("run", "--all", "--strategy", "micro", status=1)
         self.assertCountEqual(self.target.query("SELECT * FROM c"), wanted)
 
+    def test_a_key_that_cascades_to_a_child_that_reads_its_parent(self):
+        tables = {"p": "id bigint NOT NULL PRIMARY KEY", "c": "id bigint NOT NULL PRIMARY KEY, p bigint NOT NULL"}
+        self.begin(tables, [("c", "p", "p")], rule="ON DELETE CASCADE", where="id > 0")
+        self.map("c", "SELECT * FROM shop.c WHERE NOT EXISTS (SELECT 1 FROM dw.p WHERE p.id = -c.id)")
+        self.follow_change("INSERT INTO p VALUES (1), (2), (3), (4); INSERT INTO c VALUES (1, 1), (2, 2), (3, 3)", "micro")
+        self.assertNotIn("in full", self.follow_change("DELETE FROM p WHERE id = 4", "micro").stderr)
+        self.follow_change("DELETE FROM p WHERE id = 1; UPDATE c SET p = 3 WHERE id = 1", "micro")
+        self.source.execute("DELETE FROM p WHERE id = 2")
+        for strategy in "micro", "batch":
+            self.millrace("run", "--all", "--strategy", strategy, status=1)
+            self.assertEqual(*self.compare("c"))
+
 
 class InSQLite(Cases, Capturing):
     kind = None

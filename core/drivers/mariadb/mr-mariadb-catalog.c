@@ -200,7 +200,10 @@ read_references (MrMariadb *self, MrDatastore *table, GError **error)
   g_autoptr (GPtrArray) rows = mr_mariadb_fetch_about (
       self, mr_datastore_get_resource (table),
       "SELECT CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_COLUMN_NAME, REFERENCED_TABLE_SCHEMA,"
-      " REFERENCED_TABLE_NAME FROM information_schema.KEY_COLUMN_USAGE" THIS_TABLE
+      " REFERENCED_TABLE_NAME, NOT EXISTS (SELECT 1 FROM information_schema.REFERENTIAL_CONSTRAINTS"
+      "  WHERE CONSTRAINT_SCHEMA = :schema AND TABLE_NAME = :table"
+      "  AND CONSTRAINT_NAME = k.CONSTRAINT_NAME AND DELETE_RULE IN ('NO ACTION', 'RESTRICT'))"
+      " FROM information_schema.KEY_COLUMN_USAGE k" THIS_TABLE
       " AND REFERENCED_TABLE_NAME IS NOT NULL ORDER BY 1, ORDINAL_POSITION",
       error);
   g_autofree char *connection = mr_datastore_dup_connection (table);
@@ -213,9 +216,11 @@ read_references (MrMariadb *self, MrDatastore *table, GError **error)
       g_auto (GStrv) referenced = mr_catalog_rows_dup_group (rows, start, 2);
       g_autofree char *resource = join_resource (self, row[3], row[4]);
       g_autofree char *parent = g_strconcat (connection, ".", resource, NULL);
+      MrReference *reference = mr_reference_new ((const char *const *) columns, parent,
+                                                 (const char *const *) referenced);
 
-      g_ptr_array_add (table->references, mr_reference_new ((const char *const *) columns, parent,
-                                                            (const char *const *) referenced));
+      reference->acts = *row[5] == '1';
+      g_ptr_array_add (table->references, reference);
       start += g_strv_length (columns);
     }
   return rows != NULL;

@@ -204,7 +204,8 @@ read_references (MrPostgresql *self, const char *name, MrDatastore *table, GErro
 {
   g_autoptr (PGresult) rows = mr_postgresql_fetch (
       self, error,
-      "SELECT k.oid, a.attname, r.attname, nspname, relname, pg_table_is_visible(c.oid)"
+      "SELECT k.oid, a.attname, r.attname, nspname, relname, pg_table_is_visible(c.oid),"
+      " confdeltype NOT IN ('a', 'r')"
       " FROM pg_constraint k JOIN pg_class c ON c.oid = confrelid"
       " JOIN pg_namespace n ON n.oid = relnamespace"
       " CROSS JOIN unnest(conkey, confkey) WITH ORDINALITY AS p (own, other, place)"
@@ -223,9 +224,11 @@ read_references (MrPostgresql *self, const char *name, MrDatastore *table, GErro
       g_auto (GStrv) referenced = dup_group (rows, start, 2);
       g_autofree char *resource = dup_resource (rows, start, 3);
       g_autofree char *parent = g_strconcat (connection, ".", resource, NULL);
+      MrReference *reference = mr_reference_new ((const char *const *) columns, parent,
+                                                 (const char *const *) referenced);
 
-      g_ptr_array_add (table->references, mr_reference_new ((const char *const *) columns, parent,
-                                                            (const char *const *) referenced));
+      reference->acts = *PQgetvalue (rows, start, 6) == 't';
+      g_ptr_array_add (table->references, reference);
       start += (int) g_strv_length (columns);
     }
   return rows != NULL;

@@ -138,7 +138,8 @@ read_references (MrSqlite *self, MrDatastore *table, GError **error)
   g_autoptr (GPtrArray) rows = mr_sqlite_fetch_about (
       self, "main", mr_datastore_get_resource (table),
       "SELECT f.id, f.\"from\", s.name, (SELECT name FROM pragma_table_xinfo(s.name, 'main')"
-      "   WHERE iif(f.\"to\" IS NULL, pk = f.seq + 1, name = f.\"to\" COLLATE NOCASE))"
+      "   WHERE iif(f.\"to\" IS NULL, pk = f.seq + 1, name = f.\"to\" COLLATE NOCASE)),"
+      " f.on_delete NOT IN ('NO ACTION', 'RESTRICT')"
       " FROM pragma_foreign_key_list(:table, :schema) f"
       " CROSS JOIN main.sqlite_schema s ON s.rowid = mr_schema_row('table', f.\"table\")"
       " ORDER BY f.id DESC, f.seq",
@@ -154,8 +155,13 @@ read_references (MrSqlite *self, MrDatastore *table, GError **error)
           g_strconcat (connection, ".", ((GStrv) rows->pdata[start])[2], NULL);
 
       if (!g_strv_contains ((const char *const *) referenced, ""))
-        g_ptr_array_add (table->references, mr_reference_new ((const char *const *) columns, parent,
-                                                              (const char *const *) referenced));
+        {
+          MrReference *reference = mr_reference_new ((const char *const *) columns, parent,
+                                                     (const char *const *) referenced);
+
+          reference->acts = *((GStrv) rows->pdata[start])[4] == '1';
+          g_ptr_array_add (table->references, reference);
+        }
       start += g_strv_length (columns);
     }
   return rows != NULL;

@@ -423,27 +423,42 @@ mr_links_arrange (const GPtrArray *targets)
   g_ptr_array_extend (steps, after, NULL, NULL);
 }
 
+/* The database lets such a delete pass, and the child's changes would not tell what it has done. */
+static MrStep *
+foresee_action (const Writes *self, const MrLink *late, const MrStep *delete)
+{
+  MrStep *step = check_orphans (self, late, delete);
+
+  step->kind = MR_STEP_RESYNC;
+  step->pass = MR_PASS_CHANGES;
+  step->message = _ ("a row left that a foreign key still referred to");
+  return step;
+}
+
 void
 mr_link_untie_late (const MrLink *late)
 {
   const MrTargetPlan *parent = late->parent;
-  const GPtrArray *steps = parent->planner->plan->steps;
+  MrPlan *plan = parent->planner->plan;
   const char *column = NULL;
 
   for (guint i = 0; column == NULL && late->reference->columns[i] != NULL; i++)
     if (mr_link_find_stand_in (late, i) != NULL)
       column = late->reference->columns[i];
-  if (column == NULL || !is_adaptable (parent) || !fills_reference (late)
-      || late->child->target->since != NULL)
+  if (!is_adaptable (parent) || !fills_reference (late) || late->child->target->since != NULL)
     return;
-  for (guint i = 0; i < steps->len; i++)
+  for (guint i = 0; i < plan->steps->len; i++)
     {
-      MrStep *step = steps->pdata[i];
+      MrStep *step = plan->steps->pdata[i];
       Writes self;
 
       if (step->target != parent->target || step->kind != MR_STEP_SQL || !is_delete (parent, step))
         continue;
       self = describe_writes (parent, step->pass);
+      if (late->reference->acts && plan->engine != NULL && step->pass != MR_PASS_FULL)
+        g_ptr_array_insert (plan->steps, (int) i++, foresee_action (&self, late, step));
+      if (column == NULL)
+        continue;
       step->loosened = mr_pool_printf (
           self.pool,
           "UPDATE %s AS r SET %s = NULL\nWHERE EXISTS (SELECT 1 FROM %s AS t WHERE %s AND %s);\n%s",

@@ -31,5 +31,5 @@ GPtrArray *mr_links_find_late (MrPlanner *planner, const GPtrArray *groups);
 /* Moves and adapts the steps that write @targets, which is one of those lists. */
 void mr_links_arrange (const GPtrArray *targets);
 /* Lets the parent's deletes clear the references of @late where the database insists. Only a full
- * comparison of the child then sets them right. */
+ * comparison of the child then sets them right, as it does after a key has cascaded. */
 void mr_link_untie_late (const MrLink *late);
