@@ -115,6 +115,11 @@ class Patterns:
         self.source.execute("UPDATE sale SET qty = 0")
         self.load("sales")
         self.assertEqual(self.held("sales_now", "id, day, code, qty"), self.wanted())
+        self.assertEqual(self.load("sales"), (0, 0, 0))
+        self.millrace("set", "sales", "module", "partition")
+        self.source.execute("UPDATE sale SET qty = 1")
+        self.load("sales")
+        self.assertEqual(self.held("sales_now", "id, day, code, qty"), self.wanted())
 
     def test_a_flip_spares_readers_and_what_users_built(self):
         self.define("sales", SALES, "flip", "every=never", "least=20", strategy="micro")

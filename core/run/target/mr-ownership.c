@@ -26,6 +26,7 @@ typedef struct
   char *resource;
   gint64 part;
   char *mark;    /* (nullable): as found in a plain database */
+  char *side;    /* (nullable): as recorded, while the side table is there */
   MrBatch *kept; /* the rows of mr_owner for this table, as they will be */
   MrTargetFacts *facts;
   gboolean checked; /* it kept rejects at its last run */
@@ -45,6 +46,7 @@ claim_clear (Claim *self)
 {
   g_free (self->resource);
   g_free (self->mark);
+  g_free (self->side);
   g_clear_pointer (&self->kept, mr_batch_free);
 }
 
@@ -255,7 +257,9 @@ record (Claim *self, const MrBatch *before, const char *condition, GError **erro
     { .kind = MR_KIND_BOOLEAN, .integer = self->facts->adopted },
     mr_value_text (columns),
     mr_value_text (key),
-    mr_value_text (mr_turn_get_record (self->target)),
+    mr_value_text (self->target->view == NULL && self->side != NULL
+                       ? self->side
+                       : mr_turn_get_record (self->target)),
     mr_value_text (self->mark != NULL ? self->mark : self->target->design),
     { .kind = MR_KIND_BOOLEAN, .integer = self->checked },
   };
@@ -401,14 +405,19 @@ fetch_owners (const Claim *self, const char *condition, GError **error)
   return mr_owner_ledger_look_up (self->ledger, self->resource, error);
 }
 
-/* A side table and its view outlast a target that was dropped. */
+/* A side table and its view outlast a target that was dropped, and the module that made them. */
 static gboolean
 inspect_side (Claim *self, const MrBatch *owners, GError **error)
 {
   g_autofree char *recorded =
       owners->n_rows > 0 ? mr_value_to_string (&owners->values[MR_OWNER_SIDE]) : NULL;
 
-  return mr_turn_inspect (self->target, recorded, self->sessions, self->facts, error);
+  if (!mr_turn_inspect (self->target, recorded, self->sessions, self->facts, error))
+    return FALSE;
+  /* Nothing would tell later that the view matches rows by a former key. */
+  if (self->facts->side != NULL && !self->facts->rekeyed && recorded != NULL && *recorded != '\0')
+    self->side = g_steal_pointer (&recorded);
+  return TRUE;
 }
 
 /* With its last rule gone, no step of a target's plan would see to the rejects that it had. */
