@@ -136,6 +136,31 @@ class Services(Publishing):
             self.assertEqual(self.rows(f"{name}_ties", {"_limit": 1}), sorted(database.query("SELECT * FROM ties")))
         self.stop()
 
+    def test_pages_hold_each_row_once_under_any_collation(self):
+        words = ["a", "A", "a\t", "B", "\\x", "c\\", "D", "é"]
+        values = ", ".join(f"('{word}', {n})" for n, word in enumerate(words))
+        postgres, maria = Postgres.shared().database(), MariaDB.shared().database()
+        postgres.execute(f"""CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+            CREATE TABLE t0 (word text COLLATE ci NOT NULL, n integer); CREATE UNIQUE INDEX ON t0 (word COLLATE "C");
+            INSERT INTO t0 VALUES {values}""")
+        tables = {"pg.t0": postgres}
+        for n, text in enumerate(["varchar(9) COLLATE utf8mb4_general_ci", "char(9) COLLATE utf8mb4_bin", "char(9) COLLATE latin1_nopad_bin"]):
+            escaped = values.replace("\\", "\\\\")
+            maria.execute(f"CREATE TABLE t{n} (word {text} PRIMARY KEY, n integer); INSERT IGNORE INTO t{n} VALUES {escaped}")
+            tables[f"maria.t{n}"] = maria
+        self.init(pg=postgres.url, maria=maria.url)
+        names = {table: table.replace(".", "_") for table in tables}
+        for table, name in names.items():
+            self.publish(name, f"SELECT * FROM {table}", service_rows=1)
+        self.listen(tokens(*names.values()))
+        for table, name in names.items():
+            pages = [self.page(name)]
+            while pages[-1]["more"] and len(pages) <= len(words):
+                pages.append(self.page(pages[-1]["next"], token=token_of(name)))
+            rows = [tuple(row.values()) for page in pages for row in page["rows"]]
+            self.assertCountEqual(rows, tables[table].query(f"SELECT * FROM {table[-2:]}"), table)
+        self.stop()
+
     def test_formats(self):
         name = ODD.replace('"', '""')
         values = ", ".join(f"({i}, {'NULL' if t is None else chr(39) + t + chr(39)})" for i, t in enumerate(TEXTS))

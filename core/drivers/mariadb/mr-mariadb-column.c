@@ -90,12 +90,15 @@ mr_mariadb_read_column (const MrDatastore *table, const MrColumn *column, const 
   return read;
 }
 
-/* An ENUM is ordered by its numbers, but compared as text. */
+/* An ENUM is ordered by its numbers, but compared as text. A CHAR is padded in its index, even
+ * where its collation compares without padding. */
 gboolean
 mr_mariadb_has_own_order (const MrDatastore *table, const MrColumn *column)
 {
   MrMariadbNative native = mr_mariadb_get_native (column);
 
+  if (native.family == MR_MARIADB_CHAR && strstr (native.collation, "_nopad_") != NULL)
+    return FALSE;
   return column->native != NULL && native.type.kind == column->type.kind
          && (native.family == MR_MARIADB_PACKED
              || ((native.family == MR_MARIADB_CHAR || native.family == MR_MARIADB_TEXT)

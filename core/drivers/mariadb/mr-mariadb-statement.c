@@ -186,9 +186,10 @@ append_text (const MrValue *value, GString *out)
   if (memchr (value->text, '\\', value->length) != NULL
       || !g_utf8_validate_len (value->text, value->length, NULL))
     {
-      g_string_append (out, "CAST(_utf8mb4 ");
+      /* Unlike a cast, this has the session's collation and yields to a column's, as a literal. */
+      g_string_append (out, "CONCAT('', _utf8mb4 ");
       append_hex (value, out);
-      g_string_append (out, " AS CHAR)");
+      g_string_append_c (out, ')');
       return;
     }
   mr_append_quoted (out, value->text, value->length, '\'');

@@ -171,7 +171,8 @@ dup_group (const PGresult *rows, int start, int column)
 }
 
 /* Millrace's own index comes first, then the primary key, then a unique index that admits no two
- * NULLs. No index covers the tables that inherit from this one, whose rows it shows too. */
+ * NULLs. No index covers the tables that inherit from this one, whose rows it shows too. One with
+ * a collation of its own may admit values that their column takes for equal. */
 static gboolean
 read_key (MrPostgresql *self, const char *name, MrDatastore *table, GError **error)
 {
@@ -184,6 +185,11 @@ read_key (MrPostgresql *self, const char *name, MrDatastore *table, GError **err
       " AND (indnullsnotdistinct OR NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = indrelid"
       "   AND attnum = ANY (indkey[0:indnkeyatts - 1]) AND NOT attnotnull))"
       " AND (x.relkind = 'I' OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = indrelid))"
+      " AND (x.relname ~ '^" MR_POSTGRESQL_KEY_PREFIX "' OR NOT EXISTS ("
+      "   SELECT FROM unnest(indkey::int2[], indcollation::oid[]) AS u (number, used)"
+      "   JOIN pg_attribute a ON a.attrelid = indrelid AND a.attnum = number"
+      "   JOIN pg_collation l ON l.oid = a.attcollation AND l.oid <> used"
+      "   WHERE NOT collisdeterministic))"
       " ORDER BY x.relname !~ '^" MR_POSTGRESQL_KEY_PREFIX
       "', NOT indisprimary, indnkeyatts, x.relname,"
       " array_position(indkey, attnum)",
