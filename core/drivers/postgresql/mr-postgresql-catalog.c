@@ -74,14 +74,14 @@ enum
   COLUMN_COMMENT,
 };
 
-/* A table without columns gives one row, of NULLs. Domains may be built on domains. One that
- * forbids NULL passes for its base type, as a target's column may have to hold NULL. */
 /* A row of the catalog that is changed has the id of another transaction. */
 static const char versions_sql[] =
     "SELECT concat(t, ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = t AND attnum > 0),"
     " ARRAY(SELECT (indexrelid, xmin) FROM pg_index WHERE indrelid = t))"
     " FROM CAST(to_regclass(:table) AS oid) AS t";
 
+/* A table without columns gives one row, of NULLs. Domains may be built on domains. One that
+ * forbids NULL passes for its base type, as a target's column may have to hold NULL. */
 static const char columns_sql[] =
     "SELECT attname, attnotnull AND relkind <> 'f', "
     " CASE WHEN (SELECT typnotnull FROM pg_type WHERE oid = atttypid)"
