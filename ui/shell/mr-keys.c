@@ -62,10 +62,18 @@ note_typing (GObject *window)
   g_object_set_data (window, "typed", GINT_TO_POINTER (TRUE));
 }
 
+/* GTK counts the text that the program put into an entry as typed, and would undo that too. */
 static void
 forget_typing (GObject *window)
 {
+  GtkWidget *focus = gtk_window_get_focus (GTK_WINDOW (window));
+
   g_object_set_data (window, "typed", NULL);
+  if (GTK_IS_TEXT (focus) && gtk_editable_get_enable_undo (GTK_EDITABLE (focus)))
+    {
+      gtk_editable_set_enable_undo (GTK_EDITABLE (focus), FALSE);
+      gtk_editable_set_enable_undo (GTK_EDITABLE (focus), TRUE);
+    }
 }
 
 static void

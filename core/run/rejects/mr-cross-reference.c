@@ -149,9 +149,13 @@ apply (const Editor *self, const MrRowEdit *edit, GError **error)
   where = mr_pool_join (pool, cells.tests, " AND ");
   found = mr_session_fetch (self->session,
                             mr_pool_printf (pool, "SELECT 1 FROM %s WHERE %s", self->name, where),
-                            NULL, 1, error);
+                            NULL, 2, error);
   if (found == NULL)
     return FALSE;
+  if (found->n_rows > 1)
+    return mr_fail (error, MR_ERROR_REFUSED,
+                    _ ("Several of its rows have that key. Set its key to columns that tell the "
+                       "rows apart."));
   if (edit->removes)
     return found->n_rows > 0
                ? mr_session_run (self->session, error, "DELETE FROM %s WHERE %s", self->name, where)
