@@ -129,6 +129,11 @@ class Recycling(Warehouse):
         self.assertEqual(self.load("t", "--strategy", "micro"), (1, 0, 1))
         self.millrace("set", "dw.t", "reject-limit", "49%")
         self.fails("run", "t", saying="would have 2 rejects")
+        self.millrace("xref", "dw.codes", "code=b", "day=2031-02-03")
+        self.millrace("set", "dw.codes", "key", "day")
+        for edit in "--remove", "rate=3":
+            self.fails("xref", "dw.codes", "day=2031-02-03", edit, saying="Several of its rows")
+        self.assertEqual(self.ask("SELECT count(*) FROM codes WHERE rate IS NULL")[0][0], 2)
 
     def test_modules_over_a_source_in_the_target_database(self):
         self.prepare("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER); INSERT INTO t VALUES (1, 1), (2, -1)")

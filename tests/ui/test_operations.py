@@ -73,6 +73,10 @@ class Operations(ui_harness.Case):
         ui.key("Delete")
         ui.wait_gone(None, "Step warn")
         self.assertNotIn('name="warn"', self.design("workflows/nightly.xml"))
+        ui.click("Step regulars")
+        ui.key("Insert", "End", "Return")
+        ui.find(None, "Step fail")
+        self.assertRegex(self.design("workflows/nightly.xml"), '<step name="fail".* after="regulars"')
         self.millrace("remove", "nightly")
         ui.wait_gone(None, "Step sql")
 

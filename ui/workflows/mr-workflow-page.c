@@ -269,6 +269,16 @@ fill_palette (MrWorkflowPage *self)
     }
 }
 
+/* Tab leads there only through the other steps, and selects each on the way. */
+static gboolean
+focus_palette (GtkWidget *page, GVariant *arguments, gpointer unused)
+{
+  GtkWidget *palette = MR_WORKFLOW_PAGE (page)->palette;
+
+  return gtk_widget_get_mapped (palette)
+         && gtk_widget_grab_focus (gtk_widget_get_first_child (palette));
+}
+
 static gboolean
 is_general (const MrPropertySpec *spec, gpointer unused)
 {
@@ -332,6 +342,7 @@ mr_workflow_page_class_init (MrWorkflowPageClass *klass)
   for (gsize i = 0; i < G_N_ELEMENTS (actions); i++)
     gtk_widget_class_install_action (widget_class, actions[i].name, NULL, actions[i].activate);
   g_type_ensure (MR_TYPE_STEP_BOARD);
+  gtk_widget_class_add_binding (widget_class, GDK_KEY_Insert, 0, focus_palette, NULL);
   gtk_widget_class_set_template_from_resource (widget_class,
                                                MR_RESOURCES "/workflows/mr-workflow-page.ui");
   gtk_widget_class_bind_template_child (widget_class, MrWorkflowPage, board);
