@@ -69,7 +69,10 @@ class Review(ui_harness.Case):
 
         # Both sides have changed since the export, which is a conflict when the link is first made.
         self.edit("* 7", "* 6")
+        window = ui.box(ui.app[0])
         ui.click(("page tab", "Linked Folder"))
+        ui.box(button("Link a Folder"))
+        self.assertEqual(ui.box(ui.app[0]), window)
         ui.click(button("Link a Folder"))
         ui.choose_file(self.folder / "design")
         keep = ui.find(*button("Keep the Repository’s: sales"))
