@@ -13,7 +13,7 @@ from trino import Cluster  # noqa: E402
 
 def main():
     environment = os.environ | Cluster.shared().environment()
-    environment["PYTHONPATH"] = os.pathsep.join(str(HERE.parent / name) for name in ("support", "cli"))
+    environment["PYTHONPATH"] = os.pathsep.join(str(HERE.parent / name) for name in ("support", "cli", "ui"))
     # It compares with the cases of tests/sql.
     environment["G_TEST_SRCDIR"] = str(HERE.parent)
     commands = [[HERE.parents[1] / "build/tests/cluster/test-cluster-conformance"]]
