@@ -20,3 +20,6 @@ void mr_cascade_free (MrCascade *self);
 /* Returns: (transfer full): what to call @parent among sources, which no datastore can be called.
  */
 char *mr_cascade_dup_parent_name (const MrDatastore *parent);
+
+/* A position of this name says that a cascade has disturbed its load group. */
+#define MR_CASCADE_ALARM "disturbed by a cascade"

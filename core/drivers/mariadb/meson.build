@@ -7,6 +7,7 @@ core_sources += files(
   'mr-mariadb-error.c',
   'mr-mariadb-form.c',
   'mr-mariadb-measure.c',
+  'mr-mariadb-parents.c',
   'mr-mariadb-reader.c',
   'mr-mariadb-role.c',
   'mr-mariadb-source.c',

@@ -2,6 +2,7 @@
  * nothing. So one that is not needed is skipped, and one that is needed runs only while no row of a
  * user's table has changed. After that an index can wait for the commit, and the rest is refused.
  */
+#include "drivers/mariadb/mr-mariadb-parents.h"
 #include "drivers/mariadb/mr-mariadb-role.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-sql-scan.h"
@@ -86,8 +87,8 @@ mr_mariadb_writes_users_table (const char *statement)
 
 /* Making it again would wait for all readers of its table, and hold up new ones. Renaming a table
  * respells its name in its triggers, perhaps in other quotes. */
-static gboolean
-has_trigger (MrMariadb *self, const char *name, const char *definition)
+gboolean
+mr_mariadb_has_trigger (MrMariadb *self, const char *name, const char *definition)
 {
   g_autoptr (GPtrArray) rows = mr_mariadb_fetch (self, NULL, "SHOW CREATE TRIGGER %s", name);
   g_autoptr (GString) held = g_string_new (rows != NULL ? ((GStrv) rows->pdata[0])[2] : NULL);
@@ -108,7 +109,7 @@ is_needless (MrMariadb *self, const char *statement)
   gboolean marked = FALSE;
 
   if (watch != NULL)
-    return has_trigger (self, watch[1], statement + strlen (watch[0]));
+    return mr_mariadb_has_trigger (self, watch[1], statement + strlen (watch[0]));
 
   if (table != NULL)
     return mr_mariadb_run (self, NULL, "SELECT 1 FROM %s LIMIT 0", table[1]);
@@ -280,8 +281,8 @@ rehearse (MrMariadb *self, const char *statement, GError **error)
   return done && define_between (self, statement, error);
 }
 
-gboolean
-mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
+static gboolean
+define (MrMariadb *self, const char *statement, GError **error)
 {
   g_auto (GStrv) table = match (FORM_TABLE, statement);
   g_auto (GStrv) watch = match (FORM_WATCH, statement);
@@ -330,6 +331,23 @@ mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
            || define_between (self, statement, error);
   g_ptr_array_add (self->created, g_strdup (table[1]));
   return mr_mariadb_cast_shadow (self, table[1], error);
+}
+
+gboolean
+mr_mariadb_define (MrMariadb *self, const char *statement, GError **error)
+{
+  g_auto (GStrv) watch = match (FORM_WATCH, statement);
+  g_auto (GStrv) due = NULL;
+
+  if (!define (self, statement, error))
+    return FALSE;
+  if (watch == NULL || self->session.rehearses)
+    return TRUE;
+  due = mr_mariadb_parents_watch (self, watch[1], error);
+  for (guint i = 0; due != NULL && due[i] != NULL; i++)
+    if (!define (self, due[i], error))
+      return FALSE;
+  return due != NULL;
 }
 
 static void

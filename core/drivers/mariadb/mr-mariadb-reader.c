@@ -3,6 +3,7 @@
 #include "base/mr-calendar.h"
 #include "base/mr-decimal.h"
 #include "base/mr-scratch-file.h"
+#include "drivers/mariadb/mr-mariadb-parents.h"
 #include "drivers/mariadb/mr-mariadb-session.h"
 #include "drivers/mariadb/mr-mariadb-syntax.h"
 
@@ -350,7 +351,8 @@ MrReader *
 mr_mariadb_query (MrSession *session, const char *sql, const GArray *fields, GError **error)
 {
   MrMariadb *owner = (MrMariadb *) session;
-  g_autofree char *bound = mr_mariadb_bind (owner, sql, error);
+  const char *vetted = mr_mariadb_parents_vet (owner, sql, error);
+  g_autofree char *bound = vetted != NULL ? mr_mariadb_bind (owner, vetted, error) : NULL;
   g_autofree char *whole = bound != NULL ? mr_mariadb_tune (bound) : NULL;
   g_autoptr (MrReader) reader = NULL;
   guint given, count;

@@ -1,6 +1,7 @@
 #include "drivers/mariadb/mr-mariadb-role.h"
 
 #include "base/mr-quoting.h"
+#include "drivers/mariadb/mr-mariadb-parents.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-resource.h"
 
@@ -229,6 +230,8 @@ mr_mariadb_find_watch_obstacle (MrSession *session, const MrDatastore *table, GE
   g_autoptr (MrMariadbRole) role =
       mr_mariadb_find_watch_role ((MrMariadb *) session, mr_datastore_get_resource (table), error);
 
+  if (role != NULL && role->obstacle == NULL)
+    return mr_mariadb_parents_find_obstacle ((MrMariadb *) session, table, error);
   return role != NULL ? g_steal_pointer (&role->obstacle) : NULL;
 }
 

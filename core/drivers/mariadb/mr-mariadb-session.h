@@ -39,6 +39,9 @@ typedef struct
   GHashTable *stages;  /* a new table -> the one that is loaded in its place, both in SQL */
   gboolean shadowed;   /* temporary tables under their own names take the rows of the stages */
   gboolean recovered;  /* it has looked for renamings that a crash left undone */
+
+  GHashTable *watches; /* those that it made or checked -> a hash of what their parents need… */
+  gint64 n_rekeyings;  /* …and how often one of those has changed */
 } MrMariadb;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MYSQL, mysql_close)

@@ -1,5 +1,6 @@
 /* Running statements, with their parameters. */
 #include "base/mr-quoting.h"
+#include "drivers/mariadb/mr-mariadb-parents.h"
 #include "drivers/mariadb/mr-mariadb-session.h"
 #include "drivers/mariadb/mr-mariadb-syntax.h"
 #include "drivers/mr-parameters.h"
@@ -357,6 +358,8 @@ mr_mariadb_execute (MrSession *session, const char *sql, gint64 *out_rows, GErro
   g_auto (GStrv) statements = mr_sql_split (sql, MR_SQL_MARIADB);
   gint64 rows = 0;
 
+  if (!mr_mariadb_parents_unwatch (self, sql, error))
+    return FALSE;
   for (guint i = 0; statements[i] != NULL; i++)
     {
       g_autofree char *bound = mr_mariadb_bind (self, statements[i], error);

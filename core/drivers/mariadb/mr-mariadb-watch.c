@@ -1,4 +1,5 @@
 /* Triggers by which a load group learns that someone else has changed its target. */
+#include "drivers/mariadb/mr-mariadb-parents.h"
 #include "drivers/mariadb/mr-mariadb-syntax.h"
 #include "drivers/mr-resource.h"
 
@@ -96,12 +97,15 @@ mr_mariadb_is_unwatched (const MrDatastore *table, const char *name)
   g_autofree char *own = mr_resource_split (mr_datastore_get_resource (table), &schema);
   g_autofree char *database = schema != NULL ? mr_mariadb_quote_text (schema) : NULL;
   g_autofree char *literal = mr_mariadb_quote_text (own);
+  g_autofree char *trigger = name_trigger (table, name, "DELETE");
+  g_autofree char *watch = g_uri_escape_string (trigger, "\"", FALSE);
 
-  return g_strdup_printf ("SELECT 1 FROM information_schema.TRIGGERS\n"
-                          "WHERE EVENT_OBJECT_SCHEMA = %s AND EVENT_OBJECT_TABLE = %s\n"
-                          "  AND TRIGGER_NAME IN ('%s_INSERT', '%s_UPDATE', '%s_DELETE')\n"
-                          "HAVING count(*) <> 3",
-                          database != NULL ? database : "DATABASE()", literal, name, name, name);
+  return g_strdup_printf (
+      MR_MARIADB_WATCH_QUERY "%s */\nFROM information_schema.TRIGGERS\n"
+                             "WHERE EVENT_OBJECT_SCHEMA = %s AND EVENT_OBJECT_TABLE = %s\n"
+                             "  AND TRIGGER_NAME IN ('%s_INSERT', '%s_UPDATE', '%s_DELETE')\n"
+                             "HAVING count(*) <> 3",
+      watch, database != NULL ? database : "DATABASE()", literal, name, name, name);
 }
 
 char *

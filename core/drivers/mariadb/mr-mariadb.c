@@ -1,6 +1,7 @@
 /* Sessions, transactions and locks. */
 #include "drivers/mariadb/binlog/mr-binlog.h"
 #include "drivers/mariadb/mr-mariadb-measure.h"
+#include "drivers/mariadb/mr-mariadb-parents.h"
 #include "drivers/mariadb/mr-mariadb-source.h"
 #include "drivers/mariadb/mr-mariadb-types.h"
 #include "drivers/mr-location.h"
@@ -245,6 +246,7 @@ mariadb_close (MrSession *session)
   g_ptr_array_unref (self->deferred);
   g_ptr_array_unref (self->unkeyed);
   g_hash_table_unref (self->stages);
+  g_hash_table_unref (self->watches);
   g_free (self->database);
   mr_location_free (session->location);
   g_free (self);
@@ -266,6 +268,7 @@ mariadb_open (const MrLocation *location, MrAccess access, GCancellable *cancell
   self->targets = g_ptr_array_new_with_free_func (g_free);
   self->created = g_ptr_array_new_with_free_func (g_free);
   self->deferred = g_ptr_array_new_with_free_func (g_free);
+  self->watches = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->stages = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->unkeyed = g_ptr_array_new_with_free_func (mr_object_unref);
   if (!mr_location_read_lock_wait (&self->lock_wait, error)
@@ -287,6 +290,7 @@ const MrDriver mr_mariadb_driver = {
   .identify = mr_mariadb_identify,
   .close = mariadb_close,
   .list = mr_mariadb_list,
+  .get_versions = mr_mariadb_get_versions,
   .describe = mr_mariadb_describe,
   .measure = mr_mariadb_measure,
   .read = mr_mariadb_read,

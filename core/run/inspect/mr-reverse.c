@@ -160,14 +160,24 @@ describe_family (MrSession *session, const MrProject *project, const MrDatastore
          || mr_fail (error, MR_ERROR_NOT_FOUND, _ ("No document has its rows any longer."));
 }
 
+/* What keeps a file or a message from being read may be one of the datastore's properties. */
+static gboolean
+may_be_misread (const MrDriver *driver, const GError *cause)
+{
+  return driver->syntax == NULL
+         && (cause->code == MR_ERROR_SYNTAX || cause->code == MR_ERROR_DAMAGED
+             || cause->code == MR_ERROR_MISFIT || cause->code == MR_ERROR_REFUSED);
+}
+
 /* A remedy that is to set a property needs a datastore to set it on, if only one without columns.
  */
 static void
-note_failure (const MrProject *project, const MrDatastore *datastore, const GError *cause,
-              MrReversal *reversal)
+note_failure (const MrSession *session, const MrProject *project, const MrDatastore *datastore,
+              const GError *cause, MrReversal *reversal)
 {
   const char *name = datastore->object.name;
-  gboolean kept = strstr (cause->message, "millrace set ") != NULL
+  gboolean kept = may_be_misread (session->driver, cause)
+                  && mr_object_check_name (MR_OBJECT_DATASTORE, name, NULL)
                   && mr_project_get (project, MR_OBJECT_DATASTORE, name) == NULL;
 
   if (kept)
@@ -208,7 +218,7 @@ describe_one (MrSession *session, const MrProject *project, const MrDatastore *d
            && mr_project_get (project, MR_OBJECT_DATASTORE, name) == datastore)
     g_ptr_array_add (reversal->gone, g_strdup (name));
   else
-    note_failure (project, datastore, cause, reversal);
+    note_failure (session, project, datastore, cause, reversal);
   return mr_check_cancelled (session->cancellable, error);
 }
 

@@ -1,6 +1,7 @@
 #include "run/target/mr-group.h"
 
 #include "base/mr-names.h"
+#include "drivers/mr-cascade.h"
 #include "drivers/mr-location.h"
 #include "plan/target/mr-watch-name.h"
 #include "run/capture/mr-capture.h"
@@ -129,6 +130,8 @@ mr_group_find (MrSession *session, const char *id, MrGroup **out_group, GError *
       else if (out_group != NULL && *out_group == NULL)
         *out_group = read_group (row);
     }
+  if (out_group != NULL && *out_group != NULL)
+    (*out_group)->disturbed |= g_hash_table_contains (positions, MR_CASCADE_ALARM);
   return positions;
 }
 
