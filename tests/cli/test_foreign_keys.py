@@ -163,6 +163,59 @@ class InPostgres(Cases, Capturing):
 class InMariaDB(Cases, Capturing):
     kind = MariaDB
 
+    def follow_child(self, script):
+        self.connect(None, MariaDB, "CREATE TABLE c (id integer PRIMARY KEY, p integer); INSERT INTO c VALUES (1, 1), (2, 2)")
+        self.target.execute(script)
+        self.follow("c", "SELECT * FROM shop.c")
+        self.sync()
+
+    def test_keys_that_cascade_from_the_tables_of_others(self):
+        self.follow_child(
+            "CREATE TABLE g (id bigint PRIMARY KEY); INSERT INTO g VALUES (1), (2), (3);"
+            "CREATE TABLE p (id bigint PRIMARY KEY, g bigint REFERENCES g (id) ON DELETE CASCADE);"
+            "INSERT INTO p VALUES (1, 1), (2, 2), (3, 2)"
+        )
+        refill = "INSERT IGNORE INTO g VALUES (1); INSERT IGNORE INTO p VALUES (1, 1)"
+        for rule, changes in (
+            ("ON DELETE CASCADE", ["DELETE FROM p WHERE id = 1", "DELETE FROM g WHERE id = 1"]),
+            ("ON DELETE SET NULL ON UPDATE CASCADE", ["DELETE FROM g WHERE id = 1", "UPDATE p SET id = 7 WHERE id = 1"]),
+        ):
+            self.target.execute("ALTER TABLE c DROP FOREIGN KEY IF EXISTS k")
+            self.target.execute(f"ALTER TABLE c ADD CONSTRAINT k FOREIGN KEY (p) REFERENCES p (id) {rule}")
+            self.sync(resync="is not watched")
+            self.target.execute("DELETE FROM p WHERE id = 3; DELETE FROM g WHERE id = 3; UPDATE p SET g = 2 WHERE id = 2")
+            self.sync()
+            for change in changes:
+                lock = f"LOCK TABLES {change.split()[2]} WRITE;" if "DELETE" in change else ""
+                self.target.execute(f"{lock} {change}; UNLOCK TABLES; {refill}")
+                self.sync(resync="something else changed its target")
+        self.sync()
+        self.target.execute("DROP TABLE c; DELETE FROM g; INSERT INTO p VALUES (8, NULL); UPDATE p SET id = 9")
+        self.millrace("remove", "mapping:c")
+        self.assertEqual(list(self.target.query("SHOW TRIGGERS")), [])
+
+    def test_a_key_that_cascades_is_added_during_a_run(self):
+        self.follow_child("CREATE TABLE p (id bigint PRIMARY KEY); INSERT INTO p VALUES (1), (2)")
+        runner = self.start("run", "c", "--every", "50ms")
+        self.source.execute("INSERT INTO c VALUES (3, 2)")
+        self.wait_until(lambda: self.is_current("c"))
+        self.target.execute(
+            "ALTER TABLE c ADD FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE;"
+            "BEGIN; DELETE FROM p WHERE id = 1; INSERT INTO p VALUES (1); COMMIT"
+        )
+        self.wait_until(lambda: self.is_current("c"))
+        self.stop(runner)
+
+    def test_a_key_that_cascades_from_another_database(self):
+        other = MariaDB.shared().database()
+        other.execute("CREATE TABLE p (id bigint PRIMARY KEY); INSERT INTO p VALUES (1), (2)")
+        [(name,)] = other.query("SELECT DATABASE()")
+        self.follow_child("DO 0")
+        self.target.execute(f"ALTER TABLE c ADD FOREIGN KEY (p) REFERENCES {name}.p (id) ON DELETE CASCADE")
+        for _ in range(2):
+            other.execute("DELETE FROM p WHERE id = 1; INSERT INTO p VALUES (1)")
+            self.assertIn("in another database", self.cycle(resync="is not watched").stderr)
+
 
 if __name__ == "__main__":
     main()
