@@ -31,7 +31,7 @@ struct _MrCursor
 /* What has been tried. */
 typedef struct
 {
-  gboolean fresh, copies, renewed, wider;
+  gboolean fresh, copies, wider;
 } Remedies;
 
 static gboolean
@@ -177,24 +177,6 @@ widen (MrCursor *self)
   return TRUE;
 }
 
-/* Plans again for sources that have outgrown the design, as those of another context may have.
- * Later executions of @origin start from that plan. */
-static gboolean
-renew (MrCursor *self, MrPrepared *origin)
-{
-  g_autoptr (MrPrepared) borrowed = mr_prepared_ref (self->prepared); /* by the pass */
-  g_autoptr (MrPrepared) former = NULL;
-
-  if (!mr_pass_is_outdated (self->pass) || !widen (self))
-    return FALSE;
-  g_clear_pointer (&self->pass, mr_pass_free);
-  g_mutex_lock (&self->engine->mutex);
-  former = origin->renewed;
-  origin->renewed = mr_prepared_ref (self->prepared);
-  g_mutex_unlock (&self->engine->mutex);
-  return TRUE;
-}
-
 static gboolean
 forgo_risks (MrCursor *self)
 {
@@ -237,7 +219,7 @@ look_for_drift (MrCursor *self)
 /* Returns: whether another attempt may do better. If not, the failure is made as clear as it can.
  */
 static gboolean
-find_remedy (MrCursor *self, MrPrepared *origin, Remedies *tried)
+find_remedy (MrCursor *self, Remedies *tried)
 {
   int code = self->failure->code;
   gboolean found = FALSE;
@@ -246,8 +228,6 @@ find_remedy (MrCursor *self, MrPrepared *origin, Remedies *tried)
     return FALSE;
   if (mr_pass_needs_copies (self->pass))
     return tried->copies = TRUE;
-  if (!tried->renewed && renew (self, origin))
-    return tried->renewed = TRUE;
   if (self->lane->used && code != MR_ERROR_MISFIT)
     return tried->fresh = TRUE;
   if (code == MR_ERROR_TRANSIENT || code == MR_ERROR_BUSY || code == MR_ERROR_CANCELLED)
@@ -311,6 +291,25 @@ try_once (MrCursor *self, const MrQueryRequest *request, gboolean copies, GError
   return request->dry_run || mr_pass_start (self->pass, error);
 }
 
+/* Plans again for sources that have outgrown the design, as those of another context may have.
+ * Later executions of @origin start from that plan. */
+static gboolean
+renew (MrCursor *self, MrPrepared *origin)
+{
+  g_autoptr (MrPrepared) borrowed = mr_prepared_ref (self->prepared); /* by the pass */
+  g_autoptr (MrPrepared) former = NULL;
+
+  if (!mr_pass_is_outdated (self->pass) || !widen (self))
+    return FALSE;
+  g_clear_pointer (&self->pass, mr_pass_free);
+  g_clear_error (&self->failure);
+  g_mutex_lock (&self->engine->mutex);
+  former = origin->renewed;
+  origin->renewed = mr_prepared_ref (self->prepared);
+  g_mutex_unlock (&self->engine->mutex);
+  return TRUE;
+}
+
 static void
 take_renewed (MrCursor *self, const MrPrepared *origin)
 {
@@ -338,9 +337,10 @@ start (MrCursor *self, const MrQueryRequest *request)
           || !bind_values (self, request->values, &self->failure))
         return;
       resume_clock (self);
-      started = try_once (self, request, tried.copies, &self->failure);
+      started = try_once (self, request, tried.copies, &self->failure)
+                || (renew (self, origin) && try_once (self, request, tried.copies, &self->failure));
       pause_clock (self);
-      if (started || !find_remedy (self, origin, &tried))
+      if (started || !find_remedy (self, &tried))
         return;
       release_lane (self);
       g_clear_error (&self->failure);
