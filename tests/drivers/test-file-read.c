@@ -128,6 +128,7 @@ test_types (void)
     { "\"x\n1,\"a\n", "skip=1 header=false quote=none", "column_1 integer!;column_2 text!",
       "1|\"a" },
     { "a\n1,5\n", "separator=;", "a decimal(15,1)! 1234,5", "1.5" },
+    { ",ok\nok,ok\n", NULL, "column_1 text!;ok text!", "ok|ok" },
     { "n\nta", "encoding=windows-1258", "n text!", "ta" },
     { "n\nM\xfcller \x80\n", "encoding=windows-1252", "n text!", "Müller €" },
   };

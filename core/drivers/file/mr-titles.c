@@ -29,16 +29,27 @@ looks_numeric (MrCell cell)
   return has_digit;
 }
 
-static gboolean
-names_known_column (const MrTitles *self, MrCell cell)
+/* A row of values may repeat a name, as "ok,ok,ok" does, so each counts once. */
+static guint
+count_known_columns (const MrTitles *self, const MrCell *cells, guint n_cells)
 {
-  g_autofree char *key = NULL;
+  g_autoptr (GHashTable) named = NULL;
 
   /* Once a row has named them all, no later one can do better. */
   if (self->n_rows > MAX_TITLE_ROWS || self->n_named >= g_hash_table_size (self->known))
-    return FALSE;
-  key = mr_sheet_dup_name_key (cell.text, cell.length);
-  return g_hash_table_contains (self->known, key);
+    return 0;
+  named = g_hash_table_new (NULL, NULL);
+  for (guint i = 0; i < n_cells; i++)
+    {
+      MrCell cell = mr_cell_trim (cells[i]);
+      g_autofree char *key =
+          cell.length > 0 ? mr_sheet_dup_name_key (cell.text, cell.length) : NULL;
+      gpointer column = key != NULL ? g_hash_table_lookup (self->known, key) : NULL;
+
+      if (column != NULL)
+        g_hash_table_add (named, column);
+    }
+  return g_hash_table_size (named);
 }
 
 gboolean
@@ -54,7 +65,6 @@ mr_titles_add_row (MrTitles *self, const MrCell *cells, guint n_cells, gint64 li
         continue;
       shape.n_filled++;
       shape.n_numeric += looks_numeric (cell);
-      shape.n_known += names_known_column (self, cell);
     }
 
   shape.is_remark =
@@ -62,6 +72,7 @@ mr_titles_add_row (MrTitles *self, const MrCell *cells, guint n_cells, gint64 li
   self->in_gap = shape.n_filled == 0;
   if (self->in_gap)
     return TRUE;
+  shape.n_known = count_known_columns (self, cells, n_cells);
   if (shape.n_known > self->n_named && shape.n_known * 2 > g_hash_table_size (self->known))
     {
       self->n_named = shape.n_known;
