@@ -77,22 +77,24 @@ may_be_header (const MrReportRows *self, const MrCell *cells)
   return FALSE;
 }
 
-/* Returns: how many of @cells name a column. @out_same: whether each is what the header has. */
+/* Returns: how many columns @cells name. @out_same: whether each is what the header has. */
 static guint
 count_names (const MrSheet *sheet, const MrCell *cells, gboolean *out_same)
 {
-  guint n_names = 0;
+  g_autoptr (GHashTable) named = g_hash_table_new (NULL, NULL);
 
   *out_same = TRUE;
   for (guint i = 0; i < sheet->names->len; i++)
     {
       MrCell cell = drop_mark (cells[i]);
       g_autofree char *key = mr_sheet_dup_name_key (cell.text, cell.length);
+      gpointer index;
 
-      n_names += key != NULL && g_hash_table_contains (sheet->indexes, key);
+      if (key != NULL && g_hash_table_lookup_extended (sheet->indexes, key, NULL, &index))
+        g_hash_table_add (named, index);
       *out_same &= g_strcmp0 (key, sheet->heads->pdata[i]) == 0;
     }
-  return n_names;
+  return g_hash_table_size (named);
 }
 
 static gboolean
