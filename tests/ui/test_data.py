@@ -26,6 +26,17 @@ class Data(ui_harness.Case):
         ui.click(("label", "Profile"))
         ui.find(None, "1 to 2")
 
+    def test_a_long_value_has_a_tooltip(self):
+        note = " ".join(["long"] * 20)
+        self.write("in/p.csv", f"id,note\n1,{note}\n")
+        self.init(files="file:in")
+        ui = self.designer("w.millrace")
+        ui.key("ctrl+f")
+        ui.type("files.p")
+        ui.key("Return")
+        ui.hover(ui.find(None, note))
+        ui.find("label", note, within=ui.find(None, "GtkTooltipWindow"))
+
     def test_dropped_files_are_read_and_joined(self):
         self.write("in/raw_orders.csv", "id,day\n1,2024-01-31\n")
         self.write("in/<b>&.csv", "id,order_id,<i>\n7,1,paid\n")

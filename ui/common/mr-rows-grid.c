@@ -54,11 +54,25 @@ dup_display (const MrValue *value)
   return g_utf8_make_valid (text->str, (gssize) text->len);
 }
 
+/* Setting a cell's tooltip instead would ask the display where the pointer is, for each cell. */
+static gboolean
+show_long_text (GtkInscription *cell, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip)
+{
+  const char *text = gtk_inscription_get_text (cell);
+
+  gtk_tooltip_set_text (tooltip, text);
+  return text != NULL && strlen (text) > WIDEST_CHARACTERS;
+}
+
 static void
 set_up_cell (MrRowsGrid *self, GtkListItem *item)
 {
-  gtk_list_item_set_child (item, g_object_new (GTK_TYPE_INSCRIPTION, "text-overflow",
-                                               GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL));
+  GtkWidget *cell =
+      g_object_new (GTK_TYPE_INSCRIPTION, "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END,
+                    "has-tooltip", TRUE, NULL);
+
+  g_signal_connect (cell, "query-tooltip", G_CALLBACK (show_long_text), NULL);
+  gtk_list_item_set_child (item, cell);
 }
 
 static void
@@ -73,7 +87,6 @@ bind_cell (MrRowsGrid *self, GtkListItem *item, GObject *factory)
   gtk_inscription_set_text (GTK_INSCRIPTION (cell), text);
   gtk_inscription_set_xalign (GTK_INSCRIPTION (cell), number ? 1 : 0);
   mr_widget_set_label (cell, text);
-  gtk_widget_set_tooltip_text (cell, strlen (text) > WIDEST_CHARACTERS ? text : NULL);
   gtk_widget_set_css_classes (
       cell, (const char *[]){ value->kind == MR_KIND_NULL ? "null" : NULL, NULL });
   g_object_set_data (G_OBJECT (cell), "value", value);
