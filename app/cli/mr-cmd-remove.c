@@ -15,7 +15,8 @@ retire_removed (MrCli *cli, const MrRunOptions *options)
         == NULL)
       {
         mr_mapping_retire (before, mappings->pdata[i], options, mr_cli_get_cancellable ());
-        mr_dispose_of_tables (before, mr_edit_get_draft (cli->edit), mappings->pdata[i], options, mr_cli_get_cancellable ());
+        mr_dispose_of_tables (before, mr_edit_get_draft (cli->edit), mappings->pdata[i], options,
+                              mr_cli_get_cancellable ());
       }
 }
 

@@ -100,7 +100,8 @@ accept_advice (MrCli *cli, const GPtrArray *all, const char *name, const char *i
       const MrMapping *mapping = mr_project_get (before, MR_OBJECT_MAPPING, advice->name);
 
       mr_mapping_retire (before, mapping, options, mr_cli_get_cancellable ());
-      mr_dispose_of_tables (before, mr_edit_get_draft (cli->edit), mapping, options, mr_cli_get_cancellable ());
+      mr_dispose_of_tables (before, mr_edit_get_draft (cli->edit), mapping, options,
+                            mr_cli_get_cancellable ());
     }
   else
     mr_terminal_say (_ ("It answers queries once it is loaded: millrace run %s"), advice->name);

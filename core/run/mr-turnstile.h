@@ -1,5 +1,5 @@
-/* The limits on one connection or load, which all runners and agents of a state folder share. It is a small
- * file, and whatever a process holds there is freed when it dies. */
+/* The limits on one connection or load, which all runners and agents of a state folder share. It is
+ * a small file, and whatever a process holds there is freed when it dies. */
 #pragma once
 
 #include "base/mr-error.h"

@@ -25,7 +25,8 @@ find_table (const MrProject *project, const MrTarget *target, const char *contex
   g_autoptr (MrLocation) location =
       mr_location_new (project, target->place->connection, context, error);
   g_autoptr (MrSession) session =
-      location != NULL ? location->driver->open (location, MR_ACCESS_READ, cancellable, error) : NULL;
+      location != NULL ? location->driver->open (location, MR_ACCESS_READ, cancellable, error)
+                       : NULL;
   g_autoptr (MrBatch) row =
       session != NULL ? mr_session_fetch (session, target->probe, NULL, 1, error) : NULL;
 
