@@ -22,6 +22,8 @@ foreach name, sources : core_tests
     env: test_environment,
     protocol: 'tap',
     suite: 'core',
+    # Under the sanitizers, this one takes as long as all the others.
+    priority: name == 'run-faults' ? 1 : 0,
     timeout: 300,
   )
 endforeach
